@@ -1,0 +1,1 @@
+"""Event-sourced memory for fleets of LLM agents."""

@@ -1,0 +1,1 @@
+"""Rules that read entities and facts out of a conversation, one turn at a time."""

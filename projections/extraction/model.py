@@ -1,0 +1,59 @@
+"""What the rules are given, and what they give back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+Dialogue = dict[str, Any]
+"""What the rules carry from one turn of a session to the next, such as the agent's open question.
+
+It starts empty and is stored with every record, so it is small plain JSON. It is never changed in
+place.
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One message, reduced to what the rules read."""
+
+    role: str
+    text: str
+    at: datetime
+    """With the speaker's own UTC offset."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A typed value, and the characters of the turn's text that spell it."""
+
+    type: str
+    value: str
+    start: int
+    end: int
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """Something a turn says is so, and the characters of its text that say it."""
+
+    attribute: str
+    value: str
+    start: int
+    end: int
+    rule: str
+    about: str = "user"
+    kind: str = "identifier"
+    many: bool = False
+    """Whether the attribute holds several values at once. If not, a new one replaces the old."""
+    confidence: float = 1.0
+    importance: int = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """All that the rules found in one turn."""
+
+    dialogue: Dialogue
+    entities: tuple[Entity, ...] = ()
+    claims: tuple[Claim, ...] = ()

@@ -1,0 +1,1 @@
+"""Ingest, retrieval and administration, and the ways to reach them."""

@@ -1,0 +1,1 @@
+"""Reading memory: a view of one subject, ranked and packed into a context."""
