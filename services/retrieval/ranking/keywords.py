@@ -1,0 +1,86 @@
+"""BM25 over an inverted index that only ever grows at its end."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from afterlog.services.retrieval.ranking.model import Floats, Rows
+
+_SATURATION = 0.9
+_LENGTH_NORMALISATION = 0.4
+
+# A posting is one 32-bit integer: a row, then how often the term occurs in it.
+_COUNT_BITS = 6
+_MAX_COUNT = (1 << _COUNT_BITS) - 1
+_BYTES_A_POSTING = 5
+_BYTES_A_TERM = 190
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """Where a query's terms occur. The first three arrays have an entry for each posting."""
+
+    rows: Rows
+    terms: Rows
+    counts: Floats
+    weights: Floats
+    """For each term of the query, found or not."""
+
+    def grouped(self, group_of_row: Rows) -> "Matches":
+        """The same matches, as if all the rows of a group were one document."""
+        width = max(1, len(self.weights))
+        totals = np.bincount(group_of_row[self.rows] * width + self.terms, self.counts)
+        cells = np.flatnonzero(totals)
+        groups, terms = np.divmod(cells, width)
+        return Matches(groups, terms, totals[cells].astype(np.float64), self.weights)
+
+    def frequencies(self) -> Rows:
+        """How many documents hold each term."""
+        return np.bincount(self.terms, minlength=len(self.weights))
+
+    def term_values(self, documents: int) -> Floats:
+        """Each term's weight times its inverse document frequency."""
+        return self.weights * np.log((documents + 1) / (self.frequencies() + 0.5))
+
+    def bm25(self, lengths: Floats) -> Floats:
+        relative = lengths[self.rows] * (len(lengths) / max(lengths.sum(), 1))
+        damping = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * relative)
+        strength = self.counts * (_SATURATION + 1) / (self.counts + damping)
+        return self.total(self.term_values(len(lengths))[self.terms] * strength, len(lengths))
+
+    def total(self, values: Floats, documents: int) -> Floats:
+        """Sums a value of each posting by document."""
+        return np.bincount(self.rows, values, documents).astype(np.float64, copy=False)
+
+
+class KeywordIndex:
+    def __init__(self) -> None:
+        self._postings: dict[str, array[int]] = {}
+        self._posting_count = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self._posting_count * _BYTES_A_POSTING + len(self._postings) * _BYTES_A_TERM
+
+    def add(self, row: int, terms: Iterable[str]) -> None:
+        counts, postings, base = Counter(terms), self._postings, row << _COUNT_BITS
+        self._posting_count += len(counts)
+        for term, count in counts.items():
+            posting = base + (count if count < _MAX_COUNT else _MAX_COUNT)
+            if term in postings:
+                postings[term].append(posting)
+            else:
+                postings[term] = array("I", (posting,))
+
+    def match(self, weighted_terms: dict[str, float]) -> Matches:
+        lists = [self._postings.get(term, b"") for term in weighted_terms]
+        postings = np.frombuffer(b"".join(lists), np.uint32).astype(np.intp)
+        return Matches(
+            rows=postings >> _COUNT_BITS,
+            terms=np.arange(len(lists)).repeat(np.array([len(one) for one in lists], np.intp)),
+            counts=(postings & _MAX_COUNT).astype(np.float64),
+            weights=np.array(list(weighted_terms.values()), np.float64),
+        )
