@@ -1,0 +1,1 @@
+"""Order, ticket and tracking ids, e-mail addresses and phone numbers."""

@@ -1,0 +1,40 @@
+"""Phone numbers. The library is slow to load and to run, so it sees only likely ones."""
+
+import re
+from functools import lru_cache
+
+from afterlog.projections.extraction.languages import LANGUAGES
+
+_REGIONS = tuple(
+    (re.compile(language.identifiers.phone_shape), language.identifiers.phone_region)
+    for language in LANGUAGES
+)
+
+
+def normalise(written: str) -> str:
+    """E.164 if the number is valid. Otherwise its digits, with no country guessed."""
+    digits = "".join(filter(str.isdigit, written))
+    return international(written) or ("+" if written.startswith("+") else "") + digits
+
+
+@lru_cache(maxsize=1024)
+def international(written: str) -> str | None:
+    """The number in E.164, if it is one that could be in service."""
+    if written.startswith("+"):
+        return _parse(written, None)
+    for shape, region in _REGIONS:
+        if shape.fullmatch(written) and (number := _parse(written, region)):
+            return number
+    return None
+
+
+def _parse(written: str, region: str | None) -> str | None:
+    import phonenumbers
+
+    try:
+        number = phonenumbers.parse(written, region)
+    except phonenumbers.NumberParseException:
+        return None
+    if not phonenumbers.is_valid_number(number):
+        return None
+    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)

@@ -1,0 +1,73 @@
+"""Reads the identifiers in a turn, and keeps track of which ones the agent has asked for."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from afterlog.projections.extraction.folding import fold
+from afterlog.projections.extraction.identifiers import ownership, questions
+from afterlog.projections.extraction.identifiers.candidates import CONTACTS, IDS, find_candidates
+from afterlog.projections.extraction.identifiers.resolution import CONFIDENCE, Found, resolve
+from afterlog.projections.extraction.identifiers.shapes import normalise
+from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Reading, Turn
+
+_HINT = re.compile(r"[@＠]|\d(?:[\dA-Za-z-]|(?<=[A-Za-z-]\d))")
+_IMPORTANCE = 7
+
+
+def read_identifiers(turn: Turn, dialogue: Dialogue) -> Reading:
+    question = questions.open_question(dialogue)
+    from_user = turn.role == "user"
+    found: list[Found] = []
+    entities: tuple[Entity, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    if _HINT.search(turn.text):
+        folded = fold(turn.text)
+        found = resolve(folded, list(find_candidates(folded)), question.kinds if from_user else ())
+        entities = tuple(_entity(each) for each in found if each.kind in IDS + CONTACTS)
+        claims = tuple(_claims(folded, found, question)) if from_user else ()
+    if from_user:
+        question = questions.after_user(question, [each.kind for each in found])
+    elif turn.role == "assistant":
+        question = questions.after_agent(question, turn.text)
+    return Reading(questions.with_question(dialogue, question), entities, claims)
+
+
+def _entity(found: Found) -> Entity:
+    candidate = found.candidate
+    value = normalise(candidate, found.kind)
+    return Entity(found.kind, value, candidate.start, candidate.end, CONFIDENCE[found.rule])
+
+
+def _claims(folded: str, found: Sequence[Found], question: questions.Question) -> Iterator[Claim]:
+    claimed: set[str | tuple[str, str]] = set()
+    for each in _given(folded, found, question):
+        entity = _entity(each)
+        many = entity.type in IDS
+        # Of two phone numbers in one breath, the first is the main one.
+        slot = (entity.type, entity.value) if many else entity.type
+        if slot not in claimed:
+            claimed.add(slot)
+            yield Claim(
+                entity.type,
+                entity.value,
+                entity.start,
+                entity.end,
+                rule=f"identifier.{each.rule}",
+                many=many,
+                confidence=entity.confidence,
+                importance=_IMPORTANCE,
+            )
+
+
+def _given(folded: str, found: Sequence[Found], question: questions.Question) -> Iterator[Found]:
+    after = 0
+    # Whose the last contact detail was carries on: "her phone is …, e-mail …".
+    speakers = True
+    for each in found:
+        if each.kind in CONTACTS:
+            speakers = ownership.is_speakers(folded, each, question, after, speakers)
+            if speakers and ownership.is_current(folded, each, after):
+                yield each
+        elif each.kind in IDS and ownership.is_asserted(folded, each, after):
+            yield each
+        after = each.candidate.end

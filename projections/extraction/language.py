@@ -1,0 +1,63 @@
+"""The form of a language's table. The rules hold no words of their own.
+
+Entries are regular expressions over folded text (see `folding`), so they are in lower case. All
+languages apply to every turn, since people mix them. A new family of rules adds its own section
+to `Language`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Grammar:
+    """Wording that any rule may need."""
+
+    request: str
+    """Makes a sentence ask for something, with or without a question mark."""
+    copula: str
+    """Stands between a thing's name and its value."""
+    filler: str
+    """May stand there too, and says nothing."""
+    conjunction: str
+    negation: str
+    """Denies the value that comes right after it."""
+    supposition: str
+    """Makes the rest of its clause an example or a guess."""
+    unit: str
+    """Makes the number before it a quantity."""
+    third_party: str
+    """Someone other than the speaker."""
+
+
+@dataclass(frozen=True, slots=True)
+class IdentifierWords:
+    """How identifiers are spoken of."""
+
+    names: Mapping[str, str]
+    """By type, what can only be its name: "order number".
+
+    The types account, username, postcode and other are never reported. They are here so that
+    their values are not taken for anything else.
+    """
+    hint: str
+    """Short literals, one of which is in every name. A turn with none asks for no identifier."""
+    mentions: Mapping[str, str]
+    """By type, what names it only right beside a likely value: "order"."""
+    named_after: str
+    """Stands between a value and a name that follows it."""
+    own: str
+    """Says that the contact details that follow are the speaker's."""
+    heading: str
+    """May open a clause before a name without saying whose it is."""
+    outdated_before: str
+    outdated_after: str
+    phone_region: str
+    phone_shape: str
+    """How that region's numbers are written without a country code."""
+
+
+@dataclass(frozen=True, slots=True)
+class Language:
+    grammar: Grammar
+    identifiers: IdentifierWords

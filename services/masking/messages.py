@@ -1,0 +1,57 @@
+"""Masks chat messages, each in the light of the question that it answers."""
+
+from typing import Any
+
+from afterlog.services.masking.values import changed_dict, changed_list, mask_json, mask_reply
+
+Message = dict[str, Any]
+
+# These tie messages to each other and to their owner. Changing one would break the tie.
+_STRUCTURAL = frozenset({"id", "role", "at", "session", "user", "name", "tool_call_id", "type"})
+_NESTED = frozenset({"tool_calls", "function", "function_call"})
+
+
+def mask_messages(messages: list[Message], *, question: str = "") -> list[Message]:
+    """Masks one session's messages, given in order. One that holds no secret is not copied.
+
+    `question` is the assistant's last message before these, if the caller has it.
+    """
+    masked = []
+    for message in messages:
+        role = message.get("role")
+        speaks = role in ("user", "assistant", None)
+        masked.append(_mask_part(message, question if speaks else ""))
+        if role == "assistant":
+            question = _text_of(masked[-1].get("content")) or question
+    return masked
+
+
+def _mask_part(part: Any, question: str) -> Any:
+    """A message, its content, or one of its tool calls."""
+    if isinstance(part, str):
+        return mask_reply(part, question)
+    if isinstance(part, list):
+        return changed_list(part, [_mask_part(item, question) for item in part])
+    if isinstance(part, dict):
+        fields = {
+            key: _mask_field(key, value, question)
+            for key, value in part.items()
+            if key not in _STRUCTURAL
+        }
+        return part if changed_dict(part, fields) is part else part | fields
+    return mask_json(part)
+
+
+def _mask_field(key: str, value: Any, question: str) -> Any:
+    if key in ("content", "text") and not isinstance(value, dict):
+        return _mask_part(value, question)
+    if key in _NESTED:
+        return _mask_part(value, "")
+    return mask_json({key: value})[key]
+
+
+def _text_of(content: Any) -> str:
+    if isinstance(content, list):
+        texts = (part.get("text") for part in content if isinstance(part, dict))
+        return "\n".join(text for text in texts if isinstance(text, str))
+    return content if isinstance(content, str) else ""
