@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from afterlog.services.masking.spans import MASK, Span
 
-# Matched against lower-cased text. Every shape below holds one of these.
-HINT = r"_|-[a-z0-9_-]{8}|://|eyj|a[ks]ia|aiza|akid|ltai|ya29\.|sg\.|bearer|basic |-----"
+# Matched against lower-cased text. Every shape below holds one of these (hence "kia" for
+# AKIA: a rare first letter keeps the search fast).
+HINT = r"_|-[a-z0-9_-]{4}|://|yj|kia|sia|za|kid|ltai|ya29|sg\.|bearer"
 
 _VENDOR_KEY = r"""(?<![\w-])(?P<secret>
       (?:sk|xai|pplx|glpat|pypi|xox[a-z]|xapp)-(?=[a-z_-]{0,40}[A-Z0-9])[\w-]{16,}+

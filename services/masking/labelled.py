@@ -12,9 +12,12 @@ from afterlog.services.masking.spans import MASK, Span
 from afterlog.services.masking.words import GRAMMAR, is_inflected, is_ordinary, looks_secret
 
 # Matched against lower-cased text. Every label holds one of these.
-HINT = r"p(?:ass|w|in(?![a-z])|inc)|cv[vcn]|code|key|token|secret|[密秘口令码碼]|背面"
+HINT = r"p(?:ass|w|in(?!g))|cv[vcn]|y code|key|token|secret|密|秘|私|口令|令牌|码|背面"
 
-PASSWORD = r"pass[ _-]?(?:word|code|phrase)|passwd|(?<![a-z])pwd?|密[码碼]|口令"
+PASSWORD = (
+    r"pass[ _-]?(?:word|code|phrase)|passwd|(?<![a-z])pwd?|密[码碼]|口令"
+    r"|(?:^|(?<=\n)|(?<=[/,] ))pass(?= ?[:=])"
+)
 PIN = r"(?<![a-z])pin(?:[ _-]?(?:number|code|no\.?|#|码))?"
 CVV = r"(?<![a-z])cv[vcn]2?(?: code| number|码)?|security code|安全码|背面的?后?[三3]位(?:数字?)?"
 KEY = (
@@ -38,11 +41,13 @@ _IS = (
     r"(?: (?:now|still|just|actually|currently|probably|(?:re)?set to|changed to))?\b"
 )
 _LINK = re.compile(
-    r"(?:[\"'”*]{0,2})(?:"
+    r"(?:[\"”*]{1,2}|'(?!s\b))?(?:"
     r"(?P<assigned>=| = )"
-    rf"|(?P<stated>{_WHICH}(?:{_IS}(?: ?[:：])?| ?[:：](?:\*\* )?)"
-    r"| ?(?:就|应该|好像|还|已经?|现在)?(?:是|[为為]|(?:修改|更改|改|换|设置|设|重置)了?[成为為])[:：]?)"
-    rf"|(?P<hinted>{_WHICH} (?:to|as|from)\b|[.,?] {{1,2}}it(?:['’]?s| is| was)\b| [-–—] |从|)"
+    rf"|(?P<stated>{_WHICH}(?:{_IS}(?: ?[:：])?| ?[:：](?!//)(?:\*\* )?)"
+    r"| ?(?:就|应该|好像|还|已经?|现在)?"
+    r"(?:是|[为為]|(?:修改|更改|改|换|设置|设|重置)了?[成为為]了?)[:：]?)"
+    rf"|(?P<hinted>{_WHICH} (?:to|as|from)\b| [-–—] |从| ?[(（]| (?:is not|isn['’]t) "
+    r"|(?: (?:to|for|that)\b[\w ]{0,48})?[.,?] {1,2}it(?:['’]?s| is| was)\b|)"
     r")\s{0,4}",
     re.I,
 )
@@ -50,7 +55,7 @@ _PRESENTED = re.compile(r"\b(?:here|this)(?:['’]s| is)\b[\w ]{0,30}\Z", re.I)
 _AFTER_PRESENTING = re.compile(r"(?:, [\w. ]{1,24}:|[.,])\s{1,4}")
 _REPLACED_BY = re.compile(r" to |\s?[改换][成为]\s?")
 
-_WIDE = r"\u2018-\u201f\u2026\u3000-\u9fff，；：？（）"
+_WIDE = r"\u2018-\u201f\u2026\u2600-\u27bf\u3000-\u9fff\U0001f000-\U0001faff，；：？（）"
 TOKEN = rf"[^\s\"`{_WIDE}]"
 _TOKEN = re.compile(rf"{TOKEN}{{1,128}}")
 _REST_OF_TOKEN = re.compile(rf"{TOKEN}*")
@@ -59,16 +64,17 @@ _QUOTED = re.compile(r"\"([^\"\n]{1,256})\"|'([^'\n]{1,256})'|[`“‘「]([^`�
 _DIGITS = re.compile(
     r"\d(?:[ -]\d){2,11}(?!\d)|\d{3,12}+(?![A-Za-z/-])|[零〇一幺二三四五六七八九]{4,12}"
 )
+_NUMBERED = re.compile(r"#\d+")
 _UNIT = re.compile(r" ?(?:[位个次天年月分秒]|(?:times|characters|digits|days|tokens)\b)", re.I)
 _CLAUSE_END = re.compile(
-    r" {0,3}(?:$|[\n.,;!)|，。；！、])|[\u4e00-\u9fff](?<![的里上吗])"
+    r" {0,3}(?:$|[\n.,;!)|，。；！、\U0001f000-\U0001faff])|[\u4e00-\u9fff](?<![的里上吗])"
     r"| {1,3}(?:(?:and|but|please|thanks?|if|so|btw|i|can|could)\b|\w{1,20}:)",
     re.I,
 )
 _PHRASE = re.compile(r"[a-z]{2,16}(?: [a-z]{2,16}){3,7}(?=$|[\n.,;])|[a-z]+(?:-[a-z]+){3,7}\b")
 _NAMED_AFTER = re.compile(
     rf"(?<!{TOKEN})({TOKEN}{{3,128}}+)"
-    r"(?: (?:is|was) (?:my|your|the) (?:\w{1,12} )?| ?就?是[我你您]?的?\w{0,2})\Z",
+    r"(?: (?:is|was|as) (?:my|your|the) (?:\w{1,12} )?| ?就?是[我你您]?的?\w{0,2})\Z",
     re.I,
 )
 _LABEL_ENDS_CLAUSE = re.compile(r" ?(?:$|[\n.,;!，。；！]|(?:and|but|for|now|if)\b)")
@@ -87,7 +93,9 @@ def find_labelled(text: str) -> Iterator[Span]:
 def _secrets_of(text: str, label: re.Match[str]) -> Iterator[Span]:
     kind = label.lastgroup or ""
     link = _LINK.match(text, label.end())
-    span = link and _value_at(text, link.end(), kind, link.lastgroup or "")
+    span = None
+    if link and (link[0] or kind in ("pin", "cvv") or not label[0].isascii()):
+        span = _value_at(text, link.end(), kind, link.lastgroup or "")
     span = span or _presented(text, label, kind) or _named_after(text, label, kind)
     if span:
         yield span
@@ -177,7 +185,7 @@ def _accepts(token: str, text: str, end: int, kind: str, link: str) -> bool:
         shortest = 6 if link == "stated" else 12
         return len(token) >= shortest and (looks_secret(token) or _is_long_word(token))
     if looks_secret(token):
-        return True
+        return link == "stated" or not _NUMBERED.fullmatch(token)
     if link == "hinted" or not _CLAUSE_END.match(text, end):
         return False
     return not is_ordinary(token) or (len(token) == 3 and token.isdigit())

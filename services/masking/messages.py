@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from afterlog.services.masking.values import changed_dict, changed_list, mask_json, mask_reply
+from afterlog.services.masking.values import changed_list, mask_json, mask_reply
 
 Message = dict[str, Any]
 
@@ -20,7 +20,7 @@ def mask_messages(messages: list[Message], *, question: str = "") -> list[Messag
     for message in messages:
         role = message.get("role")
         speaks = role in ("user", "assistant", None)
-        masked.append(_mask_part(message, question if speaks else ""))
+        masked.append(_mask_fields(message, question if speaks else ""))
         if role == "assistant":
             question = _text_of(masked[-1].get("content")) or question
     return masked
@@ -33,13 +33,16 @@ def _mask_part(part: Any, question: str) -> Any:
     if isinstance(part, list):
         return changed_list(part, [_mask_part(item, question) for item in part])
     if isinstance(part, dict):
-        fields = {
-            key: _mask_field(key, value, question)
-            for key, value in part.items()
-            if key not in _STRUCTURAL
-        }
-        return part if changed_dict(part, fields) is part else part | fields
+        return _mask_fields(part, question)
     return mask_json(part)
+
+
+def _mask_fields(part: Message, question: str) -> Message:
+    changes = {}
+    for key, value in part.items():
+        if key not in _STRUCTURAL and (new := _mask_field(key, value, question)) is not value:
+            changes[key] = new
+    return part | changes if changes else part
 
 
 def _mask_field(key: str, value: Any, question: str) -> Any:

@@ -8,6 +8,7 @@ from afterlog.services.masking.spans import Span, replace
 
 _KEY_HINT = re.compile(keys.HINT)
 _LABEL_HINT = re.compile(labelled.HINT)
+_ANY_HINT = re.compile(f"{labelled.HINT}|{keys.HINT}")
 _DATA_URL = re.compile(r"(data:[\w/+.;=-]{0,128};base64,[A-Za-z0-9+/]*+=*+)", re.ASCII)
 
 # A mask can change how its neighbours read. The passes are bounded to keep the time linear.
@@ -15,12 +16,13 @@ _PASSES = 4
 
 
 def may_hold_secret(text: str) -> bool:
-    lowered = text.lower()
-    return bool(_LABEL_HINT.search(lowered) or _KEY_HINT.search(lowered) or cards.HINT.search(text))
+    return bool(_ANY_HINT.search(text.lower()) or cards.HINT.search(text))
 
 
 def mask_prose(text: str, question: str = "") -> str:
     """`question` is what the text replies to."""
+    if not (may_hold_secret(text) or _may_be_answer(text, question)):
+        return text
     if ";base64," not in text:
         return _mask_until_settled(text, question)
     pieces = _DATA_URL.split(text)
@@ -47,5 +49,10 @@ def _find(text: str, question: str) -> Iterator[Span]:
     if cards.HINT.search(text):
         expected = questions.asks_for_identifier(question)
         yield from cards.find_cards(text, identifier_expected=expected)
-    if question and _LABEL_HINT.search(question.lower()):
+    if _may_be_answer(text, question):
         yield from questions.find_answer(text, question)
+
+
+def _may_be_answer(text: str, question: str) -> bool:
+    is_short = len(text) <= questions.LONGEST_ANSWER and text.count(" ") <= 10
+    return bool(question and is_short and _LABEL_HINT.search(question[-questions.TAIL :].lower()))

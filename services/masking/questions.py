@@ -9,7 +9,7 @@ from afterlog.services.masking.spans import Span
 from afterlog.services.masking.words import is_ordinary, looks_secret
 
 # A question stands at the end of a message, and a long one must not cost more than a short one.
-_TAIL = 400
+TAIL = 400
 
 _SECRET = re.compile(
     rf"(?:(?P<password>{PASSWORD})|(?P<pin>{PIN})|(?P<cvv>{CVV})|(?P<key>{KEY}))(?![a-z])"
@@ -43,11 +43,11 @@ _ANSWER = re.compile(
     r"(?:,? (?:thanks|thank you|i think|please)|，?谢谢)?[.。\s]*",
     re.I,
 )
-_LONGEST_ANSWER = 200
+LONGEST_ANSWER = 200
 
 
 def asks_for_identifier(question: str) -> bool:
-    tail = question[-_TAIL:]
+    tail = question[-TAIL:]
     starts = [name.start() for name in _IDENTIFIER.finditer(tail)]
     if not starts:
         return False
@@ -57,17 +57,17 @@ def asks_for_identifier(question: str) -> bool:
 
 def find_answer(text: str, question: str) -> Iterator[Span]:
     """The secret in a reply that holds little else."""
-    kinds = _secrets_asked(question[-_TAIL:])
-    answer = _ANSWER.fullmatch(text) if kinds and len(text) <= _LONGEST_ANSWER else None
+    kinds = _secrets_asked(question[-TAIL:])
+    answer = _ANSWER.fullmatch(text) if kinds else None
     if answer is None:
         return
-    others = len(_OTHER_FIELD.findall(question[-_TAIL:]))
+    others = len(_OTHER_FIELD.findall(question[-TAIL:]))
     value = answer["value"].rstrip(".,?")
     if answer["first"] and not (
         others and looks_secret(value) and not is_ordinary(answer["first"])
     ):
         return
-    if any(_fits(value, kind, others) for kind in kinds):
+    if not _SECRET.fullmatch(value) and any(_fits(value, kind, others) for kind in kinds):
         yield Span(answer.start("value"), answer.start("value") + len(value))
 
 

@@ -88,7 +88,7 @@ def _mask_integer(value: int, field: Field) -> int | str:
 
 def _mask_object(value: dict[Any, Any], field: Field) -> dict[Any, Any]:
     masked = {key: _mask(item, _field_of(key, value, field)) for key, item in value.items()}
-    return changed_dict(value, masked)
+    return value if all(masked[key] is item for key, item in value.items()) else masked
 
 
 def _field_of(key: object, owner: dict[Any, Any], outer: Field) -> Field:
@@ -98,14 +98,6 @@ def _field_of(key: object, owner: dict[Any, Any], outer: Field) -> Field:
         # Forms and headers are lists of {"name": "password", "value": …}.
         key = owner.get("name") or owner.get("key") or owner.get("field")
     return classify(key) if isinstance(key, str) else Field.PLAIN
-
-
-def changed_dict(original: dict[Any, Any], masked: dict[Any, Any]) -> dict[Any, Any]:
-    """The copy if any of its values differs, else the original."""
-    for key, item in masked.items():
-        if item is not original[key]:
-            return masked
-    return original
 
 
 def changed_list(original: Any, masked: list[Any]) -> Any:

@@ -31,12 +31,13 @@ GRAMMAR = frozenset(_GRAMMAR_WORDS.split())
 _STATES = frozenset(_STATE_WORDS.split())
 
 # Participles, adverbs and adjectives are too many to list, but their endings give them away.
-_INFLECTED = re.compile(r"[a-z]{3,}(?:ed|ing|ly|able|ive|less|ous|ful)|[a-z]+(?:['’-][a-z]+)+")
+_INFLECTED = re.compile(r"[a-z]{3,}(?:ed|ing|ly|able|ive|less|ous|ful)|[a-z]+(?:['’/-][a-z]+)+")
 _PLAIN = re.compile(r"[^\W\d_]+(?:['’/-][^\W\d_]+)*")
 _NOT_A_SECRET = re.compile(
     r"""\d{1,3}(?:[-~]\d{1,3})?\+?(?:-[a-z-]+|st|nd|rd|th|x|h|fa|[ap]m|mins?|hours?|days?|chars?)?
       | \d{4}-\d\d-\d\d | \d\d?/\d\d?/\d{2,4} | \d\d?:\d\d(?:[ap]m)?
-      | https?://.* | www\..* | [a-z]+(?:\.+[a-z]+)+ | [\W_]* | <.*> | \$?\{.*\} | \[(?:masked|card).*
+      | https?://.* | www\..* | [a-z]+(?:\.+[a-z]+)+ | [\W_]* | <.*> | \$?\{.*\}
+      | \[(?:masked|card).*
     """,
     re.VERBOSE | re.I,
 )
