@@ -6,11 +6,13 @@ _NUMBER = (
     r"(?:'s)?[ _-]?(?:(?:id|i\.d\.?|ref|reference|confirmation)(?: ?(?:number|no\b\.?|code|#))?s?"
     r"|numbers?|num|nbr|nr|no\b\.?|code|#)"
 )
+# "Account and order ID" names two things.
+_SHARED = rf"(?=(?:,? and |,? or | ?[&/,] ?)(?:your |the )?\w{{4,8}}{_NUMBER})"
 _PHONE = r"(?:tele|cell ?|mobile )?phone|mobile|cell|tel|whatsapp"
 _EMAIL = r"e-?mail(?: address)?"
 _WHICH = (
     r"(?:new|current|correct|right|own|personal|work|home|office|best|main|primary|contact|direct"
-    r"|registered|account|updated|preferred|daytime|callback|actual|real)"
+    r"|registered|updated|preferred|daytime|callback|actual|real)"
 )
 _CONTACT = rf"(?:{_PHONE}|{_EMAIL}|number|contact|address|details|info|line)"
 _PEOPLE = (
@@ -26,16 +28,17 @@ ENGLISH = Language(
         request=(
             r"\b(?:please|pls|need|provide|give|tell|share|send|enter|confirm|verify|require"
             r"|what|which|may i|can i|could i|can you|could you|do you|let me (?:have|get|know)"
-            r"|(?:and|also|now) (?:your|the)|how about|as well)\b"
+            r"|(?:and|also|now) (?:your|the)|how about|as well|should|double.check)\b"
         ),
         copula=r"\b(?:is|was|are|were|be|its|reads|says|to|at|on)\b|'s\b",
         filler=(
             r"\b(?:it|that|this|which|here|should|would|will|must|now|actually|just|still|also"
             r"|i think|i believe|i have|i got|as follows|the following|changed|has|not|number|no"
-            r"|please|um|uh|oh|yes|yeah|sure|ok|okay|sorry|thanks|hi|hello|and|from|used)\b"
+            r"|please|um|uh|oh|yes|yeah|yep|sure|i'm|i mean|i meant|oops|"
+            r"ok|okay|sorry|thanks|hi|hello|and|from|used|longer)\b"
         ),
         conjunction=r"\b(?:and|or|plus|not|to|but|instead of|rather than)\b",
-        negation=r"(?:\bnot|n't|\bisnt|\bnever|\bno longer|\binstead of|\brather than)(?: use| be)?",
+        negation=r"(?:n't|\b(?:not|isnt|never|no longer|instead of|rather than))(?: use| be)?",
         supposition=r"\b(?:for example|e\.g\.?|such as|looks? like|suppose|what if|if my)\b",
         unit=(
             r"(?:dollars?|bucks|usd|eur|euros?|pounds?|gbp|rmb|yuan|cents?|percent|points|miles"
@@ -49,7 +52,7 @@ ENGLISH = Language(
     ),
     identifiers=IdentifierWords(
         names={
-            "order_id": rf"(?:order|oder|purchase){_NUMBER}|(?:which|what) order",
+            "order_id": rf"(?:order|oder|purchase){_NUMBER}|order{_SHARED}|(?:which|what) order",
             "ticket_id": rf"(?:ticket|case|incident|complaint|request|support){_NUMBER}",
             "tracking_id": (
                 rf"(?:tracking|shipment|shipping|parcel|package|waybill|consignment|awb){_NUMBER}"
@@ -60,7 +63,10 @@ ENGLISH = Language(
                 rf"|(?:{_WHICH}|good) number|number (?:to|(?:where |that )?(?:we|i|you) can) "
                 r"(?:reach|call|text|contact)"
             ),
-            "account": rf"(?:account|acct|customer|member|membership|loyalty){_NUMBER}",
+            "account": (
+                rf"(?:ac{{1,3}}ount|acct|customer|member|membership|loyalty){_NUMBER}"
+                rf"|account{_SHARED}"
+            ),
             "username": r"user ?(?:name|id)|login",
             "postcode": r"zip(?: ?code)?|post(?:al)? ?code",
             "other": (
@@ -90,15 +96,18 @@ ENGLISH = Language(
                 r"|card|code|model|item|invoice|flight|total|price|amount|fax|address"
             ),
         },
-        named_after=r"[ ,]{1,2}(?:(?:that |this )?(?:is|was)|that's|for) (?:my|the|our) (?:\w+ )??| ?\(",
+        numbered=r"#|\b(?:the|its|with) (?:number|no\.|id|i\.d\.?)|, (?:number|no\.)",
+        offer=r"i (?:do |only |just )?(?:have|got|found)|i've (?:got|found)|here(?:'s| is)",
+        named_after=r"[ ,]{1,2}(?:(?:that |this )?(?:is|was)|that's|for) (?:my|the|our) | ?\(",
         own=(
-            rf"\b(?:my|our) (?:{_WHICH} ){{0,2}}{_CONTACT}|\b(?:me|us)(?: back)? (?:at|on|via)\b"
+            rf"\b(?:my|our) (?:(?:{_WHICH}|old|previous) ){{0,2}}{_CONTACT}"
+            r"|\b(?:me|us)(?: back)? (?:at|on|via)\b"
             r"|\bmine\b|\bi(?:'m| am| can be) (?:at|on|reach\w+|contacted|available)\b"
             r"|\bi (?:now )?(?:use|used|registered|signed up|log in)\b|\bmy account\b"
-            r"|\b(?:call|text|e-?mail|reach|contact|send) me\b"
+            r"|\b(?:call|text|e-?mail|reach|contact|send|get) me\b"
             r"|\bsend (?:it|that|them|(?:the|my) (?:\w+ ){0,2}\w+) to\b"
         ),
-        heading=rf"\b(?:the|a|use|try|with|under|update|change|set|{_WHICH})\b",
+        heading=rf"\b(?:the|a|one|use|try|with|under|update|change|set|old|previous|account|{_WHICH})\b",
         outdated_before=(
             r"\b(?:old|previous|former|wrong|incorrect|outdated|used to|no longer|remove|delete"
             r"|stop (?:using|sending)|(?:don't|dont|do not|never) (?:use|call|text|send|e-?mail)"

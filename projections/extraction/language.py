@@ -44,6 +44,10 @@ class IdentifierWords:
     """Short literals, one of which is in every name. A turn with none asks for no identifier."""
     mentions: Mapping[str, str]
     """By type, what names it only right beside a likely value: "order"."""
+    numbered: str
+    """Introduces a value that belongs to something mentioned earlier: "…, number 12"."""
+    offer: str
+    """Says that the speaker has the thing named next, and may be about to send it."""
     named_after: str
     """Stands between a value and a name that follows it."""
     own: str

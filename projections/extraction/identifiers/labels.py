@@ -38,7 +38,8 @@ _LABEL = _whole_words(f"{_NAMES}|{_MENTIONS}")
 
 _COPULA = in_any_language(lambda language: language.grammar.copula)
 _FILLER = in_any_language(lambda language: language.grammar.filler)
-LINK = rf"[\s:=#,.?\"'(\[*`>【「—-]|{_COPULA}|{_FILLER}"
+# Words come first: the patterns built on this never backtrack, and "'s" opens with a quote.
+LINK = rf"{_COPULA}|{_FILLER}|[\s:=#,.?\"'(\[*`>【「—-]"
 _DIRECT = re.compile(rf"(?:{LINK}){{0,16}}+")
 _SENTENCE_END = re.compile(r"[.?!。]\s")
 # "The order number from the receipt is …"
@@ -46,6 +47,9 @@ _DISTANT = re.compile(
     rf"[^.?!。;\n]{{0,60}}(?:{_COPULA}|:)(?<!\bto)(?<!\bat)(?<!\bon)[ :#\"]{{0,4}}"
 )
 _NAMED_AFTER = re.compile(in_any_language(lambda language: language.identifiers.named_after))
+_NUMBER_WORD = in_any_language(lambda language: language.identifiers.numbered)
+_NUMBERED = re.compile(rf"[^\n]{{0,40}}{_NUMBER_WORD}(?:{LINK}){{0,6}}+")
+_ROUND_OR_YEAR = re.compile(r"\d\d00|(?:19|20)\d\d")
 REACH = 96
 
 
@@ -74,7 +78,17 @@ def label_before(folded: str, candidate: Candidate, unused: Sequence[Label]) -> 
     qualifies = not last.certain and folded[last.end : candidate.start].strip(" #")
     if name and (qualifies or not direct) and _names_from_afar(folded, name, candidate):
         return name
-    return last if direct else None
+    return last if direct or _numbers(folded, last, candidate) else None
+
+
+def _numbers(folded: str, label: Label, candidate: Candidate) -> bool:
+    """As in "I opened a ticket yesterday, it's #4471"."""
+    return (
+        label.kind in IDS
+        and candidate.shape == "code"
+        and len(candidate.text) >= 4
+        and _NUMBERED.fullmatch(folded, label.end, candidate.start) is not None
+    )
 
 
 def _names_directly(folded: str, label: Label, candidate: Candidate) -> bool:
@@ -89,6 +103,8 @@ def _names_directly(folded: str, label: Label, candidate: Candidate) -> bool:
         return False
     if label.kind in IDS and candidate.shape == "dialled":
         return not gap.strip(" #:")
+    if len(gap) <= 1 and len(candidate.text) == 4 and candidate.text.isdigit():
+        return not _ROUND_OR_YEAR.fullmatch(candidate.text)
     return label.kind not in IDS or "#" in gap or is_distinctive(candidate)
 
 

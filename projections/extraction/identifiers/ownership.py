@@ -2,9 +2,9 @@
 
 import re
 
+from afterlog.projections.extraction.identifiers.found import Found
 from afterlog.projections.extraction.identifiers.labels import LINK, REACH
 from afterlog.projections.extraction.identifiers.questions import Question
-from afterlog.projections.extraction.identifiers.resolution import Found
 from afterlog.projections.extraction.languages import in_any_language
 
 _OWN = re.compile(in_any_language(lambda language: language.identifiers.own))
@@ -15,6 +15,7 @@ _OUTDATED_AFTER = re.compile(in_any_language(lambda language: language.identifie
 _NAMED_AFTER = re.compile(in_any_language(lambda language: language.identifiers.named_after))
 _NEGATION = in_any_language(lambda language: language.grammar.negation)
 _NEGATED = re.compile(rf"{_NEGATION}[ :#\"]{{0,3}}\Z")
+_ALTERNATIVE = re.compile(" ?" + in_any_language(lambda language: language.grammar.conjunction))
 _HEADING_WORD = in_any_language(lambda language: language.identifiers.heading)
 _HEADING = re.compile(rf"(?:{_HEADING_WORD}|{LINK}){{0,24}}+")
 _SENTENCE_END = re.compile(r"[.?!](?:\s|$)|[。\n]")
@@ -25,7 +26,13 @@ _SERVICE_MAILBOX = re.compile(r"(?:no-?reply|support|help|service|info|sales|bil
 def is_asserted(folded: str, found: Found, after: int) -> bool:
     """Neither denied nor an example. `after` is where the previous value ended."""
     lead = _lead(folded, found, after)
-    return not (_NEGATED.search(lead) or _SUPPOSED.search(_CLAUSE_END.split(lead)[-1]))
+    label = found.label
+    denied = _NEGATED.search(lead) or (
+        label
+        and _NEGATED.search(folded, max(after, label.start - 16), label.start)
+        and label.end >= found.candidate.start - 2
+    )
+    return not (denied or _SUPPOSED.search(_CLAUSE_END.split(lead)[-1]))
 
 
 def is_current(folded: str, found: Found, after: int) -> bool:
@@ -58,9 +65,15 @@ def is_speakers(folded: str, found: Found, question: Question, after: int, inher
     return _is_headed(folded, found, after)
 
 
+def is_anothers(folded: str, found: Found, after: int) -> bool:
+    return _last_owner(_lead(folded, found, after)) is False
+
+
 def _owner_after(folded: str, found: Found) -> bool | None:
     """As in "… is my sister's number"."""
     end = found.candidate.end
+    if _OWN.match(folded, end):
+        return True
     if not _NAMED_AFTER.match(folded, end):
         return None
     return _last_owner(_CLAUSE_END.split(folded[end : end + 48].lstrip(", "))[0])
@@ -87,4 +100,5 @@ def _is_headed(folded: str, found: Found, after: int) -> bool:
     if label:
         return _is_bare(folded[label.end : start])
     end = found.candidate.end
-    return _is_bare(_CLAUSE_END.split(folded[end : end + 32])[0])
+    rest = _CLAUSE_END.split(folded[end : end + 32])[0]
+    return _is_bare(rest) or _ALTERNATIVE.match(rest) is not None

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from afterlog.projections.extraction.identifiers import phones
+from afterlog.projections.extraction.identifiers import answers, phones
 from afterlog.projections.extraction.identifiers.candidates import IDS, Candidate
+from afterlog.projections.extraction.identifiers.found import Found
 from afterlog.projections.extraction.identifiers.labels import (
     LINK,
     Label,
@@ -13,35 +13,26 @@ from afterlog.projections.extraction.identifiers.labels import (
     label_before,
     labels_between,
 )
+from afterlog.projections.extraction.identifiers.questions import Question
 from afterlog.projections.extraction.identifiers.shapes import (
     described_type,
     fits,
-    is_distinctive,
 )
 from afterlog.projections.extraction.languages import in_any_language
 
-CONFIDENCE = {"labelled": 0.98, "shape": 0.95, "listed": 0.9, "answer": 0.9, "guess": 0.6}
-
 _CONJUNCTION = in_any_language(lambda language: language.grammar.conjunction)
 _LISTED = re.compile(rf"(?:[\s,/&#;]|{_CONJUNCTION}|{LINK}){{1,8}}+")
-_ONLY_LINKS = re.compile(rf"(?:{LINK}|[!。)]){{0,16}}+")
 
 
-class Found(NamedTuple):
-    candidate: Candidate
-    kind: str
-    rule: str
-    label: Label | None = None
-
-
-def resolve(folded: str, candidates: Sequence[Candidate], asked: Sequence[str]) -> list[Found]:
+def resolve(folded: str, candidates: Sequence[Candidate], question: Question) -> list[Found]:
     """What the text settles comes first, so that it cannot use up the question's other parts."""
     stated = list(_stated(folded, candidates))
     given = {found.kind for found in stated}
     taken = {found.candidate.start for found in stated}
     rest = [candidate for candidate in candidates if candidate.start not in taken]
-    wanted = [kind for kind in asked if kind not in given]
-    return sorted([*stated, *_unstated(folded, rest, wanted)], key=lambda f: f.candidate.start)
+    wanted = [kind for kind in question.kinds if kind not in given]
+    unstated = _unstated(folded, rest, wanted, question.answered)
+    return sorted([*stated, *unstated], key=lambda found: found.candidate.start)
 
 
 def _stated(folded: str, candidates: Sequence[Candidate]) -> Iterator[Found]:
@@ -85,57 +76,20 @@ def _listed(folded: str, candidate: Candidate, previous: Found | None) -> Found 
     return None
 
 
-def _unstated(folded: str, candidates: Sequence[Candidate], wanted: list[str]) -> Iterator[Found]:
+def _unstated(
+    folded: str, candidates: Sequence[Candidate], wanted: list[str], answered: str
+) -> Iterator[Found]:
     previous: Found | None = None
     for index, candidate in enumerate(candidates):
         following = candidates[index + 1] if index + 1 < len(candidates) else None
-        answer = _answer(folded, candidate, wanted, following) if wanted else None
+        answer = answers.answer(folded, candidate, wanted, following) if wanted else None
         if answer:
             wanted.remove(answer.kind)
         previous = answer or _listed(folded, candidate, previous) or _phone(candidate)
+        if not previous and answered and answers.is_afterthought(folded, candidate):
+            previous = Found(candidate, answered, "guess")
         if previous:
             yield previous
-
-
-def _answer(
-    folded: str, candidate: Candidate, wanted: Sequence[str], following: Candidate | None
-) -> Found | None:
-    alone = len(candidate.text) >= 3 and _stands_alone(folded, candidate)
-    if not (alone or is_distinctive(candidate) or "username" in wanted):
-        return None
-    kinds = [kind for kind in wanted if fits(candidate, kind)]
-    if candidate.shape == "dialled":
-        kinds = [kind for kind in kinds if kind == "phone"]
-    if not kinds:
-        return None
-    if len(kinds) > 1 and following and following.has_letters == candidate.has_letters:
-        return Found(candidate, kinds[0], "answer")  # Several alike come in the order asked.
-    kinds = _likeliest(candidate, kinds)
-    if kinds[0] in IDS and not (alone or is_distinctive(candidate)):
-        return None
-    return Found(candidate, kinds[0], "answer" if len(kinds) == 1 else "guess")
-
-
-def _likeliest(candidate: Candidate, kinds: list[str]) -> list[str]:
-    """Narrows the things asked for to those that usually look like this value."""
-    usual: Sequence[str]
-    if candidate.has_letters:
-        usual = IDS if "-" in candidate.text else ("username", "account", "other")
-    elif "postcode" in kinds:
-        usual = ("postcode",)
-    elif "phone" in kinds and phones.international(candidate.text):
-        # Any ten digits may be a valid number by chance. Eleven, or a layout, seldom are.
-        usual = ("phone",) if len(candidate.text) > 10 else ("phone", *IDS)
-    else:
-        usual = IDS if any(kind in IDS for kind in kinds) else ("phone",)
-    return [kind for kind in kinds if kind in usual] or kinds
-
-
-def _stands_alone(folded: str, candidate: Candidate) -> bool:
-    return bool(
-        _ONLY_LINKS.fullmatch(folded, 0, candidate.start)
-        and _ONLY_LINKS.fullmatch(folded, candidate.end)
-    )
 
 
 def _phone(candidate: Candidate) -> Found | None:

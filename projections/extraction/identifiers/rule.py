@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from afterlog.projections.extraction.folding import fold
 from afterlog.projections.extraction.identifiers import ownership, questions
 from afterlog.projections.extraction.identifiers.candidates import CONTACTS, IDS, find_candidates
-from afterlog.projections.extraction.identifiers.resolution import CONFIDENCE, Found, resolve
+from afterlog.projections.extraction.identifiers.found import CONFIDENCE, Found
+from afterlog.projections.extraction.identifiers.resolution import resolve
 from afterlog.projections.extraction.identifiers.shapes import normalise
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Reading, Turn
 
@@ -22,11 +23,13 @@ def read_identifiers(turn: Turn, dialogue: Dialogue) -> Reading:
     claims: tuple[Claim, ...] = ()
     if _HINT.search(turn.text):
         folded = fold(turn.text)
-        found = resolve(folded, list(find_candidates(folded)), question.kinds if from_user else ())
+        found = resolve(
+            folded, list(find_candidates(folded)), question if from_user else questions.Question()
+        )
         entities = tuple(_entity(each) for each in found if each.kind in IDS + CONTACTS)
         claims = tuple(_claims(folded, found, question)) if from_user else ()
     if from_user:
-        question = questions.after_user(question, [each.kind for each in found])
+        question = questions.after_user(question, turn.text, [each.kind for each in found])
     elif turn.role == "assistant":
         question = questions.after_agent(question, turn.text)
     return Reading(questions.with_question(dialogue, question), entities, claims)
@@ -66,7 +69,10 @@ def _given(folded: str, found: Sequence[Found], question: questions.Question) ->
     for each in found:
         if each.kind in CONTACTS:
             speakers = ownership.is_speakers(folded, each, question, after, speakers)
-            if speakers and ownership.is_current(folded, each, after):
+            if not ownership.is_current(folded, each, after):
+                # What replaces an old value is the speaker's, unless the text says otherwise.
+                speakers = not ownership.is_anothers(folded, each, after)
+            elif speakers:
                 yield each
         elif each.kind in IDS and ownership.is_asserted(folded, each, after):
             yield each

@@ -39,6 +39,8 @@ def fits(candidate: Candidate, kind: str) -> bool:
 
 def is_distinctive(candidate: Candidate) -> bool:
     """Whether it is too long or too odd to be a count, a year or a product such as PS5."""
+    if candidate.shape == "email":
+        return True
     if not candidate.has_letters:
         return candidate.digit_count >= 5
     return candidate.digit_count >= (2 if "-" in candidate.text else 3) or len(candidate.text) >= 9
