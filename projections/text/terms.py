@@ -37,8 +37,11 @@ _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200d\u2060\ufeff]")
 _HYPHENS = re.compile("[\u2010-\u2013\u2212]")
 
-_CHARACTER_WEIGHT = 0.4
+_CHARACTER_WEIGHT = 0.8
 """A lone character is a weaker sign than a pair, but many Chinese words are just one."""
+
+_STRADDLING_WEIGHT = 0.4
+"""A pair with one character of grammar mostly straddles two words, as 的猫 does."""
 
 _IDENTIFIER_LENGTH = 5
 """Anything shorter is more often a year, a price or a size."""
@@ -94,7 +97,7 @@ def query_terms(text: str) -> dict[str, float]:
     """What a query looks for, with weights. Stop words count only if there is nothing else."""
     found = terms(text)
     telling = [term for term in found if not _is_stop_term(term)]
-    return {term: _CHARACTER_WEIGHT if _is_character(term) else 1.0 for term in telling or found}
+    return {term: _weight(term) for term in telling or found}
 
 
 def identifiers(text: str) -> list[str]:
@@ -134,8 +137,12 @@ def _wholes(token: str) -> Iterator[str]:
             yield from (_whole(name) for name in segment.split(".") if _DIGIT.search(name))
 
 
-def _is_character(term: str) -> bool:
-    return len(term) == 1 and _UNSPACED_START.match(term) is not None
+def _weight(term: str) -> float:
+    if not _UNSPACED_START.match(term):
+        return 1.0
+    if len(term) == 1:
+        return _CHARACTER_WEIGHT
+    return 1.0 if stopwords.CHINESE.isdisjoint(term) else _STRADDLING_WEIGHT
 
 
 _STOP_TERMS = frozenset(terms(" ".join(stopwords.ENGLISH)))

@@ -1,119 +1,131 @@
 """The shape of a history: who spoke, when, in which session, and next to which turns."""
 
-import re
 from array import array
 from bisect import bisect_right
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from afterlog.projections.text.terms import terms
-from afterlog.services.retrieval.ranking.model import Document, Floats, Mask, Rows
+from afterlog.projections.text.terms import query_terms
+from afterlog.services.retrieval.ranking import cues
+from afterlog.services.retrieval.ranking.model import Document, Mask
 
 NO_ROW = -1
+NO_SESSION = 0
+"""The session number of everything that is not a message."""
 
-_QUESTION = re.compile(r"[?？]|[吗呢][。\s]*$")
-_QUESTION_TAIL = 120
-"""A question further from the end of a turn than this is not what the next turn answers."""
+_BYTES_A_ROW = 220
+_BYTES_A_NAME = 220
 
-_BYTES_A_ROW = 170
-_BYTES_A_NAME = 300
+Column = NDArray[np.int64]
 
 
-@dataclass(frozen=True, slots=True)
-class Shape:
-    """Arrays with an entry for each row."""
+class Shape(NamedTuple):
+    """Columns with an entry for each row. Flags are 0 or 1."""
 
-    at: NDArray[np.int64]
-    length: Floats
-    importance: Floats
-    session: Rows
-    speaker: Rows
-    previous: Rows
-    next: Rows
-    is_message: Mask
-    is_question: Mask
-    is_user: Mask
+    previous: Column
+    next: Column
+    at: Column
+    session: Column
+    speaker: Column
+    length: Column
+    importance: Column
+    is_user: Column
+    asks: Column
+    tells_time: Column
+    first_person: Column
 
 
 class Conversation:
-    """Turns are neighbours within their session, in order of time and then of arrival."""
+    """Messages are neighbours within their session, in order of time and then of arrival."""
 
     def __init__(self) -> None:
-        self._columns: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        self._columns = [array("q") for _ in Shape._fields]
+        self._previous, self._next, self._at = self._columns[:3]
         self._sessions: dict[str, int] = {}
-        self._turns: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
-        self._speakers: dict[str | None, int] = {None: 0}
-        self._name_terms: list[frozenset[str]] = [frozenset()]
+        self._turns: dict[int, array[int]] = {}
+        self._speakers: dict[str, int] = {"": 0}
+        self._speakers_by_term: dict[str, list[int]] = {}
         self._shape: Shape | None = None
 
     def __len__(self) -> int:
-        return len(self._columns["at"])
+        return len(self._at)
 
     @property
     def nbytes(self) -> int:
         names = len(self._sessions) + len(self._speakers)
         return len(self) * _BYTES_A_ROW + names * _BYTES_A_NAME
 
-    def add(self, document: Document, length: int) -> None:
-        columns, is_message = self._columns, document.kind == "message"
-        session = self._sessions.setdefault(document.session, len(self._sessions))
-        columns["at"].append(document.at)
-        columns["length"].append(length)
-        columns["importance"].append(document.importance)
-        columns["session"].append(session)
-        columns["speaker"].append(self._speaker(document.name))
-        columns["previous"].append(NO_ROW)
-        columns["next"].append(NO_ROW)
-        columns["is_message"].append(is_message)
-        columns["is_question"].append(is_message and _asks(document.text))
-        columns["is_user"].append(document.role == "user")
+    def add(self, document: Document, terms: Collection[str]) -> None:
+        is_message = document.kind == "message"
+        session = self._session(document.session) if is_message else NO_SESSION
+        values = (  # In the order of Shape's fields.
+            NO_ROW,
+            NO_ROW,
+            document.at,
+            session,
+            self._speaker(document),
+            len(terms),
+            document.importance,
+            document.role == "user",
+            is_message and cues.asks(document.text),
+            not cues.TIME_TERMS.isdisjoint(terms),
+            not cues.FIRST_PERSON_TERMS.isdisjoint(terms),
+        )
+        for column, value in zip(self._columns, values, strict=True):
+            column.append(value)
         if is_message:
             self._link(len(self) - 1, self._turns[session])
         self._shape = None
 
-    def session_number(self, session: str | None) -> int:
-        return NO_ROW if session is None else self._sessions.get(session, NO_ROW)
-
-    def named_speakers(self, query: dict[str, float]) -> Mask:
-        """For each speaker, whether the query holds a word of their name."""
-        return np.array([not name.isdisjoint(query) for name in self._name_terms])
-
     def shape(self) -> Shape:
+        # A copy, because an array cannot grow while numpy holds a view of it.
         if self._shape is None:
-            columns = self._columns
-            self._shape = Shape(
-                at=np.array(columns["at"], np.int64),
-                length=np.array(columns["length"], np.float64),
-                importance=np.array(columns["importance"], np.float64),
-                session=np.array(columns["session"], np.intp),
-                speaker=np.array(columns["speaker"], np.intp),
-                previous=np.array(columns["previous"], np.intp),
-                next=np.array(columns["next"], np.intp),
-                is_message=np.array(columns["is_message"], np.bool_),
-                is_question=np.array(columns["is_question"], np.bool_),
-                is_user=np.array(columns["is_user"], np.bool_),
-            )
+            self._shape = Shape(*(np.array(column, np.int64) for column in self._columns))
         return self._shape
 
-    def _speaker(self, name: str | None) -> int:
+    def in_session(self, session: str | None) -> Mask:
+        number = -1 if session is None else self._sessions.get(session, -1)
+        found: Mask = self.shape().session == number
+        return found
+
+    def is_name(self, term: str) -> bool:
+        return term in self._speakers_by_term
+
+    def spoken_by(self, terms: Collection[str]) -> Mask:
+        """The rows of every speaker who has one of these terms in their name."""
+        named = np.zeros(len(self._speakers), np.bool_)
+        for term in filter(self.is_name, terms):
+            named[self._speakers_by_term[term]] = True
+        return named[self.shape().speaker]
+
+    def _session(self, session: str) -> int:
+        if session not in self._sessions:
+            number = self._sessions[session] = len(self._sessions) + 1
+            self._turns[number] = array("q")
+        return self._sessions[session]
+
+    def _speaker(self, document: Document) -> int:
+        name = document.name if document.name and document.role in ("user", "assistant") else ""
         if name not in self._speakers:
             self._speakers[name] = len(self._speakers)
-            # One character of a Chinese name is not the name.
-            self._name_terms.append(frozenset(t for t in terms(name or "") if len(t) > 1))
+            for term in _name_terms(name, document.role):
+                self._speakers_by_term.setdefault(term, []).append(self._speakers[name])
         return self._speakers[name]
 
     def _link(self, row: int, turns: "array[int]") -> None:
-        at, previous, following = (self._columns[name] for name in ("at", "previous", "next"))
-        place = bisect_right(turns, at[row], key=at.__getitem__)
+        place = bisect_right(turns, self._at[row], key=self._at.__getitem__)
         if place > 0:
-            previous[row], following[turns[place - 1]] = turns[place - 1], row
+            self._previous[row], self._next[turns[place - 1]] = turns[place - 1], row
         if place < len(turns):
-            following[row], previous[turns[place]] = turns[place], row
+            self._next[row], self._previous[turns[place]] = turns[place], row
         turns.insert(place, row)
 
 
-def _asks(text: str) -> bool:
-    return _QUESTION.search(text[-_QUESTION_TAIL:]) is not None
+def _name_terms(name: str, role: str) -> list[str]:
+    """A query about a refund does not name "refund_agent", nor does one character name 王明."""
+    if role == "assistant" and not name.isalpha():
+        return []
+    return [term for term in query_terms(name) if len(term) > 1]

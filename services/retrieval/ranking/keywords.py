@@ -10,7 +10,7 @@ import numpy as np
 from afterlog.services.retrieval.ranking.model import Floats, Rows
 
 _SATURATION = 0.9
-_LENGTH_NORMALISATION = 0.4
+_LENGTH_NORMALISATION = 0.6
 
 # A posting is one 32-bit integer: a row, then how often the term occurs in it.
 _COUNT_BITS = 6
@@ -46,10 +46,16 @@ class Matches:
         return self.weights * np.log((documents + 1) / (self.frequencies() + 0.5))
 
     def bm25(self, lengths: Floats) -> Floats:
+        """BM25 over the norm of the query: about 1 for a full match of a one-word query.
+
+        Terms that occur nowhere still count in the norm, so a weak best match stays weak.
+        """
+        values = self.term_values(len(lengths))
+        values /= max(np.sqrt(np.square(values).sum()), 1e-9)
         relative = lengths[self.rows] * (len(lengths) / max(lengths.sum(), 1))
         damping = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * relative)
         strength = self.counts * (_SATURATION + 1) / (self.counts + damping)
-        return self.total(self.term_values(len(lengths))[self.terms] * strength, len(lengths))
+        return self.total(values[self.terms] * strength, len(lengths))
 
     def total(self, values: Floats, documents: int) -> Floats:
         """Sums a value of each posting by document."""
@@ -74,6 +80,9 @@ class KeywordIndex:
                 postings[term].append(posting)
             else:
                 postings[term] = array("I", (posting,))
+
+    def rows(self, term: str) -> Rows:
+        return self.match({term: 1}).rows
 
     def match(self, weighted_terms: dict[str, float]) -> Matches:
         lists = [self._postings.get(term, b"") for term in weighted_terms]
