@@ -1,0 +1,126 @@
+"""Reads and writes the control log.
+
+key    the event's type and version, as "type/version"
+value  the event (JSON) | tag (16 bytes)
+"""
+
+import asyncio
+import base64
+import logging
+from collections.abc import Callable
+
+from afterlog.streams.control.events import STORE_FORMAT, ControlEvent, StoreCreated
+from afterlog.streams.control.state import ControlState
+from afterlog.streams.errors import ConfigurationError, CorruptDataError, NewerFormatError
+from afterlog.streams.events import decode
+from afterlog.streams.ids import new_id
+from afterlog.streams.log import Log, Record, Stored, scan
+from afterlog.streams.master_key import MasterKey
+from afterlog.streams.secret import StoreSecret, unsigned
+from afterlog.streams.signals import Signal
+from afterlog.streams.times import Clock
+
+logger = logging.getLogger("afterlog")
+
+
+class ControlLog:
+    def __init__(self, log: Log, created: StoreCreated, secret: StoreSecret) -> None:
+        self.log = log
+        self.created = created
+        self.secret = secret
+        self.state = ControlState()
+        self.changed = Signal()
+        self._offset = 1
+        self._reading = asyncio.Lock()
+
+    @classmethod
+    async def open(cls, log: Log, master: MasterKey, partitions: int, clock: Clock) -> "ControlLog":
+        """Creates the store if the log is empty."""
+        if not await log.end(0):
+            await log.append([_creation(master, partitions, clock)])
+        (first,) = await log.read(0, 0, 1)
+        created = _read_creation(first)
+        control = cls(log, created, _unwrap_secret(created, master))
+        await control.refresh()
+        return control
+
+    async def append(self, event: ControlEvent) -> None:
+        """Returns once `state` reflects the event."""
+        await self.log.append([_encode(event, self.secret)])
+        await self.refresh()
+
+    async def refresh(self) -> None:
+        """Brings `state` up to the end of the log."""
+        end = await self.log.end(0)
+        async with self._reading:
+            async for records in scan(self.log, 0, self._offset, end):
+                for stored in records:
+                    self._apply(stored)
+                    self._offset = stored.offset + 1
+                self.changed.notify()
+
+    async def follow(self) -> None:
+        """Keeps `state` current until cancelled."""
+        while True:
+            if await self.log.wait(0, self._offset, timeout=5):
+                await self.refresh()
+
+    def _apply(self, stored: Stored) -> None:
+        if stored.key.startswith(StoreCreated.type.encode()):
+            return
+        try:
+            self.state.apply(_decode(stored, lambda data: self.secret.verify(stored.key, data)))
+        except CorruptDataError as error:
+            logger.error("Ignoring control record %d: %s", stored.offset, error)
+
+
+def _encode(event: ControlEvent, secret: StoreSecret) -> Record:
+    key = f"{event.type}/{event.version}".encode()
+    return Record(key, secret.sign(key, event.encode()))
+
+
+def _decode(stored: Stored, untag: Callable[[bytes], bytes]) -> ControlEvent:
+    data = untag(stored.value)
+    name, version = stored.key.decode().split("/")
+    return decode(ControlEvent, name, int(version), data)
+
+
+def _creation(master: MasterKey, partitions: int, clock: Clock) -> Record:
+    secret, store_id = StoreSecret.generate(), new_id()
+    event = StoreCreated(
+        at=clock.now(),
+        id=store_id,
+        format=STORE_FORMAT,
+        partitions=partitions,
+        wrapped_secret=base64.b64encode(master.wrap(secret.material, store_id)).decode(),
+        master_fingerprint=master.fingerprint,
+    )
+    return _encode(event, secret)
+
+
+def _read_creation(first: Stored) -> StoreCreated:
+    try:
+        created = _decode(first, unsigned)
+    except ValueError:
+        created = None
+    if not isinstance(created, StoreCreated):
+        raise CorruptDataError(
+            "The control log does not begin with the store's creation. Restore it from a backup."
+        )
+    if created.format > STORE_FORMAT:
+        raise NewerFormatError(
+            f"The store has format {created.format}, and this release of Afterlog reads up to "
+            f"{STORE_FORMAT}. Upgrade Afterlog; the store has not been touched."
+        )
+    return created
+
+
+def _unwrap_secret(created: StoreCreated, master: MasterKey) -> StoreSecret:
+    try:
+        return StoreSecret(master.unwrap(base64.b64decode(created.wrapped_secret), created.id))
+    except CorruptDataError:
+        raise ConfigurationError(
+            f"Wrong master key: the store needs the one with fingerprint "
+            f"{created.master_fingerprint}, and was given {master.fingerprint}. Check "
+            "AFTERLOG_MASTER_KEY and the master key file."
+        ) from None

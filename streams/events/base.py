@@ -1,0 +1,89 @@
+"""What all events have in common, and how they are read back."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, ClassVar, TypeVar
+
+import orjson
+from pydantic import BaseModel, ConfigDict
+
+from afterlog.streams.errors import NewerFormatError
+from afterlog.streams.ids import Id
+
+Payload = dict[str, Any]
+
+UPCASTS: dict[tuple[str, int], Callable[[Payload], Payload]] = {}
+"""For a type and version, the step that gives the next version's payload."""
+
+_TYPES: dict[str, type["Versioned"]] = {}
+
+
+class Versioned(BaseModel):
+    """Anything that is logged. Subclasses name their `type`, which must never be used again."""
+
+    model_config = ConfigDict(frozen=True)
+
+    type: ClassVar[str]
+    version: ClassVar[int] = 1
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "type" in cls.__dict__:
+            _TYPES[cls.type] = cls
+
+    def encode(self) -> bytes:
+        return orjson.dumps(self.model_dump(exclude_none=True))
+
+
+V = TypeVar("V", bound=Versioned)
+
+
+def decode(family: type[V], name: str, version: int, data: bytes) -> V:
+    """Reads an event of any version that this release knows, as its current version."""
+    model = _TYPES.get(name)
+    if model is None or not issubclass(model, family) or version > model.version:
+        raise NewerFormatError(
+            f"The log holds an event ({name}, version {version}) from a later release of "
+            "Afterlog. Upgrade this process; nothing has been skipped."
+        )
+    payload = orjson.loads(data)
+    for step in range(version, model.version):
+        payload = UPCASTS[name, step](payload)
+    return model.model_validate(payload)
+
+
+class Actor(BaseModel):
+    """Who made a write or a read."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    agent: Id | None = None
+    version: Id | None = None
+    human: bool = False
+    trace: Id | None = None
+    key: Id | None = None
+    """The API key's id. The service fills it in."""
+
+
+class Event(Versioned):
+    """Something that happened to one subject."""
+
+    tenant: str
+    subject: str
+    session: str | None = None
+    """Whose key seals the event. Without a session it is the subject's own."""
+    actor: Actor
+
+    def unique_ids(self) -> list[str]:
+        """Ids that may be written only once in the subject. The fold drops what repeats them."""
+        return []
+
+
+class Note(Event):
+    """An event that the fold only files, as a row of `notes`. It takes effect on reading."""
+
+    id: str
+    at: datetime
+
+    def unique_ids(self) -> list[str]:
+        return [self.id]

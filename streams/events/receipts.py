@@ -1,0 +1,71 @@
+"""The logged record of what one read handed to an agent. These shapes are the stored format.
+
+A receipt holds no customer's text under its own key. It points into logged events, or carries
+text sealed under the keys of the sessions that it came from, so erasing a session reaches it.
+"""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from afterlog.streams.events.base import Event
+
+
+class SealedText(BaseModel):
+    keys: list[str]
+    data: str
+
+
+class Span(BaseModel):
+    """Characters of a logged message."""
+
+    source: str
+    field: Literal["text", "name"] | None = None
+    """The message's text, unless given."""
+    start: int | None = None
+    end: int | None = None
+    quoted: bool | None = None
+    """Whether line breaks were escaped."""
+
+
+class Derived(BaseModel):
+    """Text made from events, such as a fact's value. It is redacted once any source is gone."""
+
+    sources: list[str]
+    sealed: SealedText
+
+
+Piece = str | Span | Derived
+"""A plain string is Afterlog's own wording: a heading, a date, a separator."""
+
+
+class ServedItem(BaseModel):
+    """One thing that was served, or with no id, the wording between such things."""
+
+    pieces: list[Piece]
+    id: str | None = None
+    kind: str | None = None
+    section: str | None = None
+    score: float | None = None
+    subject_hash: str | None = None
+    """Given when it came from another subject than the one read."""
+
+
+class ReadServed(Event):
+    type = "receipt"
+
+    call: str
+    request: SealedText
+    """The session and the query, as JSON, under the key of the read's own session."""
+    generation: int
+    now: datetime
+    known_at: datetime | None = None
+    head_seq: int
+    head_chain: str
+    stale: bool = False
+    digest: str
+    """Of the whole text, so that a replay can prove that it is exact."""
+    items: list[ServedItem]
+    earlier_parts: list[str] = Field(default_factory=list)
+    """Records that hold the first items, when there were too many for one."""

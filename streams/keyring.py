@@ -1,0 +1,73 @@
+"""Mints and unwraps data keys, and keeps the recent ones at hand."""
+
+import os
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from afterlog.streams import cipher
+from afterlog.streams.errors import UnavailableError
+from afterlog.streams.ids import new_id
+from afterlog.streams.keys import KeyStore, Scope, StoredKey
+from afterlog.streams.master_key import MasterKey
+
+_CACHED_KEYS = 50_000
+
+
+class DataKey(NamedTuple):
+    id: str
+    material: bytes
+
+
+Keys = Mapping[str, DataKey | None]
+"""Keys by id. None stands for one that was destroyed."""
+
+
+class Keyring:
+    def __init__(self, store: KeyStore, master: MasterKey) -> None:
+        self._store = store
+        self._master = master
+        self._by_scope: LRUCache[Scope, DataKey] = LRUCache(_CACHED_KEYS)
+        self._by_id: LRUCache[str, DataKey] = LRUCache(_CACHED_KEYS)
+
+    async def for_sealing(self, scopes: Collection[Scope]) -> dict[Scope, DataKey]:
+        """A durable key for each scope.
+
+        A scope may have many keys, so one is minted rather than looked up or agreed on.
+        """
+        keys = {scope: key for scope in scopes if (key := self._by_scope.get(scope))}
+        minted = {
+            scope: DataKey(new_id(), os.urandom(cipher.KEY_BYTES))
+            for scope in scopes
+            if scope not in keys
+        }
+        if minted:
+            await self._store.put([self._wrap(scope, key) for scope, key in minted.items()])
+            for scope, key in minted.items():
+                self._by_scope[scope] = self._by_id[key.id] = key
+        return keys | minted
+
+    async def for_opening(self, ids: Collection[str]) -> Keys:
+        keys: dict[str, DataKey | None] = {i: key for i in ids if (key := self._by_id.get(i))}
+        missing = [key_id for key_id in ids if key_id not in keys]
+        stored = await self._store.get(missing) if missing else {}
+        for key_id in missing:
+            if key_id not in stored:
+                # Erasure leaves a marker, so this is never a reason to skip a record.
+                raise UnavailableError(
+                    f"Data key {key_id} is missing from the key store. If the keys were lost, "
+                    "restore them from a backup."
+                )
+            keys[key_id] = self._unwrap(stored[key_id])
+        return keys
+
+    def _wrap(self, scope: Scope, key: DataKey) -> StoredKey:
+        return StoredKey(key.id, *scope, self._master.wrap(key.material, key.id))
+
+    def _unwrap(self, stored: StoredKey) -> DataKey | None:
+        if stored.wrapped is None:
+            return None
+        key = DataKey(stored.id, self._master.unwrap(stored.wrapped, stored.id))
+        self._by_id[key.id] = key
+        return key

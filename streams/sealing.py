@@ -1,0 +1,92 @@
+"""How an event becomes a record, and back.
+
+    key    the subject's hash, 16 bytes
+    value  format (1 byte) | header length (4) | header (JSON) | nonce and ciphertext | tag (16)
+
+The header holds only random ids and keyed hashes. It is what stays readable after an erasure:
+enough to keep the chain whole, and to know a repeat.
+"""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import orjson
+
+from afterlog.streams import cipher
+from afterlog.streams.errors import NewerFormatError
+from afterlog.streams.events import Event, decode
+from afterlog.streams.events.receipts import SealedText
+from afterlog.streams.keyring import DataKey, Keys
+from afterlog.streams.log import Record, Stored
+from afterlog.streams.secret import StoreSecret
+
+RECORD_FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    id: str
+    type: str
+    version: int
+    recorded_us: int
+    key_id: str
+    session_hash: str
+    id_hashes: list[str]
+
+
+class Envelope(NamedTuple):
+    """A record whose tag has been checked, and whose event is still sealed."""
+
+    stored: Stored
+    subject_hash: str
+    header: Header
+    bound_to: bytes
+    ciphertext: bytes
+
+    def open(self, key: DataKey) -> Event:
+        plain = cipher.decrypt(key.material, self.ciphertext, self.bound_to)
+        return decode(Event, self.header.type, self.header.version, plain)
+
+
+def seal(
+    payload: bytes, subject_hash: str, header: Header, key: DataKey, secret: StoreSecret
+) -> Record:
+    record_key = bytes.fromhex(subject_hash)
+    fields = orjson.dumps(header)
+    front = bytes([RECORD_FORMAT]) + len(fields).to_bytes(4) + fields
+    ciphertext = cipher.encrypt(key.material, payload, record_key + front)
+    return Record(record_key, secret.sign(record_key, front + ciphertext))
+
+
+def read_envelope(stored: Stored, secret: StoreSecret) -> Envelope:
+    data = secret.verify(stored.key, stored.value)
+    if data[0] > RECORD_FORMAT:
+        raise NewerFormatError(
+            f"The log holds a record in format {data[0]}, from a later release of Afterlog. "
+            "Upgrade this process; nothing has been skipped."
+        )
+    end = 5 + int.from_bytes(data[1:5])
+    header = Header(**orjson.loads(data[5:end]))
+    return Envelope(stored, stored.key.hex(), header, stored.key + data[:end], data[end:])
+
+
+def seal_text(text: str, keys: Sequence[DataKey]) -> SealedText:
+    """Seals text so that destroying any one of the keys destroys it."""
+    data = cipher.encrypt(_combine(keys), text.encode(), b"text")
+    return SealedText(keys=[key.id for key in keys], data=base64.b64encode(data).decode())
+
+
+def open_text(sealed: SealedText, keys: Keys) -> str | None:
+    """None if one of its keys was destroyed."""
+    alive = [key for key_id in sealed.keys if (key := keys[key_id])]
+    if len(alive) < len(sealed.keys):
+        return None
+    return cipher.decrypt(_combine(alive), base64.b64decode(sealed.data), b"text").decode()
+
+
+def _combine(keys: Sequence[DataKey]) -> bytes:
+    material = b"".join(key.material for key in keys)
+    return hashlib.blake2b(material, person=b"combined", digest_size=cipher.KEY_BYTES).digest()

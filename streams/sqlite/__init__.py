@@ -1,0 +1,1 @@
+"""The log and the key store of an embedded store."""

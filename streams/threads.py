@@ -1,0 +1,70 @@
+"""Runs blocking calls off the event loop."""
+
+import asyncio
+import contextlib
+import queue
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_CLOSE_SECONDS = 30
+
+
+class Threads:
+    """A fixed pool of threads.
+
+    The standard executors refuse work once the interpreter starts to exit, which is just when a
+    store that was left open has to flush and close.
+    """
+
+    def __init__(self, name: str, count: int = 1) -> None:
+        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None]
+        self._jobs = queue.SimpleQueue()
+        self._threads = [
+            threading.Thread(target=self._work, name=f"afterlog-{name}", daemon=True)
+            for _ in range(count)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def run(self, job: Callable[[], T]) -> asyncio.Future[T]:
+        """Cancelling the result skips a job that has not started."""
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._jobs.put((job, future))
+        return future
+
+    def close(self) -> None:
+        """Waits for the jobs in hand."""
+        for _ in self._threads:
+            self._jobs.put(None)
+        for thread in self._threads:
+            thread.join(_CLOSE_SECONDS)
+
+    def _work(self) -> None:
+        while entry := self._jobs.get():
+            _run(*entry)
+            del entry  # An idle thread must not keep its last job's text alive.
+
+
+def _run(job: Callable[[], T], future: asyncio.Future[T]) -> None:
+    if future.cancelled():
+        return
+    result, failure = None, None
+    try:
+        result = job()
+    except Exception as error:  # noqa: BLE001 (the waiting task gets it)
+        failure = error
+    with contextlib.suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+        future.get_loop().call_soon_threadsafe(settle, future, result, failure)
+
+
+def settle(future: asyncio.Future[Any], result: object, failure: Exception | None) -> None:
+    """Completes a future, unless its waiter has given up."""
+    if future.done():
+        return
+    if failure is None:
+        future.set_result(result)
+    else:
+        future.set_exception(failure)
