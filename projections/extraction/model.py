@@ -48,6 +48,32 @@ class Claim:
     """Whether the attribute holds several values at once. If not, a new one replaces the old."""
     confidence: float = 1.0
     importance: int = 5
+    opposes: str = ""
+    """An attribute that cannot hold the same value at once, as `likes` is to `dislikes`."""
+    ends: bool = False
+    """It says that the value no longer holds. An empty value stands for any."""
+    correction: bool = False
+    """It says outright that an earlier value was wrong or has changed."""
+    valid_from: datetime | None = None
+    """When it became so, if the turn says."""
+    state: str = ""
+    """Of a request or commitment: open, approved, fulfilled, refused or revoked.
+
+    A later claim with the same `about`, `attribute` and `value` moves it on.
+    """
+    due: datetime | None = None
+    details: tuple[tuple[str, str], ...] = ()
+    """Such as a refund's amount, currency and order."""
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """What the user has come for, and the characters of the turn's text that show it."""
+
+    name: str
+    start: int
+    end: int
+    confidence: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,3 +83,4 @@ class Reading:
     dialogue: Dialogue
     entities: tuple[Entity, ...] = ()
     claims: tuple[Claim, ...] = ()
+    intent: Intent | None = None

@@ -1,0 +1,59 @@
+"""How far each projection has come in each partition."""
+
+from typing import NamedTuple
+
+from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.streams.errors import UnavailableError
+
+_READ = """
+    WITH (
+        SELECT toString(sum(cityHash64(uuid))) FROM system.tables
+        WHERE database = currentDatabase() AND name IN {tables:Array(String)}
+    ) AS current
+    SELECT current, maxMap([`partition`], [`offset`]) FROM checkpoints
+    WHERE `projection` = {projection:String} AND incarnation = current
+"""
+
+
+class LostDataError(UnavailableError):
+    """A store no longer holds what it once confirmed, and has to be refilled from the log."""
+
+
+class Checkpoint(NamedTuple):
+    incarnation: str
+    """Made from the tables' UUIDs, so dropping any of them voids the checkpoint."""
+    offset: int
+    """Every record before it is in the tables."""
+
+    def require(self, earlier: "Checkpoint") -> None:
+        if self.incarnation != earlier.incarnation or self.offset < earlier.offset:
+            raise LostDataError("ClickHouse has lost data, and is being refilled from the log.")
+
+
+class Checkpoints:
+    def __init__(self, clickhouse: ClickHouse, projection: str, tables: list[str]) -> None:
+        self._clickhouse = clickhouse
+        self._projection = projection
+        self._tables = tables
+
+    async def read(self, partition: int) -> Checkpoint:
+        incarnation, offsets = await self._read()
+        return Checkpoint(incarnation, offsets.get(partition, 0))
+
+    async def offsets(self, partitions: int) -> list[int]:
+        _, offsets = await self._read()
+        return [offsets.get(partition, 0) for partition in range(partitions)]
+
+    async def advance(self, partition: int, expected: Checkpoint, offset: int) -> Checkpoint:
+        """Call it after writing the rows. It moves on only from where the caller left it."""
+        (await self.read(partition)).require(expected)
+        advanced = expected._replace(offset=offset)
+        row = {"projection": self._projection, "partition": partition, **advanced._asdict()}
+        await self._clickhouse.insert("checkpoints", [row])
+        return advanced
+
+    async def _read(self) -> tuple[str, dict[int, int]]:
+        ((incarnation, (partitions, offsets)),) = await self._clickhouse.select(
+            _READ, tables=self._tables, projection=self._projection
+        )
+        return incarnation, dict(zip(partitions, offsets, strict=True))

@@ -1,0 +1,83 @@
+"""A small asynchronous face on clickhouse-connect, whose in-process client can only block."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import orjson
+
+from afterlog.streams.errors import UnavailableError
+from afterlog.streams.threads import Threads
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+    from clickhouse_connect.driver import Client
+
+T = TypeVar("T")
+Row = TypeVar("Row", bound="DataclassInstance")
+
+SESSION_SETTINGS = {
+    "output_format_json_quote_64bit_integers": 0,
+    "async_insert": 0,
+    # A refill inserts the same rows again, and deduplication would swallow them.
+    "insert_deduplicate": 0,
+    "max_query_size": 16 * 1024 * 1024,
+}
+_ROWS_PER_INSERT = 10_000
+
+
+class ClickHouse:
+    def __init__(self, connect: Callable[[], "Client"], connections: int = 3) -> None:
+        """`connect` must select the database and apply `SESSION_SETTINGS`."""
+        self._connect = connect
+        self._local = threading.local()
+        self._clients: list[Client] = []
+        self._threads = Threads("clickhouse", connections)
+
+    async def command(self, sql: str, **parameters: object) -> None:
+        await self._run(lambda client: client.command(sql, parameters))
+
+    async def select(self, sql: str, **parameters: object) -> list[list[Any]]:
+        """Values reach the query only as parameters, written `{name:Type}`."""
+        reply = await self._run(lambda client: client.raw_query(sql, parameters, fmt="JSONCompact"))
+        rows: list[list[Any]] = orjson.loads(reply)["data"]
+        return rows
+
+    async def select_rows(self, row: type[Row], rest: str, **parameters: object) -> list[Row]:
+        """`rest` is the query from FROM on."""
+        columns = ", ".join(f"`{field.name}`" for field in fields(row))
+        return [
+            row(*values) for values in await self.select(f"SELECT {columns} {rest}", **parameters)
+        ]
+
+    async def insert(self, table: str, rows: Sequence[object]) -> None:
+        """Takes dataclasses or dicts, whose names are the columns'."""
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            await self._insert(table, orjson.dumps(rows[start : start + _ROWS_PER_INSERT]))
+
+    async def close(self) -> None:
+        self._threads.close()
+        for client in self._clients:
+            client.close()
+
+    async def _insert(self, table: str, data: bytes) -> None:
+        # In process, the client's own insert methods would pass the text through a temporary file.
+        sql = f"INSERT INTO {table} FORMAT JSONEachRow"
+        await self._run(lambda client: client.command(sql, data=data))
+
+    async def _run(self, call: Callable[["Client"], T]) -> T:
+        return await self._threads.run(lambda: self._call(call))
+
+    def _call(self, call: Callable[["Client"], T]) -> T:
+        from clickhouse_connect.driver.exceptions import ClickHouseError
+
+        try:
+            if not hasattr(self._local, "client"):
+                self._local.client = self._connect()
+                self._clients.append(self._local.client)
+            return call(self._local.client)
+        except ClickHouseError as error:
+            # ClickHouse's own message may quote the rows, and so must not reach a log.
+            cause = getattr(error, "name", None) or type(error).__name__
+            raise UnavailableError(f"ClickHouse is unavailable ({cause}).") from None

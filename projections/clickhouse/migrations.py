@@ -1,0 +1,64 @@
+"""The tables, as numbered migrations. A released step never changes: add another.
+
+Every statement can be run twice, so a migration that was cut short is simply run again. `{g}`
+stands for a generation's suffix, such as `g1`.
+"""
+
+# Rows are small and read by subject, so a fine index pays. Inserts are not synced by default,
+# and a checkpoint must not outlive the rows before it.
+_SETTINGS = """SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1,
+    old_parts_lifetime = 0"""
+
+_ORIGIN = """subject_hash String, seq UInt64, `offset` UInt64, recorded_us Int64, key_id String,
+    tenant LowCardinality(String), subject String, session String, actor String, n UInt32"""
+
+_BY_OFFSET = "INDEX by_offset `offset` TYPE minmax GRANULARITY 1"
+
+STORE: list[list[str]] = [
+    [
+        f"""CREATE TABLE IF NOT EXISTS checkpoints (
+            `projection` String, `partition` UInt32, incarnation String, `offset` UInt64
+        ) ENGINE = ReplacingMergeTree(`offset`) ORDER BY (`projection`, `partition`, incarnation)
+        {_SETTINGS}""",
+        f"""CREATE TABLE IF NOT EXISTS vectors (
+            subject_hash String, model LowCardinality(String), source String, digest String,
+            key_id String, vectors String CODEC(NONE)
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, model, source, digest)
+        {_SETTINGS}""",
+    ],
+]
+STORE_TABLES = ["checkpoints", "vectors"]
+
+GENERATION: list[list[str]] = [
+    [
+        f"""CREATE TABLE IF NOT EXISTS records_{{g}} (
+            subject_hash String, seq UInt64, `offset` UInt64, id String,
+            type LowCardinality(String), recorded_us Int64, chain String, key_id String,
+            session_hash String, id_hashes Array(String), dialogue String
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq) {_SETTINGS}""",
+        f"""CREATE TABLE IF NOT EXISTS episodes_{{g}} (
+            {_ORIGIN}, id String, kind LowCardinality(String), role LowCardinality(String),
+            name String, text String, at_us Int64, utc_offset Int32, body String, entities String,
+            intent String, sources Array(String), {_BY_OFFSET}
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {_SETTINGS}""",
+        f"""CREATE TABLE IF NOT EXISTS facts_{{g}} (
+            {_ORIGIN}, id String, about String, attribute String, value String, at_us Int64,
+            utc_offset Int32, valid_from_us Int64, valid_to_us Nullable(Int64),
+            retracts Array(String), value_json String, kind LowCardinality(String),
+            source LowCardinality(String), rule LowCardinality(String), many Bool,
+            confidence Float64, importance UInt8, message_id String, span_start UInt32,
+            span_end UInt32, sources Array(String), {_BY_OFFSET}
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {_SETTINGS}""",
+        f"""CREATE TABLE IF NOT EXISTS notes_{{g}} (
+            {_ORIGIN}, id String, type LowCardinality(String), version UInt16, at_us Int64,
+            body String
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {_SETTINGS}""",
+        f"""CREATE TABLE IF NOT EXISTS quarantine_{{g}} (
+            `partition` UInt32, `offset` UInt64, subject_hash String, reason String
+        ) ENGINE = ReplacingMergeTree ORDER BY (`partition`, `offset`) {_SETTINGS}""",
+    ],
+]
+GENERATION_TABLES = ["records_{g}", "episodes_{g}", "facts_{g}", "notes_{g}", "quarantine_{g}"]
+
+LEDGER = f"""CREATE TABLE IF NOT EXISTS migrations (store String, scope String, number UInt32)
+    ENGINE = ReplacingMergeTree(number) ORDER BY (store, scope) {_SETTINGS}"""

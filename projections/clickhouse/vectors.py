@@ -1,0 +1,35 @@
+"""The table of vectors. All generations share it, so a rebuild embeds nothing twice."""
+
+from collections.abc import Collection, Sequence
+
+from afterlog.projections.clickhouse.checkpoints import Checkpoints
+from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.projections.rows import VectorRow
+
+_WHERE = "WHERE subject_hash IN {subjects:Array(String)} AND model = {model:String}"
+
+
+class VectorTable:
+    """Of one model."""
+
+    def __init__(self, clickhouse: ClickHouse, model: str) -> None:
+        self._clickhouse = clickhouse
+        self._model = model
+
+    def checkpoints(self, generation: int) -> Checkpoints:
+        """A generation has its own, since its rules may find facts that others did not."""
+        return Checkpoints(self._clickhouse, f"g{generation} vectors {self._model}", ["vectors"])
+
+    async def insert(self, rows: Sequence[VectorRow]) -> None:
+        await self._clickhouse.insert("vectors", rows)
+
+    async def by_digest(self, subject_hash: str) -> dict[str, str]:
+        sql = f"SELECT digest, vectors FROM vectors {_WHERE}"
+        rows = await self._clickhouse.select(sql, subjects=[subject_hash], model=self._model)
+        return {row[0]: row[1] for row in rows}
+
+    async def held(self, subjects: Collection[str]) -> set[tuple[str, str, str]]:
+        """The subject hash, source and digest of each row that these subjects have."""
+        sql = f"SELECT subject_hash, source, digest FROM vectors {_WHERE}"
+        rows = await self._clickhouse.select(sql, subjects=list(subjects), model=self._model)
+        return {(row[0], row[1], row[2]) for row in rows}

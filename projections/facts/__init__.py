@@ -1,0 +1,1 @@
+"""Facts: statements as they are folded, and their history as it is derived on reading."""

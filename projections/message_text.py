@@ -1,0 +1,62 @@
+"""The searchable text of a message.
+
+Receipts point into this text by character, so for any message that can be logged today it must
+stay the same in every release.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+_DESCRIPTIONS = ("description", "alt", "caption", "transcript", "filename")
+
+
+def text_of(message: dict[str, Any]) -> str:
+    content = message.get("content")
+    if isinstance(content, str) and len(message.keys() & {"tool_calls", "function_call"}) == 0:
+        return content
+    calls = [call.get("function", call) for call in message.get("tool_calls") or ()]
+    if message.get("function_call"):
+        calls.append(message["function_call"])
+    lines = [*_content(content), *_content(message.get("refusal")), *map(_call, calls)]
+    return "\n".join(line for line in lines if line)
+
+
+def _content(content: object) -> Iterator[str]:
+    if isinstance(content, str):
+        yield content
+    elif isinstance(content, list):
+        for part in content:
+            yield from _content(part)
+    elif isinstance(content, dict):
+        yield from _part(content)
+
+
+def _part(part: dict[str, Any]) -> Iterator[str]:
+    kind = str(part.get("type", "attachment"))
+    if isinstance(text := part.get("text", part.get("refusal")), str):
+        yield text
+    elif kind == "tool_use":
+        yield _call(part)
+    elif kind == "tool_result":
+        yield from _content(part.get("content"))
+    else:
+        yield _attachment(kind, part)
+
+
+def _attachment(kind: str, part: dict[str, Any]) -> str:
+    """What was said about an image or a file. Its address or data is kept, but is not text."""
+    holders = [part, *(value for value in part.values() if isinstance(value, dict))]
+    words = [h[key] for h in holders for key in _DESCRIPTIONS if isinstance(h.get(key), str)]
+    label = kind.removeprefix("input_").removesuffix("_url")
+    return f"[{label}: {'; '.join(words)}]" if words else f"[{label}]"
+
+
+def _call(call: object) -> str:
+    if not isinstance(call, dict):
+        return "[call]"
+    arguments = next((call[key] for key in ("arguments", "args", "input") if key in call), "")
+    if not isinstance(arguments, str):
+        arguments = orjson.dumps(arguments).decode()
+    return f"{call.get('name', 'call')}({arguments})"

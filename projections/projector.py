@@ -1,0 +1,138 @@
+"""Keeps one generation in step with one partition of the log. The order of writes is all here:
+
+1. Records are folded, and their entries published to working memory. They are now readable.
+2. Now and then, the entries since the last flush are inserted into ClickHouse.
+3. ClickHouse's checkpoint advances, from the value that this projector expected and no other.
+4. Working memory is told, and may let those entries go. A Kafka offset may now be committed.
+
+Every write can be repeated, and the fold is pure. So there is one way to recover from anything:
+after an error, throw the projector away and open another, which starts at ClickHouse's checkpoint.
+"""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from afterlog.projections.batch import Batch
+from afterlog.projections.clickhouse.checkpoints import Checkpoint
+from afterlog.projections.generation import Generation
+from afterlog.projections.subject_states import SubjectStates
+from afterlog.streams.errors import ConfigurationError
+from afterlog.streams.journal import Journal
+from afterlog.streams.log import Stored, scan
+
+FLUSH_SECONDS = 1.0
+"""ClickHouse makes a part of every insert, and prefers about one a second."""
+_FLUSH_BYTES = 4 * 1024 * 1024
+
+
+class Projector:
+    """For one task at a time."""
+
+    def __init__(
+        self, journal: Journal, generation: Generation, partition: int, checkpoint: Checkpoint
+    ) -> None:
+        self.generation = generation
+        self.partition = partition
+        self.applied = checkpoint.offset
+        self._journal = journal
+        self._checkpoint = checkpoint
+        self._states = SubjectStates(generation.tables, partition)
+        self._unflushed: list[Batch] = []
+        self._unflushed_bytes = 0
+        self._flushing: asyncio.Task[None] | None = None
+        self._flushed_at = time.monotonic()
+
+    @classmethod
+    async def open(cls, journal: Journal, generation: Generation, partition: int) -> "Projector":
+        await generation.schema.ensure(generation.number)
+        checkpoint = await generation.tables.checkpoints.read(partition)
+        if checkpoint.offset > await journal.log.end(partition):
+            raise ConfigurationError(
+                f"The projections are ahead of the log in partition {partition}, so the log has "
+                "lost records or is an older copy. Put the whole log back. To go on with this "
+                "one, drop the ClickHouse tables (embedded: delete the projections folder)."
+            )
+        await generation.working.settle(partition, checkpoint.offset)
+        return cls(journal, generation, partition, checkpoint)
+
+    @property
+    def flushed(self) -> int:
+        return self._checkpoint.offset
+
+    async def catch_up(self, end: int) -> None:
+        """Reads the log itself, up to `end`."""
+        async for records in scan(self._journal.log, self.partition, self.applied, end):
+            await self._fold(records)
+            await asyncio.sleep(0)  # Lets readers in between batches.
+
+    async def apply(self, records: Sequence[Stored]) -> None:
+        """Takes consecutive records from a consumer, wherever that happens to stand."""
+        fresh = [record for record in records if record.offset >= self.applied]
+        if fresh:
+            await self.catch_up(fresh[0].offset)
+            await self._fold(fresh)
+
+    async def tick(self) -> None:
+        """Starts a flush if one is due, without waiting for it."""
+        if self._flushing and self._flushing.done():
+            await self._finish_flush()
+        if not self._flushing and time.monotonic() - self._flushed_at >= FLUSH_SECONDS:
+            self._start_flush()
+
+    async def flush(self) -> None:
+        await self._finish_flush()
+        self._start_flush()
+        await self._finish_flush()
+
+    async def check(self) -> None:
+        """Notices a store that lost data while there was nothing to write to it."""
+        expected = self._checkpoint
+        (await self.generation.tables.checkpoints.read(self.partition)).require(expected)
+        await self._publish(self.applied, Batch(self.partition))
+
+    def abandon(self) -> None:
+        if self._flushing and not self._flushing.cancel():
+            self._flushing.exception()  # Whatever it was, the next projector meets it again.
+
+    async def _fold(self, records: Sequence[Stored]) -> None:
+        batch = Batch(self.partition)
+        envelopes = batch.authentic(records, self._journal.secret)
+        keys = await self._journal.keyring.for_opening({e.header.key_id for e in envelopes})
+        await self._states.load({e.subject_hash for e in envelopes}, self._checkpoint)
+        batch.fold(self.generation.fold, envelopes, keys, self._states)
+        start, self.applied = self.applied, records[-1].offset + 1
+        self._unflushed.append(batch)
+        self._unflushed_bytes += sum(len(record.value) for record in records)
+        await self._publish(start, batch)
+        if self._unflushed_bytes >= _FLUSH_BYTES:
+            await self._finish_flush()
+            self._start_flush()
+        await self.tick()
+
+    async def _publish(self, start: int, batch: Batch) -> None:
+        working = self.generation.working
+        if not await working.publish(self.partition, start, self.applied, batch.entries):
+            # Working memory lost data. Once ClickHouse has everything, it can start afresh.
+            await self.flush()
+            await working.settle(self.partition, self.applied)
+
+    def _start_flush(self) -> None:
+        if self._unflushed:
+            self._flushing = asyncio.create_task(self._write(self._unflushed, self.applied))
+            self._unflushed, self._unflushed_bytes = [], 0
+            self._flushed_at = time.monotonic()
+
+    async def _finish_flush(self) -> None:
+        if self._flushing:
+            await self._flushing
+            self._flushing = None
+
+    async def _write(self, batches: list[Batch], end: int) -> None:
+        tables = self.generation.tables
+        await tables.insert(
+            [entry for batch in batches for entry in batch.entries],
+            [record for batch in batches for record in batch.quarantined],
+        )
+        self._checkpoint = await tables.checkpoints.advance(self.partition, self._checkpoint, end)
+        await self.generation.working.settle(self.partition, end)

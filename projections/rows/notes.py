@@ -1,0 +1,21 @@
+"""Events that take effect on reading."""
+
+from dataclasses import dataclass
+
+from afterlog.projections.rows.records import Origin
+from afterlog.streams.events import Note, decode
+
+
+@dataclass(slots=True)
+class NoteRow(Origin):
+    n: int
+    id: str
+    type: str
+    version: int
+    at_us: int
+    body: str
+    """The whole event, as JSON."""
+
+    @property
+    def event(self) -> Note:
+        return decode(Note, self.type, self.version, self.body.encode())

@@ -1,0 +1,16 @@
+"""The table of vectors."""
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class VectorRow:
+    subject_hash: str
+    model: str
+    source: str
+    """The id of the episode or statement."""
+    digest: str
+    """Of the text that was embedded."""
+    key_id: str
+    vectors: str
+    """One run of signed bytes for each passage, in base64."""

@@ -1,0 +1,1 @@
+"""Working memory: the recent past of each active subject, readable the moment it is folded."""
