@@ -1,0 +1,1 @@
+"""The methods of AsyncMemory by topic, each beside its blocking face."""

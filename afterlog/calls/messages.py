@@ -1,0 +1,103 @@
+"""Writing messages, and reading them back."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
+from afterlog.calls.results import Results
+from afterlog.services.api.messages import Add, Added, History, Message
+from afterlog.services.limits import MAX_REQUEST_BYTES, MAX_REQUEST_MESSAGES, split
+from afterlog.services.message_checks import check_message
+
+MessageLike = str | Mapping[str, Any] | BaseModel
+
+_ROOM_FOR_THE_REST = 512 * 1024
+
+
+class AsyncMessages(AsyncCalls):
+    async def add(
+        self,
+        messages: MessageLike | Iterable[MessageLike],
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        session: str | None = None,
+        wait: bool = True,
+    ) -> Added:
+        """Appends messages, and returns once they are durable and, by default, readable.
+
+        A string is something the user said. Any other message is an OpenAI-style dict, which may
+        also have `id`, `at`, `name`, `session` and `metadata`. A message whose id has been written
+        before changes nothing. If one message is bad, none is stored.
+        """
+        plain = [_plain(message) for message in _as_list(messages)]
+        sized = [(m, check_message(m, f"messages[{i}]").size) for i, m in enumerate(plain)]
+        most = MAX_REQUEST_BYTES - _ROOM_FOR_THE_REST
+        results = [
+            await self._call(
+                Add,
+                messages=[message for message, _ in run],
+                user=user,
+                subject=subject,
+                session=session,
+                wait=wait,
+            )
+            for run in list(split(sized, lambda m: m[1], most, MAX_REQUEST_MESSAGES)) or [[]]
+        ]
+        return Added(
+            ids=[message_id for result in results for message_id in result.ids],
+            duplicates=[message_id for result in results for message_id in result.duplicates],
+            position=next((r.position for r in reversed(results) if r.position), None),
+            readable=all(result.readable for result in results),
+        )
+
+    async def history(
+        self,
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        session: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+        known_at: When = None,
+        record: bool = True,
+    ) -> Results[Message]:
+        """Messages, oldest first. With `limit`, pass the result's `cursor` to get the next page."""
+        listing = await self._call(
+            History,
+            user=user,
+            subject=subject,
+            session=session,
+            limit=limit,
+            cursor=cursor,
+            known_at=known_at,
+            record=record,
+        )
+        return Results(listing)
+
+
+class Messages(BlockingCalls):
+    add = blocking(AsyncMessages.add)
+    history = blocking(AsyncMessages.history)
+
+
+def _as_list(messages: object) -> list[object]:
+    if isinstance(messages, Iterable) and not isinstance(
+        messages, str | bytes | Mapping | BaseModel
+    ):
+        return list(messages)
+    return [messages]
+
+
+def _plain(message: object) -> object:
+    if isinstance(message, str):
+        return {"role": "user", "content": message}
+    if isinstance(message, BaseModel):
+        return message.model_dump(mode="json", exclude_unset=True)
+    if not isinstance(message, Mapping):
+        return message
+    at = message.get("at")
+    return {**message, "at": at.isoformat()} if isinstance(at, datetime) else dict(message)

@@ -1,0 +1,80 @@
+"""Writing messages, and reading them back."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+
+from afterlog.services.api.base import Access, Addressed, Call, Result
+from afterlog.services.api.reading import Listing, Read
+from afterlog.streams.ids import Id
+
+
+class Added(Result):
+    ids: list[str]
+    """One for each message given, in order."""
+    duplicates: list[str]
+    """The ids that had been written before. Those messages changed nothing."""
+    position: str | None
+    """The place in the log of the last record appended, if any was."""
+    readable: bool
+    """Whether reads see the messages yet. They are durable either way."""
+
+
+class Add(Addressed, Call[Added]):
+    """Appends messages to one subject's memory."""
+
+    name = "add"
+    access = Access.WRITE
+    result = Added
+
+    messages: list[Any]
+    """OpenAI-style messages, each with optional `id`, `at`, `name`, `session` and `metadata`."""
+    session: Id | None = None
+    wait: bool = True
+    """Whether to wait, briefly, until the messages are readable."""
+
+
+class Rejected(Result):
+    index: int
+    reason: str
+
+
+class Imported(Result):
+    added: int
+    duplicates: int
+    rejected: list[Rejected]
+
+
+class Import(Call[Imported]):
+    """Appends messages of many subjects. Bad lines are named, and the good ones are kept."""
+
+    name = "import"
+    access = Access.WRITE
+    result = Imported
+
+    lines: list[Any]
+    """Each a message, plus its `user` or `subject`."""
+
+
+class Message(Result):
+    id: str
+    role: str
+    content: Any
+    at: datetime
+    session: str
+    subject: str
+    recorded_at: datetime
+    message: dict[str, Any]
+    """The whole message as given, apart from masked secrets."""
+
+
+class History(Read[Listing[Message]]):
+    """A subject's messages, oldest first."""
+
+    name = "history"
+    result = Listing[Message]
+
+    session: Id | None = None
+    limit: int | None = Field(default=None, ge=1)
+    cursor: Id | None = None

@@ -1,0 +1,54 @@
+"""Jobs that run for as long as the process does."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from afterlog.services.runtime import Runtime
+from afterlog.streams.errors import AfterlogError, UnavailableError
+
+logger = logging.getLogger("afterlog")
+
+_FIRST_PAUSE = 0.05
+_LONGEST_PAUSE = 2.0
+_TRIES_BEFORE_FAULT = 3
+
+
+class Job:
+    """Runs a step over and over. An outage is retried for ever, and reported to those who wait."""
+
+    def __init__(self, runtime: Runtime, name: str, step: Callable[[], Awaitable[object]]) -> None:
+        self._runtime = runtime
+        self._name = name
+        self._step = step
+        self._task = asyncio.create_task(self._run(), name=f"afterlog {name}")
+
+    async def stop(self) -> None:
+        self._task.cancel()
+        await asyncio.wait([self._task])
+        self._runtime.faults.pop(self._name, None)
+
+    async def _run(self) -> None:
+        failures = 0
+        while True:
+            try:
+                await self._step()
+            except Exception as error:  # noqa: BLE001 (a job that died would hang every reader)
+                failures += 1
+                if failures >= _TRIES_BEFORE_FAULT:
+                    self._report(error)
+                await asyncio.sleep(min(_FIRST_PAUSE * 2 ** min(failures, 10), _LONGEST_PAUSE))
+            else:
+                failures = 0
+                self._runtime.faults.pop(self._name, None)
+
+    def _report(self, error: Exception) -> None:
+        if isinstance(error, AfterlogError):
+            fault = error
+        else:
+            # Any other error's message may quote a customer.
+            fault = UnavailableError(f"The {self._name} job failed with {type(error).__name__}.")
+            fault.__cause__ = error
+        if self._name not in self._runtime.faults:
+            logger.error("The %s job is held up, and keeps trying: %s", self._name, fault)
+        self._runtime.faults[self._name] = fault

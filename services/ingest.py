@@ -1,0 +1,192 @@
+"""The way in for messages: check, mask, leave out repeats, seal, append."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from afterlog.services import limits
+from afterlog.services.api.base import Addressed
+from afterlog.services.api.messages import Add, Added, Import, Imported, Rejected
+from afterlog.services.caller import Caller
+from afterlog.services.masking import mask_messages
+from afterlog.services.message_checks import Checked, check_message
+from afterlog.services.problems import invalid_input
+from afterlog.services.progress import first_writers, last_turns, until_readable
+from afterlog.services.runtime import Runtime
+from afterlog.streams.errors import InvalidInputError, LimitExceededError, UnavailableError
+from afterlog.streams.events import Actor
+from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
+from afterlog.streams.ids import MESSAGE_PREFIX, implicit_session, new_id
+from afterlog.streams.journal import Appended
+
+# Well under a record's limit, since masking can make a text a little longer.
+_RECORD_BYTES = 512 * 1024
+_BYTES_AROUND_A_MESSAGE = 400
+
+
+@dataclass(slots=True)
+class _Incoming:
+    subject: str
+    subject_hash: str
+    session: str
+    logged: LoggedMessage
+    id_hash: str
+    size: int
+    is_new: bool
+    """Its id was made here, so nothing can have written it before."""
+    is_duplicate: bool = False
+
+
+Sessions = dict[tuple[str, str], list[_Incoming]]
+"""Messages by subject hash and session."""
+
+
+class Ingest:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    async def add(self, call: Add, caller: Caller) -> Added:
+        _check_count(call.messages)
+        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+        incoming = [
+            self._incoming(
+                call.whose, subject_hash, check_message(m, f"messages[{i}]"), call.session
+            )
+            for i, m in enumerate(call.messages)
+        ]
+        appended, readable = await self._write(incoming, caller, call.actor, call.wait)
+        return Added(
+            ids=[message.logged.id for message in incoming],
+            duplicates=[message.logged.id for message in incoming if message.is_duplicate],
+            position=str(appended[-1].position) if appended else None,
+            readable=readable,
+        )
+
+    async def import_lines(self, call: Import, caller: Caller) -> Imported:
+        _check_count(call.lines)
+        incoming, rejected = [], []
+        for index, line in enumerate(call.lines):
+            try:
+                subject, message = read_line(line)
+                subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, subject)
+                incoming.append(self._incoming(subject, subject_hash, message, None))
+            except InvalidInputError as error:
+                rejected.append(Rejected(index=index, reason=str(error)))
+        await self._write(incoming, caller, call.actor, wait=True)
+        duplicates = sum(message.is_duplicate for message in incoming)
+        return Imported(added=len(incoming) - duplicates, duplicates=duplicates, rejected=rejected)
+
+    def _incoming(
+        self, subject: str, subject_hash: str, checked: Checked, session: str | None
+    ) -> _Incoming:
+        message_id = checked.id or new_id(MESSAGE_PREFIX)
+        at = checked.at or self._runtime.clock.now()
+        return _Incoming(
+            subject,
+            subject_hash,
+            checked.session or session or implicit_session(at),
+            LoggedMessage(id=message_id, at=at, message=checked.message),
+            self._runtime.journal.secret.id_hash(subject_hash, message_id),
+            checked.size,
+            is_new=checked.id is None,
+        )
+
+    async def _write(
+        self, incoming: list[_Incoming], caller: Caller, actor: Actor, wait: bool
+    ) -> tuple[list[Appended], bool]:
+        """Marks the duplicates among the messages, and says whether the rest are readable."""
+        _check_size(incoming)
+        # The fold drops repeats anyway. Leaving them out here keeps the log small, and keeps a
+        # repeated import from sealing erased text under a living key.
+        written = set(await self._writers(incoming))
+        for message in incoming:
+            message.is_duplicate = message.id_hash in written
+            written.add(message.id_hash)
+        fresh = [message for message in incoming if not message.is_duplicate]
+        if not fresh:
+            return [], True
+        sessions: Sessions = defaultdict(list)
+        for message in fresh:
+            sessions[message.subject_hash, message.session].append(message)
+        if self._runtime.settings.mask_secrets:
+            await self._mask(sessions)
+        appended = await self._runtime.journal.append(_events(sessions, caller, actor))
+        if not (wait and await until_readable(self._runtime, appended)):
+            return appended, False
+        # A parallel write of the same id may have come first.
+        ours, writers = {record.header.id for record in appended}, await self._writers(fresh)
+        for message in fresh:
+            message.is_duplicate = (
+                message.id_hash in writers and writers[message.id_hash] not in ours
+            )
+        return appended, True
+
+    async def _writers(self, incoming: list[_Incoming]) -> dict[str, str]:
+        asked = {m.id_hash: m.subject_hash for m in incoming if not m.is_new}
+        try:
+            return await first_writers(self._runtime, asked) if asked else {}
+        except UnavailableError:
+            return {}  # Writes go on while a projection is down.
+
+    async def _mask(self, sessions: Sessions) -> None:
+        """A bare word is a password if the agent has just asked for one, so look a turn back."""
+        before = {}
+        with suppress(UnavailableError):
+            before = await last_turns(self._runtime, [subject for subject, _ in sessions])
+        for key, messages in sessions.items():
+            last = before.get(key)
+            question = last.text if last and last.role == "assistant" else ""
+            masked = mask_messages([m.logged.message for m in messages], question=question)
+            for message, safe in zip(messages, masked, strict=True):
+                if safe is not message.logged.message:
+                    message.logged.message = safe
+
+
+def read_line(line: object) -> tuple[str, Checked]:
+    """A line of the import format: whose it is, and its message."""
+    if not isinstance(line, dict):
+        raise InvalidInputError(f"the line must be an object, not {type(line).__name__}")
+    message = dict(line)
+    try:
+        owner = Addressed(user=message.pop("user", None), subject=message.pop("subject", None))
+    except ValidationError as error:
+        raise invalid_input(error) from None
+    return owner.whose, check_message(message, "message")
+
+
+def _events(sessions: Sessions, caller: Caller, actor: Actor) -> list[MessagesAdded]:
+    return [
+        MessagesAdded(
+            tenant=caller.tenant,
+            subject=run[0].subject,
+            session=run[0].session,
+            actor=caller.actor(actor),
+            messages=[message.logged for message in run],
+        )
+        for messages in sessions.values()
+        for run in limits.split(messages, _sealed_size, _RECORD_BYTES, len(messages))
+    ]
+
+
+def _sealed_size(message: _Incoming) -> int:
+    return message.size + _BYTES_AROUND_A_MESSAGE
+
+
+def _check_count(messages: Sequence[Any]) -> None:
+    if len(messages) > limits.MAX_REQUEST_MESSAGES:
+        raise LimitExceededError(
+            f"{len(messages):,} messages are over the limit of {limits.MAX_REQUEST_MESSAGES:,} "
+            "for one request. Send them in several."
+        )
+
+
+def _check_size(incoming: list[_Incoming]) -> None:
+    if sum(message.size for message in incoming) > limits.MAX_REQUEST_BYTES:
+        raise LimitExceededError(
+            f"The messages are over the limit of {limits.MAX_REQUEST_BYTES // 2**20} MiB for one "
+            "request. Send them in several."
+        )

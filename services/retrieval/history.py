@@ -1,0 +1,63 @@
+"""The `history` call."""
+
+from bisect import bisect_right
+
+from afterlog.projections.rows import Episode
+from afterlog.services.api.messages import History, Message
+from afterlog.services.api.reading import Listing
+from afterlog.services.caller import Caller
+from afterlog.services.retrieval.lines import Line, Quote
+from afterlog.services.retrieval.reads import Reads
+from afterlog.streams.errors import InvalidInputError
+from afterlog.streams.times import from_micros
+
+
+class HistoryService:
+    def __init__(self, reads: Reads) -> None:
+        self._reads = reads
+
+    async def history(self, call: History, caller: Caller) -> Listing[Message]:
+        after = _read_cursor(call.cursor) if call.cursor else None
+        reading = await self._reads.begin(call, caller)
+        view = reading.view
+        episodes = view.sessions.get(call.session, []) if call.session else view.episodes
+        messages = sorted((e for e in episodes if e.kind == "message"), key=_order)
+        start = bisect_right(messages, after, key=_order) if after else 0
+        page = messages[start : start + call.limit if call.limit else None]
+        lines = [Line([Quote(episode, quoted=False)], episode.id, episode.kind) for episode in page]
+        return Listing[Message](
+            items=[_message(episode) for episode in page],
+            cursor=_cursor(page[-1]) if start + len(page) < len(messages) else None,
+            **await self._reads.finish(reading, lines, session=call.session),
+        )
+
+
+def _order(episode: Episode) -> tuple[int, ...]:
+    return episode.order
+
+
+def _cursor(last: Episode) -> str:
+    """Names a place in the order, so messages that arrive between pages shift nothing."""
+    return "c" + "_".join(f"{number:x}" for number in last.order)
+
+
+def _read_cursor(cursor: str) -> tuple[int, ...]:
+    try:
+        at_us, seq, n = (int(number, 16) for number in cursor.removeprefix("c").split("_"))
+    except ValueError:
+        raise InvalidInputError("cursor must be the one that the previous page gave") from None
+    return at_us, seq, n
+
+
+def _message(episode: Episode) -> Message:
+    message = episode.message
+    return Message(
+        id=episode.id,
+        role=episode.role,
+        content=message.get("content"),
+        at=from_micros(episode.at_us, episode.utc_offset),
+        session=episode.session,
+        subject=episode.subject,
+        recorded_at=from_micros(episode.recorded_us),
+        message=message,
+    )

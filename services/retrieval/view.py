@@ -1,0 +1,78 @@
+"""All that is known of one subject, in this process's memory."""
+
+from functools import cached_property
+
+from afterlog.projections.facts.timeline import Interval, timeline
+from afterlog.projections.rows import Episode, Head, NoteRow, Rows, Statement
+from afterlog.services.retrieval.catalogue import Catalogue
+
+
+class View:
+    """It only grows. Another read may extend it at any `await`, so use it between them."""
+
+    def __init__(self, subject_hash: str) -> None:
+        self.subject_hash = subject_hash
+        self.head = Head()
+        self.episodes: list[Episode] = []
+        """In log order, as are the statements and the notes."""
+        self.statements: list[Statement] = []
+        self.notes: list[NoteRow] = []
+        self.episode_by_id: dict[str, Episode] = {}
+        self.sessions: dict[str, list[Episode]] = {}
+        """Each in the order in which it happened."""
+        self._catalogue = Catalogue()
+        self._row_bytes = 0
+
+    @property
+    def nbytes(self) -> int:
+        return 2000 + self._row_bytes + self._catalogue.index.nbytes
+
+    @cached_property
+    def facts(self) -> list[Interval]:
+        return timeline(self.statements)
+
+    @property
+    def catalogue(self) -> Catalogue:
+        """Indexed on first use, since many reads search nothing."""
+        self._catalogue.catch_up(self.episodes, self.statements)
+        return self._catalogue
+
+    def extend(self, rows: Rows, head: Head) -> None:
+        """Takes all rows from at most one past the present head up to `head`."""
+        if head.seq <= self.head.seq:
+            return
+        self._add_episodes([row for row in rows.episodes if row.seq > self.head.seq])
+        if new := [row for row in rows.statements if row.seq > self.head.seq]:
+            self.statements += new
+            self._row_bytes += sum(1200 + len(row.value) for row in new)
+            self.__dict__.pop("facts", None)
+        notes = [row for row in rows.notes if row.seq > self.head.seq]
+        self.notes += notes
+        self._row_bytes += sum(1000 + len(row.body) for row in notes)
+        self.head = head
+
+    def as_known_at(self, moment_us: int) -> "View":
+        """A view of its own, so that not even term statistics know of what came later."""
+        if self.head.recorded_us <= moment_us:
+            return self
+        earlier = View(self.subject_hash)
+        rows = Rows(
+            [row for row in self.episodes if row.recorded_us <= moment_us],
+            [row for row in self.statements if row.recorded_us <= moment_us],
+            [row for row in self.notes if row.recorded_us <= moment_us],
+        )
+        earlier.extend(rows, self.head)
+        return earlier
+
+    def _add_episodes(self, episodes: list[Episode]) -> None:
+        self.episodes += episodes
+        late = set()
+        for episode in episodes:
+            self.episode_by_id[episode.id] = episode
+            turns = self.sessions.setdefault(episode.session, [])
+            if turns and episode.at_us < turns[-1].at_us:
+                late.add(episode.session)
+            turns.append(episode)
+            self._row_bytes += 1200 + 2 * len(episode.text) + len(episode.body)
+        for session in late:
+            self.sessions[session].sort(key=lambda episode: episode.order)

@@ -1,0 +1,97 @@
+"""The stores and shared parts that every service works with, whichever back end they are."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.projections.clickhouse.schema import Schema, generation_tables
+from afterlog.projections.clickhouse.tables import Tables
+from afterlog.projections.embedding.loading import load_embedder
+from afterlog.projections.embedding.vectorizer import Vectorizer
+from afterlog.projections.fold import Fold
+from afterlog.projections.generation import Generation
+from afterlog.projections.working.port import WorkingMemory
+from afterlog.services.settings import Settings
+from afterlog.streams.control.events import GenerationStarted
+from afterlog.streams.control.log import ControlLog
+from afterlog.streams.errors import AfterlogError
+from afterlog.streams.journal import Journal
+from afterlog.streams.keyring import Keyring
+from afterlog.streams.keys import KeyStore
+from afterlog.streams.log import Log
+from afterlog.streams.master_key import MasterKey
+from afterlog.streams.signals import Signal
+from afterlog.streams.times import Clock
+
+
+@dataclass(frozen=True, slots=True)
+class Stores:
+    mode: str
+    location: str
+    master_key: MasterKey
+    events: Log
+    control: Log
+    keys: KeyStore
+    clickhouse: ClickHouse
+    working: Callable[[str, int], WorkingMemory]
+    """Gives the working memory for a store's id and a generation's number."""
+    patience: float = math.inf
+    """How many seconds a call waits for projections that are behind."""
+
+
+class Runtime:
+    def __init__(
+        self, settings: Settings, stores: Stores, control: ControlLog, clock: Clock
+    ) -> None:
+        self.settings = settings
+        self.stores = stores
+        self.control = control
+        self.clock = clock
+        keyring = Keyring(stores.keys, stores.master_key)
+        self.journal = Journal(stores.events, keyring, control.secret, clock)
+        self.schema = Schema(stores.clickhouse, control.created.id)
+        self.vectorizer = Vectorizer(lambda: load_embedder(settings.embedder))
+        self.faults: dict[str, AfterlogError] = {}
+        """Why a background job of this process is not running, by the job's name."""
+        self.progressed = Signal()
+        """A projector in this process has moved on."""
+        self.syncing = 0
+        """How many calls are waiting for a flush. Projectors in this process then do not dawdle."""
+        self._generations: dict[int, Generation] = {}
+
+    @classmethod
+    async def open(cls, settings: Settings, stores: Stores) -> "Runtime":
+        clock = Clock()
+        partitions = stores.events.partitions
+        control = await ControlLog.open(stores.control, stores.master_key, partitions, clock)
+        if not control.state.generations:
+            rules = settings.generation_rules()
+            await control.append(GenerationStarted(at=clock.now(), number=1, rules=rules))
+        return cls(settings, stores, control, clock)
+
+    @property
+    def live(self) -> Generation:
+        return self.generation(self.control.state.live.number)
+
+    def generation(self, number: int) -> Generation:
+        if number not in self._generations:
+            self._generations[number] = Generation(
+                number,
+                Fold(self.control.state.generations[number].rules),
+                self.schema,
+                Tables(self.stores.clickhouse, number),
+                self.stores.working(self.control.created.id, number),
+            )
+        return self._generations[number]
+
+    async def sweep(self) -> None:
+        """Removes what is left of dropped generations, also where a crash cut that short."""
+        present = await self.schema.tables()
+        for state in list(self.control.state.generations.values()):
+            if state.status == "dropped" and present.intersection(generation_tables(state.number)):
+                await self.generation(state.number).drop()
+
+    async def ends(self) -> list[int]:
+        log = self.stores.events
+        return [await log.end(partition) for partition in range(log.partitions)]

@@ -1,0 +1,81 @@
+"""Every setting. Arguments come first, then AFTERLOG_* variables, then the TOML file."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict
+from pydantic_settings.sources import PydanticBaseSettingsSource as Source
+
+from afterlog.services.problems import describe
+from afterlog.services.settings.fleet import FleetSettings
+from afterlog.services.settings.recall import RecallSettings
+from afterlog.services.settings.rules import RuleSettings
+from afterlog.services.settings.server import ServerSettings
+from afterlog.streams.errors import ConfigurationError
+from afterlog.streams.ids import Id
+
+DEFAULT_FILE = Path("afterlog.toml")
+
+
+class Settings(RecallSettings, RuleSettings, FleetSettings, ServerSettings, BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="AFTERLOG_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        frozen=True,
+        extra="forbid",
+    )
+
+    data: Path = Path("afterlog-data")
+    """The folder of an embedded store."""
+    tenant: Id = "default"
+    master_key: SecretStr | None = None
+    """32 bytes in base64 or hex. Without it, the key is in `master_key_file`."""
+    master_key_file: Path | None = None
+    """By default `master.key` in the data folder. A new embedded store generates it."""
+    mask_secrets: bool = True
+    cache_megabytes: int = Field(default=256, ge=1)
+    """For the views of the subjects read most recently."""
+
+
+def load_settings(config: Path | str | None = None, **arguments: Any) -> Settings:
+    """`config` defaults to the file that AFTERLOG_CONFIG names, or afterlog.toml if present."""
+    named = config or os.environ.get("AFTERLOG_CONFIG")
+    path = Path(named) if named else DEFAULT_FILE
+    from_file = _read_toml(path) if named or path.exists() else {}
+
+    class Layered(Settings):
+        @classmethod
+        def settings_customise_sources(
+            cls,
+            settings_cls: type[BaseSettings],
+            init_settings: Source,
+            env_settings: Source,
+            dotenv_settings: Source,
+            file_secret_settings: Source,
+        ) -> tuple[Source, ...]:
+            return init_settings, env_settings, InitSettingsSource(settings_cls, from_file)
+
+    try:
+        return Layered(**{name: value for name, value in arguments.items() if value is not None})
+    except ValidationError as error:
+        raise ConfigurationError(
+            f"Bad setting: {describe(error)}. Settings come from arguments, AFTERLOG_* variables "
+            f"and {path}; the known ones are {', '.join(Settings.model_fields)}."
+        ) from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ConfigurationError(
+            f"Cannot read the settings file {path}: {error.strerror}."
+        ) from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ConfigurationError(
+            f"The settings file {path} is not TOML in UTF-8: {error}."
+        ) from None

@@ -1,0 +1,75 @@
+"""Puts a store together. No other module knows which back ends are running."""
+
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from afterlog.projections.clickhouse.embedded import embedded_clickhouse
+from afterlog.projections.working.local import LocalWorkingMemory
+from afterlog.services.api.base import Backend
+from afterlog.services.background import Job
+from afterlog.services.caller import Caller
+from afterlog.services.folder import hold_folder
+from afterlog.services.processors import LiveProjection, LiveVectors
+from afterlog.services.runtime import Runtime, Stores
+from afterlog.services.service import LocalBackend, Service
+from afterlog.services.settings import Settings
+from afterlog.streams.errors import ConfigurationError
+from afterlog.streams.master_key import MasterKey
+from afterlog.streams.sqlite.keys import SqliteKeyStore, open_key_file
+from afterlog.streams.sqlite.log import SqliteLog, open_log_file
+
+_CLOSING_FLUSH_SECONDS = 10
+
+
+async def open_backend(settings: Settings) -> Backend:
+    return LocalBackend(await open_service(settings), Caller(settings.tenant))
+
+
+async def open_service(settings: Settings) -> Service:
+    async with AsyncExitStack() as stack:
+        runtime = await Runtime.open(settings, _embedded_stores(settings, stack))
+        stack.callback(runtime.vectorizer.close)
+        await _start_processors(runtime, stack)
+        return Service(runtime, stack.pop_all())
+
+
+def _embedded_stores(settings: Settings, stack: AsyncExitStack) -> Stores:
+    folder = stack.enter_context(hold_folder(settings.data))
+    is_new = not folder.log.exists()
+    if not is_new and not folder.keys.exists():
+        raise ConfigurationError(
+            f"{folder.keys} is missing, and the log cannot be read without it. Put it back."
+        )
+    master_key = _master_key(settings, folder.master_key, generate=is_new)
+    key_file = open_key_file(folder.keys)
+    stack.push_async_callback(key_file.close)
+    log_file = open_log_file(folder.log)
+    stack.push_async_callback(log_file.close)
+    clickhouse = embedded_clickhouse(folder.projections)
+    stack.push_async_callback(clickhouse.close)
+    return Stores(
+        mode="embedded",
+        location=str(folder.path),
+        master_key=master_key,
+        events=SqliteLog(log_file, "events"),
+        control=SqliteLog(log_file, "control"),
+        keys=SqliteKeyStore(key_file),
+        clickhouse=clickhouse,
+        working=lambda store_id, generation: LocalWorkingMemory(),
+    )
+
+
+def _master_key(settings: Settings, default_file: Path, generate: bool) -> MasterKey:
+    if settings.master_key:
+        return MasterKey.parse(settings.master_key.get_secret_value(), "the master_key setting")
+    path = settings.master_key_file or default_file
+    return MasterKey.generate(path) if generate and not path.exists() else MasterKey.read(path)
+
+
+async def _start_processors(runtime: Runtime, stack: AsyncExitStack) -> None:
+    projection = LiveProjection(runtime, partition=0)
+    await projection.projector()  # So that a store that cannot be projected fails to open.
+    await runtime.sweep()
+    stack.push_async_callback(Job(runtime, "projection", projection.step).stop)
+    stack.push_async_callback(projection.flush, _CLOSING_FLUSH_SECONDS)
+    stack.push_async_callback(Job(runtime, "vectors", LiveVectors(runtime).step).stop)

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """The public data sets, which are not part of the repository. See docs/benchmarks.md."""
+    folder = os.environ.get("DATASETS")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set DATASETS to the folder of public data sets")
+    return Path(folder)
