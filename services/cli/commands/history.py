@@ -1,0 +1,58 @@
+"""`history`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from afterlog.services.cli.invocation import Invocation
+from afterlog.services.cli.options import KnownAt, Record, Subject, User
+from afterlog.services.cli.results import note_served, show
+from afterlog.services.cli.store import ask
+from afterlog.services.cli.tables import moment, print_table
+from afterlog.services.cli.terminal import note
+
+if TYPE_CHECKING:
+    from afterlog.services.api.messages import Message
+    from afterlog.services.api.reading import Listing
+
+
+def history(
+    invocation: Invocation,
+    user: User = None,
+    subject: Subject = None,
+    session: Annotated[str | None, Option(metavar="ID", help="Only this conversation.")] = None,
+    limit: Annotated[int | None, Option(metavar="N", help="The size of a page.")] = None,
+    cursor: Annotated[str | None, Option(metavar="TEXT", help="Where the page starts.")] = None,
+    known_at: KnownAt = None,
+    record: Record = True,
+) -> None:
+    """List someone's messages, oldest first."""
+    from afterlog.services.api.messages import History
+
+    call = History.of(
+        user=user,
+        subject=subject,
+        session=session,
+        limit=limit,
+        cursor=cursor,
+        known_at=known_at,
+        record=record,
+    )
+    show(invocation, ask(invocation, call), _print_messages)
+
+
+def _print_messages(page: "Listing[Message]") -> None:
+    from shlex import quote
+
+    from afterlog.projections.message_text import text_of
+
+    rows = [
+        (moment(item.at), item.session, item.role, text_of(item.message)) for item in page.items
+    ]
+    if rows:
+        print_table(("At", "Session", "From", "Text"), rows, prose="Text")
+    else:
+        note("No messages.")
+    if page.cursor:
+        note(f"For the next page, add: --cursor {quote(page.cursor)}")
+    note_served(page)

@@ -1,0 +1,76 @@
+"""The entry point, and the list of commands."""
+
+import sys
+from collections.abc import Callable
+from itertools import takewhile
+from typing import Annotated
+
+import typer
+
+from afterlog.services.cli import terminal
+from afterlog.services.cli.commands import demo, facts, history, importing, operations, recall
+from afterlog.services.cli.failures import ExitCode, exit_code_of
+from afterlog.services.cli.invocation import Invocation, with_shared_options
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": demo.demo,
+    "import": importing.import_,
+    "search": recall.search,
+    "context": recall.context,
+    "replay": recall.replay,
+    "history": history.history,
+    "facts": facts.facts,
+    "remember": facts.remember,
+    "retract": facts.retract,
+    "status": operations.status,
+    "sync": operations.sync,
+    "rebuild": operations.rebuild,
+}
+
+
+def main() -> None:
+    terminal.prepare()
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    # Known before parsing, so that a mistake in the arguments is reported as JSON too.
+    as_json = "--json" in takewhile(lambda argument: argument != "--", arguments)
+    return exit_code_of(lambda: _invoke(arguments or ["--help"]), as_json=as_json)
+
+
+def _invoke(arguments: list[str]) -> None:
+    # Calling the app instead would let Typer turn Ctrl-C and a closed pipe into exits of its own.
+    group = typer.main.get_command(_app())
+    with group.make_context("afterlog", arguments, obj=Invocation()) as context:
+        group.invoke(context)
+
+
+def _app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(with_shared_options(_afterlog))
+    for name, command in COMMANDS.items():
+        app.command(name)(with_shared_options(command))
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        terminal.say(f"afterlog {version('afterlog')}")
+        raise typer.Exit(ExitCode.OK)
+
+
+def _afterlog(
+    invocation: Invocation,
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Event-sourced memory for LLM agents. Start with: afterlog demo"""

@@ -1,0 +1,67 @@
+"""Progress on stderr: a bar on a terminal, and a line now and then in a log."""
+
+import asyncio
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from afterlog.services.api.base import Backend, Call, R
+from afterlog.services.api.operations import Status, StoreStatus
+from afterlog.services.cli.terminal import console, note
+
+Update = Callable[[str, float | None], None]
+"""Takes what has been done in words, and as a share of the whole if that is known."""
+
+_POLL_SECONDS = 0.5
+_LOG_SECONDS = 5
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Update]:
+    errors = console(sys.stderr)
+    if not errors.is_interactive:
+        yield _log_lines(title)
+        return
+    columns = (
+        TextColumn(title),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
+    with Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, share: bar.update(
+            task, description=done, completed=share, total=None if share is None else 1
+        )
+
+
+async def call_with_progress(
+    backend: Backend, call: Call[R], title: str, records_done: Callable[[StoreStatus], int]
+) -> R:
+    work = asyncio.ensure_future(backend.call(call))
+    try:
+        with progress(title) as update:
+            while not (await asyncio.wait([work], timeout=_POLL_SECONDS))[0]:
+                status = await backend.call(Status.of())
+                done, total = records_done(status), status.records
+                update(f"{done:,} of {total:,} records", done / total if total else None)
+        return work.result()
+    finally:
+        work.cancel()
+        await asyncio.wait([work])  # It must have let go of the backend before that is closed.
+
+
+def _log_lines(title: str) -> Update:
+    last_time, last_done = time.monotonic(), ""
+
+    def update(done: str, share: float | None) -> None:
+        nonlocal last_time, last_done
+        if done != last_done and time.monotonic() - last_time >= _LOG_SECONDS:
+            last_time, last_done = time.monotonic(), done
+            note(f"{title}: {done}" + ("" if share is None else f" ({share:.0%})"))
+
+    return update

@@ -1,0 +1,31 @@
+"""Shows a result, to a program or to a person."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from afterlog.services.cli.invocation import Invocation
+from afterlog.services.cli.terminal import note, write_json
+
+if TYPE_CHECKING:
+    from afterlog.services.api.base import R
+    from afterlog.services.api.reading import Served
+
+
+def show(invocation: Invocation, result: "R", for_people: Callable[["R"], None]) -> None:
+    if invocation.json:
+        write_json(result.model_dump_json())
+    else:
+        for_people(result)
+
+
+def note_served(served: "Served") -> None:
+    if served.stale:
+        note("Warning: the latest writes may be missing. Run afterlog sync.", "yellow")
+    for warning in served.warnings:
+        note(f"Warning: {warning}", "yellow")
+    if served.receipt:
+        note(f"Receipt: {served.receipt}", "dim")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,65 @@
+"""Tables of stored text. Where one would not fit, each row becomes a block."""
+
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from afterlog.services.cli.terminal import console, plain
+
+_GAP = 3
+_NARROWEST_PROSE = 24
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], prose: str) -> None:
+    """Only the column named by `prose` is wrapped, so that ids and times can be copied whole."""
+    out = console(sys.stdout)
+    cells = [[plain(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(map(Text, headings), *cells, strict=True)]
+    wrapped = headings.index(prose)
+    widths[wrapped] = min(widths[wrapped], _NARROWEST_PROSE)
+    if sum(widths) + _GAP * (len(widths) - 1) <= out.width:
+        out.print(_table(headings, cells, prose))
+    else:
+        out.print(Group(*(_block(headings, row) for row in cells)))
+
+
+def print_pairs(pairs: dict[str, str]) -> None:
+    console(sys.stdout).print(_pairs(list(pairs), [plain(value) for value in pairs.values()]))
+
+
+def moment(time: datetime | None) -> str:
+    """To the minute and in its own zone, in a form that the options for times accept."""
+    return time.isoformat(timespec="minutes").replace("+00:00", "Z") if time else ""
+
+
+def _table(headings: Sequence[str], rows: list[list[Text]], prose: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, no_wrap=heading != prose, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def _block(headings: Sequence[str], row: list[Text]) -> RenderableType:
+    return Group(_pairs(headings, row), "")
+
+
+def _pairs(names: Sequence[str], values: list[Text]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for name, value in zip(names, values, strict=True):
+        if value:
+            grid.add_row(name, value)
+    return grid
+
+
+def _width(cell: Text) -> int:
+    return max(map(cell_len, cell.plain.expandtabs().split("\n")))
