@@ -1,0 +1,56 @@
+# Each target sets up what it needs in .venv. Only Python 3.11 or later has to be there already.
+
+VENV ?= .venv
+BIN := $(VENV)/bin
+SUITABLE := import sys; sys.exit(sys.version_info < (3, 11))
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c '$(SUITABLE)' 2>/dev/null && echo $$python && break; done)
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet -c constraints.txt
+
+.PHONY: help demo test lint format pins
+
+help:
+	@echo "make demo    see an agent remember a customer, and prove what it was told"
+	@echo "make test    the linters, then every test (ARGS=... goes to pytest)"
+	@echo "make lint    ruff, strict mypy and the import rules"
+	@echo "make format  let ruff mend what it can"
+	@echo "make pins    write constraints.txt again (ARGS=--upgrade for the newest versions)"
+
+demo: $(VENV)/.installed
+	@$(BIN)/afterlog demo
+
+test: lint
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p afterlog
+	$(BIN)/lint-imports
+
+format: $(VENV)/.installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+# Universal, so that the pins hold on every platform and every supported Python.
+pins: | $(BIN)/pip
+	$(INSTALL) uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt $(ARGS)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Afterlog into $(VENV). The first time takes a minute or two."
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Afterlog and its tools into $(VENV). The first time takes a minute or two."
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ $(VENV)/.installed
+
+# An environment that uv made has no pip. It is given one, and otherwise left as it is.
+$(BIN)/pip:
+	@test -x $(BIN)/python || "$(PYTHON)" -c '$(SUITABLE)' 2>/dev/null || { \
+		echo "Afterlog needs Python 3.11 or later. Name one with PYTHON=/path/to/python."; exit 1; }
+	test -x $(BIN)/python || "$(PYTHON)" -m venv $(VENV)
+	@test -x $@ || $(BIN)/python -m ensurepip --default-pip
