@@ -5,15 +5,11 @@ from typing import cast
 
 from afterlog.services.api.base import Call, R
 from afterlog.services.api.messages import Add, Import
-from afterlog.services.api.operations import Rebuild, Status, Sync
-from afterlog.services.api.recall import Replay
 from afterlog.services.caller import Caller
 from afterlog.services.facts import fact_handlers
 from afterlog.services.handlers import Handlers
 from afterlog.services.ingest import Ingest
-from afterlog.services.operations import Operations
-from afterlog.services.rebuilding import Rebuilder
-from afterlog.services.replay import Replayer
+from afterlog.services.oversight import oversight_handlers
 from afterlog.services.retrieval.handlers import retrieval_handlers
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.runtime import Runtime
@@ -24,16 +20,13 @@ class Service:
         self.runtime = runtime
         self._resources = resources
         reads = Reads(runtime)
-        ingest, operations = Ingest(runtime), Operations(runtime)
+        ingest = Ingest(runtime)
         self.handlers: Handlers = {
             Add: ingest.add,
             Import: ingest.import_lines,
-            Replay: Replayer(reads).replay,
-            Sync: operations.sync,
-            Status: operations.status,
-            Rebuild: Rebuilder(runtime).rebuild,
             **retrieval_handlers(reads),
             **fact_handlers(reads),
+            **oversight_handlers(reads),
         }
 
     async def call(self, call: Call[R], caller: Caller) -> R:

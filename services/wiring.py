@@ -9,6 +9,7 @@ from afterlog.services.api.base import Backend
 from afterlog.services.background import Job
 from afterlog.services.caller import Caller
 from afterlog.services.folder import hold_folder
+from afterlog.services.oversight import start_chores
 from afterlog.services.processors import LiveProjection, LiveVectors
 from afterlog.services.runtime import Runtime, Stores
 from afterlog.services.service import LocalBackend, Service
@@ -30,6 +31,7 @@ async def open_service(settings: Settings) -> Service:
         runtime = await Runtime.open(settings, _embedded_stores(settings, stack))
         stack.callback(runtime.vectorizer.close)
         await _start_processors(runtime, stack)
+        await start_chores(runtime, stack)
         return Service(runtime, stack.pop_all())
 
 
@@ -69,7 +71,6 @@ def _master_key(settings: Settings, default_file: Path, generate: bool) -> Maste
 async def _start_processors(runtime: Runtime, stack: AsyncExitStack) -> None:
     projection = LiveProjection(runtime, partition=0)
     await projection.projector()  # So that a store that cannot be projected fails to open.
-    await runtime.sweep()
     stack.push_async_callback(Job(runtime, "projection", projection.step).stop)
     stack.push_async_callback(projection.flush, _CLOSING_FLUSH_SECONDS)
     stack.push_async_callback(Job(runtime, "vectors", LiveVectors(runtime).step).stop)

@@ -33,5 +33,8 @@ class KeyStore(Protocol):
 
     async def of_subject(self, subject_hash: str) -> list[StoredKey]: ...
 
+    async def scrub(self) -> None:
+        """Removes from disk whatever copies of destroyed keys the store can remove at once."""
+
     def scan(self) -> AsyncIterator[list[StoredKey]]:
         """Every key, a batch at a time."""

@@ -31,6 +31,10 @@ class RecordRow:
     """What the rules carry on to the session's next turn, as JSON. Empty if unchanged."""
 
     @property
+    def erases(self) -> bool:
+        return self.type == "erasure"
+
+    @property
     def head(self) -> Head:
         return Head(self.seq, self.chain, self.recorded_us)
 

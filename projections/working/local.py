@@ -26,7 +26,11 @@ class _Subject:
         self.size += entry.size
 
     def trim(self, flushed: int) -> None:
-        while self.size > WINDOW_BYTES and self.entries[0].record.offset < flushed:
+        erasures = (e.record.offset for e in self.entries if e.record.erases)
+        erased = max((offset for offset in erasures if offset < flushed), default=-1)
+        while self.entries and (offset := self.entries[0].record.offset) < flushed:
+            if offset > erased and self.size <= WINDOW_BYTES:
+                break
             self.size -= self.entries.popleft().size
 
     def tail(self, after: int) -> Tail:

@@ -48,7 +48,9 @@ class WorkingMemory(Protocol):
     async def settle(self, partition: int, flushed: int) -> None:
         """Takes note that ClickHouse has every entry before `flushed`. Never moves back.
 
-        If `applied` is missing or short of `flushed`, the partition starts afresh from there.
+        If `applied` is missing or short of `flushed`, the partition starts afresh from there, and
+        none of its old tails is left anywhere. Once a record that `erases` is flushed, its
+        subject's entries up to and including it are dropped. The head stays.
         """
 
     async def wait(self, partition: int, offset: int, timeout: float) -> bool:

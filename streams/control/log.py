@@ -8,6 +8,7 @@ import asyncio
 import base64
 import logging
 from collections.abc import Callable
+from typing import Protocol, TypeVar
 
 from afterlog.streams.control.events import STORE_FORMAT, ControlEvent, StoreCreated
 from afterlog.streams.control.state import ControlState
@@ -23,6 +24,13 @@ from afterlog.streams.times import Clock
 logger = logging.getLogger("afterlog")
 
 
+class ControlFold(Protocol):
+    def apply(self, event: ControlEvent) -> None: ...
+
+
+F = TypeVar("F", bound=ControlFold)
+
+
 class ControlLog:
     def __init__(self, log: Log, created: StoreCreated, secret: StoreSecret) -> None:
         self.log = log
@@ -30,6 +38,8 @@ class ControlLog:
         self.secret = secret
         self.state = ControlState()
         self.changed = Signal()
+        self._events: list[ControlEvent] = []
+        self._folds: list[ControlFold] = [self.state]
         self._offset = 1
         self._reading = asyncio.Lock()
 
@@ -43,6 +53,13 @@ class ControlLog:
         control = cls(log, created, _unwrap_secret(created, master))
         await control.refresh()
         return control
+
+    def fold_into(self, fold: F) -> F:
+        """Gives it every event so far, and from now on each new one."""
+        for event in self._events:
+            fold.apply(event)
+        self._folds.append(fold)
+        return fold
 
     async def append(self, event: ControlEvent) -> None:
         """Returns once `state` reflects the event."""
@@ -69,9 +86,13 @@ class ControlLog:
         if stored.key.startswith(StoreCreated.type.encode()):
             return
         try:
-            self.state.apply(_decode(stored, lambda data: self.secret.verify(stored.key, data)))
+            event = _decode(stored, lambda data: self.secret.verify(stored.key, data))
         except CorruptDataError as error:
             logger.error("Ignoring control record %d: %s", stored.offset, error)
+            return
+        self._events.append(event)
+        for fold in self._folds:
+            fold.apply(event)
 
 
 def _encode(event: ControlEvent, secret: StoreSecret) -> Record:

@@ -1,6 +1,8 @@
 """What all events have in common, and how they are read back."""
 
-from collections.abc import Callable
+import importlib
+import pkgutil
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any, ClassVar, TypeVar
 
@@ -50,6 +52,12 @@ def decode(family: type[V], name: str, version: int, data: bytes) -> V:
     for step in range(version, model.version):
         payload = UPCASTS[name, step](payload)
     return model.model_validate(payload)
+
+
+def import_all(package: str, path: Iterable[str]) -> None:
+    """Any process must be able to read any event, whichever it happens to write."""
+    for module in pkgutil.iter_modules(path):
+        importlib.import_module(f"{package}.{module.name}")
 
 
 class Actor(BaseModel):

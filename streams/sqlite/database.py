@@ -46,6 +46,17 @@ class Database:
         with self._explained(), closing(self._reader.execute(sql, parameters)) as cursor:
             yield cursor
 
+    async def truncate_wal(self) -> None:
+        """Old versions of pages stay in the write-ahead log until this is done."""
+
+        def truncate() -> None:
+            with self._explained():
+                busy, *_ = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if busy:
+                raise UnavailableError(f"Another program is reading {self._path}.")
+
+        await self._thread.run(truncate)
+
     async def close(self) -> None:
         if self._committer:
             await self._committer

@@ -42,6 +42,9 @@ class SqliteKeyStore:
     async def of_subject(self, subject_hash: str) -> list[StoredKey]:
         return self._where("subject_hash = ?", subject_hash)
 
+    async def scrub(self) -> None:
+        await self._database.truncate_wal()
+
     async def scan(self) -> AsyncIterator[list[StoredKey]]:
         after = ""
         while keys := self._where("id > ? ORDER BY id LIMIT 1000", after):

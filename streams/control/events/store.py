@@ -1,7 +1,4 @@
-"""What can happen to the store as a whole. These shapes are the stored format.
-
-Control events are signed but not sealed, so they name a subject only by its hash.
-"""
+"""The store's creation, and its generations."""
 
 from datetime import datetime
 from typing import Any
