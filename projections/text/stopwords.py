@@ -18,6 +18,14 @@ _ENGLISH = """
 ENGLISH = frozenset(_ENGLISH.split())
 
 CHINESE = frozenset(
-    "的了是在我你您他她它们这那哪个些吗呢吧啊呀嘛哦嗯么什怎谁和与及或就都也还又很有不没把被给请一"
+    "的了是在我你您他她它们这那哪个些吗呢吧啊呀嘛哦嗯么什怎谁和与及或就都也还又很有不没把被给请一说"
 )
 """Characters that are mostly grammar. A pair made of two of them is grammar too."""
+
+_CHINESE_FILLERS = """
+    怎么样 为什么 什么时候 是不是 有没有 能不能 请问 帮我 告诉我 一下 记得 知道 可以 是否 如何 多少
+    哪里 哪儿 之前 以前 现在 已经 关于 时候
+"""
+
+CHINESE_FILLERS = tuple(_CHINESE_FILLERS.split())
+"""Words that only frame a question, though their characters have meaning elsewhere."""

@@ -35,6 +35,8 @@ _DECIMAL = re.compile(r"\d+\.\d+")
 _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200d\u2060\ufeff]")
+_FILLERS = re.compile("|".join(stopwords.CHINESE_FILLERS))
+_NFKC_BLOCK = 512
 _HYPHENS = re.compile("[\u2010-\u2013\u2212]")
 
 _CHARACTER_WEIGHT = 0.8
@@ -84,8 +86,10 @@ class _Pieces(dict[str, list[str]]):
     def _token_terms(self, token: str) -> list[str]:
         if token.isalpha():
             return [self._stemmed(token)]
+        if token.isdigit():
+            return [token]
         found = [self._stemmed(part) for part in _parts(token)]
-        return [*found, *dict.fromkeys(whole for whole in _wholes(token) if whole not in found)]
+        return [*found, *sorted(set(_wholes(token)).difference(found))]
 
 
 def terms(text: str) -> list[str]:
@@ -95,9 +99,8 @@ def terms(text: str) -> list[str]:
 
 def query_terms(text: str) -> dict[str, float]:
     """What a query looks for, with weights. Stop words count only if there is nothing else."""
-    found = terms(text)
-    telling = [term for term in found if not _is_stop_term(term)]
-    return {term: _weight(term) for term in telling or found}
+    telling = [term for term in terms(_FILLERS.sub(" ", text)) if not _is_stop_term(term)]
+    return {term: _weight(term) for term in telling or terms(text)}
 
 
 def identifiers(text: str) -> list[str]:
@@ -110,9 +113,15 @@ def identifiers(text: str) -> list[str]:
 def normalise(text: str) -> str:
     """Removes the differences of width, case, accent and digit grouping that a reader ignores."""
     if not text.isascii():
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold())
+        text = _INVISIBLE.sub("", _nfkc(text).casefold())
         text = _HYPHENS.sub("-", _ACCENTED.sub(_bare_letter, text))
     return _THOUSANDS.sub("", text.lower())
+
+
+def _nfkc(text: str) -> str:
+    """In blocks, since Python takes quadratic time over a run of combining marks."""
+    blocks = (text[start : start + _NFKC_BLOCK] for start in range(0, len(text), _NFKC_BLOCK))
+    return "".join(unicodedata.normalize("NFKC", block) for block in blocks)
 
 
 def _bare_letter(match: re.Match[str]) -> str:
