@@ -17,7 +17,7 @@ _STANDALONE_CONTEXT = 0.5
 
 _UNRELATED_COSINE = 0.1
 _UNRELATED_DOCUMENTS = 10
-_SHORT, _LONG, _LONGEST = 20, 40, 300
+_BARE, _SHORT, _LONG, _LONGEST = 4, 20, 40, 300
 _RECENCY_MICROSECONDS = 30 * 86_400 * 1e6
 
 
@@ -86,13 +86,16 @@ def _above_average(cosines: Floats, has_vector: Mask) -> Floats:
 
 def _wording_features(shape: Shape) -> Features:
     standalone = shape.session == NO_SESSION
+    # A reply to a question is often no more than the value asked for, and so is a fact.
+    answers = take(shape.asks, shape.previous) > 0
+    bare_value = standalone | (answers & (shape.length <= _BARE))
     size = np.log(np.minimum(shape.length, _LONGEST) + 1.0)
     return {
-        "short": np.maximum(np.log(_SHORT) - size, 0) * ~standalone,
+        "short": np.maximum(np.log(_SHORT) - size, 0) * ~(standalone | answers),
         "long": np.maximum(size - np.log(_LONG), 0),
         "asks": shape.asks,
         "tells_time": shape.tells_time,
-        "first_hand": shape.first_person | standalone,
+        "first_hand": shape.first_person | bare_value,
         "from_user": shape.is_user | standalone,
     }
 

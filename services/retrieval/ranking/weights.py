@@ -4,21 +4,21 @@ A point of score is a factor of e in the odds that the document is the one wante
 """
 
 FITTED = {  # Printed by benchmarks/fit_ranker.py.
-    "keywords": 2.55,  # BM25, as a share of the best in the history
+    "keywords": 2.52,  # BM25, as a share of the best in the history
     "keywords_without_vector": 1.09,  # BM25 stands in where there is no cosine
-    "meaning": 5.69,  # cosine of the best passage, less the history's average
-    "question_keywords": 0.72,  # BM25 of a question just before
-    "question_meaning": 1.82,  # cosine of a question just before
-    "turns_before": 0.40,  # the better BM25 of the two turns before
+    "meaning": 6.09,  # cosine of the best passage, less the history's average
+    "question_keywords": 0.77,  # BM25 of a question just before
+    "question_meaning": 1.68,  # cosine of a question just before
+    "turns_before": 0.18,  # the better BM25 of the two turns before
     "turn_after": 0.46,  # BM25 of the next turn
-    "session_keywords": 2.03,  # BM25 of the whole session
-    "session_meaning": 5.02,  # the best cosine in the session
-    "named_speaker": 2.96,  # the query names who said it
-    "short": -0.67,  # how far under 20 terms, on a log scale
-    "long": -0.83,  # how far over 40 terms, on a log scale
-    "asks": -0.21,  # it is itself a question
-    "tells_time": 0.63,  # it says "yesterday", 上周 or the like
-    "first_hand": 0.58,  # it is in the first person, or is not a message
+    "session_keywords": 2.07,  # BM25 of the whole session
+    "session_meaning": 4.53,  # the best cosine in the session
+    "named_speaker": 2.97,  # the query names who said it
+    "short": -0.75,  # how far under 20 terms, on a log scale, unless it answers a question
+    "long": -0.91,  # how far over 40 terms, on a log scale
+    "asks": -0.23,  # it is itself a question
+    "tells_time": 0.80,  # it says "yesterday", 上周 or the like
+    "first_hand": 0.64,  # it is in the first person, is a bare answer, or is not a message
 }
 
 CHOSEN = {  # The public sets cannot teach these, or would teach their own quirks.

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+
+from tests.ranking.histories import DAY, TODAY, apart, chat, fact, rows, search, turn
+
+SUPPORT = chat(
+    "Hi, I want a refund for the boots I bought last week",
+    "Sorry to hear that. What is your order id?",
+    "2033568069",
+    "Thanks. Is there anything else?",
+    "No, that is all",
+) + chat("Do you ship to Ghent?", "Yes, within three days", session="s2")
+
+
+@pytest.mark.parametrize("query", ["苏州", "改寄", "kx-2291", "寄"])
+def test_chinese_words_and_the_codes_between_them_are_found(any_embedder, query):
+    history = chat("你好", "您好，请问有什么可以帮您？", "我的订单KX-2291想改寄到苏州", "好的")
+    assert search(history, query, any_embedder)[0].row == 2
+
+
+@pytest.mark.parametrize("size", range(1, 6))
+@pytest.mark.parametrize(
+    "query", ["kayak", "remind me what was said about the kayak offer earlier"]
+)
+def test_a_literal_match_comes_before_neighbours_with_every_other_advantage(
+    any_embedder, size, query
+):
+    story = "Yesterday I spent the whole afternoon with my sister and we painted the fence together"
+    history = [turn("A kayak?", "assistant"), *[turn(story, importance=9)] * (size - 1)]
+    assert search(history, query, any_embedder)[0].row == 0
+
+
+def test_an_exact_identifier_beats_a_lookalike_that_matches_every_other_word(any_embedder):
+    history = [
+        *apart("I asked about the refund status of my order KX-2292 yesterday"),
+        turn("KX-2291", "tool"),
+    ]
+    assert rows(search(history, "refund status of order KX-2291", any_embedder)) == [1, 0]
+
+
+def test_the_answer_to_a_matching_question_is_found(any_embedder):
+    assert rows(search(SUPPORT, "order id", any_embedder))[:2] == [1, 2]
+
+
+def test_a_fact_stands_with_the_messages_that_match_as_well(any_embedder):
+    history = [*SUPPORT, fact("order_id: 2033568069"), fact("city: Porto")]
+    found = rows(search(history, "which order was my refund about?", any_embedder))
+    assert set(found[:4]) == {0, 1, 2, 7}
+    assert 7 in found[:3]
+    assert search(history, "what is my order id?", any_embedder)[0].row == 7
+
+
+def test_meaning_finds_what_shares_no_word(embedder):
+    history = apart("I moved to Ghent", "My parcel never arrived", "I am allergic to peanuts")
+    assert search(history, "missing package", embedder)[0].row == 1
+
+
+def test_without_vectors_only_matches_and_their_neighbours_are_returned():
+    assert rows(search(SUPPORT, "Ghent")) == [5, 6]
+    assert search(SUPPORT, "submarine") == search(SUPPORT, "") == search([], "Ghent") == []
+
+
+def test_neighbours_come_from_the_same_session_in_order_of_time():
+    history = [
+        turn("Blue", days_ago=1),
+        turn("Goodbye", session="other", days_ago=2),
+        fact("city: Porto"),
+        turn("Which colour?", "assistant", days_ago=3),
+    ]
+    hits = search(history, "colour")
+    assert rows(hits) == [3, 0]
+    assert hits[1].parts["question_keywords"] > 0
+
+
+def test_a_named_speaker_is_preferred_but_the_other_is_kept():
+    history = [turn("I adopted a dog", name=name, session=name) for name in ("Ada Byrne", "Omar")]
+    assert rows(search(history, "What did Ada adopt?")) == [0, 1]
+
+
+@pytest.mark.parametrize(("role", "name"), [("tool", "refund"), ("assistant", "refund_agent")])
+def test_a_word_in_the_name_of_a_tool_or_a_bot_names_no_speaker(role, name):
+    (hit,) = search([turn("refund sent", role, name=name)], "refund")
+    assert "named_speaker" not in hit.parts
+
+
+def test_ties_go_to_the_more_recent_and_then_to_the_later_in_the_log():
+    ages = (-2, 400, -2, 3, -1)
+    history = [turn("refund", session=str(row), days_ago=age) for row, age in enumerate(ages)]
+    assert rows(search(history, "refund")) == [2, 0, 4, 3, 1]
+    assert rows(search(history, "refund", limit=2)) == [2, 0]
+
+
+def test_an_old_good_match_beats_a_new_poor_one():
+    history = [turn("refund for boots", days_ago=900), turn("refund for socks", session="s2")]
+    assert rows(search(history, "boots refund")) == [0, 1]
+
+
+def test_importance_and_the_asking_session_settle_equal_matches():
+    assert rows(search([turn("refund", importance=8), *apart("refund")], "refund")) == [0, 1]
+    assert rows(search([turn("refund"), *apart("refund")], "refund", session="s1")) == [0, 1]
+
+
+def test_a_time_window_raises_what_it_holds_and_hides_nothing():
+    history = [turn("a refund", days_ago=30), turn("refund, refund", session="s2")]
+    assert rows(search(history, "refund")) == [1, 0]
+    assert rows(search(history, "refund", window=(TODAY - 45 * DAY, TODAY - 17 * DAY))) == [0, 1]
+
+
+def test_only_allowed_rows_are_returned_and_they_fill_the_limit():
+    allowed = np.array([True, False, True, False])
+    assert rows(search(apart(*["refund"] * 4), "refund", limit=2, allowed=allowed)) == [2, 0]
