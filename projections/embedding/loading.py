@@ -38,9 +38,9 @@ def _load_or_warn(model: str) -> Embedder | None:
     except Exception as error:  # noqa: BLE001 - the libraries' errors share no narrower base.
         _log.warning(
             "The embedding model %r could not be loaded (%s), so search goes on by keywords alone. "
-            "To fix this, start again with access to huggingface.co, or set AFTERLOG_MODEL to a "
-            "folder that holds model.onnx and tokenizer.json. To silence it, set "
-            "AFTERLOG_MODEL=none.",
+            "To fix this, start again with access to huggingface.co, or set AFTERLOG_EMBEDDER to "
+            "a folder that holds model.onnx and tokenizer.json. To silence it, set "
+            "AFTERLOG_EMBEDDER=none.",
             model,
             str(error).strip().partition("\n")[0] or type(error).__name__,
         )

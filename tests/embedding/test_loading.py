@@ -79,7 +79,7 @@ def test_an_unreachable_hub_costs_one_request_and_one_warning(fake_hub, tmp_path
     result = load_in_new_process(fake_hub, tmp_path)
     (warning,) = result.stderr.splitlines()
     assert "keywords alone" in warning
-    assert "=none" in warning
+    assert "AFTERLOG_EMBEDDER=none" in warning
     assert (result.stdout, len(fake_hub.requests)) == ("None\n", 1)
 
 
