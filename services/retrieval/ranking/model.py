@@ -1,7 +1,9 @@
 """What goes into ranking, and what comes out."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,11 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+Recency = Literal["ties", "decay", "steps"]
+"""How much age counts. recency.py has the formulas."""
+
+DECAY_PER_DAY = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +32,10 @@ class Document:
     """The speaker's UTC offset, in seconds."""
     importance: int = 5
     """From 1 to 10."""
+    source: int | None = None
+    """For a fact, the row of the earlier message that it was read from."""
+    standing: bool = False
+    """For a fact, whether it is a preference or a constraint, which holds beyond its moment."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +46,12 @@ class Query:
     session: str | None = None
     window: tuple[int, int] | None = None
     """The time asked about, as `start <= at < end`. It raises scores and filters nothing."""
+    related: Collection[int] = ()
+    """The rows that the relation graph reached from what the query names."""
+    recency: Recency = "ties"
+    decay_per_day: float = DECAY_PER_DAY
+    reranked: Mapping[int, float] = field(default_factory=dict)
+    """A cross-encoder's log odds, for the rows that came first without them."""
 
 
 @dataclass(frozen=True, slots=True)
