@@ -5,6 +5,9 @@ from collections.abc import Callable
 from afterlog.projections.extraction.identifiers.rule import read_identifiers
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Reading, Turn
 
+RULES_VERSION = 1
+"""Raise it whenever the rules' results change, so that stores can tell that they are behind."""
+
 Rule = Callable[[Turn, Dialogue], Reading]
 """Pure. It keeps its state under a key of its own in the dialogue, and passes the rest on."""
 
