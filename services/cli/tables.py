@@ -12,14 +12,19 @@ from rich.text import Text
 
 from afterlog.services.cli.terminal import console, plain
 
-_GAP = 3
+_GAP = 2
 _NARROWEST_PROSE = 24
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], prose: str) -> None:
-    """Only the column named by `prose` is wrapped, so that ids and times can be copied whole."""
+    """Only the column named by `prose` is wrapped, so that ids and times can be copied whole.
+
+    Any other column is left out if it is empty.
+    """
     out = console(sys.stdout)
-    cells = [[plain(cell) for cell in row] for row in rows]
+    kept = [n for n, name in enumerate(headings) if name == prose or any(row[n] for row in rows)]
+    headings = [headings[n] for n in kept]
+    cells = [[plain(row[n]) for n in kept] for row in rows]
     widths = [max(map(_width, column)) for column in zip(map(Text, headings), *cells, strict=True)]
     wrapped = headings.index(prose)
     widths[wrapped] = min(widths[wrapped], _NARROWEST_PROSE)
@@ -39,7 +44,7 @@ def moment(time: datetime | None) -> str:
 
 
 def _table(headings: Sequence[str], rows: list[list[Text]], prose: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for heading in headings:
         table.add_column(heading, no_wrap=heading != prose, overflow="fold")
     for row in rows:

@@ -59,8 +59,10 @@ def write_exact(text: str) -> None:
     """A file or a pipe gets the text's own bytes and no more. A terminal gets it made safe."""
     if sys.stdout.isatty():
         say(text.removesuffix("\n"))
-    else:
-        _write(text)
+        return
+    _write(text)
+    if text and not text.endswith("\n"):
+        note("")  # Where both streams end up in one place, the notes start on a line of their own.
 
 
 def write_json(document: str) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from afterlog.streams.errors import InvalidInputError, NotFoundError
 
 STANDARD_INPUT = "-"
-CHUNK_BYTES = 256 * 1024
+CHUNK_BYTES = 64 * 1024
 
 _WAIT_SECONDS = 0.2
 

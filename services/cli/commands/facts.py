@@ -114,11 +114,12 @@ def _print_listing(listing: "Listing[Fact]") -> None:
 
 
 def _print_facts(items: "list[Fact]") -> None:
+    all_active = all(fact.status == "active" for fact in items)
     rows = [
         (
             fact.attribute if fact.about == "user" else f"{fact.about}: {fact.attribute}",
             _spelled(fact.value),
-            fact.status,
+            "" if all_active else fact.status,
             moment(fact.valid_from),
             moment(fact.valid_to),
             fact.id,

@@ -82,7 +82,9 @@ async def _send(
 
 def _print_report(report: "ImportReport") -> None:
     say(str(report))
-    if behind := report.lag.get("vectors"):
+    if not (report.added or report.duplicates or report.rejected):
+        note("Warning: the input is empty.", "yellow")
+    elif behind := report.lag.get("vectors"):
         note(
             f"Keywords find these messages now. Vectors are {counted(behind, 'record')} behind: "
             "afterlog sync finishes them."
