@@ -44,10 +44,14 @@ GENERATION: list[list[str]] = [
         f"""CREATE TABLE IF NOT EXISTS facts_{{g}} (
             {_ORIGIN}, id String, about String, attribute String, value String, at_us Int64,
             utc_offset Int32, valid_from_us Int64, valid_to_us Nullable(Int64),
-            retracts Array(String), value_json String, kind LowCardinality(String),
-            source LowCardinality(String), rule LowCardinality(String), many Bool,
-            confidence Float64, importance UInt8, message_id String, span_start UInt32,
-            span_end UInt32, sources Array(String), {_BY_OFFSET}
+            ttl_us Int64, value_json String, kind LowCardinality(String),
+            source LowCardinality(String), rule LowCardinality(String),
+            rule_version LowCardinality(String), many Bool, opposes Array(String),
+            confidence Float64, importance UInt8, correction Bool, ends Bool, held Bool,
+            implied Bool, state LowCardinality(String), due_us Nullable(Int64), details String,
+            reference String, retracts String, confirms String, expected_version Nullable(UInt64),
+            forgotten Bool, message_id String, span_start UInt32, span_end UInt32,
+            sources Array(String), {_BY_OFFSET}
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {_SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS notes_{{g}} (
             {_ORIGIN}, id String, type LowCardinality(String), version UInt16, at_us Int64,

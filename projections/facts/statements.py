@@ -72,5 +72,5 @@ def retraction(origin: dict[str, Any], event: FactRetracted) -> Statement:
         at_us=to_micros(event.at),
         utc_offset=utc_offset_of(event.at),
         valid_from_us=to_micros(event.at),
-        retracts=event.evidence,
+        retracts=event.evidence[0],
     )

@@ -2,60 +2,36 @@
 
 Two things always hold:
 
-- The history depends on when things were so, not on the order in which they were logged.
+- The history depends on when things were so, not on the order in which they were logged. The log
+  only breaks ties between equal times, and decides between writes that expected one version.
 - Only the statements given are consulted, so a prefix of the log gives what was known then.
 """
 
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Sequence
 
+from afterlog.projections.facts.interval import TASK_KINDS, takes_effect_us
+from afterlog.projections.facts.interval import Interval as Interval
+from afterlog.projections.facts.names import same_as
+from afterlog.projections.facts.succession import Succession
+from afterlog.projections.facts.tasks import Tasks
+from afterlog.projections.facts.values import value_key as value_key
+from afterlog.projections.facts.verdicts import Place, accepted, covered, place_of, topic_of
 from afterlog.projections.rows import Statement
-
-Status = Literal["active", "pending", "superseded", "retracted", "expired"]
-
-
-@dataclass(slots=True)
-class Interval:
-    """One value holding for one stretch of time: a fact."""
-
-    statements: list[Statement]
-    """All that said so, earliest first."""
-    valid_to_us: int | None = None
-    replaced: bool = False
-    retracted: bool = False
-
-    @property
-    def first_recorded(self) -> Statement:
-        """It gives the fact its id, which so stays the same as evidence is added."""
-        return min(self.statements, key=lambda statement: (statement.seq, statement.n))
-
-    @property
-    def latest(self) -> Statement:
-        return self.statements[-1]
-
-    @property
-    def valid_from_us(self) -> int:
-        return self.statements[0].valid_from_us
-
-    def status(self, moment_us: int) -> Status:
-        if self.retracted:
-            return "retracted"
-        if moment_us < self.valid_from_us:
-            return "pending"
-        if self.valid_to_us is None or moment_us < self.valid_to_us:
-            return "active"
-        return "superseded" if self.replaced else "expired"
 
 
 def timeline(statements: Iterable[Statement]) -> list[Interval]:
     """Every fact there has been, by what it is about, its attribute, and then its time."""
-    topics: dict[tuple[str, str], list[Statement]] = defaultdict(list)
-    for statement in statements:
-        topics[statement.about, statement.attribute].append(statement)
-    return [interval for topic in sorted(topics) for interval in _history(topics[topic])]
+    kept, versions = accepted(statements)
+    kept.sort(key=takes_effect_us)
+    said = [s for s in kept if not (s.retracts or s.confirms or s.forgotten)]
+    retractions = covered([s for s in kept if s.retracts], said)
+    confirmations = covered([s for s in kept if s.confirms], said)
+    believed = [s for s in kept if not s.retracts and place_of(s) not in retractions]
+    facts = [*_believed(believed, confirmations), *_retracted(said, retractions)]
+    for fact in facts:
+        fact.version = versions.get(topic_of(fact.latest), 0)
+    return sorted(facts, key=lambda fact: (topic_of(fact.statements[0]), fact.valid_from_us))
 
 
 def present(statements: Sequence[Statement], now_us: int) -> int:
@@ -63,45 +39,23 @@ def present(statements: Sequence[Statement], now_us: int) -> int:
     return max([now_us, *(statement.at_us for statement in statements)])
 
 
-def value_key(value: str) -> str:
-    """Equal for two spellings of one value."""
-    return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+def _believed(statements: list[Statement], confirmations: dict[Place, Statement]) -> list[Interval]:
+    names = same_as(statements)
+    values: dict[str, Succession] = defaultdict(Succession)
+    tasks = Tasks()
+    for statement in statements:
+        about = value_key(statement.about)
+        walk = tasks if statement.kind in TASK_KINDS else values[names.get(about, about)]
+        walk.take(statement, confirmations.get(place_of(statement)))
+    return [*tasks.intervals, *(fact for walk in values.values() for fact in walk.intervals)]
 
 
-def _history(statements: list[Statement]) -> list[Interval]:
-    disbelieved = {(value_key(s.value), evidence) for s in statements for evidence in s.retracts}
-    believed: list[Statement] = []
-    retracted: dict[str, list[Statement]] = defaultdict(list)
-    for statement in sorted(statements, key=lambda s: (s.valid_from_us, s.seq, s.n)):
-        key = value_key(statement.value)
-        if (key, statement.evidence_id) in disbelieved:
-            retracted[key].append(statement)
-        elif not statement.retracts:
-            believed.append(statement)
-    intervals = [*_succession(believed), *(Interval(s, retracted=True) for s in retracted.values())]
-    return sorted(intervals, key=lambda interval: interval.valid_from_us)
-
-
-def _succession(assertions: list[Statement]) -> Iterator[Interval]:
-    """A repeat adds evidence. A new value ends the others, unless the attribute holds many."""
-    holding: dict[str, Interval] = {}
-    for statement in assertions:
-        key, start = value_key(statement.value), statement.valid_from_us
-        if not statement.many:
-            for other in [other for other in holding if other != key]:
-                _end(holding.pop(other), start)
-        interval = holding.get(key)
-        if interval is None or _ended_before(interval, start):
-            interval = holding[key] = Interval([])
-            yield interval
-        interval.statements.append(statement)
-        interval.valid_to_us = statement.valid_to_us
-
-
-def _ended_before(interval: Interval, moment_us: int) -> bool:
-    return interval.valid_to_us is not None and interval.valid_to_us < moment_us
-
-
-def _end(interval: Interval, moment_us: int) -> None:
-    if not _ended_before(interval, moment_us):
-        interval.valid_to_us, interval.replaced = moment_us, True
+def _retracted(said: list[Statement], retractions: dict[Place, Statement]) -> list[Interval]:
+    """What one call retracted is one fact."""
+    facts: dict[str, Interval] = {}
+    for statement in said:
+        retraction = retractions.get(place_of(statement))
+        if retraction and (retraction.id in facts or statement.states_a_value):
+            blank = Interval([], statement.valid_from_us, retraction=retraction)
+            facts.setdefault(retraction.id, blank).statements.append(statement)
+    return list(facts.values())

@@ -1,13 +1,18 @@
 """The table of facts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 from afterlog.projections.rows.records import Origin
+
+VERIFYING_SOURCES = frozenset({"application", "tool", "event"})
 
 
 @dataclass(slots=True)
 class Statement(Origin):
-    """An assertion or a retraction. It never changes: a fact's status is derived on reading."""
+    """One thing said about a fact. It never changes: a fact's status is derived on reading.
+
+    The fold writes into it all that the generation's rules decide, so reading needs no rules.
+    """
 
     n: int
     id: str
@@ -19,28 +24,93 @@ class Statement(Origin):
     utc_offset: int
     valid_from_us: int
     valid_to_us: int | None = None
-    retracts: list[str] = field(default_factory=list)
-    """In a retraction, the evidence that is no longer believed. Empty in an assertion."""
+    ttl_us: int = 0
+    """How long it holds after its latest evidence. 0 is for ever."""
     value_json: str = ""
     """The value, when it is not a string."""
     kind: str = ""
     source: str = "application"
+    """user, assistant, application, tool, event or llm."""
     rule: str = ""
+    rule_version: str = ""
     many: bool = False
+    opposes: list[str] = field(default_factory=list)
+    """Attributes that cannot hold the same value at once."""
     confidence: float = 1.0
     importance: int = 5
+    correction: bool = False
+    ends: bool = False
+    """It says that the value no longer holds. An empty value stands for any."""
+    held: bool = False
+    """It counts only once it is confirmed."""
+    implied: bool = False
+    """It was not said outright, and is worth knowing only where it contradicts a fact."""
+    state: str = ""
+    """Of a request or commitment: open, approved, fulfilled, refused or revoked."""
+    due_us: int | None = None
+    details: str = ""
+    """A JSON object of strings, such as a refund's amount and order."""
+    reference: str = ""
+    """Where its system of record keeps it."""
+    retracts: str = ""
+    """In a retraction, the evidence that is no longer believed."""
+    confirms: str = ""
+    """In a confirmation, the evidence that is vouched for."""
+    expected_version: int | None = None
+    """It is void if the application had written to the attribute more often than this."""
+    forgotten: bool = False
+    """It is the blank that a forgotten statement leaves."""
     message_id: str = ""
+    """The message or business event that it was read from."""
     span_start: int = 0
     span_end: int = 0
     sources: list[str] = field(default_factory=list)
-    """The ids of any other messages that it was made from. Forgetting one forgets it too."""
+    """The ids of anything else that it was made from. Forgetting one forgets it too."""
 
     @property
     def evidence_id(self) -> str:
         return self.message_id or self.id
 
     @property
+    def verified(self) -> bool:
+        return self.source in VERIFYING_SOURCES
+
+    @property
+    def states_a_value(self) -> bool:
+        """Only such a statement is indexed, embedded or shown."""
+        return bool(self.value) and not (
+            self.retracts or self.confirms or self.ends or self.forgotten
+        )
+
+    @property
     def text(self) -> str:
-        """The words that it is searched by and shown in."""
+        """The words that it is searched by."""
         owner = "" if self.about == "user" else f"{self.about}: "
         return f"{owner}{self.attribute.replace('_', ' ')}: {self.value}"
+
+    def blank(self) -> "Statement | None":
+        """What is kept when it is forgotten, so that a value it replaced does not just return.
+
+        None if it cannot have replaced anything.
+        """
+        ends = self.ends or self.state not in ("", "open")
+        replaces = ends or self.opposes or not self.many
+        if self.retracts or self.confirms or self.implied or not replaces:
+            return None
+        return Statement(
+            **{each.name: getattr(self, each.name) for each in fields(Origin)},
+            n=self.n,
+            id="",
+            about=self.about,
+            attribute=self.attribute,
+            value="",
+            at_us=self.at_us,
+            utc_offset=self.utc_offset,
+            valid_from_us=self.valid_from_us,
+            kind=self.kind,
+            source=self.source,
+            many=self.many,
+            opposes=self.opposes,
+            ends=ends,
+            forgotten=True,
+        )

@@ -63,7 +63,7 @@ class FactService:
         fact = _holding(await self._view(call, caller), call.id)
         if fact is None:
             raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")
-        if not fact.retracted:
+        if not fact.retraction:
             await self._runtime.journal.append([self._retraction(call, caller, fact)])
         return await self._written(call, caller, call.id)
 

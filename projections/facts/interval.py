@@ -1,0 +1,162 @@
+"""A fact: one value holding for one stretch of time, with all that was said of it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import orjson
+
+from afterlog.projections.rows import Statement
+
+Status = Literal["active", "pending", "superseded", "retracted", "expired"]
+Basis = Literal["verified", "confirmed", "stated", "inferred"]
+
+TASK_KINDS = ("request", "commitment")
+UNSETTLED_STATES = ("open", "approved")
+
+
+def takes_effect_us(statement: Statement) -> int:
+    """Its place in the history.
+
+    The application may fill in the past. What a person says is their word on the present, even
+    where they add since when.
+    """
+    if statement.source == "application":
+        return statement.valid_from_us
+    return max(statement.at_us, statement.valid_from_us)
+
+
+@dataclass(slots=True, eq=False)
+class Interval:
+    statements: list[Statement]
+    """All that said so, earliest first."""
+    valid_from_us: int
+    ended_us: int | None = None
+    """When something else took its place, or it was said to have ended."""
+    waits_from_us: int | None = None
+    """From when it needs confirming."""
+    retraction: Statement | None = None
+    confirmation: Statement | None = None
+    ended_by: Statement | None = None
+    contradicts: list["Interval"] = field(default_factory=list, repr=False)
+    """The facts that it would replace, were it confirmed."""
+    challengers: list["Interval"] = field(default_factory=list, repr=False)
+    replaces: list["Interval"] = field(default_factory=list, repr=False)
+    version: int = 0
+    """How often the application has written to the attribute."""
+
+    @property
+    def first_recorded(self) -> Statement:
+        """It gives the fact its id, which so stays the same as evidence is added."""
+        return min(self.statements, key=lambda statement: (statement.seq, statement.n))
+
+    @property
+    def id(self) -> str:
+        return self.first_recorded.id
+
+    @property
+    def latest(self) -> Statement:
+        """The statement that the fact is worded by: the last verified one, or else the last."""
+        if self.is_task:
+            return self.statements[0]
+        return _deciding(self.statements)
+
+    @property
+    def is_task(self) -> bool:
+        """A request or a commitment, which has a state."""
+        return self.statements[0].kind in TASK_KINDS
+
+    @property
+    def confidence(self) -> float:
+        return 1.0 if self.confirmation else max(s.confidence for s in self.statements)
+
+    @property
+    def importance(self) -> int:
+        return max(statement.importance for statement in self.statements)
+
+    @property
+    def expires_us(self) -> int | None:
+        """Its own end if it was given one, or else its time to live after the latest evidence."""
+        deciding = _deciding(self.statements)
+        if deciding.valid_to_us is not None or not deciding.ttl_us:
+            return deciding.valid_to_us
+        evidence = filter(None, (self.statements[-1], self.confirmation))
+        return max(max(s.at_us, s.valid_from_us) for s in evidence) + deciding.ttl_us
+
+    @property
+    def valid_to_us(self) -> int | None:
+        ends = [end for end in (self.ended_us, self.expires_us) if end is not None]
+        return min(ends, default=None)
+
+    def status(self, moment_us: int) -> Status:
+        if self.retraction:
+            return "retracted"
+        end = self.valid_to_us
+        if end is not None and end <= moment_us:
+            return "superseded" if end == self.ended_us else "expired"
+        if moment_us < self.valid_from_us or self._waits(moment_us):
+            return "pending"
+        return "active"
+
+    def is_question(self, moment_us: int) -> bool:
+        """Whether an agent should ask about it. A claim against a verified state is only shown."""
+        return (
+            self._waits(moment_us)
+            and self.status(moment_us) == "pending"
+            and not any(rival.claim(moment_us) is self.latest for rival in self.contradicts)
+        )
+
+    def deciding(self, moment_us: int) -> Statement:
+        """The statement on whose word it stands as it does."""
+        return _deciding(self._said_by(moment_us))
+
+    def basis(self, moment_us: int) -> Basis:
+        deciding = self.deciding(moment_us)
+        if deciding.verified:
+            return "verified"
+        if self.confirmation:
+            return "confirmed"
+        return "inferred" if deciding.source == "llm" or deciding.implied else "stated"
+
+    def state(self, moment_us: int) -> str:
+        """Empty unless it is a task. One that is unsettled past its date is overdue."""
+        state, due = self.deciding(moment_us).state, self.due_us(moment_us)
+        late = state in UNSETTLED_STATES and due is not None and due < moment_us
+        return "overdue" if late else state
+
+    def due_us(self, moment_us: int) -> int | None:
+        dated = [s for s in self._said_by(moment_us) if s.due_us is not None]
+        return _deciding(dated).due_us if dated else None
+
+    def details(self, moment_us: int) -> dict[str, str]:
+        """Later details replace earlier ones, and verified ones replace the rest."""
+        merged: dict[str, str] = {}
+        for statement in sorted(self._said_by(moment_us), key=lambda s: s.verified):
+            merged |= orjson.loads(statement.details or "{}")
+        return merged
+
+    @property
+    def reference(self) -> str:
+        return next((s.reference for s in reversed(self.statements) if s.reference), "")
+
+    def claim(self, moment_us: int) -> Statement | None:
+        """What has been said against a verified state since it was verified."""
+        deciding = self.deciding(moment_us)
+        if not deciding.verified:
+            return None
+        if self.is_task:
+            last = self._said_by(moment_us)[-1]
+            return last if last.state not in (deciding.state, "open") else None
+        waiting = [c.latest for c in self.challengers if c.status(moment_us) == "pending"]
+        claims = [s for s in waiting if takes_effect_us(s) <= moment_us and not s.verified]
+        return claims[-1] if claims and deciding.kind == "state" else None
+
+    def _waits(self, moment_us: int) -> bool:
+        return self.waits_from_us is not None and self.waits_from_us <= moment_us
+
+    def _said_by(self, moment_us: int) -> list[Statement]:
+        said = [s for s in self.statements if takes_effect_us(s) <= moment_us]
+        return said or self.statements[:1]
+
+
+def _deciding(statements: list[Statement]) -> Statement:
+    return next((s for s in reversed(statements) if s.verified), statements[-1])

@@ -1,0 +1,32 @@
+"""How values are compared, and found in text."""
+
+import re
+import unicodedata
+
+import orjson
+from pydantic import JsonValue
+
+_WORD_CHARACTER = re.compile("[0-9a-z\u00c0-\u024f]")
+
+
+def value_text(value: JsonValue) -> str:
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def value_key(value: str) -> str:
+    """Equal for two spellings of one value."""
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+
+
+def mentions(text_key: str, name_key: str) -> bool:
+    """Whether a text holds a name, and not just a longer word. Both are given as value keys."""
+    start = text_key.find(name_key) if name_key else -1
+    while start >= 0:
+        if not (_splits_a_word(text_key, start) or _splits_a_word(text_key, start + len(name_key))):
+            return True
+        start = text_key.find(name_key, start + 1)
+    return False
+
+
+def _splits_a_word(text: str, place: int) -> bool:
+    return 0 < place < len(text) and all(map(_WORD_CHARACTER.match, text[place - 1 : place + 1]))

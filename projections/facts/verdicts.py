@@ -1,0 +1,83 @@
+"""Applies retractions, confirmations and expected versions, which go by the order of the log."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from afterlog.projections.facts.values import value_key
+from afterlog.projections.rows import Statement
+
+Topic = tuple[str, str]
+Place = tuple[int, int]
+
+
+def topic_of(statement: Statement) -> Topic:
+    return value_key(statement.about), statement.attribute
+
+
+def place_of(statement: Statement) -> Place:
+    return statement.seq, statement.n
+
+
+def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Topic, int]]:
+    """Leaves out each write that another got in before, and gives each attribute's version.
+
+    Only the application's writes count, so that new rules cannot void a write that succeeded.
+    Nor can an erasure, since a version that is lower than expected passes.
+    """
+    kept: list[Statement] = []
+    versions: dict[Topic, int] = {}
+    counted: set[str] = set()
+    for statement in sorted(statements, key=place_of):
+        if statement.source == "application" and statement.id not in counted:
+            topic, expected = topic_of(statement), statement.expected_version
+            version = versions.get(topic, 0)
+            if expected is not None and version > expected:
+                continue
+            versions[topic] = max(version, expected or 0) + 1
+            if not statement.forgotten:
+                counted.add(statement.id)
+        kept.append(statement)
+    return kept, versions
+
+
+def covered(verdicts: Sequence[Statement], said: Sequence[Statement]) -> dict[Place, Statement]:
+    """For each statement that a retraction or confirmation covers, the last that does."""
+    if not verdicts:
+        return {}
+    by_evidence: dict[str, list[Statement]] = defaultdict(list)
+    for statement in said:
+        by_evidence[statement.evidence_id].append(statement)
+    return {
+        place_of(statement): verdict
+        for verdict in verdicts
+        for statement in _meant(verdict, by_evidence[verdict.retracts or verdict.confirms])
+    }
+
+
+def _meant(verdict: Statement, candidates: Sequence[Statement]) -> list[Statement]:
+    """Newer rules may name the attribute or spell the value differently."""
+    key = value_key(verdict.value)
+    same_value = [s for s in candidates if value_key(s.value) == key]
+    if exact := [s for s in same_value if topic_of(s) == topic_of(verdict)]:
+        return exact
+    return [s for s in same_value if _overlap(s, verdict)] or [
+        s for s in candidates if _overlap(s, verdict) and _respelt(s, verdict)
+    ]
+
+
+def _overlap(one: Statement, other: Statement) -> bool:
+    spans = (one.span_start, one.span_end), (other.span_start, other.span_end)
+    return spans[0] == spans[1] or max(s[0] for s in spans) < min(s[1] for s in spans)
+
+
+def _respelt(statement: Statement, verdict: Statement) -> bool:
+    new, old = value_key(statement.value), value_key(verdict.value)
+    same_words = (statement.span_start, statement.span_end) == (
+        verdict.span_start,
+        verdict.span_end,
+    )
+    return (
+        (same_words and statement.kind == verdict.kind)
+        or (topic_of(statement) == topic_of(verdict) and not statement.many)
+        or (bool(new) and (new in old or old in new))
+    )
