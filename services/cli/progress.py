@@ -32,7 +32,9 @@ def progress(title: str) -> Iterator[Update]:
         TimeElapsedColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    with Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bar:
+    with Progress(
+        *columns, console=errors, transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, share: bar.update(
             task, description=done, completed=share, total=None if share is None else 1

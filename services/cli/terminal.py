@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import sys
+from functools import lru_cache
 from typing import IO
 
 from rich.console import Console
@@ -32,7 +33,9 @@ def prepare() -> None:
     logging.getLogger("afterlog").addHandler(_Notes(logging.WARNING))
 
 
+@lru_cache(maxsize=2)
 def console(stream: IO[str]) -> Console:
+    """One for each stream, so that a note is printed above a progress bar and not into it."""
     # Without this, a pipe's lines would be wrapped to the terminal that stdin or stderr is on.
     width = None if stream.isatty() or "COLUMNS" in os.environ else _PIPE_WIDTH
     return _Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
