@@ -2,10 +2,12 @@
 
 from typing import Generic
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
-from afterlog.services.api.base import Access, Addressed, Call, R, Result, T
+from afterlog.services.api.base import Access, Addressed, Call, R, Result, Subject, T
 from afterlog.streams.times import Time
+
+MAX_INCLUDES = 16
 
 
 class Read(Addressed, Call[R], Generic[R]):
@@ -17,6 +19,13 @@ class Read(Addressed, Call[R], Generic[R]):
     """Answer from what had been recorded by then."""
     record: bool = True
     """Whether to leave a receipt."""
+
+
+class Including(BaseModel):
+    """A read that may see other subjects too. It also sees the tenant's default includes."""
+
+    include: list[Subject] = Field(default=[], max_length=MAX_INCLUDES)
+    """Such as `shared:policies`, `agent:billing` or `device:7`."""
 
 
 class Served(Result):

@@ -47,6 +47,9 @@ class Item(Result):
     section: str | None
     text: str
     score: float | None
+    subject: str | None = None
+    sources: list[str] = Field(default_factory=list)
+    """The ids of the messages and other events that it was made from."""
     redacted: bool = False
 
 

@@ -1,5 +1,6 @@
 """The calls that hand memory to an agent."""
 
+from afterlog.services.api.includes import GetDefaultIncludes, SetDefaultIncludes
 from afterlog.services.api.messages import History
 from afterlog.services.api.recall import BuildContext, Search
 from afterlog.services.handlers import Handlers
@@ -14,4 +15,6 @@ def retrieval_handlers(reads: Reads) -> Handlers:
         History: HistoryService(reads).history,
         Search: recall.search,
         BuildContext: recall.context,
+        GetDefaultIncludes: reads.default_includes.get,
+        SetDefaultIncludes: reads.default_includes.set,
     }

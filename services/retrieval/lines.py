@@ -3,18 +3,15 @@
 A replay renders logged pieces with these same functions, so what they give must never change.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from afterlog.projections.message_text import text_of as message_text
-from afterlog.projections.rows import Episode, Statement
+from afterlog.projections.rows import Episode, NoteRow, Statement
 from afterlog.services.api.recall import Item
 
-RECENT = "recent"
-"""The section whose lines are turns of their own in a context's `messages`."""
+Source = Episode | Statement | NoteRow
 
-_CHAT_FIELDS = ("name", "tool_calls", "tool_call_id", "function_call")
 _LINE_BREAKS = str.maketrans(
     {"\r": "\\r", **dict.fromkeys("\n\v\f\x1c\x1d\x1e\x85\u2028\u2029", "\\n")}
 )
@@ -22,7 +19,7 @@ _LINE_BREAKS = str.maketrans(
 
 def on_one_line(text: str) -> str:
     """Stored text that cannot begin a line cannot pass for a heading, or for another speaker."""
-    return text.translate(_LINE_BREAKS)
+    return text if text.isprintable() else text.translate(_LINE_BREAKS)
 
 
 class Quote(NamedTuple):
@@ -44,7 +41,7 @@ class Said(NamedTuple):
     """Text made from logged events, which must go when any of them is erased."""
 
     text: str
-    sources: Sequence[Episode | Statement]
+    sources: Sequence[Source]
 
 
 Part = str | Quote | Said
@@ -53,6 +50,8 @@ Part = str | Quote | Said
 
 @dataclass(slots=True)
 class Line:
+    """All of its parts come from one subject."""
+
     parts: Sequence[Part]
     id: str | None = None
     """None for a heading."""
@@ -60,46 +59,54 @@ class Line:
     section: str | None = None
     score: float | None = None
     redacted: bool = False
+    content: Sequence[int] | None = None
+    """For a turn that is not passed on as logged, the parts that its chat message holds."""
     text: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.text = "".join(part if isinstance(part, str) else part.text for part in self.parts)
+        self.text = "".join([part if isinstance(part, str) else part.text for part in self.parts])
+
+    @property
+    def sources(self) -> Iterator[Source]:
+        for part in self.parts:
+            if isinstance(part, Quote):
+                yield part.episode
+            elif isinstance(part, Said):
+                yield from part.sources
+
+
+def logged_ids(sources: Iterable[Source]) -> list[str]:
+    """Ids that the log itself holds, and so every generation."""
+    ids: list[str] = []
+    for row in sources:
+        ids += (row.evidence_id, *row.sources) if isinstance(row, Statement) else (row.id,)
+    return list(dict.fromkeys(ids))
 
 
 def text_of(lines: Iterable[Line]) -> str:
-    return "\n".join(line.text for line in lines)
+    return "\n".join([line.text for line in lines])
 
 
 def items_of(lines: Iterable[Line]) -> list[Item]:
-    return [
-        Item(
-            id=line.id,
-            kind=line.kind,
-            section=line.section,
-            text=line.text,
-            score=line.score,
-            redacted=line.redacted,
-        )
-        for line in lines
-        if line.id
-    ]
+    return [_item(line.id, line) for line in lines if line.id]
 
 
-def messages_of(lines: Sequence[Line]) -> list[dict[str, Any]]:
-    """Memory as one system message, and then the recent turns as they were spoken."""
-    memory = text_of(line for line in lines if line.section != RECENT)
-    turns = [turn_of(line) for line in lines if line.section == RECENT and line.id]
-    return [{"role": "system", "content": memory}, *turns] if memory else turns
+def _item(item_id: str, line: Line) -> Item:
+    sources = list(line.sources)
+    return Item(
+        id=item_id,
+        kind=line.kind,
+        section=line.section,
+        text=line.text,
+        score=line.score,
+        subject=sources[0].subject if sources else None,
+        sources=logged_ids(sources),
+        redacted=line.redacted,
+    )
 
 
-def turn_of(line: Line) -> dict[str, Any]:
-    """The message that a line quotes, with only the fields that a chat API takes."""
-    quote = next((p for p in line.parts if isinstance(p, Quote) and p.of == "text"), None)
-    if quote is None:
-        return {"role": "system", "content": line.text}
-    episode, given = quote.episode, quote.episode.message
-    turn = {"role": episode.role, "content": given.get("content")}
-    if isinstance(turn["content"], list):
-        # What an image costs in tokens cannot be known here, so only its description is passed on.
-        turn["content"] = message_text({"content": turn["content"]})
-    return turn | {key: given[key] for key in _CHAT_FIELDS if given.get(key)}
+def messages_of(lines: Sequence[Line]) -> list[dict[str, object]]:
+    """Until replay imports it from `chat`."""
+    from afterlog.services.retrieval import chat
+
+    return chat.messages_of(lines)

@@ -8,21 +8,24 @@ from typing import Any, TypedDict
 import orjson
 
 from afterlog.projections.facts.timeline import Interval, present
-from afterlog.services.api.reading import Read
+from afterlog.services.api.reading import Including, Read
 from afterlog.services.caller import Caller
 from afterlog.services.limits import split
-from afterlog.services.masking import mask_text
+from afterlog.services.masking import mask_json, mask_text
+from afterlog.services.retrieval.includes import DefaultIncludes
 from afterlog.services.retrieval.lines import Line, text_of
 from afterlog.services.retrieval.receipts import digest_of_served, receipt_for, to_items
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Current, Views
 from afterlog.services.runtime import Runtime
-from afterlog.streams.events.receipts import ReadServed, ServedItem
+from afterlog.streams.events.receipts import IncludedHead, OmittedItem, ReadServed, ServedItem
 from afterlog.streams.ids import implicit_session, new_id
 from afterlog.streams.sealing import seal_text
 from afterlog.streams.times import to_micros
 
 _ITEM_BYTES_PER_RECORD = 160 * 1024  # The rest is for the query, in base64.
+_MOST_OMISSIONS = 100
+_LOGGED_APART = {"actor", "user", "subject", "query", "now", "known_at", "record"}
 
 
 class ServedFields(TypedDict):
@@ -44,6 +47,19 @@ class Reading:
     """The current view, or the one at `known_at`."""
     now: datetime
     warnings: list[str] = field(default_factory=list)
+    included: list["Reading"] = field(default_factory=list)
+    """The same read, of each other subject that it sees."""
+    omitted: list[OmittedItem] = field(default_factory=list)
+    """For the receipt, as are the tokens by section."""
+    tokens: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def all(self) -> list["Reading"]:
+        return [self, *self.included]
+
+    @property
+    def stale(self) -> bool:
+        return any(each.current.stale for each in self.all)
 
     @property
     def moment_us(self) -> int:
@@ -59,13 +75,14 @@ class Reads:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.views = Views(runtime)
+        self.default_includes = DefaultIncludes(runtime)
 
     async def begin(self, call: Read[Any], caller: Caller) -> Reading:
-        subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        current = await self.views.current(subject_hash)
-        view = current.view.as_known_at(to_micros(call.known_at)) if call.known_at else current.view
         now = call.now or call.known_at or self.runtime.clock.now()
-        return Reading(call, caller, current, view, now)
+        reading = await self._begin(call.whose, call, caller, now)
+        for subject in self._others(call, caller):
+            reading.included.append(await self._begin(subject, call, caller, now))
+        return reading
 
     async def finish(
         self,
@@ -76,43 +93,64 @@ class Reads:
     ) -> ServedFields:
         """Call it with no `await` since the lines were chosen, so that the head is theirs."""
         head = reading.view.head
-        self.views.keep(reading.current)
+        for each in reading.all:
+            self.views.keep(each.current)
         receipt = await self._log(reading, lines, query, session) if reading.call.record else None
         return ServedFields(
             receipt=receipt,
             generation=reading.current.generation.number,
             head=f"{head.seq}:{head.chain}",
-            stale=reading.current.stale,
+            stale=reading.stale,
             warnings=reading.warnings,
         )
+
+    def _others(self, call: Read[Any], caller: Caller) -> list[str]:
+        if not isinstance(call, Including):
+            return []
+        subjects = [*call.include, *self.default_includes.of(caller.tenant, call.known_at)]
+        return [subject for subject in dict.fromkeys(subjects) if subject != call.whose]
+
+    async def _begin(self, subject: str, call: Read[Any], caller: Caller, now: datetime) -> Reading:
+        subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, subject)
+        current = await self.views.current(subject_hash)
+        view = current.view.as_known_at(to_micros(call.known_at)) if call.known_at else current.view
+        return Reading(call, caller, current, view, now)
 
     async def _log(
         self, reading: Reading, lines: Sequence[Line], query: str | None, session: str | None
     ) -> str:
         journal, call, caller = self.runtime.journal, reading.call, reading.caller
         head, salt = reading.view.head, new_id()
-        if query and self.runtime.settings.mask_secrets:
-            query = mask_text(query)
+        included = [_head_of(other.view) for other in reading.included]
         own_session = session or implicit_session(self.runtime.clock.now())
         scope = journal.scope_of(caller.tenant, call.whose, own_session)
         key = (await journal.keyring.for_sealing([scope]))[scope]
-        request = orjson.dumps({"session": session, "query": query, "salt": salt}).decode()
         event = ReadServed(
             tenant=caller.tenant,
             subject=call.whose,
             actor=caller.actor(call.actor),
             call=call.name,
-            request=seal_text(request, [key]),
+            request=seal_text(self._request(call, query, session, salt), [key]),
             generation=reading.current.generation.number,
             now=reading.now,
             known_at=call.known_at,
             head_seq=head.seq,
             head_chain=head.chain,
-            stale=reading.current.stale,
+            included=included,
+            stale=reading.stale,
             digest=digest_of_served(text_of(lines), salt),
-            items=await to_items(lines, journal.keyring),
+            items=await to_items(lines, scope.subject_hash, journal.keyring),
+            omitted=reading.omitted[:_MOST_OMISSIONS],
+            tokens=reading.tokens,
         )
         return receipt_for(scope.subject_hash, await self._append(event))
+
+    def _request(self, call: Read[Any], query: str | None, session: str | None, salt: str) -> str:
+        arguments = call.model_dump(mode="json", exclude_defaults=True, exclude=_LOGGED_APART)
+        if self.runtime.settings.mask_secrets:
+            query, arguments = query and mask_text(query), mask_json(arguments)
+        request = {"session": session, "query": query, "arguments": arguments, "salt": salt}
+        return orjson.dumps(request).decode()
 
     async def _append(self, event: ReadServed) -> str:
         journal = self.runtime.journal
@@ -123,6 +161,10 @@ class Reads:
             event = event.model_copy(update={"items": last, "earlier_parts": ids})
         (appended,) = await journal.append([event])
         return appended.header.id
+
+
+def _head_of(view: View) -> IncludedHead:
+    return IncludedHead(subject_hash=view.subject_hash, seq=view.head.seq, chain=view.head.chain)
 
 
 def _size(item: ServedItem) -> int:

@@ -5,8 +5,9 @@ from afterlog.projections.text.tokens import token_counter
 from afterlog.services.api.reading import Listing
 from afterlog.services.api.recall import BuildContext, Context, Hit, Search
 from afterlog.services.caller import Caller
+from afterlog.services.retrieval.chat import messages_of
 from afterlog.services.retrieval.context import build_context
-from afterlog.services.retrieval.lines import Line, Quote, Said, items_of, messages_of, text_of
+from afterlog.services.retrieval.lines import Line, Quote, Said, items_of, text_of
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.search import Match, prepare, rank
 from afterlog.streams.times import from_micros

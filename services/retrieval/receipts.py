@@ -4,11 +4,12 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from afterlog.projections.rows import Episode, Statement
-from afterlog.services.retrieval.lines import Line, Part, Quote, Said
+from afterlog.projections.rows import Episode
+from afterlog.services.retrieval.lines import Line, Part, Quote, Said, Source, logged_ids
 from afterlog.services.retrieval.view import View
+from afterlog.services.retrieval.views import Views
 from afterlog.streams.errors import InvalidInputError, UnavailableError
-from afterlog.streams.events.receipts import Derived, Piece, ServedItem, Span
+from afterlog.streams.events.receipts import Derived, Piece, ReadServed, ServedItem, Span
 from afterlog.streams.keyring import Keyring, Keys
 from afterlog.streams.sealing import open_text, seal_text
 
@@ -33,32 +34,42 @@ def digest_of_served(text: str, salt: str) -> str:
     return hashlib.sha256((salt + text).encode()).hexdigest()
 
 
-async def to_items(lines: Sequence[Line], keyring: Keyring) -> list[ServedItem]:
+async def to_items(lines: Sequence[Line], subject_hash: str, keyring: Keyring) -> list[ServedItem]:
+    """`subject_hash` is that of the subject read."""
     said = [part for line in lines for part in line.parts if isinstance(part, Said)]
     keys = await keyring.for_opening({row.key_id for part in said for row in part.sources})
-    return [
-        ServedItem(
-            pieces=[_piece(part, keys) for part in line.parts],
-            id=line.id,
-            kind=line.kind or None,
-            section=line.section,
-            score=line.score,
-        )
-        for line in lines
-    ]
+    return [_item(line, subject_hash, keys) for line in lines]
 
 
-async def to_lines(items: Sequence[ServedItem], view: View, keyring: Keyring) -> list[Line]:
+async def resolve_items(
+    parts: Sequence[ReadServed], view: View, views: Views, keyring: Keyring
+) -> list[Line]:
+    """The lines of a receipt, given its records in order and the view of the subject read."""
+    seen: dict[str | None, View] = {None: view}
+    for head in parts[-1].included:
+        seen[head.subject_hash] = other = (await views.current(head.subject_hash)).view
+        if other.head.seq < head.seq:
+            raise UnavailableError("The projections are behind this receipt. Try again shortly.")
+    items = [item for part in parts for item in part.items]
     derived = [piece for item in items for piece in item.pieces if isinstance(piece, Derived)]
     keys = await keyring.for_opening({key for piece in derived for key in piece.sealed.keys})
-    present = view.episode_by_id.keys() | {statement.id for statement in view.statements}
-    lines = []
-    for item in items:
-        parts = [_part(piece, view, present, keys) for piece in item.pieces]
-        shown = [REDACTED if part is None else part for part in parts]
-        redacted = any(part is None for part in parts)
-        lines.append(Line(shown, item.id, item.kind or "", item.section, item.score, redacted))
-    return lines
+    rows = {subject_hash: _rows_by_id(each) for subject_hash, each in seen.items()}
+    return [_line(item, rows[item.subject_hash], keys) for item in items]
+
+
+def _item(line: Line, subject_hash: str, keys: Keys) -> ServedItem:
+    source = next(line.sources, None)
+    return ServedItem(
+        pieces=[_piece(part, keys) for part in line.parts],
+        id=line.id,
+        kind=line.kind or None,
+        section=line.section,
+        score=line.score,
+        subject_hash=source.subject_hash
+        if source and source.subject_hash != subject_hash
+        else None,
+        content=None if line.content is None else list(line.content),
+    )
 
 
 def _piece(part: Part, keys: Keys) -> Piece:
@@ -76,21 +87,38 @@ def _piece(part: Part, keys: Keys) -> Piece:
     alive = [key for key_id in key_ids if (key := keys[key_id])]
     if len(alive) < len(key_ids):
         raise UnavailableError("Part of this memory was erased during the read. Try again.")
-    sources = list(dict.fromkeys(_logged_id(row) for row in part.sources))
-    return Derived(sources=sources, sealed=seal_text(part.text, alive))
+    return Derived(sources=logged_ids(part.sources), sealed=seal_text(part.text, alive))
 
 
-def _logged_id(row: Episode | Statement) -> str:
-    """An id that the log itself holds, and so every generation."""
-    return row.id if isinstance(row, Episode) else row.evidence_id
+def _rows_by_id(view: View) -> dict[str, Source]:
+    rows: list[Source] = [*view.notes, *view.statements, *view.episodes]
+    return {row.id: row for row in rows}
 
 
-def _part(piece: Piece, view: View, present: set[str], keys: Keys) -> Part | None:
+def _line(item: ServedItem, rows: dict[str, Source], keys: Keys) -> Line:
+    parts = [_part(piece, rows, keys) for piece in item.pieces]
+    shown = [REDACTED if part is None else part for part in parts]
+    redacted = any(part is None for part in parts)
+    return Line(shown, item.id, item.kind or "", item.section, item.score, redacted, item.content)
+
+
+def _part(piece: Piece, rows: dict[str, Source], keys: Keys) -> Part | None:
     """None if it has been erased."""
     if isinstance(piece, str):
         return piece
     if isinstance(piece, Span):
-        episode = view.episode_by_id.get(piece.source)
-        of = piece.field or "text"
-        return Quote(episode, piece.start, piece.end, bool(piece.quoted), of) if episode else None
-    return open_text(piece.sealed, keys) if present.issuperset(piece.sources) else None
+        episode = rows.get(piece.source)
+        if not isinstance(episode, Episode):
+            return None
+        return Quote(episode, piece.start, piece.end, bool(piece.quoted), piece.field or "text")
+    sources = [rows[source] for source in piece.sources if source in rows]
+    text = open_text(piece.sealed, keys) if len(sources) == len(piece.sources) else None
+    return None if text is None else Said(text, sources)
+
+
+async def to_lines(items: Sequence[ServedItem], view: View, keyring: Keyring) -> list[Line]:
+    """Until replay calls `resolve_items`."""
+    derived = [piece for item in items for piece in item.pieces if isinstance(piece, Derived)]
+    keys = await keyring.for_opening({key for piece in derived for key in piece.sealed.keys})
+    rows = _rows_by_id(view)
+    return [_line(item, rows, keys) for item in items]

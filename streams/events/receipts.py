@@ -50,6 +50,26 @@ class ServedItem(BaseModel):
     score: float | None = None
     subject_hash: str | None = None
     """Given when it came from another subject than the one read."""
+    content: list[int] | None = None
+    """For a turn that was not passed on as logged, the pieces that its chat message holds."""
+
+
+class OmittedItem(BaseModel):
+    """Something that was considered, and left out."""
+
+    id: str
+    kind: str
+    reason: str
+    tokens: int | None = None
+    score: float | None = None
+
+
+class IncludedHead(BaseModel):
+    """Another subject that the read saw, and how far its chain had come."""
+
+    subject_hash: str
+    seq: int
+    chain: str
 
 
 class ReadServed(Event):
@@ -57,15 +77,19 @@ class ReadServed(Event):
 
     call: str
     request: SealedText
-    """The session and the query, as JSON, under the key of the read's own session."""
+    """The session, the query and the other arguments, as JSON, under the read's session's key."""
     generation: int
     now: datetime
     known_at: datetime | None = None
     head_seq: int
     head_chain: str
+    included: list[IncludedHead] = Field(default_factory=list)
     stale: bool = False
     digest: str
     """Of the whole text, so that a replay can prove that it is exact."""
     items: list[ServedItem]
+    omitted: list[OmittedItem] = Field(default_factory=list)
+    tokens: dict[str, int] = Field(default_factory=dict)
+    """For a context, by section."""
     earlier_parts: list[str] = Field(default_factory=list)
     """Records that hold the first items, when there were too many for one."""

@@ -6,8 +6,9 @@ from typing import Any
 import orjson
 
 from afterlog.services.api.recall import Omission
+from afterlog.services.retrieval.chat import RECENT, messages_of, turn_of
 from afterlog.services.retrieval.context.wording import HEADINGS
-from afterlog.services.retrieval.lines import RECENT, Line, messages_of, text_of, turn_of
+from afterlog.services.retrieval.lines import Line, text_of
 
 Count = Callable[[str], int]
 Place = tuple[Any, ...]

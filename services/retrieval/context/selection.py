@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from afterlog.projections.facts.timeline import Interval
 from afterlog.projections.rows import Episode
 from afterlog.services.api.recall import BuildContext, Omission
+from afterlog.services.retrieval.chat import RECENT
 from afterlog.services.retrieval.context import wording
 from afterlog.services.retrieval.context.exchanges import exchange_at, is_half
 from afterlog.services.retrieval.context.packer import Count, Group, Packer
-from afterlog.services.retrieval.lines import RECENT, Line
+from afterlog.services.retrieval.lines import Line
 from afterlog.services.retrieval.ranking import RELEVANT
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.search import Match

@@ -2,7 +2,8 @@
 
 from afterlog.projections.facts.timeline import Interval
 from afterlog.projections.rows import Episode
-from afterlog.services.retrieval.lines import RECENT, Line, Part, Quote, Said, on_one_line
+from afterlog.services.retrieval.chat import RECENT
+from afterlog.services.retrieval.lines import Line, Part, Quote, Said, on_one_line
 from afterlog.streams.times import from_micros
 
 FACTS = "facts"

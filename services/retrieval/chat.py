@@ -1,0 +1,109 @@
+"""A context's lines as messages for a chat API.
+
+A replay renders logged pieces with these same functions, so what they give must never change.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import orjson
+
+from afterlog.projections.message_text import text_of as message_text
+from afterlog.projections.rows import Episode
+from afterlog.services.retrieval.lines import Line, Part, Quote, text_of
+
+Message = dict[str, Any]
+
+RECENT = "recent"
+"""The section whose lines are turns of their own."""
+
+_RESULT_ROLES = ("tool", "function")
+_VALID_NAME = re.compile(r"[^\s<|\\/>]{1,64}")
+
+
+def messages_of(lines: Sequence[Line]) -> list[Message]:
+    """Memory as one system message, and then the recent turns as they were spoken."""
+    memory = text_of(line for line in lines if line.section != RECENT)
+    turns = list(_whole_exchanges([line for line in lines if line.section == RECENT and line.id]))
+    return [{"role": "system", "content": memory}, *turns] if memory else turns
+
+
+def turn_of(line: Line) -> Message:
+    """The message that a line stands for, with only the fields that a chat API takes."""
+    episode = next((row for row in line.sources if row.id == line.id), None)
+    if not isinstance(episode, Episode):
+        return _as_record(line)
+    given = episode.message
+    turn: Message = {"role": episode.role, "content": _content(line, given)}
+    if _VALID_NAME.fullmatch(episode.name):
+        turn["name"] = episode.name
+    if episode.role == "tool":
+        turn["tool_call_id"] = given.get("tool_call_id")
+    elif episode.role == "assistant" and given.get("tool_calls"):
+        turn["tool_calls"] = [_tool_call(call) for call in given["tool_calls"]]
+    elif episode.role == "assistant" and isinstance(given.get("function_call"), dict):
+        turn["function_call"] = _function(given["function_call"])
+    if turn["content"] is None and not turn.keys() & {"tool_calls", "function_call"}:
+        turn["content"] = episode.text
+    return turn
+
+
+def is_whole(turns: Sequence[Message]) -> bool:
+    """Whether this is a plain turn, or a call with exactly its results. An API takes no other."""
+    first, *results = turns
+    if first["role"] in _RESULT_ROLES:
+        return False
+    if "function_call" in first:
+        return [(turn["role"], "name" in turn) for turn in results] == [("function", True)]
+    asked = [call["id"] for call in first.get("tool_calls", ())]
+    answered = [turn.get("tool_call_id") for turn in results]
+    named = all(isinstance(call_id, str) and call_id for call_id in (*asked, *answered))
+    return named and len(set(asked)) == len(asked) == len(answered) and set(asked) == set(answered)
+
+
+def _whole_exchanges(lines: Sequence[Line]) -> Iterator[Message]:
+    """An erasure may have taken one half of an exchange. The other is then only quoted."""
+    exchanges: list[list[tuple[Line, Message]]] = []
+    for line in lines:
+        turn = turn_of(line)
+        if not exchanges or turn["role"] not in _RESULT_ROLES:
+            exchanges.append([])
+        exchanges[-1].append((line, turn))
+    for exchange in exchanges:
+        whole = is_whole([turn for _, turn in exchange])
+        yield from (turn if whole else _as_record(line) for line, turn in exchange)
+
+
+def _as_record(line: Line) -> Message:
+    return {"role": "system", "content": line.text}
+
+
+def _content(line: Line, given: Message) -> str | None:
+    if line.content is not None:
+        return "".join(_unescaped(line.parts[index]) for index in line.content)
+    content: str | list[Any] | None = given.get("content")
+    # What an image costs in tokens cannot be known here, so only its description is passed on.
+    return message_text({"content": content}) if isinstance(content, list) else content
+
+
+def _unescaped(part: Part) -> str:
+    if isinstance(part, Quote):
+        return part._replace(quoted=False).text
+    return part if isinstance(part, str) else part.text
+
+
+def _tool_call(call: Message) -> Message:
+    function = call.get("function")
+    return {
+        "id": call.get("id"),
+        "type": "function",
+        "function": _function(function if isinstance(function, dict) else call),
+    }
+
+
+def _function(call: Message) -> Message:
+    arguments = next((call[key] for key in ("arguments", "args", "input") if key in call), "{}")
+    if not isinstance(arguments, str):
+        arguments = orjson.dumps(arguments).decode()
+    return {"name": str(call.get("name") or "call"), "arguments": arguments}
