@@ -10,6 +10,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict
 
 from afterlog.streams.errors import NewerFormatError
+from afterlog.streams.events.sealed import SealedText
 from afterlog.streams.ids import Id
 
 Payload = dict[str, Any]
@@ -82,8 +83,15 @@ class Event(Versioned):
     """Whose key seals the event. Without a session it is the subject's own."""
     actor: Actor
 
+    despite_opt_out: ClassVar[bool] = False
+    """Whether it may be logged for a subject who has asked not to be remembered."""
+
     def unique_ids(self) -> list[str]:
         """Ids that may be written only once in the subject. The fold drops what repeats them."""
+        return []
+
+    def sealed_texts(self) -> list[SealedText]:
+        """What the fold must open to read the event. If any is erased, so is the event."""
         return []
 
 
