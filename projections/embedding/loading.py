@@ -5,12 +5,15 @@ import threading
 from functools import cache
 from pathlib import Path
 
+from pydantic import SecretStr
+
 from afterlog.projections.embedding import hub
+from afterlog.projections.embedding.calibrated import CalibratedEmbedder
+from afterlog.projections.embedding.calibration import is_crowded
+from afterlog.projections.embedding.description import DEFAULT_MODEL, NO_MODEL, EmbeddingModel
 from afterlog.projections.embedding.onnx import OnnxEmbedder
 from afterlog.projections.embedding.port import Embedder
-
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-NO_MODEL = "none"
+from afterlog.projections.embedding.transformers import CONFIG_FILE, transformer_embedder
 
 _HUB_MODEL_FILE = "onnx/model_quantized.onnx"
 _FOLDER_MODEL_FILES = (_HUB_MODEL_FILE, "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -20,21 +23,36 @@ _log = logging.getLogger("afterlog")
 _loading = threading.Lock()
 
 
-def load_embedder(model: str = DEFAULT_MODEL) -> Embedder | None:
-    """`model` is a hub name, a folder or "none". One that cannot be had gives None and a warning.
+def load_embedder(
+    model: EmbeddingModel | str = DEFAULT_MODEL, api_key: SecretStr | None = None
+) -> Embedder | None:
+    """A local model that cannot be had gives None and a warning. An endpoint is not yet called.
 
-    The outcome is kept for the life of the process, so the wait and the warning come once.
+    A local model's outcome is kept for the life of the process, so the wait and the warning come
+    once.
     """
-    if model.lower() == NO_MODEL:
+    model = EmbeddingModel(name=model) if isinstance(model, str) else model
+    if model.name.lower() == NO_MODEL:
         return None
+    if model.url:
+        from afterlog.projections.embedding.endpoint import endpoint_embedder  # httpx loads slowly.
+
+        return endpoint_embedder(
+            model.url, model.name, api_key.get_secret_value() if api_key else None
+        )
     with _loading:
-        return _load_or_warn(model)
+        return _load_or_warn(model.name)
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 @cache
 def _load_or_warn(model: str) -> Embedder | None:
     try:
-        return _load(model)
+        folder = hub.local_folder(model)
+        return _from_folder(folder) if folder else _from_hub(model)
     except Exception as error:  # noqa: BLE001 - the libraries' errors share no narrower base.
         _log.warning(
             "The embedding model %r could not be loaded (%s), so search goes on by keywords alone. "
@@ -42,21 +60,34 @@ def _load_or_warn(model: str) -> Embedder | None:
             "a folder that holds model.onnx and tokenizer.json. To silence it, set "
             "AFTERLOG_EMBEDDER=none.",
             model,
-            str(error).strip().partition("\n")[0] or type(error).__name__,
+            first_line(error),
         )
         return None
 
 
-def _load(model: str) -> Embedder:
-    folder = Path(model).expanduser()
-    # A mistyped path must not be sent to the hub as a name.
-    if folder.is_dir() or model.startswith(("/", ".", "~")):
-        return OnnxEmbedder(_model_file(folder), folder / _TOKENIZER_FILE)
-    return OnnxEmbedder(hub.fetch(model, _HUB_MODEL_FILE), hub.fetch(model, _TOKENIZER_FILE))
-
-
-def _model_file(folder: Path) -> Path:
+def _from_folder(folder: Path) -> Embedder:
     for name in _FOLDER_MODEL_FILES:
         if (folder / name).is_file():
-            return folder / name
+            return _onnx(str(folder), folder / name, folder / _TOKENIZER_FILE)
+    if (folder / CONFIG_FILE).is_file():
+        return transformer_embedder(str(folder))
     raise FileNotFoundError(f"there is no model.onnx in {folder}")
+
+
+def _from_hub(model: str) -> Embedder:
+    """The ONNX form is preferred, since it needs no extra."""
+    if hub.cached(model, "modules.json") and not hub.cached(model, _HUB_MODEL_FILE):
+        return transformer_embedder(model)
+    try:
+        model_file = hub.fetch(model, _HUB_MODEL_FILE)
+    except FileNotFoundError:
+        hub.fetch(model, CONFIG_FILE)  # A mistyped name should not be told to install the extra.
+        return transformer_embedder(model)
+    return _onnx(model, model_file, hub.fetch(model, _TOKENIZER_FILE))
+
+
+def _onnx(label: str, model_file: Path, tokenizer_file: Path) -> Embedder:
+    onnx = OnnxEmbedder(label, model_file, tokenizer_file)
+    if label != DEFAULT_MODEL and is_crowded(onnx.encode):
+        return CalibratedEmbedder(onnx.name, label, onnx.encode, onnx.encode)
+    return onnx

@@ -1,26 +1,18 @@
 """A sentence-transformers model in ONNX form, with mean pooling, run in this process."""
 
 import hashlib
-import math
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from afterlog.projections.embedding.port import Vectors
+from afterlog.projections.embedding.passages import MAX_PASSAGES, MAX_QUERY_PASSAGES, windows
+from afterlog.projections.embedding.port import Vectors, quantise, unit
 from afterlog.projections.embedding.readable import is_multilingual, readable_part
 
-PASSAGE_TOKENS = 126
-"""With the two marker tokens, the length that the MiniLM models were trained on."""
-
-MAX_PASSAGES = 64
-"""Covers about 5,000 words in full. A longer text is sampled evenly, from its start to its end."""
-
-MAX_QUERY_PASSAGES = 4
-
-_OVERLAP_TOKENS = 16
 _RECIPE = 1
 """Part of the name. Raise it when a change to this code would change the vectors."""
 
@@ -32,11 +24,12 @@ class OnnxEmbedder:
     would depend on its neighbours.
     """
 
-    def __init__(self, model_file: Path, tokenizer_file: Path) -> None:
+    def __init__(self, label: str, model_file: Path, tokenizer_file: Path) -> None:
         from tokenizers import Tokenizer
 
         # Named by content, so a store keeps its vectors when the same files come from elsewhere.
-        self._name = f"onnx-{_fingerprint(model_file, tokenizer_file)}"
+        self.name = f"onnx-{fingerprint(model_file, tokenizer_file)}"
+        self.label = label
         self._tokenizer = Tokenizer.from_file(tokenizer_file).compile()
         self._multilingual = is_multilingual(self._tokenizer.get_vocab())
         self._opening, self._closing = self._tokenizer.encode("", padding=None).ids
@@ -45,36 +38,31 @@ class OnnxEmbedder:
         self._outputs = [self._session.get_outputs()[0].name]
         self._dimensions = len(self._run([]))
 
-    @property
-    def name(self) -> str:
-        return self._name
-
-    @property
-    def dimensions(self) -> int:
-        return self._dimensions
+    def embed_all(self, texts: Sequence[str]) -> list[Vectors]:
+        return [self.embed(text) for text in texts]
 
     def embed(self, text: str) -> Vectors:
-        passages = _passages(self._tokens(text), MAX_PASSAGES)
-        vectors = np.empty((len(passages), self._dimensions), np.int8)
-        for row, passage in enumerate(passages):
-            vector = self._run(passage)
-            vectors[row] = np.rint(vector * (127 / np.abs(vector).max()))
-        return vectors
+        return quantise(self._passages(text, MAX_PASSAGES))
 
     def embed_query(self, text: str) -> NDArray[np.float32] | None:
-        passages = _passages(self._tokens(text), MAX_QUERY_PASSAGES)
-        if not passages:
-            return None
-        vector: NDArray[np.float32] = np.add.reduce([self._run(passage) for passage in passages])
-        vector /= np.linalg.norm(vector)
-        return vector
+        passages = self._passages(text, MAX_QUERY_PASSAGES)
+        return unit(passages.sum(axis=0)) if len(passages) else None
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One vector for each short text."""
+        return np.array([self._passages(text, MAX_QUERY_PASSAGES).sum(axis=0) for text in texts])
+
+    def _passages(self, text: str, most: int) -> NDArray[np.float32]:
+        tokens = self._tokens(text)
+        vectors = [self._run(tokens[window]) for window in windows(len(tokens), most)]
+        return np.array(vectors, np.float32).reshape(-1, self._dimensions)
 
     def _tokens(self, text: str) -> list[int]:
         readable = readable_part(text, multilingual=self._multilingual)
         if not readable:
             return []
         encoding = self._tokenizer.encode(
-            readable.encode(errors="ignore").decode(),  # The tokenizer refuses lone surrogates.
+            readable,
             add_special_tokens=False,
             encode_special_tokens=True,  # "[SEP]" in a message is only text.
             padding=None,
@@ -94,17 +82,6 @@ class OnnxEmbedder:
         return pooled
 
 
-def _passages(tokens: list[int], most: int) -> list[list[int]]:
-    """Overlapping windows of one length, so that no vector stands for a few leftover words."""
-    if len(tokens) <= PASSAGE_TOKENS:
-        return [tokens] if tokens else []
-    fresh = len(tokens) - _OVERLAP_TOKENS
-    count = min(most, math.ceil(fresh / (PASSAGE_TOKENS - _OVERLAP_TOKENS)))
-    length = min(PASSAGE_TOKENS, math.ceil(fresh / count) + _OVERLAP_TOKENS)
-    starts = (step * (len(tokens) - length) // (count - 1) for step in range(count))
-    return [tokens[start : start + length] for start in starts]
-
-
 def _open_session(model_file: Path) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read once, when the library loads.
     import onnxruntime
@@ -118,7 +95,7 @@ def _open_session(model_file: Path) -> Any:
     return onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
 
 
-def _fingerprint(*files: Path) -> str:
+def fingerprint(*files: Path) -> str:
     digest = hashlib.sha256(str(_RECIPE).encode())
     for file in files:
         with file.open("rb") as stream:

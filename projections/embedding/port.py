@@ -1,5 +1,6 @@
 """What an embedding model must do."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -10,17 +11,30 @@ Vectors = NDArray[np.int8]
 
 
 class Embedder(Protocol):
-    """Thread-safe, and repeatable bit for bit. Calls block."""
+    """Thread-safe. Calls block, and raise `UnavailableError` while an endpoint is down."""
 
     @property
     def name(self) -> str:
         """Changes whenever the vectors would, so that those of two models are never mixed."""
 
     @property
-    def dimensions(self) -> int: ...
+    def label(self) -> str:
+        """What people call the model."""
 
-    def embed(self, text: str) -> Vectors:
+    def embed_all(self, texts: Sequence[str]) -> list[Vectors]:
         """Covers all of a long text. Gives no rows for a text that the model cannot read."""
 
     def embed_query(self, text: str) -> NDArray[np.float32] | None:
         """A unit vector, or None for a text that the model cannot read."""
+
+
+def quantise(vectors: NDArray[np.float32]) -> Vectors:
+    peaks = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-12)
+    whole: Vectors = np.rint(vectors * (127 / peaks)).astype(np.int8)
+    return whole
+
+
+def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    lengths = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    scaled: NDArray[np.float32] = vectors / lengths
+    return scaled

@@ -24,6 +24,7 @@ def is_multilingual(vocabulary: Iterable[str]) -> bool:
 
 def readable_part(text: str, *, multilingual: bool) -> str:
     """Empty if there are no words, or too few that the model knows to carry the meaning."""
+    text = text.encode(errors="ignore").decode()  # Tokenizers and JSON refuse lone surrogates.
     if multilingual or text.isascii():
         return text if _LATIN_WORD.search(text) or _OTHER_LETTERS.search(text) else ""
     words = len(_LATIN_WORD.findall(text))

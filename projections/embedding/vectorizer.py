@@ -14,7 +14,7 @@ from afterlog.projections.embedding.port import Embedder, Vectors
 from afterlog.streams.threads import Threads
 
 _RECENT_BYTES = 8 * 1024 * 1024
-_TEXTS_PER_JOB = 8
+_TEXTS_PER_JOB = 16
 
 
 def digest_of(text: str) -> str:
@@ -22,11 +22,13 @@ def digest_of(text: str) -> str:
 
 
 def encode_vectors(vectors: Vectors) -> str:
-    return base64.b64encode(vectors.tobytes()).decode()
+    return " ".join(base64.b64encode(passage.tobytes()).decode() for passage in vectors)
 
 
-def decode_vectors(text: str, dimensions: int) -> Vectors:
-    return np.frombuffer(base64.b64decode(text), dtype=np.int8).reshape(-1, dimensions)
+def decode_vectors(text: str) -> Vectors:
+    passages = [base64.b64decode(passage) for passage in text.split()]
+    shape = len(passages), len(passages[0]) if passages else 0
+    return np.frombuffer(b"".join(passages), np.int8).reshape(shape)
 
 
 class Vectorizer:
@@ -39,7 +41,9 @@ class Vectorizer:
             urgent: Threads("embedder", min(os.cpu_count() or 1, 4)) for urgent in (True, False)
         }
         # A new message is usually embedded for a read first, and for the table a second later.
-        self._recent: LRUCache[str, Vectors] = LRUCache(_RECENT_BYTES, lambda v: 200 + v.nbytes)
+        self._recent: LRUCache[tuple[str, str], Vectors] = LRUCache(
+            _RECENT_BYTES, lambda vectors: 200 + vectors.nbytes
+        )
 
     async def embedder(self) -> Embedder | None:
         if self._loading is None:
@@ -53,16 +57,22 @@ class Vectorizer:
         return await self._threads[True].run(lambda: embedder.embed_query(text))
 
     async def embed(self, embedder: Embedder, texts: Sequence[str], urgent: bool) -> list[Vectors]:
-        found = {text: v for text in texts if (v := self._recent.get(digest_of(text))) is not None}
-        new = list(dict.fromkeys(text for text in texts if text not in found))
+        keys = {text: (embedder.name, digest_of(text)) for text in texts}
+        found = {text: self._recent[key] for text, key in keys.items() if key in self._recent}
+        new = [text for text in keys if text not in found]
 
         async def embed_some(some: list[str]) -> None:
-            results = await self._threads[urgent].run(lambda: [embedder.embed(t) for t in some])
+            results = await self._threads[urgent].run(lambda: embedder.embed_all(some))
             for text, vectors in zip(some, results, strict=True):
-                found[text] = self._recent[digest_of(text)] = vectors
+                found[text] = self._recent[keys[text]] = vectors
 
         starts = range(0, len(new), _TEXTS_PER_JOB)
-        await asyncio.gather(*(embed_some(new[i : i + _TEXTS_PER_JOB]) for i in starts))
+        jobs = [asyncio.create_task(embed_some(new[i : i + _TEXTS_PER_JOB])) for i in starts]
+        try:
+            await asyncio.gather(*jobs)
+        finally:
+            for job in jobs:  # After one failure, the rest need not try an endpoint that is down.
+                job.cancel()
         return [found[text] for text in texts]
 
     def close(self) -> None:

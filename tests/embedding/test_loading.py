@@ -16,7 +16,7 @@ FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 LOAD_TWICE = """
 from afterlog.projections.embedding.loading import load_embedder
 load_embedder()
-print(getattr(load_embedder(), "dimensions", None))
+print(getattr(load_embedder(), "label", None))
 """
 
 
@@ -66,13 +66,13 @@ def load_in_new_process(server, home):
 def test_the_first_load_downloads_with_a_bar_and_the_next_makes_no_request(fake_hub, tmp_path):
     fake_hub.files = {name: hub.fetch(DEFAULT_MODEL, name).read_bytes() for name in FILES}
     first = load_in_new_process(fake_hub, tmp_path)
-    assert first.stdout == "384\n"
+    assert first.stdout == f"{DEFAULT_MODEL}\n"
     assert "100%" in first.stderr
     assert all("/resolve/" in path and agent == "afterlog" for path, agent in fake_hub.requests)
 
     fake_hub.requests.clear()
     second = load_in_new_process(fake_hub, tmp_path)
-    assert (second.stdout, second.stderr, fake_hub.requests) == ("384\n", "", [])
+    assert (second.stdout, second.stderr, fake_hub.requests) == (first.stdout, "", [])
 
 
 def test_an_unreachable_hub_costs_one_request_and_one_warning(fake_hub, tmp_path):

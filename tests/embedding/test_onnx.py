@@ -23,7 +23,7 @@ def cosines(embedder, query, text):
 def test_a_short_text_gives_one_int8_row_that_points_where_its_query_does(embedder):
     text = "My parcel never arrived"
     vectors = embedder.embed(text)
-    assert (vectors.shape, vectors.dtype, embedder.dimensions) == ((1, 384), np.int8, 384)
+    assert (vectors.shape, vectors.dtype) == ((1, 384), np.int8)
     assert np.linalg.norm(embedder.embed_query(text)) == pytest.approx(1, abs=1e-5)
     assert cosines(embedder, text, text)[0] > 0.999
 

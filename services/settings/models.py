@@ -1,0 +1,30 @@
+"""Settings for the models that search uses."""
+
+from typing import Self
+
+from pydantic import BaseModel, HttpUrl, SecretStr, model_validator
+
+from afterlog.projections.embedding.description import DEFAULT_MODEL, EmbeddingModel
+
+
+class ModelSettings(BaseModel):
+    embedder: str = DEFAULT_MODEL
+    """A name on the Hugging Face hub, a folder, or "none" for keywords alone."""
+    embedder_url: HttpUrl | None = None
+    """The base URL of an OpenAI-compatible endpoint. `embedder` then names the model there."""
+    embedder_api_key: SecretStr | None = None
+    reranker: str | None = None
+    """A cross-encoder, on the hub or in a folder."""
+
+    @property
+    def embedding_model(self) -> EmbeddingModel:
+        url = str(self.embedder_url) if self.embedder_url else None
+        return EmbeddingModel(name=self.embedder, url=url)
+
+    @model_validator(mode="after")
+    def _check_endpoint(self) -> Self:
+        if self.embedder_url and "embedder" not in self.model_fields_set:
+            raise ValueError("with embedder_url, set embedder to the name of the model there")
+        if self.embedder_url and self.embedder_url.password:
+            raise ValueError("embedder_url must hold no password: use embedder_api_key")
+        return self
