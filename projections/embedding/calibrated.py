@@ -18,6 +18,7 @@ class CalibratedEmbedder:
     def __init__(self, name: str, label: str, documents: Encode, queries: Encode) -> None:
         self.name = name
         self.label = label
+        self.dimensions = 0
         self._documents = documents
         self._queries = queries
         self._calibration: Calibration | None = None

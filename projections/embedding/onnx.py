@@ -36,7 +36,7 @@ class OnnxEmbedder:
         self._session = _open_session(model_file)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
-        self._dimensions = len(self._run([]))
+        self.dimensions = len(self._run([]))
 
     def embed_all(self, texts: Sequence[str]) -> list[Vectors]:
         return [self.embed(text) for text in texts]
@@ -55,7 +55,7 @@ class OnnxEmbedder:
     def _passages(self, text: str, most: int) -> NDArray[np.float32]:
         tokens = self._tokens(text)
         vectors = [self._run(tokens[window]) for window in windows(len(tokens), most)]
-        return np.array(vectors, np.float32).reshape(-1, self._dimensions)
+        return np.array(vectors, np.float32).reshape(-1, self.dimensions)
 
     def _tokens(self, text: str) -> list[int]:
         readable = readable_part(text, multilingual=self._multilingual)

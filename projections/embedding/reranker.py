@@ -46,7 +46,10 @@ class Reranker:
 
 class CrossEncoder:
     def __init__(self, model: Any) -> None:
+        from torch.nn import Identity  # type: ignore[import-not-found, unused-ignore]
+
         self._model = model
+        self._model.activation_fn = Identity()  # Otherwise some models give chances, not log odds.
         self._multilingual = is_multilingual(model.tokenizer.get_vocab())
 
     def judge(self, query: str, texts: Mapping[int, str]) -> dict[int, float]:
@@ -56,7 +59,7 @@ class CrossEncoder:
         if not asked or not cut:
             return {}
         pairs = [(asked[-1], passage) for _, passage in cut]
-        odds = self._model.predict(pairs, activation_fn=lambda raw: raw, show_progress_bar=False)
+        odds = self._model.predict(pairs, show_progress_bar=False)
         best: dict[int, float] = {}
         for (key, _), value in zip(cut, odds.tolist(), strict=True):
             best[key] = max(value, best.get(key, value))

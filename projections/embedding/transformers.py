@@ -1,5 +1,6 @@
 """Models run by the sentence-transformers library, which is an optional extra."""
 
+import importlib
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +31,10 @@ def load_model(class_name: str, model: str) -> Any:
         raise FileNotFoundError(f"there is no {CONFIG_FILE} in {folder}")
     at_hand = bool(folder) or any(hub.cached(model, name) for name in _WEIGHT_FILES)
     try:
-        import sentence_transformers
+        library = importlib.import_module("sentence_transformers")
     except ImportError as error:
         raise ImportError("it needs `pip install 'afterlog[models]'`") from error
-    load = getattr(sentence_transformers, class_name)
+    load = getattr(library, class_name)
     return load(str(folder or model), local_files_only=at_hand)
 
 

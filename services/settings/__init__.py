@@ -11,6 +11,7 @@ from pydantic_settings.sources import PydanticBaseSettingsSource as Source
 
 from afterlog.services.problems import describe
 from afterlog.services.settings.fleet import FleetSettings
+from afterlog.services.settings.models import ModelSettings
 from afterlog.services.settings.recall import RecallSettings
 from afterlog.services.settings.rules import RuleSettings
 from afterlog.services.settings.server import ServerSettings
@@ -20,7 +21,9 @@ from afterlog.streams.ids import Id
 DEFAULT_FILE = Path("afterlog.toml")
 
 
-class Settings(RecallSettings, RuleSettings, FleetSettings, ServerSettings, BaseSettings):
+class Settings(
+    ModelSettings, RecallSettings, RuleSettings, FleetSettings, ServerSettings, BaseSettings
+):
     model_config = SettingsConfigDict(
         env_prefix="AFTERLOG_",
         env_nested_delimiter="__",

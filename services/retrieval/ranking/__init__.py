@@ -10,4 +10,16 @@ from afterlog.services.retrieval.ranking.model import (
 )
 from afterlog.services.retrieval.ranking.relevance import RELEVANT
 
-__all__ = ["DECAY_PER_DAY", "RELEVANT", "Document", "Query", "Recency", "Scored", "SearchIndex"]
+RERANKED = 30
+"""How many of the best rows a cross-encoder is asked about."""
+
+__all__ = [
+    "DECAY_PER_DAY",
+    "RELEVANT",
+    "RERANKED",
+    "Document",
+    "Query",
+    "Recency",
+    "Scored",
+    "SearchIndex",
+]
