@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from afterlog.projections.embedding.passages import MAX_PASSAGES, MAX_QUERY_PASSAGES, windows
 from afterlog.projections.embedding.port import Vectors, quantise, unit
 from afterlog.projections.embedding.readable import is_multilingual, readable_part
+from afterlog.projections.embedding.tokenizer import Tokenizer
 
 _RECIPE = 1
 """Part of the name. Raise it when a change to this code would change the vectors."""
@@ -25,14 +26,12 @@ class OnnxEmbedder:
     """
 
     def __init__(self, label: str, model_file: Path, tokenizer_file: Path) -> None:
-        from tokenizers import Tokenizer
-
         # Named by content, so a store keeps its vectors when the same files come from elsewhere.
         self.name = f"onnx-{fingerprint(model_file, tokenizer_file)}"
         self.label = label
-        self._tokenizer = Tokenizer.from_file(tokenizer_file).compile()
-        self._multilingual = is_multilingual(self._tokenizer.get_vocab())
-        self._opening, self._closing = self._tokenizer.encode("", padding=None).ids
+        self._tokenizer = Tokenizer(tokenizer_file)
+        self._multilingual = is_multilingual(self._tokenizer.vocabulary())
+        self._opening, self._closing = self._tokenizer.markers
         self._session = _open_session(model_file)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
@@ -53,22 +52,9 @@ class OnnxEmbedder:
         return np.array([self._passages(text, MAX_QUERY_PASSAGES).sum(axis=0) for text in texts])
 
     def _passages(self, text: str, most: int) -> NDArray[np.float32]:
-        tokens = self._tokens(text)
+        tokens = self._tokenizer.tokens(readable_part(text, multilingual=self._multilingual))
         vectors = [self._run(tokens[window]) for window in windows(len(tokens), most)]
         return np.array(vectors, np.float32).reshape(-1, self.dimensions)
-
-    def _tokens(self, text: str) -> list[int]:
-        readable = readable_part(text, multilingual=self._multilingual)
-        if not readable:
-            return []
-        encoding = self._tokenizer.encode(
-            readable,
-            add_special_tokens=False,
-            encode_special_tokens=True,  # "[SEP]" in a message is only text.
-            padding=None,
-            truncation=None,
-        )
-        return list(encoding.ids)
 
     def _run(self, tokens: list[int]) -> NDArray[np.float32]:
         ids = np.array([[self._opening, *tokens, self._closing]], np.int64)
