@@ -1,5 +1,6 @@
 """The part of the fold that depends on a generation's rules: what an event means."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from afterlog.projections.episodes import fold_messages
@@ -21,6 +22,7 @@ class Interpreter:
         event: Event,
         fresh: list[int],
         dialogue: str,
+        texts: Sequence[str] = (),
     ) -> Entry:
         """`fresh` gives the places, among the event's unique ids, of those that are no repeat."""
         match event:
