@@ -12,6 +12,8 @@ from afterlog.streams.errors import (
     LimitExceededError,
     NewerFormatError,
     NotFoundError,
+    OverloadedError,
+    UnauthorizedError,
     UnavailableError,
 )
 
@@ -27,5 +29,7 @@ __all__ = [
     "LimitExceededError",
     "NewerFormatError",
     "NotFoundError",
+    "OverloadedError",
+    "UnauthorizedError",
     "UnavailableError",
 ]

@@ -6,33 +6,45 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from afterlog.calls.admin import Admin, AsyncAdmin
+from afterlog.calls.backend_thread import BackendThread
 from afterlog.calls.connection import Connection
 from afterlog.calls.facts import AsyncFactCalls, FactCalls
 from afterlog.calls.messages import AsyncMessages, Messages
 from afterlog.calls.operations import AsyncOperations, Operations
 from afterlog.calls.recall import AsyncRecall, Recall
+from afterlog.services.connect import settings_for
 from afterlog.services.problems import invalid_input
-from afterlog.services.settings import load_settings
 from afterlog.streams.events import Actor
+from afterlog.streams.ids import Id
 
 Target = str | PathLike[str] | None
+
+
+class _Tenant(BaseModel):
+    tenant: Id
 
 
 class AsyncMemory(AsyncMessages, AsyncRecall, AsyncFactCalls, AsyncOperations):
     """Memory for agents. It starts to open at once, and may be used from any event loop.
 
-    `target` is the folder of an embedded store, which is created if need be. `config` names a
-    TOML file, and any other keyword is a setting.
+    `target` is a server's URL, or the folder of an embedded store, which is created if need be.
+    `config` names a TOML file, and any other keyword is a setting, such as `api_key`.
     """
 
     def __init__(
         self, target: Target = None, *, config: Path | str | None = None, **settings: Any
     ) -> None:
         if target is not None:
-            settings["data"] = target
-        super().__init__(Connection(load_settings(config, **settings)), Actor())
+            settings["url" if isinstance(target, str) and "://" in target else "data"] = target
+        super().__init__(Connection(BackendThread(settings_for(config, **settings))), Actor())
+
+    @property
+    def admin(self) -> AsyncAdmin:
+        """Tenants, API keys and the quarantine."""
+        return AsyncAdmin(self._connection, self._actor)
 
     def using(
         self,
@@ -41,26 +53,32 @@ class AsyncMemory(AsyncMessages, AsyncRecall, AsyncFactCalls, AsyncOperations):
         version: str | None = None,
         human: bool | None = None,
         trace: str | None = None,
+        tenant: str | None = None,
     ) -> Self:
         """A handle on the same store, whose writes and reads are logged as this actor's.
 
         It costs next to nothing, so make one for each request. Closing it closes the store.
+        With `tenant` it acts for another tenant, which an API key may not.
         """
         given = {"agent": agent, "version": version, "human": human, "trace": trace}
         changes = {name: value for name, value in given.items() if value is not None}
         handle = copy.copy(self)
         try:
             handle._actor = Actor.model_validate(self._actor.model_dump() | changes)
+            if tenant is not None:
+                handle._connection = Connection(
+                    self._connection.thread, _Tenant(tenant=tenant).tenant
+                )
         except ValidationError as error:
             raise invalid_input(error) from None
         return handle
 
     async def close(self) -> None:
-        await asyncio.to_thread(self._connection.close)
+        await asyncio.to_thread(self._connection.thread.close)
 
     async def __aenter__(self) -> Self:
         try:
-            await self._connection.opened()
+            await self._connection.thread.opened()
         except BaseException:
             await self.close()
             raise
@@ -83,10 +101,15 @@ class Memory(Messages, Recall, FactCalls, Operations):
         """The same store, to await."""
         super().__init__(self.aio)
         try:
-            self.aio._connection.run(self.aio._connection.opened())
+            self.aio._connection.thread.run(self.aio._connection.thread.opened())
         except BaseException:
             self.close()
             raise
+
+    @property
+    def admin(self) -> Admin:
+        """Tenants, API keys and the quarantine."""
+        return Admin(self.aio.admin)
 
     def using(
         self,
@@ -95,16 +118,17 @@ class Memory(Messages, Recall, FactCalls, Operations):
         version: str | None = None,
         human: bool | None = None,
         trace: str | None = None,
+        tenant: str | None = None,
     ) -> Self:
         """A handle on the same store, whose writes and reads are logged as this actor's."""
         handle = copy.copy(self)
         handle._calls = handle.aio = self.aio.using(
-            agent=agent, version=version, human=human, trace=trace
+            agent=agent, version=version, human=human, trace=trace, tenant=tenant
         )
         return handle
 
     def close(self) -> None:
-        self.aio._connection.close()
+        self.aio._connection.thread.close()
 
     def __enter__(self) -> Self:
         return self

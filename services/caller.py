@@ -1,7 +1,9 @@
 """Who is calling, as established by the way in: the process itself, or an API key."""
 
 from dataclasses import dataclass
+from typing import Literal
 
+from afterlog.streams.control.events.access import Role
 from afterlog.streams.events import Actor
 
 
@@ -9,6 +11,11 @@ from afterlog.streams.events import Actor
 class Caller:
     tenant: str
     key: str | None = None
+    """The API key's id."""
+    role: Role | Literal["operator"] = "operator"
+    """The operator is whoever can open the stores themselves."""
+    subject: str | None = None
+    """The one subject that the key is bound to, if it is."""
 
     def actor(self, claimed: Actor) -> Actor:
         """What a call says of its actor is taken on trust, all but the key."""

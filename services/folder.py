@@ -35,12 +35,29 @@ class Folder:
     def projections(self) -> Path:
         return self.path / "projections"
 
+    @property
+    def server(self) -> Path:
+        """How to reach the server that holds the folder, if one does."""
+        return self.path / "server.json"
+
+    @property
+    def lock(self) -> Path:
+        return self.path / "lock"
+
+    def is_held(self) -> bool:
+        try:
+            with FileLock(self.lock, blocking=False):
+                return False
+        except Timeout:
+            return True
+
 
 @contextmanager
 def hold_folder(path: Path) -> Iterator[Folder]:
     """The lock is the operating system's, so it goes when the process does, however it ends."""
     folder = Folder(path.expanduser().resolve())
-    with _only_one_in_this_process(folder.path), _locked(folder.path):
+    with _only_one_in_this_process(folder.path), _locked(folder):
+        folder.server.unlink(missing_ok=True)  # Left by a server that was killed.
         _create(folder.projections)
         yield folder
 
@@ -61,11 +78,12 @@ def _only_one_in_this_process(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def _locked(folder: Folder) -> Iterator[None]:
+    path = folder.path
     if "?" in str(path):
         raise ConfigurationError(f"ClickHouse cannot keep data under {path}: the path holds a '?'.")
     _create(path)
-    lock, holder = FileLock(path / "lock", thread_local=False), path / "lock.pid"
+    lock, holder = FileLock(folder.lock, thread_local=False), path / "lock.pid"
     try:
         lock.acquire(blocking=False)
     except Timeout:

@@ -1,6 +1,6 @@
 """Every error that Afterlog raises on purpose. Each names its cause and, where it can, the cure."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 
 class AfterlogError(Exception):
@@ -8,6 +8,11 @@ class AfterlogError(Exception):
 
     code: ClassVar[str] = "error"
     """A stable name for programs, the same in Python, HTTP and the CLI's JSON."""
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """What it holds besides its message. They cross HTTP, so each must be JSON."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
 
 class InvalidInputError(AfterlogError, ValueError):
@@ -44,6 +49,12 @@ class ForbiddenError(AfterlogError):
     code = "forbidden"
 
 
+class UnauthorizedError(ForbiddenError):
+    """The API key is missing, unknown or revoked."""
+
+    code = "unauthorized"
+
+
 class ConflictError(AfterlogError):
     """The call clashes with the current state of the store."""
 
@@ -66,6 +77,12 @@ class UnavailableError(AfterlogError):
     """A store cannot be reached or is catching up. The same call may succeed later."""
 
     code = "unavailable"
+
+
+class OverloadedError(UnavailableError):
+    """The tenant has more calls under way than its share of a server. Nothing was done."""
+
+    code = "overloaded"
 
 
 class CorruptDataError(AfterlogError):

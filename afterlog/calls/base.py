@@ -37,6 +37,6 @@ def blocking(
 
     @functools.wraps(method)
     def call(self: BlockingCalls, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return self._calls._connection.run(method(self._calls, *args, **kwargs))
+        return self._calls._connection.thread.run(method(self._calls, *args, **kwargs))
 
     return call

@@ -1,13 +1,14 @@
 """What all calls have in common."""
 
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from afterlog.services.problems import invalid_input
 from afterlog.streams.events import Actor
-from afterlog.streams.ids import Id, Text, check_id
+from afterlog.streams.ids import Id, Text, check_id, new_id
 
 SUBJECT_KINDS = ("user", "device", "agent", "shared")
 
@@ -43,7 +44,10 @@ class Result(BaseModel):
 
 
 class Call(BaseModel, Generic[R]):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    # A NaN must reach a server as itself, to be refused there, and not turn into null.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, ser_json_inf_nan="constants"
+    )
 
     name: ClassVar[str]
     """Its name in Python, with a dot for a group, as in `admin.rebuild`."""
@@ -59,6 +63,41 @@ class Call(BaseModel, Generic[R]):
             return cls.model_validate(arguments)
         except ValidationError as error:
             raise invalid_input(error) from None
+
+    def named_subjects(self) -> set[str]:
+        """Whose memory it touches, for `access.policy`.
+
+        Fields with the usual names are found: `user`, `visitor`, `subject`, `subjects`, `include`
+        and import `lines`. A call that names subjects in another way must extend this.
+        """
+        return set(_subjects_in(self))
+
+    def named_receipts(self) -> set[str]:
+        """The receipts that it names, each of which belongs to a subject."""
+        receipt = getattr(self, "receipt", None)
+        return {receipt} if receipt else set()
+
+
+def _subjects_in(fields: Iterable[tuple[str, object]]) -> Iterator[str]:
+    for name, value in fields:
+        match name, value:
+            case "user" | "visitor", str(user):
+                yield f"user:{user}"
+            case "subject", str(subject):
+                yield subject
+            case "include" | "subjects", [*subjects]:
+                yield from map(str, subjects)
+            case "lines", [*lines]:
+                for line in lines:
+                    if isinstance(line, dict):
+                        yield from _subjects_in((k, line.get(k)) for k in ("user", "subject"))
+
+
+class Retriable(BaseModel):
+    """A write that can tell a retry from a second write."""
+
+    write_id: Id = Field(default_factory=new_id)
+    """Any unique string. Send the same one with a retry."""
 
 
 class Addressed(BaseModel):
@@ -82,6 +121,7 @@ class Addressed(BaseModel):
 class Backend(Protocol):
     """Where calls go: a store in this process, or a server."""
 
-    async def call(self, call: Call[R]) -> R: ...
+    async def call(self, call: Call[R], tenant: str | None = None) -> R:
+        """`tenant` is by default the one in the settings, or that of the API key."""
 
     async def close(self) -> None: ...

@@ -77,9 +77,7 @@ def _reporting(command: Callable[[], None], as_json: bool) -> int:
 
 def _own(error: errors.AfterlogError) -> _Failure:
     exit_code = next(_EXIT_CODES[kind] for kind in type(error).__mro__ if kind in _EXIT_CODES)
-    if isinstance(error, errors.BudgetTooSmallError):
-        return _Failure(exit_code, error.code, str(error), {"needed": error.needed})
-    return _Failure(exit_code, error.code, str(error))
+    return _Failure(exit_code, error.code, str(error), error.fields)
 
 
 def _usage_message(error: typer.TyperException) -> str:

@@ -16,6 +16,10 @@ class Invocation:
         Path | None,
         typer.Option(metavar="DIR", help="The store's folder. By default ./afterlog-data."),
     ] = None
+    url: Annotated[
+        str | None,
+        typer.Option("--url", metavar="URL", help="A server. Its key goes in AFTERLOG_API_KEY."),
+    ] = None
     config: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The settings file. By default ./afterlog.toml."),

@@ -1,31 +1,15 @@
-"""The entry point, and the list of commands."""
+"""The entry point."""
 
 import sys
-from collections.abc import Callable
 from itertools import takewhile
 from typing import Annotated
 
 import typer
 
 from afterlog.services.cli import terminal
-from afterlog.services.cli.commands import demo, facts, history, importing, operations, recall
+from afterlog.services.cli.discovery import COMMANDS, GROUPS
 from afterlog.services.cli.failures import ExitCode, exit_code_of
 from afterlog.services.cli.invocation import Invocation, with_shared_options
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "demo": demo.demo,
-    "import": importing.import_,
-    "search": recall.search,
-    "context": recall.context,
-    "replay": recall.replay,
-    "history": history.history,
-    "facts": facts.facts,
-    "remember": facts.remember,
-    "retract": facts.retract,
-    "status": operations.status,
-    "sync": operations.sync,
-    "rebuild": operations.rebuild,
-}
 
 
 def main() -> None:
@@ -53,8 +37,13 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(with_shared_options(_afterlog))
-    for name, command in COMMANDS.items():
-        app.command(name)(with_shared_options(command))
+    groups = {"": app}
+    for full_name, command in COMMANDS.items():
+        group, _, name = full_name.rpartition(" ")
+        if group not in groups:
+            groups[group] = typer.Typer(help=GROUPS.get(group), rich_markup_mode=None)
+            app.add_typer(groups[group], name=group)
+        groups[group].command(name)(with_shared_options(command))
     return app
 
 

@@ -11,6 +11,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from afterlog.services.api.base import Backend, Call, R
 from afterlog.services.api.operations import Status, StoreStatus
 from afterlog.services.cli.terminal import console, note
+from afterlog.streams.errors import ForbiddenError
 
 Update = Callable[[str, float | None], None]
 """Takes what has been done in words, and as a share of the whole if that is known."""
@@ -48,7 +49,11 @@ async def call_with_progress(
     try:
         with progress(title) as update:
             while not (await asyncio.wait([work], timeout=_POLL_SECONDS))[0]:
-                status = await backend.call(Status.of())
+                try:
+                    status = await backend.call(Status.of())
+                except ForbiddenError:  # An agent's key may wait, but not watch.
+                    await asyncio.wait([work])
+                    break
                 done, total = records_done(status), status.records
                 update(f"{done:,} of {total:,} records", done / total if total else None)
         return work.result()

@@ -28,8 +28,10 @@ def with_backend(
     """Ctrl-C cancels the work, and the backend is still closed. `overrides` are settings."""
     import asyncio
 
+    from afterlog.services.connect import open_backend
+
     async def run() -> T:
-        backend = await _open(_settings(invocation, overrides), create)
+        backend = await open_backend(target_of(invocation, create=create, **overrides))
         try:
             return await work(backend)
         finally:
@@ -42,18 +44,22 @@ def holds_store(folder: Path) -> bool:
     return (folder.expanduser() / "log.sqlite").exists()
 
 
-def _settings(invocation: Invocation, overrides: dict[str, object]) -> "Settings":
-    from afterlog.services.settings import load_settings
+def settings_of(invocation: Invocation, **overrides: object) -> "Settings":
+    from afterlog.services.connect import settings_for
 
-    given = {"data": invocation.data, "tenant": invocation.tenant}
-    return load_settings(invocation.config, **given | overrides)
+    given = {"data": invocation.data, "url": invocation.url, "tenant": invocation.tenant}
+    return settings_for(invocation.config, **given | overrides)
 
 
-async def _open(settings: "Settings", create: bool) -> "Backend":
+def target_of(invocation: Invocation, *, create: bool = False, **overrides: object) -> "Settings":
+    """The settings, aimed at the server that holds their folder if one does."""
+    from afterlog.services.connect import through_holder
+
+    settings = settings_of(invocation, **overrides)
+    if settings.url or getattr(settings, "is_fleet", False):
+        return settings
     _check_folder(settings.data, create)
-    from afterlog.services.wiring import open_backend
-
-    return await open_backend(settings)
+    return through_holder(settings)
 
 
 def _check_folder(folder: Path, create: bool) -> None:

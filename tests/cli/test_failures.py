@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import pytest
 
-from afterlog.services.cli.main import COMMANDS
+from afterlog.services.cli.discovery import COMMANDS
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_terminal_that_lacks_chinese_gets_escapes(start, store):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help_and_json(cli, command):
-    ran = cli(command, "--help")
+    ran = cli(*command.split(), "--help")
     assert ran.code == 0
     assert "--json" in ran.out
 

@@ -49,3 +49,6 @@ def _folder(named: Path | None) -> Iterator[Path]:
         )
     else:
         yield named
+
+
+COMMANDS = {"demo": demo}

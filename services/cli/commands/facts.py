@@ -131,3 +131,6 @@ def _print_facts(items: "list[Fact]") -> None:
 
 def _spelled(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+COMMANDS = {"facts": facts, "remember": remember, "retract": retract}

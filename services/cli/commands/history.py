@@ -56,3 +56,6 @@ def _print_messages(page: "Listing[Message]") -> None:
     if page.cursor:
         note(f"For the next page, add: --cursor {quote(page.cursor)}")
     note_served(page)
+
+
+COMMANDS = {"history": history}

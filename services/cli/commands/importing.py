@@ -89,3 +89,6 @@ def _print_report(report: "ImportReport") -> None:
             f"Keywords find these messages now. Vectors are {counted(behind, 'record')} behind: "
             "afterlog sync finishes them."
         )
+
+
+COMMANDS = {"import": import_}

@@ -91,3 +91,6 @@ def _print_status(store: "StoreStatus") -> None:
             "Generations": "\n".join(generations),
         }
     )
+
+
+COMMANDS = {"status": status, "sync": sync, "rebuild": rebuild}

@@ -119,3 +119,6 @@ def _print_replayed(replayed: "Replayed") -> None:
     note(f"Receipt: {replayed.receipt}", "dim")
     if not replayed.exact:
         note("Warning: this is not exactly what was served. A part has been erased.", "yellow")
+
+
+COMMANDS = {"search": search, "context": context, "replay": replay}

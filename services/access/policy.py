@@ -1,0 +1,50 @@
+"""The one place that decides what a caller may do. What it does not allow is refused.
+
+Tenants need no rule here: a call cannot name one, and its handler takes the caller's.
+"""
+
+from typing import Any
+
+from afterlog.services.api.admin import Whoami
+from afterlog.services.api.base import Access, Call
+from afterlog.services.api.operations import Sync
+from afterlog.services.caller import Caller
+from afterlog.services.retrieval.receipts import parse_receipt
+from afterlog.streams.errors import ForbiddenError
+from afterlog.streams.secret import StoreSecret
+
+GRANTS = {
+    "agent": {Access.READ, Access.WRITE},
+    "auditor": {Access.READ, Access.AUDIT},
+    "admin": {Access.READ, Access.WRITE, Access.AUDIT, Access.ADMINISTER},
+    "operator": set(Access),
+}
+OPEN_TO_EVERY_KEY = (Whoami, Sync)
+"""They touch nobody's memory. Any other call that names no subject is taken to touch all."""
+
+
+def authorize(call: Call[Any], caller: Caller, secret: StoreSecret) -> None:
+    if call.access not in GRANTS[caller.role]:
+        able = " or ".join(role for role, granted in GRANTS.items() if call.access in granted)
+        raise ForbiddenError(f"An {caller.role} key may not call {call.name}. An {able} may.")
+    if isinstance(call, OPEN_TO_EVERY_KEY) or not (caller.role == "agent" or caller.subject):
+        return
+    subjects = call.named_subjects()
+    if not subjects and not call.named_receipts():
+        raise ForbiddenError(f"This key may call {call.name} only for a subject: name one.")
+    shared = {subject for subject in subjects if subject.startswith("shared:")}
+    if shared and call.access is Access.WRITE:
+        raise ForbiddenError("Only an admin key may write to a shared: subject.")
+    if caller.subject:
+        own_hash = secret.subject_hash(caller.tenant, caller.subject)
+        allowed = {caller.subject} | (shared if call.access is Access.READ else set())
+        if subjects - allowed or any(
+            parse_receipt(r)[0] != own_hash for r in call.named_receipts()
+        ):
+            raise ForbiddenError("This key is bound to one subject, and the call names another.")
+
+
+def require_operator(caller: Caller) -> None:
+    """For what is about the whole store and is not a call: its backup, and its metrics."""
+    if Access.OPERATE not in GRANTS[caller.role]:
+        raise ForbiddenError(f"An {caller.role} key may not see the whole store. An operator may.")

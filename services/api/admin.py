@@ -1,0 +1,127 @@
+"""Tenants and API keys."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from afterlog.services.api.base import Access, Call, Result, Retriable, Subject
+from afterlog.streams.control.events.access import Role
+from afterlog.streams.ids import Id
+
+
+class Identity(Result):
+    tenant: str
+    role: str
+    key: str | None
+    """The API key's id."""
+    subject: str | None
+    """The one subject that the key is bound to, if it is."""
+
+
+class Whoami(Call[Identity]):
+    """Whom the store takes the caller for."""
+
+    name = "admin.whoami"
+    access = Access.READ
+    result = Identity
+
+
+class Tenant(Result):
+    id: str
+    created_at: datetime
+    revoked_at: datetime | None = None
+
+
+class Tenants(Result):
+    items: list[Tenant]
+
+
+class CreateTenant(Call[Tenant]):
+    """Lets a tenant have API keys. Creating one that exists changes nothing."""
+
+    name = "admin.create_tenant"
+    access = Access.OPERATE
+    result = Tenant
+
+    id: Id
+
+
+class ListTenants(Call[Tenants]):
+    """The tenants that were created, oldest first."""
+
+    name = "admin.tenants"
+    access = Access.OPERATE
+    result = Tenants
+
+
+class RevokeTenant(Call[Tenant]):
+    """Revokes every key of a tenant, and refuses it new ones. Its memory stays."""
+
+    name = "admin.revoke_tenant"
+    access = Access.OPERATE
+    result = Tenant
+
+    id: Id
+
+
+class ApiKey(Result):
+    id: str
+    """Names the key in logs and receipts. It is no secret."""
+    tenant: str
+    role: Role
+    subject_hash: str | None
+    """Of the one subject that it is bound to, if it is."""
+    label: str | None
+    created_at: datetime
+    revoked_at: datetime | None = None
+
+
+class NewApiKey(ApiKey):
+    secret: str = Field(repr=False)
+    """What to give as `api_key`. It cannot be listed later."""
+
+
+class ApiKeys(Result):
+    items: list[ApiKey]
+
+
+class CreateKey(Retriable, Call[NewApiKey]):
+    """Makes an API key for the caller's tenant. From the first on, servers demand a key."""
+
+    name = "admin.create_key"
+    access = Access.ADMINISTER
+    result = NewApiKey
+
+    role: Role
+    user: Id | None = None
+    """Binds the key to the subject `user:<id>`."""
+    subject: Subject | None = None
+    label: Id | None = None
+    """What it is for. It is kept for ever, so put no customer's name in it."""
+
+    @model_validator(mode="after")
+    def _can_be_bound(self) -> Self:
+        if self.user and self.subject:
+            raise ValueError("give user or subject, not both: a key is bound to one subject")
+        if self.role == "admin" and self.named_subjects():
+            raise ValueError("an admin key cannot be bound to a subject, as it can make other keys")
+        return self
+
+
+class ListKeys(Call[ApiKeys]):
+    """The tenant's keys, revoked ones too, oldest first."""
+
+    name = "admin.keys"
+    access = Access.ADMINISTER
+    result = ApiKeys
+
+
+class RevokeKey(Call[ApiKey]):
+    """Stops a key from working, for good."""
+
+    name = "admin.revoke_key"
+    access = Access.ADMINISTER
+    result = ApiKey
+
+    id: Id

@@ -1,0 +1,1 @@
+"""A whole store as one file: the backup, and the way to another mode or partition count."""

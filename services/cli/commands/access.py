@@ -1,0 +1,111 @@
+"""`keys` and `tenants`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from afterlog.services.cli.invocation import Invocation
+from afterlog.services.cli.results import show
+from afterlog.services.cli.store import ask
+from afterlog.services.cli.tables import moment, print_table
+from afterlog.services.cli.terminal import note, say
+
+if TYPE_CHECKING:
+    from afterlog.services.api.admin import ApiKeys, NewApiKey, Tenants
+
+_Tenant = Annotated[str, Argument(metavar="TENANT", help="The tenant's id.")]
+
+
+def create_key(
+    invocation: Invocation,
+    role: Annotated[str, Option("--role", metavar="ROLE", help="agent, auditor or admin.")],
+    user: Annotated[str | None, Option(metavar="ID", help="Bind it to this user alone.")] = None,
+    subject: Annotated[str | None, Option(metavar="KIND:ID", help="Instead of --user.")] = None,
+    label: Annotated[str | None, Option(metavar="TEXT", help="What it is for.")] = None,
+) -> None:
+    """Make a key, and print it once."""
+    from afterlog.services.api.admin import CreateKey
+
+    call = CreateKey.of(role=role, user=user, subject=subject, label=label)
+    show(invocation, ask(invocation, call, create=True), _print_new_key)
+
+
+def list_keys(invocation: Invocation) -> None:
+    """List the tenant's keys."""
+    from afterlog.services.api.admin import ListKeys
+
+    show(invocation, ask(invocation, ListKeys.of()), _print_keys)
+
+
+def revoke_key(
+    invocation: Invocation, id: Annotated[str, Argument(help="The key's id, as listed.")]
+) -> None:
+    """Stop a key from working, for good."""
+    from afterlog.services.api.admin import RevokeKey
+
+    show(invocation, ask(invocation, RevokeKey.of(id=id)), lambda key: say(f"Revoked {key.id}."))
+
+
+def create_tenant(invocation: Invocation, id: _Tenant) -> None:
+    """Let a tenant have API keys."""
+    from afterlog.services.api.admin import CreateTenant
+
+    tenant = ask(invocation, CreateTenant.of(id=id), create=True)
+    show(invocation, tenant, lambda _: say(f"The tenant {id} can now be given keys."))
+
+
+def list_tenants(invocation: Invocation) -> None:
+    """List the tenants."""
+    from afterlog.services.api.admin import ListTenants
+
+    show(invocation, ask(invocation, ListTenants.of()), _print_tenants)
+
+
+def revoke_tenant(invocation: Invocation, id: _Tenant) -> None:
+    """Revoke all of a tenant's keys. Its memory stays."""
+    from afterlog.services.api.admin import RevokeTenant
+
+    tenant = ask(invocation, RevokeTenant.of(id=id))
+    show(invocation, tenant, lambda _: say(f"Revoked the tenant {id} and all its keys."))
+
+
+def _print_new_key(key: "NewApiKey") -> None:
+    say(key.secret)
+    note(f"An {key.role} key for the tenant {key.tenant}. Keep it: it cannot be shown again.")
+
+
+def _print_keys(keys: "ApiKeys") -> None:
+    rows = [
+        (
+            key.id,
+            key.role,
+            "one subject" if key.subject_hash else "",
+            moment(key.created_at),
+            moment(key.revoked_at),
+            key.label or "",
+        )
+        for key in keys.items
+    ]
+    if rows:
+        print_table(("Id", "Role", "Bound to", "Created", "Revoked", "Label"), rows, prose="Label")
+    else:
+        note("No keys.")
+
+
+def _print_tenants(tenants: "Tenants") -> None:
+    rows = [(each.id, moment(each.created_at), moment(each.revoked_at)) for each in tenants.items]
+    print_table(("Tenant", "Created", "Revoked"), rows, prose="Tenant")
+
+
+GROUPS = {
+    "keys": "Create, list and revoke API keys.",
+    "tenants": "Create, list and revoke tenants.",
+}
+COMMANDS = {
+    "keys create": create_key,
+    "keys list": list_keys,
+    "keys revoke": revoke_key,
+    "tenants create": create_tenant,
+    "tenants list": list_tenants,
+    "tenants revoke": revoke_tenant,
+}

@@ -1,0 +1,69 @@
+"""Finds the backend that the settings name. A client loads none of the stores' packages."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import orjson
+from pydantic import SecretStr
+
+from afterlog.services.api.base import Backend
+from afterlog.services.caller import Caller
+from afterlog.services.folder import Folder
+from afterlog.services.settings import Settings, load_settings
+from afterlog.streams.errors import ConfigurationError
+
+
+def settings_for(config: Path | str | None, **arguments: Any) -> Settings:
+    """A folder that is named outright wins over a `url` in the environment or the file."""
+    if arguments.get("data") is not None:
+        if arguments.get("url"):
+            raise ConfigurationError("Name either a data folder or a server's URL, not both.")
+        arguments["url"] = ""
+    return load_settings(config, **arguments)
+
+
+async def open_backend(settings: Settings) -> Backend:
+    if settings.url:
+        from afterlog.services.http.client import RemoteBackend
+
+        return RemoteBackend(settings)
+    from afterlog.services.service import LocalBackend
+    from afterlog.services.wiring import open_service
+
+    return LocalBackend(await open_service(settings), Caller(settings.tenant))
+
+
+@contextmanager
+def advertise(folder: Folder, url: str, key: str) -> Iterator[None]:
+    """Tells those who can read the folder how to reach the server that holds it."""
+    draft = folder.server.with_suffix(".new")
+    draft.unlink(missing_ok=True)
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(orjson.dumps({"url": url, "key": key}))
+    draft.replace(folder.server)
+    try:
+        yield
+    finally:
+        folder.server.unlink(missing_ok=True)
+
+
+def through_holder(settings: Settings) -> Settings:
+    """The same settings, but aimed at the server that holds their folder, if one does."""
+    folder = Folder(settings.data.expanduser())
+    try:
+        holder = orjson.loads(folder.server.read_bytes())
+    except (OSError, ValueError):
+        return settings
+    if not folder.is_held():  # The server was killed, and its port may be another's by now.
+        return settings
+    # The tenant is named again so that it is sent: the server's default may be another.
+    return settings.model_copy(
+        update={
+            "url": holder["url"],
+            "api_key": SecretStr(holder["key"]),
+            "tenant": settings.tenant,
+        }
+    )

@@ -1,0 +1,63 @@
+"""The FastAPI application. It keeps no state of its own, so any number can serve one fleet."""
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from afterlog.services.access.authentication import Authenticator
+from afterlog.services.access.policy import require_operator
+from afterlog.services.backup.exporting import export_store
+from afterlog.services.http.admission import Admission
+from afterlog.services.http.guard import Guard
+from afterlog.services.http.monitor import Monitor
+from afterlog.services.http.openapi import document
+from afterlog.services.http.protocol import BACKUP_ROUTE
+from afterlog.services.http.reporting import Reporting
+from afterlog.services.http.responses import no_such_route
+from afterlog.services.http.routes import Endpoint, call_routes
+from afterlog.services.service import Service
+
+
+def create_app(service: Service, authenticator: Authenticator, monitor: Monitor) -> FastAPI:
+    async def backup(request: Request) -> Response:
+        chunks = await export_store(service.runtime.stores)
+        return StreamingResponse(chunks, media_type="application/octet-stream")
+
+    calls = [
+        *call_routes(service, Admission(service.runtime.settings), monitor.metrics),
+        Route(BACKUP_ROUTE, _for_the_operator(backup), methods=["POST"], name="admin.backup"),
+    ]
+    app = FastAPIOffline(
+        title="Afterlog",
+        redoc_url=None,
+        static_url="/docs/static",
+        # Otherwise the page asks a validator on the internet about this server.
+        swagger_ui_parameters={"validatorUrl": None},
+        redirect_slashes=False,
+        exception_handlers={HTTPException: no_such_route},
+    )
+    app.router.routes += [
+        *calls,
+        *monitor.probes(),
+        Route("/metrics", _for_the_operator(monitor.scrape)),
+        Route("/", _to_the_docs),
+    ]
+    app.openapi = lambda: document(service.handlers)  # type: ignore[method-assign]
+    app.add_middleware(Guard, authenticator)
+    app.add_middleware(Reporting, monitor.metrics, {route.path: route.name for route in calls})
+    return app
+
+
+def _for_the_operator(endpoint: Endpoint) -> Endpoint:
+    async def checked(request: Request) -> Response:
+        require_operator(request.state.caller)
+        return await endpoint(request)
+
+    return checked
+
+
+async def _to_the_docs(request: Request) -> Response:
+    return RedirectResponse("docs")

@@ -1,0 +1,79 @@
+"""Turns a request's body into a call, reading no more of it than the limits allow."""
+
+import asyncio
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+from starlette.requests import ClientDisconnect, Request
+
+from afterlog.services.api.base import Call
+from afterlog.services.http.protocol import DEFAULT_PAGE, LARGEST_PAGE, is_paged
+from afterlog.services.limits import MAX_DEPTH, MAX_REQUEST_BYTES, check_json
+from afterlog.services.problems import invalid_input
+from afterlog.streams.errors import InvalidInputError, LimitExceededError, UnavailableError
+
+BODY_SECONDS = 30
+
+_CHECKED_ONE_BY_ONE = ("messages", "lines")
+
+
+def declared_size(request: Request) -> int | None:
+    """Refuses a body that is too large before any of it is read. None if it comes in chunks."""
+    if "transfer-encoding" in request.headers:
+        return None
+    return _within_limit(int(request.headers.get("content-length", 0)))
+
+
+async def read_call(request: Request, kind: type[Call[Any]]) -> Call[Any]:
+    arguments = _parse(await _read(request))
+    for name, value in arguments.items():
+        if name in kind.model_fields and name not in _CHECKED_ONE_BY_ONE:
+            check_json(value, name, MAX_REQUEST_BYTES)
+    try:
+        call = kind.model_validate(arguments)
+    except ValidationError as error:
+        raise invalid_input(error) from None
+    return _one_page(call) if is_paged(kind) else call
+
+
+async def _read(request: Request) -> bytes:
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise InvalidInputError("The body must not be compressed.")
+    body = bytearray()
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            async for chunk in request.stream():
+                _within_limit(len(body) + len(chunk))
+                body += chunk
+    except (TimeoutError, ClientDisconnect):
+        raise UnavailableError(f"The body did not arrive within {BODY_SECONDS} s.") from None
+    return bytes(body)
+
+
+def _within_limit(size: int) -> int:
+    if size > MAX_REQUEST_BYTES:
+        raise LimitExceededError(
+            f"The request is over the limit of {MAX_REQUEST_BYTES // 2**20} MiB. Send its "
+            "messages in several."
+        )
+    return size
+
+
+def _parse(body: bytes) -> dict[str, Any]:
+    # Not orjson, which silently rounds a whole number that is too large.
+    try:
+        arguments = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}", cache_strings="keys")
+    except ValueError as error:
+        if "recursion" in str(error):
+            raise LimitExceededError(
+                f"The body is nested deeper than {MAX_DEPTH} levels."
+            ) from None
+        raise InvalidInputError(f"The body is not JSON in UTF-8: {error}.") from None
+    if not isinstance(arguments, dict):
+        raise InvalidInputError("The body must be a JSON object that holds the call's arguments.")
+    return arguments
+
+
+def _one_page(call: Any) -> Any:
+    return call.model_copy(update={"limit": min(call.limit or DEFAULT_PAGE, LARGEST_PAGE)})

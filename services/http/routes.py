@@ -1,0 +1,50 @@
+"""One route for each call that the service answers."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from pydantic import BaseModel
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from afterlog.services.api.base import Call
+from afterlog.services.api.messages import Added, Imported
+from afterlog.services.api.reading import Served
+from afterlog.services.http.admission import Admission
+from afterlog.services.http.bodies import declared_size, read_call
+from afterlog.services.http.metrics import Metrics
+from afterlog.services.http.protocol import route_of
+from afterlog.services.service import Service
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def call_routes(service: Service, admission: Admission, metrics: Metrics) -> list[Route]:
+    def endpoint(kind: type[Call[Any]]) -> Endpoint:
+        async def answer(request: Request) -> Response:
+            caller = request.state.caller
+            async with admission.admit(caller.tenant, declared_size(request)):
+                result = await service.call(await read_call(request, kind), caller)
+            _count(result, metrics)
+            return Response(result.model_dump_json(), media_type="application/json")
+
+        return answer
+
+    return [
+        Route(route_of(kind), endpoint(kind), methods=["POST"], name=kind.name)
+        for kind in service.handlers
+    ]
+
+
+def _count(result: BaseModel, metrics: Metrics) -> None:
+    match result:
+        case Added():
+            metrics.messages.labels("added").inc(len(result.ids) - len(result.duplicates))
+            metrics.messages.labels("duplicate").inc(len(result.duplicates))
+        case Imported():
+            metrics.messages.labels("added").inc(result.added)
+            metrics.messages.labels("duplicate").inc(result.duplicates)
+            metrics.messages.labels("rejected").inc(len(result.rejected))
+        case Served(stale=True):
+            metrics.stale_reads.inc()

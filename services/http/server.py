@@ -1,0 +1,60 @@
+"""A store, served over HTTP."""
+
+import secrets
+import socket
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from ipaddress import ip_address
+from pathlib import Path
+
+from afterlog.services.access.authentication import Authenticator
+from afterlog.services.connect import advertise
+from afterlog.services.folder import Folder
+from afterlog.services.http.app import create_app
+from afterlog.services.http.listening import bind, listening
+from afterlog.services.http.monitor import Monitor
+from afterlog.services.http.protocol import is_loopback
+from afterlog.services.service import Service
+from afterlog.services.settings import Settings
+from afterlog.services.wiring import open_service
+from afterlog.streams.errors import ConfigurationError
+
+
+@asynccontextmanager
+async def serve(settings: Settings) -> AsyncIterator[str]:
+    """Opens the store, and gives its URL. Leaving finishes the calls in hand, and closes it."""
+    async with AsyncExitStack() as stack:
+        # First, so that a port that is taken is reported before a store is created.
+        listener = stack.enter_context(bind(settings.host, settings.port))
+        service = await open_service(settings)
+        stack.push_async_callback(service.close)
+        yield await stack.enter_async_context(serving(service, listener))
+
+
+@asynccontextmanager
+async def serving(service: Service, listener: socket.socket) -> AsyncIterator[str]:
+    """Serves a store that is open already, and leaves it so."""
+    stores, folder_key = service.runtime.stores, secrets.token_urlsafe(32)
+    authenticator = Authenticator(service.runtime, service.directory, folder_key)
+    address, port, *_ = listener.getsockname()
+    if authenticator.keyless and not is_loopback(address):
+        raise ConfigurationError(
+            f"Refusing to serve {address} without API keys, as anyone who can reach it could read "
+            "every memory. Run `afterlog keys create --role admin` first, or set "
+            "AFTERLOG_OPERATOR_KEY."
+        )
+    monitor, url = Monitor(service.runtime), _local_url(address, port)
+    async with AsyncExitStack() as stack:
+        await stack.enter_async_context(monitor.on_metrics_port())
+        app = create_app(service, authenticator, monitor)
+        await stack.enter_async_context(listening(app, listener))
+        if stores.mode == "embedded":
+            stack.enter_context(advertise(Folder(Path(stores.location)), url, folder_key))
+        yield url
+
+
+def _local_url(address: str, port: int) -> str:
+    ip = ip_address(address)
+    if ip.version == 6:
+        return f"http://[{'::1' if ip.is_unspecified else ip}]:{port}"
+    return f"http://{'127.0.0.1' if ip.is_unspecified else ip}:{port}"
