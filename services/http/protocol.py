@@ -15,7 +15,7 @@ BACKUP_ROUTE = "/v1/admin/backup"
 DEFAULT_PAGE = 1000
 LARGEST_PAGE = 10_000
 
-_STATUSES: dict[type, int] = {
+_STATUSES: dict[type[AfterlogError], int] = {
     errors.InvalidInputError: 400,
     errors.UnauthorizedError: 401,
     errors.ForbiddenError: 403,
