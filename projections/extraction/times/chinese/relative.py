@@ -1,0 +1,74 @@
+"""Chinese wordings that count from now.
+
+Chinese has no spaces, so most of the work is in refusing characters that belong to the word
+before or after: 目前天气 holds no 前天, and 看一下周边 no 下周.
+"""
+
+from afterlog.projections.extraction.times.chinese import words
+from afterlog.projections.extraction.times.chinese.dates import WEEKDAY, weekday
+from afterlog.projections.extraction.times.chinese.words import LENGTH, NEAR, WEEK, length
+from afterlog.projections.extraction.times.language import Form
+from afterlog.projections.extraction.times.terms.clock import daypart
+from afterlog.projections.extraction.times.terms.dates import relative
+from afterlog.projections.extraction.times.terms.distances import away, stretch
+from afterlog.projections.extraction.times.terms.lengths import Length
+from afterlog.projections.extraction.times.terms.term import Term
+
+_BEFORE = r"(?<![目之以提当从此眼面空先生年天月日周])前"
+_AFTER = r"(?<![以之然最随此今往背前落售稍午饭年天月日周])后"
+_THIS = r"(?<![如至当现])今"
+_NEXT = r"(?<![聪文光透发黎清昆照鲜失])明"
+_NOT_DAILY = r"(?!天(?![气亮黑津猫坛]|安门)|[赋生然性])"
+_OFFSET = (
+    r"(上上|下下|(?<![马晚早加以网线身路楼])上|这|(?<![基根日成原资版样课剧])本"
+    r"|(?<![一以线楼剩留私])下)"
+)
+_NOT_A_WEEK = r"(?![边围到期岁年转全密杰])"
+_AFTER_AN_EVENT = r"(?<![后起])(?<![后起]的)(?<!收货)(?<!签收)(?<!购买)(?<!每)"
+
+
+def _week(side: str, name: str | None) -> list[Term]:
+    return [relative("week", words.OFFSETS[side]), *([weekday(name)] if name else [])]
+
+
+def _within(count: str) -> list[Term]:
+    """三天内 looks ahead in a promise, and back in a question about what happened."""
+    ahead, back = (stretch(length(count), sign) for sign in (1, -1))
+    return [ahead._replace(only="future"), back._replace(only="past")]
+
+
+def _lately(count: str) -> Term:
+    """前几天 and 前两天 are loose, like "the other day"."""
+    found = length(count)
+    if count in ("两天", "几天"):
+        found = Length(1, 7, "day")
+    return stretch(found, -1)
+
+
+FORMS = (
+    Form(rf"(大前|大后|昨|{_THIS}|{_NEXT}|{_BEFORE}|{_AFTER})(?:天{_NOT_DAILY}|儿个?)",
+         lambda word: relative("day", NEAR[word])),
+    Form(rf"(昨|{_THIS}|(?<![说证表注写标声])(?:{_NEXT}))日(?![期常本子]|头条)",
+         lambda word: relative("day", NEAR[word])),
+    Form(rf"(昨|{_THIS}|{_NEXT}|{_BEFORE})([早晨晚夜])(?![餐饭点期])[上间里]?",
+         lambda word, part: [relative("day", NEAR[word]), daypart(*words.DAYPARTS[part])]),
+    Form(rf"(大前|大后|(?<![过失])去|{_THIS}|{_NEXT}|{_BEFORE}|{_AFTER}|(?<![基根日成])本)"
+         r"年度?(?![轻龄纪代级费卡货]|年)",
+         lambda word: relative("year", NEAR[word])),
+    Form(rf"(?:过去|最近|(?<![将接附靠])近)的?这?{LENGTH}(?:[之以]?[内来])?",
+         lambda count: stretch(length(count), -1)),
+    Form(rf"(?:未来|接下来|今后)的?{LENGTH}(?:[之以]?内)?",
+         lambda count: stretch(length(count), 1)),
+    Form(rf"{_OFFSET}一?个?{WEEK}(?:{WEEKDAY}(?![点]))?{_NOT_A_WEEK}", _week),
+    Form(rf"{_OFFSET}一?个?(月|季度)份?(?![饼亮光球子卡租])",
+         lambda side, unit: relative("month" if unit == "月" else "quarter", words.OFFSETS[side])),
+    Form(rf"(?:{_BEFORE}|这)(?=[两几]){LENGTH}(?![的]?[之以]?后)", _lately),
+    Form(rf"{LENGTH}[之以]?前(?![往台面])", lambda count: away(length(count), -1)),
+    Form(rf"{_AFTER_AN_EVENT}{LENGTH}[之以]?后(?![面台悔])",
+         lambda count: away(length(count), 1)._replace(only="future")),
+    Form(rf"(?:再过|(?<![超不经度路通难错去用住玩来])过){LENGTH}",
+         lambda count: away(length(count), 1)._replace(only="future")),
+    Form(rf"{_AFTER_AN_EVENT}(?<![-~到至]){LENGTH}[之以]?内(?![容部])", _within),
+    Form(rf"(?:(?<=预计)|(?<=预计需要)){LENGTH}",
+         lambda count: away(length(count), 1)._replace(only="future")),
+)  # fmt: skip
