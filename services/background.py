@@ -12,6 +12,8 @@ logger = logging.getLogger("afterlog")
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 2.0
 _TRIES_BEFORE_FAULT = 3
+_RECOVERED_SECONDS = 30
+"""A step that has lasted this long is working again. Some, such as consumers, never return."""
 
 
 class Job:
@@ -21,6 +23,7 @@ class Job:
         self._runtime = runtime
         self._name = name
         self._step = step
+        self._failures = 0
         self._task = asyncio.create_task(self._run(), name=f"afterlog {name}")
 
     async def stop(self) -> None:
@@ -29,18 +32,28 @@ class Job:
         self._runtime.faults.pop(self._name, None)
 
     async def _run(self) -> None:
-        failures = 0
         while True:
+            lasting = asyncio.get_running_loop().call_later(_RECOVERED_SECONDS, self._recovered)
             try:
                 await self._step()
             except Exception as error:  # noqa: BLE001 (a job that died would hang every reader)
-                failures += 1
-                if failures >= _TRIES_BEFORE_FAULT:
-                    self._report(error)
-                await asyncio.sleep(min(_FIRST_PAUSE * 2 ** min(failures, 10), _LONGEST_PAUSE))
+                lasting.cancel()
+                await self._failed(error)
             else:
-                failures = 0
-                self._runtime.faults.pop(self._name, None)
+                self._recovered()
+            finally:
+                lasting.cancel()
+
+    async def _failed(self, error: Exception) -> None:
+        self._failures += 1
+        if self._failures >= _TRIES_BEFORE_FAULT:
+            self._report(error)
+        await asyncio.sleep(min(_FIRST_PAUSE * 2 ** min(self._failures, 10), _LONGEST_PAUSE))
+
+    def _recovered(self) -> None:
+        self._failures = 0
+        if self._runtime.faults.pop(self._name, None):
+            logger.info("The %s job is running again.", self._name)
 
     def _report(self, error: Exception) -> None:
         if isinstance(error, AfterlogError):

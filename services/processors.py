@@ -1,8 +1,12 @@
 """The steps of the stream processors, for a process that reads the log itself."""
 
 import asyncio
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from cachetools import TTLCache
+
+from afterlog.projections.generation import Generation
 from afterlog.projections.projector import FLUSH_SECONDS, Projector
 from afterlog.projections.vector_projector import VectorProjector
 from afterlog.services.runtime import Runtime
@@ -10,6 +14,15 @@ from afterlog.streams.errors import AfterlogError
 
 _RECORDS_PER_STEP = 5000
 _IDLE_SECONDS = 0.05
+_RECHECK_SECONDS = 5
+
+
+async def follow_control(runtime: Runtime) -> None:
+    """Takes in other processes' control events, for a second. Returning shows that it works."""
+    await runtime.control.refresh()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(1):
+            await runtime.control.follow()
 
 
 class LiveProjection:
@@ -19,13 +32,24 @@ class LiveProjection:
         self._runtime = runtime
         self._partition = partition
         self._projector: Projector | None = None
+        self._generation: Generation | None = None
 
     async def projector(self) -> Projector:
-        live = self._runtime.live
-        if self._projector is None or self._projector.generation is not live:
+        runtime = self._runtime
+        if self._projector is None or self._projector.generation is not runtime.live:
             self.discard()
-            self._projector = await Projector.open(self._runtime.journal, live, self._partition)
+            # Opening a generation that another process has just dropped would bring it back.
+            await runtime.control.refresh()
+            await self._clear_up()
+            self._generation = live = runtime.live
+            self._projector = await Projector.open(runtime.journal, live, self._partition)
         return self._projector
+
+    async def _clear_up(self) -> None:
+        """Removes whatever the last projector wrote to its generation after that was dropped."""
+        states = self._runtime.control.state.generations
+        if self._generation and states[self._generation.number].status == "dropped":
+            await self._generation.drop()
 
     def discard(self) -> None:
         """The next projector starts again from ClickHouse's checkpoint."""
@@ -69,12 +93,17 @@ class LiveProjection:
 class LiveVectors:
     """Embeds what the live generation has flushed."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, share: Callable[[], Iterable[int]]) -> None:
+        """`share` gives the partitions that are this process's to embed."""
         self._runtime = runtime
-        self._caught_up: dict[int, tuple[int, int]] = {}
+        self._share = share
+        # It expires, so that a table that was lost is noticed even when nothing is written.
+        self._caught_up: TTLCache[int, tuple[int, int]] = TTLCache(
+            runtime.stores.events.partitions, _RECHECK_SECONDS
+        )
 
     async def step(self) -> None:
-        partitions = range(self._runtime.stores.events.partitions)
+        partitions = list(self._share())
         if not any([await self.step_partition(partition) for partition in partitions]):
             await asyncio.sleep(_IDLE_SECONDS if self._runtime.syncing else FLUSH_SECONDS / 4)
 

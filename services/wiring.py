@@ -1,6 +1,7 @@
 """Puts a store together. No other module knows which back ends are running."""
 
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 
 from afterlog.projections.clickhouse.embedded import embedded_clickhouse
@@ -10,7 +11,7 @@ from afterlog.services.background import Job
 from afterlog.services.caller import Caller
 from afterlog.services.folder import hold_folder
 from afterlog.services.oversight import start_chores
-from afterlog.services.processors import LiveProjection, LiveVectors
+from afterlog.services.processors import LiveProjection, LiveVectors, follow_control
 from afterlog.services.runtime import Runtime, Stores
 from afterlog.services.service import LocalBackend, Service
 from afterlog.services.settings import Settings
@@ -27,12 +28,33 @@ async def open_backend(settings: Settings) -> Backend:
 
 
 async def open_service(settings: Settings) -> Service:
+    """An embedded store folds its own log. A fleet leaves that to its workers."""
     async with AsyncExitStack() as stack:
-        runtime = await Runtime.open(settings, _embedded_stores(settings, stack))
-        stack.callback(runtime.vectorizer.close)
-        await _start_processors(runtime, stack)
-        await start_chores(runtime, stack)
+        runtime = await open_runtime(settings, stack)
+        if not settings.is_fleet:
+            await _start_processors(runtime, stack)
+            await start_chores(runtime, stack)
         return Service(runtime, stack.pop_all())
+
+
+async def open_runtime(settings: Settings, stack: AsyncExitStack) -> Runtime:
+    """Creates the store if it is new."""
+    runtime = await Runtime.open(settings, await open_stores(settings, stack))
+    stack.callback(runtime.vectorizer.close)
+    if settings.is_fleet:
+        _check_partitions(runtime)
+        await runtime.schema.ensure(runtime.live.number)
+        stack.push_async_callback(Job(runtime, "control", partial(follow_control, runtime)).stop)
+    return runtime
+
+
+async def open_stores(settings: Settings, stack: AsyncExitStack) -> Stores:
+    """The bare stores, in either mode. Nothing is written to the logs, and nothing runs."""
+    if not settings.is_fleet:
+        return _embedded_stores(settings, stack)
+    from afterlog.services.fleet_stores import fleet_stores  # Its clients are slow to import.
+
+    return await fleet_stores(settings, _shared_master_key(settings), stack)
 
 
 def _embedded_stores(settings: Settings, stack: AsyncExitStack) -> Stores:
@@ -68,9 +90,29 @@ def _master_key(settings: Settings, default_file: Path, generate: bool) -> Maste
     return MasterKey.generate(path) if generate and not path.exists() else MasterKey.read(path)
 
 
+def _shared_master_key(settings: Settings) -> MasterKey:
+    if not (settings.master_key or settings.master_key_file):
+        raise ConfigurationError(
+            "A fleet needs one master key for all its processes: set AFTERLOG_MASTER_KEY or "
+            "master_key_file. For a new store, make one with: openssl rand -base64 32"
+        )
+    return _master_key(settings, Path(), generate=False)
+
+
+def _check_partitions(runtime: Runtime) -> None:
+    created, found = runtime.control.created.partitions, runtime.stores.events.partitions
+    if found != created:
+        raise ConfigurationError(
+            f"The store was created with {created} partitions, and its topic of events now has "
+            f"{found}, which would part subjects from their history. Kafka cannot take partitions "
+            "away: `afterlog export` the store, and `afterlog restore` it under a new kafka.prefix."
+        )
+
+
 async def _start_processors(runtime: Runtime, stack: AsyncExitStack) -> None:
     projection = LiveProjection(runtime, partition=0)
     await projection.projector()  # So that a store that cannot be projected fails to open.
     stack.push_async_callback(Job(runtime, "projection", projection.step).stop)
     stack.push_async_callback(projection.flush, _CLOSING_FLUSH_SECONDS)
-    stack.push_async_callback(Job(runtime, "vectors", LiveVectors(runtime).step).stop)
+    vectors = LiveVectors(runtime, lambda: [0])
+    stack.push_async_callback(Job(runtime, "vectors", vectors.step).stop)

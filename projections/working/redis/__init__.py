@@ -1,0 +1,1 @@
+"""Working memory in Redis, for a fleet."""

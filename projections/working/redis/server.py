@@ -1,0 +1,88 @@
+"""The connection to Redis, and the check of its settings."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.resources import files
+from typing import Any
+
+from redis import exceptions
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from afterlog.streams.errors import ConfigurationError, UnavailableError
+
+logger = logging.getLogger("afterlog")
+
+LONGEST_WAIT = 1.0
+"""Seconds for which a command may ask Redis to block."""
+_CONNECTIONS = 32
+_WAITING_CONNECTIONS = 256
+
+
+class RedisServer:
+    def __init__(self, url: str, timeout: float, **options: Any) -> None:
+        """`options` are those of redis-py's connections."""
+        self.client = _client(url, timeout, _CONNECTIONS, options)
+        self.waiting = _client(url, timeout + LONGEST_WAIT, _WAITING_CONNECTIONS, options)
+        """For commands that block, so that they never keep others from a connection."""
+        self.scripts = {
+            name: self.client.register_script(
+                files(__package__).joinpath(f"{name}.lua").read_text()
+            )
+            for name in ("read", "publish", "settle")
+        }
+
+    async def check(self) -> None:
+        """Refuses a server that may drop what only it has. Warns of one that writes text to disk."""
+        with outages():
+            info = await self.client.info()
+            saves = False
+            with suppress(exceptions.ResponseError):  # Hosted servers often forbid CONFIG.
+                saves = any((await self.client.config_get("save")).values())
+        if info.get("cluster_enabled"):
+            raise ConfigurationError("Redis runs in cluster mode. Afterlog needs a single primary.")
+        if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
+            raise ConfigurationError(
+                f"Redis has maxmemory-policy {policy}, so it may evict messages that ClickHouse "
+                "does not have yet. Set it to volatile-lru or noeviction."
+            )
+        if saves or info.get("aof_enabled"):
+            logger.warning(
+                "Redis saves to disk, where erased text would linger. Afterlog needs none of it: "
+                'set save "" and appendonly no.'
+            )
+
+    async def close(self) -> None:
+        await self.client.aclose()
+        await self.waiting.aclose()
+
+
+@contextmanager
+def outages() -> Iterator[None]:
+    try:
+        yield
+    except (exceptions.AuthenticationError, exceptions.NoPermissionError) as error:
+        raise ConfigurationError(
+            f"Redis refused the user ({type(error).__name__}). Check redis.username and "
+            "redis.password, and what the user may do."
+        ) from None
+    except (exceptions.RedisError, OSError) as error:
+        # Its own message may quote a command's arguments.
+        raise UnavailableError(f"Redis is unavailable ({type(error).__name__}).") from None
+
+
+def _client(url: str, timeout: float, connections: int, options: dict[str, Any]) -> Redis:
+    pool = BlockingConnectionPool.from_url(
+        url,
+        max_connections=connections,
+        timeout=timeout,
+        socket_timeout=timeout,
+        socket_connect_timeout=timeout,
+        protocol=2,
+        # Every command is safe to repeat, and a connection may be from before a restart.
+        retry=Retry(NoBackoff(), 1, (exceptions.ConnectionError,)),
+        **options,
+    )
+    return Redis.from_pool(pool)

@@ -1,0 +1,1 @@
+"""The log on Kafka, and the consumer groups through which workers share its partitions."""

@@ -1,0 +1,139 @@
+"""Reads Kafka at any offset, with one request.
+
+A consumer has a position and fetches ahead, so each seek would queue behind its last long poll.
+These requests go straight through aiokafka's client, which a consumer is built on.
+"""
+
+import asyncio
+from collections.abc import Hashable
+from itertools import count
+from typing import Any
+
+from aiokafka import AIOKafkaClient, TopicPartition, errors
+from aiokafka.protocol.fetch import FetchRequest
+from aiokafka.protocol.offset import OffsetRequest, OffsetResetStrategy
+from aiokafka.record import MemoryRecords
+
+from afterlog.streams.errors import ConfigurationError, CorruptDataError
+from afterlog.streams.kafka.access import Access
+from afterlog.streams.log import Stored
+
+_READ_BYTES = 1024 * 1024
+_BYTES_PER_RECORD = 16 * 1024
+_RETRY_SECONDS = 0.1
+_UNCOMMITTED = 0  # Afterlog uses no transactions.
+_NOT_A_REPLICA = -1
+
+
+class Reader:
+    """A broker answers a connection's requests in turn, so each kind has a connection, or lane."""
+
+    def __init__(self, access: Access, topics: list[str]) -> None:
+        self._access = access
+        self._topics = topics
+        self._client = AIOKafkaClient(**access.client_options())
+        self._lanes = count()
+        self._idle_lanes: list[int] = []
+
+    async def start(self) -> None:
+        async with self._access.attempt():
+            await self._client.bootstrap()
+            await self._client.set_topics(self._topics)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def end(self, place: TopicPartition) -> int:
+        wanted = [(place.topic, [(place.partition, OffsetResetStrategy.LATEST)])]
+        async with self._access.attempt():
+            answer = await self._ask(
+                place, OffsetRequest(_NOT_A_REPLICA, _UNCOMMITTED, wanted), "end"
+            )
+        return int(answer[-1])
+
+    async def read(self, place: TopicPartition, start: int, limit: int) -> list[Stored]:
+        size = min(limit * _BYTES_PER_RECORD, _READ_BYTES)
+        while True:
+            async with self._access.attempt():
+                answer = await self._ask(place, _fetch(place, start, size), "read")
+            if answer[1] == errors.OffsetOutOfRangeError.errno:
+                return await self._beyond_either_end(place, start)
+            records, reached = _unpack(place, answer[-1], start, limit)
+            if records or reached <= start:
+                return records
+            start = reached  # Compaction has emptied these batches.
+
+    async def poll(self, place: TopicPartition, offset: int, seconds: float) -> None:
+        """Returns when the record at `offset` arrives, or the time is up."""
+        lane = self._idle_lanes.pop() if self._idle_lanes else next(self._lanes)
+        try:
+            async with self._access.attempt(longer=seconds):
+                await self._ask(place, _fetch(place, offset, 1, seconds), lane)
+        finally:
+            self._idle_lanes.append(lane)
+
+    async def _beyond_either_end(self, place: TopicPartition, start: int) -> list[Stored]:
+        if start >= await self.end(place):
+            return []
+        wanted = [(place.topic, [(place.partition, OffsetResetStrategy.EARLIEST)])]
+        async with self._access.attempt():
+            answer = await self._ask(
+                place, OffsetRequest(_NOT_A_REPLICA, _UNCOMMITTED, wanted), "end"
+            )
+        if start >= answer[-1]:
+            return []  # The log has only just grown past it.
+        raise ConfigurationError(
+            f"Kafka has deleted the records before offset {answer[-1]} of {place.topic}, partition "
+            f"{place.partition}. Afterlog needs its whole log: restore it from a backup."
+        )
+
+    async def _ask(self, place: TopicPartition, request: object, lane: Hashable) -> tuple[Any, ...]:
+        """The leader's answer for the partition. Keeps trying while leaders change."""
+        while True:
+            try:
+                return await self._ask_leader(place, request, lane)
+            except errors.KafkaError as error:
+                if not error.retriable:
+                    raise
+            await asyncio.sleep(_RETRY_SECONDS)
+            await self._client.force_metadata_update()
+
+    async def _ask_leader(
+        self, place: TopicPartition, request: object, lane: Hashable
+    ) -> tuple[Any, ...]:
+        leader = self._client.cluster.leader_for_partition(place)
+        if leader in (None, -1):
+            raise errors.LeaderNotAvailableError
+        response = await self._client.send(leader, request, group=lane)
+        ((_, (answer,)),) = response.topics
+        if answer[1] not in (errors.NoError.errno, errors.OffsetOutOfRangeError.errno):
+            raise errors.for_code(answer[1])
+        return tuple(answer)
+
+
+def _fetch(place: TopicPartition, offset: int, size: int, seconds: float = 0) -> FetchRequest:
+    """A broker gives the first batch whole, whatever the size."""
+    wanted = [(place.topic, [(place.partition, offset, size)])]
+    return FetchRequest(int(seconds * 1000), 1, size, _UNCOMMITTED, wanted)
+
+
+def _unpack(place: TopicPartition, data: bytes, start: int, limit: int) -> tuple[list[Stored], int]:
+    """The records from `start` on, and the offset after the batches that were looked at."""
+    batches, reached = MemoryRecords(data or b""), start
+    records: list[Stored] = []
+    while len(records) < limit and batches.has_next():
+        batch = batches.next_batch()
+        if not batch.validate_crc():
+            raise CorruptDataError(
+                f"Kafka's copy of {place.topic}, partition {place.partition}, is damaged at offset "
+                f"{batch.base_offset}. Make another replica its leader."
+            )
+        reached = batch.next_offset
+        if not batch.is_control_batch:
+            records += (stored(r.offset, r.key, r.value) for r in batch if r.offset >= start)
+    return records[:limit], reached
+
+
+def stored(offset: int, key: bytes | None, value: bytes | None) -> Stored:
+    """Another program's record may lack a key or a value."""
+    return Stored(offset, key or b"", value or b"")
