@@ -2,18 +2,16 @@
 
 from contextlib import AsyncExitStack
 from functools import partial
-from pathlib import Path
 
 from afterlog.projections.clickhouse.embedded import embedded_clickhouse
 from afterlog.projections.working.local import LocalWorkingMemory
-from afterlog.services.api.base import Backend
 from afterlog.services.background import Job
-from afterlog.services.caller import Caller
-from afterlog.services.folder import hold_folder
+from afterlog.services.backup.marks import require_whole
+from afterlog.services.folder import Folder, hold_folder
 from afterlog.services.oversight import start_chores
 from afterlog.services.processors import LiveProjection, LiveVectors, follow_control
 from afterlog.services.runtime import Runtime, Stores
-from afterlog.services.service import LocalBackend, Service
+from afterlog.services.service import Service
 from afterlog.services.settings import Settings
 from afterlog.streams.errors import ConfigurationError
 from afterlog.streams.master_key import MasterKey
@@ -21,10 +19,6 @@ from afterlog.streams.sqlite.keys import SqliteKeyStore, open_key_file
 from afterlog.streams.sqlite.log import SqliteLog, open_log_file
 
 _CLOSING_FLUSH_SECONDS = 10
-
-
-async def open_backend(settings: Settings) -> Backend:
-    return LocalBackend(await open_service(settings), Caller(settings.tenant))
 
 
 async def open_service(settings: Settings) -> Service:
@@ -41,6 +35,7 @@ async def open_runtime(settings: Settings, stack: AsyncExitStack) -> Runtime:
     """Creates the store if it is new."""
     runtime = await Runtime.open(settings, await open_stores(settings, stack))
     stack.callback(runtime.vectorizer.close)
+    require_whole(runtime.control)
     if settings.is_fleet:
         _check_partitions(runtime)
         await runtime.schema.ensure(runtime.live.number)
@@ -54,7 +49,19 @@ async def open_stores(settings: Settings, stack: AsyncExitStack) -> Stores:
         return _embedded_stores(settings, stack)
     from afterlog.services.fleet_stores import fleet_stores  # Its clients are slow to import.
 
-    return await fleet_stores(settings, _shared_master_key(settings), stack)
+    return await fleet_stores(settings, master_key_of(settings), stack)
+
+
+def master_key_of(settings: Settings) -> MasterKey:
+    """Never makes one."""
+    if settings.master_key:
+        return MasterKey.parse(settings.master_key.get_secret_value(), "the master_key setting")
+    if settings.is_fleet and not settings.master_key_file:
+        raise ConfigurationError(
+            "A fleet needs one master key for all its processes: set AFTERLOG_MASTER_KEY or "
+            "master_key_file. For a new store, make one with: openssl rand -base64 32"
+        )
+    return MasterKey.read(settings.master_key_file or Folder(settings.data.expanduser()).master_key)
 
 
 def _embedded_stores(settings: Settings, stack: AsyncExitStack) -> Stores:
@@ -64,7 +71,10 @@ def _embedded_stores(settings: Settings, stack: AsyncExitStack) -> Stores:
         raise ConfigurationError(
             f"{folder.keys} is missing, and the log cannot be read without it. Put it back."
         )
-    master_key = _master_key(settings, folder.master_key, generate=is_new)
+    key_path = settings.master_key_file or folder.master_key
+    if is_new and not settings.master_key and not key_path.exists():
+        MasterKey.generate(key_path)
+    master_key = master_key_of(settings)
     key_file = open_key_file(folder.keys)
     stack.push_async_callback(key_file.close)
     log_file = open_log_file(folder.log)
@@ -81,22 +91,6 @@ def _embedded_stores(settings: Settings, stack: AsyncExitStack) -> Stores:
         clickhouse=clickhouse,
         working=lambda store_id, generation: LocalWorkingMemory(),
     )
-
-
-def _master_key(settings: Settings, default_file: Path, generate: bool) -> MasterKey:
-    if settings.master_key:
-        return MasterKey.parse(settings.master_key.get_secret_value(), "the master_key setting")
-    path = settings.master_key_file or default_file
-    return MasterKey.generate(path) if generate and not path.exists() else MasterKey.read(path)
-
-
-def _shared_master_key(settings: Settings) -> MasterKey:
-    if not (settings.master_key or settings.master_key_file):
-        raise ConfigurationError(
-            "A fleet needs one master key for all its processes: set AFTERLOG_MASTER_KEY or "
-            "master_key_file. For a new store, make one with: openssl rand -base64 32"
-        )
-    return _master_key(settings, Path(), generate=False)
 
 
 def _check_partitions(runtime: Runtime) -> None:

@@ -32,7 +32,8 @@ class ProjectedKeyStore:
         await self._log.append([record for key in keys for record in records.encode(key)])
 
     async def get(self, ids: Collection[str]) -> dict[str, StoredKey]:
-        wanted, keys = list(ids), {}
+        wanted = list(ids)
+        keys: dict[str, StoredKey] = {}
         for start in range(0, len(wanted), IDS_PER_QUERY):
             some = wanted[start : start + IDS_PER_QUERY]
             found, tail = await self._look_up(partial(self._table.by_id, some))

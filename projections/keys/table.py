@@ -52,7 +52,7 @@ class KeyTable:
         return await self._find(f"id IN (SELECT '' UNION ALL ({following}))", after=after)
 
     async def insert(self, keys: Sequence[tuple[int, StoredKey]], start: int, end: int) -> None:
-        """Takes the keys from offset `start` up to `end`, unless the table has lost earlier ones."""
+        """Takes the keys from offset `start` up to `end`, unless earlier ones were lost."""
         intact = f"(SELECT max(`offset`) FROM keys WHERE id = '') >= {start:d}"
         await self._clickhouse.insert(
             f"keys SELECT * FROM input('{_COLUMNS}') WHERE {intact}",

@@ -50,8 +50,8 @@ class Access:
                 yield
         except _REFUSALS as error:
             raise ConfigurationError(
-                f"Kafka refused the user {self.username} ({type(error).__name__}). Let it describe, "
-                "create, read and write the topics and groups that begin with kafka.prefix."
+                f"Kafka refused the user {self.username} ({type(error).__name__}). Let it "
+                "describe, create, read and write the topics and groups under kafka.prefix."
             ) from None
         except (errors.KafkaError, OSError) as error:
             raise UnavailableError(

@@ -28,7 +28,7 @@ class Group(NamedTuple):
 
 
 class Membership(ConsumerRebalanceListener):  # type: ignore[misc]
-    """A share of the partitions without their records, for work that has a checkpoint of its own."""
+    """A share of the partitions without their records, for work with its own checkpoint."""
 
     def __init__(self, access: Access, group: Group) -> None:
         self.partitions: set[int] = set()

@@ -35,7 +35,7 @@ class RedisServer:
         }
 
     async def check(self) -> None:
-        """Refuses a server that may drop what only it has. Warns of one that writes text to disk."""
+        """Refuses a server that may drop what only it has. Warns of one that saves text."""
         with outages():
             info = await self.client.info()
             saves = False

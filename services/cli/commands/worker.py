@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from afterlog.services.cli.invocation import Invocation
+from afterlog.services.cli.store import settings_of
 
 if TYPE_CHECKING:
     from afterlog.services.settings import Settings
@@ -21,23 +22,36 @@ def worker(
     only: Annotated[
         Work | None, Option(help="Only fold the log, or only embed. By default both.")
     ] = None,
+    metrics_port: Annotated[
+        int | None, Option(metavar="N", help="Offer metrics and health on this port.")
+    ] = None,
 ) -> None:
-    """Keep a fleet's projections up to date. Run any number."""
+    """Keep a fleet's projections up to date, until Ctrl-C or SIGTERM. Run any number."""
     import asyncio
 
-    from afterlog.services.settings import load_settings
+    from afterlog.services.http.logs import log_to_stderr
 
-    asyncio.run(_work(load_settings(invocation.config), only))
+    settings = settings_of(invocation, metrics_port=metrics_port)
+    log_to_stderr(settings)
+    asyncio.run(_work(settings, only))
 
 
 async def _work(settings: "Settings", only: Work | None) -> None:
     import asyncio
     import signal
 
+    from afterlog.services.http.monitor import monitor
     from afterlog.services.worker.running import running_worker
 
-    stopping = asyncio.Event()
-    async with running_worker(settings, fold=only != Work.VECTORS, vectors=only != Work.FOLD):
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-        await stopping.wait()
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    signals = (signal.SIGINT, signal.SIGTERM)
+    working = running_worker(settings, fold=only != Work.VECTORS, vectors=only != Work.FOLD)
+    async with working as runtime, monitor(runtime):
+        for number in signals:
+            loop.add_signal_handler(number, stop.set)
+        await stop.wait()
+        for number in signals:
+            loop.remove_signal_handler(number)  # A second signal does not wait.
+
+
+COMMANDS = {"worker": worker}
