@@ -130,6 +130,7 @@ class Reads:
             subject=call.whose,
             actor=caller.actor(call.actor),
             call=call.name,
+            read_session=own_session,
             request=seal_text(self._request(call, query, session, salt), [key]),
             generation=reading.current.generation.number,
             now=reading.now,

@@ -22,7 +22,7 @@ async def fill_vectors(runtime: Runtime, view: View) -> int:
         stored = await table.by_digest(view.subject_hash)
         for row in sorted(catalogue.without_vectors):
             if (encoded := stored.get(digest_of(catalogue.rows[row].text))) is not None:
-                catalogue.set_vectors(row, decode_vectors(encoded, embedder.dimensions))
+                catalogue.set_vectors(row, decode_vectors(encoded))
     missing = sorted(catalogue.without_vectors)
     rows = missing if len(missing) <= _MOST_TO_EMBED else missing[-_NEWEST_FEW:]
     texts = [catalogue.rows[row].text for row in rows]

@@ -10,11 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from afterlog.streams.events.base import Event
-
-
-class SealedText(BaseModel):
-    keys: list[str]
-    data: str
+from afterlog.streams.events.sealed import SealedText
 
 
 class Span(BaseModel):
@@ -74,8 +70,11 @@ class IncludedHead(BaseModel):
 
 class ReadServed(Event):
     type = "receipt"
+    despite_opt_out = True
 
     call: str
+    read_session: str
+    """The read's own session. The event itself is sealed under the subject's key."""
     request: SealedText
     """The session, the query and the other arguments, as JSON, under the read's session's key."""
     generation: int
