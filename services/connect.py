@@ -17,12 +17,13 @@ from afterlog.streams.errors import ConfigurationError
 
 
 def settings_for(config: Path | str | None, **arguments: Any) -> Settings:
-    """A folder that is named outright wins over a `url` in the environment or the file."""
-    if arguments.get("data") is not None:
-        if arguments.get("url"):
-            raise ConfigurationError("Name either a data folder or a server's URL, not both.")
-        arguments["url"] = ""
-    return load_settings(config, **arguments)
+    """A folder that is named outright wins over a server or a fleet in the environment or file."""
+    settings = load_settings(config, **arguments)
+    if arguments.get("data") is None:
+        return settings
+    if arguments.get("url") or arguments.get("kafka"):
+        raise ConfigurationError("Name a data folder, a server's URL or a fleet, but only one.")
+    return settings.model_copy(update=dict.fromkeys(("url", "kafka", "redis", "clickhouse")))
 
 
 async def open_backend(settings: Settings) -> Backend:

@@ -56,7 +56,7 @@ def target_of(invocation: Invocation, *, create: bool = False, **overrides: obje
     from afterlog.services.connect import through_holder
 
     settings = settings_of(invocation, **overrides)
-    if settings.url or getattr(settings, "is_fleet", False):
+    if settings.url or settings.is_fleet:
         return settings
     _check_folder(settings.data, create)
     return through_holder(settings)

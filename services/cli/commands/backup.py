@@ -1,0 +1,139 @@
+"""`export` and `restore`."""
+
+import sys
+from contextlib import aclosing
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from afterlog.services.cli.invocation import Invocation
+from afterlog.services.cli.results import counted, show
+from afterlog.services.cli.store import holds_store, settings_of, target_of
+from afterlog.services.cli.tables import moment
+from afterlog.services.cli.terminal import note, say
+from afterlog.streams.errors import ConfigurationError, ConflictError, InvalidInputError
+
+if TYPE_CHECKING:
+    from afterlog.services.backup.reading import Backup
+    from afterlog.services.backup.summary import Summary
+    from afterlog.services.settings import Settings
+
+
+def export(
+    invocation: Invocation,
+    file: Annotated[Path, Argument(help="A new file, or - for standard output.")],
+) -> None:
+    """Back up the whole store, sealed. Traffic may go on."""
+    import asyncio
+
+    from afterlog.services.backup.reading import check_backup
+    from afterlog.services.backup.saving import whole_or_absent
+
+    if invocation.tenant:
+        raise InvalidInputError("A backup holds every tenant. Leave out --tenant.")
+    settings = target_of(invocation)
+    if str(file) == "-":
+        if sys.stdout.isatty():
+            raise InvalidInputError("A backup is not text. Name a file, or pipe it somewhere.")
+        asyncio.run(_write_backup(settings, sys.stdout.buffer))
+        return
+    with whole_or_absent(file) as draft:
+        asyncio.run(_write_backup(settings, draft))
+        summary = check_backup(Path(draft.name)).summary
+    show(invocation, summary, _print_exported)
+
+
+def restore(
+    invocation: Invocation,
+    file: Annotated[Path, Argument(help="Made by afterlog export. It may be gzipped.")],
+    master_key_file: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The old store's master key. A new folder gets a copy."),
+    ] = None,
+) -> None:
+    """Fill an empty store from a backup."""
+    import asyncio
+
+    from afterlog.services.backup.reading import check_backup
+
+    settings = settings_of(invocation)
+    if master_key_file:
+        update = {"master_key": None, "master_key_file": master_key_file}
+        settings = settings.model_copy(update=update)
+    _check_target(settings)
+    backup = check_backup(file)
+    asyncio.run(_restore(backup, settings))
+    if master_key_file and not settings.is_fleet:
+        _keep_master_key(master_key_file, settings)
+    show(invocation, backup.summary, _print_restored)
+
+
+async def _write_backup(settings: "Settings", file: IO[bytes]) -> None:
+    from afterlog.services.backup.saving import backup_chunks
+    from afterlog.services.cli.progress import progress
+
+    written = 0
+    with progress("Exporting") as update:
+        async with aclosing(backup_chunks(settings)) as chunks:
+            async for chunk in chunks:
+                written += file.write(chunk)
+                update(f"{written / 1e6:,.0f} MB", None)
+    file.flush()
+
+
+async def _restore(backup: "Backup", settings: "Settings") -> None:
+    from afterlog.services.backup.restoring import restore_store
+    from afterlog.services.cli.progress import progress
+
+    total = backup.summary.records + backup.summary.keys + backup.summary.destroyed_keys
+    with progress("Restoring") as update:
+        await restore_store(
+            backup, settings, lambda done: update(f"{done:,} of {total:,}", done / total)
+        )
+
+
+def _check_target(settings: "Settings") -> None:
+    """What can be refused before a long file has been read."""
+    from afterlog.services.folder import Folder
+
+    if settings.url:
+        raise InvalidInputError("restore writes to the stores themselves, not through a server.")
+    if settings.is_fleet:
+        return
+    if holds_store(settings.data):
+        raise ConflictError(f"{settings.data} already holds a store. Restore into a new folder.")
+    own_key = Folder(settings.data.expanduser()).master_key
+    if not (settings.master_key or settings.master_key_file or own_key.exists()):
+        raise ConfigurationError(
+            "A backup is sealed under the old store's master key, and does not hold it. Give "
+            "--master-key-file OLD_FOLDER/master.key, or set AFTERLOG_MASTER_KEY."
+        )
+
+
+def _keep_master_key(source: Path, settings: "Settings") -> None:
+    from afterlog.services.backup.saving import whole_or_absent
+    from afterlog.services.folder import Folder
+
+    kept = Folder(settings.data.expanduser()).master_key
+    if not kept.exists():
+        with whole_or_absent(kept) as file:
+            file.write(source.read_bytes())
+
+
+def _contents(summary: "Summary") -> str:
+    return f"{counted(summary.records, 'record')} and {counted(summary.keys, 'data key')}"
+
+
+def _print_exported(summary: "Summary") -> None:
+    say(f"Exported {_contents(summary)}.")
+    note("Restoring needs the master key, which is not in the file. Keep the two apart.")
+
+
+def _print_restored(summary: "Summary") -> None:
+    say(f"Restored {_contents(summary)}, as of {moment(summary.taken_at)}.")
+    note("Erase again whatever was erased since then, and revoke again the keys revoked since.")
+    note("The projections are built on the first start. afterlog sync waits for them.")
+
+
+COMMANDS = {"export": export, "restore": restore}
