@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from afterlog.projections.embedding.calibration import Calibration, Matrix, calibrate
-from afterlog.projections.embedding.passages import MAX_PASSAGES, MAX_QUERY_PASSAGES, text_passages
+from afterlog.projections.embedding.passages import MAX_PASSAGES, MAX_QUERY_PASSAGES, sentences, text_passages
 from afterlog.projections.embedding.port import Vectors, quantise, unit
 from afterlog.projections.embedding.readable import readable_part
 
@@ -18,14 +18,14 @@ class CalibratedEmbedder:
     def __init__(self, name: str, label: str, documents: Encode, queries: Encode) -> None:
         self.name = name
         self.label = label
-        self.dimensions = 0
         self._documents = documents
         self._queries = queries
         self._calibration: Calibration | None = None
 
     def embed_all(self, texts: Sequence[str]) -> list[Vectors]:
         calibration = self._calibrated()
-        cut = [_passages(text, MAX_PASSAGES, calibration) for text in texts]
+        readable = [readable_part(text, multilingual=calibration.multilingual) for text in texts]
+        cut = [text_passages(text, MAX_PASSAGES) + sentences(text) for text in readable]
         passages = [passage for some in cut for passage in some]
         if not passages:
             return [np.empty((0, len(calibration.centre)), np.int8) for _ in texts]
@@ -34,7 +34,8 @@ class CalibratedEmbedder:
 
     def embed_query(self, text: str) -> Matrix | None:
         calibration = self._calibrated()
-        passages = _passages(text, MAX_QUERY_PASSAGES, calibration)
+        readable = readable_part(text, multilingual=calibration.multilingual)
+        passages = text_passages(readable, MAX_QUERY_PASSAGES)
         if not passages:
             return None
         return unit((unit(self._queries(passages)) - calibration.centre).sum(axis=0))
@@ -43,7 +44,3 @@ class CalibratedEmbedder:
         if self._calibration is None:
             self._calibration = calibrate(self._documents)
         return self._calibration
-
-
-def _passages(text: str, most: int, calibration: Calibration) -> list[str]:
-    return text_passages(readable_part(text, multilingual=calibration.multilingual), most)

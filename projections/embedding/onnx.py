@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from afterlog.projections.embedding.passages import MAX_PASSAGES, MAX_QUERY_PASSAGES, windows
+from afterlog.projections.embedding.passages import MAX_PASSAGES, MAX_QUERY_PASSAGES, sentences, windows
 from afterlog.projections.embedding.port import Vectors, quantise, unit
 from afterlog.projections.embedding.readable import is_multilingual, readable_part
 from afterlog.projections.embedding.tokenizer import Tokenizer
 
-_RECIPE = 1
+_RECIPE = 2
 """Part of the name. Raise it when a change to this code would change the vectors."""
 
 
@@ -35,13 +35,14 @@ class OnnxEmbedder:
         self._session = _open_session(model_file)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
-        self.dimensions = len(self._run([]))
+        self._dimensions = len(self._run([]))
 
     def embed_all(self, texts: Sequence[str]) -> list[Vectors]:
         return [self.embed(text) for text in texts]
 
     def embed(self, text: str) -> Vectors:
-        return quantise(self._passages(text, MAX_PASSAGES))
+        parts = [self._passages(part, MAX_PASSAGES) for part in (text, *sentences(text))]
+        return quantise(np.concatenate(parts))
 
     def embed_query(self, text: str) -> NDArray[np.float32] | None:
         passages = self._passages(text, MAX_QUERY_PASSAGES)
@@ -54,7 +55,7 @@ class OnnxEmbedder:
     def _passages(self, text: str, most: int) -> NDArray[np.float32]:
         tokens = self._tokenizer.tokens(readable_part(text, multilingual=self._multilingual))
         vectors = [self._run(tokens[window]) for window in windows(len(tokens), most)]
-        return np.array(vectors, np.float32).reshape(-1, self.dimensions)
+        return np.array(vectors, np.float32).reshape(-1, self._dimensions)
 
     def _run(self, tokens: list[int]) -> NDArray[np.float32]:
         ids = np.array([[self._opening, *tokens, self._closing]], np.int64)

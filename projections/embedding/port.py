@@ -18,9 +18,6 @@ class Embedder(Protocol):
         """Changes whenever the vectors would, so that those of two models are never mixed."""
 
     @property
-    def dimensions(self) -> int: ...
-
-    @property
     def label(self) -> str:
         """What people call the model."""
 

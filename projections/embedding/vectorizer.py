@@ -25,9 +25,9 @@ def encode_vectors(vectors: Vectors) -> str:
     return " ".join(base64.b64encode(passage.tobytes()).decode() for passage in vectors)
 
 
-def decode_vectors(text: str, dimensions: int = 0) -> Vectors:
+def decode_vectors(text: str) -> Vectors:
     passages = [base64.b64decode(passage) for passage in text.split()]
-    shape = len(passages), len(passages[0]) if passages else dimensions
+    shape = len(passages), len(passages[0]) if passages else 0
     return np.frombuffer(b"".join(passages), np.int8).reshape(shape)
 
 
