@@ -5,7 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from afterlog.projections.embedding.calibration import Calibration, Matrix, calibrate
-from afterlog.projections.embedding.passages import MAX_PASSAGES, MAX_QUERY_PASSAGES, sentences, text_passages
+from afterlog.projections.embedding.passages import (
+    MAX_PASSAGES,
+    MAX_QUERY_PASSAGES,
+    sentences,
+    text_passages,
+)
 from afterlog.projections.embedding.port import Vectors, quantise, unit
 from afterlog.projections.embedding.readable import readable_part
 

@@ -9,7 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from afterlog.projections.embedding.passages import MAX_PASSAGES, MAX_QUERY_PASSAGES, sentences, windows
+from afterlog.projections.embedding.passages import (
+    MAX_PASSAGES,
+    MAX_QUERY_PASSAGES,
+    sentences,
+    windows,
+)
 from afterlog.projections.embedding.port import Vectors, quantise, unit
 from afterlog.projections.embedding.readable import is_multilingual, readable_part
 from afterlog.projections.embedding.tokenizer import Tokenizer

@@ -15,7 +15,7 @@ from operator import add
 
 import Stemmer
 
-from afterlog.projections.text import stopwords
+from afterlog.projections.text import everyday, stopwords
 from afterlog.projections.text.irregular import BASE_FORMS
 
 # Thai, Lao, Myanmar, Khmer, kana and Han; and Hangul, whose particles are glued to their words.
@@ -44,6 +44,8 @@ _CHARACTER_WEIGHT = 0.8
 
 _STRADDLING_WEIGHT = 0.4
 """A pair with one character of grammar mostly straddles two words, as 的猫 does."""
+
+_EVERYDAY_WEIGHT = 0.4
 
 _IDENTIFIER_LENGTH = 5
 """Anything shorter is more often a year, a price or a size."""
@@ -103,6 +105,12 @@ def query_terms(text: str) -> dict[str, float]:
     return {term: _weight(term) for term in telling or terms(text)}
 
 
+def is_telling(text: str) -> bool:
+    """Whether a text has any word that points to a topic."""
+    rest = terms(_EVERYDAY_CHINESE.sub(" ", _FILLERS.sub(" ", text)))
+    return any(not _is_stop_term(term) and term not in _EVERYDAY_TERMS for term in rest)
+
+
 def identifiers(text: str) -> list[str]:
     """The terms of a text that stand for whole identifiers: codes, long numbers, addresses."""
     tokens = (token for _, token in _TOKENS.findall(normalise(text)))
@@ -147,6 +155,8 @@ def _wholes(token: str) -> Iterator[str]:
 
 
 def _weight(term: str) -> float:
+    if term in _EVERYDAY_TERMS:
+        return _EVERYDAY_WEIGHT
     if not _UNSPACED_START.match(term):
         return 1.0
     if len(term) == 1:
@@ -155,6 +165,8 @@ def _weight(term: str) -> float:
 
 
 _STOP_TERMS = frozenset(terms(" ".join(stopwords.ENGLISH)))
+_EVERYDAY_TERMS = frozenset([*terms(everyday.ENGLISH), *everyday.CHINESE.split()])
+_EVERYDAY_CHINESE = re.compile("|".join(everyday.CHINESE.split()))
 
 
 def _is_stop_term(term: str) -> bool:

@@ -87,7 +87,8 @@ def test_every_feature_has_a_weight_and_every_weight_a_feature():
     index = SearchIndex()
     index.extend(apart("refund"))
     index.set_vectors(0, np.ones((1, 4), np.int8))
-    query = Query("refund", np.ones(4, np.float32), NOW, window=(0, 1))
+    text = "When did I get the latest refund, and what do you suggest?"
+    query = Query(text, np.ones(4, np.float32), NOW, window=(0, 1))
     assert index.features(query).keys() == WEIGHTS.keys()
 
 

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ NO_ROW = -1
 NO_SESSION = 0
 """The session number of everything that is not a message."""
 
-_BYTES_A_ROW = 220
+_BYTES_A_ROW = 280
 _BYTES_A_NAME = 220
 
 Column = NDArray[np.int64]
@@ -34,16 +34,35 @@ class Shape(NamedTuple):
     importance: Column
     is_user: Column
     asks: Column
-    tells_time: Column
+    details: Column
+    """The sum of the `cues.Detail`s that it gives."""
+    tells_deed: Column
     first_person: Column
+    standing: Column
+    """It is a preference or a constraint, or a message that one was read from."""
+    source: Column
+    # The rest are worked out from the above.
+    origin: Column
+    """The row's source, or else the row itself."""
+    alone: Mask
+    """Neither it nor its source has a neighbour."""
+    has_sources: bool
+
+
+def take(values: NDArray[Any], rows: Column) -> NDArray[Any]:
+    """The values at these rows, and zero for `NO_ROW`, which indexes the padding."""
+    return np.concatenate((values, np.zeros(1, values.dtype)))[rows]
 
 
 class Conversation:
     """Messages are neighbours within their session, in order of time and then of arrival."""
 
     def __init__(self) -> None:
-        self._columns = [array("q") for _ in Shape._fields]
-        self._previous, self._next, self._at = self._columns[:3]
+        self.offset = 0
+        """The UTC offset of the user's last message, in seconds."""
+        stored = Shape._fields[: Shape._fields.index("origin")]
+        self._columns = {name: array("q") for name in stored}
+        self._previous, self._next, self._at = (self._columns[name] for name in stored[:3])
         self._sessions: dict[str, int] = {}
         self._turns: dict[int, array[int]] = {}
         self._speakers: dict[str, int] = {"": 0}
@@ -71,19 +90,35 @@ class Conversation:
             document.importance,
             document.role == "user",
             is_message and cues.asks(document.text),
-            not cues.TIME_TERMS.isdisjoint(terms),
+            cues.details_given(document.text, terms),
+            cues.tells_deed(document.text),
             not cues.FIRST_PERSON_TERMS.isdisjoint(terms),
+            document.standing,
+            NO_ROW if document.source is None else document.source,
         )
-        for column, value in zip(self._columns, values, strict=True):
+        for column, value in zip(self._columns.values(), values, strict=True):
             column.append(value)
         if is_message:
             self._link(len(self) - 1, self._turns[session])
+        if is_message and document.role == "user":
+            self.offset = document.offset
+        if document.source is not None:
+            # A message matters as much as the weightiest fact that it stated.
+            importance, standing = self._columns["importance"], self._columns["standing"]
+            importance[document.source] = max(importance[document.source], document.importance)
+            standing[document.source] |= document.standing
         self._shape = None
 
     def shape(self) -> Shape:
         # A copy, because an array cannot grow while numpy holds a view of it.
         if self._shape is None:
-            self._shape = Shape(*(np.array(column, np.int64) for column in self._columns))
+            columns = {name: np.array(values, np.int64) for name, values in self._columns.items()}
+            sourced = columns["source"] != NO_ROW
+            origin = np.where(sourced, columns["source"], np.arange(len(self)))
+            alone = (columns["previous"] == NO_ROW) & (columns["next"] == NO_ROW)
+            self._shape = Shape(
+                **columns, origin=origin, alone=alone[origin], has_sources=bool(sourced.any())
+            )
         return self._shape
 
     def in_session(self, session: str | None) -> Mask:

@@ -1,6 +1,8 @@
-"""Signs in a turn's own wording that it is, or is not, worth recalling."""
+"""Signs in the wording of a turn, or of a query, of what is worth recalling."""
 
 import re
+from collections.abc import Collection
+from enum import IntFlag
 
 from afterlog.projections.text.terms import terms
 
@@ -8,13 +10,79 @@ _QUESTION = re.compile(r"[?？]|[吗呢][。\s]*$")
 _QUESTION_TAIL = 120
 """A question further from the end of a turn than this is not what the next turn answers."""
 
-TIME_TERMS = frozenset(
-    terms("yesterday today tonight tomorrow ago last next recently weekend week month year")
-) | {"昨天", "今天", "明天", "前天", "昨晚", "今晚", "上周", "下周", "周末", "去年", "最近"}
-"""A turn that says when is usually telling of something that happened."""
+HEAD = 2000
+"""Cues are looked for in this many characters of a text."""
 
 FIRST_PERSON_TERMS = frozenset(terms("I me my we our 我"))
+
+_TIME_TERMS = frozenset(
+    terms("yesterday today tonight tomorrow ago last next recently weekend week month year")
+) | {"昨天", "今天", "明天", "前天", "昨晚", "今晚", "上周", "下周", "周末", "去年", "最近"}
+_NUMBER_TERMS = frozenset(terms("two three four five six seven eight nine ten twelve twenty 两"))
+_DIGIT = re.compile(r"\d")
+_NAME = re.compile(r" (?<=[a-z] )[A-Z][a-z]{2}|《")
+_DEED = re.compile(
+    r"\b(?:[Ii]|[Ww]e)(?:['’]ve| have)? (?:(?:just|recently|also|finally|even|already) )?"
+    r"(?:\w+[^e\W]ed|went|got|had|took|made|bought|met|saw|did|was|were|paid|sent|lost|found)\b"
+    r"|我[^，。！？]{0,8}?[了过]"
+)
+
+
+class Detail(IntFlag):
+    """What a question may ask for, and a turn may give."""
+
+    TIME = 1
+    NUMBER = 2
+    NAME = 4
+
+
+_ASKS_FOR = {
+    Detail.TIME: re.compile(
+        r"\bwhen (?:did|do|does|is|was|were|are|will|has|have)\b|how long"
+        r"|(?:what|which) (?:year|month|day|date|time)\b|哪一?[天年]|什么时[候间]|几[号月点]|何时|多久"
+    ),
+    Detail.NUMBER: re.compile(r"how (?:many|much|long|old)\b|多少|几[个次件岁天]"),
+    Detail.NAME: re.compile(r"\b(?:where|who|which|names?|called)\b|谁|叫什么"),
+}
+_ASSISTANT_MEANT = re.compile(
+    r"\bdid you\b|\byou(?:['’]ve| have| had)? (?:said|told|gave|sent|wrote|made|\w+[^e\W]ed)\b"
+    r"|[你您](?:们|之前|刚才|上次|当时)*(?:说|提到|答应|承诺|(?:推荐|建议|给)我?[的过了])"
+)
+_USER_MEANT = re.compile(r"\bi\b|(?<![帮给诉替])我(?![的们])")
+_ADVICE = re.compile(
+    r"recommend|suggest|should i\b|\b(?:ideas?|tips|advice)\b|推荐|建议|适合|什么好"
+)
 
 
 def asks(text: str) -> bool:
     return _QUESTION.search(text[-_QUESTION_TAIL:]) is not None
+
+
+def tells_deed(text: str) -> bool:
+    return _DEED.search(text, 0, HEAD) is not None
+
+
+def details_given(text: str, its_terms: Collection[str]) -> int:
+    number = _DIGIT.search(text, 0, HEAD) or not _NUMBER_TERMS.isdisjoint(its_terms)
+    given = {
+        Detail.TIME: not _TIME_TERMS.isdisjoint(its_terms),
+        Detail.NUMBER: number,
+        Detail.NAME: _NAME.search(text, 0, HEAD),
+    }
+    return sum(detail for detail, found in given.items() if found)
+
+
+def details_asked(query: str) -> int:
+    """`query` is in lower case, here and below."""
+    return sum(detail for detail, pattern in _ASKS_FOR.items() if pattern.search(query))
+
+
+def role_meant(query: str) -> str | None:
+    """Whose words "what did you promise?" and "where did I park?" are after."""
+    if _ASSISTANT_MEANT.search(query):
+        return "assistant"
+    return "user" if _USER_MEANT.search(query) else None
+
+
+def seeks_advice(query: str) -> bool:
+    return _ADVICE.search(query) is not None

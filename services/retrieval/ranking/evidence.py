@@ -4,51 +4,104 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afterlog.projections.text.terms import identifiers, query_terms
+from afterlog.projections.extraction.times import QueryTime
+from afterlog.projections.text.terms import identifiers, is_telling, query_terms
 from afterlog.services.retrieval.ranking.conversation import Conversation
 from afterlog.services.retrieval.ranking.keywords import KeywordIndex, Matches
 from afterlog.services.retrieval.ranking.model import Floats, Mask, Query
+from afterlog.services.retrieval.ranking.periods import Calendar, asked_periods, asked_time
 from afterlog.services.retrieval.ranking.vectors import VectorTable
 
 _NAME_WEIGHT = 0.2
 """A speaker's name mostly occurs where somebody else greets them."""
 
+_MOST_TERMS = 256
+"""A longer query keeps its end, where a question usually stands, and its start."""
+
+_UNSEEN_DOCUMENTS = 50
+"""Assumed to hold none of the terms. Otherwise every term of a tiny history would look common."""
+
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """Apart from `matches`, arrays with an entry for each row."""
+    """Apart from `matches` and `term_shares`, arrays have an entry for each row."""
 
     matches: Matches
+    term_shares: Floats
+    """How much of the query each of its terms is, counting rare ones for more."""
+    coverage: Floats
+    """The sum of the shares of the terms that the document holds."""
     keywords: Floats
     identifiers: Floats
     """The share of the query's identifiers that the document holds."""
     cosines: Floats
     """Zero where there is no vector to compare."""
     has_vector: Mask
+    match: Floats
+    """By keywords or by meaning, as a share of the best."""
     named_speaker: Mask
     same_session: Mask
+    related: Mask
+    nearness: Floats | None
+    """To the time asked about, if any."""
+    only_time: bool
+    """Whether the query names a time and no topic."""
+    occasion: str | None
 
 
 def gather(
-    query: Query, keywords: KeywordIndex, vectors: VectorTable, conversation: Conversation
+    query: Query,
+    keywords: KeywordIndex,
+    vectors: VectorTable,
+    conversation: Conversation,
+    calendar: Calendar,
 ) -> Evidence:
-    rows = len(conversation)
-    terms = {
-        term: weight * (_NAME_WEIGHT if conversation.is_name(term) else 1)
-        for term, weight in query_terms(query.text).items()
-    }
-    matches = keywords.match(terms)
+    shape, rows = conversation.shape(), len(conversation)
+    weights = _weighted_terms(query.text, conversation)
+    matches = keywords.match(weights)
+    values = matches.term_values(rows + _UNSEEN_DOCUMENTS)
+    shares = values / max(float(values.sum()), 1e-9)
+    bm25 = matches.bm25(shape.length.astype(np.float64))
     cosines = vectors.cosines(query.vector, rows)
     has_vector = np.isfinite(cosines)
+    cosines[~has_vector] = 0
+    match = np.maximum(share_of_best(bm25), share_of_best(cosines) ** 2 * (cosines > 0))
+    asked = asked_time(query, conversation.offset)
+    periods = asked_periods(query, asked, shape.at)
+    related = np.zeros(rows, np.bool_)
+    related[list(query.related)] = True
     return Evidence(
         matches=matches,
-        keywords=matches.bm25(conversation.shape().length.astype(np.float64)),
+        term_shares=shares,
+        coverage=matches.total(shares[matches.terms], rows),
+        keywords=bm25,
         identifiers=_share_held(identifiers(query.text), keywords, rows),
-        cosines=np.where(has_vector, cosines, 0),
+        cosines=cosines,
         has_vector=has_vector,
-        named_speaker=conversation.spoken_by(terms),
+        match=match,
+        named_speaker=conversation.spoken_by(weights),
         same_session=conversation.in_session(query.session),
+        related=related,
+        nearness=calendar.nearness(periods, shape.at, match) if periods else None,
+        only_time=bool(periods) and not _has_topic(query.text, asked),
+        occasion=asked.occasion if asked else None,
     )
+
+
+def share_of_best(values: Floats) -> Floats:
+    return values / max(float(values.max()), 1e-9)
+
+
+def _weighted_terms(text: str, conversation: Conversation) -> dict[str, float]:
+    found = list(query_terms(text).items())
+    del found[_MOST_TERMS // 2 : -_MOST_TERMS // 2]
+    return {term: x * (_NAME_WEIGHT if conversation.is_name(term) else 1) for term, x in found}
+
+
+def _has_topic(text: str, asked: QueryTime | None) -> bool:
+    for start, end in reversed(asked.spans if asked else ()):
+        text = f"{text[:start]} {text[end:]}"
+    return is_telling(text)
 
 
 def _share_held(terms: list[str], keywords: KeywordIndex, rows: int) -> Floats:

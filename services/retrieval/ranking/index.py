@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from afterlog.projections.embedding.port import Vectors
 from afterlog.projections.text.terms import Analyser
 from afterlog.services.retrieval.ranking.conversation import Conversation
 from afterlog.services.retrieval.ranking.evidence import Evidence, gather
-from afterlog.services.retrieval.ranking.features import Features, features, has_signal
+from afterlog.services.retrieval.ranking.features import features, has_signal, wording_features
 from afterlog.services.retrieval.ranking.keywords import KeywordIndex
-from afterlog.services.retrieval.ranking.model import Document, Floats, Mask, Query, Rows, Scored
+from afterlog.services.retrieval.ranking.likeness import SEEDS, likeness_features
+from afterlog.services.retrieval.ranking.model import Document, Features, Mask, Query, Scored
+from afterlog.services.retrieval.ranking.periods import Calendar
 from afterlog.services.retrieval.ranking.relevance import relevance
-from afterlog.services.retrieval.ranking.scoring import best_rows, score_parts, total
+from afterlog.services.retrieval.ranking.scoring import Scores, best_rows
 from afterlog.services.retrieval.ranking.vectors import VectorTable
 
 
@@ -23,6 +23,8 @@ class SearchIndex:
         self._keywords = KeywordIndex()
         self._vectors = VectorTable()
         self._conversation = Conversation()
+        self._calendar = Calendar()
+        self._wording: Features = {}
 
     def __len__(self) -> int:
         return len(self._conversation)
@@ -39,6 +41,8 @@ class SearchIndex:
             terms = analyser.terms(document.text)
             self._keywords.add(row, terms)
             self._conversation.add(document, terms)
+            self._calendar.add(document)
+        self._wording = {}
 
     def set_vectors(self, row: int, vectors: Vectors) -> None:
         """Gives a row its vectors, in place of any that it had."""
@@ -54,24 +58,31 @@ class SearchIndex:
         """
         if not len(self) or limit <= 0:
             return []
-        evidence, shape = self._evidence(query), self._conversation.shape()
+        evidence, shape = self.evidence(query), self._conversation.shape()
         found = has_signal(evidence, shape)
         if allowed is not None:
             found &= allowed
-        parts = score_parts(features(query, evidence, shape), evidence, found)
-        scores = total(parts)
-        rows = best_rows(scores, shape.at, found, limit)
-        columns = (scores[rows].tolist(), relevance(evidence, shape, rows).tolist())
-        return list(map(Scored, rows.tolist(), *columns, _explanations(parts, rows)))
+        scores, _ = self._score(query, evidence, found)
+        scores.adjust(query, evidence, found)
+        rows = best_rows(scores.total, shape.at, found, limit)
+        columns = (scores.total[rows].tolist(), relevance(evidence, shape, rows).tolist())
+        return list(map(Scored, rows.tolist(), *columns, scores.explain(rows)))
 
     def features(self, query: Query) -> Features:
         """The unweighted features of every row, for fitting the weights."""
-        return features(query, self._evidence(query), self._conversation.shape())
+        evidence = self.evidence(query)
+        return self._score(query, evidence, has_signal(evidence, self._conversation.shape()))[1]
 
-    def _evidence(self, query: Query) -> Evidence:
-        return gather(query, self._keywords, self._vectors, self._conversation)
+    def evidence(self, query: Query) -> Evidence:
+        return gather(query, self._keywords, self._vectors, self._conversation, self._calendar)
 
-
-def _explanations(parts: dict[str, Floats], rows: Rows) -> list[dict[str, float]]:
-    table = np.array([part[rows] for part in parts.values()]).T.tolist()
-    return [{name: x for name, x in zip(parts, line, strict=True) if x} for line in table]
+    def _score(self, query: Query, evidence: Evidence, found: Mask) -> tuple[Scores, Features]:
+        shape = self._conversation.shape()
+        self._wording = self._wording or wording_features(shape)
+        known = features(query, evidence, shape) | self._wording
+        scores = Scores(shape)
+        scores.weigh(known)
+        seeds = best_rows(scores.total, shape.at, found & evidence.has_vector, SEEDS)
+        alike = likeness_features(seeds, scores.total, self._vectors, shape) if len(seeds) else {}
+        scores.weigh(alike)
+        return scores, known | alike

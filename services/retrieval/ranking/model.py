@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,11 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Features = dict[str, NDArray[Any]]
+"""For each feature, its value in every row. A feature that is left out is zero throughout."""
+
+DAY = 86_400_000_000
+"""In microseconds."""
 
 Recency = Literal["ties", "decay", "steps"]
 """How much age counts. recency.py has the formulas."""
@@ -45,7 +50,7 @@ class Query:
     now: datetime
     session: str | None = None
     window: tuple[int, int] | None = None
-    """The time asked about, as `start <= at < end`. It raises scores and filters nothing."""
+    """`start <= at < end`, in place of any time that the text names. It filters nothing."""
     related: Collection[int] = ()
     """The rows that the relation graph reached from what the query names."""
     recency: Recency = "ties"

@@ -6,10 +6,8 @@ its session. Relevance looks only at the document's own words, and at the questi
 
 import numpy as np
 
-from afterlog.services.retrieval.ranking.conversation import Shape
+from afterlog.services.retrieval.ranking.conversation import Shape, take
 from afterlog.services.retrieval.ranking.evidence import Evidence
-from afterlog.services.retrieval.ranking.features import take
-from afterlog.services.retrieval.ranking.keywords import Matches
 from afterlog.services.retrieval.ranking.model import Floats, Rows
 
 RELEVANT = 0.3
@@ -18,16 +16,13 @@ RELEVANT = 0.3
 _ANSWER = 0.9
 """How much of a question's relevance passes to the turn that answers it."""
 
-_UNSEEN_DOCUMENTS = 50
-"""Assumed to hold none of the terms. Otherwise every term of a tiny history would look common."""
-
 _LENIENCE = 0.7
 """Without a vector, the share of terms has to speak for paraphrases too, so it is rounded up."""
 
 
 def relevance(evidence: Evidence, shape: Shape, rows: Rows) -> Floats:
     """For these rows."""
-    share = _share_of_terms(evidence.matches, len(shape.at))
+    share = evidence.coverage
     own = _own(evidence, share, rows)
     before = shape.previous[rows]
     asked = _own(evidence, share, before) * take(shape.asks, before)
@@ -41,9 +36,3 @@ def _own(evidence: Evidence, share: Floats, rows: Rows) -> Floats:
         evidence.has_vector[rows], words + meaning - words * meaning, words**_LENIENCE
     )
     return np.where(evidence.identifiers[rows] > 0, 1.0, either)
-
-
-def _share_of_terms(matches: Matches, documents: int) -> Floats:
-    """How much of the query each document holds, counting rare terms for more."""
-    values = matches.term_values(documents + _UNSEEN_DOCUMENTS)
-    return matches.total(values[matches.terms], documents) / max(float(values.sum()), 1e-9)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afterlog.projections.embedding.port import Vectors
-from afterlog.services.retrieval.ranking.model import Floats
+from afterlog.services.retrieval.ranking.model import Floats, Rows
 
 NO_VECTOR = -np.inf
 
@@ -48,6 +48,14 @@ class VectorTable:
         cosines = self._products(whole) * self._scales[: self._size] / np.linalg.norm(whole)
         np.maximum.at(best, self._owners[: self._size], cosines)
         return best
+
+    def blend(self, rows: Rows, weights: Floats) -> NDArray[np.float32]:
+        """A weighted sum of the directions of these rows."""
+        total = np.zeros(self._vectors.shape[1])
+        for row, weight in zip(rows.tolist(), weights.tolist(), strict=True):
+            whole = self._vectors[: self._size][self._owners[: self._size] == row].sum(axis=0)
+            total += whole * (weight / max(float(np.sqrt(whole @ whole)), 1))
+        return total.astype(np.float32)
 
     def _products(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
         # vecdot takes one short dot product for each row. A matrix product may wake BLAS's threads.

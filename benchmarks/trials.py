@@ -1,0 +1,64 @@
+"""The public sets' questions, put to the index directly. For fitting, which needs its features."""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from afterlog.projections.embedding.description import DEFAULT_MODEL
+from afterlog.projections.embedding.port import Embedder
+from afterlog.services.retrieval.ranking import Document, Query, SearchIndex
+from afterlog.streams.times import to_micros
+from benchmarks.datasets import DataSet, Json, Question
+from benchmarks.vector_cache import DEFAULT_FOLDER, remembering_embedder
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One question, ready to be asked of its history."""
+
+    messages: list[Json]
+    index: SearchIndex
+    question: Question
+    query: Query
+
+
+@dataclass(frozen=True)
+class Corpus:
+    folder: Path
+    embedder: Embedder
+
+    def trials(self, data_set: DataSet, *, held_out: bool, with_vectors: bool) -> Iterator[Trial]:
+        for history in data_set.load(self.folder):
+            if history.held_out == held_out:
+                index = self.index(history.messages, with_vectors)
+                for question in history.questions:
+                    query = self.query(question.text, question.now, with_vectors)
+                    yield Trial(history.messages, index, question, query)
+
+    def query(self, text: str, now: datetime, with_vectors: bool) -> Query:
+        return Query(text, self.embedder.embed_query(text) if with_vectors else None, now)
+
+    def index(self, messages: list[Json], with_vectors: bool) -> SearchIndex:
+        index = SearchIndex()
+        index.extend([_document(message) for message in messages])
+        texts = [message["content"] for message in messages] if with_vectors else []
+        for row, vectors in enumerate(self.embedder.embed_all(texts)):
+            index.set_vectors(row, vectors)
+        return index
+
+
+def corpus_from_arguments(description: str) -> Corpus:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path, help="the folder of the public data sets")
+    parser.add_argument("--cache", type=Path, default=DEFAULT_FOLDER, help="where to keep vectors")
+    arguments = parser.parse_args()
+    return Corpus(arguments.folder, remembering_embedder(DEFAULT_MODEL, arguments.cache))
+
+
+def _document(message: Json) -> Document:
+    at = datetime.fromisoformat(message["at"])
+    offset = int(at.utcoffset().total_seconds())
+    text, role, session = message["content"], message["role"], message["session"]
+    return Document("message", text, role, message.get("name"), session, to_micros(at), offset)
