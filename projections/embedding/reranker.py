@@ -1,6 +1,7 @@
 """A cross-encoder, which reads a query and a text together and says whether the one answers."""
 
 import asyncio
+import importlib
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -46,10 +47,9 @@ class Reranker:
 
 class CrossEncoder:
     def __init__(self, model: Any) -> None:
-        from torch.nn import Identity  # type: ignore[import-not-found, unused-ignore]
-
         self._model = model
-        self._model.activation_fn = Identity()  # Otherwise some models give chances, not log odds.
+        # Otherwise some models give chances, and not log odds.
+        self._model.activation_fn = importlib.import_module("torch.nn").Identity()
         self._multilingual = is_multilingual(model.tokenizer.get_vocab())
 
     def judge(self, query: str, texts: Mapping[int, str]) -> dict[int, float]:

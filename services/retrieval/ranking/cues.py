@@ -39,7 +39,8 @@ class Detail(IntFlag):
 _ASKS_FOR = {
     Detail.TIME: re.compile(
         r"\bwhen (?:did|do|does|is|was|were|are|will|has|have)\b|how long"
-        r"|(?:what|which) (?:year|month|day|date|time)\b|哪一?[天年]|什么时[候间]|几[号月点]|何时|多久"
+        r"|(?:what|which) (?:year|month|day|date|time)\b"
+        r"|哪一?[天年]|什么时[候间]|几[号月点]|何时|多久"
     ),
     Detail.NUMBER: re.compile(r"how (?:many|much|long|old)\b|多少|几[个次件岁天]"),
     Detail.NAME: re.compile(r"\b(?:where|who|which|names?|called)\b|谁|叫什么"),

@@ -73,9 +73,10 @@ def _literal_lift(scores: Floats, evidence: Evidence, found: Mask) -> Floats:
     if keywords.any():
         leaders = np.flatnonzero(keywords == keywords.max())[::-1]
         best = leaders[scores[leaders].argmax()]
+        as_close = evidence.cosines[best] if evidence.has_vector[best] else _SIMILAR_COSINE
         weaker = (
             (keywords <= keywords[best] / 2)
-            & (evidence.cosines <= max(evidence.cosines[best], _SIMILAR_COSINE))
+            & (evidence.cosines <= as_close)
             & (evidence.identifiers <= evidence.identifiers[best])
         )
         lift[best] = max(0, scores[weaker & found].max(initial=-np.inf) + _MARGIN - scores[best])
