@@ -11,6 +11,7 @@ from afterlog.projections.extraction.reader import read_turn
 
 AT = datetime(2026, 3, 2, tzinfo=UTC)
 ORDER, TICKET, TRACKING = "order_id", "ticket_id", "tracking_id"
+TYPES = (ORDER, TICKET, TRACKING, "email", "phone")
 US, CN = "+14155550132", "+8613800138000"
 
 
@@ -25,7 +26,9 @@ def claims(*lines):
         role = "assistant" if line.startswith(">") else "user"
         reading = read_turn(Turn(role, line.removeprefix(">"), AT), dialogue)
         dialogue = json.loads(json.dumps(reading.dialogue))
-        found += [(claim.attribute, claim.value) for claim in reading.claims]
+        found += [
+            (claim.attribute, claim.value) for claim in reading.claims if claim.attribute in TYPES
+        ]
     return found
 
 
@@ -111,7 +114,7 @@ def test_each_value_takes_its_own_label():
     ],
 )
 def test_other_numbers_are_not_identifiers(text):
-    assert read(text).entities == ()
+    assert [entity for entity in read(text).entities if entity.type in TYPES] == []
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from afterlog.projections.extraction.folding import fold
 from afterlog.projections.extraction.identifiers.candidates import CONTACTS, IDS
 from afterlog.projections.extraction.identifiers.labels import LINK, Label, find_names
 from afterlog.projections.extraction.languages import in_any_language
@@ -58,21 +57,21 @@ def with_question(dialogue: Dialogue, question: Question) -> Dialogue:
     return dialogue
 
 
-def after_agent(question: Question, text: str) -> Question:
-    # Lower-casing is enough for the hint, and much cheaper than folding.
-    asked = _asked_in(fold(text[-_TAIL:])) if _HINT.search(text[-_TAIL:].lower()) else _NONE
+def after_agent(question: Question, folded: str) -> Question:
+    tail = folded[-_TAIL:]
+    asked = _asked_in(tail) if _HINT.search(tail) else _NONE
     if asked.kinds:
         # An agent may spread one request over several messages.
         earlier = () if question.replied else question.kinds
         return asked._replace(kinds=tuple(dict.fromkeys(asked.kinds + earlier)))
-    if not question.is_open or (question.replied and ("?" in text or "？" in text)):
+    if not question.is_open or (question.replied and "?" in folded):
         return _NONE
     return question._replace(age=question.age + 1)
 
 
-def after_user(question: Question, text: str, given: Sequence[str]) -> Question:
+def after_user(question: Question, folded: str, given: Sequence[str]) -> Question:
     """`given` are the types of the values in the user's turn."""
-    if not given and (announced := _announced(text)):
+    if not given and (announced := _announced(folded[-48:].rstrip())):
         return Question(tuple(dict.fromkeys((announced, *question.kinds))), replied=True)
     if not question.is_open:
         return question
@@ -84,12 +83,10 @@ def after_user(question: Question, text: str, given: Sequence[str]) -> Question:
     )
 
 
-def _announced(text: str) -> str | None:
+def _announced(folded: str) -> str | None:
     """People send "my order number is" or "I have the order number", and then the number."""
-    tail = text[-48:].lower()
-    if not _HINT.search(tail):
+    if not _HINT.search(folded):
         return None
-    folded = fold(tail).rstrip()
     names = find_names(folded)
     if not names or names[-1].kind not in IDS or not _ONLY_LINKS.fullmatch(folded, names[-1].end):
         return None

@@ -3,35 +3,36 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from afterlog.projections.extraction.folding import fold
 from afterlog.projections.extraction.identifiers import ownership, questions
 from afterlog.projections.extraction.identifiers.candidates import CONTACTS, IDS, find_candidates
 from afterlog.projections.extraction.identifiers.found import CONFIDENCE, Found
 from afterlog.projections.extraction.identifiers.resolution import resolve
 from afterlog.projections.extraction.identifiers.shapes import normalise
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Reading, Turn
+from afterlog.projections.extraction.vocabulary import described
 
 _HINT = re.compile(r"[@＠]|\d(?:[\dA-Za-z-]|(?<=[A-Za-z-]\d))")
 _IMPORTANCE = 7
+_OF_ACCOUNTS = {"account": "account_id", "username": "username", "postcode": "postcode"}
 
 
-def read_identifiers(turn: Turn, dialogue: Dialogue) -> Reading:
+def read_identifiers(turn: Turn, folded: str, dialogue: Dialogue) -> Reading:
     question = questions.open_question(dialogue)
     from_user = turn.role == "user"
     found: list[Found] = []
     entities: tuple[Entity, ...] = ()
     claims: tuple[Claim, ...] = ()
     if _HINT.search(turn.text):
-        folded = fold(turn.text)
         found = resolve(
             folded, list(find_candidates(folded)), question if from_user else questions.Question()
         )
         entities = tuple(_entity(each) for each in found if each.kind in IDS + CONTACTS)
-        claims = tuple(_claims(folded, found, question)) if from_user else ()
+        if from_user:
+            claims = (*_claims(folded, found, question), *_account_claims(turn, folded, found))
     if from_user:
-        question = questions.after_user(question, turn.text, [each.kind for each in found])
+        question = questions.after_user(question, folded, [each.kind for each in found])
     elif turn.role == "assistant":
-        question = questions.after_agent(question, turn.text)
+        question = questions.after_agent(question, folded)
     return Reading(questions.with_question(dialogue, question), entities, claims)
 
 
@@ -60,6 +61,22 @@ def _claims(folded: str, found: Sequence[Found], question: questions.Question) -
                 confidence=entity.confidence,
                 importance=_IMPORTANCE,
             )
+
+
+def _account_claims(turn: Turn, folded: str, found: Sequence[Found]) -> Iterator[Claim]:
+    after = 0
+    for each in found:
+        _, _, start, end = each.candidate
+        if (
+            each.kind in _OF_ACCOUNTS
+            and each.rule in ("labelled", "answer")
+            and ownership.is_current(folded, each, after)
+            and not ownership.is_anothers(folded, each, after)
+        ):
+            rule, confidence = f"identifier.{each.rule}", CONFIDENCE[each.rule]
+            said = (_OF_ACCOUNTS[each.kind], turn.text[start:end], start, end)
+            yield described(Claim(*said, rule=rule, confidence=confidence))
+        after = end
 
 
 def _given(folded: str, found: Sequence[Found], question: questions.Question) -> Iterator[Found]:

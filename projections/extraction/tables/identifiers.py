@@ -1,9 +1,4 @@
-"""The form of a language's table. The rules hold no words of their own.
-
-Entries are regular expressions over folded text (see `folding`), so they are in lower case. All
-languages apply to every turn, since people mix them. A new family of rules adds its own section
-to `Language`.
-"""
+"""The form of the tables that the identifier rules read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Grammar:
-    """Wording that any rule may need."""
+    """The wording around a value."""
 
     request: str
     """Makes a sentence ask for something, with or without a question mark."""
@@ -37,8 +32,8 @@ class IdentifierWords:
     names: Mapping[str, str]
     """By type, what can only be its name: "order number".
 
-    The types account, username, postcode and other are never reported. They are here so that
-    their values are not taken for anything else.
+    The type `other` is never reported. It is here so that its values are not taken for anything
+    else.
     """
     hint: str
     """Short literals, one of which is in every name. A turn with none asks for no identifier."""
@@ -59,9 +54,3 @@ class IdentifierWords:
     phone_region: str
     phone_shape: str
     """How that region's numbers are written without a country code."""
-
-
-@dataclass(frozen=True, slots=True)
-class Language:
-    grammar: Grammar
-    identifiers: IdentifierWords

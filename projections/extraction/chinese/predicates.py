@@ -1,0 +1,156 @@
+"""Chinese predicates of who someone is, and of what they like or must do without."""
+
+from afterlog.projections.extraction.chinese.lexicon import (
+    AILMENT,
+    ANIMAL,
+    BELONGING,
+    DIET,
+    JOB,
+    LANGUAGE,
+    PASTIME,
+    SIZE,
+    TIER,
+)
+from afterlog.projections.extraction.chinese.questions import ANSWERS, ASKED, ASKED_HINT
+from afterlog.projections.extraction.patterns import Table
+from afterlog.projections.extraction.tables.statements import Frame, Predicates, Shape
+from afterlog.projections.extraction.tables.syntax import Cue
+
+
+def _changed(attribute: str, shape: Shape) -> Frame:
+    return Frame(attribute, shape, cues=Cue.CORRECTION)
+
+
+_LIKES, _DISLIKES = Frame("likes", denied="dislikes"), Frame("dislikes")
+_AVOIDS, _ALLERGY = Frame("avoids", "items"), Frame("allergy", "items")
+_HOME, _EMPLOYER = Frame("home", "proper"), Frame("employer", "proper")
+_JOB, _ADDRESS = Frame("job", "exact"), Frame("address", "address")
+_CONDITION, _DIET = Frame("condition", "term"), Frame("diet", "term")
+
+_END = r"(?=[了的啦呀啊哦呢]*$)"
+_ONE = r"(?:一?[名个位])?"
+_COUNT = r"(?:[一两二三四五几\d]{0,2}[只条辆台套架艘把箱群部]|一?个|一些)"
+_CHANGE = r"(?:[改换变][成为到]|[提调升加涨降减缩增][高低整加少]?[到至为成]|改了?)了?"
+_VERY = r"(?:[也都会就很挺]|有点儿?|有些|严重|特别|非常|比较|轻微|重度|一直|容易)*"
+_THING = r"([^的了我你他她]{1,20}?)"
+_CONSUME = r"(?:[吃喝穿](?![的着]))?"
+_TITLE = rf"((?:(?![的来找想要问给帮])[\u4e00-\u9fffa-z]){{0,5}}?{JOB})"
+_YEARS = r"(\d{1,2}|[二三四五六七八九]?十[一二三四五六七八九]?|[两三四五六七八九])"
+_PLACE = r"([^在]{2,14}?)"
+
+_ATTRIBUTES = (
+    (_changed("name", "name"), rf"(?:名字|姓名){_CHANGE}|改名[叫为]?"),
+    (Frame("name", "name"), r"(?:名字|姓名|全名)(?:[是叫为:]|叫做)"),
+    (
+        _changed("budget", "money"),
+        rf"总?预算(?:从.{{1,8}}?)?(?:现在|已经)?{_CHANGE}|预算现在[是有]?|新的?预算[是为:]?",
+    ),
+    (Frame("budget", "money"), r"总?预算(?:大概|大约|最多|也就|就|只|控制)*[是有在为:]?"),
+    (_changed("address", "address"), rf"(?:收[货件])?地址{_CHANGE}|新的?(?:收[货件])?地址[是为:]?"),
+    (_ADDRESS, r"(?:收[货件]|家庭|邮寄)?[地住]址[是为在:]?"),
+    (Frame("birthday", "birthday"), r"(?:生日|出生日期)[是在为:]?"),
+    (Frame("hometown", "proper"), r"(?:老家|家乡|籍贯)[是在]+"),
+    (Frame("job", "exact"), rf"(?:职业|工作)是{_ONE}{_TITLE}"),
+    (Frame("hobby", "items"), r"(?:业余|兴趣)?爱好(?:就?是|有|:)?(?!者)"),
+    (Frame("shoe_size", "exact"), rf"(?:鞋码|鞋子?的?尺码)[是为:]?({SIZE})"),
+    (Frame("size", "exact"), rf"(?:尺码|码数)[是为:]?({SIZE})"),
+    (Frame("language", "exact"), rf"母语是({LANGUAGE})"),
+    (Frame("membership", "term"), rf"会员(?:等级|级别)?[是为:]({TIER})"),
+    (Frame("age", "exact"), rf"年龄[是为:]?{_YEARS}"),
+    (_ALLERGY, r"过敏[原源][是有:]"),
+    (_LIKES, r"最爱就?是"),
+)
+
+_TASTES = (
+    (Frame("allergy", "items", cues=Cue.NOT), rf"对?{_THING}(?:已经|并|也)?(?:不再?|没有)过敏"),
+    (_ALLERGY, rf"(?:对|一?[吃喝碰用]|有(?!点|些))(?:严重的)?{_THING}{_VERY}有?过敏(?!性)"),
+    (
+        _CONDITION,
+        rf"(?:患有|患了?|得了|有|是|确诊了?|查出了?|在)?{_ONE}(?:严重的?|轻[度微]的?|点儿?)?({AILMENT})(?!药|科|医)",
+    ),
+    (Frame("condition", "term", cues=Cue.NOT), rf"没有?({AILMENT})"),
+    (_DIET, rf"(?:是{_ONE}|只?吃|在?坚持)({DIET})|只?(吃素)(?!菜)"),
+    (
+        _AVOIDS,
+        r"(?:不能|不可以|不敢|没法)[吃喝碰](?![到完饱上得太])|[吃喝]不[了得]|忌口?(?!讳)|戒(?:掉了?|了)|戒(?=[烟酒糖])",
+    ),
+    (_AVOIDS, rf"{_THING}(?<!什么)(?:一点儿?)?[都也]?(?:不能[吃喝碰]|[吃喝]不了){_END}"),
+    (Frame("requires", "exact"), r"(?:需要|必须有?|坐|用)(轮椅|无障碍(?:通道|设施|房间)?|助听器)"),
+    (
+        _DISLIKES,
+        rf"(?:讨厌|厌恶|反感|受不了|接受不了|不能接受|害怕|怕(?=[辣冷热吵狗猫高水]{_END})){_CONSUME}",
+    ),
+    (_DISLIKES, rf"对{_THING}{_VERY}(?:不太?感兴趣|没有?(?:什么|啥)?兴趣|无感|反感)"),
+    (_LIKES, rf"对{_THING}{_VERY}(?:感兴趣|有兴趣|情有独钟|着迷)"),
+    (_LIKES, r"(?:喜欢|爱)[吃喝看听玩用穿]?的[^是]{0,4}是"),
+    (
+        _LIKES,
+        rf"(?:喜欢上?|喜爱|[热酷偏钟]爱|偏好|倾向于?|中意|迷上)了?{_CONSUME}|爱[吃喝穿](?![的着])|爱(?=[看听玩打跑逛])",
+    ),
+    (_LIKES, rf"只[吃喝穿](?![了过])|是{_ONE}{_THING}(?:爱好者|迷|控|的粉丝){_END}"),
+    (Frame("", "items", denied="avoids"), r"吃(?![了饭的得到完饱])|[喝沾](?=酒)"),
+    (Frame("", "items", denied="dislikes"), r"[喝穿](?![了的得到完])|抽(?=烟)"),
+)
+
+_VERBS = Table(
+    *_ATTRIBUTES,
+    (Frame("name", "name"), r"(?:名字)?(?:叫做?|名叫)"),
+    (_ADDRESS, r"(?:住在?|家在)(?=.{2,40}\d(?:号|室|弄))"),
+    (_changed("address", "address"), r"搬家?[到去]了?(?=.{2,40}\d(?:号|室|弄))"),
+    (_changed("home", "proper"), r"(?:从.{2,8}?)?(?:搬家?[到去来至]|移居到?|迁到)了?"),
+    (
+        _HOME,
+        rf"家?(?:居?住在|定居在?|生活在)|家[住在]|在{_PLACE}(?:住|生活|定居|居住){_END}|住(?=.{{2,3}}$)",
+    ),
+    (Frame("hometown", "proper"), rf"来自|是([^个的一]{{2,4}}?)人{_END}|在{_PLACE}长大"),
+    (_changed("employer", "proper"), r"(?:跳槽[到去]|入职|换工作[到去])了?"),
+    (Frame("employer", "proper", cues=Cue.ENDED), rf"从{_PLACE}(?:离职|辞职|退休)"),
+    (
+        _EMPLOYER,
+        rf"在{_PLACE}(?:工作(?!过|日)|上班|任职|实习|[当做](?={_TITLE}))|(?:就职|任职|供职)于",
+    ),
+    (Frame("school", "proper"), r"在(.{2,12}?(?:大学|学院|中学))(?:读|上学|念)|就读于"),
+    (Frame("membership", "term"), rf"是(?:你们|咱们)?家?的?({TIER})(?:会员|用户|客户)"),
+    (_JOB, rf"(?:[是当做]){_ONE}{_TITLE}{_END}|(退休)了"),
+    (
+        Frame("age", "exact"),
+        rf"(?:今年)?(?:都|已经|刚满?)?{_YEARS}周?岁(?:[了啦半]|$)|今年{_YEARS}{_END}",
+    ),
+    (Frame("birthday", "birthday"), r"(?:出生|生)于|是?(.{4,12}?)出生"),
+    (Frame("language", "exact"), rf"只会?[说讲懂]({LANGUAGE})"),
+    (Frame("speaks", "items"), rf"(?:会[说讲]?|能[说讲])(?={LANGUAGE})"),
+    (Frame("shoe_size", "exact"), rf"穿({SIZE})[码号]?的?鞋"),
+    (Frame("size", "exact"), rf"穿的?是?({SIZE})(?:[码号]|{_END})"),
+    (Frame("pet", "term"), rf"(?:养[了着]?{_COUNT}?|有{_COUNT})({ANIMAL})(?:{_END}|[叫和])"),
+    (Frame("owns", "exact"), rf"(?:拥?有{_COUNT}|开的是{_COUNT}?)([^的]{{0,4}}?{BELONGING}){_END}"),
+    (Frame("hobby", "term"), rf"(?:[打踢弹练下]|坚持|(?<=经常)|(?<=每天))({PASTIME}){_END}"),
+    *_TASTES,
+    (_ALLERGY, rf"(?![也都会就很挺有不没对可好容皮])([^的了我你他她]{{1,8}}?){_VERY}过敏{_END}"),
+    (Frame("name", "evident_name"), r"是(?=.{2,3}$|[a-z ]+$)"),
+)
+
+_ALONE = Table(
+    (_changed("budget", "money"), rf"(?:请|帮我|麻烦|就)*把(?:我的)?预算{_CHANGE}"),
+    (_changed("address", "address"), rf"(?:请|帮我|麻烦)*把(?:我的)?(?:收[货件])?地址{_CHANGE}"),
+    (_ADDRESS, r"(?:请|帮我|麻烦|就|改)*[寄送发][到至往]"),
+    (Frame("name", "name"), r"(?:你|您|请|可以|就|大家都)*叫我(?=.{2,4}(?:就[行好]|吧|$))"),
+    (Frame("language", "exact"), rf"请?[用说讲]({LANGUAGE})(?:回复|回答|交流|沟通|[跟和]我)"),
+    (_LIKES, r"([^的了我你他她]{1,12}?)是我的?最(?:爱|喜欢的)"),
+    (_AVOIDS, r"(?:请|千万)?(?:不要|别)[放加](?=[香葱蒜姜辣糖花味])"),
+)
+
+PREDICATES = Predicates(
+    verbs=_VERBS,
+    after_be=Table(),
+    after_have=Table(),
+    owned=Table(*_ATTRIBUTES),
+    alone=_ALONE,
+    sequels={"employer": Table((_JOB, rf"{_TITLE}{_END}"))},
+    asked_hint=ASKED_HINT,
+    asked=ASKED,
+    answers=ANSWERS,
+    answer_lead=r" *(?:好的|嗯+|哦|有的?|就?是|我是|我叫|叫|大概|一般)*",
+    answer_end=r"[的了吧啊呀哦]? *(?:$|[,;|/\n.!。(]|谢谢|左右|以内|过敏|\S*[\d@])",
+    not_an_answer=r"旧|原来|以前|之前|不是|错|[他她]",
+    revision=r"(?:不对|哦|那|还是|请|帮我|就)*(?:改[成为到]|换成|应该是|我是说|其实是|说错了是?)",
+)

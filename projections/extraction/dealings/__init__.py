@@ -1,0 +1,1 @@
+"""What the customer asks for and consents to, and what the agent promises, does or refuses."""

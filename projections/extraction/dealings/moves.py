@@ -1,0 +1,80 @@
+"""Finds the clauses that do something about an action: ask for it, promise it, refuse it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from afterlog.projections.extraction.clauses import Clause
+from afterlog.projections.extraction.passage import Passage
+from afterlog.projections.extraction.patterns import Hit, Table, compiled
+from afterlog.projections.extraction.tables.syntax import Cue, Mood
+
+
+class Move(NamedTuple):
+    state: str
+    action: str
+    """Empty for "that" or "it"."""
+    clause: Clause
+    action_end: int
+
+
+def find_moves(passage: Passage, by_user: bool) -> Iterator[Move]:
+    for clause in passage.clauses:
+        if clause.mood not in (Mood.STATED, Mood.ASKED) or clause.cues & Cue.HEDGED:
+            continue
+        words = clause.language.dealings
+        leads = words.user_leads if by_user else words.agent_leads
+        move = _led(passage, clause, leads) or _passive(passage, clause)
+        if not move or (move.state == "offered") != (clause.mood is Mood.ASKED):
+            continue
+        yield move
+        yield from _joined(passage, move)
+
+
+def _led(passage: Passage, clause: Clause, leads: Table[str]) -> Move | None:
+    lead = leads.match(passage.folded, clause.start, clause.end)
+    if not lead or not lead.meaning:
+        return None
+    action = _action_at(passage, clause, lead.end)
+    if not action:
+        return None
+    general = compiled(clause.language.dealings.general)
+    if lead.meaning == "refused" and general.match(passage.folded, action.end, clause.end):
+        return None
+    return Move(lead.meaning, action.meaning, clause, action.end)
+
+
+def _joined(passage: Passage, move: Move) -> Iterator[Move]:
+    """As in "I'll cancel the order and refund you"."""
+    clause = move.clause
+    also = compiled(clause.language.dealings.also)
+    for link in also.finditer(passage.folded, move.action_end, clause.end):
+        action = _action_at(passage, clause, link.end())
+        if action and action.meaning not in ("", move.action):
+            yield Move(move.state, action.meaning, clause, action.end)
+
+
+def _action_at(passage: Passage, clause: Clause, start: int) -> Hit[str] | None:
+    words = clause.language.dealings
+    gap = compiled(words.before_action).match(passage.folded, start, clause.end)
+    for position in (gap.end(), start) if gap else (start,):
+        action = words.actions.match(passage.folded, position, clause.end)
+        if action:
+            topic = compiled(words.not_an_action).match(passage.folded, action.end, clause.end)
+            return None if topic else action
+    return None
+
+
+def _passive(passage: Passage, clause: Clause) -> Move | None:
+    """As in "Your refund has been issued" and "It was approved"."""
+    words, folded = clause.language.dealings, passage.folded
+    if pronoun := compiled(words.pronoun).match(folded, clause.start, clause.end):
+        outcome = words.outcomes.match(folded, pronoun.end(), clause.end)
+        if outcome:
+            return Move(outcome.meaning, "", clause, pronoun.end())
+    subject = compiled(words.subject).match(folded, clause.start, clause.end)
+    noun = subject and words.nouns.match(folded, subject.end(), clause.end)
+    if not noun:
+        return None
+    gap = compiled(words.after_subject).match(folded, noun.end, clause.end)
+    outcome = words.outcomes.match(folded, gap.end() if gap else noun.end, clause.end)
+    return Move(outcome.meaning, noun.meaning, clause, noun.end) if outcome else None

@@ -1,0 +1,138 @@
+"""Turns moves into requests, commitments and authorisations, and follows them through a session."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from afterlog.projections.extraction.dealings.moves import Move, find_moves
+from afterlog.projections.extraction.dealings.terms import due_date, terms_of
+from afterlog.projections.extraction.dialogue import carrying
+from afterlog.projections.extraction.languages import language_of
+from afterlog.projections.extraction.model import Claim, Dialogue, Reading
+from afterlog.projections.extraction.passage import Passage
+from afterlog.projections.extraction.patterns import compiled
+from afterlog.projections.extraction.tables.dealings import DealingWords
+from afterlog.projections.extraction.vocabulary import described
+
+_OPEN = "open"
+"""By kind, the latest actions that are not settled, oldest first."""
+_OFFER = "offer"
+"""The terms that the agent has just asked the user to consent to."""
+_REMEMBERED = 3
+_LONGEST_CONSENT = 200
+
+
+def read_user_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
+    claims = list(_consent(passage, dialogue[_OFFER])) if _OFFER in dialogue else []
+    if _may_deal(passage, dialogue):
+        for move in find_moves(passage, by_user=True):
+            claims += _user_claims(passage, move, dialogue)
+    return Reading(_followed(carrying(dialogue, _OFFER, None), claims), claims=tuple(claims))
+
+
+def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
+    claims: list[Claim] = []
+    offers = []
+    if _may_deal(passage, dialogue):
+        for move in find_moves(passage, by_user=False):
+            if move.state == "offered":
+                offers.append(move)
+            else:
+                claims += _agent_claims(passage, move, dialogue)
+    if offers or "?" in passage.folded:
+        dialogue = carrying(dialogue, _OFFER, _offer(passage, offers, dialogue))
+    return Reading(_followed(dialogue, claims), claims=tuple(claims))
+
+
+def _words(passage: Passage) -> DealingWords:
+    return language_of(passage.folded, 0, len(passage.folded)).dealings
+
+
+def _may_deal(passage: Passage, dialogue: Dialogue) -> bool:
+    words = _words(passage)
+    return bool(
+        compiled(words.hint).search(passage.folded)
+        or (_OPEN in dialogue and compiled(words.pronoun_hint).search(passage.folded))
+    )
+
+
+def _latest(dialogue: Dialogue, kind: str) -> str:
+    return str(dialogue.get(_OPEN, {}).get(kind, [""])[-1])
+
+
+def _user_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[Claim]:
+    if move.state == "authorised":
+        if move.action:
+            yield _claim(passage, move, "authorisation", "", "stated")
+    elif move.state == "open":
+        if move.action:
+            yield _claim(passage, move, "request", "open", "made")
+    elif move.state != "promised" and (action := move.action or _latest(dialogue, "request")):
+        yield _claim(passage, move._replace(action=action), "request", move.state, "moved")
+
+
+def _agent_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[Claim]:
+    """A move with nothing to move is harmless, and it may be in an earlier session."""
+    promised, requested = _latest(dialogue, "commitment"), _latest(dialogue, "request")
+    # "I can't do that" is about what is being discussed, and an older promise stands.
+    action = move.action or dialogue.get(_OPEN, {}).get("latest", "")
+    if not action or not (move.action or promised or requested):
+        return
+    named, move = bool(move.action), move._replace(action=action)
+    if move.state == "promised":
+        if named or action == requested:
+            claim = _claim(passage, move, "commitment", "open", "made")
+            yield replace(claim, due=due_date(passage, move))
+            yield _claim(passage, move, "request", "approved", "moved")
+        return
+    yield _claim(passage, move, "request", move.state, "moved")
+    if move.state != "approved":
+        state = "revoked" if move.state == "refused" else move.state
+        yield _claim(passage, move, "commitment", state, "moved")
+
+
+def _claim(passage: Passage, move: Move, kind: str, state: str, rule: str) -> Claim:
+    span = move.clause.start, move.clause.end
+    return _claim_of(terms_of(passage, move), span, kind, state, rule)
+
+
+def _claim_of(
+    terms: dict[str, str], span: tuple[int, int], kind: str, state: str, rule: str
+) -> Claim:
+    value = f"{terms['action']} {terms.get('reference', '')}".strip()
+    details = tuple(terms.items())
+    return described(
+        Claim(kind, value, *span, f"{kind}.{rule}", confidence=0.9, state=state, details=details)
+    )
+
+
+def _offer(passage: Passage, offers: list[Move], dialogue: Dialogue) -> dict[str, str] | None:
+    """A yes to one of two questions, or to a choice, consents to nothing."""
+    folded = passage.folded
+    if not offers or folded.count("?") > 1:
+        return None
+    move = offers[0]
+    if compiled(move.clause.language.dealings.choice).search(folded, move.clause.start):
+        return None
+    action = move.action or dialogue.get(_OPEN, {}).get("latest", "")
+    return terms_of(passage, move._replace(action=action)) if action else None
+
+
+def _consent(passage: Passage, terms: dict[str, str]) -> Iterator[Claim]:
+    words, folded = _words(passage), passage.folded
+    yes = len(folded) <= _LONGEST_CONSENT and compiled(words.consent).match(folded)
+    if yes and not compiled(words.reservation).search(folded, yes.end()):
+        yield _claim_of(terms, yes.span(), "authorisation", "", "confirmed")
+
+
+def _followed(dialogue: Dialogue, claims: list[Claim]) -> Dialogue:
+    if not claims:
+        return dialogue
+    unsettled = dict(dialogue.get(_OPEN, {}))
+    for claim in claims:
+        action = dict(claim.details)["action"]
+        others = [each for each in unsettled.get(claim.kind, []) if each != action]
+        if claim.state == "open":
+            unsettled |= {claim.kind: [*others, action][-_REMEMBERED:], "latest": action}
+        elif claim.state not in ("", "approved"):
+            unsettled[claim.kind] = others
+    return carrying(dialogue, _OPEN, {kind: kept for kind, kept in unsettled.items() if kept})

@@ -1,0 +1,217 @@
+"""How English asks for, promises, refuses and consents to an action."""
+
+from afterlog.projections.extraction.patterns import Table
+from afterlog.projections.extraction.tables.dealings import DealingWords
+
+_IT = r"(?:(?:it|this|that|them|these|those|you|(?:the|my|your|this|that|an?)(?: [\w$]+){1,2}?) )"
+_SEND = r"(?:send(?:ing)?|sent|ship(?:ping|ped)?)(?: out)?(?: you| me)?(?: out)?"
+_CHANGE = r"(?:chang(?:e|ed|ing)|updat(?:e|ed|ing)|correct(?:ed)?|modif(?:y|ied))"
+_SOON = r"(?: (?:now|also|just|then|definitely|certainly|gladly|happily|personally|immediately))*"
+_AHEAD = rf"{_SOON}(?: (?:go|gone|went) ahead and| make sure to| be sure to| be(?= \w+ing))?{_SOON}"
+_WE = r"(?:i|we)"
+_WANT = (
+    r"(?:(?:i|we)(?: (?:just|really|still|also|do|actually|now))*(?: want(?:ed)?| need(?:ed)?"
+    r"| wanna"
+    r"| wish| demand| expect| request|(?:'d| would|d)(?: (?:just|really|also|still))? (?:like"
+    r"|love|prefer)"
+    r"|(?:'m| am|m) (?:requesting|asking for|looking(?= to)|here(?= to| for)|writing(?= to)|trying)"
+    r"|(?:'ve| have)? (?:requested|asked for|applied for)| have(?= to)|(?:'ll| will) "
+    r"(?:just )?take)"
+    r"|(?:would like|want|need))"
+)
+_BEEN = r"(?:(?:has|have|'s) (?:now |already |just )?been|was|is(?: now)?|got)(?: \w+ly| already)?"
+
+DEALINGS = DealingWords(
+    hint=(
+        r"refund|re(?:turn|place|imburs|send|sent|ship|pair|schedul|serv|ceipt)|money back|exchang"
+        r"|swap|cancel|chang|updat|ship|sen[dt]|call|mail|escalat|manager|supervisor|credit"
+        r"|discount"
+        r"|waive|invoice|book|charg|deliver|back to you|follow|proceed|modif"
+    ),
+    pronoun_hint=r"do (?:that|it|this)|approved|denied|rejected|declined|never ?mind|done|through",
+    actions=Table(
+        (
+            "",
+            r"do (?:that|it|this)|proceed(?! with)|go ahead$",
+        ),
+        ("refund", rf"refund(?:ed|ing)?|reimburs\w+|(?:my|your) money back|{_IT}(?:be )?refunded"),
+        ("return", rf"return(?:ed|ing)?(?! to| your call)|send {_IT}back"),
+        ("exchange", rf"exchang(?:e|ed|ing)|swap|{_IT}exchanged"),
+        (
+            "replacement",
+            rf"replac(?:ement|e|ed|ing)|re-?(?:send|sent|ship(?:ped)?)(?! (?:\w+ ){{1,2}}(?:code"
+            rf"|link|e-?mail))"
+            rf"|{_SEND} (?:an? (?:replacement|new (?:one|order|item|pair))|another(?! link"
+            rf"| e-?mail| code))|{_IT}replaced",
+        ),
+        ("cancellation", rf"cancel(?:l?ed|l?ing|lation)?|{_IT}cancell?ed"),
+        (
+            "address_change",
+            rf"{_CHANGE} (?:the|my|your) (?:(?:shipping|delivery|mailing) )?address",
+        ),
+        (
+            "change",
+            rf"{_CHANGE} (?:the|my|your|this) (?:order|booking|reservation|flight|delivery"
+            rf"|shipping)"
+            r"|reschedul(?:e|ed|ing)",
+        ),
+        ("repair", rf"repair(?:ed|ing)?|{_IT}repaired"),
+        (
+            "callback",
+            r"call(?:ing)? (?:you|me(?= back))(?: back)?|call ?back|(?:give|giving) (?:you"
+            r"|me) a call"
+            r"|get(?:ting)? back to you|follow(?:ing)? up with you|(?:phone )?call(?= from"
+            r"| shortly)",
+        ),
+        ("invoice", rf"(?:{_SEND} (?:an?|the|my|your) )?(?:invoice|receipt)"),
+        (
+            "email",
+            rf"e-?mail(?:ed|ing)? (?:you|me|it|the)|{_SEND} (?:an?|the|your) (?:\w+ ){{0,2}}"
+            rf"(?:e-?mail"
+            r"|link|code|label|confirmation)|(?:confirmation )?e-?mail(?= (?:with|from|shortly"
+            r"|soon))",
+        ),
+        (
+            "shipment",
+            rf"(?:ship(?:ped|ping)?|dispatch(?:ed)?)(?= (?:it|them|that|the|your|my) ?)|{_SEND} "
+            rf"(?:the|your) (?:order|package|parcel|item)",
+        ),
+        (
+            "escalation",
+            r"escalat(?:e|ed|ing|ion)|(?:(?:speak|talk) (?:to|with)|notif(?:y|ied)|contact(?:ed)?"
+            rf"|(?:forward|pass)(?:ed)? {_IT}(?:on )?to) (?:an?|the|my|your) (?:manager"
+            rf"|supervisor)",
+        ),
+        ("credit", r"credit(?:ed|ing)?(?! card)"),
+        ("discount", r"discount|waiv(?:e|ed|ing)"),
+        ("booking", r"book(?:ed)?(?= (?:an?|the|you|it|that|me)\b)|reserved?(?= (?:an?|the|it)\b)"),
+        ("charge", r"charg(?:e|ed|ing)(?= (?:the|your|my|it|you|me|\S?\d))|charge(?= of)"),
+        after=r"\b",
+    ),
+    before_action=(
+        r" *(?:(?:you |for you )?to (?:please )?)?(?:be )?(?:(?:get(?:ting)?|have|make|do"
+        r"|request|start"
+        r"(?:ed|ing)?|process(?:ed|ing)?|issu(?:e|ed|ing)|initiat(?:e|ed|ing)|giv(?:e|en|ing)|gave"
+        r"|offer|arranged?|appl(?:y|ied)|add(?:ed)?|submit(?:ted)?|provide|sen[dt]|put through"
+        r"|receive"
+        r"|proceed with|complete|accept|honou?r)(?: you| me)? )?(?:(?:an?|the|my|your|that|this) )?"
+        r"(?:(?:full|partial|free|store|complete|immediate|[$€£]?\d[\d.,]*%?(?: dollars?)?) ){0,2}"
+    ),
+    also=r" and(?: then| also)? ",
+    user_leads=Table(
+        (
+            "authorised",
+            r"i (?:hereby )?(?:authori[sz]e|approve|confirm|consent to|agree to)|you (?:have my"
+            r" (?:permission|consent)|are authori[sz]ed)|(?:please )?(?:go ahead (?:and|with)"
+            r"|proceed with)",
+        ),
+        (
+            "revoked",
+            rf"{_WE} (?:no longer (?:want|need)|(?:don'?t|do not) (?:want|need)|withdraw)"
+            r"|(?:please )?(?:don'?t|do not|forget(?: about)?|never ?mind|no need(?: for)?)"
+            r"|(?:please )?cancel(?= (?:my|the) (?:refund|return|exchange))",
+        ),
+        (
+            "fulfilled",
+            rf"{_WE}(?:'ve| have)?(?: just| already| finally)? (?:got|received)(?= (?:my|the) re)",
+        ),
+        ("open", _WANT),
+        (
+            "open",
+            r"(?:(?:please|pls|just|kindly) )+|(?=(?:refund|cancel|replace|exchange|change|update)"
+            r" (?:it|me|my|the|this|that|order)\b|(?:give|send|call) me\b|\w+,? please$)",
+        ),
+        after=r"(?:\b|(?<= ))",
+    ),
+    agent_leads=Table(
+        (
+            "offered",
+            r"(?:shall|should|may|can) (?:i|we)(?: go ahead and)?|(?:would you like|do you want"
+            r"|do you wish)(?: for)?(?: me| us)?(?= to)(?: to go ahead and)?|(?:do|can|could) you"
+            r" (?:please )?(?:confirm|authori[sz]e|approve|agree to)(?: that)?(?: you(?:'d| would)?"
+            r" (?:want|like))?(?: me| us)?|is it (?:ok|okay|alright) (?:for me )?(?=to)",
+        ),
+        (
+            "refused",
+            rf"{_WE}(?: (?:really|actually|just|unfortunately|still))?(?: can'?t| cannot"
+            rf"| can not| won'?t"
+            r"(?: be able)?| will not(?: be able)?| can no longer|(?:'m|'re| am| are| was) "
+            r"(?:unable|not"
+            r" (?:able|allowed|authori[sz]ed|going)|no longer able)| couldn'?t)(?: actually)?"
+            rf"|{_WE} (?:have to|must) (?:withdraw|take back|decline|deny)|you(?:'re"
+            rf"| are) not eligible for",
+        ),
+        (
+            "promised",
+            rf"(?:{_WE}|(?:our|the|a|my) (?:\w+ )?(?:team|manager|colleague|agent)|someone){_SOON}"
+            r"(?:'ll|ll| will| shall|(?:'m|'re|m| am| are)(?: now| also| just)?(?: going to"
+            r"| gonna|(?= \w+ing))"
+            rf"| promise(?: to| i'll| i will)| can(?= go ahead)){_AHEAD}|let me{_AHEAD}"
+            r"|you(?:'ll| will)(?= (?:get|receive|have|be (?:refunded|credited|reimbursed)))",
+        ),
+        ("approved", rf"{_WE}(?:'ve| have)?{_SOON} approved"),
+        (
+            "fulfilled",
+            rf"{_WE}(?:'ve|ve| have)?(?: already| successfully)?{_AHEAD}(?= (?:\w+ed|sent|given"
+            rf"|gave)\b)",
+        ),
+        after=r"\b",
+    ),
+    nouns=Table(
+        ("refund", r"refund|money"),
+        ("return", r"return"),
+        ("exchange", r"exchange"),
+        ("replacement", r"replacement"),
+        (
+            "cancellation",
+            r"cancellation|(?:order|booking|reservation|subscription)(?=.{0,30} cancell?ed)",
+        ),
+        ("address_change", r"address(?=.{0,20} (?:changed|updated))"),
+        ("repair", r"repair"),
+        ("credit", r"credit(?! card)"),
+        ("invoice", r"invoice"),
+        after=r"\b",
+    ),
+    subject=r"(?:(?:the|your|my|an?|that|this) )?(?:(?:full|partial|[$€£]\d[\d.,]*) )?",
+    after_subject=(
+        r"(?: request)?(?: #?[a-z-]{0,4}\d[\w-]*)?(?: (?:of|for|in the amount of)(?: \S+){1,3}?"
+        r"(?= (?:has|was|is|will)\b))?"
+    ),
+    outcomes=Table(
+        ("approved", rf"{_BEEN} (?:approved|accepted|authori[sz]ed)"),
+        ("refused", rf"{_BEEN} (?:denied|rejected|declined|refused|not possible)|isn't possible"),
+        (
+            "fulfilled",
+            rf"(?:{_BEEN} (?:issued|processed|completed?|done|refunded|credited|(?<!it was )sent"
+            rf"|paid|applied"
+            r"|cancell?ed|changed|updated|shipped)|(?:has )?(?:gone|went|came) through)"
+            r"(?<!that is done)",
+        ),
+        (
+            "promised",
+            r"will be (?:issued|processed|refunded|credited|sent|paid|applied|cancell?ed|shipped)"
+            r"|will (?:arrive|reach|ship|go out)",
+        ),
+        before=" ?",
+        after=r"\b",
+    ),
+    pronoun=r"(?:it|that|this)\b(?=.{0,24}(?:approved|denied|rejected|declined|through))",
+    not_an_action=(
+        r" (?:status|polic|process\b|period|window|label|method|amount|address|number|id\b|info"
+        r"|question|code|fee|option|date|update|type)"
+    ),
+    general=r" (?:on |for )?(?!this|thus|us\b)(?:\w+ )??(?:items|orders|products|purchases)\b",
+    reference=r"(?: request)?(?: (?:number|no\.|id))? #?([a-z]{1,4}-?\d[\da-z-]{0,20})\b",
+    choice=r"\bor\b",
+    consent=(
+        r"\W*(?:(?:ok(?:ay)?|oh|great|perfect)\W+)?(?:yes|yeah|yep|yup|sure|absolutely|confirm"
+        r"(?:ed)?"
+        r"|i (?:confirm|agree|approve)|go ahead|please (?:do|go ahead|proceed)|proceed|do it)\b"
+    ),
+    reservation=(
+        r"\?|\b(?:but|not|no|if|unless|wait|instead|first|before|only|except|however|actually)\b"
+        r"|n't"
+    ),
+    not_due=r"\b(?:from|placed|made|ordered|bought|since|of|dated|purchased)(?: on)? $",
+    arrival=r"\b(?:you(?:'ll| will| should)|it(?:'ll| will| should)|expect|allow|takes?)\b",
+)

@@ -1,0 +1,65 @@
+"""How English names the speaker and those close to them."""
+
+from afterlog.projections.extraction.patterns import Table
+from afterlog.projections.extraction.tables.statements import People
+
+_WHICH = (
+    r"(?:(?:little|big|older|younger|elder|oldest|eldest|youngest|baby|twin|best|close|good|dear"
+    r"|new|lovely|teenage|pet|\w{1,6}[ -]year[ -]old) ){0,2}"
+)
+
+PEOPLE = People(
+    speaker=r"(?:i|we)\b|i(?=m\b|ve\b)",
+    pronoun=r"s?he\b|(?=his |her )",
+    roles=Table(
+        ("mother_in_law", r"mother[ -]in[ -]law"),
+        ("father_in_law", r"father[ -]in[ -]law"),
+        ("wife", r"wife"),
+        ("husband", r"husband|hubby"),
+        ("spouse", r"spouse"),
+        ("partner", r"partner"),
+        ("girlfriend", r"girl ?friend|gf"),
+        ("boyfriend", r"boy ?friend|bf"),
+        ("fiance", r"fianc[eé]e?"),
+        ("mother", r"mother|m[ou]m(?:my)?|mama"),
+        ("father", r"father|dad(?:dy)?|papa"),
+        ("sister", r"sister|sis"),
+        ("brother", r"brother"),
+        ("son", r"son"),
+        ("daughter", r"daughter"),
+        ("child", r"child|kid|toddler|baby"),
+        ("grandmother", r"grand(?:mother|ma)|granny|nana"),
+        ("grandfather", r"grand(?:father|pa|d?ad)"),
+        ("grandson", r"grandson"),
+        ("granddaughter", r"granddaughter"),
+        ("aunt", r"aunt(?:ie)?"),
+        ("uncle", r"uncle"),
+        ("cousin", r"cousin"),
+        ("niece", r"niece"),
+        ("nephew", r"nephew"),
+        ("friend", r"friend|buddy"),
+        ("colleague", r"colleague|co-?worker"),
+        ("boss", r"boss|manager|supervisor"),
+        ("roommate", r"(?:room|flat|house)-?mate"),
+        ("neighbour", r"neighbou?r"),
+        ("doctor", r"doctor"),
+        ("teacher", r"teacher"),
+        ("assistant", r"assistant"),
+        ("landlord", r"landl(?:ord|ady)"),
+        ("dog", r"dog|puppy|pup"),
+        ("cat", r"cat|kitten"),
+        ("rabbit", r"rabbit|bunny"),
+        ("bird", r"bird|parrot"),
+        ("horse", r"horse"),
+        ("hamster", r"hamster"),
+        before=r"\b(?<!ex-)",
+        after=r"\b(?![ -]in[ -]law)",
+    ),
+    my=rf"(?:my|our) {_WHICH}",
+    of=rf"(?:'s|his|her) (?!(?:an?|not|allergic|called|named|been|got|\d+)\b){_WHICH}",
+    introduced=rf"\b(?:my|our|(?:i|we)(?: have|'ve got| got| adopted| also have) an?) {_WHICH}",
+    called=r",? (?:(?:who(?: is|'s)|is) )?(?:named|called(?! (?:me|you|us|the|to|in)\b)) ",
+    beside=r"(?:,| is)? \(?",
+    is_my=rf"(?: is|'s|,) (?:my|our) {_WHICH}",
+    implied_speaker=False,
+)

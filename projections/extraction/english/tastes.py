@@ -1,0 +1,136 @@
+"""English predicates of liking, disliking and doing without."""
+
+from afterlog.projections.extraction.english.lexicon import FOODSTUFF
+from afterlog.projections.extraction.patterns import one_of
+from afterlog.projections.extraction.tables.statements import Frame
+
+LIKES = Frame("likes", denied="dislikes")
+PREFERS = Frame("likes", "choice", denied="dislikes")
+DISLIKES = Frame("dislikes")
+AVOIDS = Frame("avoids")
+REQUIRES = Frame("requires", "choice")
+
+_DEGREE = r"(?:an? |such an? )?(?:[a-z-]{3,14} ){0,2}?"
+_EAT = r"(?:eat(?:s|ing)?|consum(?:e|es|ing))"
+_USE = one_of(
+    r"drink(?:s|ing)? wear(?:s|ing)? watch(?:es)? listens?_to reads? plays? uses? buys? purchase"
+    r" shops?_(?:at|for|from) stays?_(?:at|in) drives? rides? fly(?:_with)? travel(?:_by)? consider"
+    r" support follow choose"
+)
+_KINDS = r"(?= (?:[\w,-]+ ){0,3}?(?:\w{3,}(?<![su'])s|coffee|tea|milk|wool|leather|fur|music|tv)\b)"
+"""A plural or a mass noun: "I don't wear heels" is a habit, and "I don't use my account" is not."""
+_NOT_TRANSIENT = (
+    r"(?! (?:to )?(?:know|ask|say|bother|be|pay|wait|do|get|give|cancel|return|keep)\b)"
+)
+
+VERBS = (
+    (
+        DISLIKES,
+        r"(?:can'?t|cannot|can not) (?:\w+ly )?(?:stand|bear|abide|stomach)(?! up| to wait)",
+    ),
+    (
+        AVOIDS,
+        rf"(?:can'?t|cannot|can not|mustn'?t|must not|shouldn'?t|should not) (?:{_EAT}|drink|wear"
+        rf"|tolerate|digest|(?:have|take|handle|do)(?= (?:any |too much )?(?:{FOODSTUFF}|spicy|milk"
+        r"|coffee|stairs|\w+(?:in|fen))\b))"
+        rf"|(?:must|(?:have|has|needs?|got) to|should) (?:avoid|stay away from|cut out)(?: {_EAT})?"
+        rf"|(?:avoid(?:s|ing)?|cut(?:ting)? out|g[ai]ven? up|quit|abstains? from)(?: {_EAT}"
+        rf"|(?= (?:all |any )?{FOODSTUFF}\b))",
+    ),
+    (
+        DISLIKES,
+        rf"(?:prefers?|rather|chooses?) (?:not(?: to)?|to not|to avoid|avoid|to stay away from)"
+        rf"{_NOT_TRANSIENT}|(?:refuses?|declines?) to{_NOT_TRANSIENT}|(?:hates?|dislikes?|detests?"
+        rf"|despises?|loathes?|abhors?|avoids?|boycotts?|shuns?|opposes?){_NOT_TRANSIENT}"
+        r"|(?:steers? clear of|(?:stays?|keeps?|shy) away from|objects? to)",
+    ),
+    (
+        DISLIKES,
+        r"finds? (?!it\b)(.{3,80}?) (?:to be )?(?:\w+ly |too |very |so |quite )?(?:boring|dull"
+        r"|annoying|tedious|unappealing|unpleasant|disgusting|distasteful|off-putting|uncomfortable"
+        r"|stressful|overwhelming|irritating|ugly|gross|unbearable|frustrating|distracting)\b"
+        r"|(?:finds? it (?:\w+ )?(?:difficult|hard)|struggles?) to (?:stay \w+|focus|learn|engage"
+        r"|concentrate|enjoy)(?: (?:in|on|with|from|through))?",
+    ),
+    (
+        LIKES,
+        r"finds? (?!it\b)(.{3,80}?) (?:to be )?(?:\w+ly |very |so |quite |most )?(?:relaxing|fun"
+        r"|enjoyable|fascinating|appealing|delicious|engaging|soothing|rewarding)\b",
+    ),
+    (
+        PREFERS,
+        rf"(?:prefers?|favou?rs?|prioriti[sz]es?|opts? for|gravitates? towards?){_NOT_TRANSIENT}"
+        r"|(?:learns?|works?|stud(?:y|ies)|sleeps?) (?:best|better) (?:in|with|through|by|from|on)"
+        r"|thrives? (?:in|on|with)",
+    ),
+    (LIKES, rf"(?:likes?|loves?|enjoys?|adores?|cares? for(?<!cares for)){_NOT_TRANSIENT}"),
+    (
+        Frame("likes", "choice"),
+        rf"(?:only|exclusively) (?:ever )?(?:{_USE}|{_EAT})(?! (?:an?|the|\d+|one|two)\b)"
+        rf"|(?:{_USE}|{_EAT}) (?:only|exclusively)|always (?:{_USE}|order|book|pick|go for)",
+    ),
+    (REQUIRES, rf"insists? on|can only (?:{_EAT}|drink|wear|tolerate)|requires?(?= \w+[ -]free)"),
+    (
+        REQUIRES,
+        r"(?:needs?|requires?|must have|uses?) (?:an? )?((?:wheelchair|step-free|accessible|ground"
+        r"[ -]floor|hearing aid|sign language|screen reader|large print|(?:gluten|nut"
+        r"|dairy)[ -]free"
+        r"|halal|kosher)(?:[ -](?:access\w*|assistance|rooms?|meals?|food|options?|interpreter))*)",
+    ),
+    (Frame("", denied="avoids"), rf"{_EAT}|(?:drink(?:s|ing)?|do|touch)(?= {FOODSTUFF}\b)"),
+    (Frame("", denied="dislikes"), rf"drink(?:s|ing)?|wear(?:s|ing)?|{_USE}{_KINDS}|consider"),
+)
+
+AFTER_BE = (
+    (
+        LIKES,
+        rf"{_DEGREE}(?:fan|lover|admirer|advocate|supporter|proponent) (?:of|for)|(?:fond of|into"
+        r"|keen on|big on|crazy about|passionate about|obsessed with|partial to|addicted to"
+        r"|drawn to|fascinated by|a sucker for)",
+    ),
+    (
+        Frame("likes", "exact", denied="dislikes"),
+        r"an? (?:(?:big|huge|real|massive|avid|total|die-?hard) )?(?!big |huge )"
+        r"([a-z-]{3,16}(?: [a-z]{3,12})?) (?:fan|lover|enthusiast|buff|addict)\b(?! of)",
+    ),
+    (Frame("", denied="dislikes"), r"interested in|comfortable (?:with|in|around)"),
+    (Frame("likes", "choice"), r"only (?:interested in|comfortable (?:with|in))"),
+    (
+        DISLIKES,
+        r"(?:averse|opposed) to|against|(?:uncomfortable|uneasy) (?:with|in|around)|put off by"
+        r"|(?:afraid|scared|terrified) of|(?:un|dis)interested in|(?:disgusted|repulsed) by",
+    ),
+)
+
+AFTER_HAVE = (
+    (
+        DISLIKES,
+        rf"{_DEGREE}(?:aversion|dislike|distaste|disdain|hatred|fear|phobia|objection|disinterest)"
+        r" (?:to|for|of|towards?|in)|(?:no|zero|little) (?:interest in|(?:taste|patience) for)"
+        rf"|{_DEGREE}preference (?:against|for (?:avoiding|not)|to avoid)",
+    ),
+    (
+        PREFERS,
+        rf"(?!no ){_DEGREE}(?:preference|passion|fondness|love|liking|weakness|soft spot|affinity)"
+        r" (?:for|of|towards?)",
+    ),
+)
+
+_FAVOURITE = r"favou?rite(?: [a-z]{2,14}){0,3}?"
+OWNED = (
+    (DISLIKES, rf"least {_FAVOURITE} (?:is|are)|pet peeve is"),
+    (Frame("likes", "choice"), rf"(?:(?:all-time|absolute) )?{_FAVOURITE} (?:is|are|has to be)"),
+    (Frame("likes", "choice"), r"preferences? (?:is|are)(?: for)?|preferred (?!name|lang)\w+ is"),
+)
+_THING = r"((?:[\w'-]+ ){0,4}?[\w'-]+)"
+ALONE = (
+    (DISLIKES, rf"{_THING} (?:is|are)(?: just| really)?(?: not|n't) (?:my thing|my cup of tea)"),
+    (DISLIKES, r"not (?:a (?:big |huge )?fan of|keen on|fond of)|(?:can'?t stand|hate)(?! to)"),
+    (
+        Frame("likes"),
+        rf"{_THING} (?:is|are) my (?:(?:all-time|absolute) )?(?:favou?rite|passion|go-to"
+        r"|(?:number one|top) priority)",
+    ),
+    (AVOIDS, rf"no ({FOODSTUFF})(?: for me| please|, please)"),
+    (LIKES, r"(?:a )?(?:big|huge) fan of"),
+)

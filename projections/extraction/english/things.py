@@ -1,0 +1,76 @@
+"""How English speaks of the state of orders and goods."""
+
+from afterlog.projections.extraction.patterns import Table
+from afterlog.projections.extraction.tables.dealings import ThingWords
+
+_NOT = (
+    r"(?:(?:has|have|did|is|was)(?:n'?t| not| never| still not)|never|not|(?:has|is) yet to)"
+    r"(?: (?:yet|even|been|be|still))*"
+)
+_WAS = r"(?:(?:has|have|is|was|got|been|being|already|just|finally|now|still|seems|to be) )*"
+_PERIOD = r"(?P<period>(?:\d{1,3}|[a-z]{3,8})[ -](?:year|month|day)s?|lifetime)"
+_THING = (
+    r"(?:(?:the|my|our|this) )?(?P<thing>(?!it\b|that\b|they\b|i\b)[a-z0-9]+(?: [a-z0-9]+){0,2}?)"
+)
+
+THINGS = ThingWords(
+    hint=(
+        r"ship|arriv|deliver|receiv|came|come|show|turned|dispatch|sent|transit|way|late|delay"
+        r"|stuck"
+        r"|lost|missing|damag|broke|crush|cancel|return|refund|resolv|closed|got|get|process|here"
+    ),
+    nouns=Table(
+        ("order", r"order"),
+        ("parcel", r"parcel|package|shipment"),
+        ("ticket", r"ticket(?= #?\d)"),
+        before=r"\b",
+        after=r"\b",
+    ),
+    before=r" *(?:,? ?(?:and|while) )?(?:(?:my|the|our|this|that) )?(?:(?:last|latest|recent) )?#?",
+    pronoun=r"it\b|",
+    link=(
+        r"\)?,?(?: (?:i (?:ordered|placed)|from|placed)(?: \w+){0,3}?(?= (?:has|is|was|never"
+        r"|still)))?(?:'s)? *(?:still )?"
+    ),
+    statuses=Table(
+        ("", r"(?:was|is) (?:supposed|meant|due)|(?:\w+ )?(?:shipped|delivered|sent) to the wrong"),
+        ("not shipped", rf"{_NOT} (?:ship(?:ped)?|dispatched|sent)|{_WAS}processing"),
+        (
+            "not delivered",
+            rf"{_NOT} (?:arrived?|delivered|c[ao]me|(?:show(?:ed|n)?|turn(?:ed)?) up|here)",
+        ),
+        ("damaged", rf"(?:{_WAS}|(?:arrived|came) )(?:damaged|broken|crushed)"),
+        (
+            "shipped",
+            rf"{_WAS}(?:shipped|dispatched|in transit|on (?:its|the) way|out for delivery)",
+        ),
+        ("delivered", rf"{_WAS}(?:delivered|arrived|came(?! with| to)|(?:showed|turned) up)"),
+        ("delayed", rf"{_WAS}(?:delayed|(?:running |\w+ days )?late|stuck)"),
+        ("lost", rf"{_WAS}(?:lost|(?:gone|went) missing|missing$)"),
+        ("cancelled", rf"{_WAS}cancell?ed"),
+        ("returned", rf"{_WAS}returned"),
+        ("refunded", rf"{_WAS}refunded"),
+        ("resolved", rf"{_WAS}(?:resolved|closed)"),
+        after=r"\b",
+    ),
+    receipts=Table(
+        (
+            "not delivered",
+            r"(?:(?:i|we)(?:'ve)? )?(?:still )?(?:(?:have|did)(?:n'?t| not)|(?:have )?never|not)"
+            r"(?: yet)? (?:rec[ei]{2}ved?|got(?:ten)?|get)",
+        ),
+        ("delivered", r"(?:i|we)(?:'ve| have)?(?: just| finally| already)? (?:rec[ei]{2}ved|got)"),
+        ("cancelled", r"(?:i|we)(?:'ve| have)?(?: just| already)? cancell?ed"),
+        ("returned", r"(?:i|we)(?:'ve| have)?(?: just| already)? returned"),
+        after=r"\b",
+    ),
+    part=r" (?:id|number|confirmation|status|details|e-?mail|receipt|wrong|info)",
+    warranty_hint="warranty",
+    warranties=(
+        rf"{_THING} (?:has|have|comes? with|came with|carries) (?:only )?(?:an? )?{_PERIOD}"
+        rf"(?: of)? warranty",
+        rf"(?:the )?warranty (?:on|for|of) {_THING} (?:is|lasts|runs)(?: for| only)? {_PERIOD}",
+        rf"{_THING}(?:'s)? warranty (?:is|lasts|runs)(?: for| only)? {_PERIOD}",
+        rf"{_THING} (?:is|are) under warranty for {_PERIOD}",
+    ),
+)

@@ -1,0 +1,1 @@
+"""What people say about themselves and those close to them: a subject, a predicate, a value."""

@@ -1,0 +1,69 @@
+"""Reads a user's statements and answers, and keeps track of what the agent has asked."""
+
+from afterlog.projections.extraction.dialogue import carrying
+from afterlog.projections.extraction.model import Claim, Dialogue, Reading
+from afterlog.projections.extraction.passage import Passage
+from afterlog.projections.extraction.statements.answers import (
+    asked_for,
+    read_answers,
+    read_revision,
+)
+from afterlog.projections.extraction.statements.speech import Speech
+from afterlog.projections.extraction.statements.subjects import USER
+from afterlog.projections.extraction.tables.syntax import Mood
+from afterlog.projections.extraction.vocabulary import described
+
+_WANTED = "wanted"
+"""By attribute, for how many more of the user's turns the agent's question stays open."""
+_LAST = "last"
+"""The attribute that the user's previous turn gave, if it holds one value."""
+_ROLE = "role"
+"""The relative that the user's previous turn was about."""
+_PATIENCE = 2
+
+
+def note_questions(passage: Passage, dialogue: Dialogue) -> Dialogue:
+    """After the agent's turn. Any new question closes those that the user has passed over."""
+    asked = dict.fromkeys(asked_for(passage.folded), _PATIENCE)
+    wanted = dialogue.get(_WANTED, {})
+    if wanted and (asked or "?" in passage.folded):
+        wanted = {attribute: left for attribute, left in wanted.items() if left == _PATIENCE}
+    return carrying(dialogue, _WANTED, wanted | asked)
+
+
+def read_statements(passage: Passage, dialogue: Dialogue) -> Reading:
+    speech = Speech(passage, dialogue.get(_ROLE, ""))
+    claims = list(speech.claims())
+    if wanted := dialogue.get(_WANTED):
+        given = {claim.attribute for claim in claims}
+        answers = read_answers(passage, [each for each in wanted if each not in given])
+        claims += [each for each in answers if not _overlaps(each, claims)]
+        given = {claim.attribute for claim in claims}
+        left = {each: n - 1 for each, n in wanted.items() if n > 1 and each not in given}
+        dialogue = carrying(dialogue, _WANTED, left)
+    if not claims and (last := dialogue.get(_LAST)):
+        claims += read_revision(passage, last)
+        claims += _taken_back(passage, last)
+    dialogue = carrying(dialogue, _LAST, _revisable(claims))
+    role = speech.other.role if speech.other.end and speech.other.owner == USER else ""
+    return Reading(carrying(dialogue, _ROLE, role), claims=tuple(claims))
+
+
+def _overlaps(claim: Claim, others: list[Claim]) -> bool:
+    return any(other.start < claim.end and claim.start < other.end for other in others)
+
+
+def _revisable(claims: list[Claim]) -> str:
+    if not claims:
+        return ""
+    last = claims[-1]
+    return last.attribute if last.about == USER and not (last.many or last.ends) else ""
+
+
+def _taken_back(passage: Passage, attribute: str) -> list[Claim]:
+    """A turn that says no more than "just kidding"."""
+    said = [clause for clause in passage.clauses if clause.start < clause.end]
+    if len(said) != 1 or said[0].mood is not Mood.JOKED:
+        return []
+    claim = Claim(attribute, "", said[0].start, said[0].end, "statement.joke", ends=True)
+    return [described(claim)]
