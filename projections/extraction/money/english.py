@@ -62,7 +62,8 @@ _NAMES = {
     "new zealand dollar": "NZD", "hong kong dollar": "HKD", "singapore dollar": "SGD",
     "taiwan dollar": "TWD", "euro": "EUR", "pound": "GBP", "british pound": "GBP", "quid": "GBP",
     "pound sterling": "GBP", "pounds sterling": "GBP", "yuan": "CNY", "chinese yuan": "CNY",
-    "renminbi": "CNY", "yen": "JPY", "japanese yen": "JPY", "korean won": "KRW", "rupee": "Rs",
+    "renminbi": "CNY", "kuai": "CNY",
+    "yen": "JPY", "japanese yen": "JPY", "korean won": "KRW", "rupee": "Rs",
     "indian rupee": "INR", "peso": "peso", "mexican peso": "MXN", "franc": "Fr",
     "swiss franc": "CHF", "ruble": "RUB", "rouble": "RUB", "baht": "THB", "ringgit": "MYR",
 }  # fmt: skip
@@ -74,12 +75,20 @@ CURRENCIES = Currencies(
         "cent": ("$", 100), "cents": ("$", 100), "¢": ("$", 100),
         "pence": ("GBP", 100), "penny": ("GBP", 100),
     },
-    change=rf",? (?:and )?(?:\d\d?|{BELOW_HUNDRED}) (?:cents?|pence)\b",
+    change=(
+        rf",? (?:and )?(?:\d\d?|{BELOW_HUNDRED}) (?:cents?|pence)\b"
+        rf"|(?<=[sd]) (?:[1-9]\d|{any_of(_TENS)}(?:[ -]{any_of(_ONES)})?)(?=$|[.,!?](?!\d))"
+    ),
     filler=r"[ -]?",
     doubtful=r".*(?<!british )pounds?",
     cue=(
         r"\b(?:costs?|pa(?:y|id|ying)|price[ds]?|refund\w*|charged?|spen[dt]|budget|worth|owed?"
         r"|fees?|bill(?:ed)?|pence|salary|earn\w*|credit\w*|voucher|discount|deposit)\b"
     ),
-    mistaken=r"(?:two|2) cents\b(?<=my two cents)|2 cents\b(?<=my 2 cents)",
+    mistaken=(
+        r"(?<=\bmy )(?:two|2) cents|[\d.]+ [a-z]{3} [mb]illion"
+        # The tail of a number that is not read: "a third of a million", "3 1/2", "10 000".
+        r"|(?:(?<=third of )|(?<=quarter of )|(?<=quarters of ))a "
+        r"|(?<=\d/)|(?:(?<=\b\d )|(?<=\b\d\d )|(?<=\b\d\d\d ))\d{3}\b"
+    ),
 )  # fmt: skip

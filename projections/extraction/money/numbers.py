@@ -11,6 +11,7 @@ from afterlog.projections.extraction.money.language import any_of
 NUMERALS = (chinese.NUMERALS, english.NUMERALS)
 NUMBER = "(?:" + "|".join([*(table.number for table in NUMERALS), english.DIGITS]) + ")"
 LINK = "(?:" + "|".join(table.link for table in NUMERALS) + ")"
+CHANGED = "|".join(table.changed for table in NUMERALS)
 
 _VALUES = {word: Decimal(value) for table in NUMERALS for word, value in table.values.items()}
 _SCALES = {word: scale for table in NUMERALS for word, scale in table.scales.items()}
@@ -27,12 +28,6 @@ Range = tuple[Decimal, Decimal]
 def prepare(text: str) -> str:
     """Folded, but a Chinese comma never comes to look like a thousands separator."""
     return fold(text.replace("，", ";"))
-
-
-def parse_number(text: str) -> Decimal | None:
-    """The value of a text that is one number and nothing else."""
-    ends = parse_range(text)
-    return ends[0] if ends and ends[0] == ends[1] else None
 
 
 def parse_range(text: str) -> Range | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from afterlog.projections.extraction.money.model import Money
-from afterlog.projections.extraction.money.numbers import LINK, NUMBER, NUMERALS, ends_of
+from afterlog.projections.extraction.money.numbers import CHANGED, LINK, NUMBER, ends_of
 
 _REACH = 40
 _MOST_TIMES = 100
@@ -17,7 +17,7 @@ _BOTTOM = re.compile(rf"(?<![\w.,:/#-])({NUMBER})$", re.ASCII)
 _TOP = re.compile(rf"(?:(?! or ){LINK}| and )({NUMBER})(?![\w%]|[-.,:/]\d)", re.ASCII)
 _COUNTED = re.compile(r" (?!(?:is|as|range|for|or|and|per|each|a|on|in|would|if|but|max)\b)[a-z]")
 _BETWEEN = re.compile(r"between (?:about |around )?$")
-_CHANGED = re.compile("|".join(table.changed for table in NUMERALS))
+_CHANGED = re.compile(CHANGED)
 
 
 def with_ranges(sums: list[Money], folded: str) -> list[Money]:

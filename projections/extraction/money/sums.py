@@ -39,7 +39,7 @@ _SPOTTER = Spotter(
     marks="[$" + "".join(sorted({name[-1] for name in _NAMES if not name.isascii()})) + "]",
     lead=64,
 )
-_COINS = re.compile(rf"({NUMBER})([毛角分]?)", re.ASCII)
+_COINS = re.compile(rf"({NUMBER})美?([毛角分]?)", re.ASCII)
 _DOUBTFUL = re.compile(_either(lambda table: table.doubtful))
 _MISTAKEN = re.compile(_either(lambda table: table.mistaken))
 _CUE = re.compile(_either(lambda table: table.cue), re.ASCII)

@@ -20,6 +20,12 @@ class Form:
     before: str | None = None
     """A form with `after` or `before` could be something else, as "may" can. It counts only if it
     comes after the one, or before the other, or is part of a longer phrase."""
+    bound: Bound | None = None
+    """Set if the wording holds its own bound, as "more than a week ago" does."""
+
+    @property
+    def doubtful(self) -> bool:
+        return self.after is not None or self.before is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,20 +34,28 @@ class Language:
     words: Sequence[str]
     marks: str
     """Every form holds one of the ASCII `words`, or a match of `marks`."""
+    idle: str
+    """Matches at such a word or mark that is not worth a look, as in "have a nice day"."""
     lead: int
-    """The most characters from the start of a form to that word or mark."""
+    """The most characters from the start of a form to such a word or mark."""
+    sequel: str
+    """Follows a form where the next may hold no such word or mark, as in "Friday at 5"."""
     edge: str
     """Holds wherever a form can start."""
     glue: str
     """May stand between the terms of one phrase."""
     link: str
     """Stands between the ends of a range."""
-    pair: tuple[str, str]
-    """The words before and between the ends of a range that has no link."""
+    pair: str
+    pair_opening: str
+    """A range with no link has `pair` between its ends, and this before them."""
     bounds_before: Mapping[Bound, str]
     bounds_after: Mapping[Bound, str]
-    tenses: Mapping[Lean, str]
-    """Show which way a clause looks."""
+    leans_before: Mapping[Lean, str]
+    leans_after: Mapping[Lean, str]
+    """Show which way a clause looks, from before a phrase or from after it."""
+    clause_end: str
+    """No cue reaches across this."""
     habit: str
     """Ends right before a phrase that comes round, and makes it no single time: "every"."""
     not_a_time: str

@@ -6,18 +6,29 @@ from typing import NamedTuple
 
 from afterlog.projections.extraction.times.language import Language
 from afterlog.projections.extraction.times.scanning import Piece, compiled, preceding
-from afterlog.projections.extraction.times.terms.term import Term
+from afterlog.projections.extraction.times.terms.term import Level, Term
 
 _MOST_PIECES = 6
 
 
 class Phrase(NamedTuple):
-    start: int
-    end: int
+    pieces: Sequence[Piece]
     terms: Sequence[Term]
     """The widest first."""
     certain: bool
     """False for words that may be something else, and have nothing around them to settle it."""
+
+    @property
+    def start(self) -> int:
+        return self.pieces[0].start
+
+    @property
+    def end(self) -> int:
+        return self.pieces[-1].end
+
+    @property
+    def is_time_of_day(self) -> bool:
+        return self.terms[-1].level in (Level.CLOCK, Level.ZONE)
 
 
 def phrases(pieces: Sequence[Piece], folded: str, language: Language) -> Iterator[Phrase]:
@@ -29,7 +40,7 @@ def phrases(pieces: Sequence[Piece], folded: str, language: Language) -> Iterato
             run.pop()
         if terms and (terms[0].cycle or not terms[0].within):
             certain = len(run) > 1 or _is_certain(run[0], folded)
-            yield Phrase(run[0].start, run[-1].end, terms, certain)
+            yield Phrase(run, terms, certain)
         index += len(run)
 
 
@@ -37,6 +48,10 @@ def _run(pieces: Sequence[Piece], folded: str, language: Language) -> list[Piece
     run = [pieces[0]]
     for piece in pieces[1:]:
         if not compiled(language.glue).fullmatch(folded, run[-1].end, piece.start):
+            break
+        # "First, may I" is two doubtful words, not a date.
+        parted = "," in folded[run[-1].end : piece.start] and not folded[piece.start].isdigit()
+        if parted and run[-1].form.doubtful and piece.form.doubtful:
             break
         run.append(piece)
     return run
@@ -56,7 +71,7 @@ def _fitted(run: Sequence[Piece]) -> list[Term] | None:
 def _is_certain(piece: Piece, folded: str) -> bool:
     after, before = piece.form.after, piece.form.before
     return bool(
-        (after is None and before is None)
+        not piece.form.doubtful
         or (after and preceding(after, folded, piece.start))
         or (before and compiled(before).match(folded, piece.end))
     )

@@ -2,9 +2,7 @@
 
 from datetime import datetime
 
-from afterlog.projections.extraction.folding import fold
-from afterlog.projections.extraction.times.chinese import CHINESE
-from afterlog.projections.extraction.times.english import ENGLISH
+from afterlog.projections.extraction.times.languages import for_reading
 from afterlog.projections.extraction.times.mentions import find_times
 from afterlog.projections.extraction.times.model import (
     Bound,
@@ -26,7 +24,7 @@ def query_time(text: str, now: datetime) -> QueryTime | None:
     Questions are taken to be about the past, so "on Friday" is the last one.
     """
     mentions = find_times(text, now, prefer="past")
-    occasion, said_at = _occasion(fold(text))
+    occasion, said_at = _occasion(text)
     if not mentions and occasion is None:
         return None
     return QueryTime(
@@ -41,9 +39,10 @@ def query_time(text: str, now: datetime) -> QueryTime | None:
     )
 
 
-def _occasion(folded: str) -> tuple[Occasion | None, list[_Span]]:
-    for language in (ENGLISH,) if folded.isascii() else (CHINESE, ENGLISH):
-        for occasion, pattern in language.occasions.items():
+def _occasion(text: str) -> tuple[Occasion | None, list[_Span]]:
+    folded, scanners = for_reading(text)
+    for scanner in scanners:
+        for occasion, pattern in scanner.language.occasions.items():
             if match := compiled(pattern).search(folded):
                 return occasion, [match.span()]
     return None, []

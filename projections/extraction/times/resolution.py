@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import zip_longest
 from typing import NamedTuple
 
 from afterlog.projections.extraction.times.model import Interval, Lean
@@ -33,11 +34,22 @@ def resolve(terms: Sequence[Term], setting: Setting) -> Reading | None:
     if reading and any(term.other for term in terms):
         other = _read([term._replace(locate=term.other or term.locate) for term in terms], setting)
         if other and other.interval != reading.interval:
-            return Reading(reading.interval, other.interval)
+            both = (reading.interval, other.interval)
+            swap = terms[0].level is Level.CLOCK and _is_only_later_today(*both, setting)
+            return Reading(*(both[::-1] if swap else both))
     return reading
 
 
+def _is_only_later_today(likelier: Interval, other: Interval, setting: Setting) -> bool:
+    """Said at noon, "I'll call at 8:30" means this evening."""
+    today = period(setting.near, "day")
+    is_left = [setting.near <= one.start < today.end for one in (likelier, other)]
+    return setting.lean != "past" and is_left == [False, True]
+
+
 def _read(terms: Sequence[Term], setting: Setting) -> Reading | None:
+    if terms[-1].level is Level.SHIFT:
+        return _shifted(terms, setting)
     cycle = terms[0].cycle
     if cycle is None:
         fixed = _narrow(terms, Interval(setting.now, setting.now, "minute"))
@@ -51,10 +63,19 @@ def _read(terms: Sequence[Term], setting: Setting) -> Reading | None:
     return None
 
 
+def _shifted(terms: Sequence[Term], setting: Setting) -> Reading | None:
+    """In "a week from Monday", the Monday is chosen before the week is added."""
+    origin = _read(terms[:-1], setting)
+    moved = origin and _narrow(terms[-1:], origin.interval)
+    return Reading(moved) if moved else None
+
+
 def _narrow(terms: Sequence[Term], interval: Interval) -> Interval | None:
     try:
-        for term in terms:
+        for term, narrower in zip_longest(terms, terms[1:]):
             interval = term.locate(interval)
+            if narrower and term.level is Level.WEEK and interval.grain == "day":
+                interval = period(interval.start, "week")  # "In two weeks, on Friday".
     except (ValueError, OverflowError):
         return None
     return interval if interval.start < interval.end else None
@@ -90,37 +111,3 @@ def _choose(found: list[Interval], terms: Sequence[Term], setting: Setting) -> R
     if is_date and not setting.firm and nearest != chosen and abs(nearest.start - near) < _CLOSE:
         return Reading(nearest, chosen)
     return Reading(chosen)
-
-
-def resolve_range(first: Sequence[Term], last: Sequence[Term], setting: Setting) -> Reading | None:
-    """The end that says more is placed first, and the other as close to it as it can be."""
-    forwards = _vagueness(first) <= _vagueness(last)
-    placed = resolve(first if forwards else last, setting)
-    if placed is None:
-        return None
-    near = placed.interval.start
-    beside = Setting(setting.now, near, "future" if forwards else "past", firm=True)
-    rest = resolve(last if forwards else first, beside)
-    if rest is None:
-        return None
-    closest = min(filter(None, rest), key=lambda one: abs(one.start - near))
-    start, end = (placed.interval, closest) if forwards else (closest, placed.interval)
-    if end.start < start.start or end == start:
-        return None
-    finish = end.start if last[-1].level in (Level.CLOCK, Level.ZONE) else end.end
-    if finish <= start.start:
-        return None
-    whole = Interval(start.start, finish, end.grain)
-    return Reading(whole, _moved(whole, placed))
-
-
-def _moved(whole: Interval, placed: Reading) -> Interval | None:
-    """A range is as doubtful as the end that it hangs on."""
-    if placed.alternative is None:
-        return None
-    step = placed.alternative.start - placed.interval.start
-    return Interval(whole.start + step, whole.end + step, whole.grain)
-
-
-def _vagueness(terms: Sequence[Term]) -> int:
-    return (None, "year", "month", "week", "day").index(terms[0].cycle)

@@ -1,7 +1,7 @@
 """Finds the forms of one language in a text."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple, TypeVar
 
@@ -28,9 +28,14 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
 
 
+@cache
+def _ending(pattern: str) -> re.Pattern[str]:
+    return compiled(rf"(?:{pattern})\Z")
+
+
 def preceding(pattern: str, text: str, place: int, reach: int = _REACH) -> re.Match[str] | None:
     """The match that ends right at a place."""
-    return compiled(rf"(?:{pattern})\Z").search(text, max(0, place - reach), place)
+    return _ending(pattern).search(text, max(0, place - reach), place)
 
 
 def named(patterns: Mapping[_Key, str]) -> str:
@@ -49,14 +54,18 @@ class Scanner:
             f"{language.edge}(?:{forms})",
             words=language.words,
             marks=language.marks,
+            idle=language.idle,
+            sequel=language.sequel,
             lead=language.lead,
         )
 
-    def pieces(self, folded: str) -> Iterator[Piece]:
-        for match in self._spotter.matches(folded):
-            form = self.language.forms[match.groups().index("") - 1]
-            start, end = match.span(1)
-            yield Piece(start, end, _terms(form, folded, start), form)
+    def pieces(self, folded: str) -> list[Piece]:
+        return [self._piece(match) for match in self._spotter.matches(folded)]
+
+    def _piece(self, match: re.Match[str]) -> Piece:
+        form = self.language.forms[match.groups().index("") - 1]
+        start, end = match.span(1)
+        return Piece(start, end, _terms(form, match.string, start), form)
 
 
 def _terms(form: Form, folded: str, start: int) -> tuple[Term, ...]:

@@ -7,6 +7,9 @@ from afterlog.projections.extraction.money.numbers import parse_range
 from afterlog.projections.extraction.times.terms import holidays
 from afterlog.projections.extraction.times.terms.lengths import Length, Unit, length_of
 
+SIMPLIFIED = str.maketrans(
+    "週禮個後號點時間鐘兩這來過內節國慶誕歲幾會將", "周礼个后号点时间钟两这来过内节国庆诞岁几会将"
+)
 NEAR = {"大前": -3, "前": -2, "昨": -1, "去": -1, "今": 0, "本": 0, "明": 1, "后": 2, "大后": 3}
 """How far away the day or the year is that follows."""
 OFFSETS = {"上上": -2, "上": -1, "这": 0, "本": 0, "下": 1, "下下": 2}
@@ -18,6 +21,7 @@ UNITS: dict[str, Unit] = {
 WEEKDAYS = dict(zip("一二三四五六日天123456", [*range(7), 6, *range(6)], strict=True))
 DAYPARTS = {
     "凌晨": (0, 6), "清晨": (5, 8), "早晨": (5, 10), "早上": (5, 10), "一早": (5, 10),
+    "早间": (5, 10),
     "上午": (6, 12), "中午": (11, 14), "午后": (12, 16), "下午": (12, 18), "傍晚": (17, 20),
     "晚上": (18, 24), "晚间": (18, 24), "夜里": (18, 30), "夜间": (18, 30), "深夜": (22, 26),
     "半夜": (22, 28), "早": (5, 10), "晨": (5, 10), "晚": (18, 24), "夜": (18, 30),
@@ -32,7 +36,9 @@ HOLIDAYS = {
     "妇女节": holidays.on(3, 8), "清明": holidays.QINGMING, "五一": holidays.on(5, 1, 5),
     "劳动节": holidays.on(5, 1, 5), "母亲节": holidays.MOTHERS_DAY, "儿童节": holidays.on(6, 1),
     "端午": holidays.DRAGON_BOAT, "父亲节": holidays.FATHERS_DAY, "教师节": holidays.on(9, 10),
-    "中秋": holidays.MID_AUTUMN, "国庆": holidays.on(10, 1, 7), "双十一": holidays.on(11, 11),
+    "中秋": holidays.MID_AUTUMN, "国庆": holidays.on(10, 1, 7),
+    "十一假期": holidays.on(10, 1, 7), "十一长假": holidays.on(10, 1, 7),
+    "双十一": holidays.on(11, 11),
     "双11": holidays.on(11, 11), "双十二": holidays.on(12, 12), "双12": holidays.on(12, 12),
     "感恩节": holidays.THANKSGIVING, "平安夜": holidays.on(12, 24), "圣诞": holidays.on(12, 25),
 }  # fmt: skip

@@ -40,7 +40,7 @@ NEAR_DAYS = {
     "yesterday": -1,
 }  # fmt: skip
 UNITS: dict[str, Unit] = {
-    "minute": "minute", "min": "minute", "hour": "hour", "hr": "hour", "day": "day",
+    "h": "hour", "minute": "minute", "min": "minute", "hour": "hour", "hr": "hour", "day": "day",
     "calendar day": "day", "night": "day", "business day": "working day",
     "working day": "working day", "work day": "working day", "workday": "working day",
     "weekday": "working day", "week": "week", "wk": "week", "month": "month",
@@ -80,7 +80,8 @@ _VAGUE = {
 FUNCTION_WORD = (
     r"(?:a[nst]?|and|or|but|so|to|of|in|on|for|with|from|by|if|when|because|that|which|the|is|was"
     r"|i|we|you|he|she|they|it|my|last|this|next|through|until|till|please|then|instead|though"
-    r"|today|tomorrow|tonight|yesterday|works|would|will|\w+day|after|before|while|did|too)\b"
+    r"|today|tomorrow|tonight|yesterday|works|would|will|\w+day|after|before|while|did|too"
+    r"|around|between|about|sharp|o.clock|local)\b"
 )
 NO_NOUN = rf"(?! (?!{FUNCTION_WORD})[a-z]|[-/%']|[.,:]\d)"
 """Holds after a number that counts nothing."""
@@ -92,6 +93,7 @@ ORDINAL = (
     rf"(?:[0-3]?\d(?:st|nd|rd|th)|(?:(?:twenty|thirty)[ -])?{any_of([*_ORDINALS, 'thirtieth'])})\b"
 )
 DAY = rf"({ORDINAL}|[0-3]?\d(?![\w%]|[.:]\d|,\d{{3}}\b))"
+SPELLED_YEAR = rf"((?:nineteen|twenty) {BELOW_HUNDRED}|two thousand(?: (?:and )?{BELOW_HUNDRED})?)"
 HOUR = r"([0-2]?\d|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
 MERIDIEM = r" ?([ap])(?:m\b|\. ?m\b\.?)"
 HOLIDAY = "(" + re.sub(r"(?<=[re])s\b", "'?s", any_of(HOLIDAYS)) + r")\b"
@@ -123,6 +125,12 @@ def place(word: str) -> int:
         return int(word.rstrip("stndrh"))
     *tens, ones = re.split("[ -]", word)
     return PLACES[ones] + sum(map(count_of, tens))
+
+
+def spelled_year(words: str) -> Term:
+    century, rest = words.split(" ", 1)
+    in_pairs = century != "two"
+    return dates.year(100 * count_of(century) + count_of(rest) if in_pairs else count_of(words))
 
 
 def month(name: str) -> Term:

@@ -44,7 +44,7 @@ def _hour_in(daypart: Interval, hour: int) -> int:
     """The reading nearest to a part of the day. One o'clock at night is on the next day."""
     middle = daypart.start.hour + (daypart.end - daypart.start) / _HOUR / 2
     readings = range(hour % 12, 31, 12) if hour <= 12 else [hour]
-    return min(readings, key=lambda reading: abs(reading - middle))
+    return min(reversed(readings), key=lambda reading: abs(reading - middle))
 
 
 def hours(first: Term, last: Term) -> Term:

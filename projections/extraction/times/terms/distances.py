@@ -17,6 +17,20 @@ def away(length: Length, sign: int) -> Term:
     return Term(level, lambda now: _away(now, length, sign))
 
 
+def day_away(length: Length, sign: int) -> Term:
+    """A year ago today."""
+    return Term(Level.DAY, lambda now: _away(now, length, sign, "day"))
+
+
+def these_days(count: int) -> Term:
+    """So many days on either side of today."""
+
+    def locate(now: Interval) -> Interval:
+        return run_of(floor(now.start, "day") - count * DAY, "day", 2 * count + 1)
+
+    return Term(Level.STRETCH, locate)
+
+
 def _away(origin: Interval, length: Length, sign: int, grain: Grain | None = None) -> Interval:
     first, last = sorted(length.move(origin.start, sign * count) for count in length[:2])
     if grain is None and length.grain == "week" and sign < 0:
@@ -36,6 +50,17 @@ def stretch(length: Length, sign: int) -> Term:
         far = period(length.move(now.start, sign * length.most), grain)
         edges = (far.start, now.start) if sign < 0 else (now.start, far.end)
         return Interval(*edges, grain)
+
+    return Term(Level.STRETCH, locate)
+
+
+def rest_of(grain: Grain, sign: int) -> Term:
+    """Earlier this week, or later this month. Both take in today."""
+
+    def locate(now: Interval) -> Interval:
+        whole, today = period(now.start, grain), period(now.start, "day")
+        edges = (whole.start, today.end) if sign < 0 else (today.start, whole.end)
+        return Interval(*edges, "day")
 
     return Term(Level.STRETCH, locate)
 

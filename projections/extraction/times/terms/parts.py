@@ -15,6 +15,9 @@ def third(index: int) -> Term:
         if days <= 7:
             first, last = ((0, 3), (1, 4), (3, 7))[index]
             return Interval(wider.start + first * DAY, wider.start + last * DAY, "day")
+        if days >= 365:
+            first, count = ((0, 3), (4, 4), (9, 3))[index]
+            return run_of(shift(wider.start, "month", first), "month", count)
         if days > 31:
             return _share(wider, index, 3)
         start = wider.start + 10 * index * DAY
