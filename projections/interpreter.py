@@ -3,34 +3,47 @@
 from collections.abc import Sequence
 from typing import Any
 
-from afterlog.projections.episodes import fold_messages
-from afterlog.projections.facts.statements import assertion, retraction
+from afterlog.projections.episodes import fold_event, fold_messages
 from afterlog.projections.rows import Entry, RecordRow
+from afterlog.projections.rulebook.findings import fold_findings
+from afterlog.projections.rulebook.rulebook import Rulebooks
+from afterlog.projections.rulebook.statements import Origin, assertion, verdicts
 from afterlog.streams.events import Event
-from afterlog.streams.events.facts import FactAsserted, FactRetracted
+from afterlog.streams.events.enrichment import Enriched
+from afterlog.streams.events.facts import EventRecorded, FactAsserted, FactJudged
 from afterlog.streams.events.messages import MessagesAdded
 
 
 class Interpreter:
     def __init__(self, rules: dict[str, Any]) -> None:
-        self._rules = rules
+        self._rulebooks = Rulebooks(rules)
 
     def entry(
         self,
         record: RecordRow,
-        origin: dict[str, Any],
+        origin: Origin,
         event: Event,
         fresh: list[int],
         dialogue: str,
         texts: Sequence[str] = (),
     ) -> Entry:
-        """`fresh` gives the places, among the event's unique ids, of those that are no repeat."""
+        """`fresh` gives the places, among the event's unique ids, of those that are no repeat.
+
+        `texts` are the event's sealed texts, opened.
+        """
+        rulebook, entry = self._rulebooks[event.tenant], Entry(record)
         match event:
             case MessagesAdded():
                 messages = [(n, event.messages[n]) for n in fresh]
-                return fold_messages(record, origin, messages, dialogue)
+                entry = fold_messages(record, origin, messages, dialogue, rulebook)
+            case EventRecorded():
+                entry = fold_event(record, origin, event, rulebook)
             case FactAsserted():
-                return Entry(record, statements=[assertion(origin, event)])
-            case FactRetracted():
-                return Entry(record, statements=[retraction(origin, event)])
-        return Entry(record)
+                entry.statements = [assertion(origin, event, rulebook)]
+            case FactJudged():
+                entry.statements = verdicts(origin, event, rulebook)
+            case Enriched():
+                entry = fold_findings(record, origin, event, texts[0], rulebook)
+        for n, statement in enumerate(entry.statements):
+            statement.n = n
+        return entry

@@ -34,6 +34,7 @@ def check_message(message: object, name: str) -> Checked:
     size = check_json(message, name, MAX_MESSAGE_BYTES)
     _check_body(message, name)
     _optional(message, "name", _check_name, name)
+    _optional(message, "intent", check_id, name)
     message_id = _optional(message, "id", _check_message_id, name)
     at = _optional(message, "at", parse_time, name)
     session = _optional(message, "session", check_id, name)

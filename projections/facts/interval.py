@@ -5,13 +5,12 @@ from typing import Literal
 
 import orjson
 
+from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
 from afterlog.projections.rows import Statement
 
 Status = Literal["active", "pending", "superseded", "retracted", "expired"]
 Basis = Literal["verified", "confirmed", "stated", "inferred"]
 
-TASK_KINDS = ("request", "commitment")
-UNSETTLED_STATES = ("open", "approved")
 
 
 def takes_effect_us(statement: Statement) -> int:
@@ -55,9 +54,9 @@ class Interval:
 
     @property
     def latest(self) -> Statement:
-        """The statement that the fact is worded by: the last verified one, or else the last."""
+        """What it is worded by: the last verified statement, or the last, or a task's first."""
         if self.is_task:
-            return self.statements[0]
+            return next((s for s in self.statements if not s.implied), self.statements[0])
         return _deciding(self.statements)
 
     @property
@@ -115,7 +114,8 @@ class Interval:
             return "verified"
         if self.confirmation:
             return "confirmed"
-        return "inferred" if deciding.source == "llm" or deciding.implied else "stated"
+        inferred = deciding.source == "llm" or (deciding.implied and not self.is_task)
+        return "inferred" if inferred else "stated"
 
     def state(self, moment_us: int) -> str:
         """Empty unless it is a task. One that is unsettled past its date is overdue."""
@@ -149,6 +149,10 @@ class Interval:
         waiting = [c.latest for c in self.challengers if c.status(moment_us) == "pending"]
         claims = [s for s in waiting if takes_effect_us(s) <= moment_us and not s.verified]
         return claims[-1] if claims and deciding.kind == "state" else None
+
+    def wait_from(self, moment_us: int) -> None:
+        if self.waits_from_us is None:
+            self.waits_from_us = moment_us
 
     def _waits(self, moment_us: int) -> bool:
         return self.waits_from_us is not None and self.waits_from_us <= moment_us

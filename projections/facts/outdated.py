@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from afterlog.projections.facts.interval import UNSETTLED_STATES, Interval
+from afterlog.projections.facts.interval import Interval
+from afterlog.projections.facts.kinds import UNSETTLED_STATES
 from afterlog.projections.facts.values import value_key
 from afterlog.projections.facts.verdicts import topic_of
 from afterlog.projections.rows import Statement

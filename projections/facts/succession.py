@@ -18,28 +18,31 @@ class Succession:
         self._open: dict[str, dict[str, Interval]] = defaultdict(dict)
         """What has not been ended, pending or not, by attribute and value."""
 
-    def take(self, statement: Statement, confirmation: Statement | None) -> None:
-        if statement.confirms:
-            self._vouch_for(statement)
-        elif statement.forgotten:
-            self._unsettle(statement)
-        elif statement.ends:
+    def take(self, statement: Statement, confirmation: Statement | None) -> Interval | None:
+        """Gives the fact that it has become evidence of."""
+        if statement.ends:
             self._end(statement)
-        elif statement.value:
-            self._state(statement, confirmation)
+            return None
+        return self._state(statement, confirmation) if statement.value else None
 
-    def _state(self, statement: Statement, confirmation: Statement | None) -> None:
+    def dismiss_challengers(self, fact: Interval, confirmation: Statement) -> None:
+        for challenger in fact.challengers:
+            if challenger.ended_us is None and fact in challenger.contradicts:
+                self._close(challenger, confirmation.at_us, confirmation)
+
+    def _state(self, statement: Statement, confirmation: Statement | None) -> Interval | None:
         moment = takes_effect_us(statement)
         rivals = self._rivals(statement)
         standing = [rival for rival in rivals if rival.status(moment) == "active"]
         if statement.implied and not standing and not confirmation:
-            return
+            return None
         fact = self._interval_for(statement)
         fact.confirmation = confirmation or fact.confirmation
         if confirmation or not _must_wait(statement, standing):
             self._establish(fact, statement, rivals)
         elif len(fact.statements) == 1 or fact.waits_from_us is not None:
             _challenge(fact, standing)
+        return fact
 
     def _rivals(self, statement: Statement) -> list[Interval]:
         key, attribute = value_key(statement.value), statement.attribute
@@ -90,27 +93,10 @@ class Succession:
             if key and value != key:
                 continue
             if statement.held or _is_weaker(statement, fact, deliberate=True):
-                _wait(fact, moment)
+                fact.wait_from(moment)
             else:
                 affirmed = takes_effect_us(fact.statements[-1])
                 self._close(fact, max(statement.valid_from_us, affirmed), statement)
-
-    def _unsettle(self, blank: Statement) -> None:
-        """Its value is gone, so whatever it may have replaced has to be confirmed."""
-        own = [blank.attribute] if blank.ends or not blank.many else []
-        for attribute in (*own, *blank.opposes):
-            for fact in self._open[attribute].values():
-                _wait(fact, takes_effect_us(blank))
-
-    def _vouch_for(self, confirmation: Statement) -> None:
-        """Besides settling what it covers, a confirmation is the latest word on the matter."""
-        fact = self._open[confirmation.attribute].get(value_key(confirmation.value))
-        if fact is None:
-            return
-        fact.confirmation, fact.waits_from_us = confirmation, None
-        for challenger in fact.challengers:
-            if challenger.ended_us is None:
-                self._close(challenger, confirmation.at_us, confirmation)
 
 
 def _must_wait(statement: Statement, standing: list[Interval]) -> bool:
@@ -136,13 +122,8 @@ def _is_weaker(statement: Statement, fact: Interval, deliberate: bool) -> bool:
 
 
 def _challenge(fact: Interval, standing: list[Interval]) -> None:
-    _wait(fact, fact.valid_from_us)
+    fact.wait_from(fact.valid_from_us)
     for rival in standing:
         if rival not in fact.contradicts:
             fact.contradicts.append(rival)
             rival.challengers.append(fact)
-
-
-def _wait(fact: Interval, moment_us: int) -> None:
-    if fact.waits_from_us is None:
-        fact.waits_from_us = moment_us

@@ -1,98 +1,115 @@
 """Follows requests and commitments from state to state.
 
 The customer, the agent and the application seldom name a task alike, so a statement is matched to
-one by its value, then by an id that both mention, and last by being the only thing it can mean.
+one by an id that both mention, and else to the latest unsettled one that it can mean.
 """
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import orjson
 
-from afterlog.projections.facts.interval import UNSETTLED_STATES, Interval, takes_effect_us
+from afterlog.projections.facts.interval import Interval, takes_effect_us
+from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
 from afterlog.projections.facts.values import value_key
 from afterlog.projections.rows import Statement
 
 _TOKEN = re.compile("[0-9a-z][0-9a-z_-]*")
 _NAMES_A_THING = re.compile("(?:^|_)(?:id|reference|order|ticket|number)$")
-_LOOKS_BACK = 200
+_LOOKS_BACK = 100
+
+
+@dataclass(slots=True)
+class _Name:
+    """What a statement, or all those of a task, call it."""
+
+    action: str
+    ids: set[str]
+    values: set[str] = field(default_factory=set)
+
+    def may_be(self, other: "_Name") -> bool:
+        other_ids = self.ids and other.ids and self.ids.isdisjoint(other.ids)
+        return self.action in ("", other.action) and not other_ids
 
 
 class Tasks:
     """Give it statements in the order in which they take effect."""
 
     def __init__(self) -> None:
-        self.intervals: list[Interval] = []
-        self._ids: dict[Interval, set[str]] = {}
+        self._tasks: list[tuple[Interval, _Name]] = []
 
-    def take(self, statement: Statement, confirmation: Statement | None) -> None:
-        if statement.confirms:
-            self._vouch_for(statement)
-        elif statement.forgotten:
-            for task in self._meant(statement) if statement.ends else ():
-                task.waits_from_us = takes_effect_us(statement)
-        else:
-            for task in list(self._meant(statement)) or self._begin(statement):
-                task.statements.append(statement)
-                task.confirmation = confirmation or task.confirmation
-                self._ids[task] |= _ids_of(statement)
-                if confirmation or not statement.held:
-                    task.waits_from_us = None
+    @property
+    def intervals(self) -> list[Interval]:
+        """Leaves out what the application has recorded, and nobody has asked for or promised."""
+        return [task for task, _ in self._tasks if not all(s.implied for s in task.statements)]
 
-    def _begin(self, statement: Statement) -> list[Interval]:
-        if not (statement.value and statement.attribute) or statement.ends:
+    def take(self, statement: Statement, confirmation: Statement | None) -> Interval | None:
+        """Gives the task that it has become evidence of."""
+        name = _name_of(statement)
+        # The application's word that a refund is paid settles the request and the promise.
+        is_done = statement.verified and statement.state == "fulfilled"
+        kinds = TASK_KINDS if is_done else (statement.kind,)
+        found = [match for kind in kinds if (match := self._match(statement, name, kind))]
+        found = found or self._begin(statement, name)
+        for task, known in found:
+            _add(task, statement, confirmation)
+            known.ids |= name.ids
+            known.values |= name.values
+        return found[0][0] if found else None
+
+    def _begin(self, statement: Statement, name: _Name) -> list[tuple[Interval, _Name]]:
+        if not statement.value or (statement.implied and not (statement.verified and name.ids)):
             return []
-        task = Interval([], statement.valid_from_us, waits_from_us=statement.valid_from_us)
-        self.intervals.append(task)
-        self._ids[task] = set()
-        return [task]
+        task = Interval([], statement.valid_from_us)
+        self._tasks.append((task, name))
+        return [(task, name)]
 
-    def _meant(self, statement: Statement) -> Iterator[Interval]:
-        """The application's word that a refund is paid settles the request and the promise."""
-        done = statement.verified and statement.state == "fulfilled"
-        for kind in ("request", "commitment") if done else (statement.kind,):
-            if task := self._match(statement, kind):
-                yield task
-
-    def _match(self, statement: Statement, kind: str) -> Interval | None:
-        moment, ids = takes_effect_us(statement), _ids_of(statement)
-        tasks = [
-            task
-            for task in reversed(self.intervals[-_LOOKS_BACK:])
-            if task.latest.kind == kind
-            and statement.attribute in ("", task.latest.attribute)
-            and not _begins_anew(statement, task)
-            and not (ids and self._ids[task] and ids.isdisjoint(self._ids[task]))
-        ]
-        key = value_key(statement.value)
-        named = (t for t in tasks if ids & self._ids[t] or value_key(t.latest.value) == key)
-        unsettled = (t for t in tasks if t.deciding(moment).state in UNSETTLED_STATES)
-        may_guess = statement.state != "open" or statement.source != "application"
-        return next(named, None) or (next(unsettled, None) if may_guess else None)
-
-    def _vouch_for(self, confirmation: Statement) -> None:
-        for task in self.intervals:
-            if task.latest.attribute == confirmation.attribute and any(
-                s.evidence_id == confirmation.confirms for s in task.statements
-            ):
-                task.confirmation, task.waits_from_us = confirmation, None
+    def _match(self, statement: Statement, name: _Name, kind: str) -> tuple[Interval, _Name] | None:
+        moment = takes_effect_us(statement)
+        # The application names its own tasks exactly, so another name is another task.
+        may_guess = statement.source != "application" or statement.state != "open"
+        guess = settled = None
+        for task, known in reversed(self._tasks[-_LOOKS_BACK:]):
+            if task.latest.kind != kind or not name.may_be(known):
+                continue
+            if task.status(moment) == "expired":
+                continue
+            deciding, same_id = task.deciding(moment), bool(name.ids & known.ids)
+            unsettled = deciding.state in UNSETTLED_STATES
+            # Asking or promising again, once the matter was settled, is another task.
+            goes_on = unsettled or statement.state != "open" or deciding.verified
+            same_value = bool(name.values & known.values)
+            if (same_id and goes_on) or (same_value and unsettled):
+                return task, known
+            if unsettled and (may_guess or not deciding.verified):
+                guess = guess or (task, known)
+            elif same_value and statement.state != "open":
+                settled = settled or (task, known)
+        return guess or settled
 
 
-def _begins_anew(statement: Statement, task: Interval) -> bool:
-    """Asking or promising again, once the matter was settled, is another task."""
+def _add(task: Interval, statement: Statement, confirmation: Statement | None) -> None:
     moment = takes_effect_us(statement)
-    settled = task.deciding(moment).state not in UNSETTLED_STATES
-    reopens = settled and statement.state == "open" and not statement.verified
-    return reopens or task.status(moment) == "expired"
+    before = task.deciding(moment) if task.statements else None
+    task.statements.append(statement)
+    task.confirmation = confirmation or task.confirmation
+    if confirmation or not statement.held:
+        task.waits_from_us = None
+    elif before is None or (before.state != statement.state and not before.verified):
+        task.wait_from(moment)
 
 
-def _ids_of(statement: Statement) -> set[str]:
+def _name_of(statement: Statement) -> _Name:
+    """The rules say `request: refund R17`, and an application may say `refund: R17`."""
     details: dict[str, str] = orjson.loads(statement.details or "{}")
-    named = {value_key(value) for name, value in details.items() if _NAMES_A_THING.search(name)}
-    tokens = _TOKEN.findall(value_key(statement.value))
-    return named | {token for token in tokens if _looks_like_an_id(token)}
+    value = value_key(statement.value)
+    own_action = value.partition(" ")[0] if statement.attribute in TASK_KINDS else statement.attribute
+    action = value_key(details.get("action", own_action))
+    ids = {value_key(v) for key, v in details.items() if key == action or _NAMES_A_THING.search(key)}
+    ids.update(token for token in _TOKEN.findall(value) if _looks_like_an_id(token))
+    return _Name(action, ids, {value})
 
 
 def _looks_like_an_id(token: str) -> bool:
     """R17 and 2033568069 do. The 40 of "$40" does not."""
-    return any(map(str.isdigit, token)) and (token[0].isalpha() or len(token) >= 6)
+    return any(map(str.isdigit, token)) and (token[0].isalpha() or len(token) >= 4)

@@ -10,7 +10,8 @@ Two things always hold:
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from afterlog.projections.facts.interval import TASK_KINDS, takes_effect_us
+from afterlog.projections.facts.interval import takes_effect_us
+from afterlog.projections.facts.kinds import TASK_KINDS
 from afterlog.projections.facts.interval import Interval as Interval
 from afterlog.projections.facts.names import same_as
 from afterlog.projections.facts.succession import Succession
@@ -24,11 +25,11 @@ def timeline(statements: Iterable[Statement]) -> list[Interval]:
     """Every fact there has been, by what it is about, its attribute, and then its time."""
     kept, versions = accepted(statements)
     kept.sort(key=takes_effect_us)
-    said = [s for s in kept if not (s.retracts or s.confirms or s.forgotten)]
-    retractions = covered([s for s in kept if s.retracts], said)
-    confirmations = covered([s for s in kept if s.confirms], said)
-    believed = [s for s in kept if not s.retracts and place_of(s) not in retractions]
-    facts = [*_believed(believed, confirmations), *_retracted(said, retractions)]
+    said = [s for s in kept if not s.verdict]
+    targets = covered([s for s in kept if s.verdict], said)
+    retractions = _by_target(kept, targets, "retraction")
+    believed = [s for s in kept if place_of(s) not in retractions]
+    facts = [*_believed(believed, targets), *_retracted(said, retractions)]
     for fact in facts:
         fact.version = versions.get(topic_of(fact.latest), 0)
     return sorted(facts, key=lambda fact: (topic_of(fact.statements[0]), fact.valid_from_us))
@@ -39,15 +40,38 @@ def present(statements: Sequence[Statement], now_us: int) -> int:
     return max([now_us, *(statement.at_us for statement in statements)])
 
 
-def _believed(statements: list[Statement], confirmations: dict[Place, Statement]) -> list[Interval]:
-    names = same_as(statements)
+def _by_target(
+    statements: list[Statement], targets: dict[Place, list[Statement]], verdict: str
+) -> dict[Place, Statement]:
+    verdicts = (s for s in statements if s.verdict == verdict)
+    return {place_of(target): v for v in verdicts for target in targets[place_of(v)]}
+
+
+def _believed(statements: list[Statement], targets: dict[Place, list[Statement]]) -> list[Interval]:
+    names, confirmations = same_as(statements), _by_target(statements, targets, "confirmation")
     values: dict[str, Succession] = defaultdict(Succession)
     tasks = Tasks()
+    homes: dict[Place, tuple[Interval, Succession | Tasks]] = {}
     for statement in statements:
-        about = value_key(statement.about)
+        place, about = place_of(statement), value_key(statement.about)
+        if statement.verdict:
+            for home in filter(None, (homes.get(place_of(t)) for t in targets[place])):
+                _judge(statement, *home)
+            continue
         walk = tasks if statement.kind in TASK_KINDS else values[names.get(about, about)]
-        walk.take(statement, confirmations.get(place_of(statement)))
+        if fact := walk.take(statement, confirmations.get(place)):
+            homes[place] = fact, walk
     return [*tasks.intervals, *(fact for walk in values.values() for fact in walk.intervals)]
+
+
+def _judge(verdict: Statement, fact: Interval, walk: Succession | Tasks) -> None:
+    """A confirmation counts from when the thing was said, and is also the latest word on it."""
+    if verdict.verdict == "doubt":
+        fact.wait_from(verdict.valid_from_us)
+    elif verdict.verdict == "confirmation" and fact.ended_us is None:
+        fact.confirmation, fact.waits_from_us = verdict, None
+        if isinstance(walk, Succession):
+            walk.dismiss_challengers(fact, verdict)
 
 
 def _retracted(said: list[Statement], retractions: dict[Place, Statement]) -> list[Interval]:
@@ -56,6 +80,6 @@ def _retracted(said: list[Statement], retractions: dict[Place, Statement]) -> li
     for statement in said:
         retraction = retractions.get(place_of(statement))
         if retraction and (retraction.id in facts or statement.states_a_value):
-            blank = Interval([], statement.valid_from_us, retraction=retraction)
-            facts.setdefault(retraction.id, blank).statements.append(statement)
+            empty = Interval([], statement.valid_from_us, retraction=retraction)
+            facts.setdefault(retraction.id, empty).statements.append(statement)
     return list(facts.values())

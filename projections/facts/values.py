@@ -6,7 +6,7 @@ import unicodedata
 import orjson
 from pydantic import JsonValue
 
-_WORD_CHARACTER = re.compile("[0-9a-z\u00c0-\u024f]")
+_WORD_CHARACTER = re.compile("[0-9A-Za-z\u00c0-\u024f]")
 
 
 def value_text(value: JsonValue) -> str:
@@ -16,6 +16,14 @@ def value_text(value: JsonValue) -> str:
 def value_key(value: str) -> str:
     """Equal for two spellings of one value."""
     return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+
+
+def find_word(text: str, word: str) -> tuple[int, int] | None:
+    """Where a text first holds a word or its English plural, in any case."""
+    for match in re.finditer(f"{re.escape(word)}(?:e?s)?", text, re.IGNORECASE):
+        if not any(_splits_a_word(text, place) for place in match.span()):
+            return match.span()
+    return None
 
 
 def mentions(text_key: str, name_key: str) -> bool:

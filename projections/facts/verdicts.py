@@ -1,4 +1,4 @@
-"""Applies retractions, confirmations and expected versions, which go by the order of the log."""
+"""Applies expected versions, and finds what a retraction, confirmation or doubt covers."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -28,30 +28,26 @@ def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Top
     versions: dict[Topic, int] = {}
     counted: set[str] = set()
     for statement in sorted(statements, key=place_of):
-        if statement.source == "application" and statement.id not in counted:
+        is_write = statement.source == "application" and statement.verdict != "doubt"
+        if is_write and statement.id not in counted:
             topic, expected = topic_of(statement), statement.expected_version
             version = versions.get(topic, 0)
             if expected is not None and version > expected:
                 continue
             versions[topic] = max(version, expected or 0) + 1
-            if not statement.forgotten:
-                counted.add(statement.id)
+            counted.add(statement.id)
         kept.append(statement)
     return kept, versions
 
 
-def covered(verdicts: Sequence[Statement], said: Sequence[Statement]) -> dict[Place, Statement]:
-    """For each statement that a retraction or confirmation covers, the last that does."""
+def covered(verdicts: Sequence[Statement], said: Sequence[Statement]) -> dict[Place, list[Statement]]:
+    """For each verdict, the statements that it is on."""
     if not verdicts:
         return {}
     by_evidence: dict[str, list[Statement]] = defaultdict(list)
     for statement in said:
         by_evidence[statement.evidence_id].append(statement)
-    return {
-        place_of(statement): verdict
-        for verdict in verdicts
-        for statement in _meant(verdict, by_evidence[verdict.retracts or verdict.confirms])
-    }
+    return {place_of(v): _meant(v, by_evidence[v.covers]) for v in verdicts}
 
 
 def _meant(verdict: Statement, candidates: Sequence[Statement]) -> list[Statement]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from afterlog.projections.facts.interval import Interval
-from afterlog.projections.facts.values import value_key
+from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.rows import Statement
 from afterlog.streams.times import from_micros
 
@@ -49,8 +49,7 @@ def _value(fact: Interval, moment_us: int) -> str:
 
 def _task(fact: Interval, moment_us: int) -> str:
     first, due = fact.latest, fact.due_us(moment_us)
-    action = first.attribute.replace("_", " ")
-    what = first.value if value_key(action) in value_key(first.value) else f"{action} {first.value}"
+    what = first.value if first.attribute == first.kind else f"{first.attribute} {first.value}"
     owner = "" if first.about == "user" else f"{first.about}: "
     parts = [f"{owner}{first.kind}: {what}", *_particulars(fact, moment_us)]
     if due is not None:
@@ -61,10 +60,12 @@ def _task(fact: Interval, moment_us: int) -> str:
 def _particulars(fact: Interval, moment_us: int) -> list[str]:
     shown = value_key(fact.latest.value)
     details = fact.details(moment_us) | ({"see": fact.reference} if fact.reference else {})
+    if "amount" in details:
+        details["amount"] = f"{details['amount']} {details.pop('currency', '')}".strip()
     return [
         f"{name.replace('_', ' ')} {value}"
         for name, value in details.items()
-        if value_key(value) not in shown
+        if not mentions(shown, value_key(value))
     ]
 
 
@@ -72,7 +73,8 @@ def _standing(fact: Interval, moment_us: int) -> str:
     deciding = fact.deciding(moment_us)
     if fact.confirmation and not deciding.verified and fact.confirmation.at_us >= deciding.at_us:
         return f"confirmed, {_date(fact.confirmation)}"
-    return f"{'inferred' if deciding.implied else _WORD_OF[deciding.source]}, {_date(deciding)}"
+    source = "llm" if fact.basis(moment_us) == "inferred" else deciding.source
+    return f"{_WORD_OF[source]}, {_date(deciding)}"
 
 
 def _date(statement: Statement) -> str:

@@ -1,6 +1,6 @@
 """The table of facts."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 
 from afterlog.projections.rows.records import Origin
 
@@ -44,7 +44,7 @@ class Statement(Origin):
     held: bool = False
     """It counts only once it is confirmed."""
     implied: bool = False
-    """It was not said outright, and is worth knowing only where it contradicts a fact."""
+    """It was not said outright, and counts only where it bears on a fact or task already known."""
     state: str = ""
     """Of a request or commitment: open, approved, fulfilled, refused or revoked."""
     due_us: int | None = None
@@ -52,14 +52,12 @@ class Statement(Origin):
     """A JSON object of strings, such as a refund's amount and order."""
     reference: str = ""
     """Where its system of record keeps it."""
-    retracts: str = ""
-    """In a retraction, the evidence that is no longer believed."""
-    confirms: str = ""
-    """In a confirmation, the evidence that is vouched for."""
+    verdict: str = ""
+    """retraction, confirmation or doubt, if it only passes judgement on another statement."""
+    covers: str = ""
+    """The evidence that a verdict is on."""
     expected_version: int | None = None
     """It is void if the application had written to the attribute more often than this."""
-    forgotten: bool = False
-    """It is the blank that a forgotten statement leaves."""
     message_id: str = ""
     """The message or business event that it was read from."""
     span_start: int = 0
@@ -78,39 +76,14 @@ class Statement(Origin):
     @property
     def states_a_value(self) -> bool:
         """Only such a statement is indexed, embedded or shown."""
-        return bool(self.value) and not (
-            self.retracts or self.confirms or self.ends or self.forgotten
-        )
+        return bool(self.value) and not (self.verdict or self.ends)
+
+    @property
+    def retracts(self) -> bool:
+        return self.verdict == "retraction"
 
     @property
     def text(self) -> str:
         """The words that it is searched by."""
         owner = "" if self.about == "user" else f"{self.about}: "
         return f"{owner}{self.attribute.replace('_', ' ')}: {self.value}"
-
-    def blank(self) -> "Statement | None":
-        """What is kept when it is forgotten, so that a value it replaced does not just return.
-
-        None if it cannot have replaced anything.
-        """
-        ends = self.ends or self.state not in ("", "open")
-        replaces = ends or self.opposes or not self.many
-        if self.retracts or self.confirms or self.implied or not replaces:
-            return None
-        return Statement(
-            **{each.name: getattr(self, each.name) for each in fields(Origin)},
-            n=self.n,
-            id="",
-            about=self.about,
-            attribute=self.attribute,
-            value="",
-            at_us=self.at_us,
-            utc_offset=self.utc_offset,
-            valid_from_us=self.valid_from_us,
-            kind=self.kind,
-            source=self.source,
-            many=self.many,
-            opposes=self.opposes,
-            ends=ends,
-            forgotten=True,
-        )

@@ -1,0 +1,43 @@
+"""Users' regular expressions. They run on RE2, so none can take more than linear time."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+_MOST_MATCHES = 100
+
+
+def spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
+    """Of each match: its first group if it has one, or else all of it."""
+    regex = _compiled(pattern)
+    for match in islice(regex.finditer(text), _MOST_MATCHES):
+        start, end = match.span(1 if regex.groups else 0)
+        if start < end:
+            yield start, end
+
+
+@lru_cache(maxsize=4096)
+def _compiled(pattern: str) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace")
+        raise ValueError(
+            f"is not an RE2 pattern ({reason}); RE2 has no look-around and no back-references"
+        ) from None
+
+
+def _check(pattern: str) -> str:
+    if _compiled(pattern).search(""):
+        raise ValueError("matches the empty text, and so would match every message")
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_check)]

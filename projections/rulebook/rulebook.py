@@ -1,0 +1,102 @@
+"""One tenant's rules, ready to apply."""
+
+from typing import Any, NamedTuple
+
+import orjson
+
+from afterlog.projections.extraction.reader import RULES_VERSION
+from afterlog.projections.extraction.vocabulary import ATTRIBUTES
+from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
+from afterlog.projections.facts.values import value_key
+from afterlog.projections.rulebook.durations import NEVER, duration_us
+from afterlog.projections.rulebook.schema import AttributeRule, Rules, Schema
+from afterlog.streams.ids import derived_id
+
+DEFAULT_TTL = {"preference": "1y", "state": "1w", "settled": "30d"}
+"""By kind, and for a request or commitment that is settled. All else lasts."""
+
+_NO_RULE = AttributeRule()
+
+
+class Shape(NamedTuple):
+    """What follows from an attribute's name."""
+
+    kind: str = "profile"
+    importance: int = 5
+    many: bool = False
+    opposes: str = ""
+
+
+class Rulebook:
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        own = schema.model_dump(mode="json", exclude_defaults=True)
+        self.version = f"{RULES_VERSION}+{digest_of(own)}" if own else str(RULES_VERSION)
+        self.instructions = digest_of(schema.llm_instructions) if schema.llm_instructions else ""
+        self._names = {
+            value_key(alias): name
+            for name, aliases in schema.aliases.items()
+            for alias in (name, *aliases)
+        }
+        self.aliases = {alias: value_key(name) for alias, name in self._names.items()}
+        self._attributes = {
+            alias: name for name, rule in schema.attributes.items() for alias in rule.aliases
+        }
+        self._ttl = {kind: duration_us(ttl) for kind, ttl in (DEFAULT_TTL | schema.ttl).items()}
+
+    def name(self, text: str) -> str:
+        """The name that an alias stands for. In `thing:x2`, the alias is `x2`."""
+        if not self._names:
+            return text
+        key = value_key(text)
+        return self._names.get(key) or self._names.get(key.removeprefix("thing:"), text)
+
+    def attribute(self, name: str) -> str:
+        return self._attributes.get(name, name)
+
+    def rule(self, attribute: str) -> AttributeRule:
+        return self.schema.attributes.get(attribute, _NO_RULE)
+
+    def knows(self, attribute: str) -> bool:
+        return attribute in ATTRIBUTES or self.rule(attribute).kind is not None
+
+    def shape(self, attribute: str, otherwise: Shape | None = None) -> Shape:
+        """The tenant's word on an attribute, over `otherwise` or the built-in vocabulary."""
+        base = otherwise or Shape(*ATTRIBUTES.get(attribute, ()))
+        rule = self.rule(attribute)
+        if rule is _NO_RULE:
+            return base
+        many = base.many if rule.many is None else rule.many
+        importance, opposes = rule.importance or base.importance, rule.opposes or base.opposes
+        return Shape(rule.kind or base.kind, importance, many, opposes)
+
+    def ttl_us(self, attribute: str, kind: str, state: str) -> int:
+        if kind in TASK_KINDS and state not in UNSETTLED_STATES:
+            return self._ttl["settled"]
+        own = self.rule(attribute).ttl
+        if own is None and attribute == "warranty":
+            own = NEVER  # It is filed as a state, but does not go stale as a parcel's does.
+        return duration_us(own) if own else self._ttl.get(kind, 0)
+
+
+class Rulebooks:
+    """A generation's rules, for each tenant."""
+
+    def __init__(self, generation_rules: dict[str, Any]) -> None:
+        self._rules = Rules.model_validate(generation_rules.get("rules", {}))
+        self._shared = Rulebook(self._rules.of(""))
+        self._own = {tenant: Rulebook(self._rules.of(tenant)) for tenant in self._rules.tenants}
+
+    def __getitem__(self, tenant: str) -> Rulebook:
+        return self._own.get(tenant, self._shared)
+
+    @property
+    def prompts(self) -> str:
+        """Changes whenever any tenant's instructions to the LLM do."""
+        shared = self._shared.instructions
+        own = {t: book.instructions for t, book in self._own.items() if book.instructions != shared}
+        return digest_of([shared, own])
+
+
+def digest_of(value: object) -> str:
+    return derived_id("", orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode())[:8]

@@ -1,0 +1,130 @@
+"""The `[rules]` table of the settings file. A generation keeps it as JSON in the control log."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from afterlog.projections.facts.kinds import Kind, State
+from afterlog.projections.rulebook.durations import Duration
+from afterlog.projections.rulebook.patterns import Pattern
+from afterlog.projections.rulebook.templates import Template
+from afterlog.streams.ids import Id
+
+Words = Annotated[list[Id], Field(min_length=1)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class EntityRule(_Table):
+    pattern: Pattern
+    fact: bool = True
+    """Whether one that the customer states becomes a fact, under the entity's name."""
+    confidence: float = Field(default=0.95, ge=0, le=1)
+
+
+class AttributeRule(_Table):
+    kind: Kind | None = None
+    many: bool | None = None
+    importance: int | None = Field(default=None, ge=1, le=10)
+    ttl: Duration | None = None
+    opposes: Id | None = None
+    patterns: list[Pattern] = Field(default_factory=list)
+    """The first group of each is the value."""
+    aliases: list[Id] = Field(default_factory=list)
+    """Other names of the attribute, which are stored under this one."""
+    extract: bool = True
+    """Whether it may be read from conversations at all."""
+
+
+class Mapping(_Table):
+    """Makes a fact from JSON."""
+
+    attribute: Template
+    value: Template
+    about: Template = "user"
+    each: Id | None = None
+    """The path of a list, to make one fact from each of its items."""
+    when: dict[str, JsonValue] = Field(default_factory=dict)
+    """Paths, each with the value or the list of values that it must have."""
+    kind: Kind | None = None
+    many: bool | None = None
+    ttl: Duration | None = None
+    state: Template | None = None
+    due: Template | None = None
+    reference: Template | None = None
+    details: dict[Id, Template] = Field(default_factory=dict)
+
+
+class ToolMapping(Mapping):
+    tool: Id
+
+
+class EventMapping(Mapping):
+    type: Id
+
+
+class Schema(_Table):
+    """One tenant's rules."""
+
+    strict: bool = False
+    confirmed_only: bool = False
+    ttl: dict[Literal[Kind, "settled"], Duration] = Field(default_factory=dict)
+    entities: dict[Id, EntityRule] = Field(default_factory=dict)
+    attributes: dict[Id, AttributeRule] = Field(default_factory=dict)
+    aliases: dict[Id, Words] = Field(default_factory=dict)
+    categories: dict[Id, Words] = Field(default_factory=dict)
+    intents: dict[Id, Annotated[list[Pattern], Field(min_length=1)]] = Field(default_factory=dict)
+    default_intents: bool | None = None
+    """Whether the built-in intents apply too. By default, only where there are no others."""
+    states: dict[State, Words] = Field(default_factory=dict)
+    """The application's own words for each state of a request."""
+    tools: list[ToolMapping] = Field(default_factory=list)
+    events: list[EventMapping] = Field(default_factory=list)
+    llm_instructions: str = Field(default="", max_length=4000)
+
+    @model_validator(mode="after")
+    def _aliases_are_unambiguous(self) -> Self:
+        _check_aliases("aliases", self.aliases)
+        _check_aliases("attributes", {name: a.aliases for name, a in self.attributes.items()})
+        return self
+
+
+class Rules(Schema):
+    """Every tenant's rules, and what single tenants add or change."""
+
+    tenants: dict[Id, Schema] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _tenants_fit_the_rest(self) -> Self:
+        for tenant in self.tenants:
+            merged = self._merged(tenant)
+            _check_aliases(f"tenants.{tenant}.aliases", merged["aliases"])
+            named = {name: rule.aliases for name, rule in merged["attributes"].items()}
+            _check_aliases(f"tenants.{tenant}.attributes", named)
+        return self
+
+    def of(self, tenant: str) -> Schema:
+        return Schema.model_construct(**self._merged(tenant))
+
+    def _merged(self, tenant: str) -> dict[str, Any]:
+        """A tenant's tables replace entries of the same name, and its lists are added."""
+        merged = {name: getattr(self, name) for name in Schema.model_fields}
+        own = self.tenants.get(tenant, Schema())
+        for name in own.model_fields_set:
+            value = getattr(own, name)
+            if isinstance(value, dict):
+                value = merged[name] | value
+            elif isinstance(value, list):
+                value = merged[name] + value
+            merged[name] = value
+        return merged
+
+
+def _check_aliases(place: str, aliases: dict[str, list[str]]) -> None:
+    meanings = {name.casefold(): name for name in aliases}
+    for name, others in aliases.items():
+        for other in others:
+            if (meant := meanings.setdefault(other.casefold(), name)) != name:
+                raise ValueError(f"{place}.{name} lists {other!r}, which already means {meant!r}")

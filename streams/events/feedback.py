@@ -1,0 +1,23 @@
+"""How well memory has served."""
+
+from pydantic import Field
+
+from afterlog.streams.events.base import Note
+
+
+class FeedbackGiven(Note):
+    """It is sealed under the session of the read that it is about."""
+
+    type = "feedback"
+
+    receipt: str
+    verdict: str | None = None
+    items: list[str] = Field(default_factory=list)
+    comment: str | None = None
+    outcome: str | None = None
+
+
+class RecalledNothing(Note):
+    """A query found nothing relevant in a memory that is not empty."""
+
+    type = "empty-recall"
