@@ -35,7 +35,7 @@ def check_message(message: object, name: str) -> Checked:
     _check_body(message, name)
     _optional(message, "name", _check_name, name)
     _optional(message, "intent", check_id, name)
-    message_id = _optional(message, "id", _check_message_id, name)
+    message_id = _optional(message, "id", check_message_id, name)
     at = _optional(message, "at", parse_time, name)
     session = _optional(message, "session", check_id, name)
     if message_id and message_id.startswith(RESERVED_PREFIX):
@@ -75,7 +75,7 @@ def _check_name(value: object) -> str:
     return "" if value == "" else check_id(value)
 
 
-def _check_message_id(value: object) -> str:
+def check_message_id(value: object) -> str:
     message_id = check_id(value)
     if message_id.startswith(RESERVED_PREFIX) and not _MADE_ID.fullmatch(message_id):
         raise ValueError(f"must not start with {RESERVED_PREFIX}, which is for Afterlog's own ids")

@@ -1,13 +1,20 @@
-"""Stating, retracting and listing facts."""
+"""Stating, settling and listing facts."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
 from pydantic import JsonValue
 
-from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
+from afterlog.calls.base import When, blocking
+from afterlog.calls.business_events import AsyncEventCalls, EventCalls
+from afterlog.calls.feedback import AsyncFeedbackCalls, FeedbackCalls
 from afterlog.calls.results import Results
-from afterlog.services.api.facts import Fact, FactKind, Facts, Remember, Retract
+from afterlog.projections.facts.interval import Status
+from afterlog.projections.facts.kinds import Kind, State
+from afterlog.services.api.facts import Confirm, Fact, Facts, Related, RelatedFact, Remember, Retract
 
 
-class AsyncFactCalls(AsyncCalls):
+class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
     async def facts(
         self,
         *,
@@ -17,6 +24,10 @@ class AsyncFactCalls(AsyncCalls):
         valid_at: When = None,
         now: When = None,
         history: bool = False,
+        status: Status | None = None,
+        about: str | None = None,
+        attribute: str | None = None,
+        kind: Kind | None = None,
         record: bool = True,
     ) -> Results[Fact]:
         """The facts that hold, or with `history`, all that there have been.
@@ -31,6 +42,36 @@ class AsyncFactCalls(AsyncCalls):
             valid_at=valid_at,
             now=now,
             history=history,
+            status=status,
+            about=about,
+            attribute=attribute,
+            kind=kind,
+            record=record,
+        )
+        return Results(listing)
+
+    async def related(
+        self,
+        about: str = "user",
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        path: Sequence[str] = (),
+        hops: int = 3,
+        known_at: When = None,
+        now: When = None,
+        record: bool = True,
+    ) -> Results[RelatedFact]:
+        """The facts around a person or thing, or those at the end of a `path` of attributes."""
+        listing = await self._call(
+            Related,
+            about=about,
+            user=user,
+            subject=subject,
+            path=path,
+            hops=hops,
+            known_at=known_at,
+            now=now,
             record=record,
         )
         return Results(listing)
@@ -43,14 +84,20 @@ class AsyncFactCalls(AsyncCalls):
         user: str | None = None,
         subject: str | None = None,
         about: str | None = None,
-        kind: FactKind | None = None,
+        kind: Kind | None = None,
         many: bool | None = None,
         session: str | None = None,
         at: When = None,
         valid_from: When = None,
         valid_to: When = None,
         confidence: float = 1.0,
-        importance: int = 5,
+        importance: int | None = None,
+        ttl: timedelta | str | None = None,
+        state: State | None = None,
+        due: When = None,
+        details: Mapping[str, str] | None = None,
+        reference: str | None = None,
+        expected_version: int | None = None,
     ) -> Fact:
         """States a fact. It replaces the attribute's other values, unless that holds `many`."""
         return await self._call(
@@ -68,16 +115,30 @@ class AsyncFactCalls(AsyncCalls):
             valid_to=valid_to,
             confidence=confidence,
             importance=importance,
+            ttl=ttl,
+            state=state,
+            due=due,
+            details={} if details is None else details,
+            reference=reference,
+            expected_version=expected_version,
         )
 
     async def retract(
-        self, id: str, *, user: str | None = None, subject: str | None = None
+        self, id: str, *, user: str | None = None, subject: str | None = None, expected_version: int | None = None
     ) -> Fact:
         """Says that a fact was wrong. A value that it had replaced holds again."""
-        return await self._call(Retract, id=id, user=user, subject=subject)
+        return await self._call(Retract, id=id, user=user, subject=subject, expected_version=expected_version)
+
+    async def confirm(
+        self, id: str, *, user: str | None = None, subject: str | None = None, expected_version: int | None = None
+    ) -> Fact:
+        """Says that a fact is right. It holds, and whatever contradicts it gives way."""
+        return await self._call(Confirm, id=id, user=user, subject=subject, expected_version=expected_version)
 
 
-class FactCalls(BlockingCalls):
+class FactCalls(EventCalls, FeedbackCalls):
     facts = blocking(AsyncFactCalls.facts)
     remember = blocking(AsyncFactCalls.remember)
     retract = blocking(AsyncFactCalls.retract)
+    confirm = blocking(AsyncFactCalls.confirm)
+    related = blocking(AsyncFactCalls.related)

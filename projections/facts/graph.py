@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from afterlog.projections.extraction.queries import roles_in
 from afterlog.projections.facts.interval import Interval
-from afterlog.projections.facts.names import USER, role_key, same_as
-from afterlog.projections.facts.values import mentions, value_key
+from afterlog.projections.facts.names import USER, name_key, same_as
+from afterlog.projections.facts.values import mentions
 
 MAX_HOPS = 3
 
@@ -23,7 +24,7 @@ class Path(NamedTuple):
 
 class Graph:
     def __init__(self, facts: Iterable[Interval], aliases: Mapping[str, str] | None = None) -> None:
-        """Takes the facts that hold, and the tenant's aliases as value keys."""
+        """Takes the facts that hold, and the tenant's aliases as name keys."""
         held = list(facts)
         self._aliases = aliases or {}
         self._same = same_as(fact.latest for fact in held)
@@ -38,16 +39,19 @@ class Graph:
 
         No path leads through the customer, who is a neighbour of everything.
         """
-        key = value_key(text)
+        key = name_key(text)
+        roles = {name_key(role) for role in roles_in(text)}
         names = {*self._from, *self._same, *self._aliases}
         starts: dict[str, tuple[Interval, ...]] = {
-            self._node(name): () for name in sorted(names) if mentions(key, name)
+            self._node(name): ()
+            for name in sorted(names)
+            if name in roles or mentions(key, name)
         }
         for node, facts in self._to.items():
             for fact in facts:
-                if fact.latest.kind == "relation" and (
-                    mentions(key, node) or mentions(key, role_key(fact.latest.attribute))
-                ):
+                role = name_key(fact.latest.attribute)
+                named = fact.latest.kind == "relation" and (mentions(key, node) or mentions(key, role))
+                if named or role in roles:
                     starts.setdefault(node, ())
         starts.pop(USER, None)
         return self._spread(starts, MAX_HOPS)
@@ -72,7 +76,7 @@ class Graph:
             if fact.latest.attribute == attribute
         ]
         # A relative who was never named is known by their role alone.
-        role = self._node(role_key(attribute))
+        role = self._node(name_key(attribute))
         if node == USER and role in self._from and all(role != end for end, _ in steps):
             steps.append((role, facts))
         return steps
@@ -100,6 +104,6 @@ class Graph:
         return [(fact, other) for fact, other in back if fact.latest.kind == "relation"]
 
     def _node(self, name: str) -> str:
-        key = value_key(name)
+        key = name_key(name)
         key = self._aliases.get(key, key)
         return self._same.get(key, key)

@@ -104,6 +104,11 @@ class Interval:
             and not any(rival.claim(moment_us) is self.latest for rival in self.contradicts)
         )
 
+    def contested(self, moment_us: int) -> list["Interval"]:
+        """The facts that hold, and that it contradicts while it is pending."""
+        pending = self.status(moment_us) == "pending"
+        return [r for r in self.contradicts if pending and r.status(moment_us) == "active"]
+
     def deciding(self, moment_us: int) -> Statement:
         """The statement on whose word it stands as it does."""
         return _deciding(self._said_by(moment_us))

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from afterlog.projections.facts.interval import takes_effect_us
 from afterlog.projections.facts.kinds import TASK_KINDS
 from afterlog.projections.facts.interval import Interval as Interval
-from afterlog.projections.facts.names import same_as
+from afterlog.projections.facts.names import name_key, same_as
 from afterlog.projections.facts.succession import Succession
 from afterlog.projections.facts.tasks import Tasks
 from afterlog.projections.facts.values import value_key as value_key
@@ -53,7 +53,7 @@ def _believed(statements: list[Statement], targets: dict[Place, list[Statement]]
     tasks = Tasks()
     homes: dict[Place, tuple[Interval, Succession | Tasks]] = {}
     for statement in statements:
-        place, about = place_of(statement), value_key(statement.about)
+        place, about = place_of(statement), name_key(statement.about)
         if statement.verdict:
             for home in filter(None, (homes.get(place_of(t)) for t in targets[place])):
                 _judge(statement, *home)

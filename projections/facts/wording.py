@@ -27,7 +27,7 @@ class Worded(NamedTuple):
 def word_fact(fact: Interval, moment_us: int) -> Worded:
     """What it says, on whose word and since when, and what speaks against it."""
     claim, question = fact.claim(moment_us), fact.is_question(moment_us)
-    rivals = [r.latest for r in fact.contradicts if question and r.status(moment_us) == "active"]
+    rivals = [rival.latest for rival in fact.contested(moment_us)]
     notes = [_standing(fact, moment_us)]
     if claim:
         who = "the agent" if claim.source == "assistant" else "the customer"

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Intent, Reading, Turn
-from afterlog.projections.extraction.reader import is_asserted, read_turn
+from afterlog.projections.extraction.queries import is_asserted
+from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.facts.values import find_word
 from afterlog.projections.rulebook.patterns import spans
 from afterlog.projections.rulebook.rulebook import Rulebook, Shape

@@ -7,6 +7,7 @@ import orjson
 from afterlog.projections.extraction.reader import RULES_VERSION
 from afterlog.projections.extraction.vocabulary import ATTRIBUTES
 from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
+from afterlog.projections.facts.names import name_key
 from afterlog.projections.facts.values import value_key
 from afterlog.projections.rulebook.durations import NEVER, duration_us
 from afterlog.projections.rulebook.schema import AttributeRule, Rules, Schema
@@ -38,7 +39,7 @@ class Rulebook:
             for name, aliases in schema.aliases.items()
             for alias in (name, *aliases)
         }
-        self.aliases = {alias: value_key(name) for alias, name in self._names.items()}
+        self.aliases = {name_key(alias): name_key(name) for alias, name in self._names.items()}
         self._attributes = {
             alias: name for name, rule in schema.attributes.items() for alias in rule.aliases
         }

@@ -1,39 +1,40 @@
-"""Stating, retracting and listing facts."""
+"""Stating, settling and listing facts."""
 
 from datetime import datetime
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, JsonValue, model_validator
 
+from afterlog.projections.facts.graph import MAX_HOPS
+from afterlog.projections.facts.interval import Basis, Status
+from afterlog.projections.facts.kinds import Kind, State
+from afterlog.projections.rulebook.durations import Duration
 from afterlog.services.api.base import Access, Addressed, Call, Result
 from afterlog.services.api.reading import Listing, Read
-from afterlog.streams.ids import FACT_PREFIX, Id, new_id
+from afterlog.streams.ids import FACT_PREFIX, Id, Text, new_id
 from afterlog.streams.times import Time
-
-FactKind = Literal[
-    "identifier",
-    "profile",
-    "preference",
-    "constraint",
-    "state",
-    "request",
-    "commitment",
-    "authorisation",
-    "relation",
-    "lesson",
-]
 
 
 class Evidence(Result):
     id: str
-    """A message's id, or that of the application's own assertion."""
+    """Of a message, a business event, or the application's own assertion."""
     source: str
+    """user, assistant, application, event, tool or llm."""
     at: datetime
     session: str | None
     start: int | None
     end: int | None
     quote: str | None
     """The message's characters from `start` to `end`."""
+    rule: str
+    rule_version: str
+
+
+class Claim(Result):
+    """What has been said against a verified state."""
+
+    value: str
+    evidence: Evidence
 
 
 class Fact(Result):
@@ -43,14 +44,29 @@ class Fact(Result):
     attribute: str
     value: JsonValue
     kind: str
-    status: Literal["active", "pending", "superseded", "retracted", "expired"]
+    status: Status
     source: str
+    basis: Basis
+    """Whether a system verified it, someone confirmed it, it was stated, or it was inferred."""
+    verified_at: datetime | None
+    claim: Claim | None
     confidence: float
     importance: int
     valid_from: datetime
     valid_to: datetime | None
+    expires_at: datetime | None
+    """When it lapses, unless it is said again."""
     recorded_at: datetime
     evidence: list[Evidence]
+    state: str | None
+    """Of a request or commitment: open, approved, fulfilled, refused, revoked or overdue."""
+    due: datetime | None
+    details: dict[str, str]
+    reference: str | None
+    contradicts: list[str]
+    """Of a pending fact, the ids of those that confirming it would replace."""
+    version: int
+    """How often the application has written to this attribute. See `expected_version`."""
 
 
 class Facts(Read[Listing[Fact]]):
@@ -62,6 +78,28 @@ class Facts(Read[Listing[Fact]]):
     valid_at: Time | None = None
     """Ask what was true then."""
     history: bool = False
+    status: Status | None = None
+    """Those of this status, instead of the active ones."""
+    about: Id | None = None
+    attribute: Id | None = None
+    kind: Kind | None = None
+
+
+class RelatedFact(Fact):
+    via: list[str]
+    """The ids of the facts that led to it, in order."""
+
+
+class Related(Read[Listing[RelatedFact]]):
+    """The facts around a person or thing, or those at the end of a path of attributes."""
+
+    name = "related"
+    result = Listing[RelatedFact]
+
+    about: Id = "user"
+    path: list[Id] = Field(default=[], max_length=MAX_HOPS)
+    hops: int = Field(default=MAX_HOPS, ge=1, le=MAX_HOPS)
+    """How far to look, if no path is given."""
 
 
 class FactWrite(Addressed, Call[Fact]):
@@ -72,6 +110,8 @@ class FactWrite(Addressed, Call[Fact]):
         default_factory=lambda: new_id(FACT_PREFIX), pattern=f"^{FACT_PREFIX}[0-9a-f]{{24}}$"
     )
     """Send the same one with a retry, and it changes nothing."""
+    expected_version: int | None = Field(default=None, ge=0, lt=2**63)
+    """Write only if the attribute is still at this version. A new attribute is at 0."""
 
 
 class Remember(FactWrite):
@@ -83,7 +123,7 @@ class Remember(FactWrite):
     value: JsonValue
     about: Id | None = None
     """Whom or what it is about. By default "user", the subject itself."""
-    kind: FactKind | None = None
+    kind: Kind | None = None
     many: bool | None = None
     """Whether it joins the attribute's other values, rather than replacing them."""
     session: Id | None = None
@@ -91,12 +131,20 @@ class Remember(FactWrite):
     """When it was said."""
     valid_from: Time | None = None
     valid_to: Time | None = None
+    ttl: Duration | None = None
+    """How long it holds after its latest evidence, such as "30d" or "never"."""
     confidence: float = Field(default=1.0, ge=0, le=1)
-    importance: int = Field(default=5, ge=1, le=10)
+    importance: int | None = Field(default=None, ge=1, le=10)
+    state: State | None = None
+    """Of a request or commitment."""
+    due: Time | None = None
+    details: dict[Id, Text] = Field(default={}, max_length=32)
+    reference: Text | None = Field(default=None, max_length=2000)
+    """Where its system of record keeps it, such as a ticket's address."""
 
     @model_validator(mode="after")
     def _has_a_value(self) -> Self:
-        if self.value is None or self.value == "":
+        if self.value is None or (isinstance(self.value, str) and not self.value.strip()):
             raise ValueError("value must not be empty; to withdraw a fact, retract it")
         return self
 
@@ -105,5 +153,13 @@ class Retract(FactWrite):
     """Says that a fact was wrong. A value that it had replaced holds again."""
 
     name = "retract"
+
+    id: Id
+
+
+class Confirm(FactWrite):
+    """Says that a fact is right. It holds, and whatever contradicts it gives way."""
+
+    name = "confirm"
 
     id: Id

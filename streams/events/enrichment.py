@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from afterlog.streams.events.base import Event, Note
-from afterlog.streams.events.receipts import SealedText
+from afterlog.streams.events.sealed import SealedText
 
 Task = Literal["facts", "summary", "lesson", "traits"]
 

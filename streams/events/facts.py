@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field, JsonValue
 
 from afterlog.streams.events.base import Event
 
+Verdict = Literal["retraction", "confirmation", "doubt"]
+
 
 class FactAsserted(Event):
     """The application says that something is so. What it leaves open, the rules decide."""
@@ -56,10 +58,11 @@ class FactJudged(Event):
     """
 
     type = "verdict"
+    despite_opt_out = True
 
     id: str
     at: datetime
-    verdict: Literal["retraction", "confirmation", "doubt"]
+    verdict: Verdict
     covers: list[Covered]
     part: int = 0
     expected_version: int | None = None

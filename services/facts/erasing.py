@@ -1,0 +1,87 @@
+"""What must be logged beside an erasure, so that the facts that are left stay right."""
+
+from datetime import datetime
+
+import orjson
+
+from afterlog.projections.facts import Interval, present
+from afterlog.projections.facts.interval import takes_effect_us
+from afterlog.projections.facts.verdicts import place_of
+from afterlog.services.facts.verdicts import judge
+from afterlog.services.retrieval.view import View
+from afterlog.streams.events import Actor, Event
+from afterlog.streams.events.facts import FactAsserted
+from afterlog.streams.ids import FACT_PREFIX, derived_id
+from afterlog.streams.times import from_micros, to_micros
+
+
+def doubts(before: View, after: View, erasure_id: str, now: datetime, actor: Actor) -> list[Event]:
+    """Makes each fact wait for confirmation that only holds because its successor is erased.
+
+    `after` is the view without the erased rows. The same `erasure_id` gives the same ids.
+    """
+    moment = present(before.statements, to_micros(now))
+    was = {place_of(s): fact for fact in before.facts for s in fact.statements}
+    events: list[Event] = []
+    for fact in after.facts:
+        old = was.get(place_of(fact.statements[-1]))
+        if old and fact.status(moment) == "active" and _comes_back(old, fact, moment):
+            since = max(takes_effect_us(fact.statements[-1]), old.ended_us or old.valid_from_us)
+            if fact.is_task:
+                since = max(since, takes_effect_us(old.statements[-1]))
+            if fact.confirmation:
+                since = max(since, fact.confirmation.at_us)
+            doubt_id = derived_id(FACT_PREFIX, erasure_id, "doubt", fact.id)
+            events += judge(fact.statements, "doubt", doubt_id, from_micros(since), actor)
+    return events
+
+
+def keepsakes(
+    before: View, after: View, erasure_id: str, now: datetime, actor: Actor
+) -> list[Event]:
+    """Asserts again, in no session, what was asserted or confirmed and would go with the rest."""
+    moment = present(before.statements, to_micros(now))
+    left = {place_of(statement) for statement in after.statements}
+    events: list[Event] = []
+    for fact in before.facts:
+        vouchers = [s for s in fact.statements if s.source == "application"]
+        vouchers += filter(None, [fact.confirmation])
+        lost = vouchers and place_of(vouchers[-1]) not in left
+        upcoming = fact.status(moment) == "pending" and fact.waits_from_us is None
+        if lost and (fact.status(moment) == "active" or upcoming):
+            keepsake_id = derived_id(FACT_PREFIX, erasure_id, "keepsake", fact.id)
+            at_us = max(voucher.at_us for voucher in vouchers)
+            events.append(_assertion(fact, keepsake_id, at_us, moment, actor))
+    return events
+
+
+def _comes_back(old: Interval, new: Interval, moment_us: int) -> bool:
+    if old.status(moment_us) != "active":
+        return True
+    return old.deciding(moment_us).state != new.deciding(moment_us).state
+
+
+def _assertion(fact: Interval, fact_id: str, at_us: int, moment_us: int, actor: Actor) -> Event:
+    latest, deciding, due = fact.latest, fact.deciding(moment_us), fact.due_us(moment_us)
+    offset, end = latest.utc_offset, deciding.valid_to_us
+    return FactAsserted(
+        tenant=latest.tenant,
+        subject=latest.subject,
+        actor=actor,
+        id=fact_id,
+        at=from_micros(max(at_us, deciding.at_us), offset),
+        about=latest.about,
+        attribute=latest.attribute,
+        value=orjson.loads(latest.value_json) if latest.value_json else latest.value,
+        confidence=fact.confidence,
+        kind=latest.kind,
+        many=latest.many,
+        importance=fact.importance,
+        valid_from=from_micros(deciding.valid_from_us if fact.is_task else fact.valid_from_us, offset),
+        valid_to=None if end is None else from_micros(end, offset),
+        ttl_us=deciding.ttl_us,
+        state=deciding.state or None,
+        due=None if due is None else from_micros(due, offset),
+        details=fact.details(moment_us),
+        reference=fact.reference or None,
+    )

@@ -1,0 +1,50 @@
+"""The `feedback` and `list_feedback` calls."""
+
+from afterlog.services.api.feedback import Feedback, FeedbackList, GiveFeedback, ListFeedback
+from afterlog.services.api.recall import Replay
+from afterlog.services.audit.replay import Replayer
+from afterlog.services.caller import Caller
+from afterlog.services.masking import mask_text
+from afterlog.services.progress import until_readable
+from afterlog.services.retrieval.reads import Reads
+from afterlog.services.retrieval.receipts import REDACTED
+from afterlog.streams.events.feedback import FeedbackGiven
+from afterlog.streams.ids import implicit_session
+
+
+class FeedbackService:
+    def __init__(self, reads: Reads) -> None:
+        self._runtime = reads.runtime
+        self._views = reads.views
+        self._replayer = Replayer(reads)
+
+    async def give(self, call: GiveFeedback, caller: Caller) -> Feedback:
+        runtime, comment = self._runtime, call.comment
+        read = await self._replayer.replay(Replay(receipt=call.receipt), caller)
+        session = None if read.session == REDACTED else read.session
+        event = FeedbackGiven(
+            tenant=caller.tenant,
+            subject=read.subject,
+            session=session or implicit_session(read.served_at),
+            actor=caller.actor(call.actor),
+            id=call.write_id,
+            at=runtime.clock.now(),
+            receipt=call.receipt.strip(),
+            verdict=call.verdict,
+            items=call.items,
+            comment=mask_text(comment) if comment and runtime.settings.mask_secrets else comment,
+            outcome=call.outcome,
+        )
+        await until_readable(runtime, await runtime.journal.append([event]))
+        return _describe(event)
+
+    async def list(self, call: ListFeedback, caller: Caller) -> FeedbackList:
+        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+        notes = (await self._views.current(subject_hash)).view.notes
+        return FeedbackList(
+            items=[_describe(note.event) for note in notes if note.type == FeedbackGiven.type]
+        )
+
+
+def _describe(event: object) -> Feedback:
+    return Feedback.model_validate(event, from_attributes=True)

@@ -1,0 +1,163 @@
+"""The `remember`, `retract` and `confirm` calls."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from afterlog.projections.facts import Interval, present, value_key
+from afterlog.projections.facts.kinds import TASK_KINDS
+from afterlog.projections.facts.verdicts import Topic, accepted, topic_of
+from afterlog.projections.rows import Statement
+from afterlog.projections.rulebook.durations import duration_us
+from afterlog.projections.rulebook.rulebook import Rulebook
+from afterlog.services.api.facts import Confirm, Fact, FactWrite, Remember, Retract
+from afterlog.services.caller import Caller
+from afterlog.services.facts.describing import describe_fact
+from afterlog.services.facts.verdicts import judge
+from afterlog.services.limits import MAX_VALUE_BYTES, check_json
+from afterlog.services.masking import mask_json
+from afterlog.services.retrieval.reads import Reads
+from afterlog.services.retrieval.view import View
+from afterlog.services.rulebooks import rulebook_of
+from afterlog.streams.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    UnavailableError,
+)
+from afterlog.streams.events import Event
+from afterlog.streams.events.facts import FactAsserted, Verdict
+
+_AS_GIVEN = {"session", "attribute", "confidence", "importance", "valid_from", "valid_to", "state", "due", "expected_version"}
+
+
+class FactWriter:
+    def __init__(self, reads: Reads) -> None:
+        self._views = reads.views
+        self._runtime = reads.runtime
+
+    async def remember(self, call: Remember, caller: Caller) -> Fact:
+        check_json(call.value, "value", MAX_VALUE_BYTES)
+        check_json(call.details, "details", MAX_VALUE_BYTES)
+        at, about = call.at or self._runtime.clock.now(), call.about or "user"
+        if call.valid_to and call.valid_to <= (call.valid_from or at):
+            raise InvalidInputError("valid_to must be later than valid_from, which defaults to now")
+        view = await self._view(call, caller)
+        rulebook = rulebook_of(self._runtime, self._runtime.live.number, caller.tenant)
+        topic = value_key(rulebook.name(about)), rulebook.attribute(call.attribute)
+        event = FactAsserted(
+            tenant=caller.tenant,
+            subject=call.whose,
+            actor=caller.actor(call.actor),
+            id=call.write_id,
+            at=at,
+            about=about,
+            ttl_us=duration_us(call.ttl) if call.ttl else None,
+            **call.model_dump(include=_AS_GIVEN),
+            **_shape(call, _latest_on(view, topic), rulebook),
+            **self._masked(call),
+        )
+        return await self._write(call, caller, view, topic, [event], call.write_id)
+
+    async def retract(self, call: Retract, caller: Caller) -> Fact:
+        view = await self._view(call, caller)
+        fact = _named(view, call)
+        if fact.retraction:
+            return self._describe(fact, view)
+        return await self._judge(call, caller, view, fact, "retraction")
+
+    async def confirm(self, call: Confirm, caller: Caller) -> Fact:
+        view = await self._view(call, caller)
+        fact = _named(view, call)
+        if (fact.retraction or fact.ended_us is not None) and not _logged(view, call):
+            how = "retracted" if fact.retraction else "superseded"
+            raise ConflictError(f"Fact {call.id} has been {how}. To state it again, use remember.")
+        return await self._judge(call, caller, view, fact, "confirmation")
+
+    async def _judge(
+        self, call: Retract | Confirm, caller: Caller, view: View, fact: Interval, verdict: Verdict
+    ) -> Fact:
+        now, actor = self._runtime.clock.now(), caller.actor(call.actor)
+        events = judge(fact.statements, verdict, call.write_id, now, actor, call.expected_version)
+        return await self._write(call, caller, view, topic_of(fact.latest), events, call.id)
+
+    async def _write(
+        self,
+        call: FactWrite,
+        caller: Caller,
+        view: View,
+        topic: Topic,
+        events: Sequence[Event],
+        fact_id: str,
+    ) -> Fact:
+        """The log's order decides between two writers, so the answer is read back from it."""
+        expected = call.expected_version
+        if expected is not None and not _logged(view, call):
+            _require_version(view, topic, expected)
+        await self._runtime.journal.append(events)
+        view = await self._view(call, caller)
+        if expected is not None and all(s.id != call.write_id for s in accepted(view.statements)[0]):
+            _require_version(view, topic, expected)
+        fact = _holding(view, fact_id)
+        if fact is None:
+            raise NotFoundError("The fact was logged, but has been erased since.")
+        return self._describe(fact, view)
+
+    async def _view(self, call: FactWrite, caller: Caller) -> View:
+        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+        current = await self._views.current(subject_hash)
+        if current.stale:
+            raise UnavailableError(
+                "The projections are behind the log. Send the same call again shortly."
+            )
+        return current.view
+
+    def _describe(self, fact: Interval, view: View) -> Fact:
+        return describe_fact(fact, view, present(view.statements, self._runtime.clock.micros()))
+
+    def _masked(self, call: Remember) -> dict[str, Any]:
+        """The value goes under its attribute's name, which may say that it is a secret."""
+        mask = mask_json if self._runtime.settings.mask_secrets else dict
+        value = mask({call.attribute: call.value})[call.attribute]
+        return {"value": value, **mask({"details": call.details, "reference": call.reference})}
+
+
+def _shape(call: Remember, earlier: Statement | None, rulebook: Rulebook) -> dict[str, Any]:
+    """What neither the call nor the rules say of an attribute is as it was before."""
+    attribute, kind, many = rulebook.attribute(call.attribute), call.kind, call.many
+    inherited = None if rulebook.knows(attribute) else earlier
+    kind = kind or (inherited.kind if inherited else None)
+    if many is None and earlier and earlier.many != rulebook.shape(attribute).many:
+        many = earlier.many
+    if (call.state or call.due) and (kind or rulebook.shape(attribute).kind) not in TASK_KINDS:
+        raise InvalidInputError('state and due need kind="request" or kind="commitment"')
+    return {"kind": kind, "many": many}
+
+
+def _require_version(view: View, topic: Topic, expected: int) -> None:
+    version = accepted(view.statements)[1].get(topic, 0)
+    if version != expected:
+        raise ConflictError(
+            f"expected_version is {expected}, and the attribute is at version {version}. "
+            "Nothing was changed: read the fact again, and decide anew."
+        )
+
+
+def _logged(view: View, call: FactWrite) -> bool:
+    return any(statement.id == call.write_id for statement in view.statements)
+
+
+def _named(view: View, call: Retract | Confirm) -> Interval:
+    fact = _holding(view, call.id)
+    if fact is None:
+        raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")
+    return fact
+
+
+def _holding(view: View, statement_id: str) -> Interval | None:
+    holders = [f for f in view.facts if any(s.id == statement_id for s in f.statements)]
+    return min(holders, key=lambda fact: fact.id != statement_id, default=None)
+
+
+def _latest_on(view: View, topic: Topic) -> Statement | None:
+    on_topic = (s for s in reversed(view.statements) if s.attribute == topic[1])
+    return next((s for s in on_topic if s.states_a_value and topic_of(s) == topic), None)
