@@ -22,9 +22,9 @@ def passes(attribute: str, confidence: float, rulebook: Rulebook) -> bool:
     return rulebook.rule(attribute).extract and not too_doubtful
 
 
-def must_be_confirmed(kind: str, ends: bool, rulebook: Rulebook) -> bool:
-    """Taking an authorisation back never waits."""
-    return not ends if kind == "authorisation" else rulebook.schema.confirmed_only
+def must_be_confirmed(kind: str, is_explicit: bool, rulebook: Rulebook) -> bool:
+    """`is_explicit` is whether it takes an authorisation back, or gives one that was asked for."""
+    return rulebook.schema.confirmed_only or (kind == "authorisation" and not is_explicit)
 
 
 def _may_say(role: str, claim: Claim) -> bool:

@@ -24,7 +24,8 @@ AGAINST_A_WISH = ["dislikes", "avoids", "allergy"]
 
 def extracted(origin: Origin, episode: Episode, claim: Claim, rulebook: Rulebook) -> Statement:
     statement = _of_claim(origin, episode, claim, rulebook, episode.role)
-    statement.held = must_be_confirmed(statement.kind, statement.ends, rulebook)
+    is_explicit = statement.ends or claim.rule.endswith(".confirmed")
+    statement.held = must_be_confirmed(statement.kind, is_explicit, rulebook)
     if claim.attribute == WANTS:
         statement.implied, statement.opposes = True, AGAINST_A_WISH
     elif episode.role == "assistant" and claim.kind == "request":

@@ -6,10 +6,11 @@ from afterlog.services.audit.replay import Replayer
 from afterlog.services.caller import Caller
 from afterlog.services.masking import mask_text
 from afterlog.services.progress import until_readable
-from afterlog.services.retrieval.reads import Reads
+from afterlog.services.retrieval.reads import Reading, Reads
 from afterlog.services.retrieval.receipts import REDACTED
-from afterlog.streams.events.feedback import FeedbackGiven
-from afterlog.streams.ids import implicit_session
+from afterlog.services.runtime import Runtime
+from afterlog.streams.events.feedback import FeedbackGiven, RecalledNothing
+from afterlog.streams.ids import RESERVED_PREFIX, implicit_session, new_id
 
 
 class FeedbackService:
@@ -48,3 +49,17 @@ class FeedbackService:
 
 def _describe(event: object) -> Feedback:
     return Feedback.model_validate(event, from_attributes=True)
+
+
+async def note_empty_recall(runtime: Runtime, reading: Reading) -> None:
+    """For a read whose query found nothing relevant. A few of these queue the enricher again."""
+    call, caller = reading.call, reading.caller
+    if call.record and call.known_at is None and reading.view.episodes:
+        note = RecalledNothing(
+            tenant=caller.tenant,
+            subject=call.whose,
+            actor=caller.actor(call.actor),
+            id=new_id(f"{RESERVED_PREFIX}n"),
+            at=runtime.clock.now(),
+        )
+        await runtime.journal.append([note])

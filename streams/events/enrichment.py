@@ -9,6 +9,7 @@ from afterlog.streams.events.base import Event, Note
 from afterlog.streams.events.sealed import SealedText
 
 Task = Literal["facts", "summary", "lesson", "traits"]
+Outcome = Literal["done", "unavailable", "rejected", "given-up"]
 
 
 class Finding(BaseModel):
@@ -80,7 +81,7 @@ class EnrichmentRan(Note):
     """What had queued the work: empty at first, and later the id of a feedback or empty recall."""
     through: tuple[int, int]
     """The seq and place in its record of the last episode read."""
-    outcome: Literal["done", "unavailable", "rejected", "given-up"]
+    outcome: Outcome
     problem: str | None = None
     model: str
     calls: int

@@ -1,0 +1,144 @@
+"""Holds the model's answer against its sources, and keeps only what they bear out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from afterlog.projections.facts.values import value_key
+from afterlog.projections.rows import Episode, Statement
+from afterlog.projections.rulebook.reading import WANTS
+from afterlog.projections.rulebook.rulebook import Rulebook
+from afterlog.projections.rulebook.tool_results import speaker
+from afterlog.services.enrichment import answers
+from afterlog.services.enrichment.work import Work
+from afterlog.streams.events.enrichment import Finding, Findings
+from afterlog.streams.times import from_micros
+
+TRAIT_FROM_EPISODES = 3
+_NOT_FOR_A_MODEL = ("request", "commitment", "authorisation")
+_ATTRIBUTE = re.compile("[a-z][a-z0-9_]*")
+
+
+@dataclass(slots=True)
+class Checked:
+    findings: Findings = field(default_factory=Findings)
+    conflicts: list[tuple[Statement, Finding]] = field(default_factory=list)
+    """Each with the statement that it speaks against, whose value it repeats."""
+    kept: int = 0
+    dropped: int = 0
+
+    def count(self, passed: bool) -> None:
+        self.kept += passed
+        self.dropped += not passed
+
+
+class Checker:
+    def __init__(self, work: Work, statements: Sequence[Statement], rulebook: Rulebook) -> None:
+        self._work, self._rulebook = work, rulebook
+        ids = {episode.id for episode in work.sources}
+        self._stated = [statement for statement in statements if statement.message_id in ids]
+        self._checked = Checked()
+
+    def check(self, answer: BaseModel) -> Checked:
+        checked = self._checked
+        match answer:
+            case answers.FactsAnswer():
+                for fact in answer.facts:
+                    self._fact(fact)
+                for conflict in answer.conflicts:
+                    self._conflict(conflict)
+            case answers.LessonAnswer():
+                for found in answer.lessons:
+                    self._keep([self._finding(found, "lesson", found.lesson, "lesson")])
+            case answers.TraitsAnswer():
+                for trait in answer.traits:
+                    self._trait(trait)
+            case answers.SummaryAnswer():
+                checked.findings.summary = answer.summary
+                checked.count(True)
+        return checked
+
+    def _fact(self, found: answers.FoundFact) -> None:
+        attribute = self._rulebook.attribute("_".join(found.attribute.casefold().split()))
+        finding = self._finding(found, attribute, found.value, found.kind)
+        if finding is None or not self._is_allowed(finding, found):
+            self._keep([])
+            return
+        text, about = value_key(self._source(found).text), found.about.strip() or "user"
+        finding.about = "user" if about.casefold() in ("user", "customer", "i", "me") else about
+        finding.many = found.kind in ("preference", "constraint", "relation")
+        finding.verbatim = value_key(found.value) in text and (
+            finding.about == "user" or value_key(about) in text
+        )
+        if not self._is_stated(finding):
+            self._keep([finding])
+
+    def _is_allowed(self, finding: Finding, found: answers.FoundFact) -> bool:
+        source, value = self._source(found), value_key(found.value)
+        known = (value_key(statement.value) for statement in self._work.known)
+        # An echo of a known fact would copy another session's text into this one.
+        echoes = any(key in value and key not in value_key(source.text) for key in known)
+        return (
+            speaker(source.message) == "user"
+            and bool(self._rulebook.knows(finding.attribute) or _ATTRIBUTE.fullmatch(finding.attribute))
+            and self._rulebook.shape(finding.attribute).kind not in _NOT_FOR_A_MODEL
+            and not echoes
+        )
+
+    def _is_stated(self, finding: Finding) -> bool:
+        """Whether the rules, or an earlier reading, made this of the same message."""
+        value = value_key(finding.value)
+        return any(
+            s.message_id == finding.source
+            and s.attribute == finding.attribute
+            and (not s.many or value in value_key(s.value) or value_key(s.value) in value)
+            for s in self._stated
+        )
+
+    def _conflict(self, found: answers.FoundConflict) -> None:
+        known = self._work.known[found.known - 1] if 0 < found.known <= len(self._work.known) else None
+        finding = known and self._finding(found, WANTS, known.value, "preference")
+        if not (known and finding) or finding.source == known.message_id or self._source(found).role != "user":
+            self._checked.count(False)
+        elif not self._is_stated(finding):
+            finding.contradicts = known.attribute
+            self._checked.conflicts.append((known, finding))
+            self._checked.count(True)
+
+    def _trait(self, found: answers.FoundTrait) -> None:
+        cited = (self._finding(each, "trait", found.trait, "profile") for each in found.evidence)
+        by_source = {finding.source: finding for finding in cited if finding}
+        sessions = {episode.session for episode in self._work.sources if episode.id in by_source}
+        recurs = len(by_source) >= TRAIT_FROM_EPISODES and len(sessions) > 1
+        self._keep(list(by_source.values()) if recurs else [])
+
+    def _keep(self, evidence: Sequence[Finding | None]) -> None:
+        found = [finding for finding in evidence if finding]
+        self._checked.findings.facts += found
+        self._checked.count(bool(found))
+
+    def _source(self, cited: answers.Cited) -> Episode:
+        return self._work.sources[cited.message - 1]
+
+    def _finding(self, cited: answers.Cited, attribute: str, value: str, kind: str) -> Finding | None:
+        """None unless the quote is in the message that it is said to be from."""
+        if not (value and cited.quote and 0 < cited.message <= len(self._work.sources)):
+            return None
+        source = self._source(cited)
+        words = r"\s+".join(map(re.escape, cited.quote.split()))
+        match = re.search(words, source.text[: self._work.characters], re.IGNORECASE)
+        if match is None or sum(map(str.isalnum, match[0])) < 2:
+            return None
+        return Finding(
+            about="user",
+            attribute=attribute,
+            value=value,
+            kind=kind,
+            many=True,
+            source=source.id,
+            start=match.start(),
+            end=match.end(),
+            at=from_micros(source.at_us, source.utc_offset),
+        )
