@@ -9,9 +9,9 @@ from afterlog.projections.facts.graph import MAX_HOPS
 from afterlog.projections.facts.interval import Basis, Status
 from afterlog.projections.facts.kinds import Kind, State
 from afterlog.projections.rulebook.durations import Duration
-from afterlog.services.api.base import Access, Addressed, Call, Result
+from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable
 from afterlog.services.api.reading import Listing, Read
-from afterlog.streams.ids import FACT_PREFIX, Id, Text, new_id
+from afterlog.streams.ids import FACT_PREFIX, Id, Text, derived_id
 from afterlog.streams.times import Time
 
 
@@ -102,16 +102,16 @@ class Related(Read[Listing[RelatedFact]]):
     """How far to look, if no path is given."""
 
 
-class FactWrite(Addressed, Call[Fact]):
+class FactWrite(Addressed, Retriable, Call[Fact]):
     access = Access.WRITE
     result = Fact
 
-    write_id: str = Field(
-        default_factory=lambda: new_id(FACT_PREFIX), pattern=f"^{FACT_PREFIX}[0-9a-f]{{24}}$"
-    )
-    """Send the same one with a retry, and it changes nothing."""
     expected_version: int | None = Field(default=None, ge=0, lt=2**63)
     """Write only if the attribute is still at this version. A new attribute is at 0."""
+
+    @property
+    def statement_id(self) -> str:
+        return derived_id(FACT_PREFIX, self.write_id)
 
 
 class Remember(FactWrite):

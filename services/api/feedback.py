@@ -5,13 +5,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from afterlog.services.api.base import Access, Addressed, Call, Result
-from afterlog.streams.ids import RESERVED_PREFIX, Id, Text, new_id
+from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable
+from afterlog.streams.ids import Id, Text
 
 Verdict = Literal["helpful", "wrong", "missed"]
 Outcome = Literal["success", "failure"]
-
-_PREFIX = f"{RESERVED_PREFIX}b"
 
 
 class Feedback(Result):
@@ -26,7 +24,7 @@ class Feedback(Result):
     at: datetime
 
 
-class GiveFeedback(Call[Feedback]):
+class GiveFeedback(Retriable, Call[Feedback]):
     """Logs that a recall helped, was wrong or missed something, or how its task ended."""
 
     name = "feedback"
@@ -39,10 +37,6 @@ class GiveFeedback(Call[Feedback]):
     """The ids of what was wrong, or of what should have been recalled."""
     comment: Text | None = Field(default=None, max_length=2000)
     outcome: Outcome | None = None
-    write_id: str = Field(
-        default_factory=lambda: new_id(_PREFIX), pattern=f"^{_PREFIX}[0-9a-f]{{24}}$"
-    )
-    """Send the same one with a retry, and it changes nothing."""
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

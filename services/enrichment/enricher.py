@@ -25,7 +25,8 @@ from afterlog.services.runtime import Runtime
 from afterlog.services.settings.llm import LlmSettings
 from afterlog.streams.errors import UnavailableError
 from afterlog.streams.events.enrichment import EnrichmentCaughtUp, EnrichmentClaimed, EnrichmentRan, Outcome
-from afterlog.streams.ids import RESERVED_PREFIX, derived_id, new_id
+from afterlog.streams.events.feedback import NOTE_PREFIX
+from afterlog.streams.ids import derived_id, new_id
 from afterlog.streams.times import to_micros
 
 logger = logging.getLogger("afterlog")
@@ -33,7 +34,6 @@ logger = logging.getLogger("afterlog")
 RUNS_BEFORE_GIVING_UP = 3
 _LONGEST_BACKOFF_SECONDS = 3600
 _RECHECK_SECONDS = 0.05
-_NOTE = f"{RESERVED_PREFIX}n"
 
 
 class Standing(NamedTuple):
@@ -133,7 +133,7 @@ class Enricher:
         attempt = len(standing.ledger.claims[work.id])
         lease = TRIES * (self._settings.timeout_seconds + LONGEST_PAUSE_SECONDS)
         until = self._runtime.clock.now() + timedelta(seconds=lease)
-        fields = self._note_on(work) | {"id": derived_id(_NOTE, work.id, str(attempt))}
+        fields = self._note_on(work) | {"id": derived_id(NOTE_PREFIX, work.id, str(attempt))}
         claim = EnrichmentClaimed(**fields, worker=self._worker, until=until)
         await self._runtime.journal.append([claim])
         view = (await views.current(standing.view.subject_hash)).view
@@ -164,7 +164,7 @@ class Enricher:
     def _note_on(self, work: Work) -> dict[str, Any]:
         first = work.sources[0]
         whose = {"tenant": first.tenant, "subject": first.subject, "session": work.session}
-        return whose | {"actor": ACTOR, "id": new_id(_NOTE), "at": self._runtime.clock.now(), "job": work.id}
+        return whose | {"actor": ACTOR, "id": new_id(NOTE_PREFIX), "at": self._runtime.clock.now(), "job": work.id}
 
     async def _note_caught_up(self, standing: Standing) -> None:
         view = standing.view
@@ -172,7 +172,7 @@ class Enricher:
             tenant=view.episodes[0].tenant,
             subject=view.episodes[0].subject,
             actor=ACTOR,
-            id=derived_id(_NOTE, standing.prompts, str(view.head.seq)),
+            id=derived_id(NOTE_PREFIX, standing.prompts, str(view.head.seq)),
             at=self._runtime.clock.now(),
             prompts=standing.prompts,
             through=view.head.seq,

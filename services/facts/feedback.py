@@ -9,8 +9,8 @@ from afterlog.services.progress import until_readable
 from afterlog.services.retrieval.reads import Reading, Reads
 from afterlog.services.retrieval.receipts import REDACTED
 from afterlog.services.runtime import Runtime
-from afterlog.streams.events.feedback import FeedbackGiven, RecalledNothing
-from afterlog.streams.ids import RESERVED_PREFIX, implicit_session, new_id
+from afterlog.streams.events.feedback import NOTE_PREFIX, FeedbackGiven, RecalledNothing
+from afterlog.streams.ids import derived_id, implicit_session, new_id
 
 
 class FeedbackService:
@@ -28,7 +28,7 @@ class FeedbackService:
             subject=read.subject,
             session=session or implicit_session(read.served_at),
             actor=caller.actor(call.actor),
-            id=call.write_id,
+            id=derived_id(NOTE_PREFIX, call.write_id),
             at=runtime.clock.now(),
             receipt=call.receipt.strip(),
             verdict=call.verdict,
@@ -59,7 +59,7 @@ async def note_empty_recall(runtime: Runtime, reading: Reading) -> None:
             tenant=caller.tenant,
             subject=call.whose,
             actor=caller.actor(call.actor),
-            id=new_id(f"{RESERVED_PREFIX}n"),
+            id=new_id(NOTE_PREFIX),
             at=runtime.clock.now(),
         )
         await runtime.journal.append([note])

@@ -48,7 +48,7 @@ class FactWriter:
             tenant=caller.tenant,
             subject=call.whose,
             actor=caller.actor(call.actor),
-            id=call.write_id,
+            id=call.statement_id,
             at=at,
             about=about,
             ttl_us=duration_us(call.ttl) if call.ttl else None,
@@ -56,7 +56,7 @@ class FactWriter:
             **_shape(call, _latest_on(view, topic), rulebook),
             **self._masked(call),
         )
-        return await self._write(call, caller, view, topic, [event], call.write_id)
+        return await self._write(call, caller, view, topic, [event], call.statement_id)
 
     async def retract(self, call: Retract, caller: Caller) -> Fact:
         view = await self._view(call, caller)
@@ -77,7 +77,7 @@ class FactWriter:
         self, call: Retract | Confirm, caller: Caller, view: View, fact: Interval, verdict: Verdict
     ) -> Fact:
         now, actor = self._runtime.clock.now(), caller.actor(call.actor)
-        events = judge(fact.statements, verdict, call.write_id, now, actor, call.expected_version)
+        events = judge(fact.statements, verdict, call.statement_id, now, actor, call.expected_version)
         return await self._write(call, caller, view, topic_of(fact.latest), events, call.id)
 
     async def _write(
@@ -95,7 +95,7 @@ class FactWriter:
             _require_version(view, topic, expected)
         await self._runtime.journal.append(events)
         view = await self._view(call, caller)
-        if expected is not None and all(s.id != call.write_id for s in accepted(view.statements)[0]):
+        if expected is not None and all(s.id != call.statement_id for s in accepted(view.statements)[0]):
             _require_version(view, topic, expected)
         fact = _holding(view, fact_id)
         if fact is None:
@@ -143,7 +143,7 @@ def _require_version(view: View, topic: Topic, expected: int) -> None:
 
 
 def _logged(view: View, call: FactWrite) -> bool:
-    return any(statement.id == call.write_id for statement in view.statements)
+    return any(statement.id == call.statement_id for statement in view.statements)
 
 
 def _named(view: View, call: Retract | Confirm) -> Interval:

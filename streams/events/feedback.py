@@ -3,6 +3,9 @@
 from pydantic import Field
 
 from afterlog.streams.events.base import Note
+from afterlog.streams.ids import RESERVED_PREFIX
+
+NOTE_PREFIX = f"{RESERVED_PREFIX}n"
 
 
 class FeedbackGiven(Note):

@@ -1,6 +1,7 @@
-"""`facts`, `remember` and `retract`."""
+"""`facts`, `related`, `remember`, `retract` and `confirm`."""
 
 import json
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -15,7 +16,12 @@ from afterlog.streams.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from afterlog.services.api.facts import Fact
-    from afterlog.services.api.reading import Listing
+    from afterlog.services.api.reading import Served
+
+FactId = Annotated[str, Argument(help="The fact's id, as afterlog facts lists it.")]
+ExpectedVersion = Annotated[
+    int | None, Option(metavar="N", help="Write only if the attribute is still at this version.")
+]
 
 
 def facts(
@@ -24,6 +30,10 @@ def facts(
     subject: Subject = None,
     history: Annotated[bool, Option("--history", help="Also those that no longer hold.")] = False,
     valid_at: Annotated[str | None, Option(metavar="TIME", help="What was true then.")] = None,
+    status: Annotated[str | None, Option(help="Such as pending, instead of active.")] = None,
+    about: Annotated[str | None, Option(metavar="WHAT", help="Only those about this.")] = None,
+    attribute: Annotated[str | None, Option(help="Only those of this attribute.")] = None,
+    kind: Annotated[str | None, Option(help="Only those of this kind.")] = None,
     known_at: KnownAt = None,
     now: Now = None,
     record: Record = True,
@@ -35,12 +45,45 @@ def facts(
         user=user,
         subject=subject,
         history=history,
+        status=status,
+        about=about,
+        attribute=attribute,
+        kind=kind,
         valid_at=valid_at,
         known_at=known_at,
         now=now,
         record=record,
     )
-    show(invocation, ask(invocation, call), _print_listing)
+    show(invocation, ask(invocation, call), lambda found: _print_listing(found.items, found))
+
+
+def related(
+    invocation: Invocation,
+    about: Annotated[str, Argument(help="A person or thing, by name or role.")] = "user",
+    user: User = None,
+    subject: Subject = None,
+    path: Annotated[
+        list[str] | None, Option(metavar="ATTRIBUTE", help="Follow it. Repeat for each hop.")
+    ] = None,
+    hops: Annotated[int, Option(metavar="N", help="How far to look, from 1 to 3.")] = 3,
+    known_at: KnownAt = None,
+    now: Now = None,
+    record: Record = True,
+) -> None:
+    """List the facts around a person or thing."""
+    from afterlog.services.api.facts import Related
+
+    call = Related.of(
+        about=about,
+        user=user,
+        subject=subject,
+        path=path or [],
+        hops=hops,
+        known_at=known_at,
+        now=now,
+        record=record,
+    )
+    show(invocation, ask(invocation, call), lambda found: _print_listing(found.items, found))
 
 
 def remember(
@@ -62,7 +105,15 @@ def remember(
     valid_from: Annotated[str | None, Option(metavar="TIME", help="When it starts.")] = None,
     valid_to: Annotated[str | None, Option(metavar="TIME", help="When it ends.")] = None,
     confidence: Annotated[float, Option(metavar="N", help="From 0 to 1.")] = 1.0,
-    importance: Annotated[int, Option(metavar="N", help="From 1 to 10.")] = 5,
+    importance: Annotated[int | None, Option(metavar="N", help="From 1 to 10.")] = None,
+    ttl: Annotated[str | None, Option(help="How long it holds, as in 30d or never.")] = None,
+    state: Annotated[str | None, Option(help="Of a request or commitment, such as open.")] = None,
+    due: Annotated[str | None, Option(metavar="TIME", help="When a task is due.")] = None,
+    detail: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="Such as amount=40. Repeatable.")
+    ] = None,
+    reference: Annotated[str | None, Option(help="Where its system of record keeps it.")] = None,
+    expected_version: ExpectedVersion = None,
 ) -> None:
     """State a fact, or correct one."""
     from afterlog.services.api.facts import Remember
@@ -81,21 +132,48 @@ def remember(
         valid_to=valid_to,
         confidence=confidence,
         importance=importance,
+        ttl=ttl,
+        state=state,
+        due=due,
+        details=named_values(detail, "--detail"),
+        reference=reference,
+        expected_version=expected_version,
     )
     show(invocation, ask(invocation, call, create=True), lambda fact: _print_facts([fact]))
 
 
 def retract(
     invocation: Invocation,
-    id: Annotated[str, Argument(help="The fact's id, as afterlog facts lists it.")],
+    id: FactId,
     user: User = None,
     subject: Subject = None,
+    expected_version: ExpectedVersion = None,
 ) -> None:
     """Say that a fact was wrong."""
     from afterlog.services.api.facts import Retract
 
-    fact = ask(invocation, Retract.of(id=id, user=user, subject=subject))
-    show(invocation, fact, lambda fact: _print_facts([fact]))
+    call = Retract.of(id=id, user=user, subject=subject, expected_version=expected_version)
+    show(invocation, ask(invocation, call), lambda fact: _print_facts([fact]))
+
+
+def confirm(
+    invocation: Invocation,
+    id: FactId,
+    user: User = None,
+    subject: Subject = None,
+    expected_version: ExpectedVersion = None,
+) -> None:
+    """Say that a fact is right."""
+    from afterlog.services.api.facts import Confirm
+
+    call = Confirm.of(id=id, user=user, subject=subject, expected_version=expected_version)
+    show(invocation, ask(invocation, call), lambda fact: _print_facts([fact]))
+
+
+def named_values(pairs: list[str] | None, option: str) -> dict[str, str]:
+    if any("=" not in pair for pair in pairs or ()):
+        raise InvalidInputError(f"{option} must be written NAME=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs or ())
 
 
 def _from_json(value: str) -> object:
@@ -105,20 +183,20 @@ def _from_json(value: str) -> object:
         raise InvalidInputError(f"value is not JSON: {error}") from None
 
 
-def _print_listing(listing: "Listing[Fact]") -> None:
-    if listing.items:
-        _print_facts(listing.items)
+def _print_listing(items: "Sequence[Fact]", served: "Served") -> None:
+    if items:
+        _print_facts(items)
     else:
         note("No facts.")
-    note_served(listing)
+    note_served(served)
 
 
-def _print_facts(items: "list[Fact]") -> None:
+def _print_facts(items: "Sequence[Fact]") -> None:
     all_active = all(fact.status == "active" for fact in items)
     rows = [
         (
             fact.attribute if fact.about == "user" else f"{fact.about}: {fact.attribute}",
-            _spelled(fact.value),
+            _spelled(fact.value) + (f" ({fact.state})" if fact.state else ""),
             "" if all_active else fact.status,
             moment(fact.valid_from),
             moment(fact.valid_to),
@@ -133,4 +211,4 @@ def _spelled(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-COMMANDS = {"facts": facts, "remember": remember, "retract": retract}
+COMMANDS = {"facts": facts, "related": related, "remember": remember, "retract": retract, "confirm": confirm}
