@@ -44,9 +44,15 @@ def fold_messages(
     return entry
 
 
-def fold_event(record: RecordRow, origin: Origin, event: EventRecorded, rulebook: Rulebook) -> Entry:
+def fold_event(
+    record: RecordRow, origin: Origin, event: EventRecorded, rulebook: Rulebook
+) -> Entry:
     text, entities = _describe(event)
-    body: dict[str, Any] = {"type": event.name, "entities": event.entities, "outcome": event.outcome}
+    body: dict[str, Any] = {
+        "type": event.name,
+        "entities": event.entities,
+        "outcome": event.outcome,
+    }
     episode = Episode(
         **origin,
         n=0,

@@ -11,7 +11,15 @@ from afterlog.calls.feedback import AsyncFeedbackCalls, FeedbackCalls
 from afterlog.calls.results import Results
 from afterlog.projections.facts.interval import Status
 from afterlog.projections.facts.kinds import Kind, State
-from afterlog.services.api.facts import Confirm, Fact, Facts, Related, RelatedFact, Remember, Retract
+from afterlog.services.api.facts import (
+    Confirm,
+    Fact,
+    Facts,
+    Related,
+    RelatedFact,
+    Remember,
+    Retract,
+)
 
 
 class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
@@ -124,16 +132,30 @@ class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
         )
 
     async def retract(
-        self, id: str, *, user: str | None = None, subject: str | None = None, expected_version: int | None = None
+        self,
+        id: str,
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        expected_version: int | None = None,
     ) -> Fact:
         """Says that a fact was wrong. A value that it had replaced holds again."""
-        return await self._call(Retract, id=id, user=user, subject=subject, expected_version=expected_version)
+        return await self._call(
+            Retract, id=id, user=user, subject=subject, expected_version=expected_version
+        )
 
     async def confirm(
-        self, id: str, *, user: str | None = None, subject: str | None = None, expected_version: int | None = None
+        self,
+        id: str,
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        expected_version: int | None = None,
     ) -> Fact:
         """Says that a fact is right. It holds, and whatever contradicts it gives way."""
-        return await self._call(Confirm, id=id, user=user, subject=subject, expected_version=expected_version)
+        return await self._call(
+            Confirm, id=id, user=user, subject=subject, expected_version=expected_version
+        )
 
 
 class FactCalls(EventCalls, FeedbackCalls):

@@ -43,14 +43,14 @@ class Graph:
         roles = {name_key(role) for role in roles_in(text)}
         names = {*self._from, *self._same, *self._aliases}
         starts: dict[str, tuple[Interval, ...]] = {
-            self._node(name): ()
-            for name in sorted(names)
-            if name in roles or mentions(key, name)
+            self._node(name): () for name in sorted(names) if name in roles or mentions(key, name)
         }
         for node, facts in self._to.items():
             for fact in facts:
                 role = name_key(fact.latest.attribute)
-                named = fact.latest.kind == "relation" and (mentions(key, node) or mentions(key, role))
+                named = fact.latest.kind == "relation" and (
+                    mentions(key, node) or mentions(key, role)
+                )
                 if named or role in roles:
                     starts.setdefault(node, ())
         starts.pop(USER, None)

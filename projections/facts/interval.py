@@ -12,7 +12,6 @@ Status = Literal["active", "pending", "superseded", "retracted", "expired"]
 Basis = Literal["verified", "confirmed", "stated", "inferred"]
 
 
-
 def takes_effect_us(statement: Statement) -> int:
     """Its place in the history.
 

@@ -103,9 +103,13 @@ def _name_of(statement: Statement) -> _Name:
     """The rules say `request: refund R17`, and an application may say `refund: R17`."""
     details: dict[str, str] = orjson.loads(statement.details or "{}")
     value = value_key(statement.value)
-    own_action = value.partition(" ")[0] if statement.attribute in TASK_KINDS else statement.attribute
+    own_action = (
+        value.partition(" ")[0] if statement.attribute in TASK_KINDS else statement.attribute
+    )
     action = value_key(details.get("action", own_action))
-    ids = {value_key(v) for key, v in details.items() if key == action or _NAMES_A_THING.search(key)}
+    ids = {
+        value_key(v) for key, v in details.items() if key == action or _NAMES_A_THING.search(key)
+    }
     ids.update(token for token in _TOKEN.findall(value) if _looks_like_an_id(token))
     return _Name(action, ids, {value})
 

@@ -40,7 +40,9 @@ def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Top
     return kept, versions
 
 
-def covered(verdicts: Sequence[Statement], said: Sequence[Statement]) -> dict[Place, list[Statement]]:
+def covered(
+    verdicts: Sequence[Statement], said: Sequence[Statement]
+) -> dict[Place, list[Statement]]:
     """For each verdict, the statements that it is on."""
     if not verdicts:
         return {}

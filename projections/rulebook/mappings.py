@@ -114,7 +114,9 @@ def _news_of_a_request(event: EventRecorded, rulebook: Rulebook) -> Iterator[Pro
     action = "_".join(word for word in words[:length] if word not in ("request", "status"))
     if not (state and action):
         return
-    details = {n: value_text(v) for n, v in event.entities.items() if isinstance(v, str | int | float)}
+    details = {
+        n: value_text(v) for n, v in event.entities.items() if isinstance(v, str | int | float)
+    }
     yield Promoted(
         Claim(
             "request",

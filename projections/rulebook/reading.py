@@ -48,7 +48,9 @@ def _with_own_entities(reading: Reading, text: str, rulebook: Rulebook) -> Readi
     claims = [claim for claim in reading.claims if claim.kind != "identifier" or is_clear(claim)]
     for entity in own:
         if rulebook.schema.entities[entity.type].fact:
-            shape = rulebook.shape(entity.type, None if rulebook.knows(entity.type) else _IDENTIFIER)
+            shape = rulebook.shape(
+                entity.type, None if rulebook.knows(entity.type) else _IDENTIFIER
+            )
             claims.append(_claim(entity, shape, f"entities.{entity.type}"))
     entities = (*filter(is_clear, reading.entities), *own)
     return replace(reading, entities=entities, claims=tuple(claims))

@@ -82,7 +82,9 @@ class Checker:
         echoes = any(key in value and key not in value_key(source.text) for key in known)
         return (
             speaker(source.message) == "user"
-            and bool(self._rulebook.knows(finding.attribute) or _ATTRIBUTE.fullmatch(finding.attribute))
+            and bool(
+                self._rulebook.knows(finding.attribute) or _ATTRIBUTE.fullmatch(finding.attribute)
+            )
             and self._rulebook.shape(finding.attribute).kind not in _NOT_FOR_A_MODEL
             and not echoes
         )
@@ -98,9 +100,15 @@ class Checker:
         )
 
     def _conflict(self, found: answers.FoundConflict) -> None:
-        known = self._work.known[found.known - 1] if 0 < found.known <= len(self._work.known) else None
+        known = (
+            self._work.known[found.known - 1] if 0 < found.known <= len(self._work.known) else None
+        )
         finding = known and self._finding(found, WANTS, known.value, "preference")
-        if not (known and finding) or finding.source == known.message_id or self._source(found).role != "user":
+        if (
+            not (known and finding)
+            or finding.source == known.message_id
+            or self._source(found).role != "user"
+        ):
             self._checked.count(False)
         elif not self._is_stated(finding):
             finding.contradicts = known.attribute
@@ -122,7 +130,9 @@ class Checker:
     def _source(self, cited: answers.Cited) -> Episode:
         return self._work.sources[cited.message - 1]
 
-    def _finding(self, cited: answers.Cited, attribute: str, value: str, kind: str) -> Finding | None:
+    def _finding(
+        self, cited: answers.Cited, attribute: str, value: str, kind: str
+    ) -> Finding | None:
         """None unless the quote is in the message that it is said to be from."""
         if not (value and cited.quote and 0 < cited.message <= len(self._work.sources)):
             return None

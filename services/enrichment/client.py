@@ -61,7 +61,9 @@ class LlmClient:
             except _CallError as error:
                 reply.problem, reply.unavailable = error.problem, error.unavailable
                 refused = error.status in _REFUSES_THIS_REQUEST
-                may_pass = not error.status or error.status in _WORTH_RETRYING or error.status >= 500
+                may_pass = (
+                    not error.status or error.status in _WORTH_RETRYING or error.status >= 500
+                )
                 if refused and format_ + 1 < len(formats) and reply.calls < TRIES:
                     format_ += 1
                 elif may_pass and reply.calls < TRIES:

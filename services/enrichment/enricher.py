@@ -24,7 +24,12 @@ from afterlog.services.rulebooks import rulebooks_of
 from afterlog.services.runtime import Runtime
 from afterlog.services.settings.llm import LlmSettings
 from afterlog.streams.errors import UnavailableError
-from afterlog.streams.events.enrichment import EnrichmentCaughtUp, EnrichmentClaimed, EnrichmentRan, Outcome
+from afterlog.streams.events.enrichment import (
+    EnrichmentCaughtUp,
+    EnrichmentClaimed,
+    EnrichmentRan,
+    Outcome,
+)
 from afterlog.streams.events.feedback import NOTE_PREFIX
 from afterlog.streams.ids import derived_id, new_id
 from afterlog.streams.times import to_micros
@@ -64,7 +69,9 @@ class Enricher:
         if not standing.work:
             await self._note_caught_up(standing)
             return None, None
-        due, work = min(((self._due_us(w, standing.ledger), w) for w in standing.work), key=lambda d: d[0])
+        due, work = min(
+            ((self._due_us(w, standing.ledger), w) for w in standing.work), key=lambda d: d[0]
+        )
         if due > self._runtime.clock.micros():
             # Another worker's claim may end long before it runs out.
             is_claimed = work.id in standing.ledger.running
@@ -164,7 +171,12 @@ class Enricher:
     def _note_on(self, work: Work) -> dict[str, Any]:
         first = work.sources[0]
         whose = {"tenant": first.tenant, "subject": first.subject, "session": work.session}
-        return whose | {"actor": ACTOR, "id": new_id(NOTE_PREFIX), "at": self._runtime.clock.now(), "job": work.id}
+        return whose | {
+            "actor": ACTOR,
+            "id": new_id(NOTE_PREFIX),
+            "at": self._runtime.clock.now(),
+            "job": work.id,
+        }
 
     async def _note_caught_up(self, standing: Standing) -> None:
         view = standing.view

@@ -52,7 +52,9 @@ class Plan:
     def _summary(self, session: str, turns: list[Episode]) -> Iterator[Work]:
         unread = self._ledger.unread("summary", session, turns)
         if len(unread) >= SUMMARY_FROM_TURNS:
-            yield self._work("summary", session, unread[0], self._window(unread), self._end_us(turns))
+            yield self._work(
+                "summary", session, unread[0], self._window(unread), self._end_us(turns)
+            )
 
     def _lesson(self, session: str, turns: list[Episode], outcome: str) -> Iterator[Work]:
         if unread := self._ledger.unread("lesson", session, turns):
@@ -69,7 +71,13 @@ class Plan:
             yield replace(work, characters=_TRAIT_CHARACTERS)
 
     def _work(
-        self, task: Task, session: str | None, start: Episode, sources: list[Episode], due_us: int, round_: str = ""
+        self,
+        task: Task,
+        session: str | None,
+        start: Episode,
+        sources: list[Episode],
+        due_us: int,
+        round_: str = "",
     ) -> Work:
         job = derived_id("", task, self._ledger.instructions, round_, start.id)
         return Work(job, task, session, round_, sources, self._settings.window_characters, due_us)

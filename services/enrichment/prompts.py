@@ -40,7 +40,9 @@ three messages. The list may be empty.
 {"traits": [{"evidence": [{"message": 1, "quote": "..."}], "trait": "..."}]}""",
 }
 
-_SECOND_READING = "An earlier reading missed something, so look for what is implied or said in passing."
+_SECOND_READING = (
+    "An earlier reading missed something, so look for what is implied or said in passing."
+)
 
 
 def prompt_for(work: Work, rulebook: Rulebook) -> list[dict[str, str]]:

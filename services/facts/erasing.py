@@ -77,7 +77,9 @@ def _assertion(fact: Interval, fact_id: str, at_us: int, moment_us: int, actor: 
         kind=latest.kind,
         many=latest.many,
         importance=fact.importance,
-        valid_from=from_micros(deciding.valid_from_us if fact.is_task else fact.valid_from_us, offset),
+        valid_from=from_micros(
+            deciding.valid_from_us if fact.is_task else fact.valid_from_us, offset
+        ),
         valid_to=None if end is None else from_micros(end, offset),
         ttl_us=deciding.ttl_us,
         state=deciding.state or None,

@@ -5,9 +5,9 @@ from afterlog.services.api.facts import Fact, Facts, Related, RelatedFact
 from afterlog.services.api.reading import Listing
 from afterlog.services.caller import Caller
 from afterlog.services.facts.describing import describe_fact
-from afterlog.services.rulebooks import rulebook_of
 from afterlog.services.retrieval.lines import Line, Said
 from afterlog.services.retrieval.reads import Reads
+from afterlog.services.rulebooks import rulebook_of
 from afterlog.streams.times import to_micros
 
 
@@ -18,7 +18,9 @@ class FactListing:
     async def facts(self, call: Facts, caller: Caller) -> Listing[Fact]:
         reading = await self._reads.begin(call, caller)
         moment = to_micros(call.valid_at) if call.valid_at else reading.moment_us
-        rulebook = rulebook_of(self._reads.runtime, reading.current.generation.number, caller.tenant)
+        rulebook = rulebook_of(
+            self._reads.runtime, reading.current.generation.number, caller.tenant
+        )
         about = call.about and value_key(rulebook.name(call.about))
         attribute = call.attribute and rulebook.attribute(call.attribute)
         status = call.status or (None if call.history else "active")
@@ -38,7 +40,9 @@ class FactListing:
     async def related(self, call: Related, caller: Caller) -> Listing[RelatedFact]:
         reading = await self._reads.begin(call, caller)
         moment = reading.moment_us
-        rulebook = rulebook_of(self._reads.runtime, reading.current.generation.number, caller.tenant)
+        rulebook = rulebook_of(
+            self._reads.runtime, reading.current.generation.number, caller.tenant
+        )
         graph = Graph(reading.active_facts(), rulebook.aliases)
         if call.path:
             paths = graph.follow(call.about, [rulebook.attribute(step) for step in call.path])

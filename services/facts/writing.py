@@ -27,7 +27,17 @@ from afterlog.streams.errors import (
 from afterlog.streams.events import Event
 from afterlog.streams.events.facts import FactAsserted, Verdict
 
-_AS_GIVEN = {"session", "attribute", "confidence", "importance", "valid_from", "valid_to", "state", "due", "expected_version"}
+_AS_GIVEN = {
+    "session",
+    "attribute",
+    "confidence",
+    "importance",
+    "valid_from",
+    "valid_to",
+    "state",
+    "due",
+    "expected_version",
+}
 
 
 class FactWriter:
@@ -77,7 +87,9 @@ class FactWriter:
         self, call: Retract | Confirm, caller: Caller, view: View, fact: Interval, verdict: Verdict
     ) -> Fact:
         now, actor = self._runtime.clock.now(), caller.actor(call.actor)
-        events = judge(fact.statements, verdict, call.statement_id, now, actor, call.expected_version)
+        events = judge(
+            fact.statements, verdict, call.statement_id, now, actor, call.expected_version
+        )
         return await self._write(call, caller, view, topic_of(fact.latest), events, call.id)
 
     async def _write(
@@ -95,7 +107,9 @@ class FactWriter:
             _require_version(view, topic, expected)
         await self._runtime.journal.append(events)
         view = await self._view(call, caller)
-        if expected is not None and all(s.id != call.statement_id for s in accepted(view.statements)[0]):
+        if expected is not None and all(
+            s.id != call.statement_id for s in accepted(view.statements)[0]
+        ):
             _require_version(view, topic, expected)
         fact = _holding(view, fact_id)
         if fact is None:

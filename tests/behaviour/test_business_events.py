@@ -6,7 +6,9 @@ from afterlog.errors import InvalidInputError, NotFoundError
 
 
 def test_events_are_listed_counted_and_searched_but_are_not_messages(memory, user):
-    memory.record("refund", {"refund": "R17", "amount": 40}, "approved", "2026-03-01T10:00Z", user=user)
+    memory.record(
+        "refund", {"refund": "R17", "amount": 40}, "approved", "2026-03-01T10:00Z", user=user
+    )
     memory.record("refund", {"refund": "R18"}, "refused", "2026-02-01T10:00Z", user=user)
     memory.record("parcel_lost", {"order": "ORD-5521"}, user=user)
 

@@ -53,7 +53,11 @@ def test_a_doubtful_contradiction_waits_and_a_correction_does_not(memory, user):
     assert statuses(memory, user) == {"Porto": "active", "Lyon": "pending"}
 
     memory.add("I moved to Ghent", user=user)
-    assert statuses(memory, user) == {"Porto": "superseded", "Lyon": "superseded", "Ghent": "active"}
+    assert statuses(memory, user) == {
+        "Porto": "superseded",
+        "Lyon": "superseded",
+        "Ghent": "active",
+    }
 
 
 def test_what_is_gone_cannot_be_confirmed(memory, user):
@@ -95,7 +99,9 @@ def test_of_writers_who_expect_one_version_exactly_one_wins(memory, user):
 
     def write(days):
         try:
-            return memory.remember("return_days", days, subject=subject, expected_version=first.version)
+            return memory.remember(
+                "return_days", days, subject=subject, expected_version=first.version
+            )
         except ConflictError:
             return None
 
@@ -127,6 +133,12 @@ def test_paths_run_through_aliases_for_three_hops(memory, user):
     memory.remember("home", "Oslo", about="Halden", user=user)
     memory.remember("mayor", "Berg", about="Oslo", user=user)
 
-    assert [f.value for f in memory.related(user=user, path=["sister", "employer", "home"])] == ["Oslo"]
-    assert {f.value for f in memory.related("sister", user=user, hops=1)} == {"Ana", "Nani", "Halden"}
+    assert [f.value for f in memory.related(user=user, path=["sister", "employer", "home"])] == [
+        "Oslo"
+    ]
+    assert {f.value for f in memory.related("sister", user=user, hops=1)} == {
+        "Ana",
+        "Nani",
+        "Halden",
+    }
     assert "Berg" not in {f.value for f in memory.related(user=user)}

@@ -85,7 +85,9 @@ def test_a_dislike_ends_the_liking(memory, user, liking, loathing):
 def test_one_order_does_not_undo_a_preference(memory, user):
     say(memory, user, "我不喝咖啡", "来一杯拿铁")
 
-    assert [(f.value, f.status) for f in memory.facts(user=user, history=True)] == [("咖啡", "active")]
+    assert [(f.value, f.status) for f in memory.facts(user=user, history=True)] == [
+        ("咖啡", "active")
+    ]
 
 
 def test_questions_suppositions_and_jokes_yield_nothing(memory, user):

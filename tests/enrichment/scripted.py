@@ -13,7 +13,12 @@ EMPTY_ANSWERS = {
     "lesson": {"lessons": []},
     "traits": {"traits": []},
 }
-_TASK_BY_KEY = {'{"facts"': "facts", '{"summary"': "summary", '{"lessons"': "lesson", '{"traits"': "traits"}
+_TASK_BY_KEY = {
+    '{"facts"': "facts",
+    '{"summary"': "summary",
+    '{"lessons"': "lesson",
+    '{"traits"': "traits",
+}
 
 
 @dataclass

@@ -61,7 +61,9 @@ def test_the_model_cannot_overrule_the_customer(memory, llm, user):
 def test_a_wish_against_a_known_preference_waits_for_confirmation(memory, llm, user):
     held = memory.remember("dislikes", "咖啡", user=user)
     memory.add("来一杯拿铁", user=user)
-    llm.will_answer("facts", {"facts": [], "conflicts": [{"message": 1, "quote": "拿铁", "known": 1}]})
+    llm.will_answer(
+        "facts", {"facts": [], "conflicts": [{"message": 1, "quote": "拿铁", "known": 1}]}
+    )
 
     memory.enrich(user=user)
 
@@ -104,7 +106,10 @@ def test_many_episodes_become_one_trait(memory, llm, user):
     for n in range(5):
         memory.add(f"Express shipping again, number {n}", user=user, session=f"s{n}")
     cited = [{"message": n, "quote": "Express shipping"} for n in (1, 3, 5)]
-    traits = [{"trait": "pays for speed", "evidence": cited}, {"trait": "rash", "evidence": cited[:1]}]
+    traits = [
+        {"trait": "pays for speed", "evidence": cited},
+        {"trait": "rash", "evidence": cited[:1]},
+    ]
     llm.will_answer("traits", {"traits": traits})
 
     memory.enrich(user=user)
@@ -151,7 +156,9 @@ def test_workers_that_race_make_one_call(memory, llm, user):
 )
 def test_what_may_pass_is_retried(memory, llm, user, trouble):
     memory.add(HINT, user=user)
-    llm.will_answer("facts", *trouble, lambda _: f"```json\n{json.dumps({'facts': [GARDENING]})}\n```")
+    llm.will_answer(
+        "facts", *trouble, lambda _: f"```json\n{json.dumps({'facts': [GARDENING]})}\n```"
+    )
 
     account = memory.enrich(user=user)
 

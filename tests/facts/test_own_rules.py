@@ -125,7 +125,11 @@ def test_a_wish_against_a_preference_waits_for_confirmation(memory, user, refusa
 
 def test_a_mapping_promotes_a_tools_result_which_the_customer_cannot_overrule(memory, user):
     orders = [{"id": "ORD-1001", "status": "delivered"}, {"id": "ORD-1002"}]
-    for call_id, tool, ok in [("c1", "list_orders", True), ("c2", "list_orders", False), ("c3", "other", True)]:
+    for call_id, tool, ok in [
+        ("c1", "list_orders", True),
+        ("c2", "list_orders", False),
+        ("c3", "other", True),
+    ]:
         call = {"id": call_id, "type": "function", "function": {"name": tool, "arguments": "{}"}}
         memory.add({"role": "assistant", "tool_calls": [call]}, user=user)
         result = json.dumps({"ok": ok, "orders": orders})
@@ -133,7 +137,11 @@ def test_a_mapping_promotes_a_tools_result_which_the_customer_cannot_overrule(me
     memory.add("Order ORD-1001 hasn't arrived", user=user)
 
     (fact,) = memory.facts(user=user, kind="state")
-    assert (fact.about, fact.value, fact.reference) == ("order:ORD-1001", "delivered", "shop:ORD-1001")
+    assert (fact.about, fact.value, fact.reference) == (
+        "order:ORD-1001",
+        "delivered",
+        "shop:ORD-1001",
+    )
     assert (fact.source, len(fact.evidence), fact.claim.value) == ("tool", 1, "not delivered")
 
 
@@ -165,7 +173,10 @@ def test_each_tenant_has_its_own_rules(memory, user):
         ("entities.id.pattern = 'a*'", r"rules\.entities\.id\.pattern matches the empty text"),
         ("tenants.acme.ttl.state = 'soon'", r"rules\.tenants\.acme\.ttl\.state must be"),
         ("attributes.plan.knd = 'profile'", r"rules\.attributes\.plan\.knd is not known"),
-        ("tools = [{tool='t', attribute='a', value='{x'}]", r"rules\.tools\[0\]\.value has a stray"),
+        (
+            "tools = [{tool='t', attribute='a', value='{x'}]",
+            r"rules\.tools\[0\]\.value has a stray",
+        ),
         ("aliases = {a=['x'], b=['X']}", r"aliases\.b lists 'X', which already means 'a'"),
     ],
 )

@@ -27,7 +27,9 @@ TOPICS = [
 def histories(draw) -> list[Statement]:
     """Each statement has a time of its own: between equal times, the log's order decides."""
     statements: list[Statement] = []
-    for n, at in enumerate(draw(st.lists(st.integers(1, 20), unique=True, min_size=2, max_size=12))):
+    for n, at in enumerate(
+        draw(st.lists(st.integers(1, 20), unique=True, min_size=2, max_size=12))
+    ):
         topic = draw(st.sampled_from(TOPICS))
         is_task = topic["kind"] == "request"
         statement = Statement(
@@ -76,7 +78,9 @@ def valid_time_history(statements: list[Statement]) -> list[object]:
 
 def view_of(statements: list[Statement]) -> View:
     view = View("x")
-    view.extend(Rows.of([])._replace(statements=statements), Head(len(statements), "", len(statements)))
+    view.extend(
+        Rows.of([])._replace(statements=statements), Head(len(statements), "", len(statements))
+    )
     return view
 
 

@@ -211,4 +211,10 @@ def _spelled(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-COMMANDS = {"facts": facts, "related": related, "remember": remember, "retract": retract, "confirm": confirm}
+COMMANDS = {
+    "facts": facts,
+    "related": related,
+    "remember": remember,
+    "retract": retract,
+    "confirm": confirm,
+}

@@ -48,7 +48,9 @@ def _print_account(account: "Enrichment") -> None:
         f"{counted(account.kept, 'finding')} kept, {account.dropped:,} dropped."
     )
     if account.failures:
-        raise UnavailableError(f"{counted(account.failures, 'job')} failed: {account.last_problem}.")
+        raise UnavailableError(
+            f"{counted(account.failures, 'job')} failed: {account.last_problem}."
+        )
 
 
 COMMANDS = {"feedback": feedback, "enrich": enrich}
