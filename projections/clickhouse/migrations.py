@@ -49,7 +49,8 @@ GENERATION: list[list[str]] = [
             rule_version LowCardinality(String), many Bool, opposes Array(String),
             confidence Float64, importance UInt8, correction Bool, ends Bool, held Bool,
             implied Bool, state LowCardinality(String), due_us Nullable(Int64), details String,
-            reference String, verdict LowCardinality(String), covers String, expected_version Nullable(UInt64),
+            reference String, verdict LowCardinality(String), covers String,
+            expected_version Nullable(UInt64),
             message_id String, span_start UInt32, span_end UInt32,
             sources Array(String), {_BY_OFFSET}
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {_SETTINGS}""",

@@ -67,7 +67,7 @@ def _statement(origin: Origin, event: Enriched, finding: Finding, rulebook: Rule
         kind=shape.kind,
         source="llm",
         rule=f"llm.{event.task}",
-        rule_version=f"{event.model}@{event.prompt_version}{event.instructions and '+'}{event.instructions}",
+        rule_version=f"{event.model}@{event.prompt_version}+{event.instructions}".removesuffix("+"),
         many=shape.many,
         opposes=[opposes] if opposes else [],
         confidence=_VERBATIM_CONFIDENCE if finding.verbatim else _PARAPHRASE_CONFIDENCE,

@@ -49,7 +49,7 @@ class Schedule:
         if now - self._searched_us >= settings.poll_seconds * 1e6:
             await self._search(now)
         due = [s for s, w in self._watched.items() if w.due_us is not None and w.due_us <= now]
-        # The most recently active first, so that a backlog does not keep a live conversation waiting.
+        # The most recently active first, so that a backlog keeps no live conversation waiting.
         due.sort(key=lambda subject: -self._watched[subject].recorded_us)
         outages = await asyncio.gather(*map(self._advance, due[: settings.concurrency]))
         if any(outages):

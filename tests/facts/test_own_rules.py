@@ -24,7 +24,7 @@ states = { approved = ["OK_TO_PAY"] }
 pattern = '\bM-\d{6}\b'
 
 [rules.attributes.plan]
-patterns = ['(?i)on the (\w+) plan']
+patterns = ['(?i)billed (\w+)']
 aliases = ["tariff"]
 importance = 8
 
@@ -79,13 +79,13 @@ def known(memory, user, **options):
 
 
 def test_patterns_make_facts_that_name_their_rule(memory, user):
-    memory.add("I'm member M-204816 and I am on the Gold plan. I work at Norvik.", user=user)
-    memory.add("Am I on the Silver plan?", user=user)
+    memory.add("I'm member M-204816 and we are billed Yearly. I work at Norvik.", user=user)
+    memory.add("Are we billed monthly?", user=user)
     memory.add({"role": "assistant", "content": "Try M-999999"}, user=user)
 
     member, plan = memory.facts(user=user, history=True)
     assert (member.value, member.evidence[0].rule) == ("M-204816", "entities.member_id")
-    assert (plan.value, plan.importance, plan.evidence[0].quote) == ("Gold", 8, "Gold")
+    assert (plan.value, plan.importance, plan.evidence[0].quote) == ("Yearly", 8, "Yearly")
     assert "+" in plan.evidence[0].rule_version
 
 
