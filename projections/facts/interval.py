@@ -25,9 +25,9 @@ def takes_effect_us(statement: Statement) -> int:
 
 @dataclass(slots=True, eq=False)
 class Interval:
-    statements: list[Statement]
-    """All that said so, earliest first."""
     valid_from_us: int
+    statements: list[Statement] = field(default_factory=list)
+    """All that said so, earliest first."""
     ended_us: int | None = None
     """When something else took its place, or it was said to have ended."""
     waits_from_us: int | None = None
@@ -41,6 +41,12 @@ class Interval:
     replaces: list["Interval"] = field(default_factory=list, repr=False)
     version: int = 0
     """How often the application has written to the attribute."""
+    _last_verified: Statement | None = None
+
+    def add(self, statement: Statement) -> None:
+        self.statements.append(statement)
+        if statement.verified:
+            self._last_verified = statement
 
     @property
     def first_recorded(self) -> Statement:
@@ -56,7 +62,7 @@ class Interval:
         """What it is worded by: the last verified statement, or the last, or a task's first."""
         if self.is_task:
             return next((s for s in self.statements if not s.implied), self.statements[0])
-        return _deciding(self.statements)
+        return self._last_word
 
     @property
     def is_task(self) -> bool:
@@ -74,7 +80,7 @@ class Interval:
     @property
     def expires_us(self) -> int | None:
         """Its own end if it was given one, or else its time to live after the latest evidence."""
-        deciding = _deciding(self.statements)
+        deciding = self._last_word
         if deciding.valid_to_us is not None or not deciding.ttl_us:
             return deciding.valid_to_us
         evidence = filter(None, (self.statements[-1], self.confirmation))
@@ -110,6 +116,8 @@ class Interval:
 
     def deciding(self, moment_us: int) -> Statement:
         """The statement on whose word it stands as it does."""
+        if takes_effect_us(self.statements[-1]) <= moment_us:
+            return self._last_word
         return _deciding(self._said_by(moment_us))
 
     def basis(self, moment_us: int) -> Basis:
@@ -157,6 +165,10 @@ class Interval:
     def wait_from(self, moment_us: int) -> None:
         if self.waits_from_us is None:
             self.waits_from_us = moment_us
+
+    @property
+    def _last_word(self) -> Statement:
+        return self._last_verified or self.statements[-1]
 
     def _waits(self, moment_us: int) -> bool:
         return self.waits_from_us is not None and self.waits_from_us <= moment_us

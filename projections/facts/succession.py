@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from afterlog.projections.facts.interval import Interval, takes_effect_us
-from afterlog.projections.facts.values import value_key
+from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.rows import Statement
 
 SURE = 0.75
@@ -60,9 +60,9 @@ class Succession:
         fact = values.get(key)
         end = fact.statements[-1].valid_to_us if fact else None
         if fact is None or (end is not None and end < takes_effect_us(statement)):
-            fact = values[key] = Interval([], statement.valid_from_us)
+            fact = values[key] = Interval(statement.valid_from_us)
             self.intervals.append(fact)
-        fact.statements.append(statement)
+        fact.add(statement)
         return fact
 
     def _establish(self, fact: Interval, statement: Statement, rivals: list[Interval]) -> None:
@@ -90,7 +90,9 @@ class Succession:
     def _end(self, statement: Statement) -> None:
         moment, key = takes_effect_us(statement), value_key(statement.value)
         for value, fact in list(self._open[statement.attribute].items()):
-            if key and value != key:
+            # Taking back "refund" takes back "refund R17": in doubt, nothing is authorised.
+            is_part = statement.kind == "authorisation" and mentions(value, key)
+            if key and value != key and not is_part:
                 continue
             if statement.held or _is_weaker(statement, fact, deliberate=True):
                 fact.wait_from(moment)

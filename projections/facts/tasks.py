@@ -60,7 +60,7 @@ class Tasks:
     def _begin(self, statement: Statement, name: _Name) -> list[tuple[Interval, _Name]]:
         if not statement.value or (statement.implied and not (statement.verified and name.ids)):
             return []
-        task = Interval([], statement.valid_from_us)
+        task = Interval(statement.valid_from_us)
         self._tasks.append((task, name))
         return [(task, name)]
 
@@ -91,7 +91,7 @@ class Tasks:
 def _add(task: Interval, statement: Statement, confirmation: Statement | None) -> None:
     moment = takes_effect_us(statement)
     before = task.deciding(moment) if task.statements else None
-    task.statements.append(statement)
+    task.add(statement)
     task.confirmation = confirmation or task.confirmation
     if confirmation or not statement.held:
         task.waits_from_us = None

@@ -80,6 +80,6 @@ def _retracted(said: list[Statement], retractions: dict[Place, Statement]) -> li
     for statement in said:
         retraction = retractions.get(place_of(statement))
         if retraction and (retraction.id in facts or statement.states_a_value):
-            empty = Interval([], statement.valid_from_us, retraction=retraction)
-            facts.setdefault(retraction.id, empty).statements.append(statement)
+            empty = Interval(statement.valid_from_us, retraction=retraction)
+            facts.setdefault(retraction.id, empty).add(statement)
     return list(facts.values())

@@ -137,9 +137,9 @@ class FactWriter:
 
 def _shape(call: Remember, earlier: Statement | None, rulebook: Rulebook) -> dict[str, Any]:
     """What neither the call nor the rules say of an attribute is as it was before."""
-    attribute, kind, many = rulebook.attribute(call.attribute), call.kind, call.many
+    attribute, many = rulebook.attribute(call.attribute), call.many
     inherited = None if rulebook.knows(attribute) else earlier
-    kind = kind or (inherited.kind if inherited else None)
+    kind = call.kind or (inherited.kind if inherited else None)
     if many is None and earlier and earlier.many != rulebook.shape(attribute).many:
         many = earlier.many
     if (call.state or call.due) and (kind or rulebook.shape(attribute).kind) not in TASK_KINDS:
