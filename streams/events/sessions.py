@@ -1,0 +1,54 @@
+"""What the application notes in a session's working memory."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from afterlog.streams.events.base import Note
+
+TaskStatus = Literal["open", "done", "abandoned"]
+
+
+class SessionNote(Note):
+    session: str
+
+
+class StateSet(SessionNote):
+    type = "state-set"
+
+    values: dict[str, JsonValue]
+    unset: list[str] = Field(default_factory=list)
+    for_run: bool = False
+
+
+class TaskUpdated(SessionNote):
+    """Holds only what changed, so that each step stays sealed under the session that wrote it."""
+
+    type = "task-updated"
+
+    task: str
+    goal: str | None = None
+    done: list[str] = Field(default_factory=list)
+    pending: list[str] = Field(default_factory=list)
+    constraints: list[str] = Field(default_factory=list)
+    drop: list[str] = Field(default_factory=list)
+    status: TaskStatus | None = None
+
+
+class CheckpointSaved(SessionNote):
+    """Only marks a place in the log. What held there is folded again."""
+
+    type = "checkpoint-saved"
+
+    name: str
+
+
+class CheckpointResumed(SessionNote):
+    type = "checkpoint-resumed"
+
+    checkpoint: str
+    """The id of the event that saved it."""
+
+
+class SessionEnded(SessionNote):
+    type = "session-ended"
