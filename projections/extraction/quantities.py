@@ -79,5 +79,9 @@ def deadlines(passage: Passage, start: int) -> Iterator[tuple[int, datetime]]:
     stretch = passage.text[start : start + _DEADLINE_REACH]
     for time in find_times(stretch, passage.at, prefer="future"):
         if time.end > passage.at:
-            exact = time.grain in ("minute", "hour") and time.start > passage.at
-            yield start + time.span[0], time.start if exact and not time.bound else time.end
+            yield start + time.span[0], _last_moment(time)
+
+
+def _last_moment(time: TimeMention) -> datetime:
+    """Due "by Friday" is due on Friday, and not in Saturday's first instant."""
+    return time.end - timedelta(microseconds=1)

@@ -20,7 +20,8 @@ def _each(names: str, attribute: Attribute) -> dict[str, Attribute]:
 PETS = frozenset(("dog", "cat", "rabbit", "bird", "horse", "hamster"))
 _ONE_OF_A_KIND = "wife husband spouse partner girlfriend boyfriend fiance mother father boss"
 _ONE_OF_SEVERAL = (
-    "sister brother son daughter child grandmother grandfather grandson granddaughter aunt uncle "
+    "parents sister brother son daughter child "
+    "grandmother grandfather grandson granddaughter aunt uncle "
     "cousin niece nephew mother_in_law father_in_law friend colleague roommate neighbour doctor "
     "teacher assistant landlord"
 )

@@ -11,7 +11,7 @@ def _kin(word: str) -> str:
 
 
 PEOPLE = People(
-    speaker=r"我们?家(?![的里])|我们?|本人|俺|咱们?",
+    speaker=r"我们?家(?![的里在住乡庭])|我们?|本人|俺|咱们?",
     pronoun=r"[他她](?![们家])",
     roles=Table(
         ("mother_in_law", r"婆婆|岳母|丈母娘"),
@@ -23,6 +23,7 @@ PEOPLE = People(
         ("girlfriend", r"女朋友|女友"),
         ("boyfriend", r"男朋友|男友"),
         ("fiance", r"未婚[夫妻]"),
+        ("parents", r"父母|爸妈|爸爸妈妈"),
         ("mother", rf"母亲|老妈|{_kin('妈')}"),
         ("father", rf"父亲|老爸|{_kin('爸')}(?!妈)"),
         ("cousin", r"[表堂][哥姐弟妹]"),
@@ -55,7 +56,7 @@ PEOPLE = People(
         ("hamster", r"仓鼠"),
         before=r"(?<!前)",
     ),
-    my=r"我们?(?:家的?|的|这个)?|这个(?=朋友)",
+    my=r"我们?(?:家(?![在住乡庭])的?|的|这个)?|这个(?=朋友)",
     of=r"的",
     introduced=r"我们?(?:家的?|的|(?:有|养了?)一?[个位只条])?",
     called=r"(?:的?名字)?(?:叫做?|名叫)|的?名字是",

@@ -56,7 +56,8 @@ def _joined(passage: Passage, move: Move) -> Iterator[Move]:
 def _action_at(passage: Passage, clause: Clause, start: int) -> Hit[str] | None:
     words = clause.language.dealings
     gap = compiled(words.before_action).match(passage.folded, start, clause.end)
-    for position in (gap.end(), start) if gap else (start,):
+    bare = start + passage.folded.startswith(" ", start)
+    for position in (bare, gap.end()) if gap and gap.end() > bare else (bare,):
         action = words.actions.match(passage.folded, position, clause.end)
         if action:
             topic = compiled(words.not_an_action).match(passage.folded, action.end, clause.end)

@@ -18,6 +18,7 @@ _OPEN = "open"
 _OFFER = "offer"
 """The terms that the agent has just asked the user to consent to."""
 _REMEMBERED = 3
+_LONGEST_OFFER = 600
 _LONGEST_CONSENT = 200
 
 
@@ -111,9 +112,13 @@ def _offer(passage: Passage, offers: list[Move], dialogue: Dialogue) -> dict[str
     if not offers or folded.count("?") > 1:
         return None
     move = offers[0]
-    if compiled(move.clause.language.dealings.choice).search(folded, move.clause.start):
+    words = move.clause.language.dealings
+    if compiled(words.choice).search(folded, move.clause.start):
         return None
-    action = move.action or dialogue.get(_OPEN, {}).get("latest", "")
+    # "Shall I proceed?" is about what the turn has laid out, or else what was asked for.
+    start = max(0, move.clause.start - _LONGEST_OFFER)
+    laid_out = (hit.meaning for hit in words.actions.find_all(folded, start, move.clause.start))
+    action = move.action or next(filter(None, laid_out), "") or _latest(dialogue, "request")
     return terms_of(passage, move._replace(action=action)) if action else None
 
 

@@ -9,6 +9,7 @@ from afterlog.projections.extraction.patterns import compiled
 
 _IDS = ("order_id", "ticket_id", "tracking_id")
 _PAID = frozenset(("refund", "credit", "discount", "charge"))
+_REACH = 200
 _NOT_DUE_REACH = 24
 
 
@@ -17,6 +18,10 @@ def terms_of(passage: Passage, move: Move) -> dict[str, str]:
     if reference := _reference(passage, move):
         terms["reference"] = reference
     sums = passage.entities_in(("money",), move.clause.opening, move.clause.end)
+    if not sums and move.state == "offered":
+        # "The fee is $55. Shall I charge your card?"
+        earlier = passage.entities_in(("money",), 0, move.clause.start)
+        sums = earlier if len(earlier) == 1 else []
     if sums and move.action in _PAID:
         amount, _, currency = sums[0].value.partition(" ")
         terms |= {"amount": amount, "currency": currency}
@@ -30,7 +35,11 @@ def _reference(passage: Passage, move: Move) -> str:
         return min(ids, key=lambda entity: abs(entity.start - move.action_end)).value
     own = compiled(clause.language.dealings.reference)
     match = own.match(passage.folded, move.action_end, clause.end)
-    return match[1].upper() if match else ""
+    if match:
+        return match[1].upper()
+    # "Order 88213 came damaged. I want a refund."
+    nearby = passage.entities_in(_IDS, max(0, clause.start - _REACH), clause.end + _REACH)
+    return nearby[0].value if len({entity.value for entity in nearby}) == 1 else ""
 
 
 def due_date(passage: Passage, move: Move) -> datetime | None:

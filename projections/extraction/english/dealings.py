@@ -23,10 +23,10 @@ _BEEN = r"(?:(?:has|have|'s) (?:now |already |just )?been|was|is(?: now)?|got)(?
 
 DEALINGS = DealingWords(
     hint=(
-        r"refund|re(?:turn|place|imburs|send|sent|ship|pair|schedul|serv|ceipt)|money back|exchang"
+        r"refund|re(?:turn|place|imburs|send|sent|ship|pair|schedul|serv|ceipt)|\bback|exchang"
         r"|swap|cancel|chang|updat|ship|sen[dt]|call|mail|escalat|manager|supervisor|credit"
         r"|discount"
-        r"|waive|invoice|book|charg|deliver|back to you|follow|proceed|modif"
+        r"|waive|invoice|book|charg|deliver|follow|proceed|modif"
     ),
     pronoun_hint=r"do (?:that|it|this)|approved|denied|rejected|declined|never ?mind|done|through",
     actions=Table(
@@ -34,7 +34,11 @@ DEALINGS = DealingWords(
             "",
             r"do (?:that|it|this)|proceed(?! with)|go ahead$",
         ),
-        ("refund", rf"refund(?:ed|ing)?|reimburs\w+|(?:my|your) money back|{_IT}(?:be )?refunded"),
+        (
+            "refund",
+            rf"refund(?:ed|ing)?|reimburs\w+|(?:(?:my|your|the) )?(?:money|[$€£][\d.,]+) back"
+            rf"|{_IT}(?:be )?refunded",
+        ),
         ("return", rf"return(?:ed|ing)?(?! to| your call)|send {_IT}back"),
         ("exchange", rf"exchang(?:e|ed|ing)|swap|{_IT}exchanged"),
         (
@@ -85,7 +89,8 @@ DEALINGS = DealingWords(
         ("credit", r"credit(?:ed|ing)?(?! card)"),
         ("discount", r"discount|waiv(?:e|ed|ing)"),
         ("booking", r"book(?:ed)?(?= (?:an?|the|you|it|that|me)\b)|reserved?(?= (?:an?|the|it)\b)"),
-        ("charge", r"charg(?:e|ed|ing)(?= (?:the|your|my|it|you|me|\S?\d))|charge(?= of)"),
+        ("charge", r"charg(?:e|ed|ing)(?= (?:the|your|my|it|you|me|\S?\d))|charge(?= of|$)"),
+        before=r"(?<![a-z])",
         after=r"\b",
     ),
     before_action=(

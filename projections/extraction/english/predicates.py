@@ -33,7 +33,10 @@ _EMPLOYER, _BUDGET = Frame("employer", "proper"), Frame("budget", "money")
 _ADDRESS, _MEMBERSHIP = Frame("address", "address"), Frame("membership", "term")
 
 _DONE = r"(?=$|[,)]| (?:and|but|so|at|in|for|with|who|by|now|from|on|i|since|here|too|as|any)\b)"
-_TITLE = rf"((?:(?!(?:of|the|an?|to|for|with|bad|good|new|former|big)\b)[a-z-]+ ){{0,3}}{JOB})"
+_TITLE = (
+    rf"((?:(?!(?:of|the|an?|to|for|with|bad|good|new|former|big|great|excellent|terrible|amazing"
+    rf"|avid)\b)[a-z-]+ ){{0,3}}{JOB})"
+)
 _COUNT = r"(?:an?|one|two|three|four|five|six|\d{1,2}|some|several|a (?:few|couple of))"
 _ADJECTIVES = r"(?:(?!(?:of|for|about|with|my|your|the|to|no|on|in|hot)\b)[a-z0-9-]+ ){0,2}?"
 _SEVERE = (
@@ -61,13 +64,21 @@ _VERBS = Table(
     (Frame("hometown", "proper"), r"comes? from|grew up in|was (?:born and )?raised in"),
     (Frame("birthday", "birthday"), r"was born(?: on)?"),
     (_JOB, rf"work(?:s|ing)? as (?:an? )?((?:[a-z-]+ ){{0,3}}?[a-z-]+){_DONE}"),
-    (_EMPLOYER, r"(?:work(?:s|ing)?|teach(?:es)?) (?:(?:full|part)[ -]time |remotely )?(?:at|for)"),
+    (
+        _EMPLOYER,
+        r"(?:work(?:s|ing)?|teach(?:es)?) (?:(?:full|part)[ -]time |remotely )?(?:at|for)"
+        r"(?: an? (?:\w+ ){1,2}(?:called|named))?",
+    ),
     (
         _changed("employer", "proper"),
         r"(?:started|got|took|accepted|landed) (?:an? |my )?(?:new )?(?:job|position|role|work)"
-        r" (?:at|with)|(?:changed|switched) jobs to|started at|joined(?= \w+ as )",
+        r" (?:at|with)|(?:changed|switched) jobs to|started at|joined(?= \w+(?: as | last "
+        r"| in \d|$))(?<=just joined)|joined(?= \w+ as )",
     ),
-    (_ended("employer", "proper"), r"(?:quit|left|lost) my job at|(?:resigned|retired) from|quit"),
+    (
+        _ended("employer", "proper"),
+        r"(?:quit|left|lost) my job at|(?:resigned|retired) from|quit|left(?= \w+(?: last \w+)?$)",
+    ),
     (Frame("school", "proper"), r"(?:stud(?:y|ies|ying)|go(?:es)? to (?:school|college)) at"),
     (Frame("age", "exact"), rf"turned {_YEARS}\b"),
     (Frame("name", "name"), r"go(?:es)? by|prefer to be called"),
@@ -98,6 +109,10 @@ _VERBS = Table(
         _CONDITION,
         rf"(?:suffer(?:s|ing)? from|(?:was )?diagnosed with|lives? with) {_SEVERE}({AILMENT})",
     ),
+    (
+        _changed("budget", "money"),
+        r"(?:increased|raised|upped|cut|lowered|reduced|changed) (?:my|our|the) budget to",
+    ),
     (_BUDGET, r"can (?:only )?(?:spend|afford)|(?:wants?|looking|willing|planning) to spend"),
     (Frame("", "money", denied="budget"), r"want to (?:spend|pay|go) (?=more than|over|above)"),
     (_ALLERGY, r"(?:gets?|breaks? out in) (?:hives|a rash) from|developed an allergy to"),
@@ -122,7 +137,9 @@ _AFTER_BE = Table(
     ),
     (Frame("size", "exact"), rf"(?:an? )?size ({SIZE})|an? (small|medium|large|x+[sl]){_DONE}"),
     (_JOB, rf"an? {_TITLE}{_DONE}|(retired|unemployed|self-employed){_DONE}"),
-    (_HOME, r"(?:based|located) in|a resident of"),
+    (_HOME, r"based (?:in|out of)|located in|a resident of"),
+    (_changed("home", "proper"), r"in(?= \w+(?: \w+)? (?:these days|for good|permanently)$)"),
+    (Frame("spouse", "evident_name"), r"married to"),
     (Frame("hometown", "proper"), r"from"),
     (_EMPLOYER, r"employed (?:at|by|with)"),
     (Frame("speaks", "items"), r"fluent in"),
@@ -213,7 +230,7 @@ _ALONE = Table(
     (Frame("name", "name"), r"(?:the |full |customer |account )?name(?: is|'s|:)"),
     (
         Frame("name", "evident_name"),
-        rf"this is(?=(?: [a-z.'-]+){{1,3}}{_DONE})|(\w+(?: \w+)?) here$",
+        rf"this is(?=(?: [a-z.'-]+){{1,3}}{_DONE})|(?:it'?s )?(\w+(?: \w+)?) here$",
     ),
     (
         _MEMBERSHIP,
@@ -230,7 +247,8 @@ _ALONE = Table(
         rf"(?:as|being) (?:an? )?({AILING})|(?:as someone with|due to my) {_SEVERE}({AILMENT})",
     ),
     (_JOB, rf"as an? {_TITLE}{_DONE}"),
-    (_changed("home", "proper"), r"(?:just|recently) moved to"),
+    (_changed("home", "proper"), r"(?:just|recently) moved to|home is(?: now)?(?: in)?"),
+    (_ALLERGY, r"(\w+(?: \w+)?) (?:gives? me (?:hives|a rash)|makes? me break out)"),
     *tastes.ALONE,
     after=r"(?:\b|(?<=[:= ]))",
 )

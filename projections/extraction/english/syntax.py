@@ -13,7 +13,8 @@ ADVERB = one_of(
     " badly intensely deliberately consciously categorically flat-out outright primarily happily"
 )
 _VERB = one_of(
-    r"prefer\w* likes? loves? enjoys? hates? dislikes? avoids? refuses? despises? detests? lives?"
+    r"prefer\w* likes? loves? enjoys? hates? dislik"
+    r"es? avoids? refuses? despises? detests? lives? living"
     r" works? owns? keeps? speaks? moved follows? wants? needs? am have has will won'?t would can't"
     r" cant cannot don'?t doesn'?t do_not does_not never only try tries allergic find steer stay"
 )
@@ -28,13 +29,15 @@ _SAYS = one_of("said says say told tells claims claimed thinks thought wrote wri
 SYNTAX = Syntax(
     script="",
     clause_break=(
-        r"[ ,](?:(?<=,) *|(?<= ))(?:(?:but|because|cuz|although|though|however|whereas)\b,? *"
+        r"[ ,](?:(?<=,) *|(?<= ))(?:(?:but|because|'cause|cuz|although|though|however"
+        r"|whereas)\b,? *"
         rf"|(?:and|so|as|since|plus|cause|while|then)(?<!such as) (?=(?:{_SUBJECT}|now|please|if"
         rf"|\w+ is my"
         rf"|{_ASKS}|(?:can|could|is|do) (?:i|you|it))\b|the (?:\w+ ){{1,2}}(?:is|was|has|have"
         rf"|are|comes?)\b)"
         rf"|(?:and|so|yet) (?=(?:{ADVERB} ){{0,2}}{_VERB}\b)|--? )"
-        rf"|, *(?=(?:{_SUBJECT}|{_ASKS}(?<!which)|{_AUXILIARY}|{_VERB}|please|if|just|not|no"
+        rf"|, *(?=(?:{_SUBJECT}|{_ASKS}(?<!which)|{_AUXILIARY}|(?!like ){_VERB}|please|if|just"
+        rf"|not|no"
         r"|actually|now|makes?|call|jk|kidding|thanks?|order|the \w+ (?:is|was|has))\b)"
         r"|— *|: +(?=(?:i|my)\b)| \((?=(?:i|my|just|jk)\b)"
     ),
@@ -126,13 +129,14 @@ SYNTAX = Syntax(
             Cue.NOT,
             r"not|never|don'?t|doesn'?t|won'?t|wouldn'?t|haven'?t|hasn'?t|hardly|rarely|seldom",
         ),
-        (Cue.HAVE, r"(?:'ve|ve|'s|have|has)(?: got)?(?! been| to\b)(?<!'s)|got"),
+        (Cue.HAVE, r"(?:'ve|ve|have|has)(?: got)?(?! been| to\b)|(?:'s )?got"),
         (Cue.BE, r"'m|m|am|'re|are|'s|is|be|been|became|become|turned(?= [a-z])|gone|went"),
         (Cue.HEDGED, r"might|may|probably|possibly|seems? to|could"),
         (Cue.CORRECTION, r"actually|now"),
         (
             Cue.NONE,
-            rf"{ADVERB}|do|does|'ve|ve|have|has|(?:'d|would|will|'ll)(?= (?:\w+ly |much )?(?:prefer"
+            rf"(?!rather have){ADVERB}|do|does|'ve|ve|have|has|(?:'d|would|will|'ll)(?= "
+            rf"(?:\w+ly |much )?(?:prefer"
             r"|rather|never|not|only))|(?:tends?|try|tries|happens?|started|begun|come|grown) to"
             r"|tends?(?= not)|to(?<=not to)|started",
         ),

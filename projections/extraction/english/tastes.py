@@ -42,7 +42,8 @@ VERBS = (
         rf"(?:prefers?|rather|chooses?) (?:not(?: to)?|to not|to avoid|avoid|to stay away from)"
         rf"{_NOT_TRANSIENT}|(?:refuses?|declines?) to{_NOT_TRANSIENT}|(?:hates?|dislikes?|detests?"
         rf"|despises?|loathes?|abhors?|avoids?|boycotts?|shuns?|opposes?){_NOT_TRANSIENT}"
-        r"|(?:steers? clear of|(?:stays?|keeps?|shy) away from|objects? to)",
+        r"|(?:steers? clear of|(?:stays?|keeps?|shy) away from|objects? to|gone off(?! to| on)"
+        r"|g[ai]ven? up(?= (?:coffee|tea|smoking|drinking|soda)))",
     ),
     (
         DISLIKES,
@@ -59,7 +60,8 @@ VERBS = (
     ),
     (
         PREFERS,
-        rf"(?:prefers?|favou?rs?|prioriti[sz]es?|opts? for|gravitates? towards?){_NOT_TRANSIENT}"
+        rf"(?:prefers?|rather have|favou?rs?|prioriti[sz]es?|opts? for"
+        rf"|gravitates? towards?){_NOT_TRANSIENT}"
         r"|(?:learns?|works?|stud(?:y|ies)|sleeps?) (?:best|better) (?:in|with|through|by|from|on)"
         r"|thrives? (?:in|on|with)",
     ),
@@ -124,6 +126,10 @@ OWNED = (
 )
 _THING = r"((?:[\w'-]+ ){0,4}?[\w'-]+)"
 ALONE = (
+    (
+        DISLIKES,
+        r"([a-z]{3,14}) (?:is|are) (?:just |so |absolutely )?(?:disgusting|gross|revolting)$",
+    ),
     (DISLIKES, rf"{_THING} (?:is|are)(?: just| really)?(?: not|n't) (?:my thing|my cup of tea)"),
     (DISLIKES, r"not (?:a (?:big |huge )?fan of|keen on|fond of)|(?:can'?t stand|hate)(?! to)"),
     (

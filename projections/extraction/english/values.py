@@ -34,7 +34,8 @@ VALUES = ValueWords(
         r" (?:because|since|due to|owing to|as (?:i|it|they|a|an|much)|so|but|though|please|thanks"
         r"|rather than|instead|(?<!are )(?<!with )(?<!is )(?:over|more than|better than)(?! "
         r"(?:\d|one|two|three|four|five|ten))|any ?more|any longer|at all"
-        r"|a lot(?! of)|very much|too$|as well|now|nowadays|these days|either|entirely"
+        r"|a lot(?! of)|very much|too$|as well|now|nowadays|these days|lately|recently|either"
+        r"|entirely"
         r"|altogether|myself"
         r"|whenever possible|(?:when|where|if) possible|if (?:that|it|you)|at all costs|lol|haha"
         r"|the most|best$|in general|with a passion|regardless|no matter|actually|anyway|btw|here$"
@@ -54,13 +55,15 @@ VALUES = ValueWords(
         r"|or|i|we|is|idea|sound of (?:that|it)|way|fact|much|more|less|any|all|being|having to"
         r"|food|former|latter|first|second|last|lot)\b(?<!food)(?!-)"
         r"|.* (?:are|is|with|of|that|which|to|and|or|the|an?|you|you guys)$|from\b"
-        r"|(?:refund|replacement|exchange|store credit)\b"
+        r"|.*\b(?:refund|store credit|option|them|this|these|those|it|seems|would)\b|.*\""
+        r"|all the\b|(?:something|replacement|exchange|mention|sound of|(?:cheap|earli|lat)e(?:r"
+        r"|st))\b"
         r"|(?:anything|something|things?|stuff|food|people|home|work)$"
         r"|(?:\S+ ){1,2}(?:it|that|this|them|one|you|yours)$|[^a-z]*$"
     ),
     particular=(
         r"the (?!(?:taste|smell|texture|feel|colou?r|use|outdoors|beach|ocean|sea|mountains|cold"
-        r"|heat|dark|gym|rain|country|hustle|(?:sound|look) of (?!th|it))\b)|an? (?!good )"
+        r"|heat|dark|gym|rain|country|hustle|look of (?!th|it))\b)|an? (?!good )|all the "
     ),
     separator=r",? (?:and|or|&|nor|as well as|and also)(?: to)? |, ?|/",
     simple_item=r"(?![\w-]+(?:ic|al|id|ed|ous|ive|ern|free)$)[\w']+",
@@ -75,6 +78,7 @@ VALUES = ValueWords(
     common=COMMON,
     also_names=ALSO_NAMES,
     evident_name=(
+        r"[a-z]{3,12}(?= (?:is|'s) (?:\w+ly )?allergic\b| has an? \w+ allergy)|(?!\w+ like\b)"
         rf"(?:(?:Mrs?|Ms|Dr)\.? )?(?![A-Z]{{2}}|\w{{4,}}(?:ing|ed|ous|ful|able)\b"
         rf"|I\b){_CAPITALISED}"
         rf"(?: (?:(?:van|von|de|der|da|bin|al) )*(?!I\b|[A-Z]{{2}}){_CAPITALISED}){{0,3}}"

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from afterlog.projections.extraction.clauses import Clause
 from afterlog.projections.extraction.passage import Passage
-from afterlog.projections.extraction.patterns import Hit, compiled
+from afterlog.projections.extraction.patterns import Hit, Table, compiled
 from afterlog.projections.extraction.statements.values import Value, read_values
-from afterlog.projections.extraction.tables.statements import Frame
+from afterlog.projections.extraction.tables.statements import Frame, Predicates
 from afterlog.projections.extraction.tables.syntax import Cue
 
 _MOST_MODIFIERS = 7
@@ -24,13 +24,10 @@ def read_predicate(passage: Passage, clause: Clause, start: int, cues: int) -> P
     folded, end = passage.folded, clause.end
     predicates, modifiers = clause.language.predicates, clause.language.syntax.modifiers
     for _ in range(_MOST_MODIFIERS):
-        hit = None
-        if cues & (Cue.BE | Cue.HAVE):
-            table = predicates.after_be if cues & Cue.BE else predicates.after_have
+        for table in _tables(predicates, cues):
             hit = table.match(folded, start, end)
-        hit = hit or predicates.verbs.match(folded, start, end)
-        if hit and (found := complete(passage, clause, hit, cues)):
-            return found
+            if hit and (found := complete(passage, clause, hit, cues)):
+                return found
         modifier = modifiers.match(folded, start, end)
         if not modifier:
             return None
@@ -39,6 +36,12 @@ def read_predicate(passage: Passage, clause: Clause, start: int, cues: int) -> P
             return None
         start, cues = modifier.end, cues | modifier.meaning
     return None
+
+
+def _tables(predicates: Predicates, cues: int) -> tuple[Table[Frame], ...]:
+    if cues & Cue.BE:
+        return predicates.after_be, predicates.verbs
+    return (predicates.after_have, predicates.verbs) if cues & Cue.HAVE else (predicates.verbs,)
 
 
 def complete(

@@ -99,10 +99,11 @@ class Speech:
         if subject is None or not subject.about:
             return None
         said = read_predicate(self._passage, clause, start, clause.cues | self._cues)
-        if not said:
+        if not said or said.frame.attribute == "name":
             # It has a subject that is none of those known, and that one carries on.
             self._subject = _NOBODY
-        return (subject, said) if said else None
+            return None
+        return subject, said
 
     def _speak_of(self, subject: Subject) -> None:
         self._subject, self._cues = subject, Cue.NONE

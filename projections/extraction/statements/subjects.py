@@ -53,7 +53,7 @@ def named_subjects(passage: Passage, clause: Clause, start: int) -> list[Subject
     return [
         _with_possession(passage, clause, Subject(passage.text[start:stop], stop, named=True))
         for stop in ends
-        if evident_name_end(passage, words, start, stop) == stop
+        if stop == end or evident_name_end(passage, words, start, stop) == stop
     ]
 
 
