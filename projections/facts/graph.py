@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from afterlog.projections.extraction.queries import roles_in
 from afterlog.projections.facts.interval import Interval
 from afterlog.projections.facts.names import USER, name_key, same_as
 from afterlog.projections.facts.values import mentions
@@ -39,6 +38,9 @@ class Graph:
 
         No path leads through the customer, who is a neighbour of everything.
         """
+        # Here, so that a client, which needs only the shapes of facts, loads no language tables.
+        from afterlog.projections.extraction.queries import roles_in
+
         key = name_key(text)
         roles = {name_key(role) for role in roles_in(text)}
         names = {*self._from, *self._same, *self._aliases}

@@ -5,7 +5,7 @@ one by an id that both mention, and else to the latest unsettled one that it can
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import orjson
 
@@ -25,11 +25,19 @@ class _Name:
 
     action: str
     ids: set[str]
-    values: set[str] = field(default_factory=set)
+    labelled: dict[str, str]
+    """The ids whose sort is known. Two refunds on one order differ in one of them."""
+    values: set[str]
 
     def may_be(self, other: "_Name") -> bool:
         other_ids = self.ids and other.ids and self.ids.isdisjoint(other.ids)
-        return self.action in ("", other.action) and not other_ids
+        clash = any(other.labelled.get(sort, each) != each for sort, each in self.labelled.items())
+        return self.action in ("", other.action) and not (other_ids or clash)
+
+    def learn(self, other: "_Name") -> None:
+        self.ids |= other.ids
+        self.labelled |= other.labelled
+        self.values |= other.values
 
 
 class Tasks:
@@ -53,8 +61,7 @@ class Tasks:
         found = found or self._begin(statement, name)
         for task, known in found:
             _add(task, statement, confirmation)
-            known.ids |= name.ids
-            known.values |= name.values
+            known.learn(name)
         return found[0][0] if found else None
 
     def _begin(self, statement: Statement, name: _Name) -> list[tuple[Interval, _Name]]:
@@ -107,11 +114,14 @@ def _name_of(statement: Statement) -> _Name:
         value.partition(" ")[0] if statement.attribute in TASK_KINDS else statement.attribute
     )
     action = value_key(details.get("action", own_action))
-    ids = {
-        value_key(v) for key, v in details.items() if key == action or _NAMES_A_THING.search(key)
+    labelled = {
+        key.removesuffix("_id"): value_key(each)
+        for key, each in details.items()
+        if key == action or _NAMES_A_THING.search(key)
     }
-    ids.update(token for token in _TOKEN.findall(value) if _looks_like_an_id(token))
-    return _Name(action, ids, {value})
+    ids = {*labelled.values(), *filter(_looks_like_an_id, _TOKEN.findall(value))}
+    labelled.pop("reference", None)  # The customer's may be of the refund or of its order.
+    return _Name(action, ids, labelled, {value})
 
 
 def _looks_like_an_id(token: str) -> bool:

@@ -37,7 +37,7 @@ def timeline(statements: Iterable[Statement]) -> list[Interval]:
 
 def present(statements: Sequence[Statement], now_us: int) -> int:
     """The moment at which to judge what is current. What has been said is never in the future."""
-    return max([now_us, *(statement.at_us for statement in statements)])
+    return max([now_us, *(s.at_us for s in statements if s.verdict != "retraction")])
 
 
 def _by_target(

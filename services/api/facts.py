@@ -30,7 +30,7 @@ class Evidence(Result):
     rule_version: str
 
 
-class Claim(Result):
+class Counterclaim(Result):
     """What has been said against a verified state."""
 
     value: str
@@ -49,7 +49,7 @@ class Fact(Result):
     basis: Basis
     """Whether a system verified it, someone confirmed it, it was stated, or it was inferred."""
     verified_at: datetime | None
-    claim: Claim | None
+    claim: Counterclaim | None
     confidence: float
     importance: int
     valid_from: datetime

@@ -5,16 +5,16 @@ the first, and a worker calls the model only if it reads its own claim back.
 """
 
 import asyncio
-import logging
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.services.enrichment.answers import SHAPES
 from afterlog.services.enrichment.checks import Checked, Checker
-from afterlog.services.enrichment.client import LONGEST_PAUSE_SECONDS, TRIES, LlmClient, Reply
+from afterlog.services.enrichment.client import TRIES, LlmClient
 from afterlog.services.enrichment.ledger import Ledger
-from afterlog.services.enrichment.outputs import ACTOR, outputs_of
+from afterlog.services.enrichment.notes import caught_up, claim_on, run_of
+from afterlog.services.enrichment.outputs import outputs_of
 from afterlog.services.enrichment.planning import Plan
 from afterlog.services.enrichment.prompts import prompt_for
 from afterlog.services.enrichment.work import Work
@@ -25,18 +25,10 @@ from afterlog.services.runtime import Runtime
 from afterlog.services.settings.llm import LlmSettings
 from afterlog.streams.errors import UnavailableError
 from afterlog.streams.events.enrichment import (
-    EnrichmentCaughtUp,
-    EnrichmentClaimed,
     EnrichmentRan,
-    Outcome,
 )
-from afterlog.streams.events.feedback import NOTE_PREFIX
-from afterlog.streams.ids import derived_id, new_id
 from afterlog.streams.times import to_micros
 
-logger = logging.getLogger("afterlog")
-
-RUNS_BEFORE_GIVING_UP = 3
 _LONGEST_BACKOFF_SECONDS = 3600
 _RECHECK_SECONDS = 0.05
 
@@ -55,7 +47,6 @@ class Enricher:
     def __init__(self, runtime: Runtime, settings: LlmSettings) -> None:
         self._runtime, self._settings = runtime, settings
         self._client = LlmClient(settings)
-        self._worker = new_id()
 
     async def close(self) -> None:
         await self._client.close()
@@ -67,7 +58,8 @@ class Enricher:
         if standing is None:
             return None, None
         if not standing.work:
-            await self._note_caught_up(standing)
+            note = caught_up(standing.view, standing.prompts, self._runtime.clock.now())
+            await self._runtime.journal.append([note])
             return None, None
         due, work = min(
             ((self._due_us(w, standing.ledger), w) for w in standing.work), key=lambda d: d[0]
@@ -131,62 +123,13 @@ class Enricher:
             checked = Checker(work, view.statements, standing.rulebook).check(reply.answer)
         model, instructions = self._settings.model, standing.rulebook.instructions
         outputs = await outputs_of(work, checked, model, instructions, journal.keyring)
-        run = self._account(work, standing.ledger, reply, checked)
+        run = run_of(work, standing.ledger, reply, checked, model, self._runtime.clock.now())
         # The output first: after a crash between the two, the job is done again and loses nothing.
         await journal.append([*outputs, run])
         return run
 
     async def _claim(self, views: Views, standing: Standing, work: Work) -> bool:
-        attempt = len(standing.ledger.claims[work.id])
-        lease = TRIES * (self._settings.timeout_seconds + LONGEST_PAUSE_SECONDS)
-        until = self._runtime.clock.now() + timedelta(seconds=lease)
-        fields = self._note_on(work) | {"id": derived_id(NOTE_PREFIX, work.id, str(attempt))}
-        claim = EnrichmentClaimed(**fields, worker=self._worker, until=until)
+        claim = claim_on(work, standing.ledger, self._settings, self._runtime.clock.now())
         await self._runtime.journal.append([claim])
         view = (await views.current(standing.view.subject_hash)).view
         return any(note.id == claim.id and note.event == claim for note in reversed(view.notes))
-
-    def _account(self, work: Work, ledger: Ledger, reply: Reply, checked: Checked) -> EnrichmentRan:
-        rejections = 1 + sum(run.outcome == "rejected" for run in ledger.failures[work.id])
-        outcome: Outcome = "done"
-        if reply.problem:
-            logger.warning("The enricher's %s job failed: %s.", work.task, reply.problem)
-            outcome = "rejected" if rejections < RUNS_BEFORE_GIVING_UP else "given-up"
-        return EnrichmentRan(
-            **self._note_on(work),
-            task=work.task,
-            instructions=ledger.instructions,
-            round=work.round,
-            through=work.through,
-            outcome="unavailable" if reply.unavailable else outcome,
-            problem=reply.problem,
-            model=self._settings.model,
-            calls=reply.calls,
-            prompt_tokens=reply.prompt_tokens,
-            completion_tokens=reply.completion_tokens,
-            kept=checked.kept,
-            dropped=checked.dropped,
-        )
-
-    def _note_on(self, work: Work) -> dict[str, Any]:
-        first = work.sources[0]
-        whose = {"tenant": first.tenant, "subject": first.subject, "session": work.session}
-        return whose | {
-            "actor": ACTOR,
-            "id": new_id(NOTE_PREFIX),
-            "at": self._runtime.clock.now(),
-            "job": work.id,
-        }
-
-    async def _note_caught_up(self, standing: Standing) -> None:
-        view = standing.view
-        note = EnrichmentCaughtUp(
-            tenant=view.episodes[0].tenant,
-            subject=view.episodes[0].subject,
-            actor=ACTOR,
-            id=derived_id(NOTE_PREFIX, standing.prompts, str(view.head.seq)),
-            at=self._runtime.clock.now(),
-            prompts=standing.prompts,
-            through=view.head.seq,
-        )
-        await self._runtime.journal.append([note])

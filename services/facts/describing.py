@@ -6,7 +6,7 @@ import orjson
 
 from afterlog.projections.facts import Interval
 from afterlog.projections.rows import Statement
-from afterlog.services.api.facts import Claim, Evidence, Fact
+from afterlog.services.api.facts import Counterclaim, Evidence, Fact
 from afterlog.services.retrieval.view import View
 from afterlog.streams.times import from_micros
 
@@ -30,7 +30,8 @@ def describe_fact(fact: Interval, view: View, moment_us: int) -> Fact:
         source=deciding.source,
         basis=fact.basis(moment_us),
         verified_at=time(deciding.at_us if deciding.verified else None),
-        claim=claim and Claim(value=claim.state or claim.value, evidence=_evidence(claim, view)),
+        claim=claim
+        and Counterclaim(value=claim.state or claim.value, evidence=_evidence(claim, view)),
         confidence=fact.confidence,
         importance=fact.importance,
         valid_from=from_micros(fact.valid_from_us, offset),

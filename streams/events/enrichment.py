@@ -66,6 +66,7 @@ class EnrichmentClaimed(Note):
 
     job: str
     worker: str
+    """Random, so that a worker knows its own claim."""
     until: datetime
 
 

@@ -58,3 +58,11 @@ def test_feedback_is_filed_with_the_read_that_it_is_about(memory, user):
         memory.feedback(receipt)
     with pytest.raises(NotFoundError):
         memory.feedback(receipt[:-24] + "0" * 24, "wrong")
+
+
+def test_two_refunds_on_one_order_are_kept_apart(memory, user):
+    memory.record("refund", {"refund": "R17", "order": "ORD-1"}, "pending", user=user)
+    memory.remember("request", "refund R17", user=user)
+    memory.record("refund", {"refund": "R18", "order": "ORD-1"}, "refused", user=user)
+
+    assert [(f.value, f.state) for f in memory.facts(user=user)] == [("refund R17", "open")]
