@@ -5,6 +5,7 @@ from collections import defaultdict
 from afterlog.projections.rows import Episode, NoteRow
 from afterlog.streams.events.enrichment import EnrichmentClaimed, EnrichmentRan, Task
 from afterlog.streams.events.feedback import FeedbackGiven, RecalledNothing
+from afterlog.streams.events.sessions import SessionEnded, TaskUpdated
 
 EMPTY_RECALLS_TO_REQUEUE = 3
 
@@ -55,8 +56,12 @@ class Ledger:
                     self._misses.append(note)
                 if event.outcome:
                     self.outcomes[note.session] = event.outcome
+            case TaskUpdated() if event.status in ("done", "abandoned"):
+                self.outcomes[note.session] = f"the task was {event.status}"
             case RecalledNothing():
                 self._empty_recalls.append(note)
+            case SessionEnded():
+                self._ends[note.session] = note.seq
 
     def _take_run(self, run: EnrichmentRan) -> None:
         self.running.pop(run.job, None)

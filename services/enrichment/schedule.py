@@ -15,10 +15,11 @@ from afterlog.streams.events.enrichment import EnrichmentCaughtUp
 from afterlog.streams.events.facts import EventRecorded
 from afterlog.streams.events.feedback import FeedbackGiven, RecalledNothing
 from afterlog.streams.events.messages import MessagesAdded
+from afterlog.streams.events.sessions import SessionEnded, TaskUpdated
 
 logger = logging.getLogger("afterlog")
 
-_WAKING = (MessagesAdded, EventRecorded, FeedbackGiven, RecalledNothing)
+_WAKING = (MessagesAdded, EventRecorded, FeedbackGiven, RecalledNothing, SessionEnded, TaskUpdated)
 _LOOK_BACK_US = 300 * 10**6
 """How late a record may reach ClickHouse, and still be seen before the next full search."""
 _FULL_SEARCH_US = 3600 * 10**6
