@@ -16,6 +16,8 @@ import orjson
 
 Json = dict[str, Any]
 
+_HAN = re.compile("[\u4e00-\u9fff]")
+
 
 @dataclass(frozen=True)
 class Question:
@@ -155,3 +157,16 @@ DATA_SETS = (
     DataSet("LifeBench", lifebench, hit_at_10),
     DataSet("PrefEval", prefeval, hit_at_3),
 )
+
+
+def support_chats(folder: Path, *, chinese: bool) -> Iterator[History]:
+    """Each chat is a history. Its one question is the customer's opening request, unlabelled."""
+    chats: dict[tuple[str, str], list[Json]] = {}
+    for message in _lines(folder / "support-chats.jsonl.gz"):
+        chats.setdefault((message["user"], message["session"]), []).append(message)
+    ours = (chat for chat in chats.values() if bool(_HAN.search(chat[0]["content"])) == chinese)
+    for index, chat in enumerate(ours):
+        now = datetime.fromisoformat(chat[-1]["at"])
+        said = (message["content"] for message in chat if message["role"] == "user")
+        requests = [Question(text, now, frozenset()) for text in said if len(text.encode()) > 30]
+        yield History(f"chat-{index}", chat, requests[:1], held_out=index % 2 == 1)

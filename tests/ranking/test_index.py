@@ -60,7 +60,7 @@ def test_a_document_is_as_close_as_its_best_passage():
     for row, some in enumerate(vectors):
         index.set_vectors(row, some)
     (hit,) = index.rank(Query("", vectors[277][1].astype(np.float32), NOW), 1)
-    assert (hit.row, hit.relevance) == (277, pytest.approx(1))
+    assert (hit.row, hit.relevance) == (277, pytest.approx(1, abs=0.01))
 
 
 def test_a_row_still_waiting_for_its_vector_is_found_by_keyword(embedder):

@@ -10,7 +10,7 @@ from afterlog.services.retrieval.ranking.conversation import Conversation
 from afterlog.services.retrieval.ranking.keywords import KeywordIndex, Matches
 from afterlog.services.retrieval.ranking.model import Floats, Mask, Query
 from afterlog.services.retrieval.ranking.periods import Calendar, asked_periods, asked_time
-from afterlog.services.retrieval.ranking.vectors import VectorTable
+from afterlog.services.retrieval.ranking.vectors import NO_VECTOR, VectorTable
 
 _NAME_WEIGHT = 0.2
 """A speaker's name mostly occurs where somebody else greets them."""
@@ -42,6 +42,8 @@ class Evidence:
     named_speaker: Mask
     same_session: Mask
     related: Mask
+    echoes: Mask
+    """The message that the query was taken from, and the facts read from it."""
     nearness: Floats | None
     """To the time asked about, if any."""
     only_time: bool
@@ -59,10 +61,14 @@ def gather(
     shape, rows = conversation.shape(), len(conversation)
     weights = _weighted_terms(query.text, conversation)
     matches = keywords.match(weights)
+    cosines = vectors.cosines(query.vector, rows)
+    echoes = np.zeros(rows, np.bool_)
+    if query.echo is not None:
+        echoes = shape.origin == query.echo
+        matches, cosines[echoes] = matches.without(echoes), NO_VECTOR
     values = matches.term_values(rows + _UNSEEN_DOCUMENTS)
     shares = values / max(float(values.sum()), 1e-9)
     bm25 = matches.bm25(shape.length.astype(np.float64))
-    cosines = vectors.cosines(query.vector, rows)
     has_vector = np.isfinite(cosines)
     cosines[~has_vector] = 0
     match = np.maximum(share_of_best(bm25), share_of_best(cosines) ** 2 * (cosines > 0))
@@ -82,6 +88,7 @@ def gather(
         named_speaker=conversation.spoken_by(weights),
         same_session=conversation.in_session(query.session),
         related=related,
+        echoes=echoes,
         nearness=calendar.nearness(periods, shape.at, match) if periods else None,
         only_time=bool(periods) and not _has_topic(query.text, asked),
         occasion=asked.occasion if asked else None,

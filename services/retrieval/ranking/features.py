@@ -32,7 +32,9 @@ def has_signal(evidence: Evidence, shape: Shape) -> Mask:
     before = take(matched, shape.previous)
     near = before | take(before, shape.previous) | take(matched, shape.next)
     found: Mask = evidence.has_vector | matched | near | evidence.related
-    return found if evidence.nearness is None else found | (evidence.nearness == 1)
+    if evidence.nearness is not None:
+        found |= evidence.nearness == 1
+    return found & ~evidence.echoes
 
 
 def wording_features(shape: Shape) -> Features:

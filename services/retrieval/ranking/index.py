@@ -65,7 +65,7 @@ class SearchIndex:
         scores, _ = self._score(query, evidence, found)
         scores.adjust(query, evidence, found)
         rows = best_rows(scores.total, shape.at, found, limit)
-        columns = (scores.total[rows].tolist(), relevance(evidence, shape, rows).tolist())
+        columns = (scores.total[rows].tolist(), relevance(evidence, shape, found, rows).tolist())
         return list(map(Scored, rows.tolist(), *columns, scores.explain(rows)))
 
     def features(self, query: Query) -> Features:

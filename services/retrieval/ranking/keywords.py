@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afterlog.services.retrieval.ranking.model import Floats, Rows
+from afterlog.services.retrieval.ranking.model import Floats, Mask, Rows
 
 _SATURATION = 0.9
 _LENGTH_NORMALISATION = 0.6
@@ -36,6 +36,10 @@ class Matches:
         cells = np.flatnonzero(totals)
         groups, terms = np.divmod(cells, width)
         return Matches(groups, terms, totals[cells].astype(np.float64), self.weights)
+
+    def without(self, rows: Mask) -> "Matches":
+        kept = ~rows[self.rows]
+        return Matches(self.rows[kept], self.terms[kept], self.counts[kept], self.weights)
 
     def frequencies(self) -> Rows:
         """How many documents hold each term."""

@@ -51,6 +51,8 @@ class Query:
     session: str | None = None
     window: tuple[int, int] | None = None
     """`start <= at < end`, in place of any time that the text names. It filters nothing."""
+    echo: int | None = None
+    """The row of the message that the query was taken from. It is never found."""
     related: Collection[int] = ()
     """The rows that the relation graph reached from what the query names."""
     recency: Recency = "ties"
