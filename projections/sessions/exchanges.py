@@ -1,0 +1,50 @@
+"""Groups a session's turns, so that a tool call stays together with its results."""
+
+from dataclasses import dataclass, field
+
+from afterlog.projections.rows import Episode
+from afterlog.projections.sessions.tools import RESULT_ROLES, ToolCall, calls_in
+
+
+@dataclass(slots=True)
+class Exchange:
+    """One turn, or a turn that calls tools and then their results."""
+
+    first: Episode
+    calls: list[ToolCall]
+    results: list[Episode] = field(default_factory=list)
+
+    @property
+    def turns(self) -> list[Episode]:
+        return [self.first, *self.results]
+
+    def call_for(self, result: Episode) -> ToolCall | None:
+        call_id = result.message.get("tool_call_id")
+        return next((call for call in self.calls if call_id in (call.id, None)), None)
+
+
+class Exchanges:
+    def __init__(self) -> None:
+        self.all: list[Exchange] = []
+        self.place: dict[str, int] = {}
+        """For each turn's id, where its exchange stands."""
+        self._waiting: dict[str, int] = {}
+
+    def add(self, turn: Episode) -> None:
+        """Takes turns in the order in which they happened."""
+        place = self._answered_by(turn)
+        if place is None:
+            place = len(self.all)
+            self.all.append(Exchange(turn, calls_in(turn)))
+            self._waiting |= {call.id: place for call in self.all[place].calls if call.id}
+        else:
+            self.all[place].results.append(turn)
+        self.place[turn.id] = place
+
+    def _answered_by(self, turn: Episode) -> int | None:
+        if turn.role not in RESULT_ROLES or not self.all:
+            return None
+        if call_id := turn.message.get("tool_call_id"):
+            return self._waiting.pop(str(call_id), None)
+        last = self.all[-1]
+        return len(self.all) - 1 if len(last.results) < len(last.calls) else None

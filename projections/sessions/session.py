@@ -1,0 +1,139 @@
+"""One session's working memory."""
+
+from bisect import insort
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
+
+from afterlog.projections.rows import Episode, NoteRow
+from afterlog.projections.sessions.exchanges import Exchanges
+from afterlog.projections.sessions.readings import (
+    IntentShown,
+    Mention,
+    intent_in,
+    mentions_in,
+    typed_result,
+)
+from afterlog.projections.sessions.tools import calls_in, is_result
+from afterlog.streams.events.sessions import StateSet
+
+RECENT_TURNS = 20
+
+Status = Literal["active", "idle", "ended"]
+
+
+class Variable(NamedTuple):
+    value: Any
+    source: Episode | NoteRow
+    """A tool's result, or the application's own word."""
+    tool: str | None = None
+    declared: bool = False
+    """The application has set it at some time, so it matters beyond the result that holds it."""
+    for_run: bool = False
+
+
+@dataclass(slots=True)
+class Session:
+    """Turns, entities and intents stand as they happened. State changes in the log's order."""
+
+    id: str
+    turns: list[Episode] = field(default_factory=list)
+    mentions: dict[tuple[str, str], Mention] = field(default_factory=dict)
+    """The latest mention of each entity."""
+    intents: list[IntentShown] = field(default_factory=list)
+    lasting: dict[str, Variable] = field(default_factory=dict)
+    for_run: dict[str, Variable] = field(default_factory=dict)
+    tasks: list[str] = field(default_factory=list)
+    """The ids of those that it has worked on, the latest last."""
+    ended: bool = False
+    first_note: NoteRow | None = None
+    last_note: NoteRow | None = None
+    _awaits_reply: bool = False
+    _exchanges: Exchanges = field(default_factory=Exchanges)
+
+    @property
+    def first(self) -> Episode | NoteRow:
+        row = self.turns[0] if self.turns else self.first_note
+        assert row is not None
+        return row
+
+    @property
+    def last_us(self) -> int:
+        """When it was last spoken in or written to."""
+        return max(row.at_us for row in (*self.turns[-1:], self.last_note) if row)
+
+    @property
+    def spoken(self) -> tuple[int, int, int]:
+        """Sorts sessions by their last turn. Ending an old one does not make it the latest."""
+        row = self.turns[-1] if self.turns else self.first
+        return row.at_us, row.seq, row.n
+
+    @property
+    def exchanges(self) -> Exchanges:
+        for turn in self.turns[len(self._exchanges.place) :]:
+            self._exchanges.add(turn)
+        return self._exchanges
+
+    @property
+    def intent_changes(self) -> list[IntentShown]:
+        return [next(run) for _, run in groupby(self.intents, key=lambda shown: shown.name)]
+
+    def status(self, now_us: int, idle_us: int) -> Status:
+        if self.ended:
+            return "ended"
+        return "idle" if now_us - self.last_us >= idle_us else "active"
+
+    def state(self, status: Status) -> dict[str, Variable]:
+        return self.lasting | self.for_run if status == "active" else dict(self.lasting)
+
+    def add_turn(self, turn: Episode) -> dict[str, Any]:
+        """Gives the state that it set."""
+        if self.turns and turn.at_us < self.turns[-1].at_us:
+            insort(self.turns, turn, key=lambda each: each.order)
+            self._exchanges = Exchanges()
+        else:
+            self.turns.append(turn)
+            self.ended = self.ended and turn.role != "user"
+        if shown := intent_in(turn):
+            insort(self.intents, shown, key=lambda each: each.turn.order)
+        result = typed_result(turn)
+        for mention in mentions_in(turn, result):
+            known = self.mentions.get(mention.key)
+            if known is None or known.turn.order < turn.order:
+                self.mentions[mention.key] = mention
+        self._follow_run(turn)
+        if result:
+            self._take_result(turn, result)
+        return result
+
+    def set_state(self, note: StateSet, row: NoteRow) -> None:
+        for name in note.unset:
+            self.lasting.pop(name, None)
+        for name in (*note.unset, *note.values):
+            self.for_run.pop(name, None)
+        (self.for_run if note.for_run else self.lasting).update(
+            (name, Variable(value, row, declared=True, for_run=note.for_run))
+            for name, value in note.values.items()
+        )
+
+    def _follow_run(self, turn: Episode) -> None:
+        """A run is one message of the user's and the agent's work on it, up to its reply."""
+        asks = turn.role == "user" and not is_result(turn)
+        replies = turn.role == "assistant" and not calls_in(turn)
+        if replies or (asks and self._awaits_reply):
+            self.for_run.clear()
+        if asks or replies:
+            self._awaits_reply = asks
+
+    def _take_result(self, turn: Episode, result: dict[str, Any]) -> None:
+        """It replaces that tool's last, so that one order's fields never mix with another's."""
+        tool = turn.name or self._tool_that_gave(turn)
+        self.lasting = {n: v for n, v in self.lasting.items() if v.declared or v.tool != tool}
+        for name, value in result.items():
+            declared = name in self.lasting and self.lasting[name].declared
+            self.lasting[name] = Variable(value, turn, tool, declared)
+
+    def _tool_that_gave(self, result: Episode) -> str:
+        exchanges = self.exchanges
+        call = exchanges.all[exchanges.place[result.id]].call_for(result)
+        return call.name if call else "tool"

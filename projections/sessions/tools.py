@@ -1,0 +1,67 @@
+"""Tool calls and their results, whichever way a message spells them."""
+
+import re
+from typing import Any, NamedTuple
+
+import orjson
+
+from afterlog.projections.rows import Episode
+
+RESULT_ROLES = ("tool", "function")
+
+_FAILURE = re.compile(r"\W*(?:error|exception|fail|traceback|错误|失败|异常)", re.IGNORECASE)
+_ID_KEY = re.compile(r"(.+)_(?:id|number|no|code|ref|reference)")
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\s-]+")
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: Any
+    """Parsed, if they are JSON."""
+
+
+def calls_in(episode: Episode) -> list[ToolCall]:
+    if episode.role != "assistant" or "_call" not in episode.body:
+        return []
+    message = episode.message
+    calls = [*(message.get("tool_calls") or ()), message.get("function_call")]
+    return [_call(call) for call in calls if isinstance(call, dict)]
+
+
+def is_result(episode: Episode) -> bool:
+    return episode.role in RESULT_ROLES or '"type":"tool_result"' in episode.body
+
+
+def parsed(text: str) -> Any:
+    """The object or array that the text spells, or else the text."""
+    if text.lstrip().startswith(("{", "[")):
+        try:
+            return orjson.loads(text)
+        except orjson.JSONDecodeError:
+            return text
+    return text
+
+
+def has_failed(result: Any) -> bool:
+    if isinstance(result, dict):
+        refused = result.get("success") is False or result.get("ok") is False
+        return refused or bool(result.get("error") or result.get("errors"))
+    return isinstance(result, str) and _FAILURE.match(result) is not None
+
+
+def snake_case(name: str) -> str:
+    return _WORD_START.sub("_", name).lower()
+
+
+def id_type(key: str) -> str | None:
+    """`order_id` for `orderNumber`, `order_no` and the like."""
+    match = _ID_KEY.fullmatch(snake_case(key))
+    return f"{match[1]}_id" if match else None
+
+
+def _call(call: dict[str, Any]) -> ToolCall:
+    function = call["function"] if isinstance(call.get("function"), dict) else call
+    given = next((function[key] for key in ("arguments", "args", "input") if key in function), "")
+    arguments = parsed(given) if isinstance(given, str) else given
+    return ToolCall(str(call.get("id") or ""), str(function.get("name") or "call"), arguments)

@@ -1,0 +1,186 @@
+"""Working memory: state, tasks, checkpoints, and the sessions that hold them."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from afterlog.services.api.base import Access, Addressed, Call, Result
+from afterlog.services.api.messages import Message
+from afterlog.services.api.reading import Listing, Read, Served
+from afterlog.streams.events.sessions import TaskStatus
+from afterlog.streams.ids import RESERVED_PREFIX, Id, Text, new_id
+from afterlog.streams.times import Time
+
+_NOTE_PREFIX = f"{RESERVED_PREFIX}n"
+
+SessionStatus = Literal["active", "idle", "ended"]
+StepText = Annotated[Text, Field(min_length=1, max_length=4000)]
+Steps = Annotated[list[StepText], Field(max_length=100)]
+
+
+class Entity(Result):
+    type: str
+    value: str
+    confidence: float
+    at: datetime
+    session: str
+    """Another than the one read, if it was carried over."""
+    source: str
+    """The id of the message that last named it."""
+
+
+class Intent(Result):
+    name: str
+    phrase: str
+    """The words that showed it."""
+    confidence: float
+    at: datetime
+    source: str
+
+
+class Task(Result):
+    id: str
+    status: TaskStatus
+    goal: str | None
+    done: list[str]
+    done_earlier: int
+    """How many older steps are done too, and were left out to keep the task short."""
+    pending: list[str]
+    constraints: list[str]
+    session: str
+    """The one that last updated it."""
+    updated_at: datetime
+
+
+class WorkingMemory(Served):
+    session: str
+    status: SessionStatus | None
+    """None if nothing has been written to it."""
+    turns: list[Message]
+    entities: list[Entity]
+    """The latest first."""
+    intent: Intent | None
+    intents: list[Intent]
+    """Each change of intent, oldest first."""
+    state: dict[str, JsonValue]
+    task: Task | None
+    tasks: list[Task]
+    """The session's own, and all that are open. `task` is the last of them."""
+    checkpoints: list[str]
+
+
+class ReadWorkingMemory(Read[WorkingMemory]):
+    """A session's last turns, entities, intent, state and tasks."""
+
+    name = "working_memory"
+    result = WorkingMemory
+
+    session: Id | None = None
+
+
+class SessionInfo(Result):
+    id: str
+    status: SessionStatus
+    started_at: datetime
+    last_at: datetime
+    turns: int
+    summary: str
+
+
+class ListSessions(Read[Listing[SessionInfo]]):
+    """A subject's sessions, the latest first, each with its summary."""
+
+    name = "sessions.list"
+    result = Listing[SessionInfo]
+
+    limit: int | None = Field(default=None, ge=1)
+
+
+class Change(Result):
+    kind: Literal["intent", "state", "task", "checkpoint", "resumed", "ended"]
+    at: datetime
+    session: str
+    source: str
+    details: dict[str, Any]
+
+
+class Timeline(Read[Listing[Change]]):
+    """How a subject's intents, state and tasks have changed, oldest first."""
+
+    name = "sessions.timeline"
+    result = Listing[Change]
+
+    session: Id | None = None
+
+
+class Noted(Result):
+    id: str
+    """For `update_task` the task's id, and otherwise the event's."""
+    session: str
+
+
+class SessionWrite(Addressed, Call[Noted]):
+    access = Access.WRITE
+    result = Noted
+
+    session: Id | None = None
+    at: Time | None = None
+    write_id: str = Field(
+        default_factory=lambda: new_id(_NOTE_PREFIX), pattern=f"^{_NOTE_PREFIX}[0-9a-f]{{24}}$"
+    )
+    """Send the same one with a retry, and it changes nothing."""
+
+
+class SetState(SessionWrite):
+    """Sets state variables of a session. A null removes one."""
+
+    name = "set_state"
+
+    values: dict[Id, JsonValue] = Field(min_length=1)
+    for_run: bool = False
+    """Whether they last only until the agent has replied."""
+
+
+class UpdateTask(SessionWrite):
+    """Updates the session's open task. A new goal begins another."""
+
+    name = "sessions.update_task"
+
+    goal: StepText | None = None
+    done: Steps = Field(default=[])
+    pending: Steps = Field(default=[])
+    constraints: Steps = Field(default=[])
+    drop: Steps = Field(default=[])
+    """Steps and constraints to remove."""
+    status: TaskStatus | None = None
+    task: Id | None = None
+    """Which task to update, if not the current one. A new id begins a task under it."""
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not any((self.goal, self.done, self.pending, self.constraints, self.drop, self.status)):
+            raise ValueError("give at least one of goal, done, pending, constraints, drop, status")
+        return self
+
+
+class SaveCheckpoint(SessionWrite):
+    """Names the session's present state, entities, intent and task, to resume from."""
+
+    name = "sessions.checkpoint"
+
+    checkpoint: Id
+
+
+class Resume(SessionWrite):
+    """Puts a checkpoint back, in the session that saved it unless another is given."""
+
+    name = "sessions.resume"
+
+    checkpoint: Id
+
+
+class EndSession(SessionWrite):
+    """Ends a session. Its entities and open tasks carry over, and a user's message reopens it."""
+
+    name = "sessions.end"
