@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from afterlog.projections.rows import Episode
-from afterlog.projections.sessions.tools import RESULT_ROLES, ToolCall, calls_in
+from afterlog.projections.sessions.tools import RESULT_ROLES, ToolCall, calls_in, is_result
 
 
 @dataclass(slots=True)
@@ -17,6 +17,10 @@ class Exchange:
     @property
     def turns(self) -> list[Episode]:
         return [self.first, *self.results]
+
+    @property
+    def uses_a_tool(self) -> bool:
+        return bool(self.calls) or is_result(self.first)
 
     def call_for(self, result: Episode) -> ToolCall | None:
         call_id = result.message.get("tool_call_id")
@@ -40,6 +44,9 @@ class Exchanges:
         else:
             self.all[place].results.append(turn)
         self.place[turn.id] = place
+
+    def of(self, turn: Episode) -> Exchange:
+        return self.all[self.place[turn.id]]
 
     def _answered_by(self, turn: Episode) -> int | None:
         if turn.role not in RESULT_ROLES or not self.all:

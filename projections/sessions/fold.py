@@ -100,7 +100,9 @@ class Sessions:
     def _add_note(self, note: notes.SessionNote, row: NoteRow) -> None:
         session = self._session(note.session)
         session.first_note, session.last_note = session.first_note or row, row
-        details = note.model_dump(exclude=set(notes.SessionNote.model_fields), exclude_defaults=True)
+        details = note.model_dump(
+            exclude=set(notes.SessionNote.model_fields), exclude_defaults=True
+        )
         self._changes.append(Change(self._apply(note, row, session), row, details))
 
     def _apply(self, note: notes.SessionNote, row: NoteRow, session: Session) -> ChangeKind:

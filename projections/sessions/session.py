@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from afterlog.projections.rows import Episode, NoteRow
-from afterlog.projections.sessions.exchanges import Exchanges
+from afterlog.projections.sessions.outline import Outline
 from afterlog.projections.sessions.readings import (
     IntentShown,
     Mention,
@@ -49,7 +49,7 @@ class Session:
     first_note: NoteRow | None = None
     last_note: NoteRow | None = None
     _awaits_reply: bool = False
-    _exchanges: Exchanges = field(default_factory=Exchanges)
+    _outline: Outline = field(default_factory=Outline)
 
     @property
     def first(self) -> Episode | NoteRow:
@@ -69,10 +69,11 @@ class Session:
         return row.at_us, row.seq, row.n
 
     @property
-    def exchanges(self) -> Exchanges:
-        for turn in self.turns[len(self._exchanges.place) :]:
-            self._exchanges.add(turn)
-        return self._exchanges
+    def outline(self) -> Outline:
+        """Made on first use, since most sessions are never summarised."""
+        for turn in self.turns[len(self._outline) :]:
+            self._outline.add(turn)
+        return self._outline
 
     @property
     def intent_changes(self) -> list[IntentShown]:
@@ -90,7 +91,7 @@ class Session:
         """Gives the state that it set."""
         if self.turns and turn.at_us < self.turns[-1].at_us:
             insort(self.turns, turn, key=lambda each: each.order)
-            self._exchanges = Exchanges()
+            self._outline = Outline()
         else:
             self.turns.append(turn)
             self.ended = self.ended and turn.role != "user"
@@ -134,6 +135,5 @@ class Session:
             self.lasting[name] = Variable(value, turn, tool, declared)
 
     def _tool_that_gave(self, result: Episode) -> str:
-        exchanges = self.exchanges
-        call = exchanges.all[exchanges.place[result.id]].call_for(result)
+        call = self.outline.exchanges.of(result).call_for(result)
         return call.name if call else "tool"

@@ -1,4 +1,4 @@
-"""The task tracker. A task belongs to the subject, so that it outlives the session that began it."""
+"""The task tracker. A task belongs to the subject, so it outlives the session that began it."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass

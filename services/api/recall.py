@@ -1,18 +1,27 @@
 """Searching, building a context, and replaying what was served."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from afterlog.services.api.base import Access, Call, Result
-from afterlog.services.api.reading import Listing, Read, Served
+from afterlog.services.api.filters import MetadataFilter
+from afterlog.services.api.reading import Including, Listing, Read, Served
 from afterlog.services.limits import check_query
 from afterlog.streams.events import Actor
+from afterlog.streams.events.receipts import OmittedItem
 from afterlog.streams.ids import Id, Text
+from afterlog.streams.times import Time
+
+DEFAULT_BUDGET = 2000
 
 Kind = Literal["message", "event", "fact", "summary", "lesson"]
+Role = Literal["user", "assistant", "system", "developer", "tool", "function", "application"]
+Recency = Literal["ties", "decay", "steps"]
 Query = Annotated[Text, AfterValidator(check_query)]
+
+_ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
 class Hit(Result):
@@ -24,11 +33,13 @@ class Hit(Result):
     session: str | None
     role: str | None
     score: float
+    relevance: float
+    """From 0 to 1, and comparable between queries: whether it is about the query at all."""
     explanation: dict[str, float]
     """The parts that add up to the score."""
 
 
-class Search(Read[Listing[Hit]]):
+class Search(Including, Read[Listing[Hit]]):
     """What best matches a query, best first."""
 
     name = "search"
@@ -36,7 +47,24 @@ class Search(Read[Listing[Hit]]):
 
     query: Query
     limit: int = Field(default=10, ge=1, le=10_000)
-    kinds: list[Kind] | None = Field(default=None, min_length=1)
+    kinds: Annotated[list[Kind], Field(min_length=1), _ONE_OR_MANY] | None = None
+    role: Annotated[list[Role], Field(min_length=1), _ONE_OR_MANY] | None = None
+    session: Annotated[list[Id], Field(min_length=1, max_length=200), _ONE_OR_MANY] | None = None
+    """Only what comes from these sessions."""
+    since: Time | None = None
+    until: Time | None = None
+    """Only what happened before this."""
+    metadata: MetadataFilter | None = None
+    current_session: Id | None = None
+    """The session that asks. It anchors "last time" and "it", and filters nothing."""
+    recency: Recency | None = None
+    min_relevance: float = Field(default=0, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _spans_some_time(self) -> Self:
+        if self.since and self.until and self.until <= self.since:
+            raise ValueError("until must be later than since")
+        return self
 
 
 class Item(Result):
@@ -53,11 +81,21 @@ class Item(Result):
     redacted: bool = False
 
 
-class Omission(Result):
-    id: str
-    kind: str
-    reason: str
-    tokens: int | None = None
+class Omission(OmittedItem, Result):
+    """Something that was considered, and why it was left out."""
+
+
+class Trace(Result):
+    """How a context came about. What was left out, and why, is in its `omitted`."""
+
+    budget: int
+    tokenizer: str
+    used: dict[str, str]
+    """Why each item is there, by its id. The items have the scores."""
+    tokens: dict[str, int]
+    """By section."""
+    milliseconds: dict[str, float]
+    """By step."""
 
 
 class Context(Served):
@@ -68,12 +106,15 @@ class Context(Served):
     """Of `text`. Neither it nor `messages` exceeds the budget."""
     items: list[Item]
     omitted: list[Omission]
+    confidence: float | None
+    """From 0 to 1, that something is remembered about the query, if there was one."""
+    trace: Trace
 
     def __str__(self) -> str:
         return self.text
 
 
-class BuildContext(Read[Context]):
+class BuildContext(Including, Read[Context]):
     """What an agent should be told now, within a budget."""
 
     name = "context"
@@ -81,9 +122,31 @@ class BuildContext(Read[Context]):
 
     query: Query | None = None
     session: Id | None = None
-    budget: int = Field(default=2000, ge=1)
-    required: list[Id] = Field(default=[], max_length=1000)
-    """What must be in it: ids of facts or messages, and facts' attributes, kinds or values."""
+    budget: int | None = Field(default=None, ge=1)
+    """By default 2,000, or the share of the window."""
+    window: int | None = Field(default=None, ge=2)
+    """The size of the model's context window, to give the budget as a share of it."""
+    share: float = Field(default=0.5, gt=0, le=1)
+    tokenizer: Id | None = None
+    """What the budget counts: `o200k_base`, `cl100k_base` or `characters`."""
+    required: Annotated[list[Id], Field(max_length=200), _ONE_OR_MANY] = Field(default=[])
+    """What must be in it: ids, facts' attributes, kinds or values, state variables, or "task"."""
+    recency: Recency | None = None
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _has_one_budget(self) -> Self:
+        if self.budget and self.window:
+            raise ValueError("give either budget or window, not both")
+        if self.share != type(self).model_fields["share"].default and not self.window:
+            raise ValueError("share needs window, the size of the model's context window")
+        return self
+
+    @property
+    def limit(self) -> int:
+        if self.window:
+            return max(1, int(self.window * self.share))
+        return self.budget or DEFAULT_BUDGET
 
 
 class Replayed(Result):

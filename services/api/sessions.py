@@ -5,14 +5,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from afterlog.services.api.base import Access, Addressed, Call, Result
+from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable
 from afterlog.services.api.messages import Message
 from afterlog.services.api.reading import Listing, Read, Served
 from afterlog.streams.events.sessions import TaskStatus
-from afterlog.streams.ids import RESERVED_PREFIX, Id, Text, new_id
+from afterlog.streams.ids import RESERVED_PREFIX, Id, Text, derived_id
 from afterlog.streams.times import Time
-
-_NOTE_PREFIX = f"{RESERVED_PREFIX}n"
 
 SessionStatus = Literal["active", "idle", "ended"]
 StepText = Annotated[Text, Field(min_length=1, max_length=4000)]
@@ -120,16 +118,16 @@ class Noted(Result):
     session: str
 
 
-class SessionWrite(Addressed, Call[Noted]):
+class SessionWrite(Addressed, Retriable, Call[Noted]):
     access = Access.WRITE
     result = Noted
 
     session: Id | None = None
     at: Time | None = None
-    write_id: str = Field(
-        default_factory=lambda: new_id(_NOTE_PREFIX), pattern=f"^{_NOTE_PREFIX}[0-9a-f]{{24}}$"
-    )
-    """Send the same one with a retry, and it changes nothing."""
+
+    @property
+    def note_id(self) -> str:
+        return derived_id(f"{RESERVED_PREFIX}n", self.write_id)
 
 
 class SetState(SessionWrite):

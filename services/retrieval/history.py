@@ -26,7 +26,7 @@ class HistoryService:
         page = messages[start : start + call.limit if call.limit else None]
         lines = [Line([Quote(episode, quoted=False)], episode.id, episode.kind) for episode in page]
         return Listing[Message](
-            items=[_message(episode) for episode in page],
+            items=[describe_message(episode) for episode in page],
             cursor=_cursor(page[-1]) if start + len(page) < len(messages) else None,
             **await self._reads.finish(reading, lines, session=call.session),
         )
@@ -49,7 +49,7 @@ def _read_cursor(cursor: str) -> tuple[int, ...]:
     return at_us, seq, n
 
 
-def _message(episode: Episode) -> Message:
+def describe_message(episode: Episode) -> Message:
     message = episode.message
     return Message(
         id=episode.id,

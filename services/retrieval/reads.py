@@ -7,11 +7,11 @@ from typing import Any, TypedDict
 
 import orjson
 
-from afterlog.projections.facts.timeline import Interval, present
 from afterlog.services.api.reading import Including, Read
 from afterlog.services.caller import Caller
 from afterlog.services.limits import split
 from afterlog.services.masking import mask_json, mask_text
+from afterlog.services.retrieval.held_facts import HeldFacts
 from afterlog.services.retrieval.includes import DefaultIncludes
 from afterlog.services.retrieval.lines import Line, text_of
 from afterlog.services.retrieval.receipts import digest_of_served, receipt_for, to_items
@@ -46,6 +46,7 @@ class Reading:
     view: View
     """The current view, or the one at `known_at`."""
     now: datetime
+    now_us: int
     warnings: list[str] = field(default_factory=list)
     included: list["Reading"] = field(default_factory=list)
     """The same read, of each other subject that it sees."""
@@ -62,13 +63,13 @@ class Reading:
         return any(each.current.stale for each in self.all)
 
     @property
+    def facts(self) -> HeldFacts:
+        return self.view.facts_held(self.now_us)
+
+    @property
     def moment_us(self) -> int:
         """When "current" is, for facts."""
-        return present(self.view.statements, to_micros(self.now))
-
-    def active_facts(self) -> list[Interval]:
-        moment = self.moment_us
-        return [fact for fact in self.view.facts if fact.status(moment) == "active"]
+        return self.facts.moment_us
 
 
 class Reads:
@@ -114,7 +115,7 @@ class Reads:
         subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, subject)
         current = await self.views.current(subject_hash)
         view = current.view.as_known_at(to_micros(call.known_at)) if call.known_at else current.view
-        return Reading(call, caller, current, view, now)
+        return Reading(call, caller, current, view, now, to_micros(now))
 
     async def _log(
         self, reading: Reading, lines: Sequence[Line], query: str | None, session: str | None

@@ -1,72 +1,78 @@
-"""The `search` and `context` calls."""
+"""The `context` call."""
 
-from afterlog.projections.rows import Episode
+import time
+from collections.abc import Callable
+
 from afterlog.projections.text.tokens import token_counter
-from afterlog.services.api.reading import Listing
-from afterlog.services.api.recall import BuildContext, Context, Hit, Search
+from afterlog.services.api.recall import BuildContext, Context, Trace
 from afterlog.services.caller import Caller
 from afterlog.services.retrieval.chat import messages_of
-from afterlog.services.retrieval.context import build_context
-from afterlog.services.retrieval.lines import Line, Quote, Said, items_of, text_of
+from afterlog.services.retrieval.context import Brief, build_context
+from afterlog.services.retrieval.lines import items_of, text_of
+from afterlog.services.retrieval.queries import understand
+from afterlog.services.retrieval.ranking import RELEVANT
 from afterlog.services.retrieval.reads import Reads
-from afterlog.services.retrieval.search import Match, prepare, rank
-from afterlog.streams.times import from_micros
+from afterlog.services.retrieval.search import find
 
-_CANDIDATES = 60
+_TOKENS_A_CANDIDATE = 20
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 40, 200
 
 
-class Recall:
+class ContextService:
     def __init__(self, reads: Reads) -> None:
         self._reads = reads
 
-    async def search(self, call: Search, caller: Caller) -> Listing[Hit]:
-        reading = await self._reads.begin(call, caller)
-        query = await prepare(self._reads.runtime, reading, call.query, None)
-        matches = rank(reading, query, call.limit, call.kinds)
-        lines = [_line(match) for match in matches]
-        hits = [_hit(match, line) for match, line in zip(matches, lines, strict=True)]
-        return Listing[Hit](items=hits, **await self._reads.finish(reading, lines, call.query))
-
     async def context(self, call: BuildContext, caller: Caller) -> Context:
-        runtime = self._reads.runtime
-        count = token_counter(runtime.settings.tokenizer)
+        runtime, settings = self._reads.runtime, self._reads.runtime.settings
+        tokenizer = call.tokenizer or settings.tokenizer
+        count = token_counter(tokenizer)
+        milliseconds, lap = _stopwatch()
         reading = await self._reads.begin(call, caller)
-        matches: list[Match] = []
-        if call.query:
-            query = await prepare(runtime, reading, call.query, call.session)
-            matches = rank(reading, query, _CANDIDATES, None)
-        lines, omitted = build_context(call, reading, matches, count)
-        text = text_of(lines)
+        lap("load")
+        asked, matches = None, []
+        if call.query and call.query.strip():
+            asked = await understand(runtime, reading, call.query, call.session, call.recency)
+            lap("understand")
+            matches = await find(runtime, reading, asked, _candidates(call.limit))
+            lap("rank")
+        thresholds = call.min_confidence, settings.min_confidence, RELEVANT
+        threshold = next(value for value in thresholds if value is not None)
+        brief = Brief(call, reading, asked, matches, threshold, settings.session_idle_us)
+        packed, confidence = build_context(brief, tokenizer, count)
+        reading.omitted += [each for each in packed.omitted if each.kind != "required"]
+        reading.tokens = packed.sections
+        lap("pack")
+        served = await self._reads.finish(reading, packed.lines, call.query, call.session)
+        lap("receipt")
         return Context(
-            text=text,
-            messages=messages_of(lines),
-            tokens=count(text),
-            items=items_of(lines),
-            omitted=omitted,
-            **await self._reads.finish(reading, lines, call.query, call.session),
+            text=text_of(packed.lines),
+            messages=messages_of(packed.lines),
+            tokens=packed.tokens,
+            items=items_of(packed.lines),
+            omitted=packed.omitted,
+            confidence=confidence,
+            trace=Trace(
+                budget=call.limit,
+                tokenizer=tokenizer,
+                used=packed.reasons,
+                tokens=packed.sections,
+                milliseconds=milliseconds,
+            ),
+            **served,
         )
 
 
-def _line(match: Match) -> Line:
-    found, score = match.found, match.scored.score
-    if isinstance(found, Episode):
-        return Line([Quote(found, quoted=False)], found.id, match.kind, score=score)
-    said = Said(found.latest.text, [found.latest])
-    return Line([said], found.first_recorded.id, match.kind, score=score)
+def _candidates(budget: int) -> int:
+    return min(max(budget // _TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
 
 
-def _hit(match: Match, line: Line) -> Hit:
-    row = match.found if isinstance(match.found, Episode) else match.found.latest
-    return Hit.model_validate(
-        {
-            "id": line.id,
-            "kind": match.kind,
-            "text": line.text,
-            "at": from_micros(row.at_us, row.utc_offset),
-            "subject": row.subject,
-            "session": row.session or None,
-            "role": row.role if isinstance(row, Episode) else None,
-            "score": match.scored.score,
-            "explanation": match.scored.parts,
-        }
-    )
+def _stopwatch() -> tuple[dict[str, float], Callable[[str], None]]:
+    laps: dict[str, float] = {}
+    last = time.perf_counter()
+
+    def lap(step: str) -> None:
+        nonlocal last
+        start, last = last, time.perf_counter()
+        laps[step] = round((last - start) * 1000, 3)
+
+    return laps, lap

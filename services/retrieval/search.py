@@ -1,42 +1,96 @@
-"""Ranks a subject's messages and current facts against a query."""
+"""Ranks what the subjects of a read remember against a query."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
-from afterlog.projections.facts.timeline import Interval
+from afterlog.projections.facts import Interval
 from afterlog.projections.rows import Episode
-from afterlog.services.retrieval.ranking import Query, Scored
+from afterlog.projections.sessions import Session, Task
+from afterlog.services.retrieval.catalogue import TaskNote
+from afterlog.services.retrieval.filters import Filter
+from afterlog.services.retrieval.queries import Understood
+from afterlog.services.retrieval.ranking import RERANKED, Query, Scored
+from afterlog.services.retrieval.ranking.model import Mask
 from afterlog.services.retrieval.reads import Reading
-from afterlog.services.retrieval.view_vectors import fill_vectors
 from afterlog.services.runtime import Runtime
+
+_ACROSS_SUBJECTS = 6.0
+"""Each subject has a best match, however poor. Between subjects, relevance has to decide."""
+_MOST_RELATED = 20
 
 
 class Match(NamedTuple):
-    found: Episode | Interval
+    found: Episode | Interval | Task | Session
     kind: str
     scored: Scored
+    reading: Reading
+    """Of the subject that it was found in."""
+    related: bool = False
+    """The relation graph leads to it from what the query names."""
 
 
-async def prepare(runtime: Runtime, reading: Reading, text: str, session: str | None) -> Query:
-    """Does all of a search that has to wait for something."""
-    view = reading.view
-    if not (view.episodes or view.statements):
-        return Query(text, None, reading.now, session)
-    vector = await runtime.vectorizer.embed_query(text)
-    if vector is not None and (missing := await fill_vectors(runtime, view)):
-        reading.warnings.append(
-            f"{missing} items have no vectors yet, and were matched by keywords alone. "
-            "sync() waits for them."
-        )
-    return Query(text, vector, reading.now, session)
+async def find(
+    runtime: Runtime,
+    reading: Reading,
+    understood: Understood,
+    limit: int,
+    kinds: Collection[str] | None = None,
+    passes: Filter | None = None,
+) -> list[Match]:
+    """Best first. It awaits nothing after it has ranked, so the matches are those of the head."""
+    queries = [understood.query, *(understood.for_included() for _ in reading.included)]
+    if reranker := getattr(runtime, "reranker", None):
+        for index, each in enumerate(reading.all):
+            query, catalogue = _with_relations(each, queries[index]), each.view.catalogue
+            best = catalogue.index.rank(query, RERANKED, _allowed(each, kinds, passes))
+            texts = {scored.row: catalogue.rows[scored.row].text for scored in best}
+            queries[index] = replace(query, reranked=await reranker.judge(query.text, texts))
+    matches = [
+        match
+        for each, query in zip(reading.all, queries, strict=True)
+        for match in _rank(each, _with_relations(each, query), limit, _allowed(each, kinds, passes))
+    ]
+    if reading.included:
+        matches = sorted(map(_comparable, matches), key=lambda match: -match.scored.score)
+    return matches[:limit]
 
 
-def rank(reading: Reading, query: Query, limit: int, kinds: Collection[str] | None) -> list[Match]:
+def _with_relations(reading: Reading, query: Query) -> Query:
     catalogue = reading.view.catalogue
-    facts = {catalogue.row_of(fact.latest): fact for fact in reading.active_facts()}
-    matches = []
-    for scored in catalogue.index.rank(query, limit, catalogue.searchable(facts, kinds)):
-        row = catalogue.rows[scored.row]
-        found = row if isinstance(row, Episode) else facts[scored.row]
-        matches.append(Match(found, catalogue.kind_of(scored.row), scored))
+    facts = [path.fact for path in reading.facts.graph.reached_by(query.text)[:_MOST_RELATED]]
+    rows = {row for f in facts for row in (catalogue.row_of(f), *catalogue.evidence_rows(f))}
+    return replace(query, related=rows) if rows else query
+
+
+def _allowed(reading: Reading, kinds: Collection[str] | None, passes: Filter | None) -> Mask:
+    view, catalogue = reading.view, reading.view.catalogue
+    facts = catalogue.rows_of(reading.facts)
+    allowed = catalogue.searchable(facts, kinds)
+    if passes:
+        for row in allowed.nonzero()[0].tolist():
+            allowed[row] = passes(facts.get(row) or catalogue.rows[row], view)
+    return allowed
+
+
+def _rank(reading: Reading, query: Query, limit: int, allowed: Mask) -> list[Match]:
+    view, catalogue = reading.view, reading.view.catalogue
+    facts = catalogue.rows_of(reading.facts)
+    matches: list[Match] = []
+    tasks: set[str] = set()
+    for scored in catalogue.index.rank(query, limit, allowed):
+        row, kind = catalogue.rows[scored.row], catalogue.kind_of(scored.row)
+        if not isinstance(row, TaskNote):
+            found = row if isinstance(row, Episode) else facts[scored.row]
+            matches.append(Match(found, kind, scored, reading, scored.row in query.related))
+        elif row.task not in tasks:
+            tasks.add(row.task)
+            matches.append(Match(view.working.tasks[row.task], kind, scored, reading))
     return matches
+
+
+def _comparable(match: Match) -> Match:
+    scored = match.scored
+    part = _ACROSS_SUBJECTS * scored.relevance
+    parts = scored.parts | {"across_subjects": part}
+    return match._replace(scored=replace(scored, score=scored.score + part, parts=parts))

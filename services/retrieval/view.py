@@ -2,9 +2,12 @@
 
 from functools import cached_property
 
-from afterlog.projections.facts.timeline import Interval, timeline
+from afterlog.projections.facts import Interval
 from afterlog.projections.rows import Episode, Head, NoteRow, Rows, Statement
+from afterlog.projections.sessions import Sessions
 from afterlog.services.retrieval.catalogue import Catalogue
+from afterlog.services.retrieval.held_facts import FactHistory, HeldFacts
+from afterlog.services.retrieval.memo import Memo
 
 
 class View:
@@ -20,21 +23,35 @@ class View:
         self.episode_by_id: dict[str, Episode] = {}
         self.sessions: dict[str, list[Episode]] = {}
         """Each in the order in which it happened."""
+        self.memo = Memo()
         self._catalogue = Catalogue()
+        self._working = Sessions()
         self._row_bytes = 0
 
     @property
     def nbytes(self) -> int:
-        return 2000 + self._row_bytes + self._catalogue.index.nbytes
+        return 2000 + self._row_bytes + self.memo.nbytes + self._catalogue.index.nbytes
+
+    @property
+    def facts(self) -> list[Interval]:
+        return self._fact_history.facts
+
+    def facts_held(self, now_us: int) -> HeldFacts:
+        return self._fact_history.at(now_us)
 
     @cached_property
-    def facts(self) -> list[Interval]:
-        return timeline(self.statements)
+    def _fact_history(self) -> FactHistory:
+        return FactHistory(self.statements)
+
+    @property
+    def working(self) -> Sessions:
+        self._working.catch_up(self.episodes, self.notes)
+        return self._working
 
     @property
     def catalogue(self) -> Catalogue:
         """Indexed on first use, since many reads search nothing."""
-        self._catalogue.catch_up(self.episodes, self.statements)
+        self._catalogue.catch_up(self.episodes, self.statements, self.notes)
         return self._catalogue
 
     def extend(self, rows: Rows, head: Head) -> None:
@@ -45,7 +62,7 @@ class View:
         if new := [row for row in rows.statements if row.seq > self.head.seq]:
             self.statements += new
             self._row_bytes += sum(1200 + len(row.value) for row in new)
-            self.__dict__.pop("facts", None)
+            self.__dict__.pop("_fact_history", None)
         notes = [row for row in rows.notes if row.seq > self.head.seq]
         self.notes += notes
         self._row_bytes += sum(1000 + len(row.body) for row in notes)
@@ -73,6 +90,6 @@ class View:
             if turns and episode.at_us < turns[-1].at_us:
                 late.add(episode.session)
             turns.append(episode)
-            self._row_bytes += 1200 + 2 * len(episode.text) + len(episode.body)
+            self._row_bytes += 1600 + 2 * len(episode.text) + len(episode.body)
         for session in late:
             self.sessions[session].sort(key=lambda episode: episode.order)

@@ -1,8 +1,19 @@
 """Settings for search and contexts."""
 
-from pydantic import BaseModel
+from typing import Literal
+
+from pydantic import BaseModel, Field
 
 
 class RecallSettings(BaseModel):
     tokenizer: str = "o200k_base"
     """What a context's budget is counted in."""
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
+    """How relevant a match must be to enter a context. By default the ranker's own threshold."""
+    recency: Literal["ties", "decay", "steps"] = "ties"
+    decay_per_day: float = Field(default=0.01, ge=0)
+    session_idle_minutes: float = Field(default=30, gt=0)
+
+    @property
+    def session_idle_us(self) -> int:
+        return round(self.session_idle_minutes * 60_000_000)

@@ -1,5 +1,6 @@
 """`search`, `context` and `replay`."""
 
+import json
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -10,12 +11,20 @@ from afterlog.services.cli.results import counted, note_served, show
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment, print_table
 from afterlog.services.cli.terminal import note, write_exact
+from afterlog.streams.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from afterlog.services.api.reading import Listing
     from afterlog.services.api.recall import Context, Hit, Replayed
 
 _LONGEST_HIT = 500
+
+Include = Annotated[
+    list[str] | None, Option(metavar="KIND:ID", help="Another subject to read too. Repeatable.")
+]
+Recency = Annotated[
+    str | None, Option(metavar="PRESET", help="How much age counts: ties, decay or steps.")
+]
 
 
 def search(
@@ -28,6 +37,21 @@ def search(
         list[str] | None,
         Option(metavar="KIND,...", help="Only these: message, event, fact, summary, lesson."),
     ] = None,
+    role: Annotated[list[str] | None, Option(help="Only this role. Repeatable.")] = None,
+    session: Annotated[
+        list[str] | None, Option(metavar="ID", help="Only this session. Repeatable.")
+    ] = None,
+    since: Annotated[str | None, Option(metavar="TIME", help="Only from then on.")] = None,
+    until: Annotated[str | None, Option(metavar="TIME", help="Only before then.")] = None,
+    metadata: Annotated[
+        str | None, Option(metavar="JSON", help='Conditions, as in {"priority": {"gte": 2}}.')
+    ] = None,
+    include: Include = None,
+    current_session: Annotated[
+        str | None, Option(metavar="ID", help='The session that asks. Anchors "last time".')
+    ] = None,
+    recency: Recency = None,
+    min_relevance: Annotated[float, Option(metavar="0..1", help="Leave out weaker hits.")] = 0,
     now: Now = None,
     known_at: KnownAt = None,
     record: Record = True,
@@ -41,6 +65,15 @@ def search(
         subject=subject,
         limit=limit,
         kinds=[kind.strip() for kind in ",".join(kinds).split(",")] if kinds else None,
+        role=role or None,
+        session=session or None,
+        since=since,
+        until=until,
+        metadata=json_option("--metadata", metadata) if metadata else None,
+        include=include or [],
+        current_session=current_session,
+        recency=recency,
+        min_relevance=min_relevance,
         now=now,
         known_at=known_at,
         record=record,
@@ -54,11 +87,26 @@ def context(
     user: User = None,
     subject: Subject = None,
     session: Annotated[str | None, Option(metavar="ID", help="The current conversation.")] = None,
-    budget: Annotated[int, Option(metavar="TOKENS", help="The most that it may hold.")] = 2000,
+    budget: Annotated[
+        int | None, Option(metavar="TOKENS", help="The most that it may hold. By default 2,000.")
+    ] = None,
+    window: Annotated[
+        int | None, Option(metavar="TOKENS", help="Instead of --budget: the model's window.")
+    ] = None,
+    share: Annotated[float, Option(metavar="0..1", help="How much of --window to use.")] = 0.5,
+    tokenizer: Annotated[
+        str | None, Option(metavar="NAME", help="o200k_base, cl100k_base or characters.")
+    ] = None,
     required: Annotated[
         list[str] | None,
         Option(metavar="WHAT", help="An id, attribute, kind or value to include. Repeatable."),
     ] = None,
+    include: Include = None,
+    recency: Recency = None,
+    min_confidence: Annotated[
+        float | None, Option(metavar="0..1", help="How relevant a match must be.")
+    ] = None,
+    trace: Annotated[bool, Option("--trace", help="Say what was used and left out.")] = False,
     now: Now = None,
     known_at: KnownAt = None,
     record: Record = True,
@@ -72,12 +120,18 @@ def context(
         subject=subject,
         session=session,
         budget=budget,
+        window=window,
+        share=share,
+        tokenizer=tokenizer,
         required=required or [],
+        include=include or [],
+        recency=recency,
+        min_confidence=min_confidence,
         now=now,
         known_at=known_at,
         record=record,
     )
-    show(invocation, ask(invocation, call), _print_context)
+    show(invocation, ask(invocation, call), _print_traced if trace else _print_context)
 
 
 def replay(
@@ -111,6 +165,27 @@ def _print_context(served: "Context") -> None:
     left_out = f", {counted(len(served.omitted), 'item')} left out" if served.omitted else ""
     note(counted(served.tokens, "token") + left_out, "dim")
     note_served(served)
+
+
+def _print_traced(served: "Context") -> None:
+    _print_context(served)
+    for item in served.items:
+        note(f"used {item.id} in {item.section}: {served.trace.used[item.id]}{_scored(item.score)}")
+    for omission in served.omitted:
+        note(f"left out {omission.id}: {omission.reason}{_scored(omission.score)}")
+    for label, figures in (("tokens", served.trace.tokens), ("ms", served.trace.milliseconds)):
+        note(f"{label}: {', '.join(f'{name} {figure}' for name, figure in figures.items())}")
+
+
+def _scored(score: float | None) -> str:
+    return "" if score is None else f" ({score:.2f})"
+
+
+def json_option(name: str, text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"{name} is not JSON: {error}") from None
 
 
 def _print_replayed(replayed: "Replayed") -> None:

@@ -1,103 +1,185 @@
 """Fits lines into a budget, which counts all that is rendered: headings, dates and line breaks."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Container, Sequence
+from typing import Any, NamedTuple
 
 import orjson
 
 from afterlog.services.api.recall import Omission
-from afterlog.services.retrieval.chat import RECENT, messages_of, turn_of
-from afterlog.services.retrieval.context.wording import HEADINGS
+from afterlog.services.retrieval.chat import RECENT, Message, messages_of, turn_of
+from afterlog.services.retrieval.context.sections import HEADINGS
 from afterlog.services.retrieval.lines import Line, text_of
 
 Count = Callable[[str], int]
-Place = tuple[Any, ...]
-"""Sorts a line within its section."""
-Group = Sequence[tuple[Place, Line]]
-"""Lines that go in together or not at all."""
+Key = tuple[str, str]
+"""A subject's hash and an item's id."""
+
+OVER_BUDGET = "over budget"
 
 _TOKENS_PER_MESSAGE = 4  # What chat APIs add around each message.
+_RANKS = {section: rank for rank, section in enumerate(HEADINGS)}
+
+
+class Group(NamedTuple):
+    """Lines of one section that go in together or not at all."""
+
+    key: Key
+    lines: Sequence[Line]
+    place: tuple[Any, ...]
+    """Sorts it within its section."""
+    reason: str
+    covers: Sequence[str] = ()
+    """The ids of other items that it tells, which need not be shown again."""
+
+    @property
+    def section(self) -> str:
+        return self.lines[0].section or ""
+
+
+class Packed(NamedTuple):
+    lines: list[Line]
+    tokens: int
+    omitted: list[Omission]
+    reasons: dict[str, str]
+    sections: dict[str, int]
 
 
 class Packer:
     def __init__(self, budget: int, count: Count) -> None:
-        self._budget = budget
-        self._count = count
-        self._spent = 0
-        self._groups: list[Group] = []
-        self._required = 0
-        self._ids: set[str | None] = set()
-        self._sections: set[str | None] = set()
-        self._omitted: dict[str, Omission] = {}
+        self.budget = budget
+        self.count = count
+        self.spent = _TOKENS_PER_MESSAGE
+        self._limit = budget
+        self._groups: dict[Key, tuple[Group, int]] = {}
+        """With their costs, in the order in which they were first taken."""
+        self._required: set[Key] = set()
+        self._shown: Counter[Key] = Counter()
+        self._sections: Counter[str] = Counter()
+        self._omitted: dict[Key, tuple[str, str, int | None, float | None]] = {}
 
-    def holds(self, item_id: str) -> bool:
-        return item_id in self._ids
+    @property
+    def room(self) -> int:
+        return self._limit - self.spent
+
+    def allow(self, share: float) -> "Packer":
+        """Until it is called again, offers may spend this much more of the budget."""
+        self._limit = min(self.budget, self.spent + round(share * self.budget))
+        return self
+
+    def shows(self, key: Key) -> bool:
+        return self._shown[key] > 0
+
+    def count_shown(self, subject_hash: str, ids: Container[str]) -> int:
+        shown = (key for key, times in self._shown.items() if times > 0)
+        return sum(subject == subject_hash and item_id in ids for subject, item_id in shown)
+
+    def section_of(self, key: Key) -> str | None:
+        return self._groups[key][0].section if key in self._groups else None
 
     def require(self, groups: Sequence[Group]) -> int:
         """Takes the groups whatever they cost, and says what budget they need."""
         for group in groups:
+            self.remove(group.key)
             self._take(group, self._cost(group))
-        self._required = len(self._groups)
-        return self._size(self._render())
+            self._required.add(group.key)
+        return self._size(self._render())[1] if groups else 0
 
-    def offer(self, group: Group, share: float = 1.0) -> bool:
-        """Takes the group if that leaves no more than this share of the budget spent."""
+    def offer(self, group: Group) -> bool:
+        """Takes the group if there is room, in place of any other with its key."""
+        if group.key in self._required:
+            return True
         cost = self._cost(group)
-        if self._spent + cost > self._budget * share:
-            self._omit(group)
+        heading = 0 if self._sections[group.section] else self._heading_cost(group.section)
+        freed = self._groups[group.key][1] if group.key in self._groups else 0
+        if cost + heading - freed > max(self.room, 0):
+            for line in group.lines:
+                if line.id:
+                    self.omit((group.key[0], line.id), line.kind, OVER_BUDGET, line.score, cost)
             return False
+        if group.key in self._groups:
+            self._account(*self._groups[group.key], -1)
         self._take(group, cost)
         return True
 
-    def finish(self) -> tuple[list[Line], list[Omission]]:
+    def remove(self, key: Key) -> None:
+        if key in self._groups:
+            self._account(*self._groups.pop(key), -1)
+
+    def omit(
+        self, key: Key, kind: str, reason: str, score: float | None = None, cost: int | None = None
+    ) -> None:
+        """The first reason stands, unless the item gets in after all."""
+        self._omitted.setdefault(key, (kind, reason, cost, score))
+
+    def finish(self, after_a_drop: Callable[[], None]) -> Packed:
         # Tokens can merge across lines, so only a count of the whole is sure.
-        lines = self._render()
-        while len(self._groups) > self._required and self._size(lines) > self._budget:
-            self._omit(self._groups.pop())
+        while True:
             lines = self._render()
-        served = {line.id for line in lines}
-        return lines, [omission for i, omission in self._omitted.items() if i not in served]
+            tokens, size = self._size(lines)
+            if size <= self.budget:
+                return Packed(lines, tokens, self._omissions(), self._reasons(), self._costs(lines))
+            key = next(key for key in reversed(self._groups) if key not in self._required)
+            group, cost = self._groups[key]
+            self.remove(key)
+            if group.lines[0].id:
+                self.omit(key, group.lines[0].kind, OVER_BUDGET, group.lines[0].score, cost)
+            after_a_drop()
 
     def _take(self, group: Group, cost: int) -> None:
-        self._groups.append(group)
-        self._spent += cost
-        self._ids.update(line.id for _, line in group)
-        self._sections.update(line.section for _, line in group)
+        self._groups[group.key] = group, cost
+        self._account(group, cost, 1)
 
-    def _omit(self, group: Group) -> None:
-        for _, line in group:
-            if line.id:
-                tokens = self._count(line.text)
-                self._omitted[line.id] = Omission(
-                    id=line.id, kind=line.kind, reason="over budget", tokens=tokens
-                )
+    def _account(self, group: Group, cost: int, sign: int) -> None:
+        had_heading = self._sections[group.section] > 0
+        self._sections[group.section] += sign
+        if had_heading != (self._sections[group.section] > 0):
+            cost += self._heading_cost(group.section)
+        self.spent += sign * cost
+        for item_id in (*group.covers, *(line.id for line in group.lines if line.id)):
+            self._shown[group.key[0], item_id] += sign
+
+    def _heading_cost(self, section: str) -> int:
+        return self.count(HEADINGS[section] + "\n") if HEADINGS[section] else 0
 
     def _cost(self, group: Group) -> int:
-        new_sections = {line.section or "" for _, line in group} - self._sections
-        headings = sum(self._count(HEADINGS[section] + "\n") for section in new_sections)
-        framing = 0 if self._groups else _TOKENS_PER_MESSAGE
-        return framing + headings + sum(self._line_cost(line) for _, line in group)
+        cost = sum(self.count(line.text + "\n") for line in group.lines)
+        if group.section != RECENT:
+            return cost
+        return max(cost, sum(self._message_cost(turn_of(line)) for line in group.lines))
 
-    def _line_cost(self, line: Line) -> int:
-        cost = self._count(line.text + "\n")
-        return max(cost, self._message_cost(turn_of(line))) if line.section == RECENT else cost
-
-    def _message_cost(self, message: dict[str, Any]) -> int:
+    def _message_cost(self, message: Message) -> int:
         values = (value for key, value in message.items() if key != "role" and value)
         texts = (v if isinstance(v, str) else orjson.dumps(v).decode() for v in values)
-        return _TOKENS_PER_MESSAGE + sum(map(self._count, texts))
+        return _TOKENS_PER_MESSAGE + sum(map(self.count, texts))
 
-    def _size(self, lines: list[Line]) -> int:
-        return max(self._count(text_of(lines)), sum(map(self._message_cost, messages_of(lines))))
+    def _size(self, lines: list[Line]) -> tuple[int, int]:
+        """Of the text, and of the larger of the text and the messages."""
+        tokens = self.count(text_of(lines))
+        return tokens, max(tokens, sum(map(self._message_cost, messages_of(lines))))
 
     def _render(self) -> list[Line]:
-        placed = sorted((entry for group in self._groups for entry in group), key=_by_place)
+        groups = (group for group, _ in self._groups.values())
         lines: list[Line] = []
-        for section, heading in HEADINGS.items():
-            if body := [line for _, line in placed if line.section == section]:
-                lines += [Line([heading], section=section), *body]
+        for group in sorted(groups, key=lambda group: (_RANKS[group.section], group.place)):
+            if HEADINGS[group.section] and not (lines and lines[-1].section == group.section):
+                lines.append(Line([HEADINGS[group.section]], section=group.section))
+            lines += group.lines
         return lines
 
+    def _omissions(self) -> list[Omission]:
+        return [
+            Omission(id=key[1], kind=kind, reason=reason, tokens=cost, score=score)
+            for key, (kind, reason, cost, score) in self._omitted.items()
+            if not self.shows(key)
+        ]
 
-def _by_place(entry: tuple[Place, Line]) -> tuple[str, Place]:
-    return entry[1].section or "", entry[0]
+    def _reasons(self) -> dict[str, str]:
+        groups = (group for group, _ in self._groups.values())
+        return {line.id: group.reason for group in groups for line in group.lines if line.id}
+
+    def _costs(self, lines: list[Line]) -> dict[str, int]:
+        costs: Counter[str] = Counter()
+        for line in lines:
+            costs[line.section or ""] += self.count(line.text + "\n")
+        return dict(costs)

@@ -1,0 +1,21 @@
+"""A tenant's default includes, as `memory.includes`."""
+
+from collections.abc import Sequence
+
+from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
+from afterlog.services.api.includes import GetDefaultIncludes, SetDefaultIncludes
+
+
+class AsyncIncludes(AsyncCalls):
+    async def default(self) -> list[str]:
+        """The subjects that every search and context of the tenant sees."""
+        return (await self._call(GetDefaultIncludes)).subjects
+
+    async def set_default(self, subjects: Sequence[str]) -> list[str]:
+        """Replaces them. Each must be a `shared:` or an `agent:` subject."""
+        return (await self._call(SetDefaultIncludes, subjects=subjects)).subjects
+
+
+class Includes(BlockingCalls):
+    default = blocking(AsyncIncludes.default)
+    set_default = blocking(AsyncIncludes.set_default)

@@ -1,0 +1,201 @@
+"""What a context keeps, how much it cuts, and how fast it is.
+
+    python -m benchmarks.context DATA_FOLDER [key-facts] [evidence] [speed]
+
+Everything goes through the public interface, with default settings. docs/context.md has the method.
+"""
+
+import gzip
+import os
+import sqlite3
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+from statistics import mean, median
+from typing import Any, NamedTuple
+
+import orjson
+
+from afterlog import Memory
+from afterlog.projections.embedding.loading import load_embedder
+from afterlog.projections.message_text import text_of
+from afterlog.projections.text.tokens import token_counter
+from benchmarks.datasets import Json, locomo
+
+BUDGET = 1000
+LONG_HISTORY = 2000
+TURNS = 600
+
+
+class Step(NamedTuple):
+    """The moment before a tool call."""
+
+    held_out: bool
+    history_tokens: int
+    context_tokens: int
+    key_facts: int
+    kept: int
+    kept_by_window: int
+
+
+def tau_steps(memory: Memory, folder: Path) -> Iterator[Step]:
+    """Runs of odd-numbered tasks are held out. The query is what the user said last."""
+    count = token_counter()
+    for index, run in enumerate(
+        orjson.loads(gzip.decompress(_read(folder, "tau-airline.json.gz")))
+    ):
+        turns = [message for message in run["traj"] if message["role"] != "system"]
+        texts, added = [text_of(message) for message in turns], 0
+        for place, message in enumerate(turns):
+            size = sum(map(count, texts[:place])) if message.get("tool_calls") else 0
+            if size <= LONG_HISTORY:
+                continue
+            memory.add(turns[added:place], user=f"tau-{index}", session="run")
+            added = place
+            query = next(turn["content"] for turn in turns[place::-1] if turn["role"] == "user")
+            context = memory.context(query, user=f"tau-{index}", session="run", budget=BUDGET)
+            facts = _key_facts(message, "\n".join(texts[:place]))
+            found = (sum(f in t for f in facts) for t in (context.text, _window(texts[:place])))
+            yield Step(run["task_id"] % 2 == 1, size, context.tokens, len(facts), *found)
+
+
+def key_facts_kept(memory: Memory, folder: Path) -> tuple[float, float]:
+    """By a context, and by a sliding window of the same size."""
+    return _kept(list(tau_steps(memory, folder)))
+
+
+def report_key_facts(memory: Memory, folder: Path) -> None:
+    steps = list(tau_steps(memory, folder))
+    for name, wanted in (("development half", [0]), ("held-out half", [1]), ("all", [0, 1])):
+        some = [step for step in steps if step.held_out in wanted]
+        ours, window = _kept(some)
+        cut = 1 - sum(s.context_tokens for s in some) / sum(s.history_tokens for s in some)
+        print(
+            f"tau-airline, {name}: {ours:.3f} of {sum(s.key_facts for s in some)} key facts kept "
+            f"(sliding window {window:.3f}); prompt cut by {cut:.0%} over {len(some)} calls"
+        )
+
+
+def report_evidence(memory: Memory, folder: Path) -> None:
+    count = token_counter()
+    rows: dict[bool, list[tuple[float, int, int]]] = {False: [], True: []}
+    for history in locomo(folder):
+        memory.add(history.messages, user=history.name)
+        memory.sync()
+        size = sum(count(message["content"]) for message in history.messages)
+        texts = {message["id"]: message["content"] for message in history.messages}
+        for question in history.questions:
+            context = memory.context(
+                question.text, user=history.name, budget=BUDGET, now=question.now
+            )
+            shown = {
+                i.id for i in context.items if i.id in texts and _is_whole(texts[i.id], i.text)
+            }
+            held = len(question.evidence & shown) / len(question.evidence)
+            rows[history.held_out].append((held, context.tokens, size))
+    for name, found in (("even", rows[False]), ("odd (held out)", rows[True])):
+        held, tokens, size = map(mean, zip(*found, strict=True))
+        print(
+            f"LoCoMo, {name}: {held:.3f} of the evidence, in {tokens:.0f} tokens on average "
+            f"({1 - tokens / size:.0%} less than the conversation), over {len(found)} questions"
+        )
+
+
+def report_speed(memory: Memory, folder: Path) -> None:
+    """Each question in turn is put to the floor and to both reads, so all meet the same noise."""
+    history = max(locomo(folder), key=lambda each: len(each.messages))
+    turns = history.messages[:TURNS]
+    memory.add(turns, user="timed")
+    memory.sync()
+    now = datetime.fromisoformat(turns[-1]["at"])
+    with tempfile.TemporaryDirectory() as scratch, closing(_database(Path(scratch))) as database:
+        embedder = load_embedder()
+        if embedder is None:
+            raise SystemExit("The floor needs the default embedding model.")
+
+        def floor(query: str) -> None:
+            embedder.embed_query(query)
+            database.execute("INSERT INTO log VALUES (?)", (os.urandom(2000),))
+
+        timed: dict[str, Callable[[str], object]] = {
+            "floor": floor,
+            "search": lambda query: memory.search(query, user="timed", now=now),
+            "context": lambda q: memory.context(
+                q, user="timed", session=turns[-1]["session"], now=now
+            ),
+        }
+        rounds = [[_seconds(work, q.text) for work in timed.values()] for q in history.questions]
+    medians = [median(column) * 1000 for column in zip(*rounds[10:], strict=True)]
+    for name, milliseconds in zip(timed, medians, strict=True):
+        print(f"{name}: {milliseconds:.2f} ms, {milliseconds / medians[0]:.1f} times the floor")
+
+
+def _read(folder: Path, name: str) -> bytes:
+    return (folder / name).read_bytes()
+
+
+def _kept(steps: list[Step]) -> tuple[float, float]:
+    total = sum(step.key_facts for step in steps)
+    return sum(s.kept for s in steps) / total, sum(s.kept_by_window for s in steps) / total
+
+
+def _key_facts(message: Json, history: str) -> set[str]:
+    arguments = [orjson.loads(call["function"]["arguments"]) for call in message["tool_calls"]]
+    return {
+        value
+        for value in _strings(arguments)
+        if len(value) >= 4 and " " not in value and any(map(str.isdigit, value))
+        if value in history
+    }
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)
+
+
+def _window(texts: list[str]) -> str:
+    count, kept, room = token_counter(), [], BUDGET
+    for text in reversed(texts):
+        if (room := room - count(text)) < 0:
+            break
+        kept.append(text)
+    return "\n".join(kept)
+
+
+def _is_whole(text: str, line: str) -> bool:
+    return all(part in line for part in text.splitlines())
+
+
+def _database(folder: Path) -> sqlite3.Connection:
+    database = sqlite3.connect(folder / "floor.sqlite", isolation_level=None)
+    database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE TABLE log (v)")
+    return database
+
+
+def _seconds(work: Callable[[str], object], query: str) -> float:
+    start = time.perf_counter()
+    work(query)
+    return time.perf_counter() - start
+
+
+REPORTS = {"speed": report_speed, "key-facts": report_key_facts, "evidence": report_evidence}
+
+
+def main() -> None:
+    if len(sys.argv) < 2 or not REPORTS.keys() >= set(sys.argv[2:]):
+        raise SystemExit(__doc__)
+    with tempfile.TemporaryDirectory() as scratch, Memory(scratch) as memory:
+        for name in sys.argv[2:] or REPORTS:
+            REPORTS[name](memory, Path(sys.argv[1]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,140 @@
+"""Shrinks JSON to the fields that matter. Each value keeps its label, inside the thing it is of.
+
+order_id=A7, status=shipped, items=[(sku name) K1 lamp; K2 "desk fan"]
+"""
+
+import re
+from collections.abc import Iterator, Set
+from typing import Any
+
+import orjson
+
+from afterlog.services.retrieval.compression.fields import Detail, least_detail, words_of
+from afterlog.services.retrieval.lines import on_one_line
+
+Path = tuple[str, ...]
+
+_MOST_ROWS = {Detail.KEYS: 12, Detail.MAIN: 20, Detail.ALL: 100}
+_LONGEST_TEXT = {Detail.KEYS: 160, Detail.MAIN: 320, Detail.ALL: 2000}
+_DEEPEST = 12
+_PLAIN = re.compile(r"[^\s,;=\[\]{}()\"]+")
+
+
+class _More(int):
+    """Stands in a list for so many rows that were left out."""
+
+
+def shrink(data: Any, detail: Detail, focus: Set[str]) -> str:
+    """One line. If no field is worth this level of detail, it takes the next."""
+    if isinstance(data, str):
+        return on_one_line(_clipped(data, detail))
+    for level in map(Detail, range(detail, Detail.RAW)):
+        if (kept := _pruned(data, (), level, focus)) is not None:
+            return on_one_line(_fields(kept) if isinstance(kept, dict) else _written(kept))
+    return "{}" if isinstance(data, dict) else "[]"
+
+
+def _pruned(data: Any, path: Path, detail: Detail, focus: Set[str], depth: int = 0) -> Any:
+    """None if nothing of it is kept."""
+    if data is None or data == "" or depth > _DEEPEST:
+        return None
+    if isinstance(data, dict) and _is_keyed_by_id(data):
+        data = list(data.values())
+    if isinstance(data, dict):
+        fields = (
+            (key, _pruned(value, (*path, key), detail, focus, depth + 1))
+            for key, value in data.items()
+        )
+        return {key: value for key, value in fields if value is not None} or None
+    if isinstance(data, list):
+        return _pruned_list(data, path, detail, focus, depth)
+    if least_detail(path, data, focus) > detail:
+        return None
+    return _clipped(data, detail) if isinstance(data, str) else data
+
+
+def _pruned_list(data: list[Any], path: Path, detail: Detail, focus: Set[str], depth: int) -> Any:
+    rows = _most_spoken_of(data, _MOST_ROWS[detail], focus)
+    kept = [_pruned(row, path, detail, focus, depth + 1) for row in rows]
+    if all(row is None for row in kept):
+        return None
+    if all(isinstance(row, dict) for row in rows):
+        kept = _with_whole_columns(rows, kept, detail)
+    elif not any(isinstance(row, list | dict) for row in rows):
+        kept = [_clipped(row, detail) if isinstance(row, str) else row for row in rows]
+    kept = [row for row in kept if row is not None]
+    return [*kept, _More(len(data) - len(kept))] if len(kept) < len(data) else kept
+
+
+def _with_whole_columns(rows: list[Any], kept: list[Any], detail: Detail) -> list[Any]:
+    """What is shown of one row is shown of all, or the others would seem to lack it."""
+    columns = {key for row in kept if row for key in row}
+    whole = []
+    for row, some in zip(rows, kept, strict=True):
+        plain = {
+            key: _clipped(value, detail) if isinstance(value, str) else value
+            for key, value in row.items()
+            if key in columns and not isinstance(value, list | dict | None)
+        }
+        whole.append(plain | (some or {}) or None)
+    return whole
+
+
+def _most_spoken_of(rows: list[Any], most: int, focus: Set[str]) -> list[Any]:
+    if len(rows) <= most:
+        return rows
+    heard = [len(words_of(orjson.dumps(row).decode()) & focus) for row in rows]
+    best = sorted(range(len(rows)), key=lambda index: -heard[index])[:most]
+    return [rows[index] for index in sorted(best)]
+
+
+def _is_keyed_by_id(data: dict[str, Any]) -> bool:
+    """Each key only repeats a field of its value."""
+    return all(isinstance(row, dict) and key in row.values() for key, row in data.items())
+
+
+def _clipped(text: str, detail: Detail) -> str:
+    longest = _LONGEST_TEXT[detail]
+    return text if len(text) <= longest else f"{text[:longest]}…"
+
+
+def _written(data: Any) -> str:
+    if isinstance(data, _More):
+        return f"and {int(data)} more"
+    if isinstance(data, dict):
+        return f"{{{_fields(data)}}}"
+    if isinstance(data, list):
+        return _table(data) or f"[{', '.join(map(_written, data))}]"
+    plain = isinstance(data, str) and _PLAIN.fullmatch(data)
+    return str(data) if plain else orjson.dumps(data).decode()
+
+
+def _fields(data: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={_written(value)}" for key, value in data.items())
+
+
+def _table(data: list[Any]) -> str | None:
+    """Rows share their labels. Rows that come in groups, as the legs of a trip do, are joined."""
+    groups = [row if isinstance(row, list) else [row] for row in data if type(row) is not _More]
+    members = [row for group in groups for row in group]
+    if len(members) < 2 or not all(isinstance(row, dict) for row in members):
+        return None
+    flat = [[dict(_cells(row, "")) for row in group] for group in groups]
+    rows = [row for group in flat for row in group]
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    same = [key for key in columns if all(row.get(key) == rows[0].get(key) for row in rows)]
+    columns = [key for key in columns if key not in same]
+    if not columns or sum(map(len, rows)) * 2 < len(rows) * (len(columns) + len(same)):
+        return None
+    lines = [" + ".join(" ".join(r.get(key, "-") for key in columns) for r in g) for g in flat]
+    lines += [_written(row) for row in data if type(row) is _More]
+    shared = f"each {', '.join(f'{key}={rows[0][key]}' for key in same)}; " if same else ""
+    return f"[{shared}({' '.join(columns)}) {'; '.join(lines)}]"
+
+
+def _cells(row: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+    for key, value in row.items():
+        if isinstance(value, dict):
+            yield from _cells(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key.replace(" ", "_"), _written(value)

@@ -1,0 +1,100 @@
+"""What is known without being asked for: tasks, state, constraints and other facts."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from afterlog.projections.facts import Interval, value_key
+from afterlog.projections.sessions import Variable
+from afterlog.services.retrieval.context import ageing, sections, wording
+from afterlog.services.retrieval.context.brief import Brief
+from afterlog.services.retrieval.context.packer import OVER_BUDGET, Group, Packer
+from afterlog.services.retrieval.reads import Reading
+
+_UNSETTLED = ("open", "approved", "overdue")
+_CORE_IMPORTANCE = 7
+_SHORTEST_FACT = 12
+"""In tokens. With less room than this, facts are reported as left out without being worded."""
+_MOST_REPORTED = 500
+
+
+class Knowledge:
+    def __init__(self, brief: Brief, packer: Packer) -> None:
+        self._brief = brief
+        self._packer = packer
+        self._reading = brief.reading
+
+    def offer_constraints(self) -> None:
+        """They never age, and hold whatever the query is."""
+        for reading in self._reading.all:
+            self._offer(reading.facts.by_kind.get("constraint", ()), reading, "constraint")
+
+    def offer_tasks(self) -> None:
+        for task in reversed(self._reading.view.working.tasks_of(self._brief.session.id)):
+            if task.status == "open":
+                room = self._packer.room * 3 // 4
+                self._packer.offer(
+                    wording.task_group(task, self._reading, "open task", sections.TASK, room)
+                )
+
+    def offer_state(self) -> None:
+        """Only what the application has set. A tool's result is shown as such."""
+        shown = self._brief.call.required
+        declared = {n: v for n, v in self._brief.state.items() if v.declared and n not in shown}
+        for group in reversed(state_groups(declared, "state", sections.STATE)):
+            self._packer.offer(group)
+
+    def offer_reference(self) -> None:
+        if reference := self._brief.asked and self._brief.asked.reference:
+            meant = {candidate.key for candidate in reference.candidates}
+            covers = [
+                fact.id
+                for fact in self._reading.facts.by_kind.get("identifier", ())
+                if (fact.latest.attribute, value_key(fact.latest.value)) in meant
+            ]
+            self._packer.offer(wording.reference_group(reference, covers))
+
+    def offer_open_matters(self) -> None:
+        facts = self._reading.facts
+        for kind in ("authorisation", "commitment", "request"):
+            found = facts.by_kind.get(kind, ())
+            unsettled = (f for f in found if f.state(facts.moment_us) in ("", *_UNSETTLED))
+            self._offer(unsettled, self._reading, "open matter")
+        self._offer(facts.questions, self._reading, "to confirm", sections.QUESTIONS)
+
+    def offer_core_facts(self) -> None:
+        active = self._reading.facts.active
+        self._offer((f for f in active if f.importance >= _CORE_IMPORTANCE), self._reading, "fact")
+
+    def offer_other_facts(self) -> None:
+        """Of a device or an agent too. Shared memory is about everything, so it has to match."""
+        fresh = []
+        for fact in self._reading.facts.active[:_MOST_REPORTED]:
+            if ageing.is_fresh(fact, self._brief):
+                fresh.append(fact)
+            else:
+                self._packer.omit(wording.key_of(fact.latest, fact.id), "fact", "aged out")
+        self._offer(fresh, self._reading, "fact")
+        for reading in self._reading.included:
+            if reading.view.statements and not reading.view.statements[0].subject.startswith(
+                "shared:"
+            ):
+                self._offer(reading.facts.active[:_MOST_REPORTED], reading, "fact")
+
+    def _offer(
+        self, facts: Iterable[Interval], reading: Reading, reason: str, section: str = ""
+    ) -> None:
+        packer, subject_hash = self._packer, reading.view.subject_hash
+        for fact in facts:
+            if packer.shows(key := (subject_hash, fact.id)):
+                continue
+            if packer.room < _SHORTEST_FACT:
+                packer.omit(key, "fact", OVER_BUDGET)
+            else:
+                packer.offer(wording.fact_group(fact, reading, reason, section=section))
+
+
+def state_groups(variables: dict[str, Variable], reason: str, section: str) -> list[Group]:
+    """One for each write that set some of them, the oldest first."""
+    ordered = sorted(variables.items(), key=lambda item: (item[1].source.seq, item[1].source.n))
+    writes = groupby(ordered, key=lambda item: item[1].source.id)
+    return [wording.state_group(dict(write), reason, section) for _, write in writes]

@@ -1,0 +1,153 @@
+"""What matches the query, with the turns that it cannot be understood without."""
+
+from collections.abc import Iterator
+
+from afterlog.projections.facts import Interval
+from afterlog.projections.rows import Episode
+from afterlog.projections.sessions import Exchange, Task
+from afterlog.services.retrieval.compression import Detail
+from afterlog.services.retrieval.context import wording
+from afterlog.services.retrieval.context.brief import Brief
+from afterlog.services.retrieval.context.packer import OVER_BUDGET, Key, Packer
+from afterlog.services.retrieval.context.sections import RECALLED, SUMMARIES
+from afterlog.services.retrieval.context.turns import TurnWriter, can_be_cut
+from afterlog.services.retrieval.ranking.cues import asks
+from afterlog.services.retrieval.search import Match
+
+_CONTENDERS = 10
+"""So many of the best are worth the place of anything else. Weak ones among them are reported."""
+_MARGIN = 4.0
+"""A weak match this close to the best strong one, in score, is most likely part of its story."""
+_BARE_BYTES = 60
+_SHORTEST_TURN = 12
+
+
+class Recalled:
+    def __init__(self, brief: Brief, packer: Packer) -> None:
+        self._brief = brief
+        self._packer = packer
+        self._writers = {r.view.subject_hash: TurnWriter(brief, r) for r in brief.reading.all}
+        self._texts: set[tuple[str, str, str]] = set()
+        self._shrunk: list[tuple[Match, Exchange]] = []
+        matches = [match for match in brief.matches if not self._is_echo(match)]
+        self.confidence = max(
+            (1.0 if m.related else m.scored.relevance for m in matches), default=0
+        )
+        self._matches = list(self._strong(matches))
+
+    def offer_facts(self) -> None:
+        for place, match in enumerate(self._matches):
+            if isinstance(match.found, Interval) and (place < _CONTENDERS or match.related):
+                self._offer(match)
+
+    def offer_best(self) -> None:
+        """This session's own turns have other ways in."""
+        for match in self._matches[:_CONTENDERS]:
+            if not self._is_of_this_session(match):
+                self._offer(match)
+
+    def offer_all(self) -> None:
+        for match in self._matches:
+            if not (isinstance(match.found, Interval) and self._is_evident(match.found)):
+                self._offer(match)
+
+    def offer_detail(self) -> None:
+        for match, exchange in self._shrunk:
+            key = wording.key_of(exchange.first)
+            fits = len(exchange.first.text) < _SHORTEST_TURN * self._packer.budget
+            if fits and self._packer.section_of(key) == RECALLED:
+                self._offer_exchange(
+                    match, exchange, Detail.ALL if exchange.uses_a_tool else Detail.RAW
+                )
+
+    def _strong(self, matches: list[Match]) -> Iterator[Match]:
+        threshold = self._brief.threshold
+        strong = [match.related or match.scored.relevance >= threshold for match in matches]
+        best = matches[strong.index(True)].scored.score if any(strong) else float("inf")
+        for place, match in enumerate(matches):
+            if strong[place] or (
+                match.scored.score >= best - _MARGIN and match.scored.relevance >= threshold / 2
+            ):
+                yield match
+            elif place < _CONTENDERS:
+                self._packer.omit(_key(match), match.kind, "weak match", match.scored.score)
+
+    def _is_echo(self, match: Match) -> bool:
+        found, echo = match.found, self._brief.echo
+        if isinstance(found, Interval) and echo:
+            return all(statement.message_id == echo.id for statement in found.statements)
+        return found is echo
+
+    def _is_of_this_session(self, match: Match) -> bool:
+        turn = match.found
+        own = match.reading is self._brief.reading
+        return own and isinstance(turn, Episode) and turn.session == self._brief.session.id
+
+    def _is_evident(self, fact: Interval) -> bool:
+        """All that it says is in a turn that is shown."""
+        only = fact.statements[0]
+        return len(fact.statements) == 1 and self._packer.shows(
+            (only.subject_hash, only.message_id)
+        )
+
+    def _offer(self, match: Match) -> None:
+        found, reading, score = match.found, match.reading, match.scored.score
+        if self._packer.shows(key := _key(match)):
+            return
+        if self._packer.room < _SHORTEST_TURN:
+            self._packer.omit(key, match.kind, OVER_BUDGET, score)
+        elif isinstance(found, Interval):
+            self._packer.offer(wording.fact_group(found, reading, _reason(match), score))
+        elif isinstance(found, Task):
+            self._packer.offer(wording.task_group(found, reading, _reason(match), SUMMARIES))
+        elif isinstance(found, Episode):
+            self._offer_turn(match, found)
+
+    def _offer_turn(self, match: Match, turn: Episode) -> None:
+        exchange = self._writers[turn.subject_hash].exchange_of(turn)
+        said = turn.role, turn.name, turn.text
+        if said in self._texts or (exchange.calls and not exchange.results):
+            reason = "a repeat" if said in self._texts else "a call without its result"
+            self._packer.omit(_key(match), match.kind, reason, match.scored.score)
+        elif self._offer_exchange(match, exchange, Detail.MAIN):
+            self._texts.add(said)
+            if exchange.uses_a_tool or can_be_cut(turn):
+                self._shrunk.append((match, exchange))
+            self._offer_neighbour(match, turn)
+
+    def _offer_exchange(self, match: Match, exchange: Exchange, detail: Detail) -> bool:
+        writer, score = self._writers[exchange.first.subject_hash], match.scored.score
+        section = SUMMARIES if match.kind == "summary" else RECALLED
+        return self._packer.offer(writer.group(exchange, section, _reason(match), detail, score))
+
+    def _offer_neighbour(self, match: Match, turn: Episode) -> None:
+        other = _needed_neighbour(turn, match) if turn.kind == "message" else None
+        if other and not other.uses_a_tool and not self._packer.shows(wording.key_of(other.first)):
+            writer = self._writers[turn.subject_hash]
+            self._packer.offer(writer.group(other, RECALLED, "neighbour", Detail.MAIN))
+
+
+def _needed_neighbour(turn: Episode, match: Match) -> Exchange | None:
+    """The answer to a mere question, or the question that a bare answer is to."""
+    size = len(turn.text[: 4 * _BARE_BYTES].encode())
+    if size > 2 * _BARE_BYTES:
+        return None
+    exchanges = match.reading.view.working.by_id[turn.session].outline.exchanges
+    place = exchanges.place[turn.id]
+    if asks(turn.text):
+        later = exchanges.all[place + 1 : place + 4]
+        return next((e for e in later if _is_reply(e.first, turn) and not e.uses_a_tool), None)
+    earlier = reversed(exchanges.all[max(place - 2, 0) : place]) if size <= _BARE_BYTES else ()
+    return next((e for e in earlier if _is_reply(turn, e.first) and asks(e.first.text)), None)
+
+
+def _is_reply(turn: Episode, to: Episode) -> bool:
+    return (turn.role, turn.name) != (to.role, to.name) and turn.role in ("user", "assistant")
+
+
+def _key(match: Match) -> Key:
+    return match.reading.view.subject_hash, match.found.id
+
+
+def _reason(match: Match) -> str:
+    return "related" if match.related else "matches the query"

@@ -1,0 +1,88 @@
+"""A tool's call and its result, shrunk together so that neither repeats the other."""
+
+from functools import cached_property
+from typing import Any
+
+from afterlog.projections.rows import Episode
+from afterlog.projections.sessions import Exchange
+from afterlog.projections.sessions.tools import is_result, parsed
+from afterlog.services.retrieval.compression import Detail, shrink, words_of
+from afterlog.services.retrieval.context.brief import Brief
+from afterlog.services.retrieval.lines import on_one_line
+from afterlog.services.retrieval.memo import Memo
+
+_TURNS_IN_FOCUS = 12
+_LONGEST_IN_FOCUS = 2000
+_PLAIN_ARGUMENT = 60
+
+
+class ToolWriter:
+    def __init__(self, brief: Brief, memo: Memo) -> None:
+        self._brief = brief
+        self._memo = memo
+
+    def result(self, turn: Episode, exchange: Exchange, detail: Detail) -> str:
+        def shrunk() -> str:
+            data, call = parsed(turn.text), exchange.call_for(turn)
+            if isinstance(data, dict) and call and isinstance(call.arguments, dict):
+                data = _without_repeats(data, call.arguments) or data
+            return shrink(data, detail, focus)
+
+        focus = self._focus_on(turn)
+        return self._memo.get(("result", turn.id, detail, focus), shrunk, len(turn.text))
+
+    def calls(self, exchange: Exchange, detail: Detail) -> str:
+        def shrunk() -> str:
+            calls = []
+            for call in exchange.calls:
+                given = call.arguments
+                if isinstance(given, dict) and len(exchange.results) == 1:
+                    given = _without_echoes(given, parsed(exchange.results[0].text))
+                calls.append(f"{on_one_line(call.name)}({_arguments(given, detail, focus)})")
+            return "; ".join(calls)
+
+        first, focus = exchange.first, self._focus_on(exchange.first)
+        key = "calls", first.id, len(exchange.results), detail, focus
+        return self._memo.get(key, shrunk, len(first.text))
+
+    def _focus_on(self, turn: Episode) -> frozenset[str]:
+        """Only the words that it holds can change how it shrinks, and they seldom change."""
+        words = self._memo.get(("words", turn.id), lambda: words_of(turn.text), 4 * len(turn.text))
+        return words & self._focus
+
+    @cached_property
+    def _focus(self) -> frozenset[str]:
+        """What the user has asked about lately."""
+        turns = self._brief.session.turns[-4 * _TURNS_IN_FOCUS :]
+        said = [t for t in turns if t.role == "user" and not is_result(t)][-_TURNS_IN_FOCUS:]
+        texts = [self._brief.call.query or "", *(turn.text for turn in said)]
+        return words_of(" ".join(text[:_LONGEST_IN_FOCUS] for text in texts))
+
+
+def _arguments(given: Any, detail: Detail, focus: frozenset[str]) -> str:
+    """A call's plain arguments say whose the result is, so they all stay."""
+    if not isinstance(given, dict):
+        return shrink(given, detail, focus) if given else ""
+    plain = {
+        key: value
+        for key, value in given.items()
+        if not isinstance(value, dict | list) and len(str(value)) < _PLAIN_ARGUMENT
+    }
+    rest = {key: value for key, value in given.items() if key not in plain and value}
+    parts = [(plain, Detail.ALL), (rest, detail)]
+    return ", ".join(shrink(fields, level, focus) for fields, level in parts if fields)
+
+
+def _without_repeats(result: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """The call, which stands just above, has told these."""
+    return {
+        key: value
+        for key, value in result.items()
+        if isinstance(value, dict | list) or arguments.get(key) != value
+    }
+
+
+def _without_echoes(arguments: dict[str, Any], result: Any) -> dict[str, Any]:
+    """A list or an object that the result gives back is shown there."""
+    echoed = result.keys() if isinstance(result, dict) else ()
+    return {k: v for k, v in arguments.items() if k not in echoed or not isinstance(v, dict | list)}

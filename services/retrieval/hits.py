@@ -1,0 +1,89 @@
+"""The `search` call."""
+
+from afterlog.projections.facts import Interval
+from afterlog.projections.rows import Episode, NoteRow
+from afterlog.projections.sessions import Session, Task
+from afterlog.services.api.reading import Listing
+from afterlog.services.api.recall import Hit, Search
+from afterlog.services.caller import Caller
+from afterlog.services.retrieval.compression import summary_id, summary_of, word_task
+from afterlog.services.retrieval.filters import filter_of
+from afterlog.services.retrieval.lines import Line, Quote, Said, Source
+from afterlog.services.retrieval.queries import Understood, understand
+from afterlog.services.retrieval.reads import Reading, Reads
+from afterlog.services.retrieval.search import Match, find
+from afterlog.streams.times import from_micros
+
+_TURNS_A_SUMMARY = 20
+
+
+class SearchService:
+    def __init__(self, reads: Reads) -> None:
+        self._reads = reads
+
+    async def search(self, call: Search, caller: Caller) -> Listing[Hit]:
+        runtime = self._reads.runtime
+        reading = await self._reads.begin(call, caller)
+        asked = await understand(runtime, reading, call.query, call.current_session, call.recency)
+        matches = await self._matches(call, reading, asked)
+        served = [(m, *_line(m)) for m in matches if m.scored.relevance >= call.min_relevance]
+        lines = [line for _, line, _ in served]
+        return Listing[Hit](
+            items=[_hit(*each) for each in served],
+            **await self._reads.finish(reading, lines, call.query, call.current_session),
+        )
+
+    async def _matches(self, call: Search, reading: Reading, asked: Understood) -> list[Match]:
+        runtime, passes = self._reads.runtime, filter_of(call)
+        if "summary" not in (call.kinds or ()):
+            return await find(runtime, reading, asked, call.limit, call.kinds, passes)
+        # A session's own summary only repeats its turns, so it is a hit only when asked for.
+        kinds = {"message", *(call.kinds or ())}
+        found = await find(runtime, reading, asked, call.limit * _TURNS_A_SUMMARY, kinds, passes)
+        wanted = [match for match in _with_sessions(found) if match.kind in (call.kinds or ())]
+        return wanted[: call.limit]
+
+
+def _with_sessions(matches: list[Match]) -> list[Match]:
+    """Each session follows its best turn, with that turn's score."""
+    found, seen = [], set()
+    for match in matches:
+        found.append(match)
+        if isinstance(turn := match.found, Episode) and turn.kind == "message":
+            if (turn.subject_hash, turn.session) not in seen:
+                session = match.reading.view.working.by_id[turn.session]
+                found.append(match._replace(found=session, kind="summary"))
+            seen.add((turn.subject_hash, turn.session))
+    return found
+
+
+def _line(match: Match) -> tuple[Line, Source]:
+    """With the row that says when and where it is from."""
+    found, kind, score = match.found, match.kind, match.scored.score
+    match found:
+        case Interval():
+            said = Said(found.latest.text, [found.latest])
+            return Line([said], found.id, kind, score=score), found.latest
+        case Task():
+            return Line([word_task(found)], found.id, kind, score=score), found.updated
+        case Session():
+            said = summary_of(found, match.reading.facts).said
+            return Line([said], summary_id(found), kind, score=score), found.first
+    return Line([Quote(found, quoted=False)], found.id, kind, score=score), found
+
+
+def _hit(match: Match, line: Line, row: Source) -> Hit:
+    return Hit.model_validate(
+        {
+            "id": line.id,
+            "kind": match.kind,
+            "text": line.text,
+            "at": from_micros(row.at_us, 0 if isinstance(row, NoteRow) else row.utc_offset),
+            "subject": row.subject,
+            "session": row.session or None,
+            "role": match.found.role if isinstance(match.found, Episode) else None,
+            "score": match.scored.score,
+            "relevance": match.scored.relevance,
+            "explanation": match.scored.parts,
+        }
+    )

@@ -1,0 +1,68 @@
+"""Works out what a query asks for: its vector, its time, and what its pronouns stand for."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from afterlog.services.api.recall import Recency
+from afterlog.services.retrieval.ranking import Query
+from afterlog.services.retrieval.reads import Reading
+from afterlog.services.retrieval.references import Reference, resolve
+from afterlog.services.retrieval.times import Asked, time_asked
+from afterlog.services.retrieval.view_vectors import fill_vectors
+from afterlog.services.runtime import Runtime
+from afterlog.streams.errors import UnavailableError
+
+
+@dataclass(frozen=True, slots=True)
+class Understood:
+    query: Query
+    """For the subject read."""
+    reference: Reference | None
+    time: Asked | None
+    text: str
+    """As it was asked."""
+
+    def for_included(self) -> Query:
+        """Another subject has its own sessions and entities."""
+        return replace(self.query, text=self.text, session=None)
+
+
+async def understand(
+    runtime: Runtime, reading: Reading, text: str, session: str | None, recency: Recency | None
+) -> Understood:
+    settings = runtime.settings
+    vector = await _embed(runtime, reading, text)
+    reference = resolve(text, reading, session)
+    time = time_asked(text, reading, session, settings.session_idle_us)
+    meant = reference.candidates[0].value if reference and reference.leans else None
+    query = Query(
+        f"{text} {meant}" if meant else text,
+        vector,
+        reading.now,
+        session,
+        time.window if time else None,
+        recency=recency or settings.recency,
+        decay_per_day=settings.decay_per_day,
+    )
+    return Understood(query, reference, time, text)
+
+
+async def _embed(runtime: Runtime, reading: Reading, text: str) -> NDArray[np.float32] | None:
+    """Gives the documents their vectors too."""
+    views = [each.view for each in reading.all if each.view.catalogue.rows]
+    try:
+        vector = await runtime.vectorizer.embed_query(text) if views else None
+        if vector is None:
+            return None
+        missing = sum([await fill_vectors(runtime, view) for view in views])
+    except UnavailableError as error:
+        reading.warnings.append(f"{error} This read matched by keywords alone.")
+        return None
+    if missing:
+        reading.warnings.append(
+            f"{missing} items have no vectors yet, and were matched by keywords alone. "
+            "sync() waits for them."
+        )
+    return vector

@@ -1,0 +1,6 @@
+"""What "it", "that order" and 那个 may mean. Pure: no I/O, no clock, no model."""
+
+from afterlog.services.retrieval.references.referents import Referent, latest_referents
+from afterlog.services.retrieval.references.resolution import Reference, is_thing, resolve
+
+__all__ = ["Reference", "Referent", "is_thing", "latest_referents", "resolve"]

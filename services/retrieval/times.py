@@ -1,0 +1,68 @@
+"""The sessions that a query points at by their time. The ranker weighs dates for itself."""
+
+from typing import NamedTuple
+
+from afterlog.projections.extraction.times import query_time
+from afterlog.projections.extraction.times.model import Window
+from afterlog.projections.sessions import Session
+from afterlog.projections.text.terms import query_terms, terms
+from afterlog.services.retrieval.reads import Reading
+from afterlog.streams.times import to_micros
+
+_LONGEST_QUERY = 2000
+_TALK = frozenset(
+    terms(
+        "talk discuss say tell told ask chat speak spoke mention happen remember remind "
+        "conversation leave call contact "
+        "聊 说 谈 讨论 问 提到 发生 记得 沟通 咨询 对话 事 我们 咱们 啥 来着 过"
+    )
+)
+"""Words that ask what was said, and name no topic."""
+
+
+class Asked(NamedTuple):
+    sessions: list[Session]
+    """The latest first."""
+    window: tuple[int, int] | None
+    """For "last time", the span of the previous session."""
+    leans: bool
+    """The query asks for nothing but what was said then."""
+
+
+def time_asked(query: str, reading: Reading, session: str | None, idle_us: int) -> Asked | None:
+    found = query_time(query, reading.now) if len(query) <= _LONGEST_QUERY else None
+    if found is None:
+        return None
+    rest = query
+    for start, end in reversed(found.spans):
+        rest = f"{rest[:start]} {rest[end:]}"
+    leans = _names_no_topic(rest)
+    if found.occasion == "previous_session" and not found.windows:
+        previous = _previous_session(reading, session, idle_us)
+        if previous is None:
+            return None
+        return Asked([previous], (previous.turns[0].at_us, previous.turns[-1].at_us + 1), leans)
+    spoken = (each for each in reading.view.working.latest_first if each.turns) if leans else ()
+    sessions = [each for each in spoken if any(_overlaps(each, w) for w in found.windows)]
+    return Asked(sessions, None, leans) if sessions else None
+
+
+def _previous_session(reading: Reading, session: str | None, idle_us: int) -> Session | None:
+    """Where the asking session is not named, it is the latest one, if that is still active."""
+    earlier = [each for each in reading.view.working.before(session) if each.turns]
+    if session is None and earlier[1:] and earlier[0].status(reading.now_us, idle_us) == "active":
+        return earlier[1]
+    return next(iter(earlier), None)
+
+
+def _names_no_topic(text: str) -> bool:
+    """Pairs of characters are passed over, as they straddle words. "talk" keeps stop words out."""
+    found = query_terms(f"{text} talk")
+    return all(term in _TALK for term in found if term.isascii() or len(term) == 1)
+
+
+def _overlaps(session: Session, window: Window) -> bool:
+    start, end = window
+    return (start is None or session.turns[-1].at_us >= to_micros(start)) and (
+        end is None or session.turns[0].at_us < to_micros(end)
+    )
