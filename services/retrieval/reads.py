@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 import orjson
 
+from afterlog.projections.facts import Interval
 from afterlog.services.api.reading import Including, Read
 from afterlog.services.caller import Caller
 from afterlog.services.limits import split
@@ -70,6 +71,9 @@ class Reading:
     def moment_us(self) -> int:
         """When "current" is, for facts."""
         return self.facts.moment_us
+
+    def active_facts(self) -> list[Interval]:
+        return self.facts.active
 
 
 class Reads:
