@@ -1,10 +1,12 @@
 """Shares a server between tenants, and sheds what it cannot take.
 
 Bulk calls have a narrow lane of their own. However many a tenant sends, one runs at a time, so
-reads find both a free slot and gaps in the event loop.
+reads always find a free slot.
 """
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
@@ -17,6 +19,7 @@ WAIT_SECONDS = 5.0
 _BULK_BYTES = 64 * 1024
 _BULK_CALLS = 2
 _WAITING_PER_TENANT = 64
+_QUIET_SECONDS = 2
 
 
 @dataclass(slots=True)
@@ -53,11 +56,19 @@ class Admission:
     def __init__(self, settings: Settings) -> None:
         self._ordinary = Lane(settings.tenant_calls, settings.server_calls)
         self._bulk = Lane(1, _BULK_CALLS)
+        self._last_ordinary = -math.inf
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether bulk calls have had the server to themselves of late."""
+        return time.monotonic() - self._last_ordinary > _QUIET_SECONDS
 
     def admit(self, tenant: str, body_bytes: int | None) -> AbstractAsyncContextManager[None]:
         """Comes before the body is read, which bounds the memory that bodies take."""
-        is_bulk = body_bytes is None or body_bytes > _BULK_BYTES
-        return (self._bulk if is_bulk else self._ordinary).admit(tenant)
+        if body_bytes is None or body_bytes > _BULK_BYTES:
+            return self._bulk.admit(tenant)
+        self._last_ordinary = time.monotonic()
+        return self._ordinary.admit(tenant)
 
 
 @asynccontextmanager

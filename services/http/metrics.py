@@ -30,7 +30,7 @@ class Metrics:
             "afterlog_stale_reads_total", "Reads that said they were stale.", registry=registry
         )
         self.requests_in_progress = gauge("afterlog_requests_in_progress", "Running or waiting.")
-        self.job_held_up = gauge("afterlog_job_held_up", "A background job keeps failing.", "job")
+        self.job_held_up = gauge("afterlog_job_held_up", "A background job keeps failing.", "name")
 
         # These describe the whole store, so every process reports the same.
         self.store_up = gauge("afterlog_store_up", "Whether a store answers.", "store")

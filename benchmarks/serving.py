@@ -1,0 +1,123 @@
+"""What HTTP costs, and whether one tenant's import holds up another's reads.
+
+Run: python -m benchmarks.serving DATA_FOLDER (on Linux, where a server reports its CPU time)
+"""
+
+import argparse
+import gzip
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import httpx
+import orjson
+from prometheus_client.parser import text_string_to_metric_families
+
+from afterlog import Memory
+
+SECONDS = 6
+HISTORY = 200
+IMPORTERS = 4
+Calls = dict[str, Callable[[int], object]]
+
+
+@contextmanager
+def server(folder: str) -> Iterator[str]:
+    command = [sys.executable, "-m", "afterlog", "serve", "--data", folder, "--port=0", "--json"]
+    environment = os.environ | {"AFTERLOG_LOG_LEVEL": "warning"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+        try:
+            yield orjson.loads(process.stdout.readline())["url"]
+        finally:
+            process.terminate()
+
+
+def cpu_seconds(url: str) -> float:
+    families = text_string_to_metric_families(httpx.get(f"{url}/metrics", trust_env=False).text)
+    return next(f.samples[0].value for f in families if f.name == "process_cpu_seconds")
+
+
+def prepared_calls(memory: Memory, texts: list[str]) -> Calls:
+    memory.add(texts[:HISTORY], user="reader", session="past")
+    memory.context("warm up", user="reader")
+    memory.sync()
+    return {
+        "`whoami`, which does nothing": lambda n: memory.admin.whoami(),
+        "`search`": lambda n: memory.search(texts[n], user="reader"),
+        "`context`": lambda n: memory.context(texts[n], user="reader", session="now"),
+        "`add` of one message": lambda n: memory.add(texts[n], user=f"w{n // 20}", session="s"),
+    }
+
+
+def milliseconds(call: Callable[[int], object]) -> list[float]:
+    taken, deadline = [], time.monotonic() + SECONDS
+    while time.monotonic() < deadline or len(taken) < 2:
+        started = time.perf_counter()
+        call(len(taken))
+        taken.append((time.perf_counter() - started) * 1000)
+    return taken
+
+
+def import_until(stop: threading.Event, url: str, lines: list[dict], name: int) -> int:
+    """In batches of 1,000, as `afterlog import` sends them."""
+    added = 0
+    with httpx.Client(base_url=url, headers={"Afterlog-Tenant": "bulk"}, trust_env=False) as http:
+        for turn in count():
+            if stop.is_set():
+                break
+            start = turn * 1000 % (len(lines) - 1000)
+            batch = [x | {"user": f"{name}-{turn}-{x['user']}"} for x in lines[start:][:1000]]
+            answer = http.post("/v1/import", content=orjson.dumps({"lines": batch}), timeout=60)
+            added += answer.json().get("added", 0)
+    return added
+
+
+def report_flood(url: str, read: Callable[[int], object], lines: list[dict]) -> None:
+    quiet, stop = milliseconds(read), threading.Event()
+    with ThreadPoolExecutor(IMPORTERS) as pool:
+        started = time.perf_counter()
+        floods = [pool.submit(import_until, stop, url, lines, n) for n in range(IMPORTERS)]
+        try:
+            busy = milliseconds(read)
+        finally:
+            stop.set()
+    rate = sum(flood.result() for flood in floods) / (time.perf_counter() - started)
+    print("\n| `search` | p50, ms | p95, ms |\n|---|---|---|")
+    flooded = f"While another tenant imports {rate:,.0f} messages a second"
+    for name, taken in (("Alone", quiet), (flooded, busy)):
+        p95 = statistics.quantiles(taken, n=20, method="inclusive")[-1]
+        print(f"| {name} | {statistics.median(taken):.1f} | {p95:.1f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    with gzip.open(parser.parse_args().data / "support-chats.jsonl.gz") as file:
+        lines = [orjson.loads(line) for line in file]
+    texts = [line["content"] for line in lines if line["content"].isascii()]
+    with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
+        calls = prepared_calls(memory, texts)
+        embedded = {name: statistics.median(milliseconds(call)) for name, call in calls.items()}
+    print("| Call | Embedded p50, ms | HTTP p50, ms | Server CPU, ms |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder, server(folder) as url, Memory(url) as memory:
+        calls = prepared_calls(memory, texts)
+        for name, call in calls.items():
+            before = cpu_seconds(url)
+            taken = milliseconds(call)
+            remote, cpu = statistics.median(taken), (cpu_seconds(url) - before) * 1000 / len(taken)
+            print(f"| {name} | {embedded[name]:.1f} | {remote:.1f} | {cpu:.1f} |")
+        memory.sync()
+        report_flood(url, calls["`search`"], lines)
+
+
+if __name__ == "__main__":
+    main()
