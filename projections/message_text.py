@@ -9,10 +9,15 @@ from typing import Any
 
 import orjson
 
+from afterlog.projections.message_shapes import chat_form
+
+_THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
+"""A model's reasoning was never said to anyone, so it promises and states nothing."""
 _DESCRIPTIONS = ("description", "alt", "caption", "transcript", "filename")
 
 
 def text_of(message: dict[str, Any]) -> str:
+    message = chat_form(message)
     content = message.get("content")
     if isinstance(content, str) and len(message.keys() & {"tool_calls", "function_call"}) == 0:
         return content
@@ -35,6 +40,8 @@ def _content(content: object) -> Iterator[str]:
 
 def _part(part: dict[str, Any]) -> Iterator[str]:
     kind = str(part.get("type", "attachment"))
+    if kind in _THOUGHTS:
+        return
     if isinstance(text := part.get("text", part.get("refusal")), str):
         yield text
     elif kind == "tool_use":

@@ -5,12 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError
 
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.results import Results
 from afterlog.services.api.messages import Add, Added, History, Message
 from afterlog.services.limits import MAX_REQUEST_BYTES, MAX_REQUEST_MESSAGES, split
 from afterlog.services.message_checks import check_message
+from afterlog.streams.errors import InvalidInputError
 
 MessageLike = str | Mapping[str, Any] | BaseModel
 
@@ -29,8 +31,9 @@ class AsyncMessages(AsyncCalls):
     ) -> Added:
         """Appends messages, and returns once they are durable and, by default, readable.
 
-        A string is something the user said. Any other message is an OpenAI-style dict, which may
-        also have `id`, `at`, `name`, `session` and `metadata`. A message whose id has been written
+        A string is something the user said. Any other message is a dict or an object in the shape
+        of OpenAI, Anthropic or LangChain, which may also have `id`, `at`, `name`, `session`,
+        `metadata` and the `receipt` that a reply rests on. A message whose id has been written
         before changes nothing. If one message is bad, none is stored.
         """
         plain = [_plain(message) for message in _as_list(messages)]
@@ -96,8 +99,19 @@ def _plain(message: object) -> object:
     if isinstance(message, str):
         return {"role": "user", "content": message}
     if isinstance(message, BaseModel):
-        return message.model_dump(mode="json", exclude_unset=True)
+        return _dumped(message)
     if not isinstance(message, Mapping):
         return message
     at = message.get("at")
     return {**message, "at": at.isoformat()} if isinstance(at, datetime) else dict(message)
+
+
+def _dumped(message: BaseModel) -> dict[str, Any]:
+    """What was set or has changed since, and what says which kind of message it is."""
+    try:
+        whole = message.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        given = message.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    except PydanticSerializationError as error:
+        raise InvalidInputError(f"A {type(message).__name__} is not JSON: {error}") from None
+    kind = {key: value for key in ("type", "role") if (value := getattr(message, key, None))}
+    return kind | whole | given
