@@ -11,6 +11,9 @@ It starts empty and is stored with every record, so it is small plain JSON. It i
 place.
 """
 
+MOST_CLAIMS = 64
+"""Of one turn. One with more is a pasted document, and not someone speaking of themselves."""
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:

@@ -13,11 +13,14 @@ from afterlog.projections.extraction.times import TimeMention, find_times
 Spelled = tuple[str, int, int]
 """A value, and the span that spells it."""
 
+_READ = 20_000
+"""Resolving every date of a long table would hold up the fold, and nobody refers to them."""
 _REACH = 40
 _DEADLINE_REACH = 300
 
 
 def find_quantities(text: str, at: datetime) -> Iterator[Entity]:
+    text = text[:_READ]
     for money in find_money(text):
         yield Entity("money", _sum(money), *money.span, 0.95)
     for time in find_times(text, at):

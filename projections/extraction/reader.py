@@ -1,11 +1,20 @@
 """Reads one turn of a conversation with every family of rules."""
 
+from itertools import islice
+
 from afterlog.projections.extraction.addresses import find_addresses
 from afterlog.projections.extraction.dealings.rule import read_agent_dealings, read_user_dealings
 from afterlog.projections.extraction.folding import fold
 from afterlog.projections.extraction.identifiers.rule import read_identifiers
 from afterlog.projections.extraction.intents import IntentFinder, support_intent
-from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Reading, Turn
+from afterlog.projections.extraction.model import (
+    MOST_CLAIMS,
+    Claim,
+    Dialogue,
+    Entity,
+    Reading,
+    Turn,
+)
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.quantities import find_quantities
 from afterlog.projections.extraction.statements.rule import note_questions, read_statements
@@ -14,9 +23,6 @@ from afterlog.projections.extraction.things import read_things
 
 RULES_VERSION = 1
 """Raise it whenever the rules' results change, so that stores can tell that they are behind."""
-
-_MOST_CLAIMS = 64
-"""A turn with more is a pasted document, and not someone speaking of themselves."""
 
 
 def read_turn(turn: Turn, dialogue: Dialogue, intents: IntentFinder | None = None) -> Reading:
@@ -35,7 +41,8 @@ def read_turn(turn: Turn, dialogue: Dialogue, intents: IntentFinder | None = Non
         return Reading(identified.dialogue, entities)
     stated = read_statements(passage, identified.dialogue)
     dealt = read_user_dealings(passage, stated.dialogue)
-    claims = (*_meant(passage, identified.claims), *stated.claims, *read_things(passage))
+    things = islice(read_things(passage), MOST_CLAIMS)
+    claims = (*_meant(passage, identified.claims), *stated.claims, *things)
     intent = intents(turn.text) if intents else support_intent(folded)
     return Reading(dealt.dialogue, entities, _distinct(claims + dealt.claims), intent)
 
@@ -75,4 +82,4 @@ def _distinct(claims: tuple[Claim, ...]) -> tuple[Claim, ...]:
     for claim in claims:
         said = (claim.about, claim.attribute, claim.value.casefold(), claim.ends, claim.state)
         first.setdefault(said, claim)
-    return tuple(first.values())[:_MOST_CLAIMS]
+    return tuple(first.values())[:MOST_CLAIMS]

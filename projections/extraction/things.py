@@ -15,6 +15,8 @@ _PREFIXES = {"order_id": "order", "ticket_id": "ticket", "tracking_id": "parcel"
 _EVENTS = frozenset(("shipped", "delivered", "cancelled", "returned", "refunded", "resolved"))
 """Statuses for which a date in the clause is the day that they began."""
 _NOUN_TO_ID = 16
+_REACH = 200
+_CONFIDENCE, _HEDGED = 0.85, 0.6
 
 
 class Thing(NamedTuple):
@@ -55,14 +57,14 @@ def _things_in(passage: Passage, clause: Clause, topic: str) -> list[Thing]:
         things.append(Thing(about, near[-1] if near else entity.start, entity.end))
     if things:
         return things
-    if passage.entities_in(_PREFIXES, clause.end, len(passage.folded)) and not topic:
-        topic = _only_id(passage)
+    if nouns and not topic:
+        topic = _only_id(passage, clause.end)
     return [Thing(topic or f"thing:{noun.meaning}", noun.start, noun.end) for noun in nouns[:1]]
 
 
-def _only_id(passage: Passage) -> str:
-    first, *others = passage.entities_in(_PREFIXES, 0, len(passage.folded))
-    return "" if others else f"{_PREFIXES[first.type]}:{first.value}"
+def _only_id(passage: Passage, after: int) -> str:
+    ids = passage.entities_in(_PREFIXES, after, after + _REACH)
+    return f"{_PREFIXES[ids[0].type]}:{ids[0].value}" if len(ids) == 1 else ""
 
 
 def _said_in(
@@ -104,7 +106,7 @@ def _status(passage: Passage, clause: Clause, about: str, status: Hit[str]) -> C
         status.end,
         rule="thing.status",
         about=about,
-        confidence=0.6 if clause.cues & Cue.HEDGED else 0.85,
+        confidence=_HEDGED if clause.cues & Cue.HEDGED else _CONFIDENCE,
         correction=bool(clause.cues & Cue.CORRECTION),
         valid_from=quantities.past_time(passage, clause) if status.meaning in _EVENTS else None,
     )
@@ -115,13 +117,15 @@ def _warranties(passage: Passage) -> Iterator[Claim]:
     for clause in passage.clauses:
         if clause.mood is not Mood.STATED:
             continue
-        for pattern in clause.language.things.warranties:
-            if match := compiled(pattern).match(passage.folded, clause.start, clause.end):
-                start, end = match.span("period")
-                about = f"thing:{match['thing']}"
-                value = passage.text[start:end]
-                claim = Claim(
-                    "warranty", value, start, end, "thing.warranty", about, confidence=0.85
-                )
-                yield described(claim)
-                break
+        words = clause.language.things
+        matches = (
+            compiled(pattern).match(passage.folded, clause.start, clause.end)
+            for pattern in words.warranties
+        )
+        match = next(filter(None, matches), None)
+        while match:
+            start, end = match.span("period")
+            said = ("warranty", passage.text[start:end], start, end)
+            about = f"thing:{match['thing']}"
+            yield described(Claim(*said, "thing.warranty", about, confidence=_CONFIDENCE))
+            match = compiled(words.next_warranty).match(passage.folded, match.end())

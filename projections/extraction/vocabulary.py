@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from afterlog.projections.extraction.model import Claim
+from afterlog.projections.extraction.patterns import word_set
 
 
 class Attribute(NamedTuple):
@@ -17,7 +18,9 @@ def _each(names: str, attribute: Attribute) -> dict[str, Attribute]:
     return dict.fromkeys(names.split(), attribute)
 
 
-PETS = frozenset(("dog", "cat", "rabbit", "bird", "horse", "hamster"))
+WOMEN = word_set("wife girlfriend mother sister daughter grandmother granddaughter aunt niece")
+MEN = word_set("husband boyfriend father brother son grandfather grandson uncle nephew")
+_PETS = "dog cat rabbit bird horse hamster"
 _ONE_OF_A_KIND = "wife husband spouse partner girlfriend boyfriend fiance mother father boss"
 _ONE_OF_SEVERAL = (
     "parents sister brother son daughter child "
@@ -42,7 +45,7 @@ ATTRIBUTES: dict[str, Attribute] = {
     **_each("condition diet", Attribute("constraint", 9, many=True)),
     **_each("avoids requires", Attribute("constraint", 8, many=True)),
     **_each(_ONE_OF_A_KIND, Attribute("relation", 6)),
-    **_each(" ".join([_ONE_OF_SEVERAL, *sorted(PETS)]), Attribute("relation", 6, many=True)),
+    **_each(f"{_ONE_OF_SEVERAL} {_PETS}", Attribute("relation", 6, many=True)),
     "status": Attribute("state", 6),
     "warranty": Attribute("state", 5),
     "request": Attribute("request", 7, many=True),

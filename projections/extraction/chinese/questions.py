@@ -5,7 +5,8 @@ from afterlog.projections.extraction.patterns import Table
 from afterlog.projections.extraction.tables.statements import Shape
 
 ASKED_HINT = (
-    r"名|称呼|贵姓|[您你货细新下供]的?[地住]址|寄到|码|会员|预算|过敏|忌口|生日|出生|多大|年龄"
+    r"名|称呼|贵姓|址(?:(?<=[您你货细新下供][地住]址)|(?<=[您你新]的[地住]址))|寄到|码|会员|预算"
+    r"|过敏|忌口|生日|出生|多大|年龄"
     r"|住在?哪|城市|工作|职业|语言"
 )
 
@@ -27,7 +28,7 @@ ASKED = Table(
     ("language", r"(?:什么|哪种)语言"),
 )
 
-_NOT_A_THING = r"(?![没无不都还暂我你您好谢对])"
+_NOT_A_THING = r"(?![没无不都还暂我你您好谢对随就先稍等嗯哦请帮有为])"
 
 ANSWERS: dict[str, tuple[Shape, str]] = {
     "name": ("name", rf"(?={SURNAME}|[小阿老a-z])"),

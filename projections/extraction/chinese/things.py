@@ -5,7 +5,10 @@ from afterlog.projections.extraction.tables.dealings import ThingWords
 
 _NOT = r"(?:没有?|未)(?:给我)?"
 _PERIOD = r"(?P<period>[\d一两二三四五六七八九十半]{1,3}(?:年半?|个月|天)|终身)"
-_THING = r"(?:我的|我买的|[这那][个台款部副])?(?P<thing>(?![这那它我你都也])[^的是有]{1,10}?)"
+_THING = (
+    r"(?:我的|我买的|[这那][个台款部副])?(?P<thing>"
+    r"(?![这那它我你都也已才用买])[^的是有了保,]{1,10}?)"
+)
 
 THINGS = ThingWords(
     hint=(
@@ -43,6 +46,7 @@ THINGS = ThingWords(
     ),
     part=r"号|信息|短信|通知|确认|款",
     warranty_hint="保",
+    next_warranty=rf"[,、]{_THING}的?(?:是|只有|才)?{_PERIOD}(?=$|[,。!])",
     warranties=(
         rf"{_THING}的?(?:保修|质保)期?(?:是|有|为|只有)?{_PERIOD}",
         rf"{_THING}(?:是|有|带){_PERIOD}的?(?:保修|质保)",

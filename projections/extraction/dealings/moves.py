@@ -1,12 +1,15 @@
 """Finds the clauses that do something about an action: ask for it, promise it, refuse it."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from afterlog.projections.extraction.clauses import Clause
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import Hit, Table, compiled
 from afterlog.projections.extraction.tables.syntax import Cue, Mood
+
+_MOST_MOVES = 16
 
 
 class Move(NamedTuple):
@@ -18,6 +21,10 @@ class Move(NamedTuple):
 
 
 def find_moves(passage: Passage, by_user: bool) -> Iterator[Move]:
+    return islice(_moves(passage, by_user), _MOST_MOVES)
+
+
+def _moves(passage: Passage, by_user: bool) -> Iterator[Move]:
     for clause in passage.clauses:
         if clause.mood not in (Mood.STATED, Mood.ASKED) or clause.cues & Cue.HEDGED:
             continue

@@ -7,7 +7,10 @@ _IT = r"(?:(?:it|this|that|them|these|those|you|(?:the|my|your|this|that|an?)(?:
 _SEND = r"(?:send(?:ing)?|sent|ship(?:ping|ped)?)(?: out)?(?: you| me)?(?: out)?"
 _CHANGE = r"(?:chang(?:e|ed|ing)|updat(?:e|ed|ing)|correct(?:ed)?|modif(?:y|ied))"
 _SOON = r"(?: (?:now|also|just|then|definitely|certainly|gladly|happily|personally|immediately))*"
-_AHEAD = rf"{_SOON}(?: (?:go|gone|went) ahead and| make sure to| be sure to| be(?= \w+ing))?{_SOON}"
+_AHEAD = (
+    rf"{_SOON}(?: (?:go|gone|went) ahead and| make sure (?:to|(?:that )?you(?= get| receive))"
+    rf"| be sure to| be(?= \w+ing))?{_SOON}"
+)
 _WE = r"(?:i|we)"
 _WANT = (
     r"(?:(?:i|we)(?: (?:just|really|still|also|do|actually|now))*(?: want(?:ed)?| need(?:ed)?"
@@ -23,7 +26,7 @@ _BEEN = r"(?:(?:has|have|'s) (?:now |already |just )?been|was|is(?: now)?|got)(?
 
 DEALINGS = DealingWords(
     hint=(
-        r"refund|re(?:turn|place|imburs|send|sent|ship|pair|schedul|serv|ceipt)|\bback|exchang"
+        r"refund|re(?:turn|place|imburs|send|sent|ship|pair|schedul|serv|ceipt)| back|exchang"
         r"|swap|cancel|chang|updat|ship|sen[dt]|call|mail|escalat|manager|supervisor|credit"
         r"|discount"
         r"|waive|invoice|book|charg|deliver|follow|proceed|modif"
@@ -100,7 +103,8 @@ DEALINGS = DealingWords(
         r"|offer|arranged?|appl(?:y|ied)|add(?:ed)?|submit(?:ted)?|provide|sen[dt]|put through"
         r"|receive"
         r"|proceed with|complete|accept|honou?r)(?: you| me)? )?(?:(?:an?|the|my|your|that|this) )?"
-        r"(?:(?:full|partial|free|store|complete|immediate|[$€£]?\d[\d.,]*%?(?: dollars?)?) ){0,2}"
+        r"(?:(?![$€£][\d.,]+ back)(?:full|partial|free|store|complete|immediate"
+        r"|[$€£]?\d[\d.,]*%?(?: dollars?)?) ){0,2}"
     ),
     also=r" and(?: then| also)? ",
     user_leads=Table(
@@ -143,8 +147,10 @@ DEALINGS = DealingWords(
             r"(?: be able)?| will not(?: be able)?| can no longer|(?:'m|'re| am| are| was) "
             r"(?:unable|not"
             r" (?:able|allowed|authori[sz]ed|going)|no longer able)| couldn'?t)(?: actually)?"
-            rf"|{_WE} (?:have to|must) (?:withdraw|take back|decline|deny)|you(?:'re"
-            rf"| are) not eligible for",
+            rf"|{_WE} (?:have to|must) (?:withdraw|take back(?: what i said about)?|decline"
+            rf"|deny)|you(?:'re"
+            rf"| are) not eligible for|(?:it|(?:that|this|the|your) ?\w*) (?:is not"
+            rf"|isn't) eligible for",
         ),
         (
             "promised",
@@ -183,8 +189,13 @@ DEALINGS = DealingWords(
         r"(?= (?:has|was|is|will)\b))?"
     ),
     outcomes=Table(
+        ("refused", rf"(?:(?<=refund )|(?<=return )|(?<=replacement )){_BEEN} cancell?ed"),
         ("approved", rf"{_BEEN} (?:approved|accepted|authori[sz]ed)"),
-        ("refused", rf"{_BEEN} (?:denied|rejected|declined|refused|not possible)|isn't possible"),
+        (
+            "refused",
+            rf"{_BEEN} (?:reversed|withdrawn|denied|rejected|declined|refused|not possible)"
+            rf"|isn't possible",
+        ),
         (
             "fulfilled",
             rf"(?:{_BEEN} (?:issued|processed|completed?|done|refunded|credited|(?<!it was )sent"
@@ -206,7 +217,7 @@ DEALINGS = DealingWords(
         r"|question|code|fee|option|date|update|type)"
     ),
     general=r" (?:on |for )?(?!this|thus|us\b)(?:\w+ )??(?:items|orders|products|purchases)\b",
-    reference=r"(?: request)?(?: (?:number|no\.|id))? #?([a-z]{1,4}-?\d[\da-z-]{0,20})\b",
+    reference=r"(?: request)?(?: (?:number|no\.|id|on|for))? #?([a-z]{1,4}-?\d[\da-z-]{0,20})\b",
     choice=r"\bor\b",
     consent=(
         r"\W*(?:(?:ok(?:ay)?|oh|great|perfect)\W+)?(?:yes|yeah|yep|yup|sure|absolutely|confirm"

@@ -10,7 +10,7 @@ _WHICH = (
 
 PEOPLE = People(
     speaker=r"(?:i|we)\b|i(?=m\b|ve\b)",
-    pronoun=r"s?he\b|(?=his |her )",
+    pronouns=Table(("he", r"he\b|(?=his )"), ("she", r"she\b|(?=her )")),
     roles=Table(
         ("mother_in_law", r"mother[ -]in[ -]law"),
         ("father_in_law", r"father[ -]in[ -]law"),
@@ -58,7 +58,10 @@ PEOPLE = People(
     ),
     my=rf"(?:my|our) {_WHICH}",
     of=rf"(?:'s|his|her) (?!(?:an?|not|allergic|called|named|been|got|\d+)\b){_WHICH}",
-    introduced=rf"\b(?:my|our|(?:i|we)(?: have|'ve got| got| adopted| also have) an?) {_WHICH}",
+    introduced=(
+        rf"\b(?:(?:my|our)(?<!g[ai]ve my)(?<!bought my)(?<!buy my)(?<!g[eo]t my)|(?:i|we)"
+        rf"(?: have|'ve got| got| adopted| also have) an?) {_WHICH}"
+    ),
     called=r",? (?:(?:who(?: is|'s)|is) )?(?:named|called(?! (?:me|you|us|the|to|in)\b)) ",
     beside=r"(?:,| is)? \(?",
     is_my=rf"(?: is|'s|,) (?:my|our) {_WHICH}",

@@ -262,6 +262,7 @@ PREDICATES = Predicates(
     sequels={
         "job": Table((_EMPLOYER, r" (?:at|for|with) "), (_HOME, r" (?:living|based) in ")),
         "employer": Table((_JOB, rf" as an? {_TITLE}")),
+        "pet": Table((Frame("pet", "term"), rf"(?:,| and|, and) (?:{_COUNT} )?({ANIMAL}){_DONE}")),
         "age": Table((_JOB, rf" {_TITLE}{_DONE}")),
         "name": Table((_JOB, rf", an? {_TITLE}{_DONE}")),
     },

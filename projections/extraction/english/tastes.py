@@ -95,6 +95,7 @@ AFTER_BE = (
         r"an? (?:(?:big|huge|real|massive|avid|total|die-?hard) )?(?!big |huge )"
         r"([a-z-]{3,16}(?: [a-z]{3,12})?) (?:fan|lover|enthusiast|buff|addict)\b(?! of)",
     ),
+    (DISLIKES, r"(?:sick|tired) of(?! \w+ing\b)"),
     (Frame("", denied="dislikes"), r"interested in|comfortable (?:with|in|around)"),
     (Frame("likes", "choice"), r"only (?:interested in|comfortable (?:with|in))"),
     (
@@ -105,6 +106,8 @@ AFTER_BE = (
 )
 
 AFTER_HAVE = (
+    (LIKES, r"always (?:liked|loved|enjoyed)"),
+    (DISLIKES, r"never (?:really )?(?:liked|enjoyed|cared for)|always (?:hated|disliked)"),
     (
         DISLIKES,
         rf"{_DEGREE}(?:aversion|dislike|distaste|disdain|hatred|fear|phobia|objection|disinterest)"
@@ -124,7 +127,7 @@ OWNED = (
     (Frame("likes", "choice"), rf"(?:(?:all-time|absolute) )?{_FAVOURITE} (?:is|are|has to be)"),
     (Frame("likes", "choice"), r"preferences? (?:is|are)(?: for)?|preferred (?!name|lang)\w+ is"),
 )
-_THING = r"((?:[\w'-]+ ){0,4}?[\w'-]+)"
+_THING = r"(?=.{0,64} my )((?:[\w'-]+ ){0,4}?[\w'-]+)"
 ALONE = (
     (
         DISLIKES,

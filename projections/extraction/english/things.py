@@ -66,6 +66,10 @@ THINGS = ThingWords(
     ),
     part=r" (?:id|number|confirmation|status|details|e-?mail|receipt|wrong|info)",
     warranty_hint="warranty",
+    next_warranty=(
+        rf"(?:,| and|, and|, while|, but) {_THING}(?: (?:has|have|only|just|is|an?))* {_PERIOD}"
+        rf"(?=$|[,.!])"
+    ),
     warranties=(
         rf"{_THING} (?:has|have|comes? with|came with|carries) (?:only )?(?:an? )?{_PERIOD}"
         rf"(?: of)? warranty",

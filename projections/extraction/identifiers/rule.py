@@ -11,7 +11,7 @@ from afterlog.projections.extraction.identifiers.shapes import normalise
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Reading, Turn
 from afterlog.projections.extraction.vocabulary import described
 
-_HINT = re.compile(r"[@＠]|\d(?:[\dA-Za-z-]|(?<=[A-Za-z-]\d))")
+_HINT = re.compile(r"[@0-9](?:(?<=@)|[0-9a-z-]|(?<=[a-z-][0-9]))")
 _IMPORTANCE = 7
 _OF_ACCOUNTS = {"account": "account_id", "username": "username", "postcode": "postcode"}
 
@@ -22,7 +22,7 @@ def read_identifiers(turn: Turn, folded: str, dialogue: Dialogue) -> Reading:
     found: list[Found] = []
     entities: tuple[Entity, ...] = ()
     claims: tuple[Claim, ...] = ()
-    if _HINT.search(turn.text):
+    if _HINT.search(folded):
         found = resolve(
             folded, list(find_candidates(folded)), question if from_user else questions.Question()
         )

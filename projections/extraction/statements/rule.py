@@ -1,7 +1,9 @@
 """Reads a user's statements and answers, and keeps track of what the agent has asked."""
 
+from itertools import islice
+
 from afterlog.projections.extraction.dialogue import carrying
-from afterlog.projections.extraction.model import Claim, Dialogue, Reading
+from afterlog.projections.extraction.model import MOST_CLAIMS, Claim, Dialogue, Reading
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.statements.answers import (
     asked_for,
@@ -33,7 +35,7 @@ def note_questions(passage: Passage, dialogue: Dialogue) -> Dialogue:
 
 def read_statements(passage: Passage, dialogue: Dialogue) -> Reading:
     speech = Speech(passage, dialogue.get(_ROLE, ""))
-    claims = list(speech.claims())
+    claims = list(islice(speech.claims(), MOST_CLAIMS))
     if wanted := dialogue.get(_WANTED):
         given = {claim.attribute for claim in claims}
         answers = read_answers(passage, [each for each in wanted if each not in given])

@@ -6,10 +6,12 @@ from afterlog.projections.extraction.clauses import Clause
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import compiled
 from afterlog.projections.extraction.statements.names import evident_name_end
+from afterlog.projections.extraction.vocabulary import MEN, WOMEN
 
 USER = "user"
 _MEMORY = 160
 """How far back, in characters, a pronoun reaches."""
+_NEVER_MEANT = {"he": WOMEN, "she": MEN}
 
 
 class Subject(NamedTuple):
@@ -29,15 +31,19 @@ class Subject(NamedTuple):
 def find_subject(passage: Passage, clause: Clause, start: int, other: Subject) -> Subject | None:
     """`other` is the third person last spoken of."""
     people, folded = clause.language.people, passage.folded
+    speaker = compiled(people.speaker).match(folded, start, clause.end)
     if my := compiled(people.my).match(folded, start, clause.end):
         if relative := _relative(passage, clause, my.end(), USER):
             return relative
-        if not compiled(people.speaker).fullmatch(folded, start, my.end()):
+        if not speaker or speaker.end() < my.end():
             return Subject(USER, my.end(), possessive=True)
-    if speaker := compiled(people.speaker).match(folded, start, clause.end):
+    if speaker:
         return Subject(USER, speaker.end())
-    if pronoun := compiled(people.pronoun).match(folded, start, clause.end):
-        return _with_possession(passage, clause, _antecedent(passage, clause, other, pronoun.end()))
+    if pronoun := people.pronouns.match(folded, start, clause.end):
+        meant = _antecedent(passage, clause, other, pronoun.end)
+        if meant.role in _NEVER_MEANT[pronoun.meaning]:
+            meant = Subject("", pronoun.end)
+        return _with_possession(passage, clause, meant)
     return _relative(passage, clause, start, USER)
 
 

@@ -26,6 +26,8 @@ class ThingWords:
     warranty_hint: str
     warranties: tuple[str, ...]
     """Each has the groups `thing` and `period`."""
+    next_warranty: str
+    """The same for a second thing, where the word itself is left out."""
 
 
 @dataclass(frozen=True, slots=True)

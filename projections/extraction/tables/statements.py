@@ -27,8 +27,8 @@ class Frame(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class People:
     speaker: str
-    pronoun: str
-    """He or she."""
+    pronouns: Table[str]
+    """By meaning: he or she."""
     roles: Table[str]
     """Relatives and pets, by canonical role."""
     my: str
