@@ -6,27 +6,20 @@ with Memory("./data") as memory:
     assert memory.replay(context.receipt).text == context.text
 """
 
-from afterlog.calls.results import Results
-from afterlog.errors import AfterlogError
-from afterlog.memory import AsyncMemory, Memory
-from afterlog.services.api.facts import Evidence, Fact
-from afterlog.services.api.messages import Added, Message
-from afterlog.services.api.recall import Context, Hit, Item, Omission, Replayed
-from afterlog.streams.events import Actor
+import importlib
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Actor",
-    "Added",
-    "AfterlogError",
-    "AsyncMemory",
-    "Context",
-    "Evidence",
-    "Fact",
-    "Hit",
-    "Item",
-    "Memory",
-    "Message",
-    "Omission",
-    "Replayed",
-    "Results",
-]
+if TYPE_CHECKING:
+    from afterlog.exports import *  # noqa: F403
+
+
+def __getattr__(name: str) -> object:
+    """Names are loaded on first use, since the CLI and the workers import this package too."""
+    exports = (
+        None
+        if name.startswith("_") and name != "__all__"
+        else importlib.import_module("afterlog.exports")
+    )
+    if exports and (name == "__all__" or name in exports.__all__):
+        return getattr(exports, name)
+    raise AttributeError(f"module 'afterlog' has no attribute {name!r}")

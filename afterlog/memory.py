@@ -9,8 +9,10 @@ from typing import Any, Self
 from pydantic import BaseModel, ValidationError
 
 from afterlog.calls.admin import Admin, AsyncAdmin
+from afterlog.calls.audit import AsyncAuditing, Auditing
 from afterlog.calls.backend_thread import BackendThread
 from afterlog.calls.connection import Connection
+from afterlog.calls.erasure import AsyncErasing, Erasing
 from afterlog.calls.facts import AsyncFactCalls, FactCalls
 from afterlog.calls.messages import AsyncMessages, Messages
 from afterlog.calls.operations import AsyncOperations, Operations
@@ -27,7 +29,9 @@ class _Tenant(BaseModel):
     tenant: Id
 
 
-class AsyncMemory(AsyncMessages, AsyncRecall, AsyncFactCalls, AsyncOperations):
+class AsyncMemory(
+    AsyncErasing, AsyncAuditing, AsyncMessages, AsyncRecall, AsyncFactCalls, AsyncOperations
+):
     """Memory for agents. It starts to open at once, and may be used from any event loop.
 
     `target` is a server's URL, or the folder of an embedded store, which is created if need be.
@@ -88,7 +92,7 @@ class AsyncMemory(AsyncMessages, AsyncRecall, AsyncFactCalls, AsyncOperations):
         await self.close()
 
 
-class Memory(Messages, Recall, FactCalls, Operations):
+class Memory(Erasing, Auditing, Messages, Recall, FactCalls, Operations):
     """AsyncMemory's blocking face, with the same arguments and methods.
 
     It is safe to share between threads, and to call inside a running event loop.

@@ -15,8 +15,8 @@ from afterlog.services.api.base import Backend
 from afterlog.services.api.messages import Import
 from afterlog.services.api.operations import Rebuild, Sync
 from afterlog.services.api.recall import Search
+from afterlog.services.connect import open_backend
 from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_backend
 
 BATCH = 1000
 

@@ -1,19 +1,22 @@
 """Folds a batch of records, setting aside those that cannot be folded."""
 
-import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from afterlog.projections.fold import Fold, link
+from afterlog.projections.chain import link
+from afterlog.projections.clickhouse.checkpoints import Checkpoint
+from afterlog.projections.erasing import redact
+from afterlog.projections.fold import Fold
 from afterlog.projections.rows import Entry, Quarantined
 from afterlog.projections.subject_states import SubjectStates
 from afterlog.streams.errors import CorruptDataError, NewerFormatError
+from afterlog.streams.events import Event
+from afterlog.streams.events.erasure import Erased
+from afterlog.streams.journal import Journal
 from afterlog.streams.keyring import Keys
-from afterlog.streams.log import Position, Stored
+from afterlog.streams.log import Stored
 from afterlog.streams.sealing import Envelope, read_envelope
-from afterlog.streams.secret import StoreSecret
-
-logger = logging.getLogger("afterlog")
 
 
 @dataclass(slots=True)
@@ -21,34 +24,69 @@ class Batch:
     partition: int
     entries: list[Entry] = field(default_factory=list)
     quarantined: list[Quarantined] = field(default_factory=list)
+    events: dict[int, Event | Erased | None] = field(default_factory=dict)
+    """By offset, for those that could be read."""
 
-    def authentic(self, records: Sequence[Stored], secret: StoreSecret) -> list[Envelope]:
+    def set_aside(self, offset: int, subject_hash: str, reason: str) -> None:
+        self.quarantined.append(Quarantined(self.partition, offset, subject_hash, reason))
+
+
+class BatchFolder:
+    """Fetches what the fold needs, keys and state, and then folds without waiting."""
+
+    def __init__(self, journal: Journal, fold: Fold, states: SubjectStates, partition: int) -> None:
+        self._journal = journal
+        self._fold = fold
+        self._states = states
+        self._partition = partition
+
+    async def fold(self, records: Sequence[Stored], flushed: Checkpoint) -> Batch:
+        batch, keyring = Batch(self._partition), self._journal.keyring
+        envelopes = list(self._authentic(records, batch))
+        await self._states.load({envelope.subject_hash for envelope in envelopes}, flushed)
+        keys = await keyring.for_opening({e.header.key_id for e in envelopes if e.header.key_id})
+        for envelope in envelopes:
+            with _quarantining(envelope, batch):
+                batch.events[envelope.stored.offset] = envelope.open(keys)
+        more = {key for envelope in envelopes for key in self._other_keys(envelope, batch)}
+        keys = {**keys, **await keyring.for_opening(more - keys.keys())}
+        for envelope in envelopes:
+            entry = self._entry(envelope, keys, batch)
+            self._states.advance(entry.record)
+            batch.entries.append(redact(entry, self._journal.erasures))
+        return batch
+
+    def _authentic(self, records: Sequence[Stored], batch: Batch) -> Iterator[Envelope]:
         """A record that is not ours belongs to no subject, and so to no chain."""
-        envelopes = []
         for stored in records:
             try:
-                envelopes.append(read_envelope(stored, secret))
+                yield read_envelope(stored, self._journal.secret)
             except CorruptDataError as error:
-                self._set_aside(stored.offset, "", str(error))
-        return envelopes
+                batch.set_aside(stored.offset, "", str(error))
 
-    def fold(
-        self, fold: Fold, envelopes: Sequence[Envelope], keys: Keys, states: SubjectStates
-    ) -> None:
-        for envelope in envelopes:
-            state, key = states[envelope.subject_hash], keys[envelope.header.key_id]
-            try:
-                entry = fold(envelope, envelope.open(key) if key else None, state)
-            except (NewerFormatError, MemoryError):
-                raise
-            except Exception as error:  # noqa: BLE001 (one record must not stop all others)
-                # The error's message may quote the customer, so only its type is kept.
-                reason = f"the fold failed with {type(error).__name__}"
-                self._set_aside(envelope.stored.offset, envelope.subject_hash, reason)
-                entry = Entry(link(envelope, state))
-            states.advance(entry.record)
-            self.entries.append(entry)
+    def _other_keys(self, envelope: Envelope, batch: Batch) -> Iterator[str]:
+        dialogues = self._states[envelope.subject_hash].dialogues
+        if dialogue := dialogues.get(envelope.header.session_hash):
+            yield from dialogue.keys
+        if isinstance(event := batch.events.get(envelope.stored.offset), Event):
+            for sealed in event.sealed_texts():
+                yield from sealed.keys
 
-    def _set_aside(self, offset: int, subject_hash: str, reason: str) -> None:
-        logger.error("Quarantined the record at %s: %s", Position(self.partition, offset), reason)
-        self.quarantined.append(Quarantined(self.partition, offset, subject_hash, reason))
+    def _entry(self, envelope: Envelope, keys: Keys, batch: Batch) -> Entry:
+        state = self._states[envelope.subject_hash]
+        if envelope.stored.offset in batch.events:
+            with _quarantining(envelope, batch):
+                return self._fold(envelope, batch.events[envelope.stored.offset], state, keys)
+        return Entry(link(envelope, state.head))
+
+
+@contextmanager
+def _quarantining(envelope: Envelope, batch: Batch) -> Iterator[None]:
+    try:
+        yield
+    except (NewerFormatError, MemoryError):
+        raise
+    except Exception as error:  # noqa: BLE001 (one record must not stop all others)
+        # The error's message may quote the customer, so only its type is kept.
+        reason = f"the fold failed with {type(error).__name__}"
+        batch.set_aside(envelope.stored.offset, envelope.subject_hash, reason)

@@ -4,85 +4,58 @@ It reads no clock, no random source and no model. The same records give the same
 they are batched and however often they are delivered, so any process may fold any record again.
 """
 
-import hashlib
-from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
 
+from afterlog.projections.chain import link
 from afterlog.projections.interpreter import Interpreter
-from afterlog.projections.rows import Entry, Head, NoteRow, RecordRow
+from afterlog.projections.rows import Entry, NoteRow, ReceiptRow, RecordRow
+from afterlog.projections.subject_state import SubjectState
 from afterlog.streams.events import Event, Note
-from afterlog.streams.log import Stored
-from afterlog.streams.sealing import Envelope
+from afterlog.streams.events.erasure import Erased
+from afterlog.streams.events.receipts import Derived, ReadServed, Span
+from afterlog.streams.keyring import DataKey, Keys
+from afterlog.streams.sealing import Envelope, open_text, seal_text
 from afterlog.streams.times import to_micros
-
-
-@dataclass(slots=True)
-class SubjectState:
-    """All that the fold needs of a subject's past. It can be had again from its record rows."""
-
-    head: Head = field(default_factory=Head)
-    seen: set[str] = field(default_factory=set)
-    dialogues: dict[str, str] = field(default_factory=dict)
-
-    def advance(self, record: RecordRow) -> None:
-        self.head = record.head
-        self.seen.update(record.id_hashes)
-        if record.dialogue:
-            self.dialogues[record.session_hash] = record.dialogue
-
-
-def chain(previous: str, stored: Stored) -> str:
-    """Covers the sealed bytes, so it can still be checked after their keys are destroyed."""
-    digest = hashlib.sha256(stored.key + stored.value).digest()
-    return hashlib.sha256(bytes.fromhex(previous) + digest).hexdigest()
-
-
-def link(envelope: Envelope, state: SubjectState) -> RecordRow:
-    """The record's place in its subject's chain, whatever it holds."""
-    header = envelope.header
-    return RecordRow(
-        subject_hash=envelope.subject_hash,
-        seq=state.head.seq + 1,
-        offset=envelope.stored.offset,
-        id=header.id,
-        type=header.type,
-        recorded_us=max(header.recorded_us, state.head.recorded_us),
-        chain=chain(state.head.chain, envelope.stored),
-        key_id=header.key_id,
-        session_hash=header.session_hash,
-    )
 
 
 class Fold:
     def __init__(self, rules: dict[str, Any]) -> None:
+        self.rules = rules
         self._interpreter = Interpreter(rules)
 
-    def __call__(self, envelope: Envelope, event: Event | None, state: SubjectState) -> Entry:
-        """`event` is None if erased, and its ids still count as written. `state` is only read."""
-        record = link(envelope, state)
+    def __call__(
+        self, envelope: Envelope, event: Event | Erased | None, state: SubjectState, keys: Keys
+    ) -> Entry:
+        """`event` is None if its key is gone. `state` is only read."""
+        record = link(envelope, state.head)
+        if record.key_id in state.erased_keys:
+            # It raced an erasure and came second. Its writer seals it again, under the same ids.
+            return Entry(record)
         fresh = _first_writes(envelope.header.id_hashes, state.seen)
         record.id_hashes = list(fresh)
-        if event is None or not fresh:
+        if event is None or (envelope.header.id_hashes and not fresh):
+            return Entry(record)
+        if isinstance(event, Erased):
+            record.erasure = event.encode().decode()
             return Entry(record)
         origin = _origin(record, event)
+        if isinstance(event, ReadServed):
+            return Entry(record, receipts=[_receipt(origin, record, event)])
         if isinstance(event, Note):
             return Entry(record, notes=[_note(origin, event)])
-        dialogue = state.dialogues.get(record.session_hash, "{}")
-        return self._interpreter.entry(record, origin, event, list(fresh.values()), dialogue)
-
-
-def _note(origin: dict[str, Any], event: Note) -> NoteRow:
-    return NoteRow(
-        **origin,
-        n=0,
-        id=event.id,
-        type=event.type,
-        version=event.version,
-        at_us=to_micros(event.at),
-        body=event.encode().decode(),
-    )
+        texts = [text for s in event.sealed_texts() if (text := open_text(s, keys)) is not None]
+        key = keys[record.key_id]
+        if key is None or len(texts) < len(event.sealed_texts()):
+            return Entry(record)
+        carried = state.dialogues.get(record.session_hash)
+        dialogue = (open_text(carried, keys) if carried else None) or "{}"
+        entry = self._interpreter.entry(
+            record, origin, event, list(fresh.values()), dialogue, texts
+        )
+        _seal_dialogue(record, key)
+        return entry
 
 
 def _first_writes(id_hashes: list[str], seen: set[str]) -> dict[str, int]:
@@ -92,6 +65,12 @@ def _first_writes(id_hashes: list[str], seen: set[str]) -> dict[str, int]:
         if id_hash not in seen:
             fresh.setdefault(id_hash, n)
     return fresh
+
+
+def _seal_dialogue(record: RecordRow, key: DataKey) -> None:
+    """It holds a customer's words, and record rows outlive erasure."""
+    if record.dialogue:
+        record.dialogue = seal_text(record.dialogue, [key], repeatable_as=record.id).data
 
 
 def _origin(record: RecordRow, event: Event) -> dict[str, Any]:
@@ -106,3 +85,35 @@ def _origin(record: RecordRow, event: Event) -> dict[str, Any]:
         "session": event.session or "",
         "actor": orjson.dumps(event.actor.model_dump(exclude_defaults=True)).decode(),
     }
+
+
+def _note(origin: dict[str, Any], event: Note) -> NoteRow:
+    return NoteRow(
+        **origin,
+        n=0,
+        id=event.id,
+        type=event.type,
+        version=event.version,
+        at_us=to_micros(event.at),
+        body=event.encode().decode(),
+    )
+
+
+def _receipt(origin: dict[str, Any], record: RecordRow, event: ReadServed) -> ReceiptRow:
+    served = [item.id for item in event.items if item.id]
+    for piece in (piece for item in event.items for piece in item.pieces):
+        if isinstance(piece, Span):
+            served.append(piece.source)
+        elif isinstance(piece, Derived):
+            served += piece.sources
+    own: dict[str, Any] = {"session": event.read_session, "key_id": event.request.keys[0]}
+    return ReceiptRow(
+        **origin | own,
+        n=0,
+        id=record.id,
+        call=event.call,
+        generation=event.generation,
+        digest=event.digest,
+        served=list(dict.fromkeys(served)),
+        included=sorted({item.subject_hash for item in event.items if item.subject_hash}),
+    )

@@ -15,6 +15,11 @@ class Generation:
     schema: Schema
     tables: Tables
     working: WorkingMemory
+    last_subject: str | None = None
+    """In a trial on a sample, the highest subject hash that it takes."""
+
+    def covers(self, subject_hash: str) -> bool:
+        return self.last_subject is None or subject_hash <= self.last_subject
 
     async def drop(self) -> None:
         await self.schema.drop(self.number)

@@ -10,16 +10,19 @@ after an error, throw the projector away and open another, which starts at Click
 """
 
 import asyncio
+import logging
 import time
 from collections.abc import Sequence
 
-from afterlog.projections.batch import Batch
+from afterlog.projections.batch import Batch, BatchFolder
 from afterlog.projections.clickhouse.checkpoints import Checkpoint
 from afterlog.projections.generation import Generation
 from afterlog.projections.subject_states import SubjectStates
 from afterlog.streams.errors import ConfigurationError
 from afterlog.streams.journal import Journal
-from afterlog.streams.log import Stored, scan
+from afterlog.streams.log import Position, Stored, scan
+
+logger = logging.getLogger("afterlog")
 
 FLUSH_SECONDS = 1.0
 """ClickHouse makes a part of every insert, and prefers about one a second."""
@@ -37,7 +40,8 @@ class Projector:
         self.applied = checkpoint.offset
         self._journal = journal
         self._checkpoint = checkpoint
-        self._states = SubjectStates(generation.tables, partition)
+        states = SubjectStates(generation.tables, partition)
+        self._folder = BatchFolder(journal, generation.fold, states, partition)
         self._unflushed: list[Batch] = []
         self._unflushed_bytes = 0
         self._flushing: asyncio.Task[None] | None = None
@@ -96,11 +100,12 @@ class Projector:
             self._flushing.exception()  # Whatever it was, the next projector meets it again.
 
     async def _fold(self, records: Sequence[Stored]) -> None:
-        batch = Batch(self.partition)
-        envelopes = batch.authentic(records, self._journal.secret)
-        keys = await self._journal.keyring.for_opening({e.header.key_id for e in envelopes})
-        await self._states.load({e.subject_hash for e in envelopes}, self._checkpoint)
-        batch.fold(self.generation.fold, envelopes, keys, self._states)
+        wanted = [r for r in records if self.generation.covers(r.key.hex())]
+        batch = await self._folder.fold(wanted, self._checkpoint)
+        batch.events.clear()
+        for record in batch.quarantined:
+            position = Position(record.partition, record.offset)
+            logger.error("Quarantined the record at %s: %s", position, record.reason)
         start, self.applied = self.applied, records[-1].offset + 1
         self._unflushed.append(batch)
         self._unflushed_bytes += sum(len(record.value) for record in records)

@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from afterlog.projections.clickhouse.checkpoints import Checkpoint
 from afterlog.projections.clickhouse.tables import Tables
-from afterlog.projections.fold import SubjectState
 from afterlog.projections.rows import RecordRow
+from afterlog.projections.subject_state import SubjectState
 
 _CAPACITY = 400_000
 """In id hashes, of about a hundred bytes each."""
@@ -41,10 +41,12 @@ class SubjectStates:
             self.advance(record)
 
     def advance(self, record: RecordRow) -> None:
-        self._states[record.subject_hash].advance(record)
+        state = self._states[record.subject_hash]
+        self._weight -= len(state.seen)
+        state.advance(record)
+        self._weight += len(state.seen)
         self._states.move_to_end(record.subject_hash)
         self._last_offsets[record.subject_hash] = record.offset
-        self._weight += len(record.id_hashes)
 
     def _evict(self, flushed: int, keep: Collection[str]) -> None:
         while self._weight > _CAPACITY:

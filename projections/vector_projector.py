@@ -9,6 +9,7 @@ from afterlog.projections.clickhouse.client import ClickHouse
 from afterlog.projections.clickhouse.vectors import VectorTable
 from afterlog.projections.embedding.port import Embedder
 from afterlog.projections.embedding.vectorizer import Vectorizer, digest_of, encode_vectors
+from afterlog.projections.erasing import ids_behind
 from afterlog.projections.generation import Generation
 from afterlog.projections.rows import Episode, Statement, VectorRow
 from afterlog.streams.log import Log
@@ -39,7 +40,7 @@ class VectorProjector:
         subjects = {record.key.hex() for record in records}
         rows = await generation.tables.rows(subjects, end, start=done.offset)
         (await generation.tables.checkpoints.read(partition)).require(flushed)
-        await self._embed([*rows.episodes, *(s for s in rows.statements if not s.retracts)])
+        await self._embed([*rows.episodes, *(s for s in rows.statements if s.states_a_value)])
         await checkpoints.advance(partition, done, end)
         return True
 
@@ -55,5 +56,7 @@ class VectorProjector:
             )
 
     def _row(self, row: Episode | Statement, vectors: str) -> VectorRow:
-        model = self._embedder.name
-        return VectorRow(row.subject_hash, model, row.id, digest_of(row.text), row.key_id, vectors)
+        model, digest = self._embedder.name, digest_of(row.text)
+        return VectorRow(
+            row.subject_hash, model, row.id, digest, row.key_id, ids_behind(row), vectors
+        )

@@ -20,7 +20,7 @@ from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import InvalidInputError, LimitExceededError, UnavailableError
 from afterlog.streams.events import Actor
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
-from afterlog.streams.ids import MESSAGE_PREFIX, implicit_session, new_id
+from afterlog.streams.ids import MESSAGE_PREFIX, derived_id, implicit_session, new_id
 from afterlog.streams.journal import Appended
 
 # Well under a record's limit, since masking can make a text a little longer.
@@ -58,7 +58,9 @@ class Ingest:
             )
             for i, m in enumerate(call.messages)
         ]
-        appended, readable = await self._write(incoming, caller, call.actor, call.wait)
+        if self._runtime.journal.opted_out(subject_hash):
+            return Added(ids=[], duplicates=[], position=None, readable=False, opted_out=True)
+        appended, readable = await self._write(incoming, caller, call, call.wait)
         return Added(
             ids=[message.logged.id for message in incoming],
             duplicates=[message.logged.id for message in incoming if message.is_duplicate],
@@ -73,12 +75,26 @@ class Ingest:
             try:
                 subject, message = read_line(line)
                 subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, subject)
+                message = self._with_keyed_id(subject_hash, message)
                 incoming.append(self._incoming(subject, subject_hash, message, None))
             except InvalidInputError as error:
                 rejected.append(Rejected(index=index, reason=str(error)))
-        await self._write(incoming, caller, call.actor, wait=True)
-        duplicates = sum(message.is_duplicate for message in incoming)
-        return Imported(added=len(incoming) - duplicates, duplicates=duplicates, rejected=rejected)
+        wanted = [m for m in incoming if not self._runtime.journal.opted_out(m.subject_hash)]
+        await self._write(wanted, caller, call, wait=True)
+        duplicates = sum(message.is_duplicate for message in wanted)
+        return Imported(
+            added=len(wanted) - duplicates,
+            duplicates=duplicates,
+            rejected=rejected,
+            opted_out=len(incoming) - len(wanted),
+        )
+
+    def _with_keyed_id(self, subject_hash: str, message: Checked) -> Checked:
+        """An importer derives ids from unmasked text, so a secret could be guessed from one."""
+        if not (message.id and message.id.startswith(MESSAGE_PREFIX)):
+            return message
+        keyed = self._runtime.journal.secret.id_hash(subject_hash, f"imported {message.id}")
+        return message._replace(id=MESSAGE_PREFIX + keyed)
 
     def _incoming(
         self, subject: str, subject_hash: str, checked: Checked, session: str | None
@@ -96,17 +112,12 @@ class Ingest:
         )
 
     async def _write(
-        self, incoming: list[_Incoming], caller: Caller, actor: Actor, wait: bool
+        self, incoming: list[_Incoming], caller: Caller, call: Add | Import, wait: bool
     ) -> tuple[list[Appended], bool]:
         """Marks the duplicates among the messages, and says whether the rest are readable."""
         _check_size(incoming)
-        # The fold drops repeats anyway. Leaving them out here keeps the log small, and keeps a
-        # repeated import from sealing erased text under a living key.
-        written = set(await self._writers(incoming))
-        for message in incoming:
-            message.is_duplicate = message.id_hash in written
-            written.add(message.id_hash)
-        fresh = [message for message in incoming if not message.is_duplicate]
+        mark = derived_id("", call.write_id)[:10]
+        fresh = await self._leave_out_repeats(incoming, mark)
         if not fresh:
             return [], True
         sessions: Sessions = defaultdict(list)
@@ -114,16 +125,28 @@ class Ingest:
             sessions[message.subject_hash, message.session].append(message)
         if self._runtime.settings.mask_secrets:
             await self._mask(sessions)
-        appended = await self._runtime.journal.append(_events(sessions, caller, actor))
+        appended = await self._runtime.journal.append(_events(sessions, caller, call.actor), mark)
         if not (wait and await until_readable(self._runtime, appended)):
             return appended, False
-        # A parallel write of the same id may have come first.
-        ours, writers = {record.header.id for record in appended}, await self._writers(fresh)
+        writers = await self._writers(fresh)  # A parallel write of the same id may have come first.
         for message in fresh:
-            message.is_duplicate = (
-                message.id_hash in writers and writers[message.id_hash] not in ours
-            )
+            message.is_duplicate = not writers.get(message.id_hash, mark).startswith(mark)
         return appended, True
+
+    async def _leave_out_repeats(self, incoming: list[_Incoming], mark: str) -> list[_Incoming]:
+        """The fold drops repeats anyway. Doing it here keeps the log small, and keeps a repeated
+        import from sealing erased text under a living key.
+
+        `mark` starts the ids of this call's records, so what a first try wrote is no duplicate.
+        """
+        writers, fresh, seen = await self._writers(incoming), [], set()
+        for message in incoming:
+            writer = writers.get(message.id_hash)
+            message.is_duplicate = message.id_hash in seen or not (writer or mark).startswith(mark)
+            if not writer and not message.is_duplicate:
+                fresh.append(message)
+            seen.add(message.id_hash)
+        return fresh
 
     async def _writers(self, incoming: list[_Incoming]) -> dict[str, str]:
         asked = {m.id_hash: m.subject_hash for m in incoming if not m.is_new}

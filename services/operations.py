@@ -1,16 +1,15 @@
 """Reports on the projections, and waits for them."""
 
-import math
-import time
-
 from afterlog.projections.clickhouse.checkpoints import Checkpoints
 from afterlog.projections.clickhouse.vectors import VectorTable
+from afterlog.services.api.generations import GenerationInfo
 from afterlog.services.api.operations import GenerationStatus, Status, StoreStatus, Sync, Synced
 from afterlog.services.caller import Caller
+from afterlog.services.enrichment import enrichment_counts, feedback_counts
+from afterlog.services.progress import wait_for
+from afterlog.services.quarantine import live_quarantine
 from afterlog.services.runtime import Runtime
-from afterlog.streams.errors import UnavailableError
-
-_RECHECK_SECONDS = 0.1
+from afterlog.streams.control.state import GenerationState
 
 
 class Operations:
@@ -18,48 +17,41 @@ class Operations:
         self._runtime = runtime
 
     async def sync(self, call: Sync, caller: Caller) -> Synced:
-        runtime = self._runtime
-        ends, deadline = await runtime.ends(), time.monotonic() + (call.timeout or math.inf)
-        runtime.syncing += 1
-        try:
-            while behind := [name for name, lag in (await self.lag(ends)).items() if lag]:
-                for fault in runtime.faults.values():
-                    raise fault
-                if time.monotonic() >= deadline:
-                    raise UnavailableError(f"Still catching up: {', '.join(behind)}.")
-                await runtime.progressed.next(_RECHECK_SECONDS)
-        finally:
-            runtime.syncing -= 1
+        control = self._runtime.control
+        await control.refresh()
+        ends, erasures = await self._runtime.ends(), set(control.erasures.unfinished)
+
+        async def behind() -> list[str]:
+            names = [name for name, lag in (await self.lag(ends)).items() if lag]
+            return names if erasures.isdisjoint(control.erasures.unfinished) else [*names, "purge"]
+
+        await wait_for(self._runtime, behind, call.timeout, ["projection", "vectors", "purge"])
         return Synced()
 
     async def status(self, call: Status, caller: Caller) -> StoreStatus:
-        runtime = self._runtime
-        ends, live, embedder = (
-            await runtime.ends(),
-            runtime.live,
-            await runtime.vectorizer.embedder(),
-        )
+        runtime, control = self._runtime, self._runtime.control
+        await control.refresh()
+        ends, live = await runtime.ends(), runtime.live
+        embedder = await runtime.vectorizer.embedder()
+        kept = [state for state in control.state.generations.values() if state.status != "dropped"]
+        infos = [await generation_info(runtime, state) for state in kept]
         return StoreStatus(
             mode=runtime.stores.mode,
             location=runtime.stores.location,
             tenant=caller.tenant,
             records=sum(ends),
             **await live.tables.counts(caller.tenant),
-            embedder=embedder.name if embedder else None,
+            quarantined=sum(await live_quarantine(runtime).counts()),
+            embedder=embedder.label if embedder else None,
             lag=await self.lag(ends),
             generation=live.number,
-            generations=[
-                GenerationStatus(
-                    number=state.number,
-                    status=state.status,
-                    started_at=state.started_at,
-                    records=sum(
-                        await self._offsets(runtime.generation(state.number).tables.checkpoints)
-                    ),
-                )
-                for state in list(runtime.control.state.generations.values())
-                if state.status != "dropped"
-            ],
+            generations=[GenerationStatus.model_validate(i, from_attributes=True) for i in infos],
+            feedback=await feedback_counts(runtime, caller.tenant),
+            enrichment=await enrichment_counts(runtime, caller.tenant),
+            erasures_unfinished=sum(
+                job.request.tenant == caller.tenant for job in control.erasures.unfinished.values()
+            ),
+            warnings=[*filter(None, [rules_warning(runtime)]), *map(str, runtime.faults.values())],
         )
 
     async def lag(self, ends: list[int]) -> dict[str, int]:
@@ -68,15 +60,42 @@ class Operations:
         snapshots = [await live.working.read(partition, {}) for partition in range(len(ends))]
         offsets = {
             "working": [snapshot.applied if snapshot else 0 for snapshot in snapshots],
-            "tables": await self._offsets(live.tables.checkpoints),
+            "tables": await _offsets(runtime, live.tables.checkpoints),
         }
         if embedder := await runtime.vectorizer.embedder():
             table = VectorTable(runtime.stores.clickhouse, embedder.name)
-            offsets["vectors"] = await self._offsets(table.checkpoints(live.number))
+            offsets["vectors"] = await _offsets(runtime, table.checkpoints(live.number))
         return {
             name: sum(max(end - offset, 0) for end, offset in zip(ends, reached, strict=True))
             for name, reached in offsets.items()
         }
 
-    async def _offsets(self, checkpoints: Checkpoints) -> list[int]:
-        return await checkpoints.offsets(self._runtime.stores.events.partitions)
+
+async def generation_info(runtime: Runtime, state: GenerationState) -> GenerationInfo:
+    return GenerationInfo(
+        number=state.number,
+        status=state.status,
+        started_at=state.started_at,
+        records=sum(await _offsets(runtime, runtime.generation(state.number).tables.checkpoints)),
+        rules=state.rules,
+        embedder=state.embedder["name"] if state.embedder else None,
+    )
+
+
+def rules_warning(runtime: Runtime) -> str | None:
+    """A process with no rules of its own has no quarrel with those that are live."""
+    own, live = runtime.settings.generation_rules(), runtime.control.state.live
+    if own.get("rules") and own["rules"] != live.rules.get("rules"):
+        cause = "The rules in the settings differ from those"
+    elif own.get("version") != live.rules.get("version"):
+        cause = "This release's built-in rules are not the ones"
+    else:
+        return None
+    return (
+        f"{cause} that generation {live.number} was built under. Its own settings stay in force. "
+        "To apply the new ones to all that is stored, run `afterlog reprocess`."
+    )
+
+
+async def _offsets(runtime: Runtime, checkpoints: Checkpoints) -> list[int]:
+    return await checkpoints.offsets(runtime.stores.events.partitions)

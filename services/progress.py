@@ -1,8 +1,10 @@
 """Asks the live projections how far they have come, and waits for them."""
 
+import math
+import operator
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 
 from afterlog.projections.rows import Episode
 from afterlog.projections.working.port import Tail
@@ -12,6 +14,7 @@ from afterlog.streams.journal import Appended
 from afterlog.streams.log import Position
 
 _RECHECK_SECONDS = 0.1
+_FLUSH_PATIENCE = 30
 
 
 async def reach(runtime: Runtime, partition: int, offset: int) -> bool:
@@ -35,14 +38,52 @@ async def until_readable(runtime: Runtime, appended: Sequence[Appended]) -> bool
     return True
 
 
+async def wait_for(
+    runtime: Runtime,
+    behind: Callable[[], Awaitable[list[str]]],
+    timeout: float | None = None,
+    faults: Collection[str] | None = None,
+) -> None:
+    """Waits until `behind` names nothing. Fails if a job here, or one of these, is held up."""
+    deadline = time.monotonic() + (timeout or math.inf)
+    runtime.syncing += 1
+    try:
+        while names := await behind():
+            for name, fault in runtime.faults.items():
+                if faults is None or name.split()[0] in faults:
+                    raise fault
+            if time.monotonic() >= deadline:
+                raise UnavailableError(f"Still catching up: {', '.join(names)}.")
+            await runtime.progressed.next(_RECHECK_SECONDS)
+    finally:
+        runtime.syncing -= 1
+
+
+async def until_flushed(runtime: Runtime) -> None:
+    """Waits until ClickHouse has all that the log holds now."""
+    ends = await runtime.ends()
+
+    async def behind() -> list[str]:
+        offsets = await runtime.live.tables.checkpoints.offsets(len(ends))
+        return ["ClickHouse"] if any(map(operator.lt, offsets, ends)) else []
+
+    await wait_for(runtime, behind, runtime.stores.patience + _FLUSH_PATIENCE, ["projection"])
+
+
 async def first_writers(runtime: Runtime, subject_of: dict[str, str]) -> dict[str, str]:
     """Given id hashes with their subjects, the record that wrote each, if one has been folded."""
     tails = await _tails(runtime, subject_of.values())
-    records = (entry.record for tail in tails.values() for entry in tail.entries)
-    writers = {id_hash: record.id for record in records for id_hash in record.id_hashes}
-    wholly_held = {subject for subject, tail in tails.items() if len(tail.entries) == tail.head.seq}
-    rest = {h: s for h, s in subject_of.items() if h not in writers and s not in wholly_held}
-    return writers | await runtime.live.tables.writers(rest)
+    records = [entry.record for tail in tails.values() for entry in tail.entries]
+    held = {id_hash for record in records for id_hash in record.id_hashes}
+    whole = {subject for subject, tail in tails.items() if len(tail.entries) == tail.head.seq}
+    rest = {h: s for h, s in subject_of.items() if h not in held and s not in whole}
+    records += await runtime.live.tables.writes(rest)
+    restarts: dict[str, int] = defaultdict(int)
+    for record in records:
+        if (erased := record.erased) and erased.extent == "subject":
+            restarts[record.subject_hash] = max(restarts[record.subject_hash], record.seq)
+    current = (record for record in records if record.seq > restarts[record.subject_hash])
+    return {id_hash: record.id for record in current for id_hash in record.id_hashes}
 
 
 async def last_turns(runtime: Runtime, subjects: Iterable[str]) -> dict[tuple[str, str], Episode]:

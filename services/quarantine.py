@@ -1,8 +1,5 @@
 """Lists the records that could not be folded, and tries them again."""
 
-import asyncio
-import time
-
 from afterlog.projections.clickhouse.quarantine import QuarantineTable
 from afterlog.projections.rows import Quarantined
 from afterlog.services.api.quarantine import (
@@ -14,12 +11,11 @@ from afterlog.services.api.quarantine import (
 )
 from afterlog.services.caller import Caller
 from afterlog.services.handlers import Handlers
+from afterlog.services.progress import until_flushed
 from afterlog.services.runtime import Runtime
-from afterlog.streams.errors import ConflictError, NotFoundError, UnavailableError
+from afterlog.streams.errors import ConflictError, NotFoundError
 from afterlog.streams.log import Position, Record
 
-_FLUSH_WAIT_SECONDS = 30
-_RECHECK_SECONDS = 0.1
 _RECORDS_PER_ROUND = 10_000
 
 
@@ -71,15 +67,9 @@ class _QuarantineService:
 
     async def _flushed_ends(self) -> list[int]:
         """Waits until the tables, and so the quarantine, have all that the log holds now."""
-        runtime = self._runtime
-        ends, deadline = await runtime.ends(), time.monotonic() + _FLUSH_WAIT_SECONDS
-        while True:
-            offsets = await runtime.live.tables.checkpoints.offsets(len(ends))
-            if all(offset >= end for offset, end in zip(offsets, ends, strict=True)):
-                return ends
-            if time.monotonic() >= deadline:
-                raise UnavailableError("The projections are behind the log. Is a worker running?")
-            await asyncio.sleep(_RECHECK_SECONDS)
+        ends = await self._runtime.ends()
+        await until_flushed(self._runtime)
+        return ends
 
 
 async def _retriable(table: QuarantineTable, position: str) -> Quarantined:

@@ -1,13 +1,16 @@
 """The stores and shared parts that every service works with, whichever back end they are."""
 
+import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from afterlog.projections.clickhouse.client import ClickHouse
-from afterlog.projections.clickhouse.schema import Schema, generation_tables
+from afterlog.projections.clickhouse.schema import Schema
 from afterlog.projections.clickhouse.tables import Tables
+from afterlog.projections.embedding.description import NO_MODEL, EmbeddingModel
 from afterlog.projections.embedding.loading import load_embedder
+from afterlog.projections.embedding.reranker import Reranker
 from afterlog.projections.embedding.vectorizer import Vectorizer
 from afterlog.projections.fold import Fold
 from afterlog.projections.generation import Generation
@@ -16,12 +19,14 @@ from afterlog.services.settings import Settings
 from afterlog.streams.control.events import GenerationStarted
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.errors import AfterlogError
+from afterlog.streams.events.erasure import Erased
 from afterlog.streams.journal import Journal
 from afterlog.streams.keyring import Keyring
 from afterlog.streams.keys import KeyStore
 from afterlog.streams.log import Log
 from afterlog.streams.master_key import MasterKey
 from afterlog.streams.signals import Signal
+from afterlog.streams.signing import Signer
 from afterlog.streams.times import Clock
 
 
@@ -48,17 +53,21 @@ class Runtime:
         self.stores = stores
         self.control = control
         self.clock = clock
-        keyring = Keyring(stores.keys, stores.master_key)
-        self.journal = Journal(stores.events, keyring, control.secret, clock)
+        keyring = Keyring(stores.keys, stores.master_key, control.erasures)
+        self.journal = Journal(stores.events, keyring, control, clock)
         self.schema = Schema(stores.clickhouse, control.created.id)
-        self.vectorizer = Vectorizer(lambda: load_embedder(settings.embedder))
+        self.signer = Signer(control.secret)
+        self.reranker = Reranker(settings.reranker) if settings.reranker else None
         self.faults: dict[str, AfterlogError] = {}
         """Why a background job of this process is not running, by the job's name."""
         self.progressed = Signal()
         """A projector in this process has moved on."""
         self.syncing = 0
         """How many calls are waiting for a flush. Projectors in this process then do not dawdle."""
+        self._pinned: int | None = None
         self._generations: dict[int, Generation] = {}
+        self._vectorizers: dict[EmbeddingModel, Vectorizer] = {}
+        control.erasures.listeners.append(self._let_go)
 
     @classmethod
     async def open(cls, settings: Settings, stores: Stores) -> "Runtime":
@@ -72,7 +81,13 @@ class Runtime:
 
     @property
     def live(self) -> Generation:
-        return self.generation(self.control.state.live.number)
+        return self.generation(self._pinned or self.control.state.live.number)
+
+    def pinned_to(self, generation: int) -> "Runtime":
+        """The same stores, as they would be were that generation live."""
+        pinned = copy.copy(self)
+        pinned._pinned = generation
+        return pinned
 
     def generation(self, number: int) -> Generation:
         if number not in self._generations:
@@ -85,13 +100,31 @@ class Runtime:
             )
         return self._generations[number]
 
-    async def sweep(self) -> None:
-        """Removes what is left of dropped generations, also where a crash cut that short."""
-        present = await self.schema.tables()
-        for state in list(self.control.state.generations.values()):
-            if state.status == "dropped" and present.intersection(generation_tables(state.number)):
-                await self.generation(state.number).drop()
+    @property
+    def vectorizer(self) -> Vectorizer:
+        return self.vectorizer_of(self.live.number)
+
+    def vectorizer_of(self, generation: int) -> Vectorizer:
+        """With the model that the generation was built for, unless this process is to use none."""
+        model = self.settings.embedding_model
+        pinned = self.control.state.generations[generation].embedder
+        if pinned and model.name.lower() != NO_MODEL:
+            model = EmbeddingModel.model_validate(pinned)
+        if model not in self._vectorizers:
+            key = self.settings.embedder_api_key
+            self._vectorizers[model] = Vectorizer(lambda: load_embedder(model, key))
+        return self._vectorizers[model]
+
+    def close(self) -> None:
+        for vectorizer in self._vectorizers.values():
+            vectorizer.close()
+        if self.reranker:
+            self.reranker.close()
 
     async def ends(self) -> list[int]:
         log = self.stores.events
         return [await log.end(partition) for partition in range(log.partitions)]
+
+    def _let_go(self, erased: Erased) -> None:
+        for vectorizer in self._vectorizers.values():
+            vectorizer.forget_recent()

@@ -1,25 +1,27 @@
 """Hands each call to the service that answers it."""
 
-from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from typing import Any, cast
+from typing import cast
 
 from afterlog.services.access.admin import admin_handlers
 from afterlog.services.access.directory import Directory
 from afterlog.services.access.policy import authorize
 from afterlog.services.api.base import Call, R
 from afterlog.services.api.messages import Add, Import
+from afterlog.services.api.operations import Status, Sync
+from afterlog.services.audit.actions import log_action
+from afterlog.services.audit.handlers import audit_handlers
 from afterlog.services.caller import Caller
+from afterlog.services.erasure.handlers import erasure_handlers
 from afterlog.services.facts import fact_handlers
 from afterlog.services.handlers import Handlers
 from afterlog.services.ingest import Ingest
-from afterlog.services.oversight import oversight_handlers
+from afterlog.services.operations import Operations
 from afterlog.services.quarantine import quarantine_handlers
+from afterlog.services.reprocessing.service import generation_handlers
 from afterlog.services.retrieval.handlers import retrieval_handlers
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.runtime import Runtime
-
-Witness = Callable[[Call[Any], Caller], Awaitable[None]]
 
 
 class Service:
@@ -28,24 +30,25 @@ class Service:
         self._resources = resources
         self.directory = runtime.control.fold_into(Directory())
         reads = Reads(runtime)
-        ingest = Ingest(runtime)
+        ingest, operations = Ingest(runtime), Operations(runtime)
         self.handlers: Handlers = {
             Add: ingest.add,
             Import: ingest.import_lines,
             **retrieval_handlers(reads),
             **fact_handlers(reads),
-            **oversight_handlers(reads),
+            Sync: operations.sync,
+            Status: operations.status,
+            **audit_handlers(reads),
+            **erasure_handlers(reads),
+            **generation_handlers(reads),
             **admin_handlers(runtime, self.directory),
             **quarantine_handlers(runtime),
         }
-        self.witnesses: list[Witness] = []
-        """Each is told of every permitted call before it runs, and stops it by failing."""
 
     async def call(self, call: Call[R], caller: Caller) -> R:
         """Every way in leads here."""
         authorize(call, caller, self.runtime.journal.secret)
-        for witness in self.witnesses:
-            await witness(call, caller)
+        await log_action(self.runtime, call, caller)
         return cast(R, await self.handlers[type(call)](call, caller))
 
     async def close(self) -> None:

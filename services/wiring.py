@@ -7,8 +7,8 @@ from afterlog.projections.clickhouse.embedded import embedded_clickhouse
 from afterlog.projections.working.local import LocalWorkingMemory
 from afterlog.services.background import Job
 from afterlog.services.backup.marks import require_whole
+from afterlog.services.chores import start_chores
 from afterlog.services.folder import Folder, hold_folder
-from afterlog.services.oversight import start_chores
 from afterlog.services.processors import LiveProjection, LiveVectors, follow_control
 from afterlog.services.runtime import Runtime, Stores
 from afterlog.services.service import Service
@@ -34,7 +34,7 @@ async def open_service(settings: Settings) -> Service:
 async def open_runtime(settings: Settings, stack: AsyncExitStack) -> Runtime:
     """Creates the store if it is new."""
     runtime = await Runtime.open(settings, await open_stores(settings, stack))
-    stack.callback(runtime.vectorizer.close)
+    stack.callback(runtime.close)
     require_whole(runtime.control)
     if settings.is_fleet:
         _check_partitions(runtime)

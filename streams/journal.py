@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from afterlog.streams.errors import LimitExceededError, NotFoundError
+from afterlog.streams.control.log import ControlLog
+from afterlog.streams.errors import ForbiddenError, LimitExceededError, NotFoundError
 from afterlog.streams.events import Event
+from afterlog.streams.events.erasure import Erased
 from afterlog.streams.ids import new_id
 from afterlog.streams.keyring import DataKey, Keyring
 from afterlog.streams.keys import Scope
 from afterlog.streams.log import MAX_RECORD_BYTES, Log, Position, Record, partition_of
 from afterlog.streams.sealing import Envelope, Header, read_envelope, seal
-from afterlog.streams.secret import StoreSecret
 from afterlog.streams.times import Clock
 
 
@@ -21,11 +22,13 @@ class Appended(NamedTuple):
 
 
 class Journal:
-    def __init__(self, log: Log, keyring: Keyring, secret: StoreSecret, clock: Clock) -> None:
+    def __init__(self, log: Log, keyring: Keyring, control: ControlLog, clock: Clock) -> None:
         self.log = log
         self.keyring = keyring
-        self.secret = secret
-        self.clock = clock
+        self.secret = control.secret
+        self.erasures = control.erasures
+        self._control = control
+        self._clock = clock
 
     def partition_of(self, subject_hash: str) -> int:
         return partition_of(bytes.fromhex(subject_hash), self.log.partitions)
@@ -34,12 +37,49 @@ class Journal:
         subject_hash = self.secret.subject_hash(tenant, subject)
         return Scope(subject_hash, self.secret.session_hash(subject_hash, session))
 
-    async def append(self, events: Sequence[Event]) -> list[Appended]:
-        """Returns once the events are durable. Their keys are durable before they are."""
+    def opted_out(self, subject_hash: str) -> bool:
+        return subject_hash in self.erasures.opted_out
+
+    async def append(self, events: Sequence[Event], id_prefix: str = "") -> list[Appended]:
+        """Returns once the events are durable, under keys that were durable before them.
+
+        `id_prefix` starts each record's id, by which a retry can know its own first try.
+        """
+        appended = await self._append(events, id_prefix)
+        # An erasure is in the control log before it is in this one. So if one took a cached key
+        # ahead of these records, it shows now, and they are sealed again under a new key.
+        await self._control.refresh()
+        raced = [n for n, a in enumerate(appended) if a.header.key_id in self.erasures.key_ids]
+        if raced:
+            again = await self.append([events[n] for n in raced], id_prefix)
+            for n, record in zip(raced, again, strict=True):
+                appended[n] = record
+        return appended
+
+    async def append_erasures(self, erasures: Sequence[Erased]) -> None:
+        records = [
+            self._seal(erased, Scope(erased.subject_hash, ""), None, [f"{erased.id}/{erased.part}"])
+            for erased in erasures
+        ]
+        await self.log.append([record for _, record in records])
+
+    async def read(self, position: Position) -> tuple[Envelope, Event | Erased | None]:
+        """One record, with its event unless that was erased."""
+        records = await self.log.read(position.partition, position.offset, 1)
+        if not records or records[0].offset != position.offset:
+            raise NotFoundError(f"The log has no record at position {position}.")
+        envelope = read_envelope(records[0], self.secret)
+        key_ids = [envelope.header.key_id] if envelope.header.key_id else []
+        return envelope, envelope.open(await self.keyring.for_opening(key_ids))
+
+    async def _append(self, events: Sequence[Event], id_prefix: str) -> list[Appended]:
         scopes = [self.scope_of(event.tenant, event.subject, event.session) for event in events]
+        for event, scope in zip(events, scopes, strict=True):
+            if self.opted_out(scope.subject_hash) and not event.despite_opt_out:
+                raise ForbiddenError(f"{event.subject} has opted out of being remembered.")
         keys = await self.keyring.for_sealing(set(scopes))
         sealed = [
-            self._seal(event, scope, keys[scope])
+            self._seal(event, scope, keys[scope], event.unique_ids(), id_prefix)
             for event, scope in zip(events, scopes, strict=True)
         ]
         positions = await self.log.append([record for _, record in sealed])
@@ -48,24 +88,22 @@ class Journal:
             for scope, (header, _), position in zip(scopes, sealed, positions, strict=True)
         ]
 
-    async def read(self, position: Position) -> tuple[Envelope, Event | None]:
-        """One record, with its event unless that was erased."""
-        records = await self.log.read(position.partition, position.offset, 1)
-        if not records or records[0].offset != position.offset:
-            raise NotFoundError(f"The log has no record at position {position}.")
-        envelope = read_envelope(records[0], self.secret)
-        key = (await self.keyring.for_opening([envelope.header.key_id]))[envelope.header.key_id]
-        return envelope, envelope.open(key) if key else None
-
-    def _seal(self, event: Event, scope: Scope, key: DataKey) -> tuple[Header, Record]:
+    def _seal(
+        self,
+        event: Event | Erased,
+        scope: Scope,
+        key: DataKey | None,
+        unique_ids: list[str],
+        id_prefix: str = "",
+    ) -> tuple[Header, Record]:
         header = Header(
-            id=new_id(),
+            id=id_prefix + new_id()[len(id_prefix) :],
             type=event.type,
             version=event.version,
-            recorded_us=self.clock.micros(),
-            key_id=key.id,
+            recorded_us=self._clock.micros(),
+            key_id=key.id if key else "",
             session_hash=scope.session_hash,
-            id_hashes=[self.secret.id_hash(scope.subject_hash, i) for i in event.unique_ids()],
+            id_hashes=[self.secret.id_hash(scope.subject_hash, i) for i in unique_ids],
         )
         record = seal(event.encode(), scope.subject_hash, header, key, self.secret)
         if len(record.value) > MAX_RECORD_BYTES:

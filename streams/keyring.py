@@ -7,7 +7,9 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from afterlog.streams import cipher
+from afterlog.streams.control.erasures import Erasures
 from afterlog.streams.errors import UnavailableError
+from afterlog.streams.events.erasure import Erased
 from afterlog.streams.ids import new_id
 from afterlog.streams.keys import KeyStore, Scope, StoredKey
 from afterlog.streams.master_key import MasterKey
@@ -25,10 +27,12 @@ Keys = Mapping[str, DataKey | None]
 
 
 class Keyring:
-    def __init__(self, store: KeyStore, master: MasterKey) -> None:
+    def __init__(self, store: KeyStore, master: MasterKey, erasures: Erasures) -> None:
         self._store = store
         self._master = master
-        self._by_scope: LRUCache[Scope, DataKey] = LRUCache(_CACHED_KEYS)
+        self._erasures = erasures
+        erasures.listeners.append(self._let_go)
+        self._by_scope: LRUCache[Scope, str] = LRUCache(_CACHED_KEYS)
         self._by_id: LRUCache[str, DataKey] = LRUCache(_CACHED_KEYS)
 
     async def for_sealing(self, scopes: Collection[Scope]) -> dict[Scope, DataKey]:
@@ -36,7 +40,7 @@ class Keyring:
 
         A scope may have many keys, so one is minted rather than looked up or agreed on.
         """
-        keys = {scope: key for scope in scopes if (key := self._by_scope.get(scope))}
+        keys = {s: key for s in scopes if (key := self._by_id.get(self._by_scope.get(s, "")))}
         minted = {
             scope: DataKey(new_id(), os.urandom(cipher.KEY_BYTES))
             for scope in scopes
@@ -45,11 +49,13 @@ class Keyring:
         if minted:
             await self._store.put([self._wrap(scope, key) for scope, key in minted.items()])
             for scope, key in minted.items():
-                self._by_scope[scope] = self._by_id[key.id] = key
+                self._by_scope[scope] = key.id
+                self._keep(key)
         return keys | minted
 
     async def for_opening(self, ids: Collection[str]) -> Keys:
         keys: dict[str, DataKey | None] = {i: key for i in ids if (key := self._by_id.get(i))}
+        keys |= {key_id: None for key_id in ids if key_id in self._erasures.key_ids}
         missing = [key_id for key_id in ids if key_id not in keys]
         stored = await self._store.get(missing) if missing else {}
         for key_id in missing:
@@ -69,5 +75,13 @@ class Keyring:
         if stored.wrapped is None:
             return None
         key = DataKey(stored.id, self._master.unwrap(stored.wrapped, stored.id))
-        self._by_id[key.id] = key
+        self._keep(key)
         return key
+
+    def _keep(self, key: DataKey) -> None:
+        if key.id not in self._erasures.key_ids:
+            self._by_id[key.id] = key
+
+    def _let_go(self, erased: Erased) -> None:
+        for key_id in erased.key_ids:
+            self._by_id.pop(key_id, None)

@@ -4,40 +4,44 @@ import base64
 import binascii
 import hashlib
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from afterlog.streams import cipher
-from afterlog.streams.errors import ConfigurationError
-
-_HOW_TO_MAKE_ONE = "Make one with: openssl rand -base64 32"
+from afterlog.streams.errors import ConfigurationError, CorruptDataError
 
 
 class MasterKey:
-    def __init__(self, material: bytes) -> None:
-        self._material = material
-        self.fingerprint = hashlib.blake2b(material, person=b"master", digest_size=4).hexdigest()
+    """While it is being rotated, it is several keys: the first wraps, and any may unwrap."""
+
+    def __init__(self, materials: Sequence[bytes], path: Path | None = None) -> None:
+        self._materials = list(materials)
+        self.path = path
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.blake2b(self._materials[0], person=b"master", digest_size=4).hexdigest()
+
+    @property
+    def is_rotating(self) -> bool:
+        return len(self._materials) > 1
 
     @classmethod
-    def parse(cls, text: str, origin: str) -> "MasterKey":
-        """Takes 32 bytes in base64 or hex."""
-        text = text.strip()
-        try:
-            if len(text) == 2 * cipher.KEY_BYTES:
-                material = bytes.fromhex(text)
-            else:
-                material = base64.b64decode(text, altchars=b"-_", validate=True)
-        except (binascii.Error, ValueError):
-            material = b""
-        if len(material) != cipher.KEY_BYTES:
+    def parse(cls, text: str, origin: str, path: Path | None = None) -> "MasterKey":
+        """Takes keys of 32 bytes in base64 or hex, with commas or line breaks between them."""
+        materials = [_decode(word) for word in text.replace(",", " ").split()]
+        if {len(material) for material in materials} != {cipher.KEY_BYTES}:
             raise ConfigurationError(
-                f"The master key in {origin} is not 32 bytes in base64 or hex. {_HOW_TO_MAKE_ONE}"
+                f"The master key in {origin} is not 32 bytes in base64 or hex. "
+                "Make one with: openssl rand -base64 32"
             )
-        return cls(material)
+        return cls(materials, path)
 
     @classmethod
     def read(cls, path: Path) -> "MasterKey":
         try:
-            return cls.parse(path.read_text(errors="replace"), str(path))
+            return cls.parse(path.read_text(errors="replace"), str(path), path)
         except OSError as error:
             raise ConfigurationError(
                 f"Cannot read the master key {path}: {error.strerror}. The store cannot be opened "
@@ -46,24 +50,58 @@ class MasterKey:
 
     @classmethod
     def generate(cls, path: Path) -> "MasterKey":
-        """Writes a new key, whole or not at all, to a file that only its owner can read."""
-        material = os.urandom(cipher.KEY_BYTES)
-        draft = path.with_name(path.name + ".new")
+        key = cls([], path)
+        key.begin_rotation()
+        return key
+
+    def begin_rotation(self) -> None:
+        """Puts a new key in front, in its file too."""
+        self._replace([os.urandom(cipher.KEY_BYTES), *self._materials])
+
+    def end_rotation(self) -> None:
+        self._replace(self._materials[:1])
+
+    def wrap(self, material: bytes, name: str) -> bytes:
+        return cipher.encrypt(self._materials[0], material, name.encode())
+
+    def unwrap(self, wrapped: bytes, name: str) -> bytes:
+        for material in self._materials:
+            with suppress(CorruptDataError):
+                return cipher.decrypt(material, wrapped, name.encode())
+        raise ConfigurationError(
+            f"Key {name} is not wrapped under the master key {self.fingerprint}. If the master "
+            "key is being rotated, give this process both the new key and the old."
+        )
+
+    def _replace(self, materials: list[bytes]) -> None:
+        if self.path:
+            _write_privately(self.path, b"".join(base64.b64encode(m) + b"\n" for m in materials))
+        self._materials = materials
+
+
+def _decode(word: str) -> bytes:
+    try:
+        if len(word) == 2 * cipher.KEY_BYTES:
+            return bytes.fromhex(word)
+        return base64.b64decode(word, altchars=b"-_", validate=True)
+    except (binascii.Error, ValueError):
+        return b""
+
+
+def _write_privately(path: Path, data: bytes) -> None:
+    """Whole or not at all, and for its owner alone to read."""
+    draft = path.with_name(path.name + ".new")
+    try:
         draft.unlink(missing_ok=True)
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(base64.b64encode(material) + b"\n")
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         draft.rename(path)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-        return cls(material)
-
-    def wrap(self, material: bytes, name: str) -> bytes:
-        return cipher.encrypt(self._material, material, name.encode())
-
-    def unwrap(self, wrapped: bytes, name: str) -> bytes:
-        return cipher.decrypt(self._material, wrapped, name.encode())
+    except OSError as error:
+        raise ConfigurationError(f"Cannot write the master key {path}: {error.strerror}.") from None
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -4,7 +4,8 @@
     value  format (1 byte) | header length (4) | header (JSON) | nonce and ciphertext | tag (16)
 
 The header holds only random ids and keyed hashes. It is what stays readable after an erasure:
-enough to keep the chain whole, and to know a repeat.
+enough to keep the chain whole, and to know a repeat. An erasure holds no more than that either,
+and has plain JSON in place of the ciphertext.
 """
 
 import base64
@@ -18,7 +19,8 @@ import orjson
 from afterlog.streams import cipher
 from afterlog.streams.errors import NewerFormatError
 from afterlog.streams.events import Event, decode
-from afterlog.streams.events.receipts import SealedText
+from afterlog.streams.events.erasure import Erased
+from afterlog.streams.events.sealed import SealedText
 from afterlog.streams.keyring import DataKey, Keys
 from afterlog.streams.log import Record, Stored
 from afterlog.streams.secret import StoreSecret
@@ -44,25 +46,35 @@ class Envelope(NamedTuple):
     subject_hash: str
     header: Header
     bound_to: bytes
-    ciphertext: bytes
+    body: bytes
 
-    def open(self, key: DataKey) -> Event:
-        plain = cipher.decrypt(key.material, self.ciphertext, self.bound_to)
-        return decode(Event, self.header.type, self.header.version, plain)
+    def open(self, keys: Keys) -> Event | Erased | None:
+        """None if its key has been destroyed."""
+        header = self.header
+        if not header.key_id:
+            return decode(Erased, header.type, header.version, self.body)
+        if (key := keys[header.key_id]) is None:
+            return None
+        plain = cipher.decrypt(key.material, self.body, self.bound_to)
+        return decode(Event, header.type, header.version, plain)
 
 
 def seal(
-    payload: bytes, subject_hash: str, header: Header, key: DataKey, secret: StoreSecret
+    payload: bytes, subject_hash: str, header: Header, key: DataKey | None, secret: StoreSecret
 ) -> Record:
     record_key = bytes.fromhex(subject_hash)
     fields = orjson.dumps(header)
     front = bytes([RECORD_FORMAT]) + len(fields).to_bytes(4) + fields
-    ciphertext = cipher.encrypt(key.material, payload, record_key + front)
-    return Record(record_key, secret.sign(record_key, front + ciphertext))
+    body = cipher.encrypt(key.material, payload, record_key + front) if key else payload
+    return Record(record_key, secret.sign(record_key, front + body))
 
 
 def read_envelope(stored: Stored, secret: StoreSecret) -> Envelope:
-    data = secret.verify(stored.key, stored.value)
+    return parse_envelope(stored, secret.verify(stored.key, stored.value))
+
+
+def parse_envelope(stored: Stored, data: bytes) -> Envelope:
+    """`data` is the record's value without its tag."""
     if data[0] > RECORD_FORMAT:
         raise NewerFormatError(
             f"The log holds a record in format {data[0]}, from a later release of Afterlog. "
@@ -73,9 +85,14 @@ def read_envelope(stored: Stored, secret: StoreSecret) -> Envelope:
     return Envelope(stored, stored.key.hex(), header, stored.key + data[:end], data[end:])
 
 
-def seal_text(text: str, keys: Sequence[DataKey]) -> SealedText:
-    """Seals text so that destroying any one of the keys destroys it."""
-    data = cipher.encrypt(_combine(keys), text.encode(), b"text")
+def seal_text(text: str, keys: Sequence[DataKey], repeatable_as: str | None = None) -> SealedText:
+    """Seals text so that destroying any one of the keys destroys it.
+
+    Under one `repeatable_as`, the same text always gives the same bytes, as a fold needs.
+    """
+    key, plain = _combine(keys), text.encode()
+    nonce = None if repeatable_as is None else cipher.nonce_for(key, repeatable_as.encode() + plain)
+    data = cipher.encrypt(key, plain, b"text", nonce)
     return SealedText(keys=[key.id for key in keys], data=base64.b64encode(data).decode())
 
 

@@ -32,8 +32,8 @@ class StoreSecret:
     def id_hash(self, subject_hash: str, unique_id: str) -> str:
         return self._hash(b"id", (subject_hash + unique_id).encode(), 12).hex()
 
-    def text_digest(self, text: str) -> str:
-        return self._hash(b"text", text.encode(), 16).hex()
+    def signing_seed(self) -> bytes:
+        return self._hash(b"signing", b"", 32)
 
     def sign(self, key: bytes, data: bytes) -> bytes:
         """The data with a tag after it."""

@@ -54,6 +54,7 @@ class AsyncMessages(AsyncCalls):
             ids=[message_id for result in results for message_id in result.ids],
             duplicates=[message_id for result in results for message_id in result.duplicates],
             position=next((r.position for r in reversed(results) if r.position), None),
+            opted_out=any(result.opted_out for result in results),
             readable=all(result.readable for result in results),
         )
 

@@ -1,7 +1,14 @@
 """Looking after the projections."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
+from afterlog.calls.generations import AsyncGenerations, Generations
+from afterlog.services.api.generations import Reprocess, Reprocessed
 from afterlog.services.api.operations import Rebuild, Rebuilt, Status, StoreStatus, Sync
+from afterlog.services.documents import read_text
 
 
 class AsyncOperations(AsyncCalls):
@@ -13,6 +20,38 @@ class AsyncOperations(AsyncCalls):
         """Folds the whole log into new projections and drops the old ones. Traffic goes on."""
         return await self._call(Rebuild)
 
+    async def reprocess(
+        self,
+        rules: Mapping[str, Any] | str | Path | None = None,
+        *,
+        embedder: str | None = None,
+        embedder_url: str | None = None,
+        dry_run: bool = False,
+        sample: int | None = None,
+        promote: bool = True,
+        partitions: Sequence[int] | None = None,
+    ) -> Reprocessed:
+        """Builds a new generation beside the live one, reports the differences, and switches.
+
+        `rules` is a table of rules, TOML text, or the Path of a file; by default those in the
+        settings. A dry run, which `sample` implies, only reports. Call it again to resume it.
+        """
+        return await self._call(
+            Reprocess,
+            rules=read_text(rules) if isinstance(rules, Path) else rules,
+            embedder=embedder,
+            embedder_url=embedder_url,
+            dry_run=dry_run,
+            sample=sample,
+            promote=promote,
+            partitions=partitions,
+        )
+
+    @property
+    def generations(self) -> AsyncGenerations:
+        """Listing, comparing, promoting and dropping generations."""
+        return AsyncGenerations(self._connection, self._actor)
+
     async def status(self) -> StoreStatus:
         """What the store holds, and how far its projections have come."""
         return await self._call(Status)
@@ -21,4 +60,10 @@ class AsyncOperations(AsyncCalls):
 class Operations(BlockingCalls):
     sync = blocking(AsyncOperations.sync)
     rebuild = blocking(AsyncOperations.rebuild)
+    reprocess = blocking(AsyncOperations.reprocess)
     status = blocking(AsyncOperations.status)
+
+    @property
+    def generations(self) -> Generations:
+        """Listing, comparing, promoting and dropping generations."""
+        return Generations(AsyncGenerations(self._calls._connection, self._calls._actor))

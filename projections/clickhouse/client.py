@@ -1,8 +1,9 @@
 """A small asynchronous face on clickhouse-connect, whose in-process client can only block."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
@@ -81,3 +82,9 @@ class ClickHouse:
             # ClickHouse's own message may quote the rows, and so must not reach a log.
             cause = getattr(error, "name", None) or type(error).__name__
             raise UnavailableError(f"ClickHouse is unavailable ({cause}).") from None
+
+
+def chunks(values: Iterable[str]) -> list[list[str]]:
+    """Runs of hashes that each fit a query parameter, of which a server takes 128 KiB."""
+    rest = iter(values)
+    return list(iter(lambda: list(islice(rest, 1500)), []))

@@ -4,15 +4,36 @@ Every statement can be run twice, so a migration that was cut short is simply ru
 stands for a generation's suffix, such as `g1`.
 """
 
+from afterlog.projections.clickhouse.erased import is_erased
+
 # Rows are small and read by subject, so a fine index pays. Inserts are not synced by default,
-# and a checkpoint must not outlive the rows before it.
+# and a checkpoint must not outlive the rows before it. Old parts may hold erased text.
 _SETTINGS = """SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1,
-    old_parts_lifetime = 0"""
+    old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 5,
+    cleanup_delay_period_random_add = 0"""
 
 _ORIGIN = """subject_hash String, seq UInt64, `offset` UInt64, recorded_us Int64, key_id String,
     tenant LowCardinality(String), subject String, session String, actor String, n UInt32"""
 
+_BY_TIME = "INDEX by_time recorded_us TYPE minmax GRANULARITY 1"
 _BY_OFFSET = "INDEX by_offset `offset` TYPE minmax GRANULARITY 1"
+
+
+def _filtered(kind: str, table: str) -> list[str]:
+    """Rows go in through `into_…`, so that not even a stale worker can bring erased ones back."""
+    erased = is_erased(kind, f"(SELECT subject_hash FROM into_{table})")
+    return [
+        f"CREATE TABLE IF NOT EXISTS into_{table} AS {table} ENGINE = Null",
+        f"""CREATE MATERIALIZED VIEW IF NOT EXISTS filter_{table} TO {table} AS
+        SELECT * FROM into_{table} WHERE NOT {erased}""",
+    ]
+
+
+def _with_filter(table: str) -> list[str]:
+    return [table, f"into_{table}", f"filter_{table}"]
+
+
+_FILTERED = ("episodes", "facts", "notes", "receipts")
 
 STORE: list[list[str]] = [
     [
@@ -22,19 +43,24 @@ STORE: list[list[str]] = [
         {_SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS vectors (
             subject_hash String, model LowCardinality(String), source String, digest String,
-            key_id String, vectors String CODEC(NONE)
+            key_id String, sources Array(String), vectors String CODEC(NONE)
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, model, source, digest)
         {_SETTINGS}""",
+        f"""CREATE TABLE IF NOT EXISTS erased (subject_hash String, value String)
+        ENGINE = ReplacingMergeTree ORDER BY (subject_hash, value) {_SETTINGS}""",
+        *_filtered("vectors", "vectors"),
     ],
 ]
-STORE_TABLES = ["checkpoints", "vectors"]
+VECTOR_TABLES = _with_filter("vectors")
+STORE_TABLES = ["checkpoints", "erased", *VECTOR_TABLES]
 
 GENERATION: list[list[str]] = [
     [
         f"""CREATE TABLE IF NOT EXISTS records_{{g}} (
             subject_hash String, seq UInt64, `offset` UInt64, id String,
             type LowCardinality(String), recorded_us Int64, chain String, key_id String,
-            session_hash String, id_hashes Array(String), dialogue String
+            session_hash String, id_hashes Array(String), dialogue String, erasure String,
+            {_BY_TIME}
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq) {_SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS episodes_{{g}} (
             {_ORIGIN}, id String, kind LowCardinality(String), role LowCardinality(String),
@@ -56,14 +82,24 @@ GENERATION: list[list[str]] = [
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {_SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS notes_{{g}} (
             {_ORIGIN}, id String, type LowCardinality(String), version UInt16, at_us Int64,
-            body String
+            body String, {_BY_TIME}
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {_SETTINGS}""",
+        f"""CREATE TABLE IF NOT EXISTS receipts_{{g}} (
+            {_ORIGIN}, id String, call LowCardinality(String), generation UInt32, digest String,
+            served Array(String), included Array(String),
+            INDEX by_included included TYPE bloom_filter GRANULARITY 4, {_BY_TIME}
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {_SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS quarantine_{{g}} (
             `partition` UInt32, `offset` UInt64, subject_hash String, reason String
         ) ENGINE = ReplacingMergeTree ORDER BY (`partition`, `offset`) {_SETTINGS}""",
+        *(sql for kind in _FILTERED for sql in _filtered(kind, f"{kind}_{{g}}")),
     ],
 ]
-GENERATION_TABLES = ["records_{g}", "episodes_{g}", "facts_{g}", "notes_{g}", "quarantine_{g}"]
+GENERATION_TABLES = [
+    "records_{g}",
+    "quarantine_{g}",
+    *(table for kind in _FILTERED for table in _with_filter(f"{kind}_{{g}}")),
+]
 
 LEDGER = f"""CREATE TABLE IF NOT EXISTS migrations (store String, scope String, number UInt32)
     ENGINE = ReplacingMergeTree(number) ORDER BY (store, scope) {_SETTINGS}"""

@@ -6,11 +6,10 @@ checkpoint may be half written. So every query takes each row once, and stops at
 
 import asyncio
 from collections.abc import Collection, Sequence
-from itertools import islice
-from typing import Any
+from typing import TypeVar
 
 from afterlog.projections.clickhouse.checkpoints import Checkpoints
-from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.projections.clickhouse.client import ClickHouse, chunks
 from afterlog.projections.clickhouse.schema import generation_tables
 from afterlog.projections.rows import (
     Entry,
@@ -18,12 +17,21 @@ from afterlog.projections.rows import (
     Head,
     NoteRow,
     Quarantined,
+    ReceiptRow,
     RecordRow,
     Rows,
     Statement,
 )
 
-_VALUES_PER_QUERY = 1500  # A server takes 128 KiB for one parameter.
+TABLE_OF = {
+    RecordRow: "records",
+    Episode: "episodes",
+    Statement: "facts",
+    NoteRow: "notes",
+    ReceiptRow: "receipts",
+}
+
+Row = TypeVar("Row", RecordRow, Episode, Statement, NoteRow, ReceiptRow)
 
 
 class Tables:
@@ -36,9 +44,10 @@ class Tables:
     async def insert(self, entries: Sequence[Entry], quarantined: Sequence[Quarantined]) -> None:
         insert, g = self._clickhouse.insert, self._g
         rows = Rows.of(entries)
-        await insert(f"episodes_{g}", rows.episodes)
-        await insert(f"facts_{g}", rows.statements)
-        await insert(f"notes_{g}", rows.notes)
+        await insert(f"into_episodes_{g}", rows.episodes)
+        await insert(f"into_facts_{g}", rows.statements)
+        await insert(f"into_notes_{g}", rows.notes)
+        await insert(f"into_receipts_{g}", [row for entry in entries for row in entry.receipts])
         await insert(f"records_{g}", [entry.record for entry in entries])
         await insert(f"quarantine_{g}", quarantined)
 
@@ -56,16 +65,37 @@ class Tables:
         self, subjects: Collection[str], before: int, *, after_seq: int = 0, start: int = 0
     ) -> Rows:
         """What the subjects' records from offset `start` up to `before` gave, in order."""
-        rest = """WHERE subject_hash IN {subjects:Array(String)} AND seq > {after:UInt64}
-            AND `offset` >= {start:UInt64} AND `offset` < {before:UInt64}
-            ORDER BY subject_hash, seq, n LIMIT 1 BY subject_hash, seq, n"""
-        values = {"subjects": list(subjects), "after": after_seq, "start": start, "before": before}
         episodes, statements, notes = await asyncio.gather(
-            self._clickhouse.select_rows(Episode, f"FROM episodes_{self._g} {rest}", **values),
-            self._clickhouse.select_rows(Statement, f"FROM facts_{self._g} {rest}", **values),
-            self._clickhouse.select_rows(NoteRow, f"FROM notes_{self._g} {rest}", **values),
+            self.select(Episode, subjects, before, after_seq=after_seq, start=start),
+            self.select(Statement, subjects, before, after_seq=after_seq, start=start),
+            self.select(NoteRow, subjects, before, after_seq=after_seq, start=start),
         )
         return Rows(episodes, statements, notes)
+
+    async def select(
+        self,
+        row: type[Row],
+        subjects: Collection[str],
+        before: int,
+        *,
+        after_seq: int = 0,
+        start: int = 0,
+    ) -> list[Row]:
+        """The same, from one table."""
+        key = "subject_hash, seq" if row is RecordRow else "subject_hash, seq, n"
+        return await self._clickhouse.select_rows(
+            row,
+            f"""FROM {self.table_of(row)} WHERE subject_hash IN {{subjects:Array(String)}}
+            AND seq > {{after:UInt64}} AND `offset` >= {{start:UInt64}}
+            AND `offset` < {{before:UInt64}} ORDER BY {key} LIMIT 1 BY {key}""",
+            subjects=list(subjects),
+            after=after_seq,
+            start=start,
+            before=before,
+        )
+
+    def table_of(self, row: type) -> str:
+        return f"{TABLE_OF[row]}_{self._g}"
 
     async def state_records(self, subjects: Collection[str], before: int) -> list[RecordRow]:
         """The records that the fold's state rests on, in order: each last one, and the writes."""
@@ -74,7 +104,7 @@ class Tables:
             ORDER BY subject_hash, seq DESC
             LIMIT 1 BY subject_hash, if(empty(id_hashes), 0, seq)"""
         rows: list[RecordRow] = []
-        for some in _chunks(subjects):
+        for some in chunks(subjects):
             rows += await self._clickhouse.select_rows(
                 RecordRow, rest, subjects=some, before=before
             )
@@ -91,41 +121,30 @@ class Tables:
         )
         return rows[0] if rows else None
 
-    async def writers(self, subject_of: dict[str, str]) -> dict[str, str]:
-        """Given id hashes with their subjects, the record that wrote each, if any has."""
-        sql = f"""SELECT id_hash, id FROM records_{self._g} ARRAY JOIN id_hashes AS id_hash
-            WHERE subject_hash IN {{subjects:Array(String)}} AND id_hash IN {{ids:Array(String)}}"""
-        rows: list[Any] = []
-        for ids in _chunks(subject_of):
+    async def writes(self, subject_of: dict[str, str]) -> list[RecordRow]:
+        """Given id hashes with their subjects, the records that wrote any, and all erasures."""
+        rest = f"""FROM records_{self._g} WHERE subject_hash IN {{subjects:Array(String)}}
+            AND (erasure != '' OR arrayExists(h -> h IN {{ids:Array(String)}}, id_hashes))"""
+        rows: list[RecordRow] = []
+        for ids in chunks(subject_of):
             subjects = list({subject_of[id_hash] for id_hash in ids})
-            rows += await self._clickhouse.select(sql, subjects=subjects, ids=ids)
-        return dict(rows)
-
-    async def quarantined(self, limit: int) -> list[Quarantined]:
-        rest = f"FROM quarantine_{self._g} FINAL ORDER BY `partition`, `offset` LIMIT {limit:d}"
-        return await self._clickhouse.select_rows(Quarantined, rest)
+            rows += await self._clickhouse.select_rows(RecordRow, rest, subjects=subjects, ids=ids)
+        return rows
 
     async def counts(self, tenant: str) -> dict[str, int]:
-        """A tenant's subjects, messages and statements, and the whole store's quarantine."""
+        """A tenant's subjects, messages and statements."""
         mine = "FINAL WHERE tenant = {tenant:String}"
-        ((subjects, messages, statements, quarantined),) = await self._clickhouse.select(
+        ((subjects, messages, statements),) = await self._clickhouse.select(
             f"""SELECT
                 (SELECT uniqExact(subject_hash) FROM (
                     SELECT subject_hash FROM episodes_{self._g} {mine}
                     UNION ALL SELECT subject_hash FROM facts_{self._g} {mine})),
-                (SELECT count() FROM episodes_{self._g} {mine}),
-                (SELECT count() FROM facts_{self._g} {mine}),
-                (SELECT count() FROM quarantine_{self._g} FINAL)""",
+                (SELECT count() FROM episodes_{self._g} {mine} AND kind = 'message'),
+                (SELECT count() FROM facts_{self._g} {mine})""",
             tenant=tenant,
         )
         return {
             "subjects": subjects,
             "messages": messages,
             "statements": statements,
-            "quarantined": quarantined,
         }
-
-
-def _chunks(values: Collection[str]) -> list[list[str]]:
-    rest = iter(values)
-    return list(iter(lambda: list(islice(rest, _VALUES_PER_QUERY)), []))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from afterlog.projections.clickhouse.checkpoints import Checkpoints
 from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.projections.clickhouse.migrations import VECTOR_TABLES
 from afterlog.projections.rows import VectorRow
 
 _WHERE = "WHERE subject_hash IN {subjects:Array(String)} AND model = {model:String}"
@@ -18,10 +19,11 @@ class VectorTable:
 
     def checkpoints(self, generation: int) -> Checkpoints:
         """A generation has its own, since its rules may find facts that others did not."""
-        return Checkpoints(self._clickhouse, f"g{generation} vectors {self._model}", ["vectors"])
+        name = f"g{generation} vectors {self._model}"
+        return Checkpoints(self._clickhouse, name, VECTOR_TABLES)
 
     async def insert(self, rows: Sequence[VectorRow]) -> None:
-        await self._clickhouse.insert("vectors", rows)
+        await self._clickhouse.insert("into_vectors", rows)
 
     async def by_digest(self, subject_hash: str) -> dict[str, str]:
         sql = f"SELECT digest, vectors FROM vectors {_WHERE}"

@@ -75,6 +75,9 @@ class Vectorizer:
                 job.cancel()
         return [found[text] for text in texts]
 
+    def forget_recent(self) -> None:
+        self._recent.clear()
+
     def close(self) -> None:
         for threads in self._threads.values():
             threads.close()

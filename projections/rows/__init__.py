@@ -3,6 +3,7 @@
 from afterlog.projections.rows.entries import Entry, Rows
 from afterlog.projections.rows.episodes import CONTENT_IS_TEXT, Episode
 from afterlog.projections.rows.notes import NoteRow
+from afterlog.projections.rows.receipts import ReceiptRow
 from afterlog.projections.rows.records import Head, Origin, Quarantined, RecordRow
 from afterlog.projections.rows.statements import Statement
 from afterlog.projections.rows.vectors import VectorRow
@@ -15,6 +16,7 @@ __all__ = [
     "NoteRow",
     "Origin",
     "Quarantined",
+    "ReceiptRow",
     "RecordRow",
     "Rows",
     "Statement",

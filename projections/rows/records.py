@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from afterlog.streams.events.erasure import Erased
+
 
 class Head(NamedTuple):
     """How far a subject's chain has come."""
@@ -28,11 +30,17 @@ class RecordRow:
     id_hashes: list[str] = field(default_factory=list)
     """The ids that this record was the first to write."""
     dialogue: str = ""
-    """What the rules carry on to the session's next turn, as JSON. Empty if unchanged."""
+    """What the rules carry on to the session's next turn, sealed. Empty if unchanged."""
+    erasure: str = ""
+    """The event, as JSON, if it is an erasure."""
 
     @property
     def erases(self) -> bool:
-        return self.type == "erasure"
+        return bool(self.erasure)
+
+    @property
+    def erased(self) -> Erased | None:
+        return Erased.model_validate_json(self.erasure) if self.erasure else None
 
     @property
     def head(self) -> Head:

@@ -12,5 +12,7 @@ class VectorRow:
     digest: str
     """Of the text that was embedded."""
     key_id: str
+    sources: list[str]
+    """The source's id, and those of all that it was made from."""
     vectors: str
     """One run of signed bytes for each passage, in base64."""

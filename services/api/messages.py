@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from afterlog.services.api.base import Access, Addressed, Call, Result
+from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable
 from afterlog.services.api.reading import Listing, Read
 from afterlog.streams.ids import Id
 
@@ -19,9 +19,11 @@ class Added(Result):
     """The place in the log of the last record appended, if any was."""
     readable: bool
     """Whether reads see the messages yet. They are durable either way."""
+    opted_out: bool = False
+    """The subject has asked not to be remembered, so nothing was stored."""
 
 
-class Add(Addressed, Call[Added]):
+class Add(Addressed, Retriable, Call[Added]):
     """Appends messages to one subject's memory."""
 
     name = "add"
@@ -44,9 +46,11 @@ class Imported(Result):
     added: int
     duplicates: int
     rejected: list[Rejected]
+    opted_out: int = 0
+    """Lines left out, because their subjects have asked not to be remembered."""
 
 
-class Import(Call[Imported]):
+class Import(Retriable, Call[Imported]):
     """Appends messages of many subjects. Bad lines are named, and the good ones are kept."""
 
     name = "import"

@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import Field
 
 from afterlog.services.api.base import Access, Call, Result
+from afterlog.services.api.feedback import Enrichment, FeedbackCounts
 
 
 class Synced(Result):
@@ -59,6 +60,10 @@ class StoreStatus(Result):
     """For each projection, the records that it has yet to take in."""
     generation: int
     generations: list[GenerationStatus]
+    feedback: FeedbackCounts
+    enrichment: Enrichment
+    erasures_unfinished: int
+    warnings: list[str]
 
 
 class Status(Call[StoreStatus]):

@@ -6,18 +6,22 @@ on. It is given out only if the two meet. A store that has lost data never passe
 
 import asyncio
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from afterlog.projections.clickhouse.checkpoints import LostDataError
+from afterlog.projections.erasing import visible
 from afterlog.projections.generation import Generation
-from afterlog.projections.rows import Rows
+from afterlog.projections.rows import Head, Rows
 from afterlog.projections.working.port import Tail
 from afterlog.services.progress import reach
 from afterlog.services.retrieval.view import View
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import UnavailableError
+from afterlog.streams.events.erasure import Erased
+from afterlog.streams.times import from_micros
 
 _RETRY_SECONDS = 0.05
 _LONGEST_RETRY = 2.0
@@ -26,23 +30,65 @@ _LONGEST_RETRY = 2.0
 class Current(NamedTuple):
     view: View
     generation: Generation
-    stale: bool
+    stale: bool = False
+    warnings: tuple[str, ...] = ()
 
 
 class Views:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._erasures = runtime.control.erasures
+        self._erasures.listeners.append(self._let_go)
         capacity = runtime.settings.cache_megabytes * 2**20
         self._cache: LRUCache[tuple[int, str], View] = LRUCache(
             capacity, lambda view: min(view.nbytes, capacity)
         )
 
-    async def current(self, subject_hash: str) -> Current:
-        """Holds every write that was acknowledged before the call, or is marked stale."""
+    async def current(self, subject_hash: str, known_at_us: int | None = None) -> Current:
+        """Holds every write and erasure acknowledged before the call, or is marked stale.
+
+        With a time, it comes from the generation that was live then, if that has been kept.
+        """
+        await self._runtime.control.refresh()
+        if known_at_us is None:
+            return await self._live(subject_hash)
+        state = self._runtime.control.state
+        then = state.live_at(from_micros(known_at_us))
+        witness = state.witness_of(then)
+        if witness.status == "kept":
+            # Nothing refills a kept generation, so if ClickHouse has lost it, it is as if dropped.
+            with suppress(UnavailableError):
+                generation = self._runtime.generation(witness.number)
+                kept = await self.of_generation(generation, subject_hash)
+                if kept.view.head.seq:
+                    return kept
+        current = await self._live(subject_hash)
+        if then.rules == state.live.rules or not current.view.head.seq:
+            return current
+        warning = (
+            f"Generation {then.number} was live then, and cannot say. This answer applies "
+            f"the rules of generation {state.live.number} to what had been said by then, so its "
+            "facts may differ from those that were known."
+        )
+        return current._replace(warnings=(warning,))
+
+    async def of_generation(self, generation: Generation, subject_hash: str) -> Current:
+        """Of a generation that is not live, as far as it has been built."""
+        view = View(subject_hash)
+        await self._read_tables(view, generation, flushed=0)
+        return Current(view, generation)
+
+    def keep(self, current: Current) -> None:
+        """Weighs the view again, after a read has indexed it."""
+        key = current.generation.number, current.view.subject_hash
+        if self._cache.get(key) is current.view:
+            self._cache[key] = current.view
+
+    async def _live(self, subject_hash: str) -> Current:
         runtime = self._runtime
         partition = runtime.journal.partition_of(subject_hash)
         fresh = await reach(runtime, partition, await runtime.stores.events.end(partition))
-        view, generation = await self._load_patiently(subject_hash, partition)
+        view, generation = await self._load_patiently(subject_hash)
         if not fresh and not (view.episodes or view.statements):
             raise runtime.faults.get("projection") or UnavailableError(
                 "The projections are behind the log, so this memory may only seem empty. "
@@ -50,50 +96,77 @@ class Views:
             )
         return Current(view, generation, stale=not fresh)
 
-    def keep(self, current: Current) -> None:
-        """Weighs the view again, after a read has indexed it."""
-        self._cache[current.generation.number, current.view.subject_hash] = current.view
-
-    async def _load_patiently(self, subject_hash: str, partition: int) -> tuple[View, Generation]:
+    async def _load_patiently(self, subject_hash: str) -> tuple[View, Generation]:
         """A generation may be dropped under a read, and a store may be halfway refilled."""
         deadline = time.monotonic() + min(self._runtime.stores.patience, _LONGEST_RETRY)
         while True:
-            generation = self._runtime.live
+            generation, erasures = self._runtime.live, self._erasure_count(subject_hash)
             try:
-                return await self._load(generation, subject_hash, partition), generation
+                view = await self._load(generation, subject_hash)
             except UnavailableError:
                 if time.monotonic() >= deadline:
                     raise
-            await asyncio.sleep(_RETRY_SECONDS)
+                await asyncio.sleep(_RETRY_SECONDS)
+                continue
+            if erasures == self._erasure_count(subject_hash):
+                self._cache[generation.number, subject_hash] = view
+                return view, generation
 
-    async def _load(self, generation: Generation, subject_hash: str, partition: int) -> View:
-        key = generation.number, subject_hash
-        view = self._cache.get(key) or View(subject_hash)
+    async def _load(self, generation: Generation, subject_hash: str) -> View:
+        view = self._cache.get((generation.number, subject_hash)) or View(subject_hash)
+        partition = self._runtime.journal.partition_of(subject_hash)
         snapshot = await generation.working.read(partition, {subject_hash: view.head.seq})
         tail = snapshot.tails.get(subject_hash) if snapshot else None
         if tail is None or not _meets(view, tail):
-            await _read_tables(view, generation, partition, snapshot.flushed if snapshot else 0)
+            await self._read_tables(view, generation, snapshot.flushed if snapshot else 0)
         if tail:
             if not _meets(view, tail):
                 raise LostDataError("The projections have a gap, and are being refilled.")
-            view.extend(Rows.of(tail.entries), tail.head)
-        self._cache[key] = view
+            self._extend(view, Rows.of(tail.entries), tail.head)
         return view
+
+    async def _read_tables(self, view: View, generation: Generation, flushed: int) -> None:
+        tables, subject_hash = generation.tables, view.subject_hash
+        partition = self._runtime.journal.partition_of(subject_hash)
+        checkpoint = await tables.checkpoints.read(partition)
+        checkpoint.require(checkpoint._replace(offset=flushed))
+        if not checkpoint.offset:
+            return
+        head, rows = await asyncio.gather(
+            tables.head(subject_hash, checkpoint.offset),
+            tables.rows([subject_hash], checkpoint.offset, after_seq=view.head.seq),
+        )
+        (await tables.checkpoints.read(partition)).require(checkpoint)
+        self._extend(view, rows, head)
+
+    def _extend(self, view: View, rows: Rows, head: Head) -> None:
+        """An erasure hides its rows here, from the moment it is logged until they are purged."""
+        view.extend(visible(rows, self._erasures), head)
+
+    def _erasure_count(self, subject_hash: str) -> int:
+        return len(self._erasures.requests.get(subject_hash, ()))
+
+    def _let_go(self, erased: Erased) -> None:
+        for number in self._runtime.control.state.generations:
+            self._cache.pop((number, erased.subject_hash), None)
+
+
+class PinnedViews(Views):
+    """Reads one generation's tables, whichever is live, and caches nothing."""
+
+    def __init__(self, views: Views, generation: Generation) -> None:
+        self._views = views
+        self._generation = generation
+
+    async def current(self, subject_hash: str, known_at_us: int | None = None) -> Current:
+        covered = self._generation.covers(subject_hash)
+        if not covered:  # An included subject that is outside a trial's sample.
+            return await self._views.current(subject_hash)
+        return await self._views.of_generation(self._generation, subject_hash)
+
+    def keep(self, current: Current) -> None:
+        pass
 
 
 def _meets(view: View, tail: Tail) -> bool:
     return tail.head.seq - len(tail.entries) <= view.head.seq
-
-
-async def _read_tables(view: View, generation: Generation, partition: int, flushed: int) -> None:
-    tables, subject_hash = generation.tables, view.subject_hash
-    checkpoint = await tables.checkpoints.read(partition)
-    checkpoint.require(checkpoint._replace(offset=flushed))
-    if not checkpoint.offset:
-        return
-    head, rows = await asyncio.gather(
-        tables.head(subject_hash, checkpoint.offset),
-        tables.rows([subject_hash], checkpoint.offset, after_seq=view.head.seq),
-    )
-    (await tables.checkpoints.read(partition)).require(checkpoint)
-    view.extend(rows, head)

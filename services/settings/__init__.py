@@ -40,6 +40,8 @@ class Settings(
     master_key_file: Path | None = None
     """By default `master.key` in the data folder. A new embedded store generates it."""
     mask_secrets: bool = True
+    purge_delay_seconds: float = Field(default=2, ge=0)
+    """How long a hidden erasure waits for others to share its purge."""
     cache_megabytes: int = Field(default=256, ge=1)
     """For the views of the subjects read most recently."""
 

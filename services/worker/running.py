@@ -8,8 +8,8 @@ from functools import partial
 from afterlog.projections.keys.store import ProjectedKeyStore
 from afterlog.projections.projector import FLUSH_SECONDS
 from afterlog.services.background import Job
+from afterlog.services.chores import start_chores
 from afterlog.services.fleet_stores import kafka_access, kafka_layout
-from afterlog.services.oversight import start_chores
 from afterlog.services.processors import LiveVectors
 from afterlog.services.runtime import Runtime
 from afterlog.services.settings import Settings

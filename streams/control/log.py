@@ -10,7 +10,9 @@ import logging
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
+from afterlog.streams.control.erasures import Erasures
 from afterlog.streams.control.events import STORE_FORMAT, ControlEvent, StoreCreated
+from afterlog.streams.control.events.store import MasterKeyRotated
 from afterlog.streams.control.state import ControlState
 from afterlog.streams.errors import ConfigurationError, CorruptDataError, NewerFormatError
 from afterlog.streams.events import decode
@@ -37,9 +39,10 @@ class ControlLog:
         self.created = created
         self.secret = secret
         self.state = ControlState()
+        self.erasures = Erasures()
         self.changed = Signal()
         self._events: list[ControlEvent] = []
-        self._folds: list[ControlFold] = [self.state]
+        self._folds: list[ControlFold] = [self.state, self.erasures]
         self._offset = 1
         self._reading = asyncio.Lock()
 
@@ -50,7 +53,7 @@ class ControlLog:
             await log.append([_creation(master, partitions, clock)])
         (first,) = await log.read(0, 0, 1)
         created = _read_creation(first)
-        control = cls(log, created, _unwrap_secret(created, master))
+        control = cls(log, created, await _unwrap_secret(log, created, master))
         await control.refresh()
         return control
 
@@ -61,14 +64,16 @@ class ControlLog:
         self._folds.append(fold)
         return fold
 
-    async def append(self, event: ControlEvent) -> None:
-        """Returns once `state` reflects the event."""
-        await self.log.append([_encode(event, self.secret)])
+    async def append(self, *events: ControlEvent) -> None:
+        """Returns once `state` reflects the events."""
+        await self.log.append([_encode(event, self.secret) for event in events])
         await self.refresh()
 
     async def refresh(self) -> None:
         """Brings `state` up to the end of the log."""
         end = await self.log.end(0)
+        if end <= self._offset:
+            return
         async with self._reading:
             async for records in scan(self.log, 0, self._offset, end):
                 for stored in records:
@@ -136,12 +141,19 @@ def _read_creation(first: Stored) -> StoreCreated:
     return created
 
 
-def _unwrap_secret(created: StoreCreated, master: MasterKey) -> StoreSecret:
+async def _unwrap_secret(log: Log, created: StoreCreated, master: MasterKey) -> StoreSecret:
+    """From its latest wrapping. Tags cannot be checked yet, but a forgery would not unwrap."""
+    latest: StoreCreated | MasterKeyRotated = created
+    async for records in scan(log, 0, 1, await log.end(0)):
+        for stored in records:
+            if stored.key.startswith(MasterKeyRotated.type.encode()):
+                event = _decode(stored, unsigned)
+                latest = event if isinstance(event, MasterKeyRotated) else latest
     try:
-        return StoreSecret(master.unwrap(base64.b64decode(created.wrapped_secret), created.id))
-    except CorruptDataError:
+        return StoreSecret(master.unwrap(base64.b64decode(latest.wrapped_secret), created.id))
+    except ConfigurationError:
         raise ConfigurationError(
             f"Wrong master key: the store needs the one with fingerprint "
-            f"{created.master_fingerprint}, and was given {master.fingerprint}. Check "
+            f"{latest.master_fingerprint}, and was given {master.fingerprint}. Check "
             "AFTERLOG_MASTER_KEY and the master key file."
         ) from None

@@ -5,6 +5,7 @@ Two nodes may race to append, so an event that no longer makes sense has no effe
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import dropwhile
 from typing import Any, Literal
 
 from afterlog.streams.control.events import (
@@ -20,6 +21,8 @@ class GenerationState:
     number: int
     rules: dict[str, Any]
     started_at: datetime
+    embedder: dict[str, Any] | None = None
+    trial: bool = False
     status: Literal["building", "live", "kept", "dropped"] = "building"
 
 
@@ -33,15 +36,33 @@ class ControlState:
     def live(self) -> GenerationState:
         return self.generations[self.switches[-1][1]]
 
+    @property
+    def ever_live(self) -> set[int]:
+        return {number for _, number in self.switches}
+
+    def live_at(self, moment: datetime) -> GenerationState:
+        earlier = [number for at, number in self.switches if at <= moment]
+        return self.generations[earlier[-1] if earlier else self.switches[0][1]]
+
+    def witness_of(self, then: GenerationState) -> GenerationState:
+        """The generation that can best say what this one knew. A rebuild stands in for it."""
+        since = dropwhile(lambda number: number != then.number, (n for _, n in self.switches))
+        later = (self.generations[number] for number in since)
+        same = (each for each in later if each.rules == then.rules and each.status != "dropped")
+        return next(same, self.live)
+
+    def can_promote(self, number: int) -> bool:
+        return self._is_spare(number) and not self.generations[number].trial
+
     def apply(self, event: ControlEvent) -> None:
         match event:
             case GenerationStarted() if event.number not in self.generations:
                 self.generations[event.number] = GenerationState(
-                    event.number, event.rules, event.at
+                    event.number, event.rules, event.at, event.embedder, event.trial
                 )
                 if not self.switches:
                     self._promote(event.number, event.at)
-            case GenerationPromoted() if self._is_spare(event.number):
+            case GenerationPromoted() if self.can_promote(event.number):
                 self.live.status = "kept"
                 self._promote(event.number, event.at)
             case GenerationDropped() if self._is_spare(event.number):

@@ -25,6 +25,15 @@ class StoreCreated(ControlEvent):
     master_fingerprint: str
 
 
+class MasterKeyRotated(ControlEvent):
+    """Every data key is now wrapped under this master key, and here is the store's secret too."""
+
+    type = "master-key-rotated"
+
+    wrapped_secret: str
+    master_fingerprint: str
+
+
 class GenerationStarted(ControlEvent):
     """The first generation is live at once, since there is nothing to catch up with."""
 
@@ -33,6 +42,10 @@ class GenerationStarted(ControlEvent):
     number: int
     rules: dict[str, Any]
     """The settings that its fold runs under."""
+    embedder: dict[str, Any] | None = None
+    """The model that every process is to use with it. Otherwise each uses its own setting."""
+    trial: bool = False
+    """It is a dry run's, and can never be live."""
 
 
 class GenerationPromoted(ControlEvent):

@@ -1,0 +1,36 @@
+"""`memory.generations`: the sets of projections that are kept, and which of them is live."""
+
+from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
+from afterlog.services.api import generations as api
+
+Infos = list[api.GenerationInfo]
+
+
+class AsyncGenerations(AsyncCalls):
+    async def list(self) -> Infos:
+        """Those that have not been dropped, oldest first."""
+        return (await self._call(api.ListGenerations)).items
+
+    async def compare(self, number: int) -> api.Differences:
+        """How a generation's facts and contexts differ from the live one's."""
+        return await self._call(api.Compare, number=number)
+
+    async def promote(self, number: int) -> api.GenerationInfo:
+        """Catches a generation up with the log, and makes it live. The old one is kept."""
+        return await self._call(api.Promote, number=number)
+
+    async def roll_back(self) -> api.GenerationInfo:
+        """Promotes the generation that was live before this one."""
+        return await self._call(api.RollBack)
+
+    async def drop(self, number: int) -> api.GenerationInfo:
+        """Deletes a generation that is not live. Receipts do not need it."""
+        return await self._call(api.Drop, number=number)
+
+
+class Generations(BlockingCalls):
+    list = blocking(AsyncGenerations.list)
+    compare = blocking(AsyncGenerations.compare)
+    promote = blocking(AsyncGenerations.promote)
+    roll_back = blocking(AsyncGenerations.roll_back)
+    drop = blocking(AsyncGenerations.drop)

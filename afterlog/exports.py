@@ -1,0 +1,38 @@
+"""The names that `from afterlog import …` gives."""
+
+import afterlog.errors as errors
+from afterlog.calls.results import Results
+from afterlog.errors import AfterlogError
+from afterlog.memory import AsyncMemory, Memory
+from afterlog.services.api.business_events import BusinessEvent, Recorded
+from afterlog.services.api.erasure import Erasure
+from afterlog.services.api.facts import Evidence, Fact, RelatedFact
+from afterlog.services.api.feedback import Feedback
+from afterlog.services.api.messages import Added, Message
+from afterlog.services.api.recall import Context, Hit, Item, Omission, Replayed
+from afterlog.services.audit.bundle import verify_offline
+from afterlog.streams.events import Actor
+
+__all__ = [
+    "Actor",
+    "Added",
+    "AfterlogError",
+    "AsyncMemory",
+    "BusinessEvent",
+    "Context",
+    "Erasure",
+    "Evidence",
+    "Fact",
+    "Feedback",
+    "Hit",
+    "Item",
+    "Memory",
+    "Message",
+    "Omission",
+    "Recorded",
+    "RelatedFact",
+    "Replayed",
+    "Results",
+    "errors",
+    "verify_offline",
+]

@@ -1,0 +1,57 @@
+"""Views for analysts' own SQL. Their names and columns are stable; the tables' are not."""
+
+from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.projections.clickhouse.erased import is_erased
+
+
+def _time(column: str) -> str:
+    return f"fromUnixTimestamp64Micro({column}, 'UTC')"
+
+
+_WHO = f"""tenant, subject, session, {_time("recorded_us")} AS recorded_at,
+    JSONExtractString(actor, 'agent') AS agent,
+    JSONExtractString(actor, 'version') AS agent_version"""
+
+_VIEWS = {
+    "messages": (
+        "episodes",
+        f"""{_WHO}, id, {_time("at_us")} AS `at`, role, name, text,
+        JSONExtractString(intent, 'name') AS intent_name,
+        JSONExtractRaw(body, 'metadata') AS metadata,
+        JSONExtractString(body, 'receipt') AS receipt""",
+        "kind = 'message'",
+    ),
+    "business_events": (
+        "episodes",
+        f"{_WHO}, id, {_time('at_us')} AS `at`, text, body",
+        "kind = 'event'",
+    ),
+    "statements": (
+        "facts",
+        f"""{_WHO}, id, {_time("at_us")} AS `at`, about, attribute, value, kind, source, state,
+        {_time("due_us")} AS due, confidence, importance, rule, rule_version, message_id,
+        multiIf(verdict != '', verdict, ends, 'ending', 'assertion') AS act""",
+        "1",
+    ),
+    "reads": (
+        "receipts",
+        f"{_WHO}, concat('al_r_', subject_hash, '_', id) AS receipt, call, generation, served",
+        "1",
+    ),
+}
+
+
+async def point_views_at(clickhouse: ClickHouse, generation: int) -> None:
+    comment = f"Generation {generation}"
+    sql = (
+        "SELECT name FROM system.tables WHERE database = currentDatabase() AND comment = {c:String}"
+    )
+    current = {name for (name,) in await clickhouse.select(sql, c=comment)}
+    for view, (kind, columns, condition) in _VIEWS.items():
+        if view not in current:
+            await clickhouse.command(
+                f"""CREATE OR REPLACE VIEW {view} AS (
+                    SELECT {columns} FROM {kind}_g{generation} FINAL
+                    WHERE {condition} AND NOT {is_erased(kind, "(SELECT subject_hash FROM erased)")}
+                ) COMMENT '{comment}'"""
+            )

@@ -1,0 +1,88 @@
+"""Takes erased rows off ClickHouse's disks, in every generation."""
+
+import asyncio
+import time
+from collections.abc import Collection, Sequence
+
+from afterlog.projections.clickhouse.client import ClickHouse, chunks
+from afterlog.projections.clickhouse.erased import IDS_BEHIND, is_erased
+from afterlog.projections.clickhouse.schema import Schema
+from afterlog.streams.control.erasures import ErasureJob, Erasures
+from afterlog.streams.errors import UnavailableError
+
+_SUBJECTS = "{subjects:Array(String)}"
+_OLD_PARTS = """SELECT concat(`table`, '/', name) FROM system.parts
+    WHERE database = currentDatabase() AND NOT active AND `table` IN {tables:Array(String)}"""
+_CLEANUP_SECONDS = 60
+
+
+class Purge:
+    def __init__(self, clickhouse: ClickHouse, schema: Schema) -> None:
+        self._clickhouse = clickhouse
+        self._schema = schema
+
+    async def run(self, jobs: Sequence[ErasureJob], erasures: Erasures) -> list[str]:
+        """Returns once no file holds the rows. Names the tables that were found free of them."""
+        await self.block(jobs, erasures)
+        subjects = {job.subject_hash for job in jobs}
+        tables = sorted(t for t in await self._schema.tables() if _holds_customer_data(t))
+        for table in tables:
+            for some in chunks(subjects):
+                await self._delete(table, some)
+        await self._until_old_parts_are_gone(tables)
+        return tables
+
+    async def block(self, jobs: Sequence[ErasureJob], erasures: Erasures) -> None:
+        """From now on ClickHouse drops these rows on their way in, whoever sends them."""
+        rows = [
+            {"subject_hash": job.subject_hash, "value": value}
+            for job in jobs
+            for value in (*job.key_ids, *erasures.marks.get(job.subject_hash, ()))
+        ]
+        await self._clickhouse.insert("erased", rows)
+
+    async def unblock(self, subject_hash: str, marks: Collection[str]) -> None:
+        for some in chunks(marks):
+            await self._clickhouse.command(
+                """ALTER TABLE erased DELETE
+                WHERE subject_hash = {subject:String} AND value IN {marks:Array(String)}
+                SETTINGS mutations_sync = 2""",
+                subject=subject_hash,
+                marks=some,
+            )
+
+    async def _delete(self, table: str, subjects: list[str]) -> None:
+        where = f"WHERE subject_hash IN {_SUBJECTS} AND {is_erased(_kind(table), _SUBJECTS)}"
+        count = f"SELECT count() FROM {table} {where}"
+        # A plain DELETE would only mask the rows. An insert that passed the filter just before it
+        # closed may land during the mutation, so look again afterwards.
+        while await self._clickhouse.select(count, subjects=subjects) != [[0]]:
+            await self._clickhouse.command(
+                f"""ALTER TABLE {table} DELETE {where}
+                SETTINGS mutations_sync = 2, allow_nondeterministic_mutations = 1""",
+                subjects=subjects,
+            )
+
+    async def _until_old_parts_are_gone(self, tables: list[str]) -> None:
+        """A mutation writes new parts, and leaves the old ones to a background task."""
+        deadline = time.monotonic() + _CLEANUP_SECONDS
+        left = await self._old_parts(tables)
+        while left:
+            if time.monotonic() > deadline:
+                raise UnavailableError(
+                    "ClickHouse has yet to remove the parts that held erased rows."
+                )
+            await asyncio.sleep(0.1)
+            left &= await self._old_parts(tables)
+
+    async def _old_parts(self, tables: list[str]) -> set[str]:
+        return {name for (name,) in await self._clickhouse.select(_OLD_PARTS, tables=tables)}
+
+
+def _kind(table: str) -> str:
+    return table.partition("_")[0]
+
+
+def _holds_customer_data(table: str) -> bool:
+    kind, _, suffix = table.partition("_")
+    return kind in IDS_BEHIND and (table == "vectors" or suffix.removeprefix("g").isdigit())

@@ -1,0 +1,44 @@
+"""Which rows an erasure takes. ClickHouse applies the same rule, in clickhouse/erased.py."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from afterlog.projections.rows import Entry, Episode, NoteRow, ReceiptRow, Rows, Statement
+from afterlog.streams.control.erasures import Erasures
+
+Row = Episode | Statement | NoteRow | ReceiptRow
+R = TypeVar("R", bound=Row)
+
+
+def ids_behind(row: Row) -> list[str]:
+    """Its own id, and those of all that it was made from."""
+    if isinstance(row, Statement):
+        return [row.id, *filter(None, [row.message_id]), *row.sources]
+    return [row.id, *row.sources] if isinstance(row, Episode) else [row.id]
+
+
+def is_erased(row: Row, erasures: Erasures) -> bool:
+    return row.subject_hash in erasures.requests and (
+        row.key_id in erasures.key_ids
+        or any(erasures.is_forgotten(row.subject_hash, item) for item in ids_behind(row))
+    )
+
+
+def rows_without(rows: Rows, gone: Callable[[Row], bool]) -> Rows:
+    return Rows(*(_without(table, gone) for table in rows))  # type: ignore[arg-type]
+
+
+def visible(rows: Rows, erasures: Erasures) -> Rows:
+    return rows_without(rows, lambda row: is_erased(row, erasures)) if erasures.requests else rows
+
+
+def redact(entry: Entry, erasures: Erasures) -> Entry:
+    """Keeps a refill from ever writing a forgotten message, whose record can still be opened."""
+    if entry.record.subject_hash not in erasures.requests:
+        return entry
+    receipts = _without(entry.receipts, lambda row: is_erased(row, erasures))
+    return Entry(entry.record, *visible(Rows.of([entry]), erasures), receipts)
+
+
+def _without(rows: Iterable[R], gone: Callable[[Row], bool]) -> list[R]:
+    return [row for row in rows if not gone(row)]

@@ -1,0 +1,220 @@
+"""Erasing, and the rules about when it must or must not happen."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable, Subject
+from afterlog.streams.ids import Id
+
+
+class Erasure(Result):
+    id: str
+    extent: Literal["subject", "sessions", "items"]
+    reason: Literal["request", "retention"]
+    state: Literal["hidden", "keys-destroyed", "done"]
+    """No read sees it from `hidden` on. At `done` it has been purged, and looked for again."""
+    requested_at: datetime
+    messages: int
+    facts: int
+    keys: int
+    certificate: dict[str, Any] | None
+    """Signed, once it is done. It holds no personal data."""
+
+
+class Erasing(Addressed, Retriable, Call[Erasure]):
+    access = Access.WRITE
+    result = Erasure
+
+    wait: bool = False
+    """Whether to wait for the purge and its certificate."""
+
+
+class Forget(Erasing):
+    """Erases one message, event or fact, and all that was derived from it."""
+
+    name = "forget"
+
+    id: Id
+
+
+class EraseSession(Erasing):
+    """Erases one session for good, by destroying its keys."""
+
+    name = "erase_session"
+
+    session: Id
+
+
+class Erase(Erasing):
+    """Erases all that is held on a subject for good, by destroying its keys."""
+
+    name = "erase"
+    access = Access.ADMINISTER
+
+
+class OptedOut(Result):
+    opted_out: bool
+
+
+class OptOut(Addressed, Call[OptedOut]):
+    """Stops remembering a subject, or starts again. What is held already stays until erased."""
+
+    name = "privacy.opt_out"
+    access = Access.WRITE
+    result = OptedOut
+
+    opted_out: bool = True
+
+
+class ErasureList(Result):
+    items: list[Erasure]
+    cursor: str | None = None
+
+
+class ListErasures(Call[ErasureList]):
+    """The tenant's erasures, newest first."""
+
+    name = "privacy.erasures"
+    access = Access.AUDIT
+    result = ErasureList
+
+    id: Id | None = None
+    user: Id | None = None
+    subject: Subject | None = None
+    limit: int = Field(default=100, ge=1, le=1000)
+    cursor: Id | None = None
+
+
+class Hold(Result):
+    id: str
+    reason: str
+    placed_at: datetime
+    whole_tenant: bool
+
+
+class PlaceHold(Retriable, Call[Hold]):
+    """Blocks erasure and retention for a subject, or with none, for the whole tenant."""
+
+    name = "privacy.place_hold"
+    access = Access.ADMINISTER
+    result = Hold
+
+    reason: Id
+    """Such as a case number. It is never erased, so keep personal data out of it."""
+    user: Id | None = None
+    subject: Subject | None = None
+
+
+class ReleaseHold(Call[Hold]):
+    """Lifts a legal hold."""
+
+    name = "privacy.release_hold"
+    access = Access.ADMINISTER
+    result = Hold
+
+    id: Id
+
+
+class Policy(Result):
+    retention_days: int | None
+    holds: list[Hold]
+
+
+class GetPolicy(Call[Policy]):
+    """The tenant's retention and legal holds, or only the holds that cover one subject."""
+
+    name = "privacy.policy"
+    access = Access.AUDIT
+    result = Policy
+
+    user: Id | None = None
+    subject: Subject | None = None
+
+
+class SetRetention(Call[Policy]):
+    """Has sessions erased once their last activity is this old. None keeps them for ever."""
+
+    name = "privacy.set_retention"
+    access = Access.ADMINISTER
+    result = Policy
+
+    days: int | None = Field(ge=1, le=100_000)
+
+
+class RetentionApplied(Result):
+    sessions: int
+    subjects: int
+    held: int
+    """Sessions that are past their age, and that a legal hold keeps."""
+
+
+class ApplyRetention(Call[RetentionApplied]):
+    """Applies the tenant's retention now. It also runs by itself, every hour."""
+
+    name = "privacy.apply_retention"
+    access = Access.ADMINISTER
+    result = RetentionApplied
+
+    dry_run: bool = False
+
+
+class Shared(Result):
+    id: str
+    subject: str
+
+
+class Share(Addressed, Retriable, Call[Shared]):
+    """Copies a fact, such as a lesson, to shared memory. Erasing its evidence erases the copy."""
+
+    name = "privacy.share"
+    access = Access.ADMINISTER
+    result = Shared
+
+    id: Id
+    to: Subject
+
+    def named_subjects(self) -> set[str]:
+        return super().named_subjects() | {self.to}
+
+
+class Rotated(Result):
+    fingerprint: str
+    keys: int
+    old_key_removed: bool
+    """If not, take it out of the setting by hand, in every process."""
+
+
+class RotateMasterKey(Call[Rotated]):
+    """Wraps every data key under a new master key. The log is not rewritten."""
+
+    name = "privacy.rotate_master_key"
+    access = Access.OPERATE
+    result = Rotated
+
+
+class Reapplied(Result):
+    erasures: int
+
+
+class Reapply(Call[Reapplied]):
+    """Carries out erasures from a later copy of this store, after an older backup is restored."""
+
+    name = "privacy.reapply"
+    access = Access.OPERATE
+    result = Reapplied
+
+    ledger: dict[str, Any]
+
+
+class Ledger(Result):
+    ledger: dict[str, Any]
+
+
+class GetLedger(Call[Ledger]):
+    """Every erasure and opt-out so far, signed, as hashes and key ids. Keep it with the backups."""
+
+    name = "privacy.ledger"
+    access = Access.OPERATE
+    result = Ledger

@@ -1,0 +1,136 @@
+"""All that is held on one subject, in words, with the sealed records and keys that prove it."""
+
+import base64
+from typing import Any
+
+from afterlog.projections.chain import record_digest
+from afterlog.projections.facts.timeline import present
+from afterlog.projections.rows import Head
+from afterlog.services.api.audit import Export, Exported
+from afterlog.services.audit.bundle import BUNDLE_FORMAT, BUNDLE_TYPE, digest_of_copy
+from afterlog.services.audit.requests import open_request
+from afterlog.services.audit.verifying import subject_records
+from afterlog.services.caller import Caller
+from afterlog.services.facts.describing import describe_fact
+from afterlog.services.progress import until_flushed
+from afterlog.services.retrieval.history import describe_message
+from afterlog.services.retrieval.reads import Reads
+from afterlog.services.retrieval.receipts import receipt_for
+from afterlog.services.retrieval.view import View
+from afterlog.streams.errors import CorruptDataError
+from afterlog.streams.events import Event
+from afterlog.streams.events.messages import MessagesAdded
+from afterlog.streams.events.receipts import ReadServed
+from afterlog.streams.sealing import Envelope, read_envelope
+from afterlog.streams.times import from_micros, to_micros
+
+
+class Exporter:
+    def __init__(self, reads: Reads) -> None:
+        self._runtime = reads.runtime
+        self._journal = reads.runtime.journal
+        self._views = reads.views
+
+    async def export(self, call: Export, caller: Caller) -> Exported:
+        runtime, journal = self._runtime, self._journal
+        subject_hash = journal.secret.subject_hash(caller.tenant, call.whose)
+        await runtime.control.refresh()
+        await until_flushed(runtime)
+        view = (await self._views.of_generation(runtime.live, subject_hash)).view
+        rows, records = await subject_records(runtime, subject_hash, 2**63)
+        if len(records) < len(rows):
+            raise CorruptDataError("Some of this subject's records are not in the log. Run verify.")
+        envelopes = [read_envelope(stored, journal.secret) for stored in records[: view.head.seq]]
+        keys = await journal.keyring.for_opening({e.header.key_id for e in envelopes} - {""})
+        opened = [(envelope, envelope.open(keys)) for envelope in envelopes]
+        copy = {
+            "subject": call.whose,
+            **self._readable(view),
+            "reads": [
+                await self._read(e, event) for e, event in opened if isinstance(event, ReadServed)
+            ],
+        }
+        shown = [isinstance(event, Event) and self._may_show(e, event) for e, event in opened]
+        used = {e.header.key_id for e, show in zip(envelopes, shown, strict=True) if show}
+        proof = {
+            "head": self._signed(caller.tenant, subject_hash, view.head, copy),
+            "keys": {i: _base64(key.material) for i, key in keys.items() if key and i in used},
+            "records": list(map(_record, envelopes, shown)),
+        }
+        return Exported(
+            bundle={"type": BUNDLE_TYPE, "format": BUNDLE_FORMAT, **copy, "proof": proof}
+        )
+
+    def _readable(self, view: View) -> dict[str, Any]:
+        moment = present(view.statements, self._runtime.clock.micros())
+        episodes = sorted(view.episodes, key=lambda episode: episode.order)
+        return {
+            "messages": [
+                describe_message(e).model_dump(mode="json") for e in episodes if e.kind == "message"
+            ],
+            "facts": [describe_fact(f, view, moment).model_dump(mode="json") for f in view.facts],
+            "events": [
+                {
+                    "id": e.id,
+                    "kind": e.kind,
+                    "at": _iso(e.at_us),
+                    "session": e.session,
+                    "text": e.text,
+                }
+                for e in episodes
+                if e.kind != "message"
+            ],
+            "notes": [{"type": n.type, **n.event.model_dump(mode="json")} for n in view.notes],
+        }
+
+    async def _read(self, envelope: Envelope, served: ReadServed) -> dict[str, Any]:
+        request = await open_request(self._journal, envelope, served)
+        return {
+            "receipt": receipt_for(envelope.subject_hash, envelope.header.id),
+            "call": served.call,
+            "at": _iso(envelope.header.recorded_us),
+            "served_to": served.actor.model_dump(mode="json", exclude_defaults=True),
+            "session": request.session,
+            "query": request.query,
+            "served": [item.id for item in served.items if item.id and not item.subject_hash],
+        }
+
+    def _may_show(self, envelope: Envelope, event: Event) -> bool:
+        """Forgotten text is still under a living key, so whatever might hold it is withheld."""
+        erasures, subject_hash = self._journal.erasures, envelope.subject_hash
+        if isinstance(event, ReadServed) and event.included:
+            return False  # It names another subject's messages.
+        if isinstance(event, MessagesAdded):
+            return not any(erasures.is_forgotten(subject_hash, i) for i in event.unique_ids())
+        later = erasures.requests.get(subject_hash, ())
+        return all(to_micros(request.at) < envelope.header.recorded_us for request in later)
+
+    def _signed(
+        self, tenant: str, subject_hash: str, head: Head, copy: dict[str, Any]
+    ) -> dict[str, Any]:
+        return self._runtime.signer.sign(
+            {
+                "store": self._runtime.control.created.id,
+                "tenant": tenant,
+                "at": self._runtime.clock.now(),
+                "subject_hash": subject_hash,
+                "seq": head.seq,
+                "chain": head.chain,
+                "copy": digest_of_copy(copy),
+            }
+        )
+
+
+def _record(envelope: Envelope, shown: bool) -> dict[str, str]:
+    stored = envelope.stored
+    if shown:
+        return {"record": _base64(stored.value)}
+    return {"digest": record_digest(stored.key, stored.value)}
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _iso(micros: int) -> str:
+    return from_micros(micros).isoformat()

@@ -1,0 +1,63 @@
+"""Finds receipts: by whom they were served to, and by what they held."""
+
+from collections import defaultdict
+
+from afterlog.projections.erasing import is_erased
+from afterlog.projections.rows import Episode, ReceiptRow
+from afterlog.services.api.audit import ListReceipts, ReceiptList, ReceiptSummary
+from afterlog.services.audit.paging import Conditions, page
+from afterlog.services.caller import Caller
+from afterlog.services.retrieval.receipts import receipt_for
+from afterlog.services.runtime import Runtime
+from afterlog.services.stamps import named_subject
+from afterlog.streams.events import Actor
+from afterlog.streams.times import from_micros
+
+
+async def list_receipts(runtime: Runtime, call: ListReceipts, caller: Caller) -> ReceiptList:
+    whose = "subject_hash = {?:String}"
+    if call.served and not caller.subject:
+        whose = f"({whose} OR has(included, {{?:String}}))"
+    conditions: Conditions = {
+        "tenant = {?:String}": caller.tenant,
+        whose: named_subject(runtime, call, caller),
+        "has(served, {?:String})": call.served,
+        "session = {?:String}": call.session,
+        "JSONExtractString(actor, 'agent') = {?:String}": call.agent,
+        "call = {?:String}": call.call,
+        "generation = {?:UInt32}": call.generation,
+    }
+    rows, cursor = await page(runtime, ReceiptRow, call, conditions)
+    replies = await _replies(runtime, rows)
+    return ReceiptList(items=[_summary(row, replies) for row in rows], cursor=cursor)
+
+
+async def _replies(runtime: Runtime, rows: list[ReceiptRow]) -> dict[str, list[str]]:
+    episodes = await runtime.stores.clickhouse.select_rows(
+        Episode,
+        f"""FROM {runtime.live.tables.table_of(Episode)} FINAL
+        WHERE subject_hash IN {{subjects:Array(String)}}
+        AND JSONExtractString(body, 'receipt') IN {{receipts:Array(String)}} ORDER BY seq, n""",
+        subjects=list({row.subject_hash for row in rows}),
+        receipts=[receipt_for(row.subject_hash, row.id) for row in rows],
+    )
+    replies = defaultdict(list)
+    for episode in episodes:
+        if not is_erased(episode, runtime.control.erasures):
+            replies[episode.message["receipt"]].append(episode.id)
+    return replies
+
+
+def _summary(row: ReceiptRow, replies: dict[str, list[str]]) -> ReceiptSummary:
+    receipt = receipt_for(row.subject_hash, row.id)
+    return ReceiptSummary(
+        receipt=receipt,
+        call=row.call,
+        subject=row.subject,
+        session=row.session,
+        served_to=Actor.model_validate_json(row.actor),
+        served_at=from_micros(row.recorded_us),
+        generation=row.generation,
+        served=row.served,
+        replies=replies.get(receipt, []),
+    )

@@ -1,0 +1,43 @@
+"""The background jobs of each process that folds: an embedded store, or a worker.
+
+Several may run the same chore at once, so each is safe to run twice.
+"""
+
+import asyncio
+import logging
+from contextlib import AsyncExitStack
+
+from afterlog.services.audit.heads import Heads
+from afterlog.services.background import Job
+from afterlog.services.enrichment import start_enricher
+from afterlog.services.erasure.eraser import Eraser
+from afterlog.services.erasure.purging import Purging
+from afterlog.services.erasure.retention import Retention
+from afterlog.services.operations import rules_warning
+from afterlog.services.reprocessing.tidying import tidy
+from afterlog.services.retrieval.views import Views
+from afterlog.services.runtime import Runtime
+
+logger = logging.getLogger("afterlog")
+
+_TIDY_SECONDS = 30
+
+
+async def start_chores(runtime: Runtime, stack: AsyncExitStack) -> None:
+    if warning := rules_warning(runtime):
+        logger.warning(warning)
+    await tidy(runtime)
+    start_enricher(runtime, stack)
+
+    async def tidy_again() -> None:
+        await asyncio.sleep(_TIDY_SECONDS)
+        await tidy(runtime)
+
+    chores = {
+        "purge": Purging(runtime).step,
+        "retention": Retention(runtime, Eraser(runtime, Views(runtime))).step,
+        "heads": Heads(runtime).step,
+        "tidying": tidy_again,
+    }
+    for name, step in chores.items():
+        stack.push_async_callback(Job(runtime, name, step).stop)

@@ -1,0 +1,1 @@
+"""Erasure: hide at once, destroy the keys, purge every store, look again, and certify."""

@@ -1,0 +1,38 @@
+"""The calls that erase, or govern erasure."""
+
+from functools import partial
+
+from afterlog.services.api import erasure as api
+from afterlog.services.erasure.eraser import Eraser
+from afterlog.services.erasure.ledger import ErasureLedger
+from afterlog.services.erasure.policy import Policies
+from afterlog.services.erasure.retention import Retention
+from afterlog.services.erasure.rotation import rotate
+from afterlog.services.erasure.sharing import Sharing
+from afterlog.services.handlers import Handlers
+from afterlog.services.retrieval.reads import Reads
+
+
+def erasure_handlers(reads: Reads) -> Handlers:
+    runtime = reads.runtime
+    eraser, policies, ledger = (
+        Eraser(runtime, reads.views),
+        Policies(runtime),
+        ErasureLedger(runtime),
+    )
+    return {
+        api.Forget: eraser.forget,
+        api.EraseSession: eraser.erase_session,
+        api.Erase: eraser.erase,
+        api.ListErasures: policies.erasures,
+        api.OptOut: policies.opt_out,
+        api.PlaceHold: policies.place_hold,
+        api.ReleaseHold: policies.release_hold,
+        api.GetPolicy: policies.policy,
+        api.SetRetention: policies.set_retention,
+        api.ApplyRetention: Retention(runtime, eraser).apply_now,
+        api.Share: Sharing(reads).share,
+        api.RotateMasterKey: partial(rotate, runtime),
+        api.GetLedger: ledger.ledger,
+        api.Reapply: ledger.reapply,
+    }

@@ -1,0 +1,50 @@
+"""A signed list of erasures, by which a restored backup is brought up to date with them."""
+
+from afterlog.services.api.erasure import GetLedger, Ledger, Reapplied, Reapply
+from afterlog.services.caller import Caller
+from afterlog.services.erasure import jobs
+from afterlog.services.runtime import Runtime
+from afterlog.services.stamps import stamp
+from afterlog.streams.control.events.erasure import ErasureRequested, OptOutSet
+from afterlog.streams.errors import InvalidInputError, NewerFormatError
+from afterlog.streams.signing import is_signed
+
+_TYPE = "afterlog-erasure-ledger"
+_FORMAT = 1
+
+
+class ErasureLedger:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._erasures = runtime.control.erasures
+
+    async def ledger(self, call: GetLedger, caller: Caller) -> Ledger:
+        await self._runtime.control.refresh()
+        requests = [r for each in self._erasures.requests.values() for r in each]
+        ledger = {
+            "type": _TYPE,
+            "format": _FORMAT,
+            "at": self._runtime.clock.now(),
+            "erasures": [request.model_dump(mode="json") for request in requests],
+            "opted_out": sorted(self._erasures.opted_out),
+        }
+        return Ledger(ledger=self._runtime.signer.sign(ledger))
+
+    async def reapply(self, call: Reapply, caller: Caller) -> Reapplied:
+        """A backup's keys and ids are those of the store that it was taken from."""
+        runtime, ledger = self._runtime, call.ledger
+        if ledger.get("type") != _TYPE or not is_signed(ledger, runtime.signer.public_key):
+            raise InvalidInputError("ledger is not a ledger of erasures signed by this store")
+        if ledger["format"] > _FORMAT:
+            raise NewerFormatError("The ledger is from a later release of Afterlog. Upgrade.")
+        await runtime.control.refresh()
+        requests = [ErasureRequested.model_validate(request) for request in ledger["erasures"]]
+        new = [request for request in requests if request.erased.id not in self._erasures.jobs]
+        for request in new:
+            jobs.refuse_if_held(runtime, request.tenant, request.erased.subject_hash)
+        await jobs.start(runtime, *new)
+        for subject_hash in set(ledger["opted_out"]) - self._erasures.opted_out:
+            await runtime.control.append(
+                OptOutSet(**stamp(runtime, call, caller), subject_hash=subject_hash, opted_out=True)
+            )
+        return Reapplied(erasures=len({request.erased.id for request in new}))

@@ -1,0 +1,105 @@
+"""Legal holds, retention settings, opt-outs, and the list of erasures."""
+
+from itertools import dropwhile, islice
+
+from afterlog.services.api.erasure import (
+    ErasureList,
+    GetPolicy,
+    Hold,
+    ListErasures,
+    OptedOut,
+    OptOut,
+    PlaceHold,
+    Policy,
+    ReleaseHold,
+    SetRetention,
+)
+from afterlog.services.caller import Caller
+from afterlog.services.erasure.jobs import describe
+from afterlog.services.runtime import Runtime
+from afterlog.services.stamps import named_subject, stamp
+from afterlog.streams.control.events.erasure import (
+    HoldPlaced,
+    HoldReleased,
+    OptOutSet,
+    RetentionSet,
+)
+from afterlog.streams.errors import NotFoundError
+from afterlog.streams.ids import derived_id
+
+
+class Policies:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._control = runtime.control
+        self._erasures = runtime.control.erasures
+
+    async def opt_out(self, call: OptOut, caller: Caller) -> OptedOut:
+        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+        await self._control.append(
+            OptOutSet(
+                **stamp(self._runtime, call, caller),
+                subject_hash=subject_hash,
+                opted_out=call.opted_out,
+            )
+        )
+        return OptedOut(opted_out=call.opted_out)
+
+    async def place_hold(self, call: PlaceHold, caller: Caller) -> Hold:
+        hold = HoldPlaced(
+            **stamp(self._runtime, call, caller),
+            id=derived_id("al_h", caller.tenant, call.write_id),
+            tenant=caller.tenant,
+            subject_hash=named_subject(self._runtime, call, caller),
+            reason=call.reason,
+        )
+        await self._control.append(hold)
+        return _hold(hold)
+
+    async def release_hold(self, call: ReleaseHold, caller: Caller) -> Hold:
+        await self._control.refresh()
+        hold = self._erasures.holds.get(call.id)
+        if hold is None or hold.tenant != caller.tenant:
+            raise NotFoundError(f"This tenant has no legal hold with the id {call.id}.")
+        await self._control.append(HoldReleased(**stamp(self._runtime, call, caller), id=hold.id))
+        return _hold(hold)
+
+    async def set_retention(self, call: SetRetention, caller: Caller) -> Policy:
+        await self._control.append(
+            RetentionSet(**stamp(self._runtime, call, caller), tenant=caller.tenant, days=call.days)
+        )
+        return await self.policy(GetPolicy(), caller)
+
+    async def policy(self, call: GetPolicy, caller: Caller) -> Policy:
+        await self._control.refresh()
+        subject_hash = named_subject(self._runtime, call, caller)
+        return Policy(
+            retention_days=self._erasures.retention_days.get(caller.tenant),
+            holds=[
+                _hold(hold)
+                for hold in self._erasures.holds.values()
+                if hold.tenant == caller.tenant
+                and (subject_hash is None or hold.subject_hash in (None, subject_hash))
+            ],
+        )
+
+    async def erasures(self, call: ListErasures, caller: Caller) -> ErasureList:
+        await self._control.refresh()
+        subject_hash = named_subject(self._runtime, call, caller)
+        newest = reversed(self._erasures.jobs.values())
+        jobs = (
+            job
+            for job in dropwhile(lambda job: call.cursor not in (None, job.id), newest)
+            if job.request.tenant == caller.tenant
+            and subject_hash in (None, job.subject_hash)
+            and call.id in (None, job.id)
+        )
+        page = [describe(job) for job in islice(jobs, call.limit)]
+        following = next(jobs, None)
+        return ErasureList(items=page, cursor=following.id if following else None)
+
+
+def _hold(hold: HoldPlaced) -> Hold:
+    return Hold(
+        id=hold.id, reason=hold.reason, placed_at=hold.at, whole_tenant=hold.subject_hash is None
+    )

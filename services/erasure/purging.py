@@ -1,0 +1,89 @@
+"""The last step of an erasure, for all that are waiting: purge, look again, and certify."""
+
+from afterlog.projections.clickhouse.purge import Purge
+from afterlog.projections.erasing import is_erased
+from afterlog.projections.rows import Rows
+from afterlog.services.erasure.jobs import destroy_keys
+from afterlog.services.progress import until_flushed, wait_for
+from afterlog.services.runtime import Runtime
+from afterlog.streams.control.erasures import ErasureJob
+from afterlog.streams.control.events.erasure import ErasureCompleted
+from afterlog.streams.errors import UnavailableError
+from afterlog.streams.times import to_micros
+
+CERTIFICATE_FORMAT = 1
+
+_ABANDONED_AFTER_US = 3_000_000
+_IDLE_SECONDS = 0.1
+
+
+class Purging:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._erasures = runtime.control.erasures
+        self._purge = Purge(runtime.stores.clickhouse, runtime.schema)
+
+    async def step(self) -> None:
+        runtime = self._runtime
+        await runtime.control.changed.next(_IDLE_SECONDS if self._erasures.unfinished else 1)
+        unfinished = list(self._erasures.unfinished.values())
+        await destroy_keys(runtime, [j for j in unfinished if self._age(j) > _ABANDONED_AFTER_US])
+        jobs = [job for job in unfinished if job.state == "keys-destroyed"]
+        # A purge rewrites whole parts, so it waits a little for others to share it.
+        gathering = 0 if runtime.syncing else runtime.settings.purge_delay_seconds * 1e6
+        if jobs and self._age(jobs[0]) >= gathering:
+            await self._finish(jobs)
+
+    async def _finish(self, jobs: list[ErasureJob]) -> None:
+        runtime = self._runtime
+        await self._purge.block(jobs, self._erasures)
+        await until_flushed(runtime)
+        tables = await self._purge.run(jobs, self._erasures)
+        await runtime.stores.keys.scrub()
+        await self._check_keys(jobs)
+        await wait_for(runtime, lambda: self._still_in_working_memory(jobs), 30, ())
+        await runtime.control.append(*(self._completion(job, tables) for job in jobs))
+        runtime.progressed.notify()
+
+    async def _check_keys(self, jobs: list[ErasureJob]) -> None:
+        keys = await self._runtime.stores.keys.get([i for job in jobs for i in job.key_ids])
+        if alive := [key._replace(wrapped=None) for key in keys.values() if key.wrapped]:
+            await self._runtime.stores.keys.put(alive)
+            raise UnavailableError("Some erased keys were still in the key store.")
+
+    async def _still_in_working_memory(self, jobs: list[ErasureJob]) -> list[str]:
+        runtime = self._runtime
+        for state in list(runtime.control.state.generations.values()):
+            if state.status != "live" and state.number in runtime.control.state.ever_live:
+                await runtime.generation(state.number).working.drop()
+        for job in jobs:
+            partition = runtime.journal.partition_of(job.subject_hash)
+            snapshot = await runtime.live.working.read(partition, {job.subject_hash: 0})
+            for tail in snapshot.tails.values() if snapshot else ():
+                episodes, statements, notes = Rows.of(tail.entries)
+                tables = (episodes, statements, notes)
+                if any(is_erased(row, self._erasures) for table in tables for row in table):
+                    return ["working memory"]
+        return []
+
+    def _completion(self, job: ErasureJob, tables: list[str]) -> ErasureCompleted:
+        runtime, now = self._runtime, self._runtime.clock.now()
+        certificate = {
+            "type": "afterlog-erasure-certificate",
+            "format": CERTIFICATE_FORMAT,
+            "store": runtime.control.created.id,
+            "tenant": job.request.tenant,
+            "erasure": job.id,
+            "extent": job.request.erased.extent,
+            "reason": job.request.reason,
+            "requested_at": job.request.at,
+            "completed_at": now,
+            "erased": job.request.counts,
+            "keys_destroyed": len(job.key_ids),
+            "checked": ["key store", "working memory", *tables],
+        }
+        return ErasureCompleted(at=now, id=job.id, certificate=runtime.signer.sign(certificate))
+
+    def _age(self, job: ErasureJob) -> int:
+        """Another machine's clock may be ahead, and must not put a job off for long."""
+        return abs(self._runtime.clock.micros() - to_micros(job.request.at))

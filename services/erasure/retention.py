@@ -1,0 +1,87 @@
+"""Erases the sessions that are past their tenant's age."""
+
+import asyncio
+from collections import defaultdict
+
+from afterlog.services.api.erasure import ApplyRetention, RetentionApplied
+from afterlog.services.caller import Caller
+from afterlog.services.erasure.eraser import Eraser, Order
+from afterlog.services.progress import until_flushed
+from afterlog.services.runtime import Runtime
+from afterlog.streams.errors import ConflictError
+from afterlog.streams.events import Actor
+from afterlog.streams.ids import new_id
+
+_DAY_US = 86_400 * 10**6
+_EVERY_SECONDS = 3600
+_FIRST_AFTER_SECONDS = 10
+"""Soon after a start, since an embedded store may never stay open for an hour."""
+
+# A read or a verdict keeps no conversation alive: it counts only where there is nothing else.
+_EXPIRED = """
+    SELECT any(subject), subject_hash, session FROM (
+        SELECT subject, subject_hash, session, key_id, at_us, 1 AS said FROM episodes_{g} {where}
+        UNION ALL
+        SELECT subject, subject_hash, session, key_id, at_us, verdict = '' FROM facts_{g} {where}
+        UNION ALL SELECT subject, subject_hash, session, key_id, at_us, 1 FROM notes_{g} {where}
+        UNION ALL
+        SELECT subject, subject_hash, session, key_id, recorded_us, 0 FROM receipts_{g} {where}
+    ) WHERE key_id NOT IN (SELECT value FROM erased)
+    GROUP BY subject_hash, session
+    HAVING if(max(said), maxIf(at_us, said = 1), max(at_us)) < {{cutoff:Int64}}
+    ORDER BY subject_hash LIMIT 100000
+"""
+_WHERE = """WHERE tenant = {tenant:String} AND session != '' AND subject_hash > {after:String}
+    AND NOT startsWith(subject, 'shared:')"""
+
+
+class Retention:
+    def __init__(self, runtime: Runtime, eraser: Eraser) -> None:
+        self._runtime = runtime
+        self._eraser = eraser
+        self._pause = _FIRST_AFTER_SECONDS
+
+    async def apply_now(self, call: ApplyRetention, caller: Caller) -> RetentionApplied:
+        await self._runtime.control.refresh()
+        if caller.tenant not in self._runtime.control.erasures.retention_days:
+            raise ConflictError("This tenant keeps sessions for ever. Set a retention first.")
+        return await self._apply(caller.tenant, caller.actor(call.actor), call.dry_run)
+
+    async def step(self) -> None:
+        await asyncio.sleep(self._pause)
+        for tenant in list(self._runtime.control.erasures.retention_days):
+            await self._apply(tenant, Actor(agent="afterlog-retention"), dry_run=False)
+        self._pause = _EVERY_SECONDS
+
+    async def _apply(self, tenant: str, actor: Actor, dry_run: bool) -> RetentionApplied:
+        erasures = self._runtime.control.erasures
+        await until_flushed(self._runtime)
+        sessions = subjects = held = 0
+        after = ""
+        while expired := await self._expired(tenant, after):
+            for (subject_hash, subject), some in expired.items():
+                after = subject_hash
+                if erasures.hold_on(tenant, subject_hash):
+                    held += len(some)
+                    continue
+                if not dry_run:
+                    order = Order(tenant, subject, actor, new_id(), "retention")
+                    await self._eraser.erase_sessions(order, some)
+                sessions, subjects = sessions + len(some), subjects + 1
+        return RetentionApplied(sessions=sessions, subjects=subjects, held=held)
+
+    async def _expired(self, tenant: str, after: str) -> dict[tuple[str, str], set[str]]:
+        runtime = self._runtime
+        days = runtime.control.erasures.retention_days.get(tenant)
+        if days is None:
+            return {}
+        rows = await runtime.stores.clickhouse.select(
+            _EXPIRED.format(g=f"g{runtime.live.number}", where=_WHERE),
+            tenant=tenant,
+            after=after,
+            cutoff=runtime.clock.micros() - days * _DAY_US,
+        )
+        expired = defaultdict(set)
+        for subject, subject_hash, session in rows:
+            expired[subject_hash, subject].add(session)
+        return expired

@@ -1,0 +1,44 @@
+"""Rotates the master key. Only wrapped keys are rewritten, never the log."""
+
+import base64
+
+from afterlog.services.api.erasure import Rotated, RotateMasterKey
+from afterlog.services.caller import Caller
+from afterlog.services.runtime import Runtime
+from afterlog.services.stamps import stamp
+from afterlog.streams.control.events.store import MasterKeyRotated
+from afterlog.streams.errors import ConflictError
+
+
+async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rotated:
+    """It can be cut short and run again, since both keys are held until it has finished."""
+    master, keys, control = runtime.stores.master_key, runtime.stores.keys, runtime.control
+    ours_alone = master.path is not None and runtime.stores.mode == "embedded"
+    if not master.is_rotating:
+        if not ours_alone:
+            raise ConflictError(
+                "There is no new master key. Set it, in every process, to the new key, a comma "
+                "and the old key, and then rotate again."
+            )
+        master.begin_rotation()
+    count = 0
+    async for batch in keys.scan():
+        rewrapped = [
+            key._replace(wrapped=master.wrap(master.unwrap(key.wrapped, key.id), key.id))
+            for key in batch
+            if key.wrapped
+        ]
+        await keys.put(rewrapped)
+        count += len(rewrapped)
+    secret = master.wrap(control.secret.material, control.created.id)
+    await control.append(
+        MasterKeyRotated(
+            **stamp(runtime, call, caller),
+            wrapped_secret=base64.b64encode(secret).decode(),
+            master_fingerprint=master.fingerprint,
+        )
+    )
+    await keys.scrub()
+    if ours_alone:
+        master.end_rotation()
+    return Rotated(fingerprint=master.fingerprint, keys=count, old_key_removed=ours_alone)

@@ -1,0 +1,54 @@
+"""Copies a fact to shared memory in such a way that erasure can follow it there."""
+
+from afterlog.projections.erasing import ids_behind
+from afterlog.services.api.erasure import Share, Shared
+from afterlog.services.caller import Caller
+from afterlog.services.retrieval.reads import Reads
+from afterlog.services.stamps import stamp
+from afterlog.streams.errors import InvalidInputError, NotFoundError
+from afterlog.streams.events.facts import FactAsserted
+from afterlog.streams.events.sharing import FactShared
+from afterlog.streams.ids import FACT_PREFIX, derived_id
+
+
+class Sharing:
+    def __init__(self, reads: Reads) -> None:
+        self._runtime = reads.runtime
+        self._views = reads.views
+
+    async def share(self, call: Share, caller: Caller) -> Shared:
+        if not call.to.startswith("shared:"):
+            raise InvalidInputError("to must be a shared subject, such as shared:lessons")
+        journal = self._runtime.journal
+        subject_hash = journal.secret.subject_hash(caller.tenant, call.whose)
+        view = (await self._views.current(subject_hash)).view
+        fact = next((fact for fact in view.facts if fact.id == call.id), None)
+        if fact is None:
+            raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")
+        copy_id = derived_id(FACT_PREFIX, subject_hash, call.write_id)
+        trail = FactShared(
+            **stamp(self._runtime, call, caller),
+            tenant=caller.tenant,
+            subject=call.whose,
+            id=derived_id("al_n", copy_id),
+            evidence=sorted({i for statement in fact.statements for i in ids_behind(statement)}),
+            to=call.to,
+            to_session=copy_id,
+        )
+        await journal.append([trail])  # First, so that there is never a copy without its trail.
+        copy = FactAsserted(
+            **stamp(self._runtime, call, caller),
+            tenant=caller.tenant,
+            subject=call.to,
+            session=copy_id,
+            id=copy_id,
+            about=fact.latest.about,
+            attribute=fact.latest.attribute,
+            value=fact.latest.value,
+            kind=fact.latest.kind,
+            many=True,
+            confidence=fact.confidence,
+            importance=fact.importance,
+        )
+        await journal.append([copy])
+        return Shared(id=copy_id, subject=call.to)

@@ -1,0 +1,166 @@
+"""The `rebuild` and `reprocess` calls, and those that manage generations."""
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import Any
+
+from afterlog.projections.embedding.description import EmbeddingModel
+from afterlog.projections.generation import Generation
+from afterlog.services.api import generations as api
+from afterlog.services.api.operations import Rebuild, Rebuilt
+from afterlog.services.caller import Caller
+from afterlog.services.handlers import Handlers
+from afterlog.services.operations import generation_info
+from afterlog.services.progress import until_flushed
+from afterlog.services.reprocessing.building import Builder
+from afterlog.services.reprocessing.comparing import Comparison
+from afterlog.services.retrieval.reads import Reads
+from afterlog.services.settings.rules import read_rules
+from afterlog.streams.control.state import GenerationState
+from afterlog.streams.errors import ConflictError, InvalidInputError, NotFoundError
+
+
+def generation_handlers(reads: Reads) -> Handlers:
+    generations = Generations(reads)
+    return {
+        Rebuild: generations.rebuild,
+        api.Reprocess: generations.reprocess,
+        api.ListGenerations: generations.listing,
+        api.Compare: generations.compare,
+        api.Promote: generations.promote,
+        api.RollBack: generations.roll_back,
+        api.Drop: generations.drop,
+    }
+
+
+class Generations:
+    def __init__(self, reads: Reads) -> None:
+        self._reads = reads
+        self._runtime = reads.runtime
+        self._state = reads.runtime.control.state
+        self._one_at_a_time = asyncio.Lock()
+
+    async def rebuild(self, call: Rebuild, caller: Caller) -> Rebuilt:
+        builder, started = Builder(self._runtime, caller.actor(call.actor)), time.monotonic()
+        async with self._one_at_a_time:
+            await self._runtime.control.refresh()
+            # The same settings, stamped with the version of the rules that will in fact run.
+            live = self._state.live
+            new = await builder.start_or_resume(read_rules(live.rules), live.embedder)
+            records = await builder.fill(new)
+            await builder.drop(await builder.promote(new))
+        return Rebuilt(generation=new.number, records=records, seconds=time.monotonic() - started)
+
+    async def reprocess(self, call: api.Reprocess, caller: Caller) -> api.Reprocessed:
+        builder, started = Builder(self._runtime, caller.actor(call.actor)), time.monotonic()
+        trial, differences = call.dry_run or call.sample is not None, None
+        self._check_partitions(call, trial)
+        async with self._one_at_a_time:
+            new = await self._start(builder, call, trial)
+            try:
+                records = await self._fill(builder, new, call)
+                if not call.partitions:
+                    differences = await Comparison(self._reads, new).report()
+            finally:
+                if trial:
+                    await asyncio.shield(builder.drop(new))
+            if call.promote and not trial and not call.partitions:
+                await self._switch(builder, new)
+        return api.Reprocessed.model_validate(
+            {
+                "generation": new.number,
+                "status": self._state.generations[new.number].status,
+                "records": records,
+                "seconds": time.monotonic() - started,
+                "differences": differences,
+            }
+        )
+
+    async def listing(self, call: api.ListGenerations, caller: Caller) -> api.GenerationList:
+        await self._runtime.control.refresh()
+        states = [state for state in self._state.generations.values() if state.status != "dropped"]
+        return api.GenerationList(items=[await generation_info(self._runtime, s) for s in states])
+
+    async def compare(self, call: api.Compare, caller: Caller) -> api.Differences:
+        state = await self._spare(call.number)
+        return await Comparison(self._reads, self._runtime.generation(state.number)).report()
+
+    async def promote(self, call: api.Promote, caller: Caller) -> api.GenerationInfo:
+        async with self._one_at_a_time:
+            await self._runtime.control.refresh()
+            if call.number != self._state.live.number:
+                if (await self._spare(call.number)).trial:
+                    raise ConflictError(f"Generation {call.number} is a dry run's. Drop it.")
+                builder = Builder(self._runtime, caller.actor(call.actor))
+                await self._switch(builder, self._runtime.generation(call.number))
+        return await generation_info(self._runtime, self._state.live)
+
+    async def roll_back(self, call: api.RollBack, caller: Caller) -> api.GenerationInfo:
+        await self._runtime.control.refresh()
+        earlier = (self._state.generations[n] for _, n in reversed(self._state.switches))
+        kept = next((state for state in earlier if state.status == "kept"), None)
+        if kept is None:
+            raise ConflictError("No earlier generation is kept. Reprocess under the old rules.")
+        return await self.promote(api.Promote(number=kept.number, actor=call.actor), caller)
+
+    async def drop(self, call: api.Drop, caller: Caller) -> api.GenerationInfo:
+        state = await self._spare(call.number)
+        builder = Builder(self._runtime, caller.actor(call.actor))
+        await builder.drop(self._runtime.generation(state.number))
+        return await generation_info(self._runtime, state)
+
+    async def _start(self, builder: Builder, call: api.Reprocess, trial: bool) -> Generation:
+        settings = self._runtime.settings
+        rules = settings.generation_rules() if call.rules is None else read_rules(call.rules)
+        await self._runtime.control.refresh()
+        embedder: dict[str, Any] | None = self._state.live.embedder
+        if call.embedder:
+            embedder = EmbeddingModel(name=call.embedder, url=call.embedder_url).model_dump()
+        for state in list(self._state.generations.values()):
+            if trial and state.trial and state.status == "building":  # A killed one's sample.
+                await builder.drop(self._runtime.generation(state.number))
+        new = await builder.start_or_resume(rules, embedder, trial)
+        return replace(new, last_subject=await self._last_of(call.sample)) if call.sample else new
+
+    async def _fill(self, builder: Builder, new: Generation, call: api.Reprocess) -> int:
+        records = await builder.fill(new, call.partitions)
+        if call.embedder:
+            model = self._runtime.vectorizer_of(new.number)
+            if call.embedder.lower() != "none" and await model.embedder() is None:
+                raise InvalidInputError(f"embedder {call.embedder} could not be loaded")
+            await builder.fill_vectors(new)
+        return records
+
+    async def _switch(self, builder: Builder, new: Generation) -> None:
+        await builder.fill(new)
+        await builder.keep(await builder.promote(new))
+
+    async def _last_of(self, sample: int) -> str:
+        """Subject hashes are as good as random, so the lowest are a fair sample."""
+        await until_flushed(self._runtime)
+        ((last,),) = await self._runtime.stores.clickhouse.select(
+            f"""SELECT max(subject_hash) FROM (
+                SELECT DISTINCT subject_hash FROM episodes_g{self._runtime.live.number}
+                ORDER BY subject_hash LIMIT {{sample:UInt64}})""",
+            sample=sample,
+        )
+        return str(last)
+
+    async def _spare(self, number: int) -> GenerationState:
+        await self._runtime.control.refresh()
+        state = self._state.generations.get(number)
+        if state is None or state.status == "dropped":
+            raise NotFoundError(
+                f"There is no generation {number}. See `afterlog generations list`."
+            )
+        if state.status == "live":
+            raise ConflictError(f"Generation {number} is the live one.")
+        return state
+
+    def _check_partitions(self, call: api.Reprocess, trial: bool) -> None:
+        count = self._runtime.stores.events.partitions
+        if call.partitions and (trial or not set(call.partitions) <= set(range(count))):
+            raise InvalidInputError(
+                f"partitions must be from 0 to {count - 1}, and not in a dry run"
+            )

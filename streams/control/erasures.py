@@ -1,0 +1,104 @@
+"""The fold of the control log's erasures, holds, retention and opt-outs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from afterlog.streams.control.events import ControlEvent
+from afterlog.streams.control.events.erasure import (
+    ErasureCompleted,
+    ErasureKeysDestroyed,
+    ErasureRequested,
+    HoldPlaced,
+    HoldReleased,
+    OptOutSet,
+    RetentionSet,
+)
+from afterlog.streams.events.erasure import Erased, mark_of
+
+JobState = Literal["hidden", "keys-destroyed", "done"]
+
+
+@dataclass(slots=True)
+class ErasureJob:
+    request: ErasureRequested
+    parts: list[Erased] = field(default_factory=list)
+    state: JobState = "hidden"
+    certificate: dict[str, Any] | None = None
+
+    @property
+    def id(self) -> str:
+        return self.request.erased.id
+
+    @property
+    def subject_hash(self) -> str:
+        return self.request.erased.subject_hash
+
+    @property
+    def key_ids(self) -> list[str]:
+        return [key_id for part in self.parts for key_id in part.key_ids]
+
+
+class Erasures:
+    def __init__(self) -> None:
+        self.jobs: dict[str, ErasureJob] = {}
+        self.unfinished: dict[str, ErasureJob] = {}
+        self.requests: dict[str, list[ErasureRequested]] = {}
+        """By subject hash."""
+        self.key_ids: set[str] = set()
+        self.marks: dict[str, set[str]] = {}
+        """By subject hash. A subject that is erased whole may use its old ids again."""
+        self.holds: dict[str, HoldPlaced] = {}
+        self.retention_days: dict[str, int] = {}
+        self.opted_out: set[str] = set()
+        self.listeners: list[Callable[[Erased], None]] = []
+        """Caches, which must let go of what is erased."""
+
+    def is_forgotten(self, subject_hash: str, item_id: str) -> bool:
+        marks = self.marks.get(subject_hash)
+        return marks is not None and mark_of(subject_hash, item_id) in marks
+
+    def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
+        holds = (hold for hold in self.holds.values() if hold.tenant == tenant)
+        return next((hold for hold in holds if hold.subject_hash in (None, subject_hash)), None)
+
+    def apply(self, event: ControlEvent) -> None:
+        match event:
+            case ErasureRequested():
+                self._request(event)
+            case ErasureKeysDestroyed() if event.id in self.unfinished:
+                self.jobs[event.id].state = "keys-destroyed"
+            case ErasureCompleted() if event.id in self.unfinished:
+                job = self.unfinished.pop(event.id)
+                job.state, job.certificate = "done", event.certificate
+            case HoldPlaced():
+                self.holds[event.id] = event
+            case HoldReleased():
+                self.holds.pop(event.id, None)
+            case RetentionSet() if event.days is None:
+                self.retention_days.pop(event.tenant, None)
+            case RetentionSet(days=int(days)):
+                self.retention_days[event.tenant] = days
+            case OptOutSet(opted_out=True):
+                self.opted_out.add(event.subject_hash)
+            case OptOutSet():
+                self.opted_out.discard(event.subject_hash)
+
+    def _request(self, event: ErasureRequested) -> None:
+        erased = event.erased
+        if erased.id not in self.jobs:
+            if self.hold_on(event.tenant, erased.subject_hash):
+                return
+            self.jobs[erased.id] = self.unfinished[erased.id] = ErasureJob(event)
+        job = self.jobs[erased.id]
+        if any(part.part == erased.part for part in job.parts):
+            return
+        job.parts.append(erased)
+        self.requests.setdefault(erased.subject_hash, []).append(event)
+        self.key_ids.update(erased.key_ids)
+        if erased.extent == "subject":
+            self.marks.pop(erased.subject_hash, None)
+        elif erased.marks:
+            self.marks.setdefault(erased.subject_hash, set()).update(erased.marks)
+        for listener in self.listeners:
+            listener(erased)

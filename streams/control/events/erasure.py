@@ -1,0 +1,63 @@
+"""Erasures, and what asks for them or stands in their way."""
+
+from typing import Any, Literal
+
+from afterlog.streams.control.events.store import ControlEvent
+from afterlog.streams.events.erasure import Erased
+
+Reason = Literal["request", "retention"]
+
+
+class ErasureRequested(ControlEvent):
+    """From here on, every process hides what it names. A legal hold before it makes it void."""
+
+    type = "erasure-requested"
+
+    tenant: str
+    reason: Reason
+    erased: Erased
+    counts: dict[str, int]
+    """How many messages and facts it takes."""
+
+
+class ErasureKeysDestroyed(ControlEvent):
+    type = "erasure-keys-destroyed"
+
+    id: str
+
+
+class ErasureCompleted(ControlEvent):
+    type = "erasure-completed"
+
+    id: str
+    certificate: dict[str, Any]
+
+
+class HoldPlaced(ControlEvent):
+    type = "hold-placed"
+
+    id: str
+    tenant: str
+    subject_hash: str | None = None
+    """None for the whole tenant."""
+    reason: str
+
+
+class HoldReleased(ControlEvent):
+    type = "hold-released"
+
+    id: str
+
+
+class RetentionSet(ControlEvent):
+    type = "retention-set"
+
+    tenant: str
+    days: int | None = None
+
+
+class OptOutSet(ControlEvent):
+    type = "opt-out-set"
+
+    subject_hash: str
+    opted_out: bool
