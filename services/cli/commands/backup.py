@@ -1,5 +1,6 @@
 """`export` and `restore`."""
 
+import json
 import sys
 from contextlib import aclosing
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import IO, TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from afterlog.services.cli.invocation import Invocation
+from afterlog.services.cli.options import Subject, User
 from afterlog.services.cli.results import counted, show
-from afterlog.services.cli.store import holds_store, settings_of, target_of
+from afterlog.services.cli.store import ask, holds_store, settings_of, target_of
 from afterlog.services.cli.tables import moment
-from afterlog.services.cli.terminal import note, say
+from afterlog.services.cli.terminal import note, say, write_json
 from afterlog.streams.errors import ConfigurationError, ConflictError, InvalidInputError
 
 if TYPE_CHECKING:
@@ -23,8 +25,37 @@ if TYPE_CHECKING:
 def export(
     invocation: Invocation,
     file: Annotated[Path, Argument(help="A new file, or - for standard output.")],
+    user: User = None,
+    subject: Subject = None,
 ) -> None:
-    """Back up the whole store, sealed. Traffic may go on."""
+    """Back up the whole store, sealed, or copy out one customer."""
+    if user is None and subject is None:
+        _export_store(invocation, file)
+    else:
+        _export_subject(invocation, file, user, subject)
+
+
+def _export_subject(
+    invocation: Invocation, file: Path, user: str | None, subject: str | None
+) -> None:
+    from afterlog.services.api.audit import Export
+    from afterlog.services.backup.saving import whole_or_absent
+
+    bundle = ask(invocation, Export.of(user=user, subject=subject)).bundle
+    text = json.dumps(bundle, indent=2, ensure_ascii=False)
+    if str(file) == "-":
+        write_json(text)
+        return
+    with whole_or_absent(file) as draft:
+        draft.write(text.encode() + b"\n")
+    counts = {name: len(bundle[name]) for name in ("messages", "facts", "reads")}
+    if invocation.json:
+        write_json(json.dumps({"file": str(file), **counts}))
+    else:
+        say(f"Wrote {file}: {', '.join(f'{number:,} {name}' for name, number in counts.items())}.")
+
+
+def _export_store(invocation: Invocation, file: Path) -> None:
     import asyncio
 
     from afterlog.services.backup.reading import check_backup

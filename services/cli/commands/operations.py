@@ -11,6 +11,8 @@ from afterlog.services.cli.tables import moment, print_pairs
 from afterlog.services.cli.terminal import say
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from afterlog.services.api.base import Backend
     from afterlog.services.api.operations import Rebuilt, StoreStatus, Sync, Synced
 
@@ -41,7 +43,7 @@ def rebuild(invocation: Invocation) -> None:
 
     rebuilt = with_backend(
         invocation,
-        lambda backend: call_with_progress(backend, Rebuild.of(), "Rebuilding", _records_rebuilt),
+        lambda backend: call_with_progress(backend, Rebuild.of(), "Rebuilding", records_rebuilt),
     )
     show(invocation, rebuilt, _print_rebuilt)
 
@@ -56,7 +58,7 @@ def _records_synced(store: "StoreStatus") -> int:
     return store.records - max(store.lag.values(), default=0)
 
 
-def _records_rebuilt(store: "StoreStatus") -> int:
+def records_rebuilt(store: "StoreStatus") -> int:
     newer = [each.records for each in store.generations if each.number > store.generation]
     return newer[-1] if newer else 0
 
@@ -89,8 +91,18 @@ def _print_status(store: "StoreStatus") -> None:
             "Embedder": store.embedder or "none (keywords alone)",
             "Projections": "\n".join(lags),
             "Generations": "\n".join(generations),
+            "Feedback": _counts(store.feedback),
+            "Enrichment": _counts(store.enrichment),
+            "Erasures": f"{store.erasures_unfinished:,} to purge"
+            if store.erasures_unfinished
+            else "",
+            "Warnings": "\n".join(store.warnings),
         }
     )
+
+
+def _counts(counts: "BaseModel") -> str:
+    return ", ".join(f"{name.replace('_', ' ')}: {value}" for name, value in counts if value)
 
 
 COMMANDS = {"status": status, "sync": sync, "rebuild": rebuild}
