@@ -1,0 +1,99 @@
+import logging
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+
+import chdb
+import pytest
+
+from afterlog import Memory
+from tests.markers import ERASURES, MARKER, files_holding, spread, tables_holding
+
+
+def tables(store):
+    with closing(chdb.connect(str(store / "projections"))) as clickhouse:
+        return tables_holding(lambda sql: clickhouse.query(sql, "TSV").data(), "afterlog")
+
+
+def wrapped_keys(store):
+    with closing(sqlite3.connect(store / "keys.sqlite")) as keys:
+        return dict(keys.execute("SELECT id, wrapped FROM keys"))
+
+
+@pytest.mark.parametrize("extent", ERASURES)
+def test_erased_text_is_nowhere_and_nothing_brings_it_back(tmp_path, monkeypatch, caplog, extent):
+    store, scratch = tmp_path / "store", tmp_path / "tmp"
+    scratch.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    caplog.set_level(logging.DEBUG, "afterlog")
+    with Memory(store) as memory:
+        spread(memory, "mei")
+        assert {"episodes_g1", "episodes_g2", "facts_g2"} <= set(tables(store))
+        assert files_holding([MARKER.encode()], store)
+        before = wrapped_keys(store)
+
+        ERASURES[extent](memory, "mei")
+        memory.sync()
+
+        destroyed = [before[key] for key, wrapped in wrapped_keys(store).items() if not wrapped]
+        assert bool(destroyed) == (extent != "messages")
+        assert files_holding([MARKER.encode(), *destroyed], tmp_path) == tables(store) == []
+        memory.rebuild()
+        assert files_holding([MARKER.encode()], tmp_path) == tables(store) == []
+    shutil.rmtree(store / "projections")
+    with Memory(store) as memory:
+        memory.sync()
+        assert files_holding([MARKER.encode()], tmp_path) == tables(store) == []
+        assert memory.audit.verify().ok
+    assert MARKER not in caplog.text.lower()
+
+
+def test_clickhouse_drops_an_erased_row_that_a_stale_worker_sends(tmp_path):
+    with (
+        Memory(tmp_path, embedder="none") as memory,
+        closing(chdb.connect(str(tmp_path / "projections"))) as clickhouse,
+    ):
+        ids = [memory.add(text, user="mei", session=text).ids[0] for text in ("a", "b", "c")]
+        memory.sync()
+        rows = clickhouse.query("SELECT * FROM afterlog.episodes_g1", "JSONEachRow").data()
+        memory.forget(ids[0], user="mei")
+        memory.erase_session("b", user="mei", wait=True)
+        clickhouse.query(f"INSERT INTO afterlog.into_episodes_g1 FORMAT JSONEachRow {rows}")
+        left = clickhouse.query("SELECT text FROM afterlog.episodes_g1", "TSV").data()
+        assert set(left.split()) == {"c"}
+
+
+def test_an_erasure_that_was_cut_short_is_finished_at_the_next_start(tmp_path, monkeypatch):
+    async def crash(*_):
+        raise RuntimeError("the process dies here")
+
+    with monkeypatch.context() as patch, Memory(tmp_path, embedder="none") as memory:
+        memory.add(MARKER, user="mei")
+        patch.setattr("afterlog.streams.journal.Journal.append_erasures", crash)
+        with pytest.raises(RuntimeError):
+            memory.erase(user="mei")
+        assert memory.history(user="mei") == []
+        assert memory.privacy.erasures().items[0].state == "hidden"
+    with Memory(tmp_path, embedder="none") as memory:
+        memory.sync()
+        assert memory.privacy.erasures().items[0].state == "done"
+        assert files_holding([MARKER.encode()], tmp_path) == []
+
+
+def test_a_ledger_erases_again_what_an_older_backup_brings_back(tmp_path):
+    store, backup = tmp_path / "store", tmp_path / "backup"
+    with Memory(store, embedder="none") as memory:
+        memory.add(MARKER, user="mei")
+        memory.add("Hello", user="li")
+    shutil.copytree(store, backup, symlinks=True)
+    with Memory(store, embedder="none") as memory:
+        memory.erase(user="mei")
+        ledger = memory.privacy.ledger()
+    with Memory(backup, embedder="none") as memory:
+        assert memory.history(user="mei", record=False)
+        assert memory.privacy.reapply(ledger).erasures == 1
+        assert memory.privacy.reapply(ledger).erasures == 0
+        memory.sync()
+        assert (len(memory.history(user="mei")), len(memory.history(user="li"))) == (0, 1)
+        assert files_holding([MARKER.encode()], backup) == []
