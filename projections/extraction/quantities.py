@@ -57,7 +57,7 @@ def birthday_at(text: str, start: int, end: int, at: datetime) -> Spelled | None
     """Without a year, it is written as ISO 8601 once did: --03-14."""
     stretch = text[start : min(end, start + _REACH)]
     for time in find_times(stretch, at, prefer="past")[:1]:
-        if time.span[0] <= len("the ") and time.grain == "day":
+        if time.span[0] == 0 and time.grain == "day":
             day = time.start.date().isoformat()
             has_year = not time.yearless and time.start.year < at.year - 1
             said = stretch[slice(*time.span)]

@@ -40,7 +40,7 @@ ATTRIBUTES: dict[str, Attribute] = {
     **_each("owns pet hobby speaks", Attribute("profile", 4, many=True)),
     "likes": Attribute("preference", 5, many=True, opposes="dislikes"),
     "dislikes": Attribute("preference", 5, many=True, opposes="likes"),
-    "budget": Attribute("preference", 6),
+    **_each("budget budget_per_person", Attribute("preference", 6)),
     "allergy": Attribute("constraint", 10, many=True),
     **_each("condition diet", Attribute("constraint", 9, many=True)),
     **_each("avoids requires", Attribute("constraint", 8, many=True)),

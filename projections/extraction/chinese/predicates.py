@@ -40,6 +40,8 @@ _CITY = (
     r"(?:北京|上海|[广杭苏郑福]州|深圳|成都|重庆|天津|南京|武汉|西安|长沙|青岛|厦门|香港"
     r"|.{2,3}[市省国])"
 )
+_WITHIN = r"(?:最好|能|控制)*[在是为]?(?![^,]*以上)"
+_PER_PERSON = rf"人均(?:消费|预算)?{_WITHIN}"
 _PLACE = r"([^在]{2,14}?)"
 
 _ATTRIBUTES = (
@@ -48,9 +50,14 @@ _ATTRIBUTES = (
     (Frame("name", "name"), r"(?:名字|姓名|全名)(?:[是叫为:]|叫做)"),
     (
         _changed("budget", "money"),
-        rf"总?预算(?:从.{{1,8}}?)?(?:现在|已经)?{_CHANGE}|预算现在[是有]?|新的?预算[是为:]?",
+        rf"总?预算(?:从.{{1,8}}?)?(?:现在|已经|还是|就|要|得)*{_CHANGE}|预算现在[是有]?"
+        rf"|新的?预算[是为:]?",
     ),
-    (Frame("budget", "money"), r"总?预算(?:大概|大约|最多|也就|就|只|控制)*[是有在为:]?"),
+    (_changed("budget", "money"), rf"(?:想|要)?把(?:我的)?预算{_CHANGE}"),
+    (
+        Frame("budget", "money"),
+        r"(?:这次的?|目前的?)?总?预算(?:大概|大约|最多|也就|就|只|控制)*[是有在为:]?",
+    ),
     (_changed("address", "address"), rf"(?:收[货件])?地址{_CHANGE}|新的?(?:收[货件])?地址[是为:]?"),
     (_ADDRESS, r"(?:收[货件]|家庭|邮寄)?[地住]址[是为在:]?"),
     (Frame("birthday", "birthday"), r"(?:生日|出生日期)[是在为:]?"),
@@ -100,7 +107,7 @@ _TASTES = (
     (
         _LIKES,
         rf"(?:喜欢上?|喜爱|[热酷偏钟]爱|偏好|中意|迷上)了?{_CONSUME}|爱[吃喝穿]"
-        rf"(?![的着])|爱(?=[看听玩打跑逛])",
+        rf"(?![的着])|爱(?=[看听玩打跑逛][^的])",
     ),
     (_LIKES, rf"只[吃喝穿](?![了过])|是{_ONE}{_THING}(?:爱好者|迷|控|的粉丝){_END}"),
     (Frame("", "items", denied="avoids"), r"吃(?![了饭的得到完饱])|[喝沾](?=酒)"),
@@ -109,14 +116,15 @@ _TASTES = (
 
 _VERBS = Table(
     *_ATTRIBUTES,
+    (Frame("budget_per_person", "money"), rf"(?:希望|要求)(?:[这餐].{{0,4}}?)?{_PER_PERSON}"),
     (Frame("budget", "money"), r"(?:最多|只)[能想]花"),
-    (Frame("name", "name"), r"(?:名字)?(?:叫做?|名叫)"),
+    (Frame("name", "name"), r"(?<!们)(?:名字)?(?:叫做?|名叫)"),
     (_ADDRESS, r"(?:住在?|家在)(?=.{2,40}\d(?:号|室|弄))"),
     (_changed("address", "address"), r"搬家?[到去]了?(?=.{2,40}\d(?:号|室|弄))"),
     (_changed("home", "proper"), r"(?:从.{2,8}?)?(?:搬家?[到去来至]|移居到?|迁到)了?"),
     (
         _HOME,
-        rf"家?(?:居?住在|定居在?|生活在)|家[住在]|在{_PLACE}(?:住|生活|定居|居住){_END}|住"
+        rf"[家是]?(?:居?住在|定居在?|生活在)|家[住在]|在{_PLACE}(?:住|生活|定居|居住){_END}|住"
         rf"(?=.{{2,3}}$)",
     ),
     (Frame("hometown", "proper"), rf"来自|是([^个的一]{{2,4}}?)人{_END}|在{_PLACE}长大"),
@@ -130,7 +138,7 @@ _VERBS = Table(
     ),
     (Frame("school", "proper"), r"在(.{2,12}?(?:大学|学院|中学))(?:读|上学|念)|就读于"),
     (Frame("membership", "term"), rf"是(?:你们|咱们)?家?的?({TIER})(?:会员|用户|客户)"),
-    (_JOB, rf"(?:[是当做]){_ONE}{_TITLE}{_END}|(退休)了"),
+    (_JOB, rf"(?:[是当做]){_ONE}{_TITLE}{_END}|(退休)了|是做(.{{2,6}})的$"),
     (
         Frame("age", "exact"),
         rf"(?:今年)?(?:都|已经|刚满?)?{_YEARS}周?岁(?:[了啦半]|$)|今年{_YEARS}{_END}",
@@ -153,6 +161,8 @@ _VERBS = Table(
 )
 
 _ALONE = Table(
+    (Frame("budget_per_person", "money"), rf"(?:最好|希望|要求)是?{_PER_PERSON}"),
+    (Frame("budget_per_person", "money"), rf"人均(?:消费|预算)?(?:最好|希望|要|控制)+{_WITHIN}"),
     (_changed("budget", "money"), rf"(?:请|帮我|麻烦|就)*把(?:我的)?预算{_CHANGE}"),
     (_changed("address", "address"), rf"(?:请|帮我|麻烦)*把(?:我的)?(?:收[货件])?地址{_CHANGE}"),
     (_ADDRESS, r"(?:请|帮我|麻烦|就|改)*[寄送发][到至往]"),

@@ -29,7 +29,7 @@ DEALINGS = DealingWords(
         r"refund|re(?:turn|place|imburs|send|sent|ship|pair|schedul|serv|ceipt)| back|exchang"
         r"|swap|cancel|chang|updat|ship|sen[dt]|call|mail|escalat|manager|supervisor|credit"
         r"|discount"
-        r"|waive|invoice|book|charg|deliver|follow|proceed|modif"
+        r"|waive|invoice|book|taxi|cab|charg|deliver|follow|proceed|modif"
     ),
     pronoun_hint=r"do (?:that|it|this)|approved|denied|rejected|declined|never ?mind|done|through",
     actions=Table(
@@ -91,6 +91,7 @@ DEALINGS = DealingWords(
         ),
         ("credit", r"credit(?:ed|ing)?(?! card)"),
         ("discount", r"discount|waiv(?:e|ed|ing)"),
+        ("taxi", r"(?:(?:book|call|order)(?: me| you)? an? )?(?:taxi|cab)"),
         ("booking", r"book(?:ed)?(?= (?:an?|the|you|it|that|me)\b)|reserved?(?= (?:an?|the|it)\b)"),
         ("charge", r"charg(?:e|ed|ing)(?= (?:the|your|my|it|you|me|\S?\d))|charge(?= of|$)"),
         before=r"(?<![a-z])",
@@ -169,7 +170,7 @@ DEALINGS = DealingWords(
         after=r"\b",
     ),
     nouns=Table(
-        ("refund", r"refund|money"),
+        ("refund", r"refund|money|[$€£][\d.,]+(?=.{0,16} refunded)"),
         ("return", r"return"),
         ("exchange", r"exchange"),
         ("replacement", r"replacement"),
@@ -183,7 +184,10 @@ DEALINGS = DealingWords(
         ("invoice", r"invoice"),
         after=r"\b",
     ),
-    subject=r"(?:(?:the|your|my|an?|that|this) )?(?:(?:full|partial|[$€£]\d[\d.,]*) )?",
+    subject=(
+        r"(?:(?:the|your|my|an?|that|this) )?(?:(?:full|partial|[$€£]\d[\d.,]*) (?!will|has"
+        r"|was))?"
+    ),
     after_subject=(
         r"(?: request)?(?: #?[a-z-]{0,4}\d[\w-]*)?(?: (?:of|for|in the amount of)(?: \S+){1,3}?"
         r"(?= (?:has|was|is|will)\b))?"
@@ -194,7 +198,8 @@ DEALINGS = DealingWords(
         (
             "refused",
             rf"{_BEEN} (?:reversed|withdrawn|denied|rejected|declined|refused|not possible)"
-            rf"|isn't possible",
+            rf"|isn't possible|(?:can'?t|cannot|won'?t) be (?:issued|processed|done|made"
+            rf"|approved|given)",
         ),
         (
             "fulfilled",

@@ -42,13 +42,15 @@ FOODSTUFF = one_of(
 )
 ANIMAL = one_of(
     "dogs? pupp(?:y|ies) cats? kittens? rabbits? bunn(?:y|ies) hamsters? guinea_pigs? parrots?"
-    " birds? budgies? (?:gold)?fish turtles? tortoises? snakes? lizards? geckos? ferrets? horses?"
+    " birds? budgies? (?:gold|pet_|tropical_)fish turtles? tortoises? snakes? lizards? geckos?"
+    " ferrets? horses?"
     " pon(?:y|ies) chickens hens ducks goats? sheep bees pigeons retrievers? labradors? poodles?"
     " beagles? terriers? bulldogs? husk(?:y|ies) corgis? (?:german_)shepherds? pugs? spaniels?"
 )
 BELONGING = one_of(
     "car truck van suv motorcycle motorbike scooter bike bicycle e-bike boat kayak canoe house"
     " apartment flat condo cabin garden piano guitar violin camera drone laptop tablet treadmill"
+    " telescope beehives? aquarium caravan campervan tractor"
     r" (?:iphone|ipad|macbook|pixel|galaxy|playstation|xbox|kindle|tesla|toyota|honda|ford|bmw"
     r"|audi|subaru|volvo)(?:_(?:pro|air|max|mini|model_\w|[a-z]?\d{1,3}|civic|corolla|camry))*"
 )

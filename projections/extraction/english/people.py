@@ -10,7 +10,7 @@ _WHICH = (
 
 PEOPLE = People(
     speaker=r"(?:i|we)\b|i(?=m\b|ve\b)",
-    pronouns=Table(("he", r"he\b|(?=his )"), ("she", r"she\b|(?=her )")),
+    pronouns=Table(("he", r"he\b|(?=his )"), ("she", r"she\b|(?=her )"), ("who", r"(?<=, )who\b")),
     roles=Table(
         ("mother_in_law", r"mother[ -]in[ -]law"),
         ("father_in_law", r"father[ -]in[ -]law"),
@@ -56,6 +56,7 @@ PEOPLE = People(
         before=r"\b(?<!ex-)",
         after=r"\b(?![ -]in[ -]law)",
     ),
+    unmarked=r"m[ou]m|dad|grand[mp]a|hubby|wife|husband",
     my=rf"(?:my|our) {_WHICH}",
     of=rf"(?:'s|his|her) (?!(?:an?|not|allergic|called|named|been|got|\d+)\b){_WHICH}",
     introduced=(
@@ -63,7 +64,7 @@ PEOPLE = People(
         rf"(?: have|'ve got| got| adopted| also have) an?) {_WHICH}"
     ),
     called=r",? (?:(?:who(?: is|'s)|is) )?(?:named|called(?! (?:me|you|us|the|to|in)\b)) ",
-    beside=r"(?:,| is)? \(?",
+    beside=r"(?:,(?! \w+,? and (?:i|me)\b)| is)? \(?",
     is_my=rf"(?: is|'s|,) (?:my|our) {_WHICH}",
     implied_speaker=False,
 )

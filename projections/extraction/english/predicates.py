@@ -46,11 +46,15 @@ _SEVERE = (
 _IS = r"(?: is|'s| are|:| =| would be| should be| will be| remains)(?: still)?(?! not| no\b)"
 _IS_NOW = (
     r"(?:(?: is|'s) (?:now|actually)|(?: has| have|'s)? (?:just )?(?:changed|(?:been )?(?:increased"
-    r"|raised|cut|reduced)|(?:gone|went) (?:up|down)|dropped)(?: from \S+)?(?: to|:))"
+    r"|raised|cut|reduced)|(?:gone|went) (?:up|down)|dropped|doubled|halved)(?: from \S+)?(?: to"
+    r"|:))"
 )
 _HOUSING = r"(?:an? (?:\w+ ){0,2}(?:flat|apartment|house|town|village|suburb) (?:in|of) )?"
 _YEARS = r"(\d{1,2}|(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ -][a-z]{3,5})?)"
-_A_DIET = rf"{_SEVERE}([a-z-]+(?:,? (?:and )?[a-z-]+){{0,3}}?) (?:diet|lifestyle(?<=an lifestyle))"
+_A_DIET = (
+    rf"{_SEVERE}(?!(?:an?|the|my|new|this)\b)([a-z-]+(?:,? (?:and )?[a-z-]+){{0,3}}?) (?:diet"
+    rf"|lifestyle(?<=an lifestyle))"
+)
 
 _VERBS = Table(
     (_ADDRESS, r"(?:lives?|living|resides?) (?:at|on)(?= \d)"),
@@ -97,6 +101,7 @@ _VERBS = Table(
         rf"(?:keeps?|raises?|breeds?|owns?|adopted) (?:{_COUNT} )?({ANIMAL}){_DONE}",
     ),
     (Frame("owns", "items"), rf"owns?(?! up)|(?:drives?|rides?)(?= an? {_ADJECTIVES}{BELONGING})"),
+    (Frame("owns", "exact"), rf"keeps? (?:{_COUNT} )?({BELONGING}){_DONE}"),
     (_ended("owns", "items"), r"(?:sold|gave away|got rid of) (?:my|our)"),
     (
         Frame("hobby", "term"),
@@ -112,6 +117,10 @@ _VERBS = Table(
     (
         _changed("budget", "money"),
         r"(?:increased|raised|upped|cut|lowered|reduced|changed) (?:my|our|the) budget to",
+    ),
+    (
+        Frame("budget_per_person", "money"),
+        r"(?:can|wants? to|looking to) spend(?=.{3,30} (?:per person|a head))",
     ),
     (_BUDGET, r"can (?:only )?(?:spend|afford)|(?:wants?|looking|willing|planning) to spend"),
     (Frame("", "money", denied="budget"), r"want to (?:spend|pay|go) (?=more than|over|above)"),
@@ -155,6 +164,8 @@ _AFTER_HAVE = Table(
     (_ALLERGY, rf"(?!no |any ){_SEVERE}((?:[a-z]+,? ){{0,4}}[a-z]+) allerg(?:y|ies)"),
     (Frame("avoids", "items"), rf"{_SEVERE}(?:intolerance|sensitivity) to"),
     (_CONDITION, rf"(?:had )?{_SEVERE}({AILMENT})"),
+    (_EMPLOYER, r"an? (?:new )?job (?:at|with)|worked (?:at|for)(?=.{2,40} (?:since|for) )"),
+    (_HOME, r"lived in(?=.{2,40} (?:since|for|all my) )"),
     (_MEMBERSHIP, rf"(?:an? |the )?({TIER})(?: level)? (?:membership|status)"),
     (_BUDGET, r"an? (?:\w+ )?budget of|an? (\S+(?: \w+)?) budget|(\S+(?: \w+)?) to spend"),
     (Frame("pet", "term"), rf"{_COUNT} {_ADJECTIVES}({ANIMAL})(?:{_DONE}| named| called)"),
@@ -199,8 +210,17 @@ _SET = r"(?:please |let'?s |i(?: need| want|'d like| would like) to )?"
 _SEND = r"(?:ship|send|deliver|mail)(?: (?:it|them|this|that|everything|(?:the|my) \w+))? to"
 
 _OWNED = Table(
+    (
+        Frame("budget_per_person", "money"),
+        rf"budget(?: per person{_IS}|{_IS}(?=.{{3,30}} (?:per person|a head)))",
+    ),
     (_changed("address", "address"), rf"(?:new|correct) (?:\w+ )?address{_IS}"),
     (_changed("budget", "money"), rf"new budget{_IS}"),
+    (
+        _ALLERGY,
+        rf"{_SEVERE}(\w+(?: nut)?)(?<!food) allergy(?= is (?:very |really )?(?:severe|serious"
+        rf"|bad)| means)",
+    ),
     *tastes.OWNED,
     *_ATTRIBUTES,
     (Frame("name", "evident_name"), r"names? "),
@@ -230,7 +250,8 @@ _ALONE = Table(
     (Frame("name", "name"), r"(?:the |full |customer |account )?name(?: is|'s|:)"),
     (
         Frame("name", "evident_name"),
-        rf"this is(?=(?: [a-z.'-]+){{1,3}}{_DONE})|(?:it'?s )?(\w+(?: \w+)?) here$",
+        rf"(?<![\s\S]{{40}})this is(?=(?: [a-z.'-]+){{1,3}}{_DONE})|(?:it'?s )?(\w+"
+        rf"(?: \w+)?) here$",
     ),
     (
         _MEMBERSHIP,
@@ -241,13 +262,19 @@ _ALONE = Table(
         rf"(?:please )?(?:reply|answer|respond|write|speak)(?: to me)? in ({LANGUAGE})",
     ),
     (_ALLERGY, r"(?:severely |very )?allergic to|allerg(?:y|ies):|(\w+) allergy(?: here)?$"),
+    (_ALLERGY, rf"(?:because of|due to|given|with) my {_SEVERE}(\w+(?: nut)?)(?<!food) allergy"),
     (_DIET, rf"(?:as|being) (?:an? )?(?:strict )?({DIET})|({DIET}) here"),
     (
         _CONDITION,
-        rf"(?:as|being) (?:an? )?({AILING})|(?:as someone with|due to my) {_SEVERE}({AILMENT})",
+        rf"(?:as|being) (?:an? )?({AILING})|(?:as someone with|(?:due to|because of"
+        rf"|given) my) {_SEVERE}({AILMENT})",
     ),
     (_JOB, rf"as an? {_TITLE}{_DONE}"),
-    (_changed("home", "proper"), r"(?:just|recently) moved to|home is(?: now)?(?: in)?"),
+    (
+        _changed("home", "proper"),
+        r"(?:just |recently )?(?<![\w,] )moved to|(?:just|recently) moved to|home is(?: now)?"
+        r"(?: in)?",
+    ),
     (_ALLERGY, r"(\w+(?: \w+)?) (?:gives? me (?:hives|a rash)|makes? me break out)"),
     *tastes.ALONE,
     after=r"(?:\b|(?<=[:= ]))",
@@ -263,6 +290,7 @@ PREDICATES = Predicates(
         "job": Table((_EMPLOYER, r" (?:at|for|with) "), (_HOME, r" (?:living|based) in ")),
         "employer": Table((_JOB, rf" as an? {_TITLE}")),
         "pet": Table((Frame("pet", "term"), rf"(?:,| and|, and) (?:{_COUNT} )?({ANIMAL}){_DONE}")),
+        "condition": Table((_CONDITION, rf"(?:,| and|, and) {_SEVERE}({AILMENT})\b")),
         "age": Table((_JOB, rf" {_TITLE}{_DONE}")),
         "name": Table((_JOB, rf", an? {_TITLE}{_DONE}")),
     },

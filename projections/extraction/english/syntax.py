@@ -29,11 +29,12 @@ _SAYS = one_of("said says say told tells claims claimed thinks thought wrote wri
 SYNTAX = Syntax(
     script="",
     clause_break=(
-        r"[ ,](?:(?<=,) *|(?<= ))(?:(?:but|because|'cause|cuz|although|though|however"
+        r"[ ,](?:(?<=,) *|(?<= ))(?:(?:but|because(?! of my)|'cause|cuz|although|though|however"
         r"|whereas)\b,? *"
         rf"|(?:and|so|as|since|plus|cause|while|then)(?<!such as) (?=(?:{_SUBJECT}|now|please|if"
         rf"|\w+ is my"
-        rf"|{_ASKS}|(?:can|could|is|do) (?:i|you|it))\b|the (?:\w+ ){{1,2}}(?:is|was|has|have"
+        rf"|{_ASKS}|(?:can|could|is|do) (?:i|you|it))\b|the (?:\w+ ){{1,3}}(?:looks|seems|sounds"
+        rf"|is|was|has|have"
         rf"|are|comes?)\b)"
         rf"|(?:and|so|yet) (?=(?:{ADVERB} ){{0,2}}{_VERB}\b)|--? )"
         rf"|, *(?=(?:{_SUBJECT}|{_ASKS}(?<!which)|{_AUXILIARY}|(?!like ){_VERB}|please|if|just"
@@ -46,7 +47,8 @@ SYNTAX = Syntax(
     question=(
         rf"{_AUXILIARY} (?:i|you|u|we|he|she|they|my|your|there|someone|anyone"
         r"|(?<!do )(?<!don't )(?<!have )(?:it|this|that|the))\b"
-        rf"|{_ASKS}\b(?! i(?:'d)? (?:really )?(?:want|need|like|love|meant))|any (?:chance|way"
+        rf"|(?!(?<=, )who\b){_ASKS}\b(?! i(?:'d)? (?:really )?(?:want|need|like|love|meant))"
+        rf"|any (?:chance|way"
         rf"|idea)"
     ),
     tag=r"(?:\b(?:right|correct|no|yes|eh)|n't (?:i|it|he|she|we|they))$",
@@ -84,7 +86,7 @@ SYNTAX = Syntax(
             r"actually|correction|scratch that|on second thoughts?|oops|whoops|no wait|wait"
             r"|i meant?(?: to say)?(?= i\b| my\b|,)|my (?:bad|mistake)|update(?=[:,])|now(?! that)"
             r"|nowadays|these days|from now on|(?:it )?turns out(?: that)?|in fact|never ?mind"
-            r"(?=.)",
+            r"(?=,)",
         ),
         (
             Cue.HEDGED,
@@ -106,7 +108,8 @@ SYNTAX = Syntax(
                 " unfortunately sadly generally usually normally currently recently lately"
                 " yesterday today of_course certainly absolutely no_problem no_worries lol haha"
                 " to_be_honest tbh just_so_you_know as_you_know for_context in_general right_now"
-                " at_the_moment because since(?=_i\\b|_my\\b) as(?=_i\\b|_my\\b) although though"
+                " at_the_moment because(?!_of) since(?=_i\\b|_my\\b) as(?=_i\\b|_my\\b) although"
+                " though"
                 " even_though however in_that_case good_news"
             )
             + r"|(?:please |just )?(?:note|remember|keep in mind|bear in mind|be aware"
@@ -135,7 +138,7 @@ SYNTAX = Syntax(
         (Cue.CORRECTION, r"actually|now"),
         (
             Cue.NONE,
-            rf"(?!rather have){ADVERB}|do|does|'ve|ve|have|has|(?:'d|would|will|'ll)(?= "
+            rf"(?!rather have){ADVERB}|do|does|since|'ve|ve|have|has|(?:'d|would|will|'ll)(?= "
             rf"(?:\w+ly |much )?(?:prefer"
             r"|rather|never|not|only))|(?:tends?|try|tries|happens?|started|begun|come|grown) to"
             r"|tends?(?= not)|to(?<=not to)|started",

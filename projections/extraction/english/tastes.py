@@ -65,7 +65,11 @@ VERBS = (
         r"|(?:learns?|works?|stud(?:y|ies)|sleeps?) (?:best|better) (?:in|with|through|by|from|on)"
         r"|thrives? (?:in|on|with)",
     ),
-    (LIKES, rf"(?:likes?|loves?|enjoys?|adores?|cares? for(?<!cares for)){_NOT_TRANSIENT}"),
+    (
+        LIKES,
+        rf"(?:(?<![-,—] )(?<![—(,])likes?|loves?|enjoys?|adores?|cares? for"
+        rf"(?<!cares for)){_NOT_TRANSIENT}",
+    ),
     (
         Frame("likes", "choice"),
         rf"(?:only|exclusively) (?:ever )?(?:{_USE}|{_EAT})(?! (?:an?|the|\d+|one|two)\b)"
@@ -84,6 +88,7 @@ VERBS = (
 )
 
 AFTER_BE = (
+    (Frame("", "exact"), r"like"),
     (
         LIKES,
         rf"{_DEGREE}(?:fan|lover|admirer|advocate|supporter|proponent) (?:of|for)|(?:fond of|into"
@@ -93,7 +98,8 @@ AFTER_BE = (
     (
         Frame("likes", "exact", denied="dislikes"),
         r"an? (?:(?:big|huge|real|massive|avid|total|die-?hard) )?(?!big |huge )"
-        r"([a-z-]{3,16}(?: [a-z]{3,12})?) (?:fan|lover|enthusiast|buff|addict)\b(?! of)",
+        r"([a-z-]{3,16}(?: [a-z]{3,12})?) (?:fan|lover|enthusiast|buff|addict|drinker|"
+        r"(?<=coffee )person|(?<=tea )person|(?<=dog )person|(?<=cat )person)\b(?! of)",
     ),
     (DISLIKES, r"(?:sick|tired) of(?! \w+ing\b)"),
     (Frame("", denied="dislikes"), r"interested in|comfortable (?:with|in|around)"),

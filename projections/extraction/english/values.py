@@ -23,7 +23,8 @@ _CAPITALISED = r"[A-ZÀ-Þ][^\W\d_]*(?:['’-](?!s\b|m\b|ve\b|ll\b|d\b|t\b)[^\W\
 
 VALUES = ValueWords(
     lead=(
-        r"(?:to (?=\w+ ))?(?:(?:us(?:e|ing)(?! of)|(?:eat|drink|wear|watch|buy|follow)(?:ing)?"
+        r"(?:also |to (?=\w+ ))?(?:(?:us(?:e|ing)(?! of)|(?:eat|drink|wear|watch|buy|follow)"
+        r"(?:ing)?"
         r"|read|have"
         r"|purchase|consum(?:e|ing)|listen(?:ing)? to|stay(?:ing)? (?:in|at)|engag(?:e|ing) in)"
         r" (?!(?:out|in|at|with|on|from|and|or|alone)\b))?"
@@ -36,7 +37,7 @@ VALUES = ValueWords(
         r"(?:\d|one|two|three|four|five|ten))|any ?more|any longer|at all"
         r"|a lot(?! of)|very much|too$|as well|now|nowadays|these days|lately|recently|either"
         r"|entirely"
-        r"|altogether|myself"
+        r"|altogether|myself$|in particular|sometimes"
         r"|whenever possible|(?:when|where|if) possible|if (?:that|it|you)|at all costs|lol|haha"
         r"|the most|best$|in general|with a passion|regardless|no matter|actually|anyway|btw|here$"
         r"|for (?:\w+ )?reasons|(?<!known )for (?:their|its|years|ages|me)|last (?:week|month"
@@ -55,8 +56,10 @@ VALUES = ValueWords(
         r"|or|i|we|is|idea|sound of (?:that|it)|way|fact|much|more|less|any|all|being|having to"
         r"|food|right|late|anything(?! \w)|today|tonight|before|after|until|bad|stupid\w*"
         r"|nonsense|former|latter|first|second|last|lot)\b(?<!food)(?!-)"
-        r"|.* (?:are|is|with|of|that|which|to|and|or|the|an?|you|you guys)$|from\b"
-        r"|.*\b(?:refund|store credit|option|them|this|these|those|it|seems|would)\b|.*\""
+        r"|.* (?:are|is|with|of|that|which|to|and|or|the|an?|you|you guys|what|when|where|who"
+        r"|how)$|from\b"
+        r"|.*\b(?:refund|store credit|option|ending in|him|them|this|these|those|it|seems"
+        r"|would)\b|.*\""
         r"|all the\b|(?:something|replacement|exchange|mention|sound of|(?:cheap|earli|lat)e(?:r"
         r"|st))\b"
         r"|(?:anything|something|things?|stuff|food|people|home|work)$"

@@ -41,10 +41,12 @@ def find_subject(passage: Passage, clause: Clause, start: int, other: Subject) -
         return Subject(USER, speaker.end())
     if pronoun := people.pronouns.match(folded, start, clause.end):
         meant = _antecedent(passage, clause, other, pronoun.end)
-        if meant.role in _NEVER_MEANT[pronoun.meaning]:
+        if meant.role in _NEVER_MEANT.get(pronoun.meaning, ()):
             meant = Subject("", pronoun.end)
         return _with_possession(passage, clause, meant)
-    return _relative(passage, clause, start, USER)
+    if compiled(people.unmarked).match(folded, start, clause.end):
+        return _relative(passage, clause, start, USER)
+    return None
 
 
 def named_subjects(passage: Passage, clause: Clause, start: int) -> list[Subject]:

@@ -121,8 +121,9 @@ def _money(passage: Passage, words: ValueWords, start: int, end: int) -> list[Va
     return [Value(*found)]
 
 
-def _birthday(passage: Passage, _: ValueWords, start: int, end: int) -> list[Value]:
-    found = quantities.birthday_at(passage.text, start, end, passage.at)
+def _birthday(passage: Passage, words: ValueWords, start: int, end: int) -> list[Value]:
+    lead = compiled(words.lead).match(passage.folded, start, end)
+    found = quantities.birthday_at(passage.text, lead.end() if lead else start, end, passage.at)
     return [Value(*found)] if found else []
 
 

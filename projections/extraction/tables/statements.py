@@ -28,9 +28,11 @@ class Frame(NamedTuple):
 class People:
     speaker: str
     pronouns: Table[str]
-    """By meaning: he or she."""
+    """By meaning: he, she or who."""
     roles: Table[str]
     """Relatives and pets, by canonical role."""
+    unmarked: str
+    """Matches at a role that is the speaker's even without `my`: "Mum", but not "kids"."""
     my: str
     """Comes before a role or an attribute that is the speaker's."""
     of: str
