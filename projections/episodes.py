@@ -6,6 +6,7 @@ import orjson
 
 from afterlog.projections.extraction.model import Dialogue, Entity, Intent, Reading, Turn
 from afterlog.projections.facts.values import value_text
+from afterlog.projections.message_shapes import Message, chat_form
 from afterlog.projections.message_text import text_of
 from afterlog.projections.rows import CONTENT_IS_TEXT, Entry, Episode, RecordRow, Statement
 from afterlog.projections.rulebook import mappings, tool_results
@@ -28,7 +29,8 @@ def fold_messages(
     entry = Entry(record)
     dialogue = orjson.loads(dialogue_json)
     for n, logged in messages:
-        turn = Turn(tool_results.speaker(logged.message), text_of(logged.message), logged.at)
+        chat = chat_form(logged.message)
+        turn = Turn(chat["role"], text_of(logged.message), logged.at)
         reading = read(turn, dialogue, rulebook)
         dialogue = reading.dialogue
         episode = _episode(origin, n, logged, turn.text, reading)
@@ -37,8 +39,8 @@ def fold_messages(
             if admitted := admit(turn.role, claim, rulebook):
                 entry.statements.append(extracted(origin, episode, admitted, rulebook))
         if rulebook.schema.tools:
-            dialogue = tool_results.remember_calls(logged.message, dialogue)
-            entry.statements += _from_tools(origin, episode, logged, dialogue, rulebook)
+            dialogue = tool_results.remember_calls(chat, dialogue)
+            entry.statements += _from_tools(origin, episode, chat, turn, dialogue, rulebook)
     carried = orjson.dumps(dialogue).decode()
     record.dialogue = "" if carried == dialogue_json else carried
     return entry
@@ -82,17 +84,22 @@ def _describe(event: EventRecorded) -> tuple[str, list[Entity]]:
 
 
 def _from_tools(
-    origin: Origin, episode: Episode, logged: LoggedMessage, dialogue: Dialogue, rulebook: Rulebook
+    origin: Origin,
+    episode: Episode,
+    chat: Message,
+    turn: Turn,
+    dialogue: Dialogue,
+    rulebook: Rulebook,
 ) -> list[Statement]:
     return [
         promoted(origin, episode, found, rulebook)
-        for tool, result in tool_results.results(logged.message, dialogue)
-        for found in mappings.from_tool(tool, result, logged.at, rulebook)
+        for tool, result in tool_results.results(chat, dialogue)
+        for found in mappings.from_tool(tool, result, turn.at, rulebook)
     ]
 
 
 def _episode(origin: Origin, n: int, logged: LoggedMessage, text: str, reading: Reading) -> Episode:
-    message = logged.message
+    message, chat = logged.message, chat_form(logged.message)
     body = message | {"content": CONTENT_IS_TEXT} if message.get("content") == text else message
     given = message.get("intent")
     intent = Intent(given, 0, len(text), 1.0) if given else reading.intent
@@ -101,8 +108,8 @@ def _episode(origin: Origin, n: int, logged: LoggedMessage, text: str, reading: 
         n=n,
         id=logged.id,
         kind="message",
-        role=message["role"],
-        name=message.get("name") or "",
+        role=chat["role"],
+        name=chat.get("name") or "",
         text=text,
         at_us=to_micros(logged.at),
         utc_offset=utc_offset_of(logged.at),

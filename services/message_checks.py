@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
+from afterlog.projections.message_shapes import chat_form
 from afterlog.services.limits import MAX_MESSAGE_BYTES, check_json
 from afterlog.streams.errors import InvalidInputError
 from afterlog.streams.ids import MESSAGE_PREFIX, RESERVED_PREFIX, check_id
@@ -14,6 +15,8 @@ ROLES = ("user", "assistant", "system", "developer", "tool", "function")
 
 _MADE_ID = re.compile(f"{MESSAGE_PREFIX}[0-9a-f]{{24}}")
 _INSTEAD_OF_CONTENT = ("tool_calls", "function_call", "refusal", "audio")
+_PLACEHOLDER_ID = "__fake_id__"
+"""OpenAI's Agents SDK gives it to every item that comes from a chat model."""
 
 T = TypeVar("T")
 
@@ -32,10 +35,13 @@ def check_message(message: object, name: str) -> Checked:
     if not isinstance(message, dict):
         raise InvalidInputError(f"{name} must be an object, not {type(message).__name__}")
     size = check_json(message, name, MAX_MESSAGE_BYTES)
-    _check_body(message, name)
-    _optional(message, "name", _check_name, name)
+    chat = chat_form(message)
+    _check_body(chat, name)
+    _optional(chat, "name", _check_name, name)
     _optional(message, "intent", check_id, name)
     message_id = _optional(message, "id", check_message_id, name)
+    if message_id == _PLACEHOLDER_ID:
+        message_id = None
     at = _optional(message, "at", parse_time, name)
     session = _optional(message, "session", check_id, name)
     if message_id and message_id.startswith(RESERVED_PREFIX):

@@ -1,4 +1,4 @@
-"""Finds tools' results in messages, in the shapes that the chat APIs give them."""
+"""Finds tools' results in messages, which are given in chat form."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,15 +13,9 @@ _CALLS = "tool_calls"
 _REMEMBERED_CALLS = 32
 
 
-def speaker(message: dict[str, Any]) -> str:
-    """The role, except that some APIs send a tool's result in the user's name."""
-    role: str = message["role"]
-    return "tool" if role == "user" and _parts(message, "tool_result") else role
-
-
 def remember_calls(message: dict[str, Any], dialogue: Dialogue) -> Dialogue:
     """A result often names only its call's id, so the dialogue keeps which tool that was."""
-    calls = [*(message.get("tool_calls") or ()), *_parts(message, "tool_use")]
+    calls = message.get("tool_calls") or ()
     named = [[str(call.get("id")), name] for call in calls if (name := _tool_of(call))]
     if not named:
         return dialogue
@@ -32,7 +26,7 @@ def results(message: dict[str, Any], dialogue: Dialogue) -> Iterator[tuple[str, 
     """Each result that is JSON, with its tool's name."""
     tools = dict(dialogue.get(_CALLS, ()))
     whole = [message] if message["role"] in ("tool", "function") else []
-    for result in whole or _parts(message, "tool_result"):
+    for result in whole and (_parts(message, "tool_result") or whole):
         call_id = str(result.get("tool_call_id") or result.get("tool_use_id"))
         if (tool := tools.get(call_id) or result.get("name")) and not result.get("is_error"):
             try:

@@ -10,7 +10,6 @@ from afterlog.projections.facts.values import value_key
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.rulebook.reading import WANTS
 from afterlog.projections.rulebook.rulebook import Rulebook
-from afterlog.projections.rulebook.tool_results import speaker
 from afterlog.services.enrichment import answers
 from afterlog.services.enrichment.work import Work
 from afterlog.streams.events.enrichment import Finding, Findings
@@ -81,7 +80,7 @@ class Checker:
         # An echo of a known fact would copy another session's text into this one.
         echoes = any(key in value and key not in value_key(source.text) for key in known)
         return (
-            speaker(source.message) == "user"
+            source.role == "user"
             and bool(
                 self._rulebook.knows(finding.attribute) or _ATTRIBUTE.fullmatch(finding.attribute)
             )
