@@ -61,6 +61,9 @@ class Catalogue:
     def row_of(self, fact: Interval) -> int:
         return self._fact_rows[_topic(fact.latest)]
 
+    def place_of(self, episode: Episode) -> int:
+        return self._episode_rows[episode.id]
+
     def evidence_rows(self, fact: Interval) -> list[int]:
         rows = (self._episode_rows.get(statement.message_id) for statement in fact.statements)
         return [row for row in rows if row is not None]

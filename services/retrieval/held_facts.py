@@ -1,7 +1,7 @@
 """A view's facts as they stand at one moment, worked out once for all reads until one changes."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from afterlog.projections.facts import (
@@ -23,6 +23,7 @@ class HeldFacts:
         self._facts = facts
         self.moment_us = moment_us
         self._worded: dict[Interval, Worded] = {}
+        self._graph: Graph | None = None
 
     @cached_property
     def active(self) -> list[Interval]:
@@ -46,10 +47,6 @@ class HeldFacts:
         return sessions
 
     @cached_property
-    def graph(self) -> Graph:
-        return Graph(self.active)
-
-    @cached_property
     def questions(self) -> list[Interval]:
         return [fact for fact in self._facts if fact.is_question(self.moment_us)]
 
@@ -62,6 +59,11 @@ class HeldFacts:
         """The attributes and values that were corrected or retracted, and do not hold again."""
         gone = (f for f in self._facts if f.status(self.moment_us) in ("superseded", "retracted"))
         return set(map(_said, gone)) - set(map(_said, self.active))
+
+    def graph(self, aliases: Mapping[str, str]) -> Graph:
+        """The aliases are those of the view's tenant and generation, so they never change."""
+        self._graph = self._graph or Graph(self.active, aliases)
+        return self._graph
 
     def worded(self, fact: Interval) -> Worded:
         if fact not in self._worded:

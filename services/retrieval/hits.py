@@ -6,10 +6,12 @@ from afterlog.projections.sessions import Session, Task
 from afterlog.services.api.reading import Listing
 from afterlog.services.api.recall import Hit, Search
 from afterlog.services.caller import Caller
+from afterlog.services.facts.feedback import note_empty_recall
 from afterlog.services.retrieval.compression import summary_id, summary_of, word_task
 from afterlog.services.retrieval.filters import filter_of
 from afterlog.services.retrieval.lines import Line, Quote, Said, Source
 from afterlog.services.retrieval.queries import Understood, understand
+from afterlog.services.retrieval.ranking import RELEVANT
 from afterlog.services.retrieval.reads import Reading, Reads
 from afterlog.services.retrieval.search import Match, find
 from afterlog.streams.times import from_micros
@@ -28,10 +30,14 @@ class SearchService:
         matches = await self._matches(call, reading, asked)
         served = [(m, *_line(m)) for m in matches if m.scored.relevance >= call.min_relevance]
         lines = [line for _, line, _ in served]
-        return Listing[Hit](
+        listing = Listing[Hit](
             items=[_hit(*each) for each in served],
             **await self._reads.finish(reading, lines, call.query, call.current_session),
         )
+        narrowed = call.kinds or filter_of(call)
+        if not narrowed and all(match.scored.relevance < RELEVANT for match in matches):
+            await note_empty_recall(runtime, reading)
+        return listing
 
     async def _matches(self, call: Search, reading: Reading, asked: Understood) -> list[Match]:
         runtime, passes = self._reads.runtime, filter_of(call)

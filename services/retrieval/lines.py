@@ -79,7 +79,8 @@ def logged_ids(sources: Iterable[Source]) -> list[str]:
     """Ids that the log itself holds, and so every generation."""
     ids: list[str] = []
     for row in sources:
-        ids += (row.evidence_id, *row.sources) if isinstance(row, Statement) else (row.id,)
+        ids.append(row.evidence_id if isinstance(row, Statement) else row.id)
+        ids += () if isinstance(row, NoteRow) else row.sources
     return list(dict.fromkeys(ids))
 
 

@@ -5,14 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from afterlog.projections.sessions import Session
 from afterlog.services.api.recall import Recency
 from afterlog.services.retrieval.ranking import Query
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import Reference, resolve
 from afterlog.services.retrieval.times import Asked, time_asked
+from afterlog.services.retrieval.topics import topic_terms
 from afterlog.services.retrieval.view_vectors import fill_vectors
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import UnavailableError
+
+_ENOUGH_TO_TELL = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +28,21 @@ class Understood:
     text: str
     """As it was asked."""
 
+    @property
+    def is_idle(self) -> bool:
+        """It asks for nothing, as "hello" and "yes, please" do."""
+        return not (self.reference or self.time or topic_terms(self.text[:_ENOUGH_TO_TELL]))
+
+    def without_echo(self, reading: Reading, session: Session) -> "Understood":
+        """The query may have been added as a message already, and that is no memory."""
+        last = next((turn for turn in reversed(session.turns) if turn.role == "user"), None)
+        if last is None or last.text.strip() != self.text.strip():
+            return self
+        return replace(self, query=replace(self.query, echo=reading.view.catalogue.place_of(last)))
+
     def for_included(self) -> Query:
         """Another subject has its own sessions and entities."""
-        return replace(self.query, text=self.text, session=None)
+        return replace(self.query, text=self.text, session=None, echo=None)
 
 
 async def understand(

@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 import orjson
 
 from afterlog.projections.facts import Interval
+from afterlog.projections.sessions import Session
 from afterlog.services.api.reading import Including, Read
 from afterlog.services.caller import Caller
 from afterlog.services.limits import split
@@ -71,6 +72,11 @@ class Reading:
     def moment_us(self) -> int:
         """When "current" is, for facts."""
         return self.facts.moment_us
+
+    def session(self, name: str | None) -> Session:
+        """By default today's implicit one. It is empty if nothing has been written to it."""
+        session_id = name or implicit_session(self.now)
+        return self.view.working.by_id.get(session_id) or Session(session_id)
 
     def active_facts(self) -> list[Interval]:
         return self.facts.active

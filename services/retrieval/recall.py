@@ -6,6 +6,7 @@ from collections.abc import Callable
 from afterlog.projections.text.tokens import token_counter
 from afterlog.services.api.recall import BuildContext, Context, Trace
 from afterlog.services.caller import Caller
+from afterlog.services.facts.feedback import note_empty_recall
 from afterlog.services.retrieval.chat import messages_of
 from afterlog.services.retrieval.context import Brief, build_context
 from afterlog.services.retrieval.lines import items_of, text_of
@@ -32,7 +33,13 @@ class ContextService:
         asked, matches = None, []
         if call.query and call.query.strip():
             asked = await understand(runtime, reading, call.query, call.session, call.recency)
+            asked = (
+                None
+                if asked.is_idle
+                else asked.without_echo(reading, reading.session(call.session))
+            )
             lap("understand")
+        if asked:
             matches = await find(runtime, reading, asked, _candidates(call.limit))
             lap("rank")
         thresholds = call.min_confidence, settings.min_confidence, RELEVANT
@@ -43,6 +50,8 @@ class ContextService:
         reading.tokens = packed.sections
         lap("pack")
         served = await self._reads.finish(reading, packed.lines, call.query, call.session)
+        if confidence is not None and confidence < threshold:
+            await note_empty_recall(runtime, reading)
         lap("receipt")
         return Context(
             text=text_of(packed.lines),

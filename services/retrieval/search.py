@@ -13,6 +13,7 @@ from afterlog.services.retrieval.queries import Understood
 from afterlog.services.retrieval.ranking import RERANKED, Query, Scored
 from afterlog.services.retrieval.ranking.model import Mask
 from afterlog.services.retrieval.reads import Reading
+from afterlog.services.rulebooks import rulebook_of
 from afterlog.services.runtime import Runtime
 
 _ACROSS_SUBJECTS = 6.0
@@ -42,23 +43,27 @@ async def find(
     queries = [understood.query, *(understood.for_included() for _ in reading.included)]
     if reranker := getattr(runtime, "reranker", None):
         for index, each in enumerate(reading.all):
-            query, catalogue = _with_relations(each, queries[index]), each.view.catalogue
+            query, catalogue = _with_relations(runtime, each, queries[index]), each.view.catalogue
             best = catalogue.index.rank(query, RERANKED, _allowed(each, kinds, passes))
             texts = {scored.row: catalogue.rows[scored.row].text for scored in best}
             queries[index] = replace(query, reranked=await reranker.judge(query.text, texts))
     matches = [
         match
         for each, query in zip(reading.all, queries, strict=True)
-        for match in _rank(each, _with_relations(each, query), limit, _allowed(each, kinds, passes))
+        for match in _rank(
+            each, _with_relations(runtime, each, query), limit, _allowed(each, kinds, passes)
+        )
     ]
     if reading.included:
         matches = sorted(map(_comparable, matches), key=lambda match: -match.scored.score)
     return matches[:limit]
 
 
-def _with_relations(reading: Reading, query: Query) -> Query:
+def _with_relations(runtime: Runtime, reading: Reading, query: Query) -> Query:
     catalogue = reading.view.catalogue
-    facts = [path.fact for path in reading.facts.graph.reached_by(query.text)[:_MOST_RELATED]]
+    rulebook = rulebook_of(runtime, reading.current.generation.number, reading.caller.tenant)
+    graph = reading.facts.graph(rulebook.aliases)
+    facts = [path.fact for path in graph.reached_by(query.text)[:_MOST_RELATED]]
     rows = {row for f in facts for row in (catalogue.row_of(f), *catalogue.evidence_rows(f))}
     return replace(query, related=rows) if rows else query
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from afterlog.projections.extraction.times import query_time
 from afterlog.projections.extraction.times.model import Window
 from afterlog.projections.sessions import Session
-from afterlog.projections.text.terms import query_terms, terms
+from afterlog.projections.text.terms import terms
 from afterlog.services.retrieval.reads import Reading
+from afterlog.services.retrieval.topics import topic_terms
 from afterlog.streams.times import to_micros
 
 _LONGEST_QUERY = 2000
@@ -56,9 +57,8 @@ def _previous_session(reading: Reading, session: str | None, idle_us: int) -> Se
 
 
 def _names_no_topic(text: str) -> bool:
-    """Pairs of characters are passed over, as they straddle words. "talk" keeps stop words out."""
-    found = query_terms(f"{text} talk")
-    return all(term in _TALK for term in found if term.isascii() or len(term) == 1)
+    """Pairs of characters are passed over, as they straddle words."""
+    return all(term in _TALK for term in topic_terms(text) if term.isascii() or len(term) == 1)
 
 
 def _overlaps(session: Session, window: Window) -> bool:

@@ -12,9 +12,9 @@ class Detail(IntEnum):
     """How much of a tool's output is kept. Each level holds all of the one before."""
 
     KEYS = 0
-    """What the next call may need: ids, codes, dates, states, and values that were spoken of."""
+    """What the next call may need: ids, codes, dates, states, amounts, and values spoken of."""
     MAIN = 1
-    """Amounts and names too, and fields that were spoken of."""
+    """Names, quantities and the like too, and fields that were spoken of."""
     ALL = 2
     """Every field that has a value, without JSON's punctuation."""
     RAW = 3
@@ -25,12 +25,13 @@ _CODE = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z])[\w#/.-]{4,64}|[A-Z]{3,8}", re.ASCI
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d\S*")
 _NAMING = frozenset({"id", "ids", "sku", "status", "state", "error", "success", "result"})
-_NAMING_CHINESE = ("号", "状态", "结果")
+_MONEY = frozenset({"amount", "balance", "price", "total", "currency"})
+_NAMING_CHINESE = ("号", "状态", "结果", "金额", "价")
 _MAIN = frozenset(
     """amount balance cost currency date deadline due email eta fee kind message name phone price
     quantity qty reason refund title total type""".split()  # noqa: SIM905
 )
-_MAIN_CHINESE = ("金额", "价", "名", "数量", "原因", "时间", "日期", "电话")
+_MAIN_CHINESE = ("名", "数量", "原因", "时间", "日期", "电话")
 _SHORT_VALUE = 40
 
 
@@ -54,12 +55,17 @@ def least_detail(path: tuple[str, ...], value: Any, focus: Set[str]) -> Detail:
     return Detail.MAIN if label & focus else by_key
 
 
+def is_a_name(key: str, value: Any) -> bool:
+    short = isinstance(value, str) and 0 < len(value) <= _SHORT_VALUE
+    return short and key.lower().endswith(("name", "title", "名", "名称"))
+
+
 def _by_key(path: tuple[str, ...]) -> tuple[Detail, frozenset[str]]:
     if not path:
         return Detail.KEYS, frozenset()
     parts = [snake_case(key).split("_") for key in path]
     label = words_of(" ".join(parts[-1]))
-    if id_type(path[-1]) or parts[-1][-1] in _NAMING or path[-1].endswith(_NAMING_CHINESE):
+    if id_type(path[-1]) or parts[-1][-1] in _NAMING | _MONEY or path[-1].endswith(_NAMING_CHINESE):
         return Detail.KEYS, label
     named = {word.removesuffix("s") for part in parts for word in part}
     main = not _MAIN.isdisjoint(named) or any(word in path[-1] for word in _MAIN_CHINESE)

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from afterlog.services.retrieval.compression.fields import Detail, least_detail, words_of
+from afterlog.services.retrieval.compression.fields import Detail, is_a_name, least_detail, words_of
 from afterlog.services.retrieval.lines import on_one_line
 
 Path = tuple[str, ...]
@@ -45,12 +45,20 @@ def _pruned(data: Any, path: Path, detail: Detail, focus: Set[str], depth: int =
             (key, _pruned(value, (*path, key), detail, focus, depth + 1))
             for key, value in data.items()
         )
-        return {key: value for key, value in fields if value is not None} or None
+        return _with_its_name(data, {key: value for key, value in fields if value is not None})
     if isinstance(data, list):
         return _pruned_list(data, path, detail, focus, depth)
     if least_detail(path, data, focus) > detail:
         return None
     return _clipped(data, detail) if isinstance(data, str) else data
+
+
+def _with_its_name(data: dict[str, Any], kept: dict[str, Any]) -> dict[str, Any] | None:
+    """A value is of little use without knowing whose it is."""
+    if not kept:
+        return None
+    names = {key: value for key, value in data.items() if is_a_name(key, value)}
+    return {key: kept.get(key, names.get(key)) for key in data if key in kept or key in names}
 
 
 def _pruned_list(data: list[Any], path: Path, detail: Detail, focus: Set[str], depth: int) -> Any:

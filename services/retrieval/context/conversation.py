@@ -65,9 +65,9 @@ class Conversation:
             if turn.id not in outdated:
                 self._offer_earlier(outline.exchanges.of(turn), "key turn")
 
-    def offer_detail(self) -> None:
+    def offer_detail(self, most: Detail = Detail.RAW) -> None:
         """Gives back what was shrunk or cut, a level at a time and the latest first."""
-        for detail in (Detail.MAIN, Detail.ALL, Detail.RAW):
+        for detail in map(Detail, range(Detail.MAIN, most + 1)):
             held = sorted(self._details.values(), key=lambda h: h[0].first.order, reverse=True)
             for exchange, present, reason in held:
                 section = self._packer.section_of(key_of(exchange.first))
@@ -119,7 +119,7 @@ class Conversation:
         details = [Detail.RAW, Detail.KEYS] if can_be_cut(exchange.first) else [Detail.RAW]
         if exchange.uses_a_tool:
             # The very last result is what the agent is about to act on.
-            details = sorted(Detail, reverse=True) if not self._reached else [Detail.KEYS]
+            details = [Detail.KEYS] if self._reached else [Detail.ALL, Detail.MAIN, Detail.KEYS]
         return any(self._offer(exchange, section, "recent", detail) for detail in details)
 
     def _is_chat(self, exchange: Exchange) -> bool:

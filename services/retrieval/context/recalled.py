@@ -18,7 +18,8 @@ _CONTENDERS = 10
 """So many of the best are worth the place of anything else. Weak ones among them are reported."""
 _MARGIN = 4.0
 """A weak match this close to the best strong one, in score, is most likely part of its story."""
-_BARE_BYTES = 60
+_BARE_BYTES = 40
+_QUESTION_BYTES = 120
 _SHORTEST_TURN = 12
 
 
@@ -29,11 +30,8 @@ class Recalled:
         self._writers = {r.view.subject_hash: TurnWriter(brief, r) for r in brief.reading.all}
         self._texts: set[tuple[str, str, str]] = set()
         self._shrunk: list[tuple[Match, Exchange]] = []
-        matches = [match for match in brief.matches if not self._is_echo(match)]
-        self.confidence = max(
-            (1.0 if m.related else m.scored.relevance for m in matches), default=0
-        )
-        self._matches = list(self._strong(matches))
+        self.confidence = max((match.scored.relevance for match in brief.matches), default=0)
+        self._matches = list(self._strong(brief.matches))
 
     def offer_facts(self) -> None:
         for place, match in enumerate(self._matches):
@@ -62,7 +60,7 @@ class Recalled:
 
     def _strong(self, matches: list[Match]) -> Iterator[Match]:
         threshold = self._brief.threshold
-        strong = [match.related or match.scored.relevance >= threshold for match in matches]
+        strong = [match.scored.relevance >= threshold for match in matches]
         best = matches[strong.index(True)].scored.score if any(strong) else float("inf")
         for place, match in enumerate(matches):
             if strong[place] or (
@@ -71,12 +69,6 @@ class Recalled:
                 yield match
             elif place < _CONTENDERS:
                 self._packer.omit(_key(match), match.kind, "weak match", match.scored.score)
-
-    def _is_echo(self, match: Match) -> bool:
-        found, echo = match.found, self._brief.echo
-        if isinstance(found, Interval) and echo:
-            return all(statement.message_id == echo.id for statement in found.statements)
-        return found is echo
 
     def _is_of_this_session(self, match: Match) -> bool:
         turn = match.found
@@ -129,8 +121,8 @@ class Recalled:
 
 def _needed_neighbour(turn: Episode, match: Match) -> Exchange | None:
     """The answer to a mere question, or the question that a bare answer is to."""
-    size = len(turn.text[: 4 * _BARE_BYTES].encode())
-    if size > 2 * _BARE_BYTES:
+    size = len(turn.text[: 2 * _QUESTION_BYTES].encode())
+    if size > _QUESTION_BYTES:
         return None
     exchanges = match.reading.view.working.by_id[turn.session].outline.exchanges
     place = exchanges.place[turn.id]

@@ -1,5 +1,6 @@
 """The order in which things have a claim on the budget. `sections` has the order of reading."""
 
+from afterlog.services.retrieval.compression import Detail
 from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.conversation import Conversation
 from afterlog.services.retrieval.context.knowledge import Knowledge
@@ -45,6 +46,7 @@ def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, f
         (lambda: past.offer_asked_about(sessions), 0.3),
         (lambda: talk.offer_recent(most=6), 0.15),
         (talk.offer_key_turns, 0.2),
+        (lambda: talk.offer_detail(Detail.MAIN), 0.15),
         (known.offer_core_facts, 0.1),
         (talk.offer_recent, 0.25),
         (recalled.offer_all, 1.0),

@@ -24,9 +24,11 @@ class ToolWriter:
     def result(self, turn: Episode, exchange: Exchange, detail: Detail) -> str:
         def shrunk() -> str:
             data, call = parsed(turn.text), exchange.call_for(turn)
-            if isinstance(data, dict) and call and isinstance(call.arguments, dict):
-                data = _without_repeats(data, call.arguments) or data
-            return shrink(data, detail, focus)
+            if call and isinstance(call.arguments, dict):
+                data = _without_repeats(data, call.arguments)
+            text = shrink(data, detail, focus)
+            is_all = isinstance(data, str) or text == shrink(data, Detail.ALL, focus)
+            return text if is_all else f"{text} …"
 
         focus = self._focus_on(turn)
         return self._memo.get(("result", turn.id, detail, focus), shrunk, len(turn.text))
@@ -73,13 +75,15 @@ def _arguments(given: Any, detail: Detail, focus: frozenset[str]) -> str:
     return ", ".join(shrink(fields, level, focus) for fields, level in parts if fields)
 
 
-def _without_repeats(result: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    """The call, which stands just above, has told these."""
-    return {
-        key: value
-        for key, value in result.items()
-        if isinstance(value, dict | list) or arguments.get(key) != value
-    }
+def _without_repeats(result: Any, arguments: dict[str, Any]) -> Any:
+    """The call, which stands just above, has told what holds of the result or of all its rows."""
+    rows = result if isinstance(result, list) else [result]
+    if not all(isinstance(row, dict) for row in rows):
+        return result
+    plain = {key: value for key, value in arguments.items() if not isinstance(value, dict | list)}
+    told = {key for key, value in plain.items() if all(row.get(key) == value for row in rows)}
+    rest = [{key: value for key, value in row.items() if key not in told} for row in rows]
+    return (rest if rows is result else rest[0]) if all(rest) else result
 
 
 def _without_echoes(arguments: dict[str, Any], result: Any) -> dict[str, Any]:

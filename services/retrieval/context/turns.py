@@ -81,7 +81,7 @@ class TurnWriter:
         *start, last = bullet(turn, self._reading)
         indent = "  " if section == sections.SUMMARIES else ""
         date = f"{date_of(turn)} " if section in _DATED or turn.kind == "summary" else ""
-        speaker = f"{last}{date}{turn.role}{' called' if exchange.calls else ''}"
+        speaker = f"{last}{date}{'agent called' if exchange.calls else turn.role}"
         parts: list[Part] = [*start, speaker if start else indent + speaker]
         return [*parts, " ", Quote(turn, of="name")] if turn.name else parts
 

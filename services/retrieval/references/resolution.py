@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from afterlog.projections.text.terms import identifiers, query_terms
+from afterlog.projections.text.terms import identifiers
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import chinese, english
 from afterlog.services.retrieval.references.referents import Referent, latest_referents
+from afterlog.services.retrieval.topics import topic_terms
 
 _LANGUAGES = (english, chinese)
 _LONGEST_QUERY = 500
@@ -37,7 +38,7 @@ def resolve(query: str, reading: Reading, session: str | None) -> Reference | No
         if found and not any(len(named) > len("2026") for named in identifiers(query)):
             since = found[0].source.at_us - _RIVAL_US
             candidates = [referent for referent in found if referent.source.at_us >= since]
-            return Reference(word, candidates, sum(query_terms(rest).values()) <= _FEW_TERMS)
+            return Reference(word, candidates, sum(topic_terms(rest).values()) <= _FEW_TERMS)
     return None
 
 

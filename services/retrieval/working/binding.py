@@ -18,7 +18,6 @@ from afterlog.services.retrieval.lines import Line, Said, Source
 from afterlog.services.retrieval.reads import Reading, Reads
 from afterlog.services.retrieval.references import latest_referents
 from afterlog.services.retrieval.working.reading import time_of
-from afterlog.streams.ids import implicit_session
 
 _SYNONYMS = {
     "email_address": "email",
@@ -50,8 +49,7 @@ class Binder:
 
     async def bind(self, call: Bind, caller: Caller) -> Candidates:
         reading = await self._reads.begin(call, caller)
-        session_id = call.session or implicit_session(reading.now)
-        session = reading.view.working.by_id.get(session_id) or Session(session_id)
+        session = reading.session(call.session)
         finder = _Finder(reading, session, self._reads.runtime.settings.session_idle_us)
         named = read_turn(Turn("user", call.query, reading.now), {}).entities if call.query else ()
         fields = {
