@@ -1,6 +1,7 @@
 """The names that `from afterlog import …` gives."""
 
 import afterlog.errors as errors
+from afterlog.calls.binding import Binding
 from afterlog.calls.results import Results
 from afterlog.errors import AfterlogError
 from afterlog.memory import AsyncMemory, Memory
@@ -9,7 +10,8 @@ from afterlog.services.api.erasure import Erasure
 from afterlog.services.api.facts import Evidence, Fact, RelatedFact
 from afterlog.services.api.feedback import Feedback
 from afterlog.services.api.messages import Added, Message
-from afterlog.services.api.recall import Context, Hit, Item, Omission, Replayed
+from afterlog.services.api.recall import Context, Hit, Item, Omission, Replayed, Trace
+from afterlog.services.api.sessions import Task, WorkingMemory
 from afterlog.services.audit.bundle import verify_offline
 from afterlog.streams.events import Actor
 
@@ -18,6 +20,7 @@ __all__ = [
     "Added",
     "AfterlogError",
     "AsyncMemory",
+    "Binding",
     "BusinessEvent",
     "Context",
     "Erasure",
@@ -33,6 +36,9 @@ __all__ = [
     "RelatedFact",
     "Replayed",
     "Results",
+    "Task",
+    "Trace",
+    "WorkingMemory",
     "errors",
     "verify_offline",
 ]

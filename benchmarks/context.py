@@ -32,7 +32,7 @@ TURNS = 600
 
 
 class Step(NamedTuple):
-    """The moment before a tool call."""
+    """The moment before a tool call that needs something from a long history."""
 
     held_out: bool
     history_tokens: int
@@ -43,24 +43,26 @@ class Step(NamedTuple):
 
 
 def tau_steps(memory: Memory, folder: Path) -> Iterator[Step]:
-    """Runs of odd-numbered tasks are held out. The query is what the user said last."""
+    """Runs of every second task are held out. The query is what the user said last."""
     count = token_counter()
-    for index, run in enumerate(
-        orjson.loads(gzip.decompress(_read(folder, "tau-airline.json.gz")))
-    ):
+    runs = orjson.loads(gzip.decompress((folder / "tau-airline.json.gz").read_bytes()))
+    tasks = sorted({run["task_id"] for run in runs})
+    for index, run in enumerate(runs):
         turns = [message for message in run["traj"] if message["role"] != "system"]
         texts, added = [text_of(message) for message in turns], 0
         for place, message in enumerate(turns):
             size = sum(map(count, texts[:place])) if message.get("tool_calls") else 0
-            if size <= LONG_HISTORY:
+            facts = _key_facts(message, "\n".join(texts[:place])) if size > LONG_HISTORY else set()
+            if not facts:
                 continue
             memory.add(turns[added:place], user=f"tau-{index}", session="run")
             added = place
             query = next(turn["content"] for turn in turns[place::-1] if turn["role"] == "user")
             context = memory.context(query, user=f"tau-{index}", session="run", budget=BUDGET)
-            facts = _key_facts(message, "\n".join(texts[:place]))
             found = (sum(f in t for f in facts) for t in (context.text, _window(texts[:place])))
-            yield Step(run["task_id"] % 2 == 1, size, context.tokens, len(facts), *found)
+            yield Step(
+                tasks.index(run["task_id"]) % 2 == 1, size, context.tokens, len(facts), *found
+            )
 
 
 def key_facts_kept(memory: Memory, folder: Path) -> tuple[float, float]:
@@ -132,10 +134,6 @@ def report_speed(memory: Memory, folder: Path) -> None:
     medians = [median(column) * 1000 for column in zip(*rounds[10:], strict=True)]
     for name, milliseconds in zip(timed, medians, strict=True):
         print(f"{name}: {milliseconds:.2f} ms, {milliseconds / medians[0]:.1f} times the floor")
-
-
-def _read(folder: Path, name: str) -> bytes:
-    return (folder / name).read_bytes()
 
 
 def _kept(steps: list[Step]) -> tuple[float, float]:

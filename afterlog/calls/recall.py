@@ -87,6 +87,7 @@ class AsyncRecall(AsyncWorkingCalls):
         share: float = 0.5,
         tokenizer: str | None = None,
         required: Sequence[str] = (),
+        recent: bool = True,
         include: Sequence[str] = (),
         recency: Recency | None = None,
         min_confidence: float | None = None,
@@ -98,7 +99,8 @@ class AsyncRecall(AsyncWorkingCalls):
 
         It never exceeds `budget`: 2,000 tokens by default, or a `share` of a model's `window`.
         With `tokenizer="characters"` the budget counts those. `required` names what must be in it:
-        ids, facts' attributes, kinds or values, state variables, or "task".
+        ids, facts' attributes, kinds or values, state variables, or "task". With `recent=False`
+        the session's own turns are left out, for a prompt that has them already.
         """
         return await self._call(
             BuildContext,
@@ -111,6 +113,7 @@ class AsyncRecall(AsyncWorkingCalls):
             share=share,
             tokenizer=tokenizer,
             required=required,
+            recent=recent,
             include=include,
             recency=recency,
             min_confidence=min_confidence,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from afterlog.projections.rows import Episode
-from afterlog.projections.sessions.tools import RESULT_ROLES, ToolCall, calls_in, is_result
+from afterlog.projections.sessions.tools import ToolCall, call_id_of, calls_in, is_result
 
 
 @dataclass(slots=True)
@@ -23,7 +23,7 @@ class Exchange:
         return bool(self.calls) or is_result(self.first)
 
     def call_for(self, result: Episode) -> ToolCall | None:
-        call_id = result.message.get("tool_call_id")
+        call_id = call_id_of(result)
         return next((call for call in self.calls if call_id in (call.id, None)), None)
 
 
@@ -49,9 +49,9 @@ class Exchanges:
         return self.all[self.place[turn.id]]
 
     def _answered_by(self, turn: Episode) -> int | None:
-        if turn.role not in RESULT_ROLES or not self.all:
+        if not is_result(turn) or not self.all:
             return None
-        if call_id := turn.message.get("tool_call_id"):
-            return self._waiting.pop(str(call_id), None)
+        if call_id := call_id_of(turn):
+            return self._waiting.pop(call_id, None)
         last = self.all[-1]
         return len(self.all) - 1 if len(last.results) < len(last.calls) else None

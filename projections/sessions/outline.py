@@ -12,6 +12,7 @@ from afterlog.projections.sessions.tools import has_failed, id_type, is_result, 
 _SUBSTANTIAL_BYTES = 24
 _LONGEST_ACTION = 300
 
+_CODE = re.compile(r'"((?=[\w-]{0,64}\d)(?=[\w-]{0,64}[A-Za-z])[\w-]{4,64})"(?!:)', re.ASCII)
 _REPORTS_AN_OUTCOME = re.compile(
     r"\b(?:I|we)(?: have|'ve|’ve) (?:\w+ly |now |just |also |gone ahead and )?(?:\w+ed|sent|made)\b"
     r"|\b(?:has|have) been (?:\w+ly )?(?:\w+ed|sent|made)\b|\b(?:I|we)(?: will|'ll|’ll) "
@@ -37,6 +38,10 @@ class Outline:
         self.action_turns: dict[str, Episode] = {}
         self.superseded: set[str] = set()
         """The results that a later one replaces: for the same call, or about the same thing."""
+        self.first_named: dict[str, str] = {}
+        """For each code that a tool has given, the id of the result that first did."""
+        self.news: Counter[str] = Counter()
+        """For each result, how many codes it was the first to give."""
         self._latest: dict[str, tuple[Episode, set[str]]] = {}
         self._named: set[tuple[str, str]] = set()
 
@@ -84,6 +89,10 @@ class Outline:
         result, call = parsed(turn.text), exchange.call_for(turn)
         if not result or has_failed(result):
             return
+        for code in _CODE.findall(turn.text):
+            if code not in self.first_named:
+                self.first_named[code] = turn.id
+                self.news[turn.id] += 1
         if call:
             self.actions[call.name] += 1
             self.action_turns[call.name] = exchange.first

@@ -14,7 +14,7 @@ from afterlog.projections.sessions.readings import (
     mentions_in,
     typed_result,
 )
-from afterlog.projections.sessions.tools import calls_in, is_result
+from afterlog.projections.sessions.tools import calls_in
 from afterlog.streams.events.sessions import StateSet
 
 RECENT_TURNS = 20
@@ -119,7 +119,7 @@ class Session:
 
     def _follow_run(self, turn: Episode) -> None:
         """A run is one message of the user's and the agent's work on it, up to its reply."""
-        asks = turn.role == "user" and not is_result(turn)
+        asks = turn.role == "user"
         replies = turn.role == "assistant" and not calls_in(turn)
         if replies or (asks and self._awaits_reply):
             self.for_run.clear()

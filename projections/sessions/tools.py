@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from afterlog.projections.message_shapes import chat_form
 from afterlog.projections.rows import Episode
 
-RESULT_ROLES = ("tool", "function")
-
+_MAY_CALL = re.compile("_call|tool_use")
 _FAILURE = re.compile(r"\W*(?:error|exception|fail|traceback|错误|失败|异常)", re.IGNORECASE)
 _ID_KEY = re.compile(r"(.+)_(?:id|number|no|code|ref|reference)")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\s-]+")
@@ -22,15 +22,20 @@ class ToolCall(NamedTuple):
 
 
 def calls_in(episode: Episode) -> list[ToolCall]:
-    if episode.role != "assistant" or "_call" not in episode.body:
+    if episode.role != "assistant" or not _MAY_CALL.search(episode.body):
         return []
-    message = episode.message
+    message = chat_form(episode.message)
     calls = [*(message.get("tool_calls") or ()), message.get("function_call")]
     return [_call(call) for call in calls if isinstance(call, dict)]
 
 
 def is_result(episode: Episode) -> bool:
-    return episode.role in RESULT_ROLES or '"type":"tool_result"' in episode.body
+    return episode.role in ("tool", "function")
+
+
+def call_id_of(result: Episode) -> str | None:
+    call_id = chat_form(result.message).get("tool_call_id")
+    return str(call_id) if call_id else None
 
 
 def parsed(text: str) -> Any:

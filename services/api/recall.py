@@ -131,6 +131,8 @@ class BuildContext(Including, Read[Context]):
     """What the budget counts: `o200k_base`, `cl100k_base` or `characters`."""
     required: Annotated[list[Id], Field(max_length=200), _ONE_OR_MANY] = Field(default=[])
     """What must be in it: ids, facts' attributes, kinds or values, state variables, or "task"."""
+    recent: bool = True
+    """False leaves out the session's own turns, for a caller whose prompt has them already."""
     recency: Recency | None = None
     min_confidence: float | None = Field(default=None, ge=0, le=1)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from afterlog.projections.message_shapes import chat_form
 from afterlog.projections.message_text import text_of as message_text
 from afterlog.projections.rows import Episode
 from afterlog.services.retrieval.lines import Line, Part, Quote, text_of
@@ -34,7 +35,7 @@ def turn_of(line: Line) -> Message:
     episode = next((row for row in line.sources if row.id == line.id), None)
     if not isinstance(episode, Episode):
         return _as_record(line)
-    given = episode.message
+    given = chat_form(episode.message)
     turn: Message = {"role": episode.role, "content": _content(line, given)}
     if _VALID_NAME.fullmatch(episode.name):
         turn["name"] = episode.name

@@ -23,9 +23,9 @@ def on_one_line(text: str) -> str:
 
 
 class Quote(NamedTuple):
-    """Characters of a logged message."""
+    """Characters of a logged message, or of a note that has a text."""
 
-    episode: Episode
+    episode: Episode | NoteRow
     start: int | None = None
     end: int | None = None
     quoted: bool = True
@@ -104,10 +104,3 @@ def _item(item_id: str, line: Line) -> Item:
         sources=logged_ids(sources),
         redacted=line.redacted,
     )
-
-
-def messages_of(lines: Sequence[Line]) -> list[dict[str, object]]:
-    """Until replay imports it from `chat`."""
-    from afterlog.services.retrieval import chat
-
-    return chat.messages_of(lines)

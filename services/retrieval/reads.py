@@ -123,9 +123,10 @@ class Reads:
 
     async def _begin(self, subject: str, call: Read[Any], caller: Caller, now: datetime) -> Reading:
         subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, subject)
-        current = await self.views.current(subject_hash)
-        view = current.view.as_known_at(to_micros(call.known_at)) if call.known_at else current.view
-        return Reading(call, caller, current, view, now, to_micros(now))
+        known_us = to_micros(call.known_at) if call.known_at else None
+        current = await self.views.current(subject_hash, known_us)
+        view = current.view if known_us is None else current.view.as_known_at(known_us)
+        return Reading(call, caller, current, view, now, to_micros(now), list(current.warnings))
 
     async def _log(
         self, reading: Reading, lines: Sequence[Line], query: str | None, session: str | None
@@ -142,7 +143,7 @@ class Reads:
             actor=caller.actor(call.actor),
             call=call.name,
             read_session=own_session,
-            request=seal_text(self._request(call, query, session, salt), [key]),
+            request=seal_text(self._request(reading, query, session, salt), [key]),
             generation=reading.current.generation.number,
             now=reading.now,
             known_at=call.known_at,
@@ -157,9 +158,13 @@ class Reads:
         )
         return receipt_for(scope.subject_hash, await self._append(event))
 
-    def _request(self, call: Read[Any], query: str | None, session: str | None, salt: str) -> str:
-        arguments = call.model_dump(mode="json", exclude_defaults=True, exclude=_LOGGED_APART)
-        if self.runtime.settings.mask_secrets:
+    def _request(self, reading: Reading, query: str | None, session: str | None, salt: str) -> str:
+        arguments = reading.call.model_dump(
+            mode="json", exclude_defaults=True, exclude=_LOGGED_APART
+        )
+        if self.runtime.journal.opted_out(reading.view.subject_hash):
+            query, arguments = None, {}
+        elif self.runtime.settings.mask_secrets:
             query, arguments = query and mask_text(query), mask_json(arguments)
         request = {"session": session, "query": query, "arguments": arguments, "salt": salt}
         return orjson.dumps(request).decode()

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from afterlog.projections.rows import Episode
+from afterlog.projections.rows import Episode, NoteRow
 from afterlog.services.retrieval.lines import Line, Part, Quote, Said, Source, logged_ids
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Views
@@ -108,17 +108,9 @@ def _part(piece: Piece, rows: dict[str, Source], keys: Keys) -> Part | None:
         return piece
     if isinstance(piece, Span):
         episode = rows.get(piece.source)
-        if not isinstance(episode, Episode):
+        if not isinstance(episode, Episode | NoteRow):
             return None
         return Quote(episode, piece.start, piece.end, bool(piece.quoted), piece.field or "text")
     sources = [rows[source] for source in piece.sources if source in rows]
     text = open_text(piece.sealed, keys) if len(sources) == len(piece.sources) else None
     return None if text is None else Said(text, sources)
-
-
-async def to_lines(items: Sequence[ServedItem], view: View, keyring: Keyring) -> list[Line]:
-    """Until replay calls `resolve_items`."""
-    derived = [piece for item in items for piece in item.pieces if isinstance(piece, Derived)]
-    keys = await keyring.for_opening({key for piece in derived for key in piece.sealed.keys})
-    rows = _rows_by_id(view)
-    return [_line(item, rows, keys) for item in items]

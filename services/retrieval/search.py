@@ -41,7 +41,7 @@ async def find(
 ) -> list[Match]:
     """Best first. It awaits nothing after it has ranked, so the matches are those of the head."""
     queries = [understood.query, *(understood.for_included() for _ in reading.included)]
-    if reranker := getattr(runtime, "reranker", None):
+    if reranker := runtime.reranker:
         for index, each in enumerate(reading.all):
             query, catalogue = _with_relations(runtime, each, queries[index]), each.view.catalogue
             best = catalogue.index.rank(query, RERANKED, _allowed(each, kinds, passes))

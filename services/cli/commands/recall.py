@@ -106,6 +106,7 @@ def context(
     min_confidence: Annotated[
         float | None, Option(metavar="0..1", help="How relevant a match must be.")
     ] = None,
+    recent: Annotated[bool, Option(help="Whether it holds the session's own turns.")] = True,
     trace: Annotated[bool, Option("--trace", help="Say what was used and left out.")] = False,
     now: Now = None,
     known_at: KnownAt = None,
@@ -124,6 +125,7 @@ def context(
         share=share,
         tokenizer=tokenizer,
         required=required or [],
+        recent=recent,
         include=include or [],
         recency=recency,
         min_confidence=min_confidence,

@@ -9,13 +9,19 @@ from typing import Any
 
 import orjson
 
-from afterlog.services.retrieval.compression.fields import Detail, is_a_name, least_detail, words_of
+from afterlog.services.retrieval.compression.fields import (
+    Detail,
+    is_a_name,
+    is_an_id,
+    least_detail,
+    words_of,
+)
 from afterlog.services.retrieval.lines import on_one_line
 
 Path = tuple[str, ...]
 
-_MOST_ROWS = {Detail.KEYS: 12, Detail.MAIN: 20, Detail.ALL: 100}
-_LONGEST_TEXT = {Detail.KEYS: 160, Detail.MAIN: 320, Detail.ALL: 2000}
+_MOST_ROWS = {Detail.IDS: 12, Detail.KEYS: 12, Detail.MAIN: 20, Detail.ALL: 100}
+_LONGEST_TEXT = {Detail.IDS: 120, Detail.KEYS: 160, Detail.MAIN: 320, Detail.ALL: 2000}
 _DEEPEST = 12
 _PLAIN = re.compile(r"[^\s,;=\[\]{}()\"]+")
 
@@ -45,12 +51,18 @@ def _pruned(data: Any, path: Path, detail: Detail, focus: Set[str], depth: int =
             (key, _pruned(value, (*path, key), detail, focus, depth + 1))
             for key, value in data.items()
         )
-        return _with_its_name(data, {key: value for key, value in fields if value is not None})
+        kept = {key: value for key, value in fields if value is not None}
+        return _if_identified(kept) if detail == Detail.IDS else _with_its_name(data, kept)
     if isinstance(data, list):
         return _pruned_list(data, path, detail, focus, depth)
     if least_detail(path, data, focus) > detail:
         return None
     return _clipped(data, detail) if isinstance(data, str) else data
+
+
+def _if_identified(kept: dict[str, Any]) -> dict[str, Any] | None:
+    holds_one = (isinstance(v, dict | list) or is_an_id(key, v) for key, v in kept.items())
+    return kept if any(holds_one) else None
 
 
 def _with_its_name(data: dict[str, Any], kept: dict[str, Any]) -> dict[str, Any] | None:

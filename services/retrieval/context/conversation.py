@@ -6,7 +6,7 @@ Tool output goes in at its leanest, and grows back only with what is left of the
 from collections.abc import Iterator
 
 from afterlog.projections.rows import Episode
-from afterlog.projections.sessions import RECENT_TURNS, Exchange
+from afterlog.projections.sessions import RECENT_TURNS, Exchange, Session
 from afterlog.projections.sessions.outline import OUTCOME, STATEMENT, TURNING_POINT
 from afterlog.services.retrieval.chat import RECENT, is_whole, turn_of
 from afterlog.services.retrieval.compression import Depth, Detail, summary_id, summary_of
@@ -28,8 +28,8 @@ class Conversation:
     def __init__(self, brief: Brief, packer: Packer) -> None:
         self._brief = brief
         self._packer = packer
-        self._session = brief.session
-        self._outline = brief.session.outline
+        self._session = brief.session if brief.call.recent else Session(brief.session.id)
+        self._outline = self._session.outline
         self._writer = TurnWriter(brief, brief.reading)
         self._window = list(self._last_exchanges())
         """The latest first."""
@@ -48,8 +48,17 @@ class Conversation:
                 return
             self._reached += 1
 
+    def offer_requests(self) -> None:
+        """What the user said last and first, however much the agent has done since."""
+        last = next((turn for turn in reversed(self._session.turns) if turn.role == "user"), None)
+        for turn in filter(None, (last, self._outline.opening)):
+            if turn.id not in self._brief.reading.facts.outdated:
+                self._offer_earlier(self._outline.exchanges.of(turn), "key turn")
+
     def offer_tool_results(self) -> None:
-        for exchange in reversed(self._outline.tool_uses[-_MOST_TOOL_USES:]):
+        """Those that brought the most new ids come first, and then the latest."""
+        latest, news = self._outline.tool_uses[: -_MOST_TOOL_USES - 1 : -1], self._outline.news
+        for exchange in sorted(latest, key=lambda e: -sum(news[turn.id] for turn in e.turns)):
             results = exchange.results or [exchange.first]
             if all(result.id in self._outline.superseded for result in results):
                 for turn in exchange.turns:
@@ -61,13 +70,13 @@ class Conversation:
         outline, outdated = self._outline, self._brief.reading.facts.outdated
         by_worth = (outline.key_turns[worth] for worth in (TURNING_POINT, OUTCOME, STATEMENT))
         latest = [turn for turns in by_worth for turn in reversed(turns[-_MOST_KEY_TURNS:])]
-        for turn in filter(None, (outline.opening, *latest)):
+        for turn in latest:
             if turn.id not in outdated:
                 self._offer_earlier(outline.exchanges.of(turn), "key turn")
 
     def offer_detail(self, most: Detail = Detail.RAW) -> None:
         """Gives back what was shrunk or cut, a level at a time and the latest first."""
-        for detail in map(Detail, range(Detail.MAIN, most + 1)):
+        for detail in map(Detail, range(Detail.KEYS, most + 1)):
             held = sorted(self._details.values(), key=lambda h: h[0].first.order, reverse=True)
             for exchange, present, reason in held:
                 section = self._packer.section_of(key_of(exchange.first))
@@ -119,19 +128,19 @@ class Conversation:
         details = [Detail.RAW, Detail.KEYS] if can_be_cut(exchange.first) else [Detail.RAW]
         if exchange.uses_a_tool:
             # The very last result is what the agent is about to act on.
-            details = [Detail.KEYS] if self._reached else [Detail.ALL, Detail.MAIN, Detail.KEYS]
+            details = [Detail.IDS] if self._reached else [Detail.MAIN, Detail.KEYS, Detail.IDS]
         return any(self._offer(exchange, section, "recent", detail) for detail in details)
 
     def _is_chat(self, exchange: Exchange) -> bool:
         """Whether a chat API would take it. Anything else is quoted among the earlier turns."""
         if not exchange.uses_a_tool:
             return exchange.first.kind == "message"
-        lines = self._writer.group(exchange, RECENT, "", Detail.KEYS).lines
+        lines = self._writer.group(exchange, RECENT, "", Detail.IDS).lines
         return is_whole([turn_of(line) for line in lines])
 
     def _offer_earlier(self, exchange: Exchange, reason: str) -> None:
         if not self._packer.shows(key_of(exchange.first)):
-            self._offer(exchange, EARLIER, reason, Detail.KEYS)
+            self._offer(exchange, EARLIER, reason, Detail.IDS)
 
     def _offer(self, exchange: Exchange, section: str, reason: str, detail: Detail) -> bool:
         first = exchange.first

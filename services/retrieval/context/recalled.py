@@ -31,11 +31,16 @@ class Recalled:
         self._texts: set[tuple[str, str, str]] = set()
         self._shrunk: list[tuple[Match, Exchange]] = []
         self.confidence = max((match.scored.relevance for match in brief.matches), default=0)
-        self._matches = list(self._strong(brief.matches))
+        wanted = [m for m in brief.matches if brief.call.recent or not self._is_of_this_session(m)]
+        self._matches = list(self._strong(wanted))
 
     def offer_facts(self) -> None:
+        """Those that say more than one turn does. The others take their chance with the turns."""
         for place, match in enumerate(self._matches):
-            if isinstance(match.found, Interval) and (place < _CONTENDERS or match.related):
+            fact = match.found
+            if isinstance(fact, Interval) and (
+                match.related or (place < _CONTENDERS and not _only_repeats_a_turn(fact))
+            ):
                 self._offer(match)
 
     def offer_best(self) -> None:
@@ -46,8 +51,7 @@ class Recalled:
 
     def offer_all(self) -> None:
         for match in self._matches:
-            if not (isinstance(match.found, Interval) and self._is_evident(match.found)):
-                self._offer(match)
+            self._offer(match)
 
     def offer_detail(self) -> None:
         for match, exchange in self._shrunk:
@@ -75,16 +79,15 @@ class Recalled:
         own = match.reading is self._brief.reading
         return own and isinstance(turn, Episode) and turn.session == self._brief.session.id
 
-    def _is_evident(self, fact: Interval) -> bool:
-        """All that it says is in a turn that is shown."""
-        only = fact.statements[0]
-        return len(fact.statements) == 1 and self._packer.shows(
-            (only.subject_hash, only.message_id)
-        )
+    def _is_evident(self, match: Match) -> bool:
+        fact = match.found
+        if not (isinstance(fact, Interval) and _only_repeats_a_turn(fact)) or match.related:
+            return False
+        return self._packer.shows((fact.latest.subject_hash, fact.latest.message_id))
 
     def _offer(self, match: Match) -> None:
         found, reading, score = match.found, match.reading, match.scored.score
-        if self._packer.shows(key := _key(match)):
+        if self._packer.shows(key := _key(match)) or self._is_evident(match):
             return
         if self._packer.room < _SHORTEST_TURN:
             self._packer.omit(key, match.kind, OVER_BUDGET, score)
@@ -117,6 +120,10 @@ class Recalled:
         if other and not other.uses_a_tool and not self._packer.shows(wording.key_of(other.first)):
             writer = self._writers[turn.subject_hash]
             self._packer.offer(writer.group(other, RECALLED, "neighbour", Detail.MAIN))
+
+
+def _only_repeats_a_turn(fact: Interval) -> bool:
+    return len(fact.statements) == 1 and bool(fact.latest.message_id) and not fact.replaces
 
 
 def _needed_neighbour(turn: Episode, match: Match) -> Exchange | None:

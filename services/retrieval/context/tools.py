@@ -1,11 +1,12 @@
 """A tool's call and its result, shrunk together so that neither repeats the other."""
 
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import Exchange
-from afterlog.projections.sessions.tools import is_result, parsed
+from afterlog.projections.sessions.tools import parsed
 from afterlog.services.retrieval.compression import Detail, shrink, words_of
 from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.lines import on_one_line
@@ -21,13 +22,20 @@ class ToolWriter:
         self._brief = brief
         self._memo = memo
 
-    def result(self, turn: Episode, exchange: Exchange, detail: Detail) -> str:
+    def result(
+        self, turn: Episode, exchange: Exchange, detail: Detail, named: Mapping[str, str]
+    ) -> str:
+        """`named` says which result first gave each code."""
+
         def shrunk() -> str:
             data, call = parsed(turn.text), exchange.call_for(turn)
             if call and isinstance(call.arguments, dict):
                 data = _without_repeats(data, call.arguments)
-            text = shrink(data, detail, focus)
-            is_all = isinstance(data, str) or text == shrink(data, Detail.ALL, focus)
+            whole = shrink(data, Detail.ALL, focus)
+            if detail == Detail.IDS and isinstance(data, dict):
+                data = _without_old_ids(data, lambda code: named.get(code, turn.id) != turn.id)
+            text = whole if detail == Detail.ALL else shrink(data, detail, focus)
+            is_all = isinstance(data, str) or text == whole
             return text if is_all else f"{text} …"
 
         focus = self._focus_on(turn)
@@ -56,7 +64,7 @@ class ToolWriter:
     def _focus(self) -> frozenset[str]:
         """What the user has asked about lately."""
         turns = self._brief.session.turns[-4 * _TURNS_IN_FOCUS :]
-        said = [t for t in turns if t.role == "user" and not is_result(t)][-_TURNS_IN_FOCUS:]
+        said = [t for t in turns if t.role == "user"][-_TURNS_IN_FOCUS:]
         texts = [self._brief.call.query or "", *(turn.text for turn in said)]
         return words_of(" ".join(text[:_LONGEST_IN_FOCUS] for text in texts))
 
@@ -84,6 +92,21 @@ def _without_repeats(result: Any, arguments: dict[str, Any]) -> Any:
     told = {key for key, value in plain.items() if all(row.get(key) == value for row in rows)}
     rest = [{key: value for key, value in row.items() if key not in told} for row in rows]
     return (rest if rows is result else rest[0]) if all(rest) else result
+
+
+def _without_old_ids(result: dict[str, Any], is_old: Callable[[str], bool]) -> dict[str, Any]:
+    """Fields that only point at what an earlier result gave, as an order does at its customer."""
+
+    def points_back(value: Any) -> bool:
+        if isinstance(value, str):
+            return is_old(value)
+        inner = (
+            value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        )
+        texts = [each for each in inner if not isinstance(each, int | float | None)]
+        return bool(texts) and all(map(points_back, texts))
+
+    return {k: v for k, v in result.items() if k == "id" or not points_back(v)} or result
 
 
 def _without_echoes(arguments: dict[str, Any], result: Any) -> dict[str, Any]:

@@ -61,7 +61,8 @@ class TurnWriter:
         whole = Quote(turn)
         body: list[Part] = [whole]
         if detail < Detail.RAW and is_result(turn):
-            body = [Said(self._tools.result(turn, exchange, detail), [turn])]
+            named = outline.first_named if (outline := self._outline(turn)) else {}
+            body = [Said(self._tools.result(turn, exchange, detail, named), [turn])]
         elif detail < Detail.RAW and exchange.calls and section != RECENT:
             body = [Said(self._tools.calls(exchange, detail), [turn])]
         elif detail < Detail.RAW and can_be_cut(turn) and not exchange.calls:

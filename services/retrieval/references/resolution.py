@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from afterlog.projections.rows import Episode
+from afterlog.projections.sessions.tools import is_result
 from afterlog.projections.text.terms import identifiers
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import chinese, english
@@ -38,6 +40,8 @@ def resolve(query: str, reading: Reading, session: str | None) -> Reference | No
         if found and not any(len(named) > len("2026") for named in identifiers(query)):
             since = found[0].source.at_us - _RIVAL_US
             candidates = [referent for referent in found if referent.source.at_us >= since]
+            if len(candidates) == _MOST_CANDIDATES and not any(map(_was_spoken, candidates)):
+                return None  # The agent has been looking through a list. None of it stands out.
             return Reference(word, candidates, sum(topic_terms(rest).values()) <= _FEW_TERMS)
     return None
 
@@ -45,6 +49,10 @@ def resolve(query: str, reading: Reading, session: str | None) -> Reference | No
 def is_thing(entity_type: str) -> bool:
     """Whether "it" can stand for an entity of this type."""
     return entity_type.endswith("_id") and entity_type not in _PEOPLE | _PLUMBING
+
+
+def _was_spoken(referent: Referent) -> bool:
+    return not (isinstance(referent.source, Episode) and is_result(referent.source))
 
 
 def _pointers(query: str) -> Iterator[tuple[str, Callable[[str], bool], str]]:
