@@ -146,16 +146,17 @@ def hit_at_3(question: Question, found: Sequence[Json]) -> float:
 @dataclass(frozen=True)
 class DataSet:
     name: str
+    measured: str
     load: Callable[[Path], Iterator[History]]
     measure: Callable[[Question, Sequence[Json]], float]
     """Scores the messages that a search found, best first."""
 
 
 DATA_SETS = (
-    DataSet("LoCoMo", locomo, recall_at_10),
-    DataSet("LongMemEval", longmemeval, all_sessions_in_5),
-    DataSet("LifeBench", lifebench, hit_at_10),
-    DataSet("PrefEval", prefeval, hit_at_3),
+    DataSet("LoCoMo", "recall@10", locomo, recall_at_10),
+    DataSet("LongMemEval", "all sessions in 5", longmemeval, all_sessions_in_5),
+    DataSet("LifeBench", "hit@10", lifebench, hit_at_10),
+    DataSet("PrefEval", "hit@3", prefeval, hit_at_3),
 )
 
 
