@@ -73,3 +73,12 @@ def test_two_threads_give_the_same_bits_as_one(embedder):
     with ThreadPoolExecutor(2) as pool:
         together = list(pool.map(embedder.embed, texts))
     assert np.array_equal(together, [embedder.embed(text) for text in texts])
+
+
+def test_an_aside_is_found_by_its_own_sentence(embedder):
+    request = "Can you suggest some throw pillows that would go with a grey couch and a blue rug? "
+    found = cosines(
+        embedder, "bed", request + "By the way, I finally ordered a new mattress today."
+    )
+    assert len(found) == 3
+    assert found[2] > found[0]

@@ -13,8 +13,8 @@ def turn(text, role="user", *, session="s1", name=None, days_ago=1, importance=5
     return Document("message", text, role, name, session, TODAY - days_ago * DAY, 0, importance)
 
 
-def fact(text):
-    return Document("fact", text, "", None, "", TODAY - DAY)
+def fact(text, **fields):
+    return Document("fact", text, "", None, "", TODAY - DAY, **fields)
 
 
 def chat(*texts, session="s1"):

@@ -109,3 +109,39 @@ def test_a_time_window_raises_what_it_holds_and_hides_nothing():
 def test_only_allowed_rows_are_returned_and_they_fill_the_limit():
     allowed = np.array([True, False, True, False])
     assert rows(search(apart(*["refund"] * 4), "refund", limit=2, allowed=allowed)) == [2, 0]
+
+
+def test_a_fact_follows_its_message_unless_it_holds_more_of_the_query():
+    history = [*apart("I moved to Porto in spring"), fact("city: Porto", source=0)]
+    assert rows(search(history, "Porto")) == [0, 1]
+    assert rows(search(history, "which city?")) == [1]
+    assert rows(search(history, "the city of Porto")) == [1, 0]
+
+
+def test_advice_draws_on_a_message_that_stated_a_preference():
+    history = [*apart("I avoid spicy food", "I cooked spicy food")]
+    history.append(fact("dislikes: heat", source=0, standing=True))
+    assert rows(search(history, "Can you recommend some food?")) == [0, 1]
+
+
+def test_you_and_i_say_whose_words_are_wanted():
+    history = [turn("a refund", role, session=role) for role in ("user", "assistant")]
+    assert rows(search(history, "What did you say about the refund?")) == [1, 0]
+    assert rows(search(history, "What did I say about the refund?")) == [0, 1]
+
+
+def test_a_row_that_the_graph_reached_is_found_with_no_word_in_common():
+    hits = search(apart("Allergic to peanuts", "I keep bees"), "my daughter", related={0})
+    assert [(hit.row, hit.relevance) for hit in hits] == [(0, 1)]
+
+
+def test_a_reranker_reorders_what_it_judged_and_drops_none_behind_the_rest():
+    hits = search(apart(*["refund"] * 3), "refund", reranked={2: -9.0, 1: -2.0})
+    assert rows(hits) == [1, 2, 0]
+
+
+def test_terms_that_a_turn_lacks_count_when_the_turns_before_hold_them():
+    history = chat("My kayak", "Nice", "It leaks", session="a")
+    history += chat("My kayak", "Nice", "Well", "Good", "It leaks", session="b")
+    found = rows(search(history, "kayak leaks"))
+    assert found.index(2) < found.index(7)

@@ -49,3 +49,14 @@ def test_the_only_document_is_not_relevant_for_being_the_best(embedder):
     history = apart("I keep bees")
     assert relevant("reset the router password", embedder, history) == set()
     assert relevant("bees", embedder, history) == {0}
+
+
+def test_the_message_that_asks_does_not_vouch_for_its_own_topic(any_embedder):
+    query = "What is my favourite opera?"
+    hits = search([*HISTORY, *apart(query)], query, any_embedder, echo=len(HISTORY))
+    assert [hit.row for hit in hits if hit.relevance >= RELEVANT] == []
+
+
+def test_a_rare_name_is_relevant_however_long_the_history(any_embedder):
+    history = apart(*["The train was late again"] * 50, "We planted roses, and Okonkwo came by")
+    assert relevant("Okonkwo", any_embedder, history) == {50}
