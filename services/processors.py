@@ -6,11 +6,12 @@ from contextlib import suppress
 
 from cachetools import TTLCache
 
+from afterlog.projections.embedding.port import Embedder
 from afterlog.projections.generation import Generation
 from afterlog.projections.projector import FLUSH_SECONDS, Projector
 from afterlog.projections.vector_projector import VectorProjector
 from afterlog.services.runtime import Runtime
-from afterlog.streams.errors import AfterlogError
+from afterlog.streams.errors import AfterlogError, UnavailableError
 
 _RECORDS_PER_STEP = 5000
 _IDLE_SECONDS = 0.05
@@ -111,17 +112,22 @@ class LiveVectors:
         """False if there was nothing to do."""
         runtime, live = self._runtime, self._runtime.live
         snapshot = await live.working.read(partition, {})
-        if not snapshot or self._caught_up.get(partition, (0, 0)) == (
-            live.number,
-            snapshot.flushed,
-        ):
+        if not snapshot or self._caught_up.get(partition) == (live.number, snapshot.flushed):
             return False
         embedder = await runtime.vectorizer.embedder() if snapshot.flushed else None
-        stores = runtime.stores
-        if embedder and await VectorProjector(
-            stores.events, stores.clickhouse, runtime.vectorizer, embedder
-        ).step(live, partition):
+        if embedder and await self._embed(embedder, partition):
             runtime.progressed.notify()
             return True
         self._caught_up[partition] = live.number, snapshot.flushed
         return False
+
+    async def _embed(self, embedder: Embedder, partition: int) -> bool:
+        runtime, stores = self._runtime, self._runtime.stores
+        projector = VectorProjector(stores.events, stores.clickhouse, runtime.vectorizer, embedder)
+        try:
+            return await projector.step(runtime.live, partition)
+        except UnavailableError:
+            # The table of vectors may be gone, which no other projection would notice.
+            await runtime.control.refresh()
+            await runtime.schema.ensure(runtime.live.number)
+            raise

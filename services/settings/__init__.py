@@ -6,11 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    InitSettingsSource,
+    SettingsConfigDict,
+)
 from pydantic_settings.sources import PydanticBaseSettingsSource as Source
 
 from afterlog.services.problems import describe
-from afterlog.services.settings.fleet import FleetSettings
+from afterlog.services.settings.fleet import FleetSettings, spell_out, spell_out_variables
 from afterlog.services.settings.models import ModelSettings
 from afterlog.services.settings.recall import RecallSettings
 from afterlog.services.settings.rules import RuleSettings
@@ -62,10 +67,13 @@ def load_settings(config: Path | str | None = None, **arguments: Any) -> Setting
             dotenv_settings: Source,
             file_secret_settings: Source,
         ) -> tuple[Source, ...]:
-            return init_settings, env_settings, InitSettingsSource(settings_cls, from_file)
+            variables = EnvSettingsSource(settings_cls)
+            variables.env_vars = spell_out_variables(variables.env_vars)
+            return init_settings, variables, InitSettingsSource(settings_cls, spell_out(from_file))
 
+    given = {name: value for name, value in arguments.items() if value is not None}
     try:
-        return Layered(**{name: value for name, value in arguments.items() if value is not None})
+        return Layered(**spell_out(given))
     except ValidationError as error:
         raise ConfigurationError(
             f"Bad setting: {describe(error)}. Settings come from arguments, AFTERLOG_* variables "

@@ -1,6 +1,7 @@
 """Settings for Kafka, Redis and ClickHouse. Naming Kafka's servers makes a store a fleet."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
@@ -15,14 +16,12 @@ from pydantic import (
     model_validator,
 )
 
+_ADDRESS_FIELDS = {"kafka": "servers", "redis": "url", "clickhouse": "url"}
 _HOST_AND_PORT = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
 
 class Connection(BaseModel):
-    """A table of settings, or in short, just the server's address."""
-
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-    address_field: ClassVar[str] = "url"
 
     username: str | None = None
     password: SecretStr | None = None
@@ -42,15 +41,6 @@ class Connection(BaseModel):
     def plain_password(self) -> str | None:
         return self.password.get_secret_value() if self.password else None
 
-    @classmethod
-    def in_full(cls, given: Any) -> Any:
-        return {cls.address_field: given} if isinstance(given, str) else given
-
-    @model_validator(mode="before")
-    @classmethod
-    def _accept_an_address(cls, given: Any) -> Any:
-        return cls.in_full(given)
-
     @model_validator(mode="after")
     def _check_certificates(self) -> Self:
         if (self.ca_file or self.cert_file) and not self.uses_tls:
@@ -63,8 +53,6 @@ class Connection(BaseModel):
 
 
 class KafkaSettings(Connection):
-    address_field = "servers"
-
     servers: str
     """host:port, with commas between several."""
     tls: bool = False
@@ -111,11 +99,6 @@ class _UrlConnection(Connection):
     def uses_tls(self) -> bool:
         return urlsplit(self.url).scheme == self.schemes[1]
 
-    @property
-    def address(self) -> str:
-        """Without any password, for messages."""
-        return urlsplit(self.url).netloc.rpartition("@")[2]
-
     @field_validator("url")
     @classmethod
     def _check_url(cls, url: str) -> str:
@@ -154,7 +137,27 @@ class FleetSettings(BaseModel):
 
     @model_validator(mode="after")
     def _check_all_or_none(self) -> Self:
-        missing = [name for name in ("kafka", "redis", "clickhouse") if not getattr(self, name)]
-        if 0 < len(missing) < 3:
+        missing = [name for name in _ADDRESS_FIELDS if not getattr(self, name)]
+        if 0 < len(missing) < len(_ADDRESS_FIELDS):
             raise ValueError(f"a fleet needs {' and '.join(missing)} too")
         return self
+
+
+def spell_out(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A server may be given by its address alone.
+
+    That is made a table before the sources of settings are merged. Otherwise it would replace the
+    table of another source, with its TLS and its password.
+    """
+    addresses = {
+        name: {field: given[name]}
+        for name, field in _ADDRESS_FIELDS.items()
+        if isinstance(given.get(name), str)
+    }
+    return {**given, **addresses}
+
+
+def spell_out_variables(variables: Mapping[str, str | None]) -> dict[str, str | None]:
+    """The same for environment variables, whose names are given in lower case."""
+    longer = {f"afterlog_{n}": f"afterlog_{n}__{field}" for n, field in _ADDRESS_FIELDS.items()}
+    return {longer.get(name, name): value for name, value in variables.items()}

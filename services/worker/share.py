@@ -34,7 +34,7 @@ class Share:
             job = Job(self._runtime, f"projection {number}", partition.step)
             self._held[number] = partition, job
         await self._release(self._held.keys() - partitions, _HANDOVER_SECONDS)
-        logger.info("Folding partitions %s", sorted(partitions))
+        logger.info("Folding its share.", extra={"fields": {"partitions": sorted(partitions)}})
 
     async def deliver(self, partition: int, delivery: Delivery) -> None:
         if held := self._held.get(partition):

@@ -7,6 +7,7 @@ Batches form in the receiver instead, from what arrives while it is busy.
 """
 
 import asyncio
+import logging
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -76,6 +77,8 @@ def _connect(app: faust.App, topic: str, receiver: Receiver) -> None:
 
 
 class _ConsumerOnly(faust.App):  # type: ignore[misc]
+    logger = logging.getLogger("faust")
+
     class BootStrategy(faust.App.BootStrategy):  # type: ignore[misc]
         enable_kafka_producer = False
 
