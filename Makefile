@@ -7,20 +7,28 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c '$(SUITABLE)' 2>/dev/null && echo $$python && break; done)
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet -c constraints.txt
 
-.PHONY: help demo test lint format pins
+.PHONY: help demo test test-fleet fleet-up fleet-down lint format pins
 
 help:
-	@echo "make demo    see an agent remember a customer, and prove what it was told"
-	@echo "make test    the linters, then every test (ARGS=... goes to pytest)"
-	@echo "make lint    ruff, strict mypy and the import rules"
-	@echo "make format  let ruff mend what it can"
-	@echo "make pins    write constraints.txt again (ARGS=--upgrade for the newest versions)"
+	@echo "make demo        see an agent remember a customer, and prove what it was told"
+	@echo "make test        the linters, then every test (ARGS=... goes to pytest)"
+	@echo "make test-fleet  only the tests on real Kafka, Redis and ClickHouse, which need Java"
+	@echo "make fleet-up    start those three servers on loopback; make fleet-down stops them"
+	@echo "make lint        ruff, strict mypy and the import rules"
+	@echo "make format      let ruff mend what it can"
+	@echo "make pins        write constraints.txt again (ARGS=--upgrade for the newest versions)"
 
 demo: $(VENV)/.installed
 	@$(BIN)/afterlog demo
 
 test: lint
 	$(BIN)/python -m pytest $(ARGS)
+
+test-fleet: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -m fleet $(ARGS)
+
+fleet-up fleet-down: fleet-%: $(VENV)/.installed
+	@$(BIN)/python -m deploy.local $* $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,0 +1,54 @@
+"""What working memory promises in Redis, beyond the port's contract."""
+
+from contextlib import AsyncExitStack
+
+import pytest
+from redis.asyncio import from_url
+
+from afterlog.services.settings import load_settings
+from afterlog.services.wiring import open_stores
+from tests.contracts.rows import entry, new_subject
+from tests.fleet.harness import eventually
+
+pytestmark = pytest.mark.fleet
+
+
+@pytest.fixture
+async def open_working(settings):
+    async def open_with(idle_seconds):
+        settings["redis"]["idle_seconds"] = idle_seconds
+        return (await open_stores(load_settings(**settings), stack)).working("store", 1)
+
+    async with AsyncExitStack() as stack:
+        yield open_with
+
+
+async def test_a_tail_can_expire_only_while_all_of_it_is_flushed(servers, open_working):
+    working, subject = await open_working(3600), new_subject()
+    await working.settle(0, 0)
+    await working.publish(0, 0, 2, [entry(subject, 1, 0), entry(subject, 2, 1)])
+    async with from_url(servers.redis.address) as client:
+        (tail,) = await client.keys(f"*:{subject}")
+        await working.settle(0, 1)
+        assert await client.ttl(tail) == -1
+        await working.settle(0, 2)
+        assert 0 < await client.ttl(tail) <= 3600
+        await working.publish(0, 2, 3, [entry(subject, 3, 2)])
+        assert await client.ttl(tail) == -1
+
+
+async def test_an_idle_subject_leaves_nothing_behind(servers, settings, open_working):
+    working, subject = await open_working(0.05), new_subject()
+    await working.settle(0, 0)
+    await working.publish(0, 0, 1, [entry(subject, 1, 0)])
+    await working.settle(0, 1)
+
+    async def has_expired():
+        return not (await working.read(0, {subject: 0})).tails
+
+    await eventually(has_expired, "the tail expires")
+    await working.publish(0, 1, 2, [])
+    await working.settle(0, 2)
+    async with from_url(servers.redis.address) as client:
+        left = await client.keys(f"{{{settings['kafka']['prefix']}:*")
+    assert sorted(key.partition(b"}")[2] for key in left) == [b"", b":progress"]

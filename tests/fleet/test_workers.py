@@ -1,0 +1,100 @@
+import subprocess
+import sys
+
+import clickhouse_connect
+import httpx
+import pytest
+import redis
+
+from afterlog import Memory
+from afterlog.errors import UnavailableError
+from deploy.local.server import HOST, free_port
+from tests.fleet.harness import PATIENCE, wait_until
+
+pytestmark = pytest.mark.fleet
+
+
+def test_without_workers_writes_go_on_and_reads_say_so(settings, start_worker):
+    settings["embedder"] = "none"
+    with Memory(**settings | {"patience_seconds": 0.1}) as memory:
+        assert not memory.add("first", user="mei").readable
+        with pytest.raises(UnavailableError, match="behind the log"):
+            memory.history(user="mei")
+    worker = start_worker(settings)
+    with Memory(**settings) as memory:
+        assert memory.add("second", user="mei").readable
+        assert worker.stop() == 0
+        assert memory.status().lag == {"working": 0, "tables": 0}
+    with Memory(**settings | {"patience_seconds": 0.1}) as memory:
+        assert not memory.history(user="mei").stale
+        memory.add("third", user="mei")
+        memory.add("hello", user="tom")
+        history = memory.history(user="mei")
+        assert history.stale and [message.content for message in history] == ["first", "second"]
+        with pytest.raises(UnavailableError):
+            memory.context("anything", user="tom")
+
+
+def test_vectors_have_workers_of_their_own_and_a_worker_has_metrics(
+    servers, settings, start_worker
+):
+    port = free_port()
+    start_worker(settings, "--only", "fold", "--metrics-port", str(port))
+    with Memory(**settings) as memory:
+        if memory.status().embedder is None:
+            pytest.skip("the embedding model cannot be had")
+        memory.add("My parcel never came", user="mei")
+        wait_until(lambda: not memory.status().lag["tables"], "it is flushed")
+        assert 'projection="vectors"} 1.0' in httpx.get(f"http://{HOST}:{port}/metrics").text
+        embedder = start_worker(settings, "--only", "vectors")
+        memory.sync(timeout=PATIENCE)
+        assert embedder.partitions == []
+
+        clickhouse = dict(settings["clickhouse"])
+        with clickhouse_connect.get_client(dsn=clickhouse.pop("url"), **clickhouse) as sql:
+            stored = sql.command("SELECT count() FROM vectors FINAL")
+            sql.command("DROP TABLE vectors SYNC")
+            memory.sync(timeout=PATIENCE)
+            assert sql.command("SELECT count() FROM vectors FINAL") == stored > 0
+
+
+def test_another_process_follows_a_rebuild_and_the_old_generation_goes(
+    servers, settings, start_worker
+):
+    settings["embedder"] = "none"
+    start_worker(settings)
+    with Memory(**settings) as operator, Memory(**settings) as agent:
+        agent.add("before", user="mei")
+        assert operator.rebuild().generation == 2
+        wait_until(lambda: agent.history(user="mei").generation == 2, "the switch is heard of")
+        agent.add("after", user="mei")
+        assert [message.content for message in agent.history(user="mei")] == ["before", "after"]
+    with redis.from_url(servers.redis.address) as client:
+        prefix = settings["kafka"]["prefix"]
+        assert client.keys(f"{{{prefix}:*:g2:*")
+        wait_until(lambda: not client.keys(f"{{{prefix}:*:g1:*"), "its keys are gone")
+
+
+def test_a_long_conversation_is_small_in_redis_and_outlives_its_tail(
+    servers, settings, start_worker
+):
+    settings["embedder"] = "none"
+    start_worker(settings)
+    with Memory(**settings) as memory, redis.from_url(servers.redis.address) as client:
+        for turn in range(40):
+            memory.add(f"订单 ORD-{7000 + turn} 还没到, and I have waited a week", user="mei")
+            memory.context("Where is it?", user="mei", budget=500)
+        (tail,) = client.keys(f"{{{settings['kafka']['prefix']}:*}}:{'?' * 32}")
+        wait_until(lambda: client.ttl(tail) > 0, "the tail is flushed")
+        memory.sync(timeout=PATIENCE)
+        wait_until(lambda: client.memory_usage(tail, samples=0) < 50_000, "the tail is trimmed")
+        client.delete(tail)  # As when it expires.
+        with Memory(**settings) as newcomer:
+            assert len(newcomer.history(user="mei")) == 40
+
+
+def test_a_worker_without_a_fleet_says_what_to_set(tmp_path):
+    command = [sys.executable, "-m", "afterlog", "worker"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, cwd=tmp_path)
+    assert done.returncode and "set kafka, redis and clickhouse" in done.stderr
+    assert not list(tmp_path.iterdir())
