@@ -82,7 +82,7 @@ _TASTES = (
     (
         _CONDITION,
         rf"(?:患有|患了?|得了|有|是|确诊了?|查出了?|在)?{_ONE}(?:严重的?|轻[度微]的?"
-        rf"|点儿?)?({AILMENT})(?!药|科|医)",
+        rf"|点儿?)?({AILMENT})(?=$|[了的和、啊呀]|患者|病人|.{{0,4}}[年月])",
     ),
     (Frame("condition", "term", cues=Cue.NOT), rf"没有?({AILMENT})"),
     (_DIET, rf"(?:是{_ONE}|只?吃|在?坚持)({DIET})|只?(吃素)(?!菜)"),
@@ -138,7 +138,7 @@ _VERBS = Table(
     ),
     (Frame("school", "proper"), r"在(.{2,12}?(?:大学|学院|中学))(?:读|上学|念)|就读于"),
     (Frame("membership", "term"), rf"是(?:你们|咱们)?家?的?({TIER})(?:会员|用户|客户)"),
-    (_JOB, rf"(?:[是当做]){_ONE}{_TITLE}{_END}|(退休)了|是做(.{{2,6}})的$"),
+    (_JOB, rf"(?:[是当做]){_ONE}{_TITLE}{_END}|(退休)了|是(做.{{2,6}})的$"),
     (
         Frame("age", "exact"),
         rf"(?:今年)?(?:都|已经|刚满?)?{_YEARS}周?岁(?:[了啦半]|$)|今年{_YEARS}{_END}",
@@ -187,7 +187,10 @@ PREDICATES = Predicates(
     after_have=Table(),
     owned=Table(*_ATTRIBUTES),
     alone=_ALONE,
-    sequels={"employer": Table((_JOB, rf"{_TITLE}{_END}"))},
+    sequels={
+        "condition": Table((_CONDITION, rf"(?:[和、跟]|还有)({AILMENT})")),
+        "employer": Table((_JOB, rf"{_TITLE}{_END}")),
+    },
     asked_hint=ASKED_HINT,
     asked=ASKED,
     answers=ANSWERS,

@@ -38,7 +38,7 @@ VALUES = ValueWords(
     ),
     particular=r".{5,}[店馆园寺庄]",
     separator=r"、|以及|还有|或者?|[和跟与及](?<![温暖柔饱]和)(?![牛服田式])",
-    simple_item=r"[^的]{1,6}",
+    simple_item=r"[^的能有带含]{1,6}",
     item=r".{1,10}",
     longest_phrase=24,
     roughly=r"(?:大概|大约|差不多|最多|不超过|只有|在|是)+",

@@ -76,7 +76,7 @@ _VERBS = Table(
     (
         _changed("employer", "proper"),
         r"(?:started|got|took|accepted|landed) (?:an? |my )?(?:new )?(?:job|position|role|work)"
-        r" (?:at|with)|(?:changed|switched) jobs to|started at|joined(?= \w+(?: as | last "
+        r" (?:at|with)|(?:changed|switched) jobs to|joined(?= \w+(?: as | last "
         r"| in \d|$))(?<=just joined)|joined(?= \w+ as )",
     ),
     (
@@ -250,7 +250,8 @@ _ALONE = Table(
     (Frame("name", "name"), r"(?:the |full |customer |account )?name(?: is|'s|:)"),
     (
         Frame("name", "evident_name"),
-        rf"(?<![\s\S]{{40}})this is(?=(?: [a-z.'-]+){{1,3}}{_DONE})|(?:it'?s )?(\w+"
+        rf"(?<![\s\S]{{40}})this is(?=(?: [a-z.'-]+){{1,3}}{_DONE})|(?<![\s\S]{{16}})"
+        rf"(?:it'?s )?(\w+"
         rf"(?: \w+)?) here$",
     ),
     (
@@ -302,7 +303,8 @@ PREDICATES = Predicates(
         r"|it'?s|it is|that'?s|that is|that would be|i'?m|i am|this is|under|usually)\b[ :]*)*"
     ),
     answer_end=(
-        r" *(?:$|[,;|/\n.!(-]|(?:and|please|thanks?|here|is my|my|i|or so|max|tops)\b|\S*[\d@])"
+        r" *(?:$|[,;|/\n!(-]|\.(?!\w)|(?:and|please|thanks?|here|is my|my|i|or so|max|tops)\b"
+        r"|\S*[\d@])"
     ),
     not_an_answer=r"\b(?:old|previous|wrong|not|says|shows|was|her|his|their)\b",
     revision=(

@@ -43,6 +43,7 @@ SYNTAX = Syntax(
         r"|— *|: +(?=(?:i|my)\b)| \((?=(?:i|my|just|jk)\b)"
     ),
     run_on=r"[ ,]+(?:(?:(?:and|but|so|also|now) )+|(?=(?:i|im|my)\b))",
+    embedding=r"\b(?:to|would|should|could|might|can|that|who|which|the)\b|'d\b|'ll\b",
     contrast=r"\b(?:but|however|actually)\b",
     question=(
         rf"{_AUXILIARY} (?:i|you|u|we|he|she|they|my|your|there|someone|anyone"

@@ -20,7 +20,8 @@ _USE = one_of(
 _KINDS = r"(?= (?:[\w,-]+ ){0,3}?(?:\w{3,}(?<![su'])s|coffee|tea|milk|wool|leather|fur|music|tv)\b)"
 """A plural or a mass noun: "I don't wear heels" is a habit, and "I don't use my account" is not."""
 _NOT_TRANSIENT = (
-    r"(?! (?:to )?(?:know|ask|say|bother|be|pay|wait|do|get|give|cancel|return|keep)\b)"
+    r"(?! (?:to )?(?:know|talk|discuss|share|go into|ask|say|bother|be|pay|wait|do|get|give"
+    r"|cancel|return|keep)\b)"
 )
 
 VERBS = (
@@ -55,7 +56,8 @@ VERBS = (
     ),
     (
         LIKES,
-        r"finds? (?!it\b)(.{3,80}?) (?:to be )?(?:\w+ly |very |so |quite |most )?(?:relaxing|fun"
+        r"finds? (?!it\b|things|some|ways?|an? )(.{3,80}?) (?:to be )?(?:\w+ly |very |so |quite "
+        r"|most )?(?:relaxing|fun"
         r"|enjoyable|fascinating|appealing|delicious|engaging|soothing|rewarding)\b",
     ),
     (
@@ -67,7 +69,7 @@ VERBS = (
     ),
     (
         LIKES,
-        rf"(?:(?<![-,—] )(?<![—(,])likes?|loves?|enjoys?|adores?|cares? for"
+        rf"(?:(?<![-,—] )(?<![—(,])likes?(?!-)|loves?|enjoys?|adores?|cares? for"
         rf"(?<!cares for)){_NOT_TRANSIENT}",
     ),
     (

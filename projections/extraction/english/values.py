@@ -35,7 +35,8 @@ VALUES = ValueWords(
         r" (?:because|since|due to|owing to|as (?:i|it|they|a|an|much)|so|but|though|please|thanks"
         r"|rather than|instead|(?<!are )(?<!with )(?<!is )(?:over|more than|better than)(?! "
         r"(?:\d|one|two|three|four|five|ten))|any ?more|any longer|at all"
-        r"|a lot(?! of)|very much|too$|as well|now|nowadays|these days|lately|recently|either"
+        r"|a lot(?! of)|very much|too$|as well|right now|now|nowadays|these days|lately|recently"
+        r"|either"
         r"|entirely"
         r"|altogether|myself$|in particular|sometimes"
         r"|whenever possible|(?:when|where|if) possible|if (?:that|it|you)|at all costs|lol|haha"
@@ -44,8 +45,9 @@ VALUES = ValueWords(
         r"|year)|yesterday"
         r"|(?<!that )(?<!which )(?:and )?(?:i|i'm|my (?:\w+ ){1,2}is)|to (?:reduce|save|avoid"
         r"|keep))\b"
-        r"|, (?:even|especially|particularly|which|preferring|avoiding|as|not|including|such as"
-        r"|like|mostly)\b| ?[(:]| - |[\U0001f300-\U0001faff☀-➿]"
+        r"|, and(?=(?: \w+){1,4} (?:is|are) )|, (?:even|especially|particularly|which|preferring"
+        r"|avoiding|as|not|including|such as"
+        r"|like|mostly)\b| ?[(:](?!\d\d)| - |[\U0001f300-\U0001faff☀-➿]"
     ),
     aside=r",? (?:like|such as|including)\b",
     vague=(
@@ -58,7 +60,8 @@ VALUES = ValueWords(
         r"|nonsense|former|latter|first|second|last|lot)\b(?<!food)(?!-)"
         r"|.* (?:are|is|with|of|that|which|to|and|or|the|an?|you|you guys|what|when|where|who"
         r"|how)$|from\b"
-        r"|.*\b(?:refund|store credit|option|ending in|him|them|this|these|those|it|seems"
+        r"|.*\b(?:refund|store credit|option|ending in|him|them|this|these|those|(?<!on )"
+        r"(?<!in )it|(?:like|within|for|about) that|for the payment|seems"
         r"|would)\b|.*\""
         r"|all the\b|(?:something|replacement|exchange|mention|sound of|(?:cheap|earli|lat)e(?:r"
         r"|st))\b"

@@ -13,6 +13,9 @@ from afterlog.projections.extraction.vocabulary import described
 
 _HINT = re.compile(r"[@0-9](?:(?<=@)|[0-9a-z-]|(?<=[a-z-][0-9]))")
 _IMPORTANCE = 7
+_SHORTEST = 4
+_REPLY = 100
+"""In a longer turn, a word with a digit in it is seldom the account that was asked for."""
 _OF_ACCOUNTS = {"account": "account_id", "username": "username", "postcode": "postcode"}
 
 
@@ -69,7 +72,8 @@ def _account_claims(turn: Turn, folded: str, found: Sequence[Found]) -> Iterator
         _, _, start, end = each.candidate
         if (
             each.kind in _OF_ACCOUNTS
-            and each.rule in ("labelled", "answer")
+            and end - start >= _SHORTEST
+            and (each.rule == "labelled" or (each.rule == "answer" and len(folded) <= _REPLY))
             and ownership.is_current(folded, each, after)
             and not ownership.is_anothers(folded, each, after)
         ):

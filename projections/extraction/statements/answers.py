@@ -14,7 +14,7 @@ from afterlog.projections.extraction.vocabulary import described
 
 _TAIL = 400
 _SENTENCE = re.compile(r"[^.?!。\n]+\??")
-_FIELD = re.compile(r"[^,;|/\n.!。]+")
+_FIELD = re.compile(r"(?:[^,;|/\n.!。]|\.(?=\w))++")
 _MOST_FIELDS = 6
 _LONGEST_WORD = 7
 _CONFIDENCE = 0.9

@@ -43,7 +43,9 @@ def name_end(passage: Passage, words: ValueWords, start: int, end: int) -> int:
         if stop > start and _case(passage.text[slice(*word.span())]) != _case(
             passage.text[start:stop]
         ):
-            return max(stop, evident_name_end(passage, words, start, end))
+            # A change of case ends it, but for a last word typed in haste: "Mia berg".
+            hasty = word.end() == end and passage.text[position:end].islower()
+            return end if hasty else max(stop, evident_name_end(passage, words, start, end))
         stop, position = word.end(), word.end() + 1
         if folded[stop:position] != " ":
             break

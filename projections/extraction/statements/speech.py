@@ -51,16 +51,18 @@ class Speech:
                 self._subject = None
 
     def _read(self, clause: Clause) -> Iterator[Claim]:
-        start: int | None = clause.start
-        while start is not None and (found := self._statement(clause, start)):
+        folded, syntax = self._passage.folded, clause.language.syntax
+        found = self._statement(clause, clause.start)
+        if not found and compiled(syntax.embedding).search(folded, clause.start, clause.end):
+            self._subject = _NOBODY
+        while found:
             subject, said = found
             self._cues = said.cues & _INHERITED
             yield from claims_of(self._passage, clause, subject, said)
             said = yield from self._sequels(clause, subject, said)
             # People run statements together: "my name is Mia i live in Ghent".
-            run_on = compiled(clause.language.syntax.run_on)
-            gap = run_on.match(self._passage.folded, said.end, clause.end)
-            start = gap.end() if gap else None
+            gap = compiled(syntax.run_on).match(folded, said.end, clause.end)
+            found = self._statement(clause, gap.end()) if gap else None
 
     def _sequels(
         self, clause: Clause, subject: Subject, said: Predication

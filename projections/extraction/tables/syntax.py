@@ -40,6 +40,8 @@ class Syntax:
     clause_break: str
     run_on: str
     """May stand between two statements that no clause break parts."""
+    embedding: str
+    """In a clause, may be what the next one continues: "(I try) to rest and avoid stress"."""
     contrast: str
     """A clause break that ends a supposition or a report."""
     question: str
