@@ -1,7 +1,7 @@
 """Puts a marker text everywhere that it can get to, and then looks for it."""
 
 MARKER = "qzwombat"
-RULES = {"entities": {"pet_tag": {"pattern": r"\bqzwombat\d+\b"}}}
+RULES = {"entities": {"pet_tag": {"pattern": r"\bqz[a-z]+\d+\b"}}}
 
 
 def spread(memory, user):
