@@ -10,13 +10,11 @@ Two things always hold:
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from afterlog.projections.facts.interval import Interval as Interval
-from afterlog.projections.facts.interval import takes_effect_us
+from afterlog.projections.facts.interval import Interval, takes_effect_us
 from afterlog.projections.facts.kinds import TASK_KINDS
 from afterlog.projections.facts.names import name_key, same_as
 from afterlog.projections.facts.succession import Succession
 from afterlog.projections.facts.tasks import Tasks
-from afterlog.projections.facts.values import value_key as value_key
 from afterlog.projections.facts.verdicts import Place, accepted, covered, place_of, topic_of
 from afterlog.projections.rows import Statement
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from afterlog.projections.facts.values import value_key
 from afterlog.projections.rows import Statement
+from afterlog.streams.ids import RESERVED_PREFIX, derived_id
 
 Topic = tuple[str, str]
 Place = tuple[int, int]
@@ -16,6 +17,16 @@ def topic_of(statement: Statement) -> Topic:
 
 def place_of(statement: Statement) -> Place:
     return statement.seq, statement.n
+
+
+def named_value(statement: Statement) -> str:
+    """How a verdict names a value.
+
+    One that was made from several sources must go when any of them does, so it is not copied.
+    """
+    if not statement.sources:
+        return statement.value
+    return derived_id(RESERVED_PREFIX, statement.evidence_id, value_key(statement.value))
 
 
 def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Topic, int]]:
@@ -55,7 +66,7 @@ def covered(
 def _meant(verdict: Statement, candidates: Sequence[Statement]) -> list[Statement]:
     """Newer rules may name the attribute or spell the value differently."""
     key = value_key(verdict.value)
-    same_value = [s for s in candidates if value_key(s.value) == key]
+    same_value = [s for s in candidates if key in (value_key(s.value), named_value(s))]
     if exact := [s for s in same_value if topic_of(s) == topic_of(verdict)]:
         return exact
     return [s for s in same_value if _overlap(s, verdict)] or [

@@ -79,10 +79,6 @@ class Statement(Origin):
         return bool(self.value) and not (self.verdict or self.ends)
 
     @property
-    def retracts(self) -> bool:
-        return self.verdict == "retraction"
-
-    @property
     def text(self) -> str:
         """The words that it is searched by."""
         owner = "" if self.about == "user" else f"{self.about}: "

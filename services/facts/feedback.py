@@ -9,6 +9,7 @@ from afterlog.services.progress import until_readable
 from afterlog.services.retrieval.reads import Reading, Reads
 from afterlog.services.retrieval.receipts import REDACTED
 from afterlog.services.runtime import Runtime
+from afterlog.services.stamps import stamp
 from afterlog.streams.events.feedback import NOTE_PREFIX, FeedbackGiven, RecalledNothing
 from afterlog.streams.ids import derived_id, implicit_session, new_id
 
@@ -27,9 +28,8 @@ class FeedbackService:
             tenant=caller.tenant,
             subject=read.subject,
             session=session or implicit_session(read.served_at),
-            actor=caller.actor(call.actor),
             id=derived_id(NOTE_PREFIX, call.write_id),
-            at=runtime.clock.now(),
+            **stamp(runtime, call, caller),
             receipt=call.receipt.strip(),
             verdict=call.verdict,
             items=call.items,
@@ -58,8 +58,7 @@ async def note_empty_recall(runtime: Runtime, reading: Reading) -> None:
         note = RecalledNothing(
             tenant=caller.tenant,
             subject=call.whose,
-            actor=caller.actor(call.actor),
             id=new_id(NOTE_PREFIX),
-            at=runtime.clock.now(),
+            **stamp(runtime, call, caller),
         )
         await runtime.journal.append([note])

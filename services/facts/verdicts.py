@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
+from afterlog.projections.facts.verdicts import named_value
 from afterlog.projections.rows import Statement
 from afterlog.streams.events import Actor
 from afterlog.streams.events.facts import Covered, FactJudged, Verdict
@@ -50,7 +51,7 @@ def _covered(statement: Statement) -> Covered:
         evidence=statement.evidence_id,
         about=statement.about,
         attribute=statement.attribute,
-        value=statement.value,
+        value=named_value(statement),
         kind=statement.kind,
         start=statement.span_start,
         end=statement.span_end,
