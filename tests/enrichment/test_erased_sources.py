@@ -34,7 +34,7 @@ def test_forgetting_a_message_takes_all_but_what_stands_word_for_word_in_another
     memory.forget(ids[1], user=user)
 
     assert derived(memory, user) == {"bakery"}
-    assert "bakery" not in memory.replay(receipt).text
+    assert SUMMARY["summary"] not in memory.replay(receipt).text
     memory.rebuild()
     assert derived(memory, user) == {"bakery"}
 
