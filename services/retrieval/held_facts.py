@@ -32,6 +32,10 @@ class HeldFacts:
         return sorted(found, key=lambda f: (f.importance, f.statements[-1].at_us), reverse=True)
 
     @cached_property
+    def ids(self) -> dict[Interval, str]:
+        return {fact: fact.id for fact in self._facts}
+
+    @cached_property
     def by_kind(self) -> dict[str, list[Interval]]:
         kinds: dict[str, list[Interval]] = {}
         for fact in self.active:

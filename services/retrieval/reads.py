@@ -20,6 +20,7 @@ from afterlog.services.retrieval.receipts import digest_of_served, receipt_for, 
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Current, Views
 from afterlog.services.runtime import Runtime
+from afterlog.streams.errors import LimitExceededError
 from afterlog.streams.events.receipts import IncludedHead, OmittedItem, ReadServed, ServedItem
 from afterlog.streams.ids import implicit_session, new_id
 from afterlog.streams.sealing import seal_text
@@ -171,12 +172,13 @@ class Reads:
 
     async def _append(self, event: ReadServed) -> str:
         journal = self.runtime.journal
-        *earlier, last = list(split(event.items, _size, _ITEM_BYTES_PER_RECORD, 2**32)) or [[]]
-        if earlier:
+        try:
+            (appended,) = await journal.append([event])
+        except LimitExceededError:
+            *earlier, last = list(split(event.items, _size, _ITEM_BYTES_PER_RECORD, 2**32)) or [[]]
             parts = await journal.append([event.model_copy(update={"items": i}) for i in earlier])
-            ids = [part.header.id for part in parts]
-            event = event.model_copy(update={"items": last, "earlier_parts": ids})
-        (appended,) = await journal.append([event])
+            rest = {"items": last, "earlier_parts": [part.header.id for part in parts]}
+            (appended,) = await journal.append([event.model_copy(update=rest)])
         return appended.header.id
 
 

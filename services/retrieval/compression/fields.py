@@ -36,6 +36,7 @@ _MAIN = frozenset(
     quantity qty reason refund title total type""".split()  # noqa: SIM905
 )
 _MAIN_CHINESE = ("名", "数量", "原因", "时间", "日期", "电话")
+_STATES = ("status", "success", "状态")
 _SHORT_VALUE = 40
 
 
@@ -50,8 +51,8 @@ def least_detail(path: tuple[str, ...], value: Any, focus: Set[str]) -> Detail:
     by_key, label = _by_key(path[-2:])
     if len(text) > _SHORT_VALUE and not _CODE.fullmatch(text):
         return Detail.MAIN if by_key < Detail.ALL or label & focus else Detail.ALL
-    if by_key == Detail.IDS:
-        return by_key
+    if by_key == Detail.IDS or (len(path) == 1 and path[0].lower().endswith(_STATES)):
+        return Detail.IDS
     if isinstance(value, str) and not _TIME.fullmatch(text):
         if _DATE.fullmatch(text) or _CODE.fullmatch(text):
             return Detail.IDS

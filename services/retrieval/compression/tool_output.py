@@ -143,7 +143,7 @@ def _table(data: list[Any]) -> str | None:
     rows = [row for group in flat for row in group]
     columns = list(dict.fromkeys(key for row in rows for key in row))
     same = [key for key in columns if all(row.get(key) == rows[0].get(key) for row in rows)]
-    columns = [key for key in columns if key not in same]
+    columns = sorted((key for key in columns if key not in same), key=lambda k: not is_an_id(k, 0))
     if not columns or sum(map(len, rows)) * 2 < len(rows) * (len(columns) + len(same)):
         return None
     lines = [" + ".join(" ".join(r.get(key, "-") for key in columns) for r in g) for g in flat]

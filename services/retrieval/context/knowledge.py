@@ -1,10 +1,12 @@
 """What is known without being asked for: tasks, state, constraints and other facts."""
 
 from collections.abc import Iterable
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, takewhile
 
 from afterlog.projections.facts import Interval, value_key
 from afterlog.projections.sessions import Variable
+from afterlog.services.retrieval.compression import MAX_TASK_TOKENS
 from afterlog.services.retrieval.context import ageing, sections, wording
 from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.packer import OVER_BUDGET, Group, Packer
@@ -12,8 +14,8 @@ from afterlog.services.retrieval.reads import Reading
 
 _UNSETTLED = ("open", "approved", "overdue")
 _CORE_IMPORTANCE = 7
-_SHORTEST_FACT = 12
-"""In tokens. With less room than this, facts are reported as left out without being worded."""
+_MOST_REFUSALS = 5
+"""Once so many have not fitted, the rest are reported as left out without being worded."""
 _MOST_REPORTED = 500
 
 
@@ -30,8 +32,10 @@ class Knowledge:
 
     def offer_tasks(self) -> None:
         for task in reversed(self._reading.view.working.tasks_of(self._brief.session.id)):
-            if task.status == "open":
-                room = self._packer.room * 3 // 4
+            if task.status == "open" and not self._packer.shows(
+                wording.key_of(task.updated, task.id)
+            ):
+                room = min(self._packer.room * 3 // 4, MAX_TASK_TOKENS)
                 self._packer.offer(
                     wording.task_group(task, self._reading, "open task", sections.TASK, room)
                 )
@@ -62,35 +66,41 @@ class Knowledge:
         self._offer(facts.questions, self._reading, "to confirm", sections.QUESTIONS)
 
     def offer_core_facts(self) -> None:
-        active = self._reading.facts.active
-        self._offer((f for f in active if f.importance >= _CORE_IMPORTANCE), self._reading, "fact")
+        core = takewhile(
+            lambda fact: fact.importance >= _CORE_IMPORTANCE, self._reading.facts.active
+        )
+        self._offer(core, self._reading, "fact")
 
     def offer_other_facts(self) -> None:
         """Of a device or an agent too. Shared memory is about everything, so it has to match."""
-        fresh = []
+        self._offer(self._fresh, self._reading, "fact")
+        for reading in self._reading.included:
+            facts = reading.facts.active[:_MOST_REPORTED]
+            if facts and not facts[0].latest.subject.startswith("shared:"):
+                self._offer(facts, reading, "fact")
+
+    @cached_property
+    def _fresh(self) -> list[Interval]:
+        fresh, subject_hash = [], self._reading.view.subject_hash
         for fact in self._reading.facts.active[:_MOST_REPORTED]:
             if ageing.is_fresh(fact, self._brief):
                 fresh.append(fact)
             else:
-                self._packer.omit(wording.key_of(fact.latest, fact.id), "fact", "aged out")
-        self._offer(fresh, self._reading, "fact")
-        for reading in self._reading.included:
-            if reading.view.statements and not reading.view.statements[0].subject.startswith(
-                "shared:"
-            ):
-                self._offer(reading.facts.active[:_MOST_REPORTED], reading, "fact")
+                self._packer.omit((subject_hash, self._reading.facts.ids[fact]), "fact", "aged out")
+        return fresh
 
     def _offer(
         self, facts: Iterable[Interval], reading: Reading, reason: str, section: str = ""
     ) -> None:
         packer, subject_hash = self._packer, reading.view.subject_hash
+        ids, refusals = reading.facts.ids, 0
         for fact in facts:
-            if packer.shows(key := (subject_hash, fact.id)):
+            if packer.shows(key := (subject_hash, ids[fact])):
                 continue
-            if packer.room < _SHORTEST_FACT:
+            if refusals >= _MOST_REFUSALS:
                 packer.omit(key, "fact", OVER_BUDGET)
-            else:
-                packer.offer(wording.fact_group(fact, reading, reason, section=section))
+            elif not packer.offer(wording.fact_group(fact, reading, reason, section=section)):
+                refusals += 1
 
 
 def state_groups(variables: dict[str, Variable], reason: str, section: str) -> list[Group]:

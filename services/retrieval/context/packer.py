@@ -68,7 +68,7 @@ class Packer:
         return self
 
     def shows(self, key: Key) -> bool:
-        return self._shown[key] > 0
+        return self._shown.get(key, 0) > 0
 
     def count_shown(self, subject_hash: str, ids: Container[str]) -> int:
         shown = (key for key, times in self._shown.items() if times > 0)

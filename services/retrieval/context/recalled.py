@@ -16,8 +16,9 @@ from afterlog.services.retrieval.search import Match
 
 _CONTENDERS = 10
 """So many of the best are worth the place of anything else. Weak ones among them are reported."""
-_MARGIN = 4.0
-"""A weak match this close to the best strong one, in score, is most likely part of its story."""
+_TOP_SHARE = 0.08
+_LEAD = 1.0
+_MARGIN = 8.0
 _BARE_BYTES = 40
 _QUESTION_BYTES = 120
 _SHORTEST_TURN = 12
@@ -64,11 +65,9 @@ class Recalled:
 
     def _strong(self, matches: list[Match]) -> Iterator[Match]:
         threshold = self._brief.threshold
-        strong = [match.scored.relevance >= threshold for match in matches]
-        best = matches[strong.index(True)].scored.score if any(strong) else float("inf")
         for place, match in enumerate(matches):
-            if strong[place] or (
-                match.scored.score >= best - _MARGIN and match.scored.relevance >= threshold / 2
+            if match.scored.relevance >= threshold or (
+                self.confidence >= threshold and _stands_out(place, matches)
             ):
                 yield match
             elif place < _CONTENDERS:
@@ -120,6 +119,16 @@ class Recalled:
         if other and not other.uses_a_tool and not self._packer.shows(wording.key_of(other.first)):
             writer = self._writers[turn.subject_hash]
             self._packer.offer(writer.group(other, RECALLED, "neighbour", Detail.MAIN))
+
+
+def _stands_out(place: int, matches: list[Match]) -> bool:
+    """In a long history, a story is told in turns that share no word with the query.
+
+    They score well by their neighbours, speaker and date: near the best, and clear of the crowd.
+    """
+    match, best, crowd = matches[place], matches[0].scored.score, matches[-1].scored.score
+    near_the_top = place < _TOP_SHARE * len(match.reading.view.episodes) - 1
+    return near_the_top and match.scored.score >= max(best - _MARGIN, crowd + _LEAD)
 
 
 def _only_repeats_a_turn(fact: Interval) -> bool:

@@ -1,5 +1,7 @@
 """How facts, tasks and summaries read in a context. Receipts keep the words, so they may change."""
 
+from datetime import date
+
 import orjson
 
 from afterlog.projections.facts import Interval
@@ -12,8 +14,8 @@ from afterlog.services.retrieval.context.packer import Group, Key
 from afterlog.services.retrieval.lines import Line, Part, Said, Source, on_one_line
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import Reference, Referent
-from afterlog.streams.times import from_micros
 
+_EPOCH_DAY = date(1970, 1, 1).toordinal()
 _SECTIONS = {"constraint": sections.CONSTRAINTS, "lesson": sections.LESSONS}
 
 
@@ -23,7 +25,7 @@ def key_of(row: Source, item_id: str | None = None) -> Key:
 
 def date_of(row: Source) -> str:
     offset = 0 if isinstance(row, NoteRow) else row.utc_offset
-    return from_micros(row.at_us, offset).date().isoformat()
+    return date.fromordinal(_EPOCH_DAY + (row.at_us // 10**6 + offset) // 86_400).isoformat()
 
 
 def bullet(row: Source, reading: Reading) -> list[Part]:
@@ -58,8 +60,8 @@ def state_group(variables: dict[str, Variable], reason: str, section: str) -> Gr
     values = (f"{name}={orjson.dumps(v.value).decode()}" for name, v in variables.items())
     whose = "set by the application" if isinstance(row, NoteRow) else "from a tool"
     parts: list[Part] = ["- ", Said(on_one_line(", ".join(values)), [row]), f" ({whose})"]
-    line = Line(parts, f"state:{row.id}", "state", section)
-    return Group((row.subject_hash, f"{line.id}:{section}"), [line], _place(row), reason)
+    line = Line(parts, f"{section}:{row.id}", "state", section)
+    return Group(key_of(row, line.id), [line], _place(row), reason)
 
 
 def entity_group(entity: Referent, reason: str, section: str) -> Group:
