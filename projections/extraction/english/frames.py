@@ -1,0 +1,45 @@
+"""Frames and pieces of pattern that several English tables share."""
+
+from afterlog.projections.extraction.english.lexicon import (
+    JOB,
+)
+from afterlog.projections.extraction.tables.statements import Frame, Shape
+from afterlog.projections.extraction.tables.syntax import Cue
+
+
+def changed(attribute: str, shape: Shape) -> Frame:
+    return Frame(attribute, shape, cues=Cue.CORRECTION)
+
+
+def ended(attribute: str, shape: Shape) -> Frame:
+    return Frame(attribute, shape, cues=Cue.ENDED)
+
+
+ALLERGY, CONDITION = Frame("allergy", "items"), Frame("condition", "term")
+DIET_KEPT, HOME, JOB_HELD = Frame("diet", "term"), Frame("home", "proper"), Frame("job", "exact")
+EMPLOYER, BUDGET = Frame("employer", "proper"), Frame("budget", "money")
+ADDRESS, MEMBERSHIP = Frame("address", "address"), Frame("membership", "term")
+
+DONE = r"(?=$|[,)]| (?:and|but|so|at|in|for|with|who|by|now|from|on|i|since|here|too|as|any)\b)"
+TITLE = (
+    rf"((?:(?!(?:of|the|an?|to|for|with|bad|good|new|former|big|great|excellent|terrible|amazing"
+    rf"|avid)\b)[a-z-]+ ){{0,3}}{JOB})"
+)
+COUNT = r"(?:an?|one|two|three|four|five|six|\d{1,2}|some|several|a (?:few|couple of))"
+ADJECTIVES = r"(?:(?!(?:of|for|about|with|my|your|the|to|no|on|in|hot)\b)[a-z0-9-]+ ){0,2}?"
+SEVERE = (
+    r"(?:an? )?(?:(?:very|really|severe|serious|mild|bad|slight|strong|chronic|terrible|deadly"
+    r"|life-threatening|known|strict) ){0,2}+"
+)
+IS = r"(?: is|'s| are|:| =| would be| should be| will be| remains)(?: still)?(?! not| no\b)"
+IS_NOW = (
+    r"(?:(?: is|'s) (?:now|actually)|(?: has| have|'s)? (?:just )?(?:changed|(?:been )?(?:increased"
+    r"|raised|cut|reduced)|(?:gone|went) (?:up|down)|dropped|doubled|halved)(?: from \S+)?(?: to"
+    r"|:))"
+)
+HOUSING = r"(?:an? (?:\w+ ){0,2}(?:flat|apartment|house|town|village|suburb) (?:in|of) )?"
+YEARS = r"(\d{1,2}|(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ -][a-z]{3,5})?)"
+A_DIET = (
+    rf"{SEVERE}(?!(?:an?|the|my|new|this)\b)([a-z-]+(?:,? (?:and )?[a-z-]+){{0,3}}?) (?:diet"
+    rf"|lifestyle(?<=an lifestyle))"
+)
