@@ -12,7 +12,7 @@ from afterlog.projections.facts.kinds import TASK_KINDS
 from afterlog.projections.facts.values import value_text
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.projections.rulebook.schema import Mapping
-from afterlog.projections.rulebook.states import state_of, words_of
+from afterlog.projections.rulebook.states import news_in, state_of
 from afterlog.projections.rulebook.templates import fill, look_up
 from afterlog.streams.events.facts import EventRecorded
 from afterlog.streams.times import parse_time
@@ -104,16 +104,10 @@ def _due(text: str | None, at: datetime) -> datetime | None:
 
 def _news_of_a_request(event: EventRecorded, rulebook: Rulebook) -> Iterator[Promoted]:
     """`refund_approved`, or `refund` with the outcome `approved`, verifies a refund asked for."""
-    words, schema = words_of(event.name), rulebook.schema
-    splits = ((n, state_of(" ".join(words[n:]), schema)) for n in range(1, len(words)))
-    length, named_state = next(((n, state) for n, state in splits if state), (len(words), None))
-    state = state_of(event.outcome, schema) if event.outcome else None
-    if not state and event.outcome not in (None, "ok", "success", "succeeded"):
+    news = news_in(event.name, event.outcome, rulebook.schema)
+    if news is None:
         return
-    state = state or named_state
-    action = "_".join(word for word in words[:length] if word not in ("request", "status"))
-    if not (state and action):
-        return
+    action, state = news
     details = {
         n: value_text(v) for n, v in event.entities.items() if isinstance(v, str | int | float)
     }

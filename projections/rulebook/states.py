@@ -16,6 +16,10 @@ _WORDS = {
     "revoked": "revoked, cancelled, canceled, withdrawn, 已取消, 已撤销, 已撤回",
 }
 _STATES = {word: state for state, words in _WORDS.items() for word in words.split(", ")}
+_STEPS = {"review", "approval", "decision"}
+_FILLERS = {"request", "status", "state", "update", "updated", "changed", *_STEPS}
+_CANCELLABLE = ("order", "booking", "subscription")
+_SUCCESS = (None, "ok", "success", "succeeded")
 _BREAKS = re.compile(r"[\s_.:/-]+|(?<=[a-z])(?=[A-Z])")
 
 
@@ -28,3 +32,18 @@ def state_of(text: str, schema: Schema) -> str | None:
     words = words_of(text)
     own = (s for s, names in schema.states.items() if any(words_of(n) == words for n in names))
     return next(own, None) or _STATES.get(" ".join(words))
+
+
+def news_in(name: str, outcome: str | None, schema: Schema) -> tuple[str, str] | None:
+    """The action and the state that a business event's type and outcome tell of, if they do."""
+    words = words_of(name)
+    splits = ((n, state_of(" ".join(words[n:]), schema)) for n in range(1, len(words)))
+    length, state = next(((n, state) for n, state in splits if state), (len(words), None))
+    if outcome not in _SUCCESS:
+        state = state_of(outcome or "", schema)
+    action = "_".join(word for word in words[:length] if word not in _FILLERS)
+    if action in _CANCELLABLE and state == "revoked":
+        return "cancellation", "fulfilled"
+    # A review that is completed is not a refund that is paid.
+    is_only_a_step = state == "fulfilled" and not _STEPS.isdisjoint(words)
+    return (action, state) if action and state and not is_only_a_step else None
