@@ -41,10 +41,7 @@ def batched(pieces: Iterator[Piece], ids: DerivedIds) -> Iterator[Batch]:
             if not batch.has_room_for(item):
                 yield batch
                 batch, began = Batch(), time.monotonic()
-            if isinstance(item, Entry) and item.message.get("id") is None:
-                item.message.pop("id", None)
-                item.message["id"] = ids.next_for(item.message)
-            batch.add(item)
+            batch.add(ids.identify(item) if isinstance(item, Entry) else item)
         if time.monotonic() - began >= _LINGER_SECONDS:
             yield batch
             batch, began = Batch(), time.monotonic()

@@ -3,12 +3,18 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
 
+from afterlog.services.importing.entries import Remarks
+from afterlog.services.importing.source import CHUNK_BYTES, peek
+from afterlog.services.importing.unpacking import BrokenStreamError
 from afterlog.streams.errors import InvalidInputError
 
 UNDECODABLE = "\udcff"
 """A lone surrogate, which no sound text holds."""
+NAME_THE_ENCODING = "name the file's encoding, as in --encoding cp1252, big5 or gb18030"
 
 _MARK_ERRORS = "afterlog-mark"
 codecs.register_error(_MARK_ERRORS, lambda error: (UNDECODABLE, error.end))
@@ -23,10 +29,71 @@ _SIGNATURES = {
 }
 _THREE_BYTES_OR_MORE = re.compile("[^\0-\u07ff]")
 _CONVINCING_CHARACTERS = 4
+# First bytes in GB2312, which has the 3,755 commonest characters in rows of their own.
+_COMMON_ROWS, _PUNCTUATION_ROWS, _LAST_KOREAN_ROW = range(0xB0, 0xD8), range(0xA1, 0xA4), 0xC8
 
 
-def choose_encoding(head: bytes, named: str | None, source: str) -> str | None:
-    """What the input's first bytes prove, else what was named. None leaves UTF-8 as a guess."""
+class Text:
+    """The characters of an input. Every kind of line ending becomes a line feed."""
+
+    def __init__(
+        self, chunks: Iterator[bytes], named: str | None, source: str, remarks: Remarks
+    ) -> None:
+        head, chunks = peek(chunks, 4)
+        self.encoding = _stated_encoding(head, named, source)
+        """None while UTF-8 is only a guess."""
+        self._remarks = remarks
+        self.chunks = self._decoded(chunks)
+
+    @property
+    def undecodable(self) -> str:
+        return f"not valid {(self.encoding or 'utf-8').upper()}; {NAME_THE_ENCODING}"
+
+    def opening(self, is_enough: Callable[[str], bool]) -> str:
+        """Looks ahead, and leaves `chunks` as they were."""
+        text = ""
+        try:
+            for chunk in self.chunks:
+                text += chunk
+                if is_enough(text):
+                    break
+        except BrokenStreamError as error:
+            self.chunks = _failing(error)
+        self.chunks = chain([text], self.chunks)
+        return text
+
+    def _decoded(self, chunks: Iterator[bytes]) -> Iterator[str]:
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        while self.encoding is None and (chunk := next(chunks, None)) is not None:
+            if not chunk.isascii():
+                chunks = self._guess(chunk, chunks)
+                break
+            yield newlines.decode(chunk.decode())
+        decoder = codecs.getincrementaldecoder(self.encoding or "utf-8")(_MARK_ERRORS)
+        for chunk in chunks:
+            yield newlines.decode(decoder.decode(chunk))
+        yield newlines.decode(decoder.decode(b"", final=True), final=True)
+
+    def _guess(self, chunk: bytes, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """A full chunk may end just after its first such byte, so the next is judged with it."""
+        if len(chunk) >= CHUNK_BYTES:
+            try:
+                chunk += next(chunks, b"")
+            except BrokenStreamError as error:
+                chunks = _failing(error)
+        if _strictly(chunk, "utf-8") is None and _is_chinese(_strictly(chunk, "gb18030")):
+            self.encoding = "gb18030"
+            self._remarks.note("The text is read as GBK (GB18030).")
+        return chain([chunk], chunks)
+
+
+def _failing(error: Exception) -> Iterator[Any]:
+    yield from ()
+    raise error
+
+
+def _stated_encoding(head: bytes, named: str | None, source: str) -> str | None:
+    """What the input's first bytes prove, else what was named."""
     encoding = _known(named) if named else None
     for signed, signature in _SIGNATURES.items():
         if signature.match(head):
@@ -34,16 +101,6 @@ def choose_encoding(head: bytes, named: str | None, source: str) -> str | None:
     if encoding and not encoding.startswith("utf-8") and _is_plainly_utf8(head):
         raise InvalidInputError(f"{source} is in UTF-8, not {named}. Leave out --encoding.")
     return encoding
-
-
-def decoded(chunks: Iterator[bytes], encoding: str) -> Iterator[str]:
-    """Every kind of line ending becomes a line feed."""
-    decoder = io.IncrementalNewlineDecoder(
-        codecs.getincrementaldecoder(encoding)(_MARK_ERRORS), translate=True
-    )
-    for chunk in chunks:
-        yield decoder.decode(chunk)
-    yield decoder.decode(b"", final=True)
 
 
 def may_be_utf8_by_chance(text: str) -> bool:
@@ -63,9 +120,23 @@ def _known(name: str) -> str:
     return f"{encoding}-le" if encoding in ("utf-16", "utf-32") else encoding
 
 
-def _is_plainly_utf8(head: bytes) -> bool:
+def _strictly(data: bytes, encoding: str) -> str | None:
     try:
-        text = codecs.getincrementaldecoder("utf-8")().decode(head)
+        return codecs.getincrementaldecoder(encoding)().decode(data)
     except UnicodeDecodeError:
-        return False
+        return None
+
+
+def _is_plainly_utf8(head: bytes) -> bool:
+    text = _strictly(head, "utf-8") or ""
     return len(_THREE_BYTES_OR_MORE.findall(text)) >= _CONVINCING_CHARACTERS
+
+
+def _is_chinese(text: str | None) -> bool:
+    """Much else is valid GBK too, but then it reads as rare characters, or as too few kinds."""
+    codes = [character.encode("gb18030") for character in text or "" if not character.isascii()]
+    rows = [code[0] if len(code) == 2 and code[1] > 0xA0 else 0 for code in codes]
+    common = [row for row in rows if row in _COMMON_ROWS]
+    punctuation = sum(row in _PUNCTUATION_ROWS for row in rows)
+    is_korean = len(common) >= 8 and max(common) <= _LAST_KOREAN_ROW
+    return len(common) >= 2 and len(common) + punctuation >= 0.85 * len(rows) and not is_korean

@@ -1,55 +1,43 @@
-"""Tells a file of another format from JSON Lines with a few bad lines."""
+"""Tells the formats of text apart by their first lines. A file's name plays no part."""
 
 import re
-from collections.abc import Iterator
-from itertools import chain
 
-from afterlog.services.importing.lines import Line
-from afterlog.streams.errors import InvalidInputError
+from afterlog.services.importing.decoding import Text
+from afterlog.services.importing.lines import BLANKS, MAX_LINE_CHARACTERS
+from afterlog.services.importing.options import Format
 
 _LINES_TO_JUDGE_BY = 20
-_EXAMPLE = '{"user": "mei", "role": "user", "content": "Hello"}'
-_OPENS_AN_ARRAY = re.compile(r"\[\s*(\{|$|\]$)")
-_TABLE_ROW = re.compile("[^,;\t\0]*[,;\t][^\0]*")
+_OPENS_AN_ARRAY = re.compile(r"\[\s*([{\[]|$|\]$)")
 
 
-def expect_json_lines(pieces: Iterator[list[Line]], name: str) -> Iterator[list[Line]]:
-    """Reads just far enough to judge, and returns the pieces as they were before."""
-    opening: list[Line] = []
-    for lines in pieces:
-        opening += lines
-        if len(opening) >= _LINES_TO_JUDGE_BY or any(map(_opens_an_object, opening)):
-            break
-    if opening and (finding := _other_format(opening)):
-        what, filter_ = finding
-        cure = f"\nConvert it with: jq -c '{filter_}' FILE | afterlog import -" if filter_ else ""
-        raise InvalidInputError(
-            f"{name} {what}. Import reads JSON Lines: one message a line, such as\n{_EXAMPLE}{cure}"
-        )
-    return chain([opening], pieces)
+def detect_format(text: Text) -> Format:
+    opening = text.opening(_is_enough)
+    lines = _lines(opening)
+    if not lines:
+        return "jsonl"
+    first, objects = lines[0], sum(map(_is_whole_object, lines))
+    if _OPENS_AN_ARRAY.match(first):
+        is_one_of_many = first.endswith("]") and len(lines) > 1 and lines[1][0] in "[{"
+        return "jsonl" if is_one_of_many else "json"
+    if first.startswith("{"):
+        if len(first) > MAX_LINE_CHARACTERS or first.endswith("["):
+            return "json"
+        is_spread = len(lines) > 1 and lines[1].startswith('"')
+        return "json" if is_spread and not _is_whole_object(first) else "jsonl"
+    return "jsonl" if objects * 2 >= len(lines) else "csv"
 
 
-def _other_format(opening: list[Line]) -> tuple[str, str | None] | None:
-    """What it is, and the jq filter that makes JSON Lines of it."""
-    first = opening[0].text
-    has_objects = any(map(_opens_an_object, opening))
-    if _OPENS_AN_ARRAY.match(first) and not (first.endswith("]") and has_objects):
-        return "is a JSON array", ".[]"
-    if first == "{" and not any(_is_whole_object(line) for line in opening):
-        return "is JSON spread over several lines", "."
-    if not has_objects and _is_table(opening):
-        return "looks like CSV or another table", None
-    return None
+def _is_enough(opening: str) -> bool:
+    if len(opening) > MAX_LINE_CHARACTERS + _LINES_TO_JUDGE_BY:
+        return True
+    finished = _lines(opening.rpartition("\n")[0])
+    return len(finished) >= _LINES_TO_JUDGE_BY or any(map(_is_whole_object, finished[:1]))
 
 
-def _is_whole_object(line: Line) -> bool:
-    return line.text.startswith('{"') and line.text.endswith("}")
+def _lines(opening: str) -> list[str]:
+    stripped = (line.strip(BLANKS) for line in opening.split("\n"))
+    return [line for line in stripped if line][:_LINES_TO_JUDGE_BY]
 
 
-def _opens_an_object(line: Line) -> bool:
-    return line.text.startswith("{")
-
-
-def _is_table(lines: list[Line]) -> bool:
-    rows = [line for line in lines if _TABLE_ROW.fullmatch(line.text) and line.text[0] != "["]
-    return len(rows) * 2 > len(lines)
+def _is_whole_object(line: str) -> bool:
+    return line.startswith("{") and line.endswith("}")

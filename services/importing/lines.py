@@ -4,23 +4,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from afterlog.services.importing.decoding import (
+    NAME_THE_ENCODING,
     UNDECODABLE,
-    choose_encoding,
-    decoded,
+    Text,
     may_be_utf8_by_chance,
 )
-from afterlog.services.importing.source import Source, peek
-from afterlog.services.importing.unpacking import BrokenStreamError, unpacked
+from afterlog.services.importing.unpacking import BrokenStreamError
 from afterlog.services.limits import MAX_MESSAGE_BYTES
-from afterlog.streams.errors import InvalidInputError
 
 MAX_LINE_CHARACTERS = 3 * MAX_MESSAGE_BYTES
 """Room for the largest message with all that is not ASCII written as escapes."""
 
 _TOO_LONG = f"too long: the limit is {MAX_MESSAGE_BYTES // 1024} KiB a message"
-_NAME_THE_ENCODING = "name the file's encoding, as in --encoding gb18030 (for GBK) or cp1252"
 # Joined files have byte order marks in the middle, and DOS ended a file with Ctrl-Z.
-_BLANKS = " \t\f\xa0\u3000\ufeff\x1a"
+BLANKS = " \t\f\xa0\u3000\ufeff\x1a"
 
 
 class Line(NamedTuple):
@@ -30,15 +27,8 @@ class Line(NamedTuple):
     """Why it cannot be used. The text may then be only a part."""
 
 
-def read_lines(source: Source, encoding: str | None = None) -> Iterator[list[Line]]:
-    """Blank lines are counted and left out."""
-    try:
-        head, chunks = peek(unpacked(source), 4)
-    except BrokenStreamError as error:
-        raise InvalidInputError(f"Nothing can be read from {source.name}: {error}.") from None
-    if known := choose_encoding(head, encoding, source.name):
-        return _refuse_undecodable(_split(decoded(chunks, known)), known)
-    return _refuse_doubtful(_refuse_undecodable(_split(decoded(chunks, "utf-8")), "utf-8"))
+def read_lines(text: Text) -> Iterator[list[Line]]:
+    return _refuse_doubtful(_refuse_undecodable(_split(text.chunks), text), text)
 
 
 def _split(texts: Iterator[str]) -> Iterator[list[Line]]:
@@ -57,27 +47,26 @@ def _split(texts: Iterator[str]) -> Iterator[list[Line]]:
 
 
 def _numbered(texts: list[str], first: int) -> list[Line]:
-    lines = []
-    for number, text in enumerate(texts, first):
-        if len(text) > MAX_LINE_CHARACTERS:
-            lines.append(Line(number, text[:100].strip(_BLANKS), _TOO_LONG))
-        elif stripped := text.strip(_BLANKS):
-            lines.append(Line(number, stripped))
-    return lines
+    return [
+        Line(number, text[:100], _TOO_LONG)
+        if len(text) > MAX_LINE_CHARACTERS
+        else Line(number, text)
+        for number, text in enumerate(texts, first)
+    ]
 
 
-def _refuse_undecodable(pieces: Iterator[list[Line]], encoding: str) -> Iterator[list[Line]]:
-    problem = f"not valid {encoding.upper()}; {_NAME_THE_ENCODING}"
+def _refuse_undecodable(pieces: Iterator[list[Line]], text: Text) -> Iterator[list[Line]]:
     for lines in pieces:
+        problem = text.undecodable
         yield [
             line._replace(problem=line.problem or problem) if UNDECODABLE in line.text else line
             for line in lines
         ]
 
 
-def _refuse_doubtful(pieces: Iterator[list[Line]]) -> Iterator[list[Line]]:
+def _refuse_doubtful(pieces: Iterator[list[Line]], text: Text) -> Iterator[list[Line]]:
     """Where most lines beyond ASCII are not UTF-8, those that pass for it are not believed."""
-    problem = f"probably not UTF-8, like the lines around it; {_NAME_THE_ENCODING}, or utf-8"
+    problem = f"probably not UTF-8, like the lines around it; {NAME_THE_ENCODING}, or utf-8"
     sound = unsound = 0
     for lines in pieces:
         undecodable = [UNDECODABLE in line.text for line in lines if not line.text.isascii()]
@@ -85,7 +74,7 @@ def _refuse_doubtful(pieces: Iterator[list[Line]]) -> Iterator[list[Line]]:
         sound += undecodable.count(False)
         yield [
             line._replace(problem=line.problem or problem)
-            if unsound >= sound and may_be_utf8_by_chance(line.text)
+            if text.encoding is None and unsound >= sound and may_be_utf8_by_chance(line.text)
             else line
             for line in lines
         ]

@@ -1,29 +1,59 @@
 """What a whole import came to."""
 
+from typing import Any
+
 from pydantic import BaseModel
 
 from afterlog.services.importing.entries import BadLine
 from afterlog.services.importing.importer import Outcome
+from afterlog.services.masking import mask_messages
 
 MOST_LISTED = 1000
 
+_SAMPLE_SIZE = 5
+
 
 class ImportReport(BaseModel):
+    dry_run: bool = False
     added: int = 0
+    """In a dry run, the messages that are fit to add."""
     duplicates: int = 0
     rejected: int = 0
+    opted_out: int = 0
+    """Messages of people who have asked not to be remembered."""
+    skipped: int = 0
+    """Memories that their source had deleted, paused or let expire."""
     bad_lines: list[BadLine] = []
     """The first `MOST_LISTED` of the rejected, so that memory stays bounded."""
+    notes: list[str] = []
+    """What was inferred about the input, and what of it was left out."""
+    sample: list[dict[str, Any]] = []
+    """In a dry run, the first messages as they were read."""
     lag: dict[str, int] = {}
     """For each projection, the records that it had yet to take in at the end."""
 
     def count(self, outcome: Outcome) -> None:
-        self.added += outcome.added
-        self.duplicates += outcome.duplicates
+        self.added += outcome.imported.added
+        self.duplicates += outcome.imported.duplicates
+        self.opted_out += outcome.imported.opted_out
         self.rejected += len(outcome.bad_lines)
         self.bad_lines += outcome.bad_lines[: MOST_LISTED - len(self.bad_lines)]
+        if self.dry_run:
+            first = outcome.accepted[: _SAMPLE_SIZE - len(self.sample)]
+            self.sample += mask_messages([entry.message for entry in first])
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.added + self.duplicates + self.rejected + self.opted_out + self.skipped)
 
     def __str__(self) -> str:
-        return (
-            f"{self.added:,} added, {self.duplicates:,} already there, {self.rejected:,} rejected"
-        )
+        if self.dry_run:
+            counts = [f"{self.added:,} to import"]
+        else:
+            counts = [f"{self.added:,} added", f"{self.duplicates:,} already there"]
+        counts.append(f"{self.rejected:,} rejected")
+        if self.opted_out:
+            counts.append(f"{self.opted_out:,} left out for people who have opted out")
+        if self.skipped:
+            counts.append(f"{self.skipped:,} skipped as deleted, paused or expired")
+        return ", ".join(counts)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 from afterlog.streams.errors import InvalidInputError, NotFoundError
 
@@ -25,22 +26,41 @@ class Source:
         is_file = stat.S_ISREG(details.st_mode)
         self._start = os.lseek(descriptor, 0, os.SEEK_CUR) if is_file else 0
         self.size = details.st_size - self._start if is_file else None
-        """In bytes. A pipe has none, and can be read only once."""
-        self.bytes_read = 0
+        """In bytes. A pipe has none, and can be read only once. A file can have many readers."""
+        self._bytes_read = 0
+        self._in_order = True
+        self._stopped = False
+
+    @property
+    def share_read(self) -> float | None:
+        """Unknown for a pipe, and for a file that is not read in order."""
+        return self._bytes_read / self.size if self.size and self._in_order else None
 
     def chunks(self) -> Iterator[bytes]:
         """From the start. Never blocks for long: a silent pipe gives empty chunks."""
-        if self.size is not None:
-            os.lseek(self._descriptor, self._start, os.SEEK_SET)
-        self.bytes_read = 0
-        while True:
-            if not select.select([self._descriptor], [], [], _WAIT_SECONDS)[0]:
-                yield b""
-            elif chunk := os.read(self._descriptor, CHUNK_BYTES):
-                self.bytes_read += len(chunk)
-                yield chunk
+        done = 0
+        while not self._stopped:
+            if self.size is not None:
+                chunk = os.pread(self._descriptor, CHUNK_BYTES, self._start + done)
+            elif select.select([self._descriptor], [], [], _WAIT_SECONDS)[0]:
+                chunk = os.read(self._descriptor, CHUNK_BYTES)
             else:
+                yield b""
+                continue
+            if not chunk:
                 return
+            self._bytes_read = done = done + len(chunk)
+            yield chunk
+        raise InterruptedError
+
+    def file(self) -> BinaryIO:
+        """For formats that are not read from start to end."""
+        self._in_order = False
+        return os.fdopen(self._descriptor, "rb", buffering=0, closefd=False)
+
+    def stop(self) -> None:
+        """Ends a read that another thread is waiting in."""
+        self._stopped = True
 
 
 @contextmanager

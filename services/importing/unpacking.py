@@ -5,17 +5,21 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from afterlog.services.importing.source import CHUNK_BYTES, Source, peek
+from afterlog.services.importing.source import CHUNK_BYTES, Source
 from afterlog.streams.errors import InvalidInputError
+
+ZIP = b"PK\x03\x04"
 
 _GZIP = b"\x1f\x8b"
 _GZIP_FRAMING = 16 + zlib.MAX_WBITS
 _OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive or an Excel workbook",
-    b"BZh": "compressed with bzip2",
-    b"\xfd7zX": "compressed with xz",
-    b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
-    b"PAR1": "a Parquet file",
+    ZIP: "a workbook or a zip archive, which cannot be read from a pipe. Name the file",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",
+    b"%PDF": "a PDF. Export CSV or JSON instead",
+    b"BZh": "compressed with bzip2. Unpack it first",
+    b"\xfd7zX": "compressed with xz. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it first",
+    b"PAR1": "a Parquet file. Convert it to JSON Lines or CSV",
 }
 
 
@@ -27,14 +31,11 @@ class _DamagedError(BrokenStreamError):
     """What has been read may be wrong too."""
 
 
-def unpacked(source: Source) -> Iterator[bytes]:
-    head, chunks = peek(source.chunks(), 4)
+def unpacked(source: Source, head: bytes, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Takes what `peek` gave."""
     for magic, what in _OTHER_FORMATS.items():
         if head.startswith(magic):
-            raise InvalidInputError(
-                f"{source.name} is {what}. Import reads JSON Lines, plain or gzipped, so unpack "
-                "or convert it first."
-            )
+            raise InvalidInputError(f"{source.name} is {what}.")
     if not head.startswith(_GZIP):
         return chunks
     if source.size is None:

@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import json
 
 from afterlog.services.importing.report import MOST_LISTED
@@ -12,7 +14,7 @@ def test_bad_lines_are_named_in_order_and_a_second_run_adds_nothing(on_store, tm
     file = tmp_path / "chats.jsonl"
     lines = [
         line("bo", "ok"),
-        line("bo", "Who?", role="customer"),
+        line("bo", "Who?", role="wizard"),
         "\n",
         "oops\n",
         line("bo", "x" * 600_000),
@@ -21,7 +23,7 @@ def test_bad_lines_are_named_in_order_and_a_second_run_adds_nothing(on_store, tm
     file.write_text("".join(lines))
     first, second = on_store("import", file), on_store("import", file, "--json")
     assert (first.code, first.out) == (1, "2 added, 0 already there, 3 rejected\n")
-    assert "line 2: message.role must be one of" in first.err
+    assert 'line 2: the role "wizard" is not known' in first.err
     assert (second.code, second.json["added"], second.json["duplicates"]) == (1, 0, 2)
     assert [bad["line"] for bad in second.json["bad_lines"]] == [2, 4, 5]
 
@@ -46,12 +48,55 @@ def test_every_bad_line_is_named_though_the_result_lists_only_the_first(on_store
     assert ran.err.count("not JSON") == 1500
 
 
-def test_a_file_of_another_format_creates_no_store(cli, tmp_path):
-    (tmp_path / "chats.csv").write_text("user,role,content\nmei,user,Hello\n")
-    ran = cli("import", tmp_path / "chats.csv", "--data", tmp_path / "data")
-    assert ran.code == 2
-    assert "looks like CSV" in ran.err
+def test_neither_a_refusal_nor_a_dry_run_creates_a_store(cli, tmp_path):
+    (tmp_path / "chats.csv").write_text(
+        "Customer ID,From,Text,Sent at,Mood\n"
+        "007,customer,My password is hunter2!,03/04/2026 9:30,sad\n"
+        f"{'8' * 300},agent,Noted,03/04/2026 9:31,calm\n"
+    )
+    command = "import", tmp_path / "chats.csv", "--data", tmp_path / "data"
+    refused = cli(*command)
+    assert refused.code == 2
+    assert "line 2" in refused.err
+    assert "--date-order" in refused.err
+    ran = cli(*command, "--dry-run", "--date-order", "dmy", "--timezone", "Asia/Shanghai")
+    assert ran.code == 1
+    assert "2026-04-03T09:30:00+08:00" in ran.out
+    assert "hunter2" not in ran.out
+    assert "1 to import, 1 rejected" in ran.out
+    assert "line 3: user is longer" in ran.err
+    assert "Columns left out: Mood" in ran.err
     assert not (tmp_path / "data").exists()
+
+
+def test_history_as_csv_holds_no_formula_and_comes_back_the_same(cli, on_store, tmp_path):
+    said = ['=HYPERLINK("http://example.com")', "+86 138", "'=1", "a;=1+1", '梅说"好",\n-2']
+    (tmp_path / "in").write_text("".join(line("eve", text) for text in said))
+    on_store("import", tmp_path / "in")
+    written = on_store("history", "--user", "eve", "--csv").out
+    cells = [cell for row in csv.reader(io.StringIO(written[1:])) for cell in row]
+    assert not [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))]
+    (tmp_path / "out.csv").write_text(written)
+    again = cli("import", tmp_path / "out.csv", "--dry-run", "--json").json["sample"]
+    assert [(m["subject"], m["content"]) for m in again] == [("user:eve", text) for text in said]
+
+
+def test_mem0s_memories_are_found_once_imported(on_store, tmp_path):
+    memories = [{"id": "1", "memory": "Is allergic to walnuts", "user_id": "fay"}]
+    (tmp_path / "mem0.json").write_text(json.dumps({"results": memories}, indent=2))
+    assert on_store("import", tmp_path / "mem0.json", "--json").json["added"] == 1
+    assert on_store("import", tmp_path / "mem0.json", "--json").json["duplicates"] == 1
+    assert "allergic to walnuts" in on_store("context", "any walnuts?", "--user", "fay").out
+
+
+def test_runs_with_tool_calls_go_in_and_come_back_unchanged(on_store, data_folder):
+    file = data_folder / "tau-airline.json.gz"
+    runs = json.loads(gzip.decompress(file.read_bytes()))
+    assert on_store("import", file, "--user", "tau").code == 0
+    sessions = {}
+    for item in on_store("history", "--user", "tau", "--json", "--no-record").json["items"]:
+        sessions.setdefault(item["message"].pop("session"), []).append(item["message"])
+    assert list(sessions.values()) == [run["traj"] for run in runs]
 
 
 def test_an_empty_file_is_remarked_on(on_store, tmp_path):

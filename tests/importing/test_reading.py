@@ -7,9 +7,11 @@ from contextlib import closing
 import pytest
 
 from afterlog.services.importing.batches import BATCH_LINES, batched
+from afterlog.services.importing.entries import Remarks
 from afterlog.services.importing.identity import DerivedIds
-from afterlog.services.importing.json_lines import read_json_lines
-from afterlog.services.importing.source import Source, open_source
+from afterlog.services.importing.options import ImportOptions
+from afterlog.services.importing.reading import read_source
+from afterlog.services.importing.source import Source
 from afterlog.services.limits import MAX_REQUEST_BYTES
 from afterlog.streams.errors import InvalidInputError
 
@@ -29,27 +31,6 @@ def text_of(said):
 TEXT = text_of(SAID)
 
 
-@pytest.fixture
-def batches(tmp_path):
-    def read(data, encoding=None):
-        path = tmp_path / "chats"
-        path.write_bytes(data.encode() if isinstance(data, str) else data)
-        with open_source(str(path)) as source, closing(DerivedIds()) as ids:
-            return list(batched(read_json_lines(source, encoding), ids))
-
-    return read
-
-
-@pytest.fixture
-def read(batches):
-    def read(data, encoding=None, field="content"):
-        found = batches(data, encoding)
-        values = [entry.message[field] for batch in found for entry in batch.entries]
-        return values, {bad.line: bad.reason for batch in found for bad in batch.bad_lines}
-
-    return read
-
-
 FORMS = {
     "plain": TEXT.encode(),
     "no last newline": TEXT.rstrip().encode(),
@@ -57,6 +38,11 @@ FORMS = {
     "CR": TEXT.replace("\n", "\r").encode(),
     "blank lines": ("\n" + TEXT.replace("\n", "\n \t\n")).encode(),
     "joined, each with a BOM": b"".join(text_of([s]).encode("utf-8-sig") for s in SAID),
+    "GBK": TEXT.encode("gb18030"),
+    "an array": f"[{','.join(map(line, SAID))}]".encode(),
+    "an indented array": json.dumps([json.loads(line(s)) for s in SAID], indent=2).encode(),
+    "indented objects": "".join(json.dumps(json.loads(line(s)), indent=1) for s in SAID).encode(),
+    "in an object": ('{"messages": [\n' + ",\n".join(map(line, SAID)) + "\n]}").encode(),
     "gzip": gzip.compress(TEXT.encode()),
     "joined gzips": b"".join(gzip.compress(text_of([s]).encode()) for s in SAID) + b"\0" * 9,
     "gzipped UTF-16": gzip.compress(TEXT.encode("utf-16")),
@@ -114,13 +100,33 @@ def test_a_giant_line_is_refused_without_being_held(read):
     assert peak < 10_000_000
 
 
-def test_gbk_is_read_when_named_and_never_taken_for_utf8(read):
-    data = text_of([SAID[0], "谢谢", "Bye"]).encode("gbk")
-    assert "谢谢".encode("gbk").decode() == "лл"
+def test_gbk_is_known_however_late_it_first_shows(read):
+    said = [*["Hello"] * 3000, SAID[0], "谢谢"]
+    assert read(text_of(said).encode("gbk")) == (said, {})
+
+
+@pytest.mark.parametrize(
+    ("encoding", "said"),
+    [
+        ("cp1252", "I’d like a café crème, s’il vous plaît"),
+        ("cp1251", "Где мой заказ номер пять"),
+        ("big5", "我的訂單還沒有到，請幫我查一下"),
+        ("euc-kr", "제 주문이 아직 도착하지 않았습니다"),
+        ("euc-jp", "注文がまだ届いていません"),
+        ("shift-jis", "注文がまだ届いていません"),
+    ],
+)
+def test_other_encodings_are_never_taken_for_gbk(read, encoding, said):
+    data = text_of([said, "Bye"]).encode(encoding)
     contents, bad = read(data)
+    assert (contents, list(bad)) == (["Bye"], [1])
+    assert "--encoding" in bad[1]
+    assert read(data, encoding=encoding) == ([said, "Bye"], {})
+
+
+def test_a_line_that_is_utf8_by_chance_is_not_believed(read):
+    contents, bad = read(text_of(["déjà vu", "Ã©", "Bye"]).encode("cp1252"))
     assert (contents, list(bad)) == (["Bye"], [1, 2])
-    assert all("--encoding gb18030" in reason for reason in bad.values())
-    assert read(data, "GBK") == ([SAID[0], "谢谢", "Bye"], {})
 
 
 def test_one_damaged_line_casts_no_doubt_on_a_utf8_file(read):
@@ -134,7 +140,7 @@ def test_one_damaged_line_casts_no_doubt_on_a_utf8_file(read):
 )
 def test_a_wrong_encoding_is_refused(read, encoding, words):
     with pytest.raises(InvalidInputError, match=words):
-        read(TEXT, encoding)
+        read(TEXT, encoding=encoding)
 
 
 def test_a_truncated_gzip_keeps_its_whole_lines_and_says_where_it_ends(read):
@@ -155,13 +161,9 @@ def test_a_garbled_gzip_gives_nothing(read):
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (f"[{line('a')}, {line('b')}]", "is a JSON array"),
-        (f"[\n{line('a')},\n{line('b')}\n]", "is a JSON array"),
-        (f"[{line('a' * 2_000_000)}]", "is a JSON array"),
-        (json.dumps(json.loads(line("a")), indent=2), "spread over several lines"),
-        ("user,role,content\nmei,user,Hello\n", "looks like CSV"),
-        ("客户;内容\n梅;你好\n".encode("gbk"), "looks like CSV"),
-        (b"PK\x03\x04\x14\0", "Excel workbook"),
+        (b"PK\x03\x04\x14\0", "not a zip file"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "Save it as .xlsx"),
+        (b"BZh91AY", "bzip2"),
         (b"\x1f\x8b\x08", "cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
@@ -191,7 +193,7 @@ def test_identical_lines_have_different_ids_however_far_apart(read):
 
 def test_batches_keep_within_the_limits_of_a_request(batches):
     found = batches(text_of(["x" * 500_000] * 20 + ["y"] * 2500))
-    assert [entry.line for batch in found for entry in batch.entries] == list(range(1, 2521))
+    assert [entry.place.line for batch in found for entry in batch.entries] == list(range(1, 2521))
     for batch in found:
         assert len(batch.entries) <= BATCH_LINES
         assert len(json.dumps([entry.message for entry in batch.entries])) < MAX_REQUEST_BYTES
@@ -205,7 +207,7 @@ def test_a_line_from_a_slow_pipe_is_not_kept_waiting_for_the_next():
         closing(DerivedIds()) as ids,
     ):
         pipe.write(TEXT.encode()[:100])
-        coming = batched(read_json_lines(Source("pipe", reading)), ids)
+        coming = batched(read_source(Source("pipe", reading), ImportOptions(), Remarks()), ids)
         first = next(batch for batch in coming if batch.entries)
         pipe.write(TEXT.encode()[100:])
         pipe.close()

@@ -1,8 +1,8 @@
 """`import`."""
 
 from collections.abc import Iterator
-from contextlib import aclosing
-from typing import TYPE_CHECKING, Annotated
+from contextlib import aclosing, suppress
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
@@ -11,84 +11,161 @@ from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.results import counted, show
 from afterlog.services.cli.store import with_backend
+from afterlog.services.cli.tables import print_table
 from afterlog.services.cli.terminal import note, say
+from afterlog.streams.errors import ForbiddenError
 
 if TYPE_CHECKING:
     from afterlog.services.api.base import Backend
     from afterlog.services.importing.entries import Piece
+    from afterlog.services.importing.importer import Send
     from afterlog.services.importing.report import ImportReport
     from afterlog.services.importing.source import Source
+
+Columns = Annotated[
+    list[str] | None,
+    Option(metavar="FIELD=NAME", help="Where a field is, as in user=Email or role=author.type."),
+]
+Roles = Annotated[
+    list[str] | None,
+    Option(metavar="[WORD=]ROLE", help="What a word means, as in Ann=assistant; or all others."),
+]
+Timezone = Annotated[
+    str | None, Option(metavar="ZONE", help="Of times that name none, as in Asia/Shanghai.")
+]
+DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, Option(help="How to read 03/04/2026.")]
 
 
 def import_(
     invocation: Invocation,
-    file: Annotated[str, Argument(help="JSON Lines, plain or gzipped, or - for standard input.")],
+    file: Annotated[str, Argument(help="JSON, JSON Lines, CSV, TSV or xlsx, or - for stdin.")],
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show how it is read, and store nothing.")
+    ] = False,
+    column: Columns = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A column to keep as metadata.")
+    ] = None,
+    role: Roles = None,
+    user: Annotated[str | None, Option(metavar="ID", help="For messages that name nobody.")] = None,
+    subject: Annotated[str | None, Option(metavar="KIND:ID", help="Instead of --user.")] = None,
+    timezone: Timezone = None,
+    date_order: DateOrder = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook.")] = None,
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="If it is not Unicode: gb18030, big5, cp1252...")
+        str | None, Option(metavar="NAME", help="If it is not Unicode or GBK: big5, cp1252...")
+    ] = None,
+    format: Annotated[
+        Literal["jsonl", "json", "csv"] | None, Option(help="By default it is detected.")
     ] = None,
     sync: Annotated[bool, Option("--sync", help="Also wait for the vectors.")] = False,
 ) -> None:
-    """Add the messages in a file. Safe to run again.
+    """Add the messages, conversations or mem0 memories in a file. Safe to run again.
 
     \b
-    Each line is a message and its user; id, session and at are optional:
+    The plainest form is a message and its user on each line:
     {"user": "mei", "session": "s1", "role": "user", "content": "Hello"}
     """
-    from afterlog.services.importing.json_lines import read_json_lines
+    import asyncio
+
+    from afterlog.services.importing.entries import Remarks
+    from afterlog.services.importing.importer import rehearse
+    from afterlog.services.importing.options import (
+        ImportOptions,
+        parse_columns,
+        parse_roles,
+        parse_zone,
+    )
+    from afterlog.services.importing.reading import read_source
+    from afterlog.services.importing.report import ImportReport
     from afterlog.services.importing.source import open_source
 
+    options = ImportOptions(
+        format=format,
+        encoding=encoding,
+        sheet=sheet,
+        columns=parse_columns(column or ()),
+        keep=keep or (),
+        roles=parse_roles(role or ()),
+        user=user,
+        subject=subject,
+        timezone=parse_zone(timezone) if timezone else None,
+        date_order=date_order,
+    )
+    report, remarks = ImportReport(dry_run=dry_run), Remarks()
     with open_source(file) as source:
-        pieces = read_json_lines(source, encoding)
-        report = with_backend(
-            invocation, lambda backend: _import(backend, source, pieces, sync), create=True
-        )
+        pieces = read_source(source, options, remarks)
+        if dry_run:
+            asyncio.run(_send(rehearse, source, pieces, report))
+        else:
+            with_backend(
+                invocation, lambda b: _import(b, source, pieces, report, sync), create=True
+            )
+    report.notes, report.skipped = remarks.notes, remarks.skipped
     show(invocation, report, _print_report)
     if report.rejected:
         raise Exit(ExitCode.FAILED)
 
 
 async def _import(
-    backend: "Backend", source: "Source", pieces: "Iterator[Piece]", sync: bool
-) -> "ImportReport":
+    backend: "Backend",
+    source: "Source",
+    pieces: "Iterator[Piece]",
+    report: "ImportReport",
+    sync: bool,
+) -> None:
     from afterlog.services.api.operations import Status, Sync
-    from afterlog.services.importing.report import ImportReport
 
-    report = ImportReport()
     try:
-        await _send(backend, source, pieces, report)
+        await _send(backend.call, source, pieces, report)
         if sync:
             await sync_with_progress(backend, Sync.of())
     except BaseException:
         note(f"Stopped after {report}. To finish, run the same import again.")
         raise
-    report.lag = (await backend.call(Status.of())).lag
-    return report
+    with suppress(ForbiddenError):  # An agent's key may import, but not see the status.
+        report.lag = (await backend.call(Status.of())).lag
 
 
 async def _send(
-    backend: "Backend", source: "Source", pieces: "Iterator[Piece]", report: "ImportReport"
+    send: "Send", source: "Source", pieces: "Iterator[Piece]", report: "ImportReport"
 ) -> None:
     from afterlog.services.cli.progress import progress
     from afterlog.services.importing.importer import import_pieces
 
-    with progress("Importing") as update:
-        async with aclosing(import_pieces(backend, pieces)) as outcomes:
+    with progress("Checking" if report.dry_run else "Importing") as update:
+        async with aclosing(import_pieces(send, source, pieces)) as outcomes:
             async for outcome in outcomes:
                 report.count(outcome)
                 if outcome.bad_lines:
                     note("\n".join(f"line {bad.line}: {bad.reason}" for bad in outcome.bad_lines))
-                update(str(report), source.bytes_read / source.size if source.size else None)
+                update(str(report), source.share_read)
 
 
 def _print_report(report: "ImportReport") -> None:
-    say(str(report))
-    if not (report.added or report.duplicates or report.rejected):
+    for text in report.notes:
+        note(text)
+    if report.sample:
+        _print_sample(report)
+    say(f"Dry run: {report}. Nothing was stored." if report.dry_run else str(report))
+    if report.is_empty:
         note("Warning: the input is empty.", "yellow")
     elif behind := report.lag.get("vectors"):
         note(
             f"Keywords find these messages now. Vectors are {counted(behind, 'record')} behind: "
             "afterlog sync finishes them."
         )
+
+
+def _print_sample(report: "ImportReport") -> None:
+    from afterlog.projections.message_text import text_of
+
+    fields = ("user", "subject", "session", "at", "role")
+    rows = [
+        (*(message.get(field) or "" for field in fields), text_of(message)[:200])
+        for message in report.sample
+    ]
+    print_table((*map(str.capitalize, fields), "Text"), rows, prose="Text")
 
 
 COMMANDS = {"import": import_}

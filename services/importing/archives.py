@@ -1,0 +1,39 @@
+"""Finds what to import in a zip archive."""
+
+import zlib
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from zipfile import BadZipFile, ZipFile
+
+from afterlog.services.importing.source import CHUNK_BYTES, Source
+from afterlog.streams.errors import InvalidInputError
+
+_OPENMEMORY_EXPORT = "memories.json"
+
+
+def open_archive(source: Source) -> ZipFile:
+    """Its checksums are tested first, as a garbled message would take its id for good."""
+    try:
+        archive = ZipFile(source.file())
+        if damaged := archive.testzip():
+            raise BadZipFile(f"{damaged} fails its checksum")
+    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise InvalidInputError(f"Nothing can be read from {source.name}: {error}.") from None
+    return archive
+
+
+def is_workbook(archive: ZipFile) -> bool:
+    return "xl/workbook.xml" in archive.namelist()
+
+
+def only_member(archive: ZipFile, source: str) -> Iterator[bytes]:
+    paths = [PurePosixPath(info.filename) for info in archive.infolist() if not info.is_dir()]
+    files = [path for path in paths if not path.name.startswith(".")]
+    files = [path for path in files if path.name == _OPENMEMORY_EXPORT] or files
+    if len(files) != 1 or files[0].suffix.lower() in (".gz", ".xlsx", ".zip"):
+        raise InvalidInputError(
+            f"{source} is a zip archive, but neither an .xlsx workbook nor one file of text. "
+            "Unpack it and import each file, or save it as .xlsx or CSV."
+        )
+    member = archive.open(str(files[0]))
+    return iter(lambda: member.read(CHUNK_BYTES), b"")

@@ -1,0 +1,134 @@
+"""Turns a time as a file spells it into ISO 8601 with an offset, and never guesses."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone
+from decimal import Decimal
+from functools import cached_property
+
+from afterlog.services.importing.dates import Written, take_apart
+from afterlog.services.importing.entries import Remarks
+from afterlog.services.importing.options import (
+    DateOrder,
+    ImportOptions,
+    NeedsOptionError,
+    parse_zone,
+    quoted,
+)
+from afterlog.streams.times import from_micros
+
+_NUMBER = re.compile(r"([0-9]+)(\.[0-9]+)?")
+_ISO = re.compile(r"\d{4}-?\d\d-?\d\d[T ]\d\d")
+_COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")
+_NANOS_BY_DIGITS = {9: 10**9, 10: 10**9, 12: 10**6, 13: 10**6, 16: 1000, 19: 1}
+_EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet has no zones.
+_EXCEL_DAYS = range(30_000, 70_000)
+# Only those with one common meaning. CST is both Chicago and China.
+_ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1}
+_ZONE_HOURS |= {"CEST": 2, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
+_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+class Times:
+    def __init__(
+        self, options: ImportOptions, remarks: Remarks, all_times: Callable[[], Iterable[object]]
+    ) -> None:
+        """`all_times` reads the input once more. It is called only if a date is ambiguous."""
+        self._options = options
+        self._remarks = remarks
+        self._all_times = all_times
+
+    def read(self, value: object) -> str:
+        text = str(value).strip()
+        try:
+            moment, zone = self._parse(text)
+        except NeedsOptionError:
+            raise
+        except (ValueError, OverflowError):
+            order = self._options.date_order
+            raise ValueError(
+                f"the time {quoted(text)} is not a date{f' in the order {order}' if order else ''}"
+                "; write it as 2026-04-02T09:30:00+08:00"
+            ) from None
+        if moment.tzinfo is None:
+            return self._in_zone(moment, zone, text).isoformat()
+        return text if _ISO.match(text) else moment.isoformat()
+
+    def _parse(self, text: str) -> tuple[datetime, str | None]:
+        if number := _NUMBER.fullmatch(text):
+            return _from_number(number[1], Decimal(text)), None
+        if _ISO.match(text):
+            with suppress(ValueError):
+                return datetime.fromisoformat(text), None
+        written = take_apart(text)
+        return datetime.combine(self._day(written, text), written.clock), written.zone
+
+    def _day(self, written: Written, text: str) -> date:
+        order, days = self._options.date_order, set(written.days.values())
+        if None in written.days or (order is None and len(days) == 1):
+            return days.pop()
+        order = order or self._proven_order
+        if order is None:
+            raise NeedsOptionError(
+                f"the date in {quoted(text)} could be {' or '.join(map(str, sorted(days)))}; "
+                f"say which with --date-order {' or '.join(map(str, written.days))}"
+            )
+        if order not in written.days:
+            raise ValueError
+        return written.days[order]
+
+    @cached_property
+    def _proven_order(self) -> DateOrder | None:
+        """The one order in which every date of the input can be read."""
+        possible: set[DateOrder | None] = {"dmy", "mdy", "ymd"}
+        for value in self._all_times():
+            with suppress(ValueError):
+                if None not in (days := take_apart(str(value)).days):
+                    possible &= days.keys()
+        if len(possible) != 1 or not (order := possible.pop()):
+            return None
+        self._remarks.note(f"Dates are read {_ORDER_WORDS[order]}: no other order fits them all.")
+        return order
+
+    def _in_zone(self, moment: datetime, named: str | None, text: str) -> datetime:
+        zone = self._options.timezone
+        if named and named.isalpha() and named.upper() not in ("Z", "UTC", "GMT"):
+            return self._in_abbreviated_zone(moment, named, text)
+        zone = parse_zone(named) if named else zone
+        if zone is None:
+            raise NeedsOptionError(
+                f"the time {quoted(text)} has no time zone; name it, as in "
+                "--timezone Asia/Shanghai or --timezone UTC"
+            )
+        first, second = (moment.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
+        if first.utcoffset() != second.utcoffset():
+            exists = first.astimezone(UTC).astimezone(zone).replace(tzinfo=None) == moment
+            raise ValueError(
+                f"the time {quoted(text)} {'came twice' if exists else 'never came'} in {zone}, "
+                "as the clocks changed; add its UTC offset"
+            )
+        return first
+
+    def _in_abbreviated_zone(self, moment: datetime, named: str, text: str) -> datetime:
+        for fold in (0, 1):
+            local = moment.replace(tzinfo=self._options.timezone, fold=fold)
+            if local.tzname() == named:
+                return local
+        if named not in _ZONE_HOURS:
+            raise NeedsOptionError(
+                f"{named} in {quoted(text)} could be several time zones; name the one that uses "
+                "it, as in --timezone Asia/Shanghai or --timezone America/Chicago"
+            )
+        return moment.replace(tzinfo=timezone(timedelta(hours=_ZONE_HOURS[named])))
+
+
+def _from_number(whole: str, number: Decimal) -> datetime:
+    """A date without separators, a spreadsheet's count of days, or a count since 1970."""
+    if _COMPACT.fullmatch(whole):
+        return datetime.fromisoformat(f"{whole[:8]}T{whole[8:] or '00'}")
+    if int(whole) in _EXCEL_DAYS:
+        return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400))
+    if len(whole) not in _NANOS_BY_DIGITS:
+        raise ValueError
+    return from_micros(int(number * _NANOS_BY_DIGITS[len(whole)]) // 1000)
