@@ -39,7 +39,10 @@ class Text:
     def __init__(
         self, chunks: Iterator[bytes], named: str | None, source: str, remarks: Remarks
     ) -> None:
-        head, chunks = peek(chunks, 4)
+        try:
+            head, chunks = peek(chunks, 4)
+        except BrokenStreamError as error:
+            raise InvalidInputError(f"Nothing can be read from {source}: {error}.") from None
         self.encoding = _stated_encoding(head, named, source)
         """None while UTF-8 is only a guess."""
         self._remarks = remarks

@@ -49,6 +49,10 @@ class Entry(NamedTuple):
     """In serialised bytes."""
     foreign: bool
 
+    @property
+    def line(self) -> int:
+        return self.place.line
+
 
 Drafts = list[Draft | BadLine]
 Piece = list[Entry | BadLine]

@@ -1,39 +1,62 @@
-"""Reads JSON Lines: a message, a conversation or a memory on each line."""
+"""Reads JSON Lines."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import orjson
 
 from afterlog.services.importing.decoding import Text
-from afterlog.services.importing.entries import BadLine, Draft, Drafts, Place
+from afterlog.services.importing.entries import BadLine, Entry, Piece, Place, Remarks
 from afterlog.services.importing.lines import BLANKS, Line, read_lines
-from afterlog.services.importing.shapes import Shapes
+from afterlog.services.importing.source import Source, peek
+from afterlog.services.importing.unpacking import ZIP, unpacked
+
+T = TypeVar("T")
 
 _LONG_NUMBER = re.compile(r"[0-9]{19}")
+_KINDS = {list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
 
 
-def read_json_lines(text: Text, shapes: Shapes) -> Iterator[Drafts]:
-    for lines in read_lines(text):
-        yield [draft for line in lines for draft in _drafts(line, shapes)]
+def read_values(
+    text: Text, interpret: Callable[[Any, Place], Iterable[T]]
+) -> Iterator[list[T | BadLine]]:
+    def items(line: Line) -> Iterable[T | BadLine]:
+        place, stripped = Place(line.number), line.text.strip(BLANKS)
+        if line.problem or not stripped:
+            return [place.bad(line.problem)] if line.problem else []
+        try:
+            value = parse_json(stripped)
+        except ValueError as error:
+            return [place.bad(str(error))]
+        return interpret(value, place)
+
+    return ([item for line in lines for item in items(line)] for lines in read_lines(text))
 
 
-def drafts_in(text: str, place: Place, shapes: Shapes) -> Iterator[Draft | BadLine]:
+def read_json_lines(source: Source, encoding: str | None = None) -> Iterator[Piece]:
+    """Each line's object as it stands, for files that hold something else than messages."""
+
+    def entry(value: Any, place: Place) -> Piece:
+        if not isinstance(value, dict):
+            return [place.bad(not_an_object(value))]
+        return [Entry(place, value, size=0, foreign=False)]
+
+    chunks = unpacked(source, *peek(source.chunks(), len(ZIP)))
+    return read_values(Text(chunks, encoding, source.name, Remarks()), entry)
+
+
+def parse_json(text: str) -> Any:
     try:
         value = orjson.loads(text)
-        if _LONG_NUMBER.search(text):  # orjson would round a tracking number to the nearest float.
-            value = json.loads(text)
+        # orjson would round a long number, such as a tracking number, to the nearest float.
+        return json.loads(text) if _LONG_NUMBER.search(text) else value
     except json.JSONDecodeError as error:
-        yield place.bad(f"not JSON: {error.msg} at character {error.pos + 1}")
+        raise ValueError(f"not JSON: {error.msg} at character {error.pos + 1}") from None
     except (ValueError, RecursionError):
-        yield place.bad("holds a number that is too long, or is nested too deep")
-    else:
-        yield from shapes.drafts(value, place)
+        raise ValueError("holds a number that is too long, or is nested too deep") from None
 
 
-def _drafts(line: Line, shapes: Shapes) -> Iterator[Draft | BadLine]:
-    if line.problem:
-        yield BadLine(line=line.number, reason=line.problem)
-    elif text := line.text.strip(BLANKS):
-        yield from drafts_in(text, Place(line.number), shapes)
+def not_an_object(value: object) -> str:
+    return f"must be a JSON object, not {_KINDS.get(type(value), 'a number')}"

@@ -40,12 +40,14 @@ def drafts(
         "content": memory.get("memory", memory.get("content")),
         "metadata": (own if isinstance(own, dict) else {}) | {"mem0": kept},
     }
-    yield Draft(place, {field: value for field, value in message.items() if value is not None})
+    yield Draft(
+        place, {field: value for field, value in message.items() if value not in (None, "")}
+    )
 
 
 def _is_served(memory: dict[str, Any]) -> bool:
     expires = str(memory.get("expiration_date") or "9999")[:10]
-    return memory.get("state", "active") == "active" and expires >= str(datetime.now(UTC).date())
+    return memory.get("state") in ("active", "", None) and expires >= str(datetime.now(UTC).date())
 
 
 def _owner(memory: dict[str, Any], around: dict[str, Any]) -> dict[str, Any]:

@@ -9,13 +9,13 @@ from afterlog.services.importing.delimited import read_rows
 from afterlog.services.importing.entries import BadLine, Draft, Drafts, Piece, Remarks
 from afterlog.services.importing.formats import detect_format
 from afterlog.services.importing.json_documents import read_json_documents
-from afterlog.services.importing.json_lines import read_json_lines
+from afterlog.services.importing.json_lines import read_values
 from afterlog.services.importing.options import ImportOptions
 from afterlog.services.importing.shapes import Shapes
 from afterlog.services.importing.source import Source, peek
 from afterlog.services.importing.tables import read_table
 from afterlog.services.importing.times import Times
-from afterlog.services.importing.unpacking import ZIP, BrokenStreamError, unpacked
+from afterlog.services.importing.unpacking import ZIP, unpacked
 from afterlog.services.importing.values import Values
 from afterlog.streams.errors import InvalidInputError
 
@@ -53,13 +53,10 @@ def _drafts(source: Source, options: ImportOptions, remarks: Remarks) -> Iterato
 def _from_text(
     chunks: Iterator[bytes], name: str, options: ImportOptions, remarks: Remarks
 ) -> Iterator[Drafts]:
-    try:
-        text = Text(chunks, options.encoding, name, remarks)
-    except BrokenStreamError as error:
-        raise InvalidInputError(f"Nothing can be read from {name}: {error}.") from None
+    text = Text(chunks, options.encoding, name, remarks)
     match options.format or detect_format(text):
         case "jsonl":
-            return read_json_lines(text, Shapes(options, remarks))
+            return read_values(text, Shapes(options, remarks).drafts)
         case "json":
             return read_json_documents(text, Shapes(options, remarks))
         case "csv":

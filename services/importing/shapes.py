@@ -8,6 +8,7 @@ import orjson
 
 from afterlog.services.importing import mem0
 from afterlog.services.importing.entries import BadLine, Draft, Place, Remarks
+from afterlog.services.importing.json_lines import not_an_object
 from afterlog.services.importing.names import candidates, folded
 from afterlog.services.importing.options import ImportOptions, NeedsOptionError
 from afterlog.services.importing.turns import is_subject, one_of, turns_of
@@ -19,7 +20,6 @@ _LISTS = frozenset(
     "dialog dialogs dialogue dialogues chat chats comments sessions threads tickets "
     "results memories data items records rows value 消息 消息列表 对话 会话 聊天记录".split()
 )
-_KINDS = {list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
 _INSIDE = {"role": ("role", "type"), "user": ("user_id", "id"), "session": ("id",)}
 _DEEPEST_LIST = 4
 
@@ -45,9 +45,7 @@ class Shapes:
             if isinstance(value, list) and value and all(isinstance(v, dict) for v in value):
                 yield from self._listed({}, value, place, around or {})
             elif not isinstance(value, dict):
-                raise ValueError(
-                    f"must be a JSON object, not {_KINDS.get(type(value), 'a number')}"
-                )
+                raise ValueError(not_an_object(value))
             elif (key := self._list_in(value)) is not None:
                 inner = place._replace(path=f"{place.path}.{key}".removeprefix("."))
                 yield from self._listed(value, value[key], inner, around or {})

@@ -16,7 +16,7 @@ _IDS = ("user", "subject", "session", "id")
 _REQUIRED = {"text": TEXT_FIELDS, "time": ("at", "date")}
 _NO_VALUE = frozenset(("", "null", "nan", "n/a", "#n/a", "none", "\\n", "-", "undefined"))
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d", re.IGNORECASE)
-_PADDED = re.compile(r"'(\d+)|(\d+)\.0")
+_FORMATTED = re.compile(r"'\d+|\d+\.0|\d{1,3}([,\xa0\u202f]\d{3})+")
 _ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#ERROR!", "#DIV/0!")
 
 
@@ -53,9 +53,7 @@ def _drafts(row: Row | BadLine, header: Header, remarks: Remarks) -> Iterator[Dr
             yield place.bad(str(error))
             return
         if "memory" in fields:
-            memory = {
-                name: cell for name, cell in zip(header.names, row.cells, strict=False) if cell
-            }
+            memory: dict[str, Any] = dict(zip(header.names, row.cells, strict=False))
             memory |= {"memory": fields["memory"], "created_at": fields.get("at")}
             yield from mem0.drafts(memory, place, fields, remarks)
         else:
@@ -93,5 +91,4 @@ def _value(field: str, cell: str, column: str) -> str | None:
         raise ValueError(
             f"{column} is {cell}, a long number that a spreadsheet has rounded; export it as text"
         )
-    padded = _PADDED.fullmatch(cell)
-    return padded[1] or padded[2] if padded else cell
+    return re.sub(r"\.0$|\D", "", cell) if _FORMATTED.fullmatch(cell) else cell

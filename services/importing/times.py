@@ -19,7 +19,7 @@ from afterlog.services.importing.options import (
 from afterlog.streams.times import from_micros
 
 _NUMBER = re.compile(r"([0-9]+)(\.[0-9]+)?")
-_ISO = re.compile(r"\d{4}-?\d\d-?\d\d[T ]\d\d")
+_ISO = re.compile(r"\d{4}-?\d\d-?\d\d[Tt ]\d\d")
 _COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")
 _NANOS_BY_DIGITS = {9: 10**9, 10: 10**9, 12: 10**6, 13: 10**6, 16: 1000, 19: 1}
 _EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet has no zones.
@@ -53,14 +53,14 @@ class Times:
             ) from None
         if moment.tzinfo is None:
             return self._in_zone(moment, zone, text).isoformat()
-        return text if _ISO.match(text) else moment.isoformat()
+        return text.upper() if _ISO.match(text) else moment.isoformat()
 
     def _parse(self, text: str) -> tuple[datetime, str | None]:
         if number := _NUMBER.fullmatch(text):
             return _from_number(number[1], Decimal(text)), None
         if _ISO.match(text):
             with suppress(ValueError):
-                return datetime.fromisoformat(text), None
+                return datetime.fromisoformat(text.upper()), None
         written = take_apart(text)
         return datetime.combine(self._day(written, text), written.clock), written.zone
 

@@ -13,7 +13,7 @@ ZIP = b"PK\x03\x04"
 _GZIP = b"\x1f\x8b"
 _GZIP_FRAMING = 16 + zlib.MAX_WBITS
 _OTHER_FORMATS = {
-    ZIP: "a workbook or a zip archive, which cannot be read from a pipe. Name the file",
+    ZIP: "a workbook or a zip archive, which can only be imported from a named file",
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",
     b"%PDF": "a PDF. Export CSV or JSON instead",
     b"BZh": "compressed with bzip2. Unpack it first",
