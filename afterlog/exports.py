@@ -6,6 +6,7 @@ from afterlog.calls.results import Results
 from afterlog.errors import AfterlogError
 from afterlog.memory import AsyncMemory, Memory
 from afterlog.services.api.business_events import BusinessEvent, Recorded
+from afterlog.services.api.documents import Document, Draft
 from afterlog.services.api.erasure import Erasure
 from afterlog.services.api.facts import Evidence, Fact, RelatedFact
 from afterlog.services.api.feedback import Feedback
@@ -23,6 +24,8 @@ __all__ = [
     "Binding",
     "BusinessEvent",
     "Context",
+    "Document",
+    "Draft",
     "Erasure",
     "Evidence",
     "Fact",

@@ -12,6 +12,7 @@ from afterlog.calls.admin import Admin, AsyncAdmin
 from afterlog.calls.audit import AsyncAuditing, Auditing
 from afterlog.calls.backend_thread import BackendThread
 from afterlog.calls.connection import Connection
+from afterlog.calls.documents import AsyncDocuments, Documents
 from afterlog.calls.erasure import AsyncErasing, Erasing
 from afterlog.calls.facts import AsyncFactCalls, FactCalls
 from afterlog.calls.messages import AsyncMessages, Messages
@@ -49,6 +50,11 @@ class AsyncMemory(
     def admin(self) -> AsyncAdmin:
         """Tenants, API keys and the quarantine."""
         return AsyncAdmin(self._connection, self._actor)
+
+    @property
+    def documents(self) -> AsyncDocuments:
+        """Keyed JSON that is kept with a subject, and erased with it."""
+        return AsyncDocuments(self._connection, self._actor)
 
     def using(
         self,
@@ -114,6 +120,11 @@ class Memory(Erasing, Auditing, Messages, Recall, FactCalls, Operations):
     def admin(self) -> Admin:
         """Tenants, API keys and the quarantine."""
         return Admin(self.aio.admin)
+
+    @property
+    def documents(self) -> Documents:
+        """Keyed JSON that is kept with a subject, and erased with it."""
+        return Documents(self.aio.documents)
 
     def using(
         self,

@@ -63,7 +63,12 @@ def _attachment(kind: str, part: dict[str, Any]) -> str:
 def _call(call: object) -> str:
     if not isinstance(call, dict):
         return "[call]"
+    return "{}({})".format(*call_parts(call))
+
+
+def call_parts(call: dict[str, Any]) -> tuple[str, str]:
+    """A tool's name, and its arguments as text."""
     arguments = next((call[key] for key in ("arguments", "args", "input") if key in call), "")
     if not isinstance(arguments, str):
         arguments = orjson.dumps(arguments).decode()
-    return f"{call.get('name', 'call')}({arguments})"
+    return str(call.get("name", "call")), arguments

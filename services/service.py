@@ -12,6 +12,7 @@ from afterlog.services.api.operations import Status, Sync
 from afterlog.services.audit.actions import log_action
 from afterlog.services.audit.handlers import audit_handlers
 from afterlog.services.caller import Caller
+from afterlog.services.document_store import document_handlers
 from afterlog.services.erasure.handlers import erasure_handlers
 from afterlog.services.facts import fact_handlers
 from afterlog.services.handlers import Handlers
@@ -36,6 +37,7 @@ class Service:
             Import: ingest.import_lines,
             **retrieval_handlers(reads),
             **fact_handlers(reads),
+            **document_handlers(reads),
             Sync: operations.sync,
             Status: operations.status,
             **audit_handlers(reads),

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import orjson
+
 from afterlog.projections.rows.records import Origin
 from afterlog.streams.events import Note, decode
 
@@ -19,3 +21,8 @@ class NoteRow(Origin):
     @property
     def event(self) -> Note:
         return decode(Note, self.type, self.version, self.body.encode())
+
+    @property
+    def text(self) -> str:
+        """What a receipt may point into."""
+        return str(orjson.loads(self.body).get("text", ""))

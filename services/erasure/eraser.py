@@ -54,13 +54,13 @@ class Eraser:
         return await self._answer(call, caller, lambda view: Reach("subject"))
 
     async def erase_sessions(self, order: Order, sessions: Collection[str]) -> ErasureJob:
-        return await self._carry_out(order, lambda view: reach.of_sessions(view, sessions))
+        return await self.carry_out(order, lambda view: reach.of_sessions(view, sessions))
 
     async def _answer(
         self, call: Erasing, caller: Caller, plan: Callable[[View], Reach | ErasureJob]
     ) -> Erasure:
         order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
-        job = await self._carry_out(order, plan)
+        job = await self.carry_out(order, plan)
         if call.wait:
             await wait_for(
                 self._runtime, lambda: self._unfinished(job), faults=["projection", "purge"]
@@ -71,7 +71,7 @@ class Eraser:
         await self._runtime.control.refresh()
         return [] if job.state == "done" else ["the purge"]
 
-    async def _carry_out(
+    async def carry_out(
         self, order: Order, plan: Callable[[View], Reach | ErasureJob]
     ) -> ErasureJob:
         runtime = self._runtime

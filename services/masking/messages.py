@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from afterlog.projections.message_shapes import chat_form
 from afterlog.services.masking.values import changed_list, mask_json, mask_reply
 
 Message = dict[str, Any]
 
 # These tie messages to each other and to their owner. Changing one would break the tie.
 _STRUCTURAL = frozenset({"id", "role", "at", "session", "user", "name", "tool_call_id", "type"})
+_STRUCTURAL |= {"call_id", "tool_use_id", "receipt", "signature", "encrypted_content"}
 _NESTED = frozenset({"tool_calls", "function", "function_call"})
 
 
@@ -18,7 +20,7 @@ def mask_messages(messages: list[Message], *, question: str = "") -> list[Messag
     """
     masked = []
     for message in messages:
-        role = message.get("role")
+        role = chat_form(message).get("role")
         speaks = role in ("user", "assistant", None)
         masked.append(_mask_fields(message, question if speaks else ""))
         if role == "assistant":

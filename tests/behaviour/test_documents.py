@@ -1,0 +1,73 @@
+import pytest
+
+from afterlog import Draft, errors
+
+
+def values(documents):
+    return {document.key: document.value for document in documents}
+
+
+def test_a_document_is_addressed_by_subject_session_and_key(memory, user):
+    memory.documents.put({"cart/1": [1], "cart/2": None, "carts": "你好\0"}, user=user)
+    memory.documents.put({"cart/1": {"password": "kept-as-it-is"}}, user=user, session="s1")
+    memory.documents.put({"cart/1": [2]}, user=user)
+    memory.documents.put([Draft(key="cart/1", value=[3], replace=False)], user=user)
+
+    found = memory.documents.get(["cart/1", "cart/2", "carts", "none"], user=user)
+    assert values(found) == {"cart/1": [2], "cart/2": None, "carts": "你好\0"}
+    assert found[0].created_at < found[0].updated_at
+    assert [(d.key, d.session, d.value) for d in memory.documents.list("cart/", user=user)] == [
+        ("cart/1", None, [2]),
+        ("cart/1", "s1", {"password": "kept-as-it-is"}),
+        ("cart/2", None, None),
+    ]
+    assert memory.documents.list(user=f"{user}-2") == []
+    assert memory.context("cart", user=user).items == []
+
+
+def test_a_listing_is_filtered_ranked_and_paged(memory, user):
+    notes = {"a": "Prefers an aisle seat", "b": "Allergic to peanuts", "c": "对海鲜过敏"}
+    drafts = [
+        Draft(key=key, value={"n": n}, search_text=text)
+        for n, (key, text) in enumerate(notes.items())
+    ]
+    memory.documents.put(drafts, user=user)
+
+    def keys(**options):
+        return [document.key for document in memory.documents.list(user=user, **options)]
+
+    assert keys(where={"n": {"$gte": 1}}, reverse=True) == ["c", "b"]
+    assert keys(offset=1, limit=1) == ["b"]
+    assert keys(query="peanut allergy", limit=1) == ["b"]
+    assert keys(query="海鲜", limit=1) == ["c"]
+    with pytest.raises(errors.InvalidInputError, match=r"\$like"):
+        keys(where={"n": {"$like": 1}})
+
+
+def test_a_value_larger_than_a_record_comes_back_whole(memory, user):
+    large = {"text": '"🙂\\' * 300_000}
+    memory.documents.put({"large": large}, user=user)
+    assert values(memory.documents.get("large", user=user)) == {"large": large}
+    with pytest.raises(errors.LimitExceededError, match="'too large'"):
+        memory.documents.put({"fine": 1, "too large": "x" * 8 * 2**20}, user=user)
+    assert memory.documents.get("fine", user=user) == []
+
+
+@pytest.mark.parametrize("session", [None, "s1"])
+def test_deleting_erases_every_version_and_redacts_receipts(memory, user, session):
+    place, prefix = {"user": user, "session": session}, f"{user}/"
+    memory.documents.put({prefix: "Rua Augusta 1", "other": 1}, **place)
+    receipt = memory.documents.get(prefix, **place).receipt
+    memory.documents.put({prefix: "Veldstraat 2"}, **place)
+    assert memory.replay(receipt).text == f'{{"{prefix}":"Rua Augusta 1"}}'
+    assert memory.documents.holders(prefix) == [f"user:{user}"]
+
+    assert memory.documents.delete([prefix, "none"], **place) == [prefix]
+    assert values(memory.documents.list(user=user)) == {"other": 1}
+    assert memory.replay(receipt).text == "[redacted]"
+    assert memory.documents.holders(prefix) == []
+
+    memory.documents.put({prefix: "again"}, **place)
+    assert values(memory.documents.get(prefix, **place)) == {prefix: "again"}
+    memory.erase(user=user)
+    assert memory.documents.list(user=user) == []
