@@ -1,5 +1,6 @@
 """Puts a store together. No other module knows which back ends are running."""
 
+import logging
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -9,6 +10,7 @@ from afterlog.services.background import Job
 from afterlog.services.backup.marks import require_whole
 from afterlog.services.chores import start_chores
 from afterlog.services.folder import Folder, hold_folder
+from afterlog.services.operations import rules_warning
 from afterlog.services.processors import LiveProjection, LiveVectors, follow_control
 from afterlog.services.runtime import Runtime, Stores
 from afterlog.services.service import Service
@@ -17,6 +19,8 @@ from afterlog.streams.errors import ConfigurationError
 from afterlog.streams.master_key import MasterKey
 from afterlog.streams.sqlite.keys import SqliteKeyStore, open_key_file
 from afterlog.streams.sqlite.log import SqliteLog, open_log_file
+
+logger = logging.getLogger("afterlog")
 
 _CLOSING_FLUSH_SECONDS = 10
 
@@ -28,6 +32,8 @@ async def open_service(settings: Settings) -> Service:
         if not settings.is_fleet:
             await _start_processors(runtime, stack)
             await start_chores(runtime, stack)
+        elif warning := rules_warning(runtime):  # Where chores run, they give it.
+            logger.warning(warning)
         return Service(runtime, stack.pop_all())
 
 

@@ -39,10 +39,12 @@ class Server(ABC):
     def __init__(self, parent: Path, port: int | None = None) -> None:
         self.folder = parent.resolve() / self.name
         self.log = self.folder / "server.log"
-        self.port = self._remembered_port("port", port)
         self.extra = ""
         """More configuration, in the server's own syntax."""
         self._child: subprocess.Popen[bytes] | None = None
+        if port and self.pid and port != self._remembered_port("port"):
+            raise ServerError(f"{self.name} is running on another port. Stop it first.")
+        self.port = self._remembered_port("port", port)
 
     @abstractmethod
     def prepare(self) -> list[str]:

@@ -11,8 +11,10 @@ from afterlog.streams.control.erasures import ErasureJob, Erasures
 from afterlog.streams.errors import UnavailableError
 
 _SUBJECTS = "{subjects:Array(String)}"
+# Parts whose files are being removed are listed only in a query that names `_state`.
 _OLD_PARTS = """SELECT concat(`table`, '/', name) FROM system.parts
-    WHERE database = currentDatabase() AND NOT active AND `table` IN {tables:Array(String)}"""
+    WHERE database = currentDatabase() AND _state != 'Active'
+    AND `table` IN {tables:Array(String)}"""
 _CLEANUP_SECONDS = 60
 
 

@@ -22,8 +22,10 @@ _CREATE = f"""CREATE TABLE IF NOT EXISTS keys (
     SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1,
         old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 1,
         cleanup_delay_period_random_add = 0"""
+# Parts whose files are being removed are listed only in a query that names `_state`.
 _OLD_PARTS = """SELECT name FROM system.parts
-    WHERE database = currentDatabase() AND table = 'keys' AND NOT active"""
+    WHERE database = currentDatabase() AND table = 'keys' AND _state != 'Active'
+"""
 _CHECKPOINT = StoredKey("", "", "", b"")
 _RECHECK_SECONDS = 0.1
 _CLEANUP_SECONDS = 60

@@ -14,7 +14,7 @@ from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.offset import OffsetRequest, OffsetResetStrategy
 from aiokafka.record import MemoryRecords
 
-from afterlog.streams.errors import ConfigurationError, CorruptDataError
+from afterlog.streams.errors import AfterlogError, ConfigurationError, CorruptDataError
 from afterlog.streams.kafka.access import Access
 from afterlog.streams.log import Stored
 
@@ -34,6 +34,7 @@ class Reader:
         self._client = AIOKafkaClient(**access.client_options())
         self._lanes = count()
         self._idle_lanes: list[int] = []
+        self._polling: set[asyncio.Task[AfterlogError | None]] = set()
 
     async def start(self) -> None:
         async with self._access.attempt():
@@ -41,15 +42,12 @@ class Reader:
             await self._client.set_topics(self._topics)
 
     async def close(self) -> None:
+        for polling in self._polling:
+            polling.cancel()
         await self._client.close()
 
     async def end(self, place: TopicPartition) -> int:
-        wanted = [(place.topic, [(place.partition, OffsetResetStrategy.LATEST)])]
-        async with self._access.attempt():
-            answer = await self._ask(
-                place, OffsetRequest(_NOT_A_REPLICA, _UNCOMMITTED, wanted), "end"
-            )
-        return int(answer[-1])
+        return await self._offset(place, OffsetResetStrategy.LATEST)
 
     async def read(self, place: TopicPartition, start: int, limit: int) -> list[Stored]:
         size = min(limit * _BYTES_PER_RECORD, _READ_BYTES)
@@ -65,27 +63,41 @@ class Reader:
 
     async def poll(self, place: TopicPartition, offset: int, seconds: float) -> None:
         """Returns when the record at `offset` arrives, or the time is up."""
+        # The broker holds the request even if the caller gives up, so it keeps its lane till then.
+        polling = asyncio.create_task(self._poll(place, offset, seconds))
+        self._polling.add(polling)
+        polling.add_done_callback(self._polling.discard)
+        if failure := await asyncio.shield(polling):
+            raise failure
+
+    async def _poll(
+        self, place: TopicPartition, offset: int, seconds: float
+    ) -> AfterlogError | None:
         lane = self._idle_lanes.pop() if self._idle_lanes else next(self._lanes)
         try:
             async with self._access.attempt(longer=seconds):
                 await self._ask(place, _fetch(place, offset, 1, seconds), lane)
+        except AfterlogError as error:
+            return error  # Raised, it would be logged as unheard when nobody waits any more.
         finally:
             self._idle_lanes.append(lane)
+        return None
 
     async def _beyond_either_end(self, place: TopicPartition, start: int) -> list[Stored]:
         if start >= await self.end(place):
             return []
-        wanted = [(place.topic, [(place.partition, OffsetResetStrategy.EARLIEST)])]
-        async with self._access.attempt():
-            answer = await self._ask(
-                place, OffsetRequest(_NOT_A_REPLICA, _UNCOMMITTED, wanted), "end"
-            )
-        if start >= answer[-1]:
+        if start >= (first := await self._offset(place, OffsetResetStrategy.EARLIEST)):
             return []  # The log has only just grown past it.
         raise ConfigurationError(
-            f"Kafka has deleted the records before offset {answer[-1]} of {place.topic}, partition "
+            f"Kafka has deleted the records before offset {first} of {place.topic}, partition "
             f"{place.partition}. Afterlog needs its whole log: restore it from a backup."
         )
+
+    async def _offset(self, place: TopicPartition, which: int) -> int:
+        wanted = [(place.topic, [(place.partition, which)])]
+        request = OffsetRequest(_NOT_A_REPLICA, _UNCOMMITTED, wanted)
+        async with self._access.attempt():
+            return int((await self._ask(place, request, "offsets"))[-1])
 
     async def _ask(self, place: TopicPartition, request: object, lane: Hashable) -> tuple[Any, ...]:
         """The leader's answer for the partition. Keeps trying while leaders change."""

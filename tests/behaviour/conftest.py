@@ -38,9 +38,11 @@ def over_http(folder, config):
 
 @contextmanager
 def on_a_fleet(folder, config):
-    settings = running_servers(config).new_store()
+    servers = running_servers(config)
+    settings = servers.new_store()
     with Worker(folder, settings), Memory(**settings) as memory:
         yield memory
+    servers.drop_databases()
 
 
 @pytest.fixture(

@@ -21,7 +21,7 @@ def entry(subject, seq, offset, text=AWKWARD, **record):
         for name, hint in get_type_hints(Entry).items()
         if name != "record"
     }
-    ids = {"id": f"record-{seq}", "id_hashes": [f"{subject}-{seq}"]}
+    ids = {"id": f"record-{seq}", "id_hashes": [f"{subject}-{seq}"], "erasure": ""}
     return Entry(_filled(RecordRow, place | ids | record), **rows)
 
 

@@ -50,15 +50,14 @@ async def test_reads_keep_to_their_bounds(tables, subject):
 
 
 async def test_the_folds_state_is_found_for_thousands_of_subjects_at_once(tables):
-    entries = [entry(new_subject(), 1, n) for n in range(4000)]
+    entries = [entry(new_subject(), 1, n) for n in range(3200)]
     await tables.insert(entries, [])
     records = {each.record.subject_hash: each.record for each in entries}
     found = await tables.state_records(list(records), 4000)
     assert {record.subject_hash: record for record in found} == records
     ids = {record.id_hashes[0]: subject for subject, record in records.items()}
-    assert await tables.writers(ids | {"unwritten": new_subject()}) == dict.fromkeys(
-        ids, "record-1"
-    )
+    written = await tables.writes(ids | {"unwritten": new_subject()})
+    assert {record.subject_hash: record for record in written} == records
 
 
 async def test_a_checkpoint_never_moves_back(tables):

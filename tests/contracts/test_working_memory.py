@@ -86,8 +86,7 @@ async def test_an_entry_larger_than_the_window_leaves_its_head(working):
 
 
 async def test_a_flushed_erasure_takes_what_came_before_it(working):
-    types = ["messages", "erasure", "messages", "erasure"]
-    entries = [entry(MEI, n + 1, n, type=kind) for n, kind in enumerate(types)]
+    entries = [entry(MEI, n + 1, n, erasure="{}" if n % 2 else "") for n in range(4)]
     await start_with(working, entries)
     for flushed, first_kept in [(1, 0), (2, 2), (3, 2), (4, 4)]:
         await working.settle(0, flushed)

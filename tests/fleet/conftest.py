@@ -6,7 +6,9 @@ from tests.fleet.harness import running_servers
 
 @pytest.fixture(scope="module")
 def servers(request):
-    return running_servers(request.config)
+    servers = running_servers(request.config)
+    yield servers
+    servers.drop_databases()
 
 
 @pytest.fixture

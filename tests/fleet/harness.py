@@ -9,6 +9,7 @@ import uuid
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import clickhouse_connect
 import pytest
 from aiokafka.admin import AIOKafkaAdminClient
 
@@ -58,7 +59,13 @@ class Servers(Stack):
         settings = self.settings(f"test_{uuid.uuid4().hex[:12]}")
         settings["kafka"] |= {"partitions": 2, "timeout_seconds": 30} | kafka
         settings["redis"]["timeout_seconds"] = 30
-        return settings | {"patience_seconds": PATIENCE}
+        return settings | {"patience_seconds": PATIENCE, "purge_delay_seconds": 0}
+
+    def drop_databases(self):
+        """Those of finished tests, which ClickHouse would go on looking after."""
+        with clickhouse_client(self.settings("system")) as sql:
+            for (name,) in sql.query("SHOW DATABASES LIKE 'test_%'").result_rows:
+                sql.command(f"DROP DATABASE {name} SYNC")
 
     @asynccontextmanager
     async def kafka_admin(self):
@@ -86,6 +93,11 @@ def running_servers(config):
     if isinstance(servers, str):
         (pytest.fail if os.environ.get("CI", "").lower() in ("true", "1") else pytest.skip)(servers)
     return servers
+
+
+def clickhouse_client(settings):
+    given = dict(settings["clickhouse"])
+    return clickhouse_connect.get_client(dsn=given.pop("url"), **given)
 
 
 def wait_until(condition, what):

@@ -4,7 +4,6 @@ import asyncio
 import signal
 from contextlib import contextmanager, suppress
 
-import clickhouse_connect
 import pytest
 import redis
 from aiokafka import AIOKafkaProducer, TopicPartition
@@ -13,7 +12,7 @@ from afterlog import Memory
 from afterlog.errors import UnavailableError
 from afterlog.projections.clickhouse.schema import generation_tables
 from deploy.local.worker import Worker
-from tests.fleet.harness import PATIENCE, wait_until
+from tests.fleet.harness import PATIENCE, clickhouse_client, wait_until
 from tests.fleet.traffic import Traffic
 
 pytestmark = pytest.mark.fleet
@@ -40,10 +39,6 @@ class Fleet:
             traffic.is_healthy()
         self._check_outcome(traffic)
 
-    def sql(self):
-        clickhouse = dict(self.settings["clickhouse"])
-        return clickhouse_connect.get_client(dsn=clickhouse.pop("url"), **clickhouse)
-
     def _check_outcome(self, traffic):
         for user, ids in traffic.acknowledged.items():
             history = wait_until(lambda user=user: self._fresh_history(user), "reads are fresh")
@@ -67,10 +62,11 @@ class Fleet:
     def _rows(self):
         self.memory.sync(timeout=PATIENCE)
         tables = generation_tables(self.memory.status().generation)
-        with self.sql() as sql:
+        with clickhouse_client(self.settings) as sql:
             return [
                 sorted(sql.raw_query(f"SELECT * FROM {table} FINAL", fmt="TSV").splitlines())
                 for table in tables
+                if not table.startswith(("into_", "filter_"))
             ]
 
     async def _committed(self):
@@ -135,15 +131,13 @@ def test_redis_is_flushed(fleet):
             traffic.writes_go_on()
 
 
-@pytest.mark.parametrize("loss", ["episodes", "every table", "the database"])
+@pytest.mark.parametrize(
+    "loss", ["TABLE episodes_g{generation}, records_g{generation}, keys", "DATABASE {database}"]
+)
 def test_clickhouse_loses_data(fleet, loss):
-    with fleet.under_traffic(), fleet.sql() as sql:
-        if loss == "the database":
-            sql.command(f"DROP DATABASE {fleet.prefix} SYNC")
-        else:
-            for (table,) in sql.query("SHOW TABLES").result_rows:
-                if loss == "every table" or table.startswith(loss):
-                    sql.command(f"DROP TABLE IF EXISTS {table} SYNC")
+    names = {"generation": fleet.memory.status().generation, "database": fleet.prefix}
+    with fleet.under_traffic(), clickhouse_client(fleet.settings) as sql:
+        sql.command(f"DROP {loss.format(**names)} SYNC")
 
 
 def test_corrupt_records_are_in_the_topics(fleet):

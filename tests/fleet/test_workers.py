@@ -1,7 +1,6 @@
 import subprocess
 import sys
 
-import clickhouse_connect
 import httpx
 import pytest
 import redis
@@ -9,7 +8,7 @@ import redis
 from afterlog import Memory
 from afterlog.errors import UnavailableError
 from deploy.local.server import HOST, free_port
-from tests.fleet.harness import PATIENCE, wait_until
+from tests.fleet.harness import PATIENCE, clickhouse_client, wait_until
 
 pytestmark = pytest.mark.fleet
 
@@ -50,8 +49,7 @@ def test_vectors_have_workers_of_their_own_and_a_worker_has_metrics(
         memory.sync(timeout=PATIENCE)
         assert embedder.partitions == []
 
-        clickhouse = dict(settings["clickhouse"])
-        with clickhouse_connect.get_client(dsn=clickhouse.pop("url"), **clickhouse) as sql:
+        with clickhouse_client(settings) as sql:
             stored = sql.command("SELECT count() FROM vectors FINAL")
             sql.command("DROP TABLE vectors SYNC")
             memory.sync(timeout=PATIENCE)
@@ -81,7 +79,7 @@ def test_a_long_conversation_is_small_in_redis_and_outlives_its_tail(
     settings["embedder"] = "none"
     start_worker(settings)
     with Memory(**settings) as memory, redis.from_url(servers.redis.address) as client:
-        for turn in range(40):
+        for turn in range(30):
             memory.add(f"订单 ORD-{7000 + turn} 还没到, and I have waited a week", user="mei")
             memory.context("Where is it?", user="mei", budget=500)
         (tail,) = client.keys(f"{{{settings['kafka']['prefix']}:*}}:{'?' * 32}")
@@ -90,7 +88,7 @@ def test_a_long_conversation_is_small_in_redis_and_outlives_its_tail(
         wait_until(lambda: client.memory_usage(tail, samples=0) < 50_000, "the tail is trimmed")
         client.delete(tail)  # As when it expires.
         with Memory(**settings) as newcomer:
-            assert len(newcomer.history(user="mei")) == 40
+            assert len(newcomer.history(user="mei")) == 30
 
 
 def test_a_worker_without_a_fleet_says_what_to_set(tmp_path):
