@@ -45,7 +45,8 @@ class _QuarantineService:
         return Quarantine(items=items, total=sum(await table.counts()))
 
     async def retry(self, call: RetryQuarantined, caller: Caller) -> Retried:
-        table, ends = live_quarantine(self._runtime), await self._flushed_ends()
+        table, ends = live_quarantine(self._runtime), await self._runtime.ends()
+        await until_flushed(self._runtime)
         before, retried = await table.counts(), 0
         if call.position:
             retried = await self._append_again([await _retriable(table, call.position)])
@@ -62,14 +63,8 @@ class _QuarantineService:
         for row in rows:
             (stored,) = await log.read(row.partition, row.offset, 1)
             await log.append([Record(stored.key, stored.value)])
-        await self._flushed_ends()
-        return len(rows)
-
-    async def _flushed_ends(self) -> list[int]:
-        """Waits until the tables, and so the quarantine, have all that the log holds now."""
-        ends = await self._runtime.ends()
         await until_flushed(self._runtime)
-        return ends
+        return len(rows)
 
 
 async def _retriable(table: QuarantineTable, position: str) -> Quarantined:

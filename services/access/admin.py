@@ -1,6 +1,6 @@
 """The calls that manage tenants and API keys."""
 
-from typing import Any
+from functools import partial
 
 from afterlog.services.access.directory import Directory
 from afterlog.services.access.tokens import digest_of, id_of, make_token
@@ -19,10 +19,10 @@ from afterlog.services.api.admin import (
     Tenants,
     Whoami,
 )
-from afterlog.services.api.base import Call
 from afterlog.services.caller import Caller
 from afterlog.services.handlers import Handlers
 from afterlog.services.runtime import Runtime
+from afterlog.services.stamps import stamp
 from afterlog.streams.control.events.access import (
     ApiKeyCreated,
     ApiKeyRevoked,
@@ -52,7 +52,7 @@ async def _whoami(call: Whoami, caller: Caller) -> Identity:
 class _Admin:
     def __init__(self, runtime: Runtime, directory: Directory) -> None:
         self._control = runtime.control
-        self._clock = runtime.clock
+        self._stamp = partial(stamp, runtime)
         self._directory = directory
 
     async def create_tenant(self, call: CreateTenant, caller: Caller) -> Tenant:
@@ -110,6 +110,3 @@ class _Admin:
     async def _current(self) -> Directory:
         await self._control.refresh()
         return self._directory
-
-    def _stamp(self, call: Call[Any], caller: Caller) -> dict[str, Any]:
-        return {"at": self._clock.now(), "actor": caller.actor(call.actor)}

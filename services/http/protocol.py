@@ -21,11 +21,13 @@ _STATUSES: dict[type[AfterlogError], int] = {
     errors.ForbiddenError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
+    errors.ConfigurationError: 409,
     errors.LimitExceededError: 413,
     errors.BudgetTooSmallError: 422,
     errors.OverloadedError: 429,
     errors.UnavailableError: 503,
     AfterlogError: 500,
+    errors.NewerFormatError: 500,
 }
 _STANDARD_MEMBERS = {"type", "title", "status", "detail", "instance", "code"}
 
