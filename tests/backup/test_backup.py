@@ -42,13 +42,7 @@ def _keywords_alone():
 
 @pytest.fixture(scope="module")
 def old(tmp_path_factory, _keywords_alone):
-    """A store with two tenants, a receipt, a key and a destroyed session, and its backup."""
-
-    async def destroy_the_keys_of_bob(runtime):
-        subject = runtime.journal.secret.subject_hash("default", "user:bob")
-        keys = await runtime.stores.keys.of_subject(subject)
-        await runtime.stores.keys.put([key._replace(wrapped=None) for key in keys])
-
+    """A store with two tenants, a receipt, a key and an erased customer, and its backup."""
     folder = tmp_path_factory.mktemp("old")
     with Memory(folder / "data") as memory:
         memory.add("My order is ORD-789012, 寄到苏州", user="mei", session="s1")
@@ -56,7 +50,8 @@ def old(tmp_path_factory, _keywords_alone):
         memory.using(tenant="acme").add("Another tenant's words", user="mei")
         memory.add("To be destroyed", user="bob")
         memory.rebuild()
-        on_stores(memory, destroy_the_keys_of_bob)
+        memory.erase(user="bob")
+        memory.sync()
         old = SimpleNamespace(
             folder=folder / "data",
             key=folder / "data/master.key",
@@ -78,7 +73,7 @@ def test_facts_chains_receipts_keys_and_erasures_survive(old, tmp_path):
     packed = tmp_path / "store.backup.gz"
     packed.write_bytes(gzip.compress(old.file.read_bytes()))
     assert restore(old, packed, tmp_path / "new") == old.summary
-    assert old.summary["destroyed_keys"] == 1
+    assert old.summary["destroyed_keys"] > 0
     with Memory(tmp_path / "new") as memory:
         history = memory.history(user="mei", record=False)
         assert (history, history.head) == (old.history, old.history.head)
@@ -86,6 +81,7 @@ def test_facts_chains_receipts_keys_and_erasures_survive(old, tmp_path):
         assert memory.replay(old.context.receipt).text == old.context.text
         assert len(memory.using(tenant="acme").history(user="mei")) == 1
         assert memory.history(user="bob") == []
+        assert memory.audit.verify().ok
         (api_key,) = memory.admin.keys()
         assert api_key.id == old.api_key.id
     afterlog("--data", tmp_path / "new", "export", tmp_path / "again")

@@ -1,0 +1,99 @@
+import asyncio
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import AsyncExitStack
+from urllib.parse import urlsplit
+
+import pytest
+
+from afterlog.errors import OverloadedError, UnavailableError
+from afterlog.services.api.messages import Import
+from afterlog.services.cli.main import run
+from afterlog.services.http import admission
+
+
+async def test_a_lane_tells_a_greedy_tenant_from_a_full_server(monkeypatch):
+    monkeypatch.setattr(admission, "WAIT_SECONDS", 0.01)
+    lane = admission.Lane(per_tenant=1, in_all=2)
+    async with AsyncExitStack() as running:
+        await running.enter_async_context(lane.admit("a"))
+        with pytest.raises(OverloadedError):
+            await running.enter_async_context(lane.admit("a"))
+        await running.enter_async_context(lane.admit("b"))
+        with pytest.raises(UnavailableError, match="server is overloaded"):
+            await running.enter_async_context(lane.admit("c"))
+    async with lane.admit("a"), lane.admit("c"):
+        assert set(lane._shares) == {"a", "c"}
+
+
+def test_a_flood_of_imports_is_shed_while_others_read_and_write(start_server, monkeypatch):
+    monkeypatch.setattr(admission, "WAIT_SECONDS", 0.2)
+    bulk = {"lines": [{"user": "a", "role": "user", "content": "word " * 20_000}]}
+    with start_server() as server, ThreadPoolExecutor(4) as pool:
+        release, real = asyncio.Event(), server.service.handlers[Import]
+
+        async def slow_for_one(call, caller):
+            if caller.tenant == "default":
+                await release.wait()
+            return await real(call, caller)
+
+        server.service.handlers[Import] = slow_for_one
+        imports = as_completed([pool.submit(server.post, "/v1/import", bulk) for _ in range(4)])
+        try:
+            shed = [next(imports).result() for _ in range(3)]
+            other = {"Afterlog-Tenant": "other"}
+            assert server.post("/v1/import", bulk, **other).json()["added"] == 1
+            assert server.post("/v1/history", {"user": "a"}, **other).json()["items"]
+            assert server.post("/v1/history", {"user": "a"}).json()["items"] == []
+        finally:
+            server.loop.call_soon_threadsafe(release.set)
+        assert {(r.status_code, r.headers["retry-after"]) for r in shed} == {(429, "1")}
+        assert next(imports).result().json()["added"] == 1
+
+
+@pytest.mark.parametrize("repeats", [0, 1])
+def test_an_import_on_a_busy_server_gives_the_same_answer(start_server, repeats):
+    lines = [{"user": "a", "id": f"m{n}", "role": "user", "content": "hi"} for n in range(420)]
+    lines[410]["role"] = "nobody"
+    with start_server() as server:
+        server.post("/v1/import", {"lines": lines[60:61]})
+        answer = server.post("/v1/import", {"lines": lines + lines[:repeats]}).json()
+    assert (answer["added"], answer["duplicates"]) == (418, 1 + repeats)
+    assert [bad["index"] for bad in answer["rejected"]] == [410]
+
+
+@pytest.fixture
+def served(tmp_path):
+    command = [sys.executable, "-m", "afterlog", "serve", "--data", tmp_path, "--port=0", "--json"]
+    environment = os.environ | {"AFTERLOG_EMBEDDER": "none"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+        yield process, urlsplit(json.loads(process.stdout.readline())["url"]).port
+        process.kill()
+
+
+def test_a_stopping_server_finishes_the_call_in_hand(served, tmp_path, capfd, monkeypatch):
+    process, port = served
+    body = b'{"user": "a", "messages": [{"role": "user", "content": "last words"}]}'
+    head = b"POST /v1/add HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
+    with (
+        socket.create_connection(("127.0.0.1", port), 30) as idle,
+        socket.create_connection(("127.0.0.1", port), 30) as busy,
+    ):
+        busy.sendall(head + b"Content-Length: %d\r\n\r\n" % len(body))
+        assert b"100 Continue" in busy.recv(100)
+        process.send_signal(signal.SIGTERM)
+        assert idle.recv(1) == b""  # So the stop has begun.
+        busy.sendall(body)
+        assert busy.recv(100).startswith(b"HTTP/1.1 200")
+    assert process.wait(30) == 0
+    assert not (tmp_path / "server.json").exists()
+    # What a killed server leaves behind must not send commands to whatever has its port now.
+    (tmp_path / "server.json").write_text(json.dumps({"url": "ftp://unused", "key": "old"}))
+    monkeypatch.setenv("AFTERLOG_EMBEDDER", "none")
+    assert run(["--data", str(tmp_path), "history", "--user", "a"]) == 0
+    assert "last words" in capfd.readouterr().out
