@@ -1,6 +1,6 @@
 """What HTTP costs, and whether one tenant's import holds up another's reads.
 
-Run: python -m benchmarks.serving DATA_FOLDER (on Linux, where a server reports its CPU time)
+Run: python -m benchmarks.serving DATA_FOLDER (on Linux)
 """
 
 import argparse
@@ -20,7 +20,6 @@ from pathlib import Path
 
 import httpx
 import orjson
-from prometheus_client.parser import text_string_to_metric_families
 
 from afterlog import Memory
 
@@ -31,19 +30,20 @@ Calls = dict[str, Callable[[int], object]]
 
 
 @contextmanager
-def server(folder: str) -> Iterator[str]:
-    command = [sys.executable, "-m", "afterlog", "serve", "--data", folder, "--port=0", "--json"]
+def server(*options: str | Path) -> Iterator[tuple[str, int]]:
+    """Its URL and its process id."""
+    command = [sys.executable, "-m", "afterlog", "serve", *options, "--port=0", "--json"]
     environment = os.environ | {"AFTERLOG_LOG_LEVEL": "warning"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         try:
-            yield orjson.loads(process.stdout.readline())["url"]
+            yield orjson.loads(process.stdout.readline())["url"], process.pid
         finally:
             process.terminate()
 
 
-def cpu_seconds(url: str) -> float:
-    families = text_string_to_metric_families(httpx.get(f"{url}/metrics", trust_env=False).text)
-    return next(f.samples[0].value for f in families if f.name == "process_cpu_seconds")
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def prepared_calls(memory: Memory, texts: list[str]) -> Calls:
@@ -108,12 +108,16 @@ def main() -> None:
         calls = prepared_calls(memory, texts)
         embedded = {name: statistics.median(milliseconds(call)) for name, call in calls.items()}
     print("| Call | Embedded p50, ms | HTTP p50, ms | Server CPU, ms |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder, server(folder) as url, Memory(url) as memory:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        server("--data", folder) as (url, pid),
+        Memory(url) as memory,
+    ):
         calls = prepared_calls(memory, texts)
         for name, call in calls.items():
-            before = cpu_seconds(url)
+            before = cpu_seconds(pid)
             taken = milliseconds(call)
-            remote, cpu = statistics.median(taken), (cpu_seconds(url) - before) * 1000 / len(taken)
+            remote, cpu = statistics.median(taken), (cpu_seconds(pid) - before) * 1000 / len(taken)
             print(f"| {name} | {embedded[name]:.1f} | {remote:.1f} | {cpu:.1f} |")
         memory.sync()
         report_flood(url, calls["`search`"], lines)
