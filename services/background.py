@@ -12,6 +12,7 @@ logger = logging.getLogger("afterlog")
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 2.0
 _TRIES_BEFORE_FAULT = 3
+_CLEAN_UP_SECONDS = 15
 _RECOVERED_SECONDS = 30
 """A step that has lasted this long is working again. Some, such as consumers, never return."""
 
@@ -24,15 +25,19 @@ class Job:
         self._name = name
         self._step = step
         self._failures = 0
+        self._stopping = False
         self._task = asyncio.create_task(self._run(), name=f"afterlog {name}")
 
     async def stop(self) -> None:
-        self._task.cancel()
-        await asyncio.wait([self._task])
+        # Cancelling once is not enough: before Python 3.12 `asyncio.wait_for`, which redis-py
+        # uses, swallows a cancellation that meets its result.
+        self._stopping = True
+        while self._task.cancel():
+            await asyncio.wait([self._task], timeout=_CLEAN_UP_SECONDS)
         self._runtime.faults.pop(self._name, None)
 
     async def _run(self) -> None:
-        while True:
+        while not self._stopping:
             lasting = asyncio.get_running_loop().call_later(_RECOVERED_SECONDS, self._recovered)
             try:
                 await self._step()
