@@ -6,6 +6,7 @@ from afterlog.calls.results import Results
 from afterlog.errors import AfterlogError
 from afterlog.memory import AsyncMemory, Memory
 from afterlog.services.api.business_events import BusinessEvent, Recorded
+from afterlog.services.api.changes import Change, Changes
 from afterlog.services.api.documents import Document, Draft
 from afterlog.services.api.erasure import Erasure
 from afterlog.services.api.facts import Evidence, Fact, RelatedFact
@@ -23,6 +24,8 @@ __all__ = [
     "AsyncMemory",
     "Binding",
     "BusinessEvent",
+    "Change",
+    "Changes",
     "Context",
     "Document",
     "Draft",

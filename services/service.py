@@ -15,6 +15,7 @@ from afterlog.services.caller import Caller
 from afterlog.services.document_store import document_handlers
 from afterlog.services.erasure.handlers import erasure_handlers
 from afterlog.services.facts import fact_handlers
+from afterlog.services.feeds.changes import feed_handlers
 from afterlog.services.handlers import Handlers
 from afterlog.services.ingest import Ingest
 from afterlog.services.operations import Operations
@@ -23,6 +24,7 @@ from afterlog.services.reprocessing.service import generation_handlers
 from afterlog.services.retrieval.handlers import retrieval_handlers
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.runtime import Runtime
+from afterlog.services.tracing import traced
 
 
 class Service:
@@ -44,11 +46,15 @@ class Service:
             **erasure_handlers(reads),
             **generation_handlers(reads),
             **admin_handlers(runtime, self.directory),
+            **feed_handlers(reads),
             **quarantine_handlers(runtime),
         }
 
     async def call(self, call: Call[R], caller: Caller) -> R:
         """Every way in leads here."""
+        return await traced(call, lambda call: self._answer(call, caller))
+
+    async def _answer(self, call: Call[R], caller: Caller) -> R:
         authorize(call, caller, self.runtime.journal.secret)
         await log_action(self.runtime, call, caller)
         return cast(R, await self.handlers[type(call)](call, caller))

@@ -48,7 +48,7 @@ def find_header(
             raise InvalidInputError(f"{source}, line {unread.line}: {unread.reason}.")
         widest = max(rows, key=lambda cells: sum(map(bool, cells)))
         raise InvalidInputError(
-            f"{source} is not JSON, and as a table it has no header that names a column of text. "
+            f"{source} is read as a table, and has no header that names a column of text. "
             f"Its columns seem to be {_listed(widest)}. Name one with --column content=NAME, or "
             "add a header such as user,role,content,at."
         )

@@ -13,14 +13,31 @@ MOST_LISTED = 1000
 _SAMPLE_SIZE = 5
 
 
-class ImportReport(BaseModel):
-    dry_run: bool = False
+class Counts(BaseModel):
     added: int = 0
-    """In a dry run, the messages that are fit to add."""
     duplicates: int = 0
     rejected: int = 0
     opted_out: int = 0
     """Messages of people who have asked not to be remembered."""
+
+    def count(self, outcome: Outcome) -> None:
+        self.added += outcome.imported.added
+        self.duplicates += outcome.imported.duplicates
+        self.opted_out += outcome.imported.opted_out
+        self.rejected += len(outcome.bad_lines)
+
+    def __str__(self) -> str:
+        text = (
+            f"{self.added:,} added, {self.duplicates:,} already there, {self.rejected:,} rejected"
+        )
+        if self.opted_out:
+            text += f", {self.opted_out:,} left out for people who have opted out"
+        return text
+
+
+class ImportReport(Counts):
+    dry_run: bool = False
+    """If so, `added` counts the messages that are fit to add."""
     skipped: int = 0
     """Memories that their source had deleted, paused or let expire."""
     bad_lines: list[BadLine] = []
@@ -33,10 +50,7 @@ class ImportReport(BaseModel):
     """For each projection, the records that it had yet to take in at the end."""
 
     def count(self, outcome: Outcome) -> None:
-        self.added += outcome.imported.added
-        self.duplicates += outcome.imported.duplicates
-        self.opted_out += outcome.imported.opted_out
-        self.rejected += len(outcome.bad_lines)
+        super().count(outcome)
         self.bad_lines += outcome.bad_lines[: MOST_LISTED - len(self.bad_lines)]
         if self.dry_run:
             first = outcome.accepted[: _SAMPLE_SIZE - len(self.sample)]
@@ -47,13 +61,8 @@ class ImportReport(BaseModel):
         return not (self.added + self.duplicates + self.rejected + self.opted_out + self.skipped)
 
     def __str__(self) -> str:
-        if self.dry_run:
-            counts = [f"{self.added:,} to import"]
-        else:
-            counts = [f"{self.added:,} added", f"{self.duplicates:,} already there"]
-        counts.append(f"{self.rejected:,} rejected")
-        if self.opted_out:
-            counts.append(f"{self.opted_out:,} left out for people who have opted out")
+        rehearsed = f"{self.added:,} to import, {self.rejected:,} rejected"
+        text = rehearsed if self.dry_run else super().__str__()
         if self.skipped:
-            counts.append(f"{self.skipped:,} skipped as deleted, paused or expired")
-        return ", ".join(counts)
+            text += f", {self.skipped:,} skipped as deleted, paused or expired"
+        return text

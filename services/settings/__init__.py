@@ -15,6 +15,7 @@ from pydantic_settings import (
 from pydantic_settings.sources import PydanticBaseSettingsSource as Source
 
 from afterlog.services.problems import describe
+from afterlog.services.settings.feeds import FeedSettings
 from afterlog.services.settings.fleet import FleetSettings, spell_out, spell_out_variables
 from afterlog.services.settings.models import ModelSettings
 from afterlog.services.settings.recall import RecallSettings
@@ -27,7 +28,13 @@ DEFAULT_FILE = Path("afterlog.toml")
 
 
 class Settings(
-    ModelSettings, RecallSettings, RuleSettings, FleetSettings, ServerSettings, BaseSettings
+    ModelSettings,
+    RecallSettings,
+    RuleSettings,
+    FleetSettings,
+    FeedSettings,
+    ServerSettings,
+    BaseSettings,
 ):
     model_config = SettingsConfigDict(
         env_prefix="AFTERLOG_",
