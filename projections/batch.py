@@ -1,6 +1,6 @@
 """Folds a batch of records, setting aside those that cannot be folded."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -40,12 +40,15 @@ class BatchFolder:
         self._states = states
         self._partition = partition
 
-    async def fold(self, records: Sequence[Stored], flushed: Checkpoint) -> Batch:
+    async def fold(
+        self, records: Sequence[Stored], flushed: Checkpoint, unread: Container[int] = ()
+    ) -> Batch:
+        """The records at the `unread` offsets only take their places in their chains."""
         batch, keyring = Batch(self._partition), self._journal.keyring
         envelopes = list(self._authentic(records, batch))
         await self._states.load({envelope.subject_hash for envelope in envelopes}, flushed)
         keys = await keyring.for_opening({e.header.key_id for e in envelopes if e.header.key_id})
-        for envelope in envelopes:
+        for envelope in (each for each in envelopes if each.stored.offset not in unread):
             with _quarantining(envelope, batch):
                 batch.events[envelope.stored.offset] = envelope.open(keys)
         more = {key for envelope in envelopes for key in self._other_keys(envelope, batch)}

@@ -4,6 +4,7 @@ It reads no clock, no random source and no model. The same records give the same
 they are batched and however often they are delivered, so any process may fold any record again.
 """
 
+from collections.abc import Container
 from typing import Any
 
 import orjson
@@ -58,7 +59,7 @@ class Fold:
         return entry
 
 
-def _first_writes(id_hashes: list[str], seen: set[str]) -> dict[str, int]:
+def _first_writes(id_hashes: list[str], seen: Container[str]) -> dict[str, int]:
     """Each new id, with its first place in the record."""
     fresh: dict[str, int] = {}
     for n, id_hash in enumerate(id_hashes):

@@ -10,8 +10,8 @@ from afterlog.streams.events.sealed import SealedText
 @dataclass(slots=True)
 class SubjectState:
     head: Head = field(default_factory=Head)
-    seen: set[str] = field(default_factory=set)
-    """Hashes of the ids written so far."""
+    seen: dict[str, str] = field(default_factory=dict)
+    """The hash of each id written so far, with the id of the key that it was sealed under."""
     dialogues: dict[str, SealedText] = field(default_factory=dict)
     """By session hash."""
     erased_keys: set[str] = field(default_factory=set)
@@ -20,7 +20,7 @@ class SubjectState:
         self.head = record.head
         if erased := record.erased:
             self._erase(erased)
-        self.seen.update(record.id_hashes)
+        self.seen.update(dict.fromkeys(record.id_hashes, record.key_id))
         if record.dialogue:
             sealed = SealedText(keys=[record.key_id], data=record.dialogue)
             self.dialogues[record.session_hash] = sealed
@@ -29,7 +29,7 @@ class SubjectState:
         """Ids stay written, so that a repeated import revives nothing, unless the subject goes."""
         self.erased_keys.update(erased.key_ids)
         if erased.extent == "subject":
-            self.seen.clear()
+            self.seen = {h: key for h, key in self.seen.items() if key not in self.erased_keys}
             self.dialogues.clear()
         for session_hash in erased.session_hashes:
             self.dialogues.pop(session_hash, None)

@@ -72,17 +72,18 @@ async def until_flushed(runtime: Runtime) -> None:
 
 async def first_writers(runtime: Runtime, subject_of: dict[str, str]) -> dict[str, str]:
     """Given id hashes with their subjects, the record that wrote each, if one has been folded."""
+    await runtime.control.refresh()
     tails = await _tails(runtime, subject_of.values())
     records = [entry.record for tail in tails.values() for entry in tail.entries]
     held = {id_hash for record in records for id_hash in record.id_hashes}
     whole = {subject for subject, tail in tails.items() if len(tail.entries) == tail.head.seq}
     rest = {h: s for h, s in subject_of.items() if h not in held and s not in whole}
     records += await runtime.live.tables.writes(rest)
-    restarts: dict[str, int] = defaultdict(int)
-    for record in records:
-        if (erased := record.erased) and erased.extent == "subject":
-            restarts[record.subject_hash] = max(restarts[record.subject_hash], record.seq)
-    current = (record for record in records if record.seq > restarts[record.subject_hash])
+    gone = runtime.control.erasures.before_fresh_start
+    freed = {
+        key for subject in set(subject_of.values()) for e in gone(subject) for key in e.key_ids
+    }
+    current = (record for record in records if record.key_id not in freed)
     return {id_hash: record.id for record in current for id_hash in record.id_hashes}
 
 

@@ -64,6 +64,13 @@ class MasterKey:
     def wrap(self, material: bytes, name: str) -> bytes:
         return cipher.encrypt(self._materials[0], material, name.encode())
 
+    def is_current(self, wrapped: bytes, name: str) -> bool:
+        try:
+            cipher.decrypt(self._materials[0], wrapped, name.encode())
+        except CorruptDataError:
+            return False
+        return True
+
     def unwrap(self, wrapped: bytes, name: str) -> bytes:
         for material in self._materials:
             with suppress(CorruptDataError):

@@ -122,9 +122,9 @@ class Tables:
         return rows[0] if rows else None
 
     async def writes(self, subject_of: dict[str, str]) -> list[RecordRow]:
-        """Given id hashes with their subjects, the records that wrote any, and all erasures."""
+        """Given id hashes with their subjects, the records that wrote any of them."""
         rest = f"""FROM records_{self._g} WHERE subject_hash IN {{subjects:Array(String)}}
-            AND (erasure != '' OR arrayExists(h -> h IN {{ids:Array(String)}}, id_hashes))"""
+            AND arrayExists(h -> h IN {{ids:Array(String)}}, id_hashes)"""
         rows: list[RecordRow] = []
         for ids in chunks(subject_of):
             subjects = list({subject_of[id_hash] for id_hash in ids})

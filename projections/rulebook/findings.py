@@ -77,5 +77,6 @@ def _statement(origin: Origin, event: Enriched, finding: Finding, rulebook: Rule
         message_id=finding.source,
         span_start=finding.start,
         span_end=finding.end,
-        sources=[] if finding.verbatim else event.sources,
+        # An event made from several sessions cannot be opened once any of them is erased.
+        sources=[] if finding.verbatim and event.session else event.sources,
     )

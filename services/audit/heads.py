@@ -1,6 +1,9 @@
 """Signed heads: for each partition, how many records it held, and a hash chain over them all."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from datetime import datetime
+from functools import reduce
 from typing import Any, NamedTuple
 
 from afterlog.projections.chain import extend_chain, record_digest
@@ -11,7 +14,7 @@ from afterlog.streams.control.events import ControlEvent
 from afterlog.streams.control.events.heads import HeadSigned
 from afterlog.streams.control.events.restore import RestoreFinished
 from afterlog.streams.events import Actor
-from afterlog.streams.log import Position, Stored, scan
+from afterlog.streams.log import Stored, scan
 
 HEAD_TYPE = "afterlog-head"
 HEAD_FORMAT = 1
@@ -28,6 +31,13 @@ class Tally(NamedTuple):
         digest = record_digest(stored.key, stored.value)
         return Tally(self.records + 1, extend_chain(self.chain, digest))
 
+    async def through(self, batches: AsyncIterator[list[Stored]]) -> "Tally":
+        tally = self
+        async for records in batches:
+            tally = reduce(Tally.after, records, tally)
+            await asyncio.sleep(0)
+        return tally
+
 
 def tallies_of(head: dict[str, Any]) -> list[Tally]:
     return [Tally(**partition) for partition in head["partitions"]]
@@ -37,6 +47,7 @@ class Heads:
     def __init__(self, runtime: Runtime) -> None:
         self.logged: list[HeadSigned] = []
         """Those that describe this log, and not one that it was restored from."""
+        self.restored_at: datetime | None = None
         self._runtime = runtime
         runtime.control.fold_into(self)
 
@@ -45,6 +56,7 @@ class Heads:
             self.logged.append(event)
         elif isinstance(event, RestoreFinished):
             self.logged.clear()
+            self.restored_at = event.at
 
     async def head(self, call: SignHead, caller: Caller) -> SignedHead:
         return SignedHead(head=await self._sign(caller.actor(call.actor)))
@@ -64,10 +76,10 @@ class Heads:
         tallies = tallies_of(last.head) if last else [Tally()] * len(ends)
         for partition, end in enumerate(ends):
             start = last.offsets[partition] if last else 0
-            async for records in scan(runtime.stores.events, partition, start, end):
-                for stored in records:
-                    tallies[partition] = tallies[partition].after(stored)
-                await asyncio.sleep(0)
+            records = scan(runtime.stores.events, partition, start, end)
+            tallies[partition] = await tallies[partition].through(records)
+        log = runtime.stores.control
+        control = await Tally().through(scan(log, 0, 0, await log.end(0)))
         now = runtime.clock.now()
         head = runtime.signer.sign(
             {
@@ -76,6 +88,7 @@ class Heads:
                 "store": runtime.control.created.id,
                 "at": now,
                 "partitions": [tally._asdict() for tally in tallies],
+                "control": control._asdict(),
             }
         )
         await runtime.control.append(HeadSigned(at=now, actor=actor, head=head, offsets=ends))
@@ -85,9 +98,9 @@ class Heads:
 class HeadWalk:
     """Holds a partition's running hash against each head, as the count of records reaches it."""
 
-    def __init__(self, partition: int, heads: list[dict[str, Any]]) -> None:
-        self._partition = partition
-        tallies = ((tallies_of(head)[partition], str(head["at"])) for head in heads)
+    def __init__(self, name: str, tallies: list[tuple[Tally, str]]) -> None:
+        """`name` begins each position. Each tally comes with the time of its head."""
+        self._name = name
         self._ahead = sorted((each for each in tallies if each[0].records), reverse=True)
         self._tally = Tally()
         self._sound_before = self._end = 0
@@ -111,7 +124,7 @@ class HeadWalk:
                     )
 
     def problems(self) -> list[Problem]:
-        position = str(Position(self._partition, self._sound_before))
+        position = f"{self._name}:{self._sound_before}"
         if self._mismatch:
             return [Problem(position=position, reason=self._mismatch)]
         if not self._ahead:

@@ -15,6 +15,7 @@ from afterlog.projections.erasing import is_erased
 from afterlog.projections.rows import Episode, RecordRow, Statement
 from afterlog.projections.subject_states import SubjectStates
 from afterlog.services.runtime import Runtime
+from afterlog.streams.events.erasure import Erased
 from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.log import Stored
 
@@ -28,6 +29,7 @@ class Refold:
     def __init__(self, runtime: Runtime, partition: int, checkpoint: Checkpoint) -> None:
         self._runtime = runtime
         self._live = runtime.live
+        self._partition = partition
         self._checkpoint = checkpoint
         states = SubjectStates(self._live.tables, partition)
         self._folder = BatchFolder(runtime.journal, self._live.fold, states, partition)
@@ -37,7 +39,9 @@ class Refold:
         self, records: Sequence[Stored], subjects: Collection[str], start: int, end: int
     ) -> list[Finding]:
         """`records` are all that the log has for these subjects from `start` up to `end`."""
-        batch = await self._folder.fold(records, self._checkpoint._replace(offset=start))
+        flushed = self._checkpoint._replace(offset=start)
+        batch = await self._folder.fold(records, flushed, await self._set_aside(start, end))
+        await self._runtime.control.refresh()
         stored = [
             row
             for table in TABLE_OF
@@ -46,8 +50,26 @@ class Refold:
         ]
         findings = [(q.offset, "", q.reason) for q in batch.quarantined if not q.subject_hash]
         findings += self._differences(batch, stored)
+        findings += self._erasures_without_a_job(batch)
         findings += await self._receipts_against_chains(batch)
         return sorted(findings, key=lambda finding: finding[0])
+
+    async def _set_aside(self, start: int, end: int) -> set[int]:
+        """What failed to fold at the time. It may fold now, but the tables are right without it."""
+        rows = await self._runtime.stores.clickhouse.select(
+            f"""SELECT `offset` FROM quarantine_g{self._live.number}
+            WHERE `partition` = {self._partition:d} AND `offset` BETWEEN {start:d} AND {end:d}"""
+        )
+        return {offset for (offset,) in rows}
+
+    def _erasures_without_a_job(self, batch: Batch) -> Iterator[Finding]:
+        for offset, event in batch.events.items():
+            if isinstance(event, Erased) and event.id not in self._runtime.control.erasures.jobs:
+                yield (
+                    offset,
+                    "",
+                    "this erasure is missing from the control log, and so not in force",
+                )
 
     async def _select(self, table: Any, subjects: list[str], start: int, end: int) -> list[Any]:
         # Every copy of a row, since a forged one could hide behind the true one.

@@ -7,7 +7,7 @@ from typing import Any
 from afterlog.projections.clickhouse.tables import TABLE_OF
 from afterlog.projections.rows import RecordRow
 from afterlog.services.api.audit import Problem, Verdict, Verify, VerifySubject
-from afterlog.services.audit.heads import HEAD_TYPE, Heads, HeadWalk
+from afterlog.services.audit.heads import HEAD_TYPE, Heads, HeadWalk, Tally, tallies_of
 from afterlog.services.audit.refolding import Finding, Refold, same_rules
 from afterlog.services.caller import Caller
 from afterlog.services.progress import until_flushed
@@ -15,6 +15,7 @@ from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import InvalidInputError
 from afterlog.streams.log import Position, Stored, scan
 from afterlog.streams.signing import is_signed
+from afterlog.streams.times import parse_time
 
 _MOST_PROBLEMS = 20
 _WINDOW = 100_000
@@ -26,6 +27,7 @@ class _Findings:
     records: int = 0
     exact: list[Problem] = field(default_factory=list)
     by_heads: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     _subjects: set[str] = field(default_factory=set)
 
     def add(self, partition: int, findings: list[Finding]) -> None:
@@ -53,6 +55,7 @@ class Verifier:
         await until_flushed(runtime)
         for partition in range(runtime.stores.events.partitions):
             await self._partition(partition, heads, findings)
+        await self._control_log(heads, findings)
         return self._verdict(findings, len(heads))
 
     async def verify_subject(self, call: VerifySubject, caller: Caller) -> Verdict:
@@ -71,7 +74,8 @@ class Verifier:
         self, partition: int, heads: list[dict[str, Any]], findings: _Findings
     ) -> None:
         checkpoint = await self._runtime.live.tables.checkpoints.read(partition)
-        refold, walk = Refold(self._runtime, partition, checkpoint), HeadWalk(partition, heads)
+        refold = Refold(self._runtime, partition, checkpoint)
+        walk = HeadWalk(str(partition), [(tallies_of(h)[partition], h["at"]) for h in heads])
         for start in range(0, checkpoint.offset, _WINDOW):
             end = min(start + _WINDOW, checkpoint.offset)
             listed = await self._subjects_by_offset(partition, start, end)
@@ -86,6 +90,23 @@ class Verifier:
             rest = {subject_hash for subjects in listed.values() for subject_hash in subjects}
             findings.add(partition, await refold.check([], rest, start, end))
         findings.by_heads += walk.problems()
+
+    async def _control_log(self, heads: list[dict[str, Any]], findings: _Findings) -> None:
+        """A restore writes it anew, so only later heads describe it."""
+        log, restored_at = self._runtime.stores.control, self._heads.restored_at
+        later = [h for h in heads if not restored_at or parse_time(h["at"]) > restored_at]
+        if len(later) < len(heads):
+            findings.notes.append(
+                f"The control log was written anew by a restore at {restored_at}."
+            )
+        walk = HeadWalk("control", [(Tally(**head["control"]), head["at"]) for head in later])
+        async for records in scan(log, 0, 0, await log.end(0)):
+            walk.take(records)
+        findings.by_heads += walk.problems()
+        findings.exact += [
+            Problem(position=f"control:{offset}", reason="the record was altered, and is ignored")
+            for offset in self._runtime.control.ignored
+        ]
 
     async def _subjects_by_offset(
         self, partition: int, start: int, end: int
@@ -133,7 +154,7 @@ class Verifier:
             first_bad=next((problem.position for problem in problems if problem.position), None),
             problems=problems,
             public_key=self._runtime.signer.public_key,
-            notes=[] if same_rules(self._runtime) else [skipped],
+            notes=findings.notes if same_rules(self._runtime) else [*findings.notes, skipped],
         )
 
 

@@ -1,6 +1,6 @@
 """The `forget`, `erase_session` and `erase` calls."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from afterlog.services.api.erasure import Erase, EraseSession, Erasing, Erasure, Forget
@@ -17,6 +17,7 @@ from afterlog.streams.control.events.erasure import ErasureRequested, Reason
 from afterlog.streams.errors import NotFoundError, UnavailableError
 from afterlog.streams.events import Actor
 from afterlog.streams.events.erasure import Erased, mark_of
+from afterlog.streams.events.sharing import FactShared
 from afterlog.streams.ids import derived_id
 
 _JOB_PREFIX = "al_x"
@@ -48,13 +49,34 @@ class Eraser:
         return await self._answer(call, caller, plan)
 
     async def erase_session(self, call: EraseSession, caller: Caller) -> Erasure:
-        return await self._answer(call, caller, lambda v: reach.of_sessions(v, {call.session}))
+        others = await self._other_views(caller.tenant, call.whose)
+        return await self._answer(
+            call, caller, lambda view: reach.of_sessions([view, *others], {call.session})
+        )
 
     async def erase(self, call: Erase, caller: Caller) -> Erasure:
         return await self._answer(call, caller, lambda view: Reach("subject"))
 
-    async def erase_sessions(self, order: Order, sessions: Collection[str]) -> ErasureJob:
-        return await self.carry_out(order, lambda view: reach.of_sessions(view, sessions))
+    async def erase_idle(self, order: Order, sessions: Collection[str], cutoff_us: int) -> None:
+        """Looks at the sessions again, since a customer may have come back to one meanwhile."""
+        others = await self._other_views(order.tenant, order.subject)
+
+        def plan(view: View) -> Reach:
+            return reach.of_sessions([view, *others], reach.idle_since(view, sessions, cutoff_us))
+
+        await self.carry_out(order, plan)
+
+    async def repeat(self, parts: Sequence[ErasureRequested]) -> None:
+        """Carries out an erasure that a later copy of this store worked out."""
+        request = parts[0]
+        jobs.refuse_if_held(self._runtime, request.tenant, request.erased.subject_hash)
+        before = await self._fresh_view(request.erased.subject_hash)
+        if before.statements:
+            subject = before.statements[0].subject
+            order = Order(request.tenant, subject, request.actor, request.erased.id, request.reason)
+            after = reach.without(before, reach.named_by([part.erased for part in parts]))
+            await self._keep_facts_right(order, before, after)
+        await jobs.start(self._runtime, parts)
 
     async def _answer(
         self, call: Erasing, caller: Caller, plan: Callable[[View], Reach | ErasureJob]
@@ -76,21 +98,22 @@ class Eraser:
     ) -> ErasureJob:
         runtime = self._runtime
         subject_hash = runtime.journal.secret.subject_hash(order.tenant, order.subject)
-        current = await self._views.current(subject_hash)
-        if current.stale:
-            raise UnavailableError("Nothing was erased: the projections are behind. Try again.")
+        before = await self._fresh_view(subject_hash)
         job_id = derived_id(_JOB_PREFIX, subject_hash, order.write_id)
-        planned = runtime.control.erasures.jobs.get(job_id) or plan(current.view)
+        planned = runtime.control.erasures.jobs.get(job_id) or plan(before)
         if isinstance(planned, ErasureJob):
             await jobs.destroy_keys(runtime, [planned])
             return planned
         jobs.refuse_if_held(runtime, order.tenant, subject_hash)
-        before, after = current.view, planned.leaves(current.view)
+        after = reach.without(before, planned.takes)
         counts = {
             "messages": _messages(before) - _messages(after),
             "facts": max(len(before.facts) - len(after.facts), 0),
         }
-        await self._prepare(order, planned, before, after)
+        copies = planned.shared_copies(before) if order.reason == "request" else []
+        await self._keep_facts_right(order, before, after)
+        for copy in copies:
+            await self._erase_copy(order, copy)
         request = ErasureRequested(
             at=runtime.clock.now(),
             actor=order.actor,
@@ -99,22 +122,36 @@ class Eraser:
             erased=await self._erased(job_id, subject_hash, planned),
             counts=counts,
         )
-        (job,) = await jobs.start(runtime, *jobs.in_parts(request))
-        return job
+        return await jobs.start(runtime, jobs.in_parts(request))
 
-    async def _prepare(self, order: Order, planned: Reach, before: View, after: View) -> None:
-        """Does what needs the rows that are about to go."""
-        now = self._runtime.clock.now()
+    async def _fresh_view(self, subject_hash: str) -> View:
+        current = await self._views.current(subject_hash)
+        if current.stale:
+            raise UnavailableError("Nothing was erased: the projections are behind. Try again.")
+        return current.view
+
+    async def _other_views(self, tenant: str, subject: str) -> list[View]:
+        """Of the generations beside the live one, which may have derived other things."""
+        runtime = self._runtime
+        subject_hash = runtime.journal.secret.subject_hash(tenant, subject)
+        await runtime.control.refresh()
+        return [
+            (await self._views.of_generation(runtime.generation(state.number), subject_hash)).view
+            for state in list(runtime.control.state.generations.values())
+            if state.status in ("kept", "building")
+        ]
+
+    async def _erase_copy(self, order: Order, copy: FactShared) -> None:
+        its_own = replace(order, subject=copy.to, write_id=copy.id)
+        await self.carry_out(its_own, lambda view: reach.of_sessions([view], {copy.to_session}))
+
+    async def _keep_facts_right(self, order: Order, before: View, after: View) -> None:
+        journal, now = self._runtime.journal, self._runtime.clock.now()
         events = doubts(before, after, order.write_id, now, order.actor)
-        if order.reason == "retention":
+        if order.reason == "retention" and not journal.opted_out(before.subject_hash):
             events += keepsakes(before, after, order.write_id, now, order.actor)
-        else:
-            for copy in planned.shared_copies(before):
-                await self.erase_sessions(
-                    replace(order, subject=copy.to, write_id=copy.id), {copy.to_session}
-                )
         if events:
-            await self._runtime.journal.append(events)
+            await journal.append(events)
 
     async def _erased(self, job_id: str, subject_hash: str, planned: Reach) -> Erased:
         secret = self._runtime.journal.secret

@@ -15,11 +15,8 @@ from afterlog.services.retrieval.reads import Reads
 
 def erasure_handlers(reads: Reads) -> Handlers:
     runtime = reads.runtime
-    eraser, policies, ledger = (
-        Eraser(runtime, reads.views),
-        Policies(runtime),
-        ErasureLedger(runtime),
-    )
+    eraser = Eraser(runtime, reads.views)
+    policies, ledger = Policies(runtime), ErasureLedger(runtime, eraser)
     return {
         api.Forget: eraser.forget,
         api.EraseSession: eraser.erase_session,

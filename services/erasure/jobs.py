@@ -17,32 +17,37 @@ from afterlog.streams.errors import ConflictError
 _NAMES_PER_RECORD = 8000
 
 
-async def start(runtime: Runtime, *parts: ErasureRequested) -> list[ErasureJob]:
+async def start(runtime: Runtime, parts: Sequence[ErasureRequested]) -> ErasureJob:
     erasures = runtime.control.erasures
-    whole = {part.erased.subject_hash for part in parts if part.erased.extent == "subject"}
-    marks = {subject_hash: set(erasures.marks.get(subject_hash, ())) for subject_hash in whole}
-    if parts:
-        await runtime.control.append(*parts)
-    for part in parts:
-        if part.erased.id not in erasures.jobs:
-            refuse_if_held(runtime, part.tenant, part.erased.subject_hash)
-            raise ConflictError("A legal hold stood in the way of the erasure. Ask for it again.")
-    for subject_hash, old_marks in marks.items():
-        await Purge(runtime.stores.clickhouse, runtime.schema).unblock(subject_hash, old_marks)
-    started = [erasures.jobs[job_id] for job_id in dict.fromkeys(p.erased.id for p in parts)]
-    await destroy_keys(runtime, started)
-    return started
+    await runtime.control.append(*parts)
+    request = parts[0]
+    if request.erased.id not in erasures.jobs:
+        refuse_if_held(runtime, request.tenant, request.erased.subject_hash)
+        raise ConflictError("A legal hold stood in the way of the erasure. Ask for it again.")
+    await destroy_keys(runtime, [erasures.jobs[request.erased.id]])
+    return erasures.jobs[request.erased.id]
 
 
 async def destroy_keys(runtime: Runtime, jobs: Sequence[ErasureJob]) -> None:
     jobs = [job for job in jobs if job.state == "hidden"]
     if not jobs:
         return
+    for job in jobs:
+        if job.request.erased.extent == "subject":
+            await _free_ids(runtime, job.subject_hash)
     await runtime.journal.append_erasures([part for job in jobs for part in job.parts])
     keys = await runtime.stores.keys.get([key_id for job in jobs for key_id in job.key_ids])
     await runtime.stores.keys.put([key._replace(wrapped=None) for key in keys.values()])
     now = runtime.clock.now()
     await runtime.control.append(*(ErasureKeysDestroyed(at=now, id=job.id) for job in jobs))
+
+
+async def _free_ids(runtime: Runtime, subject_hash: str) -> None:
+    """ClickHouse must stop dropping the forgotten ids, which the subject may now use again."""
+    erasures = runtime.control.erasures
+    marks = {mark for erased in erasures.before_fresh_start(subject_hash) for mark in erased.marks}
+    purge = Purge(runtime.stores.clickhouse, runtime.schema)
+    await purge.unblock(subject_hash, marks - erasures.marks.get(subject_hash, set()))
 
 
 def refuse_if_held(runtime: Runtime, tenant: str, subject_hash: str) -> None:

@@ -1,8 +1,10 @@
 """A signed list of erasures, by which a restored backup is brought up to date with them."""
 
+from collections import defaultdict
+
 from afterlog.services.api.erasure import GetLedger, Ledger, Reapplied, Reapply
 from afterlog.services.caller import Caller
-from afterlog.services.erasure import jobs
+from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.runtime import Runtime
 from afterlog.services.stamps import stamp
 from afterlog.streams.control.events.erasure import ErasureRequested, OptOutSet
@@ -14,7 +16,8 @@ _FORMAT = 1
 
 
 class ErasureLedger:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, eraser: Eraser) -> None:
+        self._eraser = eraser
         self._runtime = runtime
         self._erasures = runtime.control.erasures
 
@@ -38,13 +41,14 @@ class ErasureLedger:
         if ledger["format"] > _FORMAT:
             raise NewerFormatError("The ledger is from a later release of Afterlog. Upgrade.")
         await runtime.control.refresh()
-        requests = [ErasureRequested.model_validate(request) for request in ledger["erasures"]]
-        new = [request for request in requests if request.erased.id not in self._erasures.jobs]
-        for request in new:
-            jobs.refuse_if_held(runtime, request.tenant, request.erased.subject_hash)
-        await jobs.start(runtime, *new)
+        new = defaultdict(list)
+        for request in map(ErasureRequested.model_validate, ledger["erasures"]):
+            if request.erased.id not in self._erasures.jobs:
+                new[request.erased.id].append(request)
+        for parts in new.values():
+            await self._eraser.repeat(parts)
         for subject_hash in set(ledger["opted_out"]) - self._erasures.opted_out:
             await runtime.control.append(
                 OptOutSet(**stamp(runtime, call, caller), subject_hash=subject_hash, opted_out=True)
             )
-        return Reapplied(erasures=len({request.erased.id for request in new}))
+        return Reapplied(erasures=len(new))

@@ -1,12 +1,12 @@
 """Works out all that an erasure takes. Pure."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from afterlog.projections.erasing import Row, ids_behind, rows_without
-from afterlog.projections.rows import Rows
+from afterlog.projections.rows import Episode, NoteRow, Rows, Statement
 from afterlog.services.retrieval.view import View
-from afterlog.streams.events.erasure import Extent
+from afterlog.streams.events.erasure import Erased, Extent, mark_of
 from afterlog.streams.events.sharing import FactShared
 
 
@@ -23,24 +23,41 @@ class Reach:
             return True
         return not self.ids.isdisjoint(ids_behind(row))
 
-    def leaves(self, view: View) -> View:
-        after = View(view.subject_hash)
-        rows = Rows(view.episodes, view.statements, view.notes)
-        after.extend(rows_without(rows, self.takes), view.head)
-        return after
-
     def shared_copies(self, view: View) -> list[FactShared]:
         gone = {row.id for row in _rows(view) if self.takes(row)}
         notes = (note.event for note in view.notes if note.type == FactShared.type)
-        return [n for n in notes if isinstance(n, FactShared) and not gone.isdisjoint(n.evidence)]
+        trails = (note for note in notes if isinstance(note, FactShared))
+        return [trail for trail in trails if not gone.isdisjoint([trail.id, *trail.evidence])]
 
 
-def of_sessions(view: View, sessions: Collection[str]) -> Reach:
-    """Also takes what was made from their messages and sealed elsewhere, such as a trait."""
-    inside = {row.id for row in _rows(view) if row.session in sessions}
-    outside = (row for row in _rows(view) if row.session not in sessions)
+def without(view: View, gone: Callable[[Row], bool]) -> View:
+    after = View(view.subject_hash)
+    after.extend(rows_without(Rows(view.episodes, view.statements, view.notes), gone), view.head)
+    return after
+
+
+def of_sessions(views: Iterable[View], sessions: Collection[str]) -> Reach:
+    """Also takes what any generation made from their messages and sealed elsewhere."""
+    rows = [row for view in views for row in _rows(view)]
+    inside = {row.id for row in rows if row.session in sessions}
+    outside = (row for row in rows if row.session not in sessions)
     derived = frozenset(row.id for row in outside if not inside.isdisjoint(ids_behind(row)))
     return Reach("sessions", sessions, derived)
+
+
+def idle_since(view: View, sessions: Collection[str], cutoff_us: int) -> set[str]:
+    """Those of the sessions in which nothing has been said since."""
+    said = (row for row in _rows(view) if not (isinstance(row, Statement) and row.verdict))
+    return set(sessions) - {row.session for row in said if row.at_us >= cutoff_us}
+
+
+def named_by(parts: Sequence[Erased]) -> Callable[[Row], bool]:
+    """What an erasure that was worked out elsewhere takes."""
+    keys = {key_id for part in parts for key_id in part.key_ids}
+    marks = {mark for part in parts for mark in part.marks}
+    return lambda row: (
+        row.key_id in keys or any(mark_of(row.subject_hash, i) in marks for i in ids_behind(row))
+    )
 
 
 def of_item(view: View, item_id: str) -> Reach | None:
@@ -60,5 +77,5 @@ def of_item(view: View, item_id: str) -> Reach | None:
     return Reach("items", sessions, frozenset(row.id for row in taken))
 
 
-def _rows(view: View) -> list[Row]:
+def _rows(view: View) -> list[Episode | Statement | NoteRow]:
     return [*view.episodes, *view.statements, *view.notes]

@@ -58,7 +58,9 @@ class Retention:
         await until_flushed(self._runtime)
         sessions = subjects = held = 0
         after = ""
-        while expired := await self._expired(tenant, after):
+        while (cutoff_us := self._cutoff_us(tenant)) is not None and (
+            expired := await self._expired(tenant, after, cutoff_us)
+        ):
             for (subject_hash, subject), some in expired.items():
                 after = subject_hash
                 if erasures.hold_on(tenant, subject_hash):
@@ -66,20 +68,23 @@ class Retention:
                     continue
                 if not dry_run:
                     order = Order(tenant, subject, actor, new_id(), "retention")
-                    await self._eraser.erase_sessions(order, some)
+                    await self._eraser.erase_idle(order, some, cutoff_us)
                 sessions, subjects = sessions + len(some), subjects + 1
         return RetentionApplied(sessions=sessions, subjects=subjects, held=held)
 
-    async def _expired(self, tenant: str, after: str) -> dict[tuple[str, str], set[str]]:
+    def _cutoff_us(self, tenant: str) -> int | None:
+        days = self._runtime.control.erasures.retention_days.get(tenant)
+        return None if days is None else self._runtime.clock.micros() - days * _DAY_US
+
+    async def _expired(
+        self, tenant: str, after: str, cutoff_us: int
+    ) -> dict[tuple[str, str], set[str]]:
         runtime = self._runtime
-        days = runtime.control.erasures.retention_days.get(tenant)
-        if days is None:
-            return {}
         rows = await runtime.stores.clickhouse.select(
             _EXPIRED.format(g=f"g{runtime.live.number}", where=_WHERE),
             tenant=tenant,
             after=after,
-            cutoff=runtime.clock.micros() - days * _DAY_US,
+            cutoff=cutoff_us,
         )
         expired = defaultdict(set)
         for subject, subject_hash, session in rows:

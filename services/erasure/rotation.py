@@ -8,6 +8,8 @@ from afterlog.services.runtime import Runtime
 from afterlog.services.stamps import stamp
 from afterlog.streams.control.events.store import MasterKeyRotated
 from afterlog.streams.errors import ConflictError
+from afterlog.streams.keys import KeyStore
+from afterlog.streams.master_key import MasterKey
 
 
 async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rotated:
@@ -21,15 +23,10 @@ async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rot
                 "and the old key, and then rotate again."
             )
         master.begin_rotation()
+    await keys.put([])  # Waits for the keys that were wrapped a moment ago, and are on their way.
     count = 0
-    async for batch in keys.scan():
-        rewrapped = [
-            key._replace(wrapped=master.wrap(master.unwrap(key.wrapped, key.id), key.id))
-            for key in batch
-            if key.wrapped
-        ]
-        await keys.put(rewrapped)
-        count += len(rewrapped)
+    while rewrapped := await _rewrap(keys, master):
+        count += rewrapped
     secret = master.wrap(control.secret.material, control.created.id)
     await control.append(
         MasterKeyRotated(
@@ -42,3 +39,18 @@ async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rot
     if ours_alone:
         master.end_rotation()
     return Rotated(fingerprint=master.fingerprint, keys=count, old_key_removed=ours_alone)
+
+
+async def _rewrap(keys: KeyStore, master: MasterKey) -> int:
+    """Says how many keys were still under an old master key."""
+    count = 0
+    async for batch in keys.scan():
+        old = [
+            key._replace(wrapped=master.wrap(master.unwrap(key.wrapped, key.id), key.id))
+            for key in batch
+            if key.wrapped and not master.is_current(key.wrapped, key.id)
+        ]
+        if old:
+            await keys.put(old)
+            count += len(old)
+    return count

@@ -54,7 +54,9 @@ def _describe(event: object) -> Feedback:
 async def note_empty_recall(runtime: Runtime, reading: Reading) -> None:
     """For a read whose query found nothing relevant. A few of these queue the enricher again."""
     call, caller = reading.call, reading.caller
-    if call.record and call.known_at is None and reading.view.episodes:
+    view = reading.view
+    remembered = view.episodes and not runtime.journal.opted_out(view.subject_hash)
+    if call.record and call.known_at is None and remembered:
         note = RecalledNothing(
             tenant=caller.tenant,
             subject=call.whose,

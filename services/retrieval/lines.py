@@ -75,11 +75,16 @@ class Line:
                 yield from part.sources
 
 
+def is_summary(row: Source) -> bool:
+    return isinstance(row, Episode) and row.kind == "summary"
+
+
 def logged_ids(sources: Iterable[Source]) -> list[str]:
     """Ids that the log itself holds, and so every generation."""
     ids: list[str] = []
     for row in sources:
-        ids.append(row.evidence_id if isinstance(row, Statement) else row.id)
+        if not is_summary(row):
+            ids.append(row.evidence_id if isinstance(row, Statement) else row.id)
         ids += () if isinstance(row, NoteRow) else row.sources
     return list(dict.fromkeys(ids))
 

@@ -5,7 +5,15 @@ import re
 from collections.abc import Sequence
 
 from afterlog.projections.rows import Episode, NoteRow
-from afterlog.services.retrieval.lines import Line, Part, Quote, Said, Source, logged_ids
+from afterlog.services.retrieval.lines import (
+    Line,
+    Part,
+    Quote,
+    Said,
+    Source,
+    is_summary,
+    logged_ids,
+)
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Views
 from afterlog.streams.errors import InvalidInputError, UnavailableError
@@ -36,7 +44,8 @@ def digest_of_served(text: str, salt: str) -> str:
 
 async def to_items(lines: Sequence[Line], subject_hash: str, keyring: Keyring) -> list[ServedItem]:
     """`subject_hash` is that of the subject read."""
-    said = [part for line in lines for part in line.parts if isinstance(part, Said)]
+    parts = (_for_any_generation(part) for line in lines for part in line.parts)
+    said = [part for part in parts if isinstance(part, Said)]
     keys = await keyring.for_opening({row.key_id for part in said for row in part.sources})
     return [_item(line, subject_hash, keys) for line in lines]
 
@@ -45,22 +54,22 @@ async def resolve_items(
     parts: Sequence[ReadServed], view: View, views: Views, keyring: Keyring
 ) -> list[Line]:
     """The lines of a receipt, given its records in order and the view of the subject read."""
-    seen: dict[str | None, View] = {None: view}
+    rows: dict[str | None, dict[str, Source]] = {None: _rows_by_id(view, parts[-1].head_seq)}
     for head in parts[-1].included:
-        seen[head.subject_hash] = other = (await views.current(head.subject_hash)).view
+        other = (await views.current(head.subject_hash)).view
         if other.head.seq < head.seq:
             raise UnavailableError("The projections are behind this receipt. Try again shortly.")
+        rows[head.subject_hash] = _rows_by_id(other, head.seq)
     items = [item for part in parts for item in part.items]
     derived = [piece for item in items for piece in item.pieces if isinstance(piece, Derived)]
     keys = await keyring.for_opening({key for piece in derived for key in piece.sealed.keys})
-    rows = {subject_hash: _rows_by_id(each) for subject_hash, each in seen.items()}
     return [_line(item, rows[item.subject_hash], keys) for item in items]
 
 
 def _item(line: Line, subject_hash: str, keys: Keys) -> ServedItem:
     source = next(line.sources, None)
     return ServedItem(
-        pieces=[_piece(part, keys) for part in line.parts],
+        pieces=[_piece(_for_any_generation(part), keys) for part in line.parts],
         id=line.id,
         kind=line.kind or None,
         section=line.section,
@@ -70,6 +79,13 @@ def _item(line: Line, subject_hash: str, keys: Keys) -> ServedItem:
         else None,
         content=None if line.content is None else list(line.content),
     )
+
+
+def _for_any_generation(part: Part) -> Part:
+    """A generation under another prompt has no row for a model's summary, to point into."""
+    if isinstance(part, Quote) and is_summary(part.episode):
+        return Said(part.text, [part.episode])
+    return part
 
 
 def _piece(part: Part, keys: Keys) -> Piece:
@@ -90,9 +106,10 @@ def _piece(part: Part, keys: Keys) -> Piece:
     return Derived(sources=logged_ids(part.sources), sealed=seal_text(part.text, alive))
 
 
-def _rows_by_id(view: View) -> dict[str, Source]:
+def _rows_by_id(view: View, head_seq: int) -> dict[str, Source]:
+    """A subject that was erased since may have given the same id to something else."""
     rows: list[Source] = [*view.notes, *view.statements, *view.episodes]
-    return {row.id: row for row in rows}
+    return {row.id: row for row in rows if row.seq <= head_seq}
 
 
 def _line(item: ServedItem, rows: dict[str, Source], keys: Keys) -> Line:

@@ -58,6 +58,13 @@ class Erasures:
         marks = self.marks.get(subject_hash)
         return marks is not None and mark_of(subject_hash, item_id) in marks
 
+    def before_fresh_start(self, subject_hash: str) -> list[Erased]:
+        """The subject's erasures up to the last that took it whole. Their ids may be used again."""
+        erased = [request.erased for request in self.requests.get(subject_hash, ())]
+        while erased and erased[-1].extent != "subject":
+            erased.pop()
+        return erased
+
     def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
         holds = (hold for hold in self.holds.values() if hold.tenant == tenant)
         return next((hold for hold in holds if hold.subject_hash in (None, subject_hash)), None)

@@ -41,6 +41,8 @@ class ControlLog:
         self.state = ControlState()
         self.erasures = Erasures()
         self.changed = Signal()
+        self.ignored: list[int] = []
+        """The offsets of records that do not bear this store's tag."""
         self._events: list[ControlEvent] = []
         self._folds: list[ControlFold] = [self.state, self.erasures]
         self._offset = 1
@@ -94,6 +96,7 @@ class ControlLog:
             event = _decode(stored, lambda data: self.secret.verify(stored.key, data))
         except CorruptDataError as error:
             logger.error("Ignoring control record %d: %s", stored.offset, error)
+            self.ignored.append(stored.offset)
             return
         self._events.append(event)
         for fold in self._folds:

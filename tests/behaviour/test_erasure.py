@@ -159,14 +159,15 @@ def test_a_legal_hold_blocks_erasure_and_says_so(memory, user):
 
 
 def test_an_opt_out_stops_remembering_until_it_is_undone(memory, user):
+    memory.add("The kettle is fine", user=user)
     memory.privacy.opt_out(user=user)
     assert memory.add("secret", user=user).opted_out
     with pytest.raises(ForbiddenError, match="opted out"):
         memory.remember("plan", "gold", user=user)
-    assert memory.replay(memory.search("secret", user=user).receipt).query is None
+    assert memory.replay(memory.context("secret", user=user).receipt).query is None
     memory.privacy.opt_in(user=user)
     memory.add("hello", user=user)
-    assert contents(memory, user) == ["hello"]
+    assert contents(memory, user) == ["The kettle is fine", "hello"]
 
 
 def test_retention_erases_old_sessions_but_not_what_was_vouched_for_or_held(memory, user):
@@ -191,3 +192,25 @@ def test_retention_erases_old_sessions_but_not_what_was_vouched_for_or_held(memo
     assert len(contents(memory, "held")) == 1
     assert memory.privacy.apply_retention().sessions == 0
     memory.privacy.set_retention(None)
+
+
+def test_retention_passes_an_opt_out_and_a_later_erasure_still_finds_a_shared_copy(memory, user):
+    memory, old = memory.using(tenant=user), days_ago(100)
+    lesson = memory.remember("lesson", "Ask first", user="mei", session="old", at=old)
+    memory.privacy.share(lesson.id, user="mei", to="shared:lessons")
+    memory.privacy.opt_out(user="mei")
+    memory.privacy.set_retention(90)
+    assert memory.privacy.apply_retention().sessions == 1
+    memory.privacy.set_retention(None)
+    assert len(memory.facts(subject="shared:lessons")) == 1
+    memory.erase(user="mei")
+    assert memory.facts(subject="shared:lessons") == []
+
+
+def test_a_replay_never_shows_what_has_since_taken_an_erased_id(memory, user):
+    shared = f"shared:{user}"
+    memory.add(said("The kettle costs 19", id="m1"), subject=shared)
+    receipt = memory.search("kettle", user=user, include=[shared], kinds=["message"]).receipt
+    memory.erase(subject=shared)
+    memory.add(said("The toaster is blue", id="m1"), subject=shared)
+    assert memory.replay(receipt).text == "[redacted]"

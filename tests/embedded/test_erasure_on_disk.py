@@ -85,15 +85,18 @@ def test_a_ledger_erases_again_what_an_older_backup_brings_back(tmp_path):
     store, backup = tmp_path / "store", tmp_path / "backup"
     with Memory(store, embedder="none") as memory:
         memory.add(MARKER, user="mei")
-        memory.add("Hello", user="li")
+        memory.add("My email is old@example.com", user="li")
+        (correction,) = memory.add("My new email is new@example.com", user="li").ids
     shutil.copytree(store, backup, symlinks=True)
     with Memory(store, embedder="none") as memory:
         memory.erase(user="mei")
+        memory.forget(correction, user="li")
         ledger = memory.privacy.ledger()
     with Memory(backup, embedder="none") as memory:
         assert memory.history(user="mei", record=False)
-        assert memory.privacy.reapply(ledger).erasures == 1
+        assert memory.privacy.reapply(ledger).erasures == 2
         assert memory.privacy.reapply(ledger).erasures == 0
         memory.sync()
         assert (len(memory.history(user="mei")), len(memory.history(user="li"))) == (0, 1)
+        assert [fact.status for fact in memory.facts(user="li", history=True)] == ["pending"]
         assert files_holding([MARKER.encode()], backup) == []

@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 import sqlite3
 from contextlib import closing
@@ -98,14 +99,35 @@ def test_an_altered_projection_is_caught_and_a_rebuild_mends_it(store, original)
         assert "You promised a refund" in memory.replay(original[2]).text
 
 
-def test_rotating_the_master_key_locks_the_old_one_out_and_leaves_the_log_alone(store, original):
+def test_an_erasure_that_is_taken_out_of_the_control_log_is_caught(store):
+    with Memory(store, embedder="none") as memory:
+        memory.forget(memory.history(user="mei")[0].id, user="mei")
+        head = memory.audit.head()
+    edit_log(store, "DELETE FROM control WHERE CAST(key AS TEXT) LIKE 'erasure-requested%'")
+    shutil.rmtree(store / "projections")
+    problems = verify(store, heads=[head]).problems
+    assert "missing from the control log" in problems[0].reason
+    assert problems[-1].position.startswith("control:")
+
+
+def test_rotating_the_master_key_under_traffic_locks_only_the_old_one_out(store, original):
+    async def rotate_while_writing(memory):
+        async def write(name):
+            for n in range(10):
+                await memory.add("Hello", user=name, session=f"s{n}", wait=False)
+
+        writers = asyncio.gather(*(write(f"u{n}") for n in range(16)))
+        for _ in range(3):
+            assert (await memory.privacy.rotate_master_key()).old_key_removed
+        await writers
+
     old = (store / "master.key").read_text()
     with Memory(store, embedder="none") as memory:
-        assert memory.privacy.rotate_master_key().old_key_removed
+        asyncio.run(rotate_while_writing(memory.aio))
     assert old.strip() not in (store / "master.key").read_text()
     with pytest.raises(ConfigurationError, match="Wrong master key"):
         Memory(store, master_key=old)
     shutil.rmtree(store / "projections")
     with Memory(store, embedder="none") as memory:
-        assert len(memory.history(user="mei")) == 3
         assert memory.audit.verify(heads=[original[1]]).ok
+        assert memory.status().messages == 5 + 160
