@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from afterlog.calls.admin import Admin, AsyncAdmin
 from afterlog.calls.audit import AsyncAuditing, Auditing
 from afterlog.calls.backend_thread import BackendThread
+from afterlog.calls.changes import AsyncFollowing, Following
 from afterlog.calls.connection import Connection
 from afterlog.calls.documents import AsyncDocuments, Documents
 from afterlog.calls.erasure import AsyncErasing, Erasing
@@ -31,7 +32,13 @@ class _Tenant(BaseModel):
 
 
 class AsyncMemory(
-    AsyncErasing, AsyncAuditing, AsyncMessages, AsyncRecall, AsyncFactCalls, AsyncOperations
+    AsyncErasing,
+    AsyncAuditing,
+    AsyncMessages,
+    AsyncRecall,
+    AsyncFactCalls,
+    AsyncFollowing,
+    AsyncOperations,
 ):
     """Memory for agents. It starts to open at once, and may be used from any event loop.
 
@@ -98,7 +105,7 @@ class AsyncMemory(
         await self.close()
 
 
-class Memory(Erasing, Auditing, Messages, Recall, FactCalls, Operations):
+class Memory(Erasing, Auditing, Messages, Recall, FactCalls, Following, Operations):
     """AsyncMemory's blocking face, with the same arguments and methods.
 
     It is safe to share between threads, and to call inside a running event loop.

@@ -1,5 +1,7 @@
 """The FastAPI application. It keeps no state of its own, so any number can serve one fleet."""
 
+import asyncio
+
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
@@ -10,6 +12,7 @@ from starlette.routing import Route
 from afterlog.services.access.authentication import Authenticator
 from afterlog.services.access.policy import require_operator
 from afterlog.services.backup.exporting import export_store
+from afterlog.services.feeds.route import changes_route
 from afterlog.services.http.admission import Admission
 from afterlog.services.http.guard import Guard
 from afterlog.services.http.monitor import Monitor
@@ -18,6 +21,7 @@ from afterlog.services.http.protocol import BACKUP_ROUTE
 from afterlog.services.http.reporting import Reporting
 from afterlog.services.http.responses import no_such_route
 from afterlog.services.http.routes import Endpoint, call_routes
+from afterlog.services.mcp.route import mcp_route
 from afterlog.services.service import Service
 
 
@@ -26,9 +30,11 @@ def create_app(service: Service, authenticator: Authenticator, monitor: Monitor)
         chunks = await export_store(service.runtime.stores)
         return StreamingResponse(chunks, media_type="application/octet-stream")
 
+    admission, closing = Admission(service.runtime.settings), asyncio.Event()
     calls = [
-        *call_routes(service, Admission(service.runtime.settings), monitor.metrics),
+        *call_routes(service, admission, monitor.metrics),
         Route(BACKUP_ROUTE, _for_the_operator(backup), methods=["POST"], name="admin.backup"),
+        mcp_route(service, admission),
     ]
     app = FastAPIOffline(
         title="Afterlog",
@@ -41,10 +47,12 @@ def create_app(service: Service, authenticator: Authenticator, monitor: Monitor)
     )
     app.router.routes += [
         *calls,
+        changes_route(service, closing),
         *monitor.probes(),
         Route("/metrics", _for_the_operator(monitor.scrape)),
         Route("/", _to_the_docs),
     ]
+    app.state.closing = closing
     app.openapi = lambda: document(service.handlers)  # type: ignore[method-assign]
     app.add_middleware(Guard, authenticator)
     app.add_middleware(Reporting, monitor.metrics, {route.path: route.name for route in calls})

@@ -11,6 +11,7 @@ from afterlog.services.api.messages import Add, Import
 from afterlog.services.http.protocol import BACKUP_ROUTE, LARGEST_PAGE, is_paged, route_of
 from afterlog.services.http.transport import Transport
 from afterlog.services.settings import Settings
+from afterlog.services.tracing import traced
 from afterlog.streams.errors import ConfigurationError, InvalidInputError
 from afterlog.streams.ids import MESSAGE_PREFIX, new_id
 
@@ -21,6 +22,9 @@ class RemoteBackend:
         self._timeout = settings.timeout_seconds
 
     async def call(self, call: Call[R], tenant: str | None = None) -> R:
+        return await traced(call, lambda call: self._call(call, tenant), remote=True)
+
+    async def _call(self, call: Call[R], tenant: str | None) -> R:
         if is_paged(type(call)):
             return cast(R, await self._follow_pages(call, tenant))
         return cast(R, await self._send(_with_message_ids(call), tenant))

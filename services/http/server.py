@@ -48,6 +48,7 @@ async def serving(service: Service, listener: socket.socket) -> AsyncIterator[st
         await stack.enter_async_context(monitor.on_metrics_port())
         app = create_app(service, authenticator, monitor)
         await stack.enter_async_context(listening(app, listener))
+        stack.callback(app.state.closing.set)
         if stores.mode == "embedded":
             stack.enter_context(advertise(Folder(Path(stores.location)), url, folder_key))
         yield url
