@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import json
 
 from afterlog.services.importing.report import MOST_LISTED
@@ -65,6 +67,18 @@ def test_neither_a_refusal_nor_a_dry_run_creates_a_store(cli, tmp_path):
     assert "line 3: user is longer" in ran.err
     assert "Columns left out: Mood" in ran.err
     assert not (tmp_path / "data").exists()
+
+
+def test_history_as_csv_holds_no_formula_and_comes_back_the_same(cli, on_store, tmp_path):
+    said = ['=HYPERLINK("http://example.com")', "+86 138", "'=1", "a;=1+1", '梅说"好",\n-2']
+    (tmp_path / "in").write_text("".join(line("eve", text) for text in said))
+    on_store("import", tmp_path / "in")
+    written = on_store("history", "--user", "eve", "--csv").out
+    cells = [cell for row in csv.reader(io.StringIO(written[1:])) for cell in row]
+    assert not [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))]
+    (tmp_path / "out.csv").write_text(written)
+    again = cli("import", tmp_path / "out.csv", "--dry-run", "--json").json["sample"]
+    assert [(m["subject"], m["content"]) for m in again] == [("user:eve", text) for text in said]
 
 
 def test_mem0s_memories_are_found_once_imported(on_store, tmp_path):

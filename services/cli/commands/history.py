@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from afterlog.services.cli.csv_output import Csv, write_messages
 from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.options import KnownAt, Record, Subject, User
 from afterlog.services.cli.results import note_served, show
@@ -25,6 +26,7 @@ def history(
     cursor: Annotated[str | None, Option(metavar="TEXT", help="Where the page starts.")] = None,
     known_at: KnownAt = None,
     record: Record = True,
+    csv: Csv = False,
 ) -> None:
     """List someone's messages, oldest first."""
     from afterlog.services.api.messages import History
@@ -38,7 +40,7 @@ def history(
         known_at=known_at,
         record=record,
     )
-    show(invocation, ask(invocation, call), _print_messages)
+    show(invocation, ask(invocation, call), write_messages if csv else _print_messages)
 
 
 def _print_messages(page: "Listing[Message]") -> None:

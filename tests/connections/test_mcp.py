@@ -1,0 +1,88 @@
+import sys
+from contextlib import asynccontextmanager
+
+import httpx
+import httpx2
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+
+@asynccontextmanager
+async def over_http(served, key, query="", **options):
+    async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}, timeout=60) as http:
+        transport = streamable_http_client(f"{served.url}/mcp{query}", http_client=http)
+        async with Client(transport, **options) as client:
+            yield client
+
+
+def over_stdio(*arguments, **variables):
+    command = ["-m", "afterlog", "mcp", *arguments]
+    return Client(StdioServerParameters(command=sys.executable, args=command, env=variables))
+
+
+async def use(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+async def use_every_tool(client):
+    tools = (await client.list_tools()).tools
+    assert [tool.name for tool in tools] == ["remember", "recall", "context", "correct", "forget"]
+    assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["forget"]
+
+    await use(client, "remember", attribute="allergy", value="花生", many=True)
+    await use(client, "remember", attribute="allergy", value="walnuts", many=True)
+    wrong = (await use(client, "recall", query="walnuts"))["items"][0]
+    right = (await use(client, "correct", id=wrong["id"], value="pecans"))["replacement"]
+    briefing = await use(client, "context", query="Which allergies?")
+    assert "pecans" in briefing["text"]
+    assert "花生" in briefing["text"]
+    assert "walnuts" not in briefing["text"]
+    assert (await use(client, "forget", id=right["id"]))["facts"] == 1
+    assert "pecans" not in str(await use(client, "recall", query="allergy pecans"))
+    return briefing
+
+
+async def test_every_tool_works_over_stdio_on_a_folder(tmp_path):
+    arguments = "--user", "mei", "--data", str(tmp_path / "data")
+    async with over_stdio(*arguments, AFTERLOG_EMBEDDER="none") as client:
+        await use_every_tool(client)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_every_tool_works_over_http_and_leaves_receipts(served, memory, mode):
+    key = memory.admin.create_key("agent")
+    async with over_http(served, key.secret, "?user=mei", mode=mode) as client:
+        briefing = await use_every_tool(client)
+    replayed = memory.replay(briefing["receipt"])
+    assert (replayed.subject, replayed.served_to.key) == ("user:mei", key.id)
+    assert "花生" in replayed.text
+
+
+async def test_the_model_cannot_reach_another_persons_memory(served, memory):
+    theirs = memory.remember("city", "Ghent", user="bo")
+    key = memory.admin.create_key("agent", user="mei").secret
+    async with over_http(served, key) as client:
+        assert "Ghent" not in str(await use(client, "recall", query="city Ghent"))
+        for tool, arguments in [
+            ("recall", {"query": "city", "user": "bo"}),
+            ("context", {"include": ["user:bo"]}),
+            ("correct", {"id": theirs.id}),
+            ("forget", {"id": theirs.id}),
+        ]:
+            result = await client.call_tool(tool, arguments)
+            assert result.is_error
+            assert "Ghent" not in result.content[0].text
+    assert [fact.value for fact in memory.facts(user="bo")] == ["Ghent"]
+
+
+def test_a_connection_that_settles_nobody_or_another_is_refused(served, memory):
+    def post(key, query=""):
+        headers = {"Authorization": f"Bearer {key.secret}"} if key else {}
+        return httpx.post(f"{served.url}/mcp{query}", json={}, headers=headers, timeout=60)
+
+    assert post(None, "?user=bo").status_code == 401
+    assert "/mcp?user=ID" in post(memory.admin.create_key("agent")).json()["detail"]
+    assert post(memory.admin.create_key("agent", user="mei"), "?user=bo").status_code == 403
