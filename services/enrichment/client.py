@@ -86,7 +86,11 @@ class LlmClient:
             usage = completion.get("usage") or {}
             reply.prompt_tokens += _count(usage.get("prompt_tokens"))
             reply.completion_tokens += _count(usage.get("completion_tokens"))
-            return str(completion["choices"][0]["message"]["content"])
+            choice = completion["choices"][0]
+            if choice.get("finish_reason") == "length":
+                # Asking again at once would only pay for the same long answer.
+                raise _CallError("the answer was cut off at the limit of tokens", status=200)
+            return str(choice["message"]["content"])
         except (ValueError, LookupError, TypeError, AttributeError):
             raise _CallError("the reply is not a chat completion", True) from None
 
@@ -105,12 +109,20 @@ class LlmClient:
 
 def _formats(shape: type[BaseModel]) -> list[dict[str, Any]]:
     """Endpoints differ in how they can be held to a shape. The prompt describes it too."""
-    schema = {"name": shape.__name__, "schema": shape.model_json_schema()}
+    schema = {"name": shape.__name__, "schema": _without_lengths(shape.model_json_schema())}
     return [
         {"response_format": {"type": "json_schema", "json_schema": schema}},
         {"response_format": {"type": "json_object"}},
         {},
     ]
+
+
+def _without_lengths(schema: Any) -> Any:
+    """Not every endpoint takes limits on strings, so they are only checked on the answer."""
+    if not isinstance(schema, dict):
+        return schema
+    kept = (name for name in schema if name not in ("minLength", "maxLength"))
+    return {name: _without_lengths(schema[name]) for name in kept}
 
 
 def _parse(content: str, shape: type[BaseModel]) -> BaseModel:

@@ -40,7 +40,10 @@ class Request:
 
 
 Answer = dict | str | int | Callable[[Request], "Answer"]
-"""JSON, raw content, an HTTP status, or a function that gives one of those."""
+"""JSON, raw content, an HTTP status, or a function that gives one of those.
+
+Content that ends in … is marked as cut off.
+"""
 
 
 @dataclass
@@ -79,7 +82,17 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.llm.answer(request) if self.path == "/v1/chat/completions" else 404
         content = answer if isinstance(answer, str) else json.dumps(answer)
         usage = {"prompt_tokens": 100, "completion_tokens": 10}
-        data = json.dumps({"choices": [{"message": {"content": content}}], "usage": usage}).encode()
+        data = json.dumps(
+            {
+                "choices": [
+                    {
+                        "message": {"content": content},
+                        "finish_reason": "length" if content.endswith("…") else "stop",
+                    }
+                ],
+                "usage": usage,
+            }
+        ).encode()
         with suppress(OSError):  # The client may have given up.
             self.send_response(answer if isinstance(answer, int) else 200)
             self.send_header("content-length", str(len(data)))

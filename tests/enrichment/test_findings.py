@@ -165,6 +165,16 @@ def test_what_may_pass_is_retried(memory, llm, user, trouble):
     assert (account.calls, account.failures, account.kept) == (3, 0, 1)
 
 
+def test_an_answer_that_was_cut_off_is_not_paid_for_again_at_once(memory, llm, user):
+    memory.add(HINT, user=user)
+    llm.will_answer("facts", '{"facts": […')
+
+    account = memory.enrich(user=user)
+
+    assert (account.calls, account.completion_tokens) == (1, 10)
+    assert "cut off" in account.last_problem
+
+
 def test_an_outage_is_reported_and_loses_nothing(memory, llm, user):
     memory.add(HINT, user=user)
     llm.will_answer("facts", *[401] * 4, {"facts": [GARDENING]})

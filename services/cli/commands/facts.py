@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from afterlog.services.cli.csv_output import Csv, write_facts
 from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.options import KnownAt, Now, Record, Subject, User
 from afterlog.services.cli.results import note_served, show
@@ -37,6 +38,7 @@ def facts(
     known_at: KnownAt = None,
     now: Now = None,
     record: Record = True,
+    csv: Csv = False,
 ) -> None:
     """List what is known about someone."""
     from afterlog.services.api.facts import Facts
@@ -54,7 +56,12 @@ def facts(
         now=now,
         record=record,
     )
-    show(invocation, ask(invocation, call), lambda found: _print_listing(found.items, found))
+    listing = ask(invocation, call)
+    show(
+        invocation,
+        listing,
+        write_facts if csv else lambda _: _print_listing(listing.items, listing),
+    )
 
 
 def related(
