@@ -96,7 +96,7 @@ class Projector:
         await self._publish(self.applied, Batch(self.partition))
 
     def abandon(self) -> None:
-        if self._flushing and not self._flushing.cancel():
+        if self._flushing and not self._flushing.cancel() and not self._flushing.cancelled():
             self._flushing.exception()  # Whatever it was, the next projector meets it again.
 
     async def _fold(self, records: Sequence[Stored]) -> None:

@@ -48,9 +48,13 @@ class HeldPartition(LiveProjection):
         self._changed.notify()
         await self._changed.until(lambda: self._drained, timeout)
 
+    @property
+    def _is_draining(self) -> bool:
+        return self._closing and not self._drained
+
     async def _advance(self, projector: Projector) -> None:
         await projector.catch_up(self._delivered)  # What an earlier projector took with it.
-        await self._changed.until(lambda: bool(self._inbox), _TICK_SECONDS)
+        await self._changed.until(lambda: bool(self._inbox) or self._is_draining, _TICK_SECONDS)
         for run in _consecutive_runs(self._take()):
             await projector.apply(run)
         if time.monotonic() - self._active_at >= _QUIET_SECONDS:

@@ -10,14 +10,14 @@ from afterlog.streams.kafka.faust_shell import Delivery
 
 logger = logging.getLogger("afterlog")
 
-_HANDOVER_SECONDS = 2
-_CLOSING_SECONDS = 10
+_DRAIN_SECONDS = 10
 
 
 class Share:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._held: dict[int, tuple[HeldPartition, Job]] = {}
+        self._releasing: set[asyncio.Task[None]] = set()
         self._closed = False
 
     def __contains__(self, partition: int) -> bool:
@@ -33,7 +33,7 @@ class Share:
             partition = HeldPartition(self._runtime, number)
             job = Job(self._runtime, f"projection {number}", partition.step)
             self._held[number] = partition, job
-        await self._release(self._held.keys() - partitions, _HANDOVER_SECONDS)
+        self._release(self._held.keys() - partitions)
         logger.info("Folding its share.", extra={"fields": {"partitions": sorted(partitions)}})
 
     async def deliver(self, partition: int, delivery: Delivery) -> None:
@@ -42,14 +42,18 @@ class Share:
 
     async def close(self) -> None:
         self._closed = True
-        await self._release(set(self._held), _CLOSING_SECONDS)
+        self._release(set(self._held))
+        await asyncio.gather(*self._releasing)
 
-    async def _release(self, numbers: set[int], timeout: float) -> None:
-        async def release(partition: HeldPartition, job: Job) -> None:
-            try:
-                await partition.drain(timeout)
-            finally:
-                await job.stop()
-                partition.discard()
+    def _release(self, numbers: set[int]) -> None:
+        """In the background, so that a slow flush never holds up the group's rebalance."""
+        for number in numbers:
+            task = asyncio.create_task(_drain_and_stop(*self._held.pop(number)))
+            self._releasing.add(task)
+            task.add_done_callback(self._releasing.discard)
 
-        await asyncio.gather(*[release(*self._held.pop(number)) for number in numbers])
+
+async def _drain_and_stop(partition: HeldPartition, job: Job) -> None:
+    await partition.drain(_DRAIN_SECONDS)
+    await job.stop()
+    partition.discard()
