@@ -4,7 +4,7 @@ A replay renders logged pieces with these same functions, so what they give must
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from afterlog.projections.rows import Episode, NoteRow, Statement
@@ -61,10 +61,12 @@ class Line:
     redacted: bool = False
     content: Sequence[int] | None = None
     """For a turn that is not passed on as logged, the parts that its chat message holds."""
-    text: str = field(init=False)
+    text: str = ""
+    """The parts, joined."""
 
     def __post_init__(self) -> None:
-        self.text = "".join([part if isinstance(part, str) else part.text for part in self.parts])
+        if not self.text:
+            self.text = "".join([p if isinstance(p, str) else p.text for p in self.parts])
 
     @property
     def sources(self) -> Iterator[Source]:

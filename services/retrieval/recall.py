@@ -15,8 +15,8 @@ from afterlog.services.retrieval.ranking import RELEVANT
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.search import find
 
-_TOKENS_A_CANDIDATE = 20
-_FEWEST_CANDIDATES, _MOST_CANDIDATES = 40, 200
+_TOKENS_A_CANDIDATE = 30
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 50, 200
 
 
 class ContextService:

@@ -51,8 +51,21 @@ class TurnWriter:
         score: float | None = None,
     ) -> Group:
         first = exchange.first
-        lines = [self._line(turn, exchange, section, detail, score) for turn in exchange.turns]
+        is_whole = detail == Detail.RAW or not can_be_cut(first)
+        if is_whole and not exchange.uses_a_tool and not self._marks(first, exchange):
+            lines = [self._plain_line(exchange, section, score)]
+        else:
+            lines = [self._line(turn, exchange, section, detail, score) for turn in exchange.turns]
         return Group(key_of(first), lines, (*first.order, 1), reason)
+
+    def _plain_line(self, exchange: Exchange, section: str, score: float | None) -> Line:
+        """Most lines are a whole turn, which reads the same in every context."""
+        turn = exchange.first
+        key = "line", turn.id, section, self._reading is self._brief.reading
+        line = self._memo.get(
+            key, lambda: self._line(turn, exchange, section, Detail.RAW, None), 500 + len(turn.text)
+        )
+        return Line(line.parts, line.id, line.kind, section, score, text=line.text)
 
     def _line(
         self, turn: Episode, exchange: Exchange, section: str, detail: Detail, score: float | None
