@@ -1,6 +1,6 @@
 """Work on a subject's text that the next read would only repeat."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -13,10 +13,10 @@ class Memo:
     """It lives in the view, so that an erasure, which drops the view, drops it too."""
 
     def __init__(self) -> None:
-        self._values: dict[Hashable, Any] = {}
+        self._values: dict[object, Any] = {}
         self.nbytes = 0
 
-    def get(self, key: Hashable, make: Callable[[], T], size: int) -> T:
+    def get(self, key: object, make: Callable[[], T], size: int) -> T:
         """`size` is roughly the bytes of the key and the value. When full, it starts over."""
         if key not in self._values:
             made = make()

@@ -90,8 +90,9 @@ class TurnWriter:
 
     def _speaker(self, turn: Episode, exchange: Exchange, section: str) -> list[Part]:
         if turn is not exchange.first:
-            named = len(exchange.calls) > 1 and turn.name
-            return ["  result", *([" of ", Quote(turn, of="name")] if named else [])]
+            if len(exchange.calls) > 1 and turn.name:
+                return ["  result of ", Quote(turn, of="name")]
+            return ["  result"]
         *start, last = bullet(turn, self._reading)
         indent = "  " if section == sections.SUMMARIES else ""
         date = f"{date_of(turn)} " if section in _DATED or turn.kind == "summary" else ""
