@@ -7,6 +7,9 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c '$(SUITABLE)' 2>/dev/null && echo $$python && break; done)
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet -c constraints.txt
 
+# Tests start many processes, and each would otherwise compile every module that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help demo test test-fleet fleet-up fleet-down lint format pins
 
 help:
@@ -43,7 +46,7 @@ format: $(VENV)/.installed-dev
 # Universal, so that the pins hold on every platform and every supported Python.
 pins: | $(BIN)/pip
 	$(INSTALL) uv
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt $(ARGS)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
