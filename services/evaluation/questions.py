@@ -80,6 +80,8 @@ def _parse(entries: list[Entry | BadLine]) -> Iterator[tuple[int, Question | str
 def _question(entry: Entry) -> Question:
     question = Question.model_validate(entry.message)
     question.context_call(budget=1)  # The call knows what makes a user or a session valid.
+    if not question.query.strip():
+        raise InvalidInputError("query is empty")
     if not question.answerable and (question.evidence or question.facts):
         raise InvalidInputError("a question that is not answerable has no evidence or facts")
     return question

@@ -27,4 +27,7 @@ class ModelSettings(BaseModel):
             raise ValueError("with embedder_url, set embedder to the name of the model there")
         if self.embedder_url and self.embedder_url.password:
             raise ValueError("embedder_url must hold no password: use embedder_api_key")
+        key = self.embedder_api_key.get_secret_value() if self.embedder_api_key else ""
+        if not (key.isascii() and key.isprintable()):
+            raise ValueError("embedder_api_key must be one line of ASCII")
         return self

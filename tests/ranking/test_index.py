@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from afterlog.errors import ConfigurationError
 from afterlog.services.retrieval.ranking import Document, Query, SearchIndex
 from afterlog.services.retrieval.ranking.weights import WEIGHTS
 from tests.ranking.histories import NOW, TODAY, apart, rows, turn
@@ -79,7 +80,7 @@ def test_vectors_for_an_unknown_row_or_of_another_model_are_refused():
     index.set_vectors(0, np.ones((1, 384), np.int8))
     with pytest.raises(IndexError):
         index.set_vectors(2, np.ones((1, 384), np.int8))
-    with pytest.raises(ValueError, match="dimensions"):
+    with pytest.raises(ConfigurationError, match="dimensions"):
         index.set_vectors(1, np.ones((1, 768), np.int8))
 
 

@@ -1,7 +1,8 @@
 """How near each document is to the time that a query asks about."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta, timezone
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone
 
 import numpy as np
 
@@ -27,8 +28,9 @@ _BEST_MATCHES = 40
 def asked_time(query: Query, offset: int) -> QueryTime | None:
     """A clock in UTC says nothing of where the speaker's day begins. Their own offset does."""
     now = query.now
-    if offset and now.utcoffset() == UTC.utcoffset(None):
-        now = now.astimezone(timezone(timedelta(seconds=offset)))
+    if offset and not now.utcoffset():
+        with suppress(OverflowError):  # At the calendar's ends.
+            now = now.astimezone(timezone(timedelta(seconds=offset)))
     return query_time(query.text[:HEAD], now)
 
 

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from afterlog.projections.embedding.port import Vectors
 from afterlog.services.retrieval.ranking.model import Floats, Rows
+from afterlog.streams.errors import ConfigurationError
 
 NO_VECTOR = -np.inf
 
@@ -28,8 +29,8 @@ class VectorTable:
         return self._vectors.nbytes + self._scales.nbytes + self._owners.nbytes + len(self._filled)
 
     def set(self, row: int, vectors: Vectors) -> None:
-        if self._size and len(vectors) and vectors.shape[1] != self._vectors.shape[1]:
-            raise ValueError("vectors of different dimensions cannot share an index")
+        if len(vectors):
+            self._require_dimensions(vectors.shape[1])
         self._filled.extend(bytes(max(0, row + 1 - len(self._filled))))
         if self._filled[row]:
             self._remove(row)
@@ -42,6 +43,7 @@ class VectorTable:
         best = np.full(rows, NO_VECTOR)
         if query is None or not self._size or not query.any():
             return best
+        self._require_dimensions(len(query))
         self._scale_new_vectors()
         # Sums of small whole numbers are exact in float32, so no order of adding changes a score.
         whole = np.rint(query * (127 / np.abs(query).max())).astype(np.float32)
@@ -56,6 +58,13 @@ class VectorTable:
             whole = self._vectors[: self._size][self._owners[: self._size] == row].sum(axis=0)
             total += whole * (weight / max(float(np.sqrt(whole @ whole)), 1))
         return total.astype(np.float32)
+
+    def _require_dimensions(self, dimensions: int) -> None:
+        if self._size and dimensions != self._vectors.shape[1]:
+            raise ConfigurationError(
+                "The embedder's vectors have other dimensions than those stored under its name. "
+                "If an endpoint has changed its model, give the new one a new name."
+            )
 
     def _products(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
         # vecdot takes one short dot product for each row. A matrix product may wake BLAS's threads.
