@@ -24,7 +24,7 @@ class DocumentIndex:
 
     @classmethod
     def of(cls, reading: Reading) -> "DocumentIndex":
-        own = reading.view.memo.get(cls, cls, 0)
+        own = reading.view.memo.get("document index", cls, 0)
         new = Shelf.of(reading.view).searchable[len(own._versions) :]
         own._rows |= {v.parts[0].id: row for row, v in enumerate(new, len(own._versions))}
         own._versions += new

@@ -48,7 +48,7 @@ class Shelf:
 
     @classmethod
     def of(cls, view: View) -> "Shelf":
-        shelf = view.memo.get(cls, cls, 0)
+        shelf = view.memo.get("documents", cls, 0)
         for row in view.notes[shelf._seen :]:
             if row.type == DocumentPut.type and isinstance(event := row.event, DocumentPut):
                 shelf._file(row, event)
