@@ -1,0 +1,14 @@
+"""Says what to install when an adapter's framework is missing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def needs(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"{error}. This adapter needs: pip install 'afterlog[{extra}]'", name=error.name
+        ) from error

@@ -1,0 +1,151 @@
+"""LangGraph's checkpointer."""
+
+import secrets
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    BaseCheckpointSaver,
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+    get_checkpoint_metadata,
+)
+from langgraph.checkpoint.serde.base import SerializerProtocol
+
+from afterlog import AsyncMemory
+from afterlog.integrations.faces import AnyMemory, awaiting, blocking, finish
+from afterlog.integrations.langgraph.layout import Layout, config_for, namespace_of
+from afterlog.integrations.langgraph.threads import Threads
+from afterlog.streams.ids import derived_id
+
+Writes = Sequence[tuple[str, Any]]
+
+
+class AfterlogSaver(BaseCheckpointSaver[str]):
+    """Keeps each thread as a session, which `delete_thread` erases.
+
+    `user` is whose threads they are, or a function from a thread's id to that. Erasing the user
+    then erases the threads. Without it, each thread is a subject of its own.
+    """
+
+    def __init__(
+        self,
+        memory: AnyMemory,
+        *,
+        user: str | Callable[[str], str | None] | None = None,
+        serde: SerializerProtocol | None = None,
+    ) -> None:
+        super().__init__(serde=serde)
+        self._awaiting, self._blocking, self._user = awaiting(memory), blocking(memory), user
+
+    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return finish(self._on(self._blocking).get(config))
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return await self._on(self._awaiting).get(config)
+
+    def list(
+        self,
+        config: RunnableConfig | None,
+        *,
+        filter: dict[str, Any] | None = None,
+        before: RunnableConfig | None = None,
+        limit: int | None = None,
+    ) -> Iterator[CheckpointTuple]:
+        yield from finish(self._on(self._blocking).matching(config, filter, before, limit))
+
+    async def alist(
+        self,
+        config: RunnableConfig | None,
+        *,
+        filter: dict[str, Any] | None = None,
+        before: RunnableConfig | None = None,
+        limit: int | None = None,
+    ) -> AsyncIterator[CheckpointTuple]:
+        for found in await self._on(self._awaiting).matching(config, filter, before, limit):
+            yield found
+
+    def put(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        return finish(self._put(self._blocking, config, checkpoint, metadata, new_versions))
+
+    async def aput(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        return await self._put(self._awaiting, config, checkpoint, metadata, new_versions)
+
+    def put_writes(
+        self, config: RunnableConfig, writes: Writes, task_id: str, task_path: str = ""
+    ) -> None:
+        threads = self._on(self._blocking)
+        finish(threads.put(config, threads.layout.of_writes(config, writes, task_id, task_path)))
+
+    async def aput_writes(
+        self, config: RunnableConfig, writes: Writes, task_id: str, task_path: str = ""
+    ) -> None:
+        threads = self._on(self._awaiting)
+        await threads.put(config, threads.layout.of_writes(config, writes, task_id, task_path))
+
+    def delete_thread(self, thread_id: str) -> None:
+        finish(self._on(self._blocking).erase(str(thread_id)))
+
+    async def adelete_thread(self, thread_id: str) -> None:
+        await self._on(self._awaiting).erase(str(thread_id))
+
+    def delete_for_runs(self, run_ids: Sequence[str]) -> None:
+        finish(self._on(self._blocking).delete_runs(set(map(str, run_ids))))
+
+    async def adelete_for_runs(self, run_ids: Sequence[str]) -> None:
+        await self._on(self._awaiting).delete_runs(set(map(str, run_ids)))
+
+    def copy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
+        finish(self._on(self._blocking).copy(str(source_thread_id), str(target_thread_id)))
+
+    async def acopy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
+        await self._on(self._awaiting).copy(str(source_thread_id), str(target_thread_id))
+
+    def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
+        finish(self._on(self._blocking).prune(thread_ids, strategy))
+
+    async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
+        await self._on(self._awaiting).prune(thread_ids, strategy)
+
+    def get_next_version(self, current: str | None, channel: None) -> str:
+        """Two forks of a thread count alike, and must not share their values' keys."""
+        count = int(str(current or 0).partition(".")[0]) + 1
+        return f"{count:032}.{secrets.token_hex(8)}"
+
+    def subject_of(self, thread_id: str) -> str:
+        """Where a thread is kept, for audits and legal holds."""
+        user = self._user(thread_id) if callable(self._user) else self._user
+        return f"user:{user}" if user else derived_id("agent:langgraph-", thread_id)
+
+    def _on(self, memory: AsyncMemory) -> Threads:
+        """Made for each call, since LangGraph copies a saver to change its serializer."""
+        return Threads(memory, Layout(self.serde), self.subject_of)
+
+    async def _put(
+        self,
+        memory: AsyncMemory,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        threads, metadata = self._on(memory), get_checkpoint_metadata(config, metadata)
+        drafts = threads.layout.of_checkpoint(config, checkpoint, metadata, new_versions)
+        await threads.put(config, drafts)
+        thread = config["configurable"]["thread_id"]
+        return config_for(thread, namespace_of(config), checkpoint["id"])

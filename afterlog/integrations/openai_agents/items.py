@@ -1,0 +1,58 @@
+"""Turns the SDK's items into messages to log, and back."""
+
+from typing import Any
+
+from afterlog.projections.message_shapes import Message, chat_form
+from afterlog.projections.message_text import call_parts, text_of
+
+Item = dict[str, Any]
+
+KEPT_APART = "item_document"
+"""In a message that only stands for an item: the key of the document that holds it."""
+
+_OURS = ("id", "at", "session", "metadata", "receipt", "intent")
+_SET_ASIDE = "item_fields"
+_LONGEST_TEXT = 32_000
+
+
+def message_of(item: Item) -> Message:
+    """Sets aside the fields that mean something to Afterlog.
+
+    An item's id is one: the SDK repeats ids, and adds again what it has popped, where Afterlog
+    would drop both as duplicates.
+    """
+    aside = {name: item[name] for name in _OURS if name in item}
+    rest = {name: value for name, value in item.items() if name not in aside}
+    return rest | {_SET_ASIDE: aside} if aside else rest
+
+
+def stand_in(item: Item, key: str) -> Message:
+    """For an item that cannot be a message, such as one with a large image: its words."""
+    chat = chat_form(item)
+    answers = {"tool_call_id": chat["tool_call_id"]} if "tool_call_id" in chat else {}
+    words = text_of(item)[:_LONGEST_TEXT]
+    return {"role": chat.get("role", "assistant"), "content": words, KEPT_APART: key} | answers
+
+
+def items_of(message: Message) -> list[Item]:
+    """One item, unless it came in another shape, by an import say, and calls several tools."""
+    item = {name: value for name, value in message.items() if name not in (*_OURS, _SET_ASIDE)}
+    chat = chat_form(item)
+    if item.get("role") == "tool" or item.get("type") == "tool":
+        result = {"call_id": chat.get("tool_call_id"), "output": text_of(chat)}
+        return [{"type": "function_call_output", **result}]
+    if item.get("tool_calls") or item.get("type") in ("human", "ai", "system"):
+        words = text_of({"content": chat.get("content")})
+        said = [{"role": chat["role"], "content": words}] if words else []
+        return [*said, *map(_function_call, item.get("tool_calls") or ())]
+    return [item | message.get(_SET_ASIDE, {})]
+
+
+def _function_call(call: dict[str, Any]) -> Item:
+    name, arguments = call_parts(call.get("function", call))
+    return {
+        "type": "function_call",
+        "call_id": call.get("id"),
+        "name": name,
+        "arguments": arguments,
+    }

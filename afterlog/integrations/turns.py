@@ -1,0 +1,58 @@
+"""One call to a model: what memory tells it beforehand, and what is recorded afterwards."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from afterlog.memory import AsyncMemory
+from afterlog.projections.message_shapes import Message, chat_form
+from afterlog.projections.message_text import text_of
+from afterlog.services.api.recall import Context
+
+INSTRUCTIONS = ("system", "developer")
+_LONGEST_QUERY = 4000
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    memory: AsyncMemory
+    user: str
+    session: str | None
+    options: Mapping[str, Any]
+    """For `memory.context`."""
+
+    async def context(self, prompt: Sequence[Message]) -> Context:
+        """About the user's last words. The session's turns come too, unless the prompt has them."""
+        roles = [_role(message) for message in prompt]
+        asked = _last(roles, "user")
+        query = text_of(prompt[asked])[-_LONGEST_QUERY:].strip() if asked >= 0 else ""
+        options: dict[str, Any] = {"recent": "assistant" not in roles[: max(asked, 0)]}
+        return await self.memory.context(
+            query or None, user=self.user, session=self.session, **options | dict(self.options)
+        )
+
+    async def record(
+        self, prompt: Sequence[Message], reply: Sequence[Message] = (), receipt: str | None = None
+    ) -> None:
+        """Adds what the prompt holds since the model last spoke, and then the reply.
+
+        Nothing is added before the model has answered, so a call that is retried is recorded once.
+        """
+        since = prompt[_last([_role(message) for message in prompt], "assistant") + 1 :]
+        new = [message for message in since if _role(message) not in INSTRUCTIONS]
+        new += [with_receipt(message, receipt) for message in reply]
+        if new:
+            await self.memory.add(new, user=self.user, session=self.session)
+
+
+def with_receipt(message: Message, receipt: str | None) -> Message:
+    """Ties what a model said to what it had been told."""
+    return message | {"receipt": receipt} if receipt and _role(message) == "assistant" else message
+
+
+def _role(message: Message) -> object:
+    return chat_form(message).get("role")
+
+
+def _last(roles: list[object], role: str) -> int:
+    return max((place for place, each in enumerate(roles) if each == role), default=-1)

@@ -1,0 +1,123 @@
+"""OpenAI's real clients, on a transport that plays a script."""
+
+import json
+from types import SimpleNamespace
+
+import httpx
+import openai
+import pytest
+from pydantic import BaseModel
+
+from afterlog.integrations.chat import with_memory
+
+CALL = {"id": "c1", "type": "function", "function": {"name": "track", "arguments": '{"n": 1}'}}
+DELTAS = [
+    {"role": "assistant", "content": "One "},
+    {"content": "moment."},
+    {"tool_calls": [{**CALL, "index": 0, "function": {"name": "track", "arguments": '{"n"'}}]},
+    {"tool_calls": [{"index": 0, "function": {"arguments": ": 1}"}}]},
+]
+
+
+class Model:
+    def __init__(self, *replies):
+        self.replies, self.prompts = list(replies), []
+
+    def client(self, kind=openai.OpenAI, http=httpx.Client):
+        transport = http(transport=httpx.MockTransport(self.answer))
+        return kind(
+            api_key="none", base_url="http://127.0.0.1", http_client=transport, max_retries=0
+        )
+
+    def answer(self, request):
+        self.prompts.append(json.loads(request.content)["messages"])
+        reply = self.replies.pop(0)
+        if isinstance(reply, int):
+            return httpx.Response(reply)
+        if isinstance(reply, dict):
+            choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant"} | reply}
+            return httpx.Response(200, json={"choices": [choice]})
+        choices = [*([{"index": 0, "delta": delta}] for delta in reply), []]
+        chunks = [{"object": "chat.completion.chunk", "choices": each} for each in choices]
+        return httpx.Response(200, text="".join(f"data: {json.dumps(c)}\n\n" for c in chunks))
+
+
+def asking(text):
+    return {"model": "scripted", "messages": [{"role": "user", "content": text}]}
+
+
+def contents(memory, user):
+    return [each.content for each in memory.history(user=user)]
+
+
+def test_a_loop_with_a_tool_and_a_retry_records_each_message_once(memory, user):
+    model = Model({"tool_calls": [CALL]}, 500, {"content": "In Tilburg."})
+    create = with_memory(model.client(), memory, user=user, session="s1").chat.completions.create
+    messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Where?"}]
+    messages.append(create(model="scripted", messages=messages).choices[0].message)
+    messages.append({"role": "tool", "tool_call_id": "c1", "content": "Tilburg"})
+    with pytest.raises(openai.InternalServerError):
+        create(model="scripted", messages=messages)
+    create(model="scripted", messages=messages)
+
+    assert len(messages) == 4
+    assert contents(memory, user) == ["Where?", None, "Tilburg", "In Tilburg."]
+    assert memory.history(user=user)[1].message["tool_calls"] == [CALL]
+
+
+def test_a_stream_is_recorded_whole_or_as_far_as_it_was_read(memory, user):
+    client = with_memory(Model(*[DELTAS] * 4).client(), memory, user=user)
+    assert len(list(client.chat.completions.create(**asking("a"), stream=True))) == 5
+    with client.chat.completions.create(**asking("b"), stream=True) as stream:
+        next(stream)
+    for _ in client.chat.completions.create(**asking("c"), stream=True):
+        break
+    with client.chat.completions.stream(**asking("d")) as events:
+        next(events)
+
+    assert contents(memory, user) == ["a", "One moment.", "b", "One ", "c", "One ", "d", "One "]
+    assert memory.history(user=user)[1].message["tool_calls"] == [CALL]
+
+
+async def test_an_async_client_is_recorded_alike(memory, user):
+    class Mood(BaseModel):
+        calm: bool
+
+    model = Model({"content": '{"calm": true}'}, DELTAS, DELTAS)
+    client = with_memory(model.client(openai.AsyncOpenAI, httpx.AsyncClient), memory, user=user)
+    parsed = await client.chat.completions.parse(**asking("a"), response_format=Mood)
+    assert parsed.choices[0].message.parsed.calm
+    assert [c async for c in await client.chat.completions.create(**asking("b"), stream=True)]
+    async with client.chat.completions.stream(**asking("c")) as events:
+        await anext(events)
+    assert contents(memory, user) == ["a", '{"calm": true}', "b", "One moment.", "c", "One "]
+
+
+def test_the_sessions_turns_are_given_only_to_a_caller_that_keeps_none(memory, user):
+    def create(messages):
+        prompts.append(json.dumps(messages))
+        return {"choices": [{"message": {"content": "Tell me more."}}]}
+
+    prompts, plain = (
+        [],
+        SimpleNamespace(chat=SimpleNamespace(completions=SimpleNamespace(create=create))),
+    )
+    send = with_memory(plain, memory, user=user, session="s1").chat.completions.create
+    send(messages=[{"role": "user", "content": "Hello there"}])
+    send(messages=[{"role": "user", "content": "Hello again"}])
+    kept = [{"role": each.role, "content": each.content} for each in memory.history(user=user)]
+    send(messages=[*kept, {"role": "user", "content": "Hello at last"}])
+    assert [prompt.count("Hello there") for prompt in prompts] == [1, 1, 1]
+
+
+def test_a_model_is_told_after_a_restart_what_it_heard_before(store, user):
+    model = Model({"content": "Noted."}, {"content": "Crisps."})
+    monday = with_memory(model.client(), store.memory, user=user, session="monday")
+    monday.chat.completions.create(**asking("I am allergic to peanuts"))
+    memory = store.restart()
+    friday = with_memory(model.client(), memory, user=user, session="friday")
+    friday.chat.completions.create(**asking("Which snack can I eat?"))
+
+    told = model.prompts[-1][0]["content"]
+    assert "peanuts" in told
+    assert memory.replay(memory.history(user=user)[-1].message["receipt"]).text == told

@@ -1,0 +1,171 @@
+import operator
+import random
+from typing import Annotated, TypedDict
+
+import pytest
+from langchain.agents import create_agent
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.tools import tool
+from langgraph.channels import DeltaChannel
+from langgraph.checkpoint.conformance import checkpointer_test, validate
+from langgraph.graph import START, StateGraph
+from langgraph.store.base import GetOp, PutOp
+from langgraph.store.memory import InMemoryStore
+from langgraph.types import Command, interrupt
+
+from afterlog import errors
+from afterlog.integrations.langchain import AfterlogMiddleware
+from afterlog.integrations.langgraph import AfterlogSaver, AfterlogStore
+
+
+class Scripted(BaseChatModel):
+    replies: list
+    prompts: list = []  # noqa: RUF012
+    _llm_type = "scripted"
+
+    def bind_tools(self, tools, **options):
+        return self
+
+    def _generate(self, messages, *rest, **options):
+        self.prompts.append(messages)
+        return ChatResult(generations=[ChatGeneration(message=self.replies.pop(0))])
+
+
+class Steps(TypedDict):
+    steps: Annotated[list, operator.add]
+
+
+def graph_of(saver, node, state=Steps):
+    builder = StateGraph(state).add_node("node", node, input_schema=state)
+    return builder.add_edge(START, "node").compile(checkpointer=saver)
+
+
+def thread(name, **more):
+    return {"configurable": {"thread_id": name, **more}}
+
+
+async def test_the_saver_passes_langgraphs_conformance_suite(memory, user):
+    @checkpointer_test(name="AfterlogSaver")
+    async def saver():
+        yield AfterlogSaver(memory.using(tenant=f"{user}-{next(tenants)}"))
+
+    tenants = iter(range(100))
+    report = await validate(saver)
+    assert [failure for result in report.results.values() for failure in result.failures] == []
+    assert all(result.passed for result in report.results.values())
+
+
+def test_a_graph_is_resumed_forked_and_erased_with_its_user(memory, user):
+    graph = graph_of(AfterlogSaver(memory, user=user), lambda _: {"steps": [interrupt("Refund?")]})
+    graph.invoke({"steps": ["x" * 1_000_000]}, thread("t"))
+    waiting = graph.get_state(thread("t"))
+    assert graph.invoke(Command(resume="yes"), thread("t"))["steps"][1:] == ["yes"]
+
+    approved = graph.get_state(thread("t")).config
+    fork = graph.update_state(waiting.config, {"steps": ["no"]}, as_node="node")
+    assert graph.get_state(fork).values["steps"][1:] == ["no"]
+    assert graph.get_state(approved).values["steps"][1:] == ["yes"]
+
+    memory.erase(user=user)
+    assert list(graph.get_state_history(thread("t"))) == []
+
+
+def test_pruning_keeps_what_a_delta_channel_is_rebuilt_from(memory, user):
+    def extend(state, writes):
+        return [*state, *(step for write in writes for step in write)]
+
+    class Deltas(TypedDict):
+        steps: Annotated[list, DeltaChannel(extend, snapshot_frequency=4)]
+
+    saver = AfterlogSaver(memory)
+    graph = graph_of(saver, lambda _: {"steps": ["."]}, Deltas)
+    for number in range(3):
+        steps = graph.invoke({"steps": [number]}, thread(user))["steps"]
+    before = len(list(saver.list(thread(user))))
+    saver.prune([user])
+    assert graph.get_state(thread(user)).values["steps"] == steps == [0, ".", 1, ".", 2, "."]
+    assert len(list(saver.list(thread(user)))) < before
+
+
+@pytest.mark.parametrize(("by_user", "steps"), [(False, 120), (True, 30)])
+def test_the_store_agrees_with_langgraphs_own(memory, user, by_user, steps):
+    ours = AfterlogStore(memory.using(tenant=user), user=(lambda ns: ns[1]) if by_user else None)
+    theirs, dice = InMemoryStore(), random.Random(8)
+    labels, keys = ["a", "a/b", "客户%2F"], ["k", "", "k/1"]
+    filters = [None, {"n": 1}, {"n": {"$gt": 0, "$ne": 2}}, {"in": {"tags": ["x"]}}]
+
+    def shown(items):
+        return sorted((i.namespace, i.key, repr(i.value)) for i in items if i)
+
+    for _ in range(steps):
+        namespace, key = tuple(dice.choices(labels, k=dice.randint(1, 3))), dice.choice(keys)
+        value = {"n": dice.randrange(3), "in": {"tags": [dice.choice("xy")]}}
+        action = dice.choice(["put"] * 5 + ["delete", "batch", "search", "namespaces"])
+        if action == "delete" and (held := theirs.search((), limit=999)):
+            item = dice.choice(held)
+            namespace, key, value = item.namespace, item.key, None
+        if action == "search":
+            prefix, options = namespace[:-1], {"filter": dice.choice(filters), "limit": 999}
+            assert shown(ours.search(prefix, **options)) == shown(theirs.search(prefix, **options))
+        elif action == "namespaces":
+            options = {
+                "prefix": dice.choice([None, namespace[:1], ("*", *namespace[:1])]),
+                "suffix": dice.choice([None, namespace[-1:]]),
+                "max_depth": dice.choice([None, 1, 2]),
+                "offset": dice.randrange(2),
+            }
+            tidy = InMemoryStore()  # It goes on listing namespaces that have become empty.
+            tidy.batch(PutOp(i.namespace, i.key, i.value) for i in theirs.search((), limit=999))
+            assert ours.list_namespaces(**options) == tidy.list_namespaces(**options)
+        else:
+            ops = [PutOp(namespace, key, value), *[GetOp(namespace, key)] * (action == "batch")]
+            assert shown(ours.batch(ops)) == shown(theirs.batch(ops))
+            assert shown([ours.get(namespace, key)]) == shown([theirs.get(namespace, key)])
+    pages = [ours.search((), offset=start, limit=20) for start in range(0, steps, 20)]
+    assert shown(i for page in pages for i in page) == shown(theirs.search((), limit=999))
+
+
+async def test_the_store_searches_by_meaning_and_is_erased_with_its_user(memory, user):
+    store, namespace = AfterlogStore(memory, user=lambda ns: ns[1]), ("notes", user)
+    await store.aput(namespace, "hidden", {"text": "What food to avoid"}, index=False)
+    await store.aput(namespace, "seat", {"text": "Likes the aisle on a plane"})
+    await store.aput(namespace, "diet", {"text": "Allergic to peanuts and shellfish"})
+    found = await store.asearch(namespace, query="What food to avoid")
+    assert (found[0].key, found[-1].key, found[-1].score) == ("diet", "hidden", None)
+    memory.erase(user=user)
+    assert await store.asearch(namespace) == []
+
+
+async def test_an_agent_is_told_after_a_restart_what_it_heard_before(store, user):
+    @tool(return_direct=True)
+    def track(order: str) -> str:
+        """Finds a parcel."""
+        return "at the Tilburg depot"
+
+    def agent(memory, model):
+        return create_agent(
+            model,
+            [track],
+            system_prompt="Be brief.",
+            middleware=[AfterlogMiddleware(memory)],
+            checkpointer=AfterlogSaver(memory, user=user),
+        )
+
+    call = AIMessage("", tool_calls=[{"id": "c1", "name": "track", "args": {"order": "ORD-5521"}}])
+    first = agent(store.memory, Scripted(replies=[AIMessage("Noted."), call]))
+    for text in ("I am allergic to peanuts", "Where is ORD-5521?"):
+        first.invoke({"messages": text}, thread("monday", user_id=user))
+
+    memory, model = store.restart(), Scripted(replies=[AIMessage("Crisps.")])
+    second = agent(memory, model)
+    await second.ainvoke({"messages": "Which snack can I eat?"}, thread("friday", user_id=user))
+    told = model.prompts[0][0].content
+    assert "peanuts" in told
+    assert len(second.get_state(thread("monday")).values["messages"]) == 5
+    history = memory.history(user=user)
+    assert " ".join(m.role for m in history) == "user assistant user assistant tool user assistant"
+    assert told == f"Be brief.\n\n{memory.replay(history[-1].message['receipt']).text}"
+    with pytest.raises(errors.InvalidInputError, match="user_id"):
+        second.invoke({"messages": "Hello"}, thread("nobody's"))
