@@ -1,5 +1,6 @@
 """The `context` call."""
 
+import asyncio
 import time
 from collections.abc import Callable
 
@@ -49,9 +50,14 @@ class ContextService:
         reading.omitted += [each for each in packed.omitted if each.kind != "required"]
         reading.tokens = packed.sections
         lap("pack")
-        served = await self._reads.finish(reading, packed.lines, call.query, call.session)
-        if confidence is not None and confidence < threshold:
-            await note_empty_recall(runtime, reading)
+        empty = confidence is not None and confidence < threshold
+        # Started first, so that the note shares the receipt's commit.
+        noting = asyncio.create_task(note_empty_recall(runtime, reading)) if empty else None
+        try:
+            served = await self._reads.finish(reading, packed.lines, call.query, call.session)
+        finally:
+            if noting:
+                await noting
         lap("receipt")
         return Context(
             text=text_of(packed.lines),
