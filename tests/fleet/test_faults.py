@@ -45,7 +45,11 @@ class Fleet:
             assert [message.id for message in history] == ids
         live = self._rows()
         self.memory.rebuild()
-        assert self._rows() == live
+        rebuilt = self._rows()
+        # The rebuild is itself logged, under the subject that holds operators' actions.
+        (actions,) = {row.split(b"\t")[0] for row in rebuilt if b"\ttenant:actions\t" in row}
+        assert live - rebuilt == set()
+        assert [row for row in rebuilt - live if not row.startswith(actions)] == []
         status = self.memory.status()
         assert status.quarantined == self.corrupt_records
         # Workers can read the log without Faust, so see that it has recovered as well.
@@ -63,11 +67,12 @@ class Fleet:
         self.memory.sync(timeout=PATIENCE)
         tables = generation_tables(self.memory.status().generation)
         with clickhouse_client(self.settings) as sql:
-            return [
-                sorted(sql.raw_query(f"SELECT * FROM {table} FINAL", fmt="TSV").splitlines())
+            return {
+                row
                 for table in tables
                 if not table.startswith(("into_", "filter_"))
-            ]
+                for row in sql.raw_query(f"SELECT * FROM {table} FINAL", fmt="TSV").splitlines()
+            }
 
     async def _committed(self):
         async with self.servers.kafka_admin() as admin:
