@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from afterlog.projections.extraction.languages import language_of
 from afterlog.projections.extraction.patterns import compiled
@@ -20,6 +21,7 @@ _QUOTE_MARK = re.compile('["「>`]')
 _LONGEST = 400
 """Of a clause. No pattern sees more at once, which keeps the whole reading linear."""
 _MOST_OPENERS = 8
+_MOST_SEAMS = 3
 _MARKS = ' \t\r"*(-•'
 
 
@@ -55,6 +57,20 @@ def split_clauses(folded: str) -> list[Clause]:
     if _QUOTE_MARK.search(folded):
         _mark_quoted(folded, clauses)
     return clauses
+
+
+def cuts(folded: str, clause: Clause) -> Iterator[tuple[Clause, Clause]]:
+    """The ways in which it may be a statement and another clause, typed with nothing between."""
+    syntax = clause.language.syntax
+    seams = compiled(syntax.seam).finditer(folded, clause.start + 1, clause.end)
+    for seam in islice(seams, _MOST_SEAMS):
+        head = replace(clause, end=seam.start(), mood=Mood.STATED)
+        rest = _clause(folded, seam.end(), clause.end, clause.language, [head])
+        if clause.mood is Mood.STATED or (
+            rest.mood is Mood.ASKED
+            and not compiled(syntax.question).match(folded, head.start, head.end)
+        ):
+            yield head, rest
 
 
 def _sentences(folded: str) -> Iterator[tuple[int, int, bool]]:

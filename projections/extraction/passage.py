@@ -5,11 +5,12 @@ from collections.abc import Container
 from datetime import datetime
 
 from afterlog.projections.extraction.clauses import Clause, split_clauses
+from afterlog.projections.extraction.folding import plain
 from afterlog.projections.extraction.model import Entity
 
 
 class Passage:
-    __slots__ = ("_clauses", "at", "entities", "folded", "text")
+    __slots__ = ("_cased", "_clauses", "at", "entities", "folded", "text")
 
     def __init__(self, text: str, folded: str, at: datetime, entities: tuple[Entity, ...]) -> None:
         self.text = text
@@ -17,7 +18,15 @@ class Passage:
         self.at = at
         self.entities = entities
         """In the order of the text."""
+        self._cased: str | None = None
         self._clauses: list[Clause] | None = None
+
+    @property
+    def cased(self) -> str:
+        """Folded, but for its capitals."""
+        if self._cased is None:
+            self._cased = plain(self.text)
+        return self._cased
 
     @property
     def clauses(self) -> list[Clause]:

@@ -1,7 +1,5 @@
 """Reads one turn of a conversation with every family of rules."""
 
-from itertools import islice
-
 from afterlog.projections.extraction.addresses import find_addresses
 from afterlog.projections.extraction.dealings.rule import read_agent_dealings, read_user_dealings
 from afterlog.projections.extraction.folding import fold
@@ -20,6 +18,7 @@ from afterlog.projections.extraction.quantities import find_quantities
 from afterlog.projections.extraction.statements.rule import note_questions, read_statements
 from afterlog.projections.extraction.tables.syntax import Mood
 from afterlog.projections.extraction.things import read_things
+from afterlog.projections.extraction.topic import interrupted
 
 RULES_VERSION = 1
 """Raise it whenever the rules' results change, so that stores can tell that they are behind."""
@@ -36,15 +35,15 @@ def read_turn(turn: Turn, dialogue: Dialogue, intents: IntentFinder | None = Non
     passage = Passage(turn.text, folded, turn.at, entities)
     if turn.role == "assistant":
         dealt = read_agent_dealings(passage, note_questions(passage, identified.dialogue))
-        return Reading(dealt.dialogue, entities, _distinct(dealt.claims))
+        return Reading(interrupted(passage, dealt.dialogue), entities, _distinct(dealt.claims))
     if turn.role != "user":
         return Reading(identified.dialogue, entities)
     stated = read_statements(passage, identified.dialogue)
     dealt = read_user_dealings(passage, stated.dialogue)
-    things = islice(read_things(passage), MOST_CLAIMS)
-    claims = (*_meant(passage, identified.claims), *stated.claims, *things)
+    things = read_things(passage, dealt.dialogue)
+    claims = (*_meant(passage, identified.claims), *stated.claims, *things.claims)
     intent = intents(turn.text) if intents else support_intent(folded)
-    return Reading(dealt.dialogue, entities, _distinct(claims + dealt.claims), intent)
+    return Reading(things.dialogue, entities, _distinct(claims + dealt.claims), intent)
 
 
 def _entities(turn: Turn, folded: str, identifiers: tuple[Entity, ...]) -> tuple[Entity, ...]:

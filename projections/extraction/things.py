@@ -1,17 +1,18 @@
 """Reads the state of an order or of goods, bound to the thing that it is said of."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from afterlog.projections.extraction import quantities
 from afterlog.projections.extraction.clauses import Clause
-from afterlog.projections.extraction.model import Claim
+from afterlog.projections.extraction.model import MOST_CLAIMS, Claim, Dialogue, Reading
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import Hit, compiled
 from afterlog.projections.extraction.tables.syntax import Cue, Mood
+from afterlog.projections.extraction.topic import PREFIXES, Topic, about_of, followed, topic_of
 from afterlog.projections.extraction.vocabulary import described
 
-_PREFIXES = {"order_id": "order", "ticket_id": "ticket", "tracking_id": "parcel"}
 _EVENTS = frozenset(("shipped", "delivered", "cancelled", "returned", "refunded", "resolved"))
 """Statuses for which a date in the clause is the day that they began."""
 _NOUN_TO_ID = 16
@@ -25,36 +26,41 @@ class Thing(NamedTuple):
     end: int
 
 
-def read_things(passage: Passage) -> Iterator[Claim]:
+def read_things(passage: Passage, dialogue: Dialogue) -> Reading:
+    claims = tuple(islice(_claims(passage, dialogue), MOST_CLAIMS))
+    spoken_of = {claim.about for claim in claims if claim.attribute == "status"}
+    return Reading(followed(passage, dialogue, spoken_of), claims=claims)
+
+
+def _claims(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
     folded = passage.folded
     if not passage.clauses:
         return
     languages = {id(clause.language): clause.language.things for clause in passage.clauses}
     if any(compiled(words.hint).search(folded) for words in languages.values()):
-        yield from _statuses(passage)
+        yield from _statuses(passage, topic_of(passage, dialogue))
     if any(words.warranty_hint in folded for words in languages.values()):
         yield from _warranties(passage)
 
 
-def _statuses(passage: Passage) -> Iterator[Claim]:
-    topic = ""
+def _statuses(passage: Passage, earlier: Topic) -> Iterator[Claim]:
+    topic, pronoun = earlier.about, earlier.about if earlier.turns_left else ""
     for clause in passage.clauses:
         things = _things_in(passage, clause, topic)
         if clause.mood is Mood.STATED:
-            for about, status in _said_in(passage, clause, things, topic):
+            for about, status in _said_in(passage, clause, things, pronoun):
                 yield _status(passage, clause, about, status)
         if things:
-            topic = things[0].about if len(things) == 1 else ""
+            topic = pronoun = things[0].about if len(things) == 1 else ""
 
 
 def _things_in(passage: Passage, clause: Clause, topic: str) -> list[Thing]:
     """A noun beside an id is that id's thing, and so is "the parcel" after an order is named."""
     nouns = list(clause.language.things.nouns.find_all(passage.folded, clause.start, clause.end))
     things = []
-    for entity in passage.entities_in(_PREFIXES, clause.start, clause.end):
+    for entity in passage.entities_in(PREFIXES, clause.start, clause.end):
         near = [noun.start for noun in nouns if 0 <= entity.start - noun.end <= _NOUN_TO_ID]
-        about = f"{_PREFIXES[entity.type]}:{entity.value}"
-        things.append(Thing(about, near[-1] if near else entity.start, entity.end))
+        things.append(Thing(about_of(entity), near[-1] if near else entity.start, entity.end))
     if things:
         return things
     if nouns and not topic:
@@ -63,8 +69,8 @@ def _things_in(passage: Passage, clause: Clause, topic: str) -> list[Thing]:
 
 
 def _only_id(passage: Passage, after: int) -> str:
-    ids = passage.entities_in(_PREFIXES, after, after + _REACH)
-    return f"{_PREFIXES[ids[0].type]}:{ids[0].value}" if len(ids) == 1 else ""
+    ids = passage.entities_in(PREFIXES, after, after + _REACH)
+    return about_of(ids[0]) if len(ids) == 1 else ""
 
 
 def _said_in(
@@ -75,6 +81,10 @@ def _said_in(
         pronoun = compiled(words.pronoun).match(folded, clause.start, clause.end)
         if pronoun and (status := _status_at(passage, clause, pronoun.end())):
             yield topic, status
+        elif (receipt := words.receipts.match(folded, clause.start, clause.end)) and (
+            compiled(words.received).match(folded, receipt.end, clause.end)
+        ):
+            yield topic, receipt
     start = clause.start
     for thing in things:
         status = None

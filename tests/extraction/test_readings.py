@@ -49,11 +49,12 @@ def written(claim):
 @pytest.mark.parametrize("case", CASES)
 def test_a_conversation_yields_these_claims_and_no_others(case):
     conversation, expected = case.split("=>")
-    # Ids have their own tests, and so has what the agent's words do to a request.
+    # Ids have their own tests, and so have implied endings and the agent's effect on a request.
     found = [
         written(claim)
         for claim in claims(conversation)
         if claim.attribute != "order_id"
+        and not claim.rule.endswith(".implied")
         and not (claim.rule == "request.moved" and ">" in conversation)
     ]
     assert sorted(found) == sorted(filter(None, map(str.strip, expected.split(";"))))
@@ -89,6 +90,22 @@ def test_the_agent_moves_a_request(reply, state):
 def test_consent_covers_the_sum_that_was_asked_about():
     [consent] = claims(">The fee is $55. Shall I charge your card? || Yes please")
     assert (consent.rule, dict(consent.details)["amount"]) == ("authorisation.confirmed", "55")
+
+
+@pytest.mark.parametrize(
+    ("text", "ended"),
+    [
+        ("Actually no, don't charge my card", {"charge"}),
+        ("算了别扣款了", {"charge"}),
+        ("I'm vegetarian now", {"vegan", "pescatarian", "pescetarian", "flexitarian"}),
+        ("I'm vegetarian", set()),
+        ("I'm gluten free now", set()),
+        ("我不吃素了", {"素食", "素食者", "素食主义", "素食主义者"}),
+    ],
+)
+def test_a_change_ends_what_it_rules_out(text, ended):
+    implied = [claim for claim in claims(text) if claim.rule.endswith(".implied")]
+    assert {claim.value for claim in implied if claim.ends} == ended
 
 
 def test_consent_must_be_the_very_next_reply():

@@ -20,8 +20,8 @@ PEOPLE = People(
         ("husband", r"老公|丈夫|先生(?<=[我的]先生)"),
         ("spouse", r"爱人"),
         ("partner", r"对象(?<=[我的]对象)|伴侣"),
-        ("girlfriend", r"女朋友|女友"),
-        ("boyfriend", r"男朋友|男友"),
+        ("girlfriend", r"女朋友|女友|女票"),
+        ("boyfriend", r"男朋友|男友|男票"),
         ("fiance", r"未婚[夫妻]"),
         ("parents", r"父母|爸妈|爸爸妈妈"),
         ("mother", rf"母亲|老妈|{_kin('妈')}"),
@@ -63,5 +63,6 @@ PEOPLE = People(
     called=r",?(?:的?名字)?(?:叫做?|名叫)|的?名字是",
     beside=rf"是?(?={NICKNAME}|{SURE_SURNAME}|[a-z])",
     is_my=r"就?是我们?(?:家的?|的)?",
+    parting=r"我?已?经?[跟和]我?[^的]{2,3}?已?经?(?:分手?|离婚)了",
     implied_speaker=True,
 )

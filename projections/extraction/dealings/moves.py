@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from afterlog.projections.extraction.clauses import Clause
 from afterlog.projections.extraction.passage import Passage
-from afterlog.projections.extraction.patterns import Hit, Table, compiled
+from afterlog.projections.extraction.patterns import Hit, Table, compiled, word_set
 from afterlog.projections.extraction.tables.syntax import Cue, Mood
 
 _MOST_MOVES = 16
+_GRANTED = word_set("refund return exchange replacement repair credit discount charge shipment")
+"""Of these, "can you…?" may only ask whether it is possible. Of the others, it is a request."""
 
 
 class Move(NamedTuple):
@@ -31,10 +33,18 @@ def _moves(passage: Passage, by_user: bool) -> Iterator[Move]:
         words = clause.language.dealings
         leads = words.user_leads if by_user else words.agent_leads
         move = _led(passage, clause, leads) or _passive(passage, clause)
-        if not move or (move.state == "offered") != (clause.mood is Mood.ASKED):
+        if not move or not _is_meant(move):
             continue
+        if move.state in ("asked", "urged"):
+            move = move._replace(state="open")
         yield move
         yield from _joined(passage, move)
+
+
+def _is_meant(move: Move) -> bool:
+    if move.state in ("asked", "urged"):
+        return move.state == "urged" or move.action not in _GRANTED
+    return (move.state == "offered") == (move.clause.mood is Mood.ASKED)
 
 
 def _led(passage: Passage, clause: Clause, leads: Table[str]) -> Move | None:

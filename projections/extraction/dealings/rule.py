@@ -5,6 +5,12 @@ from dataclasses import replace
 
 from afterlog.projections.extraction.dealings.moves import Move, find_moves
 from afterlog.projections.extraction.dealings.terms import due_date, terms_of
+from afterlog.projections.extraction.dealings.withdrawals import (
+    note_consent,
+    note_question,
+    second_thoughts,
+    withdrawal,
+)
 from afterlog.projections.extraction.dialogue import carrying
 from afterlog.projections.extraction.languages import language_of
 from afterlog.projections.extraction.model import Claim, Dialogue, Reading
@@ -27,7 +33,9 @@ def read_user_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     if _may_deal(passage, dialogue):
         for move in find_moves(passage, by_user=True):
             claims += _user_claims(passage, move, dialogue)
-    return Reading(_followed(carrying(dialogue, _OFFER, None), claims), claims=tuple(claims))
+    claims += second_thoughts(passage, dialogue)
+    dialogue = note_consent(carrying(dialogue, _OFFER, None), claims)
+    return Reading(_followed(dialogue, claims), claims=tuple(claims))
 
 
 def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
@@ -40,6 +48,7 @@ def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
             else:
                 claims += _agent_claims(passage, move, dialogue)
     if offers or "?" in passage.folded:
+        dialogue = note_question(dialogue)
         dialogue = carrying(dialogue, _OFFER, _offer(passage, offers, dialogue))
     return Reading(_followed(dialogue, claims), claims=tuple(claims))
 
@@ -67,8 +76,13 @@ def _user_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[C
     elif move.state == "open":
         if move.action:
             yield _claim(passage, move, "request", "open", "made")
+    elif move.state == "withdrawn":
+        yield withdrawal(move.action, move.clause, "withdrawn")
     elif move.state != "promised" and (action := move.action or _latest(dialogue, "request")):
         yield _claim(passage, move._replace(action=action), "request", move.state, "moved")
+        if move.state == "revoked":
+            # The consent may be of an earlier session, and ending none does no harm.
+            yield withdrawal(action, move.clause, "implied")
 
 
 def _agent_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[Claim]:
@@ -134,6 +148,8 @@ def _followed(dialogue: Dialogue, claims: list[Claim]) -> Dialogue:
         return dialogue
     unsettled = dict(dialogue.get(_OPEN, {}))
     for claim in claims:
+        if claim.ends:
+            continue
         action = dict(claim.details)["action"]
         others = [each for each in unsettled.get(claim.kind, []) if each != action]
         if claim.state == "open":

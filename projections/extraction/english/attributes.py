@@ -59,7 +59,7 @@ _ATTRIBUTES = (
         for frame, noun, value in _LISTED
     ),
 )
-_SET = r"(?:please |let'?s |i(?: need| want|'d like| would like) to )?"
+_SET = r"(?:please |pls |let'?s |i(?: need| want|'d like| would like) to )?"
 _SEND = r"(?:ship|send|deliver|mail)(?: (?:it|them|this|that|everything|(?:the|my) \w+))? to"
 
 OWNED = Table(
@@ -69,6 +69,7 @@ OWNED = Table(
     ),
     (changed("address", "address"), rf"(?:new|correct) (?:\w+ )?address{IS}"),
     (changed("budget", "money"), rf"new budget{IS}"),
+    (BUDGET, rf"(?:max(?:imum)?|(?:spending|upper|price) limit){IS}(?= [$€£])"),
     (
         ALLERGY,
         rf"{SEVERE}(\w+(?: nut)?)(?<!food) allergy(?= is (?:very |really )?(?:severe|serious"
@@ -85,15 +86,18 @@ ALONE = Table(
     (
         changed("budget", "money"),
         rf"{_SET}(?:make|change|set|update|raise|increase|lower|reduce|cut|bump|drop|up)"
-        rf" (?:the|my|our) budget(?: up| down)?(?: from \S+)?(?: to| at)?|(?:the )?new budget{IS}"
+        r" (?:the|my|our) budget(?: up| down)?(?: from \S+)?(?: to| at)?"
+        rf"|(?:the )?new budget(?:{IS})?"
         rf"|(?:the )?budget{IS_NOW}",
     ),
-    (BUDGET, rf"(?:the )?budget(?:{IS}| of)?"),
+    (BUDGET, rf"(?:let'?s (?:go with|say|do) an? |with an? |the |max )?budget(?:{IS}| of)?"),
+    (BUDGET, r"(?:trying|looking|hoping) to (?:spend|(?:stay|keep it) (?=under \D))"),
     (
         changed("address", "address"),
         rf"{_SET}(?:change|update) (?:the|my) (?:\w+ )?address to|(?:the )?(?:new|correct|right)"
         rf" (?:\w+ )?address{IS}",
     ),
+    (changed("home", "proper"), r"(\w+(?: \w+)?) is where (?:i|we) live"),
     (ADDRESS, rf"(?:please )?{_SEND}|(?:\w+ )?address:"),
     (changed("name", "name"), rf"{_SET}(?:change|update|correct) my name to"),
     (
@@ -105,7 +109,7 @@ ALONE = Table(
         Frame("name", "evident_name"),
         rf"(?<![\s\S]{{40}})this is(?=(?: [a-z.'-]+){{1,3}}{DONE})|(?<![\s\S]{{16}})"
         rf"(?:it'?s )?(\w+"
-        rf"(?: \w+)?) here$",
+        rf"(?: \w+)?) here$(?<!ic here)",
     ),
     (
         MEMBERSHIP,
@@ -116,11 +120,13 @@ ALONE = Table(
         rf"(?:please )?(?:reply|answer|respond|write|speak)(?: to me)? in ({LANGUAGE})",
     ),
     (ALLERGY, r"(?:severely |very )?allergic to|allerg(?:y|ies):|(\w+) allergy(?: here)?$"),
+    (ALLERGY, rf"got an? {SEVERE}(\w+(?: nut)?)(?<!food) allergy"),
     (ALLERGY, rf"(?:because of|due to|given|with) my {SEVERE}(\w+(?: nut)?)(?<!food) allergy"),
     (DIET_KEPT, rf"(?:as|being) (?:an? )?(?:strict )?({DIET})|({DIET}) here"),
     (
         CONDITION,
-        rf"(?:as|being) (?:an? )?({AILING})|(?:as someone with|(?:due to|because of"
+        rf"({AILING}) here|(?:as|being|been) (?:an? )?({AILING})|(?:as someone with|(?:due to"
+        r"|because of"
         rf"|given) my) {SEVERE}({AILMENT})",
     ),
     (JOB_HELD, rf"as an? {TITLE}{DONE}"),

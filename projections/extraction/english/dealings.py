@@ -17,25 +17,32 @@ _WANT = (
     r"| wanna"
     r"| wish| demand| expect| request|(?:'d| would|d)(?: (?:just|really|also|still))? (?:like"
     r"|love|prefer)"
-    r"|(?:'m| am|m) (?:requesting|asking for|looking(?= to)|here(?= to| for)|writing(?= to)|trying)"
+    r"|(?:'m| am|m) (?:requesting|(?:gonna|going to) need|asking for|looking(?= to)|here(?= to"
+    r"| for)|writing(?= to)|trying)"
     r"|(?:'ve| have)? (?:requested|asked for|applied for)| have(?= to)|(?:'ll| will) "
     r"(?:just )?take)"
     r"|(?:would like|want|need))"
 )
-_BEEN = r"(?:(?:has|have|'s) (?:now |already |just )?been|was|is(?: now)?|got)(?: \w+ly| already)?"
+_BEEN = (
+    r"(?:(?:has|have|'?s) (?:now |already |just )?been|was|(?:is|'?s)(?: now)?|got)"
+    r"(?: \w+ly| already)?"
+)
 
 DEALINGS = DealingWords(
     hint=(
         r"refund|re(?:turn|place|imburs|send|sent|ship|pair|schedul|serv|ceipt)| back|exchang"
         r"|swap|cancel|chang|updat|ship|sen[dt]|call|mail|escalat|manager|supervisor|credit"
         r"|discount"
-        r"|waive|invoice|book|taxi|cab|charg|deliver|follow|proceed|modif"
+        r"|waive|invoice|book|taxi|cab|charg|bill|debit|payment|deliver|follow|proceed|modif"
     ),
-    pronoun_hint=r"do (?:that|it|this)|approved|denied|rejected|declined|never ?mind|done|through",
+    pronoun_hint=(
+        r"do (?:that|it|this)|approved|denied|rejected|declined|never ?mind|forget it|done"
+        r"|through"
+    ),
     actions=Table(
         (
             "",
-            r"do (?:that|it|this)|proceed(?! with)|go ahead$",
+            r"do (?:that|it|this)|proceed(?! with)|go ahead$|(?<=forget )it$",
         ),
         (
             "refund",
@@ -93,7 +100,11 @@ DEALINGS = DealingWords(
         ("discount", r"discount|waiv(?:e|ed|ing)"),
         ("taxi", r"(?:(?:book|call|order)(?: me| you)? an? )?(?:taxi|cab)"),
         ("booking", r"book(?:ed)?(?= (?:an?|the|you|it|that|me)\b)|reserved?(?= (?:an?|the|it)\b)"),
-        ("charge", r"charg(?:e|ed|ing)(?= (?:the|your|my|it|you|me|\S?\d))|charge(?= of|$)"),
+        (
+            "charge",
+            r"(?:charg(?:e|ed|ing)|bill|debit)(?= (?:the|your|my|it|you|me|that|any|\S?\d))"
+            r"|(?:charged?|payment)(?= of| any ?more| please|$)|(?:my|the) card charged",
+        ),
         before=r"(?<![a-z])",
         after=r"\b",
     ),
@@ -116,10 +127,24 @@ DEALINGS = DealingWords(
             r"|proceed with)",
         ),
         (
+            "withdrawn",
+            r"i (?:don'?t|do not|didn'?t|did not|never|no longer) (?:authori[sz]ed?|approved?"
+            r"|consent(?:ed)? to|agreed? to)|i (?:withdraw|revoke|take back) (?:my|the) (?:consent"
+            r"|authori[sz]ation|permission|approval)(?: for)?",
+        ),
+        ("urged", r"(?:can|could|would|will) (?:you|u) (?:please|pls|plz|kindly)(?: just)?"),
+        (
+            "asked",
+            r"(?:can|could|would|will) (?:you|u)(?: guys)?(?: just| also| help me"
+            r"| mind)?(?! \w+ \w{3,}s\b(?<!this))",
+        ),
+        (
             "revoked",
             rf"{_WE} (?:no longer (?:want|need)|(?:don'?t|do not) (?:want|need)|withdraw)"
-            r"|(?:please )?(?:don'?t|do not|forget(?: about)?|never ?mind|no need(?: for)?)"
-            r"|(?:please )?cancel(?= (?:my|the) (?:refund|return|exchange))",
+            r"(?: you(?= to))?"
+            r"|(?:please )?(?:don'?t|do not|forget(?: about)?|never ?mind|nvm|no need(?: for)?"
+            r"|hold off(?: on)?|stop(?= charging| the))"
+            r"|(?:please )?cancel(?= (?:my|the|that) (?:refund|return|exchange|charge|payment))",
         ),
         (
             "fulfilled",
@@ -147,11 +172,12 @@ DEALINGS = DealingWords(
             rf"| can not| won'?t"
             r"(?: be able)?| will not(?: be able)?| can no longer|(?:'m|'re| am| are| was) "
             r"(?:unable|not"
-            r" (?:able|allowed|authori[sz]ed|going)|no longer able)| couldn'?t)(?: actually)?"
+            r" (?:able|allowed|authori[sz]ed|going(?: to be able)?)|no longer able)"
+            r"| couldn'?t)(?: actually)?"
             rf"|{_WE} (?:have to|must) (?:withdraw|take back(?: what i said about)?|decline"
             rf"|deny)|you(?:'re"
             rf"| are) not eligible for|(?:it|(?:that|this|the|your) ?\w*) (?:is not"
-            rf"|isn't) eligible for",
+            rf"|isn't) eligible for|no(?= \w+ (?:is|will be) (?:possible|issued))",
         ),
         (
             "promised",
@@ -159,6 +185,7 @@ DEALINGS = DealingWords(
             r"(?:'ll|ll| will| shall|(?:'m|'re|m| am| are)(?: now| also| just)?(?: going to"
             r"| gonna|(?= \w+ing))"
             rf"| promise(?: to| i'll| i will)| can(?= go ahead)){_AHEAD}|let me{_AHEAD}"
+            r"|(?=refunding (?:the|your|it|that).{0,20} now$)"
             r"|you(?:'ll| will)(?= (?:get|receive|have|be (?:refunded|credited|reimbursed)))",
         ),
         ("approved", rf"{_WE}(?:'ve| have)?{_SOON} approved"),
@@ -216,7 +243,10 @@ DEALINGS = DealingWords(
         before=" ?",
         after=r"\b",
     ),
-    pronoun=r"(?:it|that|this)\b(?=.{0,24}(?:approved|denied|rejected|declined|through))",
+    pronoun=(
+        r"(?:it|that|this)(?:\b|(?=s ))(?=.{0,24}(?:approved|denied|rejected|declined"
+        r"|through))"
+    ),
     not_an_action=(
         r" (?:status|polic|process\b|period|window|label|method|amount|address|number|id\b|info"
         r"|question|code|fee|option|date|update|type)"
@@ -232,6 +262,17 @@ DEALINGS = DealingWords(
     reservation=(
         r"\?|\b(?:but|not|no|if|unless|wait|instead|first|before|only|except|however|actually)\b"
         r"|n't"
+    ),
+    second_thoughts=(
+        r"(?:i(?:'?ve| have)? )?changed my mind|i take (?:that|it) back|(?:please )?(?:(?:cancel"
+        r"|scratch|undo|stop) that|hold off|(?:don'?t|do not) (?:do (?:it|that)|go ahead|proceed))"
+        r"|i (?:withdraw|revoke|take back) (?:my|that|the) (?:consent|authori|permission|approval)"
+    ),
+    dissent=(
+        r"(?:(?:actually|oh|sorry|please|on second thoughts?)\W+)*(?:(?:no|wait|stop|don'?t|not yet"
+        r"|(?:hold|hang) on|never ?mind|nvm|forget it|actually(?= no)|please)\b\W*)+$(?<!^please)"
+        r"|(?:please |i'?ll )?keep (?:it|the|my)\b|(?:please )?use (?:my |a "
+        r"|the )?(?:\w+ ){1,2}instead"
     ),
     not_due=r"\b(?:from|placed|made|ordered|bought|since|of|dated|purchased)(?: on)? $",
     arrival=r"\b(?:you(?:'ll| will| should)|it(?:'ll| will| should)|expect|allow|takes?)\b",

@@ -20,7 +20,10 @@ DIET_KEPT, HOME, JOB_HELD = Frame("diet", "term"), Frame("home", "proper"), Fram
 EMPLOYER, BUDGET = Frame("employer", "proper"), Frame("budget", "money")
 ADDRESS, MEMBERSHIP = Frame("address", "address"), Frame("membership", "term")
 
-DONE = r"(?=$|[,)]| (?:and|but|so|at|in|for|with|who|by|now|from|on|i|since|here|too|as|any)\b)"
+DONE = (
+    r"(?=$|[,)]| (?:and|but|so|at|in|for|with|who|by|now|from|on|i|since|here|too|as|any"
+    r"|btw|tbh|lol|atm|tho|fyi|last)\b)"
+)
 TITLE = (
     rf"((?:(?!(?:of|the|an?|to|for|with|bad|good|new|former|big|great|excellent|terrible|amazing"
     rf"|avid)\b)[a-z-]+ ){{0,3}}{JOB})"
@@ -31,9 +34,14 @@ SEVERE = (
     r"(?:an? )?(?:(?:very|really|severe|serious|mild|bad|slight|strong|chronic|terrible|deadly"
     r"|life-threatening|known|strict) ){0,2}+"
 )
-IS = r"(?: is|'s| are|:| =| would be| should be| will be| remains)(?: still)?(?! not| no\b)"
+IS = (
+    r"(?: is|'s|(?<=budget)s| are|:| =| would be| should be| will be| remains)"
+    r"(?: still)?(?! not| no\b)"
+)
 IS_NOW = (
-    r"(?:(?: is|'s) (?:now|actually)|(?: has| have|'s)? (?:just )?(?:changed|(?:been )?(?:increased"
+    r"(?:(?: is|'s) (?:now|actually)|(?: is not| isn'?t) \S+ it'?s|(?: was"
+    r"| used to be) \S+ but (?:now it'?s|it'?s now)"
+    r"|(?: has| have|'s)? (?:just )?(?:changed|(?:been )?(?:increased"
     r"|raised|cut|reduced)|(?:gone|went) (?:up|down)|dropped|doubled|halved)(?: from \S+)?(?: to"
     r"|:))"
 )

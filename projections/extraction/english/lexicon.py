@@ -22,7 +22,8 @@ DIET = one_of(
     " teetotal gluten[_-]free dairy[_-]free sugar[_-]free low[_-]carb"
 )
 AILING = one_of(
-    r"(?:type_(?:[12]|one|two)_|pre-?)?diabetic asthmatic epileptic co?eliac pregnant breastfeeding"
+    r"(?:type_(?:[12]|one|two)_|t[12]_|pre[_-]?)?diabetic asthmatic epileptic co?eliac pregnant"
+    r" breastfeeding"
     r" ana?emic hypertensive autistic dyslexic colou?r[_-]?blind (?:legally_)?blind deaf disabled"
     r" hard_of_hearing (?:visually|hearing)[_-]impaired immunocompromi[sz]ed claustrophobic"
     r" [a-z]{3,12}[_-]intolerant wheelchair[_-]bound"

@@ -10,7 +10,11 @@ _WHICH = (
 
 PEOPLE = People(
     speaker=r"(?:i|we)\b|i(?=m\b|ve\b)",
-    pronouns=Table(("he", r"he\b|(?=his )"), ("she", r"she\b|(?=her )"), ("who", r"(?<=, )who\b")),
+    pronouns=Table(
+        ("he", r"he(?:\b|(?=s ))|(?=his )"),
+        ("she", r"she(?:\b|(?=s ))|(?=her )"),
+        ("who", r"(?<=, )who\b"),
+    ),
     roles=Table(
         ("mother_in_law", r"mother[ -]in[ -]law"),
         ("father_in_law", r"father[ -]in[ -]law"),
@@ -26,9 +30,9 @@ PEOPLE = People(
         ("father", r"father|dad(?:dy)?|papa"),
         ("sister", r"sister|sis"),
         ("brother", r"brother"),
-        ("son", r"son"),
-        ("daughter", r"daughter"),
-        ("child", r"child(?:ren)?|kids?|toddler|baby"),
+        ("son", r"son|boy(?<=my boy)|boy(?<=little boy)"),
+        ("daughter", r"daughter|girl(?<=little girl)"),
+        ("child", r"child(?:ren)?|kids?(?<!kids(?= allergic))|toddler|baby"),
         ("grandmother", r"grand(?:mother|ma)|granny|nana"),
         ("grandfather", r"grand(?:father|pa|d?ad)"),
         ("grandson", r"grandson"),
@@ -54,11 +58,12 @@ PEOPLE = People(
         ("horse", r"horse"),
         ("hamster", r"hamster"),
         before=r"\b(?<!ex-)",
-        after=r"\b(?![ -]in[ -]law)",
+        after=r"(?:\b|(?=s (?:name|allergic|diabetic|vegan|vegetarian|pregnant)\b))"
+        r"(?![ -]in[ -]law)",
     ),
     unmarked=r"m[ou]m|dad|grand[mp]a|hubby|wife|husband",
     my=rf"(?:my|our) {_WHICH}",
-    of=rf"(?:'s|his|her) (?!(?:an?|not|allergic|called|named|been|got|\d+)\b){_WHICH}",
+    of=rf"(?:'s|s(?= name)|his|her) (?!(?:an?|not|allergic|called|named|been|got|\d+)\b){_WHICH}",
     introduced=(
         rf"\b(?:(?:my|our)(?<!g[ai]ve my)(?<!bought my)(?<!buy my)(?<!g[eo]t my)|(?:i|we)"
         rf"(?: have|'ve got| got| adopted| also have) an?) {_WHICH}"
@@ -66,5 +71,10 @@ PEOPLE = People(
     called=r",? (?:(?:who(?: is|'s)|is) )?(?:named|called(?! (?:me|you|us|the|to|in)\b)) ",
     beside=r"(?:,(?! \w+,? and (?:i|me)\b)| is)? \(?",
     is_my=rf"(?: is|'s|,) (?:my|our) {_WHICH}",
+    parting=(
+        r"(?:my \w+ and i|me and my \w+)(?: have| just)* (?:broke(?:n)? up|split up"
+        r"|(?:got )?divorced)"
+        r"|i(?:'ve| have| just)* (?:broke(?:n)? up with|split up with|divorced) my \w+\b(?!'s)"
+    ),
     implied_speaker=False,
 )

@@ -29,6 +29,7 @@ from afterlog.projections.extraction.english.lexicon import (
     ANIMAL,
     BELONGING,
     DIET,
+    FOODSTUFF,
     LANGUAGE,
     PASTIME,
     SIZE,
@@ -47,6 +48,9 @@ _VERBS = Table(
         rf"(?:moved|relocated) (?:(?:back|over|house|here|from(?: \w+){{1,3}}) )?to {HOUSING}",
     ),
     (ended("home", "proper"), r"moved (?:out of|away from)"),
+    (ended("employer", "proper"), r"(?:was |got )?(?:laid off|fired|let go) (?:from|by|at)"),
+    (changed("employer", "proper"), r"started (?:work )?at(?! \d| the | home| night)"),
+    (ended("allergy", "items"), r"(?:outgr[eo]wn?|gr[eo]wn? out of) (?:my|his|her) (\w+) allergy"),
     (Frame("hometown", "proper"), r"comes? from|grew up in|was (?:born and )?raised in"),
     (Frame("birthday", "birthday"), r"was born(?: on)?"),
     (JOB_HELD, rf"work(?:s|ing)? as (?:an? )?((?:[a-z-]+ ){{0,3}}?[a-z-]+){DONE}"),
@@ -58,12 +62,14 @@ _VERBS = Table(
     (
         changed("employer", "proper"),
         r"(?:started|got|took|accepted|landed) (?:an? |my )?(?:new )?(?:job|position|role|work)"
-        r" (?:at|with)|(?:changed|switched) jobs to|joined(?= \w+(?: as | last "
+        r" (?:at|with)|(?:was |got )?hired (?:at|by)|(?:changed|switched) jobs to"
+        r"|joined(?= \w+(?: as | last "
         r"| in \d|$))(?<=just joined)|joined(?= \w+ as )",
     ),
     (
         ended("employer", "proper"),
-        r"(?:quit|left|lost) my job at|(?:resigned|retired) from|quit|left(?= \w+(?: last \w+)?$)",
+        r"(?:quit|left|lost) my job at|(?:resigned|retired) from"
+        rf"|quit(?! (?:{FOODSTUFF}|coffee|tea|soda|\w+ing)\b)|left(?= \w+(?: last \w+)?$)",
     ),
     (Frame("school", "proper"), r"(?:stud(?:y|ies|ying)|go(?:es)? to (?:school|college)) at"),
     (Frame("age", "exact"), rf"turned {YEARS}\b"),
@@ -94,17 +100,21 @@ _VERBS = Table(
     (DIET_KEPT, rf"(?:only )?(?:keeps?|eats?) (?:only |strictly )?({DIET})"),
     (
         CONDITION,
-        rf"(?:suffer(?:s|ing)? from|(?:was )?diagnosed with|lives? with) {SEVERE}({AILMENT})",
+        r"(?:suffer(?:s|ing)? from|(?:was (?:just |recently )?)?diagnosed with"
+        rf"|lives? with) {SEVERE}({AILMENT})",
     ),
     (
         changed("budget", "money"),
-        r"(?:increased|raised|upped|cut|lowered|reduced|changed) (?:my|our|the) budget to",
+        r"(?:(?:need|want|have|had) to )?(?:increased?|raised?|upped|cut|lower(?:ed)?|reduced?"
+        r"|changed?) (?:my|our|the) budget to",
     ),
     (
         Frame("budget_per_person", "money"),
         r"(?:can|wants? to|looking to) spend(?=.{3,30} (?:per person|a head))",
     ),
+    (BUDGET, r"(?:(?:'d|would) like|want|need) to (?:stay|keep it) (?=under [$€£])"),
     (BUDGET, r"can (?:only )?(?:spend|afford)|(?:wants?|looking|willing|planning) to spend"),
+    (BUDGET, r"(?:can'?t|cannot) (?:spend|pay|go|afford) (?=more than|over|above)"),
     (Frame("", "money", denied="budget"), r"want to (?:spend|pay|go) (?=more than|over|above)"),
     (ALLERGY, r"(?:gets?|breaks? out in) (?:hives|a rash) from|developed an allergy to"),
     *tastes.VERBS,
@@ -130,6 +140,11 @@ _AFTER_BE = Table(
     (JOB_HELD, rf"an? {TITLE}{DONE}|(retired|unemployed|self-employed){DONE}"),
     (HOME, r"based (?:in|out of)|located in|a resident of"),
     (changed("home", "proper"), r"in(?= \w+(?: \w+)? (?:these days|for good|permanently)$)"),
+    (
+        changed("home", "proper"),
+        r"(?:(?<=moved, i'm )|(?<=moved, im )|(?<=anymore i'm )|(?<=anymore im )"
+        r"|(?<=anymore, i'm ))in(?= \w+(?: \w+)? now$)",
+    ),
     (Frame("spouse", "evident_name"), r"married to"),
     (Frame("hometown", "proper"), r"from"),
     (EMPLOYER, r"employed (?:at|by|with)"),
@@ -149,7 +164,8 @@ _AFTER_HAVE = Table(
     (EMPLOYER, r"an? (?:new )?job (?:at|with)|worked (?:at|for)(?=.{2,40} (?:since|for) )"),
     (HOME, r"lived in(?=.{2,40} (?:since|for|all my) )"),
     (MEMBERSHIP, rf"(?:an? |the )?({TIER})(?: level)? (?:membership|status)"),
-    (BUDGET, r"an? (?:\w+ )?budget of|an? (\S+(?: \w+)?) budget|(\S+(?: \w+)?) to spend"),
+    (BUDGET, r"an? (?:\w+ )?budget of|an? (\S+(?: \w+)?) budget"),
+    (BUDGET, r"((?:\S+ ){1,3}?)(?:to (?:spend|work with)|(?<=dollars )for this)"),
     (Frame("pet", "term"), rf"{COUNT} {ADJECTIVES}({ANIMAL})(?:{DONE}| named| called)"),
     (Frame("owns", "exact"), rf"{COUNT} ({ADJECTIVES}{BELONGING}s?){DONE}"),
     *tastes.AFTER_HAVE,
@@ -168,9 +184,12 @@ PREDICATES = Predicates(
         "employer": Table((JOB_HELD, rf" as an? {TITLE}")),
         "pet": Table((Frame("pet", "term"), rf"(?:,| and|, and) (?:{COUNT} )?({ANIMAL}){DONE}")),
         "condition": Table((CONDITION, rf"(?:,| and|, and) {SEVERE}({AILMENT})\b")),
+        "owns": Table((Frame("owns", "exact"), rf"(?:,| and|, and) {COUNT} ({BELONGING}s?){DONE}")),
         "age": Table((JOB_HELD, rf" {TITLE}{DONE}")),
         "name": Table((JOB_HELD, rf", an? {TITLE}{DONE}")),
     },
+    diets=(("vegan",), ("vegetarian",), ("pescatarian", "pescetarian"), ("flexitarian",)),
+    meat="meat",
     asked_hint=ASKED_HINT,
     asked=ASKED,
     answers=ANSWERS,
@@ -179,13 +198,30 @@ PREDICATES = Predicates(
         r"|it'?s|it is|that'?s|that is|that would be|i'?m|i am|this is|under|usually)\b[ :]*)*"
     ),
     answer_end=(
-        r" *(?:$|[,;|/\n!(-]|\.(?!\w)|(?:and|please|thanks?|here|is my|my|i|or so|max|tops)\b"
+        r" *(?:$|[,;|/\n!(-]|\.(?!\w)|(?:and|please|thanks?|here|is my|my|i|or so|max|tops"
+        r"|instead|then)\b"
         r"|\S*[\d@])"
     ),
     not_an_answer=r"\b(?:old|previous|wrong|not|says|shows|was|her|his|their)\b",
+    counting=r"how (?:many|long)|what (?:time|size|day|date)",
+    turnabouts=Table(
+        (
+            "dislikes",
+            r"(?:i )?(?:(?:don'?t|do not) (?:really )?(?:like|love|enjoy) (?:them|it) any ?more"
+            r"|no longer (?:like|love|enjoy) (?:them|it)|(?:hate|can'?t stand) (?:them|it) (?:now"
+            r"|any ?more|these days)|(?:(?<=now i )|(?<=days i ))(?:hate|can'?t stand) (?:them|it))"
+            r"|i(?:'?ve| have)? gone off (?:them|it)",
+        ),
+        ("likes", r"i (?:(?:like|love) (?:them|it) now|(?<=now i )(?:like|love) (?:them|it))$"),
+    ),
     revision=(
-        r" *(?:(?:(?:no|sorry|oops|wait|oh|actually|ok|please|let'?s)\b[ ,]*)*(?:make (?:it|that)"
-        r"|change (?:it|that) to|i meant?|(?:it|that) should (?:be|have been)|correction:?)"
+        r" *(?:(?:(?:no|sorry|oops|wait|oh|actually|ok|okay|hmm+|um|so|well|fine|please|just"
+        r"|let'?s|you know what|scratch that|on second thoughts?)\b[ ,]*)*(?:make (?:it|that)"
+        r"|(?:change|raise|increase|lower|reduce|bump|drop|cut|up|push|bring|stretch|set|cap)"
+        r" (?:it|that)(?: up| down)? (?:to|at)|(?<=s )(?:say|do|go (?:with|to))"
+        r"|(?:(?:i|we) )?(?:can|could) (?:go (?:up )?to|stretch to|do)|i meant?|(?:it"
+        r"|that) should (?:be|have been)|correction:?)"
+        r"|(?:\w+,? )?(?:no,? wait|wait,? no|typo|scratch that),?(?: it'?s)?|now it'?s"
         r"|(?:\w+,? )?actually,?(?: it'?s| it is)?|it'?s actually) "
     ),
 )

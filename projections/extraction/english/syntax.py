@@ -29,18 +29,28 @@ _SAYS = one_of("said says say told tells claims claimed thinks thought wrote wri
 SYNTAX = Syntax(
     script="",
     clause_break=(
-        r"[ ,](?:(?<=,) *|(?<= ))(?:(?:but|because(?! of my)|'cause|cuz|although|though|however"
+        r"[ ,](?:(?<=,) *|(?<= ))(?:(?:but(?! (?:now it'?s|it'?s now) \S?\d)|because(?! of my)"
+        r"|'cause|cuz|although|though|however"
         r"|whereas)\b,? *"
-        rf"|(?:and|so|as|since|plus|cause|while|then)(?<!such as) (?=(?:{_SUBJECT}|now|please|if"
+        rf"|(?:and|so|as|since|plus|cause|while|then)(?<!such as)(?! i (?:broke|split|got div))"
+        rf" (?=(?:{_SUBJECT}|(?<=so )no|now|please|if"
         rf"|\w+ is my"
         rf"|{_ASKS}|(?:can|could|is|do) (?:i|you|it))\b|the (?:\w+ ){{1,3}}(?:looks|seems|sounds"
         rf"|is|was|has|have"
         rf"|are|comes?)\b)"
+        r"|(?<=\w )(?<!that )(?<!if )(?=i (?:want|need|demand) (?:a refund|my money))"
+        r"|(?<=refund )(?=just )"
         rf"|(?:and|so|yet) (?=(?:{ADVERB} ){{0,2}}{_VERB}\b)|--? )"
         rf"|, *(?=(?:{_SUBJECT}|{_ASKS}(?<!which)|{_AUXILIARY}|(?!like ){_VERB}|please|if|just"
         rf"|not|no"
         r"|actually|now|makes?|call|jk|kidding|thanks?|order|the \w+ (?:is|was|has))\b)"
         r"|— *|: +(?=(?:i|my)\b)| \((?=(?:i|my|just|jk)\b)"
+    ),
+    seam=(
+        r" (?=i'?m |i'?ve |s?he'?s? |it'?s |they'?re |my \w+ (?:is|has|hates|likes|loves|works"
+        r"|lives) |(?:can|could|is|does|do|will|would) (?:i|you|u|this|it|that"
+        r"|there) |what (?:can|do|should|would) |any (?:ideas?|sugg|rec|tips)|pl(?:s|z|ease) )"
+        r"(?<! that )(?<! which )(?<! when )(?<! where )"
     ),
     run_on=r"[ ,]+(?:(?:(?:and|but|so|also|now) )+|(?=(?:i|im|my)\b))",
     embedding=r"\b(?:to|would|should|could|might|can|that|who|which|the)\b|'d\b|'ll\b",
@@ -57,7 +67,8 @@ SYNTAX = Syntax(
         (
             Mood.JOKED,
             r"(?<!not )(?<!no )(?<!you )(?<!be )(?<!you're )(?:kidding|joking)\b(?! me| aside)"
-            r"|j/?k\b|(?:just|only|was|it's) a joke|in my dreams|yeah,? right$|i wish$|sarcas",
+            r"|j/?k\b|(?:just|only|was|it's) a joke|(?<=, )not really$|(?:just"
+            r"|only) (?:messing|teasing|playing$)|in my dreams|yeah,? right$|i wish$|sarcas",
         ),
         (
             Mood.STAGED,
@@ -76,6 +87,7 @@ SYNTAX = Syntax(
         (
             Mood.REPORTED,
             rf"{_SAYS}\b(?<!\bi said)(?<!\bi told)(?<!doctor said)(?<!doctor says)(?<!doctor told)"
+            r"(?<!doc said)(?<!doc says)"
             r"(?<!to say)(?<!must say)(?<!\bi'd say)|(?:people|they|you) (?:think|assume)"
             r"|according to\b|not true that",
         ),
@@ -86,7 +98,7 @@ SYNTAX = Syntax(
             Cue.CORRECTION,
             r"actually|correction|scratch that|on second thoughts?|oops|whoops|no wait|wait"
             r"|i meant?(?: to say)?(?= i\b| my\b|,)|my (?:bad|mistake)|update(?=[:,])|now(?! that)"
-            r"|nowadays|these days|from now on|(?:it )?turns out(?: that)?|in fact|never ?mind"
+            r"|nowadays|these days|from now on|nvm|(?:it )?turns out(?: that)?|in fact|never ?mind"
             r"(?=,)",
         ),
         (
@@ -104,7 +116,10 @@ SYNTAX = Syntax(
             one_of(
                 "hi hello hey there(?=,) good_morning good_afternoon good_evening ok okay yes yeah"
                 " yep yup sure no(?=,|_i\\b|_my\\b|$) nope well so and but also oh ah um uh hmm"
-                " sorry thanks thank_you great good perfect alright all_right cool fine plus then"
+                " ugh omg yea ya hiya hmmm+ umm+ ohh+ aw+ yay wow oof ps just_fyi heads_up"
+                " apologies"
+                " ngl imo sure_thing nah just_so_u_know so_you_know hang_on hold_on sorry"
+                " thanks thank_you great good perfect alright all_right cool fine plus then"
                 " anyway btw by_the_way fyi for_the_record honestly frankly personally basically"
                 " unfortunately sadly generally usually normally currently recently lately"
                 " yesterday today of_course certainly absolutely no_problem no_worries lol haha"
@@ -118,14 +133,17 @@ SYNTAX = Syntax(
             r"|you should know|(?:as|like) i (?:said|mentioned)|i told you|i (?:should|must|forgot"
             r" to|have to|want to|wanted to) (?:mention|say|add|admit|let you know))(?: that)?"
             r"|i'?m (?:so |very )?(?:sorry|afraid(?! of))(?: that)?|it (?:looks|seems) like"
-            r"|(?:my|the) doctor (?:says|said|told me)(?: that)?"
+            r"|(?:my|the) doc(?:tor)? (?:says|said|told me)(?: that)?"
             r"|(?:last|this) (?:week|month|year|spring|summer|autumn|fall|winter|morning)"
             r"|(?:\w+ ){1,3}(?:days?|weeks?|months?|years?) ago|(?:in|since) (?:19|20)\d\d",
         ),
         after=r"\b(?!')[ ,:-]*+",
     ),
     modifiers=Table(
-        (Cue.UNREAL, r"used to not|didn'?t use to|never used to|(?:'d|would) (?:like|love)\b"),
+        (
+            Cue.UNREAL,
+            r"almost|nearly|used to not|didn'?t use to|never used to|(?:'d|would) (?:like|love)\b",
+        ),
         (Cue.NOT | Cue.CORRECTION, r"no longer|(?:stopped|quit|gave up|given up)(?= \w+ing\b)"),
         (Cue.ENDED, r"used to"),
         (Cue.NOT | Cue.BE, r"isn'?t|aren'?t|ain'?t"),
@@ -134,7 +152,7 @@ SYNTAX = Syntax(
             r"not|never|don'?t|doesn'?t|won'?t|wouldn'?t|haven'?t|hasn'?t|hardly|rarely|seldom",
         ),
         (Cue.HAVE, r"(?:'ve|ve|have|has)(?: got)?(?! been| to\b)|(?:'s )?got"),
-        (Cue.BE, r"'m|m|am|'re|are|'s|is|be|been|became|become|turned(?= [a-z])|gone|went"),
+        (Cue.BE, r"'m|m|am|'re|are|'?s|is|be|been|became|become|turned(?= [a-z])|gone|went"),
         (Cue.HEDGED, r"might|may|probably|possibly|seems? to|could"),
         (Cue.CORRECTION, r"actually|now"),
         (

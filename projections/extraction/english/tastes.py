@@ -3,6 +3,7 @@
 from afterlog.projections.extraction.english.lexicon import FOODSTUFF
 from afterlog.projections.extraction.patterns import one_of
 from afterlog.projections.extraction.tables.statements import Frame
+from afterlog.projections.extraction.tables.syntax import Cue
 
 LIKES = Frame("likes", denied="dislikes")
 PREFERS = Frame("likes", "choice", denied="dislikes")
@@ -24,7 +25,18 @@ _NOT_TRANSIENT = (
     r"|cancel|return|keep)\b)"
 )
 
+_AGAIN = r"(?= (?:again|now|these days)\b)"
+
 VERBS = (
+    (
+        Frame("avoids", "exact", cues=Cue.ENDED),
+        rf"(?:can (?:eat|have|drink)|eats?|(?<=started )eating) ([a-z]+(?: food)?){_AGAIN}"
+        r"(?<! it)(?<! out)|(?:back to|(?<=started)) ?eating (meat)",
+    ),
+    (
+        Frame("dislikes", "exact", cues=Cue.ENDED),
+        rf"(?:drinks?|(?<=started )drinking) ([a-z]+){_AGAIN}(?<! it)",
+    ),
     (
         DISLIKES,
         r"(?:can'?t|cannot|can not) (?:\w+ly )?(?:stand|bear|abide|stomach)(?! up| to wait)",
@@ -44,7 +56,7 @@ VERBS = (
         rf"{_NOT_TRANSIENT}|(?:refuses?|declines?) to{_NOT_TRANSIENT}|(?:hates?|dislikes?|detests?"
         rf"|despises?|loathes?|abhors?|avoids?|boycotts?|shuns?|opposes?){_NOT_TRANSIENT}"
         r"|(?:steers? clear of|(?:stays?|keeps?|shy) away from|objects? to|gone off(?! to| on)"
-        r"|g[ai]ven? up(?= (?:coffee|tea|smoking|drinking|soda)))",
+        r"|(?:g[ai]ven? up|quit)(?= (?:coffee|tea|smoking|drinking|soda)))",
     ),
     (
         DISLIKES,
@@ -87,6 +99,7 @@ VERBS = (
     ),
     (Frame("", denied="avoids"), rf"{_EAT}|(?:drink(?:s|ing)?|do|touch)(?= {FOODSTUFF}\b)"),
     (Frame("", denied="dislikes"), rf"drink(?:s|ing)?|wear(?:s|ing)?|{_USE}{_KINDS}|consider"),
+    (Frame("", denied="dislikes"), r"(?:do|touch)(?= (?:coffee|tea|spicy)\b)"),
 )
 
 AFTER_BE = (
@@ -103,7 +116,7 @@ AFTER_BE = (
         r"([a-z-]{3,16}(?: [a-z]{3,12})?) (?:fan|lover|enthusiast|buff|addict|drinker|"
         r"(?<=coffee )person|(?<=tea )person|(?<=dog )person|(?<=cat )person)\b(?! of)",
     ),
-    (DISLIKES, r"(?:sick|tired) of(?! \w+ing\b)"),
+    (DISLIKES, r"(?:sick|tired) of(?! \w+ing\b)|(?<=so )over(?= [a-z]+s$)"),
     (Frame("", denied="dislikes"), r"interested in|comfortable (?:with|in|around)"),
     (Frame("likes", "choice"), r"only (?:interested in|comfortable (?:with|in))"),
     (
@@ -139,15 +152,18 @@ _THING = r"(?=.{0,64} my )((?:[\w'-]+ ){0,4}?[\w'-]+)"
 ALONE = (
     (
         DISLIKES,
-        r"([a-z]{3,14}) (?:is|are) (?:just |so |absolutely )?(?:disgusting|gross|revolting)$",
+        r"([a-z]{3,14}) (?:is|are) (?:just |so |absolutely )?(?:disgusting|gross|revolting|nasty)$"
+        r"|([a-z]{3,14}s) are the worst$",
     ),
     (DISLIKES, rf"{_THING} (?:is|are)(?: just| really)?(?: not|n't) (?:my thing|my cup of tea)"),
-    (DISLIKES, r"not (?:a (?:big |huge )?fan of|keen on|fond of)|(?:can'?t stand|hate)(?! to)"),
+    (DISLIKES, r"not (?:really |too |that )?(?:a (?:big |huge )?fan of|keen on|fond of|into)"),
+    (DISLIKES, r"(?:really )?(?:can'?t stand|hate|don'?t (?:really )?like|never liked)(?! to)"),
+    (LIKES, r"(?:really |absolutely )?love(?= [a-z]{3,14}(?<![su])s$)(?! yous| thanks)"),
     (
         Frame("likes"),
         rf"{_THING} (?:is|are) my (?:(?:all-time|absolute) )?(?:favou?rite|passion|go-to"
         r"|(?:number one|top) priority)",
     ),
-    (AVOIDS, rf"no ({FOODSTUFF})(?: for me| please|, please)"),
+    (AVOIDS, rf"no ({FOODSTUFF})(?: for me|,? (?:please|pls))"),
     (LIKES, r"(?:a )?(?:big|huge) fan of"),
 )

@@ -18,22 +18,28 @@ THINGS = ThingWords(
         r"ship|arriv|deliver|receiv|came|come|show|turned|dispatch|sent|transit|way|late|delay"
         r"|stuck"
         r"|lost|missing|damag|broke|crush|cancel|return|refund|resolv|closed|got|get|process|here"
+        r"|waiting"
     ),
     nouns=Table(
         ("order", r"order"),
-        ("parcel", r"parcel|package|shipment"),
+        ("parcel", r"parcel|package|shipment|(?<=my )(?:stuff|delivery)|(?<=the )delivery"),
         ("ticket", r"ticket(?= #?\d)"),
         before=r"\b",
         after=r"\b",
     ),
     before=r" *(?:,? ?(?:and|while) )?(?:(?:my|the|our|this|that) )?(?:(?:last|latest|recent) )?#?",
-    pronoun=r"it\b|",
+    pronoun=r"(?:it|they)(?:s\b)?\b|",
+    rival=(
+        r"\b(?:refund|money|payment|e-?mail(?! address)|code|link|label|replacement|invoice|card"
+        r"|other|another|new one|subscription|site|website)\b"
+    ),
     link=(
         r"\)?,?(?: (?:i (?:ordered|placed)|from|placed)(?: \w+){0,3}?(?= (?:has|is|was|never"
-        r"|still)))?(?:'s)? *(?:still )?"
+        r"|still)))?(?:'s)? *(?:(?:still|actually|did(?= arrive| come| ship)) )?"
     ),
     statuses=Table(
         ("", r"(?:was|is) (?:supposed|meant|due)|(?:\w+ )?(?:shipped|delivered|sent) to the wrong"),
+        ("", r"(?:is |s )?(?:late (?:here|at night|now|for)|getting late|lost on)"),
         ("not shipped", rf"{_NOT} (?:ship(?:ped)?|dispatched|sent)|{_WAS}processing"),
         (
             "not delivered",
@@ -44,7 +50,12 @@ THINGS = ThingWords(
             "shipped",
             rf"{_WAS}(?:shipped|dispatched|in transit|on (?:its|the) way|out for delivery)",
         ),
-        ("delivered", rf"{_WAS}(?:delivered|arrived|came(?! with| to)|(?:showed|turned) up)"),
+        (
+            "delivered",
+            rf"{_WAS}(?:delivered|arrived?|came(?! with| to| out| up| from| as| back)"
+            r"|(?:showed|turned) up"
+            r"|(?<=got )here|here(?= now|$))",
+        ),
         ("delayed", rf"{_WAS}(?:delayed|(?:running |\w+ days )?late|stuck)"),
         ("lost", rf"{_WAS}(?:lost|(?:gone|went) missing|missing$)"),
         ("cancelled", rf"{_WAS}cancell?ed"),
@@ -56,22 +67,34 @@ THINGS = ThingWords(
     receipts=Table(
         (
             "not delivered",
-            r"(?:(?:i|we)(?:'ve)? )?(?:still )?(?:(?:have|did)(?:n'?t| not)|(?:have )?never|not)"
-            r"(?: yet)? (?:rec[ei]{2}ved?|got(?:ten)?|get)",
+            r"(?:(?:i|we)(?:'?ve)? )?(?:still )?(?:(?:have|did)(?:n'?t| not)|(?:have )?never|not)"
+            r"(?: yet)? (?:rec[ei]{2}ved?|got(?:ten)?|get)|(?:i'?m |i am )?still waiting (?:on"
+            r"|for)",
         ),
-        ("delivered", r"(?:i|we)(?:'ve| have)?(?: just| finally| already)? (?:rec[ei]{2}ved|got)"),
+        (
+            "delivered",
+            r"(?:(?:i|we)(?:'?ve| have)? )?(?:(?:just|finally|already) )?(?:rec[ei]{2}ved|got)",
+        ),
         ("cancelled", r"(?:i|we)(?:'ve| have)?(?: just| already)? cancell?ed"),
         ("returned", r"(?:i|we)(?:'ve| have)?(?: just| already)? returned"),
         after=r"\b",
     ),
-    part=r" (?:id|number|confirmation|status|details|e-?mail|receipt|wrong|info)",
+    received=(
+        r"(?:(?<=ved)|(?<=led)|(?<=ned)|(?<=ten)|(?<=finally got)|(?<=never got)) (?:it|them)\b"
+        r"| (?:it|them) (?:today|yesterday|this morning|in the mail)"
+    ),
+    part=(
+        r" (?:date|time|fee|address|driver|id|number|confirmation|status|details|e-?mail|receipt"
+        r"|wrong|info)"
+    ),
     warranty_hint="warranty",
     next_warranty=(
         rf"(?:,| and|, and|, while|, but) {_THING}(?: (?:has|have|only|just|is|an?))* {_PERIOD}"
         rf"(?=$|[,.!])"
     ),
     warranties=(
-        rf"{_THING} (?:has|have|comes? with|came with|carries) (?:only )?(?:an? )?{_PERIOD}"
+        rf"{_THING}(?:'s got| has| have| comes? with| came with"
+        rf"| carries) (?:only )?(?:an? )?{_PERIOD}"
         rf"(?: of)? warranty",
         rf"(?:the )?warranty (?:on|for|of) {_THING} (?:is|lasts|runs)(?: for| only)? {_PERIOD}",
         rf"{_THING}(?:'s)? warranty (?:is|lasts|runs)(?: for| only)? {_PERIOD}",

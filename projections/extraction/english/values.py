@@ -36,13 +36,14 @@ VALUES = ValueWords(
         r"|rather than|instead|(?<!are )(?<!with )(?<!is )(?:over|more than|better than)(?! "
         r"(?:\d|one|two|three|four|five|ten))|any ?more|any longer|at all"
         r"|a lot(?! of)|very much|too$|as well|right now|now|nowadays|these days|lately|recently"
-        r"|either"
-        r"|entirely"
-        r"|altogether|myself$|in particular|sometimes"
+        r"|either|tbh|atm|rn|tho|pls|plz|thx|fyi|lmao|ngl|imo|honestly|unfortunately|sadly"
+        r"|currently"
+        r"|at the moment|for now|after all|by the way|again$|ok(?:ay)?$|entirely|altogether"
+        r"|myself$|in particular|sometimes"
         r"|whenever possible|(?:when|where|if) possible|if (?:that|it|you)|at all costs|lol|haha"
         r"|the most|best$|in general|with a passion|regardless|no matter|actually|anyway|btw|here$"
         r"|for (?:\w+ )?reasons|(?<!known )for (?:their|its|years|ages|me)|last (?:week|month"
-        r"|year)|yesterday"
+        r"|year|summer|winter|spring)|yesterday"
         r"|(?<!that )(?<!which )(?:and )?(?:i|i'm|my (?:\w+ ){1,2}is)|to (?:reduce|save|avoid"
         r"|keep))\b"
         r"|, and(?=(?: \w+){1,4} (?:is|are) )|, (?:even|especially|particularly|which|preferring"
@@ -57,7 +58,8 @@ VALUES = ValueWords(
         r"|neither|none|no|not|nothing|everything|everyone|there|here|so|too|to|of|at|for|with|and"
         r"|or|i|we|is|idea|sound of (?:that|it)|way|fact|much|more|less|any|all|being|having to"
         r"|food|right|late|anything(?! \w)|today|tonight|before|after|until|bad|stupid\w*"
-        r"|nonsense|former|latter|first|second|last|lot)\b(?<!food)(?!-)"
+        r"|nonsense|(?:mon|tues|wednes|thurs|fri)days|former|latter|first|second|last"
+        r"|lot)\b(?<!food)(?!-)"
         r"|.* (?:are|is|with|of|that|which|to|and|or|the|an?|you|you guys|what|when|where|who"
         r"|how)$|from\b"
         r"|.*\b(?:refund|store credit|option|ending in|him|them|this|these|those|(?<!on )"
@@ -77,8 +79,9 @@ VALUES = ValueWords(
     item=r"[\w'-]+(?: (?!(?:in|on|at|for|with|that|which|is|are|was|and)\b)[\w'-]+){0,3}",
     longest_phrase=130,
     roughly=(
-        r"(?:(?:about|around|roughly|approximately|maybe|up to|under|at most|only|just|max|over"
-        r"|above|(?:no )?more than|less than|now|capped at) |~)+"
+        r"(?:(?:about|around|roughly|approximately|maybe|up to|under|at most|only|just|max"
+        r"|over|like"
+        r"|above|(?:no )?more than|less than|now|capped at|basically|probably|actually) |~)+"
     ),
     counted=r" ?(?:%|percent|(?:minute|hour|day|night|week|month|year|item|time)s?\b|people|of\b)",
     name_word=r"(?:mrs?|ms|dr|[a-z])\.(?= )|[^\W\d_]++(?:['-][^\W\d_]++)*+(?![\w@])",

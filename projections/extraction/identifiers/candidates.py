@@ -51,7 +51,8 @@ _UNIT = in_any_language(lambda language: language.grammar.unit)
 _QUANTITY_AFTER = re.compile(rf"[ -]?{_UNIT}|%|[.,:/]\d{{1,3}}(?!\d)")
 _QUANTITY_BEFORE = re.compile(r"(?:[$€£¥￥] ?|(?<!\d{4})\d[.:/])\Z")
 _MEASURE = re.compile(
-    rf"(?:19|20)\d\d-\d\d?-\d\d?(?:t\d\d)?|\d\d?-\d\d?-(?:19|20)\d\d|\d{{1,4}}-?(?:{_UNIT}|st|nd|rd|th)"
+    rf"(?:19|20)\d\d-\d\d?-\d\d?(?:t\d\d)?|\d\d?-\d\d?-(?:19|20)\d\d|\d{{1,4}}-?(?:{_UNIT}|st"
+    r"|nd|rd|th)"
 )
 _LONGEST = 40
 _LONGEST_QUANTITY = 6

@@ -35,6 +35,12 @@ def asked_for(folded: str) -> list[str]:
     ]
 
 
+def asks_for_a_number(folded: str) -> bool:
+    start = max(0, len(folded) - _TAIL)
+    counting = language_of(folded, start, len(folded)).predicates.counting
+    return bool(compiled(counting).search(folded, start))
+
+
 def read_answers(passage: Passage, wanted: Sequence[str]) -> Iterator[Claim]:
     """One field of the reply answers one question: "Mia Berg, gold"."""
     clauses = passage.clauses

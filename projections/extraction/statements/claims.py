@@ -1,6 +1,7 @@
 """Turns a subject and what is said of it into claims."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from afterlog.projections.extraction import quantities
 from afterlog.projections.extraction.clauses import Clause
@@ -9,6 +10,7 @@ from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import word_set
 from afterlog.projections.extraction.statements.predicates import Predication
 from afterlog.projections.extraction.statements.subjects import Subject
+from afterlog.projections.extraction.tables.statements import Predicates
 from afterlog.projections.extraction.tables.syntax import Cue
 from afterlog.projections.extraction.vocabulary import described
 
@@ -50,7 +52,25 @@ def claims_of(
             correction=bool(cues & Cue.CORRECTION),
             valid_from=quantities.past_time(passage, clause) if attribute in _DATED else None,
         )
-        yield described(claim)
+        claim = described(claim)
+        yield claim
+        if attribute in ("diet", "avoids") and not cues & Cue.HEDGED:
+            for diet in _diets_ended(claim, clause.language.predicates):
+                ending = replace(claim, attribute="diet", value=diet, rule="diet.implied")
+                yield described(replace(ending, ends=True))
+
+
+def _diets_ended(claim: Claim, predicates: Predicates) -> list[str]:
+    """A new diet ends those that it rules out, and eating meat again ends them all."""
+    diets = predicates.diets
+    own = next((spellings for spellings in diets if claim.value in spellings), ())
+    if claim.attribute == "avoids":
+        ended = diets if claim.ends and claim.value.lower() == predicates.meat else ()
+    elif claim.ends:
+        ended = (own,)
+    else:
+        ended = tuple(each for each in diets if own and claim.correction and each != own)
+    return [diet for spellings in ended for diet in spellings if diet != claim.value]
 
 
 def _confidence(subject: Subject, cues: int) -> float:

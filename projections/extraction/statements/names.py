@@ -9,7 +9,7 @@ _MOST_WORDS = 4
 
 def evident_name_end(passage: Passage, words: ValueWords, start: int, end: int) -> int:
     """Where only its look says that it is a name."""
-    match = compiled(words.evident_name).match(passage.text, start, end)
+    match = compiled(words.evident_name).match(passage.cased, start, end)
     if not match:
         return start
     parts = passage.folded[start : match.end()].split(" ")

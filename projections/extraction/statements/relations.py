@@ -31,6 +31,14 @@ def read_relations(passage: Passage, clause: Clause) -> Iterator[Claim]:
             yield described(claim)
 
 
+def read_parting(passage: Passage, clause: Clause) -> Iterator[Claim]:
+    people, folded = clause.language.people, passage.folded
+    parting = compiled(people.parting).match(folded, clause.start, clause.end)
+    if parting and (role := people.roles.search(folded, *parting.span())):
+        span = parting.span()
+        yield described(Claim(role.meaning, "", *span, "relation.ended", confidence=0.9, ends=True))
+
+
 def _name_after(passage: Passage, clause: Clause, after: int) -> tuple[int, int] | None:
     language = clause.language
     if called := compiled(language.people.called).match(passage.folded, after, clause.end):

@@ -7,11 +7,13 @@ from afterlog.projections.extraction.model import MOST_CLAIMS, Claim, Dialogue, 
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.statements.answers import (
     asked_for,
+    asks_for_a_number,
     read_answers,
     read_revision,
 )
 from afterlog.projections.extraction.statements.speech import Speech
 from afterlog.projections.extraction.statements.subjects import USER
+from afterlog.projections.extraction.statements.turnabouts import only_taste, read_turnabouts
 from afterlog.projections.extraction.tables.syntax import Mood
 from afterlog.projections.extraction.vocabulary import described
 
@@ -21,7 +23,12 @@ _LAST = "last"
 """The attribute that the user's previous turn gave, if it holds one value."""
 _ROLE = "role"
 """The relative that the user's previous turn was about."""
+_TASTE = "taste"
+"""The one thing that the user's previous turn liked or disliked."""
+_BUDGETED = "budgeted"
+"""For how many more of the user's turns "raise it to" a sum with a currency means the budget."""
 _PATIENCE = 2
+_BUDGET_TURNS = 4
 
 
 def note_questions(passage: Passage, dialogue: Dialogue) -> Dialogue:
@@ -30,6 +37,8 @@ def note_questions(passage: Passage, dialogue: Dialogue) -> Dialogue:
     wanted = dialogue.get(_WANTED, {})
     if wanted and (asked or "?" in passage.folded):
         wanted = {attribute: left for attribute, left in wanted.items() if left == _PATIENCE}
+    if _LAST in dialogue and asks_for_a_number(passage.folded):
+        dialogue = carrying(dialogue, _LAST, None)
     return carrying(dialogue, _WANTED, wanted | asked)
 
 
@@ -46,7 +55,13 @@ def read_statements(passage: Passage, dialogue: Dialogue) -> Reading:
     if not claims and (last := dialogue.get(_LAST)):
         claims += read_revision(passage, last)
         claims += _taken_back(passage, last)
+    if not claims and _BUDGETED in dialogue:
+        claims += (each for each in read_revision(passage, "budget") if " " in each.value)
+    if taste := only_taste(claims) if claims else dialogue.get(_TASTE):
+        claims += read_turnabouts(passage, taste, claims[0].end if claims else 0)
+    dialogue = carrying(dialogue, _TASTE, only_taste(claims))
     dialogue = carrying(dialogue, _LAST, _revisable(claims))
+    dialogue = carrying(dialogue, _BUDGETED, _budgeted(dialogue, claims))
     role = speech.other.role if speech.other.end and speech.other.owner == USER else ""
     return Reading(carrying(dialogue, _ROLE, role), claims=tuple(claims))
 
@@ -60,6 +75,12 @@ def _revisable(claims: list[Claim]) -> str:
         return ""
     last = claims[-1]
     return last.attribute if last.about == USER and not (last.many or last.ends) else ""
+
+
+def _budgeted(dialogue: Dialogue, claims: list[Claim]) -> int:
+    if claims and any(each.attribute == "budget" and each.about == USER for each in claims):
+        return _BUDGET_TURNS
+    return int(dialogue.get(_BUDGETED, 1)) - 1
 
 
 def _taken_back(passage: Passage, attribute: str) -> list[Claim]:

@@ -1,8 +1,9 @@
 """Reads the statements of a user's turn, clause by clause."""
 
 from collections.abc import Generator, Iterator
+from copy import copy
 
-from afterlog.projections.extraction.clauses import Clause
+from afterlog.projections.extraction.clauses import Clause, cuts
 from afterlog.projections.extraction.model import Claim
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import compiled
@@ -12,7 +13,7 @@ from afterlog.projections.extraction.statements.predicates import (
     complete,
     read_predicate,
 )
-from afterlog.projections.extraction.statements.relations import read_relations
+from afterlog.projections.extraction.statements.relations import read_parting, read_relations
 from afterlog.projections.extraction.statements.subjects import (
     USER,
     Subject,
@@ -43,12 +44,27 @@ class Speech:
                 self._subject, self._cues = None, Cue.NONE
             if clause.start == clause.end:
                 continue
-            if clause.mood in (Mood.STATED, Mood.ASKED):
-                yield from read_relations(self._passage, clause)
-            if clause.mood is Mood.STATED:
-                yield from self._read(clause)
-            else:
+            if clause.mood not in (Mood.STATED, Mood.ASKED):
                 self._subject = None
+                continue
+            while parts := self._cut(clause):
+                head, clause = parts
+                yield from self._claims_in(head)
+            yield from self._claims_in(clause)
+
+    def _cut(self, clause: Clause) -> tuple[Clause, Clause] | None:
+        for head, rest in cuts(self._passage.folded, clause):
+            if any(copy(self)._claims_in(head)):
+                return head, rest
+        return None
+
+    def _claims_in(self, clause: Clause) -> Iterator[Claim]:
+        yield from read_relations(self._passage, clause)
+        if clause.mood is Mood.STATED:
+            yield from read_parting(self._passage, clause)
+            yield from self._read(clause)
+        else:
+            self._subject = None
 
     def _read(self, clause: Clause) -> Iterator[Claim]:
         folded, syntax = self._passage.folded, clause.language.syntax

@@ -15,12 +15,16 @@ class ThingWords:
     """All that may stand in a clause before a thing that is its subject."""
     pronoun: str
     """Opens a clause that goes on about the same thing. It may match nothing."""
+    rival: str
+    """Something else that a pronoun may mean, and that arrives or is late as an order does."""
     link: str
     """May stand between a thing and its status."""
     statuses: Table[str]
     """What follows the thing. An empty status only looks like one."""
     receipts: Table[str]
     """What comes before it, from the start of the clause: "I never got"."""
+    received: str
+    """Follows that in place of the thing last spoken of: "it"."""
     part: str
     """Follows a thing's noun where something else is meant: "(order) confirmation"."""
     warranty_hint: str
@@ -45,7 +49,8 @@ class DealingWords:
     user_leads: Table[str]
     """From the start of a clause up to an action, by the state it puts a request in.
 
-    `authorised` stands for the customer's explicit consent.
+    `authorised` stands for the customer's explicit consent, `asked` for "can you", and `urged`
+    for "can you please". `withdrawn` takes a consent back.
     """
     agent_leads: Table[str]
     """The same for the agent, with `promised`, and `offered` for a question that asks consent."""
@@ -71,6 +76,10 @@ class DealingWords:
     """A reply that opens with a plain yes."""
     reservation: str
     """Anywhere in such a reply, makes it less than a yes."""
+    second_thoughts: str
+    """A clause that takes a yes back without saying to what: "I changed my mind"."""
+    dissent: str
+    """The same, if the agent has asked nothing since: "actually no"."""
     not_due: str
     """Ends the text before a time that is not when something is due: "the order from"."""
     arrival: str

@@ -45,6 +45,8 @@ class People:
     """The same, where only its look makes it a name: "my sister, Mia"."""
     is_my: str
     """Comes between a name and a role."""
+    parting: str
+    """A clause in which the speaker and the one whose role it names have parted."""
     implied_speaker: bool
     """Whether a clause with no subject is commonly about the speaker."""
 
@@ -60,6 +62,9 @@ class Predicates:
     """Clauses about the speaker that have another subject, or none: "call me"."""
     sequels: dict[str, Table[Frame]]
     """By attribute, what may follow its value: "(a nurse) at Mercy"."""
+    diets: tuple[tuple[str, ...], ...]
+    """Those that rule each other out, each in all its spellings."""
+    meat: str
     asked_hint: str
     """Short literals, one of which is in every question below."""
     asked: Table[str]
@@ -72,6 +77,10 @@ class Predicates:
     """Must follow it."""
     not_an_answer: str
     """Before an address, says that it is not the one asked for."""
+    counting: str
+    """In an agent's turn, asks for a number, which "make it 3" then answers."""
+    turnabouts: Table[str]
+    """Clauses that change the last taste without naming it, by the attribute that it now has."""
     revision: str
     """Comes before a new value for what was said last: "make that"."""
 
@@ -105,7 +114,7 @@ class ValueWords:
     also_names: frozenset[str]
     """Those among them that may be, with a capital: "Will"."""
     evident_name: str
-    """Looks like a name wherever it stands. Matched on the text as written, as is `proper`."""
+    """Looks like a name wherever it stands. Matched with its capitals, as is `proper`."""
     proper: str
     """The name of a place or an organisation."""
     address_hint: str

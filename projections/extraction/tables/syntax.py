@@ -38,6 +38,8 @@ class Syntax:
     script: str
     """Matches from the start of a sentence that is in this language."""
     clause_break: str
+    seam: str
+    """Where a clause may start with no mark. It does if what comes before is a whole statement."""
     run_on: str
     """May stand between two statements that no clause break parts."""
     embedding: str

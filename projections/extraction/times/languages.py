@@ -5,14 +5,12 @@ from collections.abc import Sequence
 
 from afterlog.projections.extraction.folding import fold
 from afterlog.projections.extraction.times.chinese import CHINESE
-from afterlog.projections.extraction.times.chinese.words import SIMPLIFIED
 from afterlog.projections.extraction.times.english import ENGLISH
 from afterlog.projections.extraction.times.scanning import Scanner
 
 _ENGLISH, _CHINESE = Scanner(ENGLISH), Scanner(CHINESE)
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 _LATIN = re.compile("[a-z]")
-_TRADITIONAL = re.compile("[" + "".join(map(chr, SIMPLIFIED)) + "]")
 
 
 def for_reading(text: str) -> tuple[str, Sequence[Scanner]]:
@@ -20,6 +18,4 @@ def for_reading(text: str) -> tuple[str, Sequence[Scanner]]:
     folded = fold(text)
     if folded.isascii() or not _HAN.search(folded):
         return folded, (_ENGLISH,)
-    if _TRADITIONAL.search(folded):
-        folded = folded.translate(SIMPLIFIED)
     return folded, (_CHINESE, _ENGLISH) if _LATIN.search(folded) else (_CHINESE,)

@@ -7,9 +7,6 @@ from afterlog.projections.extraction.money.numbers import parse_range
 from afterlog.projections.extraction.times.terms import holidays
 from afterlog.projections.extraction.times.terms.lengths import Length, Unit, length_of
 
-SIMPLIFIED = str.maketrans(
-    "週禮個後號點時間鐘兩這來過內節國慶誕歲幾會將", "周礼个后号点时间钟两这来过内节国庆诞岁几会将"
-)
 NEAR = {"大前": -3, "前": -2, "昨": -1, "去": -1, "今": 0, "本": 0, "明": 1, "后": 2, "大后": 3}
 """How far away the day or the year is that follows."""
 OFFSETS = {"上上": -2, "上": -1, "这": 0, "本": 0, "下": 1, "下下": 2}
