@@ -6,8 +6,8 @@ from dataclasses import replace
 from afterlog.projections.extraction.dealings.moves import Move, find_moves
 from afterlog.projections.extraction.dealings.terms import due_date, terms_of
 from afterlog.projections.extraction.dealings.withdrawals import (
+    aged,
     note_consent,
-    note_question,
     second_thoughts,
     withdrawal,
 )
@@ -33,7 +33,10 @@ def read_user_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     if _may_deal(passage, dialogue):
         for move in find_moves(passage, by_user=True):
             claims += _user_claims(passage, move, dialogue)
-    claims += second_thoughts(passage, dialogue)
+    if ending := second_thoughts(passage, dialogue):
+        # "Cancel that" asks for no cancellation.
+        claims = [each for each in claims if each.state != "open" or each.end != ending.end]
+        claims.append(ending)
     dialogue = note_consent(carrying(dialogue, _OFFER, None), claims)
     return Reading(_followed(dialogue, claims), claims=tuple(claims))
 
@@ -48,7 +51,7 @@ def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
             else:
                 claims += _agent_claims(passage, move, dialogue)
     if offers or "?" in passage.folded:
-        dialogue = note_question(dialogue)
+        dialogue = aged(dialogue)
         dialogue = carrying(dialogue, _OFFER, _offer(passage, offers, dialogue))
     return Reading(_followed(dialogue, claims), claims=tuple(claims))
 

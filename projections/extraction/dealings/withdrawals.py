@@ -22,9 +22,9 @@ def withdrawal(action: str, clause: Clause, rule: str) -> Claim:
     )
 
 
-def second_thoughts(passage: Passage, dialogue: Dialogue) -> list[Claim]:
+def second_thoughts(passage: Passage, dialogue: Dialogue) -> Claim | None:
     if _CONSENTED not in dialogue:
-        return []
+        return None
     action, turns_left = dialogue[_CONSENTED]
     for clause in passage.clauses[:_FIRST_CLAUSES]:
         words = clause.language.dealings
@@ -34,8 +34,8 @@ def second_thoughts(passage: Passage, dialogue: Dialogue) -> list[Claim]:
             for pattern in patterns
             for start in (clause.opening, clause.start)
         ):
-            return [withdrawal(action, clause, "withdrawn")]
-    return []
+            return withdrawal(action, clause, "withdrawn")
+    return None
 
 
 def note_consent(dialogue: Dialogue, claims: list[Claim]) -> Dialogue:
@@ -43,15 +43,11 @@ def note_consent(dialogue: Dialogue, claims: list[Claim]) -> Dialogue:
     for claim in reversed(claims):
         if claim.kind == "authorisation" and not claim.ends:
             return carrying(dialogue, _CONSENTED, [dict(claim.details)["action"], _PATIENCE])
-    return _aged(dialogue)
+    return aged(dialogue)
 
 
-def note_question(dialogue: Dialogue) -> Dialogue:
-    """After the agent has asked something else, a plain no answers that."""
-    return _aged(dialogue)
-
-
-def _aged(dialogue: Dialogue) -> Dialogue:
+def aged(dialogue: Dialogue) -> Dialogue:
+    """Also after the agent has asked something else, since a plain no then answers that."""
     if _CONSENTED not in dialogue:
         return dialogue
     action, turns_left = dialogue[_CONSENTED]

@@ -97,7 +97,6 @@ ALONE = Table(
         rf"{_SET}(?:change|update) (?:the|my) (?:\w+ )?address to|(?:the )?(?:new|correct|right)"
         rf" (?:\w+ )?address{IS}",
     ),
-    (changed("home", "proper"), r"(\w+(?: \w+)?) is where (?:i|we) live"),
     (ADDRESS, rf"(?:please )?{_SEND}|(?:\w+ )?address:"),
     (changed("name", "name"), rf"{_SET}(?:change|update|correct) my name to"),
     (
@@ -120,6 +119,7 @@ ALONE = Table(
         rf"(?:please )?(?:reply|answer|respond|write|speak)(?: to me)? in ({LANGUAGE})",
     ),
     (ALLERGY, r"(?:severely |very )?allergic to|allerg(?:y|ies):|(\w+) allergy(?: here)?$"),
+    (Frame("home", "proper"), r"(?<![\w,] )(?:living|based) in|(?<=currently )(?:living|based) in"),
     (ALLERGY, rf"got an? {SEVERE}(\w+(?: nut)?)(?<!food) allergy"),
     (ALLERGY, rf"(?:because of|due to|given|with) my {SEVERE}(\w+(?: nut)?)(?<!food) allergy"),
     (DIET_KEPT, rf"(?:as|being) (?:an? )?(?:strict )?({DIET})|({DIET}) here"),

@@ -142,7 +142,8 @@ DEALINGS = DealingWords(
             "revoked",
             rf"{_WE} (?:no longer (?:want|need)|(?:don'?t|do not) (?:want|need)|withdraw)"
             r"(?: you(?= to))?"
-            r"|(?:please )?(?:don'?t|do not|forget(?: about)?|never ?mind|nvm|no need(?: for)?"
+            r"|(?:please )?(?:don'?t worry about|don'?t|do not|forget(?: about)?|never ?mind"
+            r"|nvm|no need(?: for)?"
             r"|hold off(?: on)?|stop(?= charging| the))"
             r"|(?:please )?cancel(?= (?:my|the|that) (?:refund|return|exchange|charge|payment))",
         ),

@@ -45,7 +45,7 @@ IS_NOW = (
     r"|raised|cut|reduced)|(?:gone|went) (?:up|down)|dropped|doubled|halved)(?: from \S+)?(?: to"
     r"|:))"
 )
-HOUSING = r"(?:an? (?:\w+ ){0,2}(?:flat|apartment|house|town|village|suburb) (?:in|of) )?"
+HOUSING = r"(?:an? (?:\w+ ){0,2}(?:flat|apartment|house|town|village|suburb) (?:in|of|called) )?"
 YEARS = r"(\d{1,2}|(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ -][a-z]{3,5})?)"
 A_DIET = (
     rf"{SEVERE}(?!(?:an?|the|my|new|this)\b)([a-z-]+(?:,? (?:and )?[a-z-]+){{0,3}}?) (?:diet"

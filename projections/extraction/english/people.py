@@ -1,5 +1,7 @@
 """How English names the speaker and those close to them."""
 
+from afterlog.projections.extraction.english.frames import DONE
+from afterlog.projections.extraction.english.lexicon import AILING, DIET
 from afterlog.projections.extraction.patterns import Table
 from afterlog.projections.extraction.tables.statements import People
 
@@ -63,7 +65,10 @@ PEOPLE = People(
     ),
     unmarked=r"m[ou]m|dad|grand[mp]a|hubby|wife|husband",
     my=rf"(?:my|our) {_WHICH}",
-    of=rf"(?:'s|s(?= name)|his|her) (?!(?:an?|not|allergic|called|named|been|got|\d+)\b){_WHICH}",
+    of=(
+        r"(?:'s|s(?= name)|his|her) (?!(?:an?|not|allergic|called|named|been|got|\d+|very|really"
+        rf"|severely|also)\b|(?:{AILING}|{DIET}){DONE}){_WHICH}"
+    ),
     introduced=(
         rf"\b(?:(?:my|our)(?<!g[ai]ve my)(?<!bought my)(?<!buy my)(?<!g[eo]t my)|(?:i|we)"
         rf"(?: have|'ve got| got| adopted| also have) an?) {_WHICH}"

@@ -56,7 +56,7 @@ _VERBS = Table(
     (JOB_HELD, rf"work(?:s|ing)? as (?:an? )?((?:[a-z-]+ ){{0,3}}?[a-z-]+){DONE}"),
     (
         EMPLOYER,
-        r"(?:work(?:s|ing)?|teach(?:es)?) (?:(?:full|part)[ -]time |remotely )?(?:at|for)"
+        r"(?:work(?:s|ing)?|teach(?:es)?) (?:(?:full|part)[ -]time |remotely |over )?(?:at|for)"
         r"(?: an? (?:\w+ ){1,2}(?:called|named))?",
     ),
     (
@@ -105,7 +105,8 @@ _VERBS = Table(
     ),
     (
         changed("budget", "money"),
-        r"(?:(?:need|want|have|had) to )?(?:increased?|raised?|upped|cut|lower(?:ed)?|reduced?"
+        r"(?:(?:need|want|have|had|decided) to )?(?:increased?|raised?|upped|cut|lower(?:ed)?"
+        r"|reduced?"
         r"|changed?) (?:my|our|the) budget to",
     ),
     (
@@ -145,6 +146,7 @@ _AFTER_BE = Table(
         r"(?:(?<=moved, i'm )|(?<=moved, im )|(?<=anymore i'm )|(?<=anymore im )"
         r"|(?<=anymore, i'm ))in(?= \w+(?: \w+)? now$)",
     ),
+    (Frame("employer", "proper"), r"(?<=no longer )(?:at|with)"),
     (Frame("spouse", "evident_name"), r"married to"),
     (Frame("hometown", "proper"), r"from"),
     (EMPLOYER, r"employed (?:at|by|with)"),

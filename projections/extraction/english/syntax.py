@@ -47,9 +47,11 @@ SYNTAX = Syntax(
         r"|— *|: +(?=(?:i|my)\b)| \((?=(?:i|my|just|jk)\b)"
     ),
     seam=(
-        r" (?=i'?m |i'?ve |s?he'?s? |it'?s |they'?re |my \w+ (?:is|has|hates|likes|loves|works"
+        r" (?=i'?m |i'?ve |s?he'?s? |it'?s |they'?re |it (?:makes|gives) |h(?:er|is) name "
+        r"|my \w+ (?:is|has|hates|likes|loves|works"
         r"|lives) |(?:can|could|is|does|do|will|would) (?:i|you|u|this|it|that"
-        r"|there) |what (?:can|do|should|would) |any (?:ideas?|sugg|rec|tips)|pl(?:s|z|ease) )"
+        r"|there) |what (?:can|do|should|would|else|about|are|is) |any (?:ideas?|sugg|rec"
+        r"|tips)|pl(?:s|z|ease) )"
         r"(?<! that )(?<! which )(?<! when )(?<! where )"
     ),
     run_on=r"[ ,]+(?:(?:(?:and|but|so|also|now) )+|(?=(?:i|im|my)\b))",
@@ -68,7 +70,8 @@ SYNTAX = Syntax(
             Mood.JOKED,
             r"(?<!not )(?<!no )(?<!you )(?<!be )(?<!you're )(?:kidding|joking)\b(?! me| aside)"
             r"|j/?k\b|(?:just|only|was|it's) a joke|(?<=, )not really$|(?:just"
-            r"|only) (?:messing|teasing|playing$)|in my dreams|yeah,? right$|i wish$|sarcas",
+            r"|only) (?:messing|teasing|playing$)|in my dreams|yeah,? right$"
+            r"|i wish$|sarcas",
         ),
         (
             Mood.STAGED,
@@ -80,7 +83,8 @@ SYNTAX = Syntax(
             Mood.SUPPOSED,
             r"if\b(?<!even if)(?! (?:possible|at all|(?:that|it|this)(?:'s| is)? (?:helps|matters"
             r"|ok|alright|possible|makes)|you (?:can|could|don't mind|would|must|need)|i may))"
-            r"|unless\b|whether\b|suppos(?:e|ing)\b|assuming\b|let'?s say\b|say i\b|in case\b"
+            r"|unless\b|whether\b|suppos(?:e|ing)\b|assuming\b|let'?s say\b(?! \S?\d\S*$)"
+            r"|say i\b|in case\b"
             r"|wish (?:i|we|my)\b|as though\b|for (?:example|instance),? (?:i|my)\b"
             r"|once (?:i|we|you|it|the)\b|(?:some|one) ?day,? i\b|when i (?:retire|grow|move)\b",
         ),
@@ -88,7 +92,8 @@ SYNTAX = Syntax(
             Mood.REPORTED,
             rf"{_SAYS}\b(?<!\bi said)(?<!\bi told)(?<!doctor said)(?<!doctor says)(?<!doctor told)"
             r"(?<!doc said)(?<!doc says)"
-            r"(?<!to say)(?<!must say)(?<!\bi'd say)|(?:people|they|you) (?:think|assume)"
+            r"(?<!let's say)(?<!lets say)(?<!to say)(?<!must say)(?<!\bi'd say)|(?:people|they"
+            r"|you) (?:think|assume)"
             r"|according to\b|not true that",
         ),
         before=r"\b(?=[a-z])",
@@ -118,7 +123,8 @@ SYNTAX = Syntax(
                 " yep yup sure no(?=,|_i\\b|_my\\b|$) nope well so and but also oh ah um uh hmm"
                 " ugh omg yea ya hiya hmmm+ umm+ ohh+ aw+ yay wow oof ps just_fyi heads_up"
                 " apologies"
-                " ngl imo sure_thing nah just_so_u_know so_you_know hang_on hold_on sorry"
+                " ngl imo man dude gosh sure_thing nah just_so_u_know so_you_know hang_on"
+                " hold_on sorry"
                 " thanks thank_you great good perfect alright all_right cool fine plus then"
                 " anyway btw by_the_way fyi for_the_record honestly frankly personally basically"
                 " unfortunately sadly generally usually normally currently recently lately"
@@ -152,7 +158,7 @@ SYNTAX = Syntax(
             r"not|never|don'?t|doesn'?t|won'?t|wouldn'?t|haven'?t|hasn'?t|hardly|rarely|seldom",
         ),
         (Cue.HAVE, r"(?:'ve|ve|have|has)(?: got)?(?! been| to\b)|(?:'s )?got"),
-        (Cue.BE, r"'m|m|am|'re|are|'?s|is|be|been|became|become|turned(?= [a-z])|gone|went"),
+        (Cue.BE, r"'m|m|am|'re|are|'?s|is|be|being|been|became|become|turned(?= [a-z])|gone|went"),
         (Cue.HEDGED, r"might|may|probably|possibly|seems? to|could"),
         (Cue.CORRECTION, r"actually|now"),
         (

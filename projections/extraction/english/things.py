@@ -32,6 +32,7 @@ THINGS = ThingWords(
     rival=(
         r"\b(?:refund|money|payment|e-?mail(?! address)|code|link|label|replacement|invoice|card"
         r"|other|another|new one|subscription|site|website)\b"
+        r"|\bmy (?!order|pa[cr]|stuff|deliv|bad|mistake|door|neighb|name)\w+.{0,60}\bit"
     ),
     link=(
         r"\)?,?(?: (?:i (?:ordered|placed)|from|placed)(?: \w+){0,3}?(?= (?:has|is|was|never"

@@ -54,7 +54,13 @@ class Speech:
 
     def _cut(self, clause: Clause) -> tuple[Clause, Clause] | None:
         for head, rest in cuts(self._passage.folded, clause):
-            if any(copy(self)._claims_in(head)):
+            said = next(copy(self)._claims_in(head), None)
+            # A constraint with no subject, before a question, may be anyone's.
+            if said and (
+                clause.mood is Mood.STATED
+                or said.kind != "constraint"
+                or find_subject(self._passage, head, head.start, self.other)
+            ):
                 return head, rest
         return None
 
