@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import os
 import queue
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -10,6 +12,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _CLOSE_SECONDS = 30
+_BACKGROUND_NICENESS = 10
 
 
 class Threads:
@@ -19,7 +22,9 @@ class Threads:
     store that was left open has to flush and close.
     """
 
-    def __init__(self, name: str, count: int = 1) -> None:
+    def __init__(self, name: str, count: int = 1, background: bool = False) -> None:
+        """Background threads give way to the others, where the system lets one thread do so."""
+        self._background = background
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None]
         self._jobs = queue.SimpleQueue()
         self._threads = [
@@ -43,6 +48,9 @@ class Threads:
             thread.join(_CLOSE_SECONDS)
 
     def _work(self) -> None:
+        if self._background and sys.platform == "linux":
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _BACKGROUND_NICENESS)
         while entry := self._jobs.get():
             _run(*entry)
             del entry  # An idle thread must not keep its last job's text alive.

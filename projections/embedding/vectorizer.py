@@ -38,7 +38,8 @@ class Vectorizer:
         self._loading: asyncio.Future[Embedder | None] | None = None
         # Reads have threads of their own, so that they never queue behind an import.
         self._threads = {
-            urgent: Threads("embedder", min(os.cpu_count() or 1, 4)) for urgent in (True, False)
+            urgent: Threads("embedder", min(os.cpu_count() or 1, 4), background=not urgent)
+            for urgent in (True, False)
         }
         # A new message is usually embedded for a read first, and for the table a second later.
         self._recent: LRUCache[tuple[str, str], Vectors] = LRUCache(
