@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 
+from afterlog.projections.clickhouse.purge import Purge
 from afterlog.services.api.erasure import ApplyRetention, RetentionApplied
 from afterlog.services.caller import Caller
 from afterlog.services.erasure.eraser import Eraser, Order
@@ -56,6 +57,9 @@ class Retention:
     async def _apply(self, tenant: str, actor: Actor, dry_run: bool) -> RetentionApplied:
         erasures = self._runtime.control.erasures
         await until_flushed(self._runtime)
+        # What is erased and not yet purged must not be found again.
+        purge = Purge(self._runtime.stores.clickhouse, self._runtime.schema)
+        await purge.block(list(erasures.unfinished.values()), erasures)
         sessions = subjects = held = 0
         after = ""
         while (cutoff_us := self._cutoff_us(tenant)) is not None and (
