@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from afterlog.services.api.descriptions import describe_fields
 from afterlog.services.problems import invalid_input
 from afterlog.streams.events import Actor
 from afterlog.streams.ids import Id, Text, check_id, new_id
@@ -40,13 +41,18 @@ class Access(Enum):
 
 
 class Result(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    # A process uses few of these models, and building them all would double its start-up time.
+    model_config = ConfigDict(defer_build=True, frozen=True, json_schema_extra=describe_fields)
 
 
 class Call(BaseModel, Generic[R]):
     # A NaN must reach a server as itself, to be refused there, and not turn into null.
     model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, ser_json_inf_nan="constants"
+        defer_build=True,
+        frozen=True,
+        extra="forbid",
+        json_schema_extra=describe_fields,
+        ser_json_inf_nan="constants",
     )
 
     name: ClassVar[str]

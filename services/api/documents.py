@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable
+from afterlog.services.api.descriptions import describe_fields
 from afterlog.services.api.reading import Listing, Read
 from afterlog.services.api.recall import Query
 from afterlog.streams.ids import Id, Text
@@ -22,7 +23,7 @@ class Draft(BaseModel):
     """A document to put. It is addressed by its subject, its session if it has one, and its key."""
 
     model_config = ConfigDict(
-        extra="forbid", use_attribute_docstrings=True, ser_json_inf_nan="constants"
+        extra="forbid", json_schema_extra=describe_fields, ser_json_inf_nan="constants"
     )
 
     key: Key

@@ -24,7 +24,7 @@ _TYPES: dict[str, type["Versioned"]] = {}
 class Versioned(BaseModel):
     """Anything that is logged. Subclasses name their `type`, which must never be used again."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     type: ClassVar[str]
     version: ClassVar[int] = 1
