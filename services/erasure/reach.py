@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
+import orjson
+
 from afterlog.projections.erasing import Row, ids_behind, rows_without
 from afterlog.projections.rows import Episode, NoteRow, Rows, Statement
 from afterlog.services.retrieval.view import View
@@ -70,11 +72,33 @@ def of_item(view: View, item_id: str) -> Reach | None:
             on_topic = (s for s in view.statements if (s.about, s.attribute) == topic)
             ids |= {s.id for s in fact.statements}
             ids |= {s.id for s in on_topic if not s.states_a_value and evidence & set(s.sources)}
+    ids |= _leaning_on(view, item_id)
     taken = [row for row in _rows(view) if not ids.isdisjoint(ids_behind(row))]
     if not taken:
         return None
     sessions = {row.session for row in taken if row.session}
     return Reach("items", sessions, frozenset(row.id for row in taken))
+
+
+def _leaning_on(view: View, message_id: str) -> set[str]:
+    """Facts read from later turns, such as "it arrived", that name what only this message did."""
+    message = view.episode_by_id.get(message_id)
+    if message is None:
+        return set()
+    others = (turn for turn in view.sessions[message.session] if turn is not message)
+    named = _entity_values(message).difference(*map(_entity_values, others))
+    return {
+        s.id
+        for s in view.statements
+        if s.session == message.session and s.message_id and s.seq >= message.seq
+        if not named.isdisjoint(
+            [s.about.partition(":")[2], *orjson.loads(s.details or "{}").values()]
+        )
+    }
+
+
+def _entity_values(episode: Episode) -> set[str]:
+    return {entity["value"] for entity in orjson.loads(episode.entities)}
 
 
 def _rows(view: View) -> list[Episode | Statement | NoteRow]:

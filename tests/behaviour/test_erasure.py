@@ -214,3 +214,13 @@ def test_a_replay_never_shows_what_has_since_taken_an_erased_id(memory, user):
     memory.erase(subject=shared)
     memory.add(said("The toaster is blue", id="m1"), subject=shared)
     assert memory.replay(receipt).text == "[redacted]"
+
+
+def test_a_forgotten_order_id_leaves_the_facts_that_later_turns_hung_on_it(memory, user):
+    memory.add(
+        [said("Order ORD-789012 is late", id="m1"), "It arrived today"], user=user, session="s"
+    )
+    assert any(f.evidence[0].id != "m1" and "789012" in f.about for f in memory.facts(user=user))
+    memory.forget("m1", user=user)
+    memory.add("It arrived damaged", user=user, session="s")
+    assert "789012" not in str(memory.facts(user=user, history=True))
