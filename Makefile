@@ -24,8 +24,16 @@ help:
 demo: $(VENV)/.installed
 	@$(BIN)/afterlog demo
 
+ifdef ARGS
 test: lint
 	$(BIN)/python -m pytest $(ARGS)
+else
+# The two halves run side by side. The fleet's report is held back until the other has ended.
+test: lint
+	@$(BIN)/python -m pytest -q -m fleet -p no:cacheprovider > $(VENV)/fleet.log 2>&1 & fleet=$$!; \
+	$(BIN)/python -m pytest -q -m "not fleet"; rest=$$?; \
+	wait $$fleet; fleet=$$?; cat $(VENV)/fleet.log; exit $$((rest | fleet))
+endif
 
 test-fleet: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -m fleet $(ARGS)
