@@ -1,5 +1,6 @@
 """The way in for messages: check, mask, leave out repeats, seal, append."""
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -81,6 +82,7 @@ class Ingest:
                 rejected.append(Rejected(index=index, reason=str(error)))
         wanted = [m for m in incoming if not self._runtime.journal.opted_out(m.subject_hash)]
         await self._write(wanted, caller, call, wait=True)
+        self._runtime.imported_at = time.monotonic()
         duplicates = sum(message.is_duplicate for message in wanted)
         return Imported(
             added=len(wanted) - duplicates,

@@ -1,6 +1,7 @@
 """The steps of the stream processors, for a process that reads the log itself."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -16,6 +17,7 @@ from afterlog.streams.errors import AfterlogError, UnavailableError
 _RECORDS_PER_STEP = 5000
 _IDLE_SECONDS = 0.05
 _RECHECK_SECONDS = 5
+_LONGEST_GIVING_WAY = 60
 
 
 async def follow_control(runtime: Runtime) -> None:
@@ -104,9 +106,16 @@ class LiveVectors:
         )
 
     async def step(self) -> None:
+        await self._give_way_to_an_import()
         partitions = list(self._share())
         if not any([await self.step_partition(partition) for partition in partitions]):
             await asyncio.sleep(_IDLE_SECONDS if self._runtime.syncing else FLUSH_SECONDS / 4)
+
+    async def _give_way_to_an_import(self) -> None:
+        """Both want the interpreter, and an import is of use as soon as keywords can find it."""
+        runtime, deadline = self._runtime, time.monotonic() + _LONGEST_GIVING_WAY
+        while time.monotonic() < min(runtime.imported_at + 1, deadline) and not runtime.syncing:
+            await runtime.progressed.next(_IDLE_SECONDS)
 
     async def step_partition(self, partition: int) -> bool:
         """False if there was nothing to do."""

@@ -64,6 +64,8 @@ class Runtime:
         """A projector in this process has moved on."""
         self.syncing = 0
         """How many calls are waiting for a flush. Projectors in this process then do not dawdle."""
+        self.imported_at = -math.inf
+        """When this process last took in a batch of an import, by the monotonic clock."""
         self._pinned: int | None = None
         self._generations: dict[int, Generation] = {}
         self._vectorizers: dict[EmbeddingModel, Vectorizer] = {}
