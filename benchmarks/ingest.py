@@ -15,10 +15,10 @@ from afterlog.services.api.base import Backend
 from afterlog.services.api.messages import Import
 from afterlog.services.api.operations import Rebuild, Sync
 from afterlog.services.api.recall import Search
+from afterlog.services.cli.collector import collect_less_often
 from afterlog.services.connect import open_backend
+from afterlog.services.importing.batches import BATCH_LINES
 from afterlog.services.settings import load_settings
-
-BATCH = 1000
 
 
 def bare_embedder_rate(lines: list[bytes]) -> float:
@@ -34,8 +34,8 @@ def bare_embedder_rate(lines: list[bytes]) -> float:
 
 
 async def import_until_searchable(backend: Backend, lines: list[bytes]) -> None:
-    for start in range(0, len(lines), BATCH):
-        batch = [orjson.loads(line) for line in lines[start : start + BATCH]]
+    for start in range(0, len(lines), BATCH_LINES):
+        batch = [orjson.loads(line) for line in lines[start : start + BATCH_LINES]]
         assert (await backend.call(Import(lines=batch))).added == len(batch)
     last = orjson.loads(lines[-1])
     hits = await backend.call(Search(user=last["user"], query=last["content"]))
@@ -72,6 +72,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     with gzip.open(parser.parse_args().data / "support-chats.jsonl.gz") as file:
         lines = file.readlines()
+    collect_less_often()  # As `afterlog import` does.
     bare = bare_embedder_rate(lines)
     with tempfile.TemporaryDirectory() as folder:
         seconds = asyncio.run(measure(lines, folder))

@@ -31,6 +31,8 @@ TABLE_OF = {
     ReceiptRow: "receipts",
 }
 
+_MANY_IDS = 200
+
 Row = TypeVar("Row", RecordRow, Episode, Statement, NoteRow, ReceiptRow)
 
 
@@ -126,10 +128,21 @@ class Tables:
         rest = f"""FROM records_{self._g} WHERE subject_hash IN {{subjects:Array(String)}}
             AND arrayExists(h -> h IN {{ids:Array(String)}}, id_hashes)"""
         rows: list[RecordRow] = []
+        if len(subject_of) > _MANY_IDS:  # An import's subjects are mostly new, and few beside ids.
+            known = await self._known(set(subject_of.values()))
+            subject_of = {id_hash: s for id_hash, s in subject_of.items() if s in known}
         for ids in chunks(subject_of):
             subjects = list({subject_of[id_hash] for id_hash in ids})
             rows += await self._clickhouse.select_rows(RecordRow, rest, subjects=subjects, ids=ids)
         return rows
+
+    async def _known(self, subjects: Collection[str]) -> set[str]:
+        sql = f"""SELECT DISTINCT subject_hash FROM records_{self._g}
+            WHERE subject_hash IN {{subjects:Array(String)}}"""
+        known: set[str] = set()
+        for some in chunks(subjects):
+            known.update(row[0] for row in await self._clickhouse.select(sql, subjects=some))
+        return known
 
     async def counts(self, tenant: str) -> dict[str, int]:
         """A tenant's subjects, messages and statements."""

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from afterlog.services.cli import terminal
+from afterlog.services.cli.collector import collect_less_often
 from afterlog.services.cli.discovery import COMMANDS, GROUPS
 from afterlog.services.cli.failures import ExitCode, exit_code_of
 from afterlog.services.cli.invocation import Invocation, with_shared_options
@@ -14,6 +15,7 @@ from afterlog.services.cli.invocation import Invocation, with_shared_options
 
 def main() -> None:
     terminal.prepare()
+    collect_less_often()
     sys.exit(run(sys.argv[1:]))
 
 
