@@ -16,6 +16,8 @@ class View:
     def __init__(self, subject_hash: str) -> None:
         self.subject_hash = subject_hash
         self.head = Head()
+        self.read_to = -1
+        """The offset up to which the tables have been read for it."""
         self.episodes: list[Episode] = []
         """In log order, as are the statements and the notes."""
         self.statements: list[Statement] = []

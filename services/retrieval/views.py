@@ -117,7 +117,9 @@ class Views:
         partition = self._runtime.journal.partition_of(subject_hash)
         snapshot = await generation.working.read(partition, {subject_hash: view.head.seq})
         tail = snapshot.tails.get(subject_hash) if snapshot else None
-        if tail is None or not _meets(view, tail):
+        # With no tail, the subject has nothing from the flushed offset on.
+        whole = _meets(view, tail) if tail else snapshot and view.read_to >= snapshot.flushed
+        if not whole:
             await self._read_tables(view, generation, snapshot.flushed if snapshot else 0)
         if tail:
             if not _meets(view, tail):
@@ -138,6 +140,7 @@ class Views:
         )
         (await tables.checkpoints.read(partition)).require(checkpoint)
         self._extend(view, rows, head)
+        view.read_to = checkpoint.offset
 
     def _extend(self, view: View, rows: Rows, head: Head) -> None:
         """An erasure hides its rows here, from the moment it is logged until they are purged."""
