@@ -1,0 +1,39 @@
+import pytest
+
+from afterlog import Memory
+from afterlog.projections.embedding.description import DEFAULT_MODEL
+
+RULES = {"entities": {"locker_code": {"pattern": r"\bLK\d{4}\b"}}}
+
+
+def test_a_reprocess_that_died_is_resumed_and_other_rules_in_a_file_only_warn(
+    tmp_path, monkeypatch, caplog
+):
+    async def crash(*_):
+        raise RuntimeError("the process dies here")
+
+    with monkeypatch.context() as patch, Memory(tmp_path, embedder="none") as memory:
+        memory.add("It is in LK0001", user="mei")
+        assert memory.reprocess(RULES, partitions=[0]).status == "building"
+        patch.setattr("afterlog.services.reprocessing.building.Builder.promote", crash)
+        with pytest.raises(RuntimeError):
+            memory.reprocess(RULES)
+    with Memory(tmp_path, embedder="none", rules=RULES) as memory:
+        memory.add("It is in LK0002", user="mei")
+        assert "afterlog reprocess" in caplog.text and memory.status().warnings
+        assert memory.facts(user="mei") == []
+        assert memory.reprocess().generation == 2
+        assert {fact.value for fact in memory.facts(user="mei")} == {"LK0001", "LK0002"}
+        assert memory.status().warnings == []
+
+
+def test_a_generation_brings_its_own_embedder(tmp_path):
+    def found_by_meaning():
+        return bool(memory.search("footwear", user="mei", kinds=["message"]))
+
+    with Memory(tmp_path) as memory:
+        memory.add("These boots pinch", user="mei")
+        memory.reprocess(embedder="none")
+        assert (memory.status().embedder, found_by_meaning()) == (None, False)
+        memory.reprocess(embedder=DEFAULT_MODEL)
+        assert found_by_meaning()
