@@ -10,5 +10,5 @@ def needs(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"{error}. This adapter needs: pip install 'afterlog[{extra}]'", name=error.name
+            f"{error}. In Afterlog's folder, run: pip install '.[{extra}]'", name=error.name
         ) from error

@@ -33,7 +33,7 @@ def load_model(class_name: str, model: str) -> Any:
     try:
         library = importlib.import_module("sentence_transformers")
     except ImportError as error:
-        raise ImportError("it needs `pip install 'afterlog[models]'`") from error
+        raise ImportError("it needs `pip install '.[models]'`, run in Afterlog's folder") from error
     load = getattr(library, class_name)
     return load(str(folder or model), local_files_only=at_hand)
 

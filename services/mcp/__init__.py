@@ -7,4 +7,6 @@ from afterlog.streams.errors import ConfigurationError
 
 def require_sdk() -> None:
     if find_spec("mcp") is None:
-        raise ConfigurationError("MCP needs its SDK. Install it with: pip install 'afterlog[mcp]'")
+        raise ConfigurationError(
+            "MCP needs its SDK. In Afterlog's folder, run: pip install '.[mcp]'"
+        )

@@ -17,7 +17,7 @@ async def test_without_the_extra_there_is_a_warning_that_names_it(tmp_path, monk
     assert load_embedder(str(tmp_path)) is None
     assert await reranker.judge("a", {0: "b"}) == await reranker.judge("a", {0: "b"}) == {}
     reranker.close()
-    assert caplog.text.count("afterlog[models]") == 2
+    assert caplog.text.count(".[models]") == 2
 
 
 def test_a_multilingual_model_matches_across_languages():
