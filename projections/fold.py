@@ -23,7 +23,6 @@ from afterlog.streams.times import to_micros
 
 class Fold:
     def __init__(self, rules: dict[str, Any]) -> None:
-        self.rules = rules
         self._interpreter = Interpreter(rules)
 
     def __call__(

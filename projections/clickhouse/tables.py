@@ -40,8 +40,7 @@ class Tables:
     def __init__(self, clickhouse: ClickHouse, generation: int) -> None:
         self._clickhouse = clickhouse
         self._g = f"g{generation}"
-        self.names = generation_tables(generation)
-        self.checkpoints = Checkpoints(clickhouse, self._g, self.names)
+        self.checkpoints = Checkpoints(clickhouse, self._g, generation_tables(generation))
 
     async def insert(self, entries: Sequence[Entry], quarantined: Sequence[Quarantined]) -> None:
         insert, g = self._clickhouse.insert, self._g
