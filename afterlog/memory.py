@@ -16,9 +16,12 @@ from afterlog.calls.connection import Connection
 from afterlog.calls.documents import AsyncDocuments, Documents
 from afterlog.calls.erasure import AsyncErasing, Erasing
 from afterlog.calls.facts import AsyncFactCalls, FactCalls
+from afterlog.calls.links import AsyncLinking, Linking
 from afterlog.calls.messages import AsyncMessages, Messages
 from afterlog.calls.operations import AsyncOperations, Operations
+from afterlog.calls.policies import AsyncPolicyCalls, PolicyCalls
 from afterlog.calls.recall import AsyncRecall, Recall
+from afterlog.calls.tenant_wide import AsyncTenantWideCalls, TenantWideCalls
 from afterlog.services.connect import settings_for
 from afterlog.services.problems import invalid_input
 from afterlog.streams.events import Actor
@@ -38,6 +41,9 @@ class AsyncMemory(
     AsyncRecall,
     AsyncFactCalls,
     AsyncFollowing,
+    AsyncLinking,
+    AsyncPolicyCalls,
+    AsyncTenantWideCalls,
     AsyncOperations,
 ):
     """Memory for agents. It starts to open at once, and may be used from any event loop.
@@ -105,7 +111,18 @@ class AsyncMemory(
         await self.close()
 
 
-class Memory(Erasing, Auditing, Messages, Recall, FactCalls, Following, Operations):
+class Memory(
+    Erasing,
+    Auditing,
+    Messages,
+    Recall,
+    FactCalls,
+    Following,
+    Linking,
+    PolicyCalls,
+    TenantWideCalls,
+    Operations,
+):
     """AsyncMemory's blocking face, with the same arguments and methods.
 
     It is safe to share between threads, and to call inside a running event loop.

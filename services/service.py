@@ -18,12 +18,15 @@ from afterlog.services.facts import fact_handlers
 from afterlog.services.feeds.changes import feed_handlers
 from afterlog.services.handlers import Handlers
 from afterlog.services.ingest import Ingest
+from afterlog.services.links.handlers import link_handlers
 from afterlog.services.operations import Operations
+from afterlog.services.policies.handlers import policy_handlers
 from afterlog.services.quarantine import quarantine_handlers
 from afterlog.services.reprocessing.service import generation_handlers
 from afterlog.services.retrieval.handlers import retrieval_handlers
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.runtime import Runtime
+from afterlog.services.tenant_wide.handlers import tenant_wide_handlers
 from afterlog.services.tracing import traced
 
 
@@ -40,6 +43,9 @@ class Service:
             **retrieval_handlers(reads),
             **fact_handlers(reads),
             **document_handlers(reads),
+            **link_handlers(reads),
+            **policy_handlers(reads),
+            **tenant_wide_handlers(reads),
             Sync: operations.sync,
             Status: operations.status,
             **audit_handlers(reads),

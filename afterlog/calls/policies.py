@@ -1,0 +1,11 @@
+"""Policies, playbooks and shared lessons."""
+
+from afterlog.calls.base import AsyncCalls, BlockingCalls
+
+
+class AsyncPolicyCalls(AsyncCalls):
+    pass
+
+
+class PolicyCalls(BlockingCalls):
+    pass

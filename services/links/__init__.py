@@ -1,0 +1,1 @@
+"""Joining a visitor's memory to a customer's."""

@@ -1,0 +1,1 @@
+"""Policies, playbooks and shared lessons."""

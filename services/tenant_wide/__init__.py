@@ -1,0 +1,1 @@
+"""Questions and corrections across a whole tenant."""
