@@ -87,8 +87,15 @@ class Views:
     async def _live(self, subject_hash: str) -> Current:
         runtime = self._runtime
         partition = runtime.journal.partition_of(subject_hash)
-        fresh = await reach(runtime, partition, await runtime.stores.events.end(partition))
-        view, generation = await self._load_patiently(subject_hash)
+        end = await runtime.stores.events.end(partition)
+        deadline = time.monotonic() + runtime.stores.patience
+        while True:
+            reached = await reach(runtime, partition, end)
+            view, generation, applied = await self._load_patiently(subject_hash)
+            # Since the wait, working memory may have been lost, or another generation gone live.
+            fresh = applied >= end
+            if fresh or not reached or time.monotonic() >= deadline:
+                break
         if not fresh and not (view.episodes or view.statements):
             raise runtime.faults.get("projection") or UnavailableError(
                 "The projections are behind the log, so this memory may only seem empty. "
@@ -96,13 +103,13 @@ class Views:
             )
         return Current(view, generation, stale=not fresh)
 
-    async def _load_patiently(self, subject_hash: str) -> tuple[View, Generation]:
+    async def _load_patiently(self, subject_hash: str) -> tuple[View, Generation, int]:
         """A generation may be dropped under a read, and a store may be halfway refilled."""
         deadline = time.monotonic() + min(self._runtime.stores.patience, _LONGEST_RETRY)
         while True:
             generation, erasures = self._runtime.live, self._erasure_count(subject_hash)
             try:
-                view = await self._load(generation, subject_hash)
+                view, applied = await self._load(generation, subject_hash)
             except UnavailableError:
                 if time.monotonic() >= deadline:
                     raise
@@ -110,9 +117,10 @@ class Views:
                 continue
             if erasures == self._erasure_count(subject_hash):
                 self._cache[generation.number, subject_hash] = view
-                return view, generation
+                return view, generation, applied
 
-    async def _load(self, generation: Generation, subject_hash: str) -> View:
+    async def _load(self, generation: Generation, subject_hash: str) -> tuple[View, int]:
+        """With the offset up to which the view is known to be whole."""
         view = self._cache.get((generation.number, subject_hash)) or View(subject_hash)
         partition = self._runtime.journal.partition_of(subject_hash)
         snapshot = await generation.working.read(partition, {subject_hash: view.head.seq})
@@ -125,7 +133,7 @@ class Views:
             if not _meets(view, tail):
                 raise LostDataError("The projections have a gap, and are being refilled.")
             self._extend(view, Rows.of(tail.entries), tail.head)
-        return view
+        return view, snapshot.applied if snapshot else 0
 
     async def _read_tables(self, view: View, generation: Generation, flushed: int) -> None:
         tables, subject_hash = generation.tables, view.subject_hash

@@ -1,7 +1,9 @@
 import pytest
 
-from afterlog import Memory
+from afterlog import Actor, Memory
 from afterlog.projections.embedding.description import DEFAULT_MODEL
+from afterlog.services.progress import reach
+from afterlog.services.reprocessing.building import Builder
 
 RULES = {"entities": {"locker_code": {"pattern": r"\bLK\d{4}\b"}}}
 
@@ -37,3 +39,18 @@ def test_a_generation_brings_its_own_embedder(tmp_path):
         assert (memory.status().embedder, found_by_meaning()) == (None, False)
         memory.reprocess(embedder=DEFAULT_MODEL)
         assert found_by_meaning()
+
+
+def test_a_read_waits_for_a_generation_that_goes_live_under_it(tmp_path, monkeypatch):
+    async def reach_and_promote(runtime, partition, offset):
+        reached = await reach(runtime, partition, offset)
+        if runtime.live.number != behind:
+            await Builder(runtime, Actor()).promote(runtime.generation(behind))
+        return reached
+
+    with Memory(tmp_path, embedder="none") as memory:
+        memory.add("It is in LK0001", user="mei")
+        behind = memory.reprocess(RULES, promote=False).generation
+        memory.add("It is in LK0002", user="mei")
+        monkeypatch.setattr("afterlog.services.retrieval.views.reach", reach_and_promote)
+        assert {fact.value for fact in memory.facts(user="mei")} == {"LK0001", "LK0002"}
