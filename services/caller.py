@@ -16,6 +16,13 @@ class Caller:
     """The operator is whoever can open the stores themselves."""
     subject: str | None = None
     """The one subject that the key is bound to, if it is."""
+    grants: frozenset[str] = frozenset()
+    """What its key may do or see beyond its role."""
+
+    def holds(self, grant: str) -> bool:
+        """The operator holds every grant, and `kind:*` stands for all of its kind."""
+        every = f"{grant.partition(':')[0]}:*"
+        return self.role == "operator" or not self.grants.isdisjoint((grant, every))
 
     def actor(self, claimed: Actor) -> Actor:
         """What a call says of its actor is taken on trust, all but the key."""

@@ -1,5 +1,7 @@
 """`memory.admin`: tenants, API keys and the quarantine."""
 
+from collections.abc import Sequence
+
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
 from afterlog.services.api.admin import (
     ApiKey,
@@ -20,7 +22,7 @@ from afterlog.streams.control.events.access import Role
 
 class AsyncAdmin(AsyncCalls):
     async def whoami(self) -> Identity:
-        """The tenant, role and subject that calls are made with."""
+        """The tenant, role, subject and grants that calls are made with."""
         return await self._call(Whoami)
 
     async def create_tenant(self, id: str) -> Tenant:
@@ -42,12 +44,16 @@ class AsyncAdmin(AsyncCalls):
         user: str | None = None,
         subject: str | None = None,
         label: str | None = None,
+        grants: Sequence[str] = (),
     ) -> NewApiKey:
         """Makes a key for this handle's tenant, bound to one subject if that is given.
 
+        `grants` go beyond its role: `tenant:read`, or a class such as `sensitive:health`.
         Keep its `secret`, which cannot be listed later. From the first key on, servers demand one.
         """
-        return await self._call(CreateKey, role=role, user=user, subject=subject, label=label)
+        return await self._call(
+            CreateKey, role=role, user=user, subject=subject, label=label, grants=grants
+        )
 
     async def keys(self) -> list[ApiKey]:
         """The tenant's keys, revoked ones too, oldest first."""

@@ -46,7 +46,13 @@ def admin_handlers(runtime: Runtime, directory: Directory) -> Handlers:
 
 
 async def _whoami(call: Whoami, caller: Caller) -> Identity:
-    return Identity(tenant=caller.tenant, role=caller.role, key=caller.key, subject=caller.subject)
+    return Identity(
+        tenant=caller.tenant,
+        role=caller.role,
+        key=caller.key,
+        subject=caller.subject,
+        grants=sorted(caller.grants),
+    )
 
 
 class _Admin:
@@ -77,7 +83,8 @@ class _Admin:
                 "first, with: afterlog tenants create"
             )
         secret, subject = self._control.secret, next(iter(call.named_subjects()), None)
-        request = [caller.tenant, caller.key, call.write_id, call.role, subject, call.label]
+        grants = tuple(sorted(set(call.grants)))
+        request = [caller.tenant, caller.key, call.write_id, call.role, subject, call.label, grants]
         token = make_token(secret, request, subject)
         event = ApiKeyCreated(
             id=id_of(token),
@@ -86,6 +93,7 @@ class _Admin:
             role=call.role,
             subject_hash=secret.subject_hash(caller.tenant, subject) if subject else None,
             label=call.label,
+            grants=grants,
             **self._stamp(call, caller),
         )
         await self._control.append(event)

@@ -50,4 +50,4 @@ class Authenticator:
         key = self._directory.keys[key_id]
         if key.revoked_at:
             raise UnauthorizedError(f"The API key {key.id} has been revoked.")
-        return Caller(key.tenant, key.id, key.role, subject_of(token))
+        return Caller(key.tenant, key.id, key.role, subject_of(token), frozenset(key.grants))

@@ -48,6 +48,7 @@ class Directory:
             role=event.role,
             subject_hash=event.subject_hash,
             label=event.label,
+            grants=list(event.grants),
             created_at=event.at,
             # Another node may have revoked the tenant just before.
             revoked_at=None if self.is_active(event.tenant) else event.at,

@@ -24,9 +24,12 @@ OPEN_TO_EVERY_KEY = (Whoami, Sync)
 
 
 def authorize(call: Call[Any], caller: Caller, secret: StoreSecret) -> None:
+    if call.grant and caller.holds(call.grant) and not caller.subject:
+        return
     if call.access not in GRANTS[caller.role]:
         able = " or ".join(role for role, granted in GRANTS.items() if call.access in granted)
-        raise ForbiddenError(f"An {caller.role} key may not call {call.name}. An {able} may.")
+        also = f", and so may a key with the grant {call.grant}" if call.grant else ""
+        raise ForbiddenError(f"An {caller.role} key may not call {call.name}. An {able} may{also}.")
     if isinstance(call, OPEN_TO_EVERY_KEY) or not (caller.role == "agent" or caller.subject):
         return
     subjects = call.named_subjects()

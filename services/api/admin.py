@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from afterlog.services.api.base import Access, Call, Result, Retriable, Subject
+from afterlog.services.api.grants import ASK_TENANT, Grant
 from afterlog.streams.control.events.access import Role
 from afterlog.streams.ids import Id
 
@@ -17,6 +18,8 @@ class Identity(Result):
     """The API key's id."""
     subject: str | None
     """The one subject that the key is bound to, if it is."""
+    grants: list[str]
+    """What the key may do or see beyond its role. The operator needs none."""
 
 
 class Whoami(Call[Identity]):
@@ -73,6 +76,8 @@ class ApiKey(Result):
     subject_hash: str | None
     """Of the one subject that it is bound to, if it is."""
     label: str | None
+    grants: list[str]
+    """What it may do or see beyond its role."""
     created_at: datetime
     revoked_at: datetime | None = None
 
@@ -99,6 +104,8 @@ class CreateKey(Retriable, Call[NewApiKey]):
     subject: Subject | None = None
     label: Id | None = None
     """What it is for. It is kept for ever, so put no customer's name in it."""
+    grants: list[Grant] = Field(default=[], max_length=64)
+    """`tenant:read` for questions across the tenant; `sensitive:<class>` to see that class."""
 
     @model_validator(mode="after")
     def _can_be_bound(self) -> Self:
@@ -106,6 +113,8 @@ class CreateKey(Retriable, Call[NewApiKey]):
             raise ValueError("give user or subject, not both: a key is bound to one subject")
         if self.role == "admin" and self.named_subjects():
             raise ValueError("an admin key cannot be bound to a subject, as it can make other keys")
+        if ASK_TENANT in self.grants and self.named_subjects():
+            raise ValueError(f"a key that is bound to one subject cannot be granted {ASK_TENANT}")
         return self
 
 

@@ -58,6 +58,8 @@ class Call(BaseModel, Generic[R]):
     name: ClassVar[str]
     """Its name in Python, with a dot for a group, as in `admin.rebuild`."""
     access: ClassVar[Access]
+    grant: ClassVar[str | None] = None
+    """A key that holds this may make the call, whatever its role."""
     result: ClassVar[type[BaseModel]]
 
     actor: Actor = Actor()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from afterlog.errors import NotFoundError, UnauthorizedError
+from afterlog.errors import InvalidInputError, NotFoundError, UnauthorizedError
 from afterlog.services.api.base import Access
 from afterlog.services.http.protocol import BACKUP_ROUTE, route_of
 from tests.http.arguments import valid_body
@@ -184,3 +184,15 @@ def test_revoking_a_tenant_ends_its_keys_for_good(server, operator):
         with pytest.raises(UnauthorizedError, match="revoked"):
             theirs.history(user="a")
     assert len(gone.history(user="a")) == 1
+
+
+def test_a_key_shows_its_grants_and_a_misspelt_one_is_refused(server, operator):
+    grants = ["sensitive:health", "tenant:read"]
+    key = operator.admin.create_key("agent", grants=[*reversed(grants), "tenant:read"])
+    assert operator.admin.keys()[-1].grants == grants
+    assert server.post("/v1/admin/whoami", {}, key.secret).json()["grants"] == grants
+    for bad in ("tenant", "tenant:*", "sensitive:", "sensitive:a,sensitive:b"):
+        with pytest.raises(InvalidInputError, match="grants"):
+            operator.admin.create_key("agent", grants=[bad])
+    with pytest.raises(InvalidInputError, match="bound to one subject"):
+        operator.admin.create_key("agent", user="mei", grants=["tenant:read"])

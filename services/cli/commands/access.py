@@ -11,7 +11,7 @@ from afterlog.services.cli.tables import moment, print_table
 from afterlog.services.cli.terminal import note, say
 
 if TYPE_CHECKING:
-    from afterlog.services.api.admin import ApiKeys, NewApiKey, Tenants
+    from afterlog.services.api.admin import ApiKeys, Identity, NewApiKey, Tenants
 
 _Tenant = Annotated[str, Argument(metavar="TENANT", help="The tenant's id.")]
 
@@ -22,11 +22,15 @@ def create_key(
     user: Annotated[str | None, Option(metavar="ID", help="Bind it to this user alone.")] = None,
     subject: Annotated[str | None, Option(metavar="KIND:ID", help="Instead of --user.")] = None,
     label: Annotated[str | None, Option(metavar="TEXT", help="What it is for.")] = None,
+    grant: Annotated[
+        list[str] | None,
+        Option("--grant", metavar="NAME", help="tenant:read or sensitive:CLASS. May be repeated."),
+    ] = None,
 ) -> None:
     """Make a key, and print it once."""
     from afterlog.services.api.admin import CreateKey
 
-    call = CreateKey.of(role=role, user=user, subject=subject, label=label)
+    call = CreateKey.of(role=role, user=user, subject=subject, label=label, grants=grant or [])
     show(invocation, ask(invocation, call, create=True), _print_new_key)
 
 
@@ -44,6 +48,13 @@ def revoke_key(
     from afterlog.services.api.admin import RevokeKey
 
     show(invocation, ask(invocation, RevokeKey.of(id=id)), lambda key: say(f"Revoked {key.id}."))
+
+
+def whoami(invocation: Invocation) -> None:
+    """Show the tenant, role and grants that commands run with."""
+    from afterlog.services.api.admin import Whoami
+
+    show(invocation, ask(invocation, Whoami.of()), _print_identity)
 
 
 def create_tenant(invocation: Invocation, id: _Tenant) -> None:
@@ -69,6 +80,11 @@ def revoke_tenant(invocation: Invocation, id: _Tenant) -> None:
     show(invocation, tenant, lambda _: say(f"Revoked the tenant {id} and all its keys."))
 
 
+def _print_identity(me: "Identity") -> None:
+    row = (me.tenant, me.role, me.key or "", me.subject or "", " ".join(me.grants))
+    print_table(("Tenant", "Role", "Key", "Bound to", "Grants"), [row], prose="Grants")
+
+
 def _print_new_key(key: "NewApiKey") -> None:
     say(key.secret)
     note(f"An {key.role} key for the tenant {key.tenant}. Keep it: it cannot be shown again.")
@@ -80,6 +96,7 @@ def _print_keys(keys: "ApiKeys") -> None:
             key.id,
             key.role,
             "one subject" if key.subject_hash else "",
+            " ".join(key.grants),
             moment(key.created_at),
             moment(key.revoked_at),
             key.label or "",
@@ -87,7 +104,8 @@ def _print_keys(keys: "ApiKeys") -> None:
         for key in keys.items
     ]
     if rows:
-        print_table(("Id", "Role", "Bound to", "Created", "Revoked", "Label"), rows, prose="Label")
+        heads = ("Id", "Role", "Bound to", "Grants", "Created", "Revoked", "Label")
+        print_table(heads, rows, prose="Label")
     else:
         note("No keys.")
 
@@ -105,6 +123,7 @@ COMMANDS = {
     "keys create": create_key,
     "keys list": list_keys,
     "keys revoke": revoke_key,
+    "keys whoami": whoami,
     "tenants create": create_tenant,
     "tenants list": list_tenants,
     "tenants revoke": revoke_tenant,

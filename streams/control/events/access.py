@@ -31,6 +31,7 @@ class ApiKeyCreated(ControlEvent):
     role: Role
     subject_hash: str | None = None
     label: str | None = None
+    grants: tuple[str, ...] = ()
 
 
 class ApiKeyRevoked(ControlEvent):
