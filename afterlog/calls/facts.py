@@ -20,6 +20,7 @@ from afterlog.services.api.facts import (
     Remember,
     Retract,
 )
+from afterlog.streams.events.facts import Speaker
 
 
 class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
@@ -92,6 +93,7 @@ class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
         user: str | None = None,
         subject: str | None = None,
         about: str | None = None,
+        source: Speaker = "application",
         kind: Kind | None = None,
         many: bool | None = None,
         session: str | None = None,
@@ -107,7 +109,10 @@ class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
         reference: str | None = None,
         expected_version: int | None = None,
     ) -> Fact:
-        """States a fact. It replaces the attribute's other values, unless that holds `many`."""
+        """States a fact. It replaces the attribute's other values, unless that holds `many`.
+
+        If a model states it, give `source="assistant"`, so that it does not count as verified.
+        """
         return await self._call(
             Remember,
             attribute=attribute,
@@ -115,6 +120,7 @@ class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
             user=user,
             subject=subject,
             about=about,
+            source=source,
             kind=kind,
             many=many,
             session=session,

@@ -105,6 +105,8 @@ def assertion(origin: Origin, event: FactAsserted, rulebook: Rulebook) -> Statem
         valid_to_us=to_micros(event.valid_to) if event.valid_to else None,
         ttl_us=rulebook.ttl_us(attribute, kind, state) if event.ttl_us is None else event.ttl_us,
         kind=kind,
+        source=event.source,
+        held=event.source != "application" and must_be_confirmed(kind, False, rulebook),
         rule="remember",
         rule_version=rulebook.version,
         many=(shape.many or kind == "lesson") if event.many is None else event.many,

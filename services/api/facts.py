@@ -11,6 +11,7 @@ from afterlog.projections.facts.kinds import Kind, State
 from afterlog.projections.rulebook.durations import Duration
 from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable
 from afterlog.services.api.reading import Listing, Read
+from afterlog.streams.events.facts import Speaker
 from afterlog.streams.ids import FACT_PREFIX, Id, Text, derived_id
 from afterlog.streams.times import Time
 
@@ -115,7 +116,7 @@ class FactWrite(Addressed, Retriable, Call[Fact]):
 
 
 class Remember(FactWrite):
-    """States a fact on the application's word."""
+    """States a fact on the application's word, or passes on a model's."""
 
     name = "remember"
 
@@ -123,6 +124,8 @@ class Remember(FactWrite):
     value: JsonValue
     about: Id | None = None
     """Whom or what it is about. By default "user", the subject itself."""
+    source: Speaker = "application"
+    """`assistant` if a model states it. It is then not verified, and replaces nothing that is."""
     kind: Kind | None = None
     many: bool | None = None
     """Whether it joins the attribute's other values, rather than replacing them."""
@@ -146,6 +149,8 @@ class Remember(FactWrite):
     def _has_a_value(self) -> Self:
         if self.value is None or (isinstance(self.value, str) and not self.value.strip()):
             raise ValueError("value must not be empty; to withdraw a fact, retract it")
+        if self.source != "application" and self.expected_version is not None:
+            raise ValueError("expected_version is only for the application's own writes")
         return self
 
 

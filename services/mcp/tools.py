@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from afterlog.services.api import erasure, facts, recall
 from afterlog.services.api.base import Result
 from afterlog.services.mcp.scope import Scope
+from afterlog.streams.errors import ForbiddenError, NotFoundError
 
 Effect = Literal["reads", "adds", "destroys"]
 
@@ -43,7 +44,8 @@ class Remember(Tool):
     """Save one lasting fact for later conversations, such as a preference, an address or an
     allergy. Save only what the person has told you, one fact a call. A new value replaces the old
     one of the same attribute, which is right when something has changed; if the old one was never
-    true, use correct. Never save passwords or card numbers."""
+    true, use correct. If the status comes back as pending, it waits for the business to confirm it.
+    Never save passwords or card numbers."""
 
     effect, answer = "adds", Stated
 
@@ -57,8 +59,12 @@ class Remember(Tool):
     """True if it joins the attribute's other values, as a second allergy does."""
 
     async def run(self, scope: Scope) -> Stated:
-        given = self.model_dump()
-        return Stated.of(await scope.call(facts.Remember, session=scope.session, **given))
+        return await _state(scope, **self.model_dump())
+
+
+async def _state(scope: Scope, **fact: object) -> Stated:
+    stated = await scope.call(facts.Remember, source="assistant", session=scope.session, **fact)
+    return Stated.of(stated)
 
 
 class Found(Result):
@@ -126,13 +132,14 @@ class Context(Tool):
 
 
 class Corrected(Result):
-    withdrawn: Stated
+    withdrawn: Stated | None
     replacement: Stated | None
 
 
 class Correct(Tool):
     """Withdraw a fact that the person says is wrong, and give the right value if there is one. The
-    wrong one stays in the record, marked as retracted. To erase something, use forget."""
+    wrong one stays in the record, marked as retracted. What the business has verified cannot be
+    withdrawn: the new value then waits beside it as pending. To erase something, use forget."""
 
     effect, answer = "adds", Corrected
 
@@ -142,13 +149,21 @@ class Correct(Tool):
     """The right value. Omit it to withdraw the fact only."""
 
     async def run(self, scope: Scope) -> Corrected:
-        wrong, right = await scope.call(facts.Retract, id=self.id), None
+        held = await scope.call(facts.Facts, history=True, record=False)
+        wrong = next((fact for fact in held.items if fact.id == self.id), None)
+        if wrong is None:
+            raise NotFoundError(f"There is no fact with the id {self.id}. Use recall to find it.")
+        withdrawn = replacement = None
+        if wrong.basis != "verified":
+            withdrawn = Stated.of(await scope.call(facts.Retract, id=self.id))
+        elif self.value is None:
+            raise ForbiddenError(
+                "The business has verified this fact, and only it can withdraw it."
+            )
         if self.value is not None:
             same = wrong.model_dump(include={"about", "attribute", "kind"})
-            right = await scope.call(
-                facts.Remember, value=self.value, session=scope.session, **same
-            )
-        return Corrected(withdrawn=Stated.of(wrong), replacement=right and Stated.of(right))
+            replacement = await _state(scope, value=self.value, **same)
+        return Corrected(withdrawn=withdrawn, replacement=replacement)
 
 
 class Forgotten(Result):

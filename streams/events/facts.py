@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, JsonValue
 from afterlog.streams.events.base import Event
 
 Verdict = Literal["retraction", "confirmation", "doubt"]
+Speaker = Literal["application", "assistant"]
 
 
 class FactAsserted(Event):
@@ -20,6 +21,7 @@ class FactAsserted(Event):
     about: str
     attribute: str
     value: JsonValue
+    source: Speaker = "application"
     confidence: float = 1.0
     kind: str | None = None
     many: bool | None = None

@@ -78,6 +78,19 @@ async def test_the_model_cannot_reach_another_persons_memory(served, memory):
     assert [fact.value for fact in memory.facts(user="bo")] == ["Ghent"]
 
 
+async def test_the_models_word_does_not_pass_for_the_applications(served, memory):
+    verified = memory.remember("tier", "basic", user="mei")
+    async with over_http(served, memory.admin.create_key("agent", user="mei").secret) as client:
+        await use(client, "remember", attribute="seat", value="aisle")
+        claimed = await use(client, "remember", attribute="tier", value="gold")
+        corrected = await use(client, "correct", id=verified.id, value="platinum")
+        assert (await client.call_tool("correct", {"id": verified.id})).is_error
+        assert "aisle (agent's word" in (await use(client, "context", query="seat"))["text"]
+    assert claimed["status"] == corrected["replacement"]["status"] == "pending"
+    held = {fact.value: fact.basis for fact in memory.facts(user="mei")}
+    assert held == {"basic": "verified", "aisle": "stated"}
+
+
 def test_a_connection_that_settles_nobody_or_another_is_refused(served, memory):
     def post(key, query=""):
         headers = {"Authorization": f"Bearer {key.secret}"} if key else {}

@@ -68,6 +68,7 @@ async def test_the_tools_remember_recall_and_forget(memory, user):
         return model.last_call.input[-1]["output"]
 
     await use("remember", attribute="seat", value="aisle")
+    assert [fact.basis for fact in memory.facts(user=user)] == ["stated"]
     (hit,) = json.loads(await use("recall", query="seat"))
     assert "aisle" in hit["text"]
     assert "no message or fact" in await use("forget", id="made-up")

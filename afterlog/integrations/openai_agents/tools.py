@@ -44,7 +44,11 @@ def memory_tools(
             attribute: What the fact is about, such as "email" or "seat_preference".
             value: Its value now.
         """
-        fact = await store.remember(attribute, value, user=whose(run), session=session)
+        fact = await store.remember(
+            attribute, value, user=whose(run), session=session, source="assistant"
+        )
+        if fact.status == "pending":
+            return f"Noted as {fact.id}, but it does not hold until the business confirms it."
         return f"Remembered as {fact.id}."
 
     async def forget(run: RunContextWrapper[Any], id: str) -> str:
