@@ -79,6 +79,7 @@ async def generation_info(runtime: Runtime, state: GenerationState) -> Generatio
         records=sum(await _offsets(runtime, runtime.generation(state.number).tables.checkpoints)),
         rules=state.rules,
         embedder=state.embedder["name"] if state.embedder else None,
+        trial=state.trial,
     )
 
 

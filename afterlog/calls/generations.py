@@ -1,12 +1,32 @@
 """`memory.generations`: the sets of projections that are kept, and which of them is live."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
 from afterlog.services.api import generations as api
+from afterlog.services.documents import read_text
 
 Infos = list[api.GenerationInfo]
 
 
 class AsyncGenerations(AsyncCalls):
+    async def start(
+        self,
+        rules: Mapping[str, Any] | str | Path | None = None,
+        *,
+        embedder: str | None = None,
+        embedder_url: str | None = None,
+    ) -> api.GenerationInfo:
+        """Begins what `reprocess(promote=False)` does, and returns. `list` shows its progress."""
+        return await self._call(
+            api.StartGeneration,
+            rules=read_text(rules) if isinstance(rules, Path) else rules,
+            embedder=embedder,
+            embedder_url=embedder_url,
+        )
+
     async def list(self) -> Infos:
         """Those that have not been dropped, oldest first."""
         return (await self._call(api.ListGenerations)).items
@@ -29,6 +49,7 @@ class AsyncGenerations(AsyncCalls):
 
 
 class Generations(BlockingCalls):
+    start = blocking(AsyncGenerations.start)
     list = blocking(AsyncGenerations.list)
     compare = blocking(AsyncGenerations.compare)
     promote = blocking(AsyncGenerations.promote)

@@ -6,6 +6,7 @@ from typing import Any
 
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
 from afterlog.calls.generations import AsyncGenerations, Generations
+from afterlog.calls.monitor import AsyncMonitor, Monitor
 from afterlog.services.api.generations import Reprocess, Reprocessed
 from afterlog.services.api.operations import Rebuild, Rebuilt, Status, StoreStatus, Sync
 from afterlog.services.documents import read_text
@@ -52,6 +53,11 @@ class AsyncOperations(AsyncCalls):
         """Listing, comparing, promoting and dropping generations."""
         return AsyncGenerations(self._connection, self._actor)
 
+    @property
+    def monitor(self) -> AsyncMonitor:
+        """Live figures, and how well memory is serving."""
+        return AsyncMonitor(self._connection, self._actor)
+
     async def status(self) -> StoreStatus:
         """What the store holds, and how far its projections have come."""
         return await self._call(Status)
@@ -67,3 +73,8 @@ class Operations(BlockingCalls):
     def generations(self) -> Generations:
         """Listing, comparing, promoting and dropping generations."""
         return Generations(AsyncGenerations(self._calls._connection, self._calls._actor))
+
+    @property
+    def monitor(self) -> Monitor:
+        """Live figures, and how well memory is serving."""
+        return Monitor(AsyncMonitor(self._calls._connection, self._calls._actor))

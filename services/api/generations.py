@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from afterlog.services.api.base import Access, Call, Result
 from afterlog.streams.ids import Text
@@ -56,18 +56,23 @@ class Reprocessed(Result):
     """None when only some partitions were filled."""
 
 
-class Reprocess(Call[Reprocessed]):
-    """Builds a new generation beside the live one. Run it again to resume it."""
-
-    name = "reprocess"
-    access = Access.OPERATE
-    result = Reprocessed
+class Recipe(BaseModel):
+    """What a generation is to be built under."""
 
     rules: dict[str, Any] | Text | None = None
     """As in the settings file, parsed or as text. By default those of the answering process."""
     embedder: Text | None = None
     embedder_url: Text | None = None
     """A model that every process is to use from the switch on."""
+
+
+class Reprocess(Recipe, Call[Reprocessed]):
+    """Builds a new generation beside the live one. Run it again to resume it."""
+
+    name = "reprocess"
+    access = Access.OPERATE
+    result = Reprocessed
+
     dry_run: bool = False
     sample: int | None = Field(default=None, ge=1)
     """Makes it a dry run on this many subjects."""
@@ -84,10 +89,26 @@ class GenerationInfo(Result):
     """How far into the log it has been flushed."""
     rules: dict[str, Any]
     embedder: str | None
+    trial: bool = False
+    """It is a dry run's, and can never be live."""
+    running: bool = False
+    """The process that answers is building it in the background."""
+    problem: str | None = None
+    """Why that process stopped doing so."""
 
 
 class GenerationList(Result):
     items: list[GenerationInfo]
+    records: int
+    """In the log, which is how far a build has to come."""
+
+
+class StartGeneration(Recipe, Call[GenerationInfo]):
+    """Starts or resumes a build, and answers at once. It does not promote."""
+
+    name = "generations.start"
+    access = Access.OPERATE
+    result = GenerationInfo
 
 
 class ListGenerations(Call[GenerationList]):

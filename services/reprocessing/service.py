@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from afterlog.services.caller import Caller
 from afterlog.services.handlers import Handlers
 from afterlog.services.operations import generation_info
 from afterlog.services.progress import until_flushed
+from afterlog.services.reprocessing.background import BackgroundBuilds
 from afterlog.services.reprocessing.building import Builder
 from afterlog.services.reprocessing.comparing import Comparison
 from afterlog.services.retrieval.reads import Reads
@@ -21,11 +23,15 @@ from afterlog.streams.control.state import GenerationState
 from afterlog.streams.errors import ConflictError, InvalidInputError, NotFoundError
 
 
-def generation_handlers(reads: Reads) -> Handlers:
-    generations = Generations(reads)
+def generation_handlers(reads: Reads, resources: AsyncExitStack | None = None) -> Handlers:
+    builds = BackgroundBuilds()
+    if resources:
+        resources.push_async_callback(builds.close)
+    generations = Generations(reads, builds)
     return {
         Rebuild: generations.rebuild,
         api.Reprocess: generations.reprocess,
+        api.StartGeneration: generations.start,
         api.ListGenerations: generations.listing,
         api.Compare: generations.compare,
         api.Promote: generations.promote,
@@ -35,8 +41,9 @@ def generation_handlers(reads: Reads) -> Handlers:
 
 
 class Generations:
-    def __init__(self, reads: Reads) -> None:
+    def __init__(self, reads: Reads, builds: BackgroundBuilds) -> None:
         self._reads = reads
+        self._builds = builds
         self._runtime = reads.runtime
         self._state = reads.runtime.control.state
         self._one_at_a_time = asyncio.Lock()
@@ -59,7 +66,9 @@ class Generations:
         async with self._one_at_a_time:
             new = await self._start(builder, call, trial)
             try:
-                records = await self._fill(builder, new, call)
+                if call.sample:
+                    new = replace(new, last_subject=await self._last_of(call.sample))
+                records = await self._fill(builder, new, call, call.partitions)
                 if not call.partitions:
                     differences = await Comparison(self._reads, new).report()
             finally:
@@ -77,10 +86,25 @@ class Generations:
             }
         )
 
+    async def start(self, call: api.StartGeneration, caller: Caller) -> api.GenerationInfo:
+        builder = Builder(self._runtime, caller.actor(call.actor))
+        new = await self._start(builder, call, trial=False)
+        state = self._state.generations[new.number]
+
+        async def build() -> None:
+            async with self._one_at_a_time:
+                if state.status == "building":  # A call that it waited for may have finished it.
+                    await self._fill(builder, new, call)
+
+        await new.schema.ensure(new.number)
+        self._builds.start(new.number, build)
+        return await self._info(state)
+
     async def listing(self, call: api.ListGenerations, caller: Caller) -> api.GenerationList:
         await self._runtime.control.refresh()
         states = [state for state in self._state.generations.values() if state.status != "dropped"]
-        return api.GenerationList(items=[await generation_info(self._runtime, s) for s in states])
+        items = [await self._info(state) for state in states]
+        return api.GenerationList(items=items, records=sum(await self._runtime.ends()))
 
     async def compare(self, call: api.Compare, caller: Caller) -> api.Differences:
         state = await self._spare(call.number)
@@ -107,10 +131,19 @@ class Generations:
     async def drop(self, call: api.Drop, caller: Caller) -> api.GenerationInfo:
         state = await self._spare(call.number)
         builder = Builder(self._runtime, caller.actor(call.actor))
+        await self._builds.stop(state.number)
         await builder.drop(self._runtime.generation(state.number))
         return await generation_info(self._runtime, state)
 
-    async def _start(self, builder: Builder, call: api.Reprocess, trial: bool) -> Generation:
+    async def _info(self, state: GenerationState) -> api.GenerationInfo:
+        # Asked first, so that a build which is said to have ended has its final count.
+        own = {
+            "running": self._builds.is_running(state.number),
+            "problem": self._builds.problems.get(state.number),
+        }
+        return (await generation_info(self._runtime, state)).model_copy(update=own)
+
+    async def _start(self, builder: Builder, call: api.Recipe, trial: bool) -> Generation:
         settings = self._runtime.settings
         rules = settings.generation_rules() if call.rules is None else read_rules(call.rules)
         await self._runtime.control.refresh()
@@ -120,11 +153,16 @@ class Generations:
         for state in list(self._state.generations.values()):
             if trial and state.trial and state.status == "building":  # A killed one's sample.
                 await builder.drop(self._runtime.generation(state.number))
-        new = await builder.start_or_resume(rules, embedder, trial)
-        return replace(new, last_subject=await self._last_of(call.sample)) if call.sample else new
+        return await builder.start_or_resume(rules, embedder, trial)
 
-    async def _fill(self, builder: Builder, new: Generation, call: api.Reprocess) -> int:
-        records = await builder.fill(new, call.partitions)
+    async def _fill(
+        self,
+        builder: Builder,
+        new: Generation,
+        call: api.Recipe,
+        partitions: list[int] | None = None,
+    ) -> int:
+        records = await builder.fill(new, partitions)
         if call.embedder:
             model = self._runtime.vectorizer_of(new.number)
             if call.embedder.lower() != "none" and await model.embedder() is None:

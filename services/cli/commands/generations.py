@@ -7,9 +7,10 @@ from typer import Argument, Option
 
 from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.results import counted, show
-from afterlog.services.cli.store import ask, settings_of, with_backend
+from afterlog.services.cli.store import ask, settings_of, target_of, with_backend
 from afterlog.services.cli.tables import moment, print_pairs, print_table
 from afterlog.services.cli.terminal import say
+from afterlog.streams.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from afterlog.services.api.generations import (
@@ -20,15 +21,18 @@ if TYPE_CHECKING:
     )
 
 Number = Annotated[int, Argument(help="As afterlog generations list gives it.")]
+RulesFile = Annotated[
+    Path | None, Option(metavar="FILE", help="In TOML. By default those in the settings.")
+]
+Embedder = Annotated[str | None, Option(metavar="MODEL", help="Switch to this model.")]
+EmbedderUrl = Annotated[str | None, Option(metavar="URL", help="Its endpoint.")]
 
 
 def reprocess(
     invocation: Invocation,
-    rules: Annotated[
-        Path | None, Option(metavar="FILE", help="In TOML. By default those in the settings.")
-    ] = None,
-    embedder: Annotated[str | None, Option(metavar="MODEL", help="Switch to this model.")] = None,
-    embedder_url: Annotated[str | None, Option(metavar="URL", help="Its endpoint.")] = None,
+    rules: RulesFile = None,
+    embedder: Embedder = None,
+    embedder_url: EmbedderUrl = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only report the differences.")] = False,
     sample: Annotated[int | None, Option(metavar="N", help="A dry run on N subjects.")] = None,
     promote: Annotated[bool, Option(help="Whether to make the result live.")] = True,
@@ -40,12 +44,9 @@ def reprocess(
     from afterlog.services.api.generations import Reprocess
     from afterlog.services.cli.commands.operations import records_rebuilt
     from afterlog.services.cli.progress import call_with_progress
-    from afterlog.services.documents import read_text
 
-    own = settings_of(invocation).generation_rules()
     call = Reprocess.of(
-        # A server has settings of its own, which apply unless this side has rules to send.
-        rules=read_text(rules) if rules else own if own["rules"] else None,
+        rules=_rules_to_send(invocation, rules),
         embedder=embedder,
         embedder_url=embedder_url,
         dry_run=dry_run,
@@ -58,6 +59,26 @@ def reprocess(
         lambda backend: call_with_progress(backend, call, "Reprocessing", records_rebuilt),
     )
     show(invocation, done, _print_reprocessed)
+
+
+def start(
+    invocation: Invocation,
+    rules: RulesFile = None,
+    embedder: Embedder = None,
+    embedder_url: EmbedderUrl = None,
+) -> None:
+    """Have a server build a generation, without waiting."""
+    from afterlog.services.api.generations import StartGeneration
+
+    if not target_of(invocation).url:
+        raise InvalidInputError(
+            "The build would end with this command, since no server holds the store. Give --url, "
+            "or run afterlog reprocess --no-promote."
+        )
+    call = StartGeneration.of(
+        rules=_rules_to_send(invocation, rules), embedder=embedder, embedder_url=embedder_url
+    )
+    show(invocation, ask(invocation, call), _print_info)
 
 
 def list_(invocation: Invocation) -> None:
@@ -93,6 +114,14 @@ def drop(invocation: Invocation, number: Number) -> None:
     from afterlog.services.api.generations import Drop
 
     show(invocation, ask(invocation, Drop.of(number=number)), _print_info)
+
+
+def _rules_to_send(invocation: Invocation, file: Path | None) -> object:
+    """A server has settings of its own, which apply unless this side has rules to send."""
+    from afterlog.services.documents import read_text
+
+    own = settings_of(invocation).generation_rules()
+    return read_text(file) if file else own if own["rules"] else None
 
 
 def _print_reprocessed(done: "Reprocessed") -> None:
@@ -144,6 +173,8 @@ def _print_list(found: "GenerationList") -> None:
         for g in found.items
     ]
     print_table(("Generation", "Status", "Started", "Records", "Embedder"), rows, "Status")
+    for stopped in (g for g in found.items if g.problem):
+        say(f"The build of generation {stopped.number} has stopped: {stopped.problem}")
 
 
 def _print_info(info: "GenerationInfo") -> None:
@@ -153,6 +184,7 @@ def _print_info(info: "GenerationInfo") -> None:
 GROUPS = {"generations": "List, compare, promote and drop sets of projections."}
 COMMANDS = {
     "reprocess": reprocess,
+    "generations start": start,
     "generations list": list_,
     "generations compare": compare,
     "generations promote": promote,

@@ -1,0 +1,1 @@
+"""Live figures, and how well memory is serving."""

@@ -1,0 +1,46 @@
+"""The `overview` call."""
+
+from collections.abc import Sequence
+
+from afterlog.services.api.overview import GetOverview, Overview
+from afterlog.services.caller import Caller
+from afterlog.services.facts.describing import describe_fact
+from afterlog.services.retrieval.lines import Line, Said
+from afterlog.services.retrieval.reads import Reads
+from afterlog.services.retrieval.view import View
+from afterlog.streams.times import from_micros
+
+MOST_MOMENTS = 500
+
+
+async def overview(reads: Reads, call: GetOverview, caller: Caller) -> Overview:
+    reading = await reads.begin(call, caller)
+    view, held = reading.view, reading.facts
+    facts = [fact for fact in view.facts if fact.status(held.moment_us) == "pending"] + held.active
+    shown = facts[: call.limit]
+    messages = [episode for episode in view.episodes if episode.kind == "message"]
+    times = [message.at_us for message in messages]
+    lines = [Line([Said(*held.worded(fact))], fact.id, "fact") for fact in shown]
+    return Overview(
+        messages=len(messages),
+        sessions=len({message.session for message in messages}),
+        first_at=from_micros(min(times)) if times else None,
+        last_at=from_micros(max(times)) if times else None,
+        facts=[describe_fact(fact, view, held.moment_us) for fact in shown],
+        fact_count=len(facts),
+        moments=[from_micros(moment) for moment in _moments(view)],
+        opted_out=reads.runtime.journal.opted_out(view.subject_hash),
+        **await reads.finish(reading, lines),
+    )
+
+
+def _moments(view: View) -> Sequence[int]:
+    every = sorted({row.recorded_us for rows in (view.episodes, view.statements) for row in rows})
+    return thinned(every, MOST_MOMENTS)
+
+
+def thinned(values: Sequence[int], most: int) -> Sequence[int]:
+    """Evenly spaced, with the first and the last."""
+    if len(values) <= most:
+        return values
+    return [values[n * (len(values) - 1) // (most - 1)] for n in range(most)]
