@@ -19,6 +19,7 @@ from afterlog.calls.facts import AsyncFactCalls, FactCalls
 from afterlog.calls.links import AsyncLinking, Linking
 from afterlog.calls.messages import AsyncMessages, Messages
 from afterlog.calls.operations import AsyncOperations, Operations
+from afterlog.calls.overview import AsyncOverviewing, Overviewing
 from afterlog.calls.policies import AsyncPolicyCalls, PolicyCalls
 from afterlog.calls.recall import AsyncRecall, Recall
 from afterlog.calls.tenant_wide import AsyncTenantWideCalls, TenantWideCalls
@@ -41,6 +42,7 @@ class AsyncMemory(
     AsyncRecall,
     AsyncFactCalls,
     AsyncFollowing,
+    AsyncOverviewing,
     AsyncLinking,
     AsyncPolicyCalls,
     AsyncTenantWideCalls,
@@ -118,6 +120,7 @@ class Memory(
     Recall,
     FactCalls,
     Following,
+    Overviewing,
     Linking,
     PolicyCalls,
     TenantWideCalls,

@@ -72,8 +72,10 @@ class Runtime:
         control.erasures.listeners.append(self._let_go)
 
     @classmethod
-    async def open(cls, settings: Settings, stores: Stores) -> "Runtime":
-        clock = Clock()
+    async def open(
+        cls, settings: Settings, stores: Stores, clock: Clock | None = None
+    ) -> "Runtime":
+        clock = clock or Clock()
         partitions = stores.events.partitions
         control = await ControlLog.open(stores.control, stores.master_key, partitions, clock)
         if not control.state.generations:

@@ -1,6 +1,7 @@
 """Hands each call to the service that answers it."""
 
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import cast
 
 from afterlog.services.access.admin import admin_handlers
@@ -9,6 +10,7 @@ from afterlog.services.access.policy import authorize
 from afterlog.services.api.base import Call, R
 from afterlog.services.api.messages import Add, Import
 from afterlog.services.api.operations import Status, Sync
+from afterlog.services.api.overview import GetOverview
 from afterlog.services.audit.actions import log_action
 from afterlog.services.audit.handlers import audit_handlers
 from afterlog.services.caller import Caller
@@ -19,11 +21,14 @@ from afterlog.services.feeds.changes import feed_handlers
 from afterlog.services.handlers import Handlers
 from afterlog.services.ingest import Ingest
 from afterlog.services.links.handlers import link_handlers
+from afterlog.services.monitoring.handlers import monitor_handlers
+from afterlog.services.monitoring.meter import Meter
 from afterlog.services.operations import Operations
 from afterlog.services.policies.handlers import policy_handlers
 from afterlog.services.quarantine import quarantine_handlers
 from afterlog.services.reprocessing.service import generation_handlers
 from afterlog.services.retrieval.handlers import retrieval_handlers
+from afterlog.services.retrieval.overview import overview
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.runtime import Runtime
 from afterlog.services.tenant_wide.handlers import tenant_wide_handlers
@@ -35,12 +40,14 @@ class Service:
         self.runtime = runtime
         self._resources = resources
         self.directory = runtime.control.fold_into(Directory())
+        self._meter = Meter(runtime.clock)
         reads = Reads(runtime)
         ingest, operations = Ingest(runtime), Operations(runtime)
         self.handlers: Handlers = {
             Add: ingest.add,
             Import: ingest.import_lines,
             **retrieval_handlers(reads),
+            GetOverview: partial(overview, reads),
             **fact_handlers(reads),
             **document_handlers(reads),
             **link_handlers(reads),
@@ -48,9 +55,10 @@ class Service:
             **tenant_wide_handlers(reads),
             Sync: operations.sync,
             Status: operations.status,
+            **monitor_handlers(runtime, self._meter),
             **audit_handlers(reads),
             **erasure_handlers(reads),
-            **generation_handlers(reads),
+            **generation_handlers(reads, resources),
             **admin_handlers(runtime, self.directory),
             **feed_handlers(reads),
             **quarantine_handlers(runtime),
@@ -58,7 +66,9 @@ class Service:
 
     async def call(self, call: Call[R], caller: Caller) -> R:
         """Every way in leads here."""
-        return await traced(call, lambda call: self._answer(call, caller))
+        return await traced(
+            call, lambda call: self._meter.measure(call, caller.tenant, self._answer(call, caller))
+        )
 
     async def _answer(self, call: Call[R], caller: Caller) -> R:
         authorize(call, caller, self.runtime.journal.secret)

@@ -19,16 +19,17 @@ from afterlog.streams.errors import ConfigurationError
 from afterlog.streams.master_key import MasterKey
 from afterlog.streams.sqlite.keys import SqliteKeyStore, open_key_file
 from afterlog.streams.sqlite.log import SqliteLog, open_log_file
+from afterlog.streams.times import Clock
 
 logger = logging.getLogger("afterlog")
 
 _CLOSING_FLUSH_SECONDS = 10
 
 
-async def open_service(settings: Settings) -> Service:
+async def open_service(settings: Settings, clock: Clock | None = None) -> Service:
     """An embedded store folds its own log. A fleet leaves that to its workers."""
     async with AsyncExitStack() as stack:
-        runtime = await open_runtime(settings, stack)
+        runtime = await open_runtime(settings, stack, clock)
         if not settings.is_fleet:
             await _start_processors(runtime, stack)
             await start_chores(runtime, stack)
@@ -37,9 +38,11 @@ async def open_service(settings: Settings) -> Service:
         return Service(runtime, stack.pop_all())
 
 
-async def open_runtime(settings: Settings, stack: AsyncExitStack) -> Runtime:
+async def open_runtime(
+    settings: Settings, stack: AsyncExitStack, clock: Clock | None = None
+) -> Runtime:
     """Creates the store if it is new."""
-    runtime = await Runtime.open(settings, await open_stores(settings, stack))
+    runtime = await Runtime.open(settings, await open_stores(settings, stack), clock)
     stack.callback(runtime.close)
     require_whole(runtime.control)
     if settings.is_fleet:
