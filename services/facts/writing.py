@@ -29,6 +29,7 @@ from afterlog.streams.events.facts import FactAsserted, Verdict
 
 _AS_GIVEN = {
     "session",
+    "source",
     "attribute",
     "confidence",
     "importance",
@@ -173,5 +174,7 @@ def _holding(view: View, statement_id: str) -> Interval | None:
 
 
 def _latest_on(view: View, topic: Topic) -> Statement | None:
+    """How a model shaped an attribute does not bind the application's next write."""
     on_topic = (s for s in reversed(view.statements) if s.attribute == topic[1])
-    return next((s for s in on_topic if s.states_a_value and topic_of(s) == topic), None)
+    binding = (s for s in on_topic if (s.rule, s.source) != ("remember", "assistant"))
+    return next((s for s in binding if s.states_a_value and topic_of(s) == topic), None)
