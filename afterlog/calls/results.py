@@ -19,3 +19,4 @@ class Results(list[T]):
         self.head = listing.head
         self.stale = listing.stale
         self.warnings = listing.warnings
+        self.withheld = listing.withheld

@@ -37,6 +37,8 @@ class Served(Result):
     stale: bool = False
     """The projections were behind the log, so the latest writes may be missing."""
     warnings: list[str] = Field(default_factory=list)
+    withheld: list[str] = Field(default_factory=list)
+    """The sensitive classes that this memory holds and the key may not see."""
 
 
 class Listing(Served, Generic[T]):

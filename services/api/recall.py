@@ -168,8 +168,19 @@ class Replayed(Result):
     messages: list[dict[str, Any]]
     """For a context."""
     items: list[Item]
+    omitted: list[Omission]
+    """For a context, the first 100 things that were considered and left out."""
+    tokens: dict[str, int]
+    """For a context, by section."""
+    arguments: dict[str, Any]
+    """Those that were not left at their defaults, such as `budget`. Empty once erased."""
+    withheld: list[str]
+    """The sensitive classes that were withheld from the read, or are from this replay."""
     exact: bool
-    """Whether the text is proven to be what was served. It is, unless a part has been erased."""
+    """Whether the text is proven to be what was served.
+
+    It is, unless a part has been erased, or is withheld from the key that replays it.
+    """
 
     def __str__(self) -> str:
         return self.text

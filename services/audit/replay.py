@@ -1,6 +1,6 @@
 """The `replay` call. It joins a receipt's pieces, and neither ranks nor words anything anew."""
 
-from afterlog.services.api.recall import BuildContext, Replay, Replayed
+from afterlog.services.api.recall import BuildContext, Omission, Replay, Replayed
 from afterlog.services.audit.requests import open_request
 from afterlog.services.caller import Caller
 from afterlog.services.progress import find_record
@@ -54,6 +54,10 @@ class Replayer:
             text=text,
             messages=messages_of(lines) if served.call == BuildContext.name else [],
             items=items_of(lines),
+            omitted=[Omission(**dict(each)) for each in served.omitted],
+            tokens=served.tokens,
+            arguments=request.arguments,
+            withheld=served.withheld,
             exact=exact,
         )
 

@@ -90,5 +90,9 @@ class ReadServed(Event):
     omitted: list[OmittedItem] = Field(default_factory=list)
     tokens: dict[str, int] = Field(default_factory=dict)
     """For a context, by section."""
+    withheld: list[str] = Field(default_factory=list)
+    """The sensitive classes of which something was kept from the reader."""
+    screened_for: list[str] = Field(default_factory=list)
+    """A digest of each class that the reader was not allowed, as it was then defined."""
     earlier_parts: list[str] = Field(default_factory=list)
     """Records that hold the first items, when there were too many for one."""
