@@ -93,7 +93,7 @@ def _agent_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[
     promised, requested = _latest(dialogue, "commitment"), _latest(dialogue, "request")
     # "I can't do that" is about what is being discussed, and an older promise stands.
     action = move.action or dialogue.get(_OPEN, {}).get("latest", "")
-    if not action or not (move.action or promised or requested):
+    if move.state == "open" or not action or not (move.action or promised or requested):
         return
     named, move = bool(move.action), move._replace(action=action)
     if move.state == "promised":

@@ -12,6 +12,7 @@ from afterlog.projections.extraction.english.frames import (
     IS_NOW,
     JOB_HELD,
     MEMBERSHIP,
+    PRICE,
     SEVERE,
     TITLE,
     changed,
@@ -20,6 +21,7 @@ from afterlog.projections.extraction.english.lexicon import (
     AILING,
     AILMENT,
     DIET,
+    FOODSTUFF,
     JOB,
     LANGUAGE,
     SIZE,
@@ -32,10 +34,19 @@ _NOUNS: tuple[tuple[str, Shape, str], ...] = (
     ("name", "name", r"(?:full |first |real |legal |preferred )?name"),
     ("address", "address", r"(?:(?:home|shipping|delivery|mailing|street|full) )?address"),
     ("budget", "money", r"(?:(?:total|max|maximum|overall) )?budget(?: for(?: \w+){1,3}?)?"),
+    (
+        "budget",
+        "money",
+        r"price (?:range|point|ceiling)|(?:(?:spending )?cap|ceiling)(?= is [$€£])",
+    ),
     ("birthday", "birthday", r"birthday|birth ?date|date of birth|dob"),
-    ("employer", "proper", r"employer"),
+    (
+        "employer",
+        "proper",
+        r"(?:new )?employer|workplace|company(?! is (?:in|based|located|paying)\b)",
+    ),
     ("hometown", "proper", r"home ?town"),
-    ("home", "proper", r"home(?= is in)|city"),
+    ("home", "proper", r"home(?= is in| is \w+ now$)|city"),
     ("hobby", "items", r"(?:main |favou?rite )?hobb(?:y|ies)"),
     ("allergy", "items", r"allerg(?:y|ies)"),
 )
@@ -85,12 +96,18 @@ OWNED = Table(
 ALONE = Table(
     (
         changed("budget", "money"),
-        rf"{_SET}(?:make|change|set|update|raise|increase|lower|reduce|cut|bump|drop|up)"
+        rf"{_SET}(?:make|change|set|update|raise|increase|lower|reduce|cut|bump|drop|up|revise"
+        r"|adjust|take|bring|push|stretch|move|trim|cap|double|boost|extend)"
         r" (?:the|my|our) budget(?: up| down)?(?: from \S+)?(?: to| at)?"
         rf"|(?:the )?new budget(?:{IS})?"
         rf"|(?:the )?budget{IS_NOW}",
     ),
     (BUDGET, rf"(?:let'?s (?:go with|say|do) an? |with an? |the |max )?budget(?:{IS}| of)?"),
+    (
+        BUDGET,
+        rf"(?:nothing|no more|not more) (?:over|above|than|more than)(?= {PRICE}\d*,? please)",
+    ),
+    (BUDGET, r"budget[ -]wise,?"),
     (BUDGET, r"(?:trying|looking|hoping) to (?:spend|(?:stay|keep it) (?=under \D))"),
     (
         changed("address", "address"),
@@ -135,7 +152,12 @@ ALONE = Table(
         r"(?:just |recently )?(?<![\w,] )moved to|(?:just|recently) moved to|home is(?: now)?"
         r"(?: in)?",
     ),
-    (ALLERGY, r"(\w+(?: \w+)?) (?:gives? me (?:hives|a rash)|makes? me break out)"),
+    (ALLERGY, r"(\w+(?: \w+)?) (?:gives? me (?:hives|a rash)|makes? me (?:break out|swell up))"),
+    (
+        ALLERGY,
+        rf"({FOODSTUFF}) (?:will |would |could |can )?(?:(?:sends?|puts?|lands?) me (?:to|in) "
+        r"(?:the )?(?:er|hospital|a&e)|makes? my throat (?:swell|close))",
+    ),
     *tastes.ALONE,
     after=r"(?:\b|(?<=[:= ]))",
 )

@@ -9,15 +9,18 @@ _CHANGE = r"(?:chang(?:e|ed|ing)|updat(?:e|ed|ing)|correct(?:ed)?|modif(?:y|ied)
 _SOON = r"(?: (?:now|also|just|then|definitely|certainly|gladly|happily|personally|immediately))*"
 _AHEAD = (
     rf"{_SOON}(?: (?:go|gone|went) ahead and| make sure (?:to|(?:that )?you(?= get| receive))"
-    rf"| be sure to| be(?= \w+ing))?{_SOON}"
+    r"| make sure(?: that)?(?= (?:the|your) (?:money|[$€£]))"
+    rf"| have (?:someone|a colleague|our team)| be sure to| be(?= \w+ing))?{_SOON}"
 )
 _WE = r"(?:i|we)"
 _WANT = (
     r"(?:(?:i|we)(?: (?:just|really|still|also|do|actually|now))*(?: want(?:ed)?| need(?:ed)?"
     r"| wanna"
-    r"| wish| demand| expect| request|(?:'d| would|d)(?: (?:just|really|also|still))? (?:like"
-    r"|love|prefer)"
-    r"|(?:'m| am|m) (?:requesting|(?:gonna|going to) need|asking for|looking(?= to)|here(?= to"
+    r"| wish| demand| insist on| expect| request|(?:'d| would|d)(?: (?:just|really|also"
+    r"|still))? (?:like"
+    r"|love|prefer|appreciate)"
+    r"|(?:'m| am|m) (?:requesting|after|seeking|(?:gonna|going to) need|asking for|looking(?= to)"
+    r"|here(?= to"
     r"| for)|writing(?= to)|trying)"
     r"|(?:'ve| have)? (?:requested|asked for|applied for)| have(?= to)|(?:'ll| will) "
     r"(?:just )?take)"
@@ -34,20 +37,22 @@ DEALINGS = DealingWords(
         r"|swap|cancel|chang|updat|ship|sen[dt]|call|mail|escalat|manager|supervisor|credit"
         r"|discount"
         r"|waive|invoice|book|taxi|cab|charg|bill|debit|payment|deliver|follow|proceed|modif"
+        r"|ring |phone you"
     ),
     pronoun_hint=(
         r"do (?:that|it|this)|approved|denied|rejected|declined|never ?mind|forget it|done"
-        r"|through"
+        r"|through|keep"
     ),
     actions=Table(
         (
             "",
-            r"do (?:that|it|this)|proceed(?! with)|go ahead$|(?<=forget )it$",
+            r"do (?:that|it|this)|proceed(?! with)|go ahead$|(?<=forget )it$"
+            r"|keep (?:it|them)(?: then| after all| instead| anyway)?$",
         ),
         (
             "refund",
             rf"refund(?:ed|ing)?|reimburs\w+|(?:(?:my|your|the) )?(?:money|[$€£][\d.,]+) back"
-            rf"|{_IT}(?:be )?refunded",
+            rf"|{_IT}(?:be )?refunded|(?:the|your) (?:money|[$€£][\d.,]+) (?:is|gets|goes) back",
         ),
         ("return", rf"return(?:ed|ing)?(?! to| your call)|send {_IT}back"),
         ("exchange", rf"exchang(?:e|ed|ing)|swap|{_IT}exchanged"),
@@ -72,7 +77,8 @@ DEALINGS = DealingWords(
         ("repair", rf"repair(?:ed|ing)?|{_IT}repaired"),
         (
             "callback",
-            r"call(?:ing)? (?:you|me(?= back))(?: back)?|call ?back|(?:give|giving) (?:you"
+            r"(?:call(?:ing)?|ring|phone) (?:you|me(?= back))(?: back)?|call ?back|(?:give"
+            r"|giving) (?:you"
             r"|me) a call"
             r"|get(?:ting)? back to you|follow(?:ing)? up with you|(?:phone )?call(?= from"
             r"| shortly)",
@@ -145,6 +151,7 @@ DEALINGS = DealingWords(
             r"|(?:please )?(?:don'?t worry about|don'?t|do not|forget(?: about)?|never ?mind"
             r"|nvm|no need(?: for)?"
             r"|hold off(?: on)?|stop(?= charging| the))"
+            rf"|{_WE}(?:'?ll| will|(?:'ve| have)? decided to)(?: just)?(?= keep (?:it|them)\b)"
             r"|(?:please )?cancel(?= (?:my|the|that) (?:refund|return|exchange|charge|payment))",
         ),
         (
@@ -171,14 +178,15 @@ DEALINGS = DealingWords(
             "refused",
             rf"{_WE}(?: (?:really|actually|just|unfortunately|still))?(?: can'?t| cannot"
             rf"| can not| won'?t"
-            r"(?: be able)?| will not(?: be able)?| can no longer|(?:'m|'re| am| are| was) "
+            r"(?: be able)?| will not(?: be able)?| can no longer|(?: aren'?t| am not"
+            r"| wasn'?t) able|(?:'m|'re| am| are| was) "
             r"(?:unable|not"
             r" (?:able|allowed|authori[sz]ed|going(?: to be able)?)|no longer able)"
             r"| couldn'?t)(?: actually)?"
             rf"|{_WE} (?:have to|must) (?:withdraw|take back(?: what i said about)?|decline"
             rf"|deny)|you(?:'re"
             rf"| are) not eligible for|(?:it|(?:that|this|the|your) ?\w*) (?:is not"
-            rf"|isn't) eligible for|no(?= \w+ (?:is|will be) (?:possible|issued))",
+            rf"|isn't) eligible for|no(?= \w+ (?:is|(?:will|can) be) (?:possible|issued|given))",
         ),
         (
             "promised",
@@ -187,6 +195,7 @@ DEALINGS = DealingWords(
             r"| gonna|(?= \w+ing))"
             rf"| promise(?: to| i'll| i will)| can(?= go ahead)){_AHEAD}|let me{_AHEAD}"
             r"|(?=refunding (?:the|your|it|that).{0,20} now$)"
+            r"|(?:you can |please )?expect(?= an? (?:full )?(?:call|refund|replacement|e-?mail))"
             r"|you(?:'ll| will)(?= (?:get|receive|have|be (?:refunded|credited|reimbursed)))",
         ),
         ("approved", rf"{_WE}(?:'ve| have)?{_SOON} approved"),
@@ -221,12 +230,13 @@ DEALINGS = DealingWords(
         r"(?= (?:has|was|is|will)\b))?"
     ),
     outcomes=Table(
+        ("open", r"would be (?:great|good|nice|appreciated|best|perfect|ideal)"),
         ("refused", rf"(?:(?<=refund )|(?<=return )|(?<=replacement )){_BEEN} cancell?ed"),
         ("approved", rf"{_BEEN} (?:approved|accepted|authori[sz]ed)"),
         (
             "refused",
             rf"{_BEEN} (?:reversed|withdrawn|denied|rejected|declined|refused|not possible)"
-            rf"|isn't possible|(?:can'?t|cannot|won'?t) be (?:issued|processed|done|made"
+            rf"|isn't possible|(?:can'?t|cannot|won'?t) be (?:possible|issued|processed|done|made"
             rf"|approved|given)",
         ),
         (

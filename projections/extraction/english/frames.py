@@ -21,7 +21,7 @@ EMPLOYER, BUDGET = Frame("employer", "proper"), Frame("budget", "money")
 ADDRESS, MEMBERSHIP = Frame("address", "address"), Frame("membership", "term")
 
 DONE = (
-    r"(?=$|[,)]| (?:and|but|so|at|in|for|with|who|by|now|from|on|i|since|here|too|as|any"
+    r"(?=$|[,)]| (?:and|but|so|at|in|for|with|who|by|now|from|on|i|since|here|too|as|any|over"
     r"|btw|tbh|lol|atm|tho|fyi|last)\b)"
 )
 TITLE = (
@@ -45,6 +45,7 @@ IS_NOW = (
     r"|raised|cut|reduced)|(?:gone|went) (?:up|down)|dropped|doubled|halved)(?: from \S+)?(?: to"
     r"|:))"
 )
+PRICE = r"(?:[$€£¥]\d|\d[\d.,]*k? ?(?:dollars|bucks|euros?|pounds|quid|usd|eur|gbp|yuan))"
 HOUSING = r"(?:an? (?:\w+ ){0,2}(?:flat|apartment|house|town|village|suburb) (?:in|of|called) )?"
 YEARS = r"(\d{1,2}|(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ -][a-z]{3,5})?)"
 A_DIET = (

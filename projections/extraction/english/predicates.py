@@ -17,6 +17,7 @@ from afterlog.projections.extraction.english.frames import (
     HOUSING,
     JOB_HELD,
     MEMBERSHIP,
+    PRICE,
     SEVERE,
     TITLE,
     YEARS,
@@ -37,7 +38,18 @@ from afterlog.projections.extraction.english.lexicon import (
 )
 from afterlog.projections.extraction.english.questions import ANSWERS, ASKED, ASKED_HINT
 from afterlog.projections.extraction.patterns import Table
-from afterlog.projections.extraction.tables.statements import Frame, Predicates
+from afterlog.projections.extraction.tables.statements import Frame, Predicates, Shift
+from afterlog.projections.extraction.tables.syntax import Cue
+
+_BEGAN = (
+    r"(?:last \w+|this (?:week|month|year|spring|summer|autumn|fall|winter)|in (?:\w+ )?\d{4}"
+    r"|in (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*|(?:\w+ ){2,3}ago|recently)"
+)
+_SINCE = rf"(?: {_BEGAN})?"
+_I_HAVE = r"(?:i|we)(?:'?ve| have)?(?: (?:just|since|recently|now))* "
+_NO_LONGER = r"(?:no longer|don'?t|do not) "
+_NOW = r" (?:now|these days|nowadays)$"
+_NAME = r"([\w&'.-]+(?: [\w&'.-]+){0,3}?)"
 
 _VERBS = Table(
     (ADDRESS, r"(?:lives?|living|resides?) (?:at|on)(?= \d)"),
@@ -53,7 +65,12 @@ _VERBS = Table(
     (ended("allergy", "items"), r"(?:outgr[eo]wn?|gr[eo]wn? out of) (?:my|his|her) (\w+) allergy"),
     (Frame("hometown", "proper"), r"comes? from|grew up in|was (?:born and )?raised in"),
     (Frame("birthday", "birthday"), r"was born(?: on)?"),
-    (JOB_HELD, rf"work(?:s|ing)? as (?:an? )?((?:[a-z-]+ ){{0,3}}?[a-z-]+){DONE}"),
+    (
+        JOB_HELD,
+        rf"(?:work(?:s|ing)?|(?:earn|make) (?:my|a) living) as (?:an? )?"
+        rf"("
+        rf"(?:[a-z-]+ ){{0,3}}?[a-z-]+){DONE}",
+    ),
     (
         EMPLOYER,
         r"(?:work(?:s|ing)?|teach(?:es)?) (?:(?:full|part)[ -]time |remotely |over )?(?:at|for)"
@@ -68,8 +85,24 @@ _VERBS = Table(
     ),
     (
         ended("employer", "proper"),
-        r"(?:quit|left|lost) my job at|(?:resigned|retired) from"
-        rf"|quit(?! (?:{FOODSTUFF}|coffee|tea|soda|\w+ing)\b)|left(?= \w+(?: last \w+)?$)",
+        r"(?:quit|left|lost) my (?:job|position|role) (?:at|with)|(?:resigned|retired) from"
+        rf"|quit(?! (?:{FOODSTUFF}|coffee|tea|soda|\w+ing)\b)",
+    ),
+    (
+        Frame("employer", "proper", cues=Cue.ENDED, also_ends=("home",)),
+        rf"left(?= \w+(?: \w+)??(?: for (?:good|\w+(?: \w+)??))?{_SINCE}$)(?! .* for (?:an?"
+        rf"|the)\b)",
+    ),
+    (changed("employer", "proper"), r"joined(?= \w+(?: \w+)?? (?:full[ -]time|from \w+$))"),
+    (
+        changed("job", "exact"),
+        rf"(?:(?:was|got) (?:just )?)?promoted to (?:an? )?{TITLE}{DONE}"
+        rf"|(?:retrained|qualified) as an? {TITLE}{DONE}",
+    ),
+    (HOME, r"(?:calls?|made) (\w+(?: \w+)?) (?:(?:my|our) )?home$|(?<=currently )stay in"),
+    (
+        changed("home", "proper"),
+        r"(?:emigrated|immigrated|transferred) to(?= \w+ (?:for good|in \d))",
     ),
     (Frame("school", "proper"), r"(?:stud(?:y|ies|ying)|go(?:es)? to (?:school|college)) at"),
     (Frame("age", "exact"), rf"turned {YEARS}\b"),
@@ -90,6 +123,7 @@ _VERBS = Table(
     ),
     (Frame("owns", "items"), rf"owns?(?! up)|(?:drives?|rides?)(?= an? {ADJECTIVES}{BELONGING})"),
     (Frame("owns", "exact"), rf"keeps? (?:{COUNT} )?({BELONGING}){DONE}"),
+    (Frame("owns", "exact"), rf"(?<=just )bought an? (?:new )?({BELONGING})$"),
     (ended("owns", "items"), r"(?:sold|gave away|got rid of) (?:my|our)"),
     (
         Frame("hobby", "term"),
@@ -100,31 +134,60 @@ _VERBS = Table(
     (DIET_KEPT, rf"(?:only )?(?:keeps?|eats?) (?:only |strictly )?({DIET})"),
     (
         CONDITION,
-        r"(?:suffer(?:s|ing)? from|(?:was (?:just |recently )?)?diagnosed with"
+        r"(?:suffer(?:s|ing)? from|(?:deal|struggle)s? with|(?:was (?:just "
+        r"|recently )?)?diagnosed with"
         rf"|lives? with) {SEVERE}({AILMENT})",
     ),
     (
         changed("budget", "money"),
         r"(?:(?:need|want|have|had|decided) to )?(?:increased?|raised?|upped|cut|lower(?:ed)?"
         r"|reduced?"
-        r"|changed?) (?:my|our|the) budget to",
+        r"|changed?|revised?|adjust(?:ed)?|doubled?|stretch(?:ed)?) (?:my|our|the) budget to",
     ),
     (
         Frame("budget_per_person", "money"),
         r"(?:can|wants? to|looking to) spend(?=.{3,30} (?:per person|a head))",
     ),
-    (BUDGET, r"(?:(?:'d|would) like|want|need) to (?:stay|keep it) (?=under [$€£])"),
-    (BUDGET, r"can (?:only )?(?:spend|afford)|(?:wants?|looking|willing|planning) to spend"),
+    (
+        BUDGET,
+        r"(?:(?:'d|would) (?:like|prefer)|want|need|trying|hoping) to (?:stay|keep (?:it|things"
+        rf"|the (?:cost|price|total))) (?:under|below|within)(?= {PRICE})",
+    ),
+    (
+        BUDGET,
+        r"can (?:only |actually |really )?(?:spend|afford)|(?:wants?|looking|willing|planning"
+        r"|hoping"
+        rf"|happy|prepared|ready) to spend|budgeted|(?:set|put) aside(?= {PRICE}\S* for (?:this"
+        rf"|it))"
+        rf"|(?:can|could) (?:go|stretch) (?:as high as|up to)(?= {PRICE})",
+    ),
     (BUDGET, r"(?:can'?t|cannot) (?:spend|pay|go|afford) (?=more than|over|above)"),
     (Frame("", "money", denied="budget"), r"want to (?:spend|pay|go) (?=more than|over|above)"),
-    (ALLERGY, r"(?:gets?|breaks? out in) (?:hives|a rash) from|developed an allergy to"),
+    (
+        ALLERGY,
+        r"(?:gets?|breaks? out in) (?:hives|a rash) (?:from|(?:when|whenever) i (?:eat|have|touch))"
+        r"|developed an allergy to|carr(?:y|ies) an epi-?pen for(?: my)?"
+        r"|go(?:es)? into anaphyla\w+(?: shock)? (?:from|with|when i eat)",
+    ),
+    (Frame("avoids", "items"), r"reacts? (?:badly|poorly|strongly) to"),
+    (
+        CONDITION,
+        rf"(?:takes?|needs?|(?:have|has|need) to \w+|must \w+) .{{3,30}}? (?:for|because of) (?:my"
+        rf"|his"
+        rf"|her) {SEVERE}({AILMENT})",
+    ),
+    (
+        changed("diet", "term"),
+        rf"(?:switched|changed|moved|converted) to (?:an? |being (?:an? )?|eating )?({DIET})",
+    ),
     *tastes.VERBS,
     before=" *+",
     after=r"(?:\b|(?<= ))",
 )
 
 _AFTER_BE = Table(
-    (ALLERGY, r"allergic to"),
+    (ALLERGY, r"(?:allergic|anaphylactic) to"),
+    (CONDITION, r"(expecting (?:a baby|twins))"),
     (Frame("avoids", "items"), r"(?:intolerant|sensitive) (?:to|of)"),
     (CONDITION, rf"(?:an? )?(?:\w+ (?:weeks|months) )?({AILING})(?! to\b)|in a (wheelchair)"),
     (DIET_KEPT, rf"(?:an? )?(?:(?:strict|ethical|lifelong|committed) )?({DIET})|on {A_DIET}"),
@@ -139,7 +202,7 @@ _AFTER_BE = Table(
     ),
     (Frame("size", "exact"), rf"(?:an? )?size ({SIZE})|an? (small|medium|large|x+[sl]){DONE}"),
     (JOB_HELD, rf"an? {TITLE}{DONE}|(retired|unemployed|self-employed){DONE}"),
-    (HOME, r"based (?:in|out of)|located in|a resident of"),
+    (HOME, r"based (?:in|out of)|located in|a resident of|an? (\w+(?: \w+)?) resident$"),
     (changed("home", "proper"), r"in(?= \w+(?: \w+)? (?:these days|for good|permanently)$)"),
     (
         changed("home", "proper"),
@@ -159,15 +222,16 @@ _AFTER_BE = Table(
 )
 
 _AFTER_HAVE = Table(
-    (ALLERGY, rf"{SEVERE}(?:food )?(?:allerg(?:y|ies)|allergic reactions?) to"),
+    (ALLERGY, rf"{SEVERE}(?:food )?(?:allerg(?:y|ies)|(?:allergic|anaphylactic) reactions?) to"),
+    (ALLERGY, r"(?:had )?(?:an? )?(?:severe|serious|life-threatening) reactions? to"),
     (ALLERGY, rf"(?!no |any ){SEVERE}((?:[a-z]+,? ){{0,4}}[a-z]+) allerg(?:y|ies)"),
     (Frame("avoids", "items"), rf"{SEVERE}(?:intolerance|sensitivity) to"),
     (CONDITION, rf"(?:had )?{SEVERE}({AILMENT})"),
     (EMPLOYER, r"an? (?:new )?job (?:at|with)|worked (?:at|for)(?=.{2,40} (?:since|for) )"),
-    (HOME, r"lived in(?=.{2,40} (?:since|for|all my) )"),
+    (HOME, r"lived in(?=.{2,40} (?:since|for|all my|my whole) )"),
     (MEMBERSHIP, rf"(?:an? |the )?({TIER})(?: level)? (?:membership|status)"),
     (BUDGET, r"an? (?:\w+ )?budget of|an? (\S+(?: \w+)?) budget"),
-    (BUDGET, r"((?:\S+ ){1,3}?)(?:to (?:spend|work with)|(?<=dollars )for this)"),
+    (BUDGET, r"((?:\S+ ){1,4}?)(?:to (?:spend|(?:work|play) with)|(?<=dollars )for this)"),
     (Frame("pet", "term"), rf"{COUNT} {ADJECTIVES}({ANIMAL})(?:{DONE}| named| called)"),
     (Frame("owns", "exact"), rf"{COUNT} ({ADJECTIVES}{BELONGING}s?){DONE}"),
     *tastes.AFTER_HAVE,
@@ -182,7 +246,7 @@ PREDICATES = Predicates(
     owned=OWNED,
     alone=ALONE,
     sequels={
-        "job": Table((EMPLOYER, r" (?:at|for|with) "), (HOME, r" (?:living|based) in ")),
+        "job": Table((EMPLOYER, r"(?: over)? (?:at|for|with) "), (HOME, r" (?:living|based) in ")),
         "employer": Table((JOB_HELD, rf" as an? {TITLE}")),
         "pet": Table((Frame("pet", "term"), rf"(?:,| and|, and) (?:{COUNT} )?({ANIMAL}){DONE}")),
         "condition": Table((CONDITION, rf"(?:,| and|, and) {SEVERE}({AILMENT})\b")),
@@ -216,14 +280,48 @@ PREDICATES = Predicates(
         ),
         ("likes", r"i (?:(?:like|love) (?:them|it) now|(?<=now i )(?:like|love) (?:them|it))$"),
     ),
+    shifts=Table(
+        (
+            Shift(("employer",), plain=True),
+            rf"{_I_HAVE}(?:(?:quit|left|lost) my job|(?:was|got|been) (?:laid off|made redundant)"
+            rf"|resigned){_SINCE}$",
+        ),
+        (Shift(("employer",), plain=True), rf"{_NAME} (?:just )?hired me{_SINCE}$"),
+        (
+            Shift(("employer",)),
+            rf"{_I_HAVE}(?:quit {_BEGAN}|{_NO_LONGER}work there(?: any ?more)?)$",
+        ),
+        (
+            Shift(("home",)),
+            rf"{_I_HAVE}(?:moved away{_SINCE}|{_NO_LONGER}live there(?: any ?more)?)$",
+        ),
+        (
+            Shift(("home", "employer")),
+            rf"{_I_HAVE}(?:left|swapped|traded) .{{2,40}}? for {_NAME}{_SINCE}$",
+        ),
+        (
+            Shift(("employer",)),
+            rf"{_I_HAVE}(?:switched|jumped|moved on|went over)(?: over)? to {_NAME}{_SINCE}$",
+        ),
+        (Shift(("employer",)), rf"i(?:'?m| am) (?:now with {_NAME}$|with {_NAME}{_NOW})"),
+        (Shift(("employer",), sure=False), rf"i(?:'?m| am) (?:now at {_NAME}$|at {_NAME}{_NOW})"),
+        (
+            Shift(("home",), sure=False),
+            rf"(?:i(?:'?m| am)|we(?:'re| are)) (?:now in {_NAME}$|in {_NAME}{_NOW})",
+        ),
+    ),
     revision=(
         r" *(?:(?:(?:no|sorry|oops|wait|oh|actually|ok|okay|hmm+|um|so|well|fine|please|just"
-        r"|let'?s|you know what|scratch that|on second thoughts?)\b[ ,]*)*(?:make (?:it|that)"
+        r"|let'?s|you know what|scratch that|on second thoughts?|(?P<polite>c(?:an|ould) (?:we"
+        r"|you)))"
+        r"\b[ ,]*)*(?:make (?:it|that)"
         r"|(?:change|raise|increase|lower|reduce|bump|drop|cut|up|push|bring|stretch|set|cap)"
         r" (?:it|that)(?: up| down)? (?:to|at)|(?<=s )(?:say|do|go (?:with|to))"
-        r"|(?:(?:i|we) )?(?:can|could) (?:go (?:up )?to|stretch to|do)|i meant?|(?:it"
+        r"|(?:(?:i|we) )?(?:can|could)(?: actually| really| only| probably)? (?:go (?:up )?to"
+        r"|stretch to|do|afford|manage)|i meant?|(?:it"
         r"|that) should (?:be|have been)|correction:?)"
-        r"|(?:\w+,? )?(?:no,? wait|wait,? no|typo|scratch that),?(?: it'?s)?|now it'?s"
+        r"|(?:\w+,? )?(?:no,? wait|wait,? no|typo|scratch that),?(?: it'?s)?|now (?:it'?s"
+        r"|i have(?= [$€£]))"
         r"|(?:\w+,? )?actually,?(?: it'?s| it is)?|it'?s actually) "
     ),
 )

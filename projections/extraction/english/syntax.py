@@ -138,6 +138,7 @@ SYNTAX = Syntax(
             r"|don'?t forget"
             r"|you should know|(?:as|like) i (?:said|mentioned)|i told you|i (?:should|must|forgot"
             r" to|have to|want to|wanted to) (?:mention|say|add|admit|let you know))(?: that)?"
+            r"|you have my word(?: that)?|rest assured(?: that)?|i (?:assure|promise) you(?: that)?"
             r"|i'?m (?:so |very )?(?:sorry|afraid(?! of))(?: that)?|it (?:looks|seems) like"
             r"|(?:my|the) doc(?:tor)? (?:says|said|told me)(?: that)?"
             r"|(?:last|this) (?:week|month|year|spring|summer|autumn|fall|winter|morning)"

@@ -25,6 +25,7 @@ _NOT_TRANSIENT = (
     r"|cancel|return|keep)\b)"
 )
 
+_CHANNEL = r"e-?mail|text|sms|phone|whatsapp|wechat|post"
 _AGAIN = r"(?= (?:again|now|these days)\b)"
 
 VERBS = (
@@ -48,7 +49,7 @@ VERBS = (
         r"|coffee|stairs|\w+(?:in|fen))\b))"
         rf"|(?:must|(?:have|has|needs?|got) to|should) (?:avoid|stay away from|cut out)(?: {_EAT})?"
         rf"|(?:avoid(?:s|ing)?|cut(?:ting)? out|g[ai]ven? up|quit|abstains? from)(?: {_EAT}"
-        rf"|(?= (?:all |any )?{FOODSTUFF}\b))",
+        rf"|(?= (?:all |any )?{FOODSTUFF}\b))|(?:stays?|keeps?) off(?= {FOODSTUFF}\b)",
     ),
     (
         DISLIKES,
@@ -58,6 +59,12 @@ VERBS = (
         r"|(?:steers? clear of|(?:stays?|keeps?|shy) away from|objects? to|gone off(?! to| on)"
         r"|(?:g[ai]ven? up|quit)(?= (?:coffee|tea|smoking|drinking|soda)))",
     ),
+    (
+        DISLIKES,
+        r"(?:grown|got(?:ten)?|grew) (?:so |really )?(?:tired|sick|bored) of(?! \w+ing\b)"
+        r"|(?:could never|can'?t|just can'?t) get into(?= \w+$)(?! \w*(?:account|app|site|e?mail))",
+    ),
+    (LIKES, r"(?:can'?t|cannot|can never) get enough of|(?<=really )digs?(?= \w+$)"),
     (
         DISLIKES,
         r"finds? (?!it\b)(.{3,80}?) (?:to be )?(?:\w+ly |too |very |so |quite )?(?:boring|dull"
@@ -73,6 +80,10 @@ VERBS = (
         r"|enjoyable|fascinating|appealing|delicious|engaging|soothing|rewarding)\b",
     ),
     (
+        Frame("likes", "exact", denied="dislikes"),
+        rf"(?:prefers?|rather)(?: to)? (?:be|being) (?:contacted|reached) (?:by|via) ({_CHANNEL})",
+    ),
+    (
         PREFERS,
         rf"(?:prefers?|rather have|favou?rs?|prioriti[sz]es?|opts? for"
         rf"|gravitates? towards?){_NOT_TRANSIENT}"
@@ -81,7 +92,8 @@ VERBS = (
     ),
     (
         LIKES,
-        rf"(?:(?<![-,—] )(?<![—(,])likes?(?!-)|loves?|enjoys?|adores?|cares? for"
+        rf"(?:(?<![-,—] )(?<![—(,])likes?(?!-)|loves?|enjoys?|(?<=stopped )(?:lik|lov|enjoy)ing"
+        rf"|adores?|cares? for"
         rf"(?<!cares for)){_NOT_TRANSIENT}",
     ),
     (
@@ -108,7 +120,7 @@ AFTER_BE = (
         LIKES,
         rf"{_DEGREE}(?:fan|lover|admirer|advocate|supporter|proponent) (?:of|for)|(?:fond of|into"
         r"|keen on|big on|crazy about|passionate about|obsessed with|partial to|addicted to"
-        r"|drawn to|fascinated by|a sucker for)",
+        r"|drawn to|fascinated by|a sucker for|(?<=m )all about|hooked on|mad about|nuts about)",
     ),
     (
         Frame("likes", "exact", denied="dislikes"),
@@ -117,6 +129,8 @@ AFTER_BE = (
         r"(?<=coffee )person|(?<=tea )person|(?<=dog )person|(?<=cat )person)\b(?! of)",
     ),
     (DISLIKES, r"(?:sick|tired) of(?! \w+ing\b)|(?<=so )over(?= [a-z]+s$)"),
+    (AVOIDS, rf"(?:staying )?off(?= {FOODSTUFF}\b)"),
+    (DISLIKES, r"done with(?= \w+ (?:food|music|movies|shoes)$)"),
     (Frame("", denied="dislikes"), r"interested in|comfortable (?:with|in|around)"),
     (Frame("likes", "choice"), r"only (?:interested in|comfortable (?:with|in))"),
     (
@@ -153,9 +167,12 @@ ALONE = (
     (
         DISLIKES,
         r"([a-z]{3,14}) (?:is|are) (?:just |so |absolutely )?(?:disgusting|gross|revolting|nasty)$"
-        r"|([a-z]{3,14}s) are the worst$",
+        r"|([a-z]{3,14}s) are the worst$"
+        r"|(?!th[ia]|you)([a-z]{4,14}) (?:makes? me (?:gag|retch)|gross(?:es)? me out)",
     ),
     (DISLIKES, rf"{_THING} (?:is|are)(?: just| really)?(?: not|n't) (?:my thing|my cup of tea)"),
+    (DISLIKES, r"(?!th[ia])([a-z]{4,14}) (?:aren't for me$|do(?:es)?n'?t do (?:it|much) for me)"),
+    (LIKES, r"(?!th[ia])([a-z]{4,14}) (?:has|have) (?:really )?grown on me"),
     (DISLIKES, r"not (?:really |too |that )?(?:a (?:big |huge )?fan of|keen on|fond of|into)"),
     (DISLIKES, r"(?:really )?(?:can'?t stand|hate|don'?t (?:really )?like|never liked)(?! to)"),
     (LIKES, r"(?:really |absolutely )?love(?= [a-z]{3,14}(?<![su])s$)(?! yous| thanks)"),
@@ -165,5 +182,16 @@ ALONE = (
         r"|(?:number one|top) priority)",
     ),
     (AVOIDS, rf"no ({FOODSTUFF})(?: for me|,? (?:please|pls))"),
+    (
+        AVOIDS,
+        rf"({FOODSTUFF}) (?:(?:is|are) (?:off[ -]limits|a no(?:[ -]go)?|out) for me"
+        r"|(?:doesn'?t|don'?t) agree with me|upsets? my stomach)",
+    ),
+    (Frame("likes", "choice"), r"nothing beats(?: an?(?: good| nice)?)?"),
+    (
+        Frame("likes", "exact"),
+        rf"(?:please )?(?:only )?(?:contact|reach) me (?:only )?(?:by|via|over) ({_CHANNEL})"
+        r"(?: only| from now on| in (?:the )?future)",
+    ),
     (LIKES, r"(?:a )?(?:big|huge) fan of"),
 )

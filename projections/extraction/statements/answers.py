@@ -110,7 +110,7 @@ def read_revision(passage: Passage, attribute: str) -> Iterator[Claim]:
         lead = compiled(language.predicates.revision).match(
             passage.folded, clause.opening, clause.end
         )
-        if lead and clause.mood is Mood.STATED:
+        if lead and (clause.mood is Mood.STATED or (lead.lastgroup and clause.mood is Mood.ASKED)):
             for value in _bare_value(passage, language, attribute, lead.end(), clause.end):
                 yield _claim(attribute, value, "revision")
 

@@ -54,6 +54,8 @@ def claims_of(
         )
         claim = described(claim)
         yield claim
+        for other in frame.also_ends if ends else ():
+            yield described(replace(claim, attribute=other, rule=f"{other}.implied"))
         if attribute in ("diet", "avoids") and not cues & Cue.HEDGED:
             for diet in _diets_ended(claim, clause.language.predicates):
                 ending = replace(claim, attribute="diet", value=diet, rule="diet.implied")

@@ -11,6 +11,7 @@ from afterlog.projections.extraction.statements.answers import (
     read_answers,
     read_revision,
 )
+from afterlog.projections.extraction.statements.shifts import PLACES, places_in, read_shifts
 from afterlog.projections.extraction.statements.speech import Speech
 from afterlog.projections.extraction.statements.subjects import USER
 from afterlog.projections.extraction.statements.turnabouts import only_taste, read_turnabouts
@@ -25,6 +26,8 @@ _ROLE = "role"
 """The relative that the user's previous turn was about."""
 _TASTE = "taste"
 """The one thing that the user's previous turn liked or disliked."""
+_PLACES = "places"
+"""Which of home and employer the user has spoken of."""
 _BUDGETED = "budgeted"
 """For how many more of the user's turns "raise it to" a sum with a currency means the budget."""
 _PATIENCE = 2
@@ -57,8 +60,13 @@ def read_statements(passage: Passage, dialogue: Dialogue) -> Reading:
         claims += _taken_back(passage, last)
     if not claims and _BUDGETED in dialogue:
         claims += (each for each in read_revision(passage, "budget") if " " in each.value)
+    places = dialogue.get(_PLACES, [])
+    if all(claim.ends or claim.attribute not in PLACES for claim in claims):
+        claims += read_shifts(passage, places)
     if taste := only_taste(claims) if claims else dialogue.get(_TASTE):
         claims += read_turnabouts(passage, taste, claims[0].end if claims else 0)
+    if claims:
+        dialogue = carrying(dialogue, _PLACES, places_in(claims, places))
     dialogue = carrying(dialogue, _TASTE, only_taste(claims))
     dialogue = carrying(dialogue, _LAST, _revisable(claims))
     dialogue = carrying(dialogue, _BUDGETED, _budgeted(dialogue, claims))

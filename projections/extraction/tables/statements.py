@@ -22,6 +22,17 @@ class Frame(NamedTuple):
     denied: str = ""
     """The attribute when the predicate is denied. Without one, a denial ends the value."""
     cues: int = Cue.NONE
+    also_ends: tuple[str, ...] = ()
+    """Other attributes that an ending may be about. Ending what is not held does no harm."""
+
+
+class Shift(NamedTuple):
+    places: tuple[str, ...]
+    """Which of `home` and `employer` it can be about."""
+    sure: bool = True
+    """False if it may only be a visit, and so has to wait for confirmation."""
+    plain: bool = False
+    """Whether it is clear even if the place has not been spoken of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,8 +92,11 @@ class Predicates:
     """In an agent's turn, asks for a number, which "make it 3" then answers."""
     turnabouts: Table[str]
     """Clauses that change the last taste without naming it, by the attribute that it now has."""
+    shifts: Table[Shift]
+    """Clauses whose group is a new home or employer. One with no group ends the old."""
     revision: str
-    """Comes before a new value for what was said last: "make that"."""
+    """Comes before a new value for what was said last: "make that". Where a named group takes
+    part, it may be put as a question."""
 
 
 @dataclass(frozen=True, slots=True)
