@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from afterlog.integrations.items import can_be_logged, stand_in
 from afterlog.memory import AsyncMemory
 from afterlog.projections.message_shapes import Message, chat_form
 from afterlog.projections.message_text import text_of
@@ -21,12 +22,16 @@ class Conversation:
     options: Mapping[str, Any]
     """For `memory.context`."""
 
-    async def context(self, prompt: Sequence[Message]) -> Context:
-        """About the user's last words. The session's turns come too, unless the prompt has them."""
+    async def context(self, prompt: Sequence[Message], continued: bool = False) -> Context:
+        """About the user's last words.
+
+        The session's turns come too, unless the prompt has them, or they are `continued` elsewhere.
+        """
         roles = [_role(message) for message in prompt]
         asked = _last(roles, "user")
         query = text_of(prompt[asked])[-_LONGEST_QUERY:].strip() if asked >= 0 else ""
-        options: dict[str, Any] = {"recent": "assistant" not in roles[: max(asked, 0)]}
+        has_turns = continued or "assistant" in roles[: max(asked, 0)]
+        options: dict[str, Any] = {"recent": not has_turns}
         return await self.memory.context(
             query or None, user=self.user, session=self.session, **options | dict(self.options)
         )
@@ -40,7 +45,9 @@ class Conversation:
         """
         since = prompt[_last([_role(message) for message in prompt], "assistant") + 1 :]
         new = [message for message in since if _role(message) not in INSTRUCTIONS]
-        new += [with_receipt(message, receipt) for message in reply]
+        # The model has answered, and a large image is no reason to keep that from the caller.
+        new = [m if can_be_logged(m) else stand_in(m) for m in (*new, *reply)]
+        new = [with_receipt(message, receipt) for message in new]
         if new:
             await self.memory.add(new, user=self.user, session=self.session)
 

@@ -30,8 +30,10 @@ class Model:
         )
 
     def answer(self, request):
-        self.prompts.append(json.loads(request.content)["messages"])
-        reply = self.replies.pop(0)
+        asked, reply = json.loads(request.content), self.replies.pop(0)
+        self.prompts.append(asked.get("messages", asked))
+        if request.url.path == "/responses":
+            return respond(reply, asked.get("stream"))
         if isinstance(reply, int):
             return httpx.Response(reply)
         if isinstance(reply, dict):
@@ -40,6 +42,26 @@ class Model:
         choices = [*([{"index": 0, "delta": delta}] for delta in reply), []]
         chunks = [{"object": "chat.completion.chunk", "choices": each} for each in choices]
         return httpx.Response(200, text="".join(f"data: {json.dumps(c)}\n\n" for c in chunks))
+
+
+def said(text):
+    words = {"type": "output_text", "text": text, "annotations": []}
+    return {"type": "message", "id": "msg_1", "role": "assistant", "content": [words]}
+
+
+def respond(item, streamed):
+    response, at = {"id": "resp_1", "output": [item]}, {"output_index": 0, "content_index": 0}
+    if not streamed:
+        return httpx.Response(200, json=response)
+    words = item["content"][0]["text"].partition(" ")
+    events = [
+        {"type": "response.created", "response": response | {"output": []}},
+        {"type": "response.output_item.added", "item": said(""), **at},
+        *({"type": "response.output_text.delta", "delta": word, **at} for word in words),
+        {"type": "response.output_item.done", "item": item, **at},
+        {"type": "response.completed", "response": response},
+    ]
+    return httpx.Response(200, text="".join(f"data: {json.dumps(e)}\n\n" for e in events))
 
 
 def asking(text):
@@ -91,6 +113,54 @@ async def test_an_async_client_is_recorded_alike(memory, user):
     async with client.chat.completions.stream(**asking("c")) as events:
         await anext(events)
     assert contents(memory, user) == ["a", '{"calm": true}', "b", "One moment.", "c", "One "]
+
+    model.replies.append(said("Two moments."))
+    async with client.responses.stream(model="m", input="d") as events:
+        await events.until_done()
+    assert memory.history(user=user)[-1].message["content"] == said("Two moments.")["content"]
+
+
+def test_responses_are_given_the_context_and_recorded(memory, user):
+    call = {"type": "function_call", "call_id": "c1", "name": "track", "arguments": "{}"}
+    model = Model(call, said("In Tilburg."), said("One moment."), said("Two moments."))
+    memory.add("I am allergic to peanuts", user=user, session="monday")
+    client = with_memory(model.client(), memory, user=user, session="s1").with_options(timeout=9)
+    first = client.responses.create(model="m", input="Where is my snack?", instructions="Be brief.")
+    result = {"type": "function_call_output", "call_id": "c1", "output": "Tilburg"}
+    client.responses.parse(model="m", input=[result], previous_response_id=first.id)
+    with client.responses.stream(model="m", input="a") as stream:
+        assert stream.get_final_response().output_text == "One moment."
+    for event in client.responses.create(model="m", input="b", stream=True):
+        if event.type.endswith("delta"):
+            break
+
+    history = memory.history(user=user, session="s1")
+    told = memory.replay(history[1].message["receipt"]).text
+    assert "peanuts" in told
+    assert model.prompts[0]["instructions"] == f"Be brief.\n\n{told}"
+    assert "Where is my snack?" not in model.prompts[1]["instructions"]
+    turns = memory.context(user=user, session="s1").messages[-8:]
+    assert turns[1]["tool_calls"][0]["function"]["name"] == "track"
+    expected = [
+        "Where is my snack?",
+        None,
+        "Tilburg",
+        "In Tilburg.",
+        "a",
+        "One moment.",
+        "b",
+        "Two",
+    ]
+    assert [turn["content"] for turn in turns] == expected
+
+
+def test_a_large_image_does_not_cost_the_caller_its_reply(memory, user):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "QUJD" * 200_000}}
+    client = with_memory(Model({"content": "I see."}).client(), memory, user=user)
+    client.chat.completions.create(**asking([{"type": "text", "text": "It is cracked"}, image]))
+    asked, reply = contents(memory, user)
+    assert asked.startswith("It is cracked")
+    assert reply == "I see."
 
 
 def test_the_sessions_turns_are_given_only_to_a_caller_that_keeps_none(memory, user):

@@ -1,19 +1,18 @@
-"""Wraps a client's chat completions. All else goes straight through to the client."""
+"""Wraps a client's chat completions and responses. All else goes straight through to the client."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
-from itertools import takewhile
 from typing import Any, TypeVar, cast
 
-from afterlog import Context
 from afterlog.errors import InvalidInputError
+from afterlog.integrations.chat.completions import Completion
+from afterlog.integrations.chat.exchange import Exchange
 from afterlog.integrations.chat.proxy import Proxy
-from afterlog.integrations.chat.replies import plain, reply_in
+from afterlog.integrations.chat.responses import Response
 from afterlog.integrations.chat.streams import AsyncRecordedStream, RecordedStream
 from afterlog.integrations.faces import AnyMemory, awaiting, blocking, finish
-from afterlog.integrations.turns import INSTRUCTIONS, Conversation
-from afterlog.projections.message_shapes import Message
+from afterlog.integrations.turns import Conversation
 
 Client = TypeVar("Client")
 
@@ -21,58 +20,66 @@ Client = TypeVar("Client")
 def with_memory(
     client: Client, memory: AnyMemory, *, user: str, session: str | None = None, **context: Any
 ) -> Client:
-    """The same client, whose chat completions are given the user's context, and are recorded.
+    """The same client, whose completions and responses get the user's context, and are recorded.
 
     It costs next to nothing, so make one for each request. The client may block or be awaited.
     Any other keyword goes to `memory.context`.
     """
-    chat: Any = getattr(client, "chat", None)
-    if not hasattr(chat, "completions"):
-        raise InvalidInputError("client must have chat.completions.create, as OpenAI's has")
-    completions = chat.completions
-    awaited = inspect.iscoroutinefunction(inspect.unwrap(completions.create))
-    conversation = Conversation((awaiting if awaited else blocking)(memory), user, session, context)
-    calls: dict[str, object] = {
-        name: partial(
-            _acomplete if awaited else _complete, conversation, getattr(completions, name)
+
+    def wrapped(api: Any, kind: type[Exchange]) -> Proxy:
+        awaited = inspect.iscoroutinefunction(inspect.unwrap(api.create))
+        handle, carry_out = (awaiting, _aexchange) if awaited else (blocking, _exchange)
+        conversation = Conversation(handle(memory), user, session, context)
+        calls: dict[str, object] = {
+            name: partial(carry_out, conversation, kind, getattr(api, name))
+            for name in ("create", "parse")
+            if hasattr(api, name)
+        }
+        if helper := getattr(type(api), "stream", None):  # OpenAI's calls `self.create`.
+            calls["stream"] = partial(helper, Proxy(api, **calls))
+        return Proxy(api, **calls)
+
+    def copied(copy: Callable[..., Client], /, **options: Any) -> Client:
+        return with_memory(copy(**options), memory, user=user, session=session, **context)
+
+    parts: dict[str, object] = {}
+    if hasattr(chat := cast(Any, getattr(client, "chat", None)), "completions"):
+        parts["chat"] = Proxy(chat, completions=wrapped(chat.completions, Completion))
+    if hasattr(responses := getattr(client, "responses", None), "create"):
+        parts["responses"] = wrapped(responses, Response)
+    if not parts:
+        raise InvalidInputError(
+            "client must have chat.completions.create or responses.create, as OpenAI's has"
         )
-        for name in ("create", "parse")
-        if hasattr(completions, name)
-    }
-    if helper := getattr(type(completions), "stream", None):  # OpenAI's calls `self.create`.
-        calls["stream"] = partial(helper, Proxy(completions, **calls))
-    return cast(Client, Proxy(client, chat=Proxy(chat, completions=Proxy(completions, **calls))))
+    for name in ("with_options", "copy"):
+        if hasattr(client, name):
+            parts[name] = partial(copied, getattr(client, name))
+    return cast(Client, Proxy(client, **parts))
 
 
-def _complete(
-    conversation: Conversation, send: Callable[..., Any], *, messages: Iterable[Any], **request: Any
+def _exchange(
+    conversation: Conversation, kind: type[Exchange], send: Callable[..., Any], /, **request: Any
 ) -> Any:
-    prompt = [plain(message) for message in messages]
-    context = finish(conversation.context(prompt))
-    response = send(messages=_told(prompt, context), **request)
-    record = partial(conversation.record, prompt, receipt=context.receipt)
+    exchange = kind(request)
+    context = finish(conversation.context(exchange.prompt, exchange.continued))
+    response = send(**exchange.told(context.text))
+    record = partial(conversation.record, exchange.prompt, receipt=context.receipt)
     if request.get("stream"):
-        return RecordedStream(response, record)
-    finish(record(reply_in(response)))
+        return RecordedStream(response, exchange, record)
+    exchange.take(response)
+    finish(record(exchange.reply()))
     return response
 
 
-async def _acomplete(
-    conversation: Conversation, send: Callable[..., Any], *, messages: Iterable[Any], **request: Any
+async def _aexchange(
+    conversation: Conversation, kind: type[Exchange], send: Callable[..., Any], /, **request: Any
 ) -> Any:
-    prompt = [plain(message) for message in messages]
-    context = await conversation.context(prompt)
-    response = await send(messages=_told(prompt, context), **request)
-    record = partial(conversation.record, prompt, receipt=context.receipt)
+    exchange = kind(request)
+    context = await conversation.context(exchange.prompt, exchange.continued)
+    response = await send(**exchange.told(context.text))
+    record = partial(conversation.record, exchange.prompt, receipt=context.receipt)
     if request.get("stream"):
-        return AsyncRecordedStream(response, record)
-    await record(reply_in(response))
+        return AsyncRecordedStream(response, exchange, record)
+    exchange.take(response)
+    await record(exchange.reply())
     return response
-
-
-def _told(prompt: list[Message], context: Context) -> list[Message]:
-    """After the application's own instructions, which a provider's prompt cache can then keep."""
-    if not context.text:
-        return prompt
-    start = len(list(takewhile(lambda message: message.get("role") in INSTRUCTIONS, prompt)))
-    return [*prompt[:start], {"role": "system", "content": context.text}, *prompt[start:]]

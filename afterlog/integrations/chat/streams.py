@@ -7,8 +7,8 @@ import threading
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from typing import Any
 
+from afterlog.integrations.chat.exchange import Exchange
 from afterlog.integrations.chat.proxy import Proxy
-from afterlog.integrations.chat.replies import StreamedReply
 from afterlog.integrations.faces import finish
 from afterlog.projections.message_shapes import Message
 
@@ -16,9 +16,9 @@ Record = Callable[[list[Message]], Coroutine[Any, Any, None]]
 
 
 class _Recorded(Proxy):
-    def __init__(self, stream: Any, record: Record) -> None:
+    def __init__(self, stream: Any, exchange: Exchange, record: Record) -> None:
         super().__init__(stream)
-        self._reply = StreamedReply()
+        self._exchange = exchange
         self._record: Record | None = record
 
     @property
@@ -28,13 +28,13 @@ class _Recorded(Proxy):
 
     async def _record_once(self) -> None:
         record, self._record = self._record, None
-        if record and (reply := self._reply.messages()):
+        if record and (reply := self._exchange.reply()):
             await record(reply)
 
 
 class RecordedStream(_Recorded):
-    def __init__(self, stream: Any, record: Record) -> None:
-        super().__init__(stream, record)
+    def __init__(self, stream: Any, exchange: Exchange, record: Record) -> None:
+        super().__init__(stream, exchange, record)
         self._chunks = iter(stream)
 
     def __iter__(self) -> Iterator[Any]:
@@ -53,7 +53,7 @@ class RecordedStream(_Recorded):
         except BaseException:
             finish(self._record_once())
             raise
-        self._reply.add(chunk)
+        self._exchange.take_chunk(chunk)
         return chunk
 
     def close(self) -> None:
@@ -65,8 +65,8 @@ class RecordedStream(_Recorded):
 
 
 class AsyncRecordedStream(_Recorded):
-    def __init__(self, stream: Any, record: Record) -> None:
-        super().__init__(stream, record)
+    def __init__(self, stream: Any, exchange: Exchange, record: Record) -> None:
+        super().__init__(stream, exchange, record)
         self._chunks = aiter(stream)
 
     async def __aiter__(self) -> AsyncIterator[Any]:
@@ -83,7 +83,7 @@ class AsyncRecordedStream(_Recorded):
         except BaseException:
             await self._record_once()
             raise
-        self._reply.add(chunk)
+        self._exchange.take_chunk(chunk)
         return chunk
 
     async def close(self) -> None:

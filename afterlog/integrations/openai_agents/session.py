@@ -9,18 +9,17 @@ from agents.memory.session_settings import resolve_session_limit
 from agents.run_config import CallModelData, ModelInputData
 
 from afterlog import Message
-from afterlog.errors import InvalidInputError
 from afterlog.integrations.faces import AnyMemory, awaiting
-from afterlog.integrations.keys import key_of
-from afterlog.integrations.openai_agents.items import (
+from afterlog.integrations.items import (
     KEPT_APART,
     Item,
+    can_be_logged,
     items_of,
     message_of,
     stand_in,
 )
+from afterlog.integrations.keys import key_of
 from afterlog.integrations.turns import Conversation, with_receipt
-from afterlog.services.message_checks import check_message
 from afterlog.streams.ids import new_id
 
 
@@ -48,9 +47,8 @@ class AfterlogSession:
     async def add_context(self, call: CallModelData[Any]) -> ModelInputData:
         """For `RunConfig(call_model_input_filter=...)`: appends the context to the instructions."""
         given = call.model_data
-        options = {"recent": False} | self._options
-        conversation = Conversation(self._memory, self._user, self.session_id, options)
-        context = await conversation.context(cast(list[Item], given.input))
+        conversation = Conversation(self._memory, self._user, self.session_id, self._options)
+        context = await conversation.context(cast(list[Item], given.input), continued=True)
         self._receipt = context.receipt
         instructions = "\n\n".join(filter(None, [given.instructions, context.text]))
         return ModelInputData(given.input, instructions or None)
@@ -66,11 +64,10 @@ class AfterlogSession:
         messages = [with_receipt(message_of(item), self._receipt) for item in given]
         apart = {}
         for place, item in enumerate(given):
-            try:
-                check_message(messages[place], "item")
-            except InvalidInputError:
+            if not can_be_logged(messages[place]):
                 key = key_of("openai-agents", new_id())
-                apart[key], messages[place] = item, with_receipt(stand_in(item, key), self._receipt)
+                apart[key] = item
+                messages[place] = with_receipt(stand_in(item) | {KEPT_APART: key}, self._receipt)
         await self._memory.documents.put(apart, **self._place)
         if messages:
             await self._memory.add(messages, **self._place)

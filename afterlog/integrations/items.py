@@ -1,9 +1,11 @@
-"""Turns the SDK's items into messages to log, and back."""
+"""Turns the items of OpenAI's Responses API into messages to log, and back."""
 
 from typing import Any
 
+from afterlog.errors import InvalidInputError
 from afterlog.projections.message_shapes import Message, chat_form
 from afterlog.projections.message_text import call_parts, text_of
+from afterlog.services.message_checks import ROLES, check_message
 
 Item = dict[str, Any]
 
@@ -18,20 +20,28 @@ _LONGEST_TEXT = 32_000
 def message_of(item: Item) -> Message:
     """Sets aside the fields that mean something to Afterlog.
 
-    An item's id is one: the SDK repeats ids, and adds again what it has popped, where Afterlog
-    would drop both as duplicates.
+    An item's id is one: the Agents SDK repeats ids, and adds again what it has popped, where
+    Afterlog would drop both as duplicates.
     """
     aside = {name: item[name] for name in _OURS if name in item}
     rest = {name: value for name, value in item.items() if name not in aside}
     return rest | {_SET_ASIDE: aside} if aside else rest
 
 
-def stand_in(item: Item, key: str) -> Message:
+def can_be_logged(message: Message) -> bool:
+    try:
+        check_message(message, "message")
+    except InvalidInputError:
+        return False
+    return True
+
+
+def stand_in(item: Item) -> Message:
     """For an item that cannot be a message, such as one with a large image: its words."""
     chat = chat_form(item)
+    role = chat["role"] if chat.get("role") in ROLES else "assistant"
     answers = {"tool_call_id": chat["tool_call_id"]} if "tool_call_id" in chat else {}
-    words = text_of(item)[:_LONGEST_TEXT]
-    return {"role": chat.get("role", "assistant"), "content": words, KEPT_APART: key} | answers
+    return {"role": role, "content": text_of(item)[:_LONGEST_TEXT]} | answers
 
 
 def items_of(message: Message) -> list[Item]:
