@@ -20,7 +20,7 @@ import orjson
 from google.adk.events import Event
 from google.genai import types
 from langchain.agents.middleware import ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, convert_to_messages
+from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages
 from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.checkpoint.base import empty_checkpoint
 from langgraph.runtime import Runtime
@@ -34,6 +34,7 @@ from afterlog.integrations.openai_agents import AfterlogSession
 
 TARGET = 1.5
 TURNS = 20
+MOST_ROUNDS = 1000
 QUESTION = {"role": "user", "content": "Has the refund for my jeans been sent?"}
 REPLY = {"role": "assistant", "content": "It was sent this morning."}
 
@@ -125,7 +126,7 @@ async def adk(memory: AsyncMemory, chat: Chat) -> Pairs:
         lambda: sessions.get_session(**whose, session_id="s"),
         lambda: memory.documents.list(**place),
     )
-    events = iter([event.model_copy(update={"id": str(n)}) for n in range(10_000)])
+    events = iter([event.model_copy(update={"id": str(n)}) for n in range(MOST_ROUNDS)])
     yield (
         "AfterlogSessionService.append_event",
         lambda: sessions.append_event(session, next(events)),
@@ -135,13 +136,13 @@ async def adk(memory: AsyncMemory, chat: Chat) -> Pairs:
 
 async def model_calls(memory: AsyncMemory, chat: Chat) -> Pairs:
     """The model answers at once, so all the time is memory's."""
-    prompt, reply = [*chat, REPLY, QUESTION], AIMessage(REPLY["content"])
+    prompt = [*chat, REPLY, QUESTION]
 
     async def create(**request: object) -> object:
         return {"choices": [{"message": REPLY}]}
 
     async def handler(request: object) -> ModelResponse:
-        return ModelResponse([reply])
+        return ModelResponse([next(replies)])
 
     async def directly(user: str) -> None:
         context = await memory.context(QUESTION["content"], user=user, session="s", recent=False)
@@ -160,10 +161,14 @@ async def model_calls(memory: AsyncMemory, chat: Chat) -> Pairs:
 
     var_child_runnable_config.set({"configurable": {"thread_id": "s"}})
     middleware = AfterlogMiddleware(memory, user="middleware")
-    request = ModelRequest(model=None, messages=convert_to_messages(prompt), runtime=Runtime())
+    # LangChain gives each message an id, so one that was used twice would not be stored again.
+    earlier, rounds = convert_to_messages(prompt[:-1]), range(MOST_ROUNDS)
+    replies = iter([AIMessage(REPLY["content"]) for _ in rounds])
+    prompts = [[*earlier, HumanMessage(QUESTION["content"])] for _ in rounds]
+    requests = iter([ModelRequest(model=None, messages=m, runtime=Runtime()) for m in prompts])
     yield (
         "AfterlogMiddleware",
-        lambda: middleware.awrap_model_call(request, handler),
+        lambda: middleware.awrap_model_call(next(requests), handler),
         lambda: directly("middleware-direct"),
     )
 
@@ -200,6 +205,8 @@ async def main(chat: Chat, rounds: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_folder", type=Path)
-    parser.add_argument("--rounds", type=int, default=100, choices=range(1, 10_000), metavar="N")
+    parser.add_argument(
+        "--rounds", type=int, default=100, choices=range(1, MOST_ROUNDS), metavar="N"
+    )
     arguments = parser.parse_args()
     asyncio.run(main(support_chat(arguments.data_folder), arguments.rounds))

@@ -24,7 +24,8 @@ class AsyncDocuments(AsyncCalls):
         """Stores values by key, in order, and returns once they are durable.
 
         A document is addressed by its subject, its session if it has one, and its key. A `Draft`
-        can name its own session, give a search text, or leave an existing value alone.
+        can name its own session, give a search text, leave an existing value alone, or go
+        unmasked.
         """
         if isinstance(documents, Mapping):
             drafts = [{"key": key, "value": value} for key, value in documents.items()]
@@ -79,6 +80,8 @@ class AsyncDocuments(AsyncCalls):
         user: str | None = None,
         subject: str | None = None,
         session: str | None = None,
+        sessionless: bool = False,
+        include: Sequence[str] = (),
         where: Mapping[str, Any] | None = None,
         query: str | None = None,
         order: Order = "key",
@@ -98,6 +101,8 @@ class AsyncDocuments(AsyncCalls):
             user=user,
             subject=subject,
             session=session,
+            sessionless=sessionless,
+            include=include,
             where=where,
             query=query,
             order=order,

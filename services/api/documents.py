@@ -1,13 +1,13 @@
 """Keyed JSON documents, for what is not a message: checkpoints, state, a framework's items."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable
+from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable, Subject
 from afterlog.services.api.descriptions import describe_fields
-from afterlog.services.api.reading import Listing, Read
+from afterlog.services.api.reading import MAX_INCLUDES, Listing, Read
 from afterlog.services.api.recall import Query
 from afterlog.streams.ids import Id, Text
 
@@ -28,10 +28,14 @@ class Draft(BaseModel):
 
     key: Key
     value: Any
-    """Any JSON. It comes back exactly, so no secret in it is masked."""
+    """Any JSON."""
+    mask: bool = True
+    """Masks secrets in its text. A field that is named as a secret is kept in any case."""
     session: Id | None = None
     replace: bool = True
     """If not, a document that is there already stays."""
+    expect: Literal["present", "absent"] | None = None
+    """If the document is otherwise, the call is refused, and stores nothing."""
     search_text: Annotated[Text, Field(max_length=MAX_SEARCH_CHARACTERS)] | None = None
     """What a `query` is matched against."""
 
@@ -39,6 +43,7 @@ class Draft(BaseModel):
 class Document(Result):
     key: str
     value: Any
+    subject: str
     session: str | None
     created_at: datetime
     updated_at: datetime
@@ -79,6 +84,10 @@ class ListDocuments(Read[Listing[Document]]):
     prefixes: list[Prefix] = Field(default=[""])
     session: Id | None = None
     """Only this session's. By default all of the subject's."""
+    sessionless: bool = False
+    """With `session`, also those that have none."""
+    include: list[Subject] = Field(default=[], max_length=MAX_INCLUDES)
+    """Other subjects, whose documents follow. It cannot go with `query`."""
     where: dict[str, Any] | None = None
     """Fields that the value must have, each a value, or $eq, $ne, $gt, $gte, $lt and $lte."""
     query: Query | None = None
@@ -89,6 +98,12 @@ class ListDocuments(Read[Listing[Document]]):
     limit: int | None = Field(default=None, ge=0)
     values: bool = True
     """If not, only the keys are served."""
+
+    @model_validator(mode="after")
+    def _ranks_one_subject(self) -> Self:
+        if self.query and self.include:
+            raise ValueError("query ranks one subject's documents, so it cannot go with include")
+        return self
 
 
 class Deleted(Result):

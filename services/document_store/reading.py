@@ -41,11 +41,11 @@ class DocumentReader:
 
     async def matching(self, call: api.ListDocuments, caller: Caller) -> Documents:
         reading = await self._reads.begin(call, caller)
+        for subject in dict.fromkeys(each for each in call.include if each != call.whose):
+            other = call.model_copy(update={"user": None, "subject": subject})
+            reading.included.append(await self._reads.begin(other, caller))
         query = await self._prepare(call.query, call, reading) if call.query else None
-        found = Shelf.of(reading.view).under(call.prefixes, call.session)
-        if call.where:
-            found = [version for version in found if matches(version.value, call.where)]
-        found.sort(key=_ORDERS[call.order], reverse=call.reverse)
+        found = [version for each in reading.all for version in _wanted(call, each)]
         scores = DocumentIndex.of(reading).scores(query, found) if query else {}
         page = list(dict.fromkeys([*scores, *found]))[call.offset :][: call.limit]
         lines = _lines(page, scores, call.values)
@@ -76,7 +76,7 @@ class DocumentReader:
         """Does all of a search that has to wait for something."""
         vectorizer = self._runtime.vectorizer
         vector = await vectorizer.embed_query(text)
-        wanted = Shelf.of(reading.view).under(call.prefixes, call.session)
+        wanted = _wanted(call, reading)
         if vector is not None and (
             left := await DocumentIndex.of(reading).embed(wanted, vectorizer)
         ):
@@ -84,6 +84,13 @@ class DocumentReader:
                 f"{left} documents have no vectors yet, and were matched by keywords alone."
             )
         return Query(text, vector, reading.now)
+
+
+def _wanted(call: api.ListDocuments, reading: Reading) -> list[Version]:
+    found = Shelf.of(reading.view).under(call.prefixes, call.session, call.sessionless)
+    if call.where:
+        found = [version for version in found if matches(version.value, call.where)]
+    return sorted(found, key=_ORDERS[call.order], reverse=call.reverse)
 
 
 def _lines(page: Sequence[Version], scores: Mapping[Version, float], values: bool) -> list[Line]:
@@ -103,6 +110,7 @@ def _document(version: Version, scores: Mapping[Version, float], with_value: boo
     return api.Document(
         key=version.key,
         value=version.value if with_value else None,
+        subject=version.created.subject,
         session=version.session,
         created_at=from_micros(version.created.at_us),
         updated_at=from_micros(version.parts[0].at_us),

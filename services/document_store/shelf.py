@@ -62,8 +62,10 @@ class Shelf:
         """Of every version, and of any that was never finished."""
         return self._note_ids.get((session or _NO_SESSION, key), [])
 
-    def under(self, prefixes: Sequence[str], session: str | None) -> list[Version]:
-        sessions = [session] if session else self._sorted_keys
+    def under(
+        self, prefixes: Sequence[str], session: str | None, sessionless: bool
+    ) -> list[Version]:
+        sessions = [session, *[_NO_SESSION] * sessionless] if session else self._sorted_keys
         found = (v for each in sessions for prefix in prefixes for v in self._under(prefix, each))
         return list(dict.fromkeys(found))
 

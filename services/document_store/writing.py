@@ -6,14 +6,17 @@ from datetime import datetime
 import orjson
 
 from afterlog.services.api import documents as api
+from afterlog.services.api.base import Addressed
 from afterlog.services.caller import Caller
 from afterlog.services.document_store.shelf import Shelf, own_session
 from afterlog.services.erasure.eraser import Eraser, Order
 from afterlog.services.erasure.reach import Reach
 from afterlog.services.limits import check_json
+from afterlog.services.masking import mask_text
+from afterlog.services.masking.state import mask_state
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.view import View
-from afterlog.streams.errors import UnavailableError
+from afterlog.streams.errors import ConflictError, NotFoundError, UnavailableError
 from afterlog.streams.events.documents import DocumentPut
 from afterlog.streams.ids import derived_id
 
@@ -30,22 +33,46 @@ class DocumentWriter:
 
     async def put(self, call: api.PutDocuments, caller: Caller) -> api.Stored:
         now = self._runtime.clock.now()
-        events = [part for n in range(len(call.documents)) for part in _parts(call, n, caller, now)]
-        if events:
+        drafts = [self._checked(draft, n) for n, draft in enumerate(call.documents)]
+        puts = [(derived_id(_PREFIX, call.write_id, str(n)), d) for n, d in enumerate(drafts)]
+        if any(draft.expect for draft in drafts):
+            _check_expectations(await self._shelf(call, caller), puts)
+        if events := [part for put, d in puts for part in _parts(call, put, d, caller, now)]:
             await self._runtime.journal.append(events)
         return api.Stored(keys=[draft.key for draft in call.documents])
 
     async def delete(self, call: api.DeleteDocuments, caller: Caller) -> api.Deleted:
-        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        current = await self._views.current(subject_hash)
-        if current.stale:
-            raise UnavailableError("Nothing was deleted: the projections are behind. Try again.")
-        shelf = Shelf.of(current.view)
+        shelf = await self._shelf(call, caller)
         keys = [key for key in dict.fromkeys(call.keys) if shelf.note_ids(key, call.session)]
         if keys:
             order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
             await self._eraser.carry_out(order, lambda view: _reach(view, keys, call.session))
         return api.Deleted(keys=keys)
+
+    async def _shelf(self, call: Addressed, caller: Caller) -> Shelf:
+        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+        current = await self._views.current(subject_hash)
+        if current.stale:
+            raise UnavailableError("Nothing was changed: the projections are behind. Try again.")
+        return Shelf.of(current.view)
+
+    def _checked(self, draft: api.Draft, n: int) -> api.Draft:
+        check_json(draft.value, f"documents[{n}].value", api.MAX_DOCUMENT_BYTES)
+        if not self._runtime.settings.mask_secrets:
+            return draft
+        value = mask_state(draft.value) if draft.mask else draft.value
+        search_text = draft.search_text and mask_text(draft.search_text)
+        return draft.model_copy(update={"value": value, "search_text": search_text})
+
+
+def _check_expectations(shelf: Shelf, puts: list[tuple[str, api.Draft]]) -> None:
+    for put, draft in puts:
+        held = shelf.get(draft.key, draft.session)
+        if draft.expect == "present" and held is None:
+            raise NotFoundError(f"There is no document {draft.key!r}, so nothing was stored.")
+        # What this very call stored, on an earlier try, is no conflict.
+        if draft.expect == "absent" and held and not held.created.id.startswith(put):
+            raise ConflictError(f"The document {draft.key!r} exists, so nothing was stored.")
 
 
 def _reach(view: View, keys: list[str], session: str | None) -> Reach:
@@ -55,9 +82,9 @@ def _reach(view: View, keys: list[str], session: str | None) -> Reach:
     return Reach("items", {session}, frozenset(i for k in keys for i in shelf.note_ids(k, session)))
 
 
-def _parts(call: api.PutDocuments, n: int, caller: Caller, now: datetime) -> Iterator[DocumentPut]:
-    draft, put = call.documents[n], derived_id(_PREFIX, call.write_id, str(n))
-    check_json(draft.value, f"documents[{n}].value", api.MAX_DOCUMENT_BYTES)
+def _parts(
+    call: api.PutDocuments, put: str, draft: api.Draft, caller: Caller, now: datetime
+) -> Iterator[DocumentPut]:
     text = orjson.dumps({draft.key: draft.value}).decode()
     starts = range(0, len(text), _CHARACTERS_A_PART)
     for part, start in enumerate(starts):

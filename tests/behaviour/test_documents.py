@@ -44,6 +44,36 @@ def test_a_listing_is_filtered_ranked_and_paged(memory, user):
         keys(where={"n": {"$like": 1}})
 
 
+def test_secrets_in_text_are_masked_unless_a_draft_says_otherwise(memory, user):
+    value = {"said": ["my card is 4111111111111111"], "order_id": "4111111111111111"}
+    drafts = [Draft(key="a", value=value), Draft(key="b", value=value, mask=False)]
+    memory.documents.put(drafts, user=user)
+    masked = value | {"said": ["my card is [card ending 1111]"]}
+    assert values(memory.documents.list(user=user)) == {"a": masked, "b": value}
+
+
+def test_a_put_that_expects_otherwise_stores_nothing(memory, user):
+    memory.documents.put([Draft(key="a", value=1, expect="absent")], user=user)
+    for key, expect, error in [
+        ("a", "absent", errors.ConflictError),
+        ("b", "present", errors.NotFoundError),
+    ]:
+        drafts = [Draft(key="c", value=3), Draft(key=key, value=2, expect=expect)]
+        with pytest.raises(error):
+            memory.documents.put(drafts, user=user)
+    assert values(memory.documents.list(user=user)) == {"a": 1}
+
+
+def test_one_listing_and_its_receipt_cover_several_places(memory, user):
+    drafts = [Draft(key=str(session), value=1, session=session) for session in ("s1", "s2", None)]
+    memory.documents.put(drafts, user=user)
+    memory.documents.put({"app": 2}, subject=f"agent:{user}")
+    found = memory.documents.list(
+        user=user, session="s1", sessionless=True, include=[f"agent:{user}"]
+    )
+    assert memory.replay(found.receipt).text == '{"None":1}\n{"s1":1}\n{"app":2}'
+
+
 def test_a_value_larger_than_a_record_comes_back_whole(memory, user):
     large = {"text": '"🙂\\' * 300_000}
     memory.documents.put({"large": large}, user=user)

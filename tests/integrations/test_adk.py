@@ -85,6 +85,26 @@ async def test_the_session_service_agrees_with_adks_own(memory, user):
         assert await outcome(ours, seed) == await outcome(theirs, seed), seed
 
 
+async def test_what_was_said_is_masked_and_credentials_are_kept(memory, user):
+    service, whose = AfterlogSessionService(memory), {"app_name": "desk", "user_id": user}
+    kept = {"user:access_token": "ghp_" + "aB3" * 12}
+    session = await service.create_session(**whose, session_id="s", state=kept)
+    sign_in = types.Part.from_function_call(
+        name="adk_request_credential", args={"secret": "s3cr3t"}
+    )
+    for event in [
+        Event(author="desk", content=types.ModelContent(["What is your password?", sign_in])),
+        said("tr0ub4dor", actions=EventActions(state_delta={"note": "Card 4111111111111111"})),
+    ]:
+        await service.append_event(session, event)
+
+    stored = await service.get_session(**whose, session_id="s")
+    assert stored.state == kept | {"note": "Card [card ending 1111]"}
+    assert stored.events[0].get_function_calls()[0].args == {"secret": "s3cr3t"}
+    assert "tr0ub4dor" not in str(stored)
+    assert "4111111111111111" not in str(stored)
+
+
 async def test_memories_are_added_once_and_deleted_for_good(memory, user):
     service, whose = AfterlogMemoryService(memory), {"app_name": "desk", "user_id": user}
     rewind = Event(author="user", actions=EventActions(rewind_before_invocation_id="2"))

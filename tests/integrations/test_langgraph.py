@@ -1,5 +1,6 @@
 import operator
 import random
+from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 import pytest
@@ -10,7 +11,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.channels import DeltaChannel
 from langgraph.checkpoint.conformance import checkpointer_test, validate
-from langgraph.graph import START, StateGraph
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.store.base import GetOp, PutOp
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command, interrupt
@@ -31,6 +32,14 @@ class Scripted(BaseChatModel):
     def _generate(self, messages, *rest, **options):
         self.prompts.append(messages)
         return ChatResult(generations=[ChatGeneration(message=self.replies.pop(0))])
+
+
+CARD = "4111 1111 1111 1111"
+
+
+@dataclass(frozen=True)
+class Form:
+    answers: list
 
 
 class Steps(TypedDict):
@@ -70,6 +79,31 @@ def test_a_graph_is_resumed_forked_and_erased_with_its_user(memory, user):
 
     memory.erase(user=user)
     assert list(graph.get_state_history(thread("t"))) == []
+
+
+@pytest.mark.parametrize("mask", [True, False])
+def test_what_was_said_is_masked_in_a_checkpoint_and_a_credential_is_kept(memory, user, mask):
+    class State(MessagesState):
+        form: Form
+        api_key: str
+
+    def node(state):
+        seen.append(state["messages"][-1].content)
+        call = {"id": "c1", "name": "pay", "args": {"pin": "90417"}}
+        return {"messages": AIMessage("", tool_calls=[call]), "form": Form([CARD])}
+
+    saver, seen, key = AfterlogSaver(memory, user=user, mask_secrets=mask), [], "sk-" + "aB3" * 16
+    graph = graph_of(saver, node, State)
+    graph.invoke({"messages": f"My card is {CARD}", "api_key": key}, thread("t"))
+
+    assert seen == [f"My card is {CARD}"]
+    assert graph.get_state(thread("t")).values["api_key"] == key
+    stored = repr(list(saver.list(thread("t"))))
+    assert (CARD in stored, "'90417'" in stored, "card ending" in stored) == (
+        not mask,
+        not mask,
+        mask,
+    )
 
 
 def test_pruning_keeps_what_a_delta_channel_is_rebuilt_from(memory, user):

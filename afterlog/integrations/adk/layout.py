@@ -9,23 +9,28 @@ app/<name>/               the app's own subject's      `app:` state
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 from google.adk.events import Event
-from google.adk.sessions import State
+from google.adk.sessions import Session, State
 from pydantic_core import to_jsonable_python
 
 from afterlog import Document, Draft
+from afterlog.integrations.adk.events import words_of
 from afterlog.integrations.keys import key_of, labels_of
+from afterlog.services.masking.state import is_credential, mask_state
+from afterlog.services.masking.values import mask_json, mask_reply
 from afterlog.streams.ids import derived_id
 
 _PREFIXES = {"state": "", "user": State.USER_PREFIX, "app": State.APP_PREFIX}
+_ASKS_FOR_CREDENTIAL = "adk_request_credential"
 
 
 @dataclass(frozen=True, slots=True)
 class App:
     name: str
+    mask: bool = True
 
     @property
     def subject(self) -> str:
@@ -38,17 +43,24 @@ class App:
     def key(self, *labels: str) -> str:
         return key_of("adk", self.name, *labels)
 
-    def header(self, session_id: str, updated: float) -> Draft:
-        value = {"id": session_id, "updated": updated}
-        return Draft(key=self.key("session"), value=value, session=self.session(session_id))
+    def header(
+        self, session_id: str, updated: float, expect: Literal["present", "absent"]
+    ) -> Draft:
+        value, session = {"id": session_id, "updated": updated}, self.session(session_id)
+        return Draft(
+            key=self.key("session"), value=value, session=session, expect=expect, mask=False
+        )
 
-    def event(self, session_id: str, event: Event) -> Draft:
+    def event(self, session: Session, event: Event) -> Draft:
         """Its key covers all of it, since ADK may give two different events one id."""
         value = event.model_dump(mode="json", exclude_none=True)
         delta = value["actions"]["state_delta"]
         value["actions"]["state_delta"] = {k: v for k, v in delta.items() if _scope(k)}
+        if self.mask:
+            _mask_event(value, session)
         digest = derived_id("", orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode())
-        return Draft(key=self.key("event", digest), value=value, session=self.session(session_id))
+        key, place = self.key("event", digest), self.session(session.id)
+        return Draft(key=key, value=value, session=place, expect="absent", mask=False)
 
     def state(self, scope: str, changes: Mapping[str, Any], session: str | None) -> list[Draft]:
         """The changes that belong to one scope. `temp:` ones belong to none."""
@@ -57,6 +69,7 @@ class App:
                 key=self.key(scope, name.removeprefix(_PREFIXES[scope])),
                 value=to_jsonable_python(value, bytes_mode="base64", serialize_unknown=True),
                 session=session,
+                mask=self.mask and not is_credential(name),
             )
             for name, value in changes.items()
             if _scope(name) == scope
@@ -71,6 +84,20 @@ def state_in(documents: Iterable[Document]) -> dict[str, Any]:
 def event_in(document: Document) -> Event:
     """By way of JSON, which is how ADK's models know that bytes are in base64."""
     return Event.model_validate_json(orjson.dumps(document.value))
+
+
+def _mask_event(event: dict[str, Any], session: Session) -> None:
+    """ADK's own calls carry the credentials of its sign-in flows, which it has to read back."""
+    event["actions"]["state_delta"] = mask_state(event["actions"]["state_delta"])
+    last = session.events[-1] if session.events else None
+    question = words_of(last.content) if last and last.author != "user" else ""
+    for part in event.get("content", {}).get("parts", ()):
+        if "text" in part:
+            part["text"] = mask_reply(part["text"], question)
+        for kind, name in (("function_call", "args"), ("function_response", "response")):
+            call = part.get(kind, {})
+            if name in call and call.get("name") != _ASKS_FOR_CREDENTIAL:
+                call[name] = mask_json(call[name])
 
 
 def _scope(name: str) -> str | None:

@@ -1,6 +1,5 @@
 """ADK's session service."""
 
-import asyncio
 import time
 import uuid
 from collections import defaultdict
@@ -14,6 +13,7 @@ from google.adk.sessions import BaseSessionService, Session, State
 from google.adk.sessions.base_session_service import GetSessionConfig, ListSessionsResponse
 
 from afterlog import Document, Draft
+from afterlog.errors import ConflictError, NotFoundError
 from afterlog.integrations.adk.layout import App, event_in, state_in
 from afterlog.integrations.faces import AnyMemory, awaiting
 
@@ -21,8 +21,8 @@ from afterlog.integrations.faces import AnyMemory, awaiting
 class AfterlogSessionService(BaseSessionService):
     """Keeps sessions and `user:` state with their user, so erasing the user erases them."""
 
-    def __init__(self, memory: AnyMemory) -> None:
-        self._memory = awaiting(memory)
+    def __init__(self, memory: AnyMemory, *, mask_secrets: bool = True) -> None:
+        self._memory, self._mask = awaiting(memory), mask_secrets
         self._documents = self._memory.documents
 
     async def create_session(
@@ -33,11 +33,13 @@ class AfterlogSessionService(BaseSessionService):
         state: dict[str, Any] | None = None,
         session_id: str | None = None,
     ) -> Session:
-        app, session_id = App(app_name), (session_id or "").strip() or str(uuid.uuid4())
-        header = app.header(session_id, time.time())
-        if await self._held(user_id, header):
-            raise AlreadyExistsError(f"Session with id {session_id} already exists.")
-        await self._write(app, user_id, state or {}, header)
+        app, session_id = App(app_name, self._mask), (session_id or "").strip() or str(uuid.uuid4())
+        try:
+            await self._write(
+                app, user_id, state or {}, app.header(session_id, time.time(), "absent")
+            )
+        except ConflictError:
+            raise AlreadyExistsError(f"Session with id {session_id} already exists.") from None
         created = await self.get_session(app_name=app_name, user_id=user_id, session_id=session_id)
         if created is None:
             raise SessionNotFoundError(f"Session {session_id} was deleted as it was created.")
@@ -52,16 +54,19 @@ class AfterlogSessionService(BaseSessionService):
         config: GetSessionConfig | None = None,
     ) -> Session | None:
         app = App(app_name)
-        place = app.session(session_id.strip())
-        own, *shared = await asyncio.gather(
-            self._documents.list(app.key(), user=user_id, session=place, order="created"),
-            self._documents.list(app.key("user"), user=user_id),
-            self._documents.list(app.key("app"), subject=app.subject),
+        held = await self._documents.list(
+            app.key(),
+            user=user_id,
+            session=app.session(session_id.strip()),
+            sessionless=True,
+            include=[app.subject],
+            order="created",
         )
-        session = _session(app, user_id, own, [each for scope in shared for each in scope])
+        prefix = app.key("event")
+        session = _session(app, user_id, [d for d in held if not d.key.startswith(prefix)])
         if session:
-            events = [event_in(each) for each in own if each.key.startswith(app.key("event"))]
-            session.events = _chosen(events, config or GetSessionConfig())
+            events = [document for document in held if document.key.startswith(prefix)]
+            session.events = list(map(event_in, _chosen(events, config or GetSessionConfig())))
         return session
 
     async def list_sessions(
@@ -77,7 +82,7 @@ class AfterlogSessionService(BaseSessionService):
             for document in await self._documents.list(prefixes, user=user):
                 held[document.session].append(document)
             shared = [*held.pop(None, []), *of_app]
-            sessions += [s for own in held.values() if (s := _session(app, user, own, shared))]
+            sessions += [s for own in held.values() if (s := _session(app, user, own + shared))]
         sessions.sort(key=lambda session: (session.last_update_time, session.user_id, session.id))
         return ListSessionsResponse(sessions=sessions)
 
@@ -92,51 +97,57 @@ class AfterlogSessionService(BaseSessionService):
     async def append_event(self, session: Session, event: Event) -> Event:
         if event.partial:
             return event
-        app = App(session.app_name)
-        header, draft = app.header(session.id, event.timestamp), app.event(session.id, event)
-        held = await self._held(session.user_id, header, draft)
-        if header.key not in held:
-            raise SessionNotFoundError(f"Session {session.id} not found.")
-        if draft.key in held:
-            return event
-        await self._write(app, session.user_id, event.actions.state_delta, header, draft)
+        app = App(session.app_name, self._mask)
+        header, draft = (
+            app.header(session.id, event.timestamp, "present"),
+            app.event(session, event),
+        )
+        try:
+            await self._write(app, session.user_id, event.actions.state_delta, header, draft)
+        except NotFoundError:
+            raise SessionNotFoundError(f"Session {session.id} not found.") from None
+        except ConflictError:
+            return event  # It has been appended before.
         session.last_update_time = event.timestamp
         return await super().append_event(session, event)
-
-    async def _held(self, user: str, header: Draft, *others: Draft) -> set[str]:
-        keys = [draft.key for draft in (header, *others)]
-        held = await self._documents.get(keys, user=user, session=header.session, record=False)
-        return {document.key for document in held}
 
     async def _write(
         self, app: App, user: str, changes: Mapping[str, Any], header: Draft, *events: Draft
     ) -> None:
         """The state goes first, so that a write that is cut short is completed by its retry."""
-        await self._documents.put(app.state("app", changes, None), subject=app.subject)
+        of_app = app.state("app", changes, None)
+        if of_app and await self._would_be_stored(user, header, *events):
+            await self._documents.put(of_app, subject=app.subject)
         state = [*app.state("user", changes, None), *app.state("state", changes, header.session)]
         await self._documents.put([*state, header, *events], user=user)
+
+    async def _would_be_stored(self, user: str, *drafts: Draft) -> bool:
+        keys, session = [draft.key for draft in drafts], drafts[0].session
+        held = await self._documents.get(keys, user=user, session=session, record=False)
+        return {each.key for each in held} == {d.key for d in drafts if d.expect == "present"}
 
     async def _users(self, app: App) -> list[str]:
         holders = await self._documents.holders(app.key("session"))
         return [subject.removeprefix("user:") for subject in holders]
 
 
-def _session(app: App, user: str, own: list[Document], shared: list[Document]) -> Session | None:
-    header = next((each.value for each in own if each.key == app.key("session")), None)
+def _session(app: App, user: str, held: list[Document]) -> Session | None:
+    key = app.key("session")
+    header = next((each.value for each in held if each.key == key), None)
     if header is None:
         return None
     return Session(
         id=header["id"],
         app_name=app.name,
         user_id=user,
-        state=state_in([*own, *shared]),
+        state=state_in(held),
         last_update_time=header["updated"],
     )
 
 
-def _chosen(events: list[Event], config: GetSessionConfig) -> list[Event]:
+def _chosen(events: list[Document], config: GetSessionConfig) -> list[Document]:
     if config.after_timestamp is not None:
-        events = [event for event in events if event.timestamp >= config.after_timestamp]
+        events = [event for event in events if event.value["timestamp"] >= config.after_timestamp]
     if config.num_recent_events is not None:
         events = events[max(len(events) - config.num_recent_events, 0) :]
     return events

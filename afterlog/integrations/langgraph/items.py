@@ -35,6 +35,7 @@ class Items:
     memory: AsyncMemory
     user: str | Callable[[Namespace], str | None] | None
     fields: Sequence[str] | None
+    mask: bool
 
     async def batch(self, ops: list[Op]) -> list[Result]:
         """As in LangGraph's own stores, a batch's reads see none of its writes."""
@@ -112,7 +113,7 @@ class Items:
         else:
             texts = [text for path in paths for text in get_text_at_path(value, path)]
         search_text = "\n".join(texts)[:MAX_SEARCH_CHARACTERS] or None
-        return Draft(key=_key(op), value=value, search_text=search_text)
+        return Draft(key=_key(op), value=value, search_text=search_text, mask=self.mask)
 
 
 def _prefix(namespace: Namespace) -> str:

@@ -23,6 +23,7 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from afterlog import Document, Draft
 from afterlog.integrations.keys import key_of, labels_of
+from afterlog.integrations.langgraph.masking import masked_channel
 
 ROOT = key_of("langgraph")
 CHECKPOINTS = ROOT + key_of("checkpoint")
@@ -71,6 +72,7 @@ class Saved:
 @dataclass(frozen=True, slots=True)
 class Layout:
     serde: SerializerProtocol
+    mask: bool
 
     def of_checkpoint(
         self,
@@ -84,13 +86,13 @@ class Layout:
         for name, number in new_versions.items():
             if name in values:
                 key = VALUES + key_of(namespace, name, number)
-                yield Draft(key=key, value=self._dump(values[name]))
+                yield Draft(key=key, value=self._dump_channel(name, values[name]), mask=False)
         body = {
             "checkpoint": self._dump({**checkpoint, "channel_values": {}}),
             "metadata": self._dump(metadata),
             "parent": get_checkpoint_id(config),
         }
-        yield Draft(key=CHECKPOINTS + key_of(namespace, checkpoint["id"]), value=body)
+        yield Draft(key=CHECKPOINTS + key_of(namespace, checkpoint["id"]), value=body, mask=False)
 
     def of_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task: str, path: str
@@ -99,8 +101,9 @@ class Layout:
         prefix = WRITES + key_of(namespace_of(config), get_checkpoint_id(config), task)
         for place, (channel, value) in enumerate(writes):
             index = WRITES_IDX_MAP.get(channel, place)
-            body = {"order": [path, task, index], "channel": channel, "value": self._dump(value)}
-            yield Draft(key=prefix + key_of(index), value=body, replace=index < 0)
+            dumped = self._dump_channel(channel, value)
+            body = {"order": [path, task, index], "channel": channel, "value": dumped}
+            yield Draft(key=prefix + key_of(index), value=body, replace=index < 0, mask=False)
 
     def saved(self, document: Document) -> Saved:
         body, namespace = document.value, labels_of(document.key)[-2]
@@ -122,6 +125,9 @@ class Layout:
             config_for(saved.thread, saved.namespace, saved.parent) if saved.parent else None,
             [(write["order"][1], write["channel"], self._load(write["value"])) for write in writes],
         )
+
+    def _dump_channel(self, name: str, value: Any) -> list[str]:
+        return self._dump(masked_channel(name, value) if self.mask else value)
 
     def _dump(self, value: Any) -> list[str]:
         kind, data = self.serde.dumps_typed(value)

@@ -29,6 +29,7 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
 
     `user` is whose threads they are, or a function from a thread's id to that. Erasing the user
     then erases the threads. Without it, each thread is a subject of its own.
+    With `mask_secrets`, a thread that is resumed finds card numbers and passwords masked.
     """
 
     def __init__(
@@ -37,8 +38,10 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
         *,
         user: str | Callable[[str], str | None] | None = None,
         serde: SerializerProtocol | None = None,
+        mask_secrets: bool = True,
     ) -> None:
         super().__init__(serde=serde)
+        self._mask = mask_secrets
         self._awaiting, self._blocking, self._user = awaiting(memory), blocking(memory), user
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
@@ -134,7 +137,7 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
 
     def _on(self, memory: AsyncMemory) -> Threads:
         """Made for each call, since LangGraph copies a saver to change its serializer."""
-        return Threads(memory, Layout(self.serde), self.subject_of)
+        return Threads(memory, Layout(self.serde, self._mask), self.subject_of)
 
     async def _put(
         self,

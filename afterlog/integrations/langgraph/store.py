@@ -22,9 +22,10 @@ class AfterlogStore(BaseStore):
         *,
         user: str | Callable[[Namespace], str | None] | None = None,
         fields: Sequence[str] | None = None,
+        mask_secrets: bool = True,
     ) -> None:
-        self._awaiting = Items(awaiting(memory), user, fields)
-        self._blocking = Items(blocking(memory), user, fields)
+        self._awaiting = Items(awaiting(memory), user, fields, mask_secrets)
+        self._blocking = Items(blocking(memory), user, fields, mask_secrets)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         return finish(self._blocking.batch(list(ops)))

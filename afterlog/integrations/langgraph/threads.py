@@ -68,7 +68,8 @@ class Threads:
 
     async def copy(self, source: str, target: str) -> None:
         held = await self.memory.documents.list(ROOT, order="created", **self._place(source))
-        await self.memory.documents.put({d.key: d.value for d in held}, **self._place(target))
+        copies = [Draft(key=each.key, value=each.value, mask=False) for each in held]
+        await self.memory.documents.put(copies, **self._place(target))
 
     async def prune(self, threads: Sequence[str], strategy: str) -> None:
         if strategy not in ("keep_latest", "delete"):
