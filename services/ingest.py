@@ -20,7 +20,9 @@ from afterlog.services.progress import first_writers, last_turns, until_readable
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import InvalidInputError, LimitExceededError, UnavailableError
 from afterlog.streams.events import Actor
+from afterlog.streams.events.feedback import NOTE_PREFIX
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
+from afterlog.streams.events.sessions import SessionOpened
 from afterlog.streams.ids import MESSAGE_PREFIX, derived_id, implicit_session, new_id
 from afterlog.streams.journal import Appended
 
@@ -127,7 +129,8 @@ class Ingest:
             sessions[message.subject_hash, message.session].append(message)
         if self._runtime.settings.mask_secrets:
             await self._mask(sessions)
-        appended = await self._runtime.journal.append(_events(sessions, caller, call.actor), mark)
+        events = [*_openings(sessions, caller, call), *_events(sessions, caller, call.actor)]
+        appended = await self._runtime.journal.append(events, mark)
         if not (wait and await until_readable(self._runtime, appended)):
             return appended, False
         writers = await self._writers(fresh)  # A parallel write of the same id may have come first.
@@ -181,6 +184,24 @@ def read_line(line: object) -> tuple[str, Checked]:
     except ValidationError as error:
         raise invalid_input(error) from None
     return owner.whose, check_message(message, "message")
+
+
+def _openings(sessions: Sessions, caller: Caller, call: Add | Import) -> list[SessionOpened]:
+    if not (isinstance(call, Add) and (call.channel or call.case)):
+        return []
+    return [
+        SessionOpened(
+            tenant=caller.tenant,
+            subject=first.subject,
+            session=first.session,
+            actor=caller.actor(call.actor),
+            id=derived_id(NOTE_PREFIX, call.write_id, first.session),
+            at=first.logged.at,
+            channel=call.channel,
+            case=call.case,
+        )
+        for first, *_ in sessions.values()
+    ]
 
 
 def _events(sessions: Sessions, caller: Caller, actor: Actor) -> list[MessagesAdded]:

@@ -51,10 +51,16 @@ class AsyncPrivacy(AsyncCalls):
         return await self._call(api.ApplyRetention, dry_run=dry_run)
 
     async def share(
-        self, id: str, *, to: str, user: str | None = None, subject: str | None = None
+        self,
+        id: str,
+        *,
+        to: str,
+        text: str | None = None,
+        user: str | None = None,
+        subject: str | None = None,
     ) -> api.Shared:
         """Copies a fact, such as a lesson, to shared memory. It goes when its evidence does."""
-        return await self._call(api.Share, id=id, to=to, user=user, subject=subject)
+        return await self._call(api.Share, id=id, to=to, text=text, user=user, subject=subject)
 
     async def rotate_master_key(self) -> api.Rotated:
         """Wraps every data key under a new master key. The log is not rewritten."""

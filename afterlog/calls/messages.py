@@ -1,6 +1,6 @@
 """Writing messages, and reading them back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -27,6 +27,8 @@ class AsyncMessages(AsyncCalls):
         user: str | None = None,
         subject: str | None = None,
         session: str | None = None,
+        channel: str | None = None,
+        case: str | None = None,
         wait: bool = True,
     ) -> Added:
         """Appends messages, and returns once they are durable and, by default, readable.
@@ -35,6 +37,8 @@ class AsyncMessages(AsyncCalls):
         of OpenAI, Anthropic or LangChain, which may also have `id`, `at`, `name`, `session`,
         `metadata` and the `receipt` that a reply rests on. A message whose id has been written
         before changes nothing. If one message is bad, none is stored.
+
+        `channel` and `case` are the session's from here on, so it is enough to give them once.
         """
         plain = [_plain(message) for message in _as_list(messages)]
         sized = [(m, check_message(m, f"messages[{i}]").size) for i, m in enumerate(plain)]
@@ -46,6 +50,8 @@ class AsyncMessages(AsyncCalls):
                 user=user,
                 subject=subject,
                 session=session,
+                channel=channel,
+                case=case,
                 wait=wait,
             )
             for run in list(split(sized, lambda m: m[1], most, MAX_REQUEST_MESSAGES)) or [[]]
@@ -66,10 +72,16 @@ class AsyncMessages(AsyncCalls):
         session: str | None = None,
         limit: int | None = None,
         cursor: str | None = None,
+        newest_first: bool = False,
+        start: str | None = None,
+        ids: Sequence[str] | None = None,
         known_at: When = None,
         record: bool = True,
     ) -> Results[Message]:
-        """Messages, oldest first. With `limit`, pass the result's `cursor` to get the next page."""
+        """Messages, oldest first. With `limit`, pass the result's `cursor` to get the next page.
+
+        `start` is the id of the message to begin with, and `ids` picks some out.
+        """
         listing = await self._call(
             History,
             user=user,
@@ -77,6 +89,9 @@ class AsyncMessages(AsyncCalls):
             session=session,
             limit=limit,
             cursor=cursor,
+            newest_first=newest_first,
+            start=start,
+            ids=ids,
             known_at=known_at,
             record=record,
         )

@@ -9,6 +9,27 @@ from afterlog.streams.events.sessions import TaskStatus
 
 
 class AsyncSessions(AsyncCalls):
+    async def open(
+        self,
+        session: str,
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        channel: str | None = None,
+        case: str | None = None,
+        at: When = None,
+    ) -> api.Noted:
+        """Gives a session its channel and its case. What is not given stays as it was."""
+        return await self._call(
+            api.OpenSession,
+            session=session,
+            user=user,
+            subject=subject,
+            channel=channel,
+            case=case,
+            at=at,
+        )
+
     async def update_task(
         self,
         goal: str | None = None,
@@ -103,6 +124,8 @@ class AsyncSessions(AsyncCalls):
         user: str | None = None,
         subject: str | None = None,
         limit: int | None = None,
+        channel: str | None = None,
+        case: str | None = None,
         now: When = None,
         known_at: When = None,
         record: bool = True,
@@ -113,6 +136,8 @@ class AsyncSessions(AsyncCalls):
             user=user,
             subject=subject,
             limit=limit,
+            channel=channel,
+            case=case,
             now=now,
             known_at=known_at,
             record=record,
@@ -121,6 +146,7 @@ class AsyncSessions(AsyncCalls):
 
 
 class Sessions(BlockingCalls):
+    open = blocking(AsyncSessions.open)
     update_task = blocking(AsyncSessions.update_task)
     checkpoint = blocking(AsyncSessions.checkpoint)
     resume = blocking(AsyncSessions.resume)

@@ -13,7 +13,7 @@ from afterlog.projections.rulebook.durations import NEVER, duration_us
 from afterlog.projections.rulebook.schema import AttributeRule, Rules, Schema
 from afterlog.streams.ids import derived_id
 
-DEFAULT_TTL = {"preference": "1y", "state": "1w", "settled": "30d"}
+DEFAULT_TTL = {"preference": "1y", "state": "1w", "authorisation": "1d", "settled": "30d"}
 """By kind, and for a request or commitment that is settled. All else lasts."""
 
 _NO_RULE = AttributeRule()

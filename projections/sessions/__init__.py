@@ -2,8 +2,9 @@
 
 from afterlog.projections.sessions.exchanges import Exchange
 from afterlog.projections.sessions.fold import Change, Checkpoint, Sessions
+from afterlog.projections.sessions.idle import IdleTimes
 from afterlog.projections.sessions.readings import IntentShown, Mention
-from afterlog.projections.sessions.session import RECENT_TURNS, Session, Variable
+from afterlog.projections.sessions.session import RECENT_TURNS, Session, Status, Variable
 from afterlog.projections.sessions.tasks import Step, Task
 
 __all__ = [
@@ -11,10 +12,12 @@ __all__ = [
     "Change",
     "Checkpoint",
     "Exchange",
+    "IdleTimes",
     "IntentShown",
     "Mention",
     "Session",
     "Sessions",
+    "Status",
     "Step",
     "Task",
     "Variable",

@@ -14,7 +14,9 @@ from afterlog.projections.sessions.session import Session, Variable
 from afterlog.projections.sessions.tasks import Task, updated
 from afterlog.streams.events import sessions as notes
 
-ChangeKind = Literal["intent", "state", "task", "checkpoint", "resumed", "ended"]
+ChangeKind = Literal[
+    "opened", "intent", "state", "task", "checkpoint", "resumed", "handover", "ended"
+]
 
 
 class Change(NamedTuple):
@@ -99,6 +101,8 @@ class Sessions:
 
     def _add_note(self, note: notes.SessionNote, row: NoteRow) -> None:
         session = self._session(note.session)
+        if isinstance(note, notes.SessionOpened) and not session.label(note, row):
+            return
         session.first_note, session.last_note = session.first_note or row, row
         details = note.model_dump(
             exclude=set(notes.SessionNote.model_fields), exclude_defaults=True
@@ -107,6 +111,11 @@ class Sessions:
 
     def _apply(self, note: notes.SessionNote, row: NoteRow, session: Session) -> ChangeKind:
         match note:
+            case notes.SessionOpened():
+                return "opened"
+            case notes.HandedOver():
+                session.handovers.append(row)
+                return "handover"
             case notes.StateSet():
                 session.set_state(note, row)
                 return "state"
@@ -120,7 +129,7 @@ class Sessions:
                 if saved := self.checkpoints.get(note.checkpoint):
                     self._resume(saved, row, session)
                 return "resumed"
-        session.ended = True
+        session.ended, session.ended_us = True, row.at_us
         session.for_run.clear()
         return "ended"
 

@@ -15,7 +15,7 @@ from afterlog.projections.sessions.readings import (
     typed_result,
 )
 from afterlog.projections.sessions.tools import calls_in
-from afterlog.streams.events.sessions import StateSet
+from afterlog.streams.events.sessions import SessionOpened, StateSet
 
 RECENT_TURNS = 20
 
@@ -45,7 +45,12 @@ class Session:
     for_run: dict[str, Variable] = field(default_factory=dict)
     tasks: list[str] = field(default_factory=list)
     """The ids of those that it has worked on, the latest last."""
+    labels: dict[str, Variable] = field(default_factory=dict)
+    """Its `channel` and its `case`, where it has them."""
+    handovers: list[NoteRow] = field(default_factory=list)
     ended: bool = False
+    ended_us: int | None = None
+    """When it was last ended, even if it has been reopened since."""
     first_note: NoteRow | None = None
     last_note: NoteRow | None = None
     _awaits_reply: bool = False
@@ -56,6 +61,14 @@ class Session:
         row = self.turns[0] if self.turns else self.first_note
         assert row is not None
         return row
+
+    @property
+    def channel(self) -> str | None:
+        return self.labels["channel"].value if "channel" in self.labels else None
+
+    @property
+    def case(self) -> str | None:
+        return self.labels["case"].value if "case" in self.labels else None
 
     @property
     def last_us(self) -> int:
@@ -116,6 +129,16 @@ class Session:
             (name, Variable(value, row, declared=True, for_run=note.for_run))
             for name, value in note.values.items()
         )
+
+    def label(self, note: SessionOpened, row: NoteRow) -> bool:
+        """Says whether that changed anything."""
+        new = {
+            name: Variable(value, row)
+            for name, value in (("channel", note.channel), ("case", note.case))
+            if value not in (None, getattr(self, name))
+        }
+        self.labels |= new
+        return bool(new)
 
     def _follow_run(self, turn: Episode) -> None:
         """A run is one message of the user's and the agent's work on it, up to its reply."""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable, Subject
-from afterlog.streams.ids import Id
+from afterlog.streams.ids import Id, Text
 
 
 class Erasure(Result):
@@ -19,6 +19,8 @@ class Erasure(Result):
     messages: int
     facts: int
     keys: int
+    linked: list[str]
+    """The jobs for the subject's visitors. `messages` and `facts` count what those take too."""
     certificate: dict[str, Any] | None
     """Signed, once it is done. It holds no personal data."""
 
@@ -174,6 +176,8 @@ class Share(Addressed, Retriable, Call[Shared]):
 
     id: Id
     to: Subject
+    text: Text | None = Field(default=None, min_length=1, max_length=10_000)
+    """The copy's words, if not the fact's own, such as without the customer's name."""
 
     def named_subjects(self) -> set[str]:
         return super().named_subjects() | {self.to}

@@ -33,6 +33,9 @@ class Add(Addressed, Retriable, Call[Added]):
     messages: list[Any]
     """OpenAI-style messages, each with optional `id`, `at`, `name`, `session` and `metadata`."""
     session: Id | None = None
+    channel: Id | None = None
+    """Such as `chat` or `email`. It is the session's from here on, as is the case."""
+    case: Id | None = None
     wait: bool = True
     """Whether to wait, briefly, until the messages are readable."""
 
@@ -82,3 +85,9 @@ class History(Read[Listing[Message]]):
     session: Id | None = None
     limit: int | None = Field(default=None, ge=1)
     cursor: Id | None = None
+    newest_first: bool = False
+    """Pages from the latest message back."""
+    start: Id | None = None
+    """The id of the message that the first page begins with."""
+    ids: list[Id] | None = Field(default=None, max_length=200)
+    """Only these messages."""

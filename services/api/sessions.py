@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue, model_validator
 from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable
 from afterlog.services.api.messages import Message
 from afterlog.services.api.reading import Listing, Read, Served
+from afterlog.streams.events import Actor
 from afterlog.streams.events.sessions import TaskStatus
 from afterlog.streams.ids import RESERVED_PREFIX, Id, Text, derived_id
 from afterlog.streams.times import Time
@@ -51,8 +52,27 @@ class Task(Result):
     updated_at: datetime
 
 
+class Transfer(Result):
+    """A handover, as it was logged."""
+
+    id: str
+    to: str
+    reason: str
+    by: Actor
+    at: datetime
+
+
+class Authorisation(Result):
+    id: str
+    """The fact's."""
+    value: str
+    expires_at: datetime | None
+
+
 class WorkingMemory(Served):
     session: str
+    channel: str | None
+    case: str | None
     status: SessionStatus | None
     """None if nothing has been written to it."""
     turns: list[Message]
@@ -66,6 +86,10 @@ class WorkingMemory(Served):
     tasks: list[Task]
     """The session's own, and all that are open. `task` is the last of them."""
     checkpoints: list[str]
+    authorisations: list[Authorisation]
+    """Those that hold in this session now."""
+    handovers: list[Transfer]
+    """Oldest first."""
 
 
 class ReadWorkingMemory(Read[WorkingMemory]):
@@ -79,11 +103,14 @@ class ReadWorkingMemory(Read[WorkingMemory]):
 
 class SessionInfo(Result):
     id: str
+    channel: str | None
+    case: str | None
     status: SessionStatus
     started_at: datetime
     last_at: datetime
     turns: int
     summary: str
+    handovers: list[Transfer]
 
 
 class ListSessions(Read[Listing[SessionInfo]]):
@@ -93,10 +120,12 @@ class ListSessions(Read[Listing[SessionInfo]]):
     result = Listing[SessionInfo]
 
     limit: int | None = Field(default=None, ge=1)
+    channel: Id | None = None
+    case: Id | None = None
 
 
 class Change(Result):
-    kind: Literal["intent", "state", "task", "checkpoint", "resumed", "ended"]
+    kind: Literal["opened", "intent", "state", "task", "checkpoint", "resumed", "handover", "ended"]
     at: datetime
     session: str
     source: str
@@ -128,6 +157,23 @@ class SessionWrite(Addressed, Retriable, Call[Noted]):
     @property
     def note_id(self) -> str:
         return derived_id(f"{RESERVED_PREFIX}n", self.write_id)
+
+
+class OpenSession(SessionWrite):
+    """Gives a session its channel and its case, before its first message or at any time after."""
+
+    name = "sessions.open"
+
+    channel: Id | None = None
+    """Such as `chat`, `email` or `phone`. It decides when the session is idle."""
+    case: Id | None = None
+    """The ticket that it belongs to. Several sessions may share one."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.channel or self.case):
+            raise ValueError("give a channel, a case or both")
+        return self
 
 
 class SetState(SessionWrite):

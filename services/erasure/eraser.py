@@ -3,19 +3,23 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
+from afterlog.projections.erasing import Row
 from afterlog.services.api.erasure import Erase, EraseSession, Erasing, Erasure, Forget
 from afterlog.services.caller import Caller
 from afterlog.services.erasure import jobs, reach
+from afterlog.services.erasure.holds import covering_hold
 from afterlog.services.erasure.reach import Reach
 from afterlog.services.facts.erasing import doubts, keepsakes
+from afterlog.services.links.family import Families, Family
+from afterlog.services.links.joining import JoinedView, Member
 from afterlog.services.progress import wait_for
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Views
 from afterlog.services.runtime import Runtime
 from afterlog.streams.control.erasures import ErasureJob
-from afterlog.streams.control.events.erasure import ErasureRequested, Reason
+from afterlog.streams.control.events.erasure import ErasureRequested, HoldPlaced, Reason
 from afterlog.streams.errors import NotFoundError, UnavailableError
-from afterlog.streams.events import Actor
+from afterlog.streams.events import Actor, Event
 from afterlog.streams.events.erasure import Erased, mark_of
 from afterlog.streams.events.sharing import FactShared
 from afterlog.streams.ids import derived_id
@@ -34,14 +38,20 @@ class Order:
     reason: Reason = "request"
 
 
+Plan = Callable[[View], Reach | ErasureJob]
+Gone = dict[str, Callable[[Row], bool]]
+"""Which rows go, by subject hash."""
+
+
 class Eraser:
     def __init__(self, runtime: Runtime, views: Views) -> None:
         self._runtime = runtime
         self._views = views
+        self._families = Families(runtime, views)
 
     async def forget(self, call: Forget, caller: Caller) -> Erasure:
         def plan(view: View) -> Reach | ErasureJob:
-            found = reach.of_item(view, call.id) or self._forgot(view.subject_hash, call.id)
+            found = reach.of_item(view, call.id) or self._forgot(view, call.id)
             if found is None:
                 raise NotFoundError(f"{call.whose} has no message or fact with the id {call.id}.")
             return found
@@ -49,38 +59,34 @@ class Eraser:
         return await self._answer(call, caller, plan)
 
     async def erase_session(self, call: EraseSession, caller: Caller) -> Erasure:
-        others = await self._other_views(caller.tenant, call.whose)
-        return await self._answer(
-            call, caller, lambda view: reach.of_sessions([view, *others], {call.session})
-        )
+        return await self._answer(call, caller, lambda view: Reach("sessions", {call.session}))
 
     async def erase(self, call: Erase, caller: Caller) -> Erasure:
         return await self._answer(call, caller, lambda view: Reach("subject"))
 
     async def erase_idle(self, order: Order, sessions: Collection[str], cutoff_us: int) -> None:
         """Looks at the sessions again, since a customer may have come back to one meanwhile."""
-        others = await self._other_views(order.tenant, order.subject)
-
-        def plan(view: View) -> Reach:
-            return reach.of_sessions([view, *others], reach.idle_since(view, sessions, cutoff_us))
-
-        await self.carry_out(order, plan)
+        await self.carry_out(
+            order, lambda view: Reach("sessions", reach.idle_since(view, sessions, cutoff_us))
+        )
 
     async def repeat(self, parts: Sequence[ErasureRequested]) -> None:
         """Carries out an erasure that a later copy of this store worked out."""
-        request = parts[0]
-        jobs.refuse_if_held(self._runtime, request.tenant, request.erased.subject_hash)
-        before = await self._fresh_view(request.erased.subject_hash)
+        request, subject_hash = parts[0], parts[0].erased.subject_hash
+        jobs.refuse_if_held(await self.hold_on(request.tenant, subject_hash))
+        before = await self._families.own(subject_hash)
         if before.statements:
             subject = before.statements[0].subject
             order = Order(request.tenant, subject, request.actor, request.erased.id, request.reason)
-            after = reach.without(before, reach.named_by([part.erased for part in parts]))
-            await self._keep_facts_right(order, before, after)
+            gone = {subject_hash: reach.named_by([part.erased for part in parts])}
+            await self._keep_facts_right(order, before, gone)
         await jobs.start(self._runtime, parts)
 
-    async def _answer(
-        self, call: Erasing, caller: Caller, plan: Callable[[View], Reach | ErasureJob]
-    ) -> Erasure:
+    async def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
+        erasures = self._runtime.control.erasures
+        return await covering_hold(erasures, self._families, tenant, subject_hash)
+
+    async def _answer(self, call: Erasing, caller: Caller, plan: Plan) -> Erasure:
         order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
         job = await self.carry_out(order, plan)
         if call.wait:
@@ -93,48 +99,55 @@ class Eraser:
         await self._runtime.control.refresh()
         return [] if job.state == "done" else ["the purge"]
 
-    async def carry_out(
-        self, order: Order, plan: Callable[[View], Reach | ErasureJob]
-    ) -> ErasureJob:
+    async def carry_out(self, order: Order, plan: Plan) -> ErasureJob:
+        """The plan is made on the subject's whole history, and each linked visitor gets a job."""
         runtime = self._runtime
         subject_hash = runtime.journal.secret.subject_hash(order.tenant, order.subject)
-        before = await self._fresh_view(subject_hash)
-        job_id = derived_id(_JOB_PREFIX, subject_hash, order.write_id)
-        planned = runtime.control.erasures.jobs.get(job_id) or plan(before)
-        if isinstance(planned, ErasureJob):
-            await jobs.destroy_keys(runtime, [planned])
-            return planned
-        jobs.refuse_if_held(runtime, order.tenant, subject_hash)
-        after = reach.without(before, planned.takes)
-        counts = {
-            "messages": _messages(before) - _messages(after),
-            "facts": max(len(before.facts) - len(after.facts), 0),
-        }
-        copies = planned.shared_copies(before) if order.reason == "request" else []
-        await self._keep_facts_right(order, before, after)
-        for copy in copies:
-            await self._erase_copy(order, copy)
-        request = ErasureRequested(
-            at=runtime.clock.now(),
-            actor=order.actor,
-            tenant=order.tenant,
-            reason=order.reason,
-            erased=await self._erased(job_id, subject_hash, planned),
-            counts=counts,
+        # Retention comes to each visitor in its turn.
+        family = await self._families.of(
+            subject_hash, among=None if order.reason == "request" else ()
         )
-        return await jobs.start(runtime, jobs.in_parts(request))
-
-    async def _fresh_view(self, subject_hash: str) -> View:
-        current = await self._views.current(subject_hash)
-        if current.stale:
+        if family.stale:
             raise UnavailableError("Nothing was erased: the projections are behind. Try again.")
-        return current.view
+        known = runtime.control.erasures.jobs.get(_job_id(subject_hash, order))
+        planned = known or plan(family.view)
+        if isinstance(planned, ErasureJob):
+            await jobs.destroy_keys(runtime, jobs.with_linked(runtime, planned))
+            return planned
+        shares = await self._shares(planned, family)
+        for member, _ in shares:
+            jobs.refuse_if_held(await self.hold_on(order.tenant, member.subject_hash))
+        gone: Gone = {member.subject_hash: share.takes for member, share in shares}
+        counts = _counts(family.view, family.without(gone).view)
+        await self._keep_facts_right(order, family.members[0].view, gone)
+        for member, share in shares if order.reason == "request" else ():
+            for copy in share.shared_copies(member.view):
+                await self._erase_copy(order, copy)
+        *others, own = [await self._request(order, member.view, share) for member, share in shares]
+        linked = [*self._cut_short(family), *(request.erased.id for request in others)]
+        own = own.model_copy(update={"counts": counts, "linked": linked})
+        return await jobs.start(runtime, [p for r in (*others, own) for p in jobs.in_parts(r)])
 
-    async def _other_views(self, tenant: str, subject: str) -> list[View]:
-        """Of the generations beside the live one, which may have derived other things."""
+    async def _shares(self, planned: Reach, family: Family) -> list[tuple[Member, Reach]]:
+        """A visitor comes before its customer, so that a crash leaves none that cannot be found."""
+        shares = []
+        for member in reversed(family.members):
+            in_sessions = planned.extent == "sessions" and any(
+                map(member.joins_session, planned.sessions)
+            )
+            others = await self._other_views(member.subject_hash) if in_sessions else []
+            if share := reach.share_of(planned, family, member, others):
+                shares.append((member, share))
+        return shares
+
+    def _cut_short(self, family: Family) -> list[str]:
+        """The visitors' jobs that an earlier try left, which the certificate must wait for."""
+        listed = {each for member in family.members for each in member.view.links.listed.values()}
+        unfinished = self._runtime.control.erasures.unfinished.values()
+        return [job.id for job in unfinished if job.subject_hash in listed]
+
+    async def _other_views(self, subject_hash: str) -> list[View]:
         runtime = self._runtime
-        subject_hash = runtime.journal.secret.subject_hash(tenant, subject)
-        await runtime.control.refresh()
         return [
             (await self._views.of_generation(runtime.generation(state.number), subject_hash)).view
             for state in list(runtime.control.state.generations.values())
@@ -143,15 +156,33 @@ class Eraser:
 
     async def _erase_copy(self, order: Order, copy: FactShared) -> None:
         its_own = replace(order, subject=copy.to, write_id=copy.id)
-        await self.carry_out(its_own, lambda view: reach.of_sessions([view], {copy.to_session}))
+        await self.carry_out(its_own, lambda view: Reach("sessions", {copy.to_session}))
 
-    async def _keep_facts_right(self, order: Order, before: View, after: View) -> None:
+    async def _keep_facts_right(self, order: Order, own: View, gone: Gone) -> None:
+        """In the subject's history, and in that of the customer it is linked to."""
         journal, now = self._runtime.journal, self._runtime.clock.now()
-        events = doubts(before, after, order.write_id, now, order.actor)
-        if order.reason == "retention" and not journal.opted_out(before.subject_hash):
-            events += keepsakes(before, after, order.write_id, now, order.actor)
+        customer = await self._families.customer_of(own.subject_hash)
+        events: list[Event] = []
+        for subject_hash in dict.fromkeys([own.subject_hash, customer.subject_hash]):
+            before = await self._families.fresh(subject_hash)
+            after = before.without(gone)
+            doubted = doubts(before.view, after.view, order.write_id, now, order.actor)
+            events += after.as_logged(doubted)
+        if order.reason == "retention" and not journal.opted_out(own.subject_hash):
+            rest = own.without(gone[own.subject_hash])
+            events += keepsakes(own, rest, order.write_id, now, order.actor)
         if events:
             await journal.append(events)
+
+    async def _request(self, order: Order, view: View, share: Reach) -> ErasureRequested:
+        return ErasureRequested(
+            at=self._runtime.clock.now(),
+            actor=order.actor,
+            tenant=order.tenant,
+            reason=order.reason,
+            erased=await self._erased(_job_id(view.subject_hash, order), view.subject_hash, share),
+            counts=_counts(view, view.without(share.takes)),
+        )
 
     async def _erased(self, job_id: str, subject_hash: str, planned: Reach) -> Erased:
         secret = self._runtime.journal.secret
@@ -169,10 +200,28 @@ class Eraser:
             session_hashes=sorted(sessions),
         )
 
-    def _forgot(self, subject_hash: str, item_id: str) -> ErasureJob | None:
-        erasures, mark = self._runtime.control.erasures, mark_of(subject_hash, item_id)
-        requests = erasures.requests.get(subject_hash, ())
-        return next((erasures.jobs[r.erased.id] for r in requests if mark in r.erased.marks), None)
+    def _forgot(self, view: View, item_id: str) -> ErasureJob | None:
+        erasures = self._runtime.control.erasures
+        for subject_hash in (view.subject_hash, *_visitors_in(view)):
+            for request in erasures.requests.get(subject_hash, ()):
+                if mark_of(subject_hash, item_id) in request.erased.marks:
+                    return erasures.jobs[request.erased.id]
+        return None
+
+
+def _visitors_in(view: View) -> list[str]:
+    return [m.subject_hash for m in view.members[1:]] if isinstance(view, JoinedView) else []
+
+
+def _job_id(subject_hash: str, order: Order) -> str:
+    return derived_id(_JOB_PREFIX, subject_hash, order.write_id)
+
+
+def _counts(before: View, after: View) -> dict[str, int]:
+    return {
+        "messages": _messages(before) - _messages(after),
+        "facts": max(len(before.facts) - len(after.facts), 0),
+    }
 
 
 def _messages(view: View) -> int:

@@ -11,21 +11,33 @@ from afterlog.projections.clickhouse.purge import Purge
 from afterlog.services.api.erasure import Erasure
 from afterlog.services.runtime import Runtime
 from afterlog.streams.control.erasures import ErasureJob
-from afterlog.streams.control.events.erasure import ErasureKeysDestroyed, ErasureRequested
+from afterlog.streams.control.events.erasure import (
+    ErasureKeysDestroyed,
+    ErasureRequested,
+    HoldPlaced,
+)
 from afterlog.streams.errors import ConflictError
 
 _NAMES_PER_RECORD = 8000
 
 
 async def start(runtime: Runtime, parts: Sequence[ErasureRequested]) -> ErasureJob:
+    """Gives the last part's job. Any others are those of its linked visitors."""
     erasures = runtime.control.erasures
     await runtime.control.append(*parts)
-    request = parts[0]
-    if request.erased.id not in erasures.jobs:
-        refuse_if_held(runtime, request.tenant, request.erased.subject_hash)
-        raise ConflictError("A legal hold stood in the way of the erasure. Ask for it again.")
-    await destroy_keys(runtime, [erasures.jobs[request.erased.id]])
-    return erasures.jobs[request.erased.id]
+    for request in parts:
+        if request.erased.id not in erasures.jobs:
+            refuse_if_held(erasures.hold_on(request.tenant, request.erased.subject_hash))
+            raise ConflictError("A legal hold stood in the way of the erasure. Ask for it again.")
+    job = erasures.jobs[parts[-1].erased.id]
+    await destroy_keys(runtime, with_linked(runtime, job))
+    return job
+
+
+def with_linked(runtime: Runtime, job: ErasureJob) -> list[ErasureJob]:
+    """It comes last at every step, so it is done only when they all are."""
+    jobs = runtime.control.erasures.jobs
+    return [*(jobs[job_id] for job_id in job.request.linked if job_id in jobs), job]
 
 
 async def destroy_keys(runtime: Runtime, jobs: Sequence[ErasureJob]) -> None:
@@ -50,8 +62,8 @@ async def _free_ids(runtime: Runtime, subject_hash: str) -> None:
     await purge.unblock(subject_hash, marks - erasures.marks.get(subject_hash, set()))
 
 
-def refuse_if_held(runtime: Runtime, tenant: str, subject_hash: str) -> None:
-    if hold := runtime.control.erasures.hold_on(tenant, subject_hash):
+def refuse_if_held(hold: HoldPlaced | None) -> None:
+    if hold:
         raise ConflictError(
             f"Nothing was erased: legal hold {hold.id} ({hold.reason}) covers this memory. "
             "An admin must release it first."
@@ -67,6 +79,7 @@ def describe(job: ErasureJob) -> Erasure:
         requested_at=job.request.at,
         **job.request.counts,
         keys=len(job.key_ids),
+        linked=job.request.linked,
         certificate=job.certificate,
     )
 

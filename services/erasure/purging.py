@@ -80,6 +80,7 @@ class Purging:
             "completed_at": now,
             "erased": job.request.counts,
             "keys_destroyed": len(job.key_ids),
+            "linked": job.request.linked,
             "checked": ["key store", "working memory", *tables],
         }
         return ErasureCompleted(at=now, id=job.id, certificate=runtime.signer.sign(certificate))

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from afterlog.projections.erasing import Row, ids_behind, rows_without
-from afterlog.projections.rows import Episode, NoteRow, Rows, Statement
+from afterlog.projections.erasing import Row, ids_behind
+from afterlog.projections.rows import Episode, NoteRow, Statement
+from afterlog.services.links.family import Family
+from afterlog.services.links.joining import Member
 from afterlog.services.retrieval.view import View
 from afterlog.streams.events.erasure import Erased, Extent, mark_of
 from afterlog.streams.events.sharing import FactShared
@@ -32,10 +34,23 @@ class Reach:
         return [trail for trail in trails if not gone.isdisjoint([trail.id, *trail.evidence])]
 
 
-def without(view: View, gone: Callable[[Row], bool]) -> View:
-    after = View(view.subject_hash)
-    after.extend(rows_without(Rows(view.episodes, view.statements, view.notes), gone), view.head)
-    return after
+def share_of(
+    planned: Reach, family: Family, member: Member, others: Sequence[View]
+) -> Reach | None:
+    """What a plan that was made on the joined view takes from one subject, if anything.
+
+    `others` are that subject's views in the other generations, which may have derived other things.
+    """
+    if planned.extent == "subject":
+        return planned
+    homes = (home for item_id in planned.ids for home in family.homes_of(item_id))
+    ids = frozenset(home.id for home in homes if home.subject_hash == member.subject_hash)
+    sessions = {session for session in planned.sessions if member.joins_session(session)}
+    whole = sessions if planned.extent == "sessions" else set()
+    if whole:
+        ids |= of_sessions([member.view, *others], whole).ids
+    # The customer's own job is logged in any case: their receipts' queries may quote what goes.
+    return Reach(planned.extent, sessions, ids) if ids or whole or not member.links else None
 
 
 def of_sessions(views: Iterable[View], sessions: Collection[str]) -> Reach:

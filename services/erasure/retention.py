@@ -67,7 +67,7 @@ class Retention:
         ):
             for (subject_hash, subject), some in expired.items():
                 after = subject_hash
-                if erasures.hold_on(tenant, subject_hash):
+                if await self._eraser.hold_on(tenant, subject_hash):
                     held += len(some)
                     continue
                 if not dry_run:

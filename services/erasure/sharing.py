@@ -14,37 +14,44 @@ from afterlog.streams.ids import FACT_PREFIX, derived_id
 class Sharing:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
-        self._views = reads.views
+        self._reads = reads
 
     async def share(self, call: Share, caller: Caller) -> Shared:
         if not call.to.startswith("shared:"):
             raise InvalidInputError("to must be a shared subject, such as shared:lessons")
         journal = self._runtime.journal
-        subject_hash = journal.secret.subject_hash(caller.tenant, call.whose)
-        view = (await self._views.current(subject_hash)).view
+        family = await self._reads.family(call.whose, caller)
+        view = family.view
         fact = next((fact for fact in view.facts if fact.id == call.id), None)
         if fact is None:
             raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")
-        copy_id = derived_id(FACT_PREFIX, subject_hash, call.write_id)
-        trail = FactShared(
-            **stamp(self._runtime, call, caller),
-            tenant=caller.tenant,
-            subject=call.whose,
-            id=derived_id("al_n", copy_id),
-            evidence=sorted({i for statement in fact.statements for i in ids_behind(statement)}),
-            to=call.to,
-            to_session=copy_id,
-        )
-        await journal.append([trail])  # First, so that there is never a copy without its trail.
+        copy_id = derived_id(FACT_PREFIX, view.subject_hash, call.write_id)
+        homes = {
+            h for said in fact.statements for i in ids_behind(said) for h in family.homes_of(i)
+        }
+        trails = [
+            FactShared(
+                **stamp(self._runtime, call, caller),
+                tenant=caller.tenant,
+                subject=member.subject,
+                id=derived_id("al_n", copy_id),
+                evidence=sorted(h.id for h in homes if h.subject_hash == member.subject_hash),
+                to=call.to,
+                to_session=copy_id,
+            )
+            for member in family.members
+        ]
+        # First, so that there is never a copy without its trail.
+        await journal.append([trail for trail in trails if trail.evidence])
         copy = FactAsserted(
             **stamp(self._runtime, call, caller),
             tenant=caller.tenant,
             subject=call.to,
             session=copy_id,
             id=copy_id,
-            about=fact.latest.about,
+            about="user" if call.text else fact.latest.about,
             attribute=fact.latest.attribute,
-            value=fact.latest.value,
+            value=call.text or fact.latest.value,
             kind=fact.latest.kind,
             many=True,
             confidence=fact.confidence,

@@ -1,8 +1,11 @@
 """The calls that this area answers."""
 
+from afterlog.services.api.links import LinkVisitor, ListLinks, UnlinkVisitor
 from afterlog.services.handlers import Handlers
+from afterlog.services.links.linking import Linker
 from afterlog.services.retrieval.reads import Reads
 
 
 def link_handlers(reads: Reads) -> Handlers:
-    return {}
+    linker = Linker(reads)
+    return {LinkVisitor: linker.link, UnlinkVisitor: linker.unlink, ListLinks: linker.links}

@@ -16,6 +16,8 @@ from afterlog.projections.facts import (
     word_fact,
 )
 from afterlog.projections.rows import Statement
+from afterlog.projections.sessions import Session
+from afterlog.projections.sessions.authorisations import authorised_until
 
 
 class HeldFacts:
@@ -24,6 +26,7 @@ class HeldFacts:
         self.moment_us = moment_us
         self._worded: dict[Interval, Worded] = {}
         self._graph: Graph | None = None
+        self._narrowed: tuple[list[Interval], HeldFacts] | None = None
 
     @cached_property
     def active(self) -> list[Interval]:
@@ -63,6 +66,17 @@ class HeldFacts:
         """The attributes and values that were corrected or retracted, and do not hold again."""
         gone = (f for f in self._facts if f.status(self.moment_us) in ("superseded", "retracted"))
         return set(map(_said, gone)) - set(map(_said, self.active))
+
+    def within(self, session: Session, now_us: int) -> "HeldFacts":
+        """Without the authorisations that do not hold in this session, though they do in another."""
+        granted, moment = self.by_kind.get("authorisation", ()), max(now_us, self.moment_us)
+        elsewhere = [fact for fact in granted if authorised_until(fact, session) <= moment]
+        if not elsewhere:
+            return self
+        if self._narrowed is None or self._narrowed[0] != elsewhere:
+            rest = [fact for fact in self._facts if fact not in elsewhere]
+            self._narrowed = elsewhere, HeldFacts(rest, self.moment_us)
+        return self._narrowed[1]
 
     def graph(self, aliases: Mapping[str, str]) -> Graph:
         """The aliases are those of the view's tenant and generation, so they never change."""

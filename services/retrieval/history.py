@@ -1,6 +1,6 @@
 """The `history` call."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 
 from afterlog.projections.rows import Episode
 from afterlog.services.api.messages import History, Message
@@ -8,7 +8,7 @@ from afterlog.services.api.reading import Listing
 from afterlog.services.caller import Caller
 from afterlog.services.retrieval.lines import Line, Quote
 from afterlog.services.retrieval.reads import Reads
-from afterlog.streams.errors import InvalidInputError
+from afterlog.streams.errors import InvalidInputError, NotFoundError
 from afterlog.streams.times import from_micros
 
 
@@ -21,15 +21,35 @@ class HistoryService:
         reading = await self._reads.begin(call, caller)
         view = reading.view
         episodes = view.sessions.get(call.session, []) if call.session else view.episodes
+        if call.ids is not None:
+            wanted = set(call.ids)
+            episodes = [episode for episode in episodes if episode.id in wanted]
         messages = sorted((e for e in episodes if e.kind == "message"), key=_order)
-        start = bisect_right(messages, after, key=_order) if after else 0
-        page = messages[start : start + call.limit if call.limit else None]
+        rest = _remaining(messages, call, after)
+        page = rest[: call.limit]
         lines = [Line([Quote(episode, quoted=False)], episode.id, episode.kind) for episode in page]
         return Listing[Message](
             items=[describe_message(episode) for episode in page],
-            cursor=_cursor(page[-1]) if start + len(page) < len(messages) else None,
+            cursor=_cursor(page[-1]) if len(page) < len(rest) else None,
             **await self._reads.finish(reading, lines, session=call.session),
         )
+
+
+def _remaining(
+    messages: list[Episode], call: History, after: tuple[int, ...] | None
+) -> list[Episode]:
+    """From where the page starts to the far end, in the order asked for."""
+    if after and call.newest_first:
+        return messages[: bisect_left(messages, after, key=_order)][::-1]
+    if after:
+        return messages[bisect_right(messages, after, key=_order) :]
+    ordered = messages[::-1] if call.newest_first else messages
+    if call.start is None:
+        return ordered
+    for n, episode in enumerate(ordered):
+        if episode.id == call.start:
+            return ordered[n:]
+    raise NotFoundError(f"{call.whose} has no message with the id {call.start}.")
 
 
 def _order(episode: Episode) -> tuple[int, ...]:

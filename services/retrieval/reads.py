@@ -8,14 +8,18 @@ from typing import Any, TypedDict
 import orjson
 
 from afterlog.projections.facts import Interval
-from afterlog.projections.sessions import Session
+from afterlog.projections.sessions import IdleTimes, Session, Status
+from afterlog.services.api.binding import Bind
 from afterlog.services.api.reading import Including, Read
+from afterlog.services.api.recall import BuildContext, Search
+from afterlog.services.api.sessions import ReadWorkingMemory
 from afterlog.services.caller import Caller
 from afterlog.services.limits import split
+from afterlog.services.links.family import Families, Family
 from afterlog.services.masking import mask_json, mask_text
 from afterlog.services.retrieval.held_facts import HeldFacts
 from afterlog.services.retrieval.includes import DefaultIncludes
-from afterlog.services.retrieval.lines import Line, text_of
+from afterlog.services.retrieval.lines import Line, Source, text_of
 from afterlog.services.retrieval.receipts import digest_of_served, receipt_for, to_items
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Current, Views
@@ -45,11 +49,12 @@ class Reading:
 
     call: Read[Any]
     caller: Caller
-    current: Current
+    family: Family
     view: View
-    """The current view, or the one at `known_at`."""
+    """Of the subject and its visitors as one history, now or at `known_at`."""
     now: datetime
     now_us: int
+    idle: IdleTimes
     warnings: list[str] = field(default_factory=list)
     included: list["Reading"] = field(default_factory=list)
     """The same read, of each other subject that it sees."""
@@ -58,16 +63,24 @@ class Reading:
     tokens: dict[str, int] = field(default_factory=dict)
 
     @property
+    def current(self) -> Current:
+        return self.family.currents[0]
+
+    @property
     def all(self) -> list["Reading"]:
         return [self, *self.included]
 
     @property
     def stale(self) -> bool:
-        return any(each.current.stale for each in self.all)
+        return any(each.family.stale for each in self.all)
 
     @property
     def facts(self) -> HeldFacts:
-        return self.view.facts_held(self.now_us)
+        """For a read that is made for a session, with only that session's authorisations."""
+        held = self.view.facts_held(self.now_us)
+        if "authorisation" not in held.by_kind or (session := self._acting_in()) is None:
+            return held
+        return held.within(session, self.now_us)
 
     @property
     def moment_us(self) -> int:
@@ -79,21 +92,50 @@ class Reading:
         session_id = name or implicit_session(self.now)
         return self.view.working.by_id.get(session_id) or Session(session_id)
 
+    def status(self, session: Session) -> Status:
+        return session.status(self.now_us, self.idle.of(session.channel))
+
+    def is_own(self, row: Source) -> bool:
+        """Whether it is of the subject read or of one of its visitors, and not just included."""
+        return row.subject == self.call.whose or any(
+            row.subject == visitor.subject for visitor in self.family.visitors
+        )
+
     def active_facts(self) -> list[Interval]:
         return self.facts.active
+
+    def _acting_in(self) -> Session | None:
+        match call := self.call:
+            case BuildContext() | ReadWorkingMemory() | Bind():
+                return self.session(call.session)
+            case Search() if call.current_session:
+                return self.session(call.current_session)
+        return None
 
 
 class Reads:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.views = Views(runtime)
+        self._families = Families(runtime, self.views)
         self.default_includes = DefaultIncludes(runtime)
+
+    @property
+    def families(self) -> Families:
+        return self._families.through(self.views)
+
+    async def family(self, subject: str, caller: Caller) -> Family:
+        """For a write to a subject, which may rest on what its visitors hold."""
+        subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, subject)
+        return await self.families.fresh(subject_hash)
 
     async def begin(self, call: Read[Any], caller: Caller) -> Reading:
         now = call.now or call.known_at or self.runtime.clock.now()
         reading = await self._begin(call.whose, call, caller, now)
+        visitors = {visitor.subject for visitor in reading.family.visitors}
         for subject in self._others(call, caller):
-            reading.included.append(await self._begin(subject, call, caller, now))
+            if subject not in visitors:
+                reading.included.append(await self._begin(subject, call, caller, now))
         return reading
 
     async def finish(
@@ -125,16 +167,25 @@ class Reads:
     async def _begin(self, subject: str, call: Read[Any], caller: Caller, now: datetime) -> Reading:
         subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, subject)
         known_us = to_micros(call.known_at) if call.known_at else None
-        current = await self.views.current(subject_hash, known_us)
-        view = current.view if known_us is None else current.view.as_known_at(known_us)
-        return Reading(call, caller, current, view, now, to_micros(now), list(current.warnings))
+        among = None
+        if known_us is not None and caller.subject:
+            # A customer's own key must not reach a wrongly linked person by asking about the past.
+            present = await self.families.fresh(subject_hash)
+            among = {link.id for visitor in present.visitors for link in visitor.links}
+        family = await self.families.of(subject_hash, known_us, among)
+        view, warnings = family.view, list(family.currents[0].warnings)
+        idle = self.runtime.settings.idle_times
+        return Reading(call, caller, family, view, now, to_micros(now), idle, warnings)
 
     async def _log(
         self, reading: Reading, lines: Sequence[Line], query: str | None, session: str | None
     ) -> str:
         journal, call, caller = self.runtime.journal, reading.call, reading.caller
         head, salt = reading.view.head, new_id()
-        included = [_head_of(other.view) for other in reading.included]
+        members = [member for each in reading.all for member in each.family.members]
+        included = [
+            _head_of(view) for view in {m.subject_hash: m.view for m in members[1:]}.values()
+        ]
         own_session = session or implicit_session(self.runtime.clock.now())
         scope = journal.scope_of(caller.tenant, call.whose, own_session)
         key = (await journal.keyring.for_sealing([scope]))[scope]

@@ -51,7 +51,7 @@ def time_asked(query: str, reading: Reading, session: str | None, idle_us: int) 
 def _previous_session(reading: Reading, session: str | None, idle_us: int) -> Session | None:
     """Where the asking session is not named, it is the latest one, if that is still active."""
     earlier = [each for each in reading.view.working.before(session) if each.turns]
-    if session is None and earlier[1:] and earlier[0].status(reading.now_us, idle_us) == "active":
+    if session is None and earlier[1:] and reading.status(earlier[0]) == "active":
         return earlier[1]
     return next(iter(earlier), None)
 

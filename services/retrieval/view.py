@@ -1,8 +1,11 @@
 """All that is known of one subject, in this process's memory."""
 
+from collections.abc import Callable
 from functools import cached_property
 
+from afterlog.projections.erasing import Row, rows_without
 from afterlog.projections.facts import Interval
+from afterlog.projections.links import Links
 from afterlog.projections.rows import Episode, Head, NoteRow, Rows, Statement
 from afterlog.projections.sessions import Sessions
 from afterlog.services.retrieval.catalogue import Catalogue
@@ -26,13 +29,28 @@ class View:
         self.sessions: dict[str, list[Episode]] = {}
         """Each in the order in which it happened."""
         self.memo = Memo()
+        self.joined: View | None = None
+        """This and the views of its visitors as one, kept here to share its place in the cache."""
+        self._links = Links()
         self._catalogue = Catalogue()
         self._working = Sessions()
         self._row_bytes = 0
 
     @property
     def nbytes(self) -> int:
-        return 2000 + self._row_bytes + self.memo.nbytes + self._catalogue.index.nbytes
+        own = 2000 + self._row_bytes + self.memo.nbytes + self._catalogue.index.nbytes
+        return own + (self.joined.nbytes if self.joined else 0)
+
+    @property
+    def links(self) -> Links:
+        self._links.catch_up(self.notes)
+        return self._links
+
+    @property
+    def subject(self) -> str | None:
+        """Its name, unless nothing is held under it."""
+        rows = (table[0] for table in (self.notes, self.episodes, self.statements) if table)
+        return next((row.subject for row in rows), None)
 
     @property
     def facts(self) -> list[Interval]:
@@ -60,28 +78,30 @@ class View:
         """Takes all rows from at most one past the present head up to `head`."""
         if head.seq <= self.head.seq:
             return
-        self._add_episodes([row for row in rows.episodes if row.seq > self.head.seq])
-        if new := [row for row in rows.statements if row.seq > self.head.seq]:
-            self.statements += new
-            self._row_bytes += sum(1200 + len(row.value) for row in new)
-            self.__dict__.pop("_fact_history", None)
-        notes = [row for row in rows.notes if row.seq > self.head.seq]
-        self.notes += notes
-        self._row_bytes += sum(1000 + len(row.body) for row in notes)
+        self.add(rows_without(rows, lambda row: row.seq <= self.head.seq))
         self.head = head
+
+    def add(self, rows: Rows) -> None:
+        """Takes rows that come after all that it has."""
+        self._add_episodes(rows.episodes)
+        if rows.statements:
+            self.statements += rows.statements
+            self._row_bytes += sum(1200 + len(row.value) for row in rows.statements)
+            self.__dict__.pop("_fact_history", None)
+        self.notes += rows.notes
+        self._row_bytes += sum(1000 + len(row.body) for row in rows.notes)
+
+    def without(self, gone: Callable[[Row], bool]) -> "View":
+        rest = View(self.subject_hash)
+        rest.add(rows_without(Rows(self.episodes, self.statements, self.notes), gone))
+        rest.head = self.head
+        return rest
 
     def as_known_at(self, moment_us: int) -> "View":
         """A view of its own, so that not even term statistics know of what came later."""
         if self.head.recorded_us <= moment_us:
             return self
-        earlier = View(self.subject_hash)
-        rows = Rows(
-            [row for row in self.episodes if row.recorded_us <= moment_us],
-            [row for row in self.statements if row.recorded_us <= moment_us],
-            [row for row in self.notes if row.recorded_us <= moment_us],
-        )
-        earlier.extend(rows, self.head)
-        return earlier
+        return self.without(lambda row: row.recorded_us > moment_us)
 
     def _add_episodes(self, episodes: list[Episode]) -> None:
         self.episodes += episodes

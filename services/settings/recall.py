@@ -1,8 +1,11 @@
 """Settings for search and contexts."""
 
+from functools import cached_property
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PositiveFloat
+
+from afterlog.projections.sessions.idle import IdleTimes
 
 
 class RecallSettings(BaseModel):
@@ -13,6 +16,12 @@ class RecallSettings(BaseModel):
     recency: Literal["ties", "decay", "steps"] = "ties"
     decay_per_day: float = Field(default=0.01, ge=0)
     session_idle_minutes: float = Field(default=30, gt=0)
+    channel_idle_minutes: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """By channel, in place of `session_idle_minutes`. For `email` it is three days, unless given."""
+
+    @cached_property
+    def idle_times(self) -> IdleTimes:
+        return IdleTimes(self.session_idle_minutes, self.channel_idle_minutes)
 
     @property
     def session_idle_us(self) -> int:

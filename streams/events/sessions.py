@@ -50,5 +50,23 @@ class CheckpointResumed(SessionNote):
     """The id of the event that saved it."""
 
 
+class SessionOpened(SessionNote):
+    """What it leaves out stays as it was."""
+
+    type = "session-opened"
+
+    channel: str | None = None
+    case: str | None = None
+
+
+class HandedOver(SessionNote):
+    """The actor is who hands over."""
+
+    type = "handed-over"
+
+    to: str
+    reason: str
+
+
 class SessionEnded(SessionNote):
     type = "session-ended"

@@ -15,6 +15,7 @@ def working_handlers(reads: Reads) -> Handlers:
         sessions.ReadWorkingMemory: reader.working_memory,
         sessions.ListSessions: reader.sessions,
         sessions.Timeline: reader.timeline,
+        sessions.OpenSession: writer.open,
         sessions.SetState: writer.set_state,
         sessions.UpdateTask: writer.update_task,
         sessions.SaveCheckpoint: writer.checkpoint,

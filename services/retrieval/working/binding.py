@@ -50,7 +50,7 @@ class Binder:
     async def bind(self, call: Bind, caller: Caller) -> Candidates:
         reading = await self._reads.begin(call, caller)
         session = reading.session(call.session)
-        finder = _Finder(reading, session, self._reads.runtime.settings.session_idle_us)
+        finder = _Finder(reading, session)
         named = read_turn(Turn("user", call.query, reading.now), {}).entities if call.query else ()
         fields = {
             field: _distinct(finder.find(_names([field, *others]), call.query or "", named))
@@ -66,11 +66,11 @@ class Binder:
 
 
 class _Finder:
-    def __init__(self, reading: Reading, session: Session, idle_us: int) -> None:
+    def __init__(self, reading: Reading, session: Session) -> None:
         self._reading = reading
         self._session = session
         known = session.id in reading.view.working.by_id
-        self._state = session.state(session.status(reading.now_us, idle_us)) if known else {}
+        self._state = session.state(reading.status(session)) if known else {}
 
     def find(self, names: set[str], query: str, named: Sequence[Entity]) -> list[_Found]:
         if found := [_Found(_value(e.type, e.value), "query") for e in named if e.type in names]:

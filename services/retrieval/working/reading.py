@@ -7,7 +7,10 @@ from itertools import islice
 import orjson
 
 from afterlog.projections import sessions as folded
+from afterlog.projections.facts import Interval
 from afterlog.projections.rows import NoteRow
+from afterlog.projections.sessions.authorisations import FOR_EVER, authorised_until
+from afterlog.projections.sessions.idle import channel_key
 from afterlog.services.api import sessions as api
 from afterlog.services.api.reading import Listing
 from afterlog.services.caller import Caller
@@ -16,6 +19,7 @@ from afterlog.services.retrieval.history import describe_message
 from afterlog.services.retrieval.lines import Line, Quote, Said, Source
 from afterlog.services.retrieval.reads import Reading, Reads
 from afterlog.services.retrieval.references import Referent, latest_referents
+from afterlog.streams.events.sessions import HandedOver
 from afterlog.streams.ids import implicit_session
 from afterlog.streams.times import from_micros
 
@@ -28,7 +32,6 @@ _NOT_CARRIED = ("date", "money")
 class SessionReader:
     def __init__(self, reads: Reads) -> None:
         self._reads = reads
-        self._idle_us = reads.runtime.settings.session_idle_us
 
     async def working_memory(
         self, call: api.ReadWorkingMemory, caller: Caller
@@ -36,23 +39,28 @@ class SessionReader:
         reading = await self._reads.begin(call, caller)
         working, session_id = reading.view.working, call.session or implicit_session(reading.now)
         known = working.by_id.get(session_id)
-        status = known.status(reading.now_us, self._idle_us) if known else None
+        status = reading.status(known) if known else None
         session = known or folded.Session(session_id)
         turns = [turn for turn in session.turns if turn.kind == "message"][-folded.RECENT_TURNS :]
         entities, changes = list(_entities(reading, session_id)), session.intent_changes
         state, tasks = session.state(status or "idle"), working.tasks_of(session_id)
         saved = {checkpoint.name: checkpoint.source for checkpoint in working.checkpoints.values()}
+        granted = reading.facts.by_kind.get("authorisation", [])
         lines = [
+            *_session_lines(session),
             *(Line([Quote(turn, quoted=False)], turn.id, turn.kind) for turn in turns),
             *(_line("entity", f"{e.type}: {e.value}", e.source) for e in entities),
             *(_line("intent", f"{i.name}: {i.phrase}", i.turn) for i in changes),
             *(_line("state", f"{name}: {_json(v.value)}", v.source) for name, v in state.items()),
             *(Line([word_task(task)], task.id, "task") for task in tasks),
             *(_line("checkpoint", name, row) for name, row in saved.items()),
+            *(Line([Said(*reading.facts.worded(fact))], fact.id, "fact") for fact in granted),
         ]
         intents, described = [_intent(i) for i in changes], [_task(task) for task in tasks]
         return api.WorkingMemory(
             session=session_id,
+            channel=session.channel,
+            case=session.case,
             status=status,
             turns=[describe_message(turn) for turn in turns],
             entities=[_entity(entity) for entity in entities],
@@ -62,24 +70,30 @@ class SessionReader:
             task=described[-1] if described else None,
             tasks=described,
             checkpoints=list(saved),
+            authorisations=[_authorisation(fact, session) for fact in granted],
+            handovers=list(map(transfer_of, session.handovers)),
             **await self._reads.finish(reading, lines, session=call.session),
         )
 
     async def sessions(self, call: api.ListSessions, caller: Caller) -> Listing[api.SessionInfo]:
         reading = await self._reads.begin(call, caller)
-        found = reading.view.working.latest_first[: call.limit]
+        found = [s for s in reading.view.working.latest_first if _is_wanted(s, call)][: call.limit]
         lines = [Line([summary_of(s, reading.facts).said], summary_id(s), "summary") for s in found]
         items = [
             api.SessionInfo(
                 id=session.id,
-                status=session.status(reading.now_us, self._idle_us),
+                channel=session.channel,
+                case=session.case,
+                status=reading.status(session),
                 started_at=time_of(session.first),
                 last_at=from_micros(session.last_us),
                 turns=len(session.turns),
                 summary=line.text,
+                handovers=list(map(transfer_of, session.handovers)),
             )
             for session, line in zip(found, lines, strict=True)
         ]
+        lines += [line for session in found for line in _session_lines(session)]
         return Listing[api.SessionInfo](items=items, **await self._reads.finish(reading, lines))
 
     async def timeline(self, call: api.Timeline, caller: Caller) -> Listing[api.Change]:
@@ -97,6 +111,32 @@ class SessionReader:
 
 def time_of(row: Source) -> datetime:
     return row.event.at if isinstance(row, NoteRow) else from_micros(row.at_us, row.utc_offset)
+
+
+def transfer_of(row: NoteRow) -> api.Transfer:
+    note = row.event
+    assert isinstance(note, HandedOver)
+    return api.Transfer(id=note.id, to=note.to, reason=note.reason, by=note.actor, at=note.at)
+
+
+def _is_wanted(session: folded.Session, call: api.ListSessions) -> bool:
+    return call.case in (None, session.case) and (
+        call.channel is None or channel_key(call.channel) == channel_key(session.channel or "")
+    )
+
+
+def _session_lines(session: folded.Session) -> Iterator[Line]:
+    for name, label in session.labels.items():
+        yield _line(name, label.value, label.source)
+    for row in session.handovers:
+        transfer = transfer_of(row)
+        yield _line("handover", f"to {transfer.to}: {transfer.reason}", row)
+
+
+def _authorisation(fact: Interval, session: folded.Session) -> api.Authorisation:
+    end = authorised_until(fact, session)
+    expires_at = None if end == FOR_EVER else from_micros(end)
+    return api.Authorisation(id=fact.id, value=fact.latest.value, expires_at=expires_at)
 
 
 def _entities(reading: Reading, session: str) -> Iterator[Referent]:

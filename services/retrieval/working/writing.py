@@ -11,7 +11,7 @@ from afterlog.services.masking import mask_json
 from afterlog.services.retrieval.compression import MAX_TASK_TOKENS
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.view import View
-from afterlog.streams.errors import LimitExceededError, NotFoundError, UnavailableError
+from afterlog.streams.errors import LimitExceededError, NotFoundError
 from afterlog.streams.events import sessions as notes
 from afterlog.streams.ids import implicit_session
 
@@ -24,6 +24,12 @@ class SessionWriter:
     def __init__(self, reads: Reads) -> None:
         self._reads = reads
         self._runtime = reads.runtime
+
+    async def open(self, call: calls.OpenSession, caller: Caller) -> calls.Noted:
+        header = self._header(call, caller)
+        return await self._append(
+            notes.SessionOpened(**header, channel=call.channel, case=call.case)
+        )
 
     async def set_state(self, call: calls.SetState, caller: Caller) -> calls.Noted:
         check_json(call.values, "values", MAX_VALUE_BYTES)
@@ -85,13 +91,7 @@ class SessionWriter:
         return calls.Noted(id=note.id, session=note.session)
 
     async def _view(self, call: calls.SessionWrite, caller: Caller) -> View:
-        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        current = await self._reads.views.current(subject_hash)
-        if current.stale:
-            raise UnavailableError(
-                "The projections are behind the log. Send the same call again shortly."
-            )
-        return current.view
+        return (await self._reads.family(call.whose, caller)).view
 
 
 def _task_meant(note: notes.TaskUpdated, working: Sessions) -> str:

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from afterlog.streams.control.events.store import ControlEvent
 from afterlog.streams.events.erasure import Erased
 
@@ -17,7 +19,9 @@ class ErasureRequested(ControlEvent):
     reason: Reason
     erased: Erased
     counts: dict[str, int]
-    """How many messages and facts it takes."""
+    """How many messages and facts it takes, with those of `linked`."""
+    linked: list[str] = Field(default_factory=list)
+    """The jobs that take the same from the subject's visitors."""
 
 
 class ErasureKeysDestroyed(ControlEvent):

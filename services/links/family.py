@@ -1,0 +1,181 @@
+"""Follows links: down from a customer to their visitors, and up from a visitor.
+
+Links are read from the subjects' own views, so no process holds more of them than it has cached.
+"""
+
+import asyncio
+import copy
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+from weakref import WeakSet
+
+from afterlog.projections.erasing import Row
+from afterlog.projections.links import Link
+from afterlog.services.links.joining import Home, JoinedView, Member
+from afterlog.services.retrieval.view import View
+from afterlog.services.retrieval.views import Current, Views
+from afterlog.services.runtime import Runtime
+from afterlog.streams.errors import UnavailableError
+from afterlog.streams.events import Event
+from afterlog.streams.events.erasure import Erased
+from afterlog.streams.events.facts import FactJudged
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    """A subject and all that are linked to it, directly or through one another."""
+
+    view: View
+    """Of them all, as one history."""
+    members: Sequence[Member]
+    """The subject comes first, and each visitor after the one that it is linked to."""
+    currents: Sequence[Current]
+
+    @property
+    def visitors(self) -> Sequence[Member]:
+        return self.members[1:]
+
+    @property
+    def hashes(self) -> list[str]:
+        return [member.subject_hash for member in self.members]
+
+    @property
+    def stale(self) -> bool:
+        return any(current.stale for current in self.currents)
+
+    def homes_of(self, item_id: str) -> Sequence[Home]:
+        """Where the item that `view` knows by this id is logged."""
+        homes = self.view.homes_of(item_id) if isinstance(self.view, JoinedView) else ()
+        return homes or [Home(self.view.subject_hash, item_id)]
+
+    def without(self, gone: Mapping[str, Callable[[Row], bool]]) -> "Family":
+        """As it will be after an erasure that takes these rows of these subjects."""
+        members = [
+            replace(member, view=member.view.without(gone[member.subject_hash]))
+            if member.subject_hash in gone
+            else member
+            for member in self.members
+        ]
+        return Family(
+            JoinedView(members) if members[1:] else members[0].view, members, self.currents
+        )
+
+    def as_logged(self, events: Sequence[Event]) -> list[Event]:
+        """Sends each verdict to the log of its evidence, so that erasure takes both together."""
+        names = {member.subject_hash: member.subject for member in self.members}
+        logged: list[Event] = []
+        for event in events:
+            if not (self.visitors and isinstance(event, FactJudged)):
+                logged.append(event)
+                continue
+            homes = [(home, each) for each in event.covers for home in self.homes_of(each.evidence)]
+            for whose in dict.fromkeys(home.subject_hash for home, _ in homes):
+                own = [(home.id, each) for home, each in homes if home.subject_hash == whose]
+                covers = [each.model_copy(update={"evidence": i}) for i, each in own]
+                logged.append(event.model_copy(update={"subject": names[whose], "covers": covers}))
+        return logged
+
+
+class Families:
+    def __init__(self, runtime: Runtime, views: Views) -> None:
+        self._views = views
+        self._secret = runtime.journal.secret
+        self._erasures = runtime.control.erasures
+        self._erasures.listeners.append(self._let_go)
+        self._joined: WeakSet[View] = WeakSet()
+        """The customers' views that hold a joined one."""
+
+    def through(self, views: Views) -> Self:
+        """The same, reading other views."""
+        other = copy.copy(self)
+        other._views = views
+        return other
+
+    async def of(
+        self, subject_hash: str, known_us: int | None = None, among: Container[str] | None = None
+    ) -> Family:
+        """As it is, or as it was known then. `among` holds the only links to follow."""
+        erasures = len(self._erasures.jobs)
+        currents = [await self._views.current(subject_hash, known_us)]
+        members = level = [Member(_as_known(currents[0], known_us), self._secret)]
+        seen = {subject_hash}
+        while listed := [(m, h) for m in level for h in sorted(set(m.view.links.listed.values()))]:
+            found = await asyncio.gather(*(self._views.current(h, known_us) for _, h in listed))
+            level = []
+            for (customer, visitor_hash), current in zip(listed, found, strict=True):
+                view = _as_known(current, known_us)
+                links = [k for k in _between(view, customer.view) if among is None or k.id in among]
+                if links and visitor_hash not in seen:
+                    seen.add(visitor_hash)
+                    level.append(Member(view, self._secret, links))
+            members, currents = [*members, *level], [*currents, *found]
+        return Family(self._join(members, erasures == len(self._erasures.jobs)), members, currents)
+
+    async def fresh(self, subject_hash: str) -> Family:
+        """For a write, which must not rest on less than the log holds."""
+        family = await self.of(subject_hash)
+        if family.stale:
+            raise _behind()
+        return family
+
+    async def own(self, subject_hash: str) -> View:
+        """One subject's own rows, likewise."""
+        current = await self._views.current(subject_hash)
+        if current.stale:
+            raise _behind()
+        return current.view
+
+    async def above(self, subject_hash: str) -> list[View]:
+        """The subject's own view, then its customer's, and so on to the end of the chain."""
+        chain = [await self.own(subject_hash)]
+        while (customer_hash := chain[-1].links.customer_hash) is not None:
+            if any(view.subject_hash == customer_hash for view in chain):
+                break
+            customer = await self.own(customer_hash)
+            if not _between(chain[-1], customer):
+                break
+            chain.append(customer)
+        return chain
+
+    async def customer_of(self, subject_hash: str, session: str | None = None) -> View:
+        """The own view of the customer that a visitor has turned out to be, or else the subject's.
+
+        With `session`, only if that session of the visitor's is the customer's.
+        """
+        chain = await self.above(subject_hash)
+        links = _between(chain[0], chain[1]) if chain[1:] else []
+        apart = session and not Member(chain[0], self._secret, links).joins_session(session)
+        return chain[0 if apart else -1]
+
+    def _join(self, members: Sequence[Member], may_keep: bool) -> View:
+        """`may_keep` is false if an erasure came while the members were being read."""
+        own = members[0].view
+        joined, own.joined = own.joined, None
+        if len(members) == 1:
+            return own
+        if not (isinstance(joined, JoinedView) and joined.catch_up(members)):
+            joined = JoinedView(members)
+        if may_keep:
+            own.joined = joined
+            self._joined.add(own)
+        return joined
+
+    def _let_go(self, erased: Erased) -> None:
+        for view in self._joined:
+            members = view.joined.members if isinstance(view.joined, JoinedView) else ()
+            if any(member.subject_hash == erased.subject_hash for member in members):
+                view.joined = None
+
+
+def _between(visitor: View, customer: View) -> list[Link]:
+    """A link counts while both sides know of it, so erasing either ends it."""
+    return [link for link in visitor.links.in_force.values() if link.id in customer.links.listed]
+
+
+def _as_known(current: Current, known_us: int | None) -> View:
+    return current.view if known_us is None else current.view.as_known_at(known_us)
+
+
+def _behind() -> UnavailableError:
+    return UnavailableError("The projections are behind the log. Send the same call again shortly.")

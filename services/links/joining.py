@@ -1,0 +1,197 @@
+"""Makes one view of a customer's rows and those of the visitors linked to them. Pure.
+
+Every row of it is a copy that bears the customer's hash, and has its place in one order by the
+time of recording. So facts, sessions and ranking treat it as any other view. Only `subject` still
+says under which id a row was written, and `homes_of` under which id it is logged.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar
+
+from afterlog.projections.facts.verdicts import accepted
+from afterlog.projections.links import Link
+from afterlog.projections.rows import Episode, NoteRow, Rows, Statement
+from afterlog.services.retrieval.view import View
+from afterlog.streams.ids import RESERVED_PREFIX, derived_id
+from afterlog.streams.secret import StoreSecret
+
+Row = TypeVar("Row", Episode, Statement, NoteRow)
+
+_ALIAS_PREFIX = f"{RESERVED_PREFIX}v"
+_SEQ_BITS = _SUBJECT_BITS = 32
+
+
+class Home(NamedTuple):
+    """Where something is logged, and its id there."""
+
+    subject_hash: str
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    view: View
+    secret: StoreSecret
+    links: Sequence[Link] = ()
+    """None for the subject that is read, whose rows all count."""
+    _sessions: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def subject_hash(self) -> str:
+        return self.view.subject_hash
+
+    @property
+    def subject(self) -> str:
+        return self.view.subject or ""
+
+    def joins_session(self, session: str) -> bool:
+        """One that began after the sign-in may be another person's, on the same device."""
+        if session not in self._sessions:
+            named = self.secret.session_hash(self.subject_hash, session)
+            self._sessions[session] = any(named in link.session_hashes for link in self.links)
+        return self._sessions[session] or not self.links
+
+    def joins(self, row: Episode | Statement | NoteRow) -> bool:
+        if not self.links:
+            return True
+        if row.session:
+            return self.joins_session(row.session)
+        # A verdict only bears on its evidence. Retention asserts a fact again under its old time.
+        return (isinstance(row, Statement) and bool(row.verdict)) or any(
+            link.whole and (row.seq < link.made.seq or row.at_us < link.made.at_us)
+            for link in self.links
+        )
+
+
+class JoinedView(View):
+    def __init__(self, members: Sequence[Member]) -> None:
+        """The customer comes first."""
+        super().__init__(members[0].subject_hash)
+        self.members = members
+        self.head = members[0].view.head
+        self._homes: dict[str, list[Home]] = defaultdict(list)
+        self._aliases: dict[Home, str] = {}
+        self._repeats: dict[Home, Episode] = {}
+        self._taken = [(0, 0, 0)] * len(members)
+        self._last_seq = 0
+        new = self._take()
+        self._tell_apart([rows.episodes for rows in new])
+        linked_us = max(link.made.recorded_us for member in members for link in member.links)
+        self._add([rows._replace(statements=_settled(rows.statements, linked_us)) for rows in new])
+
+    def homes_of(self, item_id: str) -> Sequence[Home]:
+        """Several if it was written under several ids. The first is the one that is shown."""
+        return self._homes.get(item_id, ())
+
+    def catch_up(self, members: Sequence[Member]) -> bool:
+        """False if it has to be made anew: the links have changed, or the new rows do not fit."""
+        if list(map(_identity, members)) != list(map(_identity, self.members)):
+            return False
+        new = self._take()
+        ids = [episode.id for rows in new for episode in rows.episodes]
+        if len(set(ids)) < len(ids) or not self.episode_by_id.keys().isdisjoint(ids):
+            return False
+        if any(_seq(table[0]) <= self._last_seq for rows in new for table in rows if table):
+            return False
+        self._add(new)
+        self.head = members[0].view.head
+        return True
+
+    def _take(self) -> list[Rows]:
+        """Each member's rows that have not been looked at yet, as far as its links join them."""
+        new = []
+        for n, member in enumerate(self.members):
+            view, (episodes, statements, notes) = member.view, self._taken[n]
+            self._taken[n] = len(view.episodes), len(view.statements), len(view.notes)
+            new.append(
+                Rows(
+                    [row for row in view.episodes[episodes:] if member.joins(row)],
+                    [row for row in view.statements[statements:] if member.joins(row)],
+                    [row for row in view.notes[notes:] if member.joins(row)],
+                )
+            )
+        return new
+
+    def _tell_apart(self, episodes: Sequence[Sequence[Episode]]) -> None:
+        """An id is unique only within its subject.
+
+        A transcript that is sent again after the sign-in repeats its messages, and the first write
+        wins. Where an id stands for two different messages, the customer's keeps it.
+        """
+        by_id: dict[str, list[Episode]] = defaultdict(list)
+        for episode in (episode for own in episodes for episode in own):
+            by_id[episode.id].append(episode)
+        for rivals in (rivals for rivals in by_id.values() if len(rivals) > 1):
+            same = sorted((e for e in rivals if _said(e) == _said(rivals[0])), key=_seq)
+            self._repeats |= {_home(episode): same[0] for episode in same[1:]}
+            for other in (e for e in rivals if _said(e) != _said(rivals[0])):
+                self._aliases[_home(other)] = derived_id(_ALIAS_PREFIX, *_home(other))
+
+    def _add(self, new: Sequence[Rows]) -> None:
+        episodes = map(self._episode, _in_order(rows.episodes for rows in new))
+        joined = Rows(
+            [episode for episode in episodes if episode],
+            [self._statement(row) for row in _in_order(rows.statements for rows in new)],
+            [self._copy(row) for row in _in_order(rows.notes for rows in new)],
+        )
+        self._last_seq = max([self._last_seq, *(table[-1].seq for table in joined if table)])
+        self.add(joined)
+
+    def _episode(self, row: Episode) -> Episode | None:
+        copy = self._copy(row)
+        copy.sources = [self._id(row, source) for source in row.sources]
+        return None if _home(row) in self._repeats else copy
+
+    def _statement(self, row: Statement) -> Statement:
+        copy = self._copy(row)
+        copy.message_id, copy.covers = self._id(row, row.message_id), self._id(row, row.covers)
+        copy.sources = [self._id(row, source) for source in row.sources]
+        if first := self._repeats.get(Home(row.subject_hash, row.message_id)):
+            # It is no newer for having been sent again. It stays, so that a correction reaches it.
+            copy.at_us = first.at_us
+            if row.valid_from_us == row.at_us:
+                copy.valid_from_us = first.at_us
+        return copy
+
+    def _copy(self, row: Row) -> Row:
+        item_id = self._id(row, row.id)
+        if _home(row) not in self._homes[item_id]:
+            self._homes[item_id].append(_home(row))
+        return replace(row, subject_hash=self.subject_hash, seq=_seq(row), id=item_id)
+
+    def _id(self, row: Episode | Statement | NoteRow, named: str) -> str:
+        return self._aliases.get(Home(row.subject_hash, named), named) if self._aliases else named
+
+
+def _seq(row: Episode | Statement | NoteRow) -> int:
+    """It depends on the row alone, so that a cursor holds as visitors come and go."""
+    subject = int(row.subject_hash[: _SUBJECT_BITS // 4], 16)
+    return (row.recorded_us << _SUBJECT_BITS | subject) << _SEQ_BITS | row.seq
+
+
+def _in_order(tables: Iterable[Sequence[Row]]) -> list[Row]:
+    return sorted((row for table in tables for row in table), key=_seq)
+
+
+def _settled(statements: list[Statement], linked_us: int) -> list[Statement]:
+    """A write from before the link expected a version of its own subject, and was judged by that."""
+    earlier = [s for s in statements if s.recorded_us <= linked_us]
+    kept = [
+        s if s.expected_version is None else replace(s, expected_version=None)
+        for s in accepted(earlier)[0]
+    ]
+    return [*kept, *statements[len(earlier) :]]
+
+
+def _identity(member: Member) -> tuple[View, list[str]]:
+    return member.view, [link.id for link in member.links]
+
+
+def _home(row: Episode | Statement | NoteRow) -> Home:
+    return Home(row.subject_hash, row.id)
+
+
+def _said(episode: Episode) -> tuple[str, ...]:
+    return episode.kind, episode.session, episode.role, episode.text

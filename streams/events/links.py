@@ -1,0 +1,53 @@
+"""How a visitor's memory comes to be joined to a customer's, and parted from it again.
+
+The visitor's own log decides, so two processes cannot give one visitor to two customers. The
+customer's log only lists where to look. Each side names the other by its hash, so that erasing
+one leaves its id nowhere.
+"""
+
+from afterlog.streams.events.base import Note
+
+
+class VisitorListed(Note):
+    """In the customer's log. A link that is not listed there has no effect."""
+
+    type = "visitor-listed"
+
+    link: str
+    visitor_hash: str
+
+
+class LinkProposed(Note):
+    """In the visitor's log, as are the rest. Its id is the link's."""
+
+    type = "link-proposed"
+
+    customer_hash: str
+    session_hashes: list[str]
+    """The visitor's sessions that it joins, with whatever is written to them later."""
+    whole: bool
+    """Whether it also joins what the visitor holds by now in no session."""
+
+
+class LinkMade(Note):
+    """Void if the proposal was withdrawn, or the visitor is another customer's by now."""
+
+    type = "link-made"
+
+    link: str
+
+
+class LinksWithdrawn(Note):
+    """Takes back proposals. One that has been made meanwhile stands."""
+
+    type = "links-withdrawn"
+    despite_opt_out = True
+
+    links: list[str]
+
+
+class LinksEnded(Note):
+    type = "links-ended"
+    despite_opt_out = True
+
+    links: list[str]
