@@ -18,6 +18,7 @@ from afterlog.services.message_checks import Checked, check_message
 from afterlog.services.problems import invalid_input
 from afterlog.services.progress import first_writers, last_turns, until_readable
 from afterlog.services.runtime import Runtime
+from afterlog.services.written_ids import WrittenIds
 from afterlog.streams.errors import InvalidInputError, LimitExceededError, UnavailableError
 from afterlog.streams.events import Actor
 from afterlog.streams.events.feedback import NOTE_PREFIX
@@ -51,6 +52,7 @@ Sessions = dict[tuple[str, str], list[_Incoming]]
 class Ingest:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._written = WrittenIds(runtime)
 
     async def add(self, call: Add, caller: Caller) -> Added:
         _check_count(call.messages)
@@ -144,7 +146,7 @@ class Ingest:
 
         `mark` starts the ids of this call's records, so what a first try wrote is no duplicate.
         """
-        writers, fresh, seen = await self._writers(incoming), [], set()
+        writers, fresh, seen = await self._writers(incoming, expect_new=True), [], set()
         for message in incoming:
             writer = writers.get(message.id_hash)
             message.is_duplicate = message.id_hash in seen or not (writer or mark).startswith(mark)
@@ -153,9 +155,11 @@ class Ingest:
             seen.add(message.id_hash)
         return fresh
 
-    async def _writers(self, incoming: list[_Incoming]) -> dict[str, str]:
+    async def _writers(self, incoming: list[_Incoming], expect_new: bool = False) -> dict[str, str]:
         asked = {m.id_hash: m.subject_hash for m in incoming if not m.is_new}
         try:
+            if expect_new:
+                asked = await self._written.possible_repeats(asked)
             return await first_writers(self._runtime, asked) if asked else {}
         except UnavailableError:
             return {}  # Writes go on while a projection is down.

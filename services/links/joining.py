@@ -14,6 +14,7 @@ from afterlog.projections.facts.verdicts import accepted
 from afterlog.projections.links import Link
 from afterlog.projections.rows import Episode, NoteRow, Rows, Statement
 from afterlog.services.retrieval.view import View
+from afterlog.streams.events.documents import DocumentPut
 from afterlog.streams.ids import RESERVED_PREFIX, derived_id
 from afterlog.streams.secret import StoreSecret
 
@@ -105,11 +106,13 @@ class JoinedView(View):
         for n, member in enumerate(self.members):
             view, (episodes, statements, notes) = member.view, self._taken[n]
             self._taken[n] = len(view.episodes), len(view.statements), len(view.notes)
+            # A framework's documents are its own state, under the id that it wrote them with.
+            own = (r for r in view.notes[notes:] if not (n and r.type == DocumentPut.type))
             new.append(
                 Rows(
                     [row for row in view.episodes[episodes:] if member.joins(row)],
                     [row for row in view.statements[statements:] if member.joins(row)],
-                    [row for row in view.notes[notes:] if member.joins(row)],
+                    [row for row in own if member.joins(row)],
                 )
             )
         return new
@@ -176,7 +179,7 @@ def _in_order(tables: Iterable[Sequence[Row]]) -> list[Row]:
 
 
 def _settled(statements: list[Statement], linked_us: int) -> list[Statement]:
-    """A write from before the link expected a version of its own subject, and was judged by that."""
+    """A write from before the link expected a version of its own subject, and is judged by it."""
     earlier = [s for s in statements if s.recorded_us <= linked_us]
     kept = [
         s if s.expected_version is None else replace(s, expected_version=None)

@@ -68,7 +68,7 @@ class HeldFacts:
         return set(map(_said, gone)) - set(map(_said, self.active))
 
     def within(self, session: Session, now_us: int) -> "HeldFacts":
-        """Without the authorisations that do not hold in this session, though they do in another."""
+        """Without the authorisations that hold only in other sessions."""
         granted, moment = self.by_kind.get("authorisation", ()), max(now_us, self.moment_us)
         elsewhere = [fact for fact in granted if authorised_until(fact, session) <= moment]
         if not elsewhere:

@@ -17,7 +17,7 @@ class RecallSettings(BaseModel):
     decay_per_day: float = Field(default=0.01, ge=0)
     session_idle_minutes: float = Field(default=30, gt=0)
     channel_idle_minutes: dict[str, PositiveFloat] = Field(default_factory=dict)
-    """By channel, in place of `session_idle_minutes`. For `email` it is three days, unless given."""
+    """By channel, in place of `session_idle_minutes`. `email` has three days, unless given."""
 
     @cached_property
     def idle_times(self) -> IdleTimes:
