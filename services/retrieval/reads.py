@@ -16,6 +16,7 @@ from afterlog.services.api.sessions import ReadWorkingMemory
 from afterlog.services.caller import Caller
 from afterlog.services.limits import split
 from afterlog.services.links.family import Families, Family
+from afterlog.services.links.receipts import with_homes
 from afterlog.services.masking import mask_json, mask_text
 from afterlog.services.retrieval.held_facts import HeldFacts
 from afterlog.services.retrieval.includes import DefaultIncludes
@@ -189,6 +190,7 @@ class Reads:
         own_session = session or implicit_session(self.runtime.clock.now())
         scope = journal.scope_of(caller.tenant, call.whose, own_session)
         key = (await journal.keyring.for_sealing([scope]))[scope]
+        items = await to_items(lines, scope.subject_hash, journal.keyring)
         event = ReadServed(
             tenant=caller.tenant,
             subject=call.whose,
@@ -204,7 +206,7 @@ class Reads:
             included=included,
             stale=reading.stale,
             digest=digest_of_served(text_of(lines), salt),
-            items=await to_items(lines, scope.subject_hash, journal.keyring),
+            items=[with_homes(item, reading.family) for item in items],
             omitted=reading.omitted[:_MOST_OMISSIONS],
             tokens=reading.tokens,
         )

@@ -5,6 +5,8 @@ customer's log only lists where to look. Each side names the other by its hash, 
 one leaves its id nowhere.
 """
 
+from pydantic import BaseModel
+
 from afterlog.streams.events.base import Note
 
 
@@ -51,3 +53,12 @@ class LinksEnded(Note):
     despite_opt_out = True
 
     links: list[str]
+
+
+class LinkedSource(BaseModel):
+    """In a receipt: something that was served as the customer's, and is in a visitor's log."""
+
+    id: str
+    subject_hash: str
+    logged_as: str | None = None
+    """Its id there, if it was served under another."""
