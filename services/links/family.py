@@ -12,6 +12,7 @@ from weakref import WeakSet
 
 from afterlog.projections.erasing import Row
 from afterlog.projections.links import Link
+from afterlog.services.caller import Caller
 from afterlog.services.links.joining import Home, JoinedView, Member
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Current, Views
@@ -118,6 +119,16 @@ class Families:
         if family.stale:
             raise _behind()
         return family
+
+    async def links_for(self, subject_hash: str, caller: Caller) -> set[str] | None:
+        """Which links a read of the past may follow, if not all that were in force then.
+
+        A customer's own key must not reach a wrongly linked person by asking about the past.
+        """
+        if caller.subject is None:
+            return None
+        visitors = (await self.fresh(subject_hash)).visitors
+        return {link.id for visitor in visitors for link in visitor.links}
 
     async def own(self, subject_hash: str) -> View:
         """One subject's own rows, likewise."""

@@ -168,11 +168,7 @@ class Reads:
     async def _begin(self, subject: str, call: Read[Any], caller: Caller, now: datetime) -> Reading:
         subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, subject)
         known_us = to_micros(call.known_at) if call.known_at else None
-        among = None
-        if known_us is not None and caller.subject:
-            # A customer's own key must not reach a wrongly linked person by asking about the past.
-            present = await self.families.fresh(subject_hash)
-            among = {link.id for visitor in present.visitors for link in visitor.links}
+        among = await self.families.links_for(subject_hash, caller) if call.known_at else None
         family = await self.families.of(subject_hash, known_us, among)
         view, warnings = family.view, list(family.currents[0].warnings)
         idle = self.runtime.settings.idle_times

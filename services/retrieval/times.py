@@ -30,7 +30,7 @@ class Asked(NamedTuple):
     """The query asks for nothing but what was said then."""
 
 
-def time_asked(query: str, reading: Reading, session: str | None, idle_us: int) -> Asked | None:
+def time_asked(query: str, reading: Reading, session: str | None, idle_us: int = 0) -> Asked | None:
     found = query_time(query, reading.now) if len(query) <= _LONGEST_QUERY else None
     if found is None:
         return None
@@ -39,7 +39,7 @@ def time_asked(query: str, reading: Reading, session: str | None, idle_us: int) 
         rest = f"{rest[:start]} {rest[end:]}"
     leans = _names_no_topic(rest)
     if found.occasion == "previous_session" and not found.windows:
-        previous = _previous_session(reading, session, idle_us)
+        previous = _previous_session(reading, session)
         if previous is None:
             return None
         return Asked([previous], (previous.turns[0].at_us, previous.turns[-1].at_us + 1), leans)
@@ -48,7 +48,7 @@ def time_asked(query: str, reading: Reading, session: str | None, idle_us: int) 
     return Asked(sessions, None, leans) if sessions else None
 
 
-def _previous_session(reading: Reading, session: str | None, idle_us: int) -> Session | None:
+def _previous_session(reading: Reading, session: str | None) -> Session | None:
     """Where the asking session is not named, it is the latest one, if that is still active."""
     earlier = [each for each in reading.view.working.before(session) if each.turns]
     if session is None and earlier[1:] and reading.status(earlier[0]) == "active":
