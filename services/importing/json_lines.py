@@ -9,9 +9,11 @@ import orjson
 
 from afterlog.services.importing.decoding import Text
 from afterlog.services.importing.entries import BadLine, Entry, Piece, Place, Remarks
+from afterlog.services.importing.formats import detect_format
 from afterlog.services.importing.lines import BLANKS, Line, read_lines
 from afterlog.services.importing.source import Source, peek
 from afterlog.services.importing.unpacking import ZIP, unpacked
+from afterlog.streams.errors import InvalidInputError
 
 T = TypeVar("T")
 
@@ -44,7 +46,13 @@ def read_json_lines(source: Source, encoding: str | None = None) -> Iterator[Pie
         return [Entry(place, value, size=0, foreign=False)]
 
     chunks = unpacked(source, *peek(source.chunks(), len(ZIP)))
-    return read_values(Text(chunks, encoding, source.name, Remarks()), entry)
+    text = Text(chunks, encoding, source.name, Remarks())
+    if detect_format(text) == "json":
+        raise InvalidInputError(
+            f"{source.name} is one JSON document. Put each object on a line of its own, as "
+            "jq -c '.[]' does for an array."
+        )
+    return read_values(text, entry)
 
 
 def parse_json(text: str) -> Any:

@@ -15,7 +15,8 @@ _KEPT = ("agent_id", "app_id", "app", "categories", "created_at", "expiration_da
 
 def is_memory(record: dict[str, Any]) -> bool:
     if "content" not in record:
-        return isinstance(record.get("memory"), str)
+        is_blank = record.get("memory", "") is None and "role" not in record
+        return is_blank or isinstance(record.get("memory"), str)
     is_filed = "categories" in record or "category_ids" in record
     return is_filed and "state" in record and "role" not in record
 
@@ -24,7 +25,8 @@ def drafts(
     memory: dict[str, Any], place: Place, around: dict[str, Any], remarks: Remarks
 ) -> Iterator[Draft]:
     remarks.note("The input is read as mem0's memories.")
-    if not _is_served(memory):
+    text = memory.get("memory", memory.get("content"))
+    if not (text and _is_served(memory)):
         remarks.skipped += 1
         return
     own = memory.get("metadata")
@@ -37,7 +39,7 @@ def drafts(
         "role": memory.get("role") or memory.get("attributed_to") or "user",
         # With a role, it is a message that mem0 stored word for word.
         "name": memory.get("actor_id") if memory.get("role") else "mem0",
-        "content": memory.get("memory", memory.get("content")),
+        "content": text,
         "metadata": (own if isinstance(own, dict) else {}) | {"mem0": kept},
     }
     yield Draft(

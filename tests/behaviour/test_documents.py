@@ -1,3 +1,7 @@
+"""Documents, and in each mode, the adapters that rest on them and the feed of changes."""
+
+from typing import TypedDict
+
 import pytest
 
 from afterlog import Draft, errors
@@ -101,3 +105,66 @@ def test_deleting_erases_every_version_and_redacts_receipts(memory, user, sessio
     assert values(memory.documents.get(prefix, **place)) == {prefix: "again"}
     memory.erase(user=user)
     assert memory.documents.list(user=user) == []
+
+
+class Note(TypedDict):
+    text: str
+
+
+async def test_the_adapters_keep_their_state_and_lose_it_with_the_user(memory, user):
+    # The frameworks take seconds to load, which a run that leaves this test out is spared.
+    from google.adk.events import Event, EventActions
+    from langgraph.graph import START, StateGraph
+
+    from afterlog.integrations.adk import AfterlogSessionService
+    from afterlog.integrations.langgraph import AfterlogSaver, AfterlogStore
+    from afterlog.integrations.openai_agents import AfterlogSession
+
+    def keep(state, *, store):
+        store.put(("notes",), "last", state)
+
+    store, thread = AfterlogStore(memory, user=user), {"configurable": {"thread_id": "t"}}
+    graph = StateGraph(Note).add_node(keep).add_edge(START, "keep")
+    graph = graph.compile(checkpointer=AfterlogSaver(memory, user=user), store=store)
+    graph.invoke({"text": "你好"}, thread)
+    assert graph.get_state(thread).values == store.get(("notes",), "last").value == {"text": "你好"}
+
+    session = AfterlogSession(memory, user=user, session_id="s")
+    item = {"role": "user", "content": "Hi"}
+    await session.add_items([item, item])
+    assert [await session.pop_item()] == await session.get_items() == [item]
+
+    service, which = AfterlogSessionService(memory), {"app_name": user, "user_id": user}
+    chat = await service.create_session(**which, session_id="s", state={"user:tier": "gold"})
+    event = Event(author="desk", actions=EventActions(state_delta={"app:motd": "Sale"}))
+    await service.append_event(chat, event)
+    stored = await service.get_session(**which, session_id="s")
+    assert (stored.state, stored.events) == ({"user:tier": "gold", "app:motd": "Sale"}, [event])
+
+    memory.erase(user=user)
+    assert memory.documents.list(user=user) == []
+
+
+def test_the_feed_gives_each_change_from_a_cursor(memory, user):
+    memory.add("I live in Porto", user=user)
+    memory.sync()
+    first = memory.changes(user=user)
+    memory.add("I moved to Ghent", user=user)
+    memory.sync()
+    second = memory.changes(first.cursor, user=user)
+    assert [sorted((c.fact.value, c.fact.status) for c in p.changes) for p in (first, second)] == [
+        [("Porto", "active")],
+        [("Ghent", "active"), ("Porto", "superseded")],
+    ]
+
+
+def test_a_repeated_id_is_known_after_it_has_left_working_memory(memory, user):
+    def add(number):
+        return memory.add({"role": "user", "content": "- " * 9000, "id": str(number)}, user=user)
+
+    add(0)
+    for _ in range(3):
+        memory.add("- " * 9000, user=user)
+    memory.sync()
+    assert add(1).duplicates == []
+    assert [add(number).position for number in (0, 1)] == [None, None]

@@ -110,6 +110,7 @@ def test_mem0s_get_all(read, remarks):
         common | {"id": "b", "memory": "Be brief", "agent_id": "bot", "updated_at": later},
         common | {"id": "c", "memory": "Hi", "user_id": "mei", "role": "assistant"},
         common | {"id": "d", "memory": "Away", "user_id": "mei", "expiration_date": "2020-01-01"},
+        common | {"id": "e", "memory": None, "user_id": "mei"},
     ]
     messages, bad = read(json.dumps({"count": 4, "next": None, "results": results}), None)
     fields = "id", "user", "subject", "session", "role", "name", "content", "at"
@@ -118,7 +119,7 @@ def test_mem0s_get_all(read, remarks):
         (f"b@{later}", None, "agent:bot", None, "user", "mem0", "Be brief", later),
         ("c", "mei", None, None, "assistant", None, "Hi", AT),
     ]
-    assert (bad, remarks.skipped) == ({}, 1)
+    assert (bad, remarks.skipped) == ({}, 2)
     assert read(json.dumps(results), None)[0] == messages
 
 

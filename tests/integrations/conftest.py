@@ -24,7 +24,7 @@ class Store:
         return self.memory
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def store(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("store"))
     yield store
