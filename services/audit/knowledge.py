@@ -18,17 +18,19 @@ from afterlog.streams.times import from_micros, to_micros
 class Knowledge:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
-        self._views = reads.views
+        self._families = reads.families
 
     async def changes(self, call: ListChanges, caller: Caller) -> Changes:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
         since, until = to_micros(call.since), to_micros(call.until or self._runtime.clock.now())
         if until < since:
             raise InvalidInputError("until must not be before since")
-        first = await self._views.current(subject_hash, since)
-        last = await self._views.current(subject_hash, until)
-        view = last.view.as_known_at(until)
-        before, after = _facts(first.view.as_known_at(since), since), _facts(view, until)
+        among = await self._families.links_for(subject_hash, caller)
+        earlier = await self._families.of(subject_hash, since, among)
+        before = _facts(earlier.view, since)
+        later = await self._families.of(subject_hash, until, among)
+        view, first, last = later.view, earlier.currents[0], later.currents[0]
+        after = _facts(view, until)
         new = (e for e in view.episodes if e.recorded_us > since and e.kind == "message")
         return Changes(
             messages=[describe_message(episode) for episode in new],
@@ -45,8 +47,8 @@ class Knowledge:
 
     async def lineage(self, call: GetLineage, caller: Caller) -> Lineage:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        current = await self._views.current(subject_hash)
-        view = current.view
+        family = await self._families.of(subject_hash)
+        view, current = family.view, family.currents[0]
         fact = next((f for f in view.facts if any(s.id == call.id for s in f.statements)), None)
         if fact is None:
             raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")

@@ -3,6 +3,7 @@
 from afterlog.services.api.recall import BuildContext, Omission, Replay, Replayed
 from afterlog.services.audit.requests import open_request
 from afterlog.services.caller import Caller
+from afterlog.services.links.receipts import barred_items
 from afterlog.services.progress import find_record
 from afterlog.services.retrieval.chat import messages_of
 from afterlog.services.retrieval.lines import Line, items_of, text_of
@@ -24,13 +25,14 @@ class Replayer:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
         self._views = reads.views
+        self._families = reads.families
 
     async def replay(self, call: Replay, caller: Caller) -> Replayed:
         subject_hash, record_id = parse_receipt(call.receipt)
         current = await self._views.current(subject_hash)
         envelope, served = await self._read(current, record_id, caller)
         parts = [(await self._read(current, part, caller))[1] for part in served.earlier_parts]
-        lines = await self._lines([*parts, served], current)
+        lines = await self._lines([*parts, served], current, caller)
         text, request = text_of(lines), await open_request(self._runtime.journal, envelope, served)
         exact = request.salt is not None and not any(line.redacted for line in lines)
         if exact and digest_of_served(text, request.salt or "") != served.digest:
@@ -61,18 +63,17 @@ class Replayer:
             exact=exact,
         )
 
-    async def _lines(self, parts: list[ReadServed], current: Current) -> list[Line]:
+    async def _lines(self, parts: list[ReadServed], current: Current, caller: Caller) -> list[Line]:
         view, journal = current.view, self._runtime.journal
         if view.head.seq < parts[-1].head_seq:
             raise UnavailableError("The projections are behind this receipt. Try again shortly.")
         lines = await resolve_items(parts, view, self._views, journal.keyring)
         items = (item for part in parts for item in part.items)
-        # A forgotten fact's message may still be there, so its own id has to be looked at too.
+        is_bound = caller.subject is not None
+        barred = await barred_items(self._families, journal.erasures, view.subject_hash, is_bound)
         return [
             Line([REDACTED], line.id, line.kind, line.section, line.score, redacted=True)
-            if item.id
-            and not line.redacted
-            and journal.erasures.is_forgotten(item.subject_hash or view.subject_hash, item.id)
+            if barred(item) and (item.linked or not line.redacted)
             else line
             for item, line in zip(items, lines, strict=True)
         ]

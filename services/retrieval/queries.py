@@ -51,7 +51,7 @@ async def understand(
     settings = runtime.settings
     vector = await _embed(runtime, reading, text)
     reference = resolve(text, reading, session)
-    time = time_asked(text, reading, session, settings.session_idle_us)
+    time = time_asked(text, reading, session)
     meant = reference.candidates[0].value if reference and reference.leans else None
     query = Query(
         f"{text} {meant}" if meant else text,
@@ -67,12 +67,12 @@ async def understand(
 
 async def _embed(runtime: Runtime, reading: Reading, text: str) -> NDArray[np.float32] | None:
     """Gives the documents their vectors too."""
-    views = [each.view for each in reading.all if each.view.catalogue.rows]
+    views = [(each.view, each.family.hashes) for each in reading.all if each.view.catalogue.rows]
     try:
         vector = await runtime.vectorizer.embed_query(text) if views else None
         if vector is None:
             return None
-        missing = sum([await fill_vectors(runtime, view) for view in views])
+        missing = sum([await fill_vectors(runtime, view, hashes) for view, hashes in views])
     except UnavailableError as error:
         reading.warnings.append(f"{error} This read matched by keywords alone.")
         return None

@@ -45,7 +45,7 @@ class ContextService:
             lap("rank")
         thresholds = call.min_confidence, settings.min_confidence, RELEVANT
         threshold = next(value for value in thresholds if value is not None)
-        brief = Brief(call, reading, asked, matches, threshold, settings.session_idle_us)
+        brief = Brief(call, reading, asked, matches, threshold)
         packed, confidence = build_context(brief, tokenizer, count)
         reading.omitted += [each for each in packed.omitted if each.kind != "required"]
         reading.tokens = packed.sections

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from afterlog.projections.rows import Episode, NoteRow
+from afterlog.services.links.receipts import rows_for
 from afterlog.services.retrieval.lines import (
     Line,
     Part,
@@ -63,7 +64,7 @@ async def resolve_items(
     items = [item for part in parts for item in part.items]
     derived = [piece for item in items for piece in item.pieces if isinstance(piece, Derived)]
     keys = await keyring.for_opening({key for piece in derived for key in piece.sealed.keys})
-    return [_line(item, rows[item.subject_hash], keys) for item in items]
+    return [_line(item, rows_for(item, rows), keys) for item in items]
 
 
 def _item(line: Line, subject_hash: str, keys: Keys) -> ServedItem:

@@ -1,5 +1,7 @@
 """Gives a view's documents their vectors, whether or not the vector projection has caught up."""
 
+from collections.abc import Sequence
+
 from afterlog.projections.clickhouse.vectors import VectorTable
 from afterlog.projections.embedding.vectorizer import decode_vectors, digest_of
 from afterlog.services.retrieval.view import View
@@ -11,15 +13,15 @@ _MOST_TO_EMBED = 256
 _NEWEST_FEW = 16
 
 
-async def fill_vectors(runtime: Runtime, view: View) -> int:
-    """Says how many documents are still without."""
+async def fill_vectors(runtime: Runtime, view: View, subject_hashes: Sequence[str]) -> int:
+    """Says how many documents are still without. The subjects are those that it joins."""
     catalogue = view.catalogue
     embedder = await runtime.vectorizer.embedder()
     if embedder is None or not catalogue.without_vectors:
         return 0
     if len(catalogue.without_vectors) > _CHEAPER_THAN_A_QUERY:
         table = VectorTable(runtime.stores.clickhouse, embedder.name)
-        stored = await table.by_digest(view.subject_hash)
+        stored = {d: v for each in subject_hashes for d, v in (await table.by_digest(each)).items()}
         for row in sorted(catalogue.without_vectors):
             if (encoded := stored.get(digest_of(catalogue.rows[row].text))) is not None:
                 catalogue.set_vectors(row, decode_vectors(encoded))

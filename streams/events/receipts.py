@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from afterlog.streams.events.base import Event
+from afterlog.streams.events.links import LinkedSource
 from afterlog.streams.events.sealed import SealedText
 
 
@@ -48,6 +49,8 @@ class ServedItem(BaseModel):
     """Given when it came from another subject than the one read."""
     content: list[int] | None = None
     """For a turn that was not passed on as logged, the pieces that its chat message holds."""
+    linked: list[LinkedSource] | None = None
+    """Those of its ids that are in a linked visitor's log."""
 
 
 class OmittedItem(BaseModel):

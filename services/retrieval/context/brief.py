@@ -21,7 +21,6 @@ class Brief:
     matches: list[Match]
     threshold: float
     """The relevance below which a match is weak."""
-    idle_us: int
 
     @cached_property
     def session(self) -> Session:
@@ -33,7 +32,7 @@ class Brief:
         session = self.session
         if not (session.lasting or session.for_run):
             return {}
-        return session.state(session.status(self.reading.now_us, self.idle_us))
+        return session.state(self.reading.status(session))
 
     def days_since(self, moment_us: int) -> float:
         return (self.reading.now_us - moment_us) / DAY_US

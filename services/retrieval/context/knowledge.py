@@ -6,6 +6,7 @@ from itertools import groupby, takewhile
 
 from afterlog.projections.facts import Interval, value_key
 from afterlog.projections.sessions import Variable
+from afterlog.services.links.labels import session_lines
 from afterlog.services.retrieval.compression import MAX_TASK_TOKENS
 from afterlog.services.retrieval.context import ageing, sections, wording
 from afterlog.services.retrieval.context.brief import Brief
@@ -42,6 +43,9 @@ class Knowledge:
 
     def offer_state(self) -> None:
         """Only what the application has set. A tool's result is shown as such."""
+        for n, line in enumerate(session_lines(self._brief.session, sections.STATE)):
+            key = self._reading.view.subject_hash, line.id or ""
+            self._packer.offer(Group(key, [line], (-1, n), "session"))
         shown = self._brief.call.required
         declared = {n: v for n, v in self._brief.state.items() if v.declared and n not in shown}
         for group in reversed(state_groups(declared, "state", sections.STATE)):

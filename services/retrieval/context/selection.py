@@ -9,6 +9,7 @@ from afterlog.services.retrieval.context.past import Past
 from afterlog.services.retrieval.context.recalled import Recalled
 from afterlog.services.retrieval.context.required import find_required
 from afterlog.services.retrieval.context.sections import NOTHING_REMEMBERED, NOTICE
+from afterlog.services.retrieval.follow_ups import opens_with_pronoun
 from afterlog.services.retrieval.lines import Line
 from afterlog.streams.errors import BudgetTooSmallError
 
@@ -92,7 +93,9 @@ def _confidence(brief: Brief, recalled: Recalled) -> float:
     asked = brief.asked
     assert asked is not None
     points = (asked.reference and asked.reference.leans) or (asked.time and asked.time.leans)
-    return 1.0 if points else float(recalled.confidence)
+    # One of the turns may be the query itself.
+    follows_up = len(brief.session.turns) > 1 and opens_with_pronoun(asked.text)
+    return 1.0 if points or follows_up else float(recalled.confidence)
 
 
 def _remembering(brief: Brief, tokenizer: str, count: Count) -> Count:

@@ -30,7 +30,7 @@ def date_of(row: Source) -> str:
 
 def bullet(row: Source, reading: Reading) -> list[Part]:
     """What comes from another subject says so, or it would pass for the customer's."""
-    if row.subject == reading.call.whose:
+    if reading.is_own(row):
         return ["- "]
     return ["- [", Said(on_one_line(row.subject), [row]), "] "]
 
