@@ -6,6 +6,8 @@ from afterlog.projections.rows import NoteRow
 from afterlog.services.api.admin import Whoami
 from afterlog.services.api.audit import Action, ActionList, ListActions
 from afterlog.services.api.base import Access, Call
+from afterlog.services.api.generations import ListGenerations
+from afterlog.services.api.monitor import TakePulse
 from afterlog.services.api.operations import Status, Sync
 from afterlog.services.audit.paging import Conditions, page
 from afterlog.services.caller import Caller
@@ -15,7 +17,7 @@ from afterlog.services.stamps import named_subject, stamp
 from afterlog.streams.events.actions import ACTIONS_SUBJECT, ActionTaken
 from afterlog.streams.ids import new_id
 
-_POLLED = (Status, Sync, Whoami)
+_POLLED = (Status, Sync, Whoami, TakePulse, ListGenerations)
 """They show nobody's memory, and change nothing."""
 
 
