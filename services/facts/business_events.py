@@ -50,7 +50,7 @@ class BusinessEvents:
             (e for e in reading.view.episodes if e.kind == "event" and call.type in (None, e.name)),
             key=lambda episode: episode.order,
         )
-        found = [(e, event) for e in episodes if _is_wanted(event := _describe(e), call)]
+        found = [(e, event) for e in episodes if _is_wanted(event := describe_event(e), call)]
         lines = [Line([Quote(episode)], episode.id, "event") for episode, _ in found]
         return Listing[BusinessEvent](
             items=[event for _, event in found], **await self._reads.finish(reading, lines)
@@ -66,7 +66,7 @@ class BusinessEvents:
         return None
 
 
-def _describe(episode: Episode) -> BusinessEvent:
+def describe_event(episode: Episode) -> BusinessEvent:
     at = from_micros(episode.at_us, episode.utc_offset)
     return BusinessEvent(id=episode.id, at=at, session=episode.session, **episode.message)
 

@@ -17,7 +17,7 @@ from afterlog.streams.ids import derived_id, implicit_session, new_id
 class FeedbackService:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
-        self._views = reads.views
+        self._reads = reads
         self._replayer = Replayer(reads)
 
     async def give(self, call: GiveFeedback, caller: Caller) -> Feedback:
@@ -40,8 +40,7 @@ class FeedbackService:
         return _describe(event)
 
     async def list(self, call: ListFeedback, caller: Caller) -> FeedbackList:
-        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        notes = (await self._views.current(subject_hash)).view.notes
+        notes = (await self._reads.family(call.whose, caller)).view.notes
         return FeedbackList(
             items=[_describe(note.event) for note in notes if note.type == FeedbackGiven.type]
         )

@@ -22,7 +22,6 @@ from afterlog.streams.errors import (
     ConflictError,
     InvalidInputError,
     NotFoundError,
-    UnavailableError,
 )
 from afterlog.streams.events import Event
 from afterlog.streams.events.facts import FactAsserted, Verdict
@@ -43,7 +42,7 @@ _AS_GIVEN = {
 
 class FactWriter:
     def __init__(self, reads: Reads) -> None:
-        self._views = reads.views
+        self._reads = reads
         self._runtime = reads.runtime
 
     async def remember(self, call: Remember, caller: Caller) -> Fact:
@@ -72,7 +71,8 @@ class FactWriter:
     async def retract(self, call: Retract, caller: Caller) -> Fact:
         view = await self._view(call, caller)
         fact = _named(view, call)
-        if fact.retraction:
+        # One that a bulk correction took is retracted again, so that it stays so after an undo.
+        if fact.retraction and fact.retraction.verdict == "retraction":
             return self._describe(fact, view)
         return await self._judge(call, caller, view, fact, "retraction")
 
@@ -88,10 +88,10 @@ class FactWriter:
         self, call: Retract | Confirm, caller: Caller, view: View, fact: Interval, verdict: Verdict
     ) -> Fact:
         now, actor = self._runtime.clock.now(), caller.actor(call.actor)
-        events = judge(
-            fact.statements, verdict, call.statement_id, now, actor, call.expected_version
-        )
-        return await self._write(call, caller, view, topic_of(fact.latest), events, call.id)
+        said = [*fact.statements, *(_struck_with(fact, view) if verdict == "retraction" else ())]
+        events = judge(said, verdict, call.statement_id, now, actor, call.expected_version)
+        logged = (await self._reads.family(call.whose, caller)).as_logged(events)
+        return await self._write(call, caller, view, topic_of(fact.latest), logged, call.id)
 
     async def _write(
         self,
@@ -118,13 +118,7 @@ class FactWriter:
         return self._describe(fact, view)
 
     async def _view(self, call: FactWrite, caller: Caller) -> View:
-        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        current = await self._views.current(subject_hash)
-        if current.stale:
-            raise UnavailableError(
-                "The projections are behind the log. Send the same call again shortly."
-            )
-        return current.view
+        return (await self._reads.family(call.whose, caller)).view
 
     def _describe(self, fact: Interval, view: View) -> Fact:
         return describe_fact(fact, view, present(view.statements, self._runtime.clock.micros()))
@@ -155,6 +149,14 @@ def _require_version(view: View, topic: Topic, expected: int) -> None:
             f"expected_version is {expected}, and the attribute is at version {version}. "
             "Nothing was changed: read the fact again, and decide anew."
         )
+
+
+def _struck_with(fact: Interval, view: View) -> list[Statement]:
+    """The same, as a bulk correction retracted it. An undo must not bring the fact back by that."""
+    said = topic_of(fact.latest), value_key(fact.latest.value)
+    struck = (f for f in view.facts if f.retraction and f.retraction.verdict != "retraction")
+    twins = (f for f in struck if (topic_of(f.latest), value_key(f.latest.value)) == said)
+    return [statement for twin in twins if twin is not fact for statement in twin.statements]
 
 
 def _logged(view: View, call: FactWrite) -> bool:
