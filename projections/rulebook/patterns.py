@@ -10,10 +10,10 @@ from pydantic import AfterValidator
 _MOST_MATCHES = 100
 
 
-def spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
+def spans(pattern: str, text: str, most: int | None = _MOST_MATCHES) -> Iterator[tuple[int, int]]:
     """Of each match: its first group if it has one, or else all of it."""
     regex = _compiled(pattern)
-    for match in islice(regex.finditer(text), _MOST_MATCHES):
+    for match in islice(regex.finditer(text), most):
         start, end = match.span(1 if regex.groups else 0)
         if start < end:
             yield start, end

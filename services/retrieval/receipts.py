@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Mapping, MutableMapping, Sequence
 
 from afterlog.projections.rows import Episode, NoteRow
 from afterlog.services.links.receipts import rows_for
@@ -17,8 +18,9 @@ from afterlog.services.retrieval.lines import (
 )
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Views
+from afterlog.services.sensitive.cuts import CutEpisode, CutNote, cut_row
 from afterlog.streams.errors import InvalidInputError, UnavailableError
-from afterlog.streams.events.receipts import Derived, Piece, ReadServed, ServedItem, Span
+from afterlog.streams.events.receipts import Cuts, Derived, Piece, ReadServed, ServedItem, Span
 from afterlog.streams.keyring import Keyring, Keys
 from afterlog.streams.sealing import open_text, seal_text
 
@@ -79,7 +81,17 @@ def _item(line: Line, subject_hash: str, keys: Keys) -> ServedItem:
         if source and source.subject_hash != subject_hash
         else None,
         content=None if line.content is None else list(line.content),
+        cuts=_cuts(line),
     )
+
+
+def _cuts(line: Line) -> list[Cuts] | None:
+    """Of the rows that a replay reads words from: those quoted, and a chat message's own."""
+    cut = [row for row in line.sources if isinstance(row, CutEpisode | CutNote)]
+    if not cut:
+        return None
+    read = {line.id, *(part.episode.id for part in line.parts if isinstance(part, Quote))}
+    return list({row.id: row.cuts for row in cut if row.id in read}.values()) or None
 
 
 def _for_any_generation(part: Part) -> Part:
@@ -113,14 +125,19 @@ def _rows_by_id(view: View, head_seq: int) -> dict[str, Source]:
     return {row.id: row for row in rows if row.seq <= head_seq}
 
 
-def _line(item: ServedItem, rows: dict[str, Source], keys: Keys) -> Line:
+def _line(item: ServedItem, rows: MutableMapping[str, Source], keys: Keys) -> Line:
+    if item.cuts:
+        rows = ChainMap({}, rows)
+        for cuts in item.cuts:
+            if isinstance(row := rows.get(cuts.source), Episode | NoteRow):
+                rows[cuts.source] = cut_row(row, cuts)
     parts = [_part(piece, rows, keys) for piece in item.pieces]
     shown = [REDACTED if part is None else part for part in parts]
     redacted = any(part is None for part in parts)
     return Line(shown, item.id, item.kind or "", item.section, item.score, redacted, item.content)
 
 
-def _part(piece: Piece, rows: dict[str, Source], keys: Keys) -> Part | None:
+def _part(piece: Piece, rows: Mapping[str, Source], keys: Keys) -> Part | None:
     """None if it has been erased."""
     if isinstance(piece, str):
         return piece

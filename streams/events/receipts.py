@@ -4,6 +4,7 @@ A receipt holds no customer's text under its own key. It points into logged even
 text sealed under the keys of the sessions that it came from, so erasing a session reaches it.
 """
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -37,6 +38,16 @@ Piece = str | Span | Derived
 """A plain string is Afterlog's own wording: a heading, a date, a separator."""
 
 
+class Cuts(BaseModel):
+    """What was withheld of a logged row: a start, an end, and Afterlog's words in their place."""
+
+    source: str
+    text: Sequence[tuple[int, int, str]] | None = None
+    """None where the text is made from the body."""
+    name: Sequence[tuple[int, int, str]] = ()
+    body: Sequence[tuple[int, int, str]] = ()
+
+
 class ServedItem(BaseModel):
     """One thing that was served, or with no id, the wording between such things."""
 
@@ -51,6 +62,8 @@ class ServedItem(BaseModel):
     """For a turn that was not passed on as logged, the pieces that its chat message holds."""
     linked: list[LinkedSource] | None = None
     """Those of its ids that are in a linked visitor's log."""
+    cuts: list[Cuts] | None = None
+    """Its spans are of the rows as these leave them."""
 
 
 class OmittedItem(BaseModel):

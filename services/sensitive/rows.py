@@ -1,0 +1,166 @@
+"""Gives a row as a key may see it. A row with nothing to withhold is not copied."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import orjson
+from pydantic import ValidationError
+
+from afterlog.projections.rows import CONTENT_IS_TEXT, Episode, NoteRow, Statement
+from afterlog.services.masking import spans
+from afterlog.services.sensitive.cuts import CutEpisode, cut_row, joined, moved
+from afterlog.services.sensitive.finder import Finder, Path, Setting
+from afterlog.services.sensitive.json_text import scalars
+from afterlog.streams.events.documents import DocumentPut
+from afterlog.streams.events.policies import PolicyPublished, PolicyWithdrawn
+from afterlog.streams.events.receipts import Cuts
+
+_HARMLESS = ("order_id", "ticket_id", "tracking_id")
+_OF_A_MESSAGE = {"id", "role", "type", "at", "session", "tool_call_id", "call_id", "receipt"}
+_OF_A_PART = {"id", "type", "name", "tool_use_id"}
+_OF_A_NOTE = {"tenant", "subject", "session", "actor", "id", "task", "status", "verdict", "outcome"}
+_OF_A_NOTE |= {"key", "put", "part", "parts", "to", "checkpoint"}
+_ABOUT_NOBODY = (PolicyPublished.type, PolicyWithdrawn.type)
+
+
+def screen_episode(row: Episode, finder: Finder, asked: Sequence[str]) -> Episode:
+    entities = orjson.loads(row.entities or "[]")
+    spared = {row.text[e["start"] : e["end"]] for e in entities if e["type"] in _HARMLESS}
+    setting, typed = Setting(asked, spared), []
+    for entity in entities:
+        if name := finder.class_of(entity["type"]):
+            finder.learn(row.text[entity["start"] : entity["end"]], name)
+            typed.append(finder.cut(entity["start"], entity["end"], name))
+    body = finder.json_cuts(row.body, setting, _holds_a_message_together)
+    text = joined([*typed, *finder.cuts(row.text, setting)]) if _has_own_text(row) else None
+    if text and row.text.lstrip().startswith(("{", "[")):
+        text = finder.cuts(row.text, setting) or text  # An entity may straddle JSON's quotes.
+    speaker = finder.cuts(row.name)
+    if not (body or text or speaker):
+        return row
+    cut = cut_row(row, Cuts(source=row.id, text=text, name=speaker, body=body))
+    assert isinstance(cut, CutEpisode)
+    cut.entities = orjson.dumps(_entities_left(entities, row, cut)).decode()
+    if row.intent:
+        intent = orjson.loads(row.intent)
+        intent["start"], intent["end"] = _place_in(cut, row, intent["start"], intent["end"])
+        cut.intent = orjson.dumps(intent).decode()
+    return cut
+
+
+def screen_statement(
+    row: Statement, finder: Finder, turns: Callable[[str], tuple[Episode, Episode] | None]
+) -> Statement | None:
+    """`turns` gives a message as it was logged, and as it is shown."""
+    if row.verdict in ("correction", "undo"):  # They hold no customer's words.
+        return row
+    turn, shown = turns(row.message_id) or (None, None)
+    if name := finder.class_of(row.attribute):
+        finder.found.add(name)
+        finder.learn(row.value, name)
+        if turn and row.states_a_value:
+            finder.learn(turn.text[row.span_start : row.span_end], name)
+        return None
+    start, end = row.span_start, row.span_end
+    if turn and isinstance(shown, CutEpisode):
+        start, end = _place_in(shown, turn, start, end)
+        # "I'm intolerant to lactose" is stored as what the customer avoids.
+        if row.kind == "constraint" and shown.text[start:end] != _quote(row, turn):
+            return None
+    left = replace(
+        row,
+        about=row.about if row.about == "user" else finder.screened(row.about),
+        value=finder.screened(row.value),
+        value_json=spans.replace(row.value_json, finder.json_cuts(row.value_json)),
+        details=finder.screened(row.details),
+        reference=finder.screened(row.reference),
+        span_start=start,
+        span_end=end,
+    )
+    return row if left == row else left
+
+
+def screen_note(
+    row: NoteRow, finder: Finder, parts: Mapping[str, Mapping[int, NoteRow]]
+) -> NoteRow | None:
+    """`parts` has those of each document that took several records, by its `put`."""
+    if row.type in _ABOUT_NOBODY:
+        return row
+    if part := part_of_a_document(row):
+        if len(parts[part.put]) < part.parts:
+            return None
+        body = _cuts_of_a_part(row, part, finder, parts[part.put])
+    else:
+        body = finder.json_cuts(row.body, keeps=_holds_a_note_together)
+    if not body:
+        return row
+    cut = cut_row(row, Cuts(source=row.id, body=body))
+    assert isinstance(cut, NoteRow)
+    try:
+        _ = cut.event
+    except ValidationError:  # A field that must have a certain form was cut.
+        return None
+    return cut
+
+
+def part_of_a_document(row: NoteRow) -> DocumentPut | None:
+    if row.type == DocumentPut.type and isinstance(event := row.event, DocumentPut):
+        return event if event.parts > 1 else None
+    return None
+
+
+def _cuts_of_a_part(
+    row: NoteRow, part: DocumentPut, finder: Finder, parts: Mapping[int, NoteRow]
+) -> list[spans.Span]:
+    """Only the whole is JSON, and a value may lie across two parts."""
+    texts = [parts[n].text for n in range(part.parts)]
+    first, size = sum(map(len, texts[: part.part])), len(part.text)
+    own = [
+        spans.Span(max(start - first, 0), min(end - first, size), text if start >= first else "")
+        for start, end, text in finder.cuts("".join(texts))
+        if start < first + size and end > first
+    ]
+    field = next(s for s in scalars(row.body) if s.path == ("text",) and not s.is_key)
+    rest = finder.json_cuts(row.body, keeps=lambda path: path != ("search_text",))
+    return joined([*field.placed(own), *rest])
+
+
+def _has_own_text(row: Episode) -> bool:
+    if row.kind != "message":
+        return True
+    return orjson.loads(row.body).get("content") is CONTENT_IS_TEXT
+
+
+def _holds_a_message_together(path: Path) -> bool:
+    if len(path) == 1:
+        return path[0] in _OF_A_MESSAGE
+    inside = path[:-1] in (("content",), ("tool_calls",), ("tool_calls", "function"))
+    return (inside or path[:-1] == ("function_call",)) and path[-1] in _OF_A_PART
+
+
+def _holds_a_note_together(path: Path) -> bool:
+    return path[0] in _OF_A_NOTE
+
+
+def _entities_left(
+    entities: list[dict[str, object]], row: Episode, cut: CutEpisode
+) -> list[dict[str, object]]:
+    left = []
+    for entity in entities:
+        start, end = entity["start"], entity["end"]
+        assert isinstance(start, int) and isinstance(end, int)
+        new_start, new_end = _place_in(cut, row, start, end)
+        if cut.text[new_start:new_end] == row.text[start:end]:
+            left.append(entity | {"start": new_start, "end": new_end})
+    return left
+
+
+def _place_in(cut: CutEpisode, row: Episode, start: int, end: int) -> tuple[int, int]:
+    if cut.cuts.text is not None:
+        return moved(start, end, cut.cuts.text)
+    at = cut.text.find(row.text[start:end])
+    return (at, at + end - start) if at >= 0 else (0, len(cut.text))
+
+
+def _quote(row: Statement, turn: Episode) -> str:
+    return turn.text[row.span_start : row.span_end]

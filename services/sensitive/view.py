@@ -1,0 +1,154 @@
+"""A view with some classes cut out. Pure.
+
+It depends only on what the view holds, and not on how that grew: a value that is learnt late is
+cut from the earlier rows too.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from afterlog.projections.extraction.folding import fold
+from afterlog.projections.rows import Episode, NoteRow, Rows, Statement
+from afterlog.services.retrieval.lines import Source
+from afterlog.services.retrieval.view import View
+from afterlog.services.sensitive import rows
+from afterlog.services.sensitive.classes import Detector
+from afterlog.services.sensitive.finder import Finder
+from afterlog.services.sensitive.known import Known
+
+
+class Screen(NamedTuple):
+    """The classes that one caller may not see."""
+
+    detectors: tuple[Detector, ...]
+    digests: tuple[str, ...]
+    """Of their definitions."""
+
+
+class ScreenedView(View):
+    def __init__(self, subject_hash: str, screen: Screen, finder: Finder) -> None:
+        super().__init__(subject_hash)
+        self.screen = screen
+        self.withheld: frozenset[str] = frozenset()
+        """The classes that it lacks something of."""
+        self.finder = finder
+
+
+class Screening:
+    """Keeps a screened view up with its original."""
+
+    def __init__(self, subject_hash: str, screen: Screen) -> None:
+        self._finder = Finder(screen.detectors)
+        self.view = ScreenedView(subject_hash, screen, self._finder)
+        self.hidden: dict[str, str] = {}
+        """The class of each row that is left out whole, by its id."""
+        self._shown: dict[tuple[object, ...], Source | None] = {}
+        self._pairs: list[tuple[Source, Source | None]] = []
+        """Each row as it was logged, and as it is shown."""
+        self._counts = (0, 0, 0)
+        self._turns: dict[str, tuple[Episode, Episode]] = {}
+        self._asked: dict[str, Sequence[str]] = {}
+        self._open_questions: dict[str, Sequence[str]] = {}
+        self._parts: dict[str, dict[int, NoteRow]] = defaultdict(dict)
+
+    @property
+    def nbytes(self) -> int:
+        return self.view.nbytes + 400 * len(self._pairs)
+
+    def catch_up(self, original: View) -> ScreenedView:
+        tables = original.episodes, original.statements, original.notes
+        counts = len(tables[0]), len(tables[1]), len(tables[2])
+        if counts != self._counts:
+            self._take([r for rs, n in zip(tables, self._counts, strict=True) for r in rs[n:]])
+            self._counts = counts
+        self.view.head = original.head
+        return self.view
+
+    def said(self, text: str) -> str:
+        """Words from outside the view. If a turn said them, they are cut as it was."""
+        same = (shown for turn, shown in self._turns.values() if turn.text == text != shown.text)
+        return next((shown.text for shown in same), None) or self._finder.reader().screened(text)
+
+    def has(self, row: Source) -> bool:
+        return _origin(row) in self._shown
+
+    def shown(self, row: Source) -> Source | None:
+        return self._shown[_origin(row)]
+
+    def _class_of(self, row: Source) -> str:
+        named = self._finder.class_of(row.attribute) if isinstance(row, Statement) else None
+        return named or ", ".join(sorted(self._finder.found))
+
+    def _take(self, new: list[Source]) -> None:
+        for row in new:
+            self._note_setting(row)
+        self._finder.news = Known()
+        pairs = [(row, self._screen(row)) for row in new]
+        news, earlier = self._finder.news, self._pairs
+        if news or self._parts:
+            earlier = self._again(earlier, news)
+            pairs = self._again(pairs, news)
+        if earlier != self._pairs:
+            self.view = ScreenedView(self.view.subject_hash, self.view.screen, self._finder)
+            added = [*earlier, *pairs]
+        else:
+            added = pairs
+        self._pairs = [*earlier, *pairs]
+        for row, shown in added:
+            self.hidden.pop(row.id, None)
+            if shown is None:
+                self.hidden[row.id] = self._class_of(row)
+            self._shown[_origin(row)] = shown
+        self._show([shown for _, shown in added if shown])
+
+    def _again(
+        self, pairs: list[tuple[Source, Source | None]], news: Known
+    ) -> list[tuple[Source, Source | None]]:
+        """Episodes come before their statements, whose places in them may have moved."""
+        return [
+            (row, self._screen(row) if _may_change(row, shown, news) else shown)
+            for row, shown in pairs
+        ]
+
+    def _show(self, shown: list[Source]) -> None:
+        self.view.add(
+            Rows(
+                [row for row in shown if isinstance(row, Episode)],
+                [row for row in shown if isinstance(row, Statement)],
+                [row for row in shown if isinstance(row, NoteRow)],
+            )
+        )
+        self.view.withheld = frozenset(self._finder.found)
+
+    def _note_setting(self, row: Source) -> None:
+        if isinstance(row, NoteRow) and (part := rows.part_of_a_document(row)):
+            self._parts[part.put][part.part] = row
+        elif isinstance(row, Episode) and row.role == "assistant":
+            self._open_questions[row.session] = self._finder.asked_in(row.text)
+        elif isinstance(row, Episode) and row.role == "user":
+            self._asked[row.id] = self._open_questions.pop(row.session, ())
+
+    def _screen(self, row: Source) -> Source | None:
+        if isinstance(row, Statement):
+            return rows.screen_statement(row, self._finder, self._turns.get)
+        if isinstance(row, NoteRow):
+            return rows.screen_note(row, self._finder, self._parts)
+        shown = rows.screen_episode(row, self._finder, self._asked.get(row.id, ()))
+        self._turns[row.id] = row, shown
+        return shown
+
+
+def _origin(row: Source) -> tuple[object, ...]:
+    """The same for a row and for its copy in a customer's joined view."""
+    return row.subject, row.offset, row.n, isinstance(row, Statement) and row.id
+
+
+def _may_change(row: Source, shown: Source | None, news: Known) -> bool:
+    if isinstance(row, Statement):
+        return bool(news)
+    if shown is None:
+        return True
+    text = f"{row.text} {row.body}" if isinstance(row, Episode) else row.body
+    # An escape may hide a value from this quick look.
+    return bool(news) and ("\\" in text or any(news.find(fold(text))))
