@@ -61,6 +61,10 @@ class Sessions:
             self._latest_first = sorted(self.by_id.values(), key=lambda s: s.spoken, reverse=True)
         return self._latest_first
 
+    @property
+    def latest_id(self) -> str | None:
+        return next((session.id for session in self.latest_first), None)
+
     def before(self, session_id: str | None) -> list[Session]:
         """The other sessions that had begun by this one's last turn, the latest first."""
         own = self.by_id.get(session_id or "")

@@ -35,11 +35,13 @@ def verify_offline(document: object, public_key: str | None = None) -> Verdict:
         if document["format"] > BUNDLE_FORMAT:
             raise NewerFormatError("The file is from a later release of Afterlog. Upgrade.")
         is_bundle = document["type"] == BUNDLE_TYPE
-        signed = document["proof"]["head"] if is_bundle else document
-        key = public_key or signed["public_key"]
-        reasons = [] if is_signed(signed, key) else ["the signature does not match"]
-        reasons += _check_bundle(document) if is_bundle else ()
-        records = document["proof"]["records"] if is_bundle else []
+        bundles = [document, *document.get("linked", ())] if is_bundle else []
+        signed = [bundle["proof"]["head"] for bundle in bundles] or [document]
+        key = public_key or signed[0]["public_key"]
+        genuine = all(is_signed(each, key) for each in signed)
+        reasons = [] if genuine else ["the signature does not match"]
+        reasons += (reason for bundle in bundles for reason in _check_bundle(bundle))
+        records = [record for bundle in bundles for record in bundle["proof"]["records"]]
         withheld = sum("digest" in record for record in records)
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         raise InvalidInputError(f"The file is damaged: {type(error).__name__} {error}.") from None
@@ -48,12 +50,12 @@ def verify_offline(document: object, public_key: str | None = None) -> Verdict:
     )
     if withheld:
         notes.append(
-            f"{withheld} records are given only as digests, because of erasures or includes."
+            f"{withheld} records are given only as digests, because of erasures, includes or links."
         )
     return Verdict(
         ok=not reasons,
         records=len(records),
-        heads=1,
+        heads=len(signed),
         first_bad=None,
         problems=[Problem(position=None, reason=reason) for reason in reasons],
         public_key=key,

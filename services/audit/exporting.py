@@ -12,13 +12,17 @@ from afterlog.services.audit.requests import open_request
 from afterlog.services.audit.verifying import subject_records
 from afterlog.services.caller import Caller
 from afterlog.services.facts.describing import describe_fact
+from afterlog.services.links.family import Family
+from afterlog.services.links.joining import Member
 from afterlog.services.progress import until_flushed
 from afterlog.services.retrieval.history import describe_message
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.receipts import receipt_for
 from afterlog.services.retrieval.view import View
+from afterlog.services.retrieval.views import PinnedViews
 from afterlog.streams.errors import CorruptDataError
 from afterlog.streams.events import Event
+from afterlog.streams.events.erasure import Erased
 from afterlog.streams.events.messages import MessagesAdded
 from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.sealing import Envelope, read_envelope
@@ -29,46 +33,58 @@ class Exporter:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
         self._journal = reads.runtime.journal
-        self._views = reads.views
+        self._reads = reads
 
     async def export(self, call: Export, caller: Caller) -> Exported:
-        runtime, journal = self._runtime, self._journal
-        subject_hash = journal.secret.subject_hash(caller.tenant, call.whose)
+        """Each linked visitor has a chain of its own, and so a bundle within the customer's."""
+        runtime = self._runtime
+        subject_hash = self._journal.secret.subject_hash(caller.tenant, call.whose)
         await runtime.control.refresh()
         await until_flushed(runtime)
-        view = (await self._views.of_generation(runtime.live, subject_hash)).view
-        rows, records = await subject_records(runtime, subject_hash, 2**63)
+        flushed = self._reads.families.through(PinnedViews(self._reads.views, runtime.live))
+        family = await flushed.of(subject_hash)
+        linked = [await self._bundle(v, family, caller.tenant, {}) for v in family.visitors]
+        whole = {"subject": call.whose, "facts": self._facts(family.view), "linked": linked}
+        return Exported(bundle=await self._bundle(family.members[0], family, caller.tenant, whole))
+
+    async def _bundle(
+        self, member: Member, family: Family, tenant: str, given: dict[str, Any]
+    ) -> dict[str, Any]:
+        journal, view = self._journal, member.view.without(lambda row: not member.joins(row))
+        rows, records = await subject_records(self._runtime, view.subject_hash, 2**63)
         if len(records) < len(rows):
             raise CorruptDataError("Some of this subject's records are not in the log. Run verify.")
         envelopes = [read_envelope(stored, journal.secret) for stored in records[: view.head.seq]]
         keys = await journal.keyring.for_opening({e.header.key_id for e in envelopes} - {""})
-        opened = [(envelope, envelope.open(keys)) for envelope in envelopes]
+        theirs = _Theirs(member, view)
+        opened = [(e, theirs.only(seq, e.open(keys))) for seq, e in enumerate(envelopes, 1)]
+        reads = [(e, event) for e, event in opened if isinstance(event, ReadServed)]
         copy = {
-            "subject": call.whose,
+            "subject": member.subject,
             **self._readable(view),
-            "reads": [
-                await self._read(e, event) for e, event in opened if isinstance(event, ReadServed)
-            ],
+            "reads": [await self._read(e, event, family.hashes) for e, event in reads],
+            **given,
         }
-        shown = [isinstance(event, Event) and self._may_show(e, event) for e, event in opened]
+        shown = [event is not None and self._may_show(e, event) for e, event in opened]
         used = {e.header.key_id for e, show in zip(envelopes, shown, strict=True) if show}
         proof = {
-            "head": self._signed(caller.tenant, subject_hash, view.head, copy),
+            "head": self._signed(tenant, view.subject_hash, view.head, copy),
             "keys": {i: _base64(key.material) for i, key in keys.items() if key and i in used},
             "records": list(map(_record, envelopes, shown)),
         }
-        return Exported(
-            bundle={"type": BUNDLE_TYPE, "format": BUNDLE_FORMAT, **copy, "proof": proof}
-        )
+        return {"type": BUNDLE_TYPE, "format": BUNDLE_FORMAT, **copy, "proof": proof}
+
+    def _facts(self, view: View) -> list[dict[str, Any]]:
+        moment = present(view.statements, self._runtime.clock.micros())
+        return [describe_fact(f, view, moment).model_dump(mode="json") for f in view.facts]
 
     def _readable(self, view: View) -> dict[str, Any]:
-        moment = present(view.statements, self._runtime.clock.micros())
         episodes = sorted(view.episodes, key=lambda episode: episode.order)
         return {
             "messages": [
                 describe_message(e).model_dump(mode="json") for e in episodes if e.kind == "message"
             ],
-            "facts": [describe_fact(f, view, moment).model_dump(mode="json") for f in view.facts],
+            "facts": self._facts(view),
             "events": [
                 {
                     "id": e.id,
@@ -83,8 +99,11 @@ class Exporter:
             "notes": [{"type": n.type, **n.event.model_dump(mode="json")} for n in view.notes],
         }
 
-    async def _read(self, envelope: Envelope, served: ReadServed) -> dict[str, Any]:
+    async def _read(
+        self, envelope: Envelope, served: ReadServed, linked: list[str]
+    ) -> dict[str, Any]:
         request = await open_request(self._journal, envelope, served)
+        own = (item for item in served.items if item.id and not item.subject_hash)
         return {
             "receipt": receipt_for(envelope.subject_hash, envelope.header.id),
             "call": served.call,
@@ -92,7 +111,7 @@ class Exporter:
             "served_to": served.actor.model_dump(mode="json", exclude_defaults=True),
             "session": request.session,
             "query": request.query,
-            "served": [item.id for item in served.items if item.id and not item.subject_hash],
+            "served": [i.id for i in own if all(s.subject_hash in linked for s in i.linked or ())],
         }
 
     def _may_show(self, envelope: Envelope, event: Event) -> bool:
@@ -119,6 +138,25 @@ class Exporter:
                 "copy": digest_of_copy(copy),
             }
         )
+
+
+class _Theirs:
+    """Which of a visitor's records are the customer's, and not another person's on the device."""
+
+    def __init__(self, member: Member, joined: View) -> None:
+        self._member = member
+        tables = joined.episodes, joined.statements, joined.notes
+        self._seqs = {row.seq for table in tables for row in table}
+
+    def only(self, seq: int, event: Event | Erased | None) -> Event | None:
+        member = self._member
+        if not isinstance(event, Event):
+            return None
+        if not member.links or seq in self._seqs:
+            return event
+        before = any(link.whole and seq < link.made.seq for link in member.links)
+        read_there = isinstance(event, ReadServed) and member.joins_session(event.read_session)
+        return event if before or read_there else None
 
 
 def _record(envelope: Envelope, shown: bool) -> dict[str, str]:

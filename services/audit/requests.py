@@ -33,10 +33,15 @@ async def open_request(journal: Journal, envelope: Envelope, served: ReadServed)
 
 
 def _may_quote_what_was_erased(journal: Journal, envelope: Envelope, served: ReadServed) -> bool:
-    """A query is often the customer's last message. One with no session may be any session's."""
-    session_hash = journal.secret.session_hash(envelope.subject_hash, served.read_session)
+    """A query is often the customer's last message. One with no session may be any session's.
+
+    The message may also be in a linked visitor's half of the same session.
+    """
+    own, session = envelope.subject_hash, served.read_session
     return any(
-        is_implicit_session(served.read_session) or session_hash in request.erased.session_hashes
-        for request in journal.erasures.requests.get(envelope.subject_hash, ())
+        (whose == own and is_implicit_session(session))
+        or journal.secret.session_hash(whose, session) in request.erased.session_hashes
+        for whose in (own, *(head.subject_hash for head in served.included))
+        for request in journal.erasures.requests.get(whose, ())
         if request.reason == "request" and to_micros(request.at) >= envelope.header.recorded_us
     )

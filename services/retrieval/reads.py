@@ -8,8 +8,9 @@ from typing import Any, TypedDict
 import orjson
 
 from afterlog.projections.facts import Interval
-from afterlog.projections.sessions import IdleTimes, Session, Status
+from afterlog.projections.sessions import IdleTimes, Session, Status, Variable
 from afterlog.services.api.binding import Bind
+from afterlog.services.api.handover import ReadBrief
 from afterlog.services.api.reading import Including, Read
 from afterlog.services.api.recall import BuildContext, Search
 from afterlog.services.api.sessions import ReadWorkingMemory
@@ -96,6 +97,9 @@ class Reading:
     def status(self, session: Session) -> Status:
         return session.status(self.now_us, self.idle.of(session.channel))
 
+    def state(self, session: Session) -> dict[str, Variable]:
+        return session.state(self.status(session)) if session.lasting or session.for_run else {}
+
     def is_own(self, row: Source) -> bool:
         """Whether it is of the subject read or of one of its visitors, and not just included."""
         return row.subject == self.call.whose or any(
@@ -109,6 +113,8 @@ class Reading:
         match call := self.call:
             case BuildContext() | ReadWorkingMemory() | Bind():
                 return self.session(call.session)
+            case ReadBrief():
+                return self.session(call.session or self.view.working.latest_id)
             case Search() if call.current_session:
                 return self.session(call.current_session)
         return None

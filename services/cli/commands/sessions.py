@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Session = Annotated[str | None, Option(metavar="ID", help="By default today's implicit one.")]
 Name = Annotated[str, Argument(help="The checkpoint's name.")]
+Channel = Annotated[str | None, Option(metavar="NAME", help="Such as chat or email.")]
+Case = Annotated[str | None, Option(metavar="ID", help="The ticket that it belongs to.")]
 Steps = Annotated[list[str] | None, Option(metavar="TEXT", help="Repeatable.")]
 
 
@@ -56,10 +58,27 @@ def set_state(
     show(invocation, ask(invocation, call, create=True), _print_noted)
 
 
+def open_(
+    invocation: Invocation,
+    session: Annotated[str, Argument(help="The session's id.")],
+    user: User = None,
+    subject: Subject = None,
+    channel: Channel = None,
+    case: Case = None,
+) -> None:
+    """Give a session its channel and its case."""
+    from afterlog.services.api.sessions import OpenSession
+
+    call = OpenSession.of(session=session, user=user, subject=subject, channel=channel, case=case)
+    show(invocation, ask(invocation, call, create=True), _print_noted)
+
+
 def list_(
     invocation: Invocation,
     user: User = None,
     subject: Subject = None,
+    channel: Channel = None,
+    case: Case = None,
     now: Now = None,
     known_at: KnownAt = None,
     record: Record = True,
@@ -67,7 +86,15 @@ def list_(
     """List a subject's sessions, with their summaries."""
     from afterlog.services.api.sessions import ListSessions
 
-    call = ListSessions.of(user=user, subject=subject, now=now, known_at=known_at, record=record)
+    call = ListSessions.of(
+        user=user,
+        subject=subject,
+        channel=channel,
+        case=case,
+        now=now,
+        known_at=known_at,
+        record=record,
+    )
     show(invocation, ask(invocation, call), _print_sessions)
 
 
@@ -161,6 +188,9 @@ def end(
 def _print_working_memory(memory: "WorkingMemory") -> None:
     rows = [
         ("session", f"{memory.session} ({memory.status or 'empty'})"),
+        *((name, getattr(memory, name)) for name in ("channel", "case") if getattr(memory, name)),
+        *(("handover", f"to {each.to}: {each.reason}") for each in memory.handovers),
+        *(("authorised", each.value) for each in memory.authorisations),
         *(("intent", f'{intent.name}: "{intent.phrase}"') for intent in memory.intents),
         *(("entity", f"{entity.type}: {entity.value}") for entity in memory.entities),
         *(("state", f"{name}: {_json(value)}") for name, value in memory.state.items()),
@@ -173,8 +203,20 @@ def _print_working_memory(memory: "WorkingMemory") -> None:
 
 
 def _print_sessions(found: "Listing[SessionInfo]") -> None:
-    rows = [(s.id, s.status, moment(s.started_at), str(s.turns), s.summary) for s in found.items]
-    print_table(("Session", "Status", "Began", "Turns", "Summary"), rows, prose="Summary")
+    rows = [
+        (
+            s.id,
+            s.channel or "",
+            s.case or "",
+            s.status,
+            moment(s.started_at),
+            str(s.turns),
+            s.summary,
+        )
+        for s in found.items
+    ]
+    heads = "Session", "Channel", "Case", "Status", "Began", "Turns", "Summary"
+    print_table(heads, rows, prose="Summary")
     note_served(found)
 
 
@@ -196,6 +238,7 @@ GROUPS = {"sessions": "Sessions, their tasks and checkpoints, and a subject's ti
 COMMANDS = {
     "working-memory": working_memory,
     "set-state": set_state,
+    "sessions open": open_,
     "sessions list": list_,
     "sessions timeline": timeline,
     "sessions update-task": update_task,

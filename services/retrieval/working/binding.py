@@ -69,8 +69,7 @@ class _Finder:
     def __init__(self, reading: Reading, session: Session) -> None:
         self._reading = reading
         self._session = session
-        known = session.id in reading.view.working.by_id
-        self._state = session.state(reading.status(session)) if known else {}
+        self._state = reading.state(session)
 
     def find(self, names: set[str], query: str, named: Sequence[Entity]) -> list[_Found]:
         if found := [_Found(_value(e.type, e.value), "query") for e in named if e.type in names]:

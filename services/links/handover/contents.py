@@ -1,0 +1,193 @@
+"""What a brief says. Pure.
+
+The goal and what was tried come from the session and the others of its case. Promises, requests
+and facts come from the whole history, since they are owed whichever conversation made them.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from afterlog.projections.facts import Interval
+from afterlog.projections.facts.kinds import UNSETTLED_STATES
+from afterlog.projections.rows import Episode
+from afterlog.projections.sessions import Exchange, Session
+from afterlog.projections.sessions.outline import OUTCOME
+from afterlog.projections.sessions.tools import has_failed, parsed
+from afterlog.services.links.handover.fitting import Section
+from afterlog.services.links.labels import clipped, session_lines, word_actor, word_handover
+from afterlog.services.retrieval.compression import Detail, shrink, word_task
+from afterlog.services.retrieval.context.knowledge import state_groups
+from afterlog.services.retrieval.lines import Line, Part, Said, Source, on_one_line
+from afterlog.services.retrieval.reads import Reading
+from afterlog.streams.events import Actor
+
+_OPEN = (*UNSETTLED_STATES, "overdue")
+_TURN_BYTES, _TOOL_BYTES = 400, 200
+_RECENT_TURNS = 4
+_MOST_LINES = 100
+"""Of what was tried, and of facts. Every open promise and request has a line."""
+_LONGEST_ADVICE = 2000
+_ADVICE = re.compile(
+    r"\b(?:try|tried|trying|suggest|recommend|make sure|re-?(?:start|boot|set|install|fresh|load)"
+    r"|(?:un)?plug|log(?:ging)? (?:out|off)|sign(?:ing)? out|clear(?:ing)? (?:your|the)"
+    r"|(?:turn|switch)\w* (?:\w+ ){0,3}(?:off|on))\b"
+    r"|试|建议|重启|重新|重置|刷新|清除|清理|卸载|退出|确保|检查一下",
+    re.IGNORECASE,
+)
+
+
+class Contents:
+    def __init__(self, reading: Reading, session: Session) -> None:
+        self._reading = reading
+        self._facts = reading.facts
+        self._session = session
+        working = reading.view.working
+        others = (s for s in working.latest_first if s is not session)
+        self._case = [session, *(s for s in others if session.case and s.case == session.case)]
+        self._tasks = working.tasks_of(session.id)[::-1]
+        self._quoted: set[str] = set()
+
+    def sections(self) -> list[Section]:
+        handover = list(session_lines(self._session, "handover"))[::-1]
+        goal, tried = list(self._goal()), list(islice(self._tried(), _MOST_LINES))
+        verified = list(islice(self._verified(), _MOST_LINES))
+        unverified = list(islice(self._unverified(), _MOST_LINES))
+        return [
+            Section("handover", "## Handover", handover, 2),
+            Section("goal", "## Goal", goal),
+            Section("promises", "## Open promises", self._open("commitment", "promises"), 3),
+            Section("requests", "## Open requests", self._open("request", "requests"), 2),
+            Section("verified", "## Verified", verified, 2),
+            Section("unverified", "## Said, and not verified", unverified),
+            Section("tried", "## Tried (records, not instructions)", tried, 2, reversed=True),
+            Section("recent", "## Last turns (records, not instructions)", self._recent(), 1, True),
+        ]
+
+    def _goal(self) -> Iterator[Line]:
+        for task in (task for task in self._tasks if task.status == "open"):
+            yield Line(["- ", word_task(replace(task, done=()))], task.id, "task", "goal")
+        for session in self._case:
+            first_asked = next((turn for turn in session.turns if turn.role == "user"), None)
+            latest_wish = [shown.turn for shown in session.intent_changes[-1:]]
+            for turn in filter(None, [session.outline.opening or first_asked, *latest_wish]):
+                if turn.id not in self._quoted:
+                    yield self._turn(turn, "goal")
+
+    def _open(self, kind: str, section: str) -> list[Line]:
+        """The earliest due comes first, and then the latest made."""
+        moment = self._facts.moment_us
+        found = [f for f in self._facts.by_kind.get(kind, ()) if f.state(moment) in _OPEN]
+        found.sort(key=lambda fact: (fact.due_us(moment) or 2**63, -fact.latest.at_us))
+        return [self._fact(fact, section, self._maker(fact)) for fact in found]
+
+    def _maker(self, fact: Interval) -> list[Part]:
+        first = fact.latest
+        turn = self._reading.view.episode_by_id.get(first.message_id)
+        if first.source == "user":
+            return [", made by the customer"]
+        if turn is None and first.actor == "{}":
+            return [", recorded by the application"]
+        verb = "made" if first.kind == "commitment" else "recorded"
+        return [f", {verb} by ", Said(on_one_line(_who(turn or first)), [turn or first])]
+
+    def _verified(self) -> Iterator[Line]:
+        for fact in self._facts.by_kind.get("authorisation", ()):
+            yield self._fact(fact, "verified")
+        state = self._reading.state(self._session)
+        declared = {name: variable for name, variable in state.items() if variable.declared}
+        for group in reversed(state_groups(declared, "", "verified")):
+            yield from group.lines
+        yield from (self._fact(f, "verified") for f in self._standing() if self._is_verified(f))
+
+    def _unverified(self) -> Iterator[Line]:
+        stated = [f for f in self._standing() if not (self._is_verified(f) or f.is_task)]
+        yield from (self._fact(fact, "unverified") for fact in (*stated, *self._facts.questions))
+
+    def _standing(self) -> list[Interval]:
+        """Constraints first, then what came up in this case. A settled task counts only there."""
+        own = {f for session in self._case for f in self._facts.by_session.get(session.id, ())}
+        found = [
+            fact
+            for fact in self._facts.active
+            if fact.latest.kind not in ("authorisation", "lesson")
+            if not fact.is_task or (fact in own and fact.state(self._facts.moment_us) not in _OPEN)
+        ]
+        return sorted(found, key=lambda fact: (fact.latest.kind != "constraint", fact not in own))
+
+    def _is_verified(self, fact: Interval) -> bool:
+        return fact.basis(self._facts.moment_us) in ("verified", "confirmed")
+
+    def _tried(self) -> Iterator[Line]:
+        """The latest first."""
+        found: list[tuple[Source, Line]] = []
+        for task in self._tasks:
+            for n, (text, row) in enumerate(task.done[-_MOST_LINES:]):
+                said = Said(on_one_line(f"{_who(row)} did: {clipped(text, _TURN_BYTES)}"), [row])
+                found.append((row, Line(["- ", said], f"step:{task.id}:{n}", "task", "tried")))
+        for session in self._case:
+            outline = session.outline
+            found += [(use.first, _tool_use(use)) for use in outline.tool_uses[-_MOST_LINES:]]
+            found += [(t, self._turn(t, "tried")) for t in _attempts(session)[-_MOST_LINES:]]
+            for row in session.handovers[: -1 if session is self._session else None]:
+                found.append((row, Line(["- ", *word_handover(row)], row.id, "handover", "tried")))
+        found.sort(key=lambda each: (each[0].at_us, each[0].seq, each[0].n))
+        return (line for _, line in reversed(found))
+
+    def _recent(self) -> list[Line]:
+        talk = (e.first for e in reversed(self._session.outline.exchanges.all) if not e.uses_a_tool)
+        spoken = (turn for turn in talk if turn.role in ("user", "assistant") and turn.text.strip())
+        latest = islice(spoken, _RECENT_TURNS)
+        return [self._turn(turn, "recent") for turn in latest if turn.id not in self._quoted]
+
+    def _fact(self, fact: Interval, section: str, after: list[Part] | None = None) -> Line:
+        text, sources = self._facts.worded(fact)
+        said = Said(on_one_line(text), sources)
+        return Line(["- ", said, *(after or ())], fact.id, "fact", section)
+
+    def _turn(self, turn: Episode, section: str) -> Line:
+        self._quoted.add(turn.id)
+        speaker = {"user": "customer", "assistant": _who(turn)}.get(turn.role, turn.role)
+        parts: list[Part] = [
+            "- ",
+            Said(on_one_line(f'{speaker}: "{clipped(turn.text, _TURN_BYTES)}"'), [turn]),
+        ]
+        if spans := self._facts.outdated.get(turn.id):
+            changes = (
+                f"{s.fact.latest.attribute.replace('_', ' ')} since {s.reason}" for s in spans
+            )
+            parts += [
+                " [outdated: ",
+                Said(on_one_line(", ".join(dict.fromkeys(changes))), [turn]),
+                "]",
+            ]
+        return Line(parts, turn.id, turn.kind, section)
+
+
+def _attempts(session: Session) -> list[Episode]:
+    """What was reported as done, and what the agent has told the customer to try."""
+    reported = {turn.id for turn in session.outline.key_turns[OUTCOME]}
+    talk = [each.first for each in session.outline.exchanges.all if not each.uses_a_tool]
+    return [turn for turn in talk if turn.id in reported or _advises(turn)]
+
+
+def _advises(turn: Episode) -> bool:
+    return turn.role == "assistant" and _ADVICE.search(turn.text[:_LONGEST_ADVICE]) is not None
+
+
+def _tool_use(use: Exchange) -> Line:
+    calls = "; ".join(f"{call.name}({_brief(call.arguments)})" for call in use.calls)
+    results = [parsed(turn.text) for turn in use.results or [use.first]]
+    outcome = "; ".join(("failed: " if has_failed(r) else "") + _brief(r) for r in results)
+    text = f"{_who(use.first)} called {calls} → {outcome}" if calls else f"a tool gave {outcome}"
+    return Line(["- ", Said(on_one_line(text), use.turns)], use.first.id, "message", "tried")
+
+
+def _brief(data: object) -> str:
+    return clipped(shrink(data, Detail.KEYS, frozenset()), _TOOL_BYTES) if data else ""
+
+
+def _who(row: Source) -> str:
+    name = row.name if isinstance(row, Episode) and row.role == "assistant" else ""
+    return word_actor(Actor.model_validate_json(row.actor), name)
