@@ -106,6 +106,10 @@ def _receipt(origin: dict[str, Any], record: RecordRow, event: ReadServed) -> Re
             served.append(piece.source)
         elif isinstance(piece, Derived):
             served += piece.sources
+    others = {item.subject_hash for item in event.items if item.subject_hash}
+    for source in (source for item in event.items for source in item.linked or ()):
+        others.add(source.subject_hash)
+        served.append(source.logged_as or source.id)
     own: dict[str, Any] = {"session": event.read_session, "key_id": event.request.keys[0]}
     return ReceiptRow(
         **origin | own,
@@ -115,5 +119,5 @@ def _receipt(origin: dict[str, Any], record: RecordRow, event: ReadServed) -> Re
         generation=event.generation,
         digest=event.digest,
         served=list(dict.fromkeys(served)),
-        included=sorted({item.subject_hash for item in event.items if item.subject_hash}),
+        included=sorted(others),
     )
