@@ -26,6 +26,7 @@ from afterlog.services.retrieval.receipts import digest_of_served, receipt_for, 
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Current, Views
 from afterlog.services.runtime import Runtime
+from afterlog.services.sensitive.screens import Screens, withholding
 from afterlog.streams.errors import LimitExceededError
 from afterlog.streams.events.receipts import IncludedHead, OmittedItem, ReadServed, ServedItem
 from afterlog.streams.ids import implicit_session, new_id
@@ -43,6 +44,7 @@ class ServedFields(TypedDict):
     head: str
     stale: bool
     warnings: list[str]
+    withheld: list[str]
 
 
 @dataclass(slots=True)
@@ -53,7 +55,10 @@ class Reading:
     caller: Caller
     family: Family
     view: View
-    """Of the subject and its visitors as one history, now or at `known_at`."""
+    """Of the subject and its visitors as one history, now or at `known_at`.
+
+    What the caller may not see is cut out of it, so serve from nothing else.
+    """
     now: datetime
     now_us: int
     idle: IdleTimes
@@ -126,6 +131,7 @@ class Reads:
         self.views = Views(runtime)
         self._families = Families(runtime, self.views)
         self.default_includes = DefaultIncludes(runtime)
+        self.screens = Screens(runtime)
 
     @property
     def families(self) -> Families:
@@ -163,6 +169,7 @@ class Reads:
             head=f"{head.seq}:{head.chain}",
             stale=reading.stale,
             warnings=reading.warnings,
+            withheld=withholding(each.view for each in reading.all)["withheld"],
         )
 
     def _others(self, call: Read[Any], caller: Caller) -> list[str]:
@@ -176,7 +183,7 @@ class Reads:
         known_us = to_micros(call.known_at) if call.known_at else None
         among = await self.families.links_for(subject_hash, caller) if call.known_at else None
         family = await self.families.of(subject_hash, known_us, among)
-        view, warnings = family.view, list(family.currents[0].warnings)
+        view, warnings = self.screens.view(family.view, caller), list(family.currents[0].warnings)
         idle = self.runtime.settings.idle_times
         return Reading(call, caller, family, view, now, to_micros(now), idle, warnings)
 
@@ -211,6 +218,7 @@ class Reads:
             items=[with_homes(item, reading.family) for item in items],
             omitted=reading.omitted[:_MOST_OMISSIONS],
             tokens=reading.tokens,
+            **withholding(each.view for each in reading.all),
         )
         return receipt_for(scope.subject_hash, await self._append(event))
 

@@ -30,7 +30,7 @@ class Asked(NamedTuple):
     """The query asks for nothing but what was said then."""
 
 
-def time_asked(query: str, reading: Reading, session: str | None, idle_us: int = 0) -> Asked | None:
+def time_asked(query: str, reading: Reading, session: str | None) -> Asked | None:
     found = query_time(query, reading.now) if len(query) <= _LONGEST_QUERY else None
     if found is None:
         return None

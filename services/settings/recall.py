@@ -22,7 +22,3 @@ class RecallSettings(BaseModel):
     @cached_property
     def idle_times(self) -> IdleTimes:
         return IdleTimes(self.session_idle_minutes, self.channel_idle_minutes)
-
-    @property
-    def session_idle_us(self) -> int:
-        return round(self.session_idle_minutes * 60_000_000)

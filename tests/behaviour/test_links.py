@@ -79,7 +79,7 @@ def test_corrections_reach_across_the_link(memory, user, visitor):
     assert memory.confirm(city.id, user=user).basis == "confirmed"
     assert memory.retract(city.id, user=user).status == "retracted"
     assert values(memory, user, city.attribute) == values(memory, visitor, city.attribute) == []
-    assert [step.act for step in memory.audit.lineage(city.id, user=user).steps][0] == "asserted"
+    assert memory.audit.lineage(city.id, user=user).steps[0].act == "asserted"
 
 
 def test_a_link_voids_no_write_that_expected_a_version(memory, user, visitor):
@@ -117,7 +117,7 @@ def test_others_on_the_device_and_namesakes_stay_apart(memory, user, visitor):
     namesake, device = f"{user}-2", f"device:{user}"
     memory.add("The tablet runs firmware 4.2", subject=device)
     memory.add("My name is Li Wei and my order is ORD-111111", user=namesake, session="s")
-    memory.add("My name is Li Wei and my phone is 415-555-0132", user=user, session="old")
+    memory.add("My name is Li Wei and my email is wei@example.com", user=user, session="old")
     memory.add("My order is ORD-333333", user=visitor, session="morning")
     memory.add("My name is Li Wei and my order is ORD-222222", user=visitor, session="s")
     memory.link(visitor, user=user, session="s")
@@ -132,7 +132,7 @@ def test_others_on_the_device_and_namesakes_stay_apart(memory, user, visitor):
     for text in (seen_by(user), json.dumps(export)):
         assert [n for n in "12345" if f"ORD-{n * 6}" in text] == ["2"]
     assert verify_offline(export).ok
-    assert "0132" not in seen_by(visitor) and "ORD-222222" not in seen_by(namesake)
+    assert "wei@" not in seen_by(visitor) and "ORD-222222" not in seen_by(namesake)
     with pytest.raises(ConflictError, match="another customer"):
         memory.link(visitor, user=namesake)
     assert memory.link(visitor, user=user, session="evening").sessions == ["s", "evening"]
