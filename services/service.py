@@ -31,6 +31,7 @@ from afterlog.services.retrieval.handlers import retrieval_handlers
 from afterlog.services.retrieval.overview import overview
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.runtime import Runtime
+from afterlog.services.sensitive.guard import guard
 from afterlog.services.tenant_wide.handlers import tenant_wide_handlers
 from afterlog.services.tracing import traced
 
@@ -41,7 +42,7 @@ class Service:
         self._resources = resources
         self.directory = runtime.control.fold_into(Directory())
         self._meter = Meter(runtime.clock)
-        reads = Reads(runtime)
+        self._reads = reads = Reads(runtime)
         ingest, operations = Ingest(runtime), Operations(runtime)
         self.handlers: Handlers = {
             Add: ingest.add,
@@ -73,7 +74,8 @@ class Service:
     async def _answer(self, call: Call[R], caller: Caller) -> R:
         authorize(call, caller, self.runtime.journal.secret)
         await log_action(self.runtime, call, caller)
-        return cast(R, await self.handlers[type(call)](call, caller))
+        result = cast(R, await self.handlers[type(call)](call, caller))
+        return await guard(self._reads, call, caller, result)
 
     async def close(self) -> None:
         await self._resources.aclose()
