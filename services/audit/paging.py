@@ -18,7 +18,7 @@ Conditions = dict[str, object]
 async def page(
     runtime: Runtime, row: type[Row], call: ListActions | ListReceipts, conditions: Conditions
 ) -> tuple[list[Row], str | None]:
-    before_us, before_id = _read_cursor(call.cursor) if call.cursor else (2**63 - 1, "")
+    before_us, before_id = read_cursor(call.cursor) if call.cursor else (2**63 - 1, "")
     conditions = conditions | {
         "JSONExtractString(actor, 'key') = {?:String}": call.key,
         "recorded_us >= {?:Int64}": to_micros(call.since) if call.since else None,
@@ -41,7 +41,7 @@ async def page(
     return [each for each in shown if not is_erased(each, runtime.control.erasures)], cursor
 
 
-def _read_cursor(cursor: str) -> tuple[int, str]:
+def read_cursor(cursor: str) -> tuple[int, str]:
     micros, _, row_id = cursor.partition("_")
     if not (micros.isascii() and micros.isdigit() and len(micros) <= 18):
         raise InvalidInputError("cursor must be the one that the previous page gave")
