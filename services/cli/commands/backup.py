@@ -49,6 +49,8 @@ def _export_subject(
     with whole_or_absent(file) as draft:
         draft.write(text.encode() + b"\n")
     counts = {name: len(bundle[name]) for name in ("messages", "facts", "reads")}
+    for name in ("messages", "reads"):
+        counts[name] += sum(len(visitor[name]) for visitor in bundle["linked"])
     if invocation.json:
         write_json(json.dumps({"file": str(file), **counts}))
     else:
