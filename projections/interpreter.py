@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from afterlog.projections.episodes import fold_event, fold_messages
+from afterlog.projections.facts.corrections import marks
 from afterlog.projections.rows import Entry, RecordRow
 from afterlog.projections.rulebook.findings import fold_findings
 from afterlog.projections.rulebook.rulebook import Rulebooks
 from afterlog.projections.rulebook.statements import Origin, assertion, verdicts
 from afterlog.streams.events import Event
+from afterlog.streams.events.corrections import CorrectionApplied, CorrectionLifted
 from afterlog.streams.events.enrichment import Enriched
 from afterlog.streams.events.facts import EventRecorded, FactAsserted, FactJudged
 from afterlog.streams.events.messages import MessagesAdded
@@ -42,6 +44,8 @@ class Interpreter:
                 entry.statements = [assertion(origin, event, rulebook)]
             case FactJudged():
                 entry.statements = verdicts(origin, event, rulebook)
+            case CorrectionApplied() | CorrectionLifted():
+                entry.statements = marks(origin, event)
             case Enriched():
                 entry = fold_findings(record, origin, event, texts[0], rulebook)
         for n, statement in enumerate(entry.statements):

@@ -5,6 +5,7 @@ stands for a generation's suffix, such as `g1`.
 """
 
 from afterlog.projections.clickhouse.erased import is_erased
+from afterlog.projections.clickhouse.lookup import lookup_index
 
 # Rows are small and read by subject, so a fine index pays. Inserts are not synced by default,
 # and a checkpoint must not outlive the rows before it. Old parts may hold erased text.
@@ -65,7 +66,7 @@ GENERATION: list[list[str]] = [
         f"""CREATE TABLE IF NOT EXISTS episodes_{{g}} (
             {_ORIGIN}, id String, kind LowCardinality(String), role LowCardinality(String),
             name String, text String, at_us Int64, utc_offset Int32, body String, entities String,
-            intent String, sources Array(String), {_BY_OFFSET}
+            intent String, sources Array(String), {_BY_OFFSET}, {lookup_index("episodes")}
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {_SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS facts_{{g}} (
             {_ORIGIN}, id String, about String, attribute String, value String, at_us Int64,
@@ -78,7 +79,7 @@ GENERATION: list[list[str]] = [
             reference String, verdict LowCardinality(String), covers String,
             expected_version Nullable(UInt64),
             message_id String, span_start UInt32, span_end UInt32,
-            sources Array(String), {_BY_OFFSET}
+            sources Array(String), {_BY_OFFSET}, {lookup_index("facts")}
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {_SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS notes_{{g}} (
             {_ORIGIN}, id String, type LowCardinality(String), version UInt16, at_us Int64,

@@ -10,11 +10,13 @@ Two things always hold:
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from afterlog.projections.facts.corrections import APPLIED, MARKS, in_force, struck
 from afterlog.projections.facts.interval import Interval, takes_effect_us
 from afterlog.projections.facts.kinds import TASK_KINDS
 from afterlog.projections.facts.names import name_key, same_as
 from afterlog.projections.facts.succession import Succession
 from afterlog.projections.facts.tasks import Tasks
+from afterlog.projections.facts.values import value_key
 from afterlog.projections.facts.verdicts import Place, accepted, covered, place_of, topic_of
 from afterlog.projections.rows import Statement
 
@@ -23,9 +25,14 @@ def timeline(statements: Iterable[Statement]) -> list[Interval]:
     """Every fact there has been, by what it is about, its attribute, and then its time."""
     kept, versions = accepted(statements)
     kept.sort(key=takes_effect_us)
+    strikes = struck(in_force(kept), kept)
+    # A verdict that a bulk correction struck is void. What it struck of the rest is retracted.
+    kept = [s for s in kept if not (s.verdict in MARKS or (s.verdict and place_of(s) in strikes))]
     said = [s for s in kept if not s.verdict]
     targets = covered([s for s in kept if s.verdict], said)
-    retractions = _by_target(kept, targets, "retraction")
+    vouched_for = _by_target(kept, targets, "confirmation")
+    retractions = {place: mark for place, mark in strikes.items() if place not in vouched_for}
+    retractions |= _by_target(kept, targets, "retraction")
     believed = [s for s in kept if place_of(s) not in retractions]
     facts = [*_believed(believed, targets), *_retracted(said, retractions)]
     for fact in facts:
@@ -35,7 +42,7 @@ def timeline(statements: Iterable[Statement]) -> list[Interval]:
 
 def present(statements: Sequence[Statement], now_us: int) -> int:
     """The moment at which to judge what is current. What has been said is never in the future."""
-    return max([now_us, *(s.at_us for s in statements if s.verdict != "retraction")])
+    return max([now_us, *(s.at_us for s in statements if s.verdict not in ("retraction", *MARKS))])
 
 
 def _by_target(
@@ -73,11 +80,17 @@ def _judge(verdict: Statement, fact: Interval, walk: Succession | Tasks) -> None
 
 
 def _retracted(said: list[Statement], retractions: dict[Place, Statement]) -> list[Interval]:
-    """What one call retracted is one fact."""
-    facts: dict[str, Interval] = {}
+    """What one call retracted is one fact. A bulk correction retracts one for each value."""
+    facts: dict[tuple[str, ...], Interval] = {}
     for statement in said:
-        retraction = retractions.get(place_of(statement))
-        if retraction and (retraction.id in facts or statement.states_a_value):
+        if not (retraction := retractions.get(place_of(statement))):
+            continue
+        key: tuple[str, ...] = (retraction.id,)
+        begins = statement.states_a_value
+        if retraction.verdict == APPLIED:
+            key = retraction.reference, *topic_of(statement), value_key(statement.value)
+            begins = begins and not statement.implied
+        if key in facts or begins:
             empty = Interval(statement.valid_from_us, retraction=retraction)
-            facts.setdefault(retraction.id, empty).add(statement)
+            facts.setdefault(key, empty).add(statement)
     return list(facts.values())

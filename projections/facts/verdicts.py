@@ -10,6 +10,8 @@ from afterlog.streams.ids import RESERVED_PREFIX, derived_id
 Topic = tuple[str, str]
 Place = tuple[int, int]
 
+_WRITES = ("", "retraction", "confirmation")
+
 
 def topic_of(statement: Statement) -> Topic:
     return value_key(statement.about), statement.attribute
@@ -39,7 +41,7 @@ def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Top
     versions: dict[Topic, int] = {}
     counted: set[str] = set()
     for statement in sorted(statements, key=place_of):
-        is_write = statement.source == "application" and statement.verdict != "doubt"
+        is_write = statement.source == "application" and statement.verdict in _WRITES
         if is_write and statement.id not in counted:
             topic, expected = topic_of(statement), statement.expected_version
             version = versions.get(topic, 0)

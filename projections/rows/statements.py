@@ -53,7 +53,10 @@ class Statement(Origin):
     reference: str = ""
     """Where its system of record keeps it."""
     verdict: str = ""
-    """retraction, confirmation or doubt, if it only passes judgement on another statement."""
+    """retraction, confirmation or doubt, if it only passes judgement on another statement.
+
+    correction or undo, if it marks a bulk correction, whose id is then its `reference`.
+    """
     covers: str = ""
     """The evidence that a verdict is on."""
     expected_version: int | None = None

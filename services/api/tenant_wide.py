@@ -144,7 +144,7 @@ class FindCustomers(Question[Page[Customer]]):
         return self
 
 
-class ListCustomers(Ranged[Page[Customer]]):
+class ListCustomers(Question[Page[Customer]]):
     """The tenant's users and devices, the most recently active first."""
 
     name = "tenant.customers"
@@ -152,6 +152,8 @@ class ListCustomers(Ranged[Page[Customer]]):
 
     prefix: Id | None = None
     """Only those whose id starts so."""
+    since: Time | None = None
+    """Only those who have been active since."""
 
 
 class TenantFeedback(Ranged[Page[Feedback]]):

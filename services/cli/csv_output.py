@@ -1,6 +1,7 @@
 """`--csv`: a listing for a spreadsheet."""
 
 import json
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -39,10 +40,16 @@ def write_messages(page: "Listing[Message]") -> None:
 
 
 def write_facts(found: "Listing[Fact]") -> None:
-    facts = (fact.model_dump(mode="json") for fact in found.items)
-    rows = ([_cell(fact[column]) for column in _FACT_COLUMNS] for fact in facts)
-    write_exact(to_csv(_FACT_COLUMNS, rows))
+    write_rows(_FACT_COLUMNS, (fact.model_dump(mode="json") for fact in found.items))
     note_served(found)
+
+
+def write_rows(
+    columns: Sequence[str], rows: Iterable[Mapping[str, object]], cursor: str | None = None
+) -> None:
+    write_exact(to_csv(columns, ([_cell(row.get(name)) for name in columns] for row in rows)))
+    if cursor:
+        note(f"For the next page, add: --cursor {cursor}")
 
 
 def _cell(value: object) -> object:

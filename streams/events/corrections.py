@@ -30,10 +30,12 @@ class Misreading(BaseModel):
     """One value that a rule read from one piece of evidence."""
 
     id: str
+    evidence: str
+    source: str
     digest: str
-    """Of the evidence's id and the value."""
-    sources: list[str]
-    """Forgetting any of these forgets this too."""
+    """Of the value, which is not copied."""
+    made_from: list[str]
+    """The statement's id and those behind it. Forgetting any of them forgets this too."""
 
 
 class CorrectionApplied(Event):

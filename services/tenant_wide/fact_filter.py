@@ -1,0 +1,109 @@
+"""Which facts a question wants: exactly, in Python, and roughly, in SQL. Pure."""
+
+import orjson
+
+from afterlog.projections.facts import Interval, value_key
+from afterlog.projections.facts.corrections import APPLIED
+from afterlog.projections.facts.succession import SURE
+from afterlog.projections.facts.values import mentions
+from afterlog.projections.rows import Statement
+from afterlog.projections.rows.statements import VERIFYING_SOURCES
+from afterlog.projections.rulebook.rulebook import Rulebook
+from afterlog.services.api.tenant_wide import TenantFacts
+from afterlog.services.tenant_wide.survey import LATEST, MINE, Clue
+from afterlog.streams.times import to_micros
+
+_VERIFIED = f"source IN {tuple(sorted(VERIFYING_SOURCES))}"
+
+
+class FactFilter:
+    def __init__(self, call: TenantFacts, rulebook: Rulebook, now_us: int) -> None:
+        self._call = call
+        self.now_us = now_us
+        self._status = call.status or (None if call.history else "active")
+        self._about = call.about and value_key(rulebook.name(call.about))
+        self._attribute = call.attribute and rulebook.attribute(call.attribute)
+        self._value = call.value and value_key(rulebook.name(call.value))
+        self._dated = bool(call.due_after or call.due_before)
+        self._due = range(
+            to_micros(call.due_after) if call.due_after else -LATEST,
+            to_micros(call.due_before) if call.due_before else LATEST,
+        )
+
+    def wants(self, fact: Interval, moment_us: int) -> bool:
+        latest, state = fact.latest, self._call.state
+        return (
+            self._status in (None, fact.status(moment_us))
+            and self._call.kind in (None, latest.kind)
+            and self._attribute in (None, latest.attribute)
+            and self._about in (None, value_key(latest.about))
+            and (not self._value or self._has_value(latest, self._value, fact.is_task))
+            and (not state or state in (fact.state(moment_us), fact.deciding(moment_us).state))
+            and (not self._dated or self._is_due(fact.due_us(moment_us)))
+        )
+
+    def clue(self, table: str) -> Clue:
+        """What one statement meets, wherever there is a wanted fact.
+
+        It is on a single row, because a fact's statements may lie with several linked subjects.
+        """
+        parameters: dict[str, object] = {
+            "kind": self._call.kind or "",
+            "attribute": self._attribute or "",
+            "about": _longest_word(self._about),
+            "value": _longest_word(self._value),
+            "state": self._call.state or "",
+            "due_from": self._due.start,
+            "due_to": self._due.stop,
+            "now": self.now_us,
+        }
+        return Clue(self._condition(table), parameters)
+
+    def _condition(self, table: str) -> str:
+        if not (self._value or self._about):
+            if self._dated or self._call.state == "overdue":
+                return "due_us >= {due_from:Int64} AND due_us < {due_to:Int64}"
+            if self._call.state:
+                return "state = {state:String}"
+            if self._status == "retracted":
+                return f"verdict IN ('retraction', '{APPLIED}')"
+            if self._status == "pending" and not self._attribute:
+                return _may_wait(table)
+        conditions = {
+            "kind = {kind:String}": self._call.kind,
+            "attribute = {attribute:String}": self._attribute,
+            _may_hold("about", "about"): self._about,
+            _may_hold("concat(value, ' ', attribute, ' ', details)", "value"): self._value,
+        }
+        return " AND ".join(["verdict = ''", *(sql for sql, given in conditions.items() if given)])
+
+    def _has_value(self, latest: Statement, wanted: str, is_task: bool) -> bool:
+        if self._call.exact:
+            return value_key(latest.value) == wanted
+        texts = [latest.value]
+        if is_task:  # The rules say `commitment: refund R17`, and an application `refund: R17`.
+            texts += latest.attribute, orjson.loads(latest.details or "{}").get("action", "")
+        return any(mentions(value_key(text), wanted) for text in texts)
+
+    def _is_due(self, due_us: int | None) -> bool:
+        return due_us is not None and due_us in self._due
+
+
+def _may_wait(table: str) -> str:
+    """Each way in which a fact comes to be pending. See `Succession` and `Tasks`."""
+    contested = f"""attribute IN (SELECT arrayJoin(arrayPushBack(opposes, attribute)) FROM {table}
+        WHERE {MINE} AND NOT {_VERIFIED})"""
+    return f"""held OR implied OR ends OR verdict = 'doubt' OR source = 'llm'
+        OR confidence < {SURE} OR valid_from_us > {{now:Int64}}
+        OR (({_VERIFIED} OR kind = 'constraint') AND (notEmpty(opposes) OR {contested}))"""
+
+
+def _may_hold(column: str, parameter: str) -> str:
+    """ClickHouse folds case otherwise than Python, so rows in a cased alphabet but ASCII pass."""
+    text = f"normalizeUTF8NFKC({column})"
+    cased = r"[\\x{80}-\\x{2DFF}\\x{A640}-\\x{ABBF}]"
+    return f"(position(lower({text}), {{{parameter}:String}}) > 0 OR match({text}, '{cased}'))"
+
+
+def _longest_word(key: str | None) -> str:
+    return max((key or "").split(), key=len, default="")
