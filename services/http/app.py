@@ -6,12 +6,13 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response, StreamingResponse
+from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from afterlog.services.access.authentication import Authenticator
 from afterlog.services.access.policy import require_operator
 from afterlog.services.backup.exporting import export_store
+from afterlog.services.console.routes import console_routes
 from afterlog.services.feeds.route import changes_route
 from afterlog.services.http.admission import Admission
 from afterlog.services.http.guard import Guard
@@ -50,7 +51,7 @@ def create_app(service: Service, authenticator: Authenticator, monitor: Monitor)
         changes_route(service, closing),
         *monitor.probes(),
         Route("/metrics", _for_the_operator(monitor.scrape)),
-        Route("/", _to_the_docs),
+        *console_routes(),
     ]
     app.state.closing = closing
     app.openapi = lambda: document(service.handlers)  # type: ignore[method-assign]
@@ -65,7 +66,3 @@ def _for_the_operator(endpoint: Endpoint) -> Endpoint:
         return await endpoint(request)
 
     return checked
-
-
-async def _to_the_docs(request: Request) -> Response:
-    return RedirectResponse("docs")

@@ -6,12 +6,13 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from afterlog.services.access.authentication import Authenticator
+from afterlog.services.console.routes import FOLDER as CONSOLE_FOLDER
 from afterlog.services.http.protocol import TENANT_HEADER, is_loopback
 from afterlog.streams.errors import ForbiddenError, InvalidInputError, UnauthorizedError
 from afterlog.streams.ids import check_id
 
 PUBLIC_PATHS = ("/", "/healthz", "/readyz", "/openapi.json", "/docs")
-PUBLIC_FOLDERS = ("/docs/",)
+PUBLIC_FOLDERS = ("/docs/", CONSOLE_FOLDER)
 """These hold nothing of any tenant's, and need no key."""
 
 

@@ -23,10 +23,9 @@ from afterlog.streams.control.state import GenerationState
 from afterlog.streams.errors import ConflictError, InvalidInputError, NotFoundError
 
 
-def generation_handlers(reads: Reads, resources: AsyncExitStack | None = None) -> Handlers:
+def generation_handlers(reads: Reads, resources: AsyncExitStack) -> Handlers:
     builds = BackgroundBuilds()
-    if resources:
-        resources.push_async_callback(builds.close)
+    resources.push_async_callback(builds.close)
     generations = Generations(reads, builds)
     return {
         Rebuild: generations.rebuild,

@@ -1,0 +1,51 @@
+// The public API. The key travels in a header and never in a cookie, so no other site can use it.
+
+import { t } from "./i18n.js";
+import { credentials } from "./stored.js";
+
+const ACTOR = { agent: "console", human: true };
+
+export class Problem extends Error {
+  constructor({ code, detail }) {
+    super(detail);
+    this.code = code;
+  }
+}
+
+/** Arguments that are null or undefined are left to their defaults. */
+export async function call(name, given = {}) {
+  const { key, tenant } = credentials;
+  const headers = { "Content-Type": "application/json" };
+  if (key) headers.Authorization = `Bearer ${key}`;
+  if (tenant) headers["Afterlog-Tenant"] = encodeURIComponent(tenant);
+  const present = Object.entries(given).filter(([, value]) => value !== null);
+  const body = JSON.stringify({ actor: ACTOR, ...Object.fromEntries(present) });
+  const [response, answer] = await post(`v1/${name.replaceAll(".", "/")}`, headers, body);
+  if (response.ok) return answer;
+  if (response.status === 401 && name !== "admin.whoami") dispatchEvent(new Event("key-refused"));
+  throw new Problem(answer);
+}
+
+/** A person looking is not an agent being told, so it leaves no receipt. */
+export function read(name, given) {
+  return call(name, { record: false, ...given });
+}
+
+/** Gives `otherwise` where the thing asked about is not there. */
+export async function unlessMissing(answer, otherwise) {
+  try {
+    return await answer;
+  } catch (error) {
+    if (error.code === "not-found") return otherwise();
+    throw error;
+  }
+}
+
+async function post(url, headers, body) {
+  try {
+    const response = await fetch(url, { method: "POST", headers, body, credentials: "same-origin" });
+    return [response, await response.json()];
+  } catch {
+    throw new Problem({ code: "unavailable", detail: t("The server cannot be reached.") });
+  }
+}

@@ -1,0 +1,64 @@
+// Numbers, times and names, as the reader's language writes them.
+
+import { h } from "./dom.js";
+import { locale, t, term } from "./i18n.js";
+
+const STYLES = {
+  day: { dateStyle: "medium" },
+  minute: { dateStyle: "medium", timeStyle: "short" },
+  second: { dateStyle: "medium", timeStyle: "medium" },
+  full: { dateStyle: "medium", timeStyle: "long" },
+  clock: { timeStyle: "short" },
+};
+const UNITS = { year: 31536000, month: 2592000, day: 86400, hour: 3600, minute: 60 };
+const formats = new Map();
+
+export function when(time, style = "minute") {
+  const name = `${locale()} ${style}`;
+  // Making a format costs far more than using one.
+  if (!formats.has(name)) formats.set(name, new Intl.DateTimeFormat(locale(), STYLES[style]));
+  return formats.get(name).format(new Date(time));
+}
+
+export function stamp(time, style) {
+  return h("time", { datetime: time, title: when(time, "full") }, when(time, style));
+}
+
+export function ago(time) {
+  const seconds = (Date.parse(time) - Date.now()) / 1000;
+  const [unit, length] = Object.entries(UNITS).find(([, each]) => Math.abs(seconds) >= each) ?? [];
+  const relative = new Intl.RelativeTimeFormat(locale());
+  const words = unit ? relative.format(Math.round(seconds / length), unit) : t("Just now");
+  return h("time", { datetime: time, title: when(time, "full") }, words);
+}
+
+export function number(value, digits = 0) {
+  return value.toLocaleString(locale(), { maximumFractionDigits: digits });
+}
+
+export function percent(part, whole) {
+  return (whole ? part / whole : 0).toLocaleString(locale(), { style: "percent" });
+}
+
+/** A customer goes by their id, and any other subject keeps its kind. */
+export function subjectName(subject) {
+  return subject.replace(/^user:/, "");
+}
+
+export function toSubject(text) {
+  return /^(user|device|agent|shared):./s.test(text) ? text : `user:${text}`;
+}
+
+export function actorName({ agent, version, human, key }) {
+  const name = [agent, version].filter(Boolean).join(" ");
+  if (!name) return human ? t("A person") : (key ?? t("Not named"));
+  return human ? t("{name} (a person)", { name }) : name;
+}
+
+export function valueText(value) {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+export function factLabel({ about, attribute }) {
+  return about === "user" ? term(attribute) : `${about} · ${term(attribute)}`;
+}

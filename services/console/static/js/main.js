@@ -1,0 +1,83 @@
+// Starts the console, and draws the page that the address names.
+
+import { here, note, redraw } from "./address.js";
+import { fill } from "./dom.js";
+import { t, useLanguage } from "./i18n.js";
+import { actFor, can, identify, me, signIn, signOut } from "./session.js";
+import { bareShell, shell, useTheme } from "./shell.js";
+import { empty, failure, loading } from "./ui/states.js";
+
+/** Each with the right that it needs, and the part of the navigation that it belongs to. */
+const PAGES = new Map([
+  ["", { load: () => import("./pages/customers.js") }],
+  ["customer", { load: () => import("./pages/customer/page.js"), under: "" }],
+  ["review", { load: () => import("./pages/review.js"), needs: "audit" }],
+  ["receipts", { load: () => import("./pages/receipts.js"), needs: "audit" }],
+  ["receipt", { load: () => import("./pages/receipt.js"), under: "receipts" }],
+  ["playground", { load: () => import("./pages/playground.js") }],
+  ["operations", { load: () => import("./pages/operations/page.js"), needs: "audit" }],
+  ["own", { load: () => import("./pages/own.js"), under: "" }],
+]);
+
+const app = document.getElementById("app");
+let leaving = new AbortController();
+
+async function draw() {
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  const refusal = await establish().catch((error) => error);
+  if (signal.aborted) return;
+  if (refusal && refusal.code !== "unauthorized") return show(bareShell(failure(refusal, redraw)));
+  if (!me) return show(bareShell(loading(() => signInPage(refusal))));
+  const { page, parameters } = here();
+  const content = loading(() => open(me.subject ? "own" : page, parameters, signal));
+  show(me.subject ? bareShell(content) : shell(PAGES.get(page)?.under ?? page, content));
+}
+
+/** A link may carry a key, which leaves the address at once, or the operator's tenant. */
+async function establish() {
+  const { key, tenant } = here().parameters;
+  if (key) {
+    note({ key: null });
+    await signIn(key);
+  } else if (!me) {
+    await identify().catch((error) => {
+      if (error.code !== "unauthorized") throw error;
+    });
+  }
+  if (tenant && me?.role === "operator") {
+    note({ tenant: null });
+    await actFor(tenant);
+  }
+}
+
+async function signInPage(refusal) {
+  return (await import("./pages/sign-in.js")).default(refusal);
+}
+
+async function open(name, parameters, signal) {
+  const page = PAGES.get(name);
+  if (!page) return empty("search", t("There is no such page"), t("Check the link."));
+  if (page.needs && !can(page.needs)) {
+    return empty("lock", t("This key may not see this page"), t("Sign in as an auditor or an admin."));
+  }
+  return (await page.load()).default(parameters, signal);
+}
+
+function show(view) {
+  const navigated = app.hasChildNodes();
+  document.title = "Afterlog";
+  fill(app, view);
+  scrollTo(0, 0);
+  if (navigated) app.querySelector("main").focus({ preventScroll: true });
+}
+
+addEventListener("hashchange", draw);
+addEventListener("key-refused", () => {
+  signOut();
+  redraw();
+});
+useTheme();
+await useLanguage();
+draw();

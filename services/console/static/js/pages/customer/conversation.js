@@ -1,0 +1,68 @@
+// A window on a customer's messages, which grows a page at a time in either direction.
+
+import { read, unlessMissing } from "../../api.js";
+import { h } from "../../dom.js";
+import { number } from "../../format.js";
+import { t } from "../../i18n.js";
+import { button } from "../../ui/controls.js";
+import { card } from "../../ui/parts.js";
+import { empty, loading } from "../../ui/states.js";
+import { messageRows } from "./messages.js";
+
+const PAGE = 40;
+
+/** The element's `show(evidence)` brings a message into view, with the quoted words marked. */
+export function conversation(view, overview) {
+  let target = view.message ? { id: view.message } : null;
+  const body = loading(async () => transcript(view, await firstWindow(view, target), target), "div.transcript");
+  body.addEventListener("loaded", () => {
+    const found = body.querySelector(".found");
+    body.scrollTop = found ? found.offsetTop - body.clientHeight / 3 : body.scrollHeight;
+  });
+  const element = card(t("Messages"), body, h("span.muted", number(overview.messages)));
+  element.show = (evidence) => {
+    target = evidence;
+    return body.reload();
+  };
+  return element;
+}
+
+function fetchPage({ subject, knownAt }, given) {
+  return read("history", { subject, known_at: knownAt, limit: PAGE, ...given });
+}
+
+function firstWindow(view, target) {
+  const latest = async () => {
+    const page = await fetchPage(view, { newest_first: true });
+    return { messages: page.items.reverse(), earlier: page.cursor, later: null };
+  };
+  const around = async () => {
+    const half = (newest_first) => fetchPage(view, { start: target.id, newest_first, limit: PAGE / 2 });
+    const [before, after] = await Promise.all([half(true), half(false)]);
+    return { messages: [...before.items.slice(1).reverse(), ...after.items], earlier: before.cursor, later: after.cursor };
+  };
+  return target ? unlessMissing(around(), latest) : latest();
+}
+
+function transcript(view, { messages, earlier, later }, target) {
+  if (!messages.length) return empty("message", t("No messages"), t("Nothing had been said by then."));
+  const rows = h("ol", messageRows(messages, view, target));
+  const back = async () => {
+    const page = await fetchPage(view, { cursor: earlier, newest_first: true });
+    const box = rows.parentElement;
+    const fromBottom = box.scrollHeight - box.scrollTop;
+    messages = [...page.items.reverse(), ...messages];
+    above.hidden = !(earlier = page.cursor);
+    rows.replaceChildren(...messageRows(messages, view, target));
+    box.scrollTop = box.scrollHeight - fromBottom;
+  };
+  const forward = async () => {
+    const page = await fetchPage(view, { cursor: later });
+    rows.append(...messageRows(page.items, view, target, messages.at(-1)));
+    messages = [...messages, ...page.items];
+    below.hidden = !(later = page.cursor);
+  };
+  const above = button(t("Earlier messages"), back, { hidden: !earlier });
+  const below = button(t("Later messages"), forward, { hidden: !later });
+  return [above, rows, below];
+}

@@ -1,0 +1,82 @@
+// A customer's facts. Each opens to its story, and to what can be done about it.
+
+import { link, note, redraw } from "../../address.js";
+import { read } from "../../api.js";
+import { h } from "../../dom.js";
+import { confirm, correct, factButton, forget, fulfil, isUnsettled, retract } from "../../facts/actions.js";
+import { factStory } from "../../facts/story.js";
+import { factLabel, valueText } from "../../format.js";
+import { t } from "../../i18n.js";
+import { can, canChange } from "../../session.js";
+import { tabs } from "../../ui/controls.js";
+import { icon } from "../../ui/icons.js";
+import { card, list, paged, slices, status } from "../../ui/parts.js";
+import { empty, loading } from "../../ui/states.js";
+
+const PAGE = 50;
+
+/** `show` brings a piece of evidence into view in the conversation. */
+export function factsCard(view, overview, show) {
+  const { subject, knownAt: known_at } = view;
+  let history = Boolean(view.fact) && !overview.facts.some(({ id }) => id === view.fact);
+  const current = async (shown) => {
+    const limit = (shown ?? 0) + PAGE;
+    const { facts } = shown ? await read("overview", { subject, known_at, limit }) : overview;
+    return { items: facts.slice(shown ?? 0), cursor: limit < overview.fact_count ? limit : null };
+  };
+  const every = async () => {
+    const { items } = await read("facts", { subject, known_at, history: true });
+    const order = (a, b) => Date.parse(b.valid_from) - Date.parse(a.valid_from);
+    return slices(items.sort((a, b) => (b.id === view.fact) - (a.id === view.fact) || order(a, b)), PAGE);
+  };
+  const none = () => empty("inbox", t("No facts"), t("Facts appear as a customer says things worth keeping."));
+  // A linked visitor's fact is changed as the customer's.
+  const draw = (facts) => list((fact) => factRow({ ...fact, subject }, view, show), facts, "ul.facts");
+  const body = loading(async () => paged(history ? await every() : current, draw, none()), "div.fact-list");
+  body.addEventListener("loaded", () => {
+    body.scrollTop = body.querySelector("[open]")?.offsetTop ?? 0;
+  });
+  const choose = (chosen) => {
+    history = chosen;
+    body.reload();
+  };
+  return card(t("Facts"), body, tabs(t("Which facts"), [[false, t("Current")], [true, t("With history")]], history, choose, "segments"));
+}
+
+function factRow(fact, view, show) {
+  const summary = h("summary",
+    h("span.label", factLabel(fact)),
+    h(`span.words.value.${fact.status}`, valueText(fact.value)),
+    h("span.marks", fact.state && status(fact.state), fact.status !== "active" ? status(fact.status) : fact.basis !== "stated" && status(fact.basis)),
+    icon("chevron"),
+  );
+  const row = h("details", { name: "fact", open: fact.id === view.fact }, summary);
+  const reveal = async (evidence) => {
+    await show(evidence);
+    document.querySelector(".found")?.scrollIntoView({ block: "nearest" });
+  };
+  row.addEventListener("toggle", () => {
+    if (!row.isConnected || (!row.open && view.fact !== fact.id)) return;
+    note({ fact: (view.fact = row.open ? fact.id : null) });
+    if (!row.open) return;
+    const story = async () => [await factStory(fact, view.knownAt, reveal), actions(fact, view)];
+    if (row.lastChild === summary) row.append(loading(story, "div.story"));
+    const evidence = fact.evidence.findLast(({ quote }) => quote);
+    if (evidence) show(evidence);
+  });
+  return h("li", row);
+}
+
+function actions(fact, { knownAt }) {
+  const { subject, id } = fact;
+  const offer = (label, action, look) => factButton(label, action, fact, redraw, look);
+  const stands = ["active", "pending"].includes(fact.status);
+  const changes = canChange(subject) && !knownAt && [
+    stands && offer(t("Correct"), correct, "primary"),
+    stands && isUnsettled(fact) && offer(t("Mark fulfilled"), fulfil),
+    stands && offer(t("Confirm"), confirm),
+    fact.status !== "retracted" && offer(t("Retract"), retract),
+    offer(t("Forget"), forget, "risky"),
+  ];
+  return h("div.actions", changes, can("audit") && h("a.source", { href: link("receipts", { subject, served: id }) }, t("Who was told this")));
+}

@@ -1,0 +1,76 @@
+// A customer's conversations with their channels and handovers, and the visitors linked to them.
+
+import { go, redraw } from "../../address.js";
+import { call, read } from "../../api.js";
+import { h } from "../../dom.js";
+import { actorName, stamp, subjectName } from "../../format.js";
+import { counted, t, term } from "../../i18n.js";
+import { canChange } from "../../session.js";
+import { button } from "../../ui/controls.js";
+import { ask } from "../../ui/dialog.js";
+import { badge, card, list, paged } from "../../ui/parts.js";
+import { empty, loading } from "../../ui/states.js";
+
+const PAGE = 20;
+
+export default async function sessionsTab(view) {
+  const { subject, knownAt: known_at } = view;
+  const fetchPage = async (shown) => {
+    const end = (shown ?? 0) + PAGE;
+    const { items } = await read("sessions.list", { subject, known_at, limit: end + 1 });
+    return { items: items.slice(end - PAGE, end), cursor: items.length > end ? end : null };
+  };
+  const none = empty("message", t("No messages"), t("Nothing had been said by then."));
+  const [sessions, links] = await Promise.all([
+    paged(fetchPage, (items) => list((session) => sessionRow(session, view), items), none),
+    read("links", { subject, known_at }),
+  ]);
+  return [
+    card(t("Conversations"), sessions),
+    links.items.length > 0 && card(t("Linked visitors"), list((each) => linkRow(each, view), links.items)),
+  ];
+}
+
+function sessionRow(session, { subject, knownAt: known_at }) {
+  const asked = { subject, known_at, session: session.id };
+  const open = async () => {
+    const { items } = await read("history", { ...asked, limit: 1 });
+    go("customer", { subject, known_at, message: items[0]?.id });
+  };
+  const brief = h("div");
+  const showBrief = () => brief.replaceChildren(loading(async () => h("pre.exact.inset", (await read("brief", asked)).text)));
+  return h("li",
+    h("div.grows",
+      h("div.meta",
+        h("strong", stamp(session.started_at)),
+        !session.id.startsWith("al_") && h("bdi", session.id),
+        h("span", counted(session.turns, "{n} message", "{n} messages")),
+        session.channel && badge(term(session.channel)),
+        session.case && badge(session.case),
+      ),
+      h("p.words", session.summary),
+      session.handovers.map(({ to, reason }) => h("div.meta", badge(t("Handed over to {to}", { to }), "info"), h("span.words", reason))),
+      brief,
+    ),
+    h("div.actions", button(t("Handover brief"), showBrief), button(t("Read it"), open)),
+  );
+}
+
+function linkRow({ visitor, user, linked_at, by, sessions }, { subject, knownAt }) {
+  const unlink = async () => {
+    const done = await ask({
+      title: t("Unlink this visitor?"),
+      body: h("p", t("What {visitor} said is no longer part of the memory of {name}. Nothing is erased.", { visitor, name: subjectName(subject) })),
+      action: t("Unlink"),
+      submit: () => call("unlink", { visitor, user }),
+    });
+    if (done) redraw();
+  };
+  return h("li",
+    h("div.grows",
+      h("p.words.value", visitor),
+      h("div.meta", stamp(linked_at), h("span", actorName(by)), h("span", counted(sessions.length, "{n} conversation", "{n} conversations"))),
+    ),
+    canChange(subject) && !knownAt && button(t("Unlink"), unlink),
+  );
+}

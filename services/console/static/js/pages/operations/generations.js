@@ -1,0 +1,147 @@
+// Applying new rules to the past: build a generation, review it, promote it, or go back.
+
+import { redraw } from "../../address.js";
+import { call } from "../../api.js";
+import { fill, h } from "../../dom.js";
+import { percent, stamp } from "../../format.js";
+import { t } from "../../i18n.js";
+import { can } from "../../session.js";
+import { button, field } from "../../ui/controls.js";
+import { ask } from "../../ui/dialog.js";
+import { badge, card, status, table } from "../../ui/parts.js";
+import { poll } from "../../ui/polling.js";
+import { loading, notice } from "../../ui/states.js";
+import { toast } from "../../ui/toast.js";
+import { differences } from "./differences.js";
+
+const POLL_MILLISECONDS = 700;
+/** A build stops this near the log's end, and promoting it takes in the rest. */
+const CLOSE_ENOUGH = 1000;
+const EXAMPLE = "[rules.entities.member_id]\npattern = '\\bM-\\d{6}\\b'";
+
+export default async function generationsTab(signal) {
+  if (!can("operate")) return readOnly();
+  const [rows, report] = [h("div"), h("div")];
+  const review = (generation) => {
+    const content = loading(async () => [differences(await call("generations.compare", { number: generation.number })), verdict(generation)]);
+    fill(report, content).firstChild.focus();
+  };
+  let listed;
+  const refresh = async () => {
+    listed = await call("generations.list");
+    fill(rows, generationTable(listed, (generation) => actions(generation, listed, review)));
+  };
+  await refresh();
+  const watch = () => listed.items.some(({ running }) => running) && refresh().catch((error) => fill(rows, notice("warn", error.message)));
+  poll(watch, POLL_MILLISECONDS, signal);
+  const live = listed.items.find((each) => each.status === "live");
+  const controls = h("div.actions",
+    listed.items.some((each) => each.status === "kept") && button(t("Roll back"), rollBack),
+    button(t("Reprocess"), () => start(live), { look: "primary" }),
+  );
+  return [card(t("Generations"), [rows, explanation()], controls), report];
+}
+
+async function readOnly() {
+  const { generations, records } = await call("status");
+  return [
+    notice("info", t("Generations are shared by every tenant, so only the operator's key can review and promote them.")),
+    card(t("Generations"), [generationTable({ items: generations, records }), explanation()]),
+  ];
+}
+
+function explanation() {
+  return h("footer.remark", t("A generation is all of memory, built from the log under one version of the rules. Agents read only the live one."));
+}
+
+function generationTable({ items, records }, offer) {
+  const progress = (generation) => {
+    const done = generation.status === "live" ? records : Math.min(generation.records, records);
+    return [
+      h("div.meta", h("progress", { max: records || 1, value: done, "aria-label": t("Progress") }), h("span", percent(done, records))),
+      generation.problem && h("p.problem", generation.problem),
+    ];
+  };
+  const standing = (each) => {
+    if (each.status !== "building" || each.running || !offer) return status(each.status);
+    if (each.trial) return badge(t("Dry run"));
+    return isBuilt(each, records) ? badge(t("Ready for review"), "info") : badge(t("Incomplete"), "warn");
+  };
+  const columns = [
+    [t("Generation"), ({ number }) => h("strong", String(number))],
+    [t("Status"), standing],
+    [t("Started"), ({ started_at }) => stamp(started_at)],
+    [t("Progress"), progress],
+    offer && [t("Actions"), (generation) => h("div.actions", offer(generation))],
+  ];
+  return table(columns, items.toReversed());
+}
+
+function isBuilt({ records, problem }, inLog) {
+  return !problem && records > 0 && inLog - records <= CLOSE_ENOUGH;
+}
+
+function actions(generation, { records }, review) {
+  if (generation.status === "live") return null;
+  const idle = !generation.running && !generation.trial;
+  const resume = () => call("generations.start", { rules: generation.rules }).then(redraw);
+  return [
+    idle && generation.status === "building" && !isBuilt(generation, records) && !generation.embedder && button(t("Resume"), resume),
+    idle && button(t("Review changes"), () => review(generation)),
+    button(t("Drop"), () => drop(generation), { look: "risky" }),
+  ];
+}
+
+function verdict({ number, rules }) {
+  const promote = () => switchOver({
+    title: t("Make generation {number} live?", { number }),
+    body: h("p", t("Every agent of every tenant reads from it at once. The present one is kept, so you can roll back.")),
+    action: t("Promote"),
+    submit: () => call("generations.promote", { number }).then(announce),
+  });
+  return [
+    card(t("Its rules"), h("pre.exact", JSON.stringify(rules.rules ?? {}, null, 2))),
+    h("div.actions.end", button(t("Promote generation {number}", { number }), promote, { look: "primary" })),
+  ];
+}
+
+function start(live) {
+  const own = live.rules.rules ?? {};
+  const text = Object.keys(own).length ? JSON.stringify(own, null, 2) : "";
+  return switchOver({
+    title: t("Reprocess the past"),
+    body: [
+      h("p", t("A new generation is built beside the live one. Nothing changes for agents until you promote it.")),
+      field(t("Rules"), h("textarea.code", { name: "rules", rows: 9, spellcheck: "false", placeholder: EXAMPLE }, text), t("TOML or JSON. They replace the live rules. Leave it empty for those in the server's settings.")),
+    ],
+    action: t("Start"),
+    submit: ({ rules }) => call("generations.start", { rules: rules.trim() || null }),
+  });
+}
+
+function rollBack() {
+  return switchOver({
+    title: t("Roll back?"),
+    body: h("p", t("The generation that was live before is caught up with the log, and goes live again.")),
+    action: t("Roll back"),
+    submit: () => call("generations.roll_back").then(announce),
+  });
+}
+
+function drop({ number }) {
+  return switchOver({
+    title: t("Drop generation {number}?", { number }),
+    body: h("p", t("Its tables are deleted. Receipts still replay, but time travel can no longer show what it knew.")),
+    action: t("Drop"),
+    danger: true,
+    submit: () => call("generations.drop", { number }),
+  });
+}
+
+async function switchOver(question) {
+  if (await ask(question)) redraw();
+}
+
+function announce({ number }) {
+  toast(t("Generation {number} is live.", { number }));
+}

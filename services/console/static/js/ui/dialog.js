@@ -1,0 +1,38 @@
+import { fill, h } from "../dom.js";
+import { t } from "../i18n.js";
+import { button, form, submitButton, whileBusy } from "./controls.js";
+import { notice } from "./states.js";
+
+/**
+ * Asks before doing something, and says whether it was done. If `submit` fails, the dialog stays
+ * open with the reason and with what was typed.
+ */
+export function ask({ title, body, action, submit, danger = false }) {
+  const problem = h("div");
+  const go = submitButton(action, danger ? "danger" : "primary");
+  const cancel = button(t("Cancel"), () => dialog.close());
+  let outcome = false;
+  const attempt = async (values) => {
+    try {
+      await submit(values);
+    } catch (error) {
+      fill(problem, notice("bad", error.message));
+      return false;
+    }
+    dialog.close();
+    return true;
+  };
+  const send = (values) => whileBusy(go, () => (outcome = attempt(values)));
+  const dialog = h("dialog", { "aria-label": title },
+    form("form.stack", send, h("h2", title), body, problem, h("div.actions.end", cancel, go)),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  (dialog.querySelector("input, textarea") ?? (danger ? cancel : go)).focus();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(outcome); // Closing does not call back what has been sent.
+    });
+  });
+}
