@@ -1,24 +1,55 @@
 """`demo`."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit
+from typer import Exit, Option
 
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.results import show
-from afterlog.services.cli.store import holds_store, with_backend
+from afterlog.services.cli.store import holds_store, settings_of, with_backend
+from afterlog.services.cli.terminal import note, say
 from afterlog.streams.errors import InvalidInputError
 
+if TYPE_CHECKING:
+    from afterlog.services.cli.demo.shop.opening import Shop
 
-def demo(invocation: Invocation) -> None:
+_HOLDERS = {
+    "operator": "As the operator, who may do everything",
+    "admin": "As an admin",
+    "auditor": "As an auditor, who can change nothing",
+    "customer": "As Nora, a customer",
+}
+
+
+def demo(
+    invocation: Invocation,
+    serve: Annotated[
+        bool, Option("--serve", help="Open the console on a made-up shop instead.")
+    ] = False,
+    port: Annotated[
+        int | None, Option(metavar="N", help="With --serve. By default 7700; 0 for any free one.")
+    ] = None,
+) -> None:
     """See an agent remember a customer, and prove what it was told.
 
     It runs in a temporary folder. To keep its store, name a new folder with --data.
     """
+    if serve:
+        _serve(invocation, port)
+    elif port is None:
+        _tell(invocation)
+    else:
+        raise InvalidInputError("--port needs --serve.")
+
+
+def _tell(invocation: Invocation) -> None:
     from afterlog.services.cli.demo import printing
     from afterlog.services.cli.demo.story import tell
 
@@ -34,6 +65,35 @@ def demo(invocation: Invocation) -> None:
     show(invocation, story, lambda story: printing.print_ending(story, invocation.data))
     if not story.passed:
         raise Exit(ExitCode.FAILED)
+
+
+def _serve(invocation: Invocation, port: int | None) -> None:
+    import asyncio
+
+    from afterlog.services.cli.demo.shop.opening import open_shop
+    from afterlog.services.cli.stopping import until_stopped
+
+    async def run(folder: Path) -> None:
+        settings = settings_of(invocation, data=folder, port=port)
+        note("Playing two months at a made-up shop's support desk…")
+        async with open_shop(settings) as shop:
+            await until_stopped(lambda: show(invocation, shop, _invite))
+
+    with _folder(invocation.data) as folder:
+        asyncio.run(run(folder))
+
+
+def _invite(shop: "Shop") -> None:
+    import threading
+    import webbrowser
+
+    say(f"The console is at {shop.url}, until Ctrl-C. Each of these links signs you in.")
+    for holder, title in _HOLDERS.items():
+        say(f"\n{title}:\n{shop.link(holder)}")
+    # With no desktop, a browser for the terminal would be started.
+    has_desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    if has_desktop and sys.stdout.isatty():
+        threading.Thread(target=webbrowser.open, args=[shop.link("operator")], daemon=True).start()
 
 
 @contextmanager

@@ -36,23 +36,17 @@ def serve(
 
 
 async def _serve(settings: "Settings", as_json: bool) -> None:
-    import asyncio
-    import signal
-
+    from afterlog.services.cli.stopping import until_stopped
     from afterlog.services.http import server
 
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    signals = (signal.SIGINT, signal.SIGTERM)
-    async with server.serve(settings) as url:
-        for number in signals:
-            loop.add_signal_handler(number, stop.set)
+    def announce() -> None:
         if as_json:
             write_json(json.dumps({"url": url}))
         else:
-            say(f"Serving on {url}. The API is described at {url}/docs")
-        await stop.wait()
-        for number in signals:
-            loop.remove_signal_handler(number)  # A second signal does not wait.
+            say(f"Serving on {url}. The console is there, and the API is described at {url}/docs")
+
+    async with server.serve(settings) as url:
+        await until_stopped(announce)
 
 
 COMMANDS = {"serve": serve}

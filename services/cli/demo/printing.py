@@ -36,6 +36,7 @@ def print_ending(story: Story, kept_in: Path | None) -> None:
         say(f"Look around: afterlog --data {shlex.quote(str(kept_in))} facts --user nora --history")
     else:
         say("To keep the store and look around: afterlog demo --data ./demo-data")
+    say("To see a whole support desk in the browser: afterlog demo --serve")
 
 
 def _draw(step: Speech | Exhibit | Check) -> RenderableType:

@@ -1,0 +1,1 @@
+"""Two made-up months at a shop's support desk, for the console to show."""
