@@ -155,7 +155,9 @@ class _Theirs:
         if not member.links or seq in self._seqs:
             return event
         before = any(link.whole and seq < link.made.seq for link in member.links)
-        read_there = isinstance(event, ReadServed) and member.joins_session(event.read_session)
+        read_there = isinstance(event, ReadServed) and member.joins_at(
+            event.read_session, seq, to_micros(event.now)
+        )
         return event if before or read_there else None
 
 

@@ -124,7 +124,8 @@ class Eraser:
             for copy in share.shared_copies(member.view):
                 await self._erase_copy(order, copy)
         *others, own = [await self._request(order, member.view, share) for member, share in shares]
-        linked = [*self._cut_short(family), *(request.erased.id for request in others)]
+        await self._finish_earlier_try(family)
+        linked = [request.erased.id for request in others]
         own = own.model_copy(update={"counts": counts, "linked": linked})
         return await jobs.start(runtime, [p for r in (*others, own) for p in jobs.in_parts(r)])
 
@@ -140,11 +141,15 @@ class Eraser:
                 shares.append((member, share))
         return shares
 
-    def _cut_short(self, family: Family) -> list[str]:
-        """The visitors' jobs that an earlier try left, which the certificate must wait for."""
+    async def _finish_earlier_try(self, family: Family) -> None:
+        """Its visitors' jobs must be done before this one is certified.
+
+        Those further down a chain can no longer be told from other jobs, so all are moved on.
+        """
         listed = {each for member in family.members for each in member.view.links.listed.values()}
-        unfinished = self._runtime.control.erasures.unfinished.values()
-        return [job.id for job in unfinished if job.subject_hash in listed]
+        unfinished = list(self._runtime.control.erasures.unfinished.values())
+        if any(job.state == "hidden" and job.subject_hash in listed for job in unfinished):
+            await jobs.destroy_keys(self._runtime, unfinished)
 
     async def _other_views(self, subject_hash: str) -> list[View]:
         runtime = self._runtime
@@ -161,7 +166,7 @@ class Eraser:
     async def _keep_facts_right(self, order: Order, own: View, gone: Gone) -> None:
         """In the subject's history, and in that of the customer it is linked to."""
         journal, now = self._runtime.journal, self._runtime.clock.now()
-        customer = await self._families.customer_of(own.subject_hash)
+        customer = (await self._families.above(own.subject_hash))[-1]
         events: list[Event] = []
         for subject_hash in dict.fromkeys([own.subject_hash, customer.subject_hash]):
             before = await self._families.fresh(subject_hash)

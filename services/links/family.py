@@ -82,6 +82,7 @@ class Families:
     def __init__(self, runtime: Runtime, views: Views) -> None:
         self._views = views
         self._secret = runtime.journal.secret
+        self._idle = runtime.settings.idle_times
         self._erasures = runtime.control.erasures
         self._erasures.listeners.append(self._let_go)
         self._joined: WeakSet[View] = WeakSet()
@@ -99,7 +100,7 @@ class Families:
         """As it is, or as it was known then. `among` holds the only links to follow."""
         erasures = len(self._erasures.jobs)
         currents = [await self._views.current(subject_hash, known_us)]
-        members = level = [Member(_as_known(currents[0], known_us), self._secret)]
+        members = level = [self.member(_as_known(currents[0], known_us))]
         seen = {subject_hash}
         while listed := [(m, h) for m in level for h in sorted(set(m.view.links.listed.values()))]:
             found = await asyncio.gather(*(self._views.current(h, known_us) for _, h in listed))
@@ -109,7 +110,7 @@ class Families:
                 links = [k for k in _between(view, customer.view) if among is None or k.id in among]
                 if links and visitor_hash not in seen:
                     seen.add(visitor_hash)
-                    level.append(Member(view, self._secret, links))
+                    level.append(self.member(view, links))
             members, currents = [*members, *level], [*currents, *found]
         return Family(self._join(members, erasures == len(self._erasures.jobs)), members, currents)
 
@@ -149,15 +150,8 @@ class Families:
             chain.append(customer)
         return chain
 
-    async def customer_of(self, subject_hash: str, session: str | None = None) -> View:
-        """The own view of the customer that a visitor has turned out to be, or else the subject's.
-
-        With `session`, only if that session of the visitor's is the customer's.
-        """
-        chain = await self.above(subject_hash)
-        links = _between(chain[0], chain[1]) if chain[1:] else []
-        apart = session and not Member(chain[0], self._secret, links).joins_session(session)
-        return chain[0 if apart else -1]
+    def member(self, view: View, links: Sequence[Link] = ()) -> Member:
+        return Member(view, self._secret, self._idle, links)
 
     def _join(self, members: Sequence[Member], may_keep: bool) -> View:
         """`may_keep` is false if an erasure came while the members were being read."""

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 from afterlog.projections.facts.verdicts import accepted
 from afterlog.projections.links import Link
 from afterlog.projections.rows import Episode, NoteRow, Rows, Statement
+from afterlog.projections.sessions import IdleTimes
 from afterlog.services.retrieval.view import View
 from afterlog.streams.events.documents import DocumentPut
 from afterlog.streams.ids import RESERVED_PREFIX, derived_id
@@ -31,13 +32,20 @@ class Home(NamedTuple):
     id: str
 
 
+class _Joined(NamedTuple):
+    link: Link
+    """The latest that names the session."""
+    idle_from_us: int
+
+
 @dataclass(frozen=True, slots=True)
 class Member:
     view: View
     secret: StoreSecret
+    idle: IdleTimes
     links: Sequence[Link] = ()
     """None for the subject that is read, whose rows all count."""
-    _sessions: dict[str, bool] = field(default_factory=dict)
+    _sessions: dict[str, _Joined | None] = field(default_factory=dict, init=False)
 
     @property
     def subject_hash(self) -> str:
@@ -49,21 +57,40 @@ class Member:
 
     def joins_session(self, session: str) -> bool:
         """One that began after the sign-in may be another person's, on the same device."""
-        if session not in self._sessions:
-            named = self.secret.session_hash(self.subject_hash, session)
-            self._sessions[session] = any(named in link.session_hashes for link in self.links)
-        return self._sessions[session] or not self.links
+        return not self.links or self._joined(session) is not None
+
+    def joins_at(self, session: str, seq: int, at_us: int) -> bool:
+        """So may what is written to an old session, once it has been idle since the sign-in."""
+        joined = self._joined(session)
+        return joined is not None and (seq < joined.link.made.seq or at_us < joined.idle_from_us)
 
     def joins(self, row: Episode | Statement | NoteRow) -> bool:
-        if not self.links:
+        # A verdict only bears on its evidence.
+        if not self.links or (isinstance(row, Statement) and row.verdict):
             return True
         if row.session:
-            return self.joins_session(row.session)
-        # A verdict only bears on its evidence. Retention asserts a fact again under its old time.
-        return (isinstance(row, Statement) and bool(row.verdict)) or any(
-            link.whole and (row.seq < link.made.seq or row.at_us < link.made.at_us)
+            return self.joins_at(row.session, row.seq, row.at_us)
+        # Retention asserts a fact again, under its old time.
+        return any(
+            row.seq == link.made.seq
+            or (link.whole and (row.seq < link.made.seq or row.at_us < link.made.at_us))
             for link in self.links
         )
+
+    def _joined(self, session: str) -> _Joined | None:
+        if session not in self._sessions:
+            named = self.secret.session_hash(self.subject_hash, session)
+            link = next((k for k in reversed(self.links) if named in k.session_hashes), None)
+            self._sessions[session] = link and _Joined(link, self._idle_from(session, link))
+        return self._sessions[session]
+
+    def _idle_from(self, session: str, link: Link) -> int:
+        known = self.view.working.by_id.get(session)
+        idle_us, last_us = self.idle.of(known.channel if known else None), link.made.at_us
+        for turn in known.turns if known else ():
+            if turn.seq < link.made.seq or turn.at_us < last_us + idle_us:
+                last_us = max(last_us, turn.at_us)
+        return last_us + idle_us
 
 
 class JoinedView(View):
@@ -90,6 +117,7 @@ class JoinedView(View):
         """False if it has to be made anew: the links have changed, or the new rows do not fit."""
         if list(map(_identity, members)) != list(map(_identity, self.members)):
             return False
+        self.members = members
         new = self._take()
         ids = [episode.id for rows in new for episode in rows.episodes]
         if len(set(ids)) < len(ids) or not self.episode_by_id.keys().isdisjoint(ids):

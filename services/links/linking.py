@@ -19,7 +19,7 @@ from afterlog.services.api.reading import Listing
 from afterlog.services.caller import Caller
 from afterlog.services.links.family import Family
 from afterlog.services.links.joining import Member
-from afterlog.services.retrieval.lines import Line, Said
+from afterlog.services.retrieval.lines import Line, Said, Source
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.view import View
 from afterlog.services.stamps import stamp
@@ -94,12 +94,15 @@ class Linker:
         if visitor.links.in_force and not customers:
             await self._end(visitor, call, caller)  # Its customer has been erased.
         await self._check(visitor, customer_hash, call)
-        proposal = self._proposal(visitor, customer_hash, call, caller)
-        if not (customers and _adds_nothing(proposal, visitor)):
+        links, needed = list(visitor.links.in_force.values()), None
+        if not (customers and _has_all(self._families.member(visitor, links), call.session)):
+            proposal = self._proposal(visitor, customer_hash, call, caller)
             await self._make(proposal, visitor_hash, call, caller)
+            needed = proposal.id
         family = await self._families.fresh(customer_hash)
         for member in family.visitors:
-            if member.subject_hash == visitor_hash and _adds_nothing(proposal, member.view):
+            made = [link.id for link in member.links if link.customer_hash == customer_hash]
+            if member.subject_hash == visitor_hash and made and needed in (None, *made):
                 return _describe(member, family)
         return None
 
@@ -175,16 +178,12 @@ def _refuse_cycle(chain: list[View], visitor_hash: str, call: api.LinkVisitor) -
         )
 
 
-def _adds_nothing(proposal: notes.LinkProposed, visitor: View) -> bool:
-    """Whether the links in force already join all that it would."""
-    links = visitor.links.in_force.values()
-    if not {named for link in links for named in link.session_hashes} >= {*proposal.session_hashes}:
-        return False
-    loose = [row.seq for row in visitor.statements if not (row.session or row.verdict)]
-    return not proposal.whole or any(
-        link.whole and (link.id == proposal.id or link.made.seq > max(loose, default=0))
-        for link in links
-    )
+def _has_all(visitor: Member, session: str | None) -> bool:
+    """Whether its links already join all that a new one would."""
+    view = visitor.view
+    rows: list[Source] = [*view.episodes, *view.statements]
+    rows += (note for note in view.notes if note.session)
+    return all(visitor.joins(row) for row in rows if session in (None, row.session))
 
 
 def _sessions(view: View) -> list[str]:

@@ -2,13 +2,15 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from pydantic import BaseModel
 
 from afterlog import verify_offline
 from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
+
+HOUR = timedelta(hours=1)
 
 
 class Refund(BaseModel):
@@ -123,6 +125,8 @@ def test_others_on_the_device_and_namesakes_stay_apart(memory, user, visitor):
     memory.link(visitor, user=user, session="s")
     memory.add("My order is ORD-444444", user=visitor, session="evening")
     memory.remember("order_id", "ORD-555555", user=visitor)
+    later = {"role": "user", "content": "My order is ORD-666666", "at": datetime.now(UTC) + HOUR}
+    memory.add(later, user=visitor, session="s")
 
     def seen_by(who):
         context = memory.context("my order", user=who, include=[device])
@@ -130,7 +134,7 @@ def test_others_on_the_device_and_namesakes_stay_apart(memory, user, visitor):
 
     export = memory.audit.export(user=user)
     for text in (seen_by(user), json.dumps(export)):
-        assert [n for n in "12345" if f"ORD-{n * 6}" in text] == ["2"]
+        assert [n for n in "123456" if f"ORD-{n * 6}" in text] == ["2"]
     assert verify_offline(export).ok
     assert "wei@" not in seen_by(visitor) and "ORD-222222" not in seen_by(namesake)
     with pytest.raises(ConflictError, match="another customer"):
@@ -170,6 +174,7 @@ def test_chains_and_cycles(memory, user):
     for visitor, customer in ((a, b), (b, c), (d, c), (a, b)):
         memory.link(visitor, user=customer)
     assert [said(memory, name) for name in (a, b, c)] == [[a], [a, b], [a, b, c, d]]
+    assert memory.replay(memory.links(user=b).receipt).text == f"{a} is linked to {b}"
     assert {(k.visitor, k.user) for k in memory.links(user=c)} == {(a, b), (b, c), (d, c)}
     with pytest.raises(ConflictError, match="cycle"):
         memory.link(c, user=a)

@@ -179,7 +179,7 @@ def _advises(turn: Episode) -> bool:
 def _tool_use(use: Exchange) -> Line:
     calls = "; ".join(f"{call.name}({_brief(call.arguments)})" for call in use.calls)
     results = [parsed(turn.text) for turn in use.results or [use.first]]
-    outcome = "; ".join(("failed: " if has_failed(r) else "") + _brief(r) for r in results)
+    outcome = "; ".join(("failed: " * has_failed(r) + _brief(r)) or "nothing" for r in results)
     text = f"{_who(use.first)} called {calls} → {outcome}" if calls else f"a tool gave {outcome}"
     return Line(["- ", Said(on_one_line(text), use.turns)], use.first.id, "message", "tried")
 

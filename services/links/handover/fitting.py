@@ -7,6 +7,8 @@ from typing import NamedTuple
 from afterlog.services.api.recall import Omission
 from afterlog.services.retrieval.lines import Line, text_of
 
+_OWED = ("promises", "requests")
+
 
 class Section(NamedTuple):
     name: str
@@ -55,8 +57,11 @@ def _render(sections: Sequence[Section], taken: set[Place]) -> list[Line]:
             lines.append(Line([section.heading], section=section.name))
             lines += reversed(own) if section.reversed else own
     # Or a promise that did not fit would pass for one that was never made.
-    if counts := Counter(line.section for line in _left_out(sections, taken)):
-        missing = ", ".join(f"{name} {number}" for name, number in counts.items())
+    names = (
+        line.section if line.section in _OWED else "other" for line in _left_out(sections, taken)
+    )
+    if counts := Counter(names):
+        missing = ", ".join(f"{name} {counts[name]}" for name in (*_OWED, "other") if counts[name])
         lines.append(Line([f"Not shown: {missing}."], section="notice"))
     return lines
 

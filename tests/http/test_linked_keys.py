@@ -1,0 +1,116 @@
+"""What keys may do with links, and links and erasures that are cut short."""
+
+import pytest
+
+from afterlog.errors import AfterlogError, ForbiddenError
+from afterlog.streams.control.events.erasure import ErasureRequested
+from afterlog.streams.errors import UnavailableError
+from afterlog.streams.events.links import LinkMade
+from tests.markers import MARKER, files_holding
+
+OPERATOR = "o" * 32
+
+
+@pytest.fixture(scope="module")
+def server(start_server):
+    with start_server(operator_key=OPERATOR) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def operator(server):
+    with server.memory(OPERATOR) as memory:
+        yield memory
+
+
+def bound(server, operator, user):
+    return server.memory(operator.admin.create_key("agent", user=user).secret)
+
+
+def said(memory, user, **arguments):
+    return [message.content for message in memory.history(user=user, **arguments)]
+
+
+def test_a_bound_key_neither_links_nor_reads_up_a_link(server, operator):
+    operator.add("the visitor's", user="v1", session="s")
+    operator.add("the customer's", user="mei", session="s")
+    with bound(server, operator, "v1") as visitor, bound(server, operator, "mei") as mei:
+        for key in (visitor, mei):
+            with pytest.raises(ForbiddenError):
+                key.link("v1", user="mei")
+        operator.link("v1", user="mei")
+        for key in (visitor, mei):
+            with pytest.raises(ForbiddenError):
+                key.unlink("v1", user="mei")
+        assert said(mei, "mei") == ["the visitor's", "the customer's"]
+        assert said(visitor, "v1") == ["the visitor's"] and visitor.links(user="v1") == []
+        assert "customer's" not in visitor.brief(user="v1").text
+        with pytest.raises(ForbiddenError):
+            visitor.replay(mei.history(user="mei").receipt)
+        visitor.erase_session("s", user="v1")
+        assert said(mei, "mei") == ["the customer's"]
+
+
+def test_after_an_unlink_only_an_auditor_reaches_the_wrong_person(server, operator):
+    operator.add("somebody else's", user="v2")
+    operator.add("Li's own", user="li")
+    operator.link("v2", user="li")
+    auditor = server.memory(operator.admin.create_key("auditor").secret)
+    with bound(server, operator, "li") as li, auditor:
+        served = li.history(user="li")
+        then = li.replay(served.receipt).served_at
+        assert said(li, "li", known_at=then) == ["somebody else's", "Li's own"]
+        operator.unlink("v2", user="li")
+
+        assert said(li, "li", known_at=then) == ["Li's own"]
+        assert li.replay(served.receipt).text == "[redacted]\nLi's own"
+        assert said(auditor, "li", known_at=then) == ["somebody else's", "Li's own"]
+        assert auditor.replay(served.receipt).exact
+        reached = auditor.audit.receipts(user="v2", served=served[0].id).items
+        assert served.receipt in [each.receipt for each in reached]
+
+
+def test_a_link_that_is_cut_short_has_no_effect_and_blocks_nothing(server, operator, monkeypatch):
+    journal = server.service.runtime.journal
+    append = journal.append
+
+    async def failing(events, *rest):
+        if any(isinstance(event, LinkMade) for event in events):
+            raise RuntimeError("the process died")
+        return await append(events, *rest)
+
+    for name in "ab":
+        operator.add(name, user=name)
+    with monkeypatch.context() as patch, pytest.raises(AfterlogError):
+        patch.setattr(journal, "append", failing)
+        operator.link("a", user="b")
+    assert said(operator, "b") == ["b"]
+    operator.link("b", user="a")
+    assert (said(operator, "a"), said(operator, "b")) == (["a", "b"], ["b"])
+
+
+@pytest.mark.parametrize("logged", [1, 2, 3])
+def test_an_erasure_that_is_cut_short_loses_no_visitor(server, operator, monkeypatch, logged):
+    control = server.service.runtime.control
+    append, cuts = control.append, [logged]
+
+    async def failing(*events):
+        if cuts and isinstance(events[0], ErasureRequested):
+            await append(*events[: cuts.pop()])
+            raise UnavailableError("the process died")
+        await append(*events)
+
+    chain = [f"{MARKER}-{logged}-{n}" for n in range(3)]
+    for name in chain:
+        operator.add(f"I am {name}", user=name, session="s")
+    operator.link(chain[0], user=chain[1])
+    operator.link(chain[1], user=chain[2])
+    assert MARKER in operator.context(user=chain[2], session="s").text
+    monkeypatch.setattr(control, "append", failing)
+    assert server.post("/v1/erase", {"user": chain[2]}, OPERATOR).status_code == 503
+
+    assert operator.erase(user=chain[2], wait=True).state == "done"
+    for name in chain:
+        assert {job.state for job in operator.privacy.erasures(user=name).items} == {"done"}
+        assert said(operator, name, record=False) == []
+    assert files_holding([MARKER.encode()], server.folder) == []
