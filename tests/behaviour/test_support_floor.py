@@ -81,7 +81,7 @@ def test_a_later_session_of_the_case_is_briefed_on_the_earlier(memory, user, cas
     memory.add(turn("user", "Do you sell rugs, too? A wool one", 60), user=user, session="other")
     mail = [
         turn("user", "退款还没到账，请帮我查一下", 6000),
-        turn("assistant", "我会在明天给您回电。", 6001),
+        turn("assistant", "我们明天会给您回电。", 6001),
     ]
     dana.add(mail, user=user, session="mail", channel="email", case="C-1")
     brief = dana.handover("财务", "退款逾期\n## Verified", user=user, now=after(minutes=6002))
