@@ -11,8 +11,11 @@ from afterlog.projections.embedding.port import Embedder
 from afterlog.projections.embedding.vectorizer import Vectorizer, digest_of, encode_vectors
 from afterlog.projections.erasing import ids_behind
 from afterlog.projections.generation import Generation
-from afterlog.projections.rows import Episode, Statement, VectorRow
+from afterlog.projections.policies import wording_of
+from afterlog.projections.rows import Episode, NoteRow, Statement, VectorRow
 from afterlog.streams.log import Log
+
+Source = Episode | Statement | NoteRow
 
 _RECORDS_PER_STEP = 500
 _TEXTS_PER_INSERT = 1000
@@ -40,23 +43,26 @@ class VectorProjector:
         subjects = {record.key.hex() for record in records}
         rows = await generation.tables.rows(subjects, end, start=done.offset)
         (await generation.tables.checkpoints.read(partition)).require(flushed)
-        await self._embed([*rows.episodes, *(s for s in rows.statements if s.states_a_value)])
+        said: list[Episode | Statement] = [*rows.episodes]
+        said += (row for row in rows.statements if row.states_a_value)
+        policies = [(row, text) for row in rows.notes if (text := wording_of(row))]
+        await self._embed([*((row, row.text) for row in said), *policies])
         await checkpoints.advance(partition, done, end)
         return True
 
-    async def _embed(self, rows: list[Episode | Statement]) -> None:
-        held = await self._table.held({row.subject_hash for row in rows}) if rows else set()
-        new = [row for row in rows if (row.subject_hash, row.id, digest_of(row.text)) not in held]
+    async def _embed(self, rows: list[tuple[Source, str]]) -> None:
+        held = await self._table.held({row.subject_hash for row, _ in rows}) if rows else set()
+        new = [(r, text) for r, text in rows if (r.subject_hash, r.id, digest_of(text)) not in held]
         for start in range(0, len(new), _TEXTS_PER_INSERT):
             some = new[start : start + _TEXTS_PER_INSERT]
-            texts = [row.text for row in some]
+            texts = [text for _, text in some]
             results = await self._vectorizer.embed(self._embedder, texts, urgent=False)
             await self._table.insert(
-                [self._row(row, encode_vectors(v)) for row, v in zip(some, results, strict=True)]
+                [self._row(*each, encode_vectors(v)) for each, v in zip(some, results, strict=True)]
             )
 
-    def _row(self, row: Episode | Statement, vectors: str) -> VectorRow:
-        model, digest = self._embedder.name, digest_of(row.text)
+    def _row(self, row: Source, text: str, vectors: str) -> VectorRow:
+        model, digest = self._embedder.name, digest_of(text)
         return VectorRow(
             row.subject_hash, model, row.id, digest, row.key_id, ids_behind(row), vectors
         )

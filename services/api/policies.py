@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from afterlog.projections.policies import PolicyStatus
 from afterlog.projections.text.terms import terms
 from afterlog.services.api.base import Access, Call, Result, Retriable, Subject
 from afterlog.services.api.reading import Listing, Read
@@ -14,8 +15,6 @@ from afterlog.streams.ids import Id, Text
 from afterlog.streams.times import Time
 
 POLICIES = "shared:policies"
-
-PolicyStatus = Literal["scheduled", "in force", "superseded", "expired", "withdrawn"]
 
 ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 

@@ -16,7 +16,7 @@ from afterlog.streams.times import Time
 
 DEFAULT_BUDGET = 2000
 
-Kind = Literal["message", "event", "fact", "summary", "lesson"]
+Kind = Literal["message", "event", "fact", "summary", "lesson", "policy"]
 Role = Literal["user", "assistant", "system", "developer", "tool", "function", "application"]
 Recency = Literal["ties", "decay", "steps"]
 Query = Annotated[Text, AfterValidator(check_query)]
@@ -37,6 +37,8 @@ class Hit(Result):
     """From 0 to 1, and comparable between queries: whether it is about the query at all."""
     explanation: dict[str, float]
     """The parts that add up to the score."""
+    predates: list[str] = Field(default_factory=list)
+    """Of an agent's answer, the policies that bear on it and have changed since it was given."""
 
 
 class Search(Including, Read[Listing[Hit]]):

@@ -19,6 +19,7 @@ class Knowledge:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
         self._families = reads.families
+        self._screens = reads.screens
 
     async def changes(self, call: ListChanges, caller: Caller) -> Changes:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
@@ -27,9 +28,10 @@ class Knowledge:
             raise InvalidInputError("until must not be before since")
         among = await self._families.links_for(subject_hash, caller)
         earlier = await self._families.of(subject_hash, since, among)
-        before = _facts(earlier.view, since)
+        before = _facts(self._screens.view(earlier.view, caller), since)
         later = await self._families.of(subject_hash, until, among)
-        view, first, last = later.view, earlier.currents[0], later.currents[0]
+        first, last = earlier.currents[0], later.currents[0]
+        view = self._screens.view(later.view, caller)
         after = _facts(view, until)
         new = (e for e in view.episodes if e.recorded_us > since and e.kind == "message")
         return Changes(
@@ -48,7 +50,7 @@ class Knowledge:
     async def lineage(self, call: GetLineage, caller: Caller) -> Lineage:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
         family = await self._families.of(subject_hash)
-        view, current = family.view, family.currents[0]
+        view, current = self._screens.view(family.view, caller), family.currents[0]
         fact = next((f for f in view.facts if any(s.id == call.id for s in f.statements)), None)
         if fact is None:
             raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")

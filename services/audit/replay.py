@@ -1,7 +1,7 @@
 """The `replay` call. It joins a receipt's pieces, and neither ranks nor words anything anew."""
 
 from afterlog.services.api.recall import BuildContext, Omission, Replay, Replayed
-from afterlog.services.audit.requests import open_request
+from afterlog.services.audit.requests import Request, open_request
 from afterlog.services.caller import Caller
 from afterlog.services.links.receipts import barred_items
 from afterlog.services.progress import find_record
@@ -15,6 +15,9 @@ from afterlog.services.retrieval.receipts import (
     resolve_items,
 )
 from afterlog.services.retrieval.views import Current
+from afterlog.services.sensitive.replaying import ScreenedReplay
+from afterlog.services.sensitive.screens import screening
+from afterlog.services.sensitive.view import Screen, Screening
 from afterlog.streams.errors import CorruptDataError, NotFoundError, UnavailableError
 from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.sealing import Envelope
@@ -26,6 +29,7 @@ class Replayer:
         self._runtime = reads.runtime
         self._views = reads.views
         self._families = reads.families
+        self._screens = reads.screens
 
     async def replay(self, call: Replay, caller: Caller) -> Replayed:
         subject_hash, record_id = parse_receipt(call.receipt)
@@ -40,6 +44,13 @@ class Replayer:
                 "The projections no longer hold the text that this receipt was given. They may "
                 "have been altered: rebuild them from the log, and replay it again."
             )
+        withheld = served.withheld
+        if (screen := self._screens.of(caller)) and served.actor.key != caller.key:
+            request = await self._screen_request(request, subject_hash, screen)
+        if screen and not set(screen.digests) <= set(served.screened_for):
+            replay = ScreenedReplay(await self._screenings(served, subject_hash, screen))
+            lines, withheld = list(map(replay.line, lines)), sorted({*withheld, *replay.withheld})
+            exact, text = exact and text == text_of(lines), text_of(lines)
         return Replayed(
             receipt=call.receipt,
             call=served.call,
@@ -59,9 +70,22 @@ class Replayer:
             omitted=[Omission(**dict(each)) for each in served.omitted],
             tokens=served.tokens,
             arguments=request.arguments,
-            withheld=served.withheld,
+            withheld=withheld,
             exact=exact,
         )
+
+    async def _screenings(
+        self, served: ReadServed, subject_hash: str, screen: Screen
+    ) -> list[Screening]:
+        hashes = [subject_hash, *(head.subject_hash for head in served.included)]
+        return [screening((await self._families.of(each)).view, screen) for each in hashes]
+
+    async def _screen_request(self, request: Request, subject_hash: str, screen: Screen) -> Request:
+        """Another key's query is often the customer's last message."""
+        screened = screening((await self._families.of(subject_hash)).view, screen)
+        query = request.query and screened.said(request.query)
+        arguments = screened.view.finder.reader().screened_json(request.arguments)
+        return request.model_copy(update={"query": query, "arguments": arguments})
 
     async def _lines(self, parts: list[ReadServed], current: Current, caller: Caller) -> list[Line]:
         view, journal = current.view, self._runtime.journal

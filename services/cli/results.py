@@ -23,6 +23,8 @@ def note_served(served: "Served") -> None:
         note("Warning: the latest writes may be missing. Run afterlog sync.", "yellow")
     for warning in served.warnings:
         note(f"Warning: {warning}", "yellow")
+    if served.withheld:
+        note(f"Withheld from this key: {', '.join(served.withheld)}.", "yellow")
     if served.receipt:
         note(f"Receipt: {served.receipt}", "dim")
 

@@ -1,4 +1,4 @@
-"""A view's searchable documents: episodes, each value that a fact has had, and notes on tasks."""
+"""A view's searchable documents: episodes, each value of a fact, notes on tasks, and policies."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, get_args
@@ -7,6 +7,7 @@ import numpy as np
 
 from afterlog.projections.embedding.port import Vectors
 from afterlog.projections.facts import Interval, value_key
+from afterlog.projections.policies import Version, wording_of
 from afterlog.projections.rows import Episode, NoteRow, Statement
 from afterlog.services.api.recall import Kind
 from afterlog.services.retrieval.held_facts import HeldFacts
@@ -15,7 +16,7 @@ from afterlog.services.retrieval.ranking.model import Mask
 from afterlog.streams.events.sessions import TaskUpdated
 
 _KINDS: tuple[str, ...] = get_args(Kind)
-_FACT_KINDS = ("fact", "lesson")
+_WHILE_THEY_HOLD = ("fact", "lesson", "policy")
 
 
 class TaskNote(NamedTuple):
@@ -26,7 +27,14 @@ class TaskNote(NamedTuple):
     note: NoteRow
 
 
-Row = Episode | Statement | TaskNote
+class PolicyText(NamedTuple):
+    """The words of one version of a policy."""
+
+    text: str
+    note: NoteRow
+
+
+Row = Episode | Statement | TaskNote | PolicyText
 
 
 class Catalogue:
@@ -38,16 +46,18 @@ class Catalogue:
         self._episode_rows: dict[str, int] = {}
         self._fact_rows: dict[tuple[str, str, str], int] = {}
         self._held: tuple[HeldFacts, dict[int, Interval]] | None = None
+        self._policy_rows: dict[str, int] = {}
+        self._policies: tuple[Sequence[Version], dict[int, Version], Mask] | None = None
         self._episodes = self._statements = self._notes = 0
 
     def kind_of(self, row: int) -> str:
         return _KINDS[self._kinds[row]]
 
-    def searchable(self, fact_rows: Collection[int], kinds: Collection[str] | None) -> Mask:
-        """Which rows are of these kinds, leaving out all facts but those given."""
+    def searchable(self, held: Collection[int], kinds: Collection[str] | None) -> Mask:
+        """Which rows are of these kinds, leaving out all facts and policies but those given."""
         codes = np.array(self._kinds, dtype=np.uint8)
-        allowed = np.array([kind not in _FACT_KINDS for kind in _KINDS])[codes]
-        allowed[list(fact_rows)] = True
+        allowed = np.array([kind not in _WHILE_THEY_HOLD for kind in _KINDS])[codes]
+        allowed[list(held)] = True
         if kinds:
             allowed &= np.array([kind in kinds for kind in _KINDS])[codes]
         return allowed
@@ -57,6 +67,14 @@ class Catalogue:
         if self._held is None or self._held[0] is not held:
             self._held = held, {self.row_of(fact): fact for fact in held.active}
         return self._held[1]
+
+    def policy_rows(self, versions: Sequence[Version]) -> tuple[dict[int, Version], Mask]:
+        """By their rows, and as a mask."""
+        kept = self._policies
+        if kept is None or kept[0] is not versions or len(kept[2]) != len(self.rows):
+            rows = {self._policy_rows[version.id]: version for version in versions}
+            kept = self._policies = versions, rows, self.searchable(rows, ["policy"])
+        return kept[1], kept[2]
 
     def row_of(self, fact: Interval) -> int:
         return self._fact_rows[_topic(fact.latest)]
@@ -91,6 +109,10 @@ class Catalogue:
             self._episode_rows[row.id] = len(self.rows)
             name, at = row.name or None, (row.at_us, row.utc_offset)
             return self._add(row, Document(row.kind, row.text, row.role, name, row.session, *at))
+        if isinstance(row, NoteRow) and (wording := wording_of(row)):
+            self._policy_rows[row.id] = len(self.rows)
+            document = Document("policy", wording, "", None, row.session, row.at_us)
+            return self._add(PolicyText(wording, row), document)
         if isinstance(row, NoteRow):
             task = _task_note(row)
             if task is None:

@@ -6,7 +6,7 @@ from afterlog.projections.facts import Interval
 from afterlog.projections.rows import Episode, Statement
 from afterlog.services.api.filters import compile_filter
 from afterlog.services.api.recall import Search
-from afterlog.services.retrieval.catalogue import Row, TaskNote
+from afterlog.services.retrieval.catalogue import PolicyText, Row, TaskNote
 from afterlog.services.retrieval.lines import Source
 from afterlog.services.retrieval.view import View
 from afterlog.streams.times import to_micros
@@ -36,7 +36,7 @@ def filter_of(call: Search) -> Filter | None:
 def _evidence(found: Row | Interval) -> list[Source]:
     if isinstance(found, Interval):
         return list(found.statements)
-    return [found.note if isinstance(found, TaskNote) else found]
+    return [found.note if isinstance(found, TaskNote | PolicyText) else found]
 
 
 def _role(row: Source) -> str | None:

@@ -1,12 +1,15 @@
 """The `search` call."""
 
 from afterlog.projections.facts import Interval
+from afterlog.projections.policies import Version
 from afterlog.projections.rows import Episode, NoteRow
 from afterlog.projections.sessions import Session, Task
 from afterlog.services.api.reading import Listing
 from afterlog.services.api.recall import Hit, Search
 from afterlog.services.caller import Caller
 from afterlog.services.facts.feedback import note_empty_recall
+from afterlog.services.policies.predating import Predating
+from afterlog.services.policies.wording import policy_parts
 from afterlog.services.retrieval.compression import summary_id, summary_of, word_task
 from afterlog.services.retrieval.filters import filter_of
 from afterlog.services.retrieval.lines import Line, Quote, Said, Source
@@ -30,8 +33,9 @@ class SearchService:
         matches = await self._matches(call, reading, asked)
         served = [(m, *_line(m)) for m in matches if m.scored.relevance >= call.min_relevance]
         lines = [line for _, line, _ in served]
+        predating = Predating(reading)
         listing = Listing[Hit](
-            items=[_hit(*each) for each in served],
+            items=[_hit(*each, predating) for each in served],
             **await self._reads.finish(reading, lines, call.query, call.current_session),
         )
         narrowed = call.kinds or filter_of(call)
@@ -72,13 +76,15 @@ def _line(match: Match) -> tuple[Line, Source]:
             return Line([said], found.id, kind, score=score), found.latest
         case Task():
             return Line([word_task(found)], found.id, kind, score=score), found.updated
+        case Version():
+            return Line(policy_parts(found), found.id, kind, score=score), found.row
         case Session():
             said = summary_of(found, match.reading.facts).said
             return Line([said], summary_id(found), kind, score=score), found.first
     return Line([Quote(found, quoted=False)], found.id, kind, score=score), found
 
 
-def _hit(match: Match, line: Line, row: Source) -> Hit:
+def _hit(match: Match, line: Line, row: Source, predating: Predating) -> Hit:
     return Hit.model_validate(
         {
             "id": line.id,
@@ -91,5 +97,6 @@ def _hit(match: Match, line: Line, row: Source) -> Hit:
             "score": match.scored.score,
             "relevance": match.scored.relevance,
             "explanation": match.scored.parts,
+            "predates": [version.event.name for version in predating.of(row)],
         }
     )

@@ -8,6 +8,7 @@ from afterlog.projections.text.tokens import token_counter
 from afterlog.services.api.recall import BuildContext, Context, Trace
 from afterlog.services.caller import Caller
 from afterlog.services.facts.feedback import note_empty_recall
+from afterlog.services.policies.relevant import relevant_policies
 from afterlog.services.retrieval.chat import messages_of
 from afterlog.services.retrieval.context import Brief, build_context
 from afterlog.services.retrieval.lines import items_of, text_of
@@ -45,7 +46,8 @@ class ContextService:
             lap("rank")
         thresholds = call.min_confidence, settings.min_confidence, RELEVANT
         threshold = next(value for value in thresholds if value is not None)
-        brief = Brief(call, reading, asked, matches, threshold)
+        policies = relevant_policies(runtime, reading, call.query, call.session, asked, threshold)
+        brief = Brief(call, reading, asked, matches, threshold, policies)
         packed, confidence = build_context(brief, tokenizer, count)
         reading.omitted += [each for each in packed.omitted if each.kind != "required"]
         reading.tokens = packed.sections

@@ -5,9 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from afterlog.projections.facts import Interval
+from afterlog.projections.policies import Version
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import Session, Task
-from afterlog.services.retrieval.catalogue import TaskNote
+from afterlog.services.api.recall import Search
+from afterlog.services.policies.shelf import Shelf
+from afterlog.services.retrieval.catalogue import PolicyText, TaskNote
 from afterlog.services.retrieval.filters import Filter
 from afterlog.services.retrieval.queries import Understood
 from afterlog.services.retrieval.ranking import RERANKED, Query, Scored
@@ -22,7 +25,7 @@ _MOST_RELATED = 20
 
 
 class Match(NamedTuple):
-    found: Episode | Interval | Task | Session
+    found: Episode | Interval | Task | Session | Version
     kind: str
     scored: Scored
     reading: Reading
@@ -50,9 +53,7 @@ async def find(
     matches = [
         match
         for each, query in zip(reading.all, queries, strict=True)
-        for match in _rank(
-            each, _with_relations(runtime, each, query), limit, _allowed(each, kinds, passes)
-        )
+        for match in _rank(runtime, each, query, limit, _allowed(each, kinds, passes))
     ]
     if reading.included:
         matches = sorted(map(_comparable, matches), key=lambda match: -match.scored.score)
@@ -71,21 +72,36 @@ def _with_relations(runtime: Runtime, reading: Reading, query: Query) -> Query:
 def _allowed(reading: Reading, kinds: Collection[str] | None, passes: Filter | None) -> Mask:
     view, catalogue = reading.view, reading.view.catalogue
     facts = catalogue.rows_of(reading.facts)
-    allowed = catalogue.searchable(facts, kinds)
+    allowed = catalogue.searchable([*facts, *_policies(reading)], kinds)
     if passes:
         for row in allowed.nonzero()[0].tolist():
             allowed[row] = passes(facts.get(row) or catalogue.rows[row], view)
     return allowed
 
 
-def _rank(reading: Reading, query: Query, limit: int, allowed: Mask) -> list[Match]:
+def _policies(reading: Reading) -> dict[int, Version]:
+    """Those in force, by their rows. A context chooses its own, by their triggers."""
+    if not isinstance(reading.call, Search):
+        return {}
+    held = Shelf.of(reading.view).in_force(reading.now_us)
+    return reading.view.catalogue.policy_rows(held.versions)[0] if held.versions else {}
+
+
+def _rank(
+    runtime: Runtime, reading: Reading, query: Query, limit: int, allowed: Mask
+) -> list[Match]:
+    if not allowed.any():
+        return []
+    query = _with_relations(runtime, reading, query)
     view, catalogue = reading.view, reading.view.catalogue
     facts = catalogue.rows_of(reading.facts)
     matches: list[Match] = []
     tasks: set[str] = set()
     for scored in catalogue.index.rank(query, limit, allowed):
         row, kind = catalogue.rows[scored.row], catalogue.kind_of(scored.row)
-        if not isinstance(row, TaskNote):
+        if isinstance(row, PolicyText):
+            matches.append(Match(_policies(reading)[scored.row], kind, scored, reading))
+        elif not isinstance(row, TaskNote):
             found = row if isinstance(row, Episode) else facts[scored.row]
             matches.append(Match(found, kind, scored, reading, scored.row in query.related))
         elif row.task not in tasks:

@@ -74,7 +74,7 @@ class _Walk:
         return screened
 
     def _model(self, model: Any, own: Screening | None) -> Any:
-        fields = dict(model)
+        fields = vars(model)
         own = self._subjects.get(str(fields.get("customer") or fields.get("subject")), own)
         finder = own.view.finder.reader() if own else self._general
         if isinstance(attribute := fields.get("attribute"), str):
@@ -114,7 +114,7 @@ def _hands_out_no_memory(call: Call[Any]) -> bool:
 
 def _subjects_in(value: object) -> Iterator[str]:
     if isinstance(value, BaseModel):
-        fields = dict(value)
+        fields = vars(value)
         if isinstance(subject := fields.get("customer") or fields.get("subject"), str):
             yield subject
         value = list(fields.values())

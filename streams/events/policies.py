@@ -60,11 +60,10 @@ class PolicyWithdrawn(PolicyNote):
     effective_from: datetime
 
 
-class LessonReviewed(Note):
-    """Logged with the customer, under the lesson's own session, so that erasure takes it too."""
+class LessonRejected(Note):
+    """Logged with the customer. An approval needs no event but the trail of its copy."""
 
-    type = "lesson-reviewed"
+    type = "lesson-rejected"
     despite_opt_out = True
 
     lesson: str
-    verdict: Literal["approved", "rejected"]

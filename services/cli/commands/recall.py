@@ -35,7 +35,9 @@ def search(
     limit: Annotated[int, Option(metavar="N", help="The most hits to show.")] = 10,
     kinds: Annotated[
         list[str] | None,
-        Option(metavar="KIND,...", help="Only these: message, event, fact, summary, lesson."),
+        Option(
+            metavar="KIND,...", help="Only these: message, event, fact, summary, lesson, policy."
+        ),
     ] = None,
     role: Annotated[list[str] | None, Option(help="Only this role. Repeatable.")] = None,
     session: Annotated[

@@ -1,11 +1,14 @@
 """All that a context is built from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from afterlog.projections.sessions import Session
 from afterlog.projections.sessions.session import Variable
 from afterlog.services.api.recall import BuildContext
+from afterlog.services.policies.predating import Predating
+from afterlog.services.policies.relevant import Relevant
 from afterlog.services.retrieval.queries import Understood
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.search import Match
@@ -21,6 +24,12 @@ class Brief:
     matches: list[Match]
     threshold: float
     """The relevance below which a match is weak."""
+    policies: Sequence[Relevant] = ()
+    """In the order of their claim on the budget."""
+
+    @cached_property
+    def predating(self) -> Predating:
+        return Predating(self.reading)
 
     @cached_property
     def session(self) -> Session:

@@ -103,7 +103,9 @@ class Knowledge:
                 continue
             if refusals >= _MOST_REFUSALS:
                 packer.omit(key, "fact", OVER_BUDGET)
-            elif not packer.offer(wording.fact_group(fact, reading, reason, section=section)):
+            elif not packer.offer(
+                wording.fact_group(fact, reading, self._brief, reason, section=section)
+            ):
                 refusals += 1
 
 

@@ -91,7 +91,9 @@ class Recalled:
         if self._packer.room < _SHORTEST_TURN:
             self._packer.omit(key, match.kind, OVER_BUDGET, score)
         elif isinstance(found, Interval):
-            self._packer.offer(wording.fact_group(found, reading, _reason(match), score))
+            self._packer.offer(
+                wording.fact_group(found, reading, self._brief, _reason(match), score)
+            )
         elif isinstance(found, Task):
             self._packer.offer(wording.task_group(found, reading, _reason(match), SUMMARIES))
         elif isinstance(found, Episode):

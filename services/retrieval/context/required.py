@@ -4,10 +4,13 @@ from itertools import islice
 
 from afterlog.projections.facts import Interval, value_key
 from afterlog.projections.rows import Episode
+from afterlog.services.policies.relevant import Relevant
+from afterlog.services.policies.shelf import Shelf
 from afterlog.services.retrieval.context import wording
 from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.knowledge import state_groups
 from afterlog.services.retrieval.context.packer import Group
+from afterlog.services.retrieval.context.policies import policy_group
 from afterlog.services.retrieval.context.sections import REQUIRED
 from afterlog.services.retrieval.context.turns import TurnWriter
 from afterlog.services.retrieval.reads import Reading
@@ -34,9 +37,12 @@ def _named(name: str, brief: Brief, reading: Reading) -> list[Group]:
     tasks += [working.tasks[name]] if name in working.tasks else []
     facts = [fact for fact in reading.facts.active if key in _names_of(fact, reading)]
     turn = reading.view.episode_by_id.get(name)
+    versions = Shelf.of(reading.view).versions.get(name, ())
+    policies = [version for version in versions if version.status(reading.now_us) == "in force"]
     return [
+        *(policy_group(Relevant(version, REQUIRED), REQUIRED) for version in policies),
         *(wording.task_group(task, reading, REQUIRED, REQUIRED) for task in tasks),
-        *(wording.fact_group(fact, reading, REQUIRED, section=REQUIRED) for fact in facts),
+        *(wording.fact_group(fact, reading, brief, REQUIRED, section=REQUIRED) for fact in facts),
         *([_turn_group(turn, brief, reading)] if turn else []),
     ]
 

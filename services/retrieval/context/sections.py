@@ -3,6 +3,7 @@
 from afterlog.services.retrieval.chat import RECENT
 
 REQUIRED = "required"
+POLICIES = "policies"
 TASK = "task"
 STATE = "state"
 CONSTRAINTS = "constraints"
@@ -17,6 +18,7 @@ NOTICE = "notice"
 
 HEADINGS = {
     REQUIRED: "## Required",
+    POLICIES: "## Policies in force",
     TASK: "## Task",
     STATE: "## State",
     CONSTRAINTS: "## Constraints",
@@ -32,3 +34,4 @@ HEADINGS = {
 }
 
 NOTHING_REMEMBERED = "Nothing relevant is remembered about this. Do not invent memories."
+WITHHELD = "Some details are withheld from you ({}). Do not guess them."

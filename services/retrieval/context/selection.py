@@ -6,11 +6,13 @@ from afterlog.services.retrieval.context.conversation import Conversation
 from afterlog.services.retrieval.context.knowledge import Knowledge
 from afterlog.services.retrieval.context.packer import Count, Group, Packed, Packer
 from afterlog.services.retrieval.context.past import Past
+from afterlog.services.retrieval.context.policies import Policies
 from afterlog.services.retrieval.context.recalled import Recalled
 from afterlog.services.retrieval.context.required import find_required
-from afterlog.services.retrieval.context.sections import NOTHING_REMEMBERED, NOTICE
+from afterlog.services.retrieval.context.sections import NOTHING_REMEMBERED, NOTICE, WITHHELD
 from afterlog.services.retrieval.follow_ups import opens_with_pronoun
 from afterlog.services.retrieval.lines import Line
+from afterlog.services.sensitive.screens import withholding
 from afterlog.streams.errors import BudgetTooSmallError
 
 _LONGEST_REMEMBERED = 2000
@@ -23,6 +25,7 @@ def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, f
     _require(brief, packer)
     known, talk = Knowledge(brief, packer), Conversation(brief, packer)
     recalled, past = Recalled(brief, packer), Past(brief, packer)
+    policies = Policies(brief, packer)
     sessions = brief.asked.time.sessions if brief.asked and brief.asked.time else []
     confidence = _confidence(brief, recalled) if brief.asked else None
 
@@ -31,16 +34,24 @@ def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, f
             line = Line([NOTHING_REMEMBERED], section=NOTICE)
             packer.offer(Group(("", NOTICE), [line], (), ""))
 
+    def offer_withheld() -> None:
+        if names := withholding(each.view for each in brief.reading.all)["withheld"]:
+            line = Line([WITHHELD.format(", ".join(names))], section=NOTICE)
+            packer.offer(Group(("", "withheld"), [line], (), ""))
+
     unasked = 0.3 if brief.asked else 1.0
     claims = (  # Each may spend up to this share of the budget, if that much is left.
         (known.offer_constraints, 1.0),
+        (lambda: policies.offer(most=1), 0.6),
         (known.offer_tasks, 0.6),
         (known.offer_reference, 1.0),
         (offer_notice, 1.0),
+        (offer_withheld, 0.2),
         (known.offer_state, 0.3),
         (lambda: talk.offer_recent(most=1), 0.25),
         (talk.offer_requests, 0.12),
         (known.offer_open_matters, 0.15),
+        (policies.offer, 0.25),
         (recalled.offer_facts, 0.15),
         (talk.offer_summary, 0.1),
         (recalled.offer_best, 0.3),
@@ -53,6 +64,7 @@ def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, f
         (lambda: talk.offer_detail(Detail.MAIN), 0.15),
         (known.offer_core_facts, 0.1),
         (talk.offer_recent, 0.25),
+        (policies.offer, 0.15),
         (recalled.offer_all, 1.0),
         (talk.offer_recent, 1.0),
         (talk.offer_summary, 0.0),
@@ -61,6 +73,7 @@ def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, f
         (known.offer_state, 1.0),
         (known.offer_tasks, 1.0),
         (known.offer_open_matters, 1.0),
+        (policies.offer, 1.0),
         (talk.offer_detail, 1.0),
         (recalled.offer_detail, 1.0),
         (past.offer_finished_tasks, 0.2),

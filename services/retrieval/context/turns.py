@@ -9,6 +9,7 @@ from afterlog.projections.sessions import Exchange
 from afterlog.projections.sessions.outline import Outline
 from afterlog.projections.sessions.tools import is_result
 from afterlog.projections.text.terms import query_terms
+from afterlog.services.policies.wording import predates_mark
 from afterlog.services.retrieval.chat import RECENT
 from afterlog.services.retrieval.compression import Detail, excerpt
 from afterlog.services.retrieval.context import sections
@@ -101,6 +102,12 @@ class TurnWriter:
         return [*parts, " ", Quote(turn, of="name")] if turn.name else parts
 
     def _marks(self, turn: Episode, exchange: Exchange) -> list[Part]:
+        marks = self._outdated_mark(turn, exchange)
+        if turn.role == "assistant" and (changed := self._brief.predating.of(turn)):
+            return [*marks, *predates_mark(changed, turn)]
+        return marks
+
+    def _outdated_mark(self, turn: Episode, exchange: Exchange) -> list[Part]:
         if turn.role == "assistant" and self._outdated and not exchange.calls:
             spans = self._outdated.get(turn.id) or self._echoed(turn)
         else:

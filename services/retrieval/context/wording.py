@@ -7,9 +7,11 @@ import orjson
 from afterlog.projections.facts import Interval
 from afterlog.projections.rows import NoteRow
 from afterlog.projections.sessions import Session, Task, Variable
+from afterlog.services.policies.wording import predates_mark
 from afterlog.services.retrieval.compression import MAX_TASK_TOKENS, summary_id, word_task
 from afterlog.services.retrieval.compression.summaries import Summary
 from afterlog.services.retrieval.context import sections
+from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.packer import Group, Key
 from afterlog.services.retrieval.lines import Line, Part, Said, Source, on_one_line
 from afterlog.services.retrieval.reads import Reading
@@ -36,12 +38,19 @@ def bullet(row: Source, reading: Reading) -> list[Part]:
 
 
 def fact_group(
-    fact: Interval, reading: Reading, reason: str, score: float | None = None, section: str = ""
+    fact: Interval,
+    reading: Reading,
+    brief: Brief,
+    reason: str,
+    score: float | None = None,
+    section: str = "",
 ) -> Group:
     latest, (text, sources) = fact.latest, reading.facts.worded(fact)
     section = section or _SECTIONS.get(latest.kind, sections.FACTS)
     kind = "lesson" if latest.kind == "lesson" else "fact"
     parts = [*bullet(latest, reading), Said(on_one_line(text), sources)]
+    if latest.source == "assistant":
+        parts += predates_mark(brief.predating.of(latest), latest)
     line = Line(parts, fact.id, kind, section, score)
     return Group(key_of(latest, line.id), [line], _place(fact.statements[0]), reason)
 

@@ -1,0 +1,147 @@
+"""The `policies` group."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from afterlog.services.cli.invocation import Invocation
+from afterlog.services.cli.options import KnownAt, Now
+from afterlog.services.cli.pages import print_page
+from afterlog.services.cli.results import note_served, show
+from afterlog.services.cli.store import ask
+from afterlog.services.cli.tables import moment
+from afterlog.services.cli.terminal import note, say
+
+if TYPE_CHECKING:
+    from afterlog.services.api.policies import PolicyVersion, PublishedPolicy
+    from afterlog.services.api.reading import Listing
+
+_POLICIES = "shared:policies"
+
+Name = Annotated[str, Argument(metavar="NAME", help="What all of its versions are called.")]
+Shared = Annotated[str, Option(metavar="shared:ID", help="Where it is kept.")]
+From = Annotated[str | None, Option(metavar="TIME", help="By default now.")]
+
+
+def put(
+    invocation: Invocation,
+    name: Name,
+    text: Annotated[str | None, Argument(help="What it says.")] = None,
+    step: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="A playbook's next step. Repeatable.")
+    ] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="By default its name.")] = None,
+    intent: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A trigger, such as refund. Repeatable.")
+    ] = None,
+    entity: Annotated[
+        list[str] | None,
+        Option(metavar="TYPE:VALUE", help="A trigger; or either half. Repeatable."),
+    ] = None,
+    words: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="A trigger: a word or phrase. Repeatable.")
+    ] = None,
+    match: Annotated[str, Option(metavar="any|all", help="Which kinds must be met.")] = "any",
+    always: Annotated[bool, Option("--always", help="Put it in every context.")] = False,
+    priority: Annotated[int, Option(help="The higher goes first. From -100 to 100.")] = 0,
+    effective_from: From = None,
+    effective_to: Annotated[str | None, Option(metavar="TIME", help="When it expires.")] = None,
+    expected_version: Annotated[
+        int | None, Option(help="Write only if this is the latest version.")
+    ] = None,
+    subject: Shared = _POLICIES,
+) -> None:
+    """Publish the next version of a policy or a playbook."""
+    from afterlog.services.api.policies import PutPolicy
+
+    call = PutPolicy.of(
+        policy=name,
+        text=text,
+        steps=step or [],
+        title=title,
+        intents=intent or [],
+        entities=entity or [],
+        words=words or [],
+        match=match,
+        always=always,
+        priority=priority,
+        effective_from=effective_from,
+        effective_to=effective_to,
+        expected_version=expected_version,
+        subject=subject,
+    )
+    show(invocation, ask(invocation, call), _print_published)
+
+
+def withdraw(
+    invocation: Invocation, name: Name, effective_from: From = None, subject: Shared = _POLICIES
+) -> None:
+    """End a policy, with any version that is still to come."""
+    from afterlog.services.api.policies import WithdrawPolicy
+
+    call = WithdrawPolicy.of(policy=name, effective_from=effective_from, subject=subject)
+    show(invocation, ask(invocation, call), _print_published)
+
+
+def list_policies(
+    invocation: Invocation,
+    name: Annotated[str | None, Argument(help="Only this one.")] = None,
+    history: Annotated[bool, Option("--history", help="Every version.")] = False,
+    now: Now = None,
+    known_at: KnownAt = None,
+    limit: Annotated[int, Option(help="The most to show.")] = 1000,
+    cursor: Annotated[str | None, Option(help="From the previous page.")] = None,
+    subject: Shared = _POLICIES,
+) -> None:
+    """List the policies and playbooks in force."""
+    from afterlog.services.api.policies import ListPolicies
+
+    call = ListPolicies.of(
+        policy=name,
+        history=history,
+        now=now,
+        known_at=known_at,
+        limit=limit,
+        cursor=cursor,
+        subject=subject,
+    )
+    show(invocation, ask(invocation, call), _print_versions)
+
+
+def _print_published(policy: "PublishedPolicy") -> None:
+    until = f" until {moment(policy.effective_to)}" if policy.effective_to else ""
+    say(
+        f"{policy.name}, version {policy.version}: {policy.status}, "
+        f"from {moment(policy.effective_from)}{until}"
+    )
+    for warning in policy.warnings:
+        note(f"Warning: {warning}", "yellow")
+
+
+def _print_versions(listing: "Listing[PolicyVersion]") -> None:
+    rows = [
+        [
+            *(each.name, str(each.version), each.status),
+            *(moment(each.effective_from), moment(each.effective_to), _triggers(each)),
+            _words(each),
+        ]
+        for each in listing.items
+    ]
+    headings = ["Name", "Version", "Status", "From", "To", "Triggers", "Text"]
+    print_page(headings, rows, "Text", listing.cursor)
+    note_served(listing)
+
+
+def _words(version: "PolicyVersion") -> str:
+    steps = (f"{n}. {step}" for n, step in enumerate(version.steps, 1))
+    return "\n".join([version.text, *steps]).strip()
+
+
+def _triggers(version: "PolicyVersion") -> str:
+    triggers = version.triggers
+    named = [*triggers.intents, *triggers.entities, *triggers.words]
+    return "always" if triggers.always else "\n".join(named)
+
+
+GROUPS = {"policies": "Versioned policies and playbooks."}
+COMMANDS = {"policies put": put, "policies withdraw": withdraw, "policies list": list_policies}

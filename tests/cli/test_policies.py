@@ -1,0 +1,18 @@
+"""The commands for policies, lessons and sensitive data."""
+
+
+def test_policies_lessons_and_classes_from_the_command_line(on_store):
+    put = ("policies", "put", "refunds", "--step", "Find the order", "--step", "退款")
+    assert "default includes" in on_store(*put, "--intent", "refund").err
+    assert "2. 退款" in on_store("policies", "list").out
+    assert on_store("policies", "withdraw", "refunds", "--json").json["status"] == "withdrawn"
+
+    on_store("remember", "lesson", "Ask first", "--user", "noor", "--kind", "lesson")
+    (lesson,) = on_store("lessons", "list", "--json").json["items"]
+    assert "shared:lessons" in on_store("lessons", "approve", lesson["id"], "--user", "noor").out
+    assert "Rejected" in on_store("lessons", "reject", lesson["id"], "--user", "noor").out
+    assert "Ask first" in on_store("lessons", "list", "--status", "rejected").out
+
+    assert "sensitive:pay" in on_store("sensitive", "withhold", "pay", "--words", "salary").out
+    assert "salary" in on_store("sensitive", "classes").out
+    assert on_store("sensitive", "release", "pay", "--json").json["withheld"] is False
