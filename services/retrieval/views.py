@@ -7,6 +7,7 @@ on. It is given out only if the two meet. A store that has lost data never passe
 import asyncio
 import time
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -54,15 +55,15 @@ class Views:
             return await self._live(subject_hash)
         state = self._runtime.control.state
         then = state.live_at(from_micros(known_at_us))
+        current = await self._live(subject_hash)
         witness = state.witness_of(then)
         if witness.status == "kept":
             # Nothing refills a kept generation, so if ClickHouse has lost it, it is as if dropped.
             with suppress(UnavailableError):
                 generation = self._runtime.generation(witness.number)
                 kept = await self.of_generation(generation, subject_hash)
-                if kept.view.head.seq:
-                    return kept
-        current = await self._live(subject_hash)
+                if kept.view.head.seq and _has_all(kept.view, current.view, known_at_us):
+                    return kept._replace(stale=current.stale)
         if then.rules == state.live.rules or not current.view.head.seq:
             return current
         warning = (
@@ -177,6 +178,12 @@ class PinnedViews(Views):
 
     def keep(self, current: Current) -> None:
         pass
+
+
+def _has_all(kept: View, live: View, known_at_us: int) -> bool:
+    """A generation's last second is filled in after the switch, which a crash may prevent."""
+    rows = chain(live.episodes, live.statements, live.notes)
+    return not any(row.seq > kept.head.seq and row.recorded_us <= known_at_us for row in rows)
 
 
 def _meets(view: View, tail: Tail) -> bool:
