@@ -1,34 +1,27 @@
-"""What a context keeps, how much it cuts, and how fast it is.
+"""What a context keeps, and how much it cuts.
 
-    python -m benchmarks.context DATA_FOLDER [key-facts] [evidence] [speed]
+    python -m benchmarks.context DATA_FOLDER [key-facts] [evidence]
 
 Everything goes through the public interface, with default settings. docs/context.md has the method.
 """
 
 import gzip
-import os
-import sqlite3
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from datetime import datetime
+from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 from typing import Any, NamedTuple
 
 import orjson
 
 from afterlog import Memory
-from afterlog.projections.embedding.loading import load_embedder
 from afterlog.projections.message_text import text_of
 from afterlog.projections.text.tokens import token_counter
 from benchmarks.datasets import Json, locomo
 
 BUDGET = 1000
 LONG_HISTORY = 2000
-TURNS = 600
 
 
 class Step(NamedTuple):
@@ -107,35 +100,6 @@ def report_evidence(memory: Memory, folder: Path) -> None:
         )
 
 
-def report_speed(memory: Memory, folder: Path) -> None:
-    """Each question in turn is put to the floor and to both reads, so all meet the same noise."""
-    history = max(locomo(folder), key=lambda each: len(each.messages))
-    turns = history.messages[:TURNS]
-    memory.add(turns, user="timed")
-    memory.sync()
-    now = datetime.fromisoformat(turns[-1]["at"])
-    with tempfile.TemporaryDirectory() as scratch, closing(_database(Path(scratch))) as database:
-        embedder = load_embedder()
-        if embedder is None:
-            raise SystemExit("The floor needs the default embedding model.")
-
-        def floor(query: str) -> None:
-            embedder.embed_query(query)
-            database.execute("INSERT INTO log VALUES (?)", (os.urandom(2000),))
-
-        timed: dict[str, Callable[[str], object]] = {
-            "floor": floor,
-            "search": lambda query: memory.search(query, user="timed", now=now),
-            "context": lambda q: memory.context(
-                q, user="timed", session=turns[-1]["session"], now=now
-            ),
-        }
-        rounds = [[_seconds(work, q.text) for work in timed.values()] for q in history.questions]
-    medians = [median(column) * 1000 for column in zip(*rounds[10:], strict=True)]
-    for name, milliseconds in zip(timed, medians, strict=True):
-        print(f"{name}: {milliseconds:.2f} ms, {milliseconds / medians[0]:.1f} times the floor")
-
-
 def _kept(steps: list[Step]) -> tuple[float, float]:
     total = sum(step.key_facts for step in steps)
     return sum(s.kept for s in steps) / total, sum(s.kept_by_window for s in steps) / total
@@ -172,19 +136,7 @@ def _is_whole(text: str, line: str) -> bool:
     return all(part in line for part in text.splitlines())
 
 
-def _database(folder: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(folder / "floor.sqlite", isolation_level=None)
-    database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE TABLE log (v)")
-    return database
-
-
-def _seconds(work: Callable[[str], object], query: str) -> float:
-    start = time.perf_counter()
-    work(query)
-    return time.perf_counter() - start
-
-
-REPORTS = {"speed": report_speed, "key-facts": report_key_facts, "evidence": report_evidence}
+REPORTS = {"key-facts": report_key_facts, "evidence": report_evidence}
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ from afterlog.services.api.operations import Sync
 from afterlog.services.connect import open_backend
 from afterlog.services.settings import load_settings
 from benchmarks import datasets
-from benchmarks.ingest import import_until_searchable
+from benchmarks.speed.ingest import import_until_searchable
 
 LABELS = Path(__file__).parent / "labels"
 ANY_TIME = datetime(2026, 3, 2, tzinfo=UTC)

@@ -1,20 +1,20 @@
-"""The fleet beside the embedded store, and beside bare Kafka, with every server on this machine.
+"""The fleet beside the embedded store and bare Kafka, with every server on this machine."""
 
-Run: python -m benchmarks.fleet DATA_FOLDER
-"""
-
-import argparse
 import asyncio
+import math
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Awaitable
 from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from redis import Redis
 
-from afterlog import AsyncMemory
+from afterlog import Added, AsyncMemory
 from afterlog.services.ingest import read_line
 from afterlog.services.runtime import Runtime
 from afterlog.services.settings import Settings, load_settings
@@ -23,12 +23,15 @@ from afterlog.services.worker.running import running_worker
 from afterlog.streams.events import Actor
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
 from benchmarks.fleet_parity import Json, support_chats
+from benchmarks.speed.ingest import seconds_of
+from benchmarks.speed.results import Row, Section
 from deploy.local.stack import Stack
 from deploy.local.worker import Worker
 
 _WARM_UP = 1500
 """Messages, or adds. The broker's Java is slow until it has been compiled."""
 _ADDS = 2000
+_SESSIONS = 20
 
 
 def as_events(lines: list[Json], whole_chats: bool) -> list[MessagesAdded]:
@@ -72,23 +75,21 @@ async def _until_flushed(runtime: Runtime) -> None:
             await asyncio.sleep(0.1)
 
 
-async def report_folding(stack: Stack, lines: list[Json]) -> None:
-    async def rates(name: str, events: list[MessagesAdded]) -> list[float]:
-        modes = {"data": stack.folder / name}, stack.settings(name)
+async def folding(stack: Stack, lines: list[Json]) -> list[Row]:
+    async def row(name: str, events: list[MessagesAdded], *target: Any) -> Row:
         messages = sum(len(event.messages) for event in events)
-        return [
+        embedded, fleet = [
             messages / await fold_seconds(load_settings(**given, embedder="none"), events)
-            for given in modes
+            for given in ({"data": stack.folder / name}, stack.settings(name))
         ]
+        measure = f"Log to projections on a worker, {messages / len(events):.0f} to a record"
+        return Row(measure, "a CPU second", fleet, "Embedded", embedded, *target)
 
-    await rates("warm_up", as_events(lines[:: len(lines) // _WARM_UP], whole_chats=True))
-    print("| Messages a record | Embedded, a CPU second | Worker, a CPU second | Ratio |")
-    print("|---|---|---|---|")
-    for name, whole_chats in [("chats", True), ("turns", False)]:
-        events = as_events(lines, whole_chats)
-        embedded, fleet = await rates(name, events)
-        size = len(lines) / len(events)
-        print(f"| {size:.1f} | {embedded:,.0f} | {fleet:,.0f} | {fleet / embedded:.2f} |")
+    await row("warm_up", as_events(lines[: len(lines) // 20], whole_chats=True))
+    return [
+        await row("chats", as_events(lines, whole_chats=True), "at least", 0.7),
+        await row("turns", as_events(lines, whole_chats=False)),
+    ]
 
 
 async def bare_round_trips(stack: Stack, resources: AsyncExitStack):
@@ -108,40 +109,56 @@ async def bare_round_trips(stack: Stack, resources: AsyncExitStack):
     return round_trip
 
 
-async def report_latency(stack: Stack, lines: list[Json]) -> None:
-    """The chats are played turn by turn, so one add in twenty opens a session and mints a key."""
-    settings = stack.settings("latency") | {"patience_seconds": 60}
-    bare, adds = [], []
+async def live_chats(stack: Stack, lines: list[Json], size: float) -> list[Row]:
+    settings = stack.settings("live") | {"patience_seconds": 60}
+    warm_up, timed, chats = (math.ceil(n * size) for n in (_WARM_UP, _ADDS, _SESSIONS))
     async with AsyncExitStack() as resources:
         resources.enter_context(Worker(stack.folder / "worker", settings))
         memory = await resources.enter_async_context(AsyncMemory(**settings))
-        round_trip = await bare_round_trips(stack, resources)
-        for line in lines[: _WARM_UP + _ADDS]:
+        kilobytes = await _session_kilobytes(stack, memory, as_events(lines, True)[-chats:])
+        round_trip, seconds = await bare_round_trips(stack, resources), []
+        for line in lines[: warm_up + timed]:
             message = {"role": line["role"], "content": line["content"]}
-            started = time.perf_counter()
-            await round_trip()
-            between = time.perf_counter()
-            added = await memory.add(message, user=line["user"], session=line["session"])
-            adds.append(time.perf_counter() - between)
-            bare.append(between - started)
-            assert added.readable
+            adding = memory.add(message, user=line["user"], session=line["session"])
+            seconds.append([await seconds_of(round_trip()), await seconds_of(_readable(adding))])
             await asyncio.sleep(0.01)
-    bare_ms, add_ms = (np.percentile(each[_WARM_UP:], [50, 95]) * 1000 for each in (bare, adds))
-    print("| Milliseconds | p50 | p95 |\n|---|---|---|")
-    print("| Bare Kafka: produce, acknowledge, consume | {:.1f} | {:.1f} |".format(*bare_ms))
-    print("| `add`, until readable | {:.1f} | {:.1f} |".format(*add_ms))
-    print("| Ratio | {:.1f} | {:.1f} |".format(*add_ms / bare_ms))
+    rows = [Row("An active session in Redis", "kB", kilobytes, "50 kB", 50, "under")]
+    for p in (50, 95):
+        bare, add = map(float, 1000 * np.percentile(seconds[warm_up:], p, axis=0))
+        rows.append(Row(f"`add` until readable, p{p}", "ms", add, "A bare Kafka round trip", bare))
+    return rows
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    lines = support_chats(parser.parse_args().data)
-    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
-        asyncio.run(report_latency(stack, lines))
-        print(f"\nFrom the log to the projections, {len(lines):,} messages, without vectors:\n")
-        asyncio.run(report_folding(stack, lines))
+async def _readable(adding: Awaitable[Added]) -> None:
+    assert (await adding).readable
 
 
-if __name__ == "__main__":
-    main()
+async def _session_kilobytes(
+    stack: Stack, memory: AsyncMemory, chats: list[MessagesAdded]
+) -> float:
+    """All that Redis holds once each chat has been played, with a context for each question."""
+    for n, chat in enumerate(chats):
+        place = {"user": f"active-{n}", "session": chat.session}
+        for message in (logged.message for logged in chat.messages):
+            await memory.add(message, **place)
+            if message["role"] == "user":
+                await memory.context(message["content"], **place)
+    await memory.sync()
+    with Redis.from_url(stack.redis.address) as redis:
+        held = sum(redis.memory_usage(key, samples=0) or 0 for key in redis.scan_iter())
+    return held / len(chats) / 1000
+
+
+def measure(folder: Path, size: float) -> Section:
+    lines = support_chats(folder)
+    lines = lines[: math.ceil(len(lines) * size)]
+    with tempfile.TemporaryDirectory() as scratch, Stack(Path(scratch)) as stack:
+        live = asyncio.run(live_chats(stack, lines, size))
+        rows = [*asyncio.run(folding(stack, lines)), *live]
+    method = (
+        f"Kafka, Redis and ClickHouse share the machine. {len(lines):,} support messages are "
+        "folded without vectors. The embedded store's CPU includes ClickHouse, which is inside it, "
+        "and the worker's leaves the servers out. A session is one support chat, with a context "
+        "for each of the customer's turns. A round trip is an acknowledged produce, and a consume."
+    )
+    return Section("The fleet", method, rows)

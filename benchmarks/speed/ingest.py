@@ -1,0 +1,140 @@
+"""Afterlog's import and rebuild, and the bare loops that they are held against."""
+
+import asyncio
+import os
+import sqlite3
+import tempfile
+import time
+from collections.abc import AsyncIterator, Awaitable, Iterable
+from contextlib import asynccontextmanager, closing
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+import orjson
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from pydantic import BaseModel
+
+from afterlog.projections.embedding.loading import load_embedder
+from afterlog.services.api.base import Backend
+from afterlog.services.api.messages import Import
+from afterlog.services.api.operations import Rebuild, Sync
+from afterlog.services.api.recall import Search
+from afterlog.services.cli.collector import collect_less_often
+from afterlog.services.connect import open_backend
+from afterlog.services.importing.batches import BATCH_LINES
+from afterlog.services.importing.entries import Remarks
+from afterlog.services.importing.importer import import_pieces
+from afterlog.services.importing.options import ImportOptions
+from afterlog.services.importing.reading import read_source
+from afterlog.services.importing.source import open_source
+from afterlog.services.settings import load_settings
+from benchmarks.datasets import Json
+from benchmarks.speed.processes import peak_megabytes
+
+_EMBEDDER_SAMPLE = 2000
+
+
+class Rates(NamedTuple):
+    """Messages a second."""
+
+    keywords: float
+    vectors: float
+    rebuild: float
+    bare_loop: float
+    bare_embedder: float
+    """Afterlog's embedder, which also embeds each sentence of a short turn."""
+    bare_model: float
+    """One vector a message, as the peers have."""
+    megabytes: float
+
+
+def measure(messages: list[Json]) -> Rates:
+    """The baselines are taken before and after, so that a machine that drifts favours neither."""
+    before = _baselines(messages)
+    seconds = asyncio.run(_import_and_rebuild(messages))
+    bare = [(first + last) / 2 for first, last in zip(before, _baselines(messages), strict=True)]
+    return Rates(*(len(messages) / each for each in seconds), *bare, peak_megabytes())
+
+
+@asynccontextmanager
+async def warm_store() -> AsyncIterator[Backend]:
+    collect_less_often()  # As `afterlog import` does.
+    with tempfile.TemporaryDirectory() as folder:
+        backend = await open_backend(load_settings(data=folder))
+        try:
+            warm_up = {"user": "warm-up", "role": "user", "content": "My order is ORD-1001"}
+            await backend.call(Import(lines=[warm_up]))
+            await backend.call(Sync())
+            yield backend
+        finally:
+            await backend.close()
+
+
+async def import_until_searchable(backend: Backend, lines: Iterable[bytes]) -> float:
+    """From a file, as `afterlog import` does it. Gives the seconds."""
+    with tempfile.NamedTemporaryFile() as file:
+        for line in lines:
+            file.write(line.rstrip() + b"\n")
+        file.flush()
+        started, last = time.perf_counter(), orjson.loads(line)
+        with open_source(file.name) as source:
+            pieces = read_source(source, ImportOptions(), Remarks())
+            async for outcome in import_pieces(backend.call, source, pieces):
+                assert not (outcome.bad_lines or outcome.imported.duplicates), outcome.bad_lines
+    query = Search(user=last["user"], query=last["content"], limit=100, record=False)
+    assert not (found := await backend.call(query)).stale
+    assert found.items
+    return time.perf_counter() - started
+
+
+async def seconds_of(work: Awaitable[object]) -> float:
+    started = time.perf_counter()
+    await work
+    return time.perf_counter() - started
+
+
+async def _import_and_rebuild(messages: list[Json]) -> tuple[float, float, float]:
+    async with warm_store() as backend:
+        searchable = await import_until_searchable(backend, map(orjson.dumps, messages))
+        with_vectors = searchable + await seconds_of(backend.call(Sync()))
+        return searchable, with_vectors, await seconds_of(backend.call(Rebuild()))
+
+
+def _baselines(messages: list[Json]) -> list[float]:
+    embedder, texts = load_embedder(), [message["content"] for message in messages]
+    sample, rates = texts[:: max(len(texts) // _EMBEDDER_SAMPLE, 1)], [_bare_loop(messages)]
+    for embed in (embedder.embed, embedder.embed_query):
+        started = time.perf_counter()
+        for text in sample:
+            embed(text)
+        rates.append(len(sample) / (time.perf_counter() - started))
+    return rates
+
+
+class _Line(BaseModel):
+    user: str
+    session: str
+    id: str
+    role: Literal["user", "assistant", "system"]
+    content: str
+    at: datetime
+
+
+def _bare_loop(messages: list[Json]) -> float:
+    """Validates each line, seals it, and appends it, with one durable commit for each batch."""
+    lines, cipher = list(map(orjson.dumps, messages)), AESGCM(os.urandom(32))
+
+    def record(line: bytes) -> tuple[str, bytes]:
+        nonce = os.urandom(12)
+        return _Line.model_validate_json(line).user, nonce + cipher.encrypt(nonce, line, None)
+
+    with tempfile.TemporaryDirectory() as folder, closing(sqlite3.connect(f"{folder}/log")) as log:
+        log.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE TABLE log (k, v)"
+        )
+        started = time.perf_counter()
+        for start in range(0, len(lines), BATCH_LINES):
+            with log:
+                records = map(record, lines[start : start + BATCH_LINES])
+                log.executemany("INSERT INTO log VALUES (?, ?)", records)
+        return len(lines) / (time.perf_counter() - started)
