@@ -1,11 +1,14 @@
 """Handovers and channels, and the story of docs/support-floor.md."""
 
+import re
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
 from afterlog.errors import InvalidInputError
 
+STORY = Path(__file__).parents[2] / "docs/support-floor.md"
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
 
@@ -38,6 +41,14 @@ def case(memory, user):
     memory.set_state({"identity_checked": True}, **here, at=after(minutes=5))
     memory.remember("tier", "gold", user=user, at=after(minutes=5))
     return here
+
+
+def test_the_documented_story(memory):
+    _opening, *blocks, _closing = re.findall(r"```python\n(.*?)```", STORY.read_text(), re.DOTALL)
+    names = {"memory": memory.using(tenant="floor")}
+    for block in blocks:
+        exec(block, names)
+    assert names["erasure"].state == "done"
 
 
 def test_a_brief_tells_what_the_next_agent_needs(memory, case):
