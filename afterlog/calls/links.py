@@ -1,5 +1,7 @@
 """Joining a visitor's memory to a customer's, and handing a conversation over."""
 
+from collections.abc import Sequence
+
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.results import Results
 from afterlog.services.api.handover import DEFAULT_BRIEF_BUDGET, Handover, HandoverBrief, ReadBrief
@@ -35,12 +37,13 @@ class AsyncLinking(AsyncCalls):
         session: str | None = None,
         budget: int = DEFAULT_BRIEF_BUDGET,
         tokenizer: str | None = None,
+        include: Sequence[str] = (),
         now: When = None,
     ) -> HandoverBrief:
         """Logs the transfer of a session, by default the latest, and gives a receipted brief.
 
         It holds the goal, open promises and requests with who made them, what has been verified,
-        and what was tried.
+        and what was tried. `include` names policies to check it against, beside the default ones.
         """
         return await self._call(
             Handover,
@@ -51,6 +54,7 @@ class AsyncLinking(AsyncCalls):
             session=session,
             budget=budget,
             tokenizer=tokenizer,
+            include=include,
             now=now,
         )
 
@@ -62,6 +66,7 @@ class AsyncLinking(AsyncCalls):
         session: str | None = None,
         budget: int = DEFAULT_BRIEF_BUDGET,
         tokenizer: str | None = None,
+        include: Sequence[str] = (),
         now: When = None,
         known_at: When = None,
         record: bool = True,
@@ -74,6 +79,7 @@ class AsyncLinking(AsyncCalls):
             session=session,
             budget=budget,
             tokenizer=tokenizer,
+            include=include,
             now=now,
             known_at=known_at,
             record=record,

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from afterlog.services.api.base import Access, Retriable
-from afterlog.services.api.reading import Read, Served
+from afterlog.services.api.reading import Including, Read, Served
 from afterlog.services.api.recall import Item, Omission
 from afterlog.services.api.sessions import Transfer
 from afterlog.streams.ids import Id, Text
@@ -27,7 +27,7 @@ class HandoverBrief(Served):
         return self.text
 
 
-class ReadBrief(Read[HandoverBrief]):
+class ReadBrief(Including, Read[HandoverBrief]):
     """What someone who takes a session over needs to know, within a budget."""
 
     name = "brief"

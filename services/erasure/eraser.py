@@ -124,7 +124,8 @@ class Eraser:
             for copy in share.shared_copies(member.view):
                 await self._erase_copy(order, copy)
         *others, own = [await self._request(order, member.view, share) for member, share in shares]
-        await self._finish_earlier_try(family)
+        if planned.extent == "subject":
+            await self._finish_earlier_try(family)
         linked = [request.erased.id for request in others]
         own = own.model_copy(update={"counts": counts, "linked": linked})
         return await jobs.start(runtime, [p for r in (*others, own) for p in jobs.in_parts(r)])
@@ -147,6 +148,7 @@ class Eraser:
         Those further down a chain can no longer be told from other jobs, so all are moved on.
         """
         listed = {each for member in family.members for each in member.view.links.listed.values()}
+        listed.add(family.view.subject_hash)
         unfinished = list(self._runtime.control.erasures.unfinished.values())
         if any(job.state == "hidden" and job.subject_hash in listed for job in unfinished):
             await jobs.destroy_keys(self._runtime, unfinished)

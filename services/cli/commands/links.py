@@ -20,6 +20,7 @@ Visitor = Annotated[str, Argument(help="The user id of the anonymous conversatio
 Customer = Annotated[str, Option(metavar="ID", help="The customer.")]
 Session = Annotated[str | None, Option(metavar="ID", help="By default the latest.")]
 Budget = Annotated[int | None, Option(metavar="TOKENS", help="By default 1,000.")]
+Include = Annotated[list[str] | None, Option(metavar="KIND:ID", help="Further policies.")]
 Tokenizer = Annotated[str | None, Option(metavar="NAME", help="What the budget counts.")]
 
 
@@ -62,6 +63,7 @@ def handover(
     session: Session = None,
     budget: Budget = None,
     tokenizer: Tokenizer = None,
+    include: Include = None,
     now: Now = None,
 ) -> None:
     """Log the transfer of a session, and print the brief for whoever takes it."""
@@ -75,6 +77,7 @@ def handover(
         session=session,
         budget=DEFAULT_BRIEF_BUDGET if budget is None else budget,
         tokenizer=tokenizer,
+        include=include or [],
         now=now,
     )
     show(invocation, ask(invocation, call), _print_brief)
@@ -87,6 +90,7 @@ def brief(
     session: Session = None,
     budget: Budget = None,
     tokenizer: Tokenizer = None,
+    include: Include = None,
     now: Now = None,
     known_at: KnownAt = None,
     record: Record = True,
@@ -100,6 +104,7 @@ def brief(
         session=session,
         budget=DEFAULT_BRIEF_BUDGET if budget is None else budget,
         tokenizer=tokenizer,
+        include=include or [],
         now=now,
         known_at=known_at,
         record=record,

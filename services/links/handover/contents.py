@@ -17,6 +17,8 @@ from afterlog.projections.sessions.outline import OUTCOME
 from afterlog.projections.sessions.tools import has_failed, parsed
 from afterlog.services.links.handover.fitting import Section
 from afterlog.services.links.labels import clipped, session_lines, word_actor, word_handover
+from afterlog.services.policies.predating import Predating
+from afterlog.services.policies.wording import predates_mark
 from afterlog.services.retrieval.compression import Detail, shrink, word_task
 from afterlog.services.retrieval.context.knowledge import state_groups
 from afterlog.services.retrieval.lines import Line, Part, Said, Source, on_one_line
@@ -47,6 +49,7 @@ class Contents:
         others = (s for s in working.latest_first if s is not session)
         self._case = [session, *(s for s in others if session.case and s.case == session.case)]
         self._tasks = working.tasks_of(session.id)[::-1]
+        self._predating = Predating(reading)
         self._quoted: set[str] = set()
 
     def sections(self) -> list[Section]:
@@ -144,7 +147,7 @@ class Contents:
     def _fact(self, fact: Interval, section: str, after: list[Part] | None = None) -> Line:
         text, sources = self._facts.worded(fact)
         said = Said(on_one_line(text), sources)
-        return Line(["- ", said, *(after or ())], fact.id, "fact", section)
+        return Line(["- ", said, *(after or ()), *self._age(fact.latest)], fact.id, "fact", section)
 
     def _turn(self, turn: Episode, section: str) -> Line:
         self._quoted.add(turn.id)
@@ -162,7 +165,10 @@ class Contents:
                 Said(on_one_line(", ".join(dict.fromkeys(changes))), [turn]),
                 "]",
             ]
-        return Line(parts, turn.id, turn.kind, section)
+        return Line([*parts, *self._age(turn)], turn.id, turn.kind, section)
+
+    def _age(self, row: Source) -> list[Part]:
+        return predates_mark(self._predating.of(row), row)
 
 
 def _attempts(session: Session) -> list[Episode]:
