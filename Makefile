@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 SUITABLE := import sys; sys.exit(sys.version_info < (3, 11))
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$python -c '$(SUITABLE)' 2>/dev/null && echo $$python && break; done)
-INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet -c constraints.txt
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet \
+	--no-compile -c constraints.txt
 
 # Tests start many processes, and each would otherwise compile every module that it imports.
 unexport PYTHONDONTWRITEBYTECODE
@@ -14,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 help:
 	@echo "make demo        see an agent remember a customer, and prove what it was told"
-	@echo "make test        the linters, then every test (ARGS=... goes to pytest)"
+	@echo "make test        the linters and every test (ARGS=... goes to pytest)"
 	@echo "make test-fleet  only the tests on real Kafka, Redis and ClickHouse, which need Java"
 	@echo "make fleet-up    start those three servers on loopback; make fleet-down stops them"
 	@echo "make lint        ruff, strict mypy and the import rules"
@@ -28,12 +29,25 @@ ifdef ARGS
 test: lint
 	$(BIN)/python -m pytest $(ARGS)
 else
-# The two halves run side by side. The fleet's report is held back until the other has ended.
-test: lint
-	@$(BIN)/python -m pytest -q -m fleet -p no:cacheprovider > $(VENV)/fleet.log 2>&1 & fleet=$$!; \
-	$(BIN)/python -m pytest -q -m "not fleet"; rest=$$?; \
-	wait $$fleet; fleet=$$?; cat $(VENV)/fleet.log; exit $$((rest | fleet))
+# Tests spend much of their time waiting for stores, so the parts run side by side.
+test: $(VENV)/.installed-dev
+	@$(MAKE) --no-print-directory --keep-going -j 4 $(PARTS:%=report-%)
 endif
+
+# Between them the parts hold every test: `rest` is whatever the others leave. The fleet
+# takes the longest, so the others give way to it.
+PARTS := fleet commands behaviour rest lint
+COMMANDS := tests/docs tests/cli tests/packaging
+BEHAVIOUR := tests/behaviour tests/embedded tests/http
+PYTEST := $(BIN)/python -m pytest -q -p no:cacheprovider
+part-fleet = $(PYTEST) -m fleet
+part-commands = nice $(PYTEST) -m "not fleet" $(COMMANDS)
+part-behaviour = nice $(PYTEST) -m "not fleet" $(BEHAVIOUR)
+part-rest = nice $(PYTEST) -m "not fleet" $(addprefix --ignore=,$(COMMANDS) $(BEHAVIOUR))
+part-lint = nice $(MAKE) --no-print-directory lint
+
+report-%:
+	@$(part-$*) > $(VENV)/$*.log 2>&1; code=$$?; echo "== $*"; cat $(VENV)/$*.log; exit $$code
 
 test-fleet: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -m fleet $(ARGS)

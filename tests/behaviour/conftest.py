@@ -8,13 +8,19 @@ import os
 import subprocess
 import sys
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 
 from afterlog import Memory
 from deploy.local.worker import Worker
 from tests.fleet.harness import PATIENCE, running_servers
+
+ALONE = ("test_audit", "test_erasure", "test_messages", "test_reprocessing")
+"""These change or fill the whole store. The others share servers, and have a tenant each."""
+
+_shared, _servers = {}, ExitStack()
 
 
 @contextmanager
@@ -42,7 +48,7 @@ def on_a_fleet(folder, config):
     settings = servers.new_store()
     with Worker(folder, settings), Memory(**settings) as memory:
         yield memory
-    servers.drop_databases()
+    servers.drop_databases(settings["clickhouse"]["database"])
 
 
 @pytest.fixture(
@@ -55,8 +61,22 @@ def on_a_fleet(folder, config):
 )
 def memory(request, tmp_path_factory):
     """Shared by a module's tests, which keep apart by using the `user` fixture."""
-    with request.param(tmp_path_factory.mktemp("store"), request.config) as memory:
-        yield memory
+    mode, name = request.param, request.path.stem
+    store = mode(tmp_path_factory.mktemp("store"), request.config)
+    if mode is embedded or name in ALONE:
+        with store as memory:
+            yield memory
+        return
+    if mode not in _shared:
+        _shared[mode] = _servers.enter_context(store)
+    yield _shared[mode].using(tenant=name)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(nextitem):
+    if nextitem is None or nextitem.path.parent != Path(__file__).parent:
+        _shared.clear()
+        _servers.close()
 
 
 @pytest.fixture

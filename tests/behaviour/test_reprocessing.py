@@ -79,7 +79,7 @@ def test_traffic_flows_and_receipts_hold_through_promotion_and_roll_back(memory,
                 memory.context(f"parcel {n}", user=name, session=f"s{n // 5}", budget=200)
             )
             assert f"LK{n:04}" in served[-1].text
-            if done.is_set():
+            if done.wait(0.1):
                 break
         return n + 1
 

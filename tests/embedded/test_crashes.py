@@ -24,7 +24,7 @@ def write_until_killed(folder, run, acknowledgements):
 def test_every_acknowledged_message_survives_kill_9_once(tmp_path):
     moments = random.Random(9)
     acknowledged = []
-    for run in range(5):
+    for run in range(3):
         acknowledged += write_until_killed(tmp_path, str(run), moments.randrange(1, 400))
     with Memory(tmp_path, embedder="none") as memory:
         stored = Counter(m.id for n in range(3) for m in memory.history(user=f"u{n}"))

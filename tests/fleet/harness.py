@@ -61,10 +61,10 @@ class Servers(Stack):
         settings["redis"]["timeout_seconds"] = 30
         return settings | {"patience_seconds": PATIENCE, "purge_delay_seconds": 0}
 
-    def drop_databases(self):
+    def drop_databases(self, like="test_%"):
         """Those of finished tests, which ClickHouse would go on looking after."""
         with clickhouse_client(self.settings("system")) as sql:
-            for (name,) in sql.query("SHOW DATABASES LIKE 'test_%'").result_rows:
+            for (name,) in sql.query(f"SHOW DATABASES LIKE '{like}'").result_rows:
                 sql.command(f"DROP DATABASE {name} SYNC")
 
     @asynccontextmanager
