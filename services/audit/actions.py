@@ -9,13 +9,18 @@ from afterlog.services.api.base import Access, Call
 from afterlog.services.api.generations import ListGenerations
 from afterlog.services.api.monitor import TakePulse
 from afterlog.services.api.operations import Status, Sync
-from afterlog.services.audit.paging import Conditions, page
+from afterlog.services.audit.paging import Conditions, page, read_cursor
 from afterlog.services.caller import Caller
 from afterlog.services.retrieval.receipts import parse_receipt
 from afterlog.services.runtime import Runtime
 from afterlog.services.stamps import named_subject, stamp
+from afterlog.streams.control.events import ControlEvent
+from afterlog.streams.control.events.backup import BackupStarted
 from afterlog.streams.events.actions import ACTIONS_SUBJECT, ActionTaken
 from afterlog.streams.ids import new_id
+from afterlog.streams.times import to_micros
+
+BACKUP = "admin.backup"
 
 _POLLED = (Status, Sync, Whoami, TakePulse, ListGenerations)
 """They show nobody's memory, and change nothing."""
@@ -39,13 +44,48 @@ async def log_action(runtime: Runtime, call: Call[Any], caller: Caller) -> None:
     await runtime.journal.append([action])
 
 
-async def list_actions(runtime: Runtime, call: ListActions, caller: Caller) -> ActionList:
-    own = runtime.journal.secret.subject_hash(caller.tenant, ACTIONS_SUBJECT)
-    about = "has(JSONExtract(body, 'subject_hashes', 'Array(String)'), {?:String})"
-    conditions: Conditions = {
-        "subject_hash = {?:String}": own,
-        about: named_subject(runtime, call, caller),
+class Actions:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._backups: list[BackupStarted] = []
+        """They are in the control log, since a backup must work while the projections do not."""
+        runtime.control.fold_into(self)
+
+    def apply(self, event: ControlEvent) -> None:
+        if isinstance(event, BackupStarted):
+            self._backups.append(event)
+
+    async def list(self, call: ListActions, caller: Caller) -> ActionList:
+        runtime = self._runtime
+        own = runtime.journal.secret.subject_hash(caller.tenant, ACTIONS_SUBJECT)
+        about = "has(JSONExtract(body, 'subject_hashes', 'Array(String)'), {?:String})"
+        conditions: Conditions = {
+            "subject_hash = {?:String}": own,
+            about: named_subject(runtime, call, caller),
+        }
+        rows, cursor = await page(runtime, NoteRow, call, conditions)
+        await runtime.control.refresh()
+        actions = {
+            (row.recorded_us, row.id): Action.model_validate(row.event, from_attributes=True)
+            for row in rows
+        }
+        actions |= _backups_for(call, self._backups)
+        places = sorted(actions, reverse=True)[: call.limit]
+        more = cursor or len(actions) > call.limit
+        return ActionList(
+            items=[actions[place] for place in places],
+            cursor="_".join(map(str, places[-1])) if more else None,
+        )
+
+
+def _backups_for(call: ListActions, backups: list[BackupStarted]) -> dict[tuple[int, str], Action]:
+    """Those from the cursor on. A backup names no subject."""
+    return {
+        place: Action(call=BACKUP, at=each.at, role="operator", actor=each.actor, subject_hashes=[])
+        for each in ([] if call.named_subjects() else backups)
+        for place in [(to_micros(each.at), each.id)]
+        if call.key in (None, each.actor.key)
+        and (call.since is None or call.since <= each.at)
+        and (call.until is None or each.at < call.until)
+        and (call.cursor is None or place < read_cursor(call.cursor))
     }
-    rows, cursor = await page(runtime, NoteRow, call, conditions)
-    actions = [Action.model_validate(row.event, from_attributes=True) for row in rows]
-    return ActionList(items=actions, cursor=cursor)

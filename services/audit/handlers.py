@@ -4,7 +4,7 @@ from functools import partial
 
 from afterlog.services.api import audit as api
 from afterlog.services.api.recall import Replay
-from afterlog.services.audit.actions import list_actions
+from afterlog.services.audit.actions import Actions
 from afterlog.services.audit.exporting import Exporter
 from afterlog.services.audit.heads import Heads
 from afterlog.services.audit.knowledge import Knowledge
@@ -22,7 +22,7 @@ def audit_handlers(reads: Reads) -> Handlers:
     return {
         Replay: Replayer(reads).replay,
         api.ListReceipts: partial(list_receipts, runtime),
-        api.ListActions: partial(list_actions, runtime),
+        api.ListActions: Actions(runtime).list,
         api.ListChanges: knowledge.changes,
         api.GetLineage: knowledge.lineage,
         api.SignHead: heads.head,

@@ -10,8 +10,11 @@ from afterlog.services.backup.frames import MAGIC, Frame, FrameWriter, Kind, key
 from afterlog.services.backup.marks import require_whole
 from afterlog.services.backup.summary import Summary, end_frame
 from afterlog.services.runtime import Stores
+from afterlog.streams.control.events.backup import BackupStarted
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.errors import NotFoundError
+from afterlog.streams.events import Actor
+from afterlog.streams.ids import new_id
 from afterlog.streams.log import scan
 from afterlog.streams.times import Clock
 
@@ -24,8 +27,11 @@ class _Cut(NamedTuple):
     ends: list[int]
 
 
-async def export_store(stores: Stores) -> AsyncIterator[bytes]:
-    """Whatever would stop an export from starting is raised here, before the first byte."""
+async def export_store(stores: Stores, key: str | None = None) -> AsyncIterator[bytes]:
+    """Whatever would stop an export from starting is raised here, before the first byte.
+
+    `key` is the id of the API key that asks for it, for the audit trail.
+    """
     if not await stores.control.end(0):
         raise NotFoundError(f"There is no store in {stores.location}.")
     clock = Clock()
@@ -33,6 +39,7 @@ async def export_store(stores: Stores) -> AsyncIterator[bytes]:
         stores.control, stores.master_key, stores.events.partitions, clock
     )
     require_whole(control)
+    await control.append(BackupStarted(at=clock.now(), actor=Actor(key=key), id=new_id("al_a")))
     return _chunks(stores, control, await _cut(stores, clock))
 
 

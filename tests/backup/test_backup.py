@@ -190,3 +190,14 @@ def test_a_restore_that_was_cut_short_does_not_pass_for_a_store(old, tmp_path, m
     exported = afterlog("--data", tmp_path / "new", "export", tmp_path / "half")
     assert "cut short" in exported["error"]["message"]
     assert [path.name for path in tmp_path.iterdir()] == ["new"]
+
+
+def test_a_backup_is_among_every_tenants_actions(old):
+    with Memory(old.folder) as memory:
+        audit = memory.using(tenant="acme").audit
+        pages = [audit.actions(limit=1)]
+        while pages[-1].cursor:
+            pages.append(audit.actions(limit=1, cursor=pages[-1].cursor))
+        calls = [action.call for page in pages for action in page.items]
+        assert (calls[0], calls[-1]) == ("audit.actions", "admin.backup")
+        assert "admin.backup" not in [each.call for each in audit.actions(user="mei").items]
