@@ -20,6 +20,9 @@ from afterlog.projections.facts.values import value_key
 from afterlog.projections.facts.verdicts import Place, accepted, covered, place_of, topic_of
 from afterlog.projections.rows import Statement
 
+_FURTHEST_AHEAD_US = 6 * 24 * 3600 * 10**6
+"""Less than the week for which a state holds by default."""
+
 
 def timeline(statements: Iterable[Statement]) -> list[Interval]:
     """Every fact there has been, by what it is about, its attribute, and then its time."""
@@ -41,8 +44,14 @@ def timeline(statements: Iterable[Statement]) -> list[Interval]:
 
 
 def present(statements: Sequence[Statement], now_us: int) -> int:
-    """The moment at which to judge what is current. What has been said is never in the future."""
-    return max([now_us, *(s.at_us for s in statements if s.verdict not in ("retraction", *MARKS))])
+    """The moment at which to judge what is current. What has been said is never in the future.
+
+    But a date far ahead of its own recording is a mistake, and must not age the other facts. If
+    all are so dated, the subject runs on a clock of its own, as in a simulation.
+    """
+    said = [s for s in statements if s.verdict not in ("retraction", *MARKS)]
+    timely = [s.at_us for s in said if s.at_us - s.recorded_us < _FURTHEST_AHEAD_US]
+    return max([now_us, *(timely or (s.at_us for s in said))])
 
 
 def _by_target(

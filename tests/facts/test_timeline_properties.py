@@ -5,7 +5,7 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from afterlog.projections.facts import timeline, word_fact
+from afterlog.projections.facts import present, timeline, word_fact
 from afterlog.projections.rows import Head, Rows, Statement
 from afterlog.services.facts.describing import describe_fact
 from afterlog.services.retrieval.view import View
@@ -117,3 +117,12 @@ def test_values_that_exclude_each_other_never_hold_together(statements):
         assert sum(s.attribute == "status" for s in active) <= 1
         tastes = [s.value for s in active if s.kind == "preference"]
         assert len(tastes) == len(set(tastes))
+
+
+@quick
+@given(histories())
+def test_one_date_far_in_the_future_does_not_age_the_other_facts(statements):
+    stray = replace(statements[0], at_us=10**15, valid_from_us=10**15)
+
+    assert present(logged([*statements, stray]), 0) == present(logged(statements), 0)
+    assert present(logged([stray]), 0) == stray.at_us
