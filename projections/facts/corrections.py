@@ -115,7 +115,7 @@ def _written(mark: Statement, statements: Sequence[Statement]) -> list[Statement
 
 def _misread(mark: Statement, same_evidence: Collection[Statement]) -> list[Statement]:
     """Newer rules may give the rule or the attribute another name."""
-    rule = _selection(mark.details).rule
+    rule = _selection(mark.details).rule or ""
     return [
         s
         for s in same_evidence

@@ -1,19 +1,22 @@
 """The `tenant.find` call."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from afterlog.projections.clickhouse.tables import TABLE_OF
 from afterlog.projections.facts import present
 from afterlog.projections.rows import Episode, Statement
+from afterlog.services.api.grants import SENSITIVE
 from afterlog.services.api.tenant_wide import Customer, FindCustomers, Match, Page
 from afterlog.services.caller import Caller
 from afterlog.services.retrieval.reads import Reads
+from afterlog.services.sensitive.finder import Finder
 from afterlog.services.tenant_wide.customers import CUSTOMER_KINDS, describe_customers
 from afterlog.services.tenant_wide.identifiers import in_json, in_statement, is_same, may_name
 from afterlog.services.tenant_wide.population import History, Population
 from afterlog.services.tenant_wide.survey import Survey
-from afterlog.streams.errors import InvalidInputError
+from afterlog.streams.errors import ForbiddenError, InvalidInputError
 
 Row = TypeVar("Row", Episode, Statement)
 
@@ -22,18 +25,22 @@ _MOST_MATCHES = 20
 
 
 async def find_customers(reads: Reads, call: FindCustomers, caller: Caller) -> Page[Customer]:
+    _refuse_what_is_withheld(reads, call, caller)
     survey = Survey(reads, caller)
     after = await survey.begin(call, 0, "")
-    found = await look_up(survey, call.identifier)
+    found = await _look_up(survey, call.identifier)
     placed = {(_doubt(each.matches[0]), survey.hash_of(each.subject)): each for each in found}
     places = sorted(place for place in placed if place > after)
     last = places[call.limit - 1] if len(places) > call.limit else None
     return Page[Customer](items=[placed[p] for p in places[: call.limit]], **survey.paged(last))
 
 
-async def look_up(survey: Survey, asked: str) -> list[Customer]:
-    statements = [s for s in await _candidates(survey, Statement, asked) if _held_in(s, asked)]
-    events = [e for e in await _candidates(survey, Episode, asked) if _in_event(e, asked)]
+async def _look_up(survey: Survey, asked: str) -> list[Customer]:
+    statements, events = await asyncio.gather(
+        _candidates(survey, Statement, asked), _candidates(survey, Episode, asked)
+    )
+    statements = [statement for statement in statements if _held_in(statement, asked)]
+    events = [event for event in events if _in_event(event, asked)]
     spellings = asked, *(kind + asked for kind in CUSTOMER_KINDS)
     named = {survey.hash_of(each): each for each in spellings if each.startswith(CUSTOMER_KINDS)}
     subjects = {*named, *(s.subject_hash for s in statements), *(e.subject_hash for e in events)}
@@ -51,6 +58,14 @@ async def look_up(survey: Survey, asked: str) -> list[Customer]:
                 matches[history].append(match)
     customers = await describe_customers(survey, [each for each in matches if matches[each]])
     return [_with(customer, matches[history]) for history, customer in customers.items()]
+
+
+def _refuse_what_is_withheld(reads: Reads, call: FindCustomers, caller: Caller) -> None:
+    """It would find nobody, and so seem to say that there is no such customer."""
+    screen, asked = reads.screens.of(caller), call.identifier
+    if screen and (finder := Finder(screen.detectors)).screened(asked) != asked:
+        grants = ", ".join(SENSITIVE + name for name in sorted(finder.found))
+        raise ForbiddenError(f"To find a customer by that identifier, this key needs {grants}.")
 
 
 async def _candidates(survey: Survey, row: type[Row], asked: str) -> list[Row]:

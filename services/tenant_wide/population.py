@@ -70,7 +70,7 @@ class Population(Views):
 
     async def histories(self, subjects: Collection[str]) -> dict[str, list[History]]:
         """For each subject, the histories that its rows are in. Its customer's comes first."""
-        await self._load(subjects)
+        await self._fetch(subjects)
         made: dict[str, tuple[Family, History]] = {}
         found: dict[str, list[History]] = {}
         for subject_hash in subjects:
@@ -91,7 +91,7 @@ class Population(Views):
         whole = own.subject_hash in self._whole
         return History(own.subject or "", view, family.hashes, whole, given_up)
 
-    async def _load(self, subjects: Collection[str]) -> None:
+    async def _fetch(self, subjects: Collection[str]) -> None:
         survey = self._survey
         linked = await self._linked(subjects)
         everyone = linked.union(subjects)

@@ -14,9 +14,11 @@ from afterlog.projections.erasing import is_erased
 from afterlog.projections.rows import Episode, NoteRow, ReceiptRow, Statement
 from afterlog.services.api.tenant_wide import Question
 from afterlog.services.caller import Caller
-from afterlog.services.progress import until_flushed
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.tenant_wide.cursors import cursor_at, read_cursor
+from afterlog.services.tenant_wide.freshness import until_fresh
+from afterlog.streams.events.actions import ActionTaken
+from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.times import to_micros
 
 Row = TypeVar("Row", Episode, Statement, NoteRow, ReceiptRow)
@@ -52,9 +54,14 @@ class Survey:
         self._known_us = LATEST
         self._warnings: list[str] = []
 
-    async def open(self) -> Self:
-        await until_flushed(self.runtime)
-        await self.runtime.control.refresh()
+    async def open(self, *, with_receipts: bool = True) -> Self:
+        irrelevant = [ActionTaken.type] if with_receipts else [ActionTaken.type, ReadServed.type]
+        control, caught_up = self.runtime.control, None
+        await control.refresh()
+        while caught_up is not self.runtime.live:  # Another generation may go live meanwhile.
+            caught_up = self.runtime.live
+            await until_fresh(self.runtime, irrelevant)
+            await control.refresh()
         self.generation, self.now_us = self.runtime.live, self.runtime.clock.micros()
         return self
 
@@ -64,7 +71,7 @@ class Survey:
         Later pages are of what was known at the first, so no write moves an item between pages.
         """
         first_asked_us, *place = read_cursor(call.cursor, 0, *start)
-        await self.open()
+        await self.open(with_receipts=False)
         if call.known_at:
             await self._go_back(call.known_at)
         elif call.cursor:
