@@ -2,7 +2,7 @@
 
 import pytest
 
-from afterlog.errors import InvalidInputError, NotFoundError, UnauthorizedError
+from afterlog.errors import ForbiddenError, InvalidInputError, NotFoundError, UnauthorizedError
 from afterlog.services.api.base import Access
 from afterlog.services.http.protocol import BACKUP_ROUTE, route_of
 from tests.http.arguments import valid_body
@@ -196,3 +196,30 @@ def test_a_key_shows_its_grants_and_a_misspelt_one_is_refused(server, operator):
             operator.admin.create_key("agent", grants=[bad])
     with pytest.raises(InvalidInputError, match="bound to one subject"):
         operator.admin.create_key("agent", user="mei", grants=["tenant:read"])
+
+
+def test_an_agent_asks_across_its_own_tenant_by_a_grant_and_sees_no_withheld_class(
+    server, operator
+):
+    for tenant in ("mall", "rival"):
+        operator.admin.create_tenant(tenant)
+        said = "My order is ORD-31337. My email is kim@example.com"
+        operator.using(tenant=tenant).add(said, user=f"kim-of-{tenant}")
+    mall = operator.using(tenant="mall")
+    mall.record("invoiced", {"email": "kim@example.com"}, user="kim-of-mall")
+    mall.sensitive.withhold("contact")
+    plain, granted = (mall.admin.create_key("agent", grants=g) for g in ([], ["tenant:read"]))
+
+    assert "tenant:read" in server.post("/v1/tenant/facts", {}, plain.secret).json()["detail"]
+    for route in ("corrections/list", "audit/actions"):
+        assert server.post(f"/v1/{route}", {}, granted.secret).status_code == 403
+    with server.memory(granted.secret) as bot:
+        assert [each.user for each in bot.tenant.find("31337").items] == ["kim-of-mall"]
+        assert [fact.value for fact in bot.tenant.facts().items] == ["ORD-31337"]
+        assert bot.tenant.events(entities={"email": "kim@example.com"}).items == []
+        (event,) = bot.tenant.events().items
+        assert "kim@" not in event.model_dump_json()
+        with pytest.raises(ForbiddenError, match="sensitive:contact"):
+            bot.tenant.find("kim@example.com")
+    asked = [action.call for action in mall.audit.actions(key=granted.id).items]
+    assert asked == [f"tenant.{n}" for n in ("find", "events", "events", "facts", "find")]

@@ -1,8 +1,13 @@
-"""A bulk correction through crashes, rebuilds and new rules."""
+"""Bulk corrections through crashes and new rules, and tenant-wide answers on mixed histories."""
+
+import random
+from datetime import UTC, datetime, timedelta
+from typing import get_args
 
 import pytest
 
 from afterlog import Memory
+from afterlog.projections.facts import Status
 from afterlog.streams.journal import Journal
 
 
@@ -75,3 +80,31 @@ def test_corrections_hold_under_new_rules_and_what_a_mended_rule_reads_counts(me
     memory.rebuild()
     assert [values(memory, user) for user in users] == [["AB12"], ["CD3"], [], ["GH67"]]
     assert memory.audit.verify().ok
+
+
+def test_the_sql_that_narrows_a_question_never_loses_a_fact(memory):
+    shop, chance, users = memory.using(tenant="mixed"), random.Random(7), "abcdefgh"
+    said = [
+        *("I work at Halden", "I work at Straße AG", "我住在苏州", "I no longer work at Norvik"),
+        *("I like peanuts", "I'm allergic to peanuts", "I want a refund", "You may charge my card"),
+        {"role": "assistant", "content": "I will refund you by Friday."},
+    ]
+    for user in users:
+        if chance.random() < 0.5:
+            shop.remember("employer", "Norvik", user=user)
+        shop.add(chance.sample(said, 4), user=user)
+    shop.remember("plan", "gold", user="a", valid_from="2099-01-01T00:00Z")
+    shop.retract(shop.facts(user="b")[0].id, user="b")
+    now = datetime.now(UTC) + timedelta(days=400)
+    every = [f for user in users for f in shop.facts(user=user, history=True, now=now)]
+
+    for filters, wanted in [
+        *(({"status": s}, lambda f, s=s: f.status == s) for s in get_args(Status)),
+        ({"state": "overdue"}, lambda f: f.state == "overdue"),
+        ({"value": "STRASSE"}, lambda f: "Straße" in f.value),
+        ({"value": "苏州", "exact": True}, lambda f: f.value == "苏州"),
+    ]:
+        found = shop.tenant.facts(**filters, history=True, now=now).items
+        assert sorted(f.id for f in found) == sorted(f.id for f in every if wanted(f)) != [], (
+            filters
+        )
