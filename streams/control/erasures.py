@@ -65,6 +65,21 @@ class Erasures:
             erased.pop()
         return erased
 
+    def turns_of_marks(self, subject_hash: str) -> dict[str, int]:
+        """For each mark that the subject ever had, a number that is odd while the mark counts.
+
+        It only rises, so a store that keeps the highest is right in whatever order it is told.
+        """
+        turns: dict[str, int] = {}
+        turn = 0
+        for request in self.requests.get(subject_hash, ()):
+            if request.erased.extent == "subject":
+                turn += 2
+                turns = dict.fromkeys(turns, turn)
+            else:
+                turns |= dict.fromkeys(request.erased.marks, turn + 1)
+        return turns
+
     def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
         holds = (hold for hold in self.holds.values() if hold.tenant == tenant)
         return next((hold for hold in holds if hold.subject_hash in (None, subject_hash)), None)
