@@ -46,13 +46,15 @@ class BatchFolder:
         """The records at the `unread` offsets only take their places in their chains."""
         batch, keyring = Batch(self._partition), self._journal.keyring
         envelopes = list(self._authentic(records, batch))
-        await self._states.load({envelope.subject_hash for envelope in envelopes}, flushed)
+        subjects = {envelope.subject_hash for envelope in envelopes}
+        await self._states.load(subjects, flushed)
         keys = await keyring.for_opening({e.header.key_id for e in envelopes if e.header.key_id})
         for envelope in (each for each in envelopes if each.stored.offset not in unread):
             with _quarantining(envelope, batch):
                 batch.events[envelope.stored.offset] = envelope.open(keys)
         more = {key for envelope in envelopes for key in self._other_keys(envelope, batch)}
         keys = {**keys, **await keyring.for_opening(more - keys.keys())}
+        await self._journal.refresh_marks(subjects)
         for envelope in envelopes:
             entry = self._entry(envelope, keys, batch)
             self._states.advance(entry.record)

@@ -1,10 +1,16 @@
 """The sealed log: events go in, and come out again for those who hold the keys."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from afterlog.streams.control.log import ControlLog
-from afterlog.streams.errors import ForbiddenError, LimitExceededError, NotFoundError
+from afterlog.streams.errors import (
+    CorruptDataError,
+    ForbiddenError,
+    LimitExceededError,
+    NotFoundError,
+)
 from afterlog.streams.events import Event
 from afterlog.streams.events.erasure import Erased
 from afterlog.streams.ids import new_id
@@ -39,6 +45,21 @@ class Journal:
 
     def opted_out(self, subject_hash: str) -> bool:
         return subject_hash in self.erasures.opted_out
+
+    async def resume_clock(self) -> None:
+        """For a log with one writer, whose clock may have been set back since it last ran."""
+        if end := await self.log.end(0):
+            (last,) = await self.log.read(0, end - 1, 1)
+            with suppress(CorruptDataError):  # The fold puts it in quarantine.
+                self._clock.resume_from(read_envelope(last, self.secret).header.recorded_us)
+
+    async def refresh_marks(self, subject_hashes: Iterable[str]) -> None:
+        """Call it before leaving out what these subjects have forgotten.
+
+        One may have been erased whole meanwhile, and have used a forgotten id again.
+        """
+        if any(subject_hash in self.erasures.marks for subject_hash in subject_hashes):
+            await self._control.refresh()
 
     async def append(self, events: Sequence[Event], id_prefix: str = "") -> list[Appended]:
         """Returns once the events are durable, under keys that were durable before them.

@@ -1,11 +1,16 @@
 """Time as it is stored: whole microseconds since the epoch, with the UTC offset beside it."""
 
+import logging
 import time
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
+logger = logging.getLogger("afterlog")
+
+_NOTICEABLE_US = 5_000_000
+_LONGEST_WAIT_US = 86_400_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _YEARS = range(1900, 2300)  # what ClickHouse's DateTime64 can hold
@@ -49,10 +54,31 @@ class Clock:
 
     def __init__(self) -> None:
         self._last = 0
+        self._is_waiting = False
 
     def micros(self) -> int:
-        self._last = max(self._last + 1, time.time_ns() // 1000)
+        wall = time.time_ns() // 1000
+        was_waiting, self._is_waiting = self._is_waiting, self._last - wall > _NOTICEABLE_US
+        if self._is_waiting and not was_waiting:
+            _warn_of_the_clock(self._last - wall, "Afterlog's stands still until it catches up.")
+        self._last = max(self._last + 1, wall)
         return self._last
+
+    def resume_from(self, micros: int) -> None:
+        """Takes over an earlier process's last reading, so that what is written now is later."""
+        ahead = micros - time.time_ns() // 1000
+        if ahead > _LONGEST_WAIT_US:  # That reading may be the wrong one, and must not last.
+            _warn_of_the_clock(ahead, "What is written now with no `at` will count as older.")
+        else:
+            self._last = max(self._last, micros)
 
     def now(self) -> datetime:
         return from_micros(self.micros())
+
+
+def _warn_of_the_clock(micros: int, consequence: str) -> None:
+    logger.warning(
+        "This machine's clock is %s behind a time already recorded. Check it. %s",
+        timedelta(seconds=round(micros / 1e6)),
+        consequence,
+    )
