@@ -6,6 +6,7 @@ Several may run the same chore at once, so each is safe to run twice.
 import asyncio
 import logging
 from contextlib import AsyncExitStack
+from functools import partial
 
 from afterlog.services.audit.heads import Heads
 from afterlog.services.background import Job
@@ -14,6 +15,7 @@ from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.erasure.purging import Purging
 from afterlog.services.erasure.retention import Retention
 from afterlog.services.operations import rules_warning
+from afterlog.services.refiltering import refilter
 from afterlog.services.reprocessing.tidying import tidy
 from afterlog.services.retrieval.views import Views
 from afterlog.services.runtime import Runtime
@@ -26,6 +28,8 @@ _TIDY_SECONDS = 30
 async def start_chores(runtime: Runtime, stack: AsyncExitStack) -> None:
     if warning := rules_warning(runtime):
         logger.warning(warning)
+    if runtime.stores.mode == "embedded":
+        await runtime.journal.resume_clock()
     await tidy(runtime)
     start_enricher(runtime, stack)
 
@@ -35,6 +39,7 @@ async def start_chores(runtime: Runtime, stack: AsyncExitStack) -> None:
 
     chores = {
         "purge": Purging(runtime).step,
+        "filter": partial(refilter, runtime),
         "retention": Retention(runtime, Eraser(runtime, Views(runtime))).step,
         "heads": Heads(runtime).step,
         "tidying": tidy_again,
