@@ -46,6 +46,7 @@ class LiveProjection:
             await self._clear_up()
             self._generation = live = runtime.live
             self._projector = await Projector.open(runtime.journal, live, self._partition)
+            runtime.progressed.notify()  # It may be at the log's end already.
         return self._projector
 
     async def _clear_up(self) -> None:
@@ -90,7 +91,8 @@ class LiveProjection:
             runtime.syncing -= 1
 
     def _flushed(self) -> int:
-        return self._projector.flushed if self._projector else 0
+        projector = self._projector
+        return projector.flushed if projector and projector.generation is self._runtime.live else 0
 
 
 class LiveVectors:
