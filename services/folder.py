@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,7 +87,7 @@ def _locked(folder: Folder) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        pid = holder.read_text() if holder.exists() else "unknown"
+        pid = (holder.exists() and holder.read_text()) or "unknown"
         raise FolderInUseError(
             f"{path} is held by another process (pid {pid}). Stop that process, or use another "
             "folder. To share one store between processes, run `afterlog serve` and connect to "
@@ -96,7 +96,8 @@ def _locked(folder: Folder) -> Iterator[None]:
     except OSError as error:
         raise ConfigurationError(f"Cannot write in {path}: {error.strerror}.") from None
     try:
-        holder.write_text(str(os.getpid()))
+        with suppress(OSError):  # A store on a full disk may still be readable.
+            holder.write_text(str(os.getpid()))
         yield
     finally:
         lock.release()

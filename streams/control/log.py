@@ -8,13 +8,19 @@ import asyncio
 import base64
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from afterlog.streams.control.erasures import Erasures
 from afterlog.streams.control.events import STORE_FORMAT, ControlEvent, StoreCreated
 from afterlog.streams.control.events.store import MasterKeyRotated
 from afterlog.streams.control.state import ControlState
-from afterlog.streams.errors import ConfigurationError, CorruptDataError, NewerFormatError
+from afterlog.streams.errors import (
+    AfterlogError,
+    ConfigurationError,
+    CorruptDataError,
+    NewerFormatError,
+)
 from afterlog.streams.events import decode
 from afterlog.streams.ids import new_id
 from afterlog.streams.log import Log, Record, Stored, scan
@@ -145,18 +151,47 @@ def _read_creation(first: Stored) -> StoreCreated:
 
 
 async def _unwrap_secret(log: Log, created: StoreCreated, master: MasterKey) -> StoreSecret:
-    """From its latest wrapping. Tags cannot be checked yet, but a forgery would not unwrap."""
-    latest: StoreCreated | MasterKeyRotated = created
-    async for records in scan(log, 0, 1, await log.end(0)):
-        for stored in records:
-            if stored.key.startswith(MasterKeyRotated.type.encode()):
-                event = _decode(stored, unsigned)
-                latest = event if isinstance(event, MasterKeyRotated) else latest
-    try:
-        return StoreSecret(master.unwrap(base64.b64decode(latest.wrapped_secret), created.id))
-    except ConfigurationError:
-        raise ConfigurationError(
-            f"Wrong master key: the store needs the one with fingerprint "
-            f"{latest.master_fingerprint}, and was given {master.fingerprint}. Check "
-            "AFTERLOG_MASTER_KEY and the master key file."
-        ) from None
+    """From its latest wrapping. Tags cannot be checked until some wrapping has given the secret."""
+    rotations = [
+        (stored, rotation)
+        async for records in scan(log, 0, 1, await log.end(0))
+        for stored in records
+        if (rotation := _as_rotation(stored))
+    ]
+    wrappings: list[StoreCreated | MasterKeyRotated] = [
+        created,
+        *(rotation for _, rotation in rotations),
+    ]
+    secret = next(filter(None, (_unwrapped(w, created.id, master) for w in wrappings)), None)
+    if secret:
+        wrappings = [created, *(each for stored, each in rotations if _is_ours(stored, secret))]
+    if secret := _unwrapped(wrappings[-1], created.id, master):
+        return secret
+    raise ConfigurationError(
+        f"Wrong master key: the store needs the one with fingerprint "
+        f"{wrappings[-1].master_fingerprint}, and was given {master.fingerprint}. Check "
+        "AFTERLOG_MASTER_KEY and the master key file."
+    )
+
+
+def _as_rotation(stored: Stored) -> MasterKeyRotated | None:
+    """Another program's record must not keep the store from opening."""
+    if stored.key.startswith(MasterKeyRotated.type.encode()):
+        with suppress(ValueError, TypeError, AfterlogError):
+            event = _decode(stored, unsigned)
+            return event if isinstance(event, MasterKeyRotated) else None
+    return None
+
+
+def _unwrapped(
+    wrapping: StoreCreated | MasterKeyRotated, store_id: str, master: MasterKey
+) -> StoreSecret | None:
+    with suppress(ConfigurationError, ValueError):
+        return StoreSecret(master.unwrap(base64.b64decode(wrapping.wrapped_secret), store_id))
+    return None
+
+
+def _is_ours(stored: Stored, secret: StoreSecret) -> bool:
+    with suppress(CorruptDataError):
+        return bool(secret.verify(stored.key, stored.value))
+    return False
