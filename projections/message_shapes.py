@@ -16,6 +16,7 @@ _LANGCHAIN_ROLES = {
     "function": "function",
 }
 _CALLS = ("function_call", "custom_tool_call")
+_CALL_BLOCKS = ("tool_use", "tool_call")
 _RESULT_ENDINGS = ("_output", "_response")
 _ACTION_ENDINGS = ("_call", "_request", "_tools")
 """Of what a provider's own tools do: `web_search_call`, `mcp_approval_request` and the like."""
@@ -42,8 +43,8 @@ def _from_blocks(message: Message) -> Message:
     if message["role"] == "user" and (results := _of_type(blocks, "tool_result")):
         answers = {"tool_call_id": results[0].get("tool_use_id")} if len(results) == 1 else {}
         return message | {"role": "tool"} | answers
-    if message["role"] == "assistant" and (calls := _of_type(blocks, "tool_use", "tool_call")):
-        rest = [block for block in blocks if block not in calls]
+    if message["role"] == "assistant" and (calls := _of_type(blocks, *_CALL_BLOCKS)):
+        rest = [block for block in blocks if not _of_type([block], *_CALL_BLOCKS)]
         return message | {"content": rest or None, "tool_calls": message.get("tool_calls") or calls}
     return message
 
