@@ -14,5 +14,6 @@ def is_erased(kind: str, subjects: str) -> str:
     """`subjects` is an SQL set that the rows' subjects are in, so that few erasures are read."""
     mark = "lower(hex(substring(SHA256(concat(subject_hash, item)), 1, 12)))"
     return f"""arrayExists(
-        name -> name IN (SELECT value FROM erased WHERE subject_hash IN {subjects}),
+        name -> name IN (SELECT value FROM erased WHERE subject_hash IN {subjects}
+            GROUP BY value HAVING max(turn) % 2 = 1),
         arrayPushBack(arrayMap(item -> {mark}, {IDS_BEHIND[kind]}), key_id))"""

@@ -47,8 +47,8 @@ STORE: list[list[str]] = [
             key_id String, sources Array(String), vectors String CODEC(NONE)
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, model, source, digest)
         {_SETTINGS}""",
-        f"""CREATE TABLE IF NOT EXISTS erased (subject_hash String, value String)
-        ENGINE = ReplacingMergeTree ORDER BY (subject_hash, value) {_SETTINGS}""",
+        f"""CREATE TABLE IF NOT EXISTS erased (subject_hash String, value String, turn UInt32)
+        ENGINE = ReplacingMergeTree(turn) ORDER BY (subject_hash, value) {_SETTINGS}""",
         *_filtered("vectors", "vectors"),
     ],
 ]

@@ -35,11 +35,15 @@ class Purge:
         return tables
 
     async def block(self, jobs: Sequence[ErasureJob], erasures: Erasures) -> None:
-        """From now on ClickHouse drops these rows on their way in, whoever sends them."""
+        """From now on ClickHouse drops these rows on their way in, whoever sends them.
+
+        It also lets in again the forgotten ids of a subject that has since been erased whole.
+        """
         rows = [
-            {"subject_hash": job.subject_hash, "value": value}
+            {"subject_hash": job.subject_hash, "value": value, "turn": turn}
             for job in jobs
-            for value in (*job.key_ids, *erasures.marks.get(job.subject_hash, ()))
+            for turns in (dict.fromkeys(job.key_ids, 1), erasures.turns_of_marks(job.subject_hash))
+            for value, turn in turns.items()
         ]
         await self._clickhouse.insert("erased", rows)
 
