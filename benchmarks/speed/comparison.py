@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.datasets import History, locomo, recall_at_10
 from benchmarks.speed import ingest
-from benchmarks.speed.data import Chat, english_chats, messages_in
+from benchmarks.speed.data import WARM_UP_CHATS, Chat, english_chats, messages_in
 from benchmarks.speed.processes import Ask, apart, running
 from benchmarks.speed.results import Row, Section, Standing
 
@@ -60,20 +60,23 @@ class Searches:
 
 def compare(folder: Path, size: float, peers: list[str]) -> Section:
     histories = [_shrunk(history, size) for history in locomo(folder) if history.held_out]
-    chats = english_chats(folder, size)
+    chats = english_chats(folder)
+    warm_up, chats = chats[:WARM_UP_CHATS], chats[WARM_UP_CHATS:][: math.ceil(len(chats) * size)]
     messages = messages_in(chats)
     sample = chats[:: max(round(len(messages) / (_PEERS_MESSAGES * size)), 1)]
     with ExitStack() as stack:
         systems = {name: stack.enter_context(running(name)) for name in ("afterlog", *peers)}
         versions = {name: ask("version") for name, ask in systems.items()}
         for ask in systems.values():
-            ask("add", {"warm-up": chats[-1]})
+            ask("add", {"warm-up": warm_up[0]})
         _say("Searching LoCoMo")
         searches = Searches(systems, histories)
         first_ms = _first_reads(systems["afterlog"], folder, size)
         _say("Importing the support chats")
         rates = {name: _chat_rate(systems[name], sample) for name in peers}
-    one, two = (apart(ingest.measure, messages, cores=cores) for cores in (1, 2))
+    one, two = (
+        apart(ingest.measure, messages, messages_in(warm_up), cores=cores) for cores in (1, 2)
+    )
     turns = sum(len(history.messages) for history in histories)
     standings = [
         Standing(

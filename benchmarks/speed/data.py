@@ -1,6 +1,5 @@
 """The messages that are imported."""
 
-import math
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import count
@@ -10,12 +9,13 @@ from benchmarks.datasets import Json, support_chats
 
 Chat = list[Json]
 
+WARM_UP_CHATS = 20
 
-def english_chats(folder: Path, size: float = 1) -> list[Chat]:
+
+def english_chats(folder: Path) -> list[Chat]:
     """What customers and agents said. The model skips Chinese, and mem0 skips system lines."""
     chats = [history.messages for history in support_chats(folder, chinese=False)]
-    said = [[message for message in chat if message["role"] != "system"] for chat in chats]
-    return said[: math.ceil(len(said) * size)]
+    return [[message for message in chat if message["role"] != "system"] for chat in chats]
 
 
 def messages_in(chats: list[Chat]) -> list[Json]:

@@ -48,22 +48,22 @@ class Rates(NamedTuple):
     megabytes: float
 
 
-def measure(messages: list[Json]) -> Rates:
+def measure(messages: list[Json], warm_up: list[Json]) -> Rates:
     """The baselines are taken before and after, so that a machine that drifts favours neither."""
     before = _baselines(messages)
-    seconds = asyncio.run(_import_and_rebuild(messages))
+    seconds = asyncio.run(_import_and_rebuild(messages, warm_up))
     bare = [(first + last) / 2 for first, last in zip(before, _baselines(messages), strict=True)]
     return Rates(*(len(messages) / each for each in seconds), *bare, peak_megabytes())
 
 
 @asynccontextmanager
-async def warm_store() -> AsyncIterator[Backend]:
+async def warm_store(messages: list[Json]) -> AsyncIterator[Backend]:
+    """The model is loaded, and the rules are compiled, when messages first need them."""
     collect_less_often()  # As `afterlog import` does.
     with tempfile.TemporaryDirectory() as folder:
         backend = await open_backend(load_settings(data=folder))
         try:
-            warm_up = {"user": "warm-up", "role": "user", "content": "My order is ORD-1001"}
-            await backend.call(Import(lines=[warm_up]))
+            await backend.call(Import(lines=[each | {"user": "warm-up"} for each in messages]))
             await backend.call(Sync())
             yield backend
         finally:
@@ -93,8 +93,10 @@ async def seconds_of(work: Awaitable[object]) -> float:
     return time.perf_counter() - started
 
 
-async def _import_and_rebuild(messages: list[Json]) -> tuple[float, float, float]:
-    async with warm_store() as backend:
+async def _import_and_rebuild(
+    messages: list[Json], warm_up: list[Json]
+) -> tuple[float, float, float]:
+    async with warm_store(warm_up) as backend:
         searchable = await import_until_searchable(backend, map(orjson.dumps, messages))
         with_vectors = searchable + await seconds_of(backend.call(Sync()))
         return searchable, with_vectors, await seconds_of(backend.call(Rebuild()))

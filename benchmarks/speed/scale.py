@@ -21,7 +21,7 @@ from afterlog.services.api.base import Backend
 from afterlog.services.api.operations import Sync
 from afterlog.services.api.recall import Search
 from benchmarks.datasets import Json
-from benchmarks.speed.data import Chat, endless, english_chats
+from benchmarks.speed.data import WARM_UP_CHATS, Chat, endless, english_chats, messages_in
 from benchmarks.speed.ingest import import_until_searchable, seconds_of, warm_store
 from benchmarks.speed.peers.system import DIMENSIONS
 from benchmarks.speed.processes import apart, peak_megabytes
@@ -80,7 +80,7 @@ def of_a_subject(folder: Path, size: float) -> Section:
 def _run_store(chats: list[Chat], step: int) -> list[Stage]:
     async def run() -> list[Stage]:
         messages, stages = chain.from_iterable(endless(chats)), []
-        async with warm_store() as backend:
+        async with warm_store(messages_in(chats[:WARM_UP_CHATS])) as backend:
             for number in range(1, _TIMES + 1):
                 rate = step / await _import(backend, islice(messages, step))
                 print(f"{number * step:,}: {rate:,.0f} a second", file=sys.stderr)
@@ -103,7 +103,7 @@ async def _first_searches(backend: Backend, chats: list[Chat], messages: int) ->
 def _run_subjects(chats: list[Chat], few: int) -> list[Subject]:
     async def run() -> list[Subject]:
         sizes = {"small": few, "large": _TIMES * few}
-        async with warm_store() as backend:
+        async with warm_store(messages_in(chats[:WARM_UP_CHATS])) as backend:
             await backend.call(Search(user="warm-up", query=_query(chats, 0)))
             return [await _subject(backend, chats, user, count) for user, count in sizes.items()]
 
