@@ -7,7 +7,7 @@ from afterlog.projections.erasing import Row
 from afterlog.services.api.erasure import Erase, EraseSession, Erasing, Erasure, Forget
 from afterlog.services.caller import Caller
 from afterlog.services.erasure import jobs, reach
-from afterlog.services.erasure.holds import covering_hold
+from afterlog.services.erasure.holds import covering_holds
 from afterlog.services.erasure.reach import Reach
 from afterlog.services.facts.erasing import doubts, keepsakes
 from afterlog.services.links.family import Families, Family
@@ -84,7 +84,9 @@ class Eraser:
 
     async def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
         erasures = self._runtime.control.erasures
-        return await covering_hold(erasures, self._families, tenant, subject_hash)
+        return next(
+            iter(await covering_holds(erasures, self._families, tenant, subject_hash)), None
+        )
 
     async def _answer(self, call: Erasing, caller: Caller, plan: Plan) -> Erasure:
         order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)

@@ -15,7 +15,9 @@ from afterlog.services.api.erasure import (
     SetRetention,
 )
 from afterlog.services.caller import Caller
+from afterlog.services.erasure.holds import covering_holds
 from afterlog.services.erasure.jobs import describe
+from afterlog.services.links.family import Families
 from afterlog.services.runtime import Runtime
 from afterlog.services.stamps import named_subject, stamp
 from afterlog.streams.control.events.erasure import (
@@ -29,7 +31,8 @@ from afterlog.streams.ids import derived_id
 
 
 class Policies:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, families: Families) -> None:
+        self._families = families
         self._runtime = runtime
         self._control = runtime.control
         self._erasures = runtime.control.erasures
@@ -73,14 +76,14 @@ class Policies:
     async def policy(self, call: GetPolicy, caller: Caller) -> Policy:
         await self._control.refresh()
         subject_hash = named_subject(self._runtime, call, caller)
+        holds = [hold for hold in self._erasures.holds.values() if hold.tenant == caller.tenant]
+        if subject_hash:
+            holds = await covering_holds(
+                self._erasures, self._families, caller.tenant, subject_hash
+            )
         return Policy(
             retention_days=self._erasures.retention_days.get(caller.tenant),
-            holds=[
-                _hold(hold)
-                for hold in self._erasures.holds.values()
-                if hold.tenant == caller.tenant
-                and (subject_hash is None or hold.subject_hash in (None, subject_hash))
-            ],
+            holds=list(map(_hold, holds)),
         )
 
     async def erasures(self, call: ListErasures, caller: Caller) -> ErasureList:

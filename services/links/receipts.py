@@ -3,7 +3,7 @@
 A replay needs no link, then: it gives the same after an unlink, and redacts what either erases.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from afterlog.services.links.family import Families, Family
@@ -13,8 +13,10 @@ from afterlog.streams.events.links import LinkedSource
 from afterlog.streams.events.receipts import Derived, ServedItem, Span
 
 
-def with_homes(item: ServedItem, family: Family) -> ServedItem:
-    if item.subject_hash or not family.visitors:
+def with_homes(item: ServedItem, families: Sequence[Family]) -> ServedItem:
+    """The families are those of the subject read, and then of the included ones."""
+    family = next(f for f in families if item.subject_hash in (None, f.view.subject_hash))
+    if not family.visitors:
         return item
     homes = {named: family.homes_of(named)[0] for named in _ids_in(item)}
     linked = [

@@ -192,7 +192,8 @@ class Reads:
     ) -> str:
         journal, call, caller = self.runtime.journal, reading.call, reading.caller
         head, salt = reading.view.head, new_id()
-        members = [member for each in reading.all for member in each.family.members]
+        families = [each.family for each in reading.all]
+        members = [member for family in families for member in family.members]
         included = [
             _head_of(view) for view in {m.subject_hash: m.view for m in members[1:]}.values()
         ]
@@ -215,7 +216,7 @@ class Reads:
             included=included,
             stale=reading.stale,
             digest=digest_of_served(text_of(lines), salt),
-            items=[with_homes(item, reading.family) for item in items],
+            items=[with_homes(item, families) for item in items],
             omitted=reading.omitted[:_MOST_OMISSIONS],
             tokens=reading.tokens,
             **withholding(each.view for each in reading.all),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from afterlog.projections.erasing import Row, rows_without
+from afterlog.projections.erasing import rows_without
 from afterlog.projections.facts import Interval
 from afterlog.projections.links import Links
 from afterlog.projections.rows import Episode, Head, NoteRow, Rows, Statement
@@ -91,9 +91,15 @@ class View:
         self.notes += rows.notes
         self._row_bytes += sum(1000 + len(row.body) for row in rows.notes)
 
-    def without(self, gone: Callable[[Row], bool]) -> "View":
+    def without(self, gone: Callable[[Episode | Statement | NoteRow], bool]) -> "View":
         rest = View(self.subject_hash)
-        rest.add(rows_without(Rows(self.episodes, self.statements, self.notes), gone))
+        rest.add(
+            Rows(
+                [row for row in self.episodes if not gone(row)],
+                [row for row in self.statements if not gone(row)],
+                [row for row in self.notes if not gone(row)],
+            )
+        )
         rest.head = self.head
         return rest
 

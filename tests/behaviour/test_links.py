@@ -176,6 +176,8 @@ def test_chains_and_cycles(memory, user):
     assert [said(memory, name) for name in (a, b, c)] == [[a], [a, b], [a, b, c, d]]
     assert memory.replay(memory.links(user=b).receipt).text == f"{a} is linked to {b}"
     assert {(k.visitor, k.user) for k in memory.links(user=c)} == {(a, b), (b, c), (d, c)}
+    found = memory.search(a, user=f"{user}-else", include=[f"user:{b}"])
+    assert a in [hit.text for hit in found] and memory.replay(found.receipt).exact
     with pytest.raises(ConflictError, match="cycle"):
         memory.link(c, user=a)
     with pytest.raises(InvalidInputError, match="cycle"):
@@ -245,6 +247,7 @@ def test_a_hold_on_either_half_keeps_both(memory, user, visitor):
 
     hold = memory.privacy.place_hold("case 2", user=user)
     memory.unlink(visitor, user=user)
+    assert memory.privacy.policy(user=visitor).holds == [hold]
     with pytest.raises(ConflictError, match=hold.id):
         memory.erase(user=visitor)
     memory.privacy.release_hold(hold.id)

@@ -114,3 +114,17 @@ def test_an_erasure_that_is_cut_short_loses_no_visitor(server, operator, monkeyp
         assert {job.state for job in operator.privacy.erasures(user=name).items} == {"done"}
         assert said(operator, name, record=False) == []
     assert files_holding([MARKER.encode()], server.folder) == []
+
+
+def test_what_is_withheld_from_a_key_is_withheld_of_both_halves(server, operator):
+    operator.admin.create_tenant("clinic")
+    clinic = operator.using(tenant="clinic")
+    clinic.sensitive.withhold("contact")
+    for user, text in (("mei", "Hello there"), ("v3", "My email is mei@example.com, I am stuck")):
+        clinic.add({"id": "1", "role": "user", "content": text}, user=user, session="s")
+    clinic.link("v3", user="mei")
+    with server.memory(clinic.admin.create_key("agent").secret) as agent:
+        brief = agent.handover("Dana", "write to mei@example.com", user="mei")
+        for served in (brief, agent.context(user="mei", session="s")):
+            assert "I am stuck" in served.text and "mei@example" not in served.model_dump_json()
+            assert clinic.replay(served.receipt).text == served.text
