@@ -46,7 +46,7 @@ async def destroy_keys(runtime: Runtime, jobs: Sequence[ErasureJob]) -> None:
         return
     for job in jobs:
         if job.request.erased.extent == "subject":
-            await _free_ids(runtime, job.subject_hash)
+            await _free_ids(runtime, job)
     await runtime.journal.append_erasures([part for job in jobs for part in job.parts])
     keys = await runtime.stores.keys.get([key_id for job in jobs for key_id in job.key_ids])
     await runtime.stores.keys.put([key._replace(wrapped=None) for key in keys.values()])
@@ -54,12 +54,11 @@ async def destroy_keys(runtime: Runtime, jobs: Sequence[ErasureJob]) -> None:
     await runtime.control.append(*(ErasureKeysDestroyed(at=now, id=job.id) for job in jobs))
 
 
-async def _free_ids(runtime: Runtime, subject_hash: str) -> None:
+async def _free_ids(runtime: Runtime, job: ErasureJob) -> None:
     """ClickHouse must stop dropping the forgotten ids, which the subject may now use again."""
     erasures = runtime.control.erasures
-    marks = {mark for erased in erasures.before_fresh_start(subject_hash) for mark in erased.marks}
-    purge = Purge(runtime.stores.clickhouse, runtime.schema)
-    await purge.unblock(subject_hash, marks - erasures.marks.get(subject_hash, set()))
+    if erasures.turns_of_marks(job.subject_hash):
+        await Purge(runtime.stores.clickhouse, runtime.schema).block([job], erasures)
 
 
 def refuse_if_held(hold: HoldPlaced | None) -> None:
