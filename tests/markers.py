@@ -1,5 +1,8 @@
 """Puts a marker text everywhere that it can get to, and then looks for it."""
 
+import os
+from pathlib import Path
+
 MARKER = "qzwombat"
 RULES = {"entities": {"pet_tag": {"pattern": r"\bqz[a-z]+\d+\b"}}}
 
@@ -30,10 +33,12 @@ ERASURES = {
 
 def files_holding(needles, *folders):
     found = []
-    for path in (path for folder in folders for path in folder.rglob("*")):
+    # Unlike rglob, os.walk passes over a folder that ClickHouse has just merged away.
+    walks = (step for folder in folders for step in os.walk(folder))
+    for path in (Path(parent, name) for parent, _, names in walks for name in names):
         try:
             data = path.read_bytes()
-        except (IsADirectoryError, FileNotFoundError):
+        except FileNotFoundError:
             continue
         if any(needle in data or needle in data.lower() for needle in needles):
             found.append(path)
