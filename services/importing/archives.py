@@ -2,11 +2,14 @@
 
 import zlib
 from collections.abc import Iterator
+from lzma import LZMAError
 from pathlib import PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
 from afterlog.services.importing.source import CHUNK_BYTES, Source
 from afterlog.streams.errors import InvalidInputError
+
+DAMAGE = BadZipFile, zlib.error, LZMAError, EOFError, OSError, RuntimeError, ValueError
 
 _OPENMEMORY_EXPORT = "memories.json"
 
@@ -17,7 +20,7 @@ def open_archive(source: Source) -> ZipFile:
         archive = ZipFile(source.file())
         if damaged := archive.testzip():
             raise BadZipFile(f"{damaged} fails its checksum")
-    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+    except DAMAGE as error:
         raise InvalidInputError(f"Nothing can be read from {source.name}: {error}.") from None
     return archive
 
