@@ -78,9 +78,9 @@ async def serve(facts: int, pipe: Connection, folder: str) -> None:
     }
     pipe.send(list(measures))
     while name := await asyncio.to_thread(pipe.recv):
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         await measures[name](chance.randrange(1, customers))
-        pipe.send(time.perf_counter() - started)
+        pipe.send((time.perf_counter() - started, time.process_time() - used))
     await service.close()
 
 
@@ -89,9 +89,11 @@ def run(facts: int, pipe: Connection) -> None:
         asyncio.run(serve(facts, pipe, folder))
 
 
-def timed(pipe: Connection, name: str) -> float:
+def timed(pipe: Connection, name: str) -> tuple[float, float]:
+    """Seconds by the clock, and of processor time."""
     pipe.send(name)
-    return float(pipe.recv())
+    elapsed, used = pipe.recv()
+    return elapsed, used
 
 
 def main() -> None:
@@ -108,8 +110,10 @@ def main() -> None:
     print(f"| Median | {SIZES[0]:,} facts | {SIZES[1]:,} facts | Ratio |\n|---|---|---|---|")
     for name in names:
         times = [[timed(pipe, name) for pipe in pipes] for _ in range(rounds)]
-        few, many = (1000 * statistics.median(side) for side in zip(*times, strict=True))
-        print(f"| {name} | {few:.0f} ms | {many:.0f} ms | {many / few:.2f} |")
+        for n, label in enumerate((name, "The same, in processor time")):
+            sides = zip(*times, strict=True)
+            few, many = (1000 * statistics.median(each[n] for each in side) for side in sides)
+            print(f"| {label} | {few:.0f} ms | {many:.0f} ms | {many / few:.2f} |")
     for pipe in pipes:
         pipe.send("")
     for process in multiprocessing.active_children():

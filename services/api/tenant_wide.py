@@ -15,7 +15,7 @@ from afterlog.services.api.grants import ASK_TENANT
 from afterlog.streams.ids import Id
 from afterlog.streams.times import Time
 
-TaskState = State | Literal["overdue"]
+TaskState = Literal[State, "overdue"]
 
 
 class Page(Result, Generic[T]):

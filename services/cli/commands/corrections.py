@@ -72,8 +72,10 @@ def retract(
         cursor=cursor,
     )
     found = ask(invocation, call)
-    _show_report(invocation, found, csv)
-    if found.id and not invocation.json:
+    if found.id is None or invocation.json:
+        _show_report(invocation, found, csv)
+    else:  # Its cursor is for `report`, and not for this command again.
+        _show_report(invocation, found.model_copy(update={"cursor": None}), csv)
         if found.cursor:
             note(f"Page on with: afterlog corrections report {found.id} --cursor {found.cursor}")
         note(f"To undo it: afterlog corrections undo {found.id}")
