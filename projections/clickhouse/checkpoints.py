@@ -35,10 +35,17 @@ class Checkpoints:
         self._clickhouse = clickhouse
         self._projection = projection
         self._tables = tables
+        self._seen: dict[int, Checkpoint] = {}
 
     async def read(self, partition: int) -> Checkpoint:
         incarnation, offsets = await self._read()
-        return Checkpoint(incarnation, offsets.get(partition, 0))
+        self._seen[partition] = Checkpoint(incarnation, offsets.get(partition, 0))
+        return self._seen[partition]
+
+    async def reaching(self, partition: int, offset: int) -> Checkpoint:
+        """One seen earlier will do if it is that far. Read again after relying on it."""
+        seen = self._seen.get(partition)
+        return seen if seen and 0 < offset <= seen.offset else await self.read(partition)
 
     async def offsets(self, partitions: int) -> list[int]:
         _, offsets = await self._read()
@@ -50,6 +57,7 @@ class Checkpoints:
         advanced = expected._replace(offset=offset)
         row = {"projection": self._projection, "partition": partition, **advanced._asdict()}
         await self._clickhouse.insert("checkpoints", [row])
+        self._seen[partition] = advanced
         return advanced
 
     async def _read(self) -> tuple[str, dict[int, int]]:

@@ -63,7 +63,6 @@ class ClickHouse:
             client.close()
 
     async def _insert(self, table: str, data: bytes) -> None:
-        # In process, the client's own insert methods would pass the text through a temporary file.
         sql = f"INSERT INTO {table} FORMAT JSONEachRow"
         await self._run(lambda client: client.command(sql, data=data))
 

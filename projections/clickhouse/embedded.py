@@ -12,6 +12,14 @@ if TYPE_CHECKING:
 DATABASE = "afterlog"
 
 
+class _InProcess(ClickHouse):
+    async def _insert(self, table: str, data: bytes) -> None:
+        # The client's insert methods would pass the text through a temporary file, and its
+        # `command` would search all of it with a regular expression, holding the interpreter.
+        sql = f"INSERT INTO {table} FORMAT JSONEachRow\n{data.decode()}"
+        await self._run(lambda client: client.raw_query(sql))
+
+
 def embedded_clickhouse(folder: Path) -> ClickHouse:
     def connect() -> "Client":
         import clickhouse_connect
@@ -30,4 +38,4 @@ def embedded_clickhouse(folder: Path) -> ClickHouse:
         client.database = DATABASE
         return client
 
-    return ClickHouse(connect)
+    return _InProcess(connect)
