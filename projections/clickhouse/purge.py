@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from afterlog.projections.clickhouse.client import ClickHouse, chunks
 from afterlog.projections.clickhouse.erased import IDS_BEHIND, is_erased
@@ -46,16 +46,6 @@ class Purge:
             for value, turn in turns.items()
         ]
         await self._clickhouse.insert("erased", rows)
-
-    async def unblock(self, subject_hash: str, marks: Collection[str]) -> None:
-        for some in chunks(marks):
-            await self._clickhouse.command(
-                """ALTER TABLE erased DELETE
-                WHERE subject_hash = {subject:String} AND value IN {marks:Array(String)}
-                SETTINGS mutations_sync = 2""",
-                subject=subject_hash,
-                marks=some,
-            )
 
     async def _delete(self, table: str, subjects: list[str]) -> None:
         where = f"WHERE subject_hash IN {_SUBJECTS} AND {is_erased(_kind(table), _SUBJECTS)}"
