@@ -28,7 +28,7 @@ from afterlog.services.service import Service
 
 def create_app(service: Service, authenticator: Authenticator, monitor: Monitor) -> FastAPI:
     async def backup(request: Request) -> Response:
-        chunks = await export_store(service.runtime.stores)
+        chunks = await export_store(service.runtime.stores, request.state.caller.key)
         return StreamingResponse(chunks, media_type="application/octet-stream")
 
     admission, closing = Admission(service.runtime.settings), asyncio.Event()
