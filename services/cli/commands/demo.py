@@ -36,13 +36,16 @@ def demo(
     port: Annotated[
         int | None, Option(metavar="N", help="With --serve. By default 7700; 0 for any free one.")
     ] = None,
+    traffic: Annotated[
+        bool, Option(help="With --serve, whether made-up calls go on, to move the charts.")
+    ] = True,
 ) -> None:
     """See an agent remember a customer, and prove what it was told.
 
     It runs in a temporary folder. To keep its store, name a new folder with --data.
     """
     if serve:
-        _serve(invocation, port)
+        _serve(invocation, port, traffic)
     elif port is None:
         _tell(invocation)
     else:
@@ -67,7 +70,7 @@ def _tell(invocation: Invocation) -> None:
         raise Exit(ExitCode.FAILED)
 
 
-def _serve(invocation: Invocation, port: int | None) -> None:
+def _serve(invocation: Invocation, port: int | None, traffic: bool) -> None:
     import asyncio
 
     from afterlog.services.cli.demo.shop.opening import open_shop
@@ -76,7 +79,7 @@ def _serve(invocation: Invocation, port: int | None) -> None:
     async def run(folder: Path) -> None:
         settings = settings_of(invocation, data=folder, port=port)
         note("Playing two months at a made-up shop's support desk…")
-        async with open_shop(settings) as shop:
+        async with open_shop(settings, traffic) as shop:
             await until_stopped(lambda: show(invocation, shop, _invite))
 
     with _folder(invocation.data) as folder:

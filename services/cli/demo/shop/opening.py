@@ -32,7 +32,7 @@ class Shop(BaseModel):
 
 
 @asynccontextmanager
-async def open_shop(settings: Settings) -> AsyncIterator[Shop]:
+async def open_shop(settings: Settings, with_traffic: bool) -> AsyncIterator[Shop]:
     """It listens on this machine only, whatever the settings say."""
     operator_key, clock = secrets.token_urlsafe(32), LateClock()
     own = {"operator_key": SecretStr(operator_key), "tenant": "default", "llm": None}
@@ -45,7 +45,9 @@ async def open_shop(settings: Settings) -> AsyncIterator[Shop]:
         await traffic.catch_up(backend, clock)
         await backend.call(StartGeneration.of(rules=CLUB_CARD_RULES))
         keys = {"operator": operator_key, **await _keys(backend)}
-        stack.push_async_callback(_stop, asyncio.create_task(traffic.keep_going(backend, clock)))
+        if with_traffic:
+            going = asyncio.create_task(traffic.keep_going(backend, clock))
+            stack.push_async_callback(_stop, going)
         yield Shop(url=await stack.enter_async_context(serving(service, listener)), keys=keys)
 
 

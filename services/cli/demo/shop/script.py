@@ -18,7 +18,7 @@ class Agent:
     """It is given a context for the customer's last words, and its reply names the receipt."""
 
     text: str
-    budget: int = 400
+    budget: int = 700
 
 
 @dataclass(frozen=True)

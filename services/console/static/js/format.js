@@ -62,3 +62,15 @@ export function valueText(value) {
 export function factLabel({ about, attribute }) {
   return about === "user" ? term(attribute) : `${about} · ${term(attribute)}`;
 }
+
+/** An attachment is named and never fetched. */
+export function messageText({ content, tool_calls }) {
+  const part = (each) => (typeof each === "string" ? each : typeof each?.text === "string" ? each.text : JSON.stringify(each, shortened));
+  const calls = [tool_calls ?? []].flat().map((each) => each?.function ?? each ?? {});
+  const called = calls.map((each) => `${valueText(each.name ?? "")}(${valueText(each.arguments ?? each.args ?? "")})`);
+  return [...[content ?? []].flat().map(part), ...called].join("\n");
+}
+
+function shortened(name, value) {
+  return typeof value === "string" && value.length > 300 ? `${value.slice(0, 300)}…` : value;
+}

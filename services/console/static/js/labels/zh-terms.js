@@ -86,7 +86,8 @@ export default {
   // Why something was served, or left out
   recent: "最近",
   related: "相关",
-  neighbour: "邻近",
+  "next to a match": "紧邻匹配内容",
+  "a current fact": "当前有效的事实",
   important: "重要",
   "matches the query": "与查询匹配",
   "key turn": "关键对话",
@@ -182,6 +183,7 @@ export default {
   friend: "朋友",
   colleague: "同事",
   roommate: "室友",
+  neighbour: "邻居",
   doctor: "医生",
   teacher: "老师",
   assistant: "助理",

@@ -20,7 +20,8 @@ export default async function ownPage(parameters) {
   const overview = await read("overview", { subject, limit: ALL });
   const editable = canChange(subject);
   const back = h("a", { href: link("customer", { subject }) }, t("Back to the customer"));
-  const groups = [...Map.groupBy(overview.facts, groupOf)].map(([title, facts]) =>
+  const titles = [t("Your details"), t("Preferences and needs"), t("People and things"), t("Requests and promises"), t("Our notes")];
+  const groups = [...Map.groupBy(overview.facts, groupOf)].sort(([a], [b]) => titles.indexOf(a) - titles.indexOf(b)).map(([title, facts]) =>
     card(title, loading(() => paged(slices(facts, 20), (some) => list((fact) => factRow({ ...fact, subject }, editable), some)), "div")),
   );
   return h("div.own.stack",
@@ -34,6 +35,7 @@ export default async function ownPage(parameters) {
 }
 
 function groupOf({ kind, about, state }) {
+  if (kind === "lesson") return t("Our notes");
   if (state) return t("Requests and promises");
   if (kind === "relation" || about !== "user") return t("People and things");
   return ["preference", "constraint"].includes(kind) ? t("Preferences and needs") : t("Your details");

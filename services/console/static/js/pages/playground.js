@@ -11,6 +11,8 @@ import { card, figure, heading } from "../ui/parts.js";
 import { exactText, omissions, servedItems, tokensBySection } from "../ui/served.js";
 import { caveats, empty, loading } from "../ui/states.js";
 
+const REASONS = new Map([["fact", "a current fact"], ["neighbour", "next to a match"]]);
+
 export default function playgroundPage({ subject, budget = 1000 }) {
   let asked = null;
   const idle = () => h("div.card", empty("play", t("Ask what an agent would be told"), t("Nothing is stored, unless you ask for a receipt.")));
@@ -38,7 +40,7 @@ export default function playgroundPage({ subject, budget = 1000 }) {
 function explained(context, { subject }) {
   const { trace } = context;
   const reasons = new Map(Object.entries(trace.used));
-  const why = ({ id }) => reasons.get(id) && h("span", t("Why: {reason}", { reason: term(reasons.get(id)) }));
+  const why = ({ id }) => reasons.get(id) && h("span", t("Why: {reason}", { reason: term(REASONS.get(reasons.get(id)) ?? reasons.get(id)) }));
   const milliseconds = Object.values(trace.milliseconds).reduce((sum, each) => sum + each, 0);
   const receipt = context.receipt && h("a", { href: link("receipt", { id: context.receipt }) }, t("Open the receipt"));
   return [

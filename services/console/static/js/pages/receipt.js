@@ -12,7 +12,7 @@ import { exactText, omissions, servedItems, tokensBySection } from "../ui/served
 import { caveats, empty, loading, notice } from "../ui/states.js";
 import { toast } from "../ui/toast.js";
 
-const DEFAULT_BUDGET = 2000;
+const DEFAULT_BUDGETS = { context: 2000, brief: 1000, handover: 1000 };
 
 export default async function receiptPage({ id }) {
   const served = await unlessMissing(call("replay", { receipt: id }), () => null);
@@ -20,7 +20,7 @@ export default async function receiptPage({ id }) {
   const { subject } = served;
   const then = { subject, knownAt: served.known_at ?? served.served_at };
   const address = new URL(link("receipt", { id, tenant: me.tenant }), location.href).href;
-  const isContext = served.call === "context";
+  const isBudgeted = Object.hasOwn(DEFAULT_BUDGETS, served.call);
   const items = loading(async () => servedItems(served.items, { ...then, remark: await changesSince(served) }), "div");
   const actions = [
     linkButton(t("The customer as known then"), link("customer", { subject, known_at: then.knownAt }), "clock"),
@@ -40,15 +40,17 @@ export default async function receiptPage({ id }) {
       ),
       h("div.stack",
         card(t("Details"), h("div.padded", details(served, address))),
-        isContext && tokensBySection(served.tokens, budgetOf(served.arguments)),
-        isContext && omissions(served.omitted, then),
+        isBudgeted && tokensBySection(served.tokens, budgetOf(served)),
+        isBudgeted && omissions(served.omitted, then),
       ),
     ),
   ];
 }
 
-function budgetOf({ budget, window, share = 0.5 }) {
-  return budget ?? (window ? Math.floor(window * share) : DEFAULT_BUDGET);
+/** Null where the arguments have been erased with the query. */
+function budgetOf({ call, query, arguments: { budget, window, share = 0.5 } }) {
+  if (budget || window) return budget ?? Math.floor(window * share);
+  return query === "[redacted]" ? null : DEFAULT_BUDGETS[call];
 }
 
 function details(served, address) {

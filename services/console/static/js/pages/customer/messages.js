@@ -4,7 +4,7 @@ import { link, redraw } from "../../address.js";
 import { call } from "../../api.js";
 import { h } from "../../dom.js";
 import { speaker } from "../../facts/story.js";
-import { stamp, subjectName, valueText, when } from "../../format.js";
+import { messageText, stamp, subjectName, when } from "../../format.js";
 import { t } from "../../i18n.js";
 import { canChange } from "../../session.js";
 import { button } from "../../ui/controls.js";
@@ -35,8 +35,9 @@ function divider(message, view, editable) {
 
 function messageRow(message, evidence, editable) {
   const { name, receipt } = message.message;
-  const text = textOf(message.message);
-  return h(`li.message.${SIDES.get(message.role) ?? "aside"}${evidence ? ".found" : ""}`,
+  const text = messageText(message.message);
+  const side = (message.content && SIDES.get(message.role)) || "aside";
+  return h(`li.message.${side}${evidence ? ".found" : ""}`,
     h("p.words", evidence?.quote ? marked(text, evidence) : text),
     h("div.meta",
       h("bdi", typeof name === "string" ? name : speaker(message.role)),
@@ -45,18 +46,6 @@ function messageRow(message, evidence, editable) {
       editable && button(t("Forget"), () => forget(message, text), { look: "link.on-hover" }),
     ),
   );
-}
-
-/** An attachment is named and never fetched. */
-function textOf({ content, tool_calls }) {
-  const part = (each) => (typeof each === "string" ? each : typeof each?.text === "string" ? each.text : JSON.stringify(each, shortened));
-  const calls = [tool_calls ?? []].flat().map((each) => each?.function ?? each ?? {});
-  const called = calls.map((each) => `${valueText(each.name ?? "")}(${valueText(each.arguments ?? each.args ?? "")})`);
-  return [...[content ?? []].flat().map(part), ...called].join("\n");
-}
-
-function shortened(name, value) {
-  return typeof value === "string" && value.length > 300 ? `${value.slice(0, 300)}…` : value;
 }
 
 /** The API counts characters, where JavaScript counts UTF-16 units. */

@@ -18,7 +18,7 @@ export default async function validityCard({ subject, knownAt: known_at }) {
   if (!facts.length) return card(t("When each fact held"), empty("clock", t("No facts"), t("Facts appear as a customer says things worth keeping.")));
   const now = known_at ? Date.parse(known_at) : Date.now();
   const start = Date.parse(facts[0].valid_from);
-  const length = Math.max(now - start, Date.parse(facts.at(-1).valid_from) - start, 60_000) * 1.03;
+  const length = Math.max(now - start, Date.parse(facts.at(-1).valid_from) - start, 60_000);
   const place = (time) => `${Math.min(Math.max((100 * (time - start)) / length, 0), 100)}%`;
   const bar = (fact) => {
     const span = { "--from": place(Date.parse(fact.valid_from)), "--to": place(fact.valid_to ? Date.parse(fact.valid_to) : Infinity) };

@@ -4,7 +4,7 @@ import { redraw } from "../../address.js";
 import { call } from "../../api.js";
 import { fill, h } from "../../dom.js";
 import { percent, stamp } from "../../format.js";
-import { t } from "../../i18n.js";
+import { counted, t } from "../../i18n.js";
 import { can } from "../../session.js";
 import { button, field } from "../../ui/controls.js";
 import { ask } from "../../ui/dialog.js";
@@ -15,8 +15,6 @@ import { toast } from "../../ui/toast.js";
 import { differences } from "./differences.js";
 
 const POLL_MILLISECONDS = 700;
-/** A build stops this near the log's end, and promoting it takes in the rest. */
-const CLOSE_ENOUGH = 1000;
 const EXAMPLE = "[rules.entities.member_id]\npattern = '\\bM-\\d{6}\\b'";
 
 export default async function generationsTab(signal) {
@@ -26,13 +24,16 @@ export default async function generationsTab(signal) {
     const content = loading(async () => [differences(await call("generations.compare", { number: generation.number })), verdict(generation)]);
     fill(report, content).firstChild.focus();
   };
-  let listed;
+  let listed, moving;
   const refresh = async () => {
+    const before = built(listed);
     listed = await call("generations.list");
+    // Another process may be doing the building, and then only its progress shows it.
+    moving = listed.items.some(({ running }) => running) || built(listed) !== before;
     fill(rows, generationTable(listed, (generation) => actions(generation, listed, review)));
   };
   await refresh();
-  const watch = () => listed.items.some(({ running }) => running) && refresh().catch((error) => fill(rows, notice("warn", error.message)));
+  const watch = () => moving && refresh().catch((error) => fill(rows, notice("warn", error.message)));
   poll(watch, POLL_MILLISECONDS, signal);
   const live = listed.items.find((each) => each.status === "live");
   const controls = h("div.actions",
@@ -40,6 +41,10 @@ export default async function generationsTab(signal) {
     button(t("Reprocess"), () => start(live), { look: "primary" }),
   );
   return [card(t("Generations"), [rows, explanation()], controls), report];
+}
+
+function built(listed) {
+  return (listed?.items ?? []).filter((each) => each.status === "building").reduce((sum, each) => sum + each.records, 0);
 }
 
 async function readOnly() {
@@ -56,7 +61,10 @@ function explanation() {
 
 function generationTable({ items, records }, offer) {
   const progress = (generation) => {
-    const done = generation.status === "live" ? records : Math.min(generation.records, records);
+    const done = Math.min(generation.records, records);
+    if (generation.status === "live" || (done === records && !generation.running && !generation.problem)) return t("Up to date");
+    if (generation.status === "kept") return t("Frozen");
+    if (!generation.running && isBuilt(generation, records)) return counted(records - done, "{n} new record since", "{n} new records since");
     return [
       h("div.meta", h("progress", { max: records || 1, value: done, "aria-label": t("Progress") }), h("span", percent(done, records))),
       generation.problem && h("p.problem", generation.problem),
@@ -65,7 +73,7 @@ function generationTable({ items, records }, offer) {
   const standing = (each) => {
     if (each.status !== "building" || each.running || !offer) return status(each.status);
     if (each.trial) return badge(t("Dry run"));
-    return isBuilt(each, records) ? badge(t("Ready for review"), "info") : badge(t("Incomplete"), "warn");
+    return isBuilt(each, records) ? badge(t("Ready for review"), "info") : badge(t("Behind the log"), "warn");
   };
   const columns = [
     [t("Generation"), ({ number }) => h("strong", String(number))],
@@ -77,8 +85,9 @@ function generationTable({ items, records }, offer) {
   return table(columns, items.toReversed());
 }
 
+/** The log never stands still, and promoting takes in the rest. */
 function isBuilt({ records, problem }, inLog) {
-  return !problem && records > 0 && inLog - records <= CLOSE_ENOUGH;
+  return !problem && records > 0 && inLog - records <= Math.max(1000, inLog / 100);
 }
 
 function actions(generation, { records }, review) {
@@ -86,7 +95,7 @@ function actions(generation, { records }, review) {
   const idle = !generation.running && !generation.trial;
   const resume = () => call("generations.start", { rules: generation.rules }).then(redraw);
   return [
-    idle && generation.status === "building" && !isBuilt(generation, records) && !generation.embedder && button(t("Resume"), resume),
+    idle && generation.status === "building" && !isBuilt(generation, records) && !generation.embedder && button(t("Catch up"), resume),
     idle && button(t("Review changes"), () => review(generation)),
     button(t("Drop"), () => drop(generation), { look: "risky" }),
   ];
