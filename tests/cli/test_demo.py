@@ -33,3 +33,8 @@ def test_a_claim_that_is_false_fails_the_demo(cli, monkeypatch):
     assert ran.code == 1
     assert "FAILED  The card number is masked" in ran.out
     assert "1 of 10 checks failed" in ran.out
+
+
+def test_a_port_without_serve_is_refused(cli):
+    ran = cli("demo", "--port", 0)
+    assert ran.code == 2 and "--port needs --serve" in ran.err
