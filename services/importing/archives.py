@@ -1,15 +1,11 @@
 """Finds what to import in a zip archive."""
 
-import zlib
 from collections.abc import Iterator
-from lzma import LZMAError
 from pathlib import PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
 from afterlog.services.importing.source import CHUNK_BYTES, Source
 from afterlog.streams.errors import InvalidInputError
-
-DAMAGE = BadZipFile, zlib.error, LZMAError, EOFError, OSError, RuntimeError, ValueError
 
 _OPENMEMORY_EXPORT = "memories.json"
 
@@ -20,7 +16,7 @@ def open_archive(source: Source) -> ZipFile:
         archive = ZipFile(source.file())
         if damaged := archive.testzip():
             raise BadZipFile(f"{damaged} fails its checksum")
-    except DAMAGE as error:
+    except Exception as error:  # noqa: BLE001 (each kind of compression has errors of its own)
         raise InvalidInputError(f"Nothing can be read from {source.name}: {error}.") from None
     return archive
 

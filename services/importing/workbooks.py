@@ -7,20 +7,20 @@ from contextlib import contextmanager
 from datetime import date, datetime, time
 from itertools import islice
 from typing import Any, BinaryIO
+from zipfile import BadZipFile
 
 from defusedxml.ElementTree import iterparse
 from openpyxl import load_workbook
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
-from afterlog.services.importing.archives import DAMAGE
 from afterlog.services.importing.entries import Remarks
 from afterlog.services.importing.header import HEADER_ROWS, likeness
 from afterlog.services.importing.options import ImportOptions, quoted
 from afterlog.services.importing.tables import Row
 from afterlog.streams.errors import InvalidInputError
 
-_DAMAGE = (*DAMAGE, SyntaxError, LookupError, TypeError, AttributeError)
+_DAMAGE = BadZipFile, OSError, SyntaxError, LookupError, ValueError, TypeError, AttributeError
 _EXACT_DIGITS = 15  # Excel has replaced any more with zeros.
 _ZERO_PADDED = re.compile("0{2,}")
 

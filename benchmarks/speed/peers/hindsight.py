@@ -1,4 +1,4 @@
-"""Hindsight's engine in its chunks mode, on PostgreSQL, without its reranker.
+"""Hindsight's engine in its chunks mode, on PostgreSQL, without its reranker and its graph.
 
 It is called in process, which spares it the HTTP that its users would pay for.
 """
