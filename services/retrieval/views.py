@@ -139,7 +139,7 @@ class Views:
     async def _read_tables(self, view: View, generation: Generation, flushed: int) -> None:
         tables, subject_hash = generation.tables, view.subject_hash
         partition = self._runtime.journal.partition_of(subject_hash)
-        checkpoint = await tables.checkpoints.read(partition)
+        checkpoint = await tables.checkpoints.reaching(partition, flushed)
         checkpoint.require(checkpoint._replace(offset=flushed))
         if not checkpoint.offset:
             return
