@@ -7,13 +7,21 @@ from afterlog.errors import AfterlogError
 from afterlog.memory import AsyncMemory, Memory
 from afterlog.services.api.business_events import BusinessEvent, Recorded
 from afterlog.services.api.changes import Change, Changes
+from afterlog.services.api.corrections import Correction, CorrectionReport
 from afterlog.services.api.documents import Document, Draft
 from afterlog.services.api.erasure import Erasure
 from afterlog.services.api.facts import Evidence, Fact, RelatedFact
 from afterlog.services.api.feedback import Feedback
+from afterlog.services.api.handover import HandoverBrief
+from afterlog.services.api.lessons import Lesson
+from afterlog.services.api.links import Link
 from afterlog.services.api.messages import Added, Message
+from afterlog.services.api.overview import Overview
+from afterlog.services.api.policies import PolicyVersion
 from afterlog.services.api.recall import Context, Hit, Item, Omission, Replayed, Trace
+from afterlog.services.api.sensitive import DataClass
 from afterlog.services.api.sessions import Task, WorkingMemory
+from afterlog.services.api.tenant_wide import Customer, CustomerEvent, CustomerFact, Match, Page
 from afterlog.services.audit.bundle import verify_offline
 from afterlog.streams.events import Actor
 
@@ -27,17 +35,30 @@ __all__ = [
     "Change",
     "Changes",
     "Context",
+    "Correction",
+    "CorrectionReport",
+    "Customer",
+    "CustomerEvent",
+    "CustomerFact",
+    "DataClass",
     "Document",
     "Draft",
     "Erasure",
     "Evidence",
     "Fact",
     "Feedback",
+    "HandoverBrief",
     "Hit",
     "Item",
+    "Lesson",
+    "Link",
+    "Match",
     "Memory",
     "Message",
     "Omission",
+    "Overview",
+    "Page",
+    "PolicyVersion",
     "Recorded",
     "RelatedFact",
     "Replayed",
