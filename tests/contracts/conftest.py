@@ -1,4 +1,4 @@
-"""Each port's suite runs on the embedded adapter and on the fleet's."""
+"""Each port's suite runs on the embedded adapter, the fleet's, and the simulation's."""
 
 from contextlib import AsyncExitStack
 
@@ -8,15 +8,24 @@ import pytest_asyncio
 from afterlog.services.settings import load_settings
 from afterlog.services.wiring import open_stores
 from tests.fleet.harness import running_servers
+from tests.simulation.clickhouse import Database
+from tests.simulation.stores import Servers
+
+
+async def _send(server, action, writes):
+    return action()
 
 
 @pytest_asyncio.fixture(
     scope="module",
     loop_scope="module",
-    params=["embedded", pytest.param("fleet", marks=pytest.mark.fleet)],
+    params=["embedded", "simulated", pytest.param("fleet", marks=pytest.mark.fleet)],
 )
 async def stores(request, tmp_path_factory):
     """Shared by a module's tests."""
+    if request.param == "simulated":
+        yield Servers(3, Database(), random=None).stores(_send)
+        return
     if request.param == "fleet":
         given = running_servers(request.config).new_store(partitions=3)
     else:

@@ -1,0 +1,94 @@
+"""Once the faults are over: looks into every store, and holds the live state against a rebuild."""
+
+from functools import partial
+
+import orjson
+
+from afterlog.streams.control.erasures import Erasures
+from afterlog.streams.events.erasure import Erased
+from afterlog.streams.keyring import Keyring
+from afterlog.streams.log import partition_of, scan
+from afterlog.streams.sealing import read_envelope
+from tests.simulation.model import require
+
+
+def check_erased_text_is_gone(model, servers):
+    for name, rows in servers.database.contents().items():
+        model.check_stored(orjson.dumps(rows).decode(), f"the table {name}")
+    for (_, number), memory in servers.working.items():
+        held = [[*p.unflushed.values(), *p.settled.values()] for p in memory._partitions.values()]
+        tails = orjson.dumps(held, default=list).decode()
+        model.check_stored(tails, f"generation {number}'s working memory")
+    logs = servers.events.records, servers.control.records, servers.keys.records
+    require("ORD-7" not in str(logs), "a log holds text in the clear")
+
+
+async def check_keys_are_destroyed(model, runtime):
+    """Opens the log as someone would who had the keys, and paid no heed to any erasure."""
+    keyring = Keyring(runtime.stores.keys, runtime.stores.master_key, Erasures())
+    envelopes = [
+        read_envelope(stored, runtime.journal.secret)
+        for partition, end in enumerate(await runtime.ends())
+        async for records in scan(runtime.stores.events, partition, 0, end)
+        for stored in records
+    ]
+    keys = await keyring.for_opening({each.header.key_id for each in envelopes} - {""})
+    events = [each.open(keys) for each in envelopes if each.header.type == "messages"]
+    model.check_stored(str(events), "the log, under a living key", unless_forgotten=True)
+
+
+async def check_a_rebuild(model, contents, runtime, workload):
+    """`contents()` gives the rows of every table."""
+    ends = await workload.insist(runtime.ends)
+    await workload.sync()
+    await workload.insist(runtime.control.refresh)
+    rows = partial(_comparable_rows, contents, ends, runtime.control.erasures.key_ids)
+    live = rows(runtime.live.number)
+    differing = live ^ rows((await workload.insist(workload.rebuild)).generation)
+    require(not differing, f"a rebuild differs from the live state in {sorted(differing)[:2]}")
+    for subject in model.subjects:  # No cache has anything of the new generation.
+        await workload.insist(partial(workload.history, subject))
+
+
+def _comparable_rows(contents, ends, erased_keys, generation):
+    """Every copy of each row from before the ends of the partitions."""
+    suffix = f"_g{generation}"
+    tables = {
+        name.removesuffix(suffix): [row for row in rows if row["offset"] < _end_for(row, ends)]
+        for name, rows in contents().items()
+        if name.endswith(suffix)
+    }
+    overlapping = _before_their_erasures(tables["records"])
+    return {
+        (name, orjson.dumps(row | {"dialogue": ""} if _place(row) in overlapping else row))
+        for name, rows in tables.items()
+        for row in rows
+        if name == "records" or row["key_id"] in erased_keys or _place(row) not in overlapping
+    }
+
+
+def _before_their_erasures(records):
+    """The places of the records that an erasure of their session or subject follows.
+
+    Most are erased, and what the rules carried on from them, sealed, cannot be made again. The rest
+    overlapped the erasing call and were kept: at first they were read beside the erased turns.
+    """
+    erasures = [
+        (r["seq"], Erased.model_validate_json(r["erasure"])) for r in records if r["erasure"]
+    ]
+    return {
+        _place(record)
+        for record in records
+        for seq, erased in erasures
+        if erased.subject_hash == record["subject_hash"] and record["seq"] < seq
+        if erased.extent == "subject"
+        or (erased.extent == "sessions" and record["session_hash"] in erased.session_hashes)
+    }
+
+
+def _place(row):
+    return row["subject_hash"], row["seq"]
+
+
+def _end_for(row, ends):
+    return ends[partition_of(bytes.fromhex(row["subject_hash"]), len(ends))]

@@ -1,0 +1,141 @@
+"""Servers in memory, and the ports through which one process reaches them.
+
+Each operation goes through `send(server, action, writes)`, which may delay it, fail it, or lose its
+answer.
+"""
+
+from collections import defaultdict
+
+from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.projections.keys.store import ProjectedKeyStore
+from afterlog.projections.working.local import LocalWorkingMemory
+from afterlog.services.runtime import Stores
+from afterlog.streams.log import MAX_RECORD_BYTES, Position, Stored, partition_of
+from afterlog.streams.master_key import MasterKey
+from afterlog.streams.signals import Signal
+
+PATIENCE = 0.5
+
+
+class Topic:
+    def __init__(self, partitions):
+        self.records = [[] for _ in range(partitions)]
+        self.changed = Signal()
+
+    def append(self, record):
+        partition = partition_of(record.key, len(self.records))
+        records = self.records[partition]
+        records.append(Stored(len(records), *record))
+        self.changed.notify()
+        return Position(partition, len(records) - 1)
+
+
+class Servers:
+    def __init__(self, partitions, database, random):
+        self.events, self.control, self.keys = Topic(partitions), Topic(1), Topic(1)
+        self.database = database
+        self.working = defaultdict(LocalWorkingMemory)
+        """By store and generation."""
+        self.inserts = []
+        """Of customers' rows, each as a statement and its parameters."""
+        self._random = random
+
+    def stores(self, send, mode="fleet"):
+        events, control, keys = (
+            _Log(topic, send, self._random) for topic in (self.events, self.control, self.keys)
+        )
+        clickhouse = _ClickHouse(self.database, self.inserts, send)
+        return Stores(
+            mode=mode,
+            location="a simulation",
+            master_key=MasterKey([bytes(32)]),
+            events=events,
+            control=control,
+            keys=ProjectedKeyStore(keys, clickhouse, segment_seconds=3600),
+            clickhouse=clickhouse,
+            working=lambda store, number: _WorkingMemory(self.working[store, number], send),
+            **{"patience": PATIENCE} if mode == "fleet" else {},
+        )
+
+
+class _Log:
+    def __init__(self, topic, send, random):
+        self.partitions = len(topic.records)
+        self._topic, self._send, self._random = topic, send, random
+
+    async def append(self, records):
+        """One by one, since after an error only some may be in the log."""
+        return [
+            await self._send("log", lambda record=record: self._topic.append(record), True)
+            for record in records
+        ]
+
+    async def read(self, partition, start, limit):
+        return await self._send("log", lambda: self._read(partition, start, limit), False)
+
+    async def end(self, partition):
+        return await self._send("log", self._topic.records[partition].__len__, False)
+
+    async def wait(self, partition, offset, timeout):
+        records = self._topic.records[partition]
+        return await self._topic.changed.until(lambda: len(records) > offset, timeout)
+
+    def _read(self, partition, start, limit):
+        """Often fewer than were asked for, so that no two folds have the same batches."""
+        some = limit if self._random is None else self._random.choice([limit, limit, 5, 2])
+        records, size = [], 0
+        for record in self._topic.records[partition][start : start + min(limit, some)]:
+            if size < MAX_RECORD_BYTES:
+                records.append(record)
+                size += len(record.value)
+        return records
+
+
+class _ClickHouse(ClickHouse):
+    def __init__(self, database, inserts, send):
+        self._database, self._inserts, self._send = database, inserts, send
+
+    async def command(self, sql, **parameters):
+        await self._send("clickhouse", lambda: self._database.execute(sql, parameters), True)
+
+    async def select(self, sql, **parameters):
+        return await self._send(
+            "clickhouse", lambda: self._database.execute(sql, parameters), False
+        )
+
+    async def _insert(self, table, data):
+        if "episodes" in table or "facts" in table:
+            self._inserts.append((f"INSERT INTO {table}", {"data": data}))
+        await self.command(f"INSERT INTO {table}", data=data)
+
+
+class _WorkingMemory:
+    """The embedded store's working memory, shared as Redis is."""
+
+    def __init__(self, memory, send):
+        self._memory, self._send = memory, send
+
+    def read(self, *arguments):
+        return self._send("working", lambda: at_once(self._memory.read(*arguments)), False)
+
+    def publish(self, *arguments):
+        return self._send("working", lambda: at_once(self._memory.publish(*arguments)), True)
+
+    def settle(self, *arguments):
+        return self._send("working", lambda: at_once(self._memory.settle(*arguments)), True)
+
+    def drop(self):
+        return self._send("working", lambda: at_once(self._memory.drop()), True)
+
+    async def wait(self, *arguments):
+        reached = await self._memory.wait(*arguments)
+        return await self._send("working", lambda: reached, False)
+
+
+def at_once(coroutine):
+    """The result of a coroutine that never waits."""
+    try:
+        coroutine.send(None)
+    except StopIteration as ended:
+        return ended.value
+    raise AssertionError("it waited")
