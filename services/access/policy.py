@@ -8,6 +8,7 @@ from typing import Any
 from afterlog.services.api.admin import Whoami
 from afterlog.services.api.base import Access, Call
 from afterlog.services.api.operations import Sync
+from afterlog.services.api.reading import Including
 from afterlog.services.caller import Caller
 from afterlog.services.retrieval.receipts import parse_receipt
 from afterlog.streams.errors import ForbiddenError
@@ -36,15 +37,22 @@ def authorize(call: Call[Any], caller: Caller, secret: StoreSecret) -> None:
     if not subjects and not call.named_receipts():
         raise ForbiddenError(f"This key may call {call.name} only for a subject: name one.")
     shared = {subject for subject in subjects if subject.startswith("shared:")}
-    if shared and call.access is Access.WRITE:
+    if call.access is Access.WRITE and not shared.isdisjoint(_written_to(call)):
         raise ForbiddenError("Only an admin key may write to a shared: subject.")
     if caller.subject:
         own_hash = secret.subject_hash(caller.tenant, caller.subject)
-        allowed = {caller.subject} | (shared if call.access is Access.READ else set())
+        reads_shared = call.access in (Access.READ, Access.WRITE)
+        allowed = {caller.subject} | (shared if reads_shared else set())
         if subjects - allowed or any(
             parse_receipt(r)[0] != own_hash for r in call.named_receipts()
         ):
             raise ForbiddenError("This key is bound to one subject, and the call names another.")
+
+
+def _written_to(call: Call[Any]) -> set[str]:
+    """What a write includes, as a handover does in its brief, is only read."""
+    own = call.model_copy(update={"include": []}) if isinstance(call, Including) else call
+    return own.named_subjects()
 
 
 def require_operator(caller: Caller) -> None:

@@ -223,3 +223,21 @@ def test_an_agent_asks_across_its_own_tenant_by_a_grant_and_sees_no_withheld_cla
             bot.tenant.find("kim@example.com")
     asked = [action.call for action in mall.audit.actions(key=granted.id).items]
     assert asked == [f"tenant.{n}" for n in ("find", "events", "events", "facts", "find")]
+
+
+def test_what_a_write_includes_is_only_read(server, keys):
+    body = {"user": "李.bob", "session": "s1", "to": "human", "reason": "asked for one"}
+    server.post(
+        "/v1/add",
+        {"user": "李.bob", "session": "s1", "messages": [{"role": "user", "content": "hi"}]},
+        keys["acme", "agent"],
+    )
+    for whose, included, status in [
+        ("acme", "shared:faq", 200),
+        ("bound", "shared:faq", 200),
+        ("bound", "user:mei", 403),
+    ]:
+        asked = body | {"include": [included]}
+        assert server.post("/v1/handover", asked, keys[whose, "agent"]).status_code == status
+    to_shared = body | {"user": None, "subject": "shared:faq", "include": ["shared:faq"]}
+    assert server.post("/v1/handover", to_shared, keys["acme", "agent"]).status_code == 403
