@@ -39,7 +39,11 @@ def doubts(before: View, after: View, erasure_id: str, now: datetime, actor: Act
 def keepsakes(
     before: View, after: View, erasure_id: str, now: datetime, actor: Actor
 ) -> list[Event]:
-    """Asserts again, in no session, what was asserted or confirmed and would go with the rest."""
+    """Asserts again, in no session, what was asserted or confirmed and would go with the rest.
+
+    It does so for each agent version that vouched for it, and in that actor's name, so that a bulk
+    correction still finds it. `actor` stands in where no agent is named.
+    """
     moment = present(before.statements, to_micros(now))
     left = {place_of(statement) for statement in after.statements}
     events: list[Event] = []
@@ -49,9 +53,12 @@ def keepsakes(
         lost = vouchers and place_of(vouchers[-1]) not in left
         upcoming = fact.status(moment) == "pending" and fact.waits_from_us is None
         if lost and (fact.status(moment) == "active" or upcoming):
-            keepsake_id = derived_id(FACT_PREFIX, erasure_id, "keepsake", fact.id)
             at_us = max(voucher.at_us for voucher in vouchers)
-            events.append(_assertion(fact, keepsake_id, at_us, moment, actor))
+            authors = (Actor.model_validate_json(voucher.actor) for voucher in vouchers)
+            by_agent = {(a.agent or "", a.version or ""): a if a.agent else actor for a in authors}
+            for names, author in by_agent.items():
+                keepsake_id = derived_id(FACT_PREFIX, erasure_id, "keepsake", fact.id, *names)
+                events.append(_assertion(fact, keepsake_id, at_us, moment, author))
     return events
 
 
