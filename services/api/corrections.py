@@ -60,6 +60,7 @@ class CorrectionReport(Correction):
     customers: list[CustomerReached]
     cursor: str | None
     """Where the next page of customers starts, if there is one."""
+    warnings: list[str] = Field(default_factory=list)
 
 
 class RetractInBulk(Retriable, Call[CorrectionReport]):

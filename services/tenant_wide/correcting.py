@@ -7,6 +7,7 @@ dropped by the fold. So after a crash at any point, running it again from the st
 
 from dataclasses import replace
 
+from afterlog.projections.rows import Statement
 from afterlog.services.api import corrections as api
 from afterlog.services.caller import Caller
 from afterlog.services.retrieval.reads import Reads
@@ -14,11 +15,12 @@ from afterlog.services.stamps import Stamp, stamp
 from afterlog.services.tenant_wide.ledger import Ledger
 from afterlog.services.tenant_wide.marking import Marking
 from afterlog.services.tenant_wide.reporting import Reporter
-from afterlog.services.tenant_wide.survey import Survey
+from afterlog.services.tenant_wide.survey import Clue, Survey
 from afterlog.streams.control.events import corrections as steps
 from afterlog.streams.errors import ConflictError, NotFoundError
 from afterlog.streams.events import Actor
 from afterlog.streams.ids import derived_id
+from afterlog.streams.times import to_micros
 
 _PREFIX = "al_c"
 
@@ -33,10 +35,18 @@ class Corrections:
     async def retract(self, call: api.RetractInBulk, caller: Caller) -> api.CorrectionReport:
         if call.dry_run:
             return await self._dry_run(call, caller)
+        asked_at = self._runtime.clock.now()
         correction_id = await self._start(call, caller)
         if self._named(correction_id, caller).state == "applying":
             await self._apply(correction_id, caller, caller.actor(call.actor))
-        return await self.report(api.ReportCorrection(id=correction_id, limit=call.limit), caller)
+        report = await self.report(api.ReportCorrection(id=correction_id, limit=call.limit), caller)
+        if report.started_at < asked_at and await self._has_missed_writes(report, caller):
+            warning = (
+                f"This finished the correction that began at {report.started_at.isoformat()}. "
+                "What has been written since then still stands: retract again to take it too."
+            )
+            return report.model_copy(update={"warnings": [warning]})
+        return report
 
     async def undo(self, call: api.UndoCorrection, caller: Caller) -> api.Correction:
         await self._control.refresh()
@@ -110,6 +120,13 @@ class Corrections:
         async for events in Marking(correction).lifting(survey, actor):
             if events:
                 await self._runtime.journal.append(events)
+
+    async def _has_missed_writes(self, correction: api.Correction, caller: Caller) -> bool:
+        as_of_now = correction.model_copy(update={"started_at": self._runtime.clock.now()})
+        sql, parameters = Marking(as_of_now).selected
+        later = f"{sql} AND recorded_us > {to_micros(correction.started_at):d} AND verdict = ''"
+        survey = await Survey(self._reads, caller).open()
+        return bool(await survey.subjects(Statement, Clue(later, parameters), "", 1))
 
     async def _count(self, correction: api.Correction, caller: Caller) -> api.Counts:
         """Facts that are withheld from the caller are corrected too, and so they are counted."""

@@ -7,13 +7,13 @@ from dataclasses import fields
 from afterlog.projections.facts.corrections import APPLIED, LIFTED, marks, misreading, selects
 from afterlog.projections.rows import Episode, Origin, Statement
 from afterlog.services.api.corrections import Correction
-from afterlog.services.tenant_wide.survey import AMONG, LATEST, Clue, Row, Survey, just_after
+from afterlog.services.tenant_wide.copies import fallen_copies
+from afterlog.services.tenant_wide.survey import AMONG, LATEST, Clue, Survey
 from afterlog.streams.events import Actor
 from afterlog.streams.events.corrections import CorrectionApplied, CorrectionLifted, Misreading
 from afterlog.streams.times import to_micros
 
-SUBJECTS_AT_ONCE = 500
-_MISREADINGS_PER_EVENT = 50
+_PER_EVENT = 50
 
 
 class Marking:
@@ -22,6 +22,14 @@ class Marking:
         self._correction = correction
         self._selection = correction.selection
         self._started_us = to_micros(correction.started_at)
+        self._copies: dict[str, str] = {}
+
+    async def plan(self, survey: Survey) -> Clue:
+        """Call it before `supposed`. Gives what one statement meets, in each subject to mark."""
+        self._copies = await fallen_copies(survey, self.id, self.supposed)
+        sql, parameters = self.selected
+        holders = {"holders": sorted(set(self._copies.values()))}
+        return Clue(f"({sql}) OR subject_hash IN {{holders:Array(String)}}", parameters | holders)
 
     @property
     def selected(self) -> Clue:
@@ -59,14 +67,14 @@ class Marking:
     async def applying(self, survey: Survey) -> AsyncIterator[list[CorrectionApplied]]:
         """What has yet to be logged, a batch at a time."""
         done: set[str] = set()
-        async for some in each_batch(survey, Statement, self.selected):
+        async for some in survey.batches(Statement, await self.plan(survey)):
             said = await survey.rows(Statement, some)
             events = {each: self._events(said[each]) for each in some}
             done.update(each for each in some if events[each])
             yield [e for each in some for e in events[each] if not self._is_in(said[each], e)]
         if not self._selection.rule:
             # Today's rules read nothing in what the agent wrote to these. Tomorrow's may.
-            async for some in each_batch(survey, Episode, self.selected):
+            async for some in survey.batches(Episode, self.selected):
                 rest = [each for each in some if each not in done]
                 said = await survey.rows(Statement, rest, self.marked.sql, **self.marked.parameters)
                 rows = await self._one_row_each(survey, [each for each in rest if not said[each]])
@@ -74,7 +82,7 @@ class Marking:
 
     async def lifting(self, survey: Survey, actor: Actor) -> AsyncIterator[list[CorrectionLifted]]:
         own = f"verdict IN ('{APPLIED}', '{LIFTED}') AND reference = {{id:String}}"
-        async for some in each_batch(survey, Statement, self.marked):
+        async for some in survey.batches(Statement, self.marked):
             found = (await survey.rows(Statement, some, own, id=self.id)).values()
             firsts = (rows[0] for rows in found if all(row.verdict == APPLIED for row in rows))
             now = survey.runtime.clock.now()
@@ -88,15 +96,16 @@ class Marking:
     def _events(self, statements: Sequence[Statement]) -> list[CorrectionApplied]:
         """A misreading is sealed under the session of its evidence, and so is erased with it."""
         taken = [s for s in statements if selects(self._selection, self._started_us, s)]
-        if not self._selection.rule:
-            return [self._event(taken[0], None, [])] if taken else []
+        copies = [s for s in statements if s.id in self._copies and s not in taken]
+        by_rule = self._selection.rule is not None
+        all_writes = [self._event(taken[0], None, [])] if taken and not by_rule else []
         sessions: dict[str, list[Misreading]] = defaultdict(list)
-        for statement in taken:
+        for statement in [*taken, *copies] if by_rule else copies:
             sessions[statement.session].append(misreading(self.id, statement))
-        return [
-            self._event(taken[0], session or None, found[start : start + _MISREADINGS_PER_EVENT])
+        return all_writes + [
+            self._event(statements[0], session or None, found[start : start + _PER_EVENT])
             for session, found in sessions.items()
-            for start in range(0, len(found), _MISREADINGS_PER_EVENT)
+            for start in range(0, len(found), _PER_EVENT)
         ]
 
     def _event(
@@ -123,12 +132,3 @@ class Marking:
         rest = f"{AMONG} AND {sql} LIMIT 1 BY subject_hash, key_id"
         rows = survey.visible(await survey.stored(Episode, rest, subjects=subjects, **parameters))
         return list({row.subject_hash: row for row in rows}.values())
-
-
-async def each_batch(
-    survey: Survey, row: type[Row], clue: Clue, start: str = ""
-) -> AsyncIterator[list[str]]:
-    """All the subjects that have such a row, in order."""
-    while some := await survey.subjects(row, clue, start, SUBJECTS_AT_ONCE):
-        yield some
-        start = just_after(some[-1])

@@ -16,7 +16,7 @@ from afterlog.services.api.corrections import (
 from afterlog.services.facts.describing import describe_fact
 from afterlog.services.retrieval.receipts import receipt_for
 from afterlog.services.tenant_wide.cursors import cursor_at, read_cursor
-from afterlog.services.tenant_wide.marking import Marking, each_batch
+from afterlog.services.tenant_wide.marking import Marking
 from afterlog.services.tenant_wide.population import History, each_history, quote_from
 from afterlog.services.tenant_wide.reach import Reach, reach_of
 from afterlog.services.tenant_wide.survey import AMONG, Survey, just_after
@@ -66,8 +66,9 @@ class Reporter:
 
     async def _batches(self, start: str) -> AsyncIterator[list[_Reached]]:
         survey, marking, is_dry = self._survey, self._marking, self._correction.id is None
-        clue, supposing = (marking.selected, marking.supposed) if is_dry else (marking.marked, None)
-        async for some in each_batch(survey, Statement, clue, start):
+        clue = await marking.plan(survey) if is_dry else marking.marked
+        supposing = marking.supposed if is_dry else None
+        async for some in survey.batches(Statement, clue, start):
             yield [
                 _Reached(place, history, reach)
                 async for place, histories in each_history(survey, some, clue, supposing)

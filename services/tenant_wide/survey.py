@@ -5,7 +5,7 @@ derived by the code that its own reads use, so the two cannot disagree.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, Self, TypedDict, TypeVar
 
@@ -27,6 +27,7 @@ MINE = "tenant = {tenant:String} AND recorded_us <= {known:Int64}"
 """Every query starts its WHERE with this."""
 AMONG = "subject_hash IN {subjects:Array(String)}"
 LATEST = 10**18 - 1
+SUBJECTS_AT_ONCE = 500
 
 
 class Clue(NamedTuple):
@@ -125,6 +126,14 @@ class Survey:
             **clue.parameters,
         )
         return [subject_hash for (subject_hash,) in rows]
+
+    async def batches(
+        self, row: type[Row], clue: Clue, start: str = ""
+    ) -> AsyncIterator[list[str]]:
+        """All the subjects that have such a row, in order."""
+        while some := await self.subjects(row, clue, start, SUBJECTS_AT_ONCE):
+            yield some
+            start = just_after(some[-1])
 
     def _with(self, parameters: dict[str, object]) -> dict[str, object]:
         return {"tenant": self.caller.tenant, "known": self._known_us, **parameters}

@@ -27,7 +27,7 @@ class Selection(BaseModel):
 
 
 class Misreading(BaseModel):
-    """One value that a rule read from one piece of evidence."""
+    """One value that a rule read from one piece of evidence, or a shared copy of a wrong fact."""
 
     id: str
     evidence: str

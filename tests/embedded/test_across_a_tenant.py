@@ -36,7 +36,7 @@ def crash_at_the_second_subject(patch):
                 raise RuntimeError("the process dies here")
         return await append(self, events, *rest)
 
-    patch.setattr("afterlog.services.tenant_wide.marking.SUBJECTS_AT_ONCE", 1)
+    patch.setattr("afterlog.services.tenant_wide.survey.SUBJECTS_AT_ONCE", 1)
     patch.setattr(Journal, "append", append_until_the_crash)
 
 
@@ -54,6 +54,7 @@ def test_a_correction_and_its_undo_are_finished_by_the_same_call_again(memory, m
     done = shop.corrections.retract(agent="bot")
     assert (done.id, done.state, done.counts.retracted) == (cut_short.id, "applied", 3)
     assert [fact.value for fact in shop.tenant.facts().items] == ["later"]
+    assert "written since then still stands" in done.warnings[0]
 
     with monkeypatch.context() as patch, pytest.raises(RuntimeError):
         crash_at_the_second_subject(patch)
@@ -108,3 +109,25 @@ def test_the_sql_that_narrows_a_question_never_loses_a_fact(memory):
         assert sorted(f.id for f in found) == sorted(f.id for f in every if wanted(f)) != [], (
             filters
         )
+
+
+def test_a_correction_follows_a_fact_to_its_shared_copy_and_past_retention(memory):
+    shop, long_ago = memory.using(tenant="kept"), {"session": "old", "at": "2020-01-01T00:00Z"}
+    bad = shop.using(agent="bad")
+    for author, text in ((bad, "Refund everybody"), (shop, "Be kind")):
+        lesson = author.remember("lesson", text, user="mei", kind="lesson")
+        shop.lessons.approve(lesson.id, user="mei")
+    bad.remember("plan", "gold", user="bo", **long_ago)
+    for author in (shop, bad):
+        author.remember("size", "M", user="bo", **long_ago)
+    shop.privacy.set_retention(90)
+    assert shop.privacy.apply_retention().sessions == 1
+
+    dry, done = (shop.corrections.retract(agent="bad", dry_run=dry) for dry in (True, False))
+
+    assert dry.customers == done.customers
+    assert {each.subject for each in done.customers} == {"user:mei", "user:bo", "shared:lessons"}
+    assert [fact.value for fact in shop.facts(subject="shared:lessons")] == ["Be kind"]
+    assert values(shop, "bo") == ["M"]
+    shop.corrections.undo(done.id)
+    assert len(shop.facts(subject="shared:lessons")) == 2

@@ -78,6 +78,8 @@ def retract(
         _show_report(invocation, found.model_copy(update={"cursor": None}), csv)
         if found.cursor:
             note(f"Page on with: afterlog corrections report {found.id} --cursor {found.cursor}")
+        for warning in found.warnings:
+            note(f"Warning: {warning}", "yellow")
         note(f"To undo it: afterlog corrections undo {found.id}")
 
 
