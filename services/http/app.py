@@ -1,6 +1,7 @@
 """The FastAPI application. It keeps no state of its own, so any number can serve one fleet."""
 
 import asyncio
+from functools import cache
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
@@ -54,7 +55,7 @@ def create_app(service: Service, authenticator: Authenticator, monitor: Monitor)
         *console_routes(),
     ]
     app.state.closing = closing
-    app.openapi = lambda: document(service.handlers)  # type: ignore[method-assign]
+    app.openapi = cache(lambda: document(service.handlers))  # type: ignore[method-assign]
     app.add_middleware(Guard, authenticator)
     app.add_middleware(Reporting, monitor.metrics, {route.path: route.name for route in calls})
     return app
