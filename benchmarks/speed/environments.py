@@ -14,7 +14,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "afterl
 REQUIREMENTS = {
     "mem0": ["mem0ai==2.2.1"],
     "langgraph": ["langgraph-checkpoint-sqlite", "orjson"],
-    "hindsight": ["hindsight-api-slim==1.1.0"],
+    # Under dateparser 1.5, it fails to read a query's dates, and goes on without them.
+    "hindsight": ["hindsight-api-slim==1.1.0", "dateparser==1.4.2"],
 }
 _EMBEDDER_NEEDS = ("numpy", "onnxruntime")
 """In Afterlog's own versions, so that the model is as fast for everyone."""
