@@ -18,7 +18,7 @@ from typing import Any
 from afterlog.projections.extraction.intents import INTENTS
 from afterlog.services.api.base import Call
 from afterlog.services.api.includes import SetDefaultIncludes
-from afterlog.services.api.links import Link
+from afterlog.services.api.links import LinkVisitor
 from afterlog.services.api.messages import Add
 from afterlog.services.api.operations import Sync
 from afterlog.services.api.policies import POLICIES, PutPolicy
@@ -64,22 +64,25 @@ async def measure(service: Service, lines: list[Json]) -> None:
 async def _report(service: Service, queries: list[str], turns: int, session: str) -> None:
     """The tenants take turns, so that the machine's load weighs on all alike."""
     seconds: dict[str, list[float]] = {tenant: [] for tenant in TENANTS}
+    processor = dict.fromkeys(TENANTS, 0.0)
     served = dict.fromkeys(TENANTS, 0)
     for lap in range(ROUNDS + 1):
         for query in queries:
             for tenant in TENANTS:
                 call = BuildContext(query=query, user=f"{turns} turns", session=session)
-                start = time.perf_counter()
+                start, used = time.perf_counter(), time.process_time()
                 context = await service.call(call, Caller(tenant, "a key", "agent"))
                 if lap:  # The first warms the caches.
                     seconds[tenant].append(time.perf_counter() - start)
+                    processor[tenant] += time.process_time() - used
                     served[tenant] += sum(item.kind == "policy" for item in context.items)
     print(f"{turns} turns")
     for tenant, taken in seconds.items():
         median = statistics.median(taken)
+        ratio, count = median / statistics.median(seconds[PLAIN]), served[tenant] / len(taken)
         print(
-            f"  {tenant:38}{median * 1000:6.1f} ms {median / statistics.median(seconds[PLAIN]):5.2f}x"
-            f"  {served[tenant] / len(taken):4.1f} policies a context"
+            f"  {tenant:38} median {median * 1000:5.1f} ms, {ratio:.2f}x; processor time "
+            f"{processor[tenant] / processor[PLAIN]:.2f}x; {count:.1f} policies a context"
         )
 
 
@@ -113,7 +116,7 @@ async def _add_history(service: Service, tenant: str, lines: list[Json]) -> None
     anonymous = len(lines) // 4 if tenant in (TRIGGERED, BY_TEXT) else 0
     if anonymous:
         await _call(service, tenant, Add.of(messages=messages[:anonymous], user=visitor))
-        await _call(service, tenant, Link.of(visitor=visitor, user=user))
+        await _call(service, tenant, LinkVisitor.of(visitor=visitor, user=user))
     await _call(service, tenant, Add.of(messages=messages[anonymous:], user=user))
 
 

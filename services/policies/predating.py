@@ -36,7 +36,8 @@ class Predating:
         found = []
         for held in self._shelves:
             if turn.at_us < held.latest_wording_us:
-                key = "predates", turn.id, held.token
+                standing = self._reader.standing(view.working.by_id[turn.session])
+                key = "predates", turn.id, held.token, standing
                 places = view.memo.get(key, partial(self._newer, turn, held), 0)
                 found += [held.versions[place] for place in places]
         return found[:_MOST_NAMED]

@@ -26,6 +26,7 @@ _MOST_FACTS = 500
 class SignReader:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
+        self._standing: dict[str, frozenset[str]] = {}
 
     def of_query(self, query: str, rulebook: Rulebook | None) -> Signs:
         """Without a rulebook, only its words."""
@@ -53,8 +54,14 @@ class SignReader:
             if signs.intents and earlier.intents - signs.intents:
                 break
             signs |= earlier
-        named = (key for m in session.mentions.values() for key in entity_keys(m.type, m.value))
-        return signs | Signs(entities=frozenset((*named, *_state_keys(session))) | self._facts)
+        return signs | Signs(entities=self.standing(session))
+
+    def standing(self, session: Session) -> frozenset[str]:
+        """The entities that hold for a whole session, whatever its topic."""
+        if session.id not in self._standing:
+            named = (key for m in session.mentions.values() for key in entity_keys(m.type, m.value))
+            self._standing[session.id] = self._facts.union(named, _state_keys(session))
+        return self._standing[session.id]
 
     @cached_property
     def _facts(self) -> frozenset[str]:

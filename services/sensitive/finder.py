@@ -47,6 +47,7 @@ class Finder:
         self._detectors = detectors
         self._known, self._learns = Known(), True
         self._fields: dict[str, Detector | None] = {}
+        self.learnt = 0
         self.news = Known()
         """The values learnt since this was last replaced."""
         self.found: set[str] = set()
@@ -61,6 +62,7 @@ class Finder:
     def learn(self, value: str, name: str) -> None:
         if self._learns and self._known.add(value, name):
             self.news.add(value, name)
+            self.learnt += 1
 
     def class_of(self, field: str) -> str | None:
         """Of an attribute, an entity type or a key."""

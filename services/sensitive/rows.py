@@ -1,6 +1,6 @@
 """Gives a row as a key may see it. A row with nothing to withhold is not copied."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import orjson
@@ -9,9 +9,8 @@ from pydantic import ValidationError
 from afterlog.projections.rows import CONTENT_IS_TEXT, Episode, NoteRow, Statement
 from afterlog.services.masking import spans
 from afterlog.services.sensitive.cuts import CutEpisode, cut_row, joined, moved
+from afterlog.services.sensitive.documents import SplitDocuments, part_of_a_document
 from afterlog.services.sensitive.finder import Finder, Path, Setting
-from afterlog.services.sensitive.json_text import scalars
-from afterlog.streams.events.documents import DocumentPut
 from afterlog.streams.events.policies import PolicyPublished, PolicyWithdrawn
 from afterlog.streams.events.receipts import Cuts
 
@@ -80,18 +79,15 @@ def screen_statement(
     return row if left == row else left
 
 
-def screen_note(
-    row: NoteRow, finder: Finder, parts: Mapping[str, Mapping[int, NoteRow]]
-) -> NoteRow | None:
-    """`parts` has those of each document that took several records, by its `put`."""
+def screen_note(row: NoteRow, finder: Finder, documents: SplitDocuments) -> NoteRow | None:
     if row.type in _ABOUT_NOBODY:
         return row
     if part := part_of_a_document(row):
-        if len(parts[part.put]) < part.parts:
-            return None
-        body = _cuts_of_a_part(row, part, finder, parts[part.put])
+        body = documents.cuts(row, part)
     else:
         body = finder.json_cuts(row.body, keeps=_holds_a_note_together)
+    if body is None:
+        return None
     if not body:
         return row
     cut = cut_row(row, Cuts(source=row.id, body=body))
@@ -101,28 +97,6 @@ def screen_note(
     except ValidationError:  # A field that must have a certain form was cut.
         return None
     return cut
-
-
-def part_of_a_document(row: NoteRow) -> DocumentPut | None:
-    if row.type == DocumentPut.type and isinstance(event := row.event, DocumentPut):
-        return event if event.parts > 1 else None
-    return None
-
-
-def _cuts_of_a_part(
-    row: NoteRow, part: DocumentPut, finder: Finder, parts: Mapping[int, NoteRow]
-) -> list[spans.Span]:
-    """Only the whole is JSON, and a value may lie across two parts."""
-    texts = [parts[n].text for n in range(part.parts)]
-    first, size = sum(map(len, texts[: part.part])), len(part.text)
-    own = [
-        spans.Span(max(start - first, 0), min(end - first, size), text if start >= first else "")
-        for start, end, text in finder.cuts("".join(texts))
-        if start < first + size and end > first
-    ]
-    field = next(s for s in scalars(row.body) if s.path == ("text",) and not s.is_key)
-    rest = finder.json_cuts(row.body, keeps=lambda path: path != ("search_text",))
-    return joined([*field.placed(own), *rest])
 
 
 def _has_own_text(row: Episode) -> bool:

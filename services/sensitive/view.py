@@ -4,7 +4,6 @@ It depends only on what the view holds, and not on how that grew: a value that i
 cut from the earlier rows too.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from afterlog.services.retrieval.lines import Source
 from afterlog.services.retrieval.view import View
 from afterlog.services.sensitive import rows
 from afterlog.services.sensitive.classes import Detector
+from afterlog.services.sensitive.documents import SplitDocuments
 from afterlog.services.sensitive.finder import Finder
 from afterlog.services.sensitive.known import Known
 
@@ -50,7 +50,7 @@ class Screening:
         self._turns: dict[str, tuple[Episode, Episode]] = {}
         self._asked: dict[str, Sequence[str]] = {}
         self._open_questions: dict[str, Sequence[str]] = {}
-        self._parts: dict[str, dict[int, NoteRow]] = defaultdict(dict)
+        self._documents = SplitDocuments(self._finder)
 
     @property
     def nbytes(self) -> int:
@@ -86,7 +86,7 @@ class Screening:
         self._finder.news = Known()
         pairs = [(row, self._screen(row)) for row in new]
         news, earlier = self._finder.news, self._pairs
-        if news or self._parts:
+        if news or self._documents:
             earlier = self._again(earlier, news)
             pairs = self._again(pairs, news)
         if earlier != self._pairs:
@@ -122,8 +122,8 @@ class Screening:
         self.view.withheld = frozenset(self._finder.found)
 
     def _note_setting(self, row: Source) -> None:
-        if isinstance(row, NoteRow) and (part := rows.part_of_a_document(row)):
-            self._parts[part.put][part.part] = row
+        if isinstance(row, NoteRow):
+            self._documents.add(row)
         elif isinstance(row, Episode) and row.role == "assistant":
             self._open_questions[row.session] = self._finder.asked_in(row.text)
         elif isinstance(row, Episode) and row.role == "user":
@@ -133,7 +133,7 @@ class Screening:
         if isinstance(row, Statement):
             return rows.screen_statement(row, self._finder, self._turns.get)
         if isinstance(row, NoteRow):
-            return rows.screen_note(row, self._finder, self._parts)
+            return rows.screen_note(row, self._finder, self._documents)
         shown = rows.screen_episode(row, self._finder, self._asked.get(row.id, ()))
         self._turns[row.id] = row, shown
         return shown

@@ -28,6 +28,7 @@ TALK = [
     ("user", [{"type": "text", "text": "我有哮喘，手机号13812345678，身份证11010119900307447X"}]),
     ("user", "My salary is 90k. Ship it to 42 Elm Street"),
 ]
+DESTRUCTIVE = ("erase", "forget", "privacy.", "retract", "unlink", "admin.revoke")
 HERE = {"user": "mei", "session": "s1"}
 
 
@@ -155,10 +156,11 @@ def test_a_key_erases_what_it_cannot_see(operator, agent):
 
 
 def test_a_document_of_several_records_stays_json(operator, agent):
-    rows = [{"phone": 4155550000 + n, "pad": "lorem ipsum " * 400} for n in range(150)]
+    rows = [{"phone": 4155550000 + n, "pad": "x" * 4800} for n in range(150)]
     operator.documents.put({"big": rows}, user="big")
     (served,) = agent.documents.get(["big"], user="big")
     assert served.value == [row | {"phone": "[withheld: contact]"} for row in rows]
+    assert agent.replay(agent.documents.get(["big"], user="big").receipt).exact
 
 
 def test_classes_are_a_tenants_own_and_only_an_admin_changes_them(operator, agent):
@@ -196,8 +198,8 @@ def test_no_call_hands_out_what_is_withheld(server, operator):
     told = set()
     keys = [operator.admin.create_key("admin", grants=g).secret for g in ([], ["sensitive:*"])]
     for call in server.service.handlers:
-        destroys = call.name.startswith(("erase", "forget", "privacy.", "retract", "unlink"))
-        if call.access in (Access.OPERATE, Access.ADMINISTER) or destroys:
+        destroys = call.name.startswith(DESTRUCTIVE)
+        if call.access is Access.OPERATE or destroys:
             continue
         body = valid_body(call, known) | (
             {"session": "s1"} if "session" in call.model_fields else {}
@@ -207,6 +209,7 @@ def test_no_call_hands_out_what_is_withheld(server, operator):
         if secrets_in(allowed.text):
             told.add(call.name)
             assert denied.status_code in ((403, 404) if "audit." in call.name else ()) + (200,)
+    print(sorted(told), sorted(c.name for c in server.service.handlers if c.name not in told))
     assert told >= {
         *("context", "search", "history", "facts", "related", "events", "working_memory"),
         *("replay", "changes", "audit.changes", "audit.lineage", "audit.export", "confirm"),
