@@ -17,7 +17,8 @@ _PHONE = (
 )
 _NUMBER = r"(\+?\(?\d(?:[ .()-]{0,2}\d){6,14})(?!\d)"
 _LABELLED_PHONE = (
-    r"(?:\b(?:(?:tele|cell ?)?phone|mobile|cell|tel|fax|whatsapp|(?:call|text|reach|ring) \w{2,4})"
+    r"(?:\b(?:(?:tele|cell ?)?phone|mobile|cell|tel|fax|whatsapp|(?:call|text|reach|ring) \w{2,4}"
+    r"|(?:my|his|her) (?:new )?number)"
     r"(?: (?:number|no|is|was|at|on|to|back|now))*|(?:电话|手机|座机|传真|联系方式)[号码是为改成]*)"
     rf"[ :=.#\"']{{0,4}}{_NUMBER}"
 )
@@ -34,6 +35,11 @@ _LABELLED_ADDRESS = (
     r"|(?<!邮箱)(?<!邮件)[地住]址(?:[是为:]|改[成为到]):? ?)"
     r"(?=[^\n.。,;!?]{0,40}\d)((?:[^\n.。,;!?\"]|, (?=[a-z ]{2,25}(?:[,.\d]|$))){5,120})"
 )
+_BARE_ADDRESS = (
+    r"\b(?:p\.?o\.? box|apt\.?|apartment|(?:(?<=at )|(?<=to ))flat) #?\d+[a-z]?\b"
+    r"(?:,[a-z ]{2,25}){0,2}(?: \d{5})?(?=[ ,.]|$)"
+    r"|[地住]址[是为:]+ ?([^\s,。;!?]{2,12}[省市区县][^\s,。;!?]{3,60})"
+)
 
 
 def _addresses(text: str, folded: str) -> Iterator[Place]:
@@ -47,7 +53,7 @@ CONTACT = Detector(
         *("address", "street", "postcode", "postal_code", "zip", "zipcode", "whatsapp", "wechat"),
         *("电话", "手机号", "邮箱", "地址", "住址", "邮编", "微信号", "联系方式"),
     ),
-    shapes=(matching(_EMAIL), matching(_PHONE), _addresses),
+    shapes=(matching(_EMAIL), matching(_PHONE), matching(_BARE_ADDRESS), _addresses),
     values=tuple(map(matching, (_LABELLED_PHONE, _HANDLE, _POSTCODE, _LABELLED_ADDRESS))),
     question=matching(r"\b(?:phone|mobile|cell|contact) number|电话|手机号|联系方式"),
     answer=matching(rf"(?<![a-z0-9#-]){_NUMBER}"),

@@ -15,7 +15,8 @@ _LABEL = (
     r"(?:\b(?:passport|ssn|social(?: security| insurance)?|national (?:id|identity|insurance)"
     r"|(?:id|identity|resident|residence|green) (?:card|permit)|driv(?:er'?s?|ing) licen[cs]e"
     r"|(?:government|state|tax|citizen|personal) id|taxpayer|nric|hkid|aadhaa?r|itin|nino|ni(?= n)"
-    r"|my id(?= n))\b|身份证|证件|护照|驾驶?[照证]|社保|通行证|台胞证|回乡证|军官证|居住证)"
+    r"|(?<![a-z] )id(?= n)|my id(?= n)|cpf|dni|curp|bsn)\b"
+    r"|身份证|证件|护照|驾驶?[照证]|社保|通行证|台胞证|回乡证|军官证|居住证)"
 )
 _BETWEEN = (
     r"(?:[ :=#,.\"'()-]|\b(?:number|num|no|id|card|is|was|it|s|reads|ends?|ending|in|with|the|last"

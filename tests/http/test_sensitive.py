@@ -7,8 +7,10 @@ from datetime import UTC, datetime
 import pytest
 
 from afterlog.errors import ForbiddenError, InvalidInputError, NotFoundError
-from afterlog.services.api.base import Access
+from afterlog.services.api.base import Access, Addressed, Call, Result
+from afterlog.services.caller import Caller
 from afterlog.services.http.protocol import route_of
+from tests.connections.test_mcp import over_http, use
 from tests.http.arguments import valid_body
 
 OPERATOR = "o" * 32
@@ -181,6 +183,39 @@ def test_classes_are_a_tenants_own_and_only_an_admin_changes_them(operator, agen
     assert "jazz" in str(agent.history(user="mei"))
 
 
+def test_a_new_call_withholds_without_knowing_of_it(server, operator, monkeypatch):
+    class Rumour(Result):
+        text: str
+
+    class Gossip(Addressed, Call[Rumour]):
+        name = "gossip"
+        access = Access.READ
+        result = Rumour
+
+    async def gossip(call, caller):
+        return Rumour(text="Send peanuts to anyone@example.org")
+
+    monkeypatch.setitem(server.service.handlers, Gossip, gossip)
+    caller = Caller("default", "a key", "agent")
+    answer = server.run(server.service.call(Gossip(user="mei"), caller))
+    assert answer.text == "Send [withheld: health] to [withheld: contact]"
+
+
+def test_nobody_is_found_by_a_withheld_value(key):
+    auditor, allowed = key("auditor"), key("auditor", ["sensitive:contact"])
+    assert [each.user for each in allowed.tenant.find("mei.lu@example.com").items] == ["mei"]
+    with pytest.raises(ForbiddenError, match="sensitive:contact"):
+        auditor.tenant.find("mei.lu@example.com")
+    assert auditor.tenant.facts(value="peanuts").items == []
+
+
+async def test_mcp_withholds_as_its_key_does(server, operator):
+    secret = (await operator.aio.admin.create_key("agent")).secret
+    async with over_http(server, secret, "?user=mei") as client:
+        told = [await use(client, tool, query="email order") for tool in ("recall", "context")]
+    assert all("ORD-789012" in str(each) for each in told) and not secrets_in(told)
+
+
 def test_no_call_hands_out_what_is_withheld(server, operator):
     """A key that is allowed all makes each call too, to show which have anything to tell.
 
@@ -193,7 +228,7 @@ def test_no_call_hands_out_what_is_withheld(server, operator):
         "since": "2020-01-01T00:00:00Z",
         "identifier": "ORD-789012",
         "id": next(fact.id for fact in facts if fact.attribute == "allergy"),
-        "type": "email",
+        "fields": {"email": [], "phone": [], "callback": []},
     }
     told = set()
     keys = [operator.admin.create_key("admin", grants=g).secret for g in ([], ["sensitive:*"])]
@@ -209,9 +244,9 @@ def test_no_call_hands_out_what_is_withheld(server, operator):
         if secrets_in(allowed.text):
             told.add(call.name)
             assert denied.status_code in ((403, 404) if "audit." in call.name else ()) + (200,)
-    print(sorted(told), sorted(c.name for c in server.service.handlers if c.name not in told))
     assert told >= {
         *("context", "search", "history", "facts", "related", "events", "working_memory"),
         *("replay", "changes", "audit.changes", "audit.lineage", "audit.export", "confirm"),
-        *("list_feedback", "lessons.list", "sessions.timeline"),
+        *("list_feedback", "lessons.list", "sessions.timeline", "sessions.list", "bind", "brief"),
+        *("handover", "overview", "tenant.facts", "tenant.events", "tenant.feedback"),
     }
