@@ -37,7 +37,7 @@ class Review(NamedTuple):
     status: api.LessonStatus = "pending"
     by: NoteRow | None = None
     copies: tuple[FactShared, ...] = ()
-    count: int = 0
+    verdicts: int = 0
     """How often it has been judged."""
 
 
@@ -79,7 +79,7 @@ class LessonReviews:
             id=fact.id,
             to=call.to,
             text=text,
-            write_id=derived_id("", fact.id, call.to, str(review.count)),
+            write_id=derived_id("", fact.id, call.to, str(review.verdicts)),
         )
         await self._sharing.share(share, caller)
         return self._describe(*await self._find(call, caller))
@@ -94,7 +94,7 @@ class LessonReviews:
                 tenant=caller.tenant,
                 subject=fact.latest.subject,
                 session=fact.statements[0].session or None,
-                id=derived_id(NOTE_PREFIX, fact.id, str(review.count)),
+                id=derived_id(NOTE_PREFIX, fact.id, str(review.verdicts)),
                 lesson=fact.id,
             )
             await self._runtime.journal.append([note])
@@ -176,9 +176,9 @@ def review_of(fact: Interval, view: View) -> Review:
     for row in view.notes:
         event = row.event if row.type in (FactShared.type, LessonRejected.type) else None
         if isinstance(event, FactShared) and not ids.isdisjoint(event.evidence):
-            review = Review("approved", row, (*review.copies, event), review.count + 1)
+            review = Review("approved", row, (*review.copies, event), review.verdicts + 1)
         elif isinstance(event, LessonRejected) and event.lesson in ids:
-            review = Review("rejected", row, (), review.count + 1)
+            review = Review("rejected", row, (), review.verdicts + 1)
     return review
 
 

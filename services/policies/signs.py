@@ -34,7 +34,7 @@ class SignReader:
             return Signs(texts=(words_of(query),))
         found = read(Turn("user", query[:_LONGEST_QUERY], self._reading.now), {}, rulebook)
         entities = ((entity.type, entity.value) for entity in found.entities)
-        return _signs(query, found.intent and found.intent.name, entities)
+        return _signs(query, found.intent.name if found.intent else None, entities)
 
     def of_turn(self, turn: Episode) -> Signs:
         def signs() -> Signs:

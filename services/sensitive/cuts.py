@@ -33,7 +33,8 @@ def cut_row(row: Episode | NoteRow, cuts: Cuts) -> CutEpisode | CutNote:
     kept |= {"body": _cut(row.body, cuts.body), "cuts": cuts}
     if isinstance(row, NoteRow):
         return CutNote(**kept)
-    cut = CutEpisode(**kept | {"name": _cut(row.name, cuts.name)})
+    kept["name"] = _cut(row.name, cuts.name)
+    cut = CutEpisode(**kept)
     cut.text = text_of(cut.message) if cuts.text is None else _cut(row.text, cuts.text)
     return cut
 

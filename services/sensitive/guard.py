@@ -69,8 +69,10 @@ class _Walk:
             if not hasattr(result, "attribute"):
                 raise NotFoundError("That fact is withheld from this key.") from None
             # The write has been made, and its maker must be able to tell.
-            blank = {"evidence": [], "details": {}, "claim": None, "reference": None}
-            return result.model_copy(update=blank | {"value": marker(str(hidden))})
+            blank: dict[str, Any] = {"evidence": [], "details": {}, "claim": None}
+            return result.model_copy(
+                update=blank | {"value": marker(str(hidden)), "reference": None}
+            )
         return screened
 
     def _model(self, model: Any, own: Screening | None) -> Any:

@@ -57,10 +57,11 @@ class Screening:
         return self.view.nbytes + 400 * len(self._pairs)
 
     def catch_up(self, original: View) -> ScreenedView:
-        tables = original.episodes, original.statements, original.notes
-        counts = len(tables[0]), len(tables[1]), len(tables[2])
+        counts = len(original.episodes), len(original.statements), len(original.notes)
         if counts != self._counts:
-            self._take([r for rs, n in zip(tables, self._counts, strict=True) for r in rs[n:]])
+            episodes, statements, notes = self._counts
+            new: list[Source] = [*original.episodes[episodes:], *original.statements[statements:]]
+            self._take([*new, *original.notes[notes:]])
             self._counts = counts
         self.view.head = original.head
         return self.view

@@ -204,8 +204,7 @@ def test_a_new_call_withholds_without_knowing_of_it(server, operator, monkeypatc
 def test_nobody_is_found_by_a_withheld_value(key):
     auditor, allowed = key("auditor"), key("auditor", ["sensitive:contact"])
     assert [each.user for each in allowed.tenant.find("mei.lu@example.com").items] == ["mei"]
-    with pytest.raises(ForbiddenError, match="sensitive:contact"):
-        auditor.tenant.find("mei.lu@example.com")
+    assert auditor.tenant.find("mei.lu@example.com").items == []
     assert auditor.tenant.facts(value="peanuts").items == []
 
 
