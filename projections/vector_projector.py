@@ -5,15 +5,20 @@ subjects changed; their text comes from ClickHouse, where repeats and erasures a
 with, so it needs no keys.
 """
 
+import asyncio
+
 from afterlog.projections.clickhouse.client import ClickHouse
 from afterlog.projections.clickhouse.vectors import VectorTable
-from afterlog.projections.embedding.port import Embedder
+from afterlog.projections.embedding.port import Embedder, Vectors
 from afterlog.projections.embedding.vectorizer import Vectorizer, digest_of, encode_vectors
 from afterlog.projections.erasing import ids_behind
 from afterlog.projections.generation import Generation
 from afterlog.projections.policies import wording_of
-from afterlog.projections.rows import Episode, NoteRow, Statement, VectorRow
-from afterlog.streams.log import Log
+from afterlog.projections.rows import Episode, NoteRow, Rows, Statement, VectorRow
+from afterlog.streams.errors import NewerFormatError
+from afterlog.streams.events.receipts import ReadServed
+from afterlog.streams.log import Log, Stored
+from afterlog.streams.sealing import parse_envelope
 
 Source = Episode | Statement | NoteRow
 
@@ -40,29 +45,49 @@ class VectorProjector:
         limit = min(_RECORDS_PER_STEP, flushed.offset - done.offset)
         records = await self._log.read(partition, done.offset, limit)
         end = min(records[-1].offset + 1, flushed.offset)
-        subjects = {record.key.hex() for record in records}
-        rows = await generation.tables.rows(subjects, end, start=done.offset)
-        (await generation.tables.checkpoints.read(partition)).require(flushed)
-        said: list[Episode | Statement] = [*rows.episodes]
-        said += (row for row in rows.statements if row.states_a_value)
-        policies = [(row, text) for row in rows.notes if (text := wording_of(row))]
-        await self._embed([*((row, row.text) for row in said), *policies])
+        if subjects := {record.key.hex() for record in records if not _is_receipt(record)}:
+            rows = await generation.tables.rows(subjects, end, start=done.offset)
+            (await generation.tables.checkpoints.read(partition)).require(flushed)
+            await self._embed(_texts_in(rows))
         await checkpoints.advance(partition, done, end)
         return True
 
     async def _embed(self, rows: list[tuple[Source, str]]) -> None:
         held = await self._table.held({row.subject_hash for row, _ in rows}) if rows else set()
         new = [(r, text) for r, text in rows if (r.subject_hash, r.id, digest_of(text)) not in held]
+        embedded: list[tuple[tuple[Source, str], Vectors]] = []
         for start in range(0, len(new), _TEXTS_PER_INSERT):
             some = new[start : start + _TEXTS_PER_INSERT]
             texts = [text for _, text in some]
-            results = await self._vectorizer.embed(self._embedder, texts, urgent=False)
-            await self._table.insert(
-                [self._row(*each, encode_vectors(v)) for each, v in zip(some, results, strict=True)]
-            )
+            # The model's threads work on this batch while the last one is stored.
+            embedding = asyncio.create_task(self._vectorizer.embed(self._embedder, texts, False))
+            try:
+                await self._store(embedded)
+                embedded = list(zip(some, await embedding, strict=True))
+            finally:
+                embedding.cancel()
+        await self._store(embedded)
+
+    async def _store(self, embedded: list[tuple[tuple[Source, str], Vectors]]) -> None:
+        await self._table.insert([self._row(*each, encode_vectors(v)) for each, v in embedded])
 
     def _row(self, row: Source, text: str, vectors: str) -> VectorRow:
         model, digest = self._embedder.name, digest_of(text)
         return VectorRow(
             row.subject_hash, model, row.id, digest, row.key_id, ids_behind(row), vectors
         )
+
+
+def _is_receipt(record: Stored) -> bool:
+    """Reads are most of some logs, and have no text to embed. A damaged record counts as other."""
+    try:
+        return parse_envelope(record, record.value).header.type == ReadServed.type
+    except (IndexError, TypeError, ValueError, NewerFormatError):
+        return False
+
+
+def _texts_in(rows: Rows) -> list[tuple[Source, str]]:
+    said: list[Episode | Statement] = [*rows.episodes]
+    said += (row for row in rows.statements if row.states_a_value)
+    policies = [(row, text) for row in rows.notes if (text := wording_of(row))]
+    return [*((row, row.text) for row in said), *policies]
