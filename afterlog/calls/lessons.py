@@ -28,7 +28,7 @@ class AsyncLessons(AsyncCalls):
     async def reject(
         self, id: str, *, user: str | None = None, subject: str | None = None
     ) -> api.Lesson:
-        """Keeps a lesson to its own customer, and retracts any copy that was shared."""
+        """Keeps a lesson to its own customer, and erases any copy that was shared."""
         return await self._call(api.RejectLesson, id=id, user=user, subject=subject)
 
 

@@ -71,6 +71,6 @@ class ApproveLesson(ReviewLesson):
 
 
 class RejectLesson(ReviewLesson):
-    """Keeps a lesson to its own customer, and retracts any copy that was shared."""
+    """Keeps a lesson to its own customer, and erases any copy that was shared."""
 
     name = "lessons.reject"

@@ -28,10 +28,10 @@ class Knowledge:
             raise InvalidInputError("until must not be before since")
         among = await self._families.links_for(subject_hash, caller)
         earlier = await self._families.of(subject_hash, since, among)
-        before = _facts(self._screens.view(earlier.view, caller), since)
+        before = _facts(await self._screens.seen(self._families, earlier, caller), since)
         later = await self._families.of(subject_hash, until, among)
         first, last = earlier.currents[0], later.currents[0]
-        view = self._screens.view(later.view, caller)
+        view = await self._screens.seen(self._families, later, caller)
         after = _facts(view, until)
         new = (e for e in view.episodes if e.recorded_us > since and e.kind == "message")
         return Changes(
@@ -50,7 +50,7 @@ class Knowledge:
     async def lineage(self, call: GetLineage, caller: Caller) -> Lineage:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
         family = await self._families.of(subject_hash)
-        view, current = self._screens.view(family.view, caller), family.currents[0]
+        view, current = await self._screens.seen(self._families, family, caller), family.currents[0]
         fact = next((f for f in view.facts if any(s.id == call.id for s in f.statements)), None)
         if fact is None:
             raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")

@@ -16,7 +16,7 @@ from afterlog.services.retrieval.receipts import (
 )
 from afterlog.services.retrieval.views import Current
 from afterlog.services.sensitive.replaying import ScreenedReplay
-from afterlog.services.sensitive.screens import screening
+from afterlog.services.sensitive.screens import screening_of
 from afterlog.services.sensitive.view import Screen, Screening
 from afterlog.streams.errors import CorruptDataError, NotFoundError, UnavailableError
 from afterlog.streams.events.receipts import ReadServed
@@ -78,11 +78,14 @@ class Replayer:
         self, served: ReadServed, subject_hash: str, screen: Screen
     ) -> list[Screening]:
         hashes = [subject_hash, *(head.subject_hash for head in served.included)]
-        return [screening((await self._families.of(each)).view, screen) for each in hashes]
+        return [await self._screening(each, screen) for each in hashes]
+
+    async def _screening(self, subject_hash: str, screen: Screen) -> Screening:
+        return await screening_of(self._families, await self._families.of(subject_hash), screen)
 
     async def _screen_request(self, request: Request, subject_hash: str, screen: Screen) -> Request:
         """Another key's query is often the customer's last message."""
-        screened = screening((await self._families.of(subject_hash)).view, screen)
+        screened = await self._screening(subject_hash, screen)
         query = request.query and screened.said(request.query)
         arguments = screened.view.finder.reader().screened_json(request.arguments)
         return request.model_copy(update={"query": query, "arguments": arguments})

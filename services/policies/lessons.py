@@ -4,25 +4,24 @@ Nothing is stored for the queue. ClickHouse says which subjects hold lessons, an
 says where its review stands, so what an erasure hides from reads is hidden here too.
 """
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from afterlog.projections.facts import Interval, present
 from afterlog.projections.rows import NoteRow, Statement
 from afterlog.services.api import lessons as api
-from afterlog.services.api.erasure import Share
-from afterlog.services.api.facts import Retract
+from afterlog.services.api.erasure import EraseSession, Share
 from afterlog.services.audit.paging import read_cursor
 from afterlog.services.caller import Caller
+from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.erasure.sharing import Sharing
 from afterlog.services.facts.describing import describe_fact
-from afterlog.services.facts.writing import FactWriter
 from afterlog.services.masking import mask_text
 from afterlog.services.progress import until_flushed
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.view import View
+from afterlog.services.sensitive.sharing import refuse_if_sensitive
 from afterlog.services.stamps import stamp
-from afterlog.streams.errors import NotFoundError, UnavailableError
+from afterlog.streams.errors import ConflictError, NotFoundError
 from afterlog.streams.events import Actor
 from afterlog.streams.events.feedback import NOTE_PREFIX
 from afterlog.streams.events.policies import LessonRejected
@@ -31,6 +30,7 @@ from afterlog.streams.ids import derived_id
 from afterlog.streams.times import from_micros
 
 _BATCH = 200
+_VERDICTS = (FactShared.type, LessonRejected.type)
 
 
 class Review(NamedTuple):
@@ -45,7 +45,7 @@ class LessonReviews:
     def __init__(self, reads: Reads) -> None:
         self._reads = reads
         self._runtime = reads.runtime
-        self._sharing, self._facts = Sharing(reads), FactWriter(reads)
+        self._sharing, self._eraser = Sharing(reads), Eraser(reads.runtime, reads.views)
 
     async def listing(self, call: api.ListLessons, caller: Caller) -> api.LessonList:
         after = read_cursor(call.cursor) if call.cursor else (-1, "")
@@ -54,25 +54,33 @@ class LessonReviews:
         while rows := await self._candidates(caller.tenant, call.status, after):
             for row in rows:
                 view = await self._view(row.subject, caller)
-                fact = next((f for f in self._lessons(view) if f.id == row.id), None)
-                if fact and review_of(fact, view).status == call.status:
+                fact = next((f for f in _lessons(view) if f.id == row.id), None)
+                review = await self._review(fact, view, caller) if fact else None
+                is_listed = fact and (call.status != "pending" or self._is_active(fact, view))
+                if fact and review and is_listed and review.status == call.status:
                     if len(items) == call.limit:
                         return api.LessonList(items=items, cursor=f"{after[0]}_{after[1]}")
-                    items.append(self._describe(fact, view))
+                    items.append(self._describe(fact, view, review))
                 after = row.recorded_us, row.id
         return api.LessonList(items=items, cursor=None)
 
     async def approve(self, call: api.ApproveLesson, caller: Caller) -> api.Lesson:
         """Sent again, it changes nothing. In other words, it replaces the copy."""
-        fact, view = await self._find(call, caller)
-        review, text = review_of(fact, view), call.text
-        text = mask_text(text) if text and self._runtime.settings.mask_secrets else text
+        fact, view, review = await self._find(call, caller)
+        if not self._is_active(fact, view):
+            raise ConflictError(f"Lesson {call.id} no longer holds, so it cannot be shared.")
+        text = call.text
+        if text is None:
+            await refuse_if_sensitive(self._reads, fact.latest, caller)
+        elif self._runtime.settings.mask_secrets:
+            text = mask_text(text)
         earlier = [copy for copy in review.copies if copy.to == call.to]
-        shared = self._lessons(await self._view(call.to, caller))
-        held = {f.latest.value for f in shared for copy in earlier if _holds(f, copy.to_session)}
-        if (text or fact.latest.value) in held:
-            return self._describe(fact, view)
-        await self._retract(earlier, call, caller)
+        shared = await self._view(call.to, caller)
+        held = [f for f in _lessons(shared) if any(_holds(f, c.to_session) for c in earlier)]
+        words = text or fact.latest.value
+        if any(f.latest.value == words and self._is_active(f, shared) for f in held):
+            return self._describe(fact, view, review)
+        await self._erase(earlier, call, caller)
         share = Share(
             actor=call.actor,
             subject=fact.latest.subject,
@@ -85,10 +93,9 @@ class LessonReviews:
         return self._describe(*await self._find(call, caller))
 
     async def reject(self, call: api.RejectLesson, caller: Caller) -> api.Lesson:
-        fact, view = await self._find(call, caller)
-        review = review_of(fact, view)
+        fact, _, review = await self._find(call, caller)
         if review.status != "rejected":
-            await self._retract(list(review.copies), call, caller)
+            await self._erase(list(review.copies), call, caller)
             note = LessonRejected(
                 **stamp(self._runtime, call, caller),
                 tenant=caller.tenant,
@@ -100,13 +107,13 @@ class LessonReviews:
             await self._runtime.journal.append([note])
         return self._describe(*await self._find(call, caller))
 
-    async def _retract(
+    async def _erase(
         self, copies: list[FactShared], call: api.ReviewLesson, caller: Caller
     ) -> None:
+        """A copy that was only retracted could still be read, as history."""
         for copy in copies:
-            with suppress(NotFoundError):  # An admin has erased it from shared memory.
-                retract = Retract(actor=call.actor, subject=copy.to, id=copy.to_session)
-                await self._facts.retract(retract, caller)
+            erase = EraseSession(actor=call.actor, subject=copy.to, session=copy.to_session)
+            await self._eraser.erase_session(erase, caller)
 
     async def _candidates(
         self, tenant: str, status: api.LessonStatus, after: tuple[int, str]
@@ -123,35 +130,53 @@ class LessonReviews:
                     JSONExtract(body, 'evidence', 'Array(String)'),
                     JSONExtractString(body, 'lesson')))
                 FROM {table_of(NoteRow)}
-                WHERE tenant = {{tenant:String}} AND type IN {{types:Array(String)}})
+                WHERE tenant = {{tenant:String}} AND (type = {{rejected:String}} OR (
+                    type = {{shared:String}} AND JSONExtractString(body, 'to_session') IN (
+                        SELECT id FROM {table_of(Statement)}
+                        WHERE tenant = {{tenant:String}} AND startsWith(subject, 'shared:')))))
             ORDER BY recorded_us, id LIMIT {_BATCH:d}""",
             tenant=tenant,
             after_us=after[0],
             after_id=after[1],
-            types=[FactShared.type, LessonRejected.type],
+            rejected=LessonRejected.type,
+            shared=FactShared.type,
         )
 
-    async def _find(self, call: api.ReviewLesson, caller: Caller) -> tuple[Interval, View]:
+    async def _find(self, call: api.ReviewLesson, caller: Caller) -> tuple[Interval, View, Review]:
         """It may be a linked visitor's. Its review is logged where the lesson is."""
         family = await self._reads.family(call.whose, caller)
         for view in (member.view for member in family.members):
-            for fact in self._lessons(view):
+            for fact in _lessons(view):
                 if _holds(fact, call.id):
-                    return fact, view
+                    return fact, view, await self._review(fact, view, caller)
         raise NotFoundError(f"{call.whose} has no lesson with the id {call.id}.")
 
     async def _view(self, subject: str, caller: Caller) -> View:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, subject)
-        current = await self._reads.views.current(subject_hash)
-        if current.stale:
-            raise UnavailableError("The projections are behind the log. Try again shortly.")
-        return current.view
+        return await self._reads.families.own(subject_hash)
 
-    def _lessons(self, view: View) -> list[Interval]:
-        return view.facts_held(self._runtime.clock.micros()).by_kind.get("lesson", [])
+    async def _review(self, fact: Interval, view: View, caller: Caller) -> Review:
+        """Sharing a lesson is approving it, whichever call did so. The latest word stands.
 
-    def _describe(self, fact: Interval, view: View) -> api.Lesson:
-        review, first = review_of(fact, view), fact.statements[0]
+        A trail without its copy, as a crash or an erasure leaves it, approves nothing.
+        """
+        ids, review = {statement.id for statement in fact.statements}, Review()
+        for row in [row for row in view.notes if row.type in _VERDICTS]:
+            event, verdicts = row.event, review.verdicts + 1
+            if isinstance(event, LessonRejected) and event.lesson in ids:
+                review = Review("rejected", row, (), verdicts)
+            elif isinstance(event, FactShared) and not ids.isdisjoint(event.evidence):
+                shared = await self._view(event.to, caller)
+                if any(each.id == event.to_session for each in shared.statements):
+                    review = Review("approved", row, (*review.copies, event))
+                review = review._replace(verdicts=verdicts)
+        return review
+
+    def _is_active(self, fact: Interval, view: View) -> bool:
+        return fact.status(present(view.statements, self._runtime.clock.micros())) == "active"
+
+    def _describe(self, fact: Interval, view: View, review: Review) -> api.Lesson:
+        first = fact.statements[0]
         described = describe_fact(
             fact, view, present(view.statements, self._runtime.clock.micros())
         )
@@ -170,16 +195,9 @@ class LessonReviews:
         )
 
 
-def review_of(fact: Interval, view: View) -> Review:
-    """Sharing a lesson is approving it, whichever call did so. The latest word stands."""
-    ids, review = {statement.id for statement in fact.statements}, Review()
-    for row in view.notes:
-        event = row.event if row.type in (FactShared.type, LessonRejected.type) else None
-        if isinstance(event, FactShared) and not ids.isdisjoint(event.evidence):
-            review = Review("approved", row, (*review.copies, event), review.verdicts + 1)
-        elif isinstance(event, LessonRejected) and event.lesson in ids:
-            review = Review("rejected", row, (), review.verdicts + 1)
-    return review
+def _lessons(view: View) -> list[Interval]:
+    """Those that no longer hold too, since one may have been shared while it did."""
+    return [fact for fact in view.facts if fact.latest.kind == "lesson"]
 
 
 def _holds(fact: Interval, statement_id: str) -> bool:

@@ -53,6 +53,12 @@ class Finder:
         self.found: set[str] = set()
         """The classes that anything has been cut for."""
 
+    def pupil(self) -> "Finder":
+        """Another, which starts with the values that this one knows."""
+        pupil = Finder(self._detectors)
+        pupil._known = copy.deepcopy(self._known)
+        return pupil
+
     def reader(self) -> "Finder":
         """For texts that are not the subject's memory. It learns nothing from them."""
         reader = copy.copy(self)

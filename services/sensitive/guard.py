@@ -16,7 +16,7 @@ from afterlog.services.caller import Caller
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.sensitive.cuts import marker
 from afterlog.services.sensitive.finder import Finder
-from afterlog.services.sensitive.screens import screening
+from afterlog.services.sensitive.screens import screening_of
 from afterlog.services.sensitive.view import Screen, Screening
 from afterlog.streams.errors import ForbiddenError, NotFoundError
 from afterlog.streams.events import Actor
@@ -52,7 +52,8 @@ async def guard(reads: Reads, call: Call[R], caller: Caller, result: R) -> R:
     subjects = {}
     for subject in {*named, *_subjects_in(result)}:
         subject_hash = reads.runtime.journal.secret.subject_hash(caller.tenant, subject)
-        subjects[subject] = screening((await reads.families.of(subject_hash)).view, screen)
+        family = await reads.families.of(subject_hash)
+        subjects[subject] = await screening_of(reads.families, family, screen)
     own = subjects[min(named)] if named else None
     return _Walk(screen, subjects).whole(result, own)
 

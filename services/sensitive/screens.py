@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 
 from afterlog.services.api.grants import SENSITIVE
 from afterlog.services.caller import Caller
+from afterlog.services.links.family import Families, Family
 from afterlog.services.retrieval.view import View
 from afterlog.services.runtime import Runtime
 from afterlog.services.sensitive.classes import Detector
@@ -53,8 +54,13 @@ class Screens:
         denied = [each for name, each in classes if not caller.holds(SENSITIVE + name)]
         return screen_of(denied) if denied else None
 
+    async def seen(self, families: Families, family: Family, caller: Caller) -> View:
+        """Any subject's view, as the caller may see it."""
+        screen = self.of(caller)
+        return (await screening_of(families, family, screen)).view if screen else family.view
+
     def view(self, view: View, caller: Caller) -> View:
-        """As the caller may see it."""
+        """The same, of a subject that is linked to no customer."""
         screen = self.of(caller)
         return screening(view, screen).view if screen else view
 
@@ -67,6 +73,17 @@ def withheld_class(definition: SensitiveClass) -> Withheld:
 
 def screen_of(classes: list[Withheld]) -> Screen:
     return Screen(tuple(each.detector for each in classes), tuple(each.digest for each in classes))
+
+
+async def screening_of(families: Families, family: Family, screen: Screen) -> Screening:
+    """A visitor's id must not be a way round what is known of its customer."""
+    own = family.currents[0].view
+    if own.links.customer_hash is not None:
+        customer = (await families.above(own.subject_hash))[-1]
+        if customer.subject_hash != own.subject_hash:
+            whole = await families.of(customer.subject_hash)
+            return screening(whole.view, screen).of_visitor(family.view)
+    return screening(family.view, screen)
 
 
 def screening(view: View, screen: Screen) -> Screening:

@@ -182,7 +182,7 @@ def test_a_lesson_is_shared_only_after_review_and_goes_with_its_customer(shop):
     assert (approved.status, list(approved.copies)) == ("approved", ["shared:lessons"])
     shop.lessons.approve(ids["noor"], user="noor")
     assert shop.lessons.reject(ids["noor"], user="noor").status == "rejected"
-    assert [fact.value for fact in shop.facts(subject="shared:lessons")] == [
+    assert [fact.value for fact in shop.facts(subject="shared:lessons", history=True)] == [
         "Pack glass lamps twice"
     ]
     for status, whose in {"pending": "wei", "approved": "mei", "rejected": "noor"}.items():
@@ -196,6 +196,30 @@ def test_a_lesson_is_shared_only_after_review_and_goes_with_its_customer(shop):
     shop.erase(user="wei")
     assert "lamps" not in told().text + shop.replay(served.receipt).text
     assert shop.lessons.list().items == shop.lessons.list("approved").items == []
+
+
+def test_an_approval_stands_on_its_copy_and_outlasts_its_lesson(shop):
+    lesson = shop.remember("lesson", "Ask first", user="mei", kind="lesson")
+    (copy,) = shop.lessons.approve(lesson.id, user="mei").copies.values()
+    shop.erase_session(copy, subject="shared:lessons", wait=True)
+    assert [each.id for each in shop.lessons.list().items] == [lesson.id]
+    shop.lessons.approve(lesson.id, user="mei")
+    shop.retract(lesson.id, user="mei")
+    assert [each.id for each in shop.lessons.list("approved").items] == [lesson.id]
+    shop.lessons.reject(lesson.id, user="mei")
+    assert shop.facts(subject="shared:lessons", history=True) == []
+    with pytest.raises(ConflictError, match="no longer holds"):
+        shop.lessons.approve(lesson.id, user="mei")
+    shop.erase(user="mei")
+
+
+def test_a_lesson_with_withheld_data_is_shared_only_in_other_words(shop):
+    shop.sensitive.withhold("health")
+    shop.remember("medication", "Zorblaxin", user="mei")
+    lesson = shop.remember("lesson", "Ship Zorblaxin cold", user="mei", kind="lesson")
+    with pytest.raises(InvalidInputError, match="withheld"):
+        shop.lessons.approve(lesson.id, user="mei")
+    assert shop.lessons.approve(lesson.id, user="mei", text="Ship vials cold").copies
 
 
 def test_default_includes_bring_nothing_of_another_tenant_or_customer(memory, shop, user):

@@ -49,7 +49,7 @@ def approve(
 def reject(
     invocation: Invocation, id: LessonId, user: User = None, subject: Subject = None
 ) -> None:
-    """Keep a lesson to its own customer, and retract any copy."""
+    """Keep a lesson to its own customer, and erase any copy."""
     from afterlog.services.api.lessons import RejectLesson
 
     call = RejectLesson.of(id=id, user=user, subject=subject)
