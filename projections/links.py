@@ -14,6 +14,9 @@ LINK_NOTES = frozenset(
         notes.LinkMade,
         notes.LinksWithdrawn,
         notes.LinksEnded,
+        notes.VisitorsDelisted,
+        notes.LinkedSessionEnded,
+        notes.LinkedFactsKept,
     )
 )
 
@@ -24,6 +27,10 @@ class Link(NamedTuple):
     session_hashes: frozenset[str]
     whole: bool
     made: NoteRow
+    closed: dict[str, int]
+    """By session hash, the place in the visitor's log at which that session ended."""
+    kept: set[str]
+    """The ids of facts that it takes, though they were asserted later and in no session."""
     ended: NoteRow | None = None
 
 
@@ -51,6 +58,8 @@ class Links:
         match note := row.event:
             case notes.VisitorListed():
                 self.listed[note.link] = note.visitor_hash
+            case notes.VisitorsDelisted():
+                self.listed = {i: whose for i, whose in self.listed.items() if i not in note.links}
             case notes.LinkProposed():
                 self.proposed[note.id] = note
             case notes.LinkMade() if note.link in self.proposed:
@@ -61,9 +70,15 @@ class Links:
             case notes.LinksEnded():
                 ending = [self.in_force.pop(i) for i in note.links if i in self.in_force]
                 self.ended += [link._replace(ended=row) for link in ending]
+            case notes.LinkedSessionEnded():
+                for link in self.in_force.values():
+                    link.closed.setdefault(note.session_hash, row.seq)
+            case notes.LinkedFactsKept():
+                for link in self.in_force.values():
+                    link.kept.update(note.facts)
 
     def _make(self, terms: notes.LinkProposed, row: NoteRow) -> None:
         if self.customer_hash in (None, terms.customer_hash):
             sessions = frozenset(terms.session_hashes)
-            link = Link(terms.id, terms.customer_hash, sessions, terms.whole, row)
+            link = Link(terms.id, terms.customer_hash, sessions, terms.whole, row, {}, set())
             self.in_force[link.id] = link

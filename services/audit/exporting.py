@@ -57,7 +57,10 @@ class Exporter:
         envelopes = [read_envelope(stored, journal.secret) for stored in records[: view.head.seq]]
         keys = await journal.keyring.for_opening({e.header.key_id for e in envelopes} - {""})
         theirs = _Theirs(member, view)
-        opened = [(e, theirs.only(seq, e.open(keys))) for seq, e in enumerate(envelopes, 1)]
+        opened = [
+            (e, theirs.only(seq, e.header.recorded_us, e.open(keys)))
+            for seq, e in enumerate(envelopes, 1)
+        ]
         reads = [(e, event) for e, event in opened if isinstance(event, ReadServed)]
         copy = {
             "subject": member.subject,
@@ -148,7 +151,7 @@ class _Theirs:
         tables = joined.episodes, joined.statements, joined.notes
         self._seqs = {row.seq for table in tables for row in table}
 
-    def only(self, seq: int, event: Event | Erased | None) -> Event | None:
+    def only(self, seq: int, recorded_us: int, event: Event | Erased | None) -> Event | None:
         member = self._member
         if not isinstance(event, Event):
             return None
@@ -156,7 +159,7 @@ class _Theirs:
             return event
         before = any(link.whole and seq < link.made.seq for link in member.links)
         read_there = isinstance(event, ReadServed) and member.joins_at(
-            event.read_session, seq, to_micros(event.now)
+            event.read_session, seq, recorded_us
         )
         return event if before or read_there else None
 

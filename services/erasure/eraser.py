@@ -12,6 +12,7 @@ from afterlog.services.erasure.reach import Reach
 from afterlog.services.facts.erasing import doubts, keepsakes
 from afterlog.services.links.family import Families, Family
 from afterlog.services.links.joining import JoinedView, Member
+from afterlog.services.links.upkeep import delist
 from afterlog.services.progress import wait_for
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Views
@@ -21,7 +22,10 @@ from afterlog.streams.control.events.erasure import ErasureRequested, HoldPlaced
 from afterlog.streams.errors import NotFoundError, UnavailableError
 from afterlog.streams.events import Actor, Event
 from afterlog.streams.events.erasure import Erased, mark_of
-from afterlog.streams.events.sharing import FactShared
+from afterlog.streams.events.facts import FactAsserted
+from afterlog.streams.events.feedback import NOTE_PREFIX
+from afterlog.streams.events.links import LinkedFactsKept
+from afterlog.streams.events.sharing import FactCopied, FactShared
 from afterlog.streams.ids import derived_id
 
 _JOB_PREFIX = "al_x"
@@ -62,7 +66,13 @@ class Eraser:
         return await self._answer(call, caller, lambda view: Reach("sessions", {call.session}))
 
     async def erase(self, call: Erase, caller: Caller) -> Erasure:
-        return await self._answer(call, caller, lambda view: Reach("subject"))
+        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+        own, *customers = await self._families.above(subject_hash)
+        links = list(own.links.in_force)
+        erasure = await self._answer(call, caller, lambda view: Reach("subject"))
+        for customer in customers[:1]:
+            await delist(self._runtime, customer, links, caller.actor(call.actor))
+        return erasure
 
     async def erase_idle(self, order: Order, sessions: Collection[str], cutoff_us: int) -> None:
         """Looks at the sessions again, since a customer may have come back to one meanwhile."""
@@ -81,6 +91,10 @@ class Eraser:
             gone = {subject_hash: reach.named_by([part.erased for part in parts])}
             await self._keep_facts_right(order, before, gone)
         await jobs.start(self._runtime, parts)
+
+    async def erase_orphan(self, copied: FactCopied) -> None:
+        order = Order(copied.tenant, copied.subject, copied.actor, f"orphan {copied.id}")
+        await self.carry_out(order, lambda view: Reach("sessions", {copied.session}))
 
     async def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
         erasures = self._runtime.control.erasures
@@ -170,18 +184,43 @@ class Eraser:
     async def _keep_facts_right(self, order: Order, own: View, gone: Gone) -> None:
         """In the subject's history, and in that of the customer it is linked to."""
         journal, now = self._runtime.journal, self._runtime.clock.now()
-        customer = (await self._families.above(own.subject_hash))[-1]
+        chain = await self._families.above(own.subject_hash)
         events: list[Event] = []
-        for subject_hash in dict.fromkeys([own.subject_hash, customer.subject_hash]):
+        for subject_hash in dict.fromkeys([own.subject_hash, chain[-1].subject_hash]):
             before = await self._families.fresh(subject_hash)
             after = before.without(gone)
             doubted = doubts(before.view, after.view, order.write_id, now, order.actor)
             events += after.as_logged(doubted)
         if order.reason == "retention" and not journal.opted_out(own.subject_hash):
-            rest = own.without(gone[own.subject_hash])
-            events += keepsakes(own, rest, order.write_id, now, order.actor)
+            events += self._keepsakes(order, own, gone[own.subject_hash], linked=len(chain) > 1)
         if events:
             await journal.append(events)
+
+    def _keepsakes(
+        self, order: Order, own: View, gone: Callable[[Row], bool], linked: bool
+    ) -> list[Event]:
+        """They are in no session, so a visitor's link has to be told which are the customer's."""
+        now = self._runtime.clock.now()
+
+        def of(view: View) -> list[FactAsserted]:
+            kept = keepsakes(view, view.without(gone), order.write_id, now, order.actor)
+            return [event for event in kept if isinstance(event, FactAsserted)]
+
+        kept = of(own)
+        if not (kept and linked):
+            return [*kept]
+        member = self._families.member(own, list(own.links.in_force.values()))
+        joined = of(own.without(lambda row: not member.joins(row)))
+        theirs = [(fact.about, fact.attribute, fact.value) for fact in joined]
+        note = LinkedFactsKept(
+            tenant=order.tenant,
+            subject=order.subject,
+            actor=order.actor,
+            id=derived_id(NOTE_PREFIX, order.write_id, "kept"),
+            at=now,
+            facts=[fact.id for fact in kept if (fact.about, fact.attribute, fact.value) in theirs],
+        )
+        return [note, *kept]
 
     async def _request(self, order: Order, view: View, share: Reach) -> ErasureRequested:
         return ErasureRequested(

@@ -39,13 +39,13 @@ class Policies:
 
     async def opt_out(self, call: OptOut, caller: Caller) -> OptedOut:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        await self._control.append(
-            OptOutSet(
-                **stamp(self._runtime, call, caller),
-                subject_hash=subject_hash,
-                opted_out=call.opted_out,
+        own = stamp(self._runtime, call, caller)
+        choice = OptOutSet(**own, subject_hash=subject_hash, opted_out=call.opted_out)
+        await self._control.append(choice)  # First, since it needs no projection.
+        if visitors := (await self._families.fresh(subject_hash)).hashes[1:]:
+            await self._control.append(
+                *(choice.model_copy(update={"subject_hash": v}) for v in visitors)
             )
-        )
         return OptedOut(opted_out=call.opted_out)
 
     async def place_hold(self, call: PlaceHold, caller: Caller) -> Hold:

@@ -1,14 +1,19 @@
 """The last step of an erasure, for all that are waiting: purge, look again, and certify."""
 
+from contextlib import suppress
+
 from afterlog.projections.clickhouse.purge import Purge
 from afterlog.projections.erasing import is_erased
 from afterlog.projections.rows import Rows
+from afterlog.services.erasure.copies import orphans
+from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.erasure.jobs import destroy_keys
 from afterlog.services.progress import until_flushed, wait_for
+from afterlog.services.retrieval.views import Views
 from afterlog.services.runtime import Runtime
 from afterlog.streams.control.erasures import ErasureJob
 from afterlog.streams.control.events.erasure import ErasureCompleted
-from afterlog.streams.errors import UnavailableError
+from afterlog.streams.errors import ConflictError, UnavailableError
 from afterlog.streams.times import to_micros
 
 CERTIFICATE_FORMAT = 1
@@ -22,6 +27,7 @@ class Purging:
         self._runtime = runtime
         self._erasures = runtime.control.erasures
         self._purge = Purge(runtime.stores.clickhouse, runtime.schema)
+        self._eraser = Eraser(runtime, Views(runtime))
 
     async def step(self) -> None:
         runtime = self._runtime
@@ -38,6 +44,9 @@ class Purging:
         runtime = self._runtime
         await self._purge.block(jobs, self._erasures)
         await until_flushed(runtime)
+        for orphan in await orphans(runtime, jobs):
+            with suppress(ConflictError):  # A legal hold keeps it, and must not stop the purge.
+                await self._eraser.erase_orphan(orphan)
         tables = await self._purge.run(jobs, self._erasures)
         await runtime.stores.keys.scrub()
         await self._check_keys(jobs)

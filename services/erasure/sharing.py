@@ -3,11 +3,14 @@
 from afterlog.projections.erasing import ids_behind
 from afterlog.services.api.erasure import Share, Shared
 from afterlog.services.caller import Caller
+from afterlog.services.erasure.copies import is_orphan
+from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.stamps import stamp
 from afterlog.streams.errors import InvalidInputError, NotFoundError
+from afterlog.streams.events.erasure import mark_of
 from afterlog.streams.events.facts import FactAsserted
-from afterlog.streams.events.sharing import FactShared
+from afterlog.streams.events.sharing import FactCopied, FactShared
 from afterlog.streams.ids import FACT_PREFIX, derived_id
 
 
@@ -15,11 +18,12 @@ class Sharing:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
         self._reads = reads
+        self._eraser = Eraser(reads.runtime, reads.views)
 
     async def share(self, call: Share, caller: Caller) -> Shared:
         if not call.to.startswith("shared:"):
             raise InvalidInputError("to must be a shared subject, such as shared:lessons")
-        journal = self._runtime.journal
+        journal, began = self._runtime.journal, self._runtime.clock.now()
         family = await self._reads.family(call.whose, caller)
         view = family.view
         fact = next((fact for fact in view.facts if fact.id == call.id), None)
@@ -29,6 +33,17 @@ class Sharing:
         homes = {
             h for said in fact.statements for i in ids_behind(said) for h in family.homes_of(i)
         }
+        origin = FactCopied(
+            at=began,
+            actor=caller.actor(call.actor),
+            tenant=caller.tenant,
+            subject=call.to,
+            session=copy_id,
+            id=derived_id("al_n", copy_id),
+            subject_hashes=sorted({home.subject_hash for home in homes}),
+            key_ids=sorted({said.key_id for said in fact.statements}),
+            marks=sorted(mark_of(*home) for home in homes),
+        )
         trails = [
             FactShared(
                 **stamp(self._runtime, call, caller),
@@ -57,5 +72,8 @@ class Sharing:
             confidence=fact.confidence,
             importance=fact.importance,
         )
-        await journal.append([copy])
+        await journal.append([origin, copy])
+        if is_orphan(origin, journal.erasures):
+            await self._eraser.erase_orphan(origin)
+            raise NotFoundError("The fact was erased while it was being shared.")
         return Shared(id=copy_id, subject=call.to)

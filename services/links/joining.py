@@ -5,6 +5,7 @@ time of recording. So facts, sessions and ranking treat it as any other view. On
 says under which id a row was written, and `homes_of` under which id it is logged.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,6 +37,7 @@ class _Joined(NamedTuple):
     link: Link
     """The latest that names the session."""
     idle_from_us: int
+    ended_seq: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,7 @@ class Member:
     links: Sequence[Link] = ()
     """None for the subject that is read, whose rows all count."""
     _sessions: dict[str, _Joined | None] = field(default_factory=dict, init=False)
+    _asserted: dict[str, Statement] = field(default_factory=dict, init=False)
 
     @property
     def subject_hash(self) -> str:
@@ -59,37 +62,61 @@ class Member:
         """One that began after the sign-in may be another person's, on the same device."""
         return not self.links or self._joined(session) is not None
 
-    def joins_at(self, session: str, seq: int, at_us: int) -> bool:
-        """So may what is written to an old session, once it has been idle since the sign-in."""
+    def joins_at(self, session: str, seq: int, moment_us: int) -> bool:
+        """So may what is written to an old session, once it has ended or been idle since."""
         joined = self._joined(session)
-        return joined is not None and (seq < joined.link.made.seq or at_us < joined.idle_from_us)
+        return joined is not None and (
+            seq < joined.link.made.seq
+            or (seq < joined.ended_seq and moment_us < joined.idle_from_us)
+        )
 
     def joins(self, row: Episode | Statement | NoteRow) -> bool:
-        # A verdict only bears on its evidence.
-        if not self.links or (isinstance(row, Statement) and row.verdict):
+        if not self.links:
             return True
+        if evidence := self._evidence_of(row):
+            return all(map(self.joins, evidence))
+        if isinstance(row, Statement) and row.verdict and not (row.value or row.covers):
+            return True  # A bulk correction or its undoing, which holds nothing that was said.
         if row.session:
-            return self.joins_at(row.session, row.seq, row.at_us)
-        # Retention asserts a fact again, under its old time.
+            return self.joins_at(row.session, row.seq, _moment(row))
         return any(
             row.seq == link.made.seq
-            or (link.whole and (row.seq < link.made.seq or row.at_us < link.made.at_us))
+            or row.id in link.kept
+            or (link.whole and row.seq < link.made.seq)
             for link in self.links
         )
+
+    def _evidence_of(self, row: Episode | Statement | NoteRow) -> list[Episode | Statement]:
+        """A verdict or a model's finding goes with what it rests on, however late it is logged."""
+        ids = [] if isinstance(row, NoteRow) else row.sources
+        if isinstance(row, Statement) and row.covers:
+            ids = [row.covers]
+        if not ids:
+            return []
+        if not self._asserted:
+            said = (s for s in self.view.statements if not s.verdict)
+            self._asserted.update({s.evidence_id: s for s in said})
+        found = (self.view.episode_by_id.get(i) or self._asserted.get(i) for i in ids)
+        return [source for source in found if source and source.seq < row.seq]
 
     def _joined(self, session: str) -> _Joined | None:
         if session not in self._sessions:
             named = self.secret.session_hash(self.subject_hash, session)
             link = next((k for k in reversed(self.links) if named in k.session_hashes), None)
-            self._sessions[session] = link and _Joined(link, self._idle_from(session, link))
+            self._sessions[session] = link and _Joined(
+                link, self._idle_from(session, link), link.closed.get(named, math.inf)
+            )
         return self._sessions[session]
 
     def _idle_from(self, session: str, link: Link) -> int:
+        """Only the channel from before the sign-in counts, or a later writer could stretch it."""
         known = self.view.working.by_id.get(session)
-        idle_us, last_us = self.idle.of(known.channel if known else None), link.made.at_us
-        for turn in known.turns if known else ():
-            if turn.seq < link.made.seq or turn.at_us < last_us + idle_us:
-                last_us = max(last_us, turn.at_us)
+        label = known.labels.get("channel") if known else None
+        idle_us = self.idle.of(label.value if label and label.source.seq < link.made.seq else None)
+        last_us = link.made.recorded_us
+        for turn in sorted(known.turns if known else (), key=lambda turn: turn.seq):
+            if turn.seq < link.made.seq or _moment(turn) < last_us + idle_us:
+                last_us = max(last_us, _moment(turn))
         return last_us + idle_us
 
 
@@ -194,6 +221,11 @@ class JoinedView(View):
 
     def _id(self, row: Episode | Statement | NoteRow, named: str) -> str:
         return self._aliases.get(Home(row.subject_hash, named), named) if self._aliases else named
+
+
+def _moment(row: Episode | Statement | NoteRow) -> int:
+    """A writer cannot get under a link by dating a write back."""
+    return max(row.at_us, row.recorded_us)
 
 
 def _seq(row: Episode | Statement | NoteRow) -> int:

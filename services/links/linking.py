@@ -19,6 +19,7 @@ from afterlog.services.api.reading import Listing
 from afterlog.services.caller import Caller
 from afterlog.services.links.family import Family
 from afterlog.services.links.joining import Member
+from afterlog.services.links.upkeep import delist
 from afterlog.services.retrieval.lines import Line, Said, Source
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.view import View
@@ -67,7 +68,9 @@ class Linker:
                 "Unlink one of the steps between them."
             )
         if customer_hash in above:
+            links = list(visitor.links.in_force)
             await self._end(visitor, call, caller)
+            await delist(self._runtime, customers[0], links, caller.actor(call.actor))
         return api.Unlinked(was_linked=customer_hash in above)
 
     async def links(self, call: api.ListLinks, caller: Caller) -> Listing[api.Link]:
@@ -97,7 +100,13 @@ class Linker:
         links, needed = list(visitor.links.in_force.values()), None
         if not (customers and _has_all(self._families.member(visitor, links), call.session)):
             proposal = self._proposal(visitor, customer_hash, call, caller)
-            await self._make(proposal, visitor_hash, call, caller)
+            try:
+                await self._make(proposal, visitor_hash, call, caller)
+            except ConflictError:
+                await self._give_up(proposal, call, caller)
+                raise
+            if proposal.id not in (await self._families.own(visitor_hash)).links.in_force:
+                await self._give_up(proposal, call, caller)
             needed = proposal.id
         family = await self._families.fresh(customer_hash)
         for member in family.visitors:
@@ -157,6 +166,12 @@ class Linker:
             await journal.append(withdrawals)
         header = self._header(proposal.subject, call, caller)
         await journal.append([notes.LinkMade(**header, link=proposal.id)])
+
+    async def _give_up(
+        self, lost: notes.LinkProposed, call: api.LinkVisitor, caller: Caller
+    ) -> None:
+        customer = await self._families.own(lost.customer_hash)
+        await delist(self._runtime, customer, [lost.id], caller.actor(call.actor))
 
     async def _end(self, visitor: View, call: api.Linking[Any], caller: Caller) -> None:
         header = self._header(f"user:{call.visitor}", call, caller)

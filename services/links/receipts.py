@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from afterlog.services.links.family import Families, Family
+from afterlog.services.links.joining import Member
 from afterlog.services.retrieval.lines import Source
 from afterlog.streams.control.erasures import Erasures
 from afterlog.streams.events.links import LinkedSource
@@ -45,13 +46,18 @@ async def barred_items(
     """Which items of a subject's receipt must be redacted whole.
 
     A forgotten fact's message may still be there, so the item's own id has to be looked at. And a
-    key that is bound to the customer must not reach a visitor who has been unlinked since.
+    key that is bound to the customer must not reach what is no longer linked to them.
     """
-    linked_now = (await families.fresh(subject_hash)).hashes if is_bound else None
+    members = (await families.fresh(subject_hash)).members if is_bound else ()
+    apart = {member.subject_hash: _apart(member) for member in members}
+
+    def is_apart(source: LinkedSource) -> bool:
+        ids = apart.get(source.subject_hash)
+        return ids is None or (source.logged_as or source.id) in ids
 
     def barred(item: ServedItem) -> bool:
         sources = item.linked or ()
-        if linked_now and any(source.subject_hash not in linked_now for source in sources):
+        if is_bound and any(map(is_apart, sources)):
             return True
         for source in sources:
             if source.id == item.id:
@@ -59,6 +65,11 @@ async def barred_items(
         return bool(item.id and erasures.is_forgotten(item.subject_hash or subject_hash, item.id))
 
     return barred
+
+
+def _apart(member: Member) -> set[str]:
+    tables = member.view.episodes, member.view.statements, member.view.notes
+    return {row.id for table in tables for row in table if not member.joins(row)}
 
 
 def _ids_in(item: ServedItem) -> Iterator[str]:

@@ -19,6 +19,15 @@ class VisitorListed(Note):
     visitor_hash: str
 
 
+class VisitorsDelisted(Note):
+    """In the customer's log: these links are over, so reads need not look."""
+
+    type = "visitors-delisted"
+    despite_opt_out = True
+
+    links: list[str]
+
+
 class LinkProposed(Note):
     """In the visitor's log, as are the rest. Its id is the link's."""
 
@@ -26,7 +35,7 @@ class LinkProposed(Note):
 
     customer_hash: str
     session_hashes: list[str]
-    """The visitor's sessions that it joins, with whatever is written to them later."""
+    """The visitor's sessions that it joins, with what follows until they end or go idle."""
     whole: bool
     """Whether it also joins what the visitor holds by now in no session."""
 
@@ -53,6 +62,23 @@ class LinksEnded(Note):
     despite_opt_out = True
 
     links: list[str]
+
+
+class LinkedSessionEnded(Note):
+    """The links in force take nothing more of this session."""
+
+    type = "linked-session-ended"
+    despite_opt_out = True
+
+    session_hash: str
+
+
+class LinkedFactsKept(Note):
+    """The links in force also take these facts, which retention asserts again in no session."""
+
+    type = "linked-facts-kept"
+
+    facts: list[str]
 
 
 class LinkedSource(BaseModel):

@@ -11,3 +11,14 @@ class FactShared(Note):
     to: str
     to_session: str
     """The copy is alone in this session, so it has a key of its own to destroy."""
+
+
+class FactCopied(Note):
+    """Beside the copy, in its session: what it was made from, as an erasure would name it."""
+
+    type = "fact-copied"
+
+    session: str
+    subject_hashes: list[str]
+    key_ids: list[str]
+    marks: list[str]

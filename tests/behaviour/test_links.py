@@ -274,3 +274,23 @@ def test_export_and_erasure_follow_the_link(memory, user, visitor):
     assert said(memory, visitor) == memory.facts(subject=f"shared:{user}") == []
     memory.add("Somebody new", user=visitor, session="s")
     assert said(memory, user) == []
+
+
+def test_a_visitor_id_cannot_write_its_way_back_in(memory, user, visitor):
+    memory.add("Hello", user=visitor, session="s")
+    memory.add("My email is bob@example.com", user=visitor, session="other")
+    memory.link(visitor, user=user, session="s")
+    memory.retract(memory.facts(user=visitor)[0].id, user=visitor)
+    export = memory.audit.export(user=user)
+    assert len(export["linked"][0]["proof"]["keys"]) == 2  # Of "s", and of the link itself.
+
+    memory.link(visitor, user=user)
+    memory.remember("email", "eve@example.com", user=visitor, at=datetime.now(UTC) - HOUR)
+    memory.sessions.end("s", user=user)
+    memory.add("My email is eve@example.com", user=visitor, session="s")
+    assert said(memory, user, session="s") == ["Hello"] and values(memory, user, "email") == []
+
+    memory.privacy.opt_out(user=user)
+    assert memory.add("Remember this", user=visitor, session="other").opted_out
+    memory.privacy.opt_in(user=user)
+    assert not memory.add("Remember this", user=visitor, session="other").opted_out

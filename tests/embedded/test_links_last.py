@@ -18,8 +18,9 @@ def test_links_outlast_generations_a_restore_and_retention(tmp_path, monkeypatch
         memory.add(long_ago, user="guest", session="s", channel="wechat")
         memory.remember("size", "M", user="guest", session="s", at=long_ago["at"])
         memory.add("Somebody else", user="wrong")
-        for visitor in ("guest", "wrong"):
-            memory.link(visitor, user="mei")
+        memory.remember("colour", "red", user="guest", session="other", at=long_ago["at"])
+        memory.link("guest", user="mei", session="s")
+        memory.link("wrong", user="mei")
         both, served = datetime.now(UTC), memory.history(user="mei")
         memory.unlink("wrong", user="mei")
         assert memory.working_memory(user="mei", session="s").status == "active"
@@ -34,7 +35,7 @@ def test_links_outlast_generations_a_restore_and_retention(tmp_path, monkeypatch
         assert memory.replay(served.receipt).exact
         hold = memory.privacy.place_hold("case 1", user="mei")
         memory.privacy.set_retention(365)
-        assert memory.privacy.apply_retention().held == 1
+        assert memory.privacy.apply_retention().held == 2
         memory.privacy.release_hold(hold.id)
         memory.privacy.apply_retention()
         assert seen(memory) == []

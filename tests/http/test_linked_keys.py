@@ -2,9 +2,14 @@
 
 import pytest
 
-from afterlog.errors import AfterlogError, ForbiddenError
+from afterlog.errors import AfterlogError, ForbiddenError, NotFoundError
+from afterlog.services.api.erasure import Erase, Share
+from afterlog.services.caller import Caller
+from afterlog.services.links.family import Families
+from afterlog.services.retrieval.views import Views
 from afterlog.streams.control.events.erasure import ErasureRequested
 from afterlog.streams.errors import UnavailableError
+from afterlog.streams.events.facts import FactAsserted
 from afterlog.streams.events.links import LinkMade
 from tests.markers import MARKER, files_holding
 
@@ -128,3 +133,52 @@ def test_what_is_withheld_from_a_key_is_withheld_of_both_halves(server, operator
         for served in (brief, agent.context(user="mei", session="s")):
             assert "I am stuck" in served.text and "mei@example" not in served.model_dump_json()
             assert clinic.replay(served.receipt).text == served.text
+
+
+def test_a_narrower_link_bars_what_a_wider_one_served(server, operator):
+    for session in "ab":
+        operator.add(f"said in {session}", user="tablet", session=session)
+    operator.link("tablet", user="noor")
+    with bound(server, operator, "noor") as noor:
+        receipt = noor.history(user="noor").receipt
+        operator.unlink("tablet", user="noor")
+        operator.link("tablet", user="noor", session="b")
+        assert noor.replay(receipt).text == "[redacted]\nsaid in b"
+
+
+def test_reads_stop_looking_at_visitors_that_are_gone(server, operator):
+    for name in ("unlinked", "erased", "kept"):
+        operator.add("Hello", user=name)
+        operator.link(name, user="omar")
+    operator.unlink("unlinked", user="omar")
+    operator.erase(user="erased")
+    runtime = server.service.runtime
+    omar = runtime.journal.secret.subject_hash("default", "user:omar")
+    assert len(server.run(Families(runtime, Views(runtime)).of(omar)).currents) == 2
+
+
+@pytest.mark.parametrize("unseen", ["the copy", "the trail"])
+def test_a_copy_that_races_an_erasure_goes_too(server, operator, monkeypatch, unseen):
+    user, to = f"racing {unseen}", f"shared:{unseen}"
+    lesson = operator.remember("tip", "pack it twice", kind="lesson", user=user)
+    runtime = server.service.runtime
+
+    def meanwhile(writer, kind, call):
+        append, calls = writer.append, [call]
+
+        async def racing(*arguments):
+            events = arguments[0] if isinstance(arguments[0], list) else arguments
+            if calls and any(isinstance(event, kind) for event in events):
+                await server.service.call(calls.pop(), Caller("default"))
+            return await append(*arguments)
+
+        monkeypatch.setattr(writer, "append", racing)
+
+    if unseen == "the copy":
+        meanwhile(runtime.journal, FactAsserted, Erase(user=user))
+        with pytest.raises(NotFoundError, match="erased"):
+            operator.privacy.share(lesson.id, to=to, user=user)
+    else:
+        meanwhile(runtime.control, ErasureRequested, Share(user=user, id=lesson.id, to=to))
+        operator.erase(user=user, wait=True)
+    assert operator.facts(subject=to, history=True) == []

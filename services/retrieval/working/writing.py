@@ -7,6 +7,7 @@ from afterlog.projections.text.tokens import token_counter
 from afterlog.services.api import sessions as calls
 from afterlog.services.caller import Caller
 from afterlog.services.limits import MAX_VALUE_BYTES, check_json
+from afterlog.services.links.upkeep import closings
 from afterlog.services.masking import mask_json
 from afterlog.services.retrieval.compression import MAX_TASK_TOKENS
 from afterlog.services.retrieval.reads import Reads
@@ -68,9 +69,11 @@ class SessionWriter:
 
     async def end(self, call: calls.EndSession, caller: Caller) -> calls.Noted:
         note = notes.SessionEnded(**self._header(call, caller))
-        if note.session not in (await self._view(call, caller)).working.by_id:
+        family = await self._reads.family(call.whose, caller)
+        if note.session not in family.view.working.by_id:
             raise NotFoundError(f"{call.whose} has no session {note.session!r}.")
-        return await self._append(note)
+        await self._runtime.journal.append([note, *closings(note, family)])
+        return calls.Noted(id=note.id, session=note.session)
 
     def _header(self, call: calls.SessionWrite, caller: Caller) -> dict[str, Any]:
         at = call.at or self._runtime.clock.now()

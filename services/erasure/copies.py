@@ -1,0 +1,42 @@
+"""Finds shared copies of what has been erased, from the copies' side.
+
+An erasure follows the trails that it sees. A copy that is made while it runs leaves one too late.
+"""
+
+from collections.abc import Sequence
+
+from afterlog.projections.erasing import is_erased
+from afterlog.projections.rows import NoteRow
+from afterlog.services.runtime import Runtime
+from afterlog.streams.control.erasures import ErasureJob, Erasures
+from afterlog.streams.events.sharing import FactCopied
+
+
+def is_orphan(copied: FactCopied, erasures: Erasures) -> bool:
+    """Retention leaves copies alone."""
+    return any(
+        request.reason == "request"
+        and not {*copied.key_ids, *copied.marks}.isdisjoint(
+            [*request.erased.key_ids, *(request.erased.marks if request.at >= copied.at else ())]
+        )
+        for subject_hash in copied.subject_hashes
+        for request in erasures.requests.get(subject_hash, ())
+    )
+
+
+async def orphans(runtime: Runtime, jobs: Sequence[ErasureJob]) -> list[FactCopied]:
+    """Of these jobs' subjects, as far as ClickHouse has them."""
+    asked = [job.subject_hash for job in jobs if job.request.reason == "request"]
+    if not asked:
+        return []
+    rows = await runtime.stores.clickhouse.select_rows(
+        NoteRow,
+        f"""FROM {runtime.live.tables.table_of(NoteRow)} WHERE type = {{type:String}}
+        AND hasAny({{asked:Array(String)}}, JSONExtract(body, 'subject_hashes', 'Array(String)'))
+        """,
+        type=FactCopied.type,
+        asked=asked,
+    )
+    erasures = runtime.control.erasures
+    notes = (row.event for row in rows if not is_erased(row, erasures))
+    return [note for note in notes if isinstance(note, FactCopied) and is_orphan(note, erasures)]
