@@ -6,6 +6,7 @@ from afterlog.services.caller import Caller
 from afterlog.services.erasure.copies import is_orphan
 from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.retrieval.reads import Reads
+from afterlog.services.sensitive.sharing import refuse_if_sensitive
 from afterlog.services.stamps import stamp
 from afterlog.streams.errors import InvalidInputError, NotFoundError
 from afterlog.streams.events.erasure import mark_of
@@ -29,6 +30,8 @@ class Sharing:
         fact = next((fact for fact in view.facts if fact.id == call.id), None)
         if fact is None:
             raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")
+        if call.text is None:
+            await refuse_if_sensitive(self._reads, fact.latest, caller)
         copy_id = derived_id(FACT_PREFIX, view.subject_hash, call.write_id)
         homes = {
             h for said in fact.statements for i in ids_behind(said) for h in family.homes_of(i)

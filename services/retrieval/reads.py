@@ -183,7 +183,8 @@ class Reads:
         known_us = to_micros(call.known_at) if call.known_at else None
         among = await self.families.links_for(subject_hash, caller) if call.known_at else None
         family = await self.families.of(subject_hash, known_us, among)
-        view, warnings = self.screens.view(family.view, caller), list(family.currents[0].warnings)
+        view = await self.screens.seen(self.families, family, caller)
+        warnings = list(family.currents[0].warnings)
         idle = self.runtime.settings.idle_times
         return Reading(call, caller, family, view, now, to_micros(now), idle, warnings)
 
