@@ -106,7 +106,14 @@ class Subject:
         ]
 
     def _may_be_erased(self, message, read):
-        return any(erasure.covers(message) for erasure in self.erasures_between(message.span, read))
+        erasures = self.erasures_between(message.span, read)
+        return any(erasure.covers(message) for erasure in erasures) or any(
+            # A `forget` that overlaps an `erase` may come second, and then its id stays forgotten.
+            other.is_whole
+            for erasure in self.erasures
+            if erasure.id == message.id
+            for other in self.erasures_between(erasure.span, erasure.span)
+        )
 
     def _is_first(self, message):
         """Only erasing the whole subject frees an id."""
