@@ -149,6 +149,17 @@ def test_a_value_that_is_learnt_late_is_cut_from_earlier_turns_but_not_from_rece
     assert agent.replay(first.receipt).exact
 
 
+def test_a_visitors_id_is_no_way_round_what_is_known_of_the_customer(operator, agent):
+    operator.add("I was put on Zorblaxin", user="guest", session="s1")
+    operator.link("guest", user="noor")
+    assert "Zorblaxin" in agent.history(user="guest")[0].content
+    operator.remember("medication", "Zorblaxin", user="noor")
+    served = agent.history(user="guest")
+    assert served[0].content == "I was put on [withheld: health]"
+    assert agent.replay(served.receipt).exact
+    assert "Zorblaxin" not in agent.replay(operator.history(user="guest").receipt).text
+
+
 def test_a_key_erases_what_it_cannot_see(operator, agent):
     (said,) = operator.add("I'm diabetic", user="gone").ids
     served = agent.history(user="gone")
