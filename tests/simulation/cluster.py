@@ -16,6 +16,7 @@ from afterlog.services.settings import load_settings
 from afterlog.services.worker import running
 from afterlog.streams.errors import UnavailableError
 from afterlog.streams.kafka.faust_shell import Delivery
+from tests.simulation.clickhouse import UnknownStatementError
 from tests.simulation.clock import PROCESS
 from tests.simulation.stores import Servers
 
@@ -185,6 +186,8 @@ class Cluster:
                 self._after_a_write(process, server)
         except UnavailableError as error:
             _settle(answer, answer.set_exception, error)
+        except UnknownStatementError as error:
+            self.loop.call_exception_handler({"handle": action, "exception": error})
         else:
             if self._befalls("slow answer"):
                 self.loop.call_later(
