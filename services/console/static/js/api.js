@@ -22,7 +22,8 @@ export async function call(name, given = {}) {
   const body = JSON.stringify({ actor: ACTOR, ...Object.fromEntries(present) });
   const [response, answer] = await post(`v1/${name.replaceAll(".", "/")}`, headers, body);
   if (response.ok) return answer;
-  if (response.status === 401 && name !== "admin.whoami") dispatchEvent(new Event("key-refused"));
+  // A late answer to a key that has since been replaced says nothing of the new one.
+  if (response.status === 401 && key === credentials.key) dispatchEvent(new Event("key-refused"));
   throw new Problem(answer);
 }
 
@@ -43,7 +44,12 @@ export async function unlessMissing(answer, otherwise) {
 
 async function post(url, headers, body) {
   try {
-    const response = await fetch(url, { method: "POST", headers, body, credentials: "same-origin" });
+    const response = await fetch(url, {
+      method: "POST",
+      headers,
+      body,
+      credentials: "same-origin",
+    });
     return [response, await response.json()];
   } catch {
     throw new Problem({ code: "unavailable", detail: t("The server cannot be reached.") });

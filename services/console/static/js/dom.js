@@ -32,6 +32,7 @@ function set(element, name, value) {
   if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
   // The content security policy forbids a style attribute, and allows this.
   else if (name.startsWith("--")) element.style.setProperty(name, value);
-  else if (typeof value === "boolean" && !name.startsWith("aria-")) element.toggleAttribute(name, value);
+  else if (typeof value === "boolean" && !name.startsWith("aria-"))
+    element.toggleAttribute(name, value);
   else element.setAttribute(name, value);
 }

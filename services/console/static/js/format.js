@@ -65,9 +65,16 @@ export function factLabel({ about, attribute }) {
 
 /** An attachment is named and never fetched. */
 export function messageText({ content, tool_calls }) {
-  const part = (each) => (typeof each === "string" ? each : typeof each?.text === "string" ? each.text : JSON.stringify(each, shortened));
+  const part = (each) =>
+    typeof each === "string"
+      ? each
+      : typeof each?.text === "string"
+        ? each.text
+        : JSON.stringify(each, shortened);
   const calls = [tool_calls ?? []].flat().map((each) => each?.function ?? each ?? {});
-  const called = calls.map((each) => `${valueText(each.name ?? "")}(${valueText(each.arguments ?? each.args ?? "")})`);
+  const called = calls.map(
+    (each) => `${valueText(each.name ?? "")}(${valueText(each.arguments ?? each.args ?? "")})`,
+  );
   return [...[content ?? []].flat().map(part), ...called].join("\n");
 }
 

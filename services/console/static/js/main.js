@@ -60,7 +60,11 @@ async function open(name, parameters, signal) {
   const page = PAGES.get(name);
   if (!page) return empty("search", t("There is no such page"), t("Check the link."));
   if (page.needs && !can(page.needs)) {
-    return empty("lock", t("This key may not see this page"), t("Sign in as an auditor or an admin."));
+    return empty(
+      "lock",
+      t("This key may not see this page"),
+      t("Sign in as an auditor or an admin."),
+    );
   }
   return (await page.load()).default(parameters, signal);
 }
@@ -75,6 +79,7 @@ function show(view) {
 
 addEventListener("hashchange", draw);
 addEventListener("key-refused", () => {
+  if (!me) return; // Signing in has its own way to say so.
   signOut();
   redraw();
 });

@@ -40,7 +40,10 @@ export async function identify() {
 export async function signIn(key) {
   signOut();
   if (!/^[!-~]+( +[!-~]+)*$/.test(key)) {
-    throw new Problem({ code: "unauthorized", detail: t("That is not an API key. Copy it again.") });
+    throw new Problem({
+      code: "unauthorized",
+      detail: t("That is not an API key. Copy it again."),
+    });
   }
   credentials.key = key;
   await identify();

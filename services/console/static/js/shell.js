@@ -12,7 +12,8 @@ import { icon } from "./ui/icons.js";
 
 export function shell(current, content) {
   const main = h("main", { tabindex: -1 }, content);
-  return h("div.shell",
+  return h(
+    "div.shell",
     h("button.skip", { onclick: () => main.focus() }, t("Skip to the content")),
     h("header.sidebar", brand(), navigation(current), h("div.account", identity(), switches())),
     main,
@@ -29,7 +30,12 @@ export function useTheme() {
 }
 
 function brand() {
-  return h("a.brand", { href: link("") }, h("img", { src: "console/icon.svg", alt: "" }), h("span", "Afterlog"));
+  return h(
+    "a.brand",
+    { href: link("") },
+    h("img", { src: "console/icon.svg", alt: "" }),
+    h("span", "Afterlog"),
+  );
 }
 
 function navigation(current) {
@@ -40,10 +46,19 @@ function navigation(current) {
     ["playground", "play", t("Playground")],
     can("audit") && ["operations", "pulse", t("Operations")],
   ];
-  return h("nav", { "aria-label": t("Pages") },
-    entries.filter(Boolean).map(([page, picture, label]) =>
-      h("a", { href: link(page), "aria-current": page === current ? "page" : null }, icon(picture), label),
-    ),
+  return h(
+    "nav",
+    { "aria-label": t("Pages") },
+    entries
+      .filter(Boolean)
+      .map(([page, picture, label]) =>
+        h(
+          "a",
+          { href: link(page), "aria-current": page === current ? "page" : null },
+          icon(picture),
+          label,
+        ),
+      ),
   );
 }
 
@@ -56,7 +71,8 @@ function identity() {
 
 function switches() {
   const other = language === "en" ? ["zh", "中文"] : ["en", "EN"];
-  return h("div.switches",
+  return h(
+    "div.switches",
     button(other[1], () => switchLanguage(other[0]), { look: "quiet", lang: other[0] }),
     iconButton("contrast", t("Switch between light and dark"), switchTheme),
     credentials.key && iconButton("leave", t("Sign out"), leave),
@@ -86,8 +102,15 @@ async function switchTenant() {
   const switched = await ask({
     title: t("Switch tenant"),
     body: [
-      field(t("Tenant"), h("input", { name: "tenant", list: "tenants", required: true, placeholder: me.tenant })),
-      h("datalist", { id: "tenants" }, [...names].map((value) => h("option", { value }))),
+      field(
+        t("Tenant"),
+        h("input", { name: "tenant", list: "tenants", required: true, placeholder: me.tenant }),
+      ),
+      h(
+        "datalist",
+        { id: "tenants" },
+        [...names].map((value) => h("option", { value })),
+      ),
     ],
     action: t("Switch"),
     submit: ({ tenant }) => actFor(tenant),

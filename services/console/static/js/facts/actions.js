@@ -6,6 +6,7 @@ import { factLabel, valueText } from "../format.js";
 import { t } from "../i18n.js";
 import { button, checkbox, field } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
+import { forgetItem } from "../ui/erasing.js";
 import { toast } from "../ui/toast.js";
 
 /** A button that calls `changed` once `action` has changed the fact. */
@@ -19,15 +20,21 @@ export function isUnsettled({ state }) {
 
 export function correct(fact) {
   const words = valueText(fact.value);
-  const control = words.includes("\n") ? h("textarea", { name: "text", required: true }, words) : h("input", { name: "text", value: words, required: true });
+  const control = words.includes("\n")
+    ? h("textarea", { name: "text", required: true }, words)
+    : h("input", { name: "text", value: words, required: true });
   return ask({
     title: t("Correct: {label}", { label: factLabel(fact) }),
-    body: [field(t("The right value"), control), checkbox(t("The old value was never right"), "mistaken")],
+    body: [
+      field(t("The right value"), control),
+      checkbox(t("The old value was never right"), "mistaken"),
+    ],
     action: t("Save"),
     submit: async ({ text, mistaken }) => {
       const added = await restate(fact, { value: likeBefore(text.trim(), fact.value) });
       // An attribute that holds many values keeps the old one, unless it is taken away.
-      if (added.id !== fact.id && (mistaken || (await stillStands(fact)))) await call("retract", named(fact));
+      if (added.id !== fact.id && (mistaken || (await stillStands(fact))))
+        await call("retract", named(fact));
       toast(t("Corrected. Agents are told the new value from now on."));
     },
   });
@@ -48,20 +55,20 @@ export async function fulfil(fact) {
 export function retract(fact) {
   return ask({
     title: t("Retract this fact?"),
-    body: [quoted(fact), h("p", t("It is marked as wrong and stays in the history. A value that it replaced holds again."))],
+    body: [
+      h("blockquote", quoted(fact)),
+      h(
+        "p",
+        t("It is marked as wrong and stays in the history. A value that it replaced holds again."),
+      ),
+    ],
     action: t("Retract"),
     submit: () => call("retract", named(fact)).then(() => toast(t("Retracted."))),
   });
 }
 
 export function forget(fact) {
-  return ask({
-    title: t("Forget this for good?"),
-    body: [quoted(fact), h("p", t("It is erased, with all that was made from it. This cannot be undone."))],
-    action: t("Forget"),
-    danger: true,
-    submit: () => call("forget", named(fact)).then(() => toast(t("Forgotten."))),
-  });
+  return forgetItem(fact, quoted(fact));
 }
 
 function named({ subject, id }) {
@@ -69,14 +76,26 @@ function named({ subject, id }) {
 }
 
 function quoted(fact) {
-  return h("blockquote", h("small", factLabel(fact)), h("p.words", valueText(fact.value)));
+  return [h("small", factLabel(fact)), h("p.words", valueText(fact.value))];
 }
 
 /** It is refused if someone else has written to the attribute since the fact was shown. */
 function restate(fact, changes) {
   const { subject, about, attribute, value, kind, details, reference, due, version } = fact;
   const state = fact.state === "overdue" ? "open" : fact.state;
-  return call("remember", { subject, about, attribute, value, kind, details, reference, due, state, expected_version: version, ...changes });
+  return call("remember", {
+    subject,
+    about,
+    attribute,
+    value,
+    kind,
+    details,
+    reference,
+    due,
+    state,
+    expected_version: version,
+    ...changes,
+  });
 }
 
 async function stillStands({ subject, about, attribute, id }) {
@@ -89,6 +108,9 @@ function likeBefore(text, before) {
   try {
     return JSON.parse(text);
   } catch {
-    throw new Problem({ code: "invalid-input", detail: t("This value is JSON, and the new one must be too.") });
+    throw new Problem({
+      code: "invalid-input",
+      detail: t("This value is JSON, and the new one must be too."),
+    });
   }
 }

@@ -15,13 +15,22 @@ const MOST_QUOTES = 5;
 export async function factStory(fact, knownAt, show) {
   const { replaced, replaced_by, steps = [] } = await lineage(fact, knownAt);
   const unquoted = fact.evidence.length - MOST_QUOTES;
-  const neighbours = (title, facts) => facts.length > 0 && part(title, facts.map((each) => neighbour(each, knownAt)));
+  const neighbours = (title, facts) =>
+    facts.length > 0 &&
+    part(
+      title,
+      facts.map((each) => neighbour(each, knownAt)),
+    );
   return [
     part(t("Where it came from"), [
       fact.evidence.slice(-MOST_QUOTES).map((each) => quote(each, show, steps)),
       unquoted > 0 && h("p.muted", counted(unquoted, "And once before.", "And {n} times before.")),
     ]),
-    fact.claim && part(t("Said against it: {value}", { value: fact.claim.value }), quote(fact.claim.evidence, show, [])),
+    fact.claim &&
+      part(
+        t("Said against it: {value}", { value: fact.claim.value }),
+        quote(fact.claim.evidence, show, []),
+      ),
     neighbours(t("It replaced"), replaced),
     neighbours(t("Replaced by"), replaced_by),
     pairs(
@@ -32,14 +41,18 @@ export async function factStory(fact, knownAt, show) {
       [t("Lapses"), fact.expires_at && stamp(fact.expires_at, "day")],
       [t("Reference"), fact.reference],
       ...Object.entries(fact.details).map(([name, value]) => [term(name), value]),
-      ...steps.filter(({ act }) => act !== "asserted").map((step) => [term(step.act), `${when(step.at)} · ${actorName(step.actor)}`]),
+      ...steps
+        .filter(({ act }) => act !== "asserted")
+        .map((step) => [term(step.act), `${when(step.at)} · ${actorName(step.actor)}`]),
     ),
   ];
 }
 
 export function validity({ valid_from, valid_to }) {
   const from = when(valid_from, "day");
-  return valid_to ? t("{from} to {to}", { from, to: when(valid_to, "day") }) : t("Since {from}", { from });
+  return valid_to
+    ? t("{from} to {to}", { from, to: when(valid_to, "day") })
+    : t("Since {from}", { from });
 }
 
 /** The auditor's call knows only the present. Otherwise the attribute's own history tells. */
@@ -47,11 +60,17 @@ function lineage(fact, known_at) {
   const { subject, id, about, attribute } = fact;
   const fromHistory = async () => {
     const { items } = await read("facts", { subject, about, attribute, known_at, history: true });
-    const gaveWay = (old, next) => old.status === "superseded" && Date.parse(old.valid_to) === Date.parse(next.valid_from);
+    const gaveWay = (old, next) =>
+      old.status === "superseded" && Date.parse(old.valid_to) === Date.parse(next.valid_from);
     const others = items.filter((other) => other.id !== id);
-    return { replaced: others.filter((other) => gaveWay(other, fact)), replaced_by: others.filter((other) => gaveWay(fact, other)) };
+    return {
+      replaced: others.filter((other) => gaveWay(other, fact)),
+      replaced_by: others.filter((other) => gaveWay(fact, other)),
+    };
   };
-  return can("audit") && !known_at ? unlessMissing(call("audit.lineage", { subject, id }), fromHistory) : fromHistory();
+  return can("audit") && !known_at
+    ? unlessMissing(call("audit.lineage", { subject, id }), fromHistory)
+    : fromHistory();
 }
 
 function part(title, content) {
@@ -60,13 +79,16 @@ function part(title, content) {
 
 function quote(evidence, show, steps) {
   const actor = steps.find((step) => step.evidence === evidence.id)?.actor;
-  return h("blockquote",
+  return h(
+    "blockquote",
     h("p.words", evidence.quote || t("Recorded directly, and not read from a conversation.")),
-    h("div.meta",
+    h(
+      "div.meta",
       h("span", speaker(evidence.source)),
       actor?.human && h("span", actorName(actor)),
       stamp(evidence.at),
-      evidence.quote && button(t("Show in the conversation"), () => show(evidence), { look: "link" }),
+      evidence.quote &&
+        button(t("Show in the conversation"), () => show(evidence), { look: "link" }),
     ),
   );
 }
@@ -77,5 +99,10 @@ export function speaker(role) {
 
 function neighbour(fact, known_at) {
   const href = link("customer", { subject: fact.subject, fact: fact.id, known_at });
-  return h("div.meta", h("a.words", { href }, valueText(fact.value)), status(fact.status), h("span", validity(fact)));
+  return h(
+    "div.meta",
+    h("a.words", { href }, valueText(fact.value)),
+    status(fact.status),
+    h("span", validity(fact)),
+  );
 }

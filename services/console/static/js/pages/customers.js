@@ -15,7 +15,9 @@ const PAGE = 25;
 
 export default function customersPage() {
   let wanted = "";
-  const results = loading(() => (canAskTenant() ? (wanted ? found(wanted) : recent()) : byIdOnly()));
+  const results = loading(() =>
+    canAskTenant() ? (wanted ? found(wanted) : recent()) : byIdOnly(),
+  );
   // What is typed stays out of the address, and so out of the browser's history.
   const search = ({ text }) => {
     wanted = text.trim();
@@ -24,10 +26,20 @@ export default function customersPage() {
   };
   const hint = canAskTenant() ? t("Customer id, order number, e-mail or phone") : t("Customer id");
   return [
-    heading(t("Customers"), { about: t("See what is remembered about someone, and where it came from.") }),
-    form("form.search", search,
+    heading(t("Customers"), {
+      about: t("See what is remembered about someone, and where it came from."),
+    }),
+    form(
+      "form.search",
+      search,
       icon("search"),
-      h("input", { name: "text", type: "search", placeholder: hint, "aria-label": hint, autofocus: true }),
+      h("input", {
+        name: "text",
+        type: "search",
+        placeholder: hint,
+        "aria-label": hint,
+        autofocus: true,
+      }),
       submitButton(t("Find")),
     ),
     results,
@@ -35,9 +47,16 @@ export default function customersPage() {
 }
 
 async function recent() {
-  const none = empty("people", t("No customers yet"), t("They appear as agents add messages, or after afterlog import FILE."));
+  const none = empty(
+    "people",
+    t("No customers yet"),
+    t("They appear as agents add messages, or after afterlog import FILE."),
+  );
   const fetchPage = (cursor) => call("tenant.customers", { cursor, limit: PAGE });
-  return card(t("Recently active"), await paged(fetchPage, (items) => table(columns(false), items), none));
+  return card(
+    t("Recently active"),
+    await paged(fetchPage, (items) => table(columns(false), items), none),
+  );
 }
 
 /** The exact matches first, and then those whose id starts so. */
@@ -46,25 +65,42 @@ async function found(text) {
   const unseen = (items) => items.filter(({ subject }) => !seen.has(subject) && seen.add(subject));
   const fetchPage = async (place) => {
     const [exact, cursor] = place ?? [true, null];
-    const page = await (exact ? call("tenant.find", { identifier: text, cursor, limit: PAGE }) : call("tenant.customers", { prefix: text, cursor, limit: PAGE }));
+    const page = await (exact
+      ? call("tenant.find", { identifier: text, cursor, limit: PAGE })
+      : call("tenant.customers", { prefix: text, cursor, limit: PAGE }));
     const items = unseen(page.items);
     if (page.cursor || !exact) return { items, cursor: page.cursor && [exact, page.cursor] };
     const rest = await fetchPage([false, null]);
     return { items: [...items, ...rest.items], cursor: rest.cursor };
   };
   const anyway = linkButton(t("Open it as an id"), link("customer", { subject: toSubject(text) }));
-  const none = empty("search", t("Nobody matches"), t("Give a whole order number, e-mail address or phone number, or the start of an id."), anyway);
+  const none = empty(
+    "search",
+    t("Nobody matches"),
+    t("Give a whole order number, e-mail address or phone number, or the start of an id."),
+    anyway,
+  );
   return card(t("Matches"), await paged(fetchPage, (items) => table(columns(true), items), none));
 }
 
 function byIdOnly() {
-  return h("div.card", empty("people", t("Open a customer by their id"), t("Searching across customers takes an auditor's or an admin's key.")));
+  return h(
+    "div.card",
+    empty(
+      "people",
+      t("Open a customer by their id"),
+      t("Searching across customers takes an auditor's or an admin's key."),
+    ),
+  );
 }
 
 function columns(withMatches) {
   return [
     [t("Customer"), person],
-    withMatches && [t("Matched"), ({ matches }) => (matches.length ? matches.slice(0, 3).map(match) : t("Customer id"))],
+    withMatches && [
+      t("Matched"),
+      ({ matches }) => (matches.length ? matches.slice(0, 3).map(match) : t("Customer id")),
+    ],
     [t("Messages"), ({ messages }) => number(messages)],
     [t("Last active"), ({ last_active }) => (last_active ? ago(last_active) : "–")],
   ];
@@ -74,12 +110,19 @@ function person({ subject, name }) {
   const shown = name ?? subjectName(subject);
   const characters = Array.from(shown);
   const colour = characters.reduce((sum, each) => sum + each.codePointAt(0), 0) % 6;
-  return h("a.person", { href: link("customer", { subject }) },
+  return h(
+    "a.person",
+    { href: link("customer", { subject }) },
     h(`span.avatar.series-${colour}`, { "aria-hidden": true }, characters[0]?.toUpperCase()),
     h("span", h("bdi", shown), name && h("small", subjectName(subject))),
   );
 }
 
 function match({ kind, attribute, value, status: standing }) {
-  return h("div.meta", h("span", kind === "id" ? t("Customer id") : term(attribute ?? kind)), h("mark.words", value), standing && standing !== "active" && status(standing));
+  return h(
+    "div.meta",
+    h("span", kind === "id" ? t("Customer id") : term(attribute ?? kind)),
+    h("mark.words", value),
+    standing && standing !== "active" && status(standing),
+  );
 }

@@ -8,10 +8,9 @@ import { factLabel, stamp, subjectName, valueText, when } from "../format.js";
 import { counted, t } from "../i18n.js";
 import { canChange, me } from "../session.js";
 import { button, download } from "../ui/controls.js";
-import { ask } from "../ui/dialog.js";
+import { eraseSession } from "../ui/erasing.js";
 import { card, heading, list, paged, slices, status } from "../ui/parts.js";
 import { caveats, empty, loading, notice } from "../ui/states.js";
-import { toast } from "../ui/toast.js";
 
 const ALL = 10_000;
 
@@ -20,16 +19,48 @@ export default async function ownPage(parameters) {
   const overview = await read("overview", { subject, limit: ALL });
   const editable = canChange(subject);
   const back = h("a", { href: link("customer", { subject }) }, t("Back to the customer"));
-  const titles = [t("Your details"), t("Preferences and needs"), t("People and things"), t("Requests and promises"), t("Our notes")];
-  const groups = [...Map.groupBy(overview.facts, groupOf)].sort(([a], [b]) => titles.indexOf(a) - titles.indexOf(b)).map(([title, facts]) =>
-    card(title, loading(() => paged(slices(facts, 20), (some) => list((fact) => factRow({ ...fact, subject }, editable), some)), "div")),
-  );
-  return h("div.own.stack",
-    !me.subject && notice("info", t("This is what {name} sees with a key of their own.", { name: subjectName(subject) }), " ", back),
-    heading(t("What we remember about you"), { about: t("Our assistants use this so that you need not repeat yourself. It is yours to correct, or to have forgotten.") }),
+  const titles = [
+    t("Your details"),
+    t("Preferences and needs"),
+    t("People and things"),
+    t("Requests and promises"),
+    t("Our notes"),
+  ];
+  const groups = [...Map.groupBy(overview.facts, groupOf)]
+    .sort(([a], [b]) => titles.indexOf(a) - titles.indexOf(b))
+    .map(([title, facts]) =>
+      card(
+        title,
+        loading(
+          () =>
+            paged(slices(facts, 20), (some) =>
+              list((fact) => factRow({ ...fact, subject }, editable), some),
+            ),
+          "div",
+        ),
+      ),
+    );
+  return h(
+    "div.own.stack",
+    !me.subject &&
+      notice(
+        "info",
+        t("This is what {name} sees with a key of their own.", { name: subjectName(subject) }),
+        " ",
+        back,
+      ),
+    heading(t("What we remember about you"), {
+      about: t(
+        "Our assistants use this so that you need not repeat yourself. It is yours to correct, or to have forgotten.",
+      ),
+    }),
     caveats(overview),
     groups.length ? groups : h("div.card", empty("inbox", t("We have noted nothing about you"))),
-    overview.messages > 0 && card(t("Your conversations"), loading(() => conversations(subject, editable), "div")),
+    overview.messages > 0 &&
+      card(
+        t("Your conversations"),
+        loading(() => conversations(subject, editable), "div"),
+      ),
     card(t("Your choices"), choices(subject, overview.opted_out, editable)),
   );
 }
@@ -38,58 +69,78 @@ function groupOf({ kind, about, state }) {
   if (kind === "lesson") return t("Our notes");
   if (state) return t("Requests and promises");
   if (kind === "relation" || about !== "user") return t("People and things");
-  return ["preference", "constraint"].includes(kind) ? t("Preferences and needs") : t("Your details");
+  return ["preference", "constraint"].includes(kind)
+    ? t("Preferences and needs")
+    : t("Your details");
 }
 
 function factRow(fact, editable) {
   const { source, at } = fact.evidence.at(-1);
   const day = when(at, "day");
   const offer = (label, action, look) => factButton(label, action, fact, redraw, look);
-  return h("li",
-    h("div.grows",
+  return h(
+    "li",
+    h(
+      "div.grows",
       h("small", factLabel(fact)),
       h("p.words.value", valueText(fact.value)),
-      h("div.meta", fact.state && status(fact.state), fact.status === "pending" && status("pending"),
-        h("span", source === "user" ? t("You told us on {day}", { day }) : t("Noted on {day}", { day }))),
+      h(
+        "div.meta",
+        fact.state && status(fact.state),
+        fact.status === "pending" && status("pending"),
+        h(
+          "span",
+          source === "user" ? t("You told us on {day}", { day }) : t("Noted on {day}", { day }),
+        ),
+      ),
     ),
-    editable && h("div.actions",
-      fact.status === "pending" && !fact.state && offer(t("Confirm"), confirm),
-      !fact.state && offer(t("Correct"), correct),
-      offer(t("Forget"), forget, "risky"),
-    ),
+    editable &&
+      h(
+        "div.actions",
+        fact.status === "pending" && !fact.state && offer(t("Confirm"), confirm),
+        !fact.state && offer(t("Correct"), correct),
+        offer(t("Forget"), forget, "risky"),
+      ),
   );
 }
 
 async function conversations(subject, editable) {
   const { items } = await read("sessions.list", { subject });
-  const row = (session) => h("li",
-    h("div.grows", h("p.value", stamp(session.started_at)), h("small", counted(session.turns, "{n} message", "{n} messages"))),
-    editable && button(t("Forget"), () => forgetSession(subject, session), { look: "risky" }),
-  );
+  const row = (session) =>
+    h(
+      "li",
+      h(
+        "div.grows",
+        h("p.value", stamp(session.started_at)),
+        h("small", counted(session.turns, "{n} message", "{n} messages")),
+      ),
+      editable &&
+        button(
+          t("Erase"),
+          async () => (await eraseSession(subject, session.id, session.started_at)) && redraw(),
+          { look: "risky" },
+        ),
+    );
   return paged(slices(items, 10), (some) => list(row, some));
 }
 
-async function forgetSession(subject, session) {
-  const done = await ask({
-    title: t("Erase this conversation for good?"),
-    body: [h("blockquote", stamp(session.started_at)), h("p", t("It is erased, with all that was made from it. This cannot be undone."))],
-    action: t("Forget"),
-    danger: true,
-    submit: () => call("erase_session", { subject, session: session.id }).then(() => toast(t("Forgotten."))),
-  });
-  if (done) redraw();
-}
-
 function choices(subject, optedOut, editable) {
-  const choice = (title, words, control) => h("li", h("div.grows", h("p.value", title), h("small", words)), control);
+  const choice = (title, words, control) =>
+    h("li", h("div.grows", h("p.value", title), h("small", words)), control);
   const toggle = () => call("privacy.opt_out", { subject, opted_out: !optedOut }).then(redraw);
-  return h("ul.rows",
-    choice(t("Take a copy"), t("Every message and fact, in one file."), button(t("Download"), () => takeCopy(subject), { picture: "download" })),
-    editable && choice(
-      optedOut ? t("We are not remembering anything new") : t("We remember new conversations"),
-      t("What is here already stays until you have it forgotten."),
-      button(optedOut ? t("Start remembering") : t("Stop remembering"), toggle),
+  return h(
+    "ul.rows",
+    choice(
+      t("Take a copy"),
+      t("Every message and fact, in one file."),
+      button(t("Download"), () => takeCopy(subject), { picture: "download" }),
     ),
+    editable &&
+      choice(
+        optedOut ? t("We are not remembering anything new") : t("We remember new conversations"),
+        t("What is here already stays until you have it forgotten."),
+        button(optedOut ? t("Start remembering") : t("Stop remembering"), toggle),
+      ),
   );
 }
 
@@ -99,5 +150,9 @@ async function takeCopy(subject) {
     const page = await read("history", { subject, cursor, limit: ALL });
     [messages, cursor] = [messages.concat(page.items), page.cursor];
   } while (cursor);
-  download("my-memory.json", { subject, messages, facts: (await read("facts", { subject, history: true })).items });
+  download("my-memory.json", {
+    subject,
+    messages,
+    facts: (await read("facts", { subject, history: true })).items,
+  });
 }

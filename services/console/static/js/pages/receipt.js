@@ -16,29 +16,56 @@ const DEFAULT_BUDGETS = { context: 2000, brief: 1000, handover: 1000 };
 
 export default async function receiptPage({ id }) {
   const served = await unlessMissing(call("replay", { receipt: id }), () => null);
-  if (!served) return h("div.card", empty("receipt", t("There is no such receipt"), t("It belongs to another tenant, or its customer has been erased.")));
+  if (!served)
+    return h(
+      "div.card",
+      empty(
+        "receipt",
+        t("There is no such receipt"),
+        t("It belongs to another tenant, or its customer has been erased."),
+      ),
+    );
   const { subject } = served;
   const then = { subject, knownAt: served.known_at ?? served.served_at };
   const address = new URL(link("receipt", { id, tenant: me.tenant }), location.href).href;
   const isBudgeted = Object.hasOwn(DEFAULT_BUDGETS, served.call);
-  const items = loading(async () => servedItems(served.items, { ...then, remark: await changesSince(served) }), "div");
+  const items = loading(
+    async () => servedItems(served.items, { ...then, remark: await changesSince(served) }),
+    "div",
+  );
   const actions = [
-    linkButton(t("The customer as known then"), link("customer", { subject, known_at: then.knownAt }), "clock"),
+    linkButton(
+      t("The customer as known then"),
+      link("customer", { subject, known_at: then.knownAt }),
+      "clock",
+    ),
     // A browser offers its clipboard only over HTTPS, or on this machine.
-    navigator.clipboard && button(t("Copy link"), () => navigator.clipboard.writeText(address).then(() => toast(t("Copied."))), { picture: "link" }),
+    navigator.clipboard &&
+      button(
+        t("Copy link"),
+        () => navigator.clipboard.writeText(address).then(() => toast(t("Copied."))),
+        { picture: "link" },
+      ),
     button(t("Print"), () => print(), { picture: "print" }),
   ];
   return [
     heading(t("Receipt"), { about: h("code", served.receipt), actions }),
     h("div.proofs", exactness(served), can("audit") && loading(() => chain(subject), "div")),
     caveats({ withheld: served.withheld }),
-    h("div.columns",
-      h("div.stack",
+    h(
+      "div.columns",
+      h(
+        "div.stack",
         served.query && card(t("Query"), h("p.padded.words.query", served.query)),
-        card(t("What the agent was given"), items, h("span.muted", counted(served.items.length, "{n} item", "{n} items"))),
+        card(
+          t("What the agent was given"),
+          items,
+          h("span.muted", counted(served.items.length, "{n} item", "{n} items")),
+        ),
         exactText(served.text),
       ),
-      h("div.stack",
+      h(
+        "div.stack",
         card(t("Details"), h("div.padded", details(served, address))),
         isBudgeted && tokensBySection(served.tokens, budgetOf(served)),
         isBudgeted && omissions(served.omitted, then),
@@ -71,27 +98,60 @@ function details(served, address) {
 
 function exactness({ exact, items, stale }) {
   const redacted = items.filter((item) => item.redacted).length;
-  const behind = stale && h("p", t("The store was catching up, so the latest writes may have been missing."));
-  if (exact) return notice("good", h("strong", t("Exact")), h("p", t("This is byte for byte what was served.")), behind);
-  const words = redacted ? counted(redacted, "{n} item is redacted. The rest is as it was served.", "{n} items are redacted. The rest is as it was served.") : t("Its query has been erased, or a part is withheld from this key.");
+  const behind =
+    stale && h("p", t("The store was catching up, so the latest writes may have been missing."));
+  if (exact)
+    return notice(
+      "good",
+      h("strong", t("Exact")),
+      h("p", t("This is byte for byte what was served.")),
+      behind,
+    );
+  const words = redacted
+    ? counted(
+        redacted,
+        "{n} item is redacted. The rest is as it was served.",
+        "{n} items are redacted. The rest is as it was served.",
+      )
+    : t("Its query has been erased, or a part is withheld from this key.");
   return notice("warn", h("strong", t("Partly erased or withheld")), h("p", words), behind);
 }
 
 async function chain(subject) {
   const { ok, records, problems } = await call("audit.verify_subject", { subject });
-  if (ok) return notice("good", h("strong", t("The chain verifies")), h("p", t("All {n} of this customer's records are as they were written.", { n: records })));
-  return notice("bad", h("strong", t("The chain does not verify")), problems.map(({ position, reason }) => h("p", `${position}: ${reason}`)));
+  if (ok)
+    return notice(
+      "good",
+      h("strong", t("The chain verifies")),
+      h("p", t("All {n} of this customer's records are as they were written.", { n: records })),
+    );
+  return notice(
+    "bad",
+    h("strong", t("The chain does not verify")),
+    problems.map(({ position, reason }) => h("p", `${position}: ${reason}`)),
+  );
 }
 
 /** Marks each fact that no longer holds. */
 async function changesSince({ items }) {
   const subjects = new Set(items.map((item) => item.subject).filter(Boolean));
-  const answers = await Promise.all([...subjects].map((subject) => read("facts", { subject, history: true })));
-  const gone = answers.flatMap((answer) => answer.items).filter(({ status }) => ["superseded", "retracted"].includes(status));
+  const answers = await Promise.all(
+    [...subjects].map((subject) => read("facts", { subject, history: true })),
+  );
+  const gone = answers
+    .flatMap((answer) => answer.items)
+    .filter(({ status }) => ["superseded", "retracted"].includes(status));
   return (item) => {
     const fact = gone.find(({ id, subject }) => id === item.id && subject === item.subject);
     if (!fact) return null;
-    const words = fact.status === "retracted" ? t("Retracted since") : t("Replaced from {day}", { day: when(fact.valid_to, "day") });
-    return h("a", { href: link("customer", { subject: fact.subject, fact: fact.id }) }, badge(words, "warn"));
+    const words =
+      fact.status === "retracted"
+        ? t("Retracted since")
+        : t("Replaced from {day}", { day: when(fact.valid_to, "day") });
+    return h(
+      "a",
+      { href: link("customer", { subject: fact.subject, fact: fact.id }) },
+      badge(words, "warn"),
+    );
   };
 }

@@ -17,12 +17,37 @@ import { toast } from "../ui/toast.js";
 const PAGE = 20;
 
 function queues() {
-  return new Map(Object.entries({
-    conflicts: { title: t("Conflicts"), name: "tenant.facts", given: { status: "pending" }, row: conflict, none: t("No fact is waiting to be confirmed") },
-    promises: { title: t("Overdue promises"), name: "tenant.facts", given: { state: "overdue" }, row: promise, none: t("No promise is overdue") },
-    lessons: { title: t("Lessons"), name: "lessons.list", row: lesson, none: t("No lesson is waiting to be shared") },
-    feedback: { title: t("Feedback"), name: "tenant.feedback", given: { verdicts: ["wrong", "missed"] }, row: complaint, none: t("No recall has been marked wrong or missed") },
-  }));
+  return new Map(
+    Object.entries({
+      conflicts: {
+        title: t("Conflicts"),
+        name: "tenant.facts",
+        given: { status: "pending" },
+        row: conflict,
+        none: t("No fact is waiting to be confirmed"),
+      },
+      promises: {
+        title: t("Overdue promises"),
+        name: "tenant.facts",
+        given: { state: "overdue" },
+        row: promise,
+        none: t("No promise is overdue"),
+      },
+      lessons: {
+        title: t("Lessons"),
+        name: "lessons.list",
+        row: lesson,
+        none: t("No lesson is waiting to be shared"),
+      },
+      feedback: {
+        title: t("Feedback"),
+        name: "tenant.feedback",
+        given: { verdicts: ["wrong", "missed"] },
+        row: complaint,
+        none: t("No recall has been marked wrong or missed"),
+      },
+    }),
+  );
 }
 
 export default function reviewPage({ tab }) {
@@ -50,7 +75,12 @@ export default function reviewPage({ tab }) {
   };
   return [
     heading(t("Review"), { about: t("What waits for a person to decide.") }),
-    tabs(t("Queues"), [...all].map(([name, { title, count }]) => [name, [title, count]]), current, choose),
+    tabs(
+      t("Queues"),
+      [...all].map(([name, { title, count }]) => [name, [title, count]]),
+      current,
+      choose,
+    ),
     body,
   ];
 }
@@ -61,7 +91,8 @@ function entry(about, content, actions) {
 
 function side(title, fact) {
   const { source, quote, at } = fact.evidence.at(-1);
-  return h("blockquote",
+  return h(
+    "blockquote",
     h("small", title),
     h("p.words.value", valueText(fact.value)),
     h("div.meta", h("span", speaker(source)), ago(at), quote && h("q.words", quote)),
@@ -72,12 +103,21 @@ function conflict(fact, changed) {
   const own = { ...fact, subject: fact.customer };
   const held = async () => {
     const { items } = await read("facts", { subject: fact.customer, about: fact.about });
-    return items.filter(({ id }) => fact.contradicts.includes(id)).map((rival) => side(t("Holds now"), rival));
+    return items
+      .filter(({ id }) => fact.contradicts.includes(id))
+      .map((rival) => side(t("Holds now"), rival));
   };
   return entry(
     [customerLink(fact.customer, { fact: fact.id }), h("span", factLabel(fact))],
-    h("div.sides", fact.contradicts.length > 0 && loading(held), side(t("Waits to be confirmed"), fact)),
-    canChange(fact.customer) && [factButton(t("Confirm"), confirm, own, changed, "primary"), factButton(t("Retract"), retract, own, changed)],
+    h(
+      "div.sides",
+      fact.contradicts.length > 0 && loading(held),
+      side(t("Waits to be confirmed"), fact),
+    ),
+    canChange(fact.customer) && [
+      factButton(t("Confirm"), confirm, own, changed, "primary"),
+      factButton(t("Retract"), retract, own, changed),
+    ],
   );
 }
 
@@ -85,24 +125,43 @@ function promise(fact, changed) {
   const own = { ...fact, subject: fact.customer };
   const { quote } = fact.evidence[0];
   return entry(
-    [customerLink(fact.customer, { fact: fact.id }), h("span", factLabel(fact)), badge([t("Due"), " ", ago(fact.due)], "bad")],
+    [
+      customerLink(fact.customer, { fact: fact.id }),
+      h("span", factLabel(fact)),
+      badge([t("Due"), " ", ago(fact.due)], "bad"),
+    ],
     [h("p.words.value", valueText(fact.value)), quote && h("q.words.muted", quote)],
-    canChange(fact.customer) && [factButton(t("Mark fulfilled"), fulfil, own, changed, "primary"), factButton(t("Retract"), retract, own, changed)],
+    canChange(fact.customer) && [
+      factButton(t("Mark fulfilled"), fulfil, own, changed, "primary"),
+      factButton(t("Retract"), retract, own, changed),
+    ],
   );
 }
 
 function lesson({ id, subject, text, author, recorded_at }, changed) {
-  const approve = () => ask({
-    title: t("Share this lesson with every agent?"),
-    body: field(t("The words to share"), h("textarea", { name: "words", rows: 4, required: true }, text), t("Take out anything that would identify the customer.")),
-    action: t("Share"),
-    submit: ({ words }) => call("lessons.approve", { subject, id, text: words === text ? null : words }).then(() => toast(t("Shared."))),
-  });
-  const reject = () => call("lessons.reject", { subject, id }).then(() => toast(t("It stays with its own customer.")));
+  const approve = () =>
+    ask({
+      title: t("Share this lesson with every agent?"),
+      body: field(
+        t("The words to share"),
+        h("textarea", { name: "words", rows: 4, required: true }, text),
+        t("Take out anything that would identify the customer."),
+      ),
+      action: t("Share"),
+      submit: ({ words }) =>
+        call("lessons.approve", { subject, id, text: words === text ? null : words }).then(() =>
+          toast(t("Shared.")),
+        ),
+    });
+  const reject = () =>
+    call("lessons.reject", { subject, id }).then(() => toast(t("It stays with its own customer.")));
   return entry(
     [customerLink(subject, { fact: id }), h("span", actorName(author)), ago(recorded_at)],
     h("p.words.value", text),
-    can("administer") && [button(t("Share"), async () => (await approve()) && changed(), { look: "primary" }), button(t("Reject"), () => reject().then(changed))],
+    can("administer") && [
+      button(t("Share"), async () => (await approve()) && changed(), { look: "primary" }),
+      button(t("Reject"), () => reject().then(changed)),
+    ],
   );
 }
 

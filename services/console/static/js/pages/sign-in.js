@@ -10,12 +10,23 @@ import { notice } from "../ui/states.js";
 export default function signInPage(refusal) {
   const problem = h("div", refusal && notice("bad", refusal.message));
   const go = submitButton(t("Sign in"));
-  const attempt = (key) => signIn(key).then(redraw, (error) => fill(problem, notice("bad", error.message)));
-  return form("form.card.sign-in.stack", ({ key }) => whileBusy(go, () => attempt(key.trim())),
+  const attempt = (key) =>
+    signIn(key).then(redraw, (error) => fill(problem, notice("bad", error.message)));
+  return form(
+    "form.card.sign-in.stack",
+    ({ key }) => whileBusy(go, () => attempt(key.trim())),
     heading(t("Sign in"), { about: t("See, correct and audit what your agents remember.") }),
-    field(t("API key"), h("input", { name: "key", type: "password", required: true, autofocus: true })),
+    field(
+      t("API key"),
+      h("input", { name: "key", type: "password", required: true, autofocus: true }),
+    ),
     problem,
     go,
-    h("p.muted", t("The key stays in this tab, and is gone when you close it. Its role decides what you may do.")),
+    h(
+      "p.muted",
+      t(
+        "The key stays in this tab, and is gone when you close it. Its role decides what you may do.",
+      ),
+    ),
   );
 }

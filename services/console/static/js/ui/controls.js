@@ -6,8 +6,15 @@ import { toast } from "./toast.js";
 
 /** It takes no second press while its work is under way, and says so if that fails. */
 export function button(label, work, { look = "plain", picture, ...attributes } = {}) {
-  const element = h(`button.button.${look}`, { type: "button", ...attributes }, picture && icon(picture), label);
-  element.addEventListener("click", () => whileBusy(element, work).catch((error) => toast(error.message, "bad")));
+  const element = h(
+    `button.button.${look}`,
+    { type: "button", ...attributes },
+    picture && icon(picture),
+    label,
+  );
+  element.addEventListener("click", () =>
+    whileBusy(element, work).catch((error) => toast(error.message, "bad")),
+  );
   return element;
 }
 
@@ -64,7 +71,9 @@ export function tabs(label, choices, current, choose, look = "tabs") {
 }
 
 export function download(name, data) {
-  const href = URL.createObjectURL(new Blob([JSON.stringify(data, null, 2)], { type: "application/json" }));
+  const href = URL.createObjectURL(
+    new Blob([JSON.stringify(data, null, 2)], { type: "application/json" }),
+  );
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -23,7 +23,9 @@ export function ask({ title, body, action, submit, danger = false }) {
     return true;
   };
   const send = (values) => whileBusy(go, () => (outcome = attempt(values)));
-  const dialog = h("dialog", { "aria-label": title },
+  const dialog = h(
+    "dialog",
+    { "aria-label": title },
     form("form.stack", send, h("h2", title), body, problem, h("div.actions.end", cancel, go)),
   );
   document.body.append(dialog);

@@ -15,7 +15,8 @@ const PATHS = {
   link: "M9 15l6-6M11 6.5l1-1a4.5 4.5 0 0 1 6.5 6.5l-1 1M13 17.5l-1 1A4.5 4.5 0 0 1 5.5 12l1-1",
   lock: "M5.5 10.5h13V20h-13zM8.5 10.5V7.5a3.5 3.5 0 0 1 7 0v3",
   message: "M4 5h16v11h-9l-4.5 4v-4H4z",
-  people: "M9.5 4.5a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7zM3 20c0-7 13-7 13 0M16.5 5c3 1 3 5 0 6M18.5 15c1.5 1 2.5 2.5 2.5 5",
+  people:
+    "M9.5 4.5a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7zM3 20c0-7 13-7 13 0M16.5 5c3 1 3 5 0 6M18.5 15c1.5 1 2.5 2.5 2.5 5",
   play: "M7 4.5v15L19 12z",
   print: "M7 8.5V4h10v4.5M7 16.5H4v-8h16v8h-3M7 13.5h10V20H7z",
   pulse: "M3 12.5h4L9.5 5l5 14 2.5-6.5h4",
@@ -26,5 +27,9 @@ const PATHS = {
 };
 
 export function icon(name) {
-  return svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[name] }));
+  return svg(
+    "svg.icon",
+    { viewBox: "0 0 24 24", "aria-hidden": true },
+    svg("path", { d: PATHS[name] }),
+  );
 }

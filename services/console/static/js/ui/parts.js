@@ -16,7 +16,11 @@ const TONES = {
 /** The tab's title stays in the browser's history, so `tab` must never name a customer. */
 export function heading(title, { about, actions, tab = title } = {}) {
   document.title = `${tab} · Afterlog`;
-  return h("header.heading", h("div", h("h1", title), about && h("p", about)), actions && h("div.actions", actions));
+  return h(
+    "header.heading",
+    h("div", h("h1", title), about && h("p", about)),
+    actions && h("div.actions", actions),
+  );
 }
 
 export function card(title, content, aside) {
@@ -29,7 +33,10 @@ export function badge(words, tone = "plain") {
 
 /** One of the API's statuses, in its usual colour. */
 export function status(name) {
-  return badge(term(name), Object.keys(TONES).find((tone) => TONES[tone].includes(name)));
+  return badge(
+    term(name),
+    Object.keys(TONES).find((tone) => TONES[tone].includes(name)),
+  );
 }
 
 export function figure(label, value, remark) {
@@ -39,19 +46,40 @@ export function figure(label, value, remark) {
 /** Pairs of a label and a value. One with no value is left out. */
 export function pairs(...entries) {
   const shown = entries.filter((entry) => entry && entry[1]);
-  return h("dl.pairs", shown.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  return h(
+    "dl.pairs",
+    shown.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 }
 
 export function customerLink(subject, parameters) {
-  return h("a", { href: link("customer", { subject, ...parameters }) }, h("bdi", subjectName(subject)));
+  return h(
+    "a",
+    { href: link("customer", { subject, ...parameters }) },
+    h("bdi", subjectName(subject)),
+  );
 }
 
 /** `columns` are pairs of a title and a function of an item. On a phone each row is a block. */
 export function table(columns, items) {
   const shown = columns.filter(Boolean);
-  const row = (item) => h("tr", shown.map(([title, cell]) => h("td", { "data-label": title }, h("div", cell(item)))));
+  const row = (item) =>
+    h(
+      "tr",
+      shown.map(([title, cell]) => h("td", { "data-label": title }, h("div", cell(item)))),
+    );
   const body = h("tbody", items.map(row));
-  const element = h("table", h("thead", h("tr", shown.map(([title]) => h("th", { scope: "col" }, title)))), body);
+  const element = h(
+    "table",
+    h(
+      "thead",
+      h(
+        "tr",
+        shown.map(([title]) => h("th", { scope: "col" }, title)),
+      ),
+    ),
+    body,
+  );
   element.add = (more) => body.append(...more.map(row));
   return element;
 }

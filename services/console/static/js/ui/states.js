@@ -19,7 +19,8 @@ export function loading(build, selector = "div.stack") {
     try {
       content = await build();
     } catch (error) {
-      if (!error.code) reportError(error); // A fault of the console's own, and not a refusal.
+      // With no code it is a fault of the console's own, and not a refusal.
+      if (!error.code && element.isConnected) reportError(error);
       content = failure(error, element.reload);
     }
     if (turn !== latest) return;
@@ -39,19 +40,32 @@ export function empty(picture, title, advice, ...more) {
 
 export function failure(error, retry) {
   const again = button(t("Try again"), retry);
-  return h("div.empty.bad", { role: "alert" }, icon("alert"), h("strong", t("This could not be loaded")), h("p", error.message), again);
+  return h(
+    "div.empty.bad",
+    { role: "alert" },
+    icon("alert"),
+    h("strong", t("This could not be loaded")),
+    h("p", error.message),
+    again,
+  );
 }
 
 export function notice(tone, ...words) {
   const picture = { good: "shield", info: "clock" }[tone] ?? "alert";
-  return h(`div.notice.${tone}`, { role: tone === "bad" ? "alert" : null }, icon(picture), h("div", words));
+  return h(
+    `div.notice.${tone}`,
+    { role: tone === "bad" ? "alert" : null },
+    icon(picture),
+    h("div", words),
+  );
 }
 
 /** What a read says of its own limits. */
 export function caveats({ stale, warnings = [], withheld = [] }) {
   const words = [
     stale && t("The store is catching up, so the latest writes may be missing."),
-    withheld.length > 0 && t("Sensitive data is withheld: {classes}", { classes: withheld.map(term).join(", ") }),
+    withheld.length > 0 &&
+      t("Sensitive data is withheld: {classes}", { classes: withheld.map(term).join(", ") }),
     ...warnings,
   ];
   return words.filter(Boolean).map((each) => notice("warn", each));

@@ -14,7 +14,10 @@ const PAGE = 40;
 /** The element's `show(evidence)` brings a message into view, with the quoted words marked. */
 export function conversation(view, overview) {
   let target = view.message ? { id: view.message } : null;
-  const body = loading(async () => transcript(view, await firstWindow(view, target), target), "div.transcript");
+  const body = loading(
+    async () => transcript(view, await firstWindow(view, target), target),
+    "div.transcript",
+  );
   body.addEventListener("loaded", () => {
     const found = body.querySelector(".found");
     body.scrollTop = found ? found.offsetTop - body.clientHeight / 3 : body.scrollHeight;
@@ -37,15 +40,21 @@ function firstWindow(view, target) {
     return { messages: page.items.reverse(), earlier: page.cursor, later: null };
   };
   const around = async () => {
-    const half = (newest_first) => fetchPage(view, { start: target.id, newest_first, limit: PAGE / 2 });
+    const half = (newest_first) =>
+      fetchPage(view, { start: target.id, newest_first, limit: PAGE / 2 });
     const [before, after] = await Promise.all([half(true), half(false)]);
-    return { messages: [...before.items.slice(1).reverse(), ...after.items], earlier: before.cursor, later: after.cursor };
+    return {
+      messages: [...before.items.slice(1).reverse(), ...after.items],
+      earlier: before.cursor,
+      later: after.cursor,
+    };
   };
   return target ? unlessMissing(around(), latest) : latest();
 }
 
 function transcript(view, { messages, earlier, later }, target) {
-  if (!messages.length) return empty("message", t("No messages"), t("Nothing had been said by then."));
+  if (!messages.length)
+    return empty("message", t("No messages"), t("Nothing had been said by then."));
   const rows = h("ol", messageRows(messages, view, target));
   const back = async () => {
     const page = await fetchPage(view, { cursor: earlier, newest_first: true });

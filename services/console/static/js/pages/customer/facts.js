@@ -3,7 +3,15 @@
 import { link, note, redraw } from "../../address.js";
 import { read } from "../../api.js";
 import { h } from "../../dom.js";
-import { confirm, correct, factButton, forget, fulfil, isUnsettled, retract } from "../../facts/actions.js";
+import {
+  confirm,
+  correct,
+  factButton,
+  forget,
+  fulfil,
+  isUnsettled,
+  retract,
+} from "../../facts/actions.js";
 import { factStory } from "../../facts/story.js";
 import { factLabel, valueText } from "../../format.js";
 import { t } from "../../i18n.js";
@@ -27,12 +35,20 @@ export function factsCard(view, overview, show) {
   const every = async () => {
     const { items } = await read("facts", { subject, known_at, history: true });
     const order = (a, b) => Date.parse(b.valid_from) - Date.parse(a.valid_from);
-    return slices(items.sort((a, b) => (b.id === view.fact) - (a.id === view.fact) || order(a, b)), PAGE);
+    return slices(
+      items.sort((a, b) => (b.id === view.fact) - (a.id === view.fact) || order(a, b)),
+      PAGE,
+    );
   };
-  const none = () => empty("inbox", t("No facts"), t("Facts appear as a customer says things worth keeping."));
+  const none = () =>
+    empty("inbox", t("No facts"), t("Facts appear as a customer says things worth keeping."));
   // A linked visitor's fact is changed as the customer's.
-  const draw = (facts) => list((fact) => factRow({ ...fact, subject }, view, show), facts, "ul.facts");
-  const body = loading(async () => paged(history ? await every() : current, draw, none()), "div.fact-list");
+  const draw = (facts) =>
+    list((fact) => factRow({ ...fact, subject }, view, show), facts, "ul.facts");
+  const body = loading(
+    async () => paged(history ? await every() : current, draw, none()),
+    "div.fact-list",
+  );
   body.addEventListener("loaded", () => {
     body.scrollTop = body.querySelector("[open]")?.offsetTop ?? 0;
   });
@@ -40,14 +56,34 @@ export function factsCard(view, overview, show) {
     history = chosen;
     body.reload();
   };
-  return card(t("Facts"), body, tabs(t("Which facts"), [[false, t("Current")], [true, t("With history")]], history, choose, "segments"));
+  return card(
+    t("Facts"),
+    body,
+    tabs(
+      t("Which facts"),
+      [
+        [false, t("Current")],
+        [true, t("With history")],
+      ],
+      history,
+      choose,
+      "segments",
+    ),
+  );
 }
 
 function factRow(fact, view, show) {
-  const summary = h("summary",
+  const summary = h(
+    "summary",
     h("span.label", factLabel(fact)),
     h(`span.words.value.${fact.status}`, valueText(fact.value)),
-    h("span.marks", fact.state && status(fact.state), fact.status !== "active" ? status(fact.status) : fact.basis !== "stated" && status(fact.basis)),
+    h(
+      "span.marks",
+      fact.state && status(fact.state),
+      fact.status !== "active"
+        ? status(fact.status)
+        : fact.basis !== "stated" && status(fact.basis),
+    ),
     icon("chevron"),
   );
   const row = h("details", { name: "fact", open: fact.id === view.fact }, summary);
@@ -71,12 +107,18 @@ function actions(fact, { knownAt }) {
   const { subject, id } = fact;
   const offer = (label, action, look) => factButton(label, action, fact, redraw, look);
   const stands = ["active", "pending"].includes(fact.status);
-  const changes = canChange(subject) && !knownAt && [
-    stands && offer(t("Correct"), correct, "primary"),
-    stands && isUnsettled(fact) && offer(t("Mark fulfilled"), fulfil),
-    stands && offer(t("Confirm"), confirm),
-    fact.status !== "retracted" && offer(t("Retract"), retract),
-    offer(t("Forget"), forget, "risky"),
-  ];
-  return h("div.actions", changes, can("audit") && h("a.source", { href: link("receipts", { subject, served: id }) }, t("Who was told this")));
+  const changes = canChange(subject) &&
+    !knownAt && [
+      stands && offer(t("Correct"), correct, "primary"),
+      stands && isUnsettled(fact) && offer(t("Mark fulfilled"), fulfil),
+      stands && offer(t("Confirm"), confirm),
+      fact.status !== "retracted" && offer(t("Retract"), retract),
+      offer(t("Forget"), forget, "risky"),
+    ];
+  return h(
+    "div.actions",
+    changes,
+    can("audit") &&
+      h("a.source", { href: link("receipts", { subject, served: id }) }, t("Who was told this")),
+  );
 }

@@ -20,14 +20,18 @@ export default async function customerPage({ subject, known_at, tab = "memory", 
 
   /** What the parts of the page share. `fact` and `message` are the ones to bring into view. */
   const view = { subject, knownAt: known_at, fact, message };
-  const overview = () => (view.knownAt ? read("overview", { subject, known_at: view.knownAt }) : present);
+  const overview = () =>
+    view.knownAt ? read("overview", { subject, known_at: view.knownAt }) : present;
   const others = {
     conversations: async () => (await import("./sessions.js")).default(view),
     validity: async () => (await import("./validity.js")).default(view),
     relations: async () => (await import("./relations.js")).default(view, nameOf(subject, present)),
-    receipts: async () => (await import("../receipts.js")).receiptTable({ subject, until: view.knownAt }),
+    receipts: async () =>
+      (await import("../receipts.js")).receiptTable({ subject, until: view.knownAt }),
   };
-  const body = loading(async () => (Object.hasOwn(others, tab) ? others[tab]() : memory(view, await overview())));
+  const body = loading(async () =>
+    Object.hasOwn(others, tab) ? others[tab]() : memory(view, await overview()),
+  );
   const travel = (knownAt) => {
     Object.assign(view, { knownAt, message: null });
     note({ known_at: knownAt, message: null });
@@ -44,7 +48,12 @@ export default async function customerPage({ subject, known_at, tab = "memory", 
     ["relations", t("Relations")],
     can("audit") && ["receipts", t("Receipts")],
   ];
-  return [top(subject, present), timeTravel(present.moments, known_at, travel), tabs(t("Views"), choices, tab, choose), body];
+  return [
+    top(subject, present),
+    timeTravel(present.moments, known_at, travel),
+    tabs(t("Views"), choices, tab, choose),
+    body,
+  ];
 }
 
 function memory(view, overview) {
@@ -53,25 +62,42 @@ function memory(view, overview) {
 }
 
 function nameOf(subject, { facts }) {
-  const named = facts.find((fact) => fact.about === "user" && fact.attribute === "name" && fact.status === "active");
+  const named = facts.find(
+    (fact) => fact.about === "user" && fact.attribute === "name" && fact.status === "active",
+  );
   return named ? valueText(named.value) : subjectName(subject);
 }
 
 function top(subject, overview) {
-  const about = h("span.meta",
+  const about = h(
+    "span.meta",
     h("code", subject),
     h("span", counted(overview.messages, "{n} message", "{n} messages")),
     h("span", counted(overview.sessions, "{n} conversation", "{n} conversations")),
     overview.first_at && h("span", t("Since {from}", { from: when(overview.first_at, "day") })),
     overview.opted_out && badge(t("Asked not to be remembered"), "warn"),
   );
-  return heading(h("bdi", nameOf(subject, overview)), { about, actions: subjectActions(subject), tab: t("Customer") });
+  return heading(h("bdi", nameOf(subject, overview)), {
+    about,
+    actions: subjectActions(subject),
+    tab: t("Customer"),
+  });
 }
 
 function nobody(subject, overview) {
-  const advice = overview.opted_out ? t("Asked not to be remembered") : t("Nothing was ever stored under this id, or it has been erased.");
+  const advice = overview.opted_out
+    ? t("Asked not to be remembered")
+    : t("Nothing was ever stored under this id, or it has been erased.");
   return [
     heading(h("bdi", subjectName(subject)), { tab: t("Customer") }),
-    h("div.card", empty("people", t("Nothing is remembered"), advice, linkButton(t("Find a customer"), link("")))),
+    h(
+      "div.card",
+      empty(
+        "people",
+        t("Nothing is remembered"),
+        advice,
+        linkButton(t("Find a customer"), link("")),
+      ),
+    ),
   ];
 }

@@ -14,17 +14,32 @@ const [WIDTH, HEIGHT, COLUMN, ROW, MARGIN] = [210, 32, 390, 44, 8];
 
 export default async function relationsCard({ subject, knownAt: known_at }, name) {
   const found = await read("facts", { subject, known_at });
-  if (!found.items.length) return card(t("Relations"), empty("people", t("No facts"), t("Facts appear as a customer says things worth keeping.")));
-  const weight = (fact) => (fact.kind === "relation" || fact.about !== "user" ? 10 : 0) + fact.importance;
+  if (!found.items.length)
+    return card(
+      t("Relations"),
+      empty("people", t("No facts"), t("Facts appear as a customer says things worth keeping.")),
+    );
+  const weight = (fact) =>
+    (fact.kind === "relation" || fact.about !== "user" ? 10 : 0) + fact.importance;
   const facts = found.items.sort((a, b) => weight(b) - weight(a)).slice(0, MOST_FACTS);
-  const { nodes, edges, rows } = layOut(facts.map((fact) => ({ ...fact, text: valueText(fact.value) })), name);
+  const { nodes, edges, rows } = layOut(
+    facts.map((fact) => ({ ...fact, text: valueText(fact.value) })),
+    name,
+  );
   const width = Math.max(...nodes.map(({ depth }) => depth)) * COLUMN + WIDTH + 2 * MARGIN;
   const href = (node) => {
     const fact = edges.find(({ to }) => to === node)?.fact;
     return link("customer", { subject, known_at, fact: fact?.id });
   };
-  const picture = svg("svg.graph", { width, height: rows * ROW + 2 * MARGIN }, edges.map(edge), nodes.map((node) => box(node, href(node))));
-  const cut = found.items.length > facts.length && h("span.muted", t("{part} of {whole}", { part: facts.length, whole: found.items.length }));
+  const picture = svg(
+    "svg.graph",
+    { width, height: rows * ROW + 2 * MARGIN },
+    edges.map(edge),
+    nodes.map((node) => box(node, href(node))),
+  );
+  const cut =
+    found.items.length > facts.length &&
+    h("span.muted", t("{part} of {whole}", { part: facts.length, whole: found.items.length }));
   return [caveats(found), card(t("Relations"), h("div.scrolls.sideways.padded", picture), cut)];
 }
 
@@ -37,17 +52,21 @@ function edge({ from, to, fact }) {
   const [start, level] = [x0 + WIDTH, x1 - 100];
   const d = `M${start} ${y0}C${start + 50} ${y0} ${level - 50} ${y1} ${level} ${y1}H${x1}`;
   const isBranch = from.children.includes(to);
-  return svg(`g.edge${isBranch && fact ? "" : ".loose"}`,
+  return svg(
+    `g.edge${isBranch && fact ? "" : ".loose"}`,
     fact && svg("title", `${factLabel(fact)}: ${fact.text}`),
     svg("path", { d }),
-    fact && svg("text", { x: x1 - 8, y: isBranch ? y1 - 6 : y1 + 14 }, clipped(term(fact.attribute), 16)),
+    fact &&
+      svg("text", { x: x1 - 8, y: isBranch ? y1 - 6 : y1 + 14 }, clipped(term(fact.attribute), 16)),
   );
 }
 
 function box(node, href) {
   const [x, y] = corner(node);
   const look = node.depth === 0 ? "root" : node.owner ? "owner" : "leaf";
-  return svg(`a.node.${look}`, { href },
+  return svg(
+    `a.node.${look}`,
+    { href },
     svg("title", node.label),
     svg("rect", { x, y, width: WIDTH, height: HEIGHT, rx: 8 }),
     svg("text", { x: x + 12, y: y + HEIGHT / 2 }, clipped(node.label, 26)),

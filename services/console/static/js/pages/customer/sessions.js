@@ -27,7 +27,11 @@ export default async function sessionsTab(view) {
   ]);
   return [
     card(t("Conversations"), sessions),
-    links.items.length > 0 && card(t("Linked visitors"), list((each) => linkRow(each, view), links.items)),
+    links.items.length > 0 &&
+      card(
+        t("Linked visitors"),
+        list((each) => linkRow(each, view), links.items),
+      ),
   ];
 }
 
@@ -38,10 +42,16 @@ function sessionRow(session, { subject, knownAt: known_at }) {
     go("customer", { subject, known_at, message: items[0]?.id });
   };
   const brief = h("div");
-  const showBrief = () => brief.replaceChildren(loading(async () => h("pre.exact.inset", (await read("brief", asked)).text)));
-  return h("li",
-    h("div.grows",
-      h("div.meta",
+  const showBrief = () =>
+    brief.replaceChildren(
+      loading(async () => h("pre.exact.inset", (await read("brief", asked)).text)),
+    );
+  return h(
+    "li",
+    h(
+      "div.grows",
+      h(
+        "div.meta",
         h("strong", stamp(session.started_at)),
         !session.id.startsWith("al_") && h("bdi", session.id),
         h("span", counted(session.turns, "{n} message", "{n} messages")),
@@ -49,7 +59,9 @@ function sessionRow(session, { subject, knownAt: known_at }) {
         session.case && badge(session.case),
       ),
       h("p.words", session.summary),
-      session.handovers.map(({ to, reason }) => h("div.meta", badge(t("Handed over to {to}", { to }), "info"), h("span.words", reason))),
+      session.handovers.map(({ to, reason }) =>
+        h("div.meta", badge(t("Handed over to {to}", { to }), "info"), h("span.words", reason)),
+      ),
       brief,
     ),
     h("div.actions", button(t("Handover brief"), showBrief), button(t("Read it"), open)),
@@ -60,16 +72,29 @@ function linkRow({ visitor, user, linked_at, by, sessions }, { subject, knownAt 
   const unlink = async () => {
     const done = await ask({
       title: t("Unlink this visitor?"),
-      body: h("p", t("What {visitor} said is no longer part of the memory of {name}. Nothing is erased.", { visitor, name: subjectName(subject) })),
+      body: h(
+        "p",
+        t("What {visitor} said is no longer part of the memory of {name}. Nothing is erased.", {
+          visitor,
+          name: subjectName(subject),
+        }),
+      ),
       action: t("Unlink"),
       submit: () => call("unlink", { visitor, user }),
     });
     if (done) redraw();
   };
-  return h("li",
-    h("div.grows",
+  return h(
+    "li",
+    h(
+      "div.grows",
       h("p.words.value", visitor),
-      h("div.meta", stamp(linked_at), h("span", actorName(by)), h("span", counted(sessions.length, "{n} conversation", "{n} conversations"))),
+      h(
+        "div.meta",
+        stamp(linked_at),
+        h("span", actorName(by)),
+        h("span", counted(sessions.length, "{n} conversation", "{n} conversations")),
+      ),
     ),
     canChange(subject) && !knownAt && button(t("Unlink"), unlink),
   );

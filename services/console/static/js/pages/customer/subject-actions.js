@@ -15,7 +15,8 @@ export function subjectActions(subject) {
     linkButton(t("Try a query"), link("playground", { subject }), "play"),
     subject.startsWith("user:") && linkButton(t("Their own page"), link("own", { subject })),
     can("audit") && button(t("Export"), () => exportAll(subject), { picture: "download" }),
-    can("administer") && button(t("Erase"), () => erase(subject), { look: "risky", picture: "trash" }),
+    can("administer") &&
+      button(t("Erase"), () => erase(subject), { look: "risky", picture: "trash" }),
   ];
 }
 
@@ -28,13 +29,19 @@ async function erase(subject) {
   const erased = await ask({
     title: t("Erase this customer for good?"),
     body: [
-      h("p", t("Every message, fact and receipt is destroyed, with the keys that could read them. This cannot be undone.")),
+      h(
+        "p",
+        t(
+          "Every message, fact and receipt is destroyed, with the keys that could read them. This cannot be undone.",
+        ),
+      ),
       field(t("Type {name} to confirm", { name }), h("input", { name: "typed", required: true })),
     ],
     action: t("Erase"),
     danger: true,
     submit: async ({ typed }) => {
-      if (typed !== name) throw new Problem({ code: "invalid-input", detail: t("That is not the customer's id.") });
+      if (typed !== name)
+        throw new Problem({ code: "invalid-input", detail: t("That is not the customer's id.") });
       await call("erase", { subject });
       toast(t("Erased. The certificate will be under Operations."));
     },

@@ -20,15 +20,42 @@ export default function erasuresTab(signal) {
   };
   const columns = [
     [t("Requested"), (job) => stamp(job.requested_at)],
-    [t("Extent"), ({ extent }) => ({ subject: t("A whole customer"), sessions: t("Conversations"), items: t("Single items") })[extent]],
+    [
+      t("Extent"),
+      ({ extent }) =>
+        ({
+          subject: t("A whole customer"),
+          sessions: t("Conversations"),
+          items: t("Single items"),
+        })[extent],
+    ],
     [t("Reason"), ({ reason }) => term(reason)],
     [t("Messages"), (job) => number(job.messages)],
     [t("Facts"), (job) => number(job.facts)],
     [t("Status"), ({ state }) => status(state)],
-    [t("Certificate"), ({ id, certificate }) => (certificate ? button(t("Download"), () => download(`${id}.json`, certificate), { look: "link" }) : "–")],
+    [
+      t("Certificate"),
+      ({ id, certificate }) =>
+        certificate
+          ? button(t("Download"), () => download(`${id}.json`, certificate), { look: "link" })
+          : "–",
+    ],
   ];
-  const none = () => empty("trash", t("No erasures"), t("Forgetting a fact, or erasing a conversation or a customer, starts one."));
+  const none = () =>
+    empty(
+      "trash",
+      t("No erasures"),
+      t("Forgetting a fact, or erasing a conversation or a customer, starts one."),
+    );
   const jobs = loading(() => paged(fetchPage, (items) => table(columns, items), none()), "div");
   poll(() => unfinished && jobs.reload(), POLL_MILLISECONDS, signal);
-  return card(t("Erasures"), [jobs, h("footer.remark", t("What is erased is hidden at once. A job is done when every copy has been purged and looked for again."))]);
+  return card(t("Erasures"), [
+    jobs,
+    h(
+      "footer.remark",
+      t(
+        "What is erased is hidden at once. A job is done when every copy has been purged and looked for again.",
+      ),
+    ),
+  ]);
 }

@@ -21,7 +21,10 @@ export default async function generationsTab(signal) {
   if (!can("operate")) return readOnly();
   const [rows, report] = [h("div"), h("div")];
   const review = (generation) => {
-    const content = loading(async () => [differences(await call("generations.compare", { number: generation.number })), verdict(generation)]);
+    const content = loading(async () => [
+      differences(await call("generations.compare", { number: generation.number })),
+      verdict(generation),
+    ]);
     fill(report, content).firstChild.focus();
   };
   let listed, moving;
@@ -30,13 +33,18 @@ export default async function generationsTab(signal) {
     listed = await call("generations.list");
     // Another process may be doing the building, and then only its progress shows it.
     moving = listed.items.some(({ running }) => running) || built(listed) !== before;
-    fill(rows, generationTable(listed, (generation) => actions(generation, listed, review)));
+    fill(
+      rows,
+      generationTable(listed, (generation) => actions(generation, listed, review)),
+    );
   };
   await refresh();
-  const watch = () => moving && refresh().catch((error) => fill(rows, notice("warn", error.message)));
+  const watch = () =>
+    moving && refresh().catch((error) => fill(rows, notice("warn", error.message)));
   poll(watch, POLL_MILLISECONDS, signal);
   const live = listed.items.find((each) => each.status === "live");
-  const controls = h("div.actions",
+  const controls = h(
+    "div.actions",
     listed.items.some((each) => each.status === "kept") && button(t("Roll back"), rollBack),
     button(t("Reprocess"), () => start(live), { look: "primary" }),
   );
@@ -44,36 +52,59 @@ export default async function generationsTab(signal) {
 }
 
 function built(listed) {
-  return (listed?.items ?? []).filter((each) => each.status === "building").reduce((sum, each) => sum + each.records, 0);
+  return (listed?.items ?? [])
+    .filter((each) => each.status === "building")
+    .reduce((sum, each) => sum + each.records, 0);
 }
 
 async function readOnly() {
   const { generations, records } = await call("status");
   return [
-    notice("info", t("Generations are shared by every tenant, so only the operator's key can review and promote them.")),
+    notice(
+      "info",
+      t(
+        "Generations are shared by every tenant, so only the operator's key can review and promote them.",
+      ),
+    ),
     card(t("Generations"), [generationTable({ items: generations, records }), explanation()]),
   ];
 }
 
 function explanation() {
-  return h("footer.remark", t("A generation is all of memory, built from the log under one version of the rules. Agents read only the live one."));
+  return h(
+    "footer.remark",
+    t(
+      "A generation is all of memory, built from the log under one version of the rules. Agents read only the live one.",
+    ),
+  );
 }
 
 function generationTable({ items, records }, offer) {
   const progress = (generation) => {
     const done = Math.min(generation.records, records);
-    if (generation.status === "live" || (done === records && !generation.running && !generation.problem)) return t("Up to date");
+    if (
+      generation.status === "live" ||
+      (done === records && !generation.running && !generation.problem)
+    )
+      return t("Up to date");
     if (generation.status === "kept") return t("Frozen");
-    if (!generation.running && isBuilt(generation, records)) return counted(records - done, "{n} new record since", "{n} new records since");
+    if (!generation.running && isBuilt(generation, records))
+      return counted(records - done, "{n} new record since", "{n} new records since");
     return [
-      h("div.meta", h("progress", { max: records || 1, value: done, "aria-label": t("Progress") }), h("span", percent(done, records))),
+      h(
+        "div.meta",
+        h("progress", { max: records || 1, value: done, "aria-label": t("Progress") }),
+        h("span", percent(done, records)),
+      ),
       generation.problem && h("p.problem", generation.problem),
     ];
   };
   const standing = (each) => {
     if (each.status !== "building" || each.running || !offer) return status(each.status);
     if (each.trial) return badge(t("Dry run"));
-    return isBuilt(each, records) ? badge(t("Ready for review"), "info") : badge(t("Behind the log"), "warn");
+    return isBuilt(each, records)
+      ? badge(t("Ready for review"), "info")
+      : badge(t("Behind the log"), "warn");
   };
   const columns = [
     [t("Generation"), ({ number }) => h("strong", String(number))],
@@ -95,22 +126,35 @@ function actions(generation, { records }, review) {
   const idle = !generation.running && !generation.trial;
   const resume = () => call("generations.start", { rules: generation.rules }).then(redraw);
   return [
-    idle && generation.status === "building" && !isBuilt(generation, records) && !generation.embedder && button(t("Catch up"), resume),
+    idle &&
+      generation.status === "building" &&
+      !isBuilt(generation, records) &&
+      !generation.embedder &&
+      button(t("Catch up"), resume),
     idle && button(t("Review changes"), () => review(generation)),
     button(t("Drop"), () => drop(generation), { look: "risky" }),
   ];
 }
 
 function verdict({ number, rules }) {
-  const promote = () => switchOver({
-    title: t("Make generation {number} live?", { number }),
-    body: h("p", t("Every agent of every tenant reads from it at once. The present one is kept, so you can roll back.")),
-    action: t("Promote"),
-    submit: () => call("generations.promote", { number }).then(announce),
-  });
+  const promote = () =>
+    switchOver({
+      title: t("Make generation {number} live?", { number }),
+      body: h(
+        "p",
+        t(
+          "Every agent of every tenant reads from it at once. The present one is kept, so you can roll back.",
+        ),
+      ),
+      action: t("Promote"),
+      submit: () => call("generations.promote", { number }).then(announce),
+    });
   return [
     card(t("Its rules"), h("pre.exact", JSON.stringify(rules.rules ?? {}, null, 2))),
-    h("div.actions.end", button(t("Promote generation {number}", { number }), promote, { look: "primary" })),
+    h(
+      "div.actions.end",
+      button(t("Promote generation {number}", { number }), promote, { look: "primary" }),
+    ),
   ];
 }
 
@@ -120,8 +164,23 @@ function start(live) {
   return switchOver({
     title: t("Reprocess the past"),
     body: [
-      h("p", t("A new generation is built beside the live one. Nothing changes for agents until you promote it.")),
-      field(t("Rules"), h("textarea.code", { name: "rules", rows: 9, spellcheck: "false", placeholder: EXAMPLE }, text), t("TOML or JSON. They replace the live rules. Leave it empty for those in the server's settings.")),
+      h(
+        "p",
+        t(
+          "A new generation is built beside the live one. Nothing changes for agents until you promote it.",
+        ),
+      ),
+      field(
+        t("Rules"),
+        h(
+          "textarea.code",
+          { name: "rules", rows: 9, spellcheck: "false", placeholder: EXAMPLE },
+          text,
+        ),
+        t(
+          "TOML or JSON. They replace the live rules. Leave it empty for those in the server's settings.",
+        ),
+      ),
     ],
     action: t("Start"),
     submit: ({ rules }) => call("generations.start", { rules: rules.trim() || null }),
@@ -131,7 +190,10 @@ function start(live) {
 function rollBack() {
   return switchOver({
     title: t("Roll back?"),
-    body: h("p", t("The generation that was live before is caught up with the log, and goes live again.")),
+    body: h(
+      "p",
+      t("The generation that was live before is caught up with the log, and goes live again."),
+    ),
     action: t("Roll back"),
     submit: () => call("generations.roll_back").then(announce),
   });
@@ -140,7 +202,12 @@ function rollBack() {
 function drop({ number }) {
   return switchOver({
     title: t("Drop generation {number}?", { number }),
-    body: h("p", t("Its tables are deleted. Receipts still replay, but time travel can no longer show what it knew.")),
+    body: h(
+      "p",
+      t(
+        "Its tables are deleted. Receipts still replay, but time travel can no longer show what it knew.",
+      ),
+    ),
     action: t("Drop"),
     danger: true,
     submit: () => call("generations.drop", { number }),

@@ -18,17 +18,24 @@ export default async function liveTab(signal) {
   const refresh = async () => {
     try {
       const pulse = await call("monitor.pulse");
-      pulses = [...pulses.filter(({ at }) => Date.parse(at) >= Date.parse(pulse.beats[0].at)), pulse];
+      pulses = [
+        ...pulses.filter(({ at }) => Date.parse(at) >= Date.parse(pulse.beats[0].at)),
+        pulse,
+      ];
       fill(charts, drawn(pulses));
       fill(trouble);
     } catch (error) {
-      fill(trouble, notice("warn", t("The charts have stopped: {reason}", { reason: error.message })));
+      fill(
+        trouble,
+        notice("warn", t("The charts have stopped: {reason}", { reason: error.message })),
+      );
     }
   };
   poll(refresh, POLL_MILLISECONDS, signal);
   return [
     caveats(store),
-    h("div.figures",
+    h(
+      "div.figures",
       figure(t("Customers"), number(store.subjects)),
       figure(t("Messages"), number(store.messages)),
       figure(t("Records in the log"), number(store.records)),
@@ -36,7 +43,10 @@ export default async function liveTab(signal) {
     ),
     trouble,
     charts,
-    card(t("Memory health"), loading(() => health(store.feedback), "div")),
+    card(
+      t("Memory health"),
+      loading(() => health(store.feedback), "div"),
+    ),
   ];
 }
 
@@ -45,33 +55,64 @@ function drawn(pulses) {
   const span = { from: Date.parse(beats[0].at), to: Date.parse(at) };
   const series = (label, value) => ({
     label,
-    points: beats.map((beat) => [Date.parse(beat.at) + seconds * 1000, value(beat)]).filter(([, y]) => y !== null),
+    points: beats
+      .map((beat) => [Date.parse(beat.at) + seconds * 1000, value(beat)])
+      .filter(([, y]) => y !== null),
   });
   const rate = (label, name) => series(label, (beat) => beat[name] / seconds);
   const behind = Object.keys(lag).map((name) => ({
     label: term(name === "working" ? "working_memory" : name),
     points: pulses.map((pulse) => [Date.parse(pulse.at), pulse.lag[name] ?? 0]),
   }));
-  const chart = (title, remark, lines, options) => card(title, lineChart(title, lines, { ...span, ...options }), h("span.muted", remark));
+  const chart = (title, remark, lines, options) =>
+    card(title, lineChart(title, lines, { ...span, ...options }), h("span.muted", remark));
   return [
-    chart(t("Throughput"), t("a second, on this server"), [rate(t("Messages"), "messages"), rate(t("Reads"), "reads"), rate(t("Errors"), "failures")]),
-    chart(t("Latency"), t("of reads and writes"), [series(t("Median"), (beat) => beat.median_ms), series(t("95th percentile"), (beat) => beat.p95_ms)], { unit: " ms" }),
+    chart(t("Throughput"), t("a second, on this server"), [
+      rate(t("Messages"), "messages"),
+      rate(t("Reads"), "reads"),
+      rate(t("Errors"), "failures"),
+    ]),
+    chart(
+      t("Latency"),
+      t("of reads and writes"),
+      [
+        series(t("Median"), (beat) => beat.median_ms),
+        series(t("95th percentile"), (beat) => beat.p95_ms),
+      ],
+      { unit: " ms" },
+    ),
     // Lag has no history on the server, so this one starts when the page is opened.
-    chart(t("Lag"), t("records behind the log"), behind, { from: Math.min(Date.parse(pulses[0].at), span.to - 30_000) }),
+    chart(t("Lag"), t("records behind the log"), behind, {
+      from: Math.min(Date.parse(pulses[0].at), span.to - 30_000),
+    }),
   ];
 }
 
 async function health(feedback) {
   const found = await call("monitor.health");
-  if (!found.contexts) return empty("pulse", t("No context has been served yet"), t("These figures come from the receipts of the latest ones."));
+  if (!found.contexts)
+    return empty(
+      "pulse",
+      t("No context has been served yet"),
+      t("These figures come from the receipts of the latest ones."),
+    );
   const { contexts, tokens_served: served, tokens_of_history: whole } = found;
   const share = (part) => t("{part} of {n} contexts", { part, n: contexts });
   return [
-    h("div.figures.plain",
+    h(
+      "div.figures.plain",
       figure(t("Truncated contexts"), percent(found.truncated, contexts), share(found.truncated)),
       figure(t("Empty recalls"), percent(found.empty, contexts), share(found.empty)),
-      figure(t("Tokens saved"), whole > served ? percent(whole - served, whole) : t("None"), t("{served} served, from histories of about {whole}", { served, whole })),
-      figure(t("Wrong or missed"), number(feedback.wrong + feedback.missed), t("against {n} marked helpful, in all", { n: feedback.helpful })),
+      figure(
+        t("Tokens saved"),
+        whole > served ? percent(whole - served, whole) : t("None"),
+        t("{served} served, from histories of about {whole}", { served, whole }),
+      ),
+      figure(
+        t("Wrong or missed"),
+        number(feedback.wrong + feedback.missed),
+        t("against {n} marked helpful, in all", { n: feedback.helpful }),
+      ),
     ),
     h("footer.remark", t("From the contexts served since {time}.", { time: when(found.since) })),
   ];

@@ -24,6 +24,15 @@ export default function operationsPage({ tab = "live" }, signal) {
     note({ tab: (tab = chosen) });
     body.reload();
   };
-  const choices = [["live", t("Live")], ["generations", t("Generations")], ["erasures", t("Erasures")], can("operate") && ["quarantine", t("Quarantine")]];
-  return [heading(t("Operations"), { about: t("How the store is doing, and the jobs that it runs.") }), tabs(t("Views"), choices, tab, choose), body];
+  const choices = [
+    ["live", t("Live")],
+    ["generations", t("Generations")],
+    ["erasures", t("Erasures")],
+    can("operate") && ["quarantine", t("Quarantine")],
+  ];
+  return [
+    heading(t("Operations"), { about: t("How the store is doing, and the jobs that it runs.") }),
+    tabs(t("Views"), choices, tab, choose),
+    body,
+  ];
 }

@@ -11,18 +11,41 @@ import { toast } from "../../ui/toast.js";
 
 export default async function quarantineTab() {
   const { items, total } = await call("admin.quarantine");
-  if (!total) return card(t("Quarantine"), empty("shield", t("The quarantine is empty"), t("A record that cannot be read into memory waits here, and holds up no other.")));
+  if (!total)
+    return card(
+      t("Quarantine"),
+      empty(
+        "shield",
+        t("The quarantine is empty"),
+        t("A record that cannot be read into memory waits here, and holds up no other."),
+      ),
+    );
   const columns = [
     [t("Position"), ({ position }) => h("code", position)],
     [t("Reason"), ({ reason }) => reason],
-    [t("Actions"), ({ position, subject_hash }) => (subject_hash ? button(t("Try again"), () => retry(position)) : t("Not this store's record"))],
+    [
+      t("Actions"),
+      ({ position, subject_hash }) =>
+        subject_hash ? button(t("Try again"), () => retry(position)) : t("Not this store's record"),
+    ],
   ];
   const count = h("span.muted", t("{part} of {whole}", { part: items.length, whole: total }));
-  return card(t("Quarantine"), table(columns, items), h("div.actions", count, button(t("Retry all"), () => retry(null))));
+  return card(
+    t("Quarantine"),
+    table(columns, items),
+    h(
+      "div.actions",
+      count,
+      button(t("Retry all"), () => retry(null)),
+    ),
+  );
 }
 
 async function retry(position) {
   const { retried, failed_again } = await call("admin.retry_quarantined", { position });
-  toast(t("{retried} retried, and {failed_again} failed again.", { retried, failed_again }), failed_again ? "bad" : "good");
+  toast(
+    t("{retried} retried, and {failed_again} failed again.", { retried, failed_again }),
+    failed_again ? "bad" : "good",
+  );
   redraw();
 }
