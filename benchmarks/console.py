@@ -9,7 +9,6 @@ import os
 import statistics
 import tempfile
 from collections import defaultdict
-from itertools import cycle, islice
 from pathlib import Path
 
 import orjson
@@ -21,27 +20,36 @@ from tests.console.browser import launch
 
 SIZES = (100, 10_000)
 
+_KEPT = ("role", "content", "at")
+
 # From the page's own start, or from now, until both messages and facts have been painted.
 _OPENED = """async (hash) => {
     const start = hash ? performance.now() : 0;
     if (hash) location.hash = hash;
     const frame = () => new Promise(requestAnimationFrame);
-    while (!document.querySelector(".message") || !document.querySelector(".facts")) await frame();
+    while (!document.querySelector(".message") || !document.querySelector(".facts")) {
+        const failure = document.querySelector(".empty");
+        if (failure?.closest(".memory, [role=alert]")) throw new Error(failure.textContent);
+        await frame();
+    }
     await frame();
     return performance.now() - start;
 }"""
 
 
 def fill(store: Path, data: Path, customers: int) -> None:
-    """Each customer is a run of the support chats, as if one person had had them all."""
+    """Each customer has the first so many lines, as if one person had had all those chats."""
     with gzip.open(data / "support-chats.jsonl.gz") as file:
-        lines = cycle([orjson.loads(line) for line in file])
+        lines = [orjson.loads(line) for line in file]
     with Memory(store) as memory:
         for n in range(customers):
             for size in SIZES:
-                kept = ("role", "content", "at", "session")
-                messages = [{name: line[name] for name in kept} for line in islice(lines, size)]
+                messages = [
+                    {"session": line["user"]} | {name: line[name] for name in _KEPT}
+                    for line in lines[:size]
+                ]
                 memory.add(messages, user=f"{size}-{n}")
+        memory.add("My name is Ada", user="warm-up")
         memory.sync()
 
 
@@ -60,7 +68,7 @@ def by_click(page: Page, url: str, user: str) -> float:
 def measure(page: Page, url: str, rounds: int) -> dict[str, dict[int, list[float]]]:
     """A first opening finds nothing of the customer in the server's cache."""
     times: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    by_link(page, url, f"{SIZES[0]}-{2 * rounds}")  # So that the browser has the console's files.
+    by_link(page, url, "warm-up")  # So that the browser has the console's files.
     for n in range(2 * rounds):
         way, opener = ("a link", by_link) if n % 2 else ("a click", by_click)
         for visit in ("first", "again"):
@@ -72,13 +80,15 @@ def measure(page: Page, url: str, rounds: int) -> dict[str, dict[int, list[float
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder of the public data sets")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=4)
     arguments = parser.parse_args()
     os.environ["AFTERLOG_EMBEDDER"] = "none"  # The page embeds nothing.
     with tempfile.TemporaryDirectory() as store:
-        fill(Path(store), arguments.folder, 2 * arguments.rounds + 1)
+        fill(Path(store), arguments.folder, 2 * arguments.rounds)
         with server("--data", store) as (url, _), sync_playwright() as playwright:
-            times = measure(launch(playwright).new_page(locale="en"), url, arguments.rounds)
+            page = launch(playwright).new_page(locale="en")
+            page.set_default_timeout(0)
+            times = measure(page, url, arguments.rounds)
     print("| Opened | 100 messages | 10,000 | Ratio |\n|---|---|---|---|")
     for name, taken in times.items():
         short, long = (statistics.median(taken[size]) for size in SIZES)

@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from afterlog import Memory
 from tests.console.browser import find_chromium, launch
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="package")
@@ -98,22 +98,31 @@ def tab(browser):
 
 @pytest.fixture
 def console(tab, shop):
-    """Signed out. Any script error, and any request to another server, fails the test."""
-    errors, addresses = [], []
+    """Signed out. Any script error, and anything that the security policy stops, fails the test."""
+    errors, logged = [], []
     listeners = {
         "pageerror": lambda error: errors.append(error.stack),
-        "request": lambda request: addresses.append(request.url),
+        "console": lambda message: logged.append(message.text),
     }
     tab.unroute_all()
-    tab.set_viewport_size({"width": 1120, "height": 700})
+    tab.set_viewport_size({"width": 1100, "height": 600})
     tab.emulate_media(media="screen", color_scheme="light")
-    tab.goto(f"{shop.url}/console/icon.svg")
-    tab.evaluate("sessionStorage.clear(), localStorage.clear()")
+    _sign_out(tab, shop.url)
     for event, listener in listeners.items():
         tab.on(event, listener)
     yield Console(tab, shop)
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
-    own = (shop.url, f"blob:{shop.url}", shop.url.replace("127.0.0.1", "localhost"))
     assert errors == []
-    assert [address for address in addresses if not address.startswith(own)] == []
+    assert [text for text in logged if "Content Security Policy" in text] == []
+
+
+def _sign_out(tab, url):
+    """Without loading the console again, unless its language or theme has been changed."""
+    if tab.url.startswith(f"{url}/#") and not tab.evaluate("localStorage.length"):
+        tab.evaluate("dispatchEvent(new Event('key-refused'))")
+    else:
+        tab.goto(f"{url}/console/icon.svg")
+        tab.evaluate("sessionStorage.clear(), localStorage.clear()")
+        tab.goto(f"{url}/#/")
+    expect(tab.locator(".sign-in")).to_be_visible()

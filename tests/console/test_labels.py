@@ -11,12 +11,12 @@ SCRIPTS = Path(console.__file__).parent / "static" / "js"
 
 def table(name):
     source = (SCRIPTS / "labels" / name).read_text(encoding="utf-8")
-    return dict(re.findall(r'^  "?([^"\n]+)"?: "(.+)",$', source, re.MULTILINE))
+    return dict(re.findall(r'^  "?([^"\n]+)"?:\s+"(.+)",$', source, re.MULTILINE))
 
 
 def test_every_label_is_translated_with_its_placeholders():
     source = "".join(path.read_text(encoding="utf-8") for path in SCRIPTS.rglob("*.js"))
-    used = re.findall(r'\b(?:t\(|counted\([^"]+"[^"]+", )"([^"]+)"', source)
+    used = re.findall(r'\b(?:t\(|counted\([^"]+"[^"]+",)\s*"([^"]+)"', source)
     chinese = table("zh.js")
     assert len(used) > 300 and set(used) == set(chinese)
     for english, translated in chinese.items():
