@@ -60,7 +60,10 @@ DEALINGS = DealingWords(
             "replacement",
             rf"replac(?:ement|e|ed|ing)|re-?(?:send|sent|ship(?:ped)?)(?! (?:\w+ ){{1,2}}(?:code"
             rf"|link|e-?mail))"
-            rf"|{_SEND} (?:an? (?:replacement|new (?:one|order|item|pair))|another(?! link"
+            rf"|{_SEND} (?:an? (?:replacement|new (?!(?:\w+ )?(?:link|e-?mail|code|label|password"
+            rf"|invoice|receipt"
+            r"|confirmation|message|request|ticket|verification|tracking)\b)\w+)"
+            rf"|another(?! link"
             rf"| e-?mail| code))|{_IT}replaced",
         ),
         ("cancellation", rf"cancel(?:l?ed|l?ing|lation)?|{_IT}cancell?ed"),

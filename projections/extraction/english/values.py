@@ -7,6 +7,7 @@ from afterlog.projections.extraction.tables.statements import ValueWords
 _STREET = one_of(
     "street st avenue ave road rd boulevard blvd lane ln drive dr court ct place pl terrace way"
     " square sq circle parkway pkwy highway hwy crescent close trail alley plaza"
+    " walk row mews gardens grove parade quay wharf"
 )
 _STREET_WORD = (
     r"(?!(?:the|an?|of|to|in|on|for|and|or|my|your|is|by|that|days?|minutes?|hours?|weeks?|miles?"
