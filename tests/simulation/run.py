@@ -23,6 +23,8 @@ from tests.simulation.workload import Workload
 
 _CLIENTS = 3
 _ACTIONS = 4
+_LONGEST_STORM = 15
+"""Tables that are dropped every second could keep a call from ever getting through."""
 _PATIENCE = 120
 """In virtual seconds. A run takes about ten."""
 
@@ -104,6 +106,7 @@ class _Run(logging.Handler):
         with cluster.running():
             faults = Faults(cluster)
             striking = asyncio.create_task(faults.strike(plan))
+            self._loop.call_later(_LONGEST_STORM, striking.cancel)
             clients = [self._repeat(workload.act, _ACTIONS, 0.4) for _ in range(_CLIENTS)]
             operator = self._repeat(workload.operate, plan.switches, 1)
             await asyncio.gather(*clients, operator)
