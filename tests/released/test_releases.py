@@ -1,0 +1,104 @@
+"""What was written against a release keeps working, and what it stored keeps opening."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from afterlog import Memory
+from afterlog.services.cli.main import run
+from afterlog.streams.events import Versioned, decode
+from tests.released.interface import breaks, describe
+from tests.released.story import answers
+
+RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/interface.json"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+def read(file):
+    return json.loads(file.read_text(encoding="utf-8"))
+
+
+def as_far_as(new, old):
+    """`new` without the fields that `old` lacks, since a release may add some."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: as_far_as(new[key], old[key]) for key in old if key in new}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(as_far_as, new, old))
+    return new
+
+
+def assert_whole(folder, release):
+    frozen = read(release / "answers.json")
+    with Memory(folder, embedder="none") as memory:
+        found = answers(memory, frozen["receipts"])
+        assert as_far_as(found, frozen["answers"]) == frozen["answers"]
+        assert memory.add({"role": "user", "content": "Again", "id": "m1"}, user="mei").duplicates
+        memory.add("It is in LK0077", user="new")
+        assert [fact.value for fact in memory.facts(user="new")] == ["LK0077"]
+        assert memory.audit.verify().ok
+
+
+def test_there_is_a_release():
+    assert RELEASES
+
+
+def test_its_store_opens_whole_and_so_does_its_backup(release, tmp_path):
+    store, restored = tmp_path / "store", tmp_path / "restored"
+    with tarfile.open(release / "store.tar.xz") as archive:
+        archive.extractall(store, filter="tar")
+    assert_whole(store, release)
+
+    backup, key = release / "store.backup", store / "master.key"
+    assert (
+        run(["--data", str(restored), "restore", str(backup), "--master-key-file", str(key)]) == 0
+    )
+    shutil.copy(key, restored)
+    assert_whole(restored, release)
+
+
+def test_its_events_are_read_as_they_were_written(release):
+    for name, data in read(release / "events.json").items():
+        kind, version = name.split()
+        event = decode(Versioned, kind, int(version), data.encode())
+        if event.version == int(version):
+            assert as_far_as(json.loads(event.encode()), json.loads(data)) == json.loads(data)
+
+
+def test_its_interface_is_all_there(release):
+    current = describe()
+    # An event's earlier version lives on as an upcast, which the test above exercises.
+    released = {
+        name: entry
+        for name, entry in read(release / "interface.json").items()
+        if not (name.startswith("event ") and _has_a_later_version(name, current))
+    }
+    assert list(breaks(released, current)) == []
+
+
+def _has_a_later_version(name, current):
+    return name not in current and any(n.startswith(name.rstrip("0123456789")) for n in current)
+
+
+@pytest.mark.parametrize(
+    ("later", "broken"),
+    [
+        ({"order": ["a", "b"], "takes": ["a", "b", "c"], "gives": ["x", "y"]}, []),
+        (None, ["f is gone"]),
+        ({"order": ["a"], "takes": ["a"]}, ["f no longer gives x"]),
+        ({"order": ["a"], "takes": ["a"], "gives": ["x"], "needs": ["a"]}, ["f now needs a"]),
+        (
+            {"order": ["b", "a"], "takes": ["b"], "gives": ["x"]},
+            ["f no longer takes a", "f has changed the order of its arguments"],
+        ),
+    ],
+)
+def test_a_break_is_told_from_an_addition(later, broken):
+    released = {"f": {"order": ["a"], "takes": ["a"], "gives": ["x"]}}
+    assert list(breaks(released, {"f": later} if later else {})) == broken
