@@ -1,7 +1,12 @@
 """Counting text in the units that budgets are set in."""
 
+import sys
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 
 from afterlog.streams.errors import InvalidInputError
 
@@ -18,11 +23,7 @@ def token_counter(name: str = DEFAULT_TOKENIZER) -> Callable[[str], int]:
 
 @cache
 def _bpe_counter(name: str) -> Callable[[str], int]:
-    # The package's public Encoding refuses long texts, and builds a second copy of the vocabulary
-    # that counting does not need. The Rust tokenizer under it has no limit and takes linear time.
-    from bpe_openai._bindings import tokenizer_for_encoding
-
-    tokenizer = tokenizer_for_encoding(name)
+    tokenizer = _rust_bindings().tokenizer_for_encoding(name)
 
     def count(text: str) -> int:
         try:
@@ -31,6 +32,22 @@ def _bpe_counter(name: str) -> Callable[[str], int]:
             return int(tokenizer.count(_without_lone_surrogates(text)))
 
     return count
+
+
+@cache
+def _rust_bindings() -> ModuleType:
+    """The tokenizers under `bpe_openai`, which have no limit and take linear time.
+
+    The package's own Encoding refuses long texts, and importing it spends most of a second on
+    second copies of the vocabularies. So its extension is loaded without it.
+    """
+    name, package = "bpe_openai._bindings", find_spec("bpe_openai")
+    spec = package and PathFinder.find_spec(name, package.submodule_search_locations)
+    if name in sys.modules or not (spec and spec.loader):
+        return import_module(name)
+    module = sys.modules[name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _without_lone_surrogates(text: str) -> str:
