@@ -22,8 +22,9 @@ class Operations:
         ends, erasures = await self._runtime.ends(), set(control.erasures.unfinished)
 
         async def behind() -> list[str]:
-            names = [name for name, lag in (await self.lag(ends)).items() if lag]
-            return names if erasures.isdisjoint(control.erasures.unfinished) else [*names, "purge"]
+            if not erasures.isdisjoint(control.erasures.unfinished):
+                return ["purge"]
+            return [name for name, lag in (await self.lag(ends)).items() if lag]
 
         await wait_for(self._runtime, behind, call.timeout, ["projection", "vectors", "purge"])
         return Synced()

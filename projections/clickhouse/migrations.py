@@ -10,7 +10,7 @@ from afterlog.projections.clickhouse.lookup import lookup_index
 # Rows are small and read by subject, so a fine index pays. Inserts are not synced by default,
 # and a checkpoint must not outlive the rows before it. Old parts may hold erased text.
 _SETTINGS = """SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1,
-    old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 5,
+    old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 1,
     cleanup_delay_period_random_add = 0"""
 
 _ORIGIN = """subject_hash String, seq UInt64, `offset` UInt64, recorded_us Int64, key_id String,
