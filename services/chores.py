@@ -5,6 +5,7 @@ Several may run the same chore at once, so each is safe to run twice.
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -37,7 +38,7 @@ async def start_chores(runtime: Runtime, stack: AsyncExitStack) -> None:
         await asyncio.sleep(_TIDY_SECONDS)
         await tidy(runtime)
 
-    chores = {
+    chores: dict[str, Callable[[], Awaitable[object]]] = {
         "purge": Purging(runtime).step,
         "filter": partial(refilter, runtime),
         "retention": Retention(runtime, Eraser(runtime, Views(runtime))).step,
