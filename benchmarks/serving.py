@@ -1,4 +1,4 @@
-"""What HTTP costs, and whether one tenant's import holds up another's reads.
+"""What HTTP adds to a call.
 
 Run: python -m benchmarks.serving DATA_FOLDER (on Linux)
 """
@@ -10,22 +10,17 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 
-import httpx
 import orjson
 
 from afterlog import Memory
 
 SECONDS = 6
 HISTORY = 200
-IMPORTERS = 4
 Calls = dict[str, Callable[[int], object]]
 
 
@@ -67,37 +62,6 @@ def milliseconds(call: Callable[[int], object]) -> list[float]:
     return taken
 
 
-def import_until(stop: threading.Event, url: str, lines: list[dict], name: int) -> int:
-    """In batches of 1,000, as `afterlog import` sends them."""
-    added = 0
-    with httpx.Client(base_url=url, headers={"Afterlog-Tenant": "bulk"}, trust_env=False) as http:
-        for turn in count():
-            if stop.is_set():
-                break
-            start = turn * 1000 % (len(lines) - 1000)
-            batch = [x | {"user": f"{name}-{turn}-{x['user']}"} for x in lines[start:][:1000]]
-            answer = http.post("/v1/import", content=orjson.dumps({"lines": batch}), timeout=60)
-            added += answer.json().get("added", 0)
-    return added
-
-
-def report_flood(url: str, read: Callable[[int], object], lines: list[dict]) -> None:
-    quiet, stop = milliseconds(read), threading.Event()
-    with ThreadPoolExecutor(IMPORTERS) as pool:
-        started = time.perf_counter()
-        floods = [pool.submit(import_until, stop, url, lines, n) for n in range(IMPORTERS)]
-        try:
-            busy = milliseconds(read)
-        finally:
-            stop.set()
-    rate = sum(flood.result() for flood in floods) / (time.perf_counter() - started)
-    print("\n| `search` | p50, ms | p95, ms |\n|---|---|---|")
-    flooded = f"While another tenant imports {rate:,.0f} messages a second"
-    for name, taken in (("Alone", quiet), (flooded, busy)):
-        p95 = statistics.quantiles(taken, n=20, method="inclusive")[-1]
-        print(f"| {name} | {statistics.median(taken):.1f} | {p95:.1f} |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -119,8 +83,6 @@ def main() -> None:
             taken = milliseconds(call)
             remote, cpu = statistics.median(taken), (cpu_seconds(pid) - before) * 1000 / len(taken)
             print(f"| {name} | {embedded[name]:.1f} | {remote:.1f} | {cpu:.1f} |")
-        memory.sync()
-        report_flood(url, calls["`search`"], lines)
 
 
 if __name__ == "__main__":

@@ -39,13 +39,15 @@ def markdown(section: Section) -> str:
         parts += ["![Recall, search time and import rate of each system](chart.svg)"]
         parts += [_table(heads, list(map(_standing, section.standings)))]
         parts += ["Both rates include vectors."]
+    if section.table:
+        parts += [_table(tuple(section.table[0]), section.table[1:])]
     heads = "Measure", "Afterlog", "Against", "Its figure", "Ratio", "Target", "Met"
     return "\n\n".join([*parts, _table(heads, list(map(_row, section.rows)))]) + "\n"
 
 
 def _read(held: dict) -> Section:
     rows, standings = [Row(**r) for r in held["rows"]], [Standing(**s) for s in held["standings"]]
-    return Section(held["title"], held["method"], rows, standings)
+    return Section(held["title"], held["method"], rows, standings, held["table"])
 
 
 def _standing(one: Standing) -> list[str]:

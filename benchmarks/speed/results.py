@@ -53,3 +53,5 @@ class Section:
     method: str
     rows: list[Row]
     standings: list[Standing] = field(default_factory=list)
+    table: list[list[str]] = field(default_factory=list)
+    """Figures that have no baseline, under a row of headings."""
