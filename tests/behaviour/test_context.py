@@ -44,6 +44,19 @@ def test_a_pronoun_finds_the_order_of_an_earlier_session(memory, user, first, th
     assert "ORD-789012" in memory.search(query, user=user, now=now)[0].text
 
 
+@pytest.mark.parametrize(
+    ("told", "query"),
+    [
+        ("My address is 14 Old Mill Lane", "Which address will it go to?"),
+        ("我的地址是苏州市平江路88号", "它的地址对吗？"),
+    ],
+)
+def test_what_a_pronoun_stands_for_does_not_crowd_out_the_topic(memory, user, told, query):
+    chasing = [f"Order ORD-789012 is {days} days late, which is too long" for days in range(2, 14)]
+    memory.add([told, "ok", "ok", *chasing], user=user, session="s1")
+    assert told in memory.context(query, user=user, session="s2", budget=250).text
+
+
 def test_two_candidates_are_both_shown(memory, user):
     memory.add(["Order ORD-1111 is late", "So is order ORD-2222"], user=user, session="s1")
     reference = memory.context("Cancel it", user=user, session="s2").items[0].text

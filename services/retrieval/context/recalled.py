@@ -1,6 +1,7 @@
 """What matches the query, with the turns that it cannot be understood without."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from afterlog.projections.facts import Interval
 from afterlog.projections.rows import Episode
@@ -13,6 +14,7 @@ from afterlog.services.retrieval.context.sections import RECALLED, SUMMARIES
 from afterlog.services.retrieval.context.turns import TurnWriter, can_be_cut
 from afterlog.services.retrieval.ranking.cues import asks
 from afterlog.services.retrieval.search import Match
+from afterlog.services.retrieval.topics import topic_terms
 
 _CONTENDERS = 10
 """So many of the best are worth the place of anything else. Weak ones among them are reported."""
@@ -22,6 +24,8 @@ _MARGIN = 8.0
 _BARE_BYTES = 40
 _QUESTION_BYTES = 120
 _SHORTEST_TURN = 12
+_ON_TOPIC = 2
+_ENOUGH_TO_TELL = 1000
 
 
 class Recalled:
@@ -33,7 +37,7 @@ class Recalled:
         self._shrunk: list[tuple[Match, Exchange]] = []
         self.confidence = max((match.scored.relevance for match in brief.matches), default=0)
         wanted = [m for m in brief.matches if brief.call.recent or not self._is_of_this_session(m)]
-        self._matches = list(self._strong(wanted))
+        self._matches = self._topic_first(list(self._strong(wanted)))
 
     def offer_facts(self) -> None:
         """Those that say more than one turn does. The others take their chance with the turns."""
@@ -72,6 +76,22 @@ class Recalled:
                 yield match
             elif place < _CONTENDERS:
                 self._packer.omit(_key(match), match.kind, "weak match", match.scored.score)
+
+    def _topic_first(self, matches: list[Match]) -> list[Match]:
+        """In "Which address will it go to?", all that names "it" would crowd out the address."""
+        asked = self._brief.asked
+        if not (asked and asked.reference and asked.reference.leans):
+            return matches
+        topic = topic_terms(asked.text).keys()
+        on_topic = (
+            match
+            for match in matches
+            if isinstance(match.found, Episode)
+            and not self._is_of_this_session(match)
+            and not topic.isdisjoint(topic_terms(match.found.text[:_ENOUGH_TO_TELL]))
+        )
+        first = list(islice(on_topic, _ON_TOPIC))
+        return [*first, *(match for match in matches if all(match is not m for m in first))]
 
     def _is_of_this_session(self, match: Match) -> bool:
         turn = match.found
