@@ -27,7 +27,7 @@ class AsyncPrivacy(AsyncCalls):
 
     async def opt_in(self, *, user: str | None = None, subject: str | None = None) -> None:
         """Starts remembering a subject again."""
-        await self._call(api.OptOut, user=user, subject=subject, opted_out=False)
+        await self._call(api.OptIn, user=user, subject=subject)
 
     async def place_hold(
         self, reason: str, *, user: str | None = None, subject: str | None = None

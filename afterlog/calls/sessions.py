@@ -66,7 +66,7 @@ class AsyncSessions(AsyncCalls):
 
     async def checkpoint(
         self,
-        name: str,
+        checkpoint: str,
         *,
         user: str | None = None,
         subject: str | None = None,
@@ -75,12 +75,17 @@ class AsyncSessions(AsyncCalls):
     ) -> api.Noted:
         """Names the session's present state, entities, intent and task, to resume from."""
         return await self._call(
-            api.SaveCheckpoint, checkpoint=name, user=user, subject=subject, session=session, at=at
+            api.SaveCheckpoint,
+            checkpoint=checkpoint,
+            user=user,
+            subject=subject,
+            session=session,
+            at=at,
         )
 
     async def resume(
         self,
-        name: str,
+        checkpoint: str,
         *,
         user: str | None = None,
         subject: str | None = None,
@@ -89,7 +94,7 @@ class AsyncSessions(AsyncCalls):
     ) -> api.Noted:
         """Puts a checkpoint back, in the session that saved it unless another is given."""
         return await self._call(
-            api.Resume, checkpoint=name, user=user, subject=subject, session=session, at=at
+            api.Resume, checkpoint=checkpoint, user=user, subject=subject, session=session, at=at
         )
 
     async def end(

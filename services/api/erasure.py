@@ -61,13 +61,19 @@ class OptedOut(Result):
 
 
 class OptOut(Addressed, Call[OptedOut]):
-    """Stops remembering a subject, or starts again. What is held already stays until erased."""
+    """Stops remembering a subject. What is held already stays until it is erased."""
 
     name = "privacy.opt_out"
     access = Access.WRITE
     result = OptedOut
 
-    opted_out: bool = True
+
+class OptIn(Addressed, Call[OptedOut]):
+    """Starts remembering a subject again, after an opt-out."""
+
+    name = "privacy.opt_in"
+    access = Access.WRITE
+    result = OptedOut
 
 
 class ErasureList(Result):

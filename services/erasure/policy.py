@@ -8,6 +8,7 @@ from afterlog.services.api.erasure import (
     Hold,
     ListErasures,
     OptedOut,
+    OptIn,
     OptOut,
     PlaceHold,
     Policy,
@@ -37,16 +38,17 @@ class Policies:
         self._control = runtime.control
         self._erasures = runtime.control.erasures
 
-    async def opt_out(self, call: OptOut, caller: Caller) -> OptedOut:
+    async def opt(self, call: OptOut | OptIn, caller: Caller) -> OptedOut:
+        opted_out = isinstance(call, OptOut)
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
         own = stamp(self._runtime, call, caller)
-        choice = OptOutSet(**own, subject_hash=subject_hash, opted_out=call.opted_out)
+        choice = OptOutSet(**own, subject_hash=subject_hash, opted_out=opted_out)
         await self._control.append(choice)  # First, since it needs no projection.
         if visitors := (await self._families.fresh(subject_hash)).hashes[1:]:
             await self._control.append(
                 *(choice.model_copy(update={"subject_hash": v}) for v in visitors)
             )
-        return OptedOut(opted_out=call.opted_out)
+        return OptedOut(opted_out=opted_out)
 
     async def place_hold(self, call: PlaceHold, caller: Caller) -> Hold:
         hold = HoldPlaced(

@@ -83,21 +83,23 @@ def certificate(invocation: Invocation, id: Annotated[str, Argument(help="An era
     write_json(json.dumps(found[0].certificate, indent=2))
 
 
-def opt_out(
-    invocation: Invocation,
-    user: User = None,
-    subject: Subject = None,
-    undo: Annotated[bool, Option("--undo", help="Start remembering again.")] = False,
-) -> None:
+def opt_out(invocation: Invocation, user: User = None, subject: Subject = None) -> None:
     """Stop remembering someone."""
     from afterlog.services.api.erasure import OptOut
 
-    done = "Remembering again." if undo else "Nothing more is remembered. What is held stays."
-    call = OptOut.of(user=user, subject=subject, opted_out=not undo)
-    show(invocation, ask(invocation, call), lambda _: say(done))
+    done = ask(invocation, OptOut.of(user=user, subject=subject))
+    show(invocation, done, lambda _: say("Nothing more is remembered. What is held stays."))
 
 
-def hold(
+def opt_in(invocation: Invocation, user: User = None, subject: Subject = None) -> None:
+    """Start remembering someone again."""
+    from afterlog.services.api.erasure import OptIn
+
+    done = ask(invocation, OptIn.of(user=user, subject=subject))
+    show(invocation, done, lambda _: say("Remembering again."))
+
+
+def place_hold(
     invocation: Invocation,
     reason: Annotated[str, Argument(help="Such as a case number. No personal data.")],
     user: User = None,
@@ -110,7 +112,7 @@ def hold(
     show(invocation, placed, lambda hold: say(f"Placed legal hold {hold.id}."))
 
 
-def release(invocation: Invocation, id: Annotated[str, Argument(help="The hold's.")]) -> None:
+def release_hold(invocation: Invocation, id: Annotated[str, Argument(help="The hold's.")]) -> None:
     """Lift a legal hold."""
     from afterlog.services.api.erasure import ReleaseHold
 
@@ -124,7 +126,7 @@ def policy(invocation: Invocation, user: User = None, subject: Subject = None) -
     show(invocation, ask(invocation, GetPolicy.of(user=user, subject=subject)), _print_policy)
 
 
-def retention(
+def set_retention(
     invocation: Invocation, days: Annotated[str, Argument(help="A number of days, or off.")]
 ) -> None:
     """Have sessions erased past an age."""
@@ -153,13 +155,14 @@ def share(
     invocation: Invocation,
     id: Annotated[str, Argument(help="A fact's.")],
     to: Annotated[str, Option(metavar="shared:ID")],
+    text: Annotated[str | None, Option(help="The copy's words, if not the fact's own.")] = None,
     user: User = None,
     subject: Subject = None,
 ) -> None:
     """Copy a lesson to shared memory, where erasure follows it."""
     from afterlog.services.api.erasure import Share
 
-    shared = ask(invocation, Share.of(id=id, to=to, user=user, subject=subject))
+    shared = ask(invocation, Share.of(id=id, to=to, text=text, user=user, subject=subject))
     show(invocation, shared, lambda copy: say(f"Shared as {copy.id}."))
 
 
@@ -229,10 +232,11 @@ COMMANDS = {
     "privacy erasures": erasures,
     "privacy certificate": certificate,
     "privacy opt-out": opt_out,
-    "privacy hold": hold,
-    "privacy release": release,
+    "privacy opt-in": opt_in,
+    "privacy place-hold": place_hold,
+    "privacy release-hold": release_hold,
     "privacy policy": policy,
-    "privacy retention": retention,
+    "privacy set-retention": set_retention,
     "privacy apply-retention": apply_retention,
     "privacy share": share,
     "privacy rotate-master-key": rotate_master_key,

@@ -102,6 +102,9 @@ def remember(
     about: Annotated[
         str | None, Option(metavar="WHAT", help="Whom or what it is about, if not the user.")
     ] = None,
+    source: Annotated[
+        str, Option(metavar="WHO", help="On whose word: application, or assistant for a model's.")
+    ] = "application",
     kind: Annotated[str | None, Option(help="Such as profile, preference or constraint.")] = None,
     many: Annotated[
         bool | None, Option(help="Whether it joins the attribute's other values, or replaces them.")
@@ -131,6 +134,7 @@ def remember(
         user=user,
         subject=subject,
         about=about,
+        source=source,
         kind=kind,
         many=many,
         session=session,

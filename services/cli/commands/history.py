@@ -24,6 +24,9 @@ def history(
     session: Annotated[str | None, Option(metavar="ID", help="Only this conversation.")] = None,
     limit: Annotated[int | None, Option(metavar="N", help="The size of a page.")] = None,
     cursor: Annotated[str | None, Option(metavar="TEXT", help="Where the page starts.")] = None,
+    newest_first: Annotated[
+        bool, Option("--newest-first", help="Page from the latest message back.")
+    ] = False,
     known_at: KnownAt = None,
     record: Record = True,
     csv: Csv = False,
@@ -37,6 +40,7 @@ def history(
         session=session,
         limit=limit,
         cursor=cursor,
+        newest_first=newest_first,
         known_at=known_at,
         record=record,
     )

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from afterlog.services.api.sessions import Change, Noted, SessionInfo, WorkingMemory
 
 Session = Annotated[str | None, Option(metavar="ID", help="By default today's implicit one.")]
-Name = Annotated[str, Argument(help="The checkpoint's name.")]
+Checkpoint = Annotated[str, Argument(help="The checkpoint's name.")]
 Channel = Annotated[str | None, Option(metavar="NAME", help="Such as chat or email.")]
 Case = Annotated[str | None, Option(metavar="ID", help="The ticket that it belongs to.")]
 Steps = Annotated[list[str] | None, Option(metavar="TEXT", help="Repeatable.")]
@@ -146,7 +146,7 @@ def update_task(
 
 def checkpoint(
     invocation: Invocation,
-    name: Name,
+    checkpoint: Checkpoint,
     user: User = None,
     subject: Subject = None,
     session: Session = None,
@@ -154,13 +154,13 @@ def checkpoint(
     """Name a session's present state and task, to resume from."""
     from afterlog.services.api.sessions import SaveCheckpoint
 
-    call = SaveCheckpoint.of(checkpoint=name, user=user, subject=subject, session=session)
+    call = SaveCheckpoint.of(checkpoint=checkpoint, user=user, subject=subject, session=session)
     show(invocation, ask(invocation, call), _print_noted)
 
 
 def resume(
     invocation: Invocation,
-    name: Name,
+    checkpoint: Checkpoint,
     user: User = None,
     subject: Subject = None,
     session: Annotated[str | None, Option(metavar="ID", help="By default its own.")] = None,
@@ -168,7 +168,7 @@ def resume(
     """Put a checkpoint back."""
     from afterlog.services.api.sessions import Resume
 
-    call = Resume.of(checkpoint=name, user=user, subject=subject, session=session)
+    call = Resume.of(checkpoint=checkpoint, user=user, subject=subject, session=session)
     show(invocation, ask(invocation, call), _print_noted)
 
 
