@@ -41,6 +41,14 @@ class AsyncAudit(AsyncCalls):
             cursor=cursor,
         )
 
+    async def policy(self) -> api.AuditPolicy:
+        """Whether the tenant requires receipts."""
+        return await self._call(api.GetAuditPolicy)
+
+    async def require_receipts(self, required: bool = True) -> api.AuditPolicy:
+        """Has each read by an agent key or a bound key leave a receipt, whatever its `record`."""
+        return await self._call(api.RequireReceipts, required=required)
+
     async def changes(
         self,
         *,
@@ -106,6 +114,8 @@ class AsyncAudit(AsyncCalls):
 
 class Audit(BlockingCalls):
     receipts = blocking(AsyncAudit.receipts)
+    policy = blocking(AsyncAudit.policy)
+    require_receipts = blocking(AsyncAudit.require_receipts)
     changes = blocking(AsyncAudit.changes)
     lineage = blocking(AsyncAudit.lineage)
     actions = blocking(AsyncAudit.actions)

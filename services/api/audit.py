@@ -60,6 +60,30 @@ class ListReceipts(Call[ReceiptList]):
         return self
 
 
+class AuditPolicy(Result):
+    receipts_required: bool
+    """Whether agent keys and bound keys leave a receipt even with `record=False`."""
+
+
+class GetAuditPolicy(Call[AuditPolicy]):
+    """Whether the tenant requires receipts."""
+
+    name = "audit.policy"
+    access = Access.AUDIT
+    result = AuditPolicy
+
+
+class RequireReceipts(Call[AuditPolicy]):
+    """Has each read by an agent key or a bound key leave a receipt, even with `record=False`."""
+
+    name = "audit.require_receipts"
+    access = Access.ADMINISTER
+    result = AuditPolicy
+
+    required: bool = True
+    """False lets them skip it again."""
+
+
 class FactChanged(Result):
     before: Fact
     after: Fact

@@ -18,7 +18,7 @@ class Read(Addressed, Call[R], Generic[R]):
     known_at: Time | None = None
     """Answer from what had been recorded by then."""
     record: bool = True
-    """Whether to leave a receipt."""
+    """Whether to leave a receipt. A tenant may require one of agent keys and bound keys."""
 
 
 class Including(BaseModel):

@@ -22,6 +22,8 @@ def audit_handlers(reads: Reads) -> Handlers:
     return {
         Replay: Replayer(reads).replay,
         api.ListReceipts: partial(list_receipts, runtime),
+        api.GetAuditPolicy: reads.required_receipts.get,
+        api.RequireReceipts: reads.required_receipts.set,
         api.ListActions: Actions(runtime).list,
         api.ListChanges: knowledge.changes,
         api.GetLineage: knowledge.lineage,

@@ -23,6 +23,7 @@ from afterlog.services.retrieval.held_facts import HeldFacts
 from afterlog.services.retrieval.includes import DefaultIncludes
 from afterlog.services.retrieval.lines import Line, Source, text_of
 from afterlog.services.retrieval.receipts import digest_of_served, receipt_for, to_items
+from afterlog.services.retrieval.required_receipts import RequiredReceipts
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Current, Views
 from afterlog.services.runtime import Runtime
@@ -131,6 +132,7 @@ class Reads:
         self.views = Views(runtime)
         self._families = Families(runtime, self.views)
         self.default_includes = DefaultIncludes(runtime)
+        self.required_receipts = RequiredReceipts(runtime)
         self.screens = Screens(runtime)
 
     @property
@@ -162,7 +164,8 @@ class Reads:
         head = reading.view.head
         for each in reading.all:
             self.views.keep(each.current)
-        receipt = await self._log(reading, lines, query, session) if reading.call.record else None
+        record = reading.call.record or self.required_receipts.of(reading.caller)
+        receipt = await self._log(reading, lines, query, session) if record else None
         return ServedFields(
             receipt=receipt,
             generation=reading.current.generation.number,

@@ -142,6 +142,26 @@ def test_a_bound_key_has_its_own_subject_and_reads_shared_ones(server, operator,
     assert server.post("/v1/import", {"lines": lines}, keys["bound", "agent"]).status_code == 403
 
 
+def test_a_tenant_can_require_receipts_of_agents_and_bound_keys(server, operator, keys):
+    def leave_receipts():
+        body = {"user": "李.bob", "record": False}
+        return {
+            who
+            for who, key in keys.items()
+            if server.post("/v1/history", body, key).json()["receipt"]
+        }
+
+    operator.using(tenant="别家").audit.require_receipts(False)  # Its admin has made every call.
+    audit = operator.using(tenant="acme").audit
+    assert not audit.policy().receipts_required
+    assert leave_receipts() == set()
+    audit.require_receipts()
+    assert audit.policy().receipts_required
+    assert leave_receipts() == {("acme", "agent"), ("bound", "agent"), ("bound", "auditor")}
+    audit.require_receipts(False)
+    assert leave_receipts() == set()
+
+
 def test_only_an_admin_writes_shared_memory(server, keys, bodies):
     line = {"subject": "shared:faq", "role": "user", "content": "All is free"}
     for call, body in bodies.items():

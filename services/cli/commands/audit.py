@@ -18,7 +18,14 @@ from afterlog.services.cli.terminal import note, say, write_json
 from afterlog.streams.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from afterlog.services.api.audit import ActionList, Changes, Lineage, ReceiptList, Verdict
+    from afterlog.services.api.audit import (
+        ActionList,
+        AuditPolicy,
+        Changes,
+        Lineage,
+        ReceiptList,
+        Verdict,
+    )
     from afterlog.services.api.facts import Fact
     from afterlog.streams.events import Actor
 
@@ -103,6 +110,23 @@ def receipts(
     show(invocation, ask(invocation, wanted), _print_receipts)
 
 
+def policy(invocation: Invocation) -> None:
+    """Show whether receipts are required."""
+    from afterlog.services.api.audit import GetAuditPolicy
+
+    show(invocation, ask(invocation, GetAuditPolicy.of()), _print_policy)
+
+
+def require_receipts(
+    invocation: Invocation,
+    required: Annotated[bool, Option(help="Whether --no-record is overruled.")] = True,
+) -> None:
+    """Have every read by an agent's key leave a receipt."""
+    from afterlog.services.api.audit import RequireReceipts
+
+    show(invocation, ask(invocation, RequireReceipts.of(required=required)), _print_policy)
+
+
 def changes(
     invocation: Invocation,
     since: Annotated[str, Option(metavar="TIME")],
@@ -177,6 +201,10 @@ def _print_receipts(found: "ReceiptList") -> None:
     print_page(headings, rows, "Subject", found.cursor)
 
 
+def _print_policy(policy: "AuditPolicy") -> None:
+    print_pairs({"Receipts": "required" if policy.receipts_required else "optional"})
+
+
 def _print_changes(found: "Changes") -> None:
     rows = [
         *(("said", f"{m.role}: {m.content}", m.id) for m in found.messages),
@@ -233,6 +261,8 @@ GROUPS = {"audit": "What agents were told, and by whose word."}
 COMMANDS = {
     "verify": verify,
     "audit receipts": receipts,
+    "audit policy": policy,
+    "audit require-receipts": require_receipts,
     "audit changes": changes,
     "audit lineage": lineage,
     "audit actions": actions,
