@@ -24,8 +24,8 @@ class Beat(Result):
 
 class Pulse(Result):
     at: datetime
-    records: int
-    """In the whole store's log."""
+    records: int | None
+    """In the whole store's log, so only the operator is told."""
     lag: dict[str, int]
     """For each projection, the records that it has yet to take in."""
     seconds: int

@@ -16,7 +16,7 @@ def monitor_handlers(runtime: Runtime, meter: Meter) -> Handlers:
         ends = await runtime.ends()
         return Pulse(
             at=runtime.clock.now(),
-            records=sum(ends),
+            records=sum(ends) if caller.role == "operator" else None,
             lag=await Operations(runtime).lag(ends),
             seconds=SECONDS,
             beats=meter.beats(caller.tenant),

@@ -6,7 +6,7 @@ from afterlog.services.api.monitor import CheckHealth, Health
 from afterlog.services.api.recall import BuildContext
 from afterlog.services.caller import Caller
 from afterlog.services.progress import until_flushed
-from afterlog.services.retrieval.context.sections import NOTICE
+from afterlog.services.retrieval.context.sections import NOTHING_REMEMBERED, NOTICE
 from afterlog.services.runtime import Runtime
 from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.log import Position
@@ -32,10 +32,15 @@ async def check_health(runtime: Runtime, call: CheckHealth, caller: Caller) -> H
         contexts=len(served),
         since=from_micros(contexts[-1][0].recorded_us) if contexts else None,
         truncated=sum(any(o.reason == _OVER_BUDGET for o in event.omitted) for event in served),
-        empty=sum(any(item.section == NOTICE for item in event.items) for event in served),
+        empty=sum(map(_found_nothing, served)),
         tokens_served=sum(sum(event.tokens.values()) for event in served),
         tokens_of_history=history // _BYTES_A_TOKEN,
     )
+
+
+def _found_nothing(event: ReadServed) -> bool:
+    """The notice that something is withheld stands in the same section."""
+    return any(item.section == NOTICE and NOTHING_REMEMBERED in item.pieces for item in event.items)
 
 
 async def _latest(runtime: Runtime, tenant: str, most: int) -> list[ReceiptRow]:

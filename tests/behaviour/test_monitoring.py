@@ -41,7 +41,8 @@ def test_health_tells_truncated_and_empty_contexts_of_one_tenant(memory, user):
     assert health.tokens_served == sum(sum(each.trace.tokens.values()) for each in served)
     assert health.tokens_of_history == 3 * len("".join(turns)) // 4
     assert own.monitor.health(sample=1).truncated == 0
-    assert own.monitor.pulse().lag.keys() >= {"working", "tables"}
+    pulse = own.monitor.pulse()
+    assert pulse.lag.keys() >= {"working", "tables"} and pulse.records
 
 
 def built(memory, number):

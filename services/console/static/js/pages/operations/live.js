@@ -4,6 +4,7 @@ import { call } from "../../api.js";
 import { fill, h } from "../../dom.js";
 import { number, percent, when } from "../../format.js";
 import { t, term } from "../../i18n.js";
+import { can } from "../../session.js";
 import { lineChart } from "../../ui/chart.js";
 import { card, figure } from "../../ui/parts.js";
 import { poll } from "../../ui/polling.js";
@@ -38,8 +39,11 @@ export default async function liveTab(signal) {
       "div.figures",
       figure(t("Customers"), number(store.subjects)),
       figure(t("Messages"), number(store.messages)),
-      figure(t("Records in the log"), number(store.records)),
-      figure(t("In quarantine"), number(store.quarantined)),
+      // These count every tenant's.
+      can("operate") && [
+        figure(t("Records in the log"), number(store.records)),
+        figure(t("In quarantine"), number(store.quarantined)),
+      ],
     ),
     trouble,
     charts,
