@@ -1,6 +1,7 @@
 // The public API. The key travels in a header and never in a cookie, so no other site can use it.
 
 import { t } from "./i18n.js";
+import { parseExactly } from "./json.js";
 import { credentials } from "./stored.js";
 
 const ACTOR = { agent: "console", human: true };
@@ -13,14 +14,14 @@ export class Problem extends Error {
 }
 
 /** Arguments that are null or undefined are left to their defaults. */
-export async function call(name, given = {}) {
+export async function call(name, given = {}, parse = JSON.parse) {
   const { key, tenant } = credentials;
   const headers = { "Content-Type": "application/json" };
   if (key) headers.Authorization = `Bearer ${key}`;
   if (tenant) headers["Afterlog-Tenant"] = encodeURIComponent(tenant);
   const present = Object.entries(given).filter(([, value]) => value !== null);
   const body = JSON.stringify({ actor: ACTOR, ...Object.fromEntries(present) });
-  const [response, answer] = await post(`v1/${name.replaceAll(".", "/")}`, headers, body);
+  const [response, answer] = await post(`v1/${name.replaceAll(".", "/")}`, headers, body, parse);
   if (response.ok) return answer;
   // A late answer to a key that has since been replaced says nothing of the new one.
   if (response.status === 401 && key === credentials.key) dispatchEvent(new Event("key-refused"));
@@ -30,6 +31,11 @@ export async function call(name, given = {}) {
 /** A person looking is not an agent being told, so it leaves no receipt. */
 export function read(name, given) {
   return call(name, { record: false, ...given });
+}
+
+/** An answer that is only for `download`, with its numbers as the server wrote them. */
+export function copyOf(name, given) {
+  return call(name, given, parseExactly);
 }
 
 /** Gives `otherwise` where the thing asked about is not there. */
@@ -42,7 +48,7 @@ export async function unlessMissing(answer, otherwise) {
   }
 }
 
-async function post(url, headers, body) {
+async function post(url, headers, body, parse) {
   try {
     const response = await fetch(url, {
       method: "POST",
@@ -50,7 +56,7 @@ async function post(url, headers, body) {
       body,
       credentials: "same-origin",
     });
-    return [response, await response.json()];
+    return [response, parse(await response.text())];
   } catch {
     throw new Problem({ code: "unavailable", detail: t("The server cannot be reached.") });
   }

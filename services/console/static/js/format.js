@@ -40,9 +40,10 @@ export function percent(part, whole) {
   return (whole ? part / whole : 0).toLocaleString(locale(), { style: "percent" });
 }
 
-/** A customer goes by their id, and any other subject keeps its kind. */
+/** A customer goes by their id, unless that would name another subject. Others keep their kind. */
 export function subjectName(subject) {
-  return subject.replace(/^user:/, "");
+  const id = subject.replace(/^user:/, "");
+  return toSubject(id) === subject ? id : subject;
 }
 
 export function toSubject(text) {

@@ -6,8 +6,10 @@ import { factLabel, valueText } from "../format.js";
 import { t } from "../i18n.js";
 import { button, checkbox, field } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
-import { forgetItem } from "../ui/erasing.js";
+import { forgetFact } from "../ui/erasing.js";
 import { toast } from "../ui/toast.js";
+
+const WITHHELD = /\[withheld: [^\]]*\]/;
 
 /** A button that calls `changed` once `action` has changed the fact. */
 export function factButton(label, action, fact, changed, look) {
@@ -16,6 +18,16 @@ export function factButton(label, action, fact, changed, look) {
 
 export function isUnsettled({ state }) {
   return ["open", "approved", "overdue"].includes(state);
+}
+
+/** A task is known by its value, and an authorisation holds only in the session that gave it. */
+export function isCorrectable({ kind, state }) {
+  return !state && kind !== "authorisation";
+}
+
+/** It is pending until its day comes, which confirming it does not bring nearer. */
+export function isUpcoming({ status, valid_from }) {
+  return status === "pending" && Date.parse(valid_from) > Date.now();
 }
 
 export function correct(fact) {
@@ -31,7 +43,8 @@ export function correct(fact) {
     ],
     action: t("Save"),
     submit: async ({ text, mistaken }) => {
-      const added = await restate(fact, { value: likeBefore(text.trim(), fact.value) });
+      const value = likeBefore(text.trim(), fact.value);
+      const added = await restate(fact, { value, importance: fact.importance, ...lifetime(fact) });
       // An attribute that holds many values keeps the old one, unless it is taken away.
       if (added.id !== fact.id && (mistaken || (await stillStands(fact))))
         await call("retract", named(fact));
@@ -67,8 +80,8 @@ export function retract(fact) {
   });
 }
 
-export function forget(fact) {
-  return forgetItem(fact, quoted(fact));
+export function forget(fact, { withWords = false } = {}) {
+  return forgetFact(fact, quoted(fact), withWords);
 }
 
 function named({ subject, id }) {
@@ -79,23 +92,53 @@ function quoted(fact) {
   return [h("small", factLabel(fact)), h("p.words", valueText(fact.value))];
 }
 
-/** It is refused if someone else has written to the attribute since the fact was shown. */
-function restate(fact, changes) {
-  const { subject, about, attribute, value, kind, details, reference, due, version } = fact;
-  const state = fact.state === "overdue" ? "open" : fact.state;
+/**
+ * It is refused if the fact has given way since it was shown, or if the application has written to
+ * the attribute. What stands in for withheld words is never written back.
+ */
+async function restate(fact, changes) {
+  const { subject, about, attribute, value, kind, details, reference, due, version } = {
+    ...fact,
+    ...changes,
+  };
+  if (isWithheld([about, attribute, value])) {
+    throw new Problem({
+      code: "invalid-input",
+      detail: t("A part of this is withheld from your key, so saving it would lose that part."),
+    });
+  }
+  if (!(await stillStands(fact))) {
+    throw new Problem({
+      code: "conflict",
+      detail: t("This fact no longer holds. Nothing was changed: reload, and decide anew."),
+    });
+  }
   return call("remember", {
     subject,
     about,
     attribute,
     value,
     kind,
-    details,
-    reference,
+    details: Object.fromEntries(Object.entries(details).filter((each) => !isWithheld(each))),
+    reference: isWithheld(reference) ? null : reference,
     due,
-    state,
     expected_version: version,
     ...changes,
   });
+}
+
+function isWithheld(value) {
+  return WITHHELD.test(JSON.stringify(value));
+}
+
+/** A corrected value starts and ends when the old one would have. */
+function lifetime(fact) {
+  const { valid_to, expires_at } = fact;
+  const valid_from = isUpcoming(fact) ? fact.valid_from : null;
+  if (valid_to) return { valid_from, valid_to };
+  if (!expires_at) return { valid_from, ttl: "never" };
+  const left = Date.parse(expires_at) - (valid_from ? Date.parse(valid_from) : Date.now());
+  return { valid_from, ttl: `${Math.max(Math.ceil(left / 1000), 1)}s` };
 }
 
 async function stillStands({ subject, about, attribute, id }) {

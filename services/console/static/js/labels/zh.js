@@ -6,10 +6,16 @@ export default {
     "一个版本是按同一套规则从日志生成的全部记忆。智能体只读取线上版本。",
   "A new generation is built beside the live one. Nothing changes for agents until you promote it.":
     "新版本会与线上版本并行构建。在您将其上线之前，智能体不受任何影响。",
+  "A part of this is withheld from your key, so saving it would lose that part.":
+    "其中一部分对您的密钥隐藏，保存会丢失这部分内容。",
   "A person": "人工",
   "A record that cannot be read into memory waits here, and holds up no other.":
     "无法写入记忆的记录会暂存在这里，不会阻塞其他记录。",
   "A whole customer": "整个客户",
+  "All of it is erased, on every day that it ran, with all that was made from it. This cannot be undone.":
+    "整个会话（包括其他日期的部分）及由它得出的一切都将被抹除。此操作无法撤销。",
+  "Also forget the {n} messages, and all else that was read from them":
+    "同时遗忘这 {n} 条消息，以及从中得出的其他内容",
   "API key": "API 密钥",
   Actions: "操作",
   Agent: "智能体",
@@ -157,20 +163,20 @@ export default {
   "No facts": "没有事实",
   "No lesson is waiting to be shared": "没有待共享的经验",
   "No messages": "没有消息",
+  "No messages or facts": "没有消息或事实",
   "No promise is overdue": "没有逾期的承诺",
   "No recall has been marked wrong or missed": "没有被标为错误或遗漏的召回",
   "No receipts": "没有回执",
   "Nobody matches": "没有匹配的客户",
   None: "无",
+  "None were stored under this id, or they have been erased. It may still have documents, state or receipts.":
+    "此 ID 下从未存过消息或事实，或它们已被抹除。它可能仍有文档、状态或回执。",
   "Not named": "未署名",
   "Not this store's record": "不是本存储的记录",
   "Noted on {day}": "记录于 {day}",
   "Nothing from memory was served": "没有提供任何记忆",
   "Nothing had been said by then.": "当时还没有任何对话。",
-  "Nothing is remembered": "没有任何记忆",
   "Nothing is stored, unless you ask for a receipt.": "除非选择留下回执，否则不会保存任何内容。",
-  "Nothing was ever stored under this id, or it has been erased.":
-    "此 ID 下从未存储过内容，或已被抹除。",
   "Nothing was left out.": "没有内容被略去。",
   "One is written whenever an agent reads a customer's memory.":
     "智能体每次读取客户的记忆，都会留下一张回执。",
@@ -263,6 +269,10 @@ export default {
   Switch: "切换",
   "Switch between light and dark": "切换浅色或深色",
   "Switch tenant": "切换租户",
+  "The words that it came from stay, and can still be recalled, unless they go too.":
+    "它所出自的原话会保留，仍可能被召回，除非一并遗忘。",
+  "This fact no longer holds. Nothing was changed: reload, and decide anew.":
+    "这条事实已不再成立。未做任何更改：请刷新后重新决定。",
   "TOML or JSON. They replace the live rules. Leave it empty for those in the server's settings.":
     "TOML 或 JSON，将取代线上规则。留空则使用服务器设置中的规则。",
   "Take a copy": "获取副本",

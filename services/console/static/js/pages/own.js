@@ -1,9 +1,9 @@
 // A customer's own page, in plain words. A key that is bound to one subject opens only this.
 
 import { link, redraw } from "../address.js";
-import { call, read } from "../api.js";
+import { call, copyOf, read } from "../api.js";
 import { h } from "../dom.js";
-import { confirm, correct, factButton, forget } from "../facts/actions.js";
+import { confirm, correct, factButton, forget, isUpcoming } from "../facts/actions.js";
 import { factLabel, stamp, subjectName, valueText, when } from "../format.js";
 import { counted, t } from "../i18n.js";
 import { canChange, me } from "../session.js";
@@ -13,6 +13,7 @@ import { card, heading, list, paged, slices, status } from "../ui/parts.js";
 import { caveats, empty, loading, notice } from "../ui/states.js";
 
 const ALL = 10_000;
+const OWN_KINDS = ["identifier", "profile", "preference", "constraint", "relation"];
 
 export default async function ownPage(parameters) {
   const subject = me.subject ?? parameters.subject;
@@ -34,7 +35,7 @@ export default async function ownPage(parameters) {
         loading(
           () =>
             paged(slices(facts, 20), (some) =>
-              list((fact) => factRow({ ...fact, subject }, editable), some),
+              list((fact) => factRow({ ...fact, subject }, editable, overview.opted_out), some),
             ),
           "div",
         ),
@@ -74,10 +75,16 @@ function groupOf({ kind, about, state }) {
     : t("Your details");
 }
 
-function factRow(fact, editable) {
+/** What is written here counts as verified, so it is kept to what a customer knows best. */
+function isTheirsToSay({ kind, source }) {
+  return OWN_KINDS.includes(kind) && !["event", "tool"].includes(source);
+}
+
+function factRow(fact, editable, optedOut) {
   const { source, at } = fact.evidence.at(-1);
   const day = when(at, "day");
   const offer = (label, action, look) => factButton(label, action, fact, redraw, look);
+  const theirs = isTheirsToSay(fact);
   return h(
     "li",
     h(
@@ -97,9 +104,9 @@ function factRow(fact, editable) {
     editable &&
       h(
         "div.actions",
-        fact.status === "pending" && !fact.state && offer(t("Confirm"), confirm),
-        !fact.state && offer(t("Correct"), correct),
-        offer(t("Forget"), forget, "risky"),
+        theirs && fact.status === "pending" && !isUpcoming(fact) && offer(t("Confirm"), confirm),
+        theirs && !optedOut && offer(t("Correct"), correct),
+        offer(t("Forget"), () => forget(fact, { withWords: true }), "risky"),
       ),
   );
 }
@@ -127,7 +134,7 @@ async function conversations(subject, editable) {
 function choices(subject, optedOut, editable) {
   const choice = (title, words, control) =>
     h("li", h("div.grows", h("p.value", title), h("small", words)), control);
-  const toggle = () => call("privacy.opt_out", { subject, opted_out: !optedOut }).then(redraw);
+  const toggle = () => call(optedOut ? "privacy.opt_in" : "privacy.opt_out", { subject }).then(redraw);
   return h(
     "ul.rows",
     choice(
@@ -147,12 +154,12 @@ function choices(subject, optedOut, editable) {
 async function takeCopy(subject) {
   let [messages, cursor] = [[], null];
   do {
-    const page = await read("history", { subject, cursor, limit: ALL });
+    const page = await copyOf("history", { subject, cursor, limit: ALL, record: false });
     [messages, cursor] = [messages.concat(page.items), page.cursor];
   } while (cursor);
   download("my-memory.json", {
     subject,
     messages,
-    facts: (await read("facts", { subject, history: true })).items,
+    facts: (await copyOf("facts", { subject, history: true, record: false })).items,
   });
 }

@@ -3,7 +3,7 @@
 import { link, note } from "../address.js";
 import { call, read } from "../api.js";
 import { h } from "../dom.js";
-import { confirm, factButton, fulfil, retract } from "../facts/actions.js";
+import { confirm, factButton, fulfil, isUpcoming, retract } from "../facts/actions.js";
 import { speaker } from "../facts/story.js";
 import { actorName, ago, factLabel, valueText } from "../format.js";
 import { t } from "../i18n.js";
@@ -23,6 +23,7 @@ function queues() {
         title: t("Conflicts"),
         name: "tenant.facts",
         given: { status: "pending" },
+        keeps: needsDeciding,
         row: conflict,
         none: t("No fact is waiting to be confirmed"),
       },
@@ -53,7 +54,6 @@ function queues() {
 export default function reviewPage({ tab }) {
   const all = queues();
   let current = all.has(tab) ? tab : "conflicts";
-  const fetchPage = ({ name, given }, cursor) => call(name, { ...given, cursor, limit: PAGE });
   const load = (queue) => {
     queue.first = fetchPage(queue, null);
     const count = ({ items, cursor }) => `${items.length}${cursor ? "+" : ""}`;
@@ -83,6 +83,17 @@ export default function reviewPage({ tab }) {
     ),
     body,
   ];
+}
+
+/** It goes on past pages of which the queue keeps nothing. */
+async function fetchPage(queue, cursor) {
+  const page = await call(queue.name, { ...queue.given, cursor, limit: PAGE });
+  const items = queue.keeps ? page.items.filter(queue.keeps) : page.items;
+  return items.length || !page.cursor ? { ...page, items } : fetchPage(queue, page.cursor);
+}
+
+function needsDeciding(fact) {
+  return !isUpcoming(fact) || (fact.contradicts.length > 0 && fact.basis !== "confirmed");
 }
 
 function entry(about, content, actions) {

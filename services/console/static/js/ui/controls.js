@@ -1,6 +1,7 @@
 // Buttons, fields and tabs.
 
 import { h } from "../dom.js";
+import { stringifyExactly } from "../json.js";
 import { icon } from "./icons.js";
 import { toast } from "./toast.js";
 
@@ -72,7 +73,7 @@ export function tabs(label, choices, current, choose, look = "tabs") {
 
 export function download(name, data) {
   const href = URL.createObjectURL(
-    new Blob([JSON.stringify(data, null, 2)], { type: "application/json" }),
+    new Blob([stringifyExactly(data)], { type: "application/json" }),
   );
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -30,7 +30,7 @@ export function ask({ title, body, action, submit, danger = false }) {
   );
   document.body.append(dialog);
   dialog.showModal();
-  (dialog.querySelector("input, textarea") ?? (danger ? cancel : go)).focus();
+  (dialog.querySelector("input:not([type=checkbox]), textarea") ?? (danger ? cancel : go)).focus();
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       dialog.remove();

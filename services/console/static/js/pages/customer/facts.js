@@ -9,6 +9,7 @@ import {
   factButton,
   forget,
   fulfil,
+  isCorrectable,
   isUnsettled,
   retract,
 } from "../../facts/actions.js";
@@ -103,14 +104,15 @@ function factRow(fact, view, show) {
   return h("li", row);
 }
 
-function actions(fact, { knownAt }) {
+function actions(fact, { knownAt, optedOut }) {
   const { subject, id } = fact;
   const offer = (label, action, look) => factButton(label, action, fact, redraw, look);
   const stands = ["active", "pending"].includes(fact.status);
+  const restatable = stands && !optedOut;
   const changes = canChange(subject) &&
     !knownAt && [
-      stands && offer(t("Correct"), correct, "primary"),
-      stands && isUnsettled(fact) && offer(t("Mark fulfilled"), fulfil),
+      restatable && isCorrectable(fact) && offer(t("Correct"), correct, "primary"),
+      restatable && isUnsettled(fact) && offer(t("Mark fulfilled"), fulfil),
       stands && offer(t("Confirm"), confirm),
       fact.status !== "retracted" && offer(t("Retract"), retract),
       offer(t("Forget"), forget, "risky"),

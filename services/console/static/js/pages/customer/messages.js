@@ -7,7 +7,7 @@ import { messageText, stamp, subjectName, when } from "../../format.js";
 import { t } from "../../i18n.js";
 import { canChange } from "../../session.js";
 import { button } from "../../ui/controls.js";
-import { eraseSession, forgetItem } from "../../ui/erasing.js";
+import { eraseSession, forgetMessage } from "../../ui/erasing.js";
 import { badge } from "../../ui/parts.js";
 
 const SIDES = new Map([
@@ -15,12 +15,15 @@ const SIDES = new Map([
   ["assistant", "agent"],
 ]);
 
-/** `previous` is the message that stands before these, if one does. */
+/**
+ * `previous` is the message that stands before these, if one does. A linked visitor's message is
+ * erased as the customer's, which reaches what both have made of it.
+ */
 export function messageRows(messages, view, target, previous) {
   const editable = canChange(view.subject) && !view.knownAt;
   return messages.flatMap((message, n) => {
     const before = messages[n - 1] ?? previous;
-    const row = messageRow(message, message.id === target?.id && target, editable);
+    const row = messageRow(message, view, message.id === target?.id && target, editable);
     return before && place(before) === place(message)
       ? [row]
       : [divider(message, view, editable), row];
@@ -41,13 +44,13 @@ function divider(message, view, editable) {
     editable &&
       button(
         t("Erase conversation"),
-        async () => (await eraseSession(message.subject, message.session, message.at)) && redraw(),
+        async () => (await eraseSession(view.subject, message.session, message.at)) && redraw(),
         { look: "link.on-hover" },
       ),
   );
 }
 
-function messageRow(message, evidence, editable) {
+function messageRow(message, view, evidence, editable) {
   const { name, receipt } = message.message;
   const text = messageText(message.message);
   const side = (message.content && SIDES.get(message.role)) || "aside";
@@ -63,7 +66,8 @@ function messageRow(message, evidence, editable) {
       editable &&
         button(
           t("Forget"),
-          async () => (await forgetItem(message, h("p.words", text))) && redraw(),
+          async () =>
+            (await forgetMessage(view.subject, message.id, h("p.words", text))) && redraw(),
           { look: "link.on-hover" },
         ),
     ),

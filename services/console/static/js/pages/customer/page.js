@@ -2,7 +2,7 @@
 
 import { link, note } from "../../address.js";
 import { read } from "../../api.js";
-import { h } from "../../dom.js";
+import { fill, h } from "../../dom.js";
 import { subjectName, valueText, when } from "../../format.js";
 import { counted, t } from "../../i18n.js";
 import { can } from "../../session.js";
@@ -19,19 +19,23 @@ export default async function customerPage({ subject, known_at, tab = "memory", 
   if (!present.moments.length) return nobody(subject, present);
 
   /** What the parts of the page share. `fact` and `message` are the ones to bring into view. */
-  const view = { subject, knownAt: known_at, fact, message };
-  const overview = () =>
-    view.knownAt ? read("overview", { subject, known_at: view.knownAt }) : present;
+  const view = { subject, knownAt: known_at, optedOut: present.opted_out, fact, message };
+  const header = top(subject);
+  if (!known_at) header.describe(present);
   const others = {
     conversations: async () => (await import("./sessions.js")).default(view),
     validity: async () => (await import("./validity.js")).default(view),
-    relations: async () => (await import("./relations.js")).default(view, nameOf(subject, present)),
+    relations: async (known) =>
+      (await import("./relations.js")).default(view, nameOf(subject, known)),
     receipts: async () =>
       (await import("../receipts.js")).receiptTable({ subject, until: view.knownAt }),
   };
-  const body = loading(async () =>
-    Object.hasOwn(others, tab) ? others[tab]() : memory(view, await overview()),
-  );
+  const body = loading(async () => {
+    const { knownAt } = view;
+    const known = knownAt ? await overviewAt(subject, knownAt) : present;
+    if (knownAt === view.knownAt) header.describe(known);
+    return Object.hasOwn(others, tab) ? others[tab](known) : memory(view, known);
+  });
   const travel = (knownAt) => {
     Object.assign(view, { knownAt, message: null });
     note({ known_at: knownAt, message: null });
@@ -49,11 +53,16 @@ export default async function customerPage({ subject, known_at, tab = "memory", 
     can("audit") && ["receipts", t("Receipts")],
   ];
   return [
-    top(subject, present),
+    header,
     timeTravel(present.moments, known_at, travel),
     tabs(t("Views"), choices, tab, choose),
     body,
   ];
+}
+
+/** The store says only whether a customer is opted out now, so the past shows no such mark. */
+async function overviewAt(subject, known_at) {
+  return { ...(await read("overview", { subject, known_at })), opted_out: false };
 }
 
 function memory(view, overview) {
@@ -68,34 +77,40 @@ function nameOf(subject, { facts }) {
   return named ? valueText(named.value) : subjectName(subject);
 }
 
-function top(subject, overview) {
-  const about = h(
-    "span.meta",
-    h("code", subject),
+/** The element's `describe(overview)` names the customer, and says how much is held. */
+function top(subject) {
+  const [name, about] = [h("bdi", subjectName(subject)), h("span.meta", h("code", subject))];
+  const element = heading(name, { about, actions: subjectActions(subject), tab: t("Customer") });
+  element.describe = (overview) => {
+    fill(name, nameOf(subject, overview));
+    fill(about, h("code", subject), extent(overview));
+  };
+  return element;
+}
+
+function extent(overview) {
+  return [
     h("span", counted(overview.messages, "{n} message", "{n} messages")),
     h("span", counted(overview.sessions, "{n} conversation", "{n} conversations")),
     overview.first_at && h("span", t("Since {from}", { from: when(overview.first_at, "day") })),
     overview.opted_out && badge(t("Asked not to be remembered"), "warn"),
-  );
-  return heading(h("bdi", nameOf(subject, overview)), {
-    about,
-    actions: subjectActions(subject),
-    tab: t("Customer"),
-  });
+  ];
 }
 
+/** An overview knows nothing of documents, state or receipts, which may be there to erase. */
 function nobody(subject, overview) {
-  const advice = overview.opted_out
-    ? t("Asked not to be remembered")
-    : t("Nothing was ever stored under this id, or it has been erased.");
+  const header = top(subject);
+  header.describe(overview);
   return [
-    heading(h("bdi", subjectName(subject)), { tab: t("Customer") }),
+    header,
     h(
       "div.card",
       empty(
         "people",
-        t("Nothing is remembered"),
-        advice,
+        t("No messages or facts"),
+        t(
+          "None were stored under this id, or they have been erased. It may still have documents, state or receipts.",
+        ),
         linkButton(t("Find a customer"), link("")),
       ),
     ),

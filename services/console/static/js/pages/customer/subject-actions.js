@@ -1,7 +1,7 @@
 // What can be done with a whole customer.
 
 import { link, redraw } from "../../address.js";
-import { call, Problem } from "../../api.js";
+import { call, copyOf, Problem } from "../../api.js";
 import { h } from "../../dom.js";
 import { subjectName } from "../../format.js";
 import { t } from "../../i18n.js";
@@ -21,7 +21,7 @@ export function subjectActions(subject) {
 }
 
 async function exportAll(subject) {
-  download("afterlog-export.json", (await call("audit.export", { subject })).bundle);
+  download("afterlog-export.json", (await copyOf("audit.export", { subject })).bundle);
 }
 
 async function erase(subject) {
