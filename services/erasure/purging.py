@@ -1,5 +1,6 @@
 """The last step of an erasure, for all that are waiting: purge, look again, and certify."""
 
+import time
 from contextlib import suppress
 
 from afterlog.projections.clickhouse.purge import Purge
@@ -28,11 +29,13 @@ class Purging:
         self._erasures = runtime.control.erasures
         self._purge = Purge(runtime.stores.clickhouse, runtime.schema)
         self._eraser = Eraser(runtime, Views(runtime))
+        self._first_seen: dict[str, float] = {}
 
     async def step(self) -> None:
         runtime = self._runtime
         await runtime.control.changed.next(_IDLE_SECONDS if self._erasures.unfinished else 1)
-        unfinished = list(self._erasures.unfinished.values())
+        unfinished, now = list(self._erasures.unfinished.values()), time.monotonic()
+        self._first_seen = {job.id: self._first_seen.get(job.id, now) for job in unfinished}
         await destroy_keys(runtime, [j for j in unfinished if self._age(j) > _ABANDONED_AFTER_US])
         jobs = [job for job in unfinished if job.state == "keys-destroyed"]
         # A purge rewrites whole parts, so it waits a little for others to share it.
@@ -94,6 +97,7 @@ class Purging:
         }
         return ErasureCompleted(at=now, id=job.id, certificate=runtime.signer.sign(certificate))
 
-    def _age(self, job: ErasureJob) -> int:
-        """Another machine's clock may be ahead, and must not put a job off for long."""
-        return abs(self._runtime.clock.micros() - to_micros(job.request.at))
+    def _age(self, job: ErasureJob) -> float:
+        """No clock may put a job off: not one that is ahead, nor one that stands still."""
+        waited = (time.monotonic() - self._first_seen[job.id]) * 1e6
+        return max(abs(self._runtime.clock.micros() - to_micros(job.request.at)), waited)

@@ -12,6 +12,7 @@ import pytest
 from afterlog import Memory
 from afterlog.errors import NewerFormatError
 from afterlog.streams import journal
+from tests.fleet.harness import wait_until
 
 
 def test_a_full_disk_refuses_writes_and_loses_nothing(tmp_path):
@@ -39,12 +40,14 @@ def test_a_clock_that_is_set_back_is_reported_and_changes_no_order(tmp_path, mon
         write(memory, "S")
         monkeypatch.setattr(time, "time_ns", lambda: real() - 3600 * 10**9)
         write(memory, "M")
-    with Memory(tmp_path, embedder="none") as memory:
+    with Memory(tmp_path, embedder="none", purge_delay_seconds=0.2) as memory:
         write(memory, "L")
         history = memory.history(user="mei")
         assert [message.content for message in history] == ["Size S", "Size M", "Size L"]
         assert [fact.value for fact in memory.facts(user="mei", attribute="size")] == ["L"]
         assert len(memory.history(user="mei", known_at=history[1].recorded_at)) == 2
+        memory.erase(user="mei")
+        wait_until(lambda: not memory.status().erasures_unfinished, "the purge is over")
     assert caplog.text.count("behind a time already recorded") == 2
 
 
