@@ -14,13 +14,11 @@ from afterlog.projections.embedding.vectorizer import Vectorizer, digest_of, enc
 from afterlog.projections.erasing import ids_behind
 from afterlog.projections.generation import Generation
 from afterlog.projections.policies import wording_of
-from afterlog.projections.rows import Episode, NoteRow, Rows, Statement, VectorRow
+from afterlog.projections.rows import Episode, Rows, Source, Statement, VectorRow
 from afterlog.streams.errors import NewerFormatError
 from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.log import Log, Stored
 from afterlog.streams.sealing import parse_envelope
-
-Source = Episode | Statement | NoteRow
 
 _RECORDS_PER_STEP = 500
 _TEXTS_PER_INSERT = 1000

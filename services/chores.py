@@ -14,9 +14,9 @@ from afterlog.services.background import Job
 from afterlog.services.enrichment import start_enricher
 from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.erasure.purging import Purging
+from afterlog.services.erasure.refiltering import refilter
 from afterlog.services.erasure.retention import Retention
 from afterlog.services.operations import rules_warning
-from afterlog.services.refiltering import refilter
 from afterlog.services.reprocessing.tidying import tidy
 from afterlog.services.retrieval.views import Views
 from afterlog.services.runtime import Runtime

@@ -20,6 +20,10 @@ def invalid_input(error: ValidationError) -> InvalidInputError:
     return (LimitExceededError if over_limit else InvalidInputError)(describe(error))
 
 
+def bad_cursor() -> InvalidInputError:
+    return InvalidInputError("cursor must be the one that the previous page gave")
+
+
 def _sentence(details: ErrorDetails) -> str:
     message = details["msg"].removeprefix("Value error, ").replace("Input should", "must")
     if details["type"] == "missing":

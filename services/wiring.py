@@ -1,4 +1,4 @@
-"""Puts a store together. No other module knows which back ends are running."""
+"""Puts a store together, and chooses its back ends."""
 
 import logging
 from contextlib import AsyncExitStack

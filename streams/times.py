@@ -9,8 +9,10 @@ from pydantic import BeforeValidator
 
 logger = logging.getLogger("afterlog")
 
+DAY_US = 86_400_000_000
+
 _NOTICEABLE_US = 5_000_000
-_LONGEST_WAIT_US = 86_400_000_000
+_LONGEST_WAIT_US = DAY_US
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _YEARS = range(1900, 2300)  # what ClickHouse's DateTime64 can hold

@@ -6,7 +6,7 @@ from typing import Any
 
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
 from afterlog.services.api import generations as api
-from afterlog.services.documents import read_text
+from afterlog.services.small_files import read_text
 
 Infos = list[api.GenerationInfo]
 

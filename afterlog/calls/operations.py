@@ -9,7 +9,7 @@ from afterlog.calls.generations import AsyncGenerations, Generations
 from afterlog.calls.monitor import AsyncMonitor, Monitor
 from afterlog.services.api.generations import Reprocess, Reprocessed
 from afterlog.services.api.operations import Rebuild, Rebuilt, Status, StoreStatus, Sync
-from afterlog.services.documents import read_text
+from afterlog.services.small_files import read_text
 
 
 class AsyncOperations(AsyncCalls):

@@ -13,12 +13,12 @@ from afterlog.services.api.recall import (
     Context,
     Hit,
     Kind,
-    Recency,
     Replay,
     Replayed,
     Role,
     Search,
 )
+from afterlog.services.api.recency import Recency
 
 
 class AsyncRecall(AsyncWorkingCalls):

@@ -18,3 +18,5 @@ State = Literal["open", "approved", "fulfilled", "refused", "revoked"]
 
 TASK_KINDS = ("request", "commitment")
 UNSETTLED_STATES = ("open", "approved")
+OPEN_STATES = (*UNSETTLED_STATES, "overdue")
+"""Those that an unsettled task can be in when it is read."""

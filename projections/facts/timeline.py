@@ -19,8 +19,9 @@ from afterlog.projections.facts.tasks import Tasks
 from afterlog.projections.facts.values import value_key
 from afterlog.projections.facts.verdicts import Place, accepted, covered, place_of, topic_of
 from afterlog.projections.rows import Statement
+from afterlog.streams.times import DAY_US
 
-_FURTHEST_AHEAD_US = 6 * 24 * 3600 * 10**6
+_FURTHEST_AHEAD_US = 6 * DAY_US
 """Less than the week for which a state holds by default."""
 
 

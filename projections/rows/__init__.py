@@ -1,6 +1,6 @@
 """What the fold makes of a record. Each row is of a ClickHouse table, and each field a column."""
 
-from afterlog.projections.rows.entries import Entry, Rows
+from afterlog.projections.rows.entries import Entry, Rows, Source
 from afterlog.projections.rows.episodes import CONTENT_IS_TEXT, Episode
 from afterlog.projections.rows.notes import NoteRow
 from afterlog.projections.rows.receipts import ReceiptRow
@@ -19,6 +19,7 @@ __all__ = [
     "ReceiptRow",
     "RecordRow",
     "Rows",
+    "Source",
     "Statement",
     "VectorRow",
 ]

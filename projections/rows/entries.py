@@ -10,6 +10,9 @@ from afterlog.projections.rows.receipts import ReceiptRow
 from afterlog.projections.rows.records import RecordRow
 from afterlog.projections.rows.statements import Statement
 
+Source = Episode | Statement | NoteRow
+"""A row whose text can be embedded or served."""
+
 
 @dataclass(slots=True)
 class Entry:

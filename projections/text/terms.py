@@ -36,6 +36,7 @@ _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200d\u2060\ufeff]")
 _FILLERS = re.compile("|".join(stopwords.CHINESE_FILLERS))
+_MARKER = "afterlog"
 _NFKC_BLOCK = 512
 _HYPHENS = re.compile("[\u2010-\u2013\u2212]")
 
@@ -103,6 +104,11 @@ def query_terms(text: str) -> dict[str, float]:
     """What a query looks for, with weights. Stop words count only if there is nothing else."""
     telling = [term for term in terms(_FILLERS.sub(" ", text)) if not _is_stop_term(term)]
     return {term: _weight(term) for term in telling or terms(text)}
+
+
+def topic_terms(text: str) -> dict[str, float]:
+    """Never stop words, which `query_terms` falls back on when a text has nothing else."""
+    return {t: weight for t, weight in query_terms(f"{text} {_MARKER}").items() if t != _MARKER}
 
 
 def is_telling(text: str) -> bool:

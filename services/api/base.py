@@ -4,7 +4,15 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from afterlog.services.api.descriptions import describe_fields
 from afterlog.services.problems import invalid_input
@@ -26,6 +34,7 @@ def _check_subject(subject: str) -> str:
 
 
 Subject = Annotated[Text, AfterValidator(_check_subject)]
+ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
 class Access(Enum):

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from afterlog.projections.policies import PolicyStatus
 from afterlog.projections.text.terms import terms
-from afterlog.services.api.base import Access, Call, Result, Retriable, Subject
+from afterlog.services.api.base import ONE_OR_MANY, Access, Call, Result, Retriable, Subject
 from afterlog.services.api.reading import Listing, Read
 from afterlog.streams.events import Actor
 from afterlog.streams.events.policies import Triggers
@@ -15,8 +15,6 @@ from afterlog.streams.ids import Id, Text
 from afterlog.streams.times import Time
 
 POLICIES = "shared:policies"
-
-ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
 def _check_shared(subject: str) -> str:

@@ -3,11 +3,12 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from afterlog.services.api.base import Access, Call, Result
+from afterlog.services.api.base import ONE_OR_MANY, Access, Call, Result
 from afterlog.services.api.filters import MetadataFilter
 from afterlog.services.api.reading import Including, Listing, Read, Served
+from afterlog.services.api.recency import Recency
 from afterlog.services.limits import check_query
 from afterlog.streams.events import Actor
 from afterlog.streams.events.receipts import OmittedItem
@@ -18,10 +19,7 @@ DEFAULT_BUDGET = 2000
 
 Kind = Literal["message", "event", "fact", "summary", "lesson", "policy"]
 Role = Literal["user", "assistant", "system", "developer", "tool", "function", "application"]
-Recency = Literal["ties", "decay", "steps"]
 Query = Annotated[Text, AfterValidator(check_query)]
-
-_ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
 class Hit(Result):
@@ -49,9 +47,9 @@ class Search(Including, Read[Listing[Hit]]):
 
     query: Query
     limit: int = Field(default=10, ge=1, le=10_000)
-    kinds: Annotated[list[Kind], Field(min_length=1), _ONE_OR_MANY] | None = None
-    role: Annotated[list[Role], Field(min_length=1), _ONE_OR_MANY] | None = None
-    session: Annotated[list[Id], Field(min_length=1, max_length=200), _ONE_OR_MANY] | None = None
+    kinds: Annotated[list[Kind], Field(min_length=1), ONE_OR_MANY] | None = None
+    role: Annotated[list[Role], Field(min_length=1), ONE_OR_MANY] | None = None
+    session: Annotated[list[Id], Field(min_length=1, max_length=200), ONE_OR_MANY] | None = None
     """Only what comes from these sessions."""
     since: Time | None = None
     until: Time | None = None
@@ -131,7 +129,7 @@ class BuildContext(Including, Read[Context]):
     share: float = Field(default=0.5, gt=0, le=1)
     tokenizer: Id | None = None
     """What the budget counts: `o200k_base`, `cl100k_base` or `characters`."""
-    required: Annotated[list[Id], Field(max_length=200), _ONE_OR_MANY] = Field(default=[])
+    required: Annotated[list[Id], Field(max_length=200), ONE_OR_MANY] = Field(default=[])
     """What must be in it: ids, facts' attributes, kinds or values, state variables, or "task"."""
     recent: bool = True
     """False leaves out the session's own turns, for a caller whose prompt has them already."""

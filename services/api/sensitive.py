@@ -6,8 +6,8 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from afterlog.projections.rulebook.patterns import Pattern
-from afterlog.services.api.base import Access, Call, Result
-from afterlog.services.api.policies import ONE_OR_MANY, Phrases
+from afterlog.services.api.base import ONE_OR_MANY, Access, Call, Result
+from afterlog.services.api.policies import Phrases
 from afterlog.streams.ids import Id
 
 BUILT_IN = ("contact", "health", "national_id")

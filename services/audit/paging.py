@@ -5,9 +5,9 @@ from typing import TypeVar
 from afterlog.projections.erasing import is_erased
 from afterlog.projections.rows import NoteRow, ReceiptRow
 from afterlog.services.api.audit import ListActions, ListReceipts
+from afterlog.services.problems import bad_cursor
 from afterlog.services.progress import until_flushed
 from afterlog.services.runtime import Runtime
-from afterlog.streams.errors import InvalidInputError
 from afterlog.streams.times import to_micros
 
 Row = TypeVar("Row", NoteRow, ReceiptRow)
@@ -44,5 +44,5 @@ async def page(
 def read_cursor(cursor: str) -> tuple[int, str]:
     micros, _, row_id = cursor.partition("_")
     if not (micros.isascii() and micros.isdigit() and len(micros) <= 18):
-        raise InvalidInputError("cursor must be the one that the previous page gave")
+        raise bad_cursor()
     return int(micros), row_id

@@ -1,5 +1,6 @@
 """Shows a result, to a program or to a person."""
 
+import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -31,3 +32,7 @@ def note_served(served: "Served") -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def spelled(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -12,8 +12,8 @@ from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import ConflictError
 from afterlog.streams.events import Actor
 from afterlog.streams.ids import new_id
+from afterlog.streams.times import DAY_US
 
-_DAY_US = 86_400 * 10**6
 _EVERY_SECONDS = 3600
 _FIRST_AFTER_SECONDS = 10
 """Soon after a start, since an embedded store may never stay open for an hour."""
@@ -78,7 +78,7 @@ class Retention:
 
     def _cutoff_us(self, tenant: str) -> int | None:
         days = self._runtime.control.erasures.retention_days.get(tenant)
-        return None if days is None else self._runtime.clock.micros() - days * _DAY_US
+        return None if days is None else self._runtime.clock.micros() - days * DAY_US
 
     async def _expired(
         self, tenant: str, after: str, cutoff_us: int

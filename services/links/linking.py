@@ -14,13 +14,14 @@ import asyncio
 import random
 from typing import Any
 
+from afterlog.projections.rows import Source
 from afterlog.services.api import links as api
 from afterlog.services.api.reading import Listing
 from afterlog.services.caller import Caller
 from afterlog.services.links.family import Family
 from afterlog.services.links.joining import Member
 from afterlog.services.links.upkeep import delist
-from afterlog.services.retrieval.lines import Line, Said, Source
+from afterlog.services.retrieval.lines import Line, Said
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.view import View
 from afterlog.services.stamps import stamp

@@ -6,9 +6,9 @@ A replay needs no link, then: it gives the same after an unlink, and redacts wha
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from afterlog.projections.rows import Source
 from afterlog.services.links.family import Families, Family
 from afterlog.services.links.joining import Member
-from afterlog.services.retrieval.lines import Source
 from afterlog.streams.control.erasures import Erasures
 from afterlog.streams.events.links import LinkedSource
 from afterlog.streams.events.receipts import Derived, ServedItem, Span

@@ -5,11 +5,10 @@ from functools import partial
 from itertools import islice
 
 from afterlog.projections.policies import Version
-from afterlog.projections.rows import Episode, Statement
+from afterlog.projections.rows import Episode, Source, Statement
 from afterlog.services.policies.relevant import in_force
 from afterlog.services.policies.signs import SignReader
 from afterlog.services.policies.triggers import InForce, Signs, telling_terms
-from afterlog.services.retrieval.lines import Source
 from afterlog.services.retrieval.reads import Reading
 
 _STATES_SOMETHING = re.compile(r"[^\W_][^.!?。！？]{5,}(?:[.!。！]|$)|^[^?？]*$")

@@ -11,6 +11,7 @@ from afterlog.services.limits import check_json
 from afterlog.services.masking import mask_json
 from afterlog.services.policies.shelf import Shelf
 from afterlog.services.policies.wording import describe_version, policy_parts
+from afterlog.services.problems import bad_cursor
 from afterlog.services.retrieval.lines import Line
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.rulebooks import rulebook_of
@@ -148,5 +149,5 @@ class Publishing:
 def _read_cursor(cursor: str) -> tuple[str, int]:
     number, _, name = cursor.partition("_")
     if not (name and number.isascii() and number.isdigit()):
-        raise InvalidInputError("cursor must be the one that the previous page gave")
+        raise bad_cursor()
     return name, int(number)

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from afterlog.projections.extraction.folding import fold
 from afterlog.projections.facts import value_key
 from afterlog.projections.policies import Version
-from afterlog.projections.text.terms import Analyser, normalise
-from afterlog.services.retrieval.topics import topic_terms
+from afterlog.projections.text.terms import Analyser, normalise, topic_terms
 
 Words = tuple[str, ...]
 

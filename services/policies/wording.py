@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from afterlog.projections.policies import Version
+from afterlog.projections.rows import Source
 from afterlog.services.api.policies import PolicyVersion
-from afterlog.services.retrieval.lines import Part, Said, Source, on_one_line
+from afterlog.services.retrieval.lines import Part, Said, on_one_line
 from afterlog.streams.events import Actor
 from afterlog.streams.times import from_micros, utc_offset_of
 

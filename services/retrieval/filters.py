@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 from afterlog.projections.facts import Interval
-from afterlog.projections.rows import Episode, Statement
+from afterlog.projections.rows import Episode, Source, Statement
 from afterlog.services.api.filters import compile_filter
 from afterlog.services.api.recall import Search
 from afterlog.services.retrieval.catalogue import PolicyText, Row, TaskNote
-from afterlog.services.retrieval.lines import Source
 from afterlog.services.retrieval.view import View
 from afterlog.streams.times import to_micros
 

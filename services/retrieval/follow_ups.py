@@ -1,7 +1,7 @@
 """Tells a query that goes on from the turns before it: "Does it come in blue?"."""
 
+from afterlog.projections.text.terms import topic_terms
 from afterlog.services.retrieval.references import chinese, english
-from afterlog.services.retrieval.topics import topic_terms
 
 _OPENING = 60
 

@@ -6,9 +6,10 @@ from afterlog.projections.rows import Episode
 from afterlog.services.api.messages import History, Message
 from afterlog.services.api.reading import Listing
 from afterlog.services.caller import Caller
+from afterlog.services.problems import bad_cursor
 from afterlog.services.retrieval.lines import Line, Quote
 from afterlog.services.retrieval.reads import Reads
-from afterlog.streams.errors import InvalidInputError, NotFoundError
+from afterlog.streams.errors import NotFoundError
 from afterlog.streams.times import from_micros
 
 
@@ -65,7 +66,7 @@ def _read_cursor(cursor: str) -> tuple[int, ...]:
     try:
         at_us, seq, n = (int(number, 16) for number in cursor.removeprefix("c").split("_"))
     except ValueError:
-        raise InvalidInputError("cursor must be the one that the previous page gave") from None
+        raise bad_cursor() from None
     return at_us, seq, n
 
 

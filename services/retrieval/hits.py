@@ -2,7 +2,7 @@
 
 from afterlog.projections.facts import Interval
 from afterlog.projections.policies import Version
-from afterlog.projections.rows import Episode, NoteRow
+from afterlog.projections.rows import Episode, NoteRow, Source
 from afterlog.projections.sessions import Session, Task
 from afterlog.services.api.reading import Listing
 from afterlog.services.api.recall import Hit, Search
@@ -12,7 +12,7 @@ from afterlog.services.policies.predating import Predating
 from afterlog.services.policies.wording import policy_parts
 from afterlog.services.retrieval.compression import summary_id, summary_of, word_task
 from afterlog.services.retrieval.filters import filter_of
-from afterlog.services.retrieval.lines import Line, Quote, Said, Source
+from afterlog.services.retrieval.lines import Line, Quote, Said
 from afterlog.services.retrieval.queries import Understood, understand
 from afterlog.services.retrieval.ranking import RELEVANT
 from afterlog.services.retrieval.reads import Reading, Reads

@@ -7,10 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from afterlog.projections.rows import Episode, NoteRow, Statement
+from afterlog.projections.rows import Episode, NoteRow, Source, Statement
 from afterlog.services.api.recall import Item
-
-Source = Episode | Statement | NoteRow
 
 _LINE_BREAKS = str.maketrans(
     {"\r": "\\r", **dict.fromkeys("\n\v\f\x1c\x1d\x1e\x85\u2028\u2029", "\\n")}

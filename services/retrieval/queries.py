@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from afterlog.projections.embedding.vectorizer import QueryVector
 from afterlog.projections.sessions import Session
-from afterlog.services.api.recall import Recency
+from afterlog.projections.text.terms import topic_terms
+from afterlog.services.api.recency import Recency
 from afterlog.services.retrieval.ranking import Query
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import Reference, resolve
 from afterlog.services.retrieval.times import Asked, time_asked
-from afterlog.services.retrieval.topics import topic_terms
 from afterlog.services.retrieval.view_vectors import fill_vectors
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import UnavailableError

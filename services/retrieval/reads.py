@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 import orjson
 
 from afterlog.projections.facts import Interval
+from afterlog.projections.rows import Source
 from afterlog.projections.sessions import IdleTimes, Session, Status, Variable
 from afterlog.services.api.binding import Bind
 from afterlog.services.api.handover import ReadBrief
@@ -21,7 +22,7 @@ from afterlog.services.links.receipts import with_homes
 from afterlog.services.masking import mask_json, mask_text
 from afterlog.services.retrieval.held_facts import HeldFacts
 from afterlog.services.retrieval.includes import DefaultIncludes
-from afterlog.services.retrieval.lines import Line, Source, text_of
+from afterlog.services.retrieval.lines import Line, text_of
 from afterlog.services.retrieval.receipts import digest_of_served, receipt_for, to_items
 from afterlog.services.retrieval.required_receipts import RequiredReceipts
 from afterlog.services.retrieval.view import View

@@ -5,17 +5,9 @@ import re
 from collections import ChainMap
 from collections.abc import Mapping, MutableMapping, Sequence
 
-from afterlog.projections.rows import Episode, NoteRow
+from afterlog.projections.rows import Episode, NoteRow, Source
 from afterlog.services.links.receipts import rows_for
-from afterlog.services.retrieval.lines import (
-    Line,
-    Part,
-    Quote,
-    Said,
-    Source,
-    is_summary,
-    logged_ids,
-)
+from afterlog.services.retrieval.lines import Line, Part, Quote, Said, is_summary, logged_ids
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Views
 from afterlog.services.sensitive.cuts import CutEpisode, CutNote, cut_row

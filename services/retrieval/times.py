@@ -5,9 +5,8 @@ from typing import NamedTuple
 from afterlog.projections.extraction.times import query_time
 from afterlog.projections.extraction.times.model import Window
 from afterlog.projections.sessions import Session
-from afterlog.projections.text.terms import terms
+from afterlog.projections.text.terms import terms, topic_terms
 from afterlog.services.retrieval.reads import Reading
-from afterlog.services.retrieval.topics import topic_terms
 from afterlog.streams.times import to_micros
 
 _LONGEST_QUERY = 2000

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from afterlog.services.retrieval.lines import Line, Part, Quote, Said, Source
+from afterlog.projections.rows import Source
+from afterlog.services.retrieval.lines import Line, Part, Quote, Said
 from afterlog.services.sensitive.cuts import CutEpisode, CutNote, marker, moved
 from afterlog.services.sensitive.view import Screening
 

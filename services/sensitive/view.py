@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from afterlog.projections.extraction.folding import fold
-from afterlog.projections.rows import Episode, NoteRow, Rows, Statement
-from afterlog.services.retrieval.lines import Source
+from afterlog.projections.rows import Episode, NoteRow, Rows, Source, Statement
 from afterlog.services.retrieval.view import View
 from afterlog.services.sensitive import rows
 from afterlog.services.sensitive.classes import Detector

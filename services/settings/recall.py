@@ -1,11 +1,11 @@
 """Settings for search and contexts."""
 
 from functools import cached_property
-from typing import Literal
 
 from pydantic import BaseModel, Field, PositiveFloat
 
 from afterlog.projections.sessions.idle import IdleTimes
+from afterlog.services.api.recency import Recency
 
 
 class RecallSettings(BaseModel):
@@ -13,7 +13,7 @@ class RecallSettings(BaseModel):
     """What a context's budget is counted in."""
     min_confidence: float | None = Field(default=None, ge=0, le=1)
     """How relevant a match must be to enter a context. By default the ranker's own threshold."""
-    recency: Literal["ties", "decay", "steps"] = "ties"
+    recency: Recency = "ties"
     decay_per_day: float = Field(default=0.01, ge=0)
     session_idle_minutes: float = Field(default=30, gt=0)
     channel_idle_minutes: dict[str, PositiveFloat] = Field(default_factory=dict)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from afterlog.streams.errors import InvalidInputError
+from afterlog.services.problems import bad_cursor
 
 _PARTS = {int: re.compile("-?[0-9]{1,18}"), str: re.compile("[0-9a-z_]{0,64}")}
 
@@ -20,5 +20,5 @@ def read_cursor(cursor: str | None, *start: int | str) -> tuple[Any, ...]:
     typed = list(zip(map(type, start), parts, strict=False))
     fits = len(parts) == len(start) and all(_PARTS[kind].fullmatch(part) for kind, part in typed)
     if version != "c1" or not fits:
-        raise InvalidInputError("cursor must be the one that the previous page gave")
+        raise bad_cursor()
     return tuple(kind(part) for kind, part in typed)

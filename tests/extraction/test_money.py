@@ -4,7 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterlog.projections.extraction.money import find_amounts, find_money, parse_number
+from afterlog.projections.extraction.money import find_amounts, find_money, parse_range
+
+
+def parse_number(text: str) -> Decimal | None:
+    """The value of a text that is one number, or one sum such as 三百块五, and nothing else."""
+    text = text.strip()
+    if ends := parse_range(text):
+        return ends[0] if ends[0] == ends[1] else None
+    whole = (money for money in find_money(text) if money.span == (0, len(text)))
+    return next((money.amount for money in whole if money.up_to is None), None)
 
 
 @pytest.mark.parametrize(

@@ -13,13 +13,13 @@ from afterlog.projections.extraction.chinese.lexicon import (
 )
 from afterlog.projections.extraction.chinese.questions import ANSWERS, ASKED, ASKED_HINT
 from afterlog.projections.extraction.patterns import Table
-from afterlog.projections.extraction.tables.statements import Frame, Predicates, Shape, Shift
+from afterlog.projections.extraction.tables.statements import (
+    Frame,
+    Predicates,
+    Shift,
+    changed,
+)
 from afterlog.projections.extraction.tables.syntax import Cue
-
-
-def _changed(attribute: str, shape: Shape) -> Frame:
-    return Frame(attribute, shape, cues=Cue.CORRECTION)
-
 
 _LIKES, _DISLIKES = Frame("likes", denied="dislikes"), Frame("dislikes")
 _AVOIDS, _ALLERGY = Frame("avoids", "items"), Frame("allergy", "items")
@@ -49,19 +49,19 @@ _PLACE = r"(?![想考犹等找看忙准][要虑豫着备]?)(?![^,]*换)([^在]{2
 
 _ATTRIBUTES = (
     (
-        _changed("budget", "money"),
+        changed("budget", "money"),
         r"预算不是.{1,10}?而?是|预算(?:之前|原来|本来).{2,10}?现在[是有]"
         r"|预算(?:不多|有限|不高),?[就只]有?|预算.{1,4}了,?(?:改[成到为]|现在是)",
     ),
-    (_changed("name", "name"), rf"(?:名字|姓名){_CHANGE}|改名[叫为]?"),
+    (changed("name", "name"), rf"(?:名字|姓名){_CHANGE}|改名[叫为]?"),
     (Frame("name", "name"), r"(?:名字|姓名|全名)(?:[是叫为:]|叫做)"),
     (
-        _changed("budget", "money"),
+        changed("budget", "money"),
         rf"总?预算(?:从.{{1,8}}?)?(?:现在|已经|还是|就|要|得|可以|能|再|想)*{_CHANGE}"
         r"|预算现在[是有]?"
         rf"|新的?预算[是为:]?",
     ),
-    (_changed("budget", "money"), rf"(?:想|要)?把(?:我的)?预算{_CHANGE}"),
+    (changed("budget", "money"), rf"(?:想|要)?把(?:我的)?预算{_CHANGE}"),
     (
         Frame("budget", "money"),
         r"(?:这次的?|目前的?)?总?预算(?:的话|先?按|[别不]要?能?超过|上限|大概|大约|最多|也就"
@@ -72,7 +72,7 @@ _ATTRIBUTES = (
         _EMPLOYER,
         r"(?:们|现在的?|工作)?(?:公司|单位)(?:是|叫)(?![做干搞个一不在]|.*的$|[大小国私外民].?[公企])",
     ),
-    (_changed("address", "address"), rf"(?:收[货件])?地址{_CHANGE}|新的?(?:收[货件])?地址[是为:]?"),
+    (changed("address", "address"), rf"(?:收[货件])?地址{_CHANGE}|新的?(?:收[货件])?地址[是为:]?"),
     (_ADDRESS, r"(?:收[货件]|家庭|邮寄)?[地住]址[是为在:]?"),
     (Frame("birthday", "birthday"), r"(?:生日|出生日期)[是在为:]?"),
     (Frame("hometown", "proper"), r"(?:老家|家乡|籍贯)[是在]+"),
@@ -105,7 +105,7 @@ _TASTES = (
         rf"|点儿?)?({AILMENT})(?=$|[了和、啊呀哈哦啦]|的(?!人|话|朋)|患者|病?人$|.{{0,4}}[年月])",
     ),
     (Frame("condition", "term", cues=Cue.NOT), rf"没有?({AILMENT})"),
-    (_changed("diet", "term"), rf"改成?吃?({DIET}|(?<=改)吃素)"),
+    (changed("diet", "term"), rf"改成?吃?({DIET}|(?<=改)吃素)"),
     (_DIET, rf"(?:是{_ONE}|只?吃|在?坚持)({DIET})|只?(吃素)(?!菜)"),
     (
         _AVOIDS,
@@ -153,9 +153,9 @@ _VERBS = Table(
     (Frame("budget", "money"), r"(?:手[头上里])?[就只]?有?([\d一两三四五六七八九].{0,8}?)的?预算$"),
     (Frame("name", "name"), r"(?<!们)(?:名字)?(?:叫做?|名叫)"),
     (_ADDRESS, r"(?:住在?|家在)(?=.{2,40}\d(?:号|室|弄))"),
-    (_changed("address", "address"), r"搬家?[到去]了?(?=.{2,40}\d(?:号|室|弄))"),
+    (changed("address", "address"), r"搬家?[到去]了?(?=.{2,40}\d(?:号|室|弄))"),
     (
-        _changed("home", "proper"),
+        changed("home", "proper"),
         r"(?:把家)?(?:从.{2,8}?)?(?:搬家?[到去来至]|移居到?|迁到|改住在?)了?",
     ),
     (
@@ -170,10 +170,10 @@ _VERBS = Table(
         rf"来自|(?<=家)是(?=.{{2,4}}的$)|是([^个的一病]{{2,4}}?)人{_END}|在{_PLACE}长大",
     ),
     (
-        _changed("employer", "proper"),
+        changed("employer", "proper"),
         r"(?:跳槽[到去]|入职|换工作[到去])了?|加入了(?!.*[员群部会车队划]$)",
     ),
-    (_changed("employer", "proper"), rf"[换转调去][到去]?(?!{_CITY}){_PLACE}(?:工作|上班)了$"),
+    (changed("employer", "proper"), rf"[换转调去][到去]?(?!{_CITY}){_PLACE}(?:工作|上班)了$"),
     (
         Frame("employer", "proper", cues=Cue.ENDED, also_ends=("home",)),
         r"离开了?([^去来到了]{2,10}?)(?:了$|[去来到])",
@@ -222,8 +222,8 @@ _VERBS = Table(
 _ALONE = Table(
     (Frame("budget_per_person", "money"), rf"(?:最好|希望|要求)是?{_PER_PERSON}"),
     (Frame("budget_per_person", "money"), rf"人均(?:消费|预算)?(?:最好|希望|要|控制)+{_WITHIN}"),
-    (_changed("budget", "money"), rf"(?:请|帮我|麻烦|就)*把(?:我的)?预算{_CHANGE}"),
-    (_changed("address", "address"), rf"(?:请|帮我|麻烦)*把(?:我的)?(?:收[货件])?地址{_CHANGE}"),
+    (changed("budget", "money"), rf"(?:请|帮我|麻烦|就)*把(?:我的)?预算{_CHANGE}"),
+    (changed("address", "address"), rf"(?:请|帮我|麻烦)*把(?:我的)?(?:收[货件])?地址{_CHANGE}"),
     (_ADDRESS, r"(?:请|帮我|麻烦|就|改)*[寄送发][到至往]"),
     (Frame("name", "name"), r"(?:你|您|请|可以|就|大家都)*叫我(?=.{2,4}(?:就[行好]|吧|$))"),
     (Frame("language", "exact"), rf"请?[用说讲]({LANGUAGE})(?:回复|回答|交流|沟通|[跟和]我)"),

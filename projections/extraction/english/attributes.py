@@ -15,7 +15,6 @@ from afterlog.projections.extraction.english.frames import (
     PRICE,
     SEVERE,
     TITLE,
-    changed,
 )
 from afterlog.projections.extraction.english.lexicon import (
     AILING,
@@ -28,7 +27,7 @@ from afterlog.projections.extraction.english.lexicon import (
     TIER,
 )
 from afterlog.projections.extraction.patterns import Table
-from afterlog.projections.extraction.tables.statements import Frame, Shape
+from afterlog.projections.extraction.tables.statements import Frame, Shape, changed
 
 _NOUNS: tuple[tuple[str, Shape, str], ...] = (
     ("name", "name", r"(?:full |first |real |legal |preferred )?name"),

@@ -7,10 +7,6 @@ from afterlog.projections.extraction.tables.statements import Frame, Shape
 from afterlog.projections.extraction.tables.syntax import Cue
 
 
-def changed(attribute: str, shape: Shape) -> Frame:
-    return Frame(attribute, shape, cues=Cue.CORRECTION)
-
-
 def ended(attribute: str, shape: Shape) -> Frame:
     return Frame(attribute, shape, cues=Cue.ENDED)
 

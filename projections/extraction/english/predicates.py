@@ -21,7 +21,6 @@ from afterlog.projections.extraction.english.frames import (
     SEVERE,
     TITLE,
     YEARS,
-    changed,
     ended,
 )
 from afterlog.projections.extraction.english.lexicon import (
@@ -38,7 +37,7 @@ from afterlog.projections.extraction.english.lexicon import (
 )
 from afterlog.projections.extraction.english.questions import ANSWERS, ASKED, ASKED_HINT
 from afterlog.projections.extraction.patterns import Table
-from afterlog.projections.extraction.tables.statements import Frame, Predicates, Shift
+from afterlog.projections.extraction.tables.statements import Frame, Predicates, Shift, changed
 from afterlog.projections.extraction.tables.syntax import Cue
 
 _BEGAN = (

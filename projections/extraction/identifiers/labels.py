@@ -36,17 +36,17 @@ _MENTIONS = _groups("mention", [language.identifiers.mentions for language in LA
 _NAME = _whole_words(_NAMES)
 _LABEL = _whole_words(f"{_NAMES}|{_MENTIONS}")
 
-_COPULA = in_any_language(lambda language: language.grammar.copula)
+COPULA = in_any_language(lambda language: language.grammar.copula)
 _FILLER = in_any_language(lambda language: language.grammar.filler)
 # Words come first: the patterns built on this never backtrack, and "'s" opens with a quote.
-LINK = rf"{_COPULA}|{_FILLER}|[\s:=#,.?\"'(\[*`>【「—-]"
+LINK = rf"{COPULA}|{_FILLER}|[\s:=#,.?\"'(\[*`>【「—-]"
 _DIRECT = re.compile(rf"(?:{LINK}){{0,16}}+")
 _SENTENCE_END = re.compile(r"[.?!。]\s")
 # "The order number from the receipt is …"
 _DISTANT = re.compile(
-    rf"[^.?!。;\n]{{0,60}}(?:{_COPULA}|:)(?<!\bto)(?<!\bat)(?<!\bon)[ :#\"]{{0,4}}"
+    rf"[^.?!。;\n]{{0,60}}(?:{COPULA}|:)(?<!\bto)(?<!\bat)(?<!\bon)[ :#\"]{{0,4}}"
 )
-_NAMED_AFTER = re.compile(in_any_language(lambda language: language.identifiers.named_after))
+NAMED_AFTER = re.compile(in_any_language(lambda language: language.identifiers.named_after))
 _NUMBER_WORD = in_any_language(lambda language: language.identifiers.numbered)
 _NUMBERED = re.compile(rf"[^\n]{{0,40}}{_NUMBER_WORD}(?:{LINK}){{0,6}}+")
 _ROUND_OR_YEAR = re.compile(r"\d\d00|(?:19|20)\d\d")
@@ -120,7 +120,7 @@ def _names_from_afar(folded: str, label: Label, candidate: Candidate) -> bool:
 
 def label_after(folded: str, candidate: Candidate) -> Label | None:
     """As in "… is my order number"."""
-    link = _NAMED_AFTER.match(folded, candidate.end)
+    link = NAMED_AFTER.match(folded, candidate.end)
     match = link and _LABEL.search(folded, link.end(), link.end() + 32)
     if not link or not match or len(folded[link.end() : match.start()].split()) > 1:
         return None

@@ -3,16 +3,14 @@
 import re
 
 from afterlog.projections.extraction.identifiers.found import Found
-from afterlog.projections.extraction.identifiers.labels import LINK, REACH
-from afterlog.projections.extraction.identifiers.questions import Question
+from afterlog.projections.extraction.identifiers.labels import LINK, NAMED_AFTER, REACH
+from afterlog.projections.extraction.identifiers.questions import THIRD_PARTY, Question
 from afterlog.projections.extraction.languages import in_any_language
 
 _OWN = re.compile(in_any_language(lambda language: language.identifiers.own))
-_THIRD_PARTY = re.compile(in_any_language(lambda language: language.grammar.third_party))
 _SUPPOSED = re.compile(in_any_language(lambda language: language.grammar.supposition))
 _OUTDATED = re.compile(in_any_language(lambda language: language.identifiers.outdated_before))
 _OUTDATED_AFTER = re.compile(in_any_language(lambda language: language.identifiers.outdated_after))
-_NAMED_AFTER = re.compile(in_any_language(lambda language: language.identifiers.named_after))
 _NEGATION = in_any_language(lambda language: language.grammar.negation)
 _NEGATED = re.compile(rf"{_NEGATION}[ :#\"]{{0,3}}\Z")
 _ALTERNATIVE = re.compile(" ?" + in_any_language(lambda language: language.grammar.conjunction))
@@ -74,7 +72,7 @@ def _owner_after(folded: str, found: Found) -> bool | None:
     end = found.candidate.end
     if _OWN.match(folded, end):
         return True
-    if not _NAMED_AFTER.match(folded, end):
+    if not NAMED_AFTER.match(folded, end):
         return None
     return _last_owner(_CLAUSE_END.split(folded[end : end + 48].lstrip(", "))[0])
 
@@ -82,7 +80,7 @@ def _owner_after(folded: str, found: Found) -> bool | None:
 def _last_owner(text: str) -> bool | None:
     """Whether the last one that the text points to is the speaker; None if it points to no one."""
     own = max((match.end() for match in _OWN.finditer(text)), default=-1)
-    other = max((match.end() for match in _THIRD_PARTY.finditer(text)), default=-1)
+    other = max((match.end() for match in THIRD_PARTY.finditer(text)), default=-1)
     return None if own == other == -1 else own > other
 
 

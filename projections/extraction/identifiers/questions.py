@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from afterlog.projections.extraction.identifiers.candidates import CONTACTS, IDS
-from afterlog.projections.extraction.identifiers.labels import LINK, Label, find_names
+from afterlog.projections.extraction.identifiers.labels import COPULA, LINK, Label, find_names
 from afterlog.projections.extraction.languages import in_any_language
 from afterlog.projections.extraction.model import Dialogue
 
@@ -16,11 +16,10 @@ _TAIL = 600
 _POSSESSIVE = len("'s ")
 
 _REQUEST = re.compile(in_any_language(lambda language: language.grammar.request))
-_THIRD_PARTY = re.compile(in_any_language(lambda language: language.grammar.third_party))
+THIRD_PARTY = re.compile(in_any_language(lambda language: language.grammar.third_party))
 _HINT = re.compile(in_any_language(lambda language: language.identifiers.hint))
 _SENTENCE_END = re.compile(r"[?!。]|(?<!\bno)\.(?:\s|$)")
-_COPULA = in_any_language(lambda language: language.grammar.copula)
-_UNFINISHED = re.compile(rf"(?:{_COPULA}|[:：#])\Z")
+_UNFINISHED = re.compile(rf"(?:{COPULA}|[:：#])\Z")
 _OFFER = re.compile(in_any_language(lambda language: language.identifiers.offer))
 _ONLY_LINKS = re.compile(rf"(?:{LINK}){{0,8}}+")
 _VALUE_FOLLOWS = re.compile(rf"(?:{LINK}){{0,8}}+[a-z.+_-]{{0,40}}(?:\d(?![.)] )|@)")
@@ -116,7 +115,7 @@ def _asked_in(folded: str) -> Question:
 def _is_about_others(folded: str, name: Label) -> bool:
     """As in "the recipient's phone", but not "for the courier, your phone"."""
     start = max(0, name.start - 24)
-    for other in _THIRD_PARTY.finditer(folded, start, name.end):
+    for other in THIRD_PARTY.finditer(folded, start, name.end):
         if name.start - other.end() <= _POSSESSIVE and "," not in folded[other.end() : name.start]:
             return True
     return False

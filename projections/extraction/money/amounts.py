@@ -1,7 +1,6 @@
 """Finds numbers that could be quantities, with or without a currency."""
 
 import re
-from decimal import Decimal
 
 from afterlog.projections.extraction.money.model import Amount
 from afterlog.projections.extraction.money.numbers import (
@@ -9,10 +8,8 @@ from afterlog.projections.extraction.money.numbers import (
     NUMBER,
     NUMERALS,
     ends_of,
-    parse_range,
     prepare,
 )
-from afterlog.projections.extraction.money.sums import find_money
 
 # Neither end may touch the rest of a code, a date, a time of day or a phone number.
 _AMOUNT = re.compile(
@@ -33,12 +30,3 @@ def find_amounts(text: str) -> list[Amount]:
             low, high = ends
             amounts.append(Amount(match.span(), low, high if high > low else None))
     return amounts
-
-
-def parse_number(text: str) -> Decimal | None:
-    """The value of a text that is one number, or one sum such as 三百块五, and nothing else."""
-    text = text.strip()
-    if ends := parse_range(text):
-        return ends[0] if ends[0] == ends[1] else None
-    whole = (money for money in find_money(text) if money.span == (0, len(text)))
-    return next((money.amount for money in whole if money.up_to is None), None)

@@ -26,6 +26,10 @@ class Frame(NamedTuple):
     """Other attributes that an ending may be about. Ending what is not held does no harm."""
 
 
+def changed(attribute: str, shape: Shape) -> Frame:
+    return Frame(attribute, shape, cues=Cue.CORRECTION)
+
+
 class Shift(NamedTuple):
     places: tuple[str, ...]
     """Which of `home` and `employer` it can be about."""

@@ -51,7 +51,7 @@ def verify(
     """Check the log and the projections, or an exported file."""
     from afterlog.services.api.audit import Verify, VerifySubject
     from afterlog.services.audit.bundle import verify_offline
-    from afterlog.services.documents import read_json
+    from afterlog.services.small_files import read_json
 
     if sum(map(bool, (file, user or subject, head))) > 1 or (public_key and not file):
         raise InvalidInputError("Give a FILE with its --public-key, or --user, or --head.")

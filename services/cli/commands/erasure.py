@@ -186,7 +186,7 @@ def ledger(invocation: Invocation) -> None:
 def reapply(invocation: Invocation, file: Annotated[Path, Argument(help="A ledger.")]) -> None:
     """After a restore, erase again what was erased since the backup."""
     from afterlog.services.api.erasure import Reapply
-    from afterlog.services.documents import read_json
+    from afterlog.services.small_files import read_json
 
     done = ask(invocation, Reapply.of(ledger=read_json(file)))
     words = f"Applied {counted(done.erasures, 'erasure')}. afterlog sync waits for the purge."

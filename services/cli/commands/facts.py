@@ -9,7 +9,7 @@ from typer import Argument, Option
 from afterlog.services.cli.csv_output import Csv, write_facts
 from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.options import KnownAt, Now, Record, Subject, User
-from afterlog.services.cli.results import note_served, show
+from afterlog.services.cli.results import note_served, show, spelled
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment, print_table
 from afterlog.services.cli.terminal import note
@@ -207,7 +207,7 @@ def _print_facts(items: "Sequence[Fact]") -> None:
     rows = [
         (
             fact.attribute if fact.about == "user" else f"{fact.about}: {fact.attribute}",
-            _spelled(fact.value) + (f" ({fact.state})" if fact.state else ""),
+            spelled(fact.value) + (f" ({fact.state})" if fact.state else ""),
             "" if all_active else fact.status,
             moment(fact.valid_from),
             moment(fact.valid_to),
@@ -216,10 +216,6 @@ def _print_facts(items: "Sequence[Fact]") -> None:
         for fact in items
     ]
     print_table(("Attribute", "Value", "Status", "From", "To", "Id"), rows, prose="Value")
-
-
-def _spelled(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 COMMANDS = {

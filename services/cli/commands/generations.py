@@ -118,7 +118,7 @@ def drop(invocation: Invocation, number: Number) -> None:
 
 def _rules_to_send(invocation: Invocation, file: Path | None) -> object:
     """A server has settings of its own, which apply unless this side has rules to send."""
-    from afterlog.services.documents import read_text
+    from afterlog.services.small_files import read_text
 
     own = settings_of(invocation).generation_rules()
     return read_text(file) if file else own if own["rules"] else None

@@ -1,6 +1,5 @@
 """The `tenant` group."""
 
-import json
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +11,7 @@ from afterlog.services.cli.csv_output import Csv, write_rows
 from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.options import KnownAt
 from afterlog.services.cli.pages import print_page
-from afterlog.services.cli.results import show
+from afterlog.services.cli.results import show, spelled
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment
 from afterlog.services.cli.terminal import note
@@ -189,7 +188,7 @@ def _print_facts(page: "Page[CustomerFact]") -> None:
             fact.customer,
             "" if fact.about == "user" else fact.about,
             fact.attribute,
-            _text(fact.value),
+            spelled(fact.value),
             fact.status,
             fact.state or "",
             moment(fact.due),
@@ -203,7 +202,7 @@ def _print_facts(page: "Page[CustomerFact]") -> None:
 
 def _print_events(page: "Page[CustomerEvent]") -> None:
     rows = [
-        (moment(e.at), e.customer, e.type, e.outcome or "", _text(e.entities), e.id)
+        (moment(e.at), e.customer, e.type, e.outcome or "", spelled(e.entities), e.id)
         for e in page.items
     ]
     headings = ("When", "Customer", "Type", "Outcome", "Entities", "Id")
@@ -234,10 +233,6 @@ def _matched(customer: "Customer") -> str:
         for m in customer.matches
     )
     return "\n".join(dict.fromkeys(lines))
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 GROUPS = {"tenant": "Ask across all of a tenant's customers."}

@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import islice
 
 from afterlog.projections.facts import Interval
-from afterlog.projections.facts.kinds import UNSETTLED_STATES
-from afterlog.projections.rows import Episode
+from afterlog.projections.facts.kinds import OPEN_STATES
+from afterlog.projections.rows import Episode, Source
 from afterlog.projections.sessions import Exchange, Session
 from afterlog.projections.sessions.outline import OUTCOME
 from afterlog.projections.sessions.tools import has_failed, parsed
@@ -21,11 +21,10 @@ from afterlog.services.policies.predating import Predating
 from afterlog.services.policies.wording import predates_mark
 from afterlog.services.retrieval.compression import Detail, shrink, word_task
 from afterlog.services.retrieval.context.knowledge import state_groups
-from afterlog.services.retrieval.lines import Line, Part, Said, Source, on_one_line
+from afterlog.services.retrieval.lines import Line, Part, Said, on_one_line
 from afterlog.services.retrieval.reads import Reading
 from afterlog.streams.events import Actor
 
-_OPEN = (*UNSETTLED_STATES, "overdue")
 _TURN_BYTES, _TOOL_BYTES = 400, 200
 _RECENT_TURNS = 4
 _MOST_LINES = 100
@@ -81,7 +80,7 @@ class Contents:
     def _open(self, kind: str, section: str) -> list[Line]:
         """The earliest due comes first, and then the latest made."""
         moment = self._facts.moment_us
-        found = [f for f in self._facts.by_kind.get(kind, ()) if f.state(moment) in _OPEN]
+        found = [f for f in self._facts.by_kind.get(kind, ()) if f.state(moment) in OPEN_STATES]
         found.sort(key=lambda fact: (fact.due_us(moment) or 2**63, -fact.latest.at_us))
         return [self._fact(fact, section, self._maker(fact)) for fact in found]
 
@@ -115,7 +114,8 @@ class Contents:
             fact
             for fact in self._facts.active
             if fact.latest.kind not in ("authorisation", "lesson")
-            if not fact.is_task or (fact in own and fact.state(self._facts.moment_us) not in _OPEN)
+            if not fact.is_task
+            or (fact in own and fact.state(self._facts.moment_us) not in OPEN_STATES)
         ]
         return sorted(found, key=lambda fact: (fact.latest.kind != "constraint", fact not in own))
 

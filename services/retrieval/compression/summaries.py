@@ -9,18 +9,18 @@ from itertools import islice
 from typing import NamedTuple
 
 from afterlog.projections.facts import Interval, value_key
-from afterlog.projections.rows import Episode
+from afterlog.projections.facts.kinds import OPEN_STATES
+from afterlog.projections.rows import Episode, Source
 from afterlog.projections.sessions import Session
 from afterlog.projections.sessions.outline import OUTCOME
 from afterlog.services.retrieval.held_facts import HeldFacts
-from afterlog.services.retrieval.lines import Said, Source, on_one_line
+from afterlog.services.retrieval.lines import Said, on_one_line
 from afterlog.services.retrieval.references import is_thing
 from afterlog.streams.ids import RESERVED_PREFIX, derived_id
 
 _MOST_A_LIST = 4
 _MOST_QUOTED = 2
 _QUOTED_BYTES = 160
-_UNSETTLED = ("open", "approved", "overdue")
 
 
 class Depth(IntEnum):
@@ -114,7 +114,7 @@ def _label(fact: Interval, moment_us: int) -> str | None:
     if not fact.is_task:
         return "Preferences" if fact.latest.kind == "preference" else None
     state = fact.state(moment_us)
-    return "Pending" if state in _UNSETTLED else "Done" if state == "fulfilled" else "Asked"
+    return "Pending" if state in OPEN_STATES else "Done" if state == "fulfilled" else "Asked"
 
 
 def _quote(turn: Episode) -> _Point:

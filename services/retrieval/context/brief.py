@@ -12,8 +12,7 @@ from afterlog.services.policies.relevant import Relevant
 from afterlog.services.retrieval.queries import Understood
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.search import Match
-
-DAY_US = 86_400 * 10**6
+from afterlog.streams.times import DAY_US
 
 
 @dataclass

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import groupby, takewhile
 
 from afterlog.projections.facts import Interval, value_key
+from afterlog.projections.facts.kinds import OPEN_STATES
 from afterlog.projections.sessions import Variable
 from afterlog.services.links.labels import session_lines
 from afterlog.services.retrieval.compression import MAX_TASK_TOKENS
@@ -13,7 +14,6 @@ from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.packer import OVER_BUDGET, Group, Packer
 from afterlog.services.retrieval.reads import Reading
 
-_UNSETTLED = ("open", "approved", "overdue")
 _CORE_IMPORTANCE = 7
 _MOST_REFUSALS = 5
 """Once so many have not fitted, the rest are reported as left out without being worded."""
@@ -65,7 +65,7 @@ class Knowledge:
         facts = self._reading.facts
         for kind in ("authorisation", "commitment", "request"):
             found = facts.by_kind.get(kind, ())
-            unsettled = (f for f in found if f.state(facts.moment_us) in ("", *_UNSETTLED))
+            unsettled = (f for f in found if f.state(facts.moment_us) in ("", *OPEN_STATES))
             self._offer(unsettled, self._reading, "open matter")
         self._offer(facts.questions, self._reading, "to confirm", sections.QUESTIONS)
 

@@ -5,7 +5,7 @@ from datetime import date
 import orjson
 
 from afterlog.projections.facts import Interval
-from afterlog.projections.rows import NoteRow
+from afterlog.projections.rows import NoteRow, Source
 from afterlog.projections.sessions import Session, Task, Variable
 from afterlog.services.policies.wording import predates_mark
 from afterlog.services.retrieval.compression import MAX_TASK_TOKENS, summary_id, word_task
@@ -13,7 +13,7 @@ from afterlog.services.retrieval.compression.summaries import Summary
 from afterlog.services.retrieval.context import sections
 from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.packer import Group, Key
-from afterlog.services.retrieval.lines import Line, Part, Said, Source, on_one_line
+from afterlog.services.retrieval.lines import Line, Part, Said, on_one_line
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import Reference, Referent
 

@@ -5,7 +5,6 @@ from afterlog.services.retrieval.ranking.model import (
     DECAY_PER_DAY,
     Document,
     Query,
-    Recency,
     Scored,
 )
 from afterlog.services.retrieval.ranking.relevance import RELEVANT
@@ -19,7 +18,6 @@ __all__ = [
     "RERANKED",
     "Document",
     "Query",
-    "Recency",
     "Scored",
     "SearchIndex",
 ]

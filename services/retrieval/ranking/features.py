@@ -6,10 +6,11 @@ from afterlog.services.retrieval.ranking import cues
 from afterlog.services.retrieval.ranking.conversation import NO_SESSION, Shape, take
 from afterlog.services.retrieval.ranking.evidence import Evidence
 from afterlog.services.retrieval.ranking.matching import keyword_features, meaning_features
-from afterlog.services.retrieval.ranking.model import DAY, Features, Mask, Query
+from afterlog.services.retrieval.ranking.model import Features, Mask, Query
+from afterlog.streams.times import DAY_US
 
 _BARE, _SHORT, _LONG, _LONGEST = 4, 20, 40, 300
-_RECENCY = 30 * DAY
+_RECENCY = 30 * DAY_US
 
 
 def features(query: Query, evidence: Evidence, shape: Shape) -> Features:

@@ -3,22 +3,18 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from afterlog.services.api.recency import Recency
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Features = dict[str, NDArray[Any]]
 """For each feature, its value in every row. A feature that is left out is zero throughout."""
-
-DAY = 86_400_000_000
-"""In microseconds."""
-
-Recency = Literal["ties", "decay", "steps"]
-"""How much age counts. recency.py has the formulas."""
 
 DECAY_PER_DAY = 0.01
 

@@ -9,15 +9,15 @@ import numpy as np
 from afterlog.projections.extraction.times import QueryTime, Window, find_times, query_time
 from afterlog.services.retrieval.ranking.conversation import Column
 from afterlog.services.retrieval.ranking.cues import HEAD
-from afterlog.services.retrieval.ranking.model import DAY, Document, Floats, Query
-from afterlog.streams.times import from_micros, to_micros
+from afterlog.services.retrieval.ranking.model import Document, Floats, Query
+from afterlog.streams.times import DAY_US, from_micros, to_micros
 
 Period = tuple[int, int]
 """`start <= at < end`, in microseconds since the epoch."""
 
 _FOR_EVER = 2**61
 _JUST_OUTSIDE = 0.75
-_FADING = 7 * DAY
+_FADING = 7 * DAY_US
 """People misremember by days, and tell of a thing a little before or after it happens."""
 
 _MOST_PERIODS = 8

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions.tools import is_result
-from afterlog.projections.text.terms import identifiers
+from afterlog.projections.text.terms import identifiers, topic_terms
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import chinese, english
 from afterlog.services.retrieval.references.referents import Referent, latest_referents
-from afterlog.services.retrieval.topics import topic_terms
+from afterlog.streams.times import DAY_US
 
 _LANGUAGES = (english, chinese)
 _LONGEST_QUERY = 500
 """In a longer one, a pronoun most likely points at something in the query itself."""
 _MOST_CANDIDATES = 3
-_RIVAL_US = 30 * 86_400 * 10**6
+_RIVAL_US = 30 * DAY_US
 """What was last named this long before the latest candidate is no longer one."""
 _FEW_TERMS = 3
 _PEOPLE = frozenset({"user_id", "customer_id", "account_id", "member_id", "agent_id"})

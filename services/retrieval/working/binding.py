@@ -10,11 +10,12 @@ import orjson
 from afterlog.projections.extraction.model import Entity, Turn
 from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.facts import value_key
+from afterlog.projections.rows import Source
 from afterlog.projections.sessions import Session
 from afterlog.projections.sessions.tools import id_type, snake_case
 from afterlog.services.api.binding import Bind, Candidate, Candidates, Origin
 from afterlog.services.caller import Caller
-from afterlog.services.retrieval.lines import Line, Said, Source
+from afterlog.services.retrieval.lines import Line, Said
 from afterlog.services.retrieval.reads import Reading, Reads
 from afterlog.services.retrieval.references import latest_referents
 from afterlog.services.retrieval.working.reading import time_of

@@ -8,7 +8,7 @@ import orjson
 
 from afterlog.projections import sessions as folded
 from afterlog.projections.facts import Interval
-from afterlog.projections.rows import NoteRow
+from afterlog.projections.rows import NoteRow, Source
 from afterlog.projections.sessions.authorisations import FOR_EVER, authorised_until
 from afterlog.projections.sessions.idle import channel_key
 from afterlog.services.api import sessions as api
@@ -16,7 +16,7 @@ from afterlog.services.api.reading import Listing
 from afterlog.services.caller import Caller
 from afterlog.services.retrieval.compression import shortened, summary_id, summary_of, word_task
 from afterlog.services.retrieval.history import describe_message
-from afterlog.services.retrieval.lines import Line, Quote, Said, Source
+from afterlog.services.retrieval.lines import Line, Quote, Said
 from afterlog.services.retrieval.reads import Reading, Reads
 from afterlog.services.retrieval.references import Referent, latest_referents
 from afterlog.streams.events.sessions import HandedOver
