@@ -71,7 +71,8 @@ def measure(folder: Path, size: float) -> Section:
         rows += _rows(mode, run)
     method = (
         f"One server takes {conversations:,} live support conversations over HTTP, each of a "
-        "customer with one earlier chat. Every turn is an `add`, and each of the customer's is "
+        "customer with one earlier chat. As one ends, another customer's begins, with a cold read. "
+        "Every turn is an `add`, and each of the customer's is "
         f"followed by a `context`. Calls arrive at random for {seconds:g} seconds at each rate, "
         "whether or not earlier ones were answered, and are timed from when they were due. Shed "
         "calls got 429 or 503 with `Retry-After`. The clients share the machine with the server, "
@@ -84,7 +85,7 @@ async def _run(url: str, pid: int, chats: list[Chat], conversations: int, second
     connector, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout(total=600)
     async with aiohttp.ClientSession(url, connector=connector, timeout=timeout) as http:
         traffic, steps = Traffic(http, chats, conversations), []
-        await traffic.load_the_past()
+        await traffic.begin()
         await traffic.offer(_RATES[1], seconds)
         for rate in _RATES:
             await traffic.send("sync", {})
@@ -111,9 +112,10 @@ def _cells(mode: str, step: Step) -> list[str]:
 
 def _rows(mode: str, run: Run) -> list[Row]:
     quiet, busy = run.steps[1], run.beside_an_import
+    refused = f", with {busy.shed + busy.failed} refused" if busy.shed or busy.failed else ""
     beside = (
-        f"{mode}: `context` at {quiet.rate} calls a second, {busy.shed + busy.failed} of them "
-        f"refused, while another tenant imports {run.imported_a_second:,.0f} messages a second"
+        f"{mode}: `context` at {quiet.rate} calls a second{refused}, while another tenant "
+        f"imports {run.imported_a_second:,.0f} messages a second"
     )
     return [
         Row(f"{beside}, p{p}", "ms", busy.ms("context", p), "Alone", quiet.outcome.ms("context", p))

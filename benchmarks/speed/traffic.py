@@ -40,17 +40,21 @@ class Outcome:
 
 
 class Traffic:
-    """Each conversation belongs to a customer with one earlier chat, and has begun."""
+    """Each customer has one earlier chat. When a conversation ends, another customer's begins."""
 
     def __init__(self, http: aiohttp.ClientSession, chats: list[Chat], conversations: int) -> None:
         self._http, self._chats, self._dice = http, chats, random.Random(0)
         self._live = [self._conversation(n) for n in range(conversations)]
+        self._customers = 2 * conversations
 
-    async def load_the_past(self) -> None:
-        past = (line for chat in islice(endless(self._chats), len(self._live)) for line in chat)
+    async def begin(self) -> None:
+        """Loads the past. The first conversations are under way, so each has had a read."""
+        past = (line for chat in islice(endless(self._chats), self._customers) for line in chat)
         while lines := list(islice(past, _BULK_LINES)):
             await self.send("import", {"lines": lines})
         await self.send("sync", {})
+        for n in range(len(self._live)):
+            await self.send("context", {"user": f"customer-{n}", "query": "Where is my order?"})
 
     async def send(self, route: str, body: Json, tenant: str = "default") -> Json:
         headers = {"Afterlog-Tenant": tenant}
@@ -91,10 +95,10 @@ class Traffic:
             outcome.taken[call[0]].append(time.perf_counter() - due)
 
     def _conversation(self, n: int) -> Iterator[Call]:
-        for again in count(1):
-            chat = self._chats[(n + again) % len(self._chats)]
-            place = {"user": f"customer-{n}", "session": f"live-{again}"}
-            for line in chat[self._dice.randrange(len(chat)) if again == 1 else 0 :]:
+        for number in count(n, len(self._live)):
+            chat = self._chats[(number + 1) % len(self._chats)]
+            place = {"user": f"customer-{number % self._customers}", "session": f"live-{number}"}
+            for line in chat[self._dice.randrange(len(chat)) if number == n else 0 :]:
                 message = {"role": line["role"], "content": line["content"]}
                 yield "add", place | {"messages": [message]}
                 if line["role"] == "user":
