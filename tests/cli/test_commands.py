@@ -41,6 +41,8 @@ def test_history_says_how_to_get_the_next_page(on_store):
     assert "2026-04-02T00:30+08:00  s1       assistant  好的，已改寄到苏州。" in first.out
     assert "mei@example.com" in rest.out
     assert "苏州" not in rest.out
+    latest = on_store("history", "--user", "mei", "--limit", 1, "--newest-first")
+    assert "mei@example.com" in latest.out
 
 
 @pytest.mark.parametrize("columns", [30, 70])

@@ -16,3 +16,24 @@ def test_policies_lessons_and_classes_from_the_command_line(on_store):
     assert "sensitive:pay" in on_store("sensitive", "withhold", "pay", "--words", "salary").out
     assert "salary" in on_store("sensitive", "classes").out
     assert on_store("sensitive", "release", "pay", "--json").json["withheld"] is False
+
+
+def test_privacy_and_receipt_settings_from_the_command_line(on_store):
+    def answer(*command):
+        return on_store(*command, "--json").json
+
+    ravi = ("--user", "ravi")
+    fact = answer("remember", "lesson", "Ravi says: ask", *ravi, "--source", "assistant")
+    assert fact["source"] == "assistant"
+    answer("privacy", "share", fact["id"], *ravi, "--to", "shared:tips", "--text", "Ask")
+    assert [f["value"] for f in answer("facts", "--subject", "shared:tips")["items"]] == ["Ask"]
+
+    assert answer("privacy", "opt-out", *ravi)["opted_out"]
+    assert not answer("privacy", "opt-in", *ravi)["opted_out"]
+    hold = answer("privacy", "place-hold", "case 7", *ravi)
+    assert answer("privacy", "release-hold", hold["id"]) == hold
+    assert answer("privacy", "set-retention", "off") == {"retention_days": None, "holds": []}
+
+    assert answer("audit", "require-receipts")["receipts_required"]
+    assert "required" in on_store("audit", "policy").out
+    assert not answer("audit", "require-receipts", "--no-required")["receipts_required"]
