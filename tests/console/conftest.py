@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
@@ -15,6 +16,30 @@ from tests.console.browser import find_chromium, launch
 
 PATIENCE_MS = 120_000
 
+# No page waits for a purge, and each one rewrites every table.
+_SETTINGS = {"AFTERLOG_EMBEDDER": "none", "AFTERLOG_PURGE_DELAY_SECONDS": "3600"}
+# It is told of each change, where `expect` would look again and again, at longer and longer pauses.
+_SETTLED = """(patience) => new Promise((resolve, reject) => {
+    const look = () => {
+        if (!document.querySelector("main:not(:has([aria-busy], .skeleton))")) return;
+        observer.disconnect();
+        resolve();
+    };
+    const observer = new MutationObserver(look);
+    observer.observe(document, { subtree: true, childList: true, attributes: true });
+    setTimeout(() => reject(new Error("The page is still loading")), patience);
+    look();
+})"""
+_START_AFRESH = """async () => {
+    const load = (name) => import(`./console/js/${name}.js`);
+    document.querySelector("main")?.remove();
+    localStorage.clear();
+    (await load("session")).signOut();
+    (await load("shell")).useTheme();
+    await (await load("i18n")).useLanguage();
+    (await load("address")).redraw();
+}"""
+
 
 @pytest.fixture(scope="package")
 def browser():
@@ -25,12 +50,10 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="package")
-def shop(browser):
-    options = ["--serve", "--no-traffic", "--port=0", "--json"]
-    command = [sys.executable, "-m", "afterlog", "demo", *options]
-    environment = os.environ | {"AFTERLOG_EMBEDDER": "none"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+@contextmanager
+def _serving(*arguments):
+    command = [sys.executable, "-m", "afterlog", *arguments, "--port=0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | _SETTINGS) as process:
         try:
             yield SimpleNamespace(**json.loads(process.stdout.readline()))
         finally:
@@ -39,9 +62,28 @@ def shop(browser):
 
 
 @pytest.fixture(scope="package")
+def shop(browser):
+    with _serving("demo", "--serve", "--no-traffic") as shop:
+        yield shop
+
+
+@pytest.fixture
+def empty_store(tmp_path):
+    """A server without keys. Comparing generations of the whole shop costs more than it does."""
+    with _serving("serve", "--data", tmp_path / "data") as store:
+        yield store
+
+
+@pytest.fixture(scope="package")
 def memory(shop):
     with Memory(shop.url, api_key=shop.keys["operator"]) as memory:
         yield memory
+
+
+@pytest.fixture(scope="package")
+def agent_key(memory):
+    """The cheapest to look with: what any other key reads is logged, and then flushed."""
+    return memory.admin.create_key("agent", grants=["tenant:read"]).secret
 
 
 class Console:
@@ -60,7 +102,16 @@ class Console:
         self.settle()
 
     def settle(self):
-        expect(self.page.locator("main:not(:has([aria-busy], .skeleton))")).to_be_visible()
+        self.page.evaluate(_SETTLED, PATIENCE_MS)
+
+    def sign_in(self, key):
+        """On the one page that reads nothing."""
+        self.open("playground", key=key)
+
+    def turn_to(self, tab):
+        """Another tab of the same page, which spares loading what they share."""
+        self.page.locator(".tabs button", has_text=tab).click()
+        self.settle()
 
     def press(self, name, within=None):
         (within or self.page).get_by_role("button", name=name, exact=True).click()
@@ -118,11 +169,10 @@ def console(tab, shop):
 
 
 def _sign_out(tab, url):
-    """Without loading the console again, unless its language or theme has been changed."""
-    if tab.url.startswith(f"{url}/#") and not tab.evaluate("localStorage.length"):
-        tab.evaluate("dispatchEvent(new Event('key-refused'))")
-    else:
-        tab.goto(f"{url}/console/icon.svg")
-        tab.evaluate("sessionStorage.clear(), localStorage.clear()")
-        tab.goto(f"{url}/#/")
+    """Without loading the console again, if the tab is still at it."""
+    if not tab.url.startswith(f"{url}/#"):
+        tab.goto(f"{url}/#/playground")
+        tab.evaluate(_SETTLED, PATIENCE_MS)
+    tab.evaluate(_START_AFRESH)
+    tab.evaluate(_SETTLED, PATIENCE_MS)
     expect(tab.locator(".sign-in")).to_be_visible()

@@ -25,23 +25,26 @@ def test_markup_in_any_text_or_id_shows_as_text(console, memory):
     console.follow(MARKUP)
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
 
-    tabs = ("conversations", "validity", "relations", "receipts")
-    for name, parameters in [
-        ("customer", {"subject": subject, "fact": fact.id}),
-        *(("customer", {"subject": subject, "tab": tab}) for tab in tabs),
-        ("receipt", {"id": receipt}),
-        ("review", {"tab": "lessons"}),
-        ("review", {"tab": "feedback"}),
-        ("own", {"subject": subject}),
-    ]:
-        console.open(name, **parameters)
+    def check():
         expect(console.main.locator(".card", has_text=MARKUP).first).to_be_visible()
         expect(console.main.locator("img, script, [href^=javascript]")).to_have_count(0)
-        assert page.title().endswith("Afterlog") and MARKUP not in page.title()
+        assert (title := page.title()).endswith("Afterlog") and MARKUP not in title
+
+    views = ["Conversations", "Validity", "Relations", "Receipts"]
+    for name, parameters, tabs in [
+        ("customer", {"subject": subject, "fact": fact.id}, views),
+        ("receipt", {"id": receipt}, []),
+        ("review", {"tab": "lessons"}, ["Feedback"]),
+        ("own", {"subject": subject}, []),
+    ]:
+        console.open(name, **parameters)
+        check()
+        for tab in tabs:
+            console.turn_to(tab)
+            check()
 
 
 def test_the_browser_itself_refuses_markup_and_inline_script(console):
-    console.open()
     with pytest.raises(Error, match="TrustedHTML"):
         console.page.evaluate("document.body.innerHTML = '<b>bold</b>'")
     policy = httpx.get(console.shop.url, trust_env=False).headers["Content-Security-Policy"]
@@ -62,21 +65,26 @@ def test_only_the_consoles_own_files_are_public(shop):
 def test_an_auditor_is_offered_no_change_and_can_make_none(console, memory):
     page, key = console.page, console.shop.keys["auditor"]
     (fact,) = memory.facts(user="nora", attribute="address")
+
+    def check():
+        expect(console.row("").first).to_be_visible()
+        offered = " ".join(console.main.locator("button").all_inner_texts())
+        changes = "Correct Confirm Retract Forget Erase Unlink Mark Share Stop Reprocess Drop"
+        assert not set(changes.split()) & set(offered.split()), (page.url, offered)
+
     console.open("customer", subject="user:nora", fact=fact.id, key="auditor")
     expect(page.locator(".story")).to_contain_text("Who was told this")
+    check()
     for name, parameters in [
-        ("customer", {"subject": "user:nora", "fact": fact.id, "tab": "memory"}),
         ("customer", {"subject": "user:priya", "tab": "conversations"}),
         ("own", {"subject": "user:nora"}),
-        ("review", {"tab": "promises"}),
-        ("review", {"tab": "lessons"}),
         ("operations", {"tab": "generations"}),
+        ("review", {"tab": "promises"}),
     ]:
         console.open(name, **parameters)
-        expect(console.row("").first).to_be_visible()
-        offered = " ".join(console.main.get_by_role("button").all_inner_texts())
-        changes = "Correct Confirm Retract Forget Erase Unlink Mark Share Stop Reprocess Drop"
-        assert not set(changes.split()) & set(offered.split()), (name, offered)
+        check()
+    console.turn_to("Lessons")
+    check()
 
     body, headers = {"user": "nora", "id": fact.id}, {"Authorization": f"Bearer {key}"}
     assert page.evaluate(POST, ["v1/retract", body, headers, "cors"]) == 403
@@ -85,7 +93,7 @@ def test_an_auditor_is_offered_no_change_and_can_make_none(console, memory):
 
 def test_another_site_cannot_use_the_key_of_a_tab_that_is_signed_in(console, memory):
     page, url = console.page, console.shop.url
-    console.open(key="admin")
+    console.sign_in("admin")
     assert "key=" not in page.url and page.context.cookies() == []
     page.goto(url.replace("127.0.0.1", "localhost") + "/healthz")  # Another site, to a browser.
     body = {"user": "nora", "attribute": "forged", "value": "yes"}

@@ -1,14 +1,25 @@
 """What people come to the console to do."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
+
+from afterlog import Memory
+from afterlog.services.audit.bundle import verify_offline
 
 OLD, NEW = "14 Old Mill Lane", "82 Harbour Street"
 
 
 def values(memory, user, **filters):
     return [fact.value for fact in memory.facts(user=user, **filters)]
+
+
+def downloaded(console, button):
+    with console.page.expect_download() as download:
+        console.press(button)
+    return download.value.path().read_text()
 
 
 def test_an_auditor_finds_why_the_agent_quoted_an_old_address(console):
@@ -36,8 +47,10 @@ def test_an_auditor_finds_why_the_agent_quoted_an_old_address(console):
     expect(page.locator(".found mark")).to_contain_text(OLD)
     expect(page.locator(".time-travel")).to_contain_text("As known on")
     expect(console.main).not_to_contain_text(NEW)  # She had not said yet that she had moved.
+    expect(page.locator(".heading")).to_contain_text("3 conversations")
 
     console.press("Back to now")
+    expect(page.locator(".heading")).to_contain_text("5 conversations")
     expect(console.row(OLD).first).to_contain_text("Replaced by")
     console.follow(NEW, console.row(OLD).first)
     expect(page.locator(".found")).to_contain_text(f"My new address is {NEW}")
@@ -71,11 +84,19 @@ def test_a_lead_corrects_a_fact_and_sees_the_next_context_change(console, memory
     assert actor.human and console.shop.keys["admin"].startswith(actor.key)
 
 
-def test_an_admin_of_the_store_reviews_a_reprocess_and_promotes_it(console, memory):
-    page = console.page
+@pytest.fixture
+def own_memory(empty_store):
+    with Memory(empty_store.url) as memory:
+        yield memory
+
+
+def test_an_admin_of_the_store_reviews_a_reprocess_and_promotes_it(
+    console, empty_store, own_memory
+):
+    page, memory, console.shop = console.page, own_memory, empty_store
     memory.add("The label reads BIN/4/TOP", user="sam")
     memory.context("Which shelf label?", user="sam", session="later")
-    console.open("operations", tab="generations", key="operator")
+    console.open("operations", tab="generations")
     console.press("Reprocess")
     page.get_by_label("Rules").fill("[rules.entities.shelf]\npattern = '('")
     console.press("Start")
@@ -104,9 +125,12 @@ def test_an_admin_of_the_store_reviews_a_reprocess_and_promotes_it(console, memo
 def test_a_customer_corrects_and_forgets_on_a_page_of_their_own(console, memory):
     page = console.page
     memory.add(["I'm allergic to peanuts", "I live in Lyon"], user="ines", session="s1")
+    memory.remember("status", "shipped", about="order:A1", kind="state", user="ines")
+    memory.remember("card", [2**60 + 1, 1.0], kind="lesson", user="ines")
     console.open("operations", key=memory.admin.create_key("agent", user="ines").secret)
     expect(page.get_by_role("heading", level=1)).to_have_text("What we remember about you")
     expect(page.get_by_role("navigation")).to_have_count(0)
+    expect(console.row("shipped").get_by_role("button")).to_have_text(["Forget"])
 
     console.press("Correct", console.row("peanuts"))
     page.get_by_label("The right value").fill("walnuts")
@@ -120,54 +144,59 @@ def test_a_customer_corrects_and_forgets_on_a_page_of_their_own(console, memory)
     console.press("Forget", console.row("Lyon"))
     console.answer("Forget")
     expect(console.row("Lyon")).to_have_count(0)
-    assert values(memory, "ines") == ["walnuts"]
 
-    with page.expect_download() as download:
-        console.press("Download")
-    assert "walnuts" in download.value.path().read_text()
+    copy = downloaded(console, "Download")
+    assert "walnuts" in copy and "Lyon" not in copy  # The message has gone with the fact.
+    assert str(2**60 + 1) in copy
     console.press("Stop remembering")
     expect(console.main).to_contain_text("We are not remembering anything new")
+    expect(console.row("walnuts").get_by_role("button")).to_have_text(["Forget"])
     assert memory.add("I live in Ghent", user="ines").opted_out
 
 
 def test_a_lead_works_through_the_review_queue(console, memory):
     page = console.page
+    memory.remember("plan", "upcoming", valid_from="2100-01-01T00:00Z", user="tomas")
     console.open("review", key="admin")
     expect(console.row("amara")).to_contain_text("Holds now+44 20 7946 0958")
+    expect(console.row("upcoming")).to_have_count(0)
     console.press("Confirm", console.row("amara"))
     expect(console.row("amara")).to_have_count(0)
     assert values(memory, "amara", attribute="phone") == ["+447700900461"]
 
-    page.get_by_role("button", name="Overdue promises").click()
+    console.turn_to("Overdue promises")
     console.press("Mark fulfilled", console.row("jute rug"))
     expect(console.row("jute rug")).to_have_count(0)
     promises = memory.facts(user="tomas", kind="commitment")
     assert [fact.state for fact in promises if "jute" in fact.value] == ["fulfilled"]
 
-    page.get_by_role("button", name="Lessons").click()
+    console.turn_to("Lessons")
     console.press("Share", console.row("Read the address back"))
     page.get_by_label("The words to share").fill("Read the address back first.")
     console.answer("Share")
     shared = memory.facts(subject="shared:lessons")
     assert [fact.value for fact in shared] == ["Read the address back first."]
 
-    page.get_by_role("button", name="Feedback").click()
+    console.turn_to("Feedback")
     console.follow("Open the receipt", console.row("club card"))
     expect(console.card("Query")).to_contain_text("points on my club card")
 
 
 def test_an_admin_exports_a_customer_and_erases_them(console, memory):
     page = console.page
-    memory.add({"role": "user", "content": "I live in Turku", "id": "m1"}, user="eero", session="a")
+    memory.add({"role": "user", "content": "I live in Turku", "id": "m1"}, user="anon", session="a")
+    memory.link("anon", user="eero")
     memory.add("I work at Norvik", user="eero", session="b")
+    memory.remember("plan", 'a "1.0" \\', user="eero")
     receipt = memory.context("Where do I live?", user="eero", session="c").receipt
     console.open("customer", subject="user:eero", key="admin")
-    with page.expect_download() as download:
-        console.press("Export")
-    assert json.loads(download.value.path().read_text())["subject"] == "user:eero"
+    bundle = json.loads(downloaded(console, "Export"))
+    assert bundle["subject"] == "user:eero" and verify_offline(bundle).ok
 
-    console.press("Forget", page.locator(".message", has_text="Turku"))
-    console.answer("Forget")
+    with page.expect_request("**/v1/forget") as asked:
+        console.press("Forget", page.locator(".message", has_text="Turku"))
+        console.answer("Forget")
+    assert asked.value.post_data_json["subject"] == "user:eero"
     console.open("receipt", id=receipt)
     expect(console.card("What the agent was given")).to_contain_text("Redacted")
     expect(console.main).not_to_contain_text("Turku")
@@ -181,18 +210,61 @@ def test_an_admin_exports_a_customer_and_erases_them(console, memory):
     assert len(memory.history(user="eero")) == 1
     page.get_by_label("Type eero to confirm").fill("eero")
     console.answer("Erase")
-    expect(console.main).to_contain_text("Nothing is remembered")
+    expect(console.main).to_contain_text("No messages or facts")
+    expect(console.main.get_by_role("button")).to_have_text(["Export", "Erase"])
     assert memory.history(user="eero") == []
     console.open("operations", tab="erasures")
     expect(page.locator("tbody tr").first).to_contain_text("A whole customer")
 
 
-def test_a_correction_does_not_overwrite_one_made_meanwhile(console, memory):
+def test_a_correction_does_not_overwrite_one_made_meanwhile(console, memory, agent_key):
     fact = memory.remember("plan", "basic", user="kai")
-    console.open("customer", subject="user:kai", fact=fact.id, key="admin")
+    console.open("customer", subject="user:kai", fact=fact.id, key=agent_key)
     console.press("Correct")
     memory.remember("plan", "family", user="kai")
     console.page.get_by_label("The right value").fill("gold")
     console.press("Save")
     expect(console.dialog.get_by_role("alert")).to_contain_text("Nothing was changed")
     assert values(memory, "kai") == ["family"]
+
+    memory.add("I live in Lyon", user="kai")
+    (home,) = memory.facts(user="kai", attribute="home")
+    console.open("customer", subject="user:kai", fact=home.id)
+    console.press("Correct")
+    memory.add("I moved to Ghent", user="kai")  # A customer's word leaves the version as it is.
+    console.press("Save")
+    expect(console.dialog.get_by_role("alert")).to_contain_text("Nothing was changed")
+    assert values(memory, "kai", attribute="home") == ["Ghent"]
+
+
+def test_a_correction_changes_the_value_and_nothing_else(console, memory, agent_key):
+    page, now = console.page, datetime.now(UTC)
+    dates = {"valid_from": now + timedelta(days=2), "valid_to": now + timedelta(days=9)}
+    details = {"floor": "2", "phone": "[withheld: contact]"}
+    dated = memory.remember("stay", "Oslo", importance=9, details=details, **dates, user="lea")
+    lapsing = memory.remember("coupon", "A1", ttl="3d", user="lea")
+    memory.remember("refund", "a lamp", kind="request", state="open", user="lea")
+    console.open("customer", subject="user:lea", fact=dated.id, key=agent_key)
+
+    def correct(value):
+        page.get_by_label("The right value").fill(value)
+        console.answer("Save")
+        expect(page.locator("summary", has_text=value)).to_be_visible()
+        console.settle()
+        return next(f for f in memory.facts(user="lea", history=True) if f.value == value)
+
+    console.press("Correct")
+    page.get_by_label("The right value").fill("Near [withheld: contact]")
+    console.press("Save")
+    expect(console.dialog.get_by_role("alert")).to_contain_text("withheld from your key")
+    stay = correct("Bergen")
+    assert (stay.valid_from, stay.valid_to) == tuple(dates.values())
+    assert (stay.importance, stay.details) == (9, {"floor": "2"})
+
+    page.locator("summary", has_text="A1").click()
+    console.press("Correct")
+    assert abs(correct("B2").expires_at - lapsing.expires_at) < timedelta(minutes=5)
+
+    page.locator("summary", has_text="a lamp").click()
+    offered = console.row("a lamp").get_by_role("button")
+    expect(offered).to_have_text(["Mark fulfilled", "Confirm", "Retract", "Forget"])

@@ -2,23 +2,26 @@
 
 from playwright.sync_api import expect
 
+from afterlog import Memory
+
 NORA = {"subject": "user:nora"}
 
 
 def tab_to(page, target):
     expect(target).to_be_visible()
+    element = target.element_handle()
     for _ in range(120):
-        if target.evaluate("element => element === document.activeElement"):
+        if element.evaluate("element => element === document.activeElement"):
             return
         page.keyboard.press("Tab")
     raise AssertionError(f"The keyboard does not reach {target}")
 
 
-def test_a_fact_is_found_and_retracted_by_keyboard_alone(console, memory):
+def test_a_fact_is_found_and_retracted_by_keyboard_alone(console, memory, agent_key):
     page, keyboard = console.page, console.page.keyboard
     memory.add("I live in Lyon", user="keys")
     memory.add("I moved to Ghent", user="keys")
-    console.open(key="admin")
+    console.open(key=agent_key)
     keyboard.type("keys\n")
     tab_to(page, console.card("Matches").get_by_role("link"))
     keyboard.press("Enter")
@@ -46,7 +49,7 @@ def test_a_fact_is_found_and_retracted_by_keyboard_alone(console, memory):
 def test_every_page_fits_a_phone_in_chinese(console, memory):
     page = console.page
     page.set_viewport_size({"width": 360, "height": 740})
-    console.open(key="operator")
+    console.sign_in("operator")
     console.press("中文")
     expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
     receipt = memory.audit.receipts(user="wei").items[0].receipt
@@ -97,12 +100,12 @@ def test_the_theme_follows_the_system_until_switched_and_paper_is_light(console,
     assert exact.evaluate("element => element.scrollHeight === element.clientHeight")
 
 
-def test_a_long_history_is_paged_both_ways(console, memory):
+def test_a_long_history_is_paged_both_ways(console, memory, agent_key):
     page, messages = console.page, console.page.locator(".message > p")
     turns = [f"Line {n}" for n in range(500)]
     turns[200] = "🙂🙂 Sorry, I live in Lyon"
     memory.add(turns, user="talker", session="s")
-    console.open("customer", subject="user:talker", key="admin")
+    console.open("customer", subject="user:talker", key=agent_key)
     expect(messages).to_have_text(turns[-40:])
     console.press("Earlier messages")
     expect(messages).to_have_text(turns[-80:])
@@ -117,7 +120,7 @@ def test_a_long_history_is_paged_both_ways(console, memory):
 
 def test_loading_failing_and_finding_nothing_each_say_so(console):
     page, held = console.page, []
-    console.open("playground", key="admin")
+    console.sign_in("admin")
     page.route("**/v1/tenant/customers", lambda route: held.append(route), times=1)
     with page.expect_request("**/v1/tenant/customers"):
         console.follow("Customers")
@@ -138,12 +141,24 @@ def test_loading_failing_and_finding_nothing_each_say_so(console):
     expect(console.main).to_contain_text("There is no such page")
 
 
+def test_a_key_is_told_of_its_own_tenant_and_withholding_is_no_empty_recall(shop, memory):
+    memory.admin.create_tenant("clinic")
+    clinic = memory.using(tenant="clinic")
+    clinic.sensitive.withhold("contact")
+    clinic.add("I live in Lyon. My email is kim@example.com", user="kim")
+    with Memory(shop.url, api_key=clinic.admin.create_key("admin").secret) as admin:
+        assert "withheld from you" in admin.context("I live in Lyon", user="kim").text
+        health = admin.monitor.health()
+        assert (health.contexts, health.empty, admin.monitor.pulse().records) == (1, 0, None)
+
+
 def test_the_charts_keep_asking_and_say_when_they_cannot(console, memory):
     page = console.page
     memory.facts(user="nora")
     console.open("operations", key="auditor")
     expect(console.card("Latency").locator("path.line")).to_have_count(2)
-    page.route("**/v1/monitor/pulse", lambda route: route.abort())
-    expect(console.main).to_contain_text("The charts have stopped")
-    page.unroute("**/v1/monitor/pulse")
-    expect(console.main).not_to_contain_text("The charts have stopped")
+    expect(console.main).not_to_contain_text("Records in the log")  # They are every tenant's.
+    page.route("**/v1/monitor/pulse", lambda route: route.abort(), times=1)
+    stopped = page.get_by_text("The charts have stopped")
+    stopped.wait_for()
+    stopped.wait_for(state="detached")
