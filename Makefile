@@ -44,7 +44,7 @@ part-fleet = $(PYTEST) -m fleet
 part-commands = nice $(PYTEST) -m "not fleet" $(COMMANDS)
 part-behaviour = nice $(PYTEST) -m "not fleet" $(BEHAVIOUR)
 part-rest = nice $(PYTEST) -m "not fleet" $(addprefix --ignore=,$(COMMANDS) $(BEHAVIOUR))
-part-lint = nice $(MAKE) --no-print-directory lint
+part-lint = MAKEFLAGS= nice $(MAKE) --no-print-directory lint VENV=$(VENV)
 
 report-%:
 	@$(part-$*) > $(VENV)/$*.log 2>&1; code=$$?; echo "== $*"; cat $(VENV)/$*.log; exit $$code
