@@ -158,7 +158,8 @@ def test_the_charts_keep_asking_and_say_when_they_cannot(console, memory):
     console.open("operations", key="auditor")
     expect(console.card("Latency").locator("path.line")).to_have_count(2)
     expect(console.main).not_to_contain_text("Records in the log")  # They are every tenant's.
-    page.route("**/v1/monitor/pulse", lambda route: route.abort(), times=1)
+    page.route("**/v1/monitor/pulse", lambda route: route.abort())
     stopped = page.get_by_text("The charts have stopped")
     stopped.wait_for()
+    page.unroute("**/v1/monitor/pulse")
     stopped.wait_for(state="detached")

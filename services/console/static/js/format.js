@@ -11,6 +11,7 @@ const STYLES = {
   clock: { timeStyle: "short" },
 };
 const UNITS = { year: 31536000, month: 2592000, day: 86400, hour: 3600, minute: 60 };
+const OPERATOR_KEY = "al_operator";
 const formats = new Map();
 
 export function when(time, style = "minute") {
@@ -52,7 +53,8 @@ export function toSubject(text) {
 
 export function actorName({ agent, version, human, key }) {
   const name = [agent, version].filter(Boolean).join(" ");
-  if (!name) return human ? t("A person") : (key ?? t("Not named"));
+  if (!name && human) return t("A person");
+  if (!name) return key === OPERATOR_KEY ? term("operator") : (key ?? t("Not named"));
   return human ? t("{name} (a person)", { name }) : name;
 }
 
