@@ -134,7 +134,8 @@ async function conversations(subject, editable) {
 function choices(subject, optedOut, editable) {
   const choice = (title, words, control) =>
     h("li", h("div.grows", h("p.value", title), h("small", words)), control);
-  const toggle = () => call(optedOut ? "privacy.opt_in" : "privacy.opt_out", { subject }).then(redraw);
+  const toggle = () =>
+    call(optedOut ? "privacy.opt_in" : "privacy.opt_out", { subject }).then(redraw);
   return h(
     "ul.rows",
     choice(
