@@ -61,7 +61,7 @@ class Checkpoints:
         return advanced
 
     async def _read(self) -> tuple[str, dict[int, int]]:
-        ((incarnation, (partitions, offsets)),) = await self._clickhouse.select(
+        ((incarnation, (partitions, offsets)),) = await self._clickhouse.select_progress(
             _READ, tables=self._tables, projection=self._projection
         )
         return incarnation, dict(zip(partitions, offsets, strict=True))

@@ -45,6 +45,10 @@ class ClickHouse:
         rows: list[list[Any]] = orjson.loads(reply)["data"]
         return rows
 
+    async def select_progress(self, sql: str, **parameters: object) -> list[list[Any]]:
+        """For an answer that only a command, or an insert into `checkpoints`, can change."""
+        return await self.select(sql, **parameters)
+
     async def select_rows(self, row: type[Row], rest: str, **parameters: object) -> list[Row]:
         """`rest` is the query from FROM on."""
         columns = ", ".join(f"`{field.name}`" for field in fields(row))

@@ -1,7 +1,9 @@
 """ClickHouse inside this process, through chdb."""
 
+import shutil
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from afterlog.projections.clickhouse.client import SESSION_SETTINGS, ClickHouse
 from afterlog.streams.errors import ConfigurationError
@@ -13,14 +15,43 @@ DATABASE = "afterlog"
 
 
 class _InProcess(ClickHouse):
+    """Nobody else writes to it, so how far it has come need not be asked twice."""
+
+    def __init__(self, connect: Callable[[], "Client"]) -> None:
+        super().__init__(connect)
+        self._progress: dict[str, list[list[Any]]] = {}
+
+    async def command(self, sql: str, **parameters: object) -> None:
+        await self._change_progress(lambda client: client.command(sql, parameters))
+
+    async def select_progress(self, sql: str, **parameters: object) -> list[list[Any]]:
+        known, question = self._progress, f"{sql} {parameters}"
+        if question not in known:
+            known[question] = await self.select(sql, **parameters)
+        return known[question]
+
     async def _insert(self, table: str, data: bytes) -> None:
         # The client's insert methods would pass the text through a temporary file, and its
         # `command` would search all of it with a regular expression, holding the interpreter.
         sql = f"INSERT INTO {table} FORMAT JSONEachRow\n{data.decode()}"
-        await self._run(lambda client: client.raw_query(sql))
+        run = self._change_progress if table == "checkpoints" else self._run
+        await run(lambda client: client.raw_query(sql))
+
+    async def _change_progress(self, change: Callable[["Client"], object]) -> None:
+        def run(client: "Client") -> None:
+            try:
+                change(client)
+            finally:
+                # On its thread, since the caller may have been cancelled. An answer that is on its
+                # way goes into the old dictionary.
+                self._progress = {}
+
+        await self._run(run)
 
 
 def embedded_clickhouse(folder: Path) -> ClickHouse:
+    _remove_copies_of_links(folder)
+
     def connect() -> "Client":
         import clickhouse_connect
         from clickhouse_connect.driver.exceptions import ClickHouseError
@@ -39,3 +70,14 @@ def embedded_clickhouse(folder: Path) -> ClickHouse:
         return client
 
     return _InProcess(connect)
+
+
+def _remove_copies_of_links(folder: Path) -> None:
+    """A program that copied the store may have followed ClickHouse's links into `store/`.
+
+    ClickHouse does not start with what that leaves, and no purge would reach it. It makes the
+    links again.
+    """
+    for link in (folder / "metadata" / DATABASE, *(folder / "data" / DATABASE).glob("*")):
+        if link.is_dir() and not link.is_symlink():
+            shutil.rmtree(link)

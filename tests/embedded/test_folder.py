@@ -65,6 +65,21 @@ def test_a_master_key_from_a_setting_is_not_written_down(tmp_path):
     assert contents(tmp_path, master_key=KEY) == ["hello"]
 
 
+@pytest.mark.parametrize("way", ["copy", "zip"])
+def test_a_copy_that_keeps_no_links_opens_whole(store, tmp_path, way):
+    copy = tmp_path / "copy"
+    if way == "zip":
+        shutil.unpack_archive(shutil.make_archive(copy, "zip", store), copy)
+    else:
+        shutil.copytree(store, copy)
+    found = []
+    for folder in (store, copy):
+        with Memory(folder, embedder="none") as memory:
+            found.append(memory.history(user="mei", record=False))
+    assert found[0] == found[1] != []
+    assert all(table.is_symlink() for table in copy.glob("projections/data/*/*"))
+
+
 def test_a_wrong_master_key_is_refused_and_loses_nothing(store):
     with pytest.raises(ConfigurationError, match="Wrong master key"):
         Memory(store, master_key=KEY)
