@@ -116,7 +116,7 @@ class Runtime:
             model = EmbeddingModel.model_validate(pinned)
         if model not in self._vectorizers:
             key = self.settings.embedder_api_key
-            self._vectorizers[model] = Vectorizer(lambda: load_embedder(model, key), not model.url)
+            self._vectorizers[model] = Vectorizer(lambda: load_embedder(model, key))
         return self._vectorizers[model]
 
     def close(self) -> None:

@@ -13,8 +13,6 @@ from numpy.typing import NDArray
 from afterlog.projections.embedding.port import Embedder, Vectors
 from afterlog.streams.threads import Threads
 
-QueryVector = asyncio.Future[NDArray[np.float32] | None]
-
 _RECENT_BYTES = 8 * 1024 * 1024
 _TEXTS_PER_JOB = 16
 
@@ -34,10 +32,9 @@ def decode_vectors(text: str) -> Vectors:
 
 
 class Vectorizer:
-    def __init__(self, load: Callable[[], Embedder | None], is_local: bool = False) -> None:
+    def __init__(self, load: Callable[[], Embedder | None]) -> None:
         """The model is loaded when first needed."""
         self._load = load
-        self._is_local = is_local
         self._loading: asyncio.Future[Embedder | None] | None = None
         # Reads have threads of their own, so that they never queue behind an import.
         self._threads = {
@@ -59,14 +56,6 @@ class Vectorizer:
         if embedder is None:
             return None
         return await self._threads[True].run(lambda: embedder.embed_query(text))
-
-    def head_start(self, text: str | None) -> QueryVector | None:
-        """Embeds a query while the view loads. It may prove needless, so no endpoint is asked."""
-        loading = self._loading
-        embedder = loading.result() if self._is_local and loading and loading.done() else None
-        if not (embedder and text):
-            return None
-        return self._threads[True].run(lambda: embedder.embed_query(text))
 
     async def embed(self, embedder: Embedder, texts: Sequence[str], urgent: bool) -> list[Vectors]:
         keys = {text: (embedder.name, digest_of(text)) for text in texts}

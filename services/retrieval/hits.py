@@ -28,16 +28,15 @@ class SearchService:
 
     async def search(self, call: Search, caller: Caller) -> Listing[Hit]:
         runtime = self._reads.runtime
-        vector, session = runtime.vectorizer.head_start(call.query), call.current_session
         reading = await self._reads.begin(call, caller)
-        asked = await understand(runtime, reading, call.query, session, call.recency, vector)
+        asked = await understand(runtime, reading, call.query, call.current_session, call.recency)
         matches = await self._matches(call, reading, asked)
         served = [(m, *_line(m)) for m in matches if m.scored.relevance >= call.min_relevance]
         lines = [line for _, line, _ in served]
         predating = Predating(reading)
         listing = Listing[Hit](
             items=[_hit(*each, predating) for each in served],
-            **await self._reads.finish(reading, lines, call.query, session),
+            **await self._reads.finish(reading, lines, call.query, call.current_session),
         )
         narrowed = call.kinds or filter_of(call)
         if not narrowed and all(match.scored.relevance < RELEVANT for match in matches):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from afterlog.projections.embedding.vectorizer import QueryVector
 from afterlog.projections.sessions import Session
 from afterlog.projections.text.terms import topic_terms
 from afterlog.services.api.recency import Recency
@@ -47,17 +46,12 @@ class Understood:
 
 
 async def understand(
-    runtime: Runtime,
-    reading: Reading,
-    text: str,
-    session: str | None,
-    recency: Recency | None,
-    started: QueryVector | None,
+    runtime: Runtime, reading: Reading, text: str, session: str | None, recency: Recency | None
 ) -> Understood:
     settings = runtime.settings
+    vector = await _embed(runtime, reading, text)
     reference = resolve(text, reading, session)
     time = time_asked(text, reading, session)
-    vector = await _embed(runtime, reading, text, started)
     meant = reference.candidates[0].value if reference and reference.leans else None
     query = Query(
         f"{text} {meant}" if meant else text,
@@ -71,13 +65,11 @@ async def understand(
     return Understood(query, reference, time, text)
 
 
-async def _embed(
-    runtime: Runtime, reading: Reading, text: str, started: QueryVector | None
-) -> NDArray[np.float32] | None:
+async def _embed(runtime: Runtime, reading: Reading, text: str) -> NDArray[np.float32] | None:
     """Gives the documents their vectors too."""
     views = [(each.view, each.family.hashes) for each in reading.all if each.view.catalogue.rows]
     try:
-        vector = await (started or runtime.vectorizer.embed_query(text)) if views else None
+        vector = await runtime.vectorizer.embed_query(text) if views else None
         if vector is None:
             return None
         missing = sum([await fill_vectors(runtime, view, hashes) for view, hashes in views])

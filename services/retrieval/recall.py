@@ -30,14 +30,16 @@ class ContextService:
         tokenizer = call.tokenizer or settings.tokenizer
         count = token_counter(tokenizer)
         milliseconds, lap = _stopwatch()
-        vector = runtime.vectorizer.head_start(call.query)
         reading = await self._reads.begin(call, caller)
         lap("load")
         asked, matches = None, []
         if call.query and call.query.strip():
-            session = call.session
-            asked = await understand(runtime, reading, call.query, session, call.recency, vector)
-            asked = None if asked.is_idle else asked.without_echo(reading, reading.session(session))
+            asked = await understand(runtime, reading, call.query, call.session, call.recency)
+            asked = (
+                None
+                if asked.is_idle
+                else asked.without_echo(reading, reading.session(call.session))
+            )
             lap("understand")
         if asked:
             matches = await find(runtime, reading, asked, _candidates(call.limit))
