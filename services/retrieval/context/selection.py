@@ -1,5 +1,7 @@
 """The order in which things have a claim on the budget. `sections` has the order of reading."""
 
+from functools import cache
+
 from afterlog.services.retrieval.compression import Detail
 from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.conversation import Conversation
@@ -112,11 +114,11 @@ def _confidence(brief: Brief, recalled: Recalled) -> float:
 
 
 def _remembering(brief: Brief, tokenizer: str, count: Count) -> Count:
-    memo = brief.reading.view.memo
+    memo, for_this_read = brief.reading.view.memo, cache(count)
 
     def counted(text: str) -> int:
         if len(text) > _LONGEST_REMEMBERED:
-            return count(text)
+            return for_this_read(text)
         return memo.get((tokenizer, text), lambda: count(text), len(text))
 
     return count if count is len else counted
