@@ -26,6 +26,7 @@ logger = logging.getLogger("afterlog")
 
 FLUSH_SECONDS = 1.0
 """ClickHouse makes a part of every insert, and prefers about one a second."""
+_QUIET_SECONDS = 0.5
 _FLUSH_BYTES = 4 * 1024 * 1024
 
 
@@ -45,7 +46,9 @@ class Projector:
         self._unflushed: list[Batch] = []
         self._unflushed_bytes = 0
         self._flushing: asyncio.Task[None] | None = None
-        self._flushed_at = time.monotonic()
+        self._flushed_at = self._folded_at = time.monotonic()
+        self.flush_seconds = FLUSH_SECONDS
+        """While records keep coming. In a lull somebody may be waiting, so it flushes sooner."""
 
     @classmethod
     async def open(cls, journal: Journal, generation: Generation, partition: int) -> "Projector":
@@ -81,7 +84,10 @@ class Projector:
         """Starts a flush if one is due, without waiting for it."""
         if self._flushing and self._flushing.done():
             await self._finish_flush()
-        if not self._flushing and time.monotonic() - self._flushed_at >= FLUSH_SECONDS:
+        now = time.monotonic()
+        is_quiet = now - self._folded_at >= _QUIET_SECONDS
+        pause = FLUSH_SECONDS if is_quiet else self.flush_seconds
+        if not self._flushing and now - self._flushed_at >= pause:
             self._start_flush()
 
     async def flush(self) -> None:
@@ -108,6 +114,7 @@ class Projector:
             logger.error("Quarantined the record at %s: %s", position, record.reason)
         start, self.applied = self.applied, records[-1].offset + 1
         self._unflushed.append(batch)
+        self._folded_at = time.monotonic()
         self._unflushed_bytes += sum(len(record.value) for record in records)
         await self._publish(start, batch)
         if self._unflushed_bytes >= _FLUSH_BYTES:

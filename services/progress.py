@@ -14,6 +14,8 @@ from afterlog.streams.journal import Appended
 from afterlog.streams.log import Position
 
 _RECHECK_SECONDS = 0.1
+_POLL_SECONDS = 0.2
+"""Progress in this process is signalled. That of others costs ClickHouse a query each time."""
 _FLUSH_PATIENCE = 30
 
 
@@ -54,7 +56,7 @@ async def wait_for(
                     raise fault
             if time.monotonic() >= deadline:
                 raise UnavailableError(f"Still catching up: {', '.join(names)}.")
-            await runtime.progressed.next(_RECHECK_SECONDS)
+            await runtime.progressed.next(_POLL_SECONDS)
     finally:
         runtime.syncing -= 1
 

@@ -54,6 +54,8 @@ class Settings(
     mask_secrets: bool = True
     purge_delay_seconds: float = Field(default=2, ge=0)
     """How long a hidden erasure waits for others to share its purge."""
+    flush_seconds: float = Field(default=1, ge=1, le=20)
+    """How long rows gather before ClickHouse gets them, while calls keep coming."""
     cache_megabytes: int = Field(default=256, ge=1)
     """For the views of the subjects read most recently."""
 
