@@ -42,7 +42,7 @@ BEHAVIOUR := tests/behaviour tests/embedded tests/http
 PYTEST := $(BIN)/python -m pytest -q -p no:cacheprovider
 part-fleet = $(PYTEST) -m fleet
 part-commands = nice $(PYTEST) -m "not fleet" $(COMMANDS)
-part-behaviour = nice $(PYTEST) -m "not fleet" $(BEHAVIOUR)
+part-behaviour = nice -n 4 $(PYTEST) -m "not fleet" $(BEHAVIOUR)
 part-rest = nice $(PYTEST) -m "not fleet" $(addprefix --ignore=,$(COMMANDS) $(BEHAVIOUR))
 part-lint = MAKEFLAGS= nice $(MAKE) --no-print-directory lint VENV=$(VENV)
 

@@ -7,6 +7,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# At the default, flushing a few rows at a time would be a third of the tests' work.
+os.environ.setdefault("AFTERLOG_FLUSH_SECONDS", "8")
+
 
 @pytest.fixture(scope="session")
 def data_folder():

@@ -1,6 +1,7 @@
 """Behaviour tests use only the public interface, and run once in each mode.
 
-`pytest -k embedded` runs the quickest mode alone.
+`pytest -k embedded` runs the quickest mode alone. The server of the HTTP mode holds an embedded
+store, so the costliest modules leave out the direct mode, unless EVERY_MODE is set.
 """
 
 import json
@@ -19,6 +20,7 @@ from tests.fleet.harness import PATIENCE, running_servers
 
 ALONE = ("test_audit", "test_erasure", "test_messages", "test_reprocessing")
 """These change or fill the whole store. The others share servers, and have a tenant each."""
+COSTLY = ("test_erasure", "test_links", "test_monitoring", "test_policies", "test_reprocessing")
 
 _shared, _servers = {}, ExitStack()
 
@@ -70,6 +72,16 @@ def memory(request, tmp_path_factory):
     if mode not in _shared:
         _shared[mode] = _servers.enter_context(store)
     yield _shared[mode].using(tenant=name)
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_left_out(item):
+        mode = item.callspec.params.get("memory") if hasattr(item, "callspec") else None
+        return mode is embedded and item.path.stem in COSTLY
+
+    if not os.environ.get("EVERY_MODE"):
+        config.hook.pytest_deselected(items=list(filter(is_left_out, items)))
+        items[:] = [item for item in items if not is_left_out(item)]
 
 
 @pytest.hookimpl(trylast=True)

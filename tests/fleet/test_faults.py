@@ -1,8 +1,10 @@
 """Each fault strikes under steady writes and reads, with two worker processes."""
 
 import asyncio
+import os
 import signal
 from contextlib import contextmanager, suppress
+from unittest.mock import patch
 
 import pytest
 import redis
@@ -87,6 +89,7 @@ def fleet(servers, tmp_path_factory):
     settings |= {"embedder": "none", "patience_seconds": 0.5}
     folder = tmp_path_factory.mktemp("workers")
     with (
+        patch.dict(os.environ, AFTERLOG_FLUSH_SECONDS="2"),  # So that faults meet flushes.
         Worker(folder / "first", settings) as first,
         Worker(folder / "second", settings) as second,
         Memory(**settings) as memory,

@@ -42,6 +42,7 @@ def test_only_the_log_decides_readiness(server, monkeypatch):
     stores = server.service.runtime.stores
     assert server.http.get("/readyz").json()["status"] == "ready"
     monkeypatch.setattr(stores.clickhouse, "select", away)
+    monkeypatch.setattr(stores.clickhouse, "select_progress", away)
     assert server.http.get("/readyz").json()["status"] == "degraded"
     assert metric(server, "afterlog_store_up", store="tables") == 0
     assert metric(server, "afterlog_projection_lag_records", projection="tables") is None
