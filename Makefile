@@ -40,7 +40,8 @@ PARTS := fleet commands behaviour rest lint
 COMMANDS := tests/docs tests/cli tests/packaging
 BEHAVIOUR := tests/behaviour tests/embedded tests/http
 PYTEST := $(BIN)/python -m pytest -q -p no:cacheprovider
-part-fleet = $(PYTEST) -m fleet
+WITH_FLEET = $(shell grep -rl --include=*.py mark.fleet tests | cut -d/ -f1,2 | sort -u)
+part-fleet = $(PYTEST) -m fleet $(WITH_FLEET)
 part-commands = nice $(PYTEST) -m "not fleet" $(COMMANDS)
 part-behaviour = nice -n 4 $(PYTEST) -m "not fleet" $(BEHAVIOUR)
 part-rest = nice $(PYTEST) -m "not fleet" $(addprefix --ignore=,$(COMMANDS) $(BEHAVIOUR))

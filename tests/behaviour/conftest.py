@@ -20,7 +20,16 @@ from tests.fleet.harness import PATIENCE, running_servers
 
 ALONE = ("test_audit", "test_erasure", "test_messages", "test_reprocessing")
 """These change or fill the whole store. The others share servers, and have a tenant each."""
-COSTLY = ("test_erasure", "test_links", "test_monitoring", "test_policies", "test_reprocessing")
+COSTLY = (
+    "test_audit",
+    "test_documents",
+    "test_erasure",
+    "test_links",
+    "test_monitoring",
+    "test_policies",
+    "test_reprocessing",
+    "test_tenant_wide",
+)
 
 _shared, _servers = {}, ExitStack()
 

@@ -47,7 +47,7 @@ def test_health_tells_truncated_and_empty_contexts_of_one_tenant(memory, user):
 
 def built(memory, number):
     while (found := next(g for g in memory.generations.list() if g.number == number)).running:
-        time.sleep(0.1)
+        time.sleep(0.5)
     return found
 
 

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from afterlog.services.cli.collector import collect_less_often
+
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["afterlog.memory", "afterlog.services.wiring"])
 
@@ -27,6 +29,7 @@ def _run(blocks, cwd, output):
         for stream in (1, 2):
             os.dup2(file.fileno(), stream)
     os.chdir(cwd)
+    collect_less_often()
     for name in [name for name in os.environ if name.startswith("AFTERLOG_")]:
         del os.environ[name]
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])

@@ -12,7 +12,7 @@ from afterlog.errors import UnavailableError
 from tests.fleet.harness import wait_until
 
 _CUSTOMERS = 8
-_PAUSE = 0.03
+_PAUSE = 0.06
 _START = datetime(2025, 3, 1, tzinfo=UTC)
 
 
