@@ -18,6 +18,7 @@ from afterlog.streams.sealing import open_text, seal_text
 
 REDACTED = "[redacted]"
 
+_CUT = (CutEpisode, CutNote)
 _RECEIPT = re.compile("al_r_([0-9a-f]{32})_([0-9a-f]{24})")
 
 
@@ -39,10 +40,10 @@ def digest_of_served(text: str, salt: str) -> str:
 
 async def to_items(lines: Sequence[Line], subject_hash: str, keyring: Keyring) -> list[ServedItem]:
     """`subject_hash` is that of the subject read."""
-    parts = (_for_any_generation(part) for line in lines for part in line.parts)
-    said = [part for part in parts if isinstance(part, Said)]
+    parts = [[p if isinstance(p, str) else _for_any_generation(p) for p in x.parts] for x in lines]
+    said = [part for own in parts for part in own if isinstance(part, Said)]
     keys = await keyring.for_opening({row.key_id for part in said for row in part.sources})
-    return [_item(line, subject_hash, keys) for line in lines]
+    return [_item(*each, subject_hash, keys) for each in zip(lines, parts, strict=True)]
 
 
 async def resolve_items(
@@ -61,10 +62,11 @@ async def resolve_items(
     return [_line(item, rows_for(item, rows), keys) for item in items]
 
 
-def _item(line: Line, subject_hash: str, keys: Keys) -> ServedItem:
-    source = next(line.sources, None)
+def _item(line: Line, parts: list[Part], subject_hash: str, keys: Keys) -> ServedItem:
+    sources = list(line.sources)
+    source = sources[0] if sources else None
     return ServedItem(
-        pieces=[_piece(_for_any_generation(part), keys) for part in line.parts],
+        pieces=[part if isinstance(part, str) else _piece(part, keys) for part in parts],
         id=line.id,
         kind=line.kind or None,
         section=line.section,
@@ -73,13 +75,13 @@ def _item(line: Line, subject_hash: str, keys: Keys) -> ServedItem:
         if source and source.subject_hash != subject_hash
         else None,
         content=None if line.content is None else list(line.content),
-        cuts=_cuts(line),
+        cuts=_cuts(line, sources),
     )
 
 
-def _cuts(line: Line) -> list[Cuts] | None:
+def _cuts(line: Line, sources: list[Source]) -> list[Cuts] | None:
     """Of the rows that a replay reads words from: those quoted, and a chat message's own."""
-    cut = [row for row in line.sources if isinstance(row, CutEpisode | CutNote)]
+    cut = [row for row in sources if isinstance(row, _CUT)]
     if not cut:
         return None
     read = {line.id, *(part.episode.id for part in line.parts if isinstance(part, Quote))}
@@ -93,9 +95,7 @@ def _for_any_generation(part: Part) -> Part:
     return part
 
 
-def _piece(part: Part, keys: Keys) -> Piece:
-    if isinstance(part, str):
-        return part
+def _piece(part: Quote | Said, keys: Keys) -> Piece:
     if isinstance(part, Quote):
         return Span(
             source=part.episode.id,

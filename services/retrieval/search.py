@@ -97,7 +97,7 @@ def _rank(
     facts = catalogue.rows_of(reading.facts)
     matches: list[Match] = []
     tasks: set[str] = set()
-    for scored in catalogue.index.rank(query, limit, allowed):
+    for scored in catalogue.index.rank(query, limit, allowed, isinstance(reading.call, Search)):
         row, kind = catalogue.rows[scored.row], catalogue.kind_of(scored.row)
         if isinstance(row, PolicyText):
             matches.append(Match(_policies(reading)[scored.row], kind, scored, reading))

@@ -6,7 +6,7 @@ text sealed under the keys of the sessions that it came from, so erasing a sessi
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -51,7 +51,7 @@ class Cuts(BaseModel):
 class ServedItem(BaseModel):
     """One thing that was served, or with no id, the wording between such things."""
 
-    pieces: list[Piece]
+    pieces: list[Annotated[Piece, Field(union_mode="left_to_right")]]
     id: str | None = None
     kind: str | None = None
     section: str | None = None

@@ -50,7 +50,9 @@ class SearchIndex:
             raise IndexError(f"row {row} is not in an index of {len(self)} documents")
         self._vectors.set(row, vectors)
 
-    def rank(self, query: Query, limit: int, allowed: Mask | None = None) -> list[Scored]:
+    def rank(
+        self, query: Query, limit: int, allowed: Mask | None = None, explain: bool = True
+    ) -> list[Scored]:
         """The best documents first. Only those with no signal at all are never returned.
 
         `allowed` has an entry for each row. A row that is not allowed still counts in the term
@@ -66,7 +68,8 @@ class SearchIndex:
         scores.adjust(query, evidence, found)
         rows = best_rows(scores.total, shape.at, found, limit)
         columns = (scores.total[rows].tolist(), relevance(evidence, shape, found, rows).tolist())
-        return list(map(Scored, rows.tolist(), *columns, scores.explain(rows)))
+        parts = scores.explain(rows) if explain else ({} for _ in range(len(rows)))
+        return list(map(Scored, rows.tolist(), *columns, parts))
 
     def features(self, query: Query) -> Features:
         """The unweighted features of every row, for fitting the weights."""
