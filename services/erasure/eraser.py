@@ -223,7 +223,10 @@ class Eraser:
         return [note, *kept]
 
     async def _request(self, order: Order, view: View, share: Reach) -> ErasureRequested:
+        earlier = self._runtime.control.erasures.requests.get(view.subject_hash)
+        follows = earlier[-1].erased.id if earlier else ""
         return ErasureRequested(
+            follows=follows,
             at=self._runtime.clock.now(),
             actor=order.actor,
             tenant=order.tenant,

@@ -72,10 +72,11 @@ class Erasures:
         """
         turns: dict[str, int] = {}
         turn = 0
-        for request in self.requests.get(subject_hash, ()):
+        requests = self.requests.get(subject_hash, [])
+        for place, request in enumerate(requests):
             if request.erased.extent == "subject":
-                turn += 2
-                turns = dict.fromkeys(turns, turn)
+                turn, unseen = turn + 2, _marks_unseen_by(request, requests[:place])
+                turns = {mark: turn + (n % 2 if mark in unseen else 0) for mark, n in turns.items()}
             else:
                 turns |= dict.fromkeys(request.erased.marks, turn + 1)
         return turns
@@ -119,8 +120,20 @@ class Erasures:
         self.requests.setdefault(erased.subject_hash, []).append(event)
         self.key_ids.update(erased.key_ids)
         if erased.extent == "subject":
-            self.marks.pop(erased.subject_hash, None)
+            unseen = _marks_unseen_by(event, self.requests[erased.subject_hash])
+            if kept := self.marks.pop(erased.subject_hash, set()) & unseen:
+                self.marks[erased.subject_hash] = kept
         elif erased.marks:
             self.marks.setdefault(erased.subject_hash, set()).update(erased.marks)
         for listener in self.listeners:
             listener(erased)
+
+
+def _marks_unseen_by(request: ErasureRequested, earlier: list[ErasureRequested]) -> set[str]:
+    """Those that were logged while the request was being worked out."""
+    marks: set[str] = set()
+    for each in reversed(earlier):
+        if each.erased.id == request.follows:
+            return marks
+        marks.update(each.erased.marks)
+    return marks if request.follows == "" else set()

@@ -22,6 +22,11 @@ class ErasureRequested(ControlEvent):
     """How many messages and facts it takes, with those of `linked`."""
     linked: list[str] = Field(default_factory=list)
     """The jobs that take the same from the subject's visitors."""
+    follows: str | None = None
+    """The subject's last erasure when the keys were listed, or "" if there was none.
+
+    A later `forget` may be of a message under a newer key, which this erasure does not take.
+    """
 
 
 class ErasureKeysDestroyed(ControlEvent):
