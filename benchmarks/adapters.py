@@ -6,7 +6,6 @@ The two take turns, on subjects that hold the same, so that a busy machine slows
 
 import argparse
 import asyncio
-import gzip
 import itertools
 import statistics
 import tempfile
@@ -16,7 +15,6 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import orjson
 from google.adk.events import Event
 from google.genai import types
 from langchain.agents.middleware import ModelRequest, ModelResponse
@@ -31,6 +29,7 @@ from afterlog.integrations.chat import with_memory
 from afterlog.integrations.langchain import AfterlogMiddleware
 from afterlog.integrations.langgraph import AfterlogSaver, AfterlogStore
 from afterlog.integrations.openai_agents import AfterlogSession
+from benchmarks.datasets import support_lines
 
 TARGET = 1.5
 TURNS = 20
@@ -185,9 +184,8 @@ async def medians(works: list[Work], rounds: int) -> list[float]:
 
 
 def support_chat(folder: Path) -> Chat:
-    with gzip.open(folder / "support-chats.jsonl.gz") as lines:
-        said = (m for m in map(orjson.loads, lines) if m["role"] != "system")
-        return [{"role": m["role"], "content": m["content"]} for m in itertools.islice(said, TURNS)]
+    said = (m for m in support_lines(folder) if m["role"] != "system")
+    return [{"role": m["role"], "content": m["content"]} for m in itertools.islice(said, TURNS)]
 
 
 async def main(chat: Chat, rounds: int) -> None:

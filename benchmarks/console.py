@@ -4,17 +4,16 @@ Run: python -m benchmarks.console DATA_FOLDER (with Chromium on PATH)
 """
 
 import argparse
-import gzip
 import os
 import statistics
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-import orjson
 from playwright.sync_api import Page, sync_playwright
 
 from afterlog import Memory
+from benchmarks.datasets import support_lines
 from benchmarks.serving import server
 from tests.console.browser import launch
 
@@ -39,8 +38,7 @@ _OPENED = """async (hash) => {
 
 def fill(store: Path, data: Path, customers: int) -> None:
     """Each customer has the first so many lines, as if one person had had all those chats."""
-    with gzip.open(data / "support-chats.jsonl.gz") as file:
-        lines = [orjson.loads(line) for line in file]
+    lines = list(support_lines(data))
     with Memory(store) as memory:
         for n in range(customers):
             for size in SIZES:

@@ -160,10 +160,15 @@ DATA_SETS = (
 )
 
 
+def support_lines(folder: Path) -> Iterator[Json]:
+    """Every message of the support chats, as `afterlog import` takes it."""
+    return _lines(folder / "support-chats.jsonl.gz")
+
+
 def support_chats(folder: Path, *, chinese: bool) -> Iterator[History]:
     """Each chat is a history. Its one question is the customer's opening request, unlabelled."""
     chats: dict[tuple[str, str], list[Json]] = {}
-    for message in _lines(folder / "support-chats.jsonl.gz"):
+    for message in support_lines(folder):
         chats.setdefault((message["user"], message["session"]), []).append(message)
     ours = (chat for chat in chats.values() if bool(_HAN.search(chat[0]["content"])) == chinese)
     for index, chat in enumerate(ours):

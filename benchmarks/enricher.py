@@ -4,22 +4,19 @@ python -m benchmarks.enricher DATA_FOLDER --url http://localhost:8080/v1 --model
 """
 
 import argparse
-import gzip
 import random
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import orjson
-
 from afterlog import Memory
+from benchmarks.datasets import support_lines
 
 
 def sample_chats(folder: Path, count: int) -> dict[str, list[dict]]:
     chats = defaultdict(list)
-    with gzip.open(folder / "support-chats.jsonl.gz") as lines:
-        for message in map(orjson.loads, lines):
-            chats[message.pop("user")].append(message)
+    for message in support_lines(folder):
+        chats[message.pop("user")].append(message)
     return {user: chats[user] for user in random.Random(0).sample(sorted(chats), count)}
 
 

@@ -26,6 +26,7 @@ from afterlog.services.api.operations import Sync
 from afterlog.services.connect import open_backend
 from afterlog.services.settings import load_settings
 from benchmarks import datasets
+from benchmarks.datasets import support_lines
 from benchmarks.speed.ingest import import_until_searchable
 
 LABELS = Path(__file__).parent / "labels"
@@ -87,10 +88,9 @@ def preference_counts(folder: Path) -> dict[str, Counter[str]]:
 
 def support_sessions(folder: Path) -> list[list[tuple[str, Turn]]]:
     sessions = defaultdict(list)
-    with gzip.open(folder / "support-chats.jsonl.gz") as lines:
-        for line in map(orjson.loads, lines):
-            turn = Turn(line["role"], line["content"], datetime.fromisoformat(line["at"]))
-            sessions[line["user"], line["session"]].append((line["id"], turn))
+    for line in support_lines(folder):
+        turn = Turn(line["role"], line["content"], datetime.fromisoformat(line["at"]))
+        sessions[line["user"], line["session"]].append((line["id"], turn))
     return list(sessions.values())
 
 

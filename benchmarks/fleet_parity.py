@@ -4,23 +4,19 @@ history, facts and keyword results. Run: python -m benchmarks.fleet_parity DATA_
 
 import argparse
 import asyncio
-import gzip
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import orjson
 
 from afterlog import Memory
 from afterlog.services.api.messages import Import
 from afterlog.services.connect import open_backend
 from afterlog.services.settings import load_settings
 from afterlog.streams.ids import RESERVED_PREFIX
+from benchmarks.datasets import Json, support_lines
 from deploy.local.stack import Stack
 from deploy.local.worker import Worker
-
-Json = dict[str, Any]
 
 _BATCH = 1000
 
@@ -29,11 +25,6 @@ class Answers(NamedTuple):
     history: list[Json]
     facts: list[Json]
     hits: list[Json]
-
-
-def support_chats(folder: Path) -> list[Json]:
-    with gzip.open(folder / "support-chats.jsonl.gz") as file:
-        return [orjson.loads(line) for line in file]
 
 
 def load(settings: Json, lines: list[Json]) -> None:
@@ -86,7 +77,7 @@ def _import_and_read(settings: Json, lines: list[Json]) -> dict[str, Answers]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    lines = support_chats(parser.parse_args().data)
+    lines = list(support_lines(parser.parse_args().data))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         embedded = _import_and_read({"data": folder / "embedded", "embedder": "none"}, lines)

@@ -4,8 +4,6 @@ python -m benchmarks.policies DATA_FOLDER
 """
 
 import asyncio
-import gzip
-import json
 import random
 import statistics
 import sys
@@ -28,6 +26,7 @@ from afterlog.services.caller import Caller
 from afterlog.services.service import Service
 from afterlog.services.settings import load_settings
 from afterlog.services.wiring import open_service
+from benchmarks.datasets import support_lines
 
 POLICY_COUNT = 1000
 HISTORIES = (40, 600)
@@ -125,8 +124,7 @@ async def _call(service: Service, tenant: str, call: Call[Any]) -> None:
 
 
 async def _run(folder: Path) -> None:
-    with gzip.open(folder / "support-chats.jsonl.gz", "rt", encoding="utf-8") as file:
-        lines = [json.loads(line) for line in file]
+    lines = list(support_lines(folder))
     with tempfile.TemporaryDirectory() as scratch:
         service = await open_service(load_settings(data=scratch))
         try:

@@ -22,6 +22,7 @@ from afterlog.services.sensitive.national_id import NATIONAL_ID
 from afterlog.services.service import Service
 from afterlog.services.settings import load_settings
 from afterlog.services.wiring import open_service
+from benchmarks.datasets import support_lines
 
 ROLES = {"customer": "user", "agent": "assistant", "action": "system"}
 LABELS = ("email", "phone", "street_address", "zip_code", "order_id")
@@ -69,8 +70,7 @@ async def _run(folder: Path) -> None:
             await report_contact(service, chats)
         finally:
             await service.close()
-    with gzip.open(folder / "support-chats.jsonl.gz", "rt", encoding="utf-8") as file:
-        report_mistakes([json.loads(line)["content"] for line in file])
+    report_mistakes([line["content"] for line in support_lines(folder)])
 
 
 def main() -> None:

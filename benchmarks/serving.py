@@ -4,7 +4,6 @@ Run: python -m benchmarks.serving DATA_FOLDER (on Linux)
 """
 
 import argparse
-import gzip
 import os
 import statistics
 import subprocess
@@ -18,6 +17,7 @@ from pathlib import Path
 import orjson
 
 from afterlog import Memory
+from benchmarks.datasets import support_lines
 
 SECONDS = 6
 HISTORY = 200
@@ -65,8 +65,7 @@ def milliseconds(call: Callable[[int], object]) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    with gzip.open(parser.parse_args().data / "support-chats.jsonl.gz") as file:
-        lines = [orjson.loads(line) for line in file]
+    lines = support_lines(parser.parse_args().data)
     texts = [line["content"] for line in lines if line["content"].isascii()]
     with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
         calls = prepared_calls(memory, texts)

@@ -5,14 +5,12 @@ Run: python -m benchmarks.sizing DATA_FOLDER (on Linux; it starts its own server
 
 import argparse
 import asyncio
-import gzip
 import sys
 import tempfile
 from collections import defaultdict
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-import orjson
 from redis import Redis
 
 from afterlog import AsyncMemory
@@ -20,6 +18,7 @@ from afterlog.services.runtime import Stores
 from afterlog.services.settings import load_settings
 from afterlog.services.wiring import open_stores
 from afterlog.streams.log import scan
+from benchmarks.datasets import support_lines
 from benchmarks.serving import cpu_seconds, server
 from deploy.local.stack import Stack, write_settings
 from deploy.local.worker import Worker
@@ -41,9 +40,8 @@ Chat = list[dict]
 def english_chats(data: Path) -> list[Chat]:
     """The default embedder skips Chinese, which would flatter the vector workers."""
     chats = defaultdict(list)
-    with gzip.open(data / "support-chats.jsonl.gz") as file:
-        for line in map(orjson.loads, file):
-            chats[line["user"], line["session"]].append(line)
+    for line in support_lines(data):
+        chats[line["user"], line["session"]].append(line)
     return [chat for chat in chats.values() if chat[0]["content"].isascii()]
 
 

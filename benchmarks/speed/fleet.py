@@ -22,7 +22,7 @@ from afterlog.services.wiring import open_runtime, open_service, open_stores
 from afterlog.services.worker.running import running_worker
 from afterlog.streams.events import Actor
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
-from benchmarks.fleet_parity import Json, support_chats
+from benchmarks.datasets import Json, support_lines
 from benchmarks.speed.ingest import seconds_of
 from benchmarks.speed.results import Row, Section
 from deploy.local.stack import Stack
@@ -150,7 +150,7 @@ async def _session_kilobytes(
 
 
 def measure(folder: Path, size: float) -> Section:
-    lines = support_chats(folder)
+    lines = list(support_lines(folder))
     lines = lines[: math.ceil(len(lines) * size)]
     with tempfile.TemporaryDirectory() as scratch, Stack(Path(scratch)) as stack:
         live = asyncio.run(live_chats(stack, lines, size))
