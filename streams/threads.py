@@ -6,13 +6,15 @@ import os
 import queue
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 _CLOSE_SECONDS = 30
 _BACKGROUND_NICENESS = 10
+_HEAD_START_SECONDS = 0.0005
 
 
 class Threads:
@@ -54,6 +56,18 @@ class Threads:
         while entry := self._jobs.get():
             _run(*entry)
             del entry  # An idle thread must not keep its last job's text alive.
+
+
+async def meanwhile(job: Awaitable[T], work: Callable[[], U]) -> tuple[T, U]:
+    """Does some work on this thread while another is busy with a job, outside the interpreter."""
+    running = asyncio.ensure_future(job)
+    try:
+        # Until this thread waits, the other cannot get the interpreter to start the job.
+        await asyncio.wait([running], timeout=_HEAD_START_SECONDS)
+        done = work()
+        return await running, done
+    finally:
+        running.cancel()
 
 
 def _run(job: Callable[[], T], future: asyncio.Future[T]) -> None:

@@ -45,6 +45,13 @@ class ClickHouse:
         rows: list[list[Any]] = orjson.loads(reply)["data"]
         return rows
 
+    async def select_columns(self, sql: str, **parameters: object) -> list[list[Any]]:
+        """Cheaper than `select`, on both sides, for many rows. No rows give no columns."""
+        form = "JSONCompactColumns"
+        reply = await self._run(lambda client: client.raw_query(sql, parameters, fmt=form))
+        columns: list[list[Any]] = orjson.loads(reply)
+        return columns
+
     async def select_progress(self, sql: str, **parameters: object) -> list[list[Any]]:
         """For an answer that only a command, or an insert into `checkpoints`, can change."""
         return await self.select(sql, **parameters)
@@ -52,9 +59,8 @@ class ClickHouse:
     async def select_rows(self, row: type[Row], rest: str, **parameters: object) -> list[Row]:
         """`rest` is the query from FROM on."""
         columns = ", ".join(f"`{field.name}`" for field in fields(row))
-        return [
-            row(*values) for values in await self.select(f"SELECT {columns} {rest}", **parameters)
-        ]
+        found = await self.select_columns(f"SELECT {columns} {rest}", **parameters)
+        return list(map(row, *found)) if found else []
 
     async def insert(self, table: str, rows: Sequence[object]) -> None:
         """Takes dataclasses or dicts, whose names are the columns'."""

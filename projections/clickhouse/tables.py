@@ -34,6 +34,7 @@ TABLE_OF = {
 _MANY_IDS = 200
 
 Row = TypeVar("Row", RecordRow, Episode, Statement, NoteRow, ReceiptRow)
+Held = TypeVar("Held", Episode, Statement, NoteRow)
 
 
 class Tables:
@@ -55,42 +56,53 @@ class Tables:
     async def head(self, subject_hash: str, before: int) -> Head:
         rows = await self._clickhouse.select(
             f"""SELECT seq, chain, recorded_us FROM records_{self._g}
-            WHERE subject_hash = {{subject:String}} AND `offset` < {{before:UInt64}}
+            PREWHERE subject_hash = {{subject:String}} AND `offset` < {{before:UInt64}}
             ORDER BY seq DESC LIMIT 1""",
             subject=subject_hash,
             before=before,
         )
         return Head(*rows[0]) if rows else Head()
 
-    async def rows(
-        self, subjects: Collection[str], before: int, *, after_seq: int = 0, start: int = 0
-    ) -> Rows:
+    async def history(self, subject_hash: str, before: int, after_seq: int) -> tuple[Rows, Head]:
+        """One subject's rows after a place in its chain, in order, and the head that they reach."""
+        episodes, statements, head, notes = await asyncio.gather(  # The slowest starts first.
+            self._history_in(Episode, subject_hash, before, after_seq),
+            self._history_in(Statement, subject_hash, before, after_seq),
+            self.head(subject_hash, before),
+            self._history_in(NoteRow, subject_hash, before, after_seq),
+        )
+        return Rows(episodes, statements, notes), head
+
+    async def _history_in(
+        self, row: type[Held], subject_hash: str, before: int, after_seq: int
+    ) -> list[Held]:
+        """A read waits for this. ClickHouse takes longer to plan a sort than we take to do one."""
+        later = "AND seq > {after:UInt64}" if after_seq else ""
+        rest = f"FROM {self.table_of(row)} PREWHERE subject_hash = {{subject:String}} {later}"
+        rows = await self._clickhouse.select_rows(row, rest, subject=subject_hash, after=after_seq)
+        once = {(each.seq, each.n): each for each in rows if each.offset < before}
+        return [once[place] for place in sorted(once)]
+
+    async def rows(self, subjects: Collection[str], before: int, *, start: int = 0) -> Rows:
         """What the subjects' records from offset `start` up to `before` gave, in order."""
         episodes, statements, notes = await asyncio.gather(
-            self.select(Episode, subjects, before, after_seq=after_seq, start=start),
-            self.select(Statement, subjects, before, after_seq=after_seq, start=start),
-            self.select(NoteRow, subjects, before, after_seq=after_seq, start=start),
+            self.select(Episode, subjects, before, start=start),
+            self.select(Statement, subjects, before, start=start),
+            self.select(NoteRow, subjects, before, start=start),
         )
         return Rows(episodes, statements, notes)
 
     async def select(
-        self,
-        row: type[Row],
-        subjects: Collection[str],
-        before: int,
-        *,
-        after_seq: int = 0,
-        start: int = 0,
+        self, row: type[Row], subjects: Collection[str], before: int, *, start: int = 0
     ) -> list[Row]:
         """The same, from one table."""
         key = "subject_hash, seq" if row is RecordRow else "subject_hash, seq, n"
         return await self._clickhouse.select_rows(
             row,
             f"""FROM {self.table_of(row)} WHERE subject_hash IN {{subjects:Array(String)}}
-            AND seq > {{after:UInt64}} AND `offset` >= {{start:UInt64}}
-            AND `offset` < {{before:UInt64}} ORDER BY {key} LIMIT 1 BY {key}""",
+            AND `offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
+            ORDER BY {key} LIMIT 1 BY {key}""",
             subjects=list(subjects),
-            after=after_seq,
             start=start,
             before=before,
         )

@@ -7,8 +7,6 @@ from afterlog.projections.clickhouse.client import ClickHouse
 from afterlog.projections.clickhouse.migrations import VECTOR_TABLES
 from afterlog.projections.rows import VectorRow
 
-_WHERE = "WHERE subject_hash IN {subjects:Array(String)} AND model = {model:String}"
-
 
 class VectorTable:
     """Of one model."""
@@ -26,12 +24,14 @@ class VectorTable:
         await self._clickhouse.insert("into_vectors", rows)
 
     async def by_digest(self, subject_hash: str) -> dict[str, str]:
-        sql = f"SELECT digest, vectors FROM vectors {_WHERE}"
-        rows = await self._clickhouse.select(sql, subjects=[subject_hash], model=self._model)
-        return {row[0]: row[1] for row in rows}
+        sql = """SELECT digest, vectors FROM vectors
+            PREWHERE subject_hash = {subject:String} AND model = {model:String}"""
+        found = await self._clickhouse.select_columns(sql, subject=subject_hash, model=self._model)
+        return dict(zip(*found, strict=True))
 
     async def held(self, subjects: Collection[str]) -> set[tuple[str, str, str]]:
         """The subject hash, source and digest of each row that these subjects have."""
-        sql = f"SELECT subject_hash, source, digest FROM vectors {_WHERE}"
+        sql = """SELECT subject_hash, source, digest FROM vectors
+            WHERE subject_hash IN {subjects:Array(String)} AND model = {model:String}"""
         rows = await self._clickhouse.select(sql, subjects=list(subjects), model=self._model)
         return {(row[0], row[1], row[2]) for row in rows}

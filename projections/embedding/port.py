@@ -1,13 +1,23 @@
 """What an embedding model must do."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from afterlog.streams.errors import ConfigurationError
+
 Vectors = NDArray[np.int8]
 """One row for each passage of a text. Only a row's direction has meaning."""
+
+
+class Passages(NamedTuple):
+    """The vectors of several texts, one text after another."""
+
+    vectors: Vectors
+    counts: Sequence[int]
+    """How many of them each text has."""
 
 
 class Embedder(Protocol):
@@ -26,6 +36,13 @@ class Embedder(Protocol):
 
     def embed_query(self, text: str) -> NDArray[np.float32] | None:
         """A unit vector, or None for a text that the model cannot read."""
+
+
+def other_dimensions() -> ConfigurationError:
+    return ConfigurationError(
+        "The embedder's vectors have other dimensions than those stored under its name. "
+        "If an endpoint has changed its model, give the new one a new name."
+    )
 
 
 def quantise(vectors: NDArray[np.float32]) -> Vectors:

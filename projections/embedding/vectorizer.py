@@ -2,15 +2,17 @@
 
 import asyncio
 import base64
+import binascii
 import hashlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from afterlog.projections.embedding.port import Embedder, Vectors
+from afterlog.projections.embedding.port import Embedder, Passages, Vectors, other_dimensions
 from afterlog.streams.threads import Threads
 
 _RECENT_BYTES = 8 * 1024 * 1024
@@ -25,10 +27,14 @@ def encode_vectors(vectors: Vectors) -> str:
     return " ".join(base64.b64encode(passage.tobytes()).decode() for passage in vectors)
 
 
-def decode_vectors(text: str) -> Vectors:
-    passages = [base64.b64decode(passage) for passage in text.split()]
+def decode_vectors(texts: Iterable[str]) -> Passages:
+    split = [text.split(" ") if text else [] for text in texts]
+    passages = list(map(binascii.a2b_base64, chain.from_iterable(split)))
+    if len(set(map(len, passages))) > 1:
+        raise other_dimensions()
     shape = len(passages), len(passages[0]) if passages else 0
-    return np.frombuffer(b"".join(passages), np.int8).reshape(shape)
+    vectors = np.frombuffer(b"".join(passages), np.int8).reshape(shape)
+    return Passages(vectors, list(map(len, split)))
 
 
 class Vectorizer:

@@ -10,7 +10,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import chain
 from operator import add
 
 import Stemmer
@@ -62,7 +61,11 @@ class Analyser:
         self._pieces = _Pieces()
 
     def terms(self, text: str) -> list[str]:
-        return list(chain.from_iterable(map(self._pieces.__getitem__, normalise(text).split())))
+        found: list[str] = []
+        pieces = self._pieces
+        for piece in normalise(text).split():
+            found += pieces[piece]
+        return found
 
 
 class _Pieces(dict[str, list[str]]):

@@ -1,11 +1,12 @@
 """A view's searchable documents: episodes, each value of a fact, notes on tasks, and policies."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 import numpy as np
 
 from afterlog.projections.embedding.port import Vectors
+from afterlog.projections.embedding.vectorizer import decode_vectors, digest_of
 from afterlog.projections.facts import Interval, value_key
 from afterlog.projections.policies import Version, wording_of
 from afterlog.projections.rows import Episode, NoteRow, Statement
@@ -39,7 +40,8 @@ Row = Episode | Statement | TaskNote | PolicyText
 
 class Catalogue:
     def __init__(self) -> None:
-        self.index = SearchIndex()
+        self._index = SearchIndex()
+        self._unindexed: list[Document] = []
         self.rows: list[Row] = []
         self.without_vectors: set[int] = set()
         self._kinds = bytearray()
@@ -49,6 +51,21 @@ class Catalogue:
         self._policy_rows: dict[str, int] = {}
         self._policies: tuple[Sequence[Version], dict[int, Version], Mask] | None = None
         self._episodes = self._statements = self._notes = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self._index.nbytes
+
+    @property
+    def index(self) -> SearchIndex:
+        self.build_index()
+        return self._index
+
+    def build_index(self) -> None:
+        """The slow part of catching up, which a reader may do while it waits for something."""
+        if self._unindexed:
+            documents, self._unindexed = self._unindexed, []
+            self._index.extend(documents)
 
     def kind_of(self, row: int) -> str:
         return _KINDS[self._kinds[row]]
@@ -88,8 +105,18 @@ class Catalogue:
 
     def set_vectors(self, row: int, vectors: Vectors) -> None:
         if row in self.without_vectors:
-            self.without_vectors.remove(row)
             self.index.set_vectors(row, vectors)
+            self.without_vectors.remove(row)
+
+    def set_stored_vectors(self, stored: Mapping[str, str]) -> None:
+        """Takes what it lacks from encoded vectors, given by the digests of their texts."""
+        encoded = {
+            row: vectors
+            for row in sorted(self.without_vectors)
+            if (vectors := stored.get(digest_of(self.rows[row].text))) is not None
+        }
+        self.index.add_vectors(list(encoded), decode_vectors(encoded.values()))
+        self.without_vectors.difference_update(encoded)
 
     def catch_up(
         self, episodes: Sequence[Episode], statements: Sequence[Statement], notes: Sequence[NoteRow]
@@ -100,9 +127,7 @@ class Catalogue:
         self._episodes, self._statements, self._notes = len(episodes), len(statements), len(notes)
         # In log order, so that the index is the same whether it grew or was loaded at once.
         new.sort(key=lambda row: row.seq)
-        documents = [document for row in new if (document := self._admit(row))]
-        if documents:
-            self.index.extend(documents)
+        self._unindexed += filter(None, map(self._admit, new))
 
     def _admit(self, row: Episode | Statement | NoteRow) -> Document | None:
         if isinstance(row, Episode):

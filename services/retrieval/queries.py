@@ -1,5 +1,6 @@
 """Works out what a query asks for: its vector, its time, and what its pronouns stand for."""
 
+import asyncio
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from afterlog.services.retrieval.ranking import Query
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import Reference, resolve
 from afterlog.services.retrieval.times import Asked, time_asked
-from afterlog.services.retrieval.view_vectors import fill_vectors
+from afterlog.services.retrieval.view_vectors import embed_missing, load_vectors
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import UnavailableError
 
@@ -67,12 +68,18 @@ async def understand(
 
 async def _embed(runtime: Runtime, reading: Reading, text: str) -> NDArray[np.float32] | None:
     """Gives the documents their vectors too."""
-    views = [(each.view, each.family.hashes) for each in reading.all if each.view.catalogue.rows]
+    held = [(each.view.catalogue, each.family.hashes) for each in reading.all]
     try:
-        vector = await runtime.vectorizer.embed_query(text) if views else None
+        embedder = await runtime.vectorizer.embedder() if any(c.rows for c, _ in held) else None
+        if embedder is None:
+            return None
+        vector, *_ = await asyncio.gather(
+            runtime.vectorizer.embed_query(text),
+            *(load_vectors(runtime, embedder, *each) for each in held if each[0].without_vectors),
+        )
         if vector is None:
             return None
-        missing = sum([await fill_vectors(runtime, view, hashes) for view, hashes in views])
+        missing = sum([await embed_missing(runtime, embedder, e.view.catalogue) for e in reading.all])
     except UnavailableError as error:
         reading.warnings.append(f"{error} This read matched by keywords alone.")
         return None

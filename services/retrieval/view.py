@@ -38,7 +38,7 @@ class View:
 
     @property
     def nbytes(self) -> int:
-        own = 2000 + self._row_bytes + self.memo.nbytes + self._catalogue.index.nbytes
+        own = 2000 + self._row_bytes + self.memo.nbytes + self._catalogue.nbytes
         return own + (self.joined.nbytes if self.joined else 0)
 
     @property

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from afterlog.projections.clickhouse.vectors import VectorTable
-from afterlog.projections.embedding.vectorizer import decode_vectors, digest_of
-from afterlog.services.retrieval.view import View
+from afterlog.projections.embedding.port import Embedder
+from afterlog.services.retrieval.catalogue import Catalogue
 from afterlog.services.runtime import Runtime
+from afterlog.streams.threads import meanwhile
 
 _CHEAPER_THAN_A_QUERY = 4
 _MOST_TO_EMBED = 256
@@ -13,22 +14,24 @@ _MOST_TO_EMBED = 256
 _NEWEST_FEW = 16
 
 
-async def fill_vectors(runtime: Runtime, view: View, subject_hashes: Sequence[str]) -> int:
-    """Says how many documents are still without. The subjects are those that it joins."""
-    catalogue = view.catalogue
-    embedder = await runtime.vectorizer.embedder()
-    if embedder is None or not catalogue.without_vectors:
-        return 0
+async def load_vectors(
+    runtime: Runtime, embedder: Embedder, catalogue: Catalogue, subject_hashes: Sequence[str]
+) -> None:
+    """Those that are stored. The subjects are those that the catalogue's view joins."""
     if len(catalogue.without_vectors) > _CHEAPER_THAN_A_QUERY:
         table = VectorTable(runtime.stores.clickhouse, embedder.name)
-        stored = {d: v for each in subject_hashes for d, v in (await table.by_digest(each)).items()}
-        for row in sorted(catalogue.without_vectors):
-            if (encoded := stored.get(digest_of(catalogue.rows[row].text))) is not None:
-                catalogue.set_vectors(row, decode_vectors(encoded))
+        for subject_hash in subject_hashes:
+            stored, _ = await meanwhile(table.by_digest(subject_hash), catalogue.build_index)
+            catalogue.set_stored_vectors(stored)
+
+
+async def embed_missing(runtime: Runtime, embedder: Embedder, catalogue: Catalogue) -> int:
+    """Says how many documents are still without."""
     missing = sorted(catalogue.without_vectors)
     rows = missing if len(missing) <= _MOST_TO_EMBED else missing[-_NEWEST_FEW:]
-    texts = [catalogue.rows[row].text for row in rows]
-    results = await runtime.vectorizer.embed(embedder, texts, urgent=True)
-    for row, vectors in zip(rows, results, strict=True):
-        catalogue.set_vectors(row, vectors)
+    if rows:
+        texts = [catalogue.rows[row].text for row in rows]
+        results = await runtime.vectorizer.embed(embedder, texts, urgent=True)
+        for row, vectors in zip(rows, results, strict=True):
+            catalogue.set_vectors(row, vectors)
     return len(missing) - len(rows)

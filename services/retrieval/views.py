@@ -143,10 +143,7 @@ class Views:
         checkpoint.require(checkpoint._replace(offset=flushed))
         if not checkpoint.offset:
             return
-        head, rows = await asyncio.gather(
-            tables.head(subject_hash, checkpoint.offset),
-            tables.rows([subject_hash], checkpoint.offset, after_seq=view.head.seq),
-        )
+        rows, head = await tables.history(subject_hash, checkpoint.offset, view.head.seq)
         (await tables.checkpoints.read(partition)).require(checkpoint)
         self._extend(view, rows, head)
         view.read_to = checkpoint.offset

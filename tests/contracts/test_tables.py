@@ -43,7 +43,8 @@ async def test_rows_come_back_as_they_went_in_and_only_once(tables, subject):
 async def test_reads_keep_to_their_bounds(tables, subject):
     entries = [entry(subject, n + 1, 10 * n) for n in range(4)]
     await tables.insert(entries, [])
-    assert await tables.rows([subject], 30, after_seq=1) == Rows.of(entries[1:3])
+    assert await tables.history(subject, 100, 0) == (Rows.of(entries), entries[-1].record.head)
+    assert await tables.history(subject, 30, 1) == (Rows.of(entries[1:3]), entries[2].record.head)
     assert await tables.rows([subject], 31, start=20) == Rows.of(entries[2:])
     assert await tables.head(subject, 30) == entries[2].record.head
     assert await tables.head(subject, 0) == Head()

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from afterlog.errors import ConfigurationError
+from afterlog.projections.embedding.vectorizer import decode_vectors, encode_vectors
 from afterlog.services.retrieval.ranking import Document, Query, SearchIndex
 from afterlog.services.retrieval.ranking.weights import WEIGHTS
 from tests.ranking.histories import NOW, TODAY, apart, rows, turn
@@ -35,11 +36,9 @@ def test_batches_and_the_order_of_vectors_change_nothing(history, text, seed):
     query = Query(text, random.standard_normal(384, np.float32), NOW, "a")
     whole, piecemeal = SearchIndex(), SearchIndex()
     whole.extend(history)
-    for row, some in enumerate(vectors):
-        whole.set_vectors(row, some)
-    for row, document in enumerate(history):
+    whole.add_vectors(range(len(history)), decode_vectors(map(encode_vectors, vectors)))
+    for document in history:
         piecemeal.extend([document])
-        piecemeal.set_vectors(row, random_vectors(random, random.integers(2)))
         piecemeal.rank(query, 3)
     for row in random.permutation(len(history)).tolist():
         piecemeal.set_vectors(row, vectors[row])

@@ -56,6 +56,7 @@ def _answers(pattern):
 @cache
 def _parse(sql):
     plain = re.sub(r"{(\w+):[\w()]+}", r":\1", " ".join(sql.replace("`", "").split()))
+    plain = plain.replace("PREWHERE", "WHERE")
     plain = re.sub(r"arrayExists\(h -> h IN (:\w+), (\w+)\)", r"\2 OVERLAPS \1", plain)
     for pattern, method in _STATEMENTS:
         if match := pattern.fullmatch(plain):

@@ -103,6 +103,9 @@ class _ClickHouse(ClickHouse):
             "clickhouse", lambda: self._database.execute(sql, parameters), False
         )
 
+    async def select_columns(self, sql, **parameters):
+        return [list(column) for column in zip(*await self.select(sql, **parameters), strict=True)]
+
     async def _insert(self, table, data):
         if "episodes" in table or "facts" in table:
             self._inserts.append((f"INSERT INTO {table}", {"data": data}))

@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,36 +77,37 @@ class Conversation:
         names = len(self._sessions) + len(self._speakers)
         return len(self) * _BYTES_A_ROW + names * _BYTES_A_NAME
 
-    def add(self, document: Document, terms: Collection[str]) -> None:
-        is_message = document.kind == "message"
-        session = self._session(document.session) if is_message else NO_SESSION
-        values = (  # In the order of Shape's fields.
-            NO_ROW,
-            NO_ROW,
-            document.at,
-            session,
-            self._speaker(document),
-            len(terms),
-            document.importance,
-            document.role == "user",
-            is_message and cues.asks(document.text),
-            cues.details_given(document.text, terms),
-            cues.tells_deed(document.text),
-            not cues.FIRST_PERSON_TERMS.isdisjoint(terms),
-            document.standing,
-            NO_ROW if document.source is None else document.source,
-        )
-        for column, value in zip(self._columns.values(), values, strict=True):
-            column.append(value)
-        if is_message:
-            self._link(len(self) - 1, self._turns[session])
-        if is_message and document.role == "user":
-            self.offset = document.offset
-        if document.source is not None:
-            # A message matters as much as the weightiest fact that it stated.
-            importance, standing = self._columns["importance"], self._columns["standing"]
-            importance[document.source] = max(importance[document.source], document.importance)
-            standing[document.source] |= document.standing
+    def extend(self, documents: Sequence[Document], terms: Sequence[Collection[str]]) -> None:
+        """`terms` are those of each document."""
+        first, texts = len(self), [document.text for document in documents]
+        sessions = [
+            self._session(d.session) if d.kind == "message" else NO_SESSION for d in documents
+        ]
+        unlinked = [NO_ROW] * len(documents)
+        columns: dict[str, Iterable[int]] = {
+            "previous": unlinked,
+            "next": unlinked,
+            "at": [document.at for document in documents],
+            "session": sessions,
+            "speaker": map(self._speaker, documents),
+            "length": map(len, terms),
+            "importance": [document.importance for document in documents],
+            "is_user": [document.role == "user" for document in documents],
+            "asks": [d.kind == "message" and cues.asks(d.text) for d in documents],
+            "details": map(cues.details_given, texts, terms),
+            "tells_deed": map(cues.tells_deed, texts),
+            "first_person": [not cues.FIRST_PERSON_TERMS.isdisjoint(its) for its in terms],
+            "standing": [document.standing for document in documents],
+            "source": [NO_ROW if d.source is None else d.source for d in documents],
+        }
+        for name, values in columns.items():
+            self._columns[name].extend(values)
+        for row, (document, session) in enumerate(zip(documents, sessions, strict=True), first):
+            if session != NO_SESSION:
+                self._link(row, self._turns[session])
+                self.offset = document.offset if document.role == "user" else self.offset
+            if document.source is not None:
+                self._lend_weight(document, document.source)
         self._shape = None
 
     def shape(self) -> Shape:
@@ -150,8 +151,16 @@ class Conversation:
                 self._speakers_by_term.setdefault(term, []).append(self._speakers[name])
         return self._speakers[name]
 
+    def _lend_weight(self, fact: Document, source: int) -> None:
+        """A message matters as much as the weightiest fact that it stated."""
+        importance, standing = self._columns["importance"], self._columns["standing"]
+        importance[source] = max(importance[source], fact.importance)
+        standing[source] |= fact.standing
+
     def _link(self, row: int, turns: "array[int]") -> None:
-        place = bisect_right(turns, self._at[row], key=self._at.__getitem__)
+        at, place = self._at, len(turns)
+        if turns and at[row] < at[turns[-1]]:
+            place = bisect_right(turns, at[row], key=at.__getitem__)
         if place > 0:
             self._previous[row], self._next[turns[place - 1]] = turns[place - 1], row
         if place < len(turns):

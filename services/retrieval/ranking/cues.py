@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection
-from enum import IntFlag
+from enum import IntEnum
 
 from afterlog.projections.text.terms import terms
 
-_QUESTION = re.compile(r"[?？]|[吗呢][。\s]*$")
+_CHINESE_QUESTION = re.compile(r"？|[吗呢][。\s]*$")
 _QUESTION_TAIL = 120
 """A question further from the end of a turn than this is not what the next turn answers."""
 
@@ -20,16 +20,17 @@ _TIME_TERMS = frozenset(
 ) | {"昨天", "今天", "明天", "前天", "昨晚", "今晚", "上周", "下周", "周末", "去年", "最近"}
 _NUMBER_TERMS = frozenset(terms("two three four five six seven eight nine ten twelve twenty 两"))
 _DIGIT = re.compile(r"\d")
-_NAME = re.compile(r" (?<=[a-z] )[A-Z][a-z]{2}|《")
+_NAME = re.compile(r" (?<=[a-z] )[A-Z][a-z]{2}")
 _DEED = re.compile(
-    r"\b(?:[Ii]|[Ww]e)(?:['’]ve| have)? (?:(?:just|recently|also|finally|even|already) )?"
+    r"[IiWw](?<!\w.)(?:(?<=[Ii])|(?<=[Ww])e)"  # "I" or "we". A leading \b is thrice as slow.
+    r"(?:['’]ve| have)? (?:(?:just|recently|also|finally|even|already) )?"
     r"(?:\w+[^e\W]ed|went|got|had|took|made|bought|met|saw|did|was|were|paid|sent|lost|found)\b"
-    r"|我[^，。！？]{0,8}?[了过]"
 )
+_CHINESE_DEED = re.compile("我[^，。！？]{0,8}?[了过]")
 
 
-class Detail(IntFlag):
-    """What a question may ask for, and a turn may give."""
+class Detail(IntEnum):
+    """What a question may ask for, and a turn may give. Each is one bit."""
 
     TIME = 1
     NUMBER = 2
@@ -56,21 +57,19 @@ _ADVICE = re.compile(
 
 
 def asks(text: str) -> bool:
-    return _QUESTION.search(text[-_QUESTION_TAIL:]) is not None
+    tail = text[-_QUESTION_TAIL:]
+    return "?" in tail or (not tail.isascii() and _CHINESE_QUESTION.search(tail) is not None)
 
 
 def tells_deed(text: str) -> bool:
-    return _DEED.search(text, 0, HEAD) is not None
+    return bool(_DEED.search(text, 0, HEAD) or _CHINESE_DEED.search(text, 0, HEAD))
 
 
 def details_given(text: str, its_terms: Collection[str]) -> int:
-    number = _DIGIT.search(text, 0, HEAD) or not _NUMBER_TERMS.isdisjoint(its_terms)
-    given = {
-        Detail.TIME: not _TIME_TERMS.isdisjoint(its_terms),
-        Detail.NUMBER: number,
-        Detail.NAME: _NAME.search(text, 0, HEAD),
-    }
-    return sum(detail for detail, found in given.items() if found)
+    time = not _TIME_TERMS.isdisjoint(its_terms)
+    number = not _NUMBER_TERMS.isdisjoint(its_terms) or _DIGIT.search(text, 0, HEAD) is not None
+    name = _NAME.search(text, 0, HEAD) is not None or text.find("《", 0, HEAD) >= 0
+    return Detail.TIME * time + Detail.NUMBER * number + Detail.NAME * name
 
 
 def details_asked(query: str) -> int:

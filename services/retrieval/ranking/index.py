@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from afterlog.projections.embedding.port import Vectors
+from afterlog.projections.embedding.port import Passages, Vectors
 from afterlog.projections.text.terms import Analyser
 from afterlog.services.retrieval.ranking.conversation import Conversation
 from afterlog.services.retrieval.ranking.evidence import Evidence, gather
@@ -37,18 +37,22 @@ class SearchIndex:
     def extend(self, documents: Sequence[Document]) -> None:
         """Appends documents in log order. A document's row is its position."""
         analyser = Analyser()
-        for row, document in enumerate(documents, len(self)):
-            terms = analyser.terms(document.text)
-            self._keywords.add(row, terms)
-            self._conversation.add(document, terms)
-            self._calendar.add(document)
+        terms = [analyser.terms(document.text) for document in documents]
+        for row, its_terms in enumerate(terms, len(self)):
+            self._keywords.add(row, its_terms)
+        self._conversation.extend(documents, terms)
+        self._calendar.extend(documents)
         self._wording = {}
 
     def set_vectors(self, row: int, vectors: Vectors) -> None:
-        """Gives a row its vectors, in place of any that it had."""
-        if not 0 <= row < len(self):
-            raise IndexError(f"row {row} is not in an index of {len(self)} documents")
-        self._vectors.set(row, vectors)
+        """Once for a row."""
+        self.add_vectors([row], Passages(vectors, [len(vectors)]))
+
+    def add_vectors(self, rows: Sequence[int], passages: Passages) -> None:
+        """The same, for many rows at once."""
+        if rows and not 0 <= min(rows) <= max(rows) < len(self):
+            raise IndexError(f"a row is not in an index of {len(self)} documents")
+        self._vectors.add(rows, passages)
 
     def rank(
         self, query: Query, limit: int, allowed: Mask | None = None, explain: bool = True

@@ -1,9 +1,10 @@
 """BM25 over an inverted index that only ever grows at its end."""
 
 from array import array
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +13,9 @@ from afterlog.services.retrieval.ranking.model import Floats, Mask, Rows
 _SATURATION = 0.9
 _LENGTH_NORMALISATION = 0.6
 
-# A posting is one 32-bit integer: a row, then how often the term occurs in it.
-_COUNT_BITS = 6
-_MAX_COUNT = (1 << _COUNT_BITS) - 1
-_BYTES_A_POSTING = 5
+_MAX_COUNT = 63
+_ROW_BITS = 32
+_BYTES_AN_OCCURRENCE = 5
 _BYTES_A_TERM = 190
 
 
@@ -67,33 +67,37 @@ class Matches:
 
 
 class KeywordIndex:
+    """Keeps a row for each occurrence. Counting them is left to queries, which need few terms."""
+
     def __init__(self) -> None:
-        self._postings: dict[str, array[int]] = {}
-        self._posting_count = 0
+        self._occurrences: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+        self._size = 0
 
     @property
     def nbytes(self) -> int:
-        return self._posting_count * _BYTES_A_POSTING + len(self._postings) * _BYTES_A_TERM
+        return self._size * _BYTES_AN_OCCURRENCE + len(self._occurrences) * _BYTES_A_TERM
 
-    def add(self, row: int, terms: Iterable[str]) -> None:
-        counts, postings, base = Counter(terms), self._postings, row << _COUNT_BITS
-        self._posting_count += len(counts)
-        for term, count in counts.items():
-            posting = base + (count if count < _MAX_COUNT else _MAX_COUNT)
-            if term in postings:
-                postings[term].append(posting)
-            else:
-                postings[term] = array("I", (posting,))
+    def add(self, row: int, terms: Sequence[str]) -> None:
+        occurrences = self._occurrences
+        self._size += len(terms)
+        for term in terms:
+            occurrences[term].append(row)
 
     def rows(self, term: str) -> Rows:
         return self.match({term: 1}).rows
 
     def match(self, weighted_terms: dict[str, float]) -> Matches:
-        lists = [self._postings.get(term, b"") for term in weighted_terms]
-        postings = np.frombuffer(b"".join(lists), np.uint32).astype(np.intp)
+        lists = [self._occurrences.get(term, b"") for term in weighted_terms]
+        rows = np.frombuffer(b"".join(lists), np.uint32)
+        terms = np.arange(len(lists)).repeat(np.array([len(one) for one in lists], np.intp))
+        # Repeats stand together. Each run of them is one posting.
+        cells, is_edge = (terms << _ROW_BITS) + rows, np.ones(len(rows) + 1, np.bool_)
+        np.not_equal(cells[1:], cells[:-1], out=is_edge[1:-1])
+        (edges,) = is_edge.nonzero()
+        starts = edges[:-1]
         return Matches(
-            rows=postings >> _COUNT_BITS,
-            terms=np.arange(len(lists)).repeat(np.array([len(one) for one in lists], np.intp)),
-            counts=(postings & _MAX_COUNT).astype(np.float64),
+            rows=rows[starts].astype(np.intp),
+            terms=terms[starts],
+            counts=np.minimum(edges[1:] - starts, _MAX_COUNT, dtype=np.float64),
             weights=np.array(list(weighted_terms.values()), np.float64),
         )

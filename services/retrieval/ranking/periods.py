@@ -60,8 +60,8 @@ class Calendar:
         self._documents: list[Document] = []
         self._spoken_of: dict[int, list[Period]] = {}
 
-    def add(self, document: Document) -> None:
-        self._documents.append(document)
+    def extend(self, documents: Sequence[Document]) -> None:
+        self._documents += documents
 
     def nearness(self, periods: list[Period], at: Column, match: Floats) -> Floats:
         """1 for what was said in a period or speaks of it, and less the further away."""

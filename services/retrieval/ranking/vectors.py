@@ -1,11 +1,12 @@
 """Exact cosine similarity over int8 vectors, any number of them for a document."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-from afterlog.projections.embedding.port import Vectors
+from afterlog.projections.embedding.port import Passages, Vectors, other_dimensions
 from afterlog.services.retrieval.ranking.model import Floats, Rows
-from afterlog.streams.errors import ConfigurationError
 
 NO_VECTOR = -np.inf
 
@@ -22,21 +23,21 @@ class VectorTable:
         self._owners = np.empty(0, np.intp)
         self._size = 0
         self._scaled = 0
-        self._filled = bytearray()
 
     @property
     def nbytes(self) -> int:
-        return self._vectors.nbytes + self._scales.nbytes + self._owners.nbytes + len(self._filled)
+        return self._vectors.nbytes + self._scales.nbytes + self._owners.nbytes
 
-    def set(self, row: int, vectors: Vectors) -> None:
-        if len(vectors):
-            self._require_dimensions(vectors.shape[1])
-        self._filled.extend(bytes(max(0, row + 1 - len(self._filled))))
-        if self._filled[row]:
-            self._remove(row)
-        self._filled[row] = len(vectors) > 0
-        if len(vectors):
-            self._append(row, vectors)
+    def add(self, rows: Sequence[int], passages: Passages) -> None:
+        vectors, end = passages.vectors, self._size + len(passages.vectors)
+        if not len(vectors):
+            return
+        self._require_dimensions(vectors.shape[1])
+        if end > len(self._vectors):
+            self._grow(end + self._size // 4 + 8, vectors.shape[1])
+        self._vectors[self._size : end] = vectors
+        self._owners[self._size : end] = np.repeat(rows, passages.counts)
+        self._size = end
 
     def cosines(self, query: NDArray[np.float32] | None, rows: int) -> Floats:
         """For each row, the cosine of its best passage, or `NO_VECTOR`."""
@@ -61,10 +62,7 @@ class VectorTable:
 
     def _require_dimensions(self, dimensions: int) -> None:
         if self._size and dimensions != self._vectors.shape[1]:
-            raise ConfigurationError(
-                "The embedder's vectors have other dimensions than those stored under its name. "
-                "If an endpoint has changed its model, give the new one a new name."
-            )
+            raise other_dimensions()
 
     def _products(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
         # vecdot takes one short dot product for each row. A matrix product may wake BLAS's threads.
@@ -80,18 +78,7 @@ class VectorTable:
             self._scales[self._scaled : self._size] = 1 / np.sqrt(np.maximum(squares, 1))
             self._scaled = self._size
 
-    def _append(self, row: int, vectors: Vectors) -> None:
-        end = self._size + len(vectors)
-        if end > len(self._vectors):
-            capacity = end + end // 4 + 8
-            self._vectors = np.resize(self._vectors, (capacity, vectors.shape[1]))
-            self._scales = np.resize(self._scales, capacity)
-            self._owners = np.resize(self._owners, capacity)
-        self._vectors[self._size : end] = vectors
-        self._owners[self._size : end] = row
-        self._size = end
-
-    def _remove(self, row: int) -> None:
-        kept = np.flatnonzero(self._owners[: self._size] != row)
-        self._vectors, self._owners = self._vectors[kept], self._owners[kept]
-        self._size, self._scaled = len(kept), 0
+    def _grow(self, capacity: int, dimensions: int) -> None:
+        self._vectors = np.resize(self._vectors, (capacity, dimensions))
+        self._scales = np.resize(self._scales, capacity)
+        self._owners = np.resize(self._owners, capacity)
