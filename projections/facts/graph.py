@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from afterlog.projections.facts.interval import Interval
@@ -43,20 +44,27 @@ class Graph:
 
         key = name_key(text)
         roles = {name_key(role) for role in roles_in(text)}
-        names = {*self._from, *self._same, *self._aliases}
         starts: dict[str, tuple[Interval, ...]] = {
-            self._node(name): () for name in sorted(names) if name in roles or mentions(key, name)
+            self._node(name): () for name in self._names if name in roles or mentions(key, name)
         }
-        for node, facts in self._to.items():
-            for fact in facts:
-                role = name_key(fact.latest.attribute)
-                named = fact.latest.kind == "relation" and (
-                    mentions(key, node) or mentions(key, role)
-                )
-                if named or role in roles:
-                    starts.setdefault(node, ())
+        for node, role, is_relation in self._ends:
+            if role in roles or (is_relation and (mentions(key, node) or mentions(key, role))):
+                starts.setdefault(node, ())
         starts.pop(USER, None)
         return self._spread(starts, MAX_HOPS)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return sorted({*self._from, *self._same, *self._aliases})
+
+    @cached_property
+    def _ends(self) -> list[tuple[str, str, bool]]:
+        """Where each fact leads, by which attribute, and whether it is a relation."""
+        return [
+            (node, name_key(fact.latest.attribute), fact.latest.kind == "relation")
+            for node, facts in self._to.items()
+            for fact in facts
+        ]
 
     def around(self, name: str, hops: int) -> list[Path]:
         """The facts within so many hops of a person or thing, nearest first."""

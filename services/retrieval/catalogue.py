@@ -58,21 +58,18 @@ class Catalogue:
 
     @property
     def index(self) -> SearchIndex:
-        self.build_index()
-        return self._index
-
-    def build_index(self) -> None:
-        """The slow part of catching up, which a reader may do while it waits for something."""
+        """Indexing is slow, and left until now so that a read can first send for the vectors."""
         if self._unindexed:
             documents, self._unindexed = self._unindexed, []
             self._index.extend(documents)
+        return self._index
 
     def kind_of(self, row: int) -> str:
         return _KINDS[self._kinds[row]]
 
     def searchable(self, held: Collection[int], kinds: Collection[str] | None) -> Mask:
         """Which rows are of these kinds, leaving out all facts and policies but those given."""
-        codes = np.array(self._kinds, dtype=np.uint8)
+        codes = np.frombuffer(bytes(self._kinds), np.uint8)
         allowed = np.array([kind not in _WHILE_THEY_HOLD for kind in _KINDS])[codes]
         allowed[list(held)] = True
         if kinds:

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from afterlog.projections.sessions import Session
 from afterlog.projections.text.terms import topic_terms
 from afterlog.services.api.recency import Recency
-from afterlog.services.retrieval.ranking import Query
+from afterlog.services.retrieval.ranking import Begun, Query
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import Reference, resolve
 from afterlog.services.retrieval.times import Asked, time_asked
 from afterlog.services.retrieval.view_vectors import embed_missing, load_vectors
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import UnavailableError
+from afterlog.streams.threads import meanwhile
 
 _ENOUGH_TO_TELL = 200
 
@@ -28,18 +28,12 @@ class Understood:
     time: Asked | None
     text: str
     """As it was asked."""
+    begun: Begun | None
 
     @property
     def is_idle(self) -> bool:
         """It asks for nothing, as "hello" and "yes, please" do."""
         return not (self.reference or self.time or topic_terms(self.text[:_ENOUGH_TO_TELL]))
-
-    def without_echo(self, reading: Reading, session: Session) -> "Understood":
-        """The query may have been added as a message already, and that is no memory."""
-        last = next((turn for turn in reversed(session.turns) if turn.role == "user"), None)
-        if last is None or last.text.strip() != self.text.strip():
-            return self
-        return replace(self, query=replace(self.query, echo=reading.view.catalogue.place_of(last)))
 
     def for_included(self) -> Query:
         """Another subject has its own sessions and entities."""
@@ -47,23 +41,45 @@ class Understood:
 
 
 async def understand(
-    runtime: Runtime, reading: Reading, text: str, session: str | None, recency: Recency | None
+    runtime: Runtime,
+    reading: Reading,
+    text: str,
+    session: str | None,
+    recency: Recency | None,
+    without_echo: bool = False,
 ) -> Understood:
-    settings = runtime.settings
-    vector = await _embed(runtime, reading, text)
-    reference = resolve(text, reading, session)
-    time = time_asked(text, reading, session)
-    meant = reference.candidates[0].value if reference and reference.leans else None
-    query = Query(
-        f"{text} {meant}" if meant else text,
-        vector,
-        reading.now,
-        session,
-        time.window if time else None,
-        recency=recency or settings.recency,
-        decay_per_day=settings.decay_per_day,
-    )
-    return Understood(query, reference, time, text)
+    """`without_echo` is for a query that may have been added as a message, which is no memory."""
+
+    def read() -> Understood:
+        settings, catalogue = runtime.settings, reading.view.catalogue
+        reference = resolve(text, reading, session)
+        time = time_asked(text, reading, session)
+        meant = reference.candidates[0].value if reference and reference.leans else None
+        query = Query(
+            f"{text} {meant}" if meant else text,
+            None,
+            reading.now,
+            session,
+            time.window if time else None,
+            _echo(text, reading, session) if without_echo else None,
+            recency=recency or settings.recency,
+            decay_per_day=settings.decay_per_day,
+        )
+        begun = catalogue.index.begin(query) if catalogue.rows else None
+        return Understood(query, reference, time, text, begun)
+
+    head = reading.view.head
+    vector, understood = await meanwhile(_embed(runtime, reading, text), read)
+    if reading.view.head != head:  # Another read has brought in more since.
+        understood = read()
+    return replace(understood, query=replace(understood.query, vector=vector))
+
+
+def _echo(text: str, reading: Reading, session: str | None) -> int | None:
+    turns = reversed(reading.session(session).turns)
+    last = next((turn for turn in turns if turn.role == "user"), None)
+    is_echo = last and last.text.strip() == text.strip()
+    return reading.view.catalogue.place_of(last) if last and is_echo else None
 
 
 async def _embed(runtime: Runtime, reading: Reading, text: str) -> NDArray[np.float32] | None:
@@ -79,7 +95,9 @@ async def _embed(runtime: Runtime, reading: Reading, text: str) -> NDArray[np.fl
         )
         if vector is None:
             return None
-        missing = sum([await embed_missing(runtime, embedder, e.view.catalogue) for e in reading.all])
+        missing = sum(
+            [await embed_missing(runtime, embedder, e.view.catalogue) for e in reading.all]
+        )
     except UnavailableError as error:
         reading.warnings.append(f"{error} This read matched by keywords alone.")
         return None

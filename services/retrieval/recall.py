@@ -34,12 +34,10 @@ class ContextService:
         lap("load")
         asked, matches = None, []
         if call.query and call.query.strip():
-            asked = await understand(runtime, reading, call.query, call.session, call.recency)
-            asked = (
-                None
-                if asked.is_idle
-                else asked.without_echo(reading, reading.session(call.session))
+            asked = await understand(
+                runtime, reading, call.query, call.session, call.recency, without_echo=True
             )
+            asked = None if asked.is_idle else asked
             lap("understand")
         if asked:
             matches = await find(runtime, reading, asked, _candidates(call.limit))

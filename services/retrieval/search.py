@@ -13,7 +13,7 @@ from afterlog.services.policies.shelf import Shelf
 from afterlog.services.retrieval.catalogue import PolicyText, TaskNote
 from afterlog.services.retrieval.filters import Filter
 from afterlog.services.retrieval.queries import Understood
-from afterlog.services.retrieval.ranking import RERANKED, Query, Scored
+from afterlog.services.retrieval.ranking import RERANKED, Begun, Query, Scored
 from afterlog.services.retrieval.ranking.model import Mask
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.rulebooks import rulebook_of
@@ -44,6 +44,7 @@ async def find(
 ) -> list[Match]:
     """Best first. It awaits nothing after it has ranked, so the matches are those of the head."""
     queries = [understood.query, *(understood.for_included() for _ in reading.included)]
+    begun = understood.begun
     if reranker := runtime.reranker:
         for index, each in enumerate(reading.all):
             query, catalogue = _with_relations(runtime, each, queries[index]), each.view.catalogue
@@ -53,7 +54,7 @@ async def find(
     matches = [
         match
         for each, query in zip(reading.all, queries, strict=True)
-        for match in _rank(runtime, each, query, limit, _allowed(each, kinds, passes))
+        for match in _rank(runtime, each, query, limit, _allowed(each, kinds, passes), begun)
     ]
     if reading.included:
         matches = sorted(map(_comparable, matches), key=lambda match: -match.scored.score)
@@ -88,7 +89,7 @@ def _policies(reading: Reading) -> dict[int, Version]:
 
 
 def _rank(
-    runtime: Runtime, reading: Reading, query: Query, limit: int, allowed: Mask
+    runtime: Runtime, reading: Reading, query: Query, limit: int, allowed: Mask, begun: Begun | None
 ) -> list[Match]:
     if not allowed.any():
         return []
@@ -97,7 +98,8 @@ def _rank(
     facts = catalogue.rows_of(reading.facts)
     matches: list[Match] = []
     tasks: set[str] = set()
-    for scored in catalogue.index.rank(query, limit, allowed, isinstance(reading.call, Search)):
+    explain = isinstance(reading.call, Search)
+    for scored in catalogue.index.rank(query, limit, allowed, explain, begun):
         row, kind = catalogue.rows[scored.row], catalogue.kind_of(scored.row)
         if isinstance(row, PolicyText):
             matches.append(Match(_policies(reading)[scored.row], kind, scored, reading))

@@ -6,7 +6,6 @@ from afterlog.projections.clickhouse.vectors import VectorTable
 from afterlog.projections.embedding.port import Embedder
 from afterlog.services.retrieval.catalogue import Catalogue
 from afterlog.services.runtime import Runtime
-from afterlog.streams.threads import meanwhile
 
 _CHEAPER_THAN_A_QUERY = 4
 _MOST_TO_EMBED = 256
@@ -21,8 +20,7 @@ async def load_vectors(
     if len(catalogue.without_vectors) > _CHEAPER_THAN_A_QUERY:
         table = VectorTable(runtime.stores.clickhouse, embedder.name)
         for subject_hash in subject_hashes:
-            stored, _ = await meanwhile(table.by_digest(subject_hash), catalogue.build_index)
-            catalogue.set_stored_vectors(stored)
+            catalogue.set_stored_vectors(await table.by_digest(subject_hash))
 
 
 async def embed_missing(runtime: Runtime, embedder: Embedder, catalogue: Catalogue) -> int:

@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -50,6 +51,17 @@ def test_batches_and_the_order_of_vectors_change_nothing(history, text, seed):
     for hit in hits:
         assert sum(hit.parts.values()) == pytest.approx(hit.score)
         assert 0 <= hit.relevance <= 1
+
+
+def test_a_ranking_begun_for_other_words_or_fewer_documents_changes_nothing():
+    index = SearchIndex()
+    index.extend(apart("my kayak", "my bees"))
+    kayak, bees = Query("kayak", None, NOW), Query("bees", None, NOW)
+    begun = index.begin(kayak)
+    for query in (kayak, kayak, bees, replace(kayak, echo=0)):
+        assert index.rank(query, 5, begun=begun) == index.rank(query, 5)
+    index.extend(apart("a kayak"))
+    assert set(rows(index.rank(kayak, 5, begun=begun))) == {0, 2}
 
 
 def test_a_document_is_as_close_as_its_best_passage():

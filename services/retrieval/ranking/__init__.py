@@ -1,6 +1,6 @@
 """Exact search over one subject's history. Pure: no I/O, no clock, no model."""
 
-from afterlog.services.retrieval.ranking.index import SearchIndex
+from afterlog.services.retrieval.ranking.index import Begun, SearchIndex
 from afterlog.services.retrieval.ranking.model import (
     DECAY_PER_DAY,
     Document,
@@ -16,6 +16,7 @@ __all__ = [
     "DECAY_PER_DAY",
     "RELEVANT",
     "RERANKED",
+    "Begun",
     "Document",
     "Query",
     "Scored",

@@ -6,11 +6,11 @@ import numpy as np
 
 from afterlog.projections.extraction.times import QueryTime
 from afterlog.projections.text.terms import identifiers, is_telling, query_terms
-from afterlog.services.retrieval.ranking.conversation import Conversation
+from afterlog.services.retrieval.ranking.conversation import Column, Conversation
 from afterlog.services.retrieval.ranking.keywords import KeywordIndex, Matches
 from afterlog.services.retrieval.ranking.model import Floats, Mask, Query
-from afterlog.services.retrieval.ranking.periods import Calendar, asked_periods, asked_time
-from afterlog.services.retrieval.ranking.vectors import NO_VECTOR, VectorTable
+from afterlog.services.retrieval.ranking.periods import Calendar, Period, asked_periods, asked_time
+from afterlog.services.retrieval.ranking.vectors import VectorTable
 
 _NAME_WEIGHT = 0.2
 """A speaker's name mostly occurs where somebody else greets them."""
@@ -22,9 +22,9 @@ _UNSEEN_DOCUMENTS = 50
 """Assumed to hold none of the terms. Otherwise every term of a tiny history would look common."""
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
-    """Apart from `matches` and `term_shares`, arrays have an entry for each row."""
+@dataclass(frozen=True)
+class WordEvidence:
+    """What needs no vector. Apart from the first two, arrays have an entry for each row."""
 
     matches: Matches
     term_shares: Floats
@@ -34,64 +34,71 @@ class Evidence:
     keywords: Floats
     identifiers: Floats
     """The share of the query's identifiers that the document holds."""
-    cosines: Floats
-    """Zero where there is no vector to compare."""
-    has_vector: Mask
-    match: Floats
-    """By keywords or by meaning, as a share of the best."""
     named_speaker: Mask
     same_session: Mask
-    related: Mask
     echoes: Mask
     """The message that the query was taken from, and the facts read from it."""
-    nearness: Floats | None
-    """To the time asked about, if any."""
+    periods: list[Period]
     only_time: bool
     """Whether the query names a time and no topic."""
     occasion: str | None
 
 
-def gather(
-    query: Query,
-    keywords: KeywordIndex,
-    vectors: VectorTable,
-    conversation: Conversation,
-    calendar: Calendar,
-) -> Evidence:
+@dataclass(frozen=True)
+class Evidence(WordEvidence):
+    cosines: Floats
+    """Zero where there is no vector to compare."""
+    has_vector: Mask
+    match: Floats
+    """By keywords or by meaning, as a share of the best."""
+    related: Mask
+    nearness: Floats | None
+    """To the time asked about, if any."""
+
+
+def gather_words(query: Query, keywords: KeywordIndex, conversation: Conversation) -> WordEvidence:
     shape, rows = conversation.shape(), len(conversation)
     weights = _weighted_terms(query.text, conversation)
     matches = keywords.match(weights)
-    cosines = vectors.cosines(query.vector, rows)
     echoes = np.zeros(rows, np.bool_)
     if query.echo is not None:
         echoes = shape.origin == query.echo
-        matches, cosines[echoes] = matches.without(echoes), NO_VECTOR
+        matches = matches.without(echoes)
     values = matches.term_values(rows + _UNSEEN_DOCUMENTS)
     shares = values / max(float(values.sum()), 1e-9)
-    bm25 = matches.bm25(shape.length.astype(np.float64))
-    has_vector = np.isfinite(cosines)
-    cosines[~has_vector] = 0
-    match = np.maximum(share_of_best(bm25), share_of_best(cosines) ** 2 * (cosines > 0))
     asked = asked_time(query, conversation.offset)
     periods = asked_periods(query, asked, shape.at)
-    related = np.zeros(rows, np.bool_)
-    related[list(query.related)] = True
-    return Evidence(
+    return WordEvidence(
         matches=matches,
         term_shares=shares,
         coverage=matches.total(shares[matches.terms], rows),
-        keywords=bm25,
+        keywords=matches.bm25(shape.length.astype(np.float64)),
         identifiers=_share_held(identifiers(query.text), keywords, rows),
+        named_speaker=conversation.spoken_by(weights),
+        same_session=conversation.in_session(query.session),
+        echoes=echoes,
+        periods=periods,
+        only_time=bool(periods) and not _has_topic(query.text, asked),
+        occasion=asked.occasion if asked else None,
+    )
+
+
+def gather(
+    query: Query, words: WordEvidence, vectors: VectorTable, calendar: Calendar, at: Column
+) -> Evidence:
+    cosines = vectors.cosines(query.vector, len(at))
+    has_vector = np.isfinite(cosines) & ~words.echoes
+    cosines[~has_vector] = 0
+    match = np.maximum(share_of_best(words.keywords), share_of_best(cosines) ** 2 * (cosines > 0))
+    related = np.zeros(len(at), np.bool_)
+    related[list(query.related)] = True
+    return Evidence(
+        **vars(words),
         cosines=cosines,
         has_vector=has_vector,
         match=match,
-        named_speaker=conversation.spoken_by(weights),
-        same_session=conversation.in_session(query.session),
         related=related,
-        echoes=echoes,
-        nearness=calendar.nearness(periods, shape.at, match) if periods else None,
-        only_time=bool(periods) and not _has_topic(query.text, asked),
-        occasion=asked.occasion if asked else None,
+        nearness=calendar.nearness(words.periods, at, match) if words.periods else None,
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from afterlog.services.retrieval.ranking import cues
 from afterlog.services.retrieval.ranking.conversation import NO_SESSION, Shape, take
-from afterlog.services.retrieval.ranking.evidence import Evidence
+from afterlog.services.retrieval.ranking.evidence import Evidence, WordEvidence
 from afterlog.services.retrieval.ranking.matching import keyword_features, meaning_features
 from afterlog.services.retrieval.ranking.model import Features, Mask, Query
 from afterlog.streams.times import DAY_US
@@ -13,17 +13,26 @@ _BARE, _SHORT, _LONG, _LONGEST = 4, 20, 40, 300
 _RECENCY = 30 * DAY_US
 
 
-def features(query: Query, evidence: Evidence, shape: Shape) -> Features:
+def word_features(query: Query, words: WordEvidence, shape: Shape) -> Features:
+    """Those that do not wait for the query's vector."""
+    age = np.maximum(query.now.timestamp() * 1e6 - shape.at, 0)
     return (
-        keyword_features(evidence, shape)
-        | meaning_features(evidence, shape)
+        keyword_features(words, shape)
         | _fit_to_question(query.text[: cues.HEAD].lower(), shape)
-        | _time_features(query, evidence, shape)
         | {
-            "named_speaker": evidence.named_speaker,
-            "same_session": evidence.same_session,
-            "related": evidence.related,
+            "named_speaker": words.named_speaker,
+            "same_session": words.same_session,
+            "recency": _RECENCY / (_RECENCY + age),
         }
+    )
+
+
+def other_features(evidence: Evidence, stand_ins: Features, shape: Shape) -> Features:
+    return (
+        {name: values * ~evidence.has_vector for name, values in stand_ins.items()}
+        | meaning_features(evidence, shape)
+        | _time_features(evidence, shape)
+        | {"related": evidence.related}
     )
 
 
@@ -69,9 +78,8 @@ def _fit_to_question(text: str, shape: Shape) -> Features:
     return found
 
 
-def _time_features(query: Query, evidence: Evidence, shape: Shape) -> Features:
-    age = np.maximum(query.now.timestamp() * 1e6 - shape.at, 0)
-    found: Features = {"recency": _RECENCY / (_RECENCY + age)}
+def _time_features(evidence: Evidence, shape: Shape) -> Features:
+    found: Features = {}
     if evidence.nearness is not None:
         # A time mentioned in passing must not lift all that was said then over a good match.
         found["time_window"] = evidence.nearness * (1 + evidence.match) / 2

@@ -1,19 +1,42 @@
 """One subject's documents, ready to be ranked."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from afterlog.projections.embedding.port import Passages, Vectors
 from afterlog.projections.text.terms import Analyser
-from afterlog.services.retrieval.ranking.conversation import Conversation
-from afterlog.services.retrieval.ranking.evidence import Evidence, gather
-from afterlog.services.retrieval.ranking.features import features, has_signal, wording_features
+from afterlog.services.retrieval.ranking.conversation import Conversation, Shape
+from afterlog.services.retrieval.ranking.evidence import (
+    Evidence,
+    WordEvidence,
+    gather,
+    gather_words,
+)
+from afterlog.services.retrieval.ranking.features import (
+    has_signal,
+    other_features,
+    word_features,
+    wording_features,
+)
 from afterlog.services.retrieval.ranking.keywords import KeywordIndex
 from afterlog.services.retrieval.ranking.likeness import SEEDS, likeness_features
+from afterlog.services.retrieval.ranking.matching import STAND_INS
 from afterlog.services.retrieval.ranking.model import Document, Features, Mask, Query, Scored
 from afterlog.services.retrieval.ranking.periods import Calendar
 from afterlog.services.retrieval.ranking.relevance import relevance
 from afterlog.services.retrieval.ranking.scoring import Scores, best_rows
 from afterlog.services.retrieval.ranking.vectors import VectorTable
+
+
+class Begun(NamedTuple):
+    """The half of a ranking that needs only the query's words."""
+
+    asked: object
+    shape: Shape
+    words: WordEvidence
+    features: Features
+    stand_ins: Features
+    scores: Scores
 
 
 class SearchIndex:
@@ -54,21 +77,41 @@ class SearchIndex:
             raise IndexError(f"a row is not in an index of {len(self)} documents")
         self._vectors.add(rows, passages)
 
+    def begin(self, query: Query) -> Begun:
+        """Ranks as far as it can while the query is still being embedded."""
+        shape = self._conversation.shape()
+        words = gather_words(query, self._keywords, self._conversation)
+        self._wording = self._wording or wording_features(shape)
+        known = word_features(query, words, shape) | self._wording
+        stand_ins = {name: known.pop(name) for name in STAND_INS if name in known}
+        scores = Scores(shape)
+        scores.weigh(known)
+        return Begun(_asked(query), shape, words, known, stand_ins, scores)
+
     def rank(
-        self, query: Query, limit: int, allowed: Mask | None = None, explain: bool = True
+        self,
+        query: Query,
+        limit: int,
+        allowed: Mask | None = None,
+        explain: bool = True,
+        begun: Begun | None = None,
     ) -> list[Scored]:
         """The best documents first. Only those with no signal at all are never returned.
 
         `allowed` has an entry for each row. A row that is not allowed still counts in the term
         statistics and as a neighbour, so what must have no effect has to stay out of the index.
+        `begun` only saves time, and is passed over if it is of other words or other documents.
         """
         if not len(self) or limit <= 0:
             return []
-        evidence, shape = self.evidence(query), self._conversation.shape()
+        shape = self._conversation.shape()
+        if not (begun and begun.shape is shape and begun.asked == _asked(query)):
+            begun = self.begin(query)
+        evidence = self._evidence(query, begun)
         found = has_signal(evidence, shape)
         if allowed is not None:
             found &= allowed
-        scores, _ = self._score(query, evidence, found)
+        scores, _ = self._score(begun, evidence, found)
         scores.adjust(query, evidence, found)
         rows = best_rows(scores.total, shape.at, found, limit)
         columns = (scores.total[rows].tolist(), relevance(evidence, shape, found, rows).tolist())
@@ -77,19 +120,26 @@ class SearchIndex:
 
     def features(self, query: Query) -> Features:
         """The unweighted features of every row, for fitting the weights."""
-        evidence = self.evidence(query)
-        return self._score(query, evidence, has_signal(evidence, self._conversation.shape()))[1]
+        begun = self.begin(query)
+        evidence = self._evidence(query, begun)
+        return begun.features | self._score(begun, evidence, has_signal(evidence, begun.shape))[1]
 
     def evidence(self, query: Query) -> Evidence:
-        return gather(query, self._keywords, self._vectors, self._conversation, self._calendar)
+        return self._evidence(query, self.begin(query))
 
-    def _score(self, query: Query, evidence: Evidence, found: Mask) -> tuple[Scores, Features]:
-        shape = self._conversation.shape()
-        self._wording = self._wording or wording_features(shape)
-        known = features(query, evidence, shape) | self._wording
-        scores = Scores(shape)
-        scores.weigh(known)
+    def _evidence(self, query: Query, begun: Begun) -> Evidence:
+        return gather(query, begun.words, self._vectors, self._calendar, begun.shape.at)
+
+    def _score(self, begun: Begun, evidence: Evidence, found: Mask) -> tuple[Scores, Features]:
+        shape, scores = begun.shape, begun.scores.copy()
+        others = other_features(evidence, begun.stand_ins, shape)
+        scores.weigh(others)
         seeds = best_rows(scores.total, shape.at, found & evidence.has_vector, SEEDS)
         alike = likeness_features(seeds, scores.total, self._vectors, shape) if len(seeds) else {}
         scores.weigh(alike)
-        return scores, known | alike
+        return scores, others | alike
+
+
+def _asked(query: Query) -> object:
+    """All that `SearchIndex.begin` reads of a query."""
+    return query.text, query.now.isoformat(), query.session, query.window, query.echo

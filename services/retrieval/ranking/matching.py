@@ -3,15 +3,18 @@
 import numpy as np
 
 from afterlog.services.retrieval.ranking.conversation import NO_ROW, Column, Shape, take
-from afterlog.services.retrieval.ranking.evidence import Evidence, share_of_best
+from afterlog.services.retrieval.ranking.evidence import Evidence, WordEvidence, share_of_best
 from afterlog.services.retrieval.ranking.model import Features, Floats, Mask
 
 # A few imagined documents steady the statistics of a tiny history.
 _UNRELATED_DOCUMENTS = 10
 _UNRELATED_COSINE = _UNRELATED_DEVIATION = 0.1
 
+STAND_INS = ("keywords_without_vector", "session_without_vector")
 
-def keyword_features(evidence: Evidence, shape: Shape) -> Features:
+
+def keyword_features(evidence: WordEvidence, shape: Shape) -> Features:
+    """Those in `STAND_INS` are given as if no row had a vector."""
     own = evidence.keywords
     if not own.any():
         return {}
@@ -21,18 +24,18 @@ def keyword_features(evidence: Evidence, shape: Shape) -> Features:
     before, after = _terms_nearby(evidence, shape)
     return {
         "keywords": relative,
-        "keywords_without_vector": relative * ~evidence.has_vector,
+        "keywords_without_vector": relative,
         "coverage": evidence.coverage,
         "identifier": evidence.identifiers,
         "question_keywords": take(own * shape.asks, shape.previous),
         "turns_before": before,
         "turns_after": after,
         "session_keywords": share_of_best(sessions),
-        "session_without_vector": np.where(shape.alone, own, sessions) * ~evidence.has_vector,
+        "session_without_vector": np.where(shape.alone, own, sessions),
     }
 
 
-def _terms_nearby(evidence: Evidence, shape: Shape) -> tuple[Floats, Floats]:
+def _terms_nearby(evidence: WordEvidence, shape: Shape) -> tuple[Floats, Floats]:
     """How much of the query a turn lacks and the two turns before it hold; then the two after."""
     matches, rows = evidence.matches, len(shape.at)
     # A cell for each term and row. The first of each term stands for `NO_ROW`.

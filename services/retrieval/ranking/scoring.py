@@ -20,6 +20,11 @@ class Scores:
         self._parts: dict[str, Floats] = {}
         self.total = np.zeros(len(shape.at))
 
+    def copy(self) -> "Scores":
+        other = Scores(self._shape)
+        other._parts, other.total = dict(self._parts), self.total.copy()
+        return other
+
     def weigh(self, features: Features) -> None:
         """A fact takes on its message's surroundings and wording, and keeps its own match."""
         for name, values in features.items():

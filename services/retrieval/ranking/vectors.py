@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from afterlog.projections.embedding.port import Passages, Vectors, other_dimensions
+from afterlog.projections.embedding.port import Passages, other_dimensions
 from afterlog.services.retrieval.ranking.model import Floats, Rows
 
 NO_VECTOR = -np.inf
@@ -54,9 +54,9 @@ class VectorTable:
 
     def blend(self, rows: Rows, weights: Floats) -> NDArray[np.float32]:
         """A weighted sum of the directions of these rows."""
-        total = np.zeros(self._vectors.shape[1])
+        total, owners = np.zeros(self._vectors.shape[1]), self._owners[: self._size]
         for row, weight in zip(rows.tolist(), weights.tolist(), strict=True):
-            whole = self._vectors[: self._size][self._owners[: self._size] == row].sum(axis=0)
+            whole = self._vectors[(owners == row).nonzero()].sum(axis=0)
             total += whole * (weight / max(float(np.sqrt(whole @ whole)), 1))
         return total.astype(np.float32)
 
