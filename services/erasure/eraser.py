@@ -16,6 +16,7 @@ from afterlog.services.links.upkeep import delist
 from afterlog.services.progress import wait_for
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Views
+from afterlog.services.rulebooks import rulebook_of
 from afterlog.services.runtime import Runtime
 from afterlog.streams.control.erasures import ErasureJob
 from afterlog.streams.control.events.erasure import ErasureRequested, HoldPlaced, Reason
@@ -130,7 +131,7 @@ class Eraser:
         if isinstance(planned, ErasureJob):
             await jobs.destroy_keys(runtime, jobs.with_linked(runtime, planned))
             return planned
-        shares = await self._shares(planned, family)
+        shares = await self._shares(order.tenant, planned, family)
         for member, _ in shares:
             jobs.refuse_if_held(await self.hold_on(order.tenant, member.subject_hash))
         gone: Gone = {member.subject_hash: share.takes for member, share in shares}
@@ -146,17 +147,28 @@ class Eraser:
         own = own.model_copy(update={"counts": counts, "linked": linked})
         return await jobs.start(runtime, [p for r in (*others, own) for p in jobs.in_parts(r)])
 
-    async def _shares(self, planned: Reach, family: Family) -> list[tuple[Member, Reach]]:
+    async def _shares(
+        self, tenant: str, planned: Reach, family: Family
+    ) -> list[tuple[Member, Reach]]:
         """A visitor comes before its customer, so that a crash leaves none that cannot be found."""
         shares = []
         for member in reversed(family.members):
             in_sessions = planned.extent == "sessions" and any(
                 map(member.joins_session, planned.sessions)
             )
-            others = await self._other_views(member.subject_hash) if in_sessions else []
-            if share := reach.share_of(planned, family, member, others):
-                shares.append((member, share))
+            others = await self._other_views(member.subject_hash) if in_sessions else {}
+            if share := reach.share_of(planned, family, member, list(others.values())):
+                shares.append((member, await self._with_leaning(tenant, share, member.view)))
         return shares
+
+    async def _with_leaning(self, tenant: str, share: Reach, own: View) -> Reach:
+        """A dialogue is of one subject, and each generation follows it by its own rules."""
+        if share.extent != "items" or share.ids.isdisjoint(own.episode_by_id):
+            return share
+        views = {self._runtime.live.number: own} | await self._other_views(own.subject_hash)
+        for number, view in views.items():
+            share = reach.with_leaning(share, view, rulebook_of(self._runtime, number, tenant))
+        return share
 
     async def _finish_earlier_try(self, family: Family) -> None:
         """Its visitors' jobs must be done before this one is certified.
@@ -169,13 +181,14 @@ class Eraser:
         if any(job.state == "hidden" and job.subject_hash in listed for job in unfinished):
             await jobs.destroy_keys(self._runtime, unfinished)
 
-    async def _other_views(self, subject_hash: str) -> list[View]:
+    async def _other_views(self, subject_hash: str) -> dict[int, View]:
+        """By generation."""
         runtime = self._runtime
-        return [
-            (await self._views.of_generation(runtime.generation(state.number), subject_hash)).view
-            for state in list(runtime.control.state.generations.values())
-            if state.status in ("kept", "building")
-        ]
+        states = runtime.control.state.generations.values()
+        return {
+            number: (await self._views.of_generation(runtime.generation(number), subject_hash)).view
+            for number in [s.number for s in states if s.status in ("kept", "building")]
+        }
 
     async def _erase_copy(self, order: Order, copy: FactShared) -> None:
         its_own = replace(order, subject=copy.to, write_id=copy.id)

@@ -1,12 +1,12 @@
 """Works out all that an erasure takes. Pure."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
-
-import orjson
+from dataclasses import dataclass, field, replace
 
 from afterlog.projections.erasing import Row, ids_behind
 from afterlog.projections.rows import Episode, NoteRow, Statement
+from afterlog.projections.rulebook.rulebook import Rulebook
+from afterlog.services.erasure.leaning import leaning_on
 from afterlog.services.links.family import Family
 from afterlog.services.links.joining import Member
 from afterlog.services.retrieval.view import View
@@ -62,6 +62,15 @@ def of_sessions(views: Iterable[View], sessions: Collection[str]) -> Reach:
     return Reach("sessions", sessions, derived)
 
 
+def with_leaning(share: Reach, view: View, rulebook: Rulebook) -> Reach:
+    """Also takes what one generation read from later turns with the help of a message that goes."""
+    leaning = leaning_on(view, share.ids, rulebook)
+    if not leaning:
+        return share
+    taken = (row.id for row in _rows(view) if not leaning.isdisjoint(ids_behind(row)))
+    return replace(share, ids=share.ids.union(taken))
+
+
 def idle_since(view: View, sessions: Collection[str], cutoff_us: int) -> set[str]:
     """Those of the sessions in which nothing has been said since."""
     said = (row for row in _rows(view) if not (isinstance(row, Statement) and row.verdict))
@@ -87,33 +96,11 @@ def of_item(view: View, item_id: str) -> Reach | None:
             on_topic = (s for s in view.statements if (s.about, s.attribute) == topic)
             ids |= {s.id for s in fact.statements}
             ids |= {s.id for s in on_topic if not s.states_a_value and evidence & set(s.sources)}
-    ids |= _leaning_on(view, item_id)
     taken = [row for row in _rows(view) if not ids.isdisjoint(ids_behind(row))]
     if not taken:
         return None
     sessions = {row.session for row in taken if row.session}
     return Reach("items", sessions, frozenset(row.id for row in taken))
-
-
-def _leaning_on(view: View, message_id: str) -> set[str]:
-    """Facts read from later turns, such as "it arrived", that name what only this message did."""
-    message = view.episode_by_id.get(message_id)
-    if message is None:
-        return set()
-    others = (turn for turn in view.sessions[message.session] if turn is not message)
-    named = _entity_values(message).difference(*map(_entity_values, others))
-    return {
-        s.id
-        for s in view.statements
-        if s.session == message.session and s.message_id and s.seq >= message.seq
-        if not named.isdisjoint(
-            [s.about.partition(":")[2], *orjson.loads(s.details or "{}").values()]
-        )
-    }
-
-
-def _entity_values(episode: Episode) -> set[str]:
-    return {entity["value"] for entity in orjson.loads(episode.entities)}
 
 
 def _rows(view: View) -> list[Episode | Statement | NoteRow]:

@@ -224,3 +224,33 @@ def test_a_forgotten_order_id_leaves_the_facts_that_later_turns_hung_on_it(memor
     memory.forget("m1", user=user)
     memory.add("It arrived damaged", user=user, session="s")
     assert "789012" not in str(memory.facts(user=user, history=True))
+
+
+@pytest.mark.parametrize(
+    ("role", "first", "reply", "value"),
+    [
+        ("assistant", "Shall I refund QX72KD9PLM, for $4317?", "Yes please", "QX72KD9PLM"),
+        ("assistant", "Shall I refund $4317?", "Yes please", "4317"),
+        ("assistant", "需要我为您退款四千三百一十七元吗？", "好的", "4317"),
+        ("user", "I love durian", "I don't like it any more", "durian"),
+        ("user", "我妹妹住在苏州", "她对花生过敏", "sister"),
+    ],
+)
+def test_a_forgotten_message_takes_the_values_that_a_reply_had_from_it(
+    memory, user, role, first, reply, value
+):
+    memory.add([said(first, role=role, id="m1"), said(reply, id="m2")], user=user, session="s")
+    (fact,) = (f for f in memory.facts(user=user) if f.evidence[-1].id == "m2")
+    assert value in f"{fact.about} {fact.value} {fact.details}"
+    memory.confirm(fact.id, user=user)
+    assert memory.forget("m1", user=user).facts
+    assert memory.facts(user=user, history=True) == []
+    assert contents(memory, user) == [reply]
+
+
+def test_an_answer_in_its_own_words_outlasts_the_question(memory, user):
+    question = said("What is your order number?", role="assistant", id="m1")
+    memory.add([question, "2033568069, I want a refund"], user=user, session="s")
+    before = memory.facts(user=user)
+    assert memory.forget("m1", user=user).facts == 0
+    assert memory.facts(user=user) == before != []

@@ -1,0 +1,123 @@
+"""Finds the facts of later turns that took a value from a message, as a "yes" does. Pure.
+
+A statement does not say which earlier turns it drew on. So the session is read again, with the
+message and without it, and what only the first reading gives leans on the message.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import orjson
+
+from afterlog.projections.extraction.model import Dialogue, Reading, Turn
+from afterlog.projections.facts.values import mentions, value_key
+from afterlog.projections.rows import Episode, Statement
+from afterlog.projections.rulebook.reading import read
+from afterlog.projections.rulebook.rulebook import Rulebook
+from afterlog.services.retrieval.view import View
+from afterlog.streams.times import from_micros
+
+_OWN_VALUE = ("answer.", "revision.", "identifier.", "statement.shift")
+"""Rules that learn from earlier turns only what a value is for, and read it from the turn."""
+
+
+class _Said(NamedTuple):
+    about: str
+    value: str
+    details: frozenset[tuple[str, str]]
+
+    @property
+    def values(self) -> set[str]:
+        """A request's value is made of its details."""
+        return self.particulars | ({dict(self.details).get("action", self.value)} - {""})
+
+    @property
+    def particulars(self) -> set[str]:
+        """Whom or what it is about, and details such as a reference and an amount."""
+        name = "" if self.about == "user" else self.about.partition(":")[2] or self.about
+        return {name, *(value for key, value in self.details if key != "action")} - {""}
+
+
+def leaning_on(view: View, ids: Collection[str], rulebook: Rulebook) -> set[str]:
+    """The ids of the statements that lean on any messages among these, and of verdicts on them."""
+    found = (view.episode_by_id.get(item_id) for item_id in ids)
+    messages = [episode for episode in found if episode and episode.kind != "summary"]
+    leaning = [s for message in messages for s in _leaning(view, message, rulebook)]
+    gone = {statement.id for statement in leaning}
+    if not gone:
+        return gone
+    # A verdict repeats the value. It stays for as long as other evidence does.
+    left = (s for s in view.statements if not s.verdict and s.id not in gone)
+    lost = set(map(_fact_of, leaning)).difference(map(_fact_of, left))
+    return gone | {s.id for s in view.statements if s.verdict and _fact_of(s) in lost}
+
+
+def _leaning(view: View, message: Episode, rulebook: Rulebook) -> Iterator[Statement]:
+    turns = [e for e in view.episodes if e.session == message.session and e.kind != "summary"]
+    later = {turn.id: turn for turn in turns[turns.index(message) + 1 :]}
+    statements = [
+        s
+        for s in view.statements
+        if s.message_id in later and not (s.verified or s.rule.startswith(_OWN_VALUE))
+    ]
+    if not statements:
+        return
+    readings = _read_both_ways([t for t in turns if t.kind == "message"], message, rulebook)
+    # For what today's rules would not read at all: a model's finding, or an earlier release's.
+    others = (turn for turn in turns if turn is not message)
+    named = _entity_values(message).difference(*map(_entity_values, others))
+    for statement in statements:
+        details = frozenset(orjson.loads(statement.details or "{}").items())
+        said, turn = _Said(statement.about, statement.value, details), later[statement.message_id]
+        with_it, without = readings.get(turn.id, (set(), set()))
+        suspects = said.values if said in with_it else said.particulars & named
+        if _not_given_by(turn, suspects.difference(*(each.values for each in without))):
+            yield statement
+
+
+def _read_both_ways(
+    turns: Sequence[Episode], message: Episode, rulebook: Rulebook
+) -> dict[str, tuple[set[_Said], set[_Said]]]:
+    """What each later turn says with the message and without, for as long as that may differ."""
+    if message not in turns:
+        return {}
+    place = turns.index(message)
+    without: Dialogue = {}
+    for turn in turns[:place]:
+        without = _read(turn, without, rulebook).dialogue
+    with_it, readings = _read(message, without, rulebook).dialogue, {}
+    for turn in turns[place + 1 :]:
+        if with_it == without:
+            break
+        one, other = _read(turn, with_it, rulebook), _read(turn, without, rulebook)
+        readings[turn.id] = _said_in(one, rulebook), _said_in(other, rulebook)
+        with_it, without = one.dialogue, other.dialogue
+    return readings
+
+
+def _read(turn: Episode, dialogue: Dialogue, rulebook: Rulebook) -> Reading:
+    at = from_micros(turn.at_us, turn.utc_offset)
+    return read(Turn(turn.role, turn.text, at), dialogue, rulebook)
+
+
+def _said_in(reading: Reading, rulebook: Rulebook) -> set[_Said]:
+    name = rulebook.name
+    return {_Said(name(c.about), name(c.value), frozenset(c.details)) for c in reading.claims}
+
+
+def _not_given_by(turn: Episode, values: Iterable[str]) -> list[str]:
+    text, entities = value_key(turn.text), _entity_values(turn)
+    return [v for v in values if v not in entities and not mentions(text, value_key(v))]
+
+
+def _entity_values(episode: Episode) -> set[str]:
+    """A sum gives its amount and its currency, as a request's details hold them."""
+    return {
+        value
+        for entity in orjson.loads(episode.entities)
+        for value in (entity["value"].split() if entity["type"] == "money" else [entity["value"]])
+    }
+
+
+def _fact_of(statement: Statement) -> tuple[str, str, str]:
+    return statement.about, statement.attribute, value_key(statement.value)
