@@ -97,11 +97,12 @@ class Eraser:
         order = Order(copied.tenant, copied.subject, copied.actor, f"orphan {copied.id}")
         await self.carry_out(order, lambda view: Reach("sessions", {copied.session}))
 
-    async def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
+    async def holds_on(self, tenant: str, subject_hash: str) -> list[HoldPlaced]:
         erasures = self._runtime.control.erasures
-        return next(
-            iter(await covering_holds(erasures, self._families, tenant, subject_hash)), None
-        )
+        return await covering_holds(erasures, self._families, tenant, subject_hash)
+
+    async def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
+        return next(iter(await self.holds_on(tenant, subject_hash)), None)
 
     async def _answer(self, call: Erasing, caller: Caller, plan: Plan) -> Erasure:
         order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)

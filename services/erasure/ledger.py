@@ -8,7 +8,7 @@ from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.runtime import Runtime
 from afterlog.services.stamps import stamp
 from afterlog.streams.control.events.erasure import ErasureRequested, OptOutSet
-from afterlog.streams.errors import InvalidInputError, NewerFormatError
+from afterlog.streams.errors import ConflictError, InvalidInputError, NewerFormatError
 from afterlog.streams.signing import is_signed
 
 _TYPE = "afterlog-erasure-ledger"
@@ -45,10 +45,28 @@ class ErasureLedger:
         for request in map(ErasureRequested.model_validate, ledger["erasures"]):
             if request.erased.id not in self._erasures.jobs:
                 new[request.erased.id].append(request)
-        for parts in new.values():
-            await self._eraser.repeat(parts)
         for subject_hash in set(ledger["opted_out"]) - self._erasures.opted_out:
             await runtime.control.append(
                 OptOutSet(**stamp(runtime, call, caller), subject_hash=subject_hash, opted_out=True)
             )
+        held: list[ErasureRequested] = []
+        for parts in new.values():
+            try:
+                await self._eraser.repeat(parts)
+            except ConflictError:
+                held.append(parts[0])
+        if held:
+            raise await self._conflict(held, len(new))
         return Reapplied(erasures=len(new))
+
+    async def _conflict(self, held: list[ErasureRequested], total: int) -> ConflictError:
+        holds = {
+            hold.id: f"legal hold {hold.id} ({hold.reason})"
+            for whose in dict.fromkeys((r.tenant, r.erased.subject_hash) for r in held)
+            for hold in await self._eraser.holds_on(*whose)
+        }
+        return ConflictError(
+            f"{len(held)} of {total} erasures could not be applied, because of "
+            f"{', '.join(holds.values()) or 'a legal hold'}. The others and the opt-outs were. "
+            "An admin must release the holds, and then reapply the ledger."
+        )

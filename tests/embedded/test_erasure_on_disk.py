@@ -8,6 +8,7 @@ import chdb
 import pytest
 
 from afterlog import Memory
+from afterlog.errors import ConflictError
 from tests.markers import ERASURES, MARKER, files_holding, spread, tables_holding
 
 
@@ -87,13 +88,24 @@ def test_a_ledger_erases_again_what_an_older_backup_brings_back(tmp_path):
         memory.add(MARKER, user="mei")
         memory.add("My email is old@example.com", user="li")
         (correction,) = memory.add("My new email is new@example.com", user="li").ids
+        holds = {name: memory.privacy.place_hold("a case", user=name).id for name in ("al", "bo")}
     shutil.copytree(store, backup, symlinks=True)
     with Memory(store, embedder="none") as memory:
+        for name, hold in holds.items():
+            memory.privacy.release_hold(hold)
+            memory.erase(user=name)
         memory.erase(user="mei")
         memory.forget(correction, user="li")
+        memory.privacy.opt_out(user="li")
         ledger = memory.privacy.ledger()
     with Memory(backup, embedder="none") as memory:
         assert memory.history(user="mei", record=False)
+        with pytest.raises(ConflictError, match="2 of 4 .*{al}.*{bo}".format(**holds)):
+            memory.privacy.reapply(ledger)
+        assert not memory.history(user="mei", record=False)
+        assert memory.add("Hello", user="li").opted_out
+        for hold in holds.values():
+            memory.privacy.release_hold(hold)
         assert memory.privacy.reapply(ledger).erasures == 2
         assert memory.privacy.reapply(ledger).erasures == 0
         memory.sync()
