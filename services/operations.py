@@ -87,15 +87,18 @@ async def generation_info(runtime: Runtime, state: GenerationState) -> Generatio
 def rules_warning(runtime: Runtime) -> str | None:
     """A process with no rules of its own has no quarrel with those that are live."""
     own, live = runtime.settings.generation_rules(), runtime.control.state.live
+    command = "afterlog reprocess"
     if own.get("rules") and own["rules"] != live.rules.get("rules"):
         cause = "The rules in the settings differ from those"
     elif own.get("version") != live.rules.get("version"):
         cause = "This release's built-in rules are not the ones"
+        if live.rules.get("rules"):
+            command += " --keep-rules"
     else:
         return None
     return (
         f"{cause} that generation {live.number} was built under. Its own settings stay in force. "
-        "To apply the new ones to all that is stored, run `afterlog reprocess`."
+        f"To apply the new ones to all that is stored, run `{command}`."
     )
 
 

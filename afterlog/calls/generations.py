@@ -18,6 +18,7 @@ class AsyncGenerations(AsyncCalls):
         *,
         embedder: str | None = None,
         embedder_url: str | None = None,
+        keep_rules: bool = False,
     ) -> api.GenerationInfo:
         """Begins what `reprocess(promote=False)` does, and returns. `list` shows its progress."""
         return await self._call(
@@ -25,6 +26,7 @@ class AsyncGenerations(AsyncCalls):
             rules=read_text(rules) if isinstance(rules, Path) else rules,
             embedder=embedder,
             embedder_url=embedder_url,
+            keep_rules=keep_rules,
         )
 
     async def list(self) -> Infos:

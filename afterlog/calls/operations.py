@@ -31,11 +31,13 @@ class AsyncOperations(AsyncCalls):
         sample: int | None = None,
         promote: bool = True,
         partitions: Sequence[int] | None = None,
+        keep_rules: bool = False,
     ) -> Reprocessed:
         """Builds a new generation beside the live one, reports the differences, and switches.
 
         `rules` is a table of rules, TOML text, or the Path of a file; by default those in the
-        settings. A dry run, which `sample` implies, only reports. Call it again to resume it.
+        settings. `keep_rules` keeps the live generation's, as does `embedder` if the settings have
+        none. A dry run, which `sample` implies, only reports. Call it again to resume it.
         """
         return await self._call(
             Reprocess,
@@ -46,6 +48,7 @@ class AsyncOperations(AsyncCalls):
             sample=sample,
             promote=promote,
             partitions=partitions,
+            keep_rules=keep_rules,
         )
 
     @property

@@ -54,6 +54,8 @@ class Reprocessed(Result):
     seconds: float
     differences: Differences | None
     """None when only some partitions were filled."""
+    warnings: list[str] = Field(default_factory=list)
+    """Such as that the live generation's own rules were left out."""
 
 
 class Recipe(BaseModel):
@@ -64,6 +66,8 @@ class Recipe(BaseModel):
     embedder: Text | None = None
     embedder_url: Text | None = None
     """A model that every process is to use from the switch on."""
+    keep_rules: bool = False
+    """Keeps the live generation's own rules, as does `embedder` if the settings have none."""
 
 
 class Reprocess(Recipe, Call[Reprocessed]):

@@ -1,6 +1,7 @@
 """The `rebuild` and `reprocess` calls, and those that manage generations."""
 
 import asyncio
+import logging
 import time
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -21,6 +22,8 @@ from afterlog.services.retrieval.reads import Reads
 from afterlog.services.settings.rules import read_rules
 from afterlog.streams.control.state import GenerationState
 from afterlog.streams.errors import ConflictError, InvalidInputError, NotFoundError
+
+logger = logging.getLogger("afterlog")
 
 
 def generation_handlers(reads: Reads, resources: AsyncExitStack) -> Handlers:
@@ -63,7 +66,7 @@ class Generations:
         trial, differences = call.dry_run or call.sample is not None, None
         self._check_partitions(call, trial)
         async with self._one_at_a_time:
-            new = await self._start(builder, call, trial)
+            new, warnings = await self._start(builder, call, trial)
             try:
                 if call.sample:
                     new = replace(new, last_subject=await self._last_of(call.sample))
@@ -82,12 +85,13 @@ class Generations:
                 "records": records,
                 "seconds": time.monotonic() - started,
                 "differences": differences,
+                "warnings": warnings,
             }
         )
 
     async def start(self, call: api.StartGeneration, caller: Caller) -> api.GenerationInfo:
         builder = Builder(self._runtime, caller.actor(call.actor))
-        new = await self._start(builder, call, trial=False)
+        new, _ = await self._start(builder, call, trial=False)
         state = self._state.generations[new.number]
 
         async def build() -> None:
@@ -142,17 +146,38 @@ class Generations:
         }
         return (await generation_info(self._runtime, state)).model_copy(update=own)
 
-    async def _start(self, builder: Builder, call: api.Recipe, trial: bool) -> Generation:
-        settings = self._runtime.settings
-        rules = settings.generation_rules() if call.rules is None else read_rules(call.rules)
+    async def _start(
+        self, builder: Builder, call: api.Recipe, trial: bool
+    ) -> tuple[Generation, list[str]]:
         await self._runtime.control.refresh()
+        rules, warnings = self._rules_for(call)
+        for warning in warnings:
+            logger.warning(warning)
         embedder: dict[str, Any] | None = self._state.live.embedder
         if call.embedder:
             embedder = EmbeddingModel(name=call.embedder, url=call.embedder_url).model_dump()
         for state in list(self._state.generations.values()):
             if trial and state.trial and state.status == "building":  # A killed one's sample.
                 await builder.drop(self._runtime.generation(state.number))
-        return await builder.start_or_resume(rules, embedder, trial)
+        return await builder.start_or_resume(rules, embedder, trial), warnings
+
+    def _rules_for(self, call: api.Recipe) -> tuple[dict[str, Any], list[str]]:
+        """Warns where the default takes the place of rules that someone chose."""
+        if call.rules is not None:
+            if call.keep_rules:
+                raise InvalidInputError("Give rules or keep_rules, but not both.")
+            return read_rules(call.rules), []
+        own, live = self._runtime.settings.generation_rules(), self._state.live
+        if call.keep_rules or (call.embedder and not own["rules"]):
+            return read_rules(live.rules), []
+        if not live.rules.get("rules") or live.rules["rules"] == own["rules"]:
+            return own, []
+        return own, [
+            f"The new generation is without the custom rules of generation {live.number}, since "
+            "no rules were given and the settings do not hold them. To keep them, run "
+            "`afterlog generations roll-back` if it is live already, and then "
+            "`afterlog reprocess --keep-rules`."
+        ]
 
     async def _fill(
         self,

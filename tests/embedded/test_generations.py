@@ -54,3 +54,16 @@ def test_a_read_waits_for_a_generation_that_goes_live_under_it(tmp_path, monkeyp
         memory.add("It is in LK0002", user="mei")
         monkeypatch.setattr("afterlog.services.retrieval.views.reach", reach_and_promote)
         assert {fact.value for fact in memory.facts(user="mei")} == {"LK0001", "LK0002"}
+
+
+def test_custom_rules_are_never_dropped_in_silence(tmp_path, monkeypatch):
+    with Memory(tmp_path, embedder="none") as memory:
+        memory.reprocess(RULES)
+        assert memory.reprocess(embedder="none").warnings == []
+        assert memory.generations.list()[-1].rules["rules"] == RULES
+
+        monkeypatch.setattr("afterlog.projections.extraction.reader.RULES_VERSION", 1000)
+        assert "`afterlog reprocess --keep-rules`" in memory.status().warnings[0]
+        memory.reprocess(keep_rules=True)
+        assert memory.generations.list()[-1].rules == {"version": 1000, "rules": RULES}
+        assert "without the custom rules" in memory.reprocess().warnings[0]

@@ -9,7 +9,7 @@ from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.results import counted, show
 from afterlog.services.cli.store import ask, settings_of, target_of, with_backend
 from afterlog.services.cli.tables import moment, print_pairs, print_table
-from afterlog.services.cli.terminal import say
+from afterlog.services.cli.terminal import note, say
 from afterlog.streams.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ Number = Annotated[int, Argument(help="As afterlog generations list gives it.")]
 RulesFile = Annotated[
     Path | None, Option(metavar="FILE", help="In TOML. By default those in the settings.")
 ]
+KeepRules = Annotated[bool, Option("--keep-rules", help="Keep the live generation's own rules.")]
 Embedder = Annotated[str | None, Option(metavar="MODEL", help="Switch to this model.")]
 EmbedderUrl = Annotated[str | None, Option(metavar="URL", help="Its endpoint.")]
 
@@ -39,6 +40,7 @@ def reprocess(
     partition: Annotated[
         list[int] | None, Option(metavar="N", help="Fill only these, beside other processes.")
     ] = None,
+    keep_rules: KeepRules = False,
 ) -> None:
     """Apply today's rules to all that is stored."""
     from afterlog.services.api.generations import Reprocess
@@ -46,7 +48,8 @@ def reprocess(
     from afterlog.services.cli.progress import call_with_progress
 
     call = Reprocess.of(
-        rules=_rules_to_send(invocation, rules),
+        rules=_rules_to_send(invocation, rules, keep_rules),
+        keep_rules=keep_rules,
         embedder=embedder,
         embedder_url=embedder_url,
         dry_run=dry_run,
@@ -66,6 +69,7 @@ def start(
     rules: RulesFile = None,
     embedder: Embedder = None,
     embedder_url: EmbedderUrl = None,
+    keep_rules: KeepRules = False,
 ) -> None:
     """Have a server build a generation, without waiting."""
     from afterlog.services.api.generations import StartGeneration
@@ -76,7 +80,10 @@ def start(
             "or run afterlog reprocess --no-promote."
         )
     call = StartGeneration.of(
-        rules=_rules_to_send(invocation, rules), embedder=embedder, embedder_url=embedder_url
+        rules=_rules_to_send(invocation, rules, keep_rules),
+        keep_rules=keep_rules,
+        embedder=embedder,
+        embedder_url=embedder_url,
     )
     show(invocation, ask(invocation, call), _print_info)
 
@@ -116,12 +123,12 @@ def drop(invocation: Invocation, number: Number) -> None:
     show(invocation, ask(invocation, Drop.of(number=number)), _print_info)
 
 
-def _rules_to_send(invocation: Invocation, file: Path | None) -> object:
+def _rules_to_send(invocation: Invocation, file: Path | None, keep_rules: bool) -> object:
     """A server has settings of its own, which apply unless this side has rules to send."""
     from afterlog.services.small_files import read_text
 
     own = settings_of(invocation).generation_rules()
-    return read_text(file) if file else own if own["rules"] else None
+    return read_text(file) if file else own if own["rules"] and not keep_rules else None
 
 
 def _print_reprocessed(done: "Reprocessed") -> None:
@@ -133,6 +140,8 @@ def _print_reprocessed(done: "Reprocessed") -> None:
         "dropped": "This was a dry run, and nothing has changed.",
     }
     say(f"Read {counted(done.records, 'record')} in {done.seconds:.1f} s. {outcome[done.status]}")
+    for warning in done.warnings:
+        note(f"Warning: {warning}", "yellow")
 
 
 def _print_differences(found: "Differences") -> None:
