@@ -54,6 +54,12 @@ class MasterKey:
         key.begin_rotation()
         return key
 
+    def catch_up(self) -> None:
+        """Puts the keys that its file now holds in front of those that it has."""
+        if self.path:
+            on_file = self.read(self.path)._materials
+            self._materials = list(dict.fromkeys([*on_file, *self._materials]))
+
     def begin_rotation(self) -> None:
         """Puts a new key in front, in its file too."""
         self._replace([os.urandom(cipher.KEY_BYTES), *self._materials])

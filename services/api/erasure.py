@@ -193,7 +193,7 @@ class Rotated(Result):
     fingerprint: str
     keys: int
     old_key_removed: bool
-    """If not, take it out of the setting by hand, in every process."""
+    """If not, take it out of the setting or the key file by hand, once no store needs it."""
 
 
 class RotateMasterKey(Call[Rotated]):

@@ -1,9 +1,11 @@
 """Rotates the master key. Only wrapped keys are rewritten, never the log."""
 
 import base64
+from pathlib import Path
 
 from afterlog.services.api.erasure import Rotated, RotateMasterKey
 from afterlog.services.caller import Caller
+from afterlog.services.folder import Folder
 from afterlog.services.runtime import Runtime
 from afterlog.services.stamps import stamp
 from afterlog.streams.control.events.store import MasterKeyRotated
@@ -15,9 +17,13 @@ from afterlog.streams.master_key import MasterKey
 async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rotated:
     """It can be cut short and run again, since both keys are held until it has finished."""
     master, keys, control = runtime.stores.master_key, runtime.stores.keys, runtime.control
-    ours_alone = master.path is not None and runtime.stores.mode == "embedded"
+    file = master.path if runtime.stores.mode == "embedded" else None
+    own_file = Folder(Path(runtime.stores.location)).master_key
+    ours_alone = file is not None and file.parent.resolve() / file.name == own_file
+    if file and not ours_alone:
+        master.catch_up()  # Another store may have put a new key there, and depend on it.
     if not master.is_rotating:
-        if not ours_alone:
+        if not file:
             raise ConflictError(
                 "There is no new master key. Set it, in every process, to the new key, a comma "
                 "and the old key, and then rotate again."

@@ -8,6 +8,7 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import ConfigurationError, CorruptDataError, InvalidInputError
+from afterlog.streams.master_key import MasterKey
 
 CHANGES = {
     "changed": (
@@ -131,3 +132,40 @@ def test_rotating_the_master_key_under_traffic_locks_only_the_old_one_out(store,
     with Memory(store, embedder="none") as memory:
         assert memory.audit.verify(heads=[original[1]]).ok
         assert memory.status().messages == 5 + 160
+
+
+def test_a_receipt_in_several_records_is_one_read_and_no_sign_of_tampering(store):
+    ids = [f"{n:0>200}" for n in range(900)]
+    with (
+        Memory(store, embedder="none") as memory,
+        closing(chdb.connect(str(store / "projections"))) as clickhouse,
+    ):
+        memory.add([{"role": "tool", "content": "ok", "id": i} for i in ids], user="bo")
+        receipt = memory.history(user="bo", limit=900).receipt
+        for served in (None, ids[0], ids[-1]):
+            (listed,) = memory.audit.receipts(user="bo", served=served).items
+            assert (listed.receipt, listed.served) == (receipt, ids)
+        cursor = memory.audit.receipts(limit=1).cursor
+        assert memory.audit.receipts(limit=1, cursor=cursor).items[0].subject == "user:mei"
+        assert [read["served"] for read in memory.audit.export(user="bo")["reads"]] == [ids]
+
+        def column(name, table):
+            sql = f"SELECT {name} FROM afterlog.{table} WHERE subject = 'user:bo'"
+            return clickhouse.query(sql, "TSV").data().split()
+
+        assert column("receipt, length(served)", "reads") == [receipt, "900"]
+        part = next(i for i in column("id", "receipts_g1") if i not in receipt)
+        replayed = memory.replay(receipt[: -len(part)] + part)
+        assert (replayed.receipt, replayed.exact) == (receipt, True)
+
+
+def test_rotating_a_key_file_outside_the_folder_locks_no_other_store_out(store, tmp_path):
+    file = (store / "master.key").rename(tmp_path / "shared.key")
+    old = file.read_text()
+    with Memory(store, embedder="none", master_key_file=file) as memory:
+        MasterKey.read(file).begin_rotation()  # As another store does, while this one is open.
+        both = file.read_text()
+        rotated = memory.privacy.rotate_master_key()
+    assert not rotated.old_key_removed and rotated.keys
+    assert file.read_text() == both and old in both
+    assert rotated.fingerprint == MasterKey.read(file).fingerprint
