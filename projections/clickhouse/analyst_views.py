@@ -40,18 +40,32 @@ _VIEWS = {
     ),
 }
 
+# A receipt that took several records has a row for each, and the last bears its id.
+_JOINED = {
+    "reads": """SELECT tenant, subject, subject_hash, session, actor, call, generation,
+        argMax(id, seq) AS id, max(recorded_us) AS recorded_us,
+        arrayDistinct(arrayFlatten(
+            arraySort((ids, place) -> place, groupArray(served), groupArray(seq)))) AS served
+        FROM ({rows})
+        GROUP BY tenant, subject, subject_hash, session, actor, call, generation, digest"""
+}
+_REVISION = 2
+"""Raise it when a view's query changes, so that existing stores replace theirs."""
+
 
 async def point_views_at(clickhouse: ClickHouse, generation: int) -> None:
-    comment = f"Generation {generation}"
+    comment = f"Generation {generation}, revision {_REVISION}"
     sql = (
         "SELECT name FROM system.tables WHERE database = currentDatabase() AND comment = {c:String}"
     )
     current = {name for (name,) in await clickhouse.select(sql, c=comment)}
     for view, (kind, columns, condition) in _VIEWS.items():
         if view not in current:
+            erased = is_erased(kind, "(SELECT subject_hash FROM erased)")
+            rows = f"{kind}_g{generation} FINAL WHERE {condition} AND NOT {erased}"
+            if view in _JOINED:
+                rows = f"({_JOINED[view].format(rows=f'SELECT * FROM {rows}')})"
             await clickhouse.command(
-                f"""CREATE OR REPLACE VIEW {view} AS (
-                    SELECT {columns} FROM {kind}_g{generation} FINAL
-                    WHERE {condition} AND NOT {is_erased(kind, "(SELECT subject_hash FROM erased)")}
-                ) COMMENT '{comment}'"""
+                f"""CREATE OR REPLACE VIEW {view} AS (SELECT {columns} FROM {rows})
+                COMMENT '{comment}'"""
             )

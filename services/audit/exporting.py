@@ -61,7 +61,7 @@ class Exporter:
             (e, theirs.only(seq, e.header.recorded_us, e.open(keys)))
             for seq, e in enumerate(envelopes, 1)
         ]
-        reads = [(e, event) for e, event in opened if isinstance(event, ReadServed)]
+        reads = _whole_reads([(e, event) for e, event in opened if isinstance(event, ReadServed)])
         copy = {
             "subject": member.subject,
             **self._readable(view),
@@ -162,6 +162,18 @@ class _Theirs:
             event.read_session, seq, recorded_us
         )
         return event if before or read_there else None
+
+
+def _whole_reads(records: list[tuple[Envelope, ReadServed]]) -> list[tuple[Envelope, ReadServed]]:
+    """Joins the parts of each receipt that took several records."""
+    items = {envelope.header.id: served.items for envelope, served in records}
+    earlier = {part for _, served in records for part in served.earlier_parts}
+    reads = []
+    for envelope, served in records:
+        if envelope.header.id not in earlier:
+            first = [item for part in served.earlier_parts for item in items.get(part, ())]
+            reads.append((envelope, served.model_copy(update={"items": [*first, *served.items]})))
+    return reads
 
 
 def _record(envelope: Envelope, shown: bool) -> dict[str, str]:

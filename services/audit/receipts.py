@@ -6,6 +6,7 @@ from afterlog.projections.erasing import is_erased
 from afterlog.projections.rows import Episode, ReceiptRow
 from afterlog.services.api.audit import ListReceipts, ReceiptList, ReceiptSummary
 from afterlog.services.audit.paging import Conditions, page
+from afterlog.services.audit.parts import parts_of, whole
 from afterlog.services.caller import Caller
 from afterlog.services.retrieval.receipts import receipt_for
 from afterlog.services.runtime import Runtime
@@ -15,19 +16,35 @@ from afterlog.streams.times import from_micros
 
 
 async def list_receipts(runtime: Runtime, call: ListReceipts, caller: Caller) -> ReceiptList:
-    whose = "subject_hash = {?:String}"
+    subject_hash, whose = named_subject(runtime, call, caller), "subject_hash = {?:String}"
     if call.served and not caller.subject:
         whose = f"({whose} OR has(included, {{?:String}}))"
     conditions: Conditions = {
         "tenant = {?:String}": caller.tenant,
-        whose: named_subject(runtime, call, caller),
+        whose: subject_hash,
         "has(served, {?:String})": call.served,
         "session = {?:String}": call.session,
         "JSONExtractString(actor, 'agent') = {?:String}": call.agent,
         "call = {?:String}": call.call,
         "generation = {?:UInt32}": call.generation,
     }
-    rows, cursor = await page(runtime, ReceiptRow, call, conditions)
+
+    def matches(part: ReceiptRow) -> bool:
+        """By those conditions in which the parts of one receipt differ."""
+        drew_on_it = subject_hash in (None, part.subject_hash, *part.included)
+        return drew_on_it and call.served in (None, *part.served)
+
+    rows: list[ReceiptRow] = []
+    cursor = call.cursor
+    while True:
+        rest = call.model_copy(update={"cursor": cursor, "limit": call.limit - len(rows)})
+        found, cursor = await page(runtime, ReceiptRow, rest, conditions)
+        for row, parts in zip(found, await parts_of(runtime, found), strict=True):
+            # A receipt stands where the last of its parts that match does, so on one page only.
+            if not any(part.seq > row.seq and matches(part) for part in parts):
+                rows.append(whole(parts))
+        if cursor is None or len(rows) == call.limit:
+            break
     replies = await _replies(runtime, rows)
     return ReceiptList(items=[_summary(row, replies) for row in rows], cursor=cursor)
 

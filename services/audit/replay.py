@@ -1,10 +1,11 @@
 """The `replay` call. It joins a receipt's pieces, and neither ranks nor words anything anew."""
 
 from afterlog.services.api.recall import BuildContext, Omission, Replay, Replayed
+from afterlog.services.audit.parts import parts_by_digest
 from afterlog.services.audit.requests import Request, open_request
 from afterlog.services.caller import Caller
 from afterlog.services.links.receipts import barred_items
-from afterlog.services.progress import find_record
+from afterlog.services.progress import find_record, until_flushed
 from afterlog.services.retrieval.chat import messages_of
 from afterlog.services.retrieval.lines import Line, items_of, text_of
 from afterlog.services.retrieval.reads import Reads
@@ -12,6 +13,7 @@ from afterlog.services.retrieval.receipts import (
     REDACTED,
     digest_of_served,
     parse_receipt,
+    receipt_for,
     resolve_items,
 )
 from afterlog.services.retrieval.views import Current
@@ -40,6 +42,9 @@ class Replayer:
         text, request = text_of(lines), await open_request(self._runtime.journal, envelope, served)
         exact = request.salt is not None and not any(line.redacted for line in lines)
         if exact and digest_of_served(text, request.salt or "") != served.digest:
+            if not parts and (last := await self._last_part(envelope, served)) != record_id:
+                whole = call.model_copy(update={"receipt": receipt_for(subject_hash, last)})
+                return await self.replay(whole, caller)
             raise CorruptDataError(
                 "The projections no longer hold the text that this receipt was given. They may "
                 "have been altered: rebuild them from the log, and replay it again."
@@ -73,6 +78,12 @@ class Replayer:
             withheld=withheld,
             exact=exact,
         )
+
+    async def _last_part(self, envelope: Envelope, served: ReadServed) -> str:
+        """The id of the record that ends this one's receipt, which is most often its own."""
+        await until_flushed(self._runtime)
+        found = await parts_by_digest(self._runtime, {served.digest: envelope.subject_hash})
+        return found[served.digest][-1].id if found else envelope.header.id
 
     async def _screenings(
         self, served: ReadServed, subject_hash: str, screen: Screen

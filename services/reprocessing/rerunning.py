@@ -76,7 +76,7 @@ async def _lines(build_context: Any, call: BuildContext, tenant: str) -> list[st
 
 
 async def _recent_contexts(reads: Reads, other: Generation, changed: list[str]) -> list[ReceiptRow]:
-    return await reads.runtime.stores.clickhouse.select_rows(
+    rows = await reads.runtime.stores.clickhouse.select_rows(
         ReceiptRow,
         f"""FROM receipts_g{other.number} FINAL WHERE call = {{call:String}}
         ORDER BY subject_hash IN {{changed:Array(String)}} DESC, recorded_us DESC
@@ -84,3 +84,5 @@ async def _recent_contexts(reads: Reads, other: Generation, changed: list[str]) 
         call=BuildContext.name,
         changed=changed,
     )
+    # The parts of one receipt share their digest, and the last comes first.
+    return [row for n, row in enumerate(rows) if all(row.digest != r.digest for r in rows[:n])]

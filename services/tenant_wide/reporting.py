@@ -13,6 +13,7 @@ from afterlog.services.api.corrections import (
     CustomerReached,
     FactReached,
 )
+from afterlog.services.audit.parts import parts_of
 from afterlog.services.facts.describing import describe_fact
 from afterlog.services.retrieval.receipts import receipt_for
 from afterlog.services.tenant_wide.cursors import cursor_at, read_cursor
@@ -90,11 +91,13 @@ class Reporter:
             for item in each.reach.faulty:
                 by_id[item].append(each)
         rows: dict[History, dict[str, int]] = defaultdict(dict)
-        for row in await self._serving(by_id):
+        serving = await self._serving(by_id)
+        for row, parts in zip(serving, await parts_of(self._survey.runtime, serving), strict=True):
+            receipt = receipt_for(row.subject_hash, parts[-1].id)
             for item, each in ((i, each) for i in row.served for each in by_id.get(i, ())):
                 drew_on_it = {row.subject_hash, *row.included} & set(each.history.members)
                 if drew_on_it and row.recorded_us in each.reach.faulty[item]:
-                    rows[each.history][receipt_for(row.subject_hash, row.id)] = row.recorded_us
+                    rows[each.history][receipt] = row.recorded_us
         return {
             e.history: sorted(rows[e.history], key=rows[e.history].__getitem__) for e in reached
         }

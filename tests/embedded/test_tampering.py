@@ -135,13 +135,13 @@ def test_rotating_the_master_key_under_traffic_locks_only_the_old_one_out(store,
 
 
 def test_a_receipt_in_several_records_is_one_read_and_no_sign_of_tampering(store):
-    ids = [f"{n:0>200}" for n in range(900)]
+    ids = [f"{n:0>200}" for n in range(2500)]
     with (
         Memory(store, embedder="none") as memory,
         closing(chdb.connect(str(store / "projections"))) as clickhouse,
     ):
         memory.add([{"role": "tool", "content": "ok", "id": i} for i in ids], user="bo")
-        receipt = memory.history(user="bo", limit=900).receipt
+        receipt = memory.history(user="bo").receipt
         for served in (None, ids[0], ids[-1]):
             (listed,) = memory.audit.receipts(user="bo", served=served).items
             assert (listed.receipt, listed.served) == (receipt, ids)
@@ -153,7 +153,7 @@ def test_a_receipt_in_several_records_is_one_read_and_no_sign_of_tampering(store
             sql = f"SELECT {name} FROM afterlog.{table} WHERE subject = 'user:bo'"
             return clickhouse.query(sql, "TSV").data().split()
 
-        assert column("receipt, length(served)", "reads") == [receipt, "900"]
+        assert column("receipt, length(served)", "reads") == [receipt, "2500"]
         part = next(i for i in column("id", "receipts_g1") if i not in receipt)
         replayed = memory.replay(receipt[: -len(part)] + part)
         assert (replayed.receipt, replayed.exact) == (receipt, True)
