@@ -10,8 +10,28 @@ from afterlog.services.erasure.leaning import leaning_on
 from afterlog.services.links.family import Family
 from afterlog.services.links.joining import Member
 from afterlog.services.retrieval.view import View
+from afterlog.streams.events.enrichment import EnrichmentCaughtUp, EnrichmentClaimed, EnrichmentRan
 from afterlog.streams.events.erasure import Erased, Extent, mark_of
+from afterlog.streams.events.feedback import FeedbackGiven, RecalledNothing
+from afterlog.streams.events.links import LinkedSessionEnded
+from afterlog.streams.events.policies import LessonRejected
+from afterlog.streams.events.sessions import SessionEnded
 from afterlog.streams.events.sharing import FactShared
+
+AFTERTHOUGHTS = [
+    note.type
+    for note in (
+        FeedbackGiven,
+        RecalledNothing,
+        LessonRejected,
+        SessionEnded,
+        LinkedSessionEnded,
+        EnrichmentClaimed,
+        EnrichmentRan,
+        EnrichmentCaughtUp,
+    )
+]
+"""The types of notes that are about a conversation and add nothing to it, so keep none alive."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +93,11 @@ def with_leaning(share: Reach, view: View, rulebook: Rulebook) -> Reach:
 
 def idle_since(view: View, sessions: Collection[str], cutoff_us: int) -> set[str]:
     """Those of the sessions in which nothing has been said since."""
-    said = (row for row in _rows(view) if not (isinstance(row, Statement) and row.verdict))
+    said: list[Row] = [
+        *view.episodes,
+        *(statement for statement in view.statements if not statement.verdict),
+        *(note for note in view.notes if note.type not in AFTERTHOUGHTS),
+    ]
     return set(sessions) - {row.session for row in said if row.at_us >= cutoff_us}
 
 

@@ -7,6 +7,7 @@ from afterlog.projections.clickhouse.purge import Purge
 from afterlog.services.api.erasure import ApplyRetention, RetentionApplied
 from afterlog.services.caller import Caller
 from afterlog.services.erasure.eraser import Eraser, Order
+from afterlog.services.erasure.reach import AFTERTHOUGHTS
 from afterlog.services.progress import until_flushed
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import ConflictError
@@ -18,13 +19,15 @@ _EVERY_SECONDS = 3600
 _FIRST_AFTER_SECONDS = 10
 """Soon after a start, since an embedded store may never stay open for an hour."""
 
-# A read or a verdict keeps no conversation alive: it counts only where there is nothing else.
+# A read, a verdict or an afterthought keeps no session alive: it counts only where nothing else is.
 _EXPIRED = """
     SELECT any(subject), subject_hash, session FROM (
         SELECT subject, subject_hash, session, key_id, at_us, 1 AS said FROM episodes_{g} {where}
         UNION ALL
         SELECT subject, subject_hash, session, key_id, at_us, verdict = '' FROM facts_{g} {where}
-        UNION ALL SELECT subject, subject_hash, session, key_id, at_us, 1 FROM notes_{g} {where}
+        UNION ALL
+        SELECT subject, subject_hash, session, key_id, at_us,
+            type NOT IN {{afterthoughts:Array(String)}} FROM notes_{g} {where}
         UNION ALL
         SELECT subject, subject_hash, session, key_id, recorded_us, 0 FROM receipts_{g} {where}
     ) WHERE key_id NOT IN (SELECT value FROM erased)
@@ -89,6 +92,7 @@ class Retention:
             tenant=tenant,
             after=after,
             cutoff=cutoff_us,
+            afterthoughts=AFTERTHOUGHTS,
         )
         expired = defaultdict(set)
         for subject, subject_hash, session in rows:

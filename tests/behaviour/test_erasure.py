@@ -194,6 +194,19 @@ def test_retention_erases_old_sessions_but_not_what_was_vouched_for_or_held(memo
     memory.privacy.set_retention(None)
 
 
+def test_state_and_documents_keep_a_session_from_retention_but_not_feedback_or_ending(memory, user):
+    memory, names = memory.using(tenant=user), ["state", "document", "feedback", "ended"]
+    memory.add([said(name, session=name, at=days_ago(100)) for name in names], user="mei")
+    memory.set_state({"step": 1}, user="mei", session="state")
+    memory.documents.put({"draft": {"step": 1}}, user="mei", session="document")
+    memory.feedback(memory.context(user="mei", session="feedback").receipt, verdict="helpful")
+    memory.sessions.end(user="mei", session="ended")
+    memory.privacy.set_retention(90)
+    memory.privacy.apply_retention()
+    memory.privacy.set_retention(None)
+    assert sorted(contents(memory, "mei")) == ["document", "state"]
+
+
 def test_retention_passes_an_opt_out_and_a_later_erasure_still_finds_a_shared_copy(memory, user):
     memory, old = memory.using(tenant=user), days_ago(100)
     lesson = memory.remember("lesson", "Ask first", user="mei", session="old", at=old)
