@@ -5,6 +5,7 @@ An erasure follows the trails that it sees. A copy that is made while it runs le
 
 from collections.abc import Sequence
 
+from afterlog.projections.clickhouse.client import chunks
 from afterlog.projections.erasing import is_erased
 from afterlog.projections.rows import NoteRow
 from afterlog.services.runtime import Runtime
@@ -26,16 +27,23 @@ def is_orphan(copied: FactCopied, erasures: Erasures) -> bool:
 
 async def orphans(runtime: Runtime, jobs: Sequence[ErasureJob]) -> list[FactCopied]:
     """Of these jobs' subjects, as far as ClickHouse has them."""
-    asked = [job.subject_hash for job in jobs if job.request.reason == "request"]
-    if not asked:
-        return []
+    asked = dict.fromkeys(job.subject_hash for job in jobs if job.request.reason == "request")
+    condition = (
+        "hasAny({asked:Array(String)}, JSONExtract(body, 'subject_hashes', 'Array(String)'))"
+    )
+    found: dict[str, FactCopied] = {}
+    for some in chunks(asked):
+        found |= {copied.id: copied for copied in await _orphans(runtime, condition, asked=some)}
+    return list(found.values())
+
+
+async def _orphans(runtime: Runtime, condition: str, **parameters: object) -> list[FactCopied]:
+    table = runtime.live.tables.table_of(NoteRow)
     rows = await runtime.stores.clickhouse.select_rows(
         NoteRow,
-        f"""FROM {runtime.live.tables.table_of(NoteRow)} WHERE type = {{type:String}}
-        AND hasAny({{asked:Array(String)}}, JSONExtract(body, 'subject_hashes', 'Array(String)'))
-        """,
+        f"FROM {table} WHERE type = {{type:String}} AND {condition}",
         type=FactCopied.type,
-        asked=asked,
+        **parameters,
     )
     erasures = runtime.control.erasures
     notes = (row.event for row in rows if not is_erased(row, erasures))

@@ -3,12 +3,15 @@ import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
+from types import SimpleNamespace
+from unittest.mock import AsyncMock, Mock
 
 import chdb
 import pytest
 
 from afterlog import Memory
 from afterlog.errors import ConflictError
+from afterlog.services.erasure.copies import orphans
 from tests.markers import ERASURES, MARKER, files_holding, spread, tables_holding
 
 
@@ -112,3 +115,13 @@ def test_a_ledger_erases_again_what_an_older_backup_brings_back(tmp_path):
         assert (len(memory.history(user="mei")), len(memory.history(user="li"))) == (0, 1)
         assert [fact.status for fact in memory.facts(user="li", history=True)] == ["pending"]
         assert files_holding([MARKER.encode()], backup) == []
+
+
+async def test_a_purge_of_many_subjects_keeps_within_what_a_server_takes_for_a_parameter():
+    runtime, subjects = Mock(), [f"{n:032x}" for n in range(5000)]
+    select = runtime.stores.clickhouse.select_rows = AsyncMock(return_value=[])
+    request = Mock(reason="request")
+    await orphans(runtime, [SimpleNamespace(subject_hash=s, request=request) for s in subjects])
+    sent = [call.kwargs["asked"] for call in select.call_args_list]
+    assert [subject for some in sent for subject in some] == subjects
+    assert max(len(str(some)) for some in sent) < 128 * 1024
