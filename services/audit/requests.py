@@ -24,7 +24,7 @@ class Request(BaseModel):
 async def open_request(journal: Journal, envelope: Envelope, served: ReadServed) -> Request:
     text = open_text(served.request, await journal.keyring.for_opening(served.request.keys))
     if text is None:
-        return Request(session=served.read_session, query=REDACTED, redacted=True)
+        return Request(session=REDACTED, query=REDACTED, redacted=True)
     request = Request.model_validate_json(text)
     if not _may_quote_what_was_erased(journal, envelope, served):
         return request

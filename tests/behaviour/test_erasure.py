@@ -105,9 +105,11 @@ def test_an_erased_session_takes_its_retractions_and_stays_gone(memory, user):
     memory.add(gone, user=user, session="s1")
     memory.add("Hello again", user=user, session="s2")
     memory.retract(memory.facts(user=user)[0].id, user=user)
+    receipt = memory.context(user=user, session="s1").receipt
 
     memory.erase_session("s1", user=user)
 
+    assert memory.replay(receipt).session == "[redacted]"
     assert memory.add(gone, user=user, session="s1").duplicates == ["m1"]
     memory.add("A new start", user=user, session="s1")
     assert contents(memory, user) == ["Hello again", "A new start"]
