@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from afterlog.projections.clickhouse.client import chunks
 from afterlog.projections.erasing import is_erased
 from afterlog.projections.rows import NoteRow
+from afterlog.services.progress import until_flushed
 from afterlog.services.runtime import Runtime
 from afterlog.streams.control.erasures import ErasureJob, Erasures
 from afterlog.streams.events.sharing import FactCopied
@@ -35,6 +36,12 @@ async def orphans(runtime: Runtime, jobs: Sequence[ErasureJob]) -> list[FactCopi
     for some in chunks(asked):
         found |= {copied.id: copied for copied in await _orphans(runtime, condition, asked=some)}
     return list(found.values())
+
+
+async def orphans_in(runtime: Runtime, tenant: str) -> list[FactCopied]:
+    """All of a tenant's, such as those that a legal hold has kept."""
+    await until_flushed(runtime)
+    return await _orphans(runtime, "tenant = {tenant:String}", tenant=tenant)
 
 
 async def _orphans(runtime: Runtime, condition: str, **parameters: object) -> list[FactCopied]:

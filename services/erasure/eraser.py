@@ -1,6 +1,7 @@
 """The `forget`, `erase_session` and `erase` calls."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from afterlog.projections.erasing import Row
@@ -20,7 +21,7 @@ from afterlog.services.rulebooks import rulebook_of
 from afterlog.services.runtime import Runtime
 from afterlog.streams.control.erasures import ErasureJob
 from afterlog.streams.control.events.erasure import ErasureRequested, HoldPlaced, Reason
-from afterlog.streams.errors import NotFoundError, UnavailableError
+from afterlog.streams.errors import ConflictError, NotFoundError, UnavailableError
 from afterlog.streams.events import Actor, Event
 from afterlog.streams.events.erasure import Erased, mark_of
 from afterlog.streams.events.facts import FactAsserted
@@ -95,7 +96,7 @@ class Eraser:
 
     async def erase_orphan(self, copied: FactCopied) -> None:
         order = Order(copied.tenant, copied.subject, copied.actor, f"orphan {copied.id}")
-        await self.carry_out(order, lambda view: Reach("sessions", {copied.session}))
+        await self._erase_unless_held(order, copied.session)
 
     async def holds_on(self, tenant: str, subject_hash: str) -> list[HoldPlaced]:
         erasures = self._runtime.control.erasures
@@ -193,7 +194,12 @@ class Eraser:
 
     async def _erase_copy(self, order: Order, copy: FactShared) -> None:
         its_own = replace(order, subject=copy.to, write_id=copy.id)
-        await self.carry_out(its_own, lambda view: Reach("sessions", {copy.to_session}))
+        await self._erase_unless_held(its_own, copy.to_session)
+
+    async def _erase_unless_held(self, order: Order, copy_session: str) -> None:
+        """A hold on shared memory keeps the copy until its release, and stops nothing else."""
+        with suppress(ConflictError):
+            await self.carry_out(order, lambda view: Reach("sessions", {copy_session}))
 
     async def _keep_facts_right(self, order: Order, own: View, gone: Gone) -> None:
         """In the subject's history, and in that of the customer it is linked to."""

@@ -16,7 +16,7 @@ from afterlog.services.retrieval.reads import Reads
 def erasure_handlers(reads: Reads) -> Handlers:
     runtime = reads.runtime
     eraser = Eraser(runtime, reads.views)
-    policies, ledger = Policies(runtime, reads.families), ErasureLedger(runtime, eraser)
+    policies, ledger = Policies(runtime, reads.families, eraser), ErasureLedger(runtime, eraser)
     return {
         api.Forget: eraser.forget,
         api.EraseSession: eraser.erase_session,

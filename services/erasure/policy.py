@@ -16,6 +16,8 @@ from afterlog.services.api.erasure import (
     SetRetention,
 )
 from afterlog.services.caller import Caller
+from afterlog.services.erasure.copies import orphans_in
+from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.erasure.holds import covering_holds
 from afterlog.services.erasure.jobs import describe
 from afterlog.services.links.family import Families
@@ -32,7 +34,8 @@ from afterlog.streams.ids import derived_id
 
 
 class Policies:
-    def __init__(self, runtime: Runtime, families: Families) -> None:
+    def __init__(self, runtime: Runtime, families: Families, eraser: Eraser) -> None:
+        self._eraser = eraser
         self._families = families
         self._runtime = runtime
         self._control = runtime.control
@@ -66,7 +69,10 @@ class Policies:
         hold = self._erasures.holds.get(call.id)
         if hold is None or hold.tenant != caller.tenant:
             raise NotFoundError(f"This tenant has no legal hold with the id {call.id}.")
+        kept = await orphans_in(self._runtime, caller.tenant)  # First, so that it can be retried.
         await self._control.append(HoldReleased(**stamp(self._runtime, call, caller), id=hold.id))
+        for orphan in kept:
+            await self._eraser.erase_orphan(orphan)
         return _hold(hold)
 
     async def set_retention(self, call: SetRetention, caller: Caller) -> Policy:

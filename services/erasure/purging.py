@@ -1,7 +1,6 @@
 """The last step of an erasure, for all that are waiting: purge, look again, and certify."""
 
 import time
-from contextlib import suppress
 
 from afterlog.projections.clickhouse.purge import Purge
 from afterlog.projections.erasing import is_erased
@@ -14,7 +13,7 @@ from afterlog.services.retrieval.views import Views
 from afterlog.services.runtime import Runtime
 from afterlog.streams.control.erasures import ErasureJob
 from afterlog.streams.control.events.erasure import ErasureCompleted
-from afterlog.streams.errors import ConflictError, UnavailableError
+from afterlog.streams.errors import UnavailableError
 from afterlog.streams.times import to_micros
 
 CERTIFICATE_FORMAT = 1
@@ -48,8 +47,7 @@ class Purging:
         await self._purge.block(jobs, self._erasures)
         await until_flushed(runtime)
         for orphan in await orphans(runtime, jobs):
-            with suppress(ConflictError):  # A legal hold keeps it, and must not stop the purge.
-                await self._eraser.erase_orphan(orphan)
+            await self._eraser.erase_orphan(orphan)
         tables = await self._purge.run(jobs, self._erasures)
         await runtime.stores.keys.scrub()
         await self._check_keys(jobs)

@@ -160,6 +160,16 @@ def test_a_legal_hold_blocks_erasure_and_says_so(memory, user):
     assert memory.erase(user=user).id == memory.privacy.erasures(user=user).items[0].id
 
 
+def test_a_hold_on_shared_memory_keeps_only_the_copy_and_only_until_its_release(memory, user):
+    shared = f"shared:{user}"
+    memory.privacy.share(memory.remember("tip", "Ask first", user=user).id, user=user, to=shared)
+    hold = memory.privacy.place_hold("case 12", subject=shared)
+    memory.erase(user=user)
+    assert (len(memory.facts(user=user)), len(memory.facts(subject=shared))) == (0, 1)
+    memory.privacy.release_hold(hold.id)
+    assert memory.facts(subject=shared, history=True) == []
+
+
 def test_an_opt_out_stops_remembering_until_it_is_undone(memory, user):
     memory.add("The kettle is fine", user=user)
     memory.privacy.opt_out(user=user)
