@@ -12,6 +12,8 @@ _MAY_CALL = re.compile("_call|tool_use")
 _FAILURE = re.compile(r"\W*(?:error|exception|fail|traceback|错误|失败|异常)", re.IGNORECASE)
 _ID_KEY = re.compile(r"(.+)_(?:id|number|no|code|ref|reference)")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\s-]+")
+_DEEPEST = 64
+"""As for JSON that a call is given. JSON can be parsed far deeper than it can be written."""
 
 
 class ToolCall(NamedTuple):
@@ -39,12 +41,14 @@ def call_id_of(result: Episode) -> str | None:
 
 
 def parsed(text: str) -> Any:
-    """The object or array that the text spells, or else the text."""
+    """The object or array that the text spells, or else the text, as for one nested too deep."""
     if text.lstrip().startswith(("{", "[")):
         try:
-            return orjson.loads(text)
+            value = orjson.loads(text)
         except orjson.JSONDecodeError:
             return text
+        if text.count("{") + text.count("[") <= _DEEPEST or not _is_too_deep(value):
+            return value
     return text
 
 
@@ -63,6 +67,14 @@ def id_type(key: str) -> str | None:
     """`order_id` for `orderNumber`, `order_no` and the like."""
     match = _ID_KEY.fullmatch(snake_case(key))
     return f"{match[1]}_id" if match else None
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST):
+        contents = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [child for some in contents for child in some if isinstance(child, dict | list)]
+    return bool(level)
 
 
 def _call(call: dict[str, Any]) -> ToolCall:

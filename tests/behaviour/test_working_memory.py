@@ -148,3 +148,10 @@ def test_bind_does_not_guess(memory, user, both, one):
     assert memory.bind(Refund, user=user).sources["order_number"].origin == "tool"
     memory.add(one, user=user)
     assert memory.bind(Refund, user=user).values["order_number"] == "ORD-2002"
+
+
+def test_a_result_that_is_nested_too_deep_is_plain_text(memory, user):
+    at, deep = {"user": user, "session": "s1"}, '{"a":[' * 150 + "1" + "]}" * 150
+    memory.add({"role": "tool", "name": "lookup", "content": deep}, **at)
+    working = memory.working_memory(**at)
+    assert (working.turns[0].content, len(working.state)) == (deep, 0)
