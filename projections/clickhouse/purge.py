@@ -1,21 +1,14 @@
 """Takes erased rows off ClickHouse's disks, in every generation."""
 
-import asyncio
-import time
 from collections.abc import Sequence
 
 from afterlog.projections.clickhouse.client import ClickHouse, chunks
 from afterlog.projections.clickhouse.erased import IDS_BEHIND, is_erased
+from afterlog.projections.clickhouse.old_parts import outlive_old_parts
 from afterlog.projections.clickhouse.schema import Schema
 from afterlog.streams.control.erasures import ErasureJob, Erasures
-from afterlog.streams.errors import UnavailableError
 
 _SUBJECTS = "{subjects:Array(String)}"
-# Parts whose files are being removed are listed only in a query that names `_state`.
-_OLD_PARTS = """SELECT concat(`table`, '/', name) FROM system.parts
-    WHERE database = currentDatabase() AND _state != 'Active'
-    AND `table` IN {tables:Array(String)}"""
-_CLEANUP_SECONDS = 60
 
 
 class Purge:
@@ -31,7 +24,7 @@ class Purge:
         for table in tables:
             for some in chunks(subjects):
                 await self._delete(table, some)
-        await self._until_old_parts_are_gone(tables)
+        await outlive_old_parts(self._clickhouse, tables, "erased rows")
         return tables
 
     async def block(self, jobs: Sequence[ErasureJob], erasures: Erasures) -> None:
@@ -58,21 +51,6 @@ class Purge:
                 SETTINGS mutations_sync = 2, allow_nondeterministic_mutations = 1""",
                 subjects=subjects,
             )
-
-    async def _until_old_parts_are_gone(self, tables: list[str]) -> None:
-        """A mutation writes new parts, and leaves the old ones to a background task."""
-        deadline = time.monotonic() + _CLEANUP_SECONDS
-        left = await self._old_parts(tables)
-        while left:
-            if time.monotonic() > deadline:
-                raise UnavailableError(
-                    "ClickHouse has yet to remove the parts that held erased rows."
-                )
-            await asyncio.sleep(0.1)
-            left &= await self._old_parts(tables)
-
-    async def _old_parts(self, tables: list[str]) -> set[str]:
-        return {name for (name,) in await self._clickhouse.select(_OLD_PARTS, tables=tables)}
 
 
 def _kind(table: str) -> str:

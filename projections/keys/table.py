@@ -4,12 +4,14 @@ The row with an empty id is the checkpoint. It goes in with the keys and comes o
 one query tells both what the table holds and how far it can be trusted.
 """
 
-import asyncio
 import base64
+import textwrap
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.projections.clickhouse.migrations import TABLE_SETTINGS
+from afterlog.projections.clickhouse.old_parts import outlive_old_parts
 from afterlog.projections.keys.records import merge
 from afterlog.streams.errors import UnavailableError
 from afterlog.streams.keys import StoredKey
@@ -19,16 +21,8 @@ _COLUMNS = """id String, destroyed Bool, subject_hash String, session_hash Strin
 _CREATE = f"""CREATE TABLE IF NOT EXISTS keys (
         {_COLUMNS}, INDEX by_subject subject_hash TYPE bloom_filter(0.001) GRANULARITY 16
     ) ENGINE = ReplacingMergeTree(`offset`) ORDER BY (id, destroyed)
-    SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1,
-        old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 1,
-        cleanup_delay_period_random_add = 0"""
-# Parts whose files are being removed are listed only in a query that names `_state`.
-_OLD_PARTS = """SELECT name FROM system.parts
-    WHERE database = currentDatabase() AND table = 'keys' AND _state != 'Active'
-"""
+    {textwrap.indent(TABLE_SETTINGS, "    ").lstrip()}"""
 _CHECKPOINT = StoredKey("", "", "", b"")
-_RECHECK_SECONDS = 0.1
-_CLEANUP_SECONDS = 60
 IDS_PER_QUERY = 2000  # A server takes 128 KiB for one parameter.
 
 
@@ -81,17 +75,7 @@ class KeyTable:
         )
 
     async def outlive_old_parts(self) -> None:
-        """Waits until the parts that have been rewritten so far are off the disk."""
-        old = await self._old_parts()
-        for _ in range(int(_CLEANUP_SECONDS / _RECHECK_SECONDS)):
-            if not old:
-                return
-            await asyncio.sleep(_RECHECK_SECONDS)
-            old &= await self._old_parts()
-        raise UnavailableError("ClickHouse has yet to remove old parts of the table of keys.")
-
-    async def _old_parts(self) -> set[str]:
-        return {name for (name,) in await self._clickhouse.select(_OLD_PARTS)}
+        await outlive_old_parts(self._clickhouse, ["keys"], "destroyed keys")
 
     async def _find(self, condition: str, **parameters: object) -> Found:
         sql = f"SELECT * FROM keys WHERE {condition} ORDER BY `offset`"
