@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from afterlog.projections.clickhouse.partitions import PARTITION
 from afterlog.projections.clickhouse.tables import TABLE_OF
 from afterlog.projections.rows import RecordRow
 from afterlog.services.api.audit import Problem, Verdict, Verify, VerifySubject
@@ -119,8 +120,7 @@ class Verifier:
         rows = await self._runtime.stores.clickhouse.select(
             f"""SELECT DISTINCT `offset`, subject_hash FROM ({union})
             WHERE `offset` >= {{start:UInt64}} AND `offset` < {{end:UInt64}}
-            AND reinterpretAsUInt32(reverse(unhex(substring(subject_hash, 1, 8))))
-                % {{partitions:UInt32}} = {{partition:UInt32}}""",
+            AND {PARTITION} = {{partition:UInt32}}""",
             start=start,
             end=end,
             partition=partition,

@@ -3,16 +3,15 @@
 from collections import Counter
 from typing import NamedTuple
 
+from afterlog.projections.clickhouse.partitions import PARTITION
 from afterlog.projections.generation import Generation
 from afterlog.projections.rows import RecordRow, Statement
 from afterlog.services.runtime import Runtime
 
 PAGE_RECORDS = 200
 
-# As `log.partition_of` computes it.
-_PARTITION = "reinterpretAsUInt32(reverse(unhex(left(subject_hash, 8)))) % {count:UInt32}"
-_WITHIN = f"""`offset` >= arrayElement({{starts:Array(UInt64)}}, {_PARTITION} + 1)
-    AND `offset` < arrayElement({{ends:Array(UInt64)}}, {_PARTITION} + 1)
+_WITHIN = f"""`offset` >= arrayElement({{starts:Array(UInt64)}}, {PARTITION} + 1)
+    AND `offset` < arrayElement({{ends:Array(UInt64)}}, {PARTITION} + 1)
     AND ({{only:String}} = '' OR subject_hash = {{only:String}})"""
 
 
@@ -38,7 +37,7 @@ async def find_touches(
         return [], ends
     most, table_of = max(1, PAGE_RECORDS // len(ends)), live.tables.table_of
     rows = await runtime.stores.clickhouse.select(
-        f"""SELECT DISTINCT subject_hash, {_PARTITION} AS part, `offset`, erases FROM (
+        f"""SELECT DISTINCT subject_hash, {PARTITION} AS part, `offset`, erases FROM (
             SELECT subject_hash, `offset`, false AS erases FROM {table_of(Statement)}
             WHERE tenant = {{tenant:String}} AND {_WITHIN}
             UNION ALL
@@ -47,7 +46,7 @@ async def find_touches(
         ) ORDER BY part, `offset` LIMIT {most} BY part""",
         tenant=tenant,
         only=only or "",
-        count=len(ends),
+        partitions=len(ends),
         starts=starts,
         ends=ends,
     )
