@@ -68,7 +68,14 @@ def _call(call: object) -> str:
 
 def call_parts(call: dict[str, Any]) -> tuple[str, str]:
     """A tool's name, and its arguments as text."""
-    arguments = next((call[key] for key in ("arguments", "args", "input") if key in call), "")
-    if not isinstance(arguments, str):
-        arguments = orjson.dumps(arguments).decode()
-    return str(call.get("name", "call")), arguments
+    return str(call.get("name", "call")), arguments_text(call)
+
+
+def arguments_text(call: dict[str, Any], default: str = "") -> str:
+    arguments = arguments_of(call, default)
+    return arguments if isinstance(arguments, str) else orjson.dumps(arguments).decode()
+
+
+def arguments_of(call: dict[str, Any], default: str = "") -> Any:
+    """As given, under whichever name the call has for them."""
+    return next((call[key] for key in ("arguments", "args", "input") if key in call), default)

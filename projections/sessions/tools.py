@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from afterlog.projections.message_shapes import chat_form
+from afterlog.projections.message_text import arguments_of
 from afterlog.projections.rows import Episode
 
 _MAY_CALL = re.compile("_call|tool_use")
@@ -79,6 +80,6 @@ def _is_too_deep(value: Any) -> bool:
 
 def _call(call: dict[str, Any]) -> ToolCall:
     function = call["function"] if isinstance(call.get("function"), dict) else call
-    given = next((function[key] for key in ("arguments", "args", "input") if key in function), "")
+    given = arguments_of(function)
     arguments = parsed(given) if isinstance(given, str) else given
     return ToolCall(str(call.get("id") or ""), str(function.get("name") or "call"), arguments)

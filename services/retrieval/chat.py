@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import orjson
-
 from afterlog.projections.message_shapes import chat_form
+from afterlog.projections.message_text import arguments_text
 from afterlog.projections.message_text import text_of as message_text
 from afterlog.projections.rows import Episode
 from afterlog.services.retrieval.lines import Line, Part, Quote, text_of
@@ -104,7 +103,4 @@ def _tool_call(call: Message) -> Message:
 
 
 def _function(call: Message) -> Message:
-    arguments = next((call[key] for key in ("arguments", "args", "input") if key in call), "{}")
-    if not isinstance(arguments, str):
-        arguments = orjson.dumps(arguments).decode()
-    return {"name": str(call.get("name") or "call"), "arguments": arguments}
+    return {"name": str(call.get("name") or "call"), "arguments": arguments_text(call, "{}")}
