@@ -1,6 +1,5 @@
 """Finds the backend that the settings name. A client loads none of the stores' packages."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from afterlog.services.caller import Caller
 from afterlog.services.folder import Folder
 from afterlog.services.settings import Settings, load_settings
 from afterlog.streams.errors import ConfigurationError
+from afterlog.streams.private_files import write_privately
 
 
 def settings_for(config: Path | str | None, **arguments: Any) -> Settings:
@@ -40,11 +40,7 @@ async def open_backend(settings: Settings) -> Backend:
 @contextmanager
 def advertise(folder: Folder, url: str, key: str) -> Iterator[None]:
     """Tells those who can read the folder how to reach the server that holds it."""
-    draft = folder.server.with_suffix(".new")
-    draft.unlink(missing_ok=True)
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(orjson.dumps({"url": url, "key": key}))
-    draft.replace(folder.server)
+    write_privately(folder.server, orjson.dumps({"url": url, "key": key}))
     try:
         yield
     finally:

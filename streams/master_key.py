@@ -10,6 +10,7 @@ from pathlib import Path
 
 from afterlog.streams import cipher
 from afterlog.streams.errors import ConfigurationError, CorruptDataError
+from afterlog.streams.private_files import write_privately
 
 
 class MasterKey:
@@ -88,7 +89,12 @@ class MasterKey:
 
     def _replace(self, materials: list[bytes]) -> None:
         if self.path:
-            _write_privately(self.path, b"".join(base64.b64encode(m) + b"\n" for m in materials))
+            try:
+                write_privately(self.path, b"".join(base64.b64encode(m) + b"\n" for m in materials))
+            except OSError as error:
+                raise ConfigurationError(
+                    f"Cannot write the master key {self.path}: {error.strerror}."
+                ) from None
         self._materials = materials
 
 
@@ -99,22 +105,3 @@ def _decode(word: str) -> bytes:
         return base64.b64decode(word, altchars=b"-_", validate=True)
     except (binascii.Error, ValueError):
         return b""
-
-
-def _write_privately(path: Path, data: bytes) -> None:
-    """Whole or not at all, and for its owner alone to read."""
-    draft = path.with_name(path.name + ".new")
-    try:
-        draft.unlink(missing_ok=True)
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.rename(path)
-    except OSError as error:
-        raise ConfigurationError(f"Cannot write the master key {path}: {error.strerror}.") from None
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
