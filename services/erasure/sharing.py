@@ -11,6 +11,7 @@ from afterlog.services.stamps import stamp
 from afterlog.streams.errors import InvalidInputError, NotFoundError
 from afterlog.streams.events.erasure import mark_of
 from afterlog.streams.events.facts import FactAsserted
+from afterlog.streams.events.feedback import NOTE_PREFIX
 from afterlog.streams.events.sharing import FactCopied, FactShared
 from afterlog.streams.ids import FACT_PREFIX, derived_id
 
@@ -42,7 +43,7 @@ class Sharing:
             tenant=caller.tenant,
             subject=call.to,
             session=copy_id,
-            id=derived_id("al_n", copy_id),
+            id=derived_id(NOTE_PREFIX, copy_id),
             subject_hashes=sorted({home.subject_hash for home in homes}),
             key_ids=sorted({said.key_id for said in fact.statements}),
             marks=sorted(mark_of(*home) for home in homes),
@@ -52,7 +53,7 @@ class Sharing:
                 **stamp(self._runtime, call, caller),
                 tenant=caller.tenant,
                 subject=member.subject,
-                id=derived_id("al_n", copy_id),
+                id=derived_id(NOTE_PREFIX, copy_id),
                 evidence=sorted(h.id for h in homes if h.subject_hash == member.subject_hash),
                 to=call.to,
                 to_session=copy_id,
