@@ -47,7 +47,7 @@ class Erasures:
         """By subject hash."""
         self.key_ids: set[str] = set()
         self.marks: dict[str, set[str]] = {}
-        """By subject hash. A subject that is erased whole may use its old ids again."""
+        """By subject hash, those whose turn is odd. One erased whole may use its old ids again."""
         self.holds: dict[str, HoldPlaced] = {}
         self.retention_days: dict[str, int] = {}
         self.opted_out: set[str] = set()
@@ -120,8 +120,9 @@ class Erasures:
         self.requests.setdefault(erased.subject_hash, []).append(event)
         self.key_ids.update(erased.key_ids)
         if erased.extent == "subject":
-            unseen = _marks_unseen_by(event, self.requests[erased.subject_hash])
-            if kept := self.marks.pop(erased.subject_hash, set()) & unseen:
+            self.marks.pop(erased.subject_hash, None)
+            turns = self.turns_of_marks(erased.subject_hash)
+            if kept := {mark for mark, turn in turns.items() if turn % 2}:
                 self.marks[erased.subject_hash] = kept
         elif erased.marks:
             self.marks.setdefault(erased.subject_hash, set()).update(erased.marks)
