@@ -25,6 +25,10 @@ SESSION_SETTINGS = {
     "insert_deduplicate": 0,
     "max_query_size": 16 * 1024 * 1024,
 }
+_WHERE_KNOWN = {
+    # The primary key finds our rows. Weighing each part's statistics too doubles a query's time.
+    "use_statistics_for_part_pruning": 0,
+}
 _ROWS_PER_INSERT = 10_000
 
 
@@ -84,13 +88,20 @@ class ClickHouse:
 
         try:
             if not hasattr(self._local, "client"):
-                self._local.client = self._connect()
+                self._local.client = _tuned(self._connect())
                 self._clients.append(self._local.client)
             return call(self._local.client)
         except ClickHouseError as error:
             # ClickHouse's own message may quote the rows, and so must not reach a log.
             cause = getattr(error, "name", None) or type(error).__name__
             raise UnavailableError(f"ClickHouse is unavailable ({cause}).") from None
+
+
+def _tuned(client: "Client") -> "Client":
+    for name, value in _WHERE_KNOWN.items():
+        if (known := client.server_settings.get(name)) and not known.readonly:
+            client.set_client_setting(name, value)
+    return client
 
 
 def chunks(values: Iterable[str]) -> list[list[str]]:
