@@ -135,7 +135,7 @@ async def import_seconds(folder: Path) -> float:
     with gzip.open(folder / "support-chats.jsonl.gz") as file:
         lines = file.readlines()
     with tempfile.TemporaryDirectory() as store:
-        backend = await open_backend(load_settings(data=store, embedder="none"))
+        backend = await open_backend(load_settings(data=store, embedder="none", rule_processes=0))
         try:
             await backend.call(Import(lines=[{"user": "warm-up", "role": "user", "content": "Hi"}]))
             await backend.call(Sync())
@@ -148,7 +148,7 @@ async def import_seconds(folder: Path) -> float:
 
 def import_ratio(folder: Path) -> float:
     with_rules = asyncio.run(import_seconds(folder))
-    with patch("afterlog.projections.rulebook.reading.read_turn", lambda *_: Reading({})):
+    with patch("afterlog.projections.batch.read_turn", lambda *_: Reading({})):
         return with_rules / asyncio.run(import_seconds(folder))
 
 

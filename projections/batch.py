@@ -1,22 +1,35 @@
 """Folds a batch of records, setting aside those that cannot be folded."""
 
 from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+
+import orjson
 
 from afterlog.projections.chain import link
 from afterlog.projections.clickhouse.checkpoints import Checkpoint
+from afterlog.projections.episodes import turn_of
 from afterlog.projections.erasing import redact
-from afterlog.projections.fold import Fold
+from afterlog.projections.extraction.model import Reader
+from afterlog.projections.extraction.reader import read_turn
+from afterlog.projections.fold import dialogue_of, first_writes
+from afterlog.projections.generation import Generation
+from afterlog.projections.read_ahead.parcels import Stretch
+from afterlog.projections.read_ahead.sharing import ReadAhead
 from afterlog.projections.rows import Entry, Quarantined
 from afterlog.projections.subject_states import SubjectStates
 from afterlog.streams.errors import CorruptDataError, NewerFormatError
 from afterlog.streams.events import Event
 from afterlog.streams.events.erasure import Erased
+from afterlog.streams.events.messages import MessagesAdded
 from afterlog.streams.journal import Journal
 from afterlog.streams.keyring import Keys
+from afterlog.streams.keys import Scope
 from afterlog.streams.log import Stored
 from afterlog.streams.sealing import Envelope, read_envelope
+
+_WORTH_SHARING = 200
+"""Turns in a batch."""
 
 
 @dataclass(slots=True)
@@ -34,10 +47,11 @@ class Batch:
 class BatchFolder:
     """Fetches what the fold needs, keys and state, and then folds without waiting."""
 
-    def __init__(self, journal: Journal, fold: Fold, states: SubjectStates, partition: int) -> None:
+    def __init__(self, journal: Journal, generation: Generation, partition: int) -> None:
         self._journal = journal
-        self._fold = fold
-        self._states = states
+        self._fold = generation.fold
+        self._helpers = generation.helpers
+        self._states = SubjectStates(generation.tables, partition)
         self._partition = partition
 
     async def fold(
@@ -55,8 +69,10 @@ class BatchFolder:
         more = {key for envelope in envelopes for key in self._other_keys(envelope, batch)}
         keys = {**keys, **await keyring.for_opening(more - keys.keys())}
         await self._journal.refresh_marks(subjects)
+        ahead = self._read_ahead(envelopes, keys, batch)
         for envelope in envelopes:
-            entry = self._entry(envelope, keys, batch)
+            reader = ahead.reader_of(_scope(envelope)) if ahead else read_turn
+            entry = self._entry(envelope, keys, batch, reader)
             self._states.advance(entry.record)
             batch.entries.append(redact(entry, self._journal.erasures))
         return batch
@@ -77,12 +93,35 @@ class BatchFolder:
             for sealed in event.sealed_texts():
                 yield from sealed.keys
 
-    def _entry(self, envelope: Envelope, keys: Keys, batch: Batch) -> Entry:
+    def _read_ahead(self, envelopes: list[Envelope], keys: Keys, batch: Batch) -> ReadAhead | None:
+        turns = sum(len(e.messages) for e in batch.events.values() if isinstance(e, MessagesAdded))
+        if turns < _WORTH_SHARING or not (helpers := self._helpers.for_batch(turns)):
+            return None
+        stretches: dict[Scope, Stretch] = {}
+        for envelope in envelopes:
+            event, scope = batch.events.get(envelope.stored.offset), _scope(envelope)
+            if not isinstance(event, MessagesAdded):
+                continue
+            state = self._states[scope.subject_hash]
+            with suppress(Exception):  # The fold meets it again, and puts the record in quarantine.
+                if scope not in stretches:
+                    dialogue = orjson.loads(dialogue_of(state, scope.session_hash, keys))
+                    stretches[scope] = Stretch(dialogue, [])
+                fresh = first_writes(envelope.header.id_hashes, state.seen)
+                stretches[scope].turns.extend(turn_of(event.messages[n]) for n in fresh.values())
+        return ReadAhead(helpers, stretches)
+
+    def _entry(self, envelope: Envelope, keys: Keys, batch: Batch, reader: Reader) -> Entry:
         state = self._states[envelope.subject_hash]
         if envelope.stored.offset in batch.events:
             with _quarantining(envelope, batch):
-                return self._fold(envelope, batch.events[envelope.stored.offset], state, keys)
+                event = batch.events[envelope.stored.offset]
+                return self._fold(envelope, event, state, keys, reader)
         return Entry(link(envelope, state.head))
+
+
+def _scope(envelope: Envelope) -> Scope:
+    return Scope(envelope.subject_hash, envelope.header.session_hash)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from afterlog.projections.extraction.model import Dialogue, Entity, Intent, Reading, Turn
+from afterlog.projections.extraction.model import Dialogue, Entity, Intent, Reader, Reading, Turn
 from afterlog.projections.facts.values import value_text
 from afterlog.projections.message_shapes import Message, chat_form
 from afterlog.projections.message_text import text_of
@@ -25,13 +25,13 @@ def fold_messages(
     messages: list[tuple[int, LoggedMessage]],
     dialogue_json: str,
     rulebook: Rulebook,
+    reader: Reader,
 ) -> Entry:
     entry = Entry(record)
     dialogue = orjson.loads(dialogue_json)
     for n, logged in messages:
-        chat = chat_form(logged.message)
-        turn = Turn(chat["role"], text_of(logged.message), logged.at)
-        reading = read(turn, dialogue, rulebook)
+        turn = turn_of(logged)
+        reading = read(turn, dialogue, rulebook, reader)
         dialogue = reading.dialogue
         episode = _episode(origin, n, logged, turn.text, reading)
         entry.episodes.append(episode)
@@ -39,11 +39,16 @@ def fold_messages(
             if admitted := admit(turn.role, claim, rulebook):
                 entry.statements.append(extracted(origin, episode, admitted, rulebook))
         if rulebook.schema.tools:
+            chat = chat_form(logged.message)
             dialogue = tool_results.remember_calls(chat, dialogue)
             entry.statements += _from_tools(origin, episode, chat, turn, dialogue, rulebook)
     carried = orjson.dumps(dialogue).decode()
     record.dialogue = "" if carried == dialogue_json else carried
     return entry
+
+
+def turn_of(logged: LoggedMessage) -> Turn:
+    return Turn(chat_form(logged.message)["role"], text_of(logged.message), logged.at)
 
 
 def fold_event(

@@ -10,6 +10,8 @@ from typing import Any
 import orjson
 
 from afterlog.projections.chain import link
+from afterlog.projections.extraction.model import Reader
+from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.interpreter import Interpreter
 from afterlog.projections.rows import Entry, NoteRow, ReceiptRow, RecordRow
 from afterlog.projections.subject_state import SubjectState
@@ -26,14 +28,22 @@ class Fold:
         self._interpreter = Interpreter(rules)
 
     def __call__(
-        self, envelope: Envelope, event: Event | Erased | None, state: SubjectState, keys: Keys
+        self,
+        envelope: Envelope,
+        event: Event | Erased | None,
+        state: SubjectState,
+        keys: Keys,
+        reader: Reader = read_turn,
     ) -> Entry:
-        """`event` is None if its key is gone. `state` is only read."""
+        """`event` is None if its key is gone. `state` is only read.
+
+        `reader` must give what `read_turn` does, though it may have worked that out earlier.
+        """
         record = link(envelope, state.head)
         if record.key_id in state.erased_keys:
             # It raced an erasure and came second. Its writer seals it again, under the same ids.
             return Entry(record)
-        fresh = _first_writes(envelope.header.id_hashes, state.seen)
+        fresh = first_writes(envelope.header.id_hashes, state.seen)
         record.id_hashes = list(fresh)
         if event is None or (envelope.header.id_hashes and not fresh):
             return Entry(record)
@@ -49,16 +59,21 @@ class Fold:
         key = keys[record.key_id]
         if key is None or len(texts) < len(event.sealed_texts()):
             return Entry(record)
-        carried = state.dialogues.get(record.session_hash)
-        dialogue = (open_text(carried, keys) if carried else None) or "{}"
+        dialogue = dialogue_of(state, record.session_hash, keys)
         entry = self._interpreter.entry(
-            record, origin, event, list(fresh.values()), dialogue, texts
+            record, origin, event, list(fresh.values()), dialogue, texts, reader
         )
         _seal_dialogue(record, key)
         return entry
 
 
-def _first_writes(id_hashes: list[str], seen: Container[str]) -> dict[str, int]:
+def dialogue_of(state: SubjectState, session_hash: str, keys: Keys) -> str:
+    """As JSON."""
+    carried = state.dialogues.get(session_hash)
+    return (open_text(carried, keys) if carried else None) or "{}"
+
+
+def first_writes(id_hashes: list[str], seen: Container[str]) -> dict[str, int]:
     """Each new id, with its first place in the record."""
     fresh: dict[str, int] = {}
     for n, id_hash in enumerate(id_hashes):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from afterlog.projections.episodes import fold_event, fold_messages
+from afterlog.projections.extraction.model import Reader
 from afterlog.projections.facts.corrections import marks
 from afterlog.projections.rows import Entry, RecordRow
 from afterlog.projections.rulebook.findings import fold_findings
@@ -27,7 +28,8 @@ class Interpreter:
         event: Event,
         fresh: list[int],
         dialogue: str,
-        texts: Sequence[str] = (),
+        texts: Sequence[str],
+        reader: Reader,
     ) -> Entry:
         """`fresh` gives the places, among the event's unique ids, of those that are no repeat.
 
@@ -37,7 +39,7 @@ class Interpreter:
         match event:
             case MessagesAdded():
                 messages = [(n, event.messages[n]) for n in fresh]
-                entry = fold_messages(record, origin, messages, dialogue, rulebook)
+                entry = fold_messages(record, origin, messages, dialogue, rulebook, reader)
             case EventRecorded():
                 entry = fold_event(record, origin, event, rulebook)
             case FactAsserted():

@@ -17,7 +17,6 @@ from collections.abc import Sequence
 from afterlog.projections.batch import Batch, BatchFolder
 from afterlog.projections.clickhouse.checkpoints import Checkpoint
 from afterlog.projections.generation import Generation
-from afterlog.projections.subject_states import SubjectStates
 from afterlog.streams.errors import ConfigurationError
 from afterlog.streams.journal import Journal
 from afterlog.streams.log import Position, Stored, scan
@@ -34,24 +33,34 @@ class Projector:
     """For one task at a time."""
 
     def __init__(
-        self, journal: Journal, generation: Generation, partition: int, checkpoint: Checkpoint
+        self,
+        journal: Journal,
+        generation: Generation,
+        partition: int,
+        checkpoint: Checkpoint,
+        flush_seconds: float,
     ) -> None:
         self.generation = generation
         self.partition = partition
         self.applied = checkpoint.offset
         self._journal = journal
         self._checkpoint = checkpoint
-        states = SubjectStates(generation.tables, partition)
-        self._folder = BatchFolder(journal, generation.fold, states, partition)
+        self._folder = BatchFolder(journal, generation, partition)
         self._unflushed: list[Batch] = []
         self._unflushed_bytes = 0
         self._flushing: asyncio.Task[None] | None = None
         self._flushed_at = self._folded_at = time.monotonic()
-        self.flush_seconds = FLUSH_SECONDS
+        self._flush_seconds = flush_seconds
         """While records keep coming. In a lull somebody may be waiting, so it flushes sooner."""
 
     @classmethod
-    async def open(cls, journal: Journal, generation: Generation, partition: int) -> "Projector":
+    async def open(
+        cls,
+        journal: Journal,
+        generation: Generation,
+        partition: int,
+        flush_seconds: float = FLUSH_SECONDS,
+    ) -> "Projector":
         await generation.schema.ensure(generation.number)
         checkpoint = await generation.tables.checkpoints.read(partition)
         if checkpoint.offset > await journal.log.end(partition):
@@ -61,7 +70,7 @@ class Projector:
                 "one, drop the ClickHouse tables (embedded: delete the projections folder)."
             )
         await generation.working.settle(partition, checkpoint.offset)
-        return cls(journal, generation, partition, checkpoint)
+        return cls(journal, generation, partition, checkpoint, flush_seconds)
 
     @property
     def flushed(self) -> int:
@@ -86,7 +95,7 @@ class Projector:
             await self._finish_flush()
         now = time.monotonic()
         is_quiet = now - self._folded_at >= _QUIET_SECONDS
-        pause = FLUSH_SECONDS if is_quiet else self.flush_seconds
+        pause = FLUSH_SECONDS if is_quiet else self._flush_seconds
         if not self._flushing and now - self._flushed_at >= pause:
             self._start_flush()
 

@@ -45,8 +45,9 @@ class LiveProjection:
             await runtime.control.refresh()
             await self._clear_up()
             self._generation = live = runtime.live
-            self._projector = await Projector.open(runtime.journal, live, self._partition)
-            self._projector.flush_seconds = runtime.settings.flush_seconds
+            self._projector = await Projector.open(
+                runtime.journal, live, self._partition, runtime.settings.flush_seconds
+            )
             runtime.progressed.notify()  # It may be at the log's end already.
         return self._projector
 

@@ -14,6 +14,7 @@ from afterlog.projections.embedding.reranker import Reranker
 from afterlog.projections.embedding.vectorizer import Vectorizer
 from afterlog.projections.fold import Fold
 from afterlog.projections.generation import Generation
+from afterlog.projections.read_ahead.helpers import Helpers
 from afterlog.projections.working.port import WorkingMemory
 from afterlog.services.settings import Settings
 from afterlog.streams.control.events import GenerationStarted
@@ -66,6 +67,7 @@ class Runtime:
         """How many calls are waiting for a flush. Projectors in this process then do not dawdle."""
         self.imported_at = -math.inf
         """When this process last took in a batch of an import, by the monotonic clock."""
+        self._helpers = Helpers(settings.rule_processes)
         self._pinned: int | None = None
         self._generations: dict[int, Generation] = {}
         self._vectorizers: dict[EmbeddingModel, Vectorizer] = {}
@@ -101,6 +103,7 @@ class Runtime:
                 self.schema,
                 Tables(self.stores.clickhouse, number),
                 self.stores.working(self.control.created.id, number),
+                self._helpers,
             )
         return self._generations[number]
 
@@ -120,6 +123,7 @@ class Runtime:
         return self._vectorizers[model]
 
     def close(self) -> None:
+        self._helpers.close()
         for vectorizer in self._vectorizers.values():
             vectorizer.close()
         if self.reranker:

@@ -96,7 +96,8 @@ def compare(folder: Path, size: float, peers: list[str]) -> Section:
         f"{turns:,} turns. Afterlog imports {len(messages):,} English support messages, and each "
         f"peer {len(messages_in(sample)):,} of them. The peers have no import without vectors. "
         "mem0 ranks by vectors alone, without the extras that add keywords and raise its recall. "
-        "Hindsight runs without its reranker and its graph. Start-up is left out."
+        "Hindsight runs without its reranker and its graph. Start-up is left out, that of "
+        "Afterlog's helper process too. Its memory is counted."
     )
     rows = [*_import_rows(one, two, rates), *_read_rows(searches, first_ms, peers)]
     memory = Row("Peak memory of that import", "MB", two.megabytes, "1 GB", 1024, "under")
@@ -109,6 +110,7 @@ def _import_rows(one: ingest.Rates, two: ingest.Rates, peers: dict[str, float]) 
     loop, embedder = "A bare loop that validates, seals and appends", "The bare embedder, 1 core"
     rows = [
         Row(*keywords, two.keywords, loop, two.bare_loop, "at least", 0.05),
+        Row(f"{keywords[0]}, on 1 core", "a second", one.keywords, loop, one.bare_loop),
         Row(*on_one, one.vectors, embedder, one.bare_embedder, "at least", 0.85),
         Row(*on_one, one.vectors, "The bare model, with no vectors of sentences", one.bare_model),
         Row(*on_two, two.vectors, embedder, two.bare_embedder, "at least", 1.6 * 0.85),

@@ -32,6 +32,8 @@ _WARM_UP = 1500
 """Messages, or adds. The broker's Java is slow until it has been compiled."""
 _ADDS = 2000
 _SESSIONS = 20
+_ALONE = {"embedder": "none", "rule_processes": 0}
+"""So that this process's CPU is all that the fold costs."""
 
 
 def as_events(lines: list[Json], whole_chats: bool) -> list[MessagesAdded]:
@@ -79,7 +81,7 @@ async def folding(stack: Stack, lines: list[Json]) -> list[Row]:
     async def row(name: str, events: list[MessagesAdded], *target: Any) -> Row:
         messages = sum(len(event.messages) for event in events)
         embedded, fleet = [
-            messages / await fold_seconds(load_settings(**given, embedder="none"), events)
+            messages / await fold_seconds(load_settings(**given, **_ALONE), events)
             for given in ({"data": stack.folder / name}, stack.settings(name))
         ]
         measure = f"Log to projections on a worker, {messages / len(events):.0f} to a record"

@@ -29,9 +29,10 @@ from afterlog.services.importing.reading import read_source
 from afterlog.services.importing.source import open_source
 from afterlog.services.settings import load_settings
 from benchmarks.datasets import Json
-from benchmarks.speed.processes import peak_megabytes
+from benchmarks.speed.processes import peak_megabytes, weigh_helpers
 
 _EMBEDDER_SAMPLE = 2000
+_WARM_UP_REPEATS = 20
 
 
 class Rates(NamedTuple):
@@ -58,12 +59,13 @@ def measure(messages: list[Json], warm_up: list[Json]) -> Rates:
 
 @asynccontextmanager
 async def warm_store(messages: list[Json]) -> AsyncIterator[Backend]:
-    """The model is loaded, and the rules are compiled, when messages first need them."""
+    """The model is loaded, the rules compiled and their helpers started, when first needed."""
     collect_less_often()  # As `afterlog import` does.
     with tempfile.TemporaryDirectory() as folder:
         backend = await open_backend(load_settings(data=folder))
         try:
-            await backend.call(Import(lines=[each | {"user": "warm-up"} for each in messages]))
+            for user in ("warm-up", *(f"warm-up-{n}" for n in range(_WARM_UP_REPEATS))):
+                await backend.call(Import(lines=[each | {"user": user} for each in messages]))
             await backend.call(Sync())
             yield backend
         finally:
@@ -84,7 +86,9 @@ async def import_until_searchable(backend: Backend, lines: Iterable[bytes]) -> f
     query = Search(user=last["user"], query=last["content"], limit=100, record=False)
     assert not (found := await backend.call(query)).stale
     assert found.items
-    return time.perf_counter() - started
+    seconds = time.perf_counter() - started
+    weigh_helpers()
+    return seconds
 
 
 async def seconds_of(work: Awaitable[object]) -> float:

@@ -1,5 +1,6 @@
 """What the rules are given, and what they give back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -87,3 +88,6 @@ class Reading:
     entities: tuple[Entity, ...] = ()
     claims: tuple[Claim, ...] = ()
     intent: Intent | None = None
+
+
+Reader = Callable[[Turn, Dialogue], Reading]

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Intent, Reading, Turn
+from afterlog.projections.extraction.model import (
+    Claim,
+    Dialogue,
+    Entity,
+    Intent,
+    Reader,
+    Reading,
+    Turn,
+)
 from afterlog.projections.extraction.queries import is_asserted
 from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.facts.values import find_word
@@ -17,8 +25,10 @@ _OWN_CONFIDENCE = 0.9
 _IDENTIFIER = Shape("identifier", 7, many=True)
 
 
-def read(turn: Turn, dialogue: Dialogue, rulebook: Rulebook) -> Reading:
-    reading, schema = read_turn(turn, dialogue), rulebook.schema
+def read(
+    turn: Turn, dialogue: Dialogue, rulebook: Rulebook, built_in: Reader = read_turn
+) -> Reading:
+    reading, schema = built_in(turn, dialogue), rulebook.schema
     if schema.entities:
         reading = _with_own_entities(reading, turn.text, rulebook)
     if turn.role != "user":

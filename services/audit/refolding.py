@@ -13,7 +13,6 @@ from afterlog.projections.clickhouse.client import chunks
 from afterlog.projections.clickhouse.tables import TABLE_OF
 from afterlog.projections.erasing import is_erased
 from afterlog.projections.rows import Episode, RecordRow, Statement
-from afterlog.projections.subject_states import SubjectStates
 from afterlog.services.runtime import Runtime
 from afterlog.streams.events.erasure import Erased
 from afterlog.streams.events.receipts import ReadServed
@@ -31,8 +30,7 @@ class Refold:
         self._live = runtime.live
         self._partition = partition
         self._checkpoint = checkpoint
-        states = SubjectStates(self._live.tables, partition)
-        self._folder = BatchFolder(runtime.journal, self._live.fold, states, partition)
+        self._folder = BatchFolder(runtime.journal, self._live, partition)
         self._same_rules = same_rules(runtime)
 
     async def check(
