@@ -9,7 +9,7 @@ from afterlog.projections.clickhouse.lookup import lookup_index
 
 # Rows are small and read by subject, so a fine index pays. Inserts are not synced by default,
 # and a checkpoint must not outlive the rows before it. Old parts may hold erased text.
-TABLE_SETTINGS = """SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1,
+SETTINGS = """SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1,
     old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 1,
     cleanup_delay_period_random_add = 0"""
 
@@ -41,14 +41,14 @@ STORE: list[list[str]] = [
         f"""CREATE TABLE IF NOT EXISTS checkpoints (
             `projection` String, `partition` UInt32, incarnation String, `offset` UInt64
         ) ENGINE = ReplacingMergeTree(`offset`) ORDER BY (`projection`, `partition`, incarnation)
-        {TABLE_SETTINGS}""",
+        {SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS vectors (
             subject_hash String, model LowCardinality(String), source String, digest String,
             key_id String, sources Array(String), vectors String CODEC(NONE)
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, model, source, digest)
-        {TABLE_SETTINGS}""",
+        {SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS erased (subject_hash String, value String, turn UInt32)
-        ENGINE = ReplacingMergeTree(turn) ORDER BY (subject_hash, value) {TABLE_SETTINGS}""",
+        ENGINE = ReplacingMergeTree(turn) ORDER BY (subject_hash, value) {SETTINGS}""",
         *_filtered("vectors", "vectors"),
     ],
 ]
@@ -62,12 +62,12 @@ GENERATION: list[list[str]] = [
             type LowCardinality(String), recorded_us Int64, chain String, key_id String,
             session_hash String, id_hashes Array(String), dialogue String, erasure String,
             {_BY_TIME}
-        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq) {TABLE_SETTINGS}""",
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq) {SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS episodes_{{g}} (
             {_ORIGIN}, id String, kind LowCardinality(String), role LowCardinality(String),
             name String, text String, at_us Int64, utc_offset Int32, body String, entities String,
             intent String, sources Array(String), {_BY_OFFSET}, {lookup_index("episodes")}
-        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {TABLE_SETTINGS}""",
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS facts_{{g}} (
             {_ORIGIN}, id String, about String, attribute String, value String, at_us Int64,
             utc_offset Int32, valid_from_us Int64, valid_to_us Nullable(Int64),
@@ -80,19 +80,19 @@ GENERATION: list[list[str]] = [
             expected_version Nullable(UInt64),
             message_id String, span_start UInt32, span_end UInt32,
             sources Array(String), {_BY_OFFSET}, {lookup_index("facts")}
-        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {TABLE_SETTINGS}""",
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS notes_{{g}} (
             {_ORIGIN}, id String, type LowCardinality(String), version UInt16, at_us Int64,
             body String, {_BY_TIME}
-        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {TABLE_SETTINGS}""",
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS receipts_{{g}} (
             {_ORIGIN}, id String, call LowCardinality(String), generation UInt32, digest String,
             served Array(String), included Array(String),
             INDEX by_included included TYPE bloom_filter GRANULARITY 4, {_BY_TIME}
-        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {TABLE_SETTINGS}""",
+        ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS quarantine_{{g}} (
             `partition` UInt32, `offset` UInt64, subject_hash String, reason String
-        ) ENGINE = ReplacingMergeTree ORDER BY (`partition`, `offset`) {TABLE_SETTINGS}""",
+        ) ENGINE = ReplacingMergeTree ORDER BY (`partition`, `offset`) {SETTINGS}""",
         *(sql for kind in _FILTERED for sql in _filtered(kind, f"{kind}_{{g}}")),
     ],
 ]
@@ -103,4 +103,4 @@ GENERATION_TABLES = [
 ]
 
 LEDGER = f"""CREATE TABLE IF NOT EXISTS migrations (store String, scope String, number UInt32)
-    ENGINE = ReplacingMergeTree(number) ORDER BY (store, scope) {TABLE_SETTINGS}"""
+    ENGINE = ReplacingMergeTree(number) ORDER BY (store, scope) {SETTINGS}"""

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from afterlog.projections.clickhouse.client import ClickHouse
-from afterlog.projections.clickhouse.migrations import TABLE_SETTINGS
+from afterlog.projections.clickhouse.migrations import SETTINGS
 from afterlog.projections.clickhouse.old_parts import outlive_old_parts
 from afterlog.projections.keys.records import merge
 from afterlog.streams.errors import UnavailableError
@@ -21,7 +21,7 @@ _COLUMNS = """id String, destroyed Bool, subject_hash String, session_hash Strin
 _CREATE = f"""CREATE TABLE IF NOT EXISTS keys (
         {_COLUMNS}, INDEX by_subject subject_hash TYPE bloom_filter(0.001) GRANULARITY 16
     ) ENGINE = ReplacingMergeTree(`offset`) ORDER BY (id, destroyed)
-    {textwrap.indent(TABLE_SETTINGS, "    ").lstrip()}"""
+    {textwrap.indent(SETTINGS, "    ").lstrip()}"""
 _CHECKPOINT = StoredKey("", "", "", b"")
 IDS_PER_QUERY = 2000  # A server takes 128 KiB for one parameter.
 
