@@ -93,7 +93,7 @@ def with_leaning(share: Reach, view: View, rulebook: Rulebook) -> Reach:
 
 def idle_since(view: View, sessions: Collection[str], cutoff_us: int) -> set[str]:
     """Those of the sessions in which nothing has been said since."""
-    said: list[Row] = [
+    said: list[Episode | Statement | NoteRow] = [
         *view.episodes,
         *(statement for statement in view.statements if not statement.verdict),
         *(note for note in view.notes if note.type not in AFTERTHOUGHTS),
