@@ -78,7 +78,7 @@ def _pruned_list(data: list[Any], path: Path, detail: Detail, focus: Set[str], d
     kept = [_pruned(row, path, detail, focus, depth + 1) for row in rows]
     if all(row is None for row in kept):
         return None
-    if all(isinstance(row, dict) for row in rows):
+    if all(isinstance(row, dict) and not (row and _is_keyed_by_id(row)) for row in rows):
         kept = _with_whole_columns(rows, kept, detail)
     elif not any(isinstance(row, list | dict) for row in rows):
         kept = [_clipped(row, detail) if isinstance(row, str) else row for row in rows]
