@@ -5,6 +5,7 @@ the first, and a worker calls the model only if it reads its own claim back.
 """
 
 import asyncio
+from contextlib import closing
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -24,9 +25,7 @@ from afterlog.services.rulebooks import rulebooks_of
 from afterlog.services.runtime import Runtime
 from afterlog.services.settings.llm import LlmSettings
 from afterlog.streams.errors import UnavailableError
-from afterlog.streams.events.enrichment import (
-    EnrichmentRan,
-)
+from afterlog.streams.events.enrichment import EnrichmentRan
 from afterlog.streams.times import to_micros
 
 _LONGEST_BACKOFF_SECONDS = 3600
@@ -53,7 +52,17 @@ class Enricher:
 
     async def advance(self, subject_hash: str) -> tuple[EnrichmentRan | None, int | None]:
         """Does one job, if one is due. Also gives when to look again: None if nothing is left."""
-        views = Views(self._runtime)  # Its own, so that no text stays cached past the job.
+        with closing(Views(self._runtime)) as views:  # So that no text stays cached past the job.
+            return await self._advance(views, subject_hash)
+
+    async def finish(self, subject_hash: str) -> list[EnrichmentRan]:
+        """Tries each job once, due or not, and waits for those that another worker has."""
+        with closing(Views(self._runtime)) as views:
+            return await self._finish(views, subject_hash)
+
+    async def _advance(
+        self, views: Views, subject_hash: str
+    ) -> tuple[EnrichmentRan | None, int | None]:
         standing = await self._standing(views, subject_hash)
         if standing is None:
             return None, None
@@ -71,9 +80,8 @@ class Enricher:
             return None, min(due, soon) if is_claimed else due
         return await self._run(views, standing, work), 0
 
-    async def finish(self, subject_hash: str) -> list[EnrichmentRan]:
-        """Tries each job once, due or not, and waits for those that another worker has."""
-        views, runs = Views(self._runtime), list[EnrichmentRan]()
+    async def _finish(self, views: Views, subject_hash: str) -> list[EnrichmentRan]:
+        runs: list[EnrichmentRan] = []
         while standing := await self._standing(views, subject_hash):
             failed = {run.job for run in runs if run.problem}
             work = next((work for work in standing.work if work.id not in failed), None)

@@ -45,6 +45,11 @@ class Views:
             capacity, lambda view: min(view.nbytes, capacity)
         )
 
+    def close(self) -> None:
+        """For views that do not last as long as the store."""
+        self._erasures.listeners.remove(self._let_go)
+        self._cache.clear()
+
     async def current(self, subject_hash: str, known_at_us: int | None = None) -> Current:
         """Holds every write and erasure acknowledged before the call, or is marked stale.
 

@@ -1,5 +1,9 @@
 """What the model made of a text goes when the text does."""
 
+import gc
+
+from afterlog.services.retrieval.views import Views
+
 LLM = {"poll_seconds": 3600}
 
 TURNS = ["I run a tiny bakery", "with my twin", "in the old town", "since the spring"]
@@ -70,3 +74,15 @@ def test_an_answer_that_comes_after_an_erasure_is_not_kept(memory, llm, user):
 
     assert len(llm.asked("summary")) == 1
     assert derived(memory, user) == set()
+
+
+def test_nothing_of_a_job_stays_cached_after_it(memory, llm, user):
+    def views():
+        gc.collect()
+        return sum(type(each) is Views for each in gc.get_objects())
+
+    memory.add(TURNS, user=user)
+    llm.will_answer("summary", SUMMARY)
+    before = views()
+    assert memory.enrich(user=user).jobs
+    assert views() <= before
