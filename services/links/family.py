@@ -32,6 +32,8 @@ class Family:
     members: Sequence[Member]
     """The subject comes first, and each visitor after the one that it is linked to."""
     currents: Sequence[Current]
+    is_past: bool = False
+    """It is as it was known at some time, and more may have come since."""
 
     @property
     def visitors(self) -> Sequence[Member]:
@@ -102,7 +104,7 @@ class Families:
         currents = [await self._views.current(subject_hash, known_us)]
         members = level = [self.member(_as_known(currents[0], known_us))]
         seen = {subject_hash}
-        while listed := [(m, h) for m in level for h in sorted(set(m.view.links.listed.values()))]:
+        while listed := [(m, h) for m in level for h in _visitors_of(m)]:
             found = await asyncio.gather(*(self._views.current(h, known_us) for _, h in listed))
             level = []
             for (customer, visitor_hash), current in zip(listed, found, strict=True):
@@ -112,7 +114,8 @@ class Families:
                     seen.add(visitor_hash)
                     level.append(self.member(view, links))
             members, currents = [*members, *level], [*currents, *found]
-        return Family(self._join(members, erasures == len(self._erasures.jobs)), members, currents)
+        view = self._join(members, erasures == len(self._erasures.jobs))
+        return Family(view, members, currents, is_past=known_us is not None)
 
     async def fresh(self, subject_hash: str) -> Family:
         """For a write, which must not rest on less than the log holds."""
@@ -150,6 +153,14 @@ class Families:
             chain.append(customer)
         return chain
 
+    async def highest(self, subject_hash: str) -> str:
+        """The end of its chain, unless a link of one session cuts it off below that."""
+        chain = await self.above(subject_hash)
+        for below, visitor, customer in zip(chain, chain[1:], chain[2:], strict=False):
+            if not _passes_on(_between(visitor, customer)):
+                return below.subject_hash
+        return chain[-1].subject_hash
+
     def member(self, view: View, links: Sequence[Link] = ()) -> Member:
         return Member(view, self._secret, self._idle, links)
 
@@ -171,6 +182,15 @@ class Families:
             members = view.joined.members if isinstance(view.joined, JoinedView) else ()
             if any(member.subject_hash == erased.subject_hash for member in members):
                 view.joined = None
+
+
+def _visitors_of(member: Member) -> list[str]:
+    return sorted(set(member.view.links.listed.values())) if _passes_on(member.links) else []
+
+
+def _passes_on(links: Sequence[Link]) -> bool:
+    """A link of one session does not take the visitor's own visitors, who may be anybody."""
+    return not links or any(link.whole for link in links)
 
 
 def _between(visitor: View, customer: View) -> list[Link]:

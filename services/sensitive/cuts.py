@@ -12,6 +12,8 @@ from afterlog.projections.rows import Episode, NoteRow
 from afterlog.services.masking.spans import Span, replace
 from afterlog.streams.events.receipts import Cuts
 
+_MARKER_START = "[withheld: "
+
 
 @dataclass(slots=True)
 class CutEpisode(Episode):
@@ -24,7 +26,11 @@ class CutNote(NoteRow):
 
 
 def marker(name: str) -> str:
-    return f"[withheld: {name}]"
+    return f"{_MARKER_START}{name}]"
+
+
+def has_marker(text: str) -> bool:
+    return _MARKER_START in text
 
 
 def cut_row(row: Episode | NoteRow, cuts: Cuts) -> CutEpisode | CutNote:

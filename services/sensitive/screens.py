@@ -76,13 +76,14 @@ def screen_of(classes: list[Withheld]) -> Screen:
 
 
 async def screening_of(families: Families, family: Family, screen: Screen) -> Screening:
-    """A visitor's id must not be a way round what is known of its customer."""
-    own = family.currents[0].view
+    """Neither a visitor's id nor `known_at` may be a way round what is known of a customer."""
+    top = own = family.currents[0].view
     if own.links.customer_hash is not None:
-        customer = (await families.above(own.subject_hash))[-1]
-        if customer.subject_hash != own.subject_hash:
-            whole = await families.of(customer.subject_hash)
-            return screening(whole.view, screen).of_visitor(family.view)
+        top = (await families.above(own.subject_hash))[-1]
+    if family.is_past or top.subject_hash != own.subject_hash:
+        whole = await families.of(top.subject_hash)
+        if whole.view is not family.view:
+            return screening(whole.view, screen).of_part(family.view)
     return screening(family.view, screen)
 
 

@@ -39,7 +39,7 @@ class Screening:
 
     def __init__(self, subject_hash: str, screen: Screen, finder: Finder | None = None) -> None:
         self._finder = finder or Finder(screen.detectors)
-        self._visitors: dict[str, tuple[View, int, Screening]] = {}
+        self._parts: dict[str, tuple[View, int, Screening]] = {}
         self.view = ScreenedView(subject_hash, screen, self._finder)
         self.hidden: dict[str, str] = {}
         """The class of each row that is left out whole, by its id."""
@@ -54,18 +54,18 @@ class Screening:
 
     @property
     def nbytes(self) -> int:
-        visitors = sum(each.nbytes for _, _, each in self._visitors.values())
-        return self.view.nbytes + 400 * len(self._pairs) + visitors
+        parts = sum(each.nbytes for _, _, each in self._parts.values())
+        return self.view.nbytes + 400 * len(self._pairs) + parts
 
-    def of_visitor(self, view: View) -> "Screening":
-        """A visitor's own view, less the values that the customer's whole history gives away.
+    def of_part(self, view: View) -> "Screening":
+        """A visitor's view or a past one, less the values that the whole history gives away.
 
         It is kept here, since it knows the customer's words and must go when they are erased.
         """
-        kept, learnt = self._visitors.get(view.subject_hash), self._finder.learnt
+        kept, learnt = self._parts.get(view.subject_hash), self._finder.learnt
         if kept is None or kept[0] is not view or kept[1] != learnt:
             own = Screening(view.subject_hash, self.view.screen, self._finder.pupil())
-            kept = self._visitors[view.subject_hash] = view, learnt, own
+            kept = self._parts[view.subject_hash] = view, learnt, own
         kept[2].catch_up(view)
         return kept[2]
 

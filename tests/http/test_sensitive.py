@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 
 import pytest
+from pydantic import BaseModel
 
 from afterlog.errors import ForbiddenError, InvalidInputError, NotFoundError
 from afterlog.services.api.base import Access, Addressed, Call, Result
@@ -158,6 +159,22 @@ def test_a_visitors_id_is_no_way_round_what_is_known_of_the_customer(operator, a
     assert served[0].content == "I was put on [withheld: health]"
     assert agent.replay(served.receipt).exact
     assert "Zorblaxin" not in agent.replay(operator.history(user="guest").receipt).text
+
+
+def test_the_past_is_no_way_round_a_value_that_was_learnt_later(operator, agent):
+    operator.add("Best one for me is 5551234567, thanks", user="kim")
+    then = operator.history(user="kim")[0].recorded_at
+    operator.remember("phone", "5551234567", user="kim")
+    (message,) = agent.history(user="kim", known_at=then)
+    assert message.content == "Best one for me is [withheld: contact], thanks"
+
+
+def test_a_withheld_value_leaves_a_tools_field_missing(operator, agent):
+    class Ring(BaseModel):
+        callback: str
+
+    assert operator.bind(Ring, **HERE).values == {"callback": "13812345678"}
+    assert agent.bind(Ring, **HERE).missing == ["callback"]
 
 
 def test_a_key_erases_what_it_cannot_see(operator, agent):

@@ -19,6 +19,7 @@ from afterlog.services.retrieval.lines import Line, Said
 from afterlog.services.retrieval.reads import Reading, Reads
 from afterlog.services.retrieval.references import latest_referents
 from afterlog.services.retrieval.working.reading import time_of
+from afterlog.services.sensitive.cuts import has_marker
 
 _SYNONYMS = {
     "email_address": "email",
@@ -76,6 +77,7 @@ class _Finder:
         if found := [_Found(_value(e.type, e.value), "query") for e in named if e.type in names]:
             return found
         found = self._from_session(names) or list(self._from_facts(names))
+        found = [each for each in found if not has_marker(str(each.value))]
         if not found and names & _THE_USER and self._reading.call.whose.startswith("user:"):
             return [_Found(self._reading.call.whose.removeprefix("user:"), "user")]
         spelled = [each for each in found if value_key(str(each.value)) in value_key(query)]
