@@ -74,7 +74,7 @@ class Population(Views):
         made: dict[str, tuple[Family, History]] = {}
         found: dict[str, list[History]] = {}
         for subject_hash in subjects:
-            top = (await self._families.above(subject_hash))[-1].subject_hash
+            top = await self._families.highest(subject_hash)
             if top not in made:
                 family = await self._families.of(top)
                 made[top] = family, self._history(family)
@@ -167,7 +167,7 @@ def _given_up(customer: Family, visitor: Family) -> set[tuple[str, int]]:
     own = visitor.members[0].subject_hash
     return {
         (row.subject, row.offset)
-        for member in customer.visitors
+        for member in (*(m for m in customer.visitors if m.subject_hash == own), *visitor.visitors)
         for table in (member.view.episodes, member.view.statements, member.view.notes)
         for row in table
         if member.subject_hash != own or member.joins(row)

@@ -188,6 +188,23 @@ def test_chains_and_cycles(memory, user):
     assert [said(memory, name) for name in (a, b, c)] == [[], [], [c, d]]
 
 
+def test_a_link_of_one_session_takes_none_of_the_visitors_own_visitors(memory, user):
+    tab, device, bob = (f"{user}-{name}" for name in ("tab", "device", "bob"))
+    for name in (tab, device):
+        memory.add(name, user=name, session=name)
+        memory.remember("nickname", name, user=name, session=name, many=True)
+    memory.link(tab, user=device)
+    memory.link(device, user=bob, session=device)
+    assert [said(memory, name) for name in (device, bob)] == [[tab, device], [device]]
+    found = memory.tenant.facts(attribute="nickname").items
+    assert sorted((f.customer, f.value) for f in found) == [
+        (f"user:{bob}", device),
+        (f"user:{tab}", tab),
+    ]
+    memory.erase(user=bob)
+    assert said(memory, tab) == [tab]
+
+
 def test_racing_links_make_no_cycle_and_give_a_visitor_one_customer(memory, user):
     a, b, c, v = (f"{user}-{name}" for name in "abcv")
     for name in (a, b, c, v):
