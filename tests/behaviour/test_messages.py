@@ -23,6 +23,15 @@ def test_a_message_is_readable_as_soon_as_add_returns(memory, user):
         assert memory.history(user=user)[-1].id == added.ids[0]
 
 
+def test_a_generator_runs_on_the_callers_thread_and_may_call_the_memory(memory, user):
+    def copies():
+        yield from (message.content for message in memory.history(user=user))
+
+    memory.add("Once more", user=user)
+    memory.add(copies(), user=user)
+    assert contents(memory.history(user=user)) == ["Once more"] * 2
+
+
 @pytest.mark.parametrize("content", [{}, {"content": None}])
 def test_a_message_with_only_a_tool_call_comes_back_unchanged(memory, user, content):
     message = {"role": "assistant", "tool_calls": [CALL], **content}
