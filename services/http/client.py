@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 
 from afterlog.services.api.base import Access, Call, R
+from afterlog.services.api.feedback import Enrich
 from afterlog.services.api.messages import Add, Import
 from afterlog.services.http.protocol import BACKUP_ROUTE, LARGEST_PAGE, is_paged, route_of
 from afterlog.services.http.transport import Transport
@@ -49,6 +50,7 @@ class RemoteBackend:
     async def _send(self, call: Call[Any], tenant: str | None) -> Any:
         # A call with a timeout of its own, or on the whole store, takes as long as it takes.
         is_job = call.access is Access.OPERATE or "timeout" in type(call).model_fields
+        is_job = is_job or isinstance(call, Enrich)  # So does one that waits for an LLM.
         is_quick = call.access in (Access.READ, Access.WRITE) and not is_job
         answer = await self._transport.post(
             route_of(type(call)),
@@ -68,9 +70,12 @@ class RemoteBackend:
 
 def _encode(call: Call[Any]) -> bytes:
     """Ids that the call made for itself are sent too. Plain defaults are left to the server."""
-    made = {name for name, field in type(call).model_fields.items() if field.default_factory}
+    fields = type(call).model_fields
+    made = {name for name, field in fields.items() if field.default_factory}
+    # So a server of an earlier release is not sent a newer switch that is merely off.
+    off = {n for n in call.model_fields_set if getattr(call, n) is fields[n].default is False}
     try:
-        return call.model_dump_json(include=call.model_fields_set | made).encode()
+        return call.model_dump_json(include=call.model_fields_set - off | made).encode()
     except PydanticSerializationError:
         raise InvalidInputError(
             f"The arguments of {call.name} are not JSON: they hold a lone surrogate, an object "
