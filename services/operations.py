@@ -5,7 +5,8 @@ from afterlog.projections.clickhouse.vectors import VectorTable
 from afterlog.services.api.generations import GenerationInfo
 from afterlog.services.api.operations import GenerationStatus, Status, StoreStatus, Sync, Synced
 from afterlog.services.caller import Caller
-from afterlog.services.enrichment import enrichment_counts, feedback_counts
+from afterlog.services.enrichment import enrichment_counts
+from afterlog.services.facts.feedback import feedback_counts
 from afterlog.services.progress import wait_for
 from afterlog.services.quarantine import live_quarantine
 from afterlog.services.runtime import Runtime

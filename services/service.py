@@ -15,6 +15,7 @@ from afterlog.services.audit.actions import log_action
 from afterlog.services.audit.handlers import audit_handlers
 from afterlog.services.caller import Caller
 from afterlog.services.document_store import document_handlers
+from afterlog.services.enrichment import enrichment_handlers
 from afterlog.services.erasure.handlers import erasure_handlers
 from afterlog.services.facts import fact_handlers
 from afterlog.services.feeds.changes import feed_handlers
@@ -32,6 +33,7 @@ from afterlog.services.retrieval.overview import overview
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.runtime import Runtime
 from afterlog.services.sensitive.guard import guard
+from afterlog.services.sensitive.handlers import sensitive_handlers
 from afterlog.services.tenant_wide.handlers import tenant_wide_handlers
 from afterlog.services.tracing import traced
 
@@ -53,6 +55,8 @@ class Service:
             **document_handlers(reads),
             **link_handlers(reads),
             **policy_handlers(reads),
+            **sensitive_handlers(reads),
+            **enrichment_handlers(runtime),
             **tenant_wide_handlers(reads),
             Sync: operations.sync,
             Status: operations.status,

@@ -16,7 +16,7 @@ from afterlog.services.masking import mask_text
 from afterlog.services.masking.state import mask_state
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.view import View
-from afterlog.streams.errors import ConflictError, NotFoundError, UnavailableError
+from afterlog.streams.errors import ConflictError, NotFoundError
 from afterlog.streams.events.documents import DocumentPut
 from afterlog.streams.ids import derived_id
 
@@ -28,7 +28,7 @@ _CHARACTERS_A_PART = 128 * 1024
 class DocumentWriter:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
-        self._views = reads.views
+        self._families = reads.families
         self._eraser = Eraser(reads.runtime, reads.views)
 
     async def put(self, call: api.PutDocuments, caller: Caller) -> api.Stored:
@@ -51,10 +51,7 @@ class DocumentWriter:
 
     async def _shelf(self, call: Addressed, caller: Caller) -> Shelf:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        current = await self._views.current(subject_hash)
-        if current.stale:
-            raise UnavailableError("Nothing was changed: the projections are behind. Try again.")
-        return Shelf.of(current.view)
+        return Shelf.of(await self._families.own(subject_hash))
 
     def _checked(self, draft: api.Draft, n: int) -> api.Draft:
         check_json(draft.value, f"documents[{n}].value", api.MAX_DOCUMENT_BYTES)

@@ -1,11 +1,11 @@
-"""Counts of the enricher's work and of feedback, as `status` shows them."""
+"""Counts of the enricher's work, as `status` shows them."""
 
 from collections.abc import Sequence
 
-from afterlog.services.api.feedback import Enrichment, FeedbackCounts
+from afterlog.projections.rows import NoteRow
+from afterlog.services.api.feedback import Enrichment
 from afterlog.services.runtime import Runtime
 from afterlog.streams.events.enrichment import EnrichmentRan
-from afterlog.streams.events.feedback import FeedbackGiven, RecalledNothing
 
 _SUMMED = ("calls", "prompt_tokens", "completion_tokens", "kept", "dropped")
 
@@ -26,26 +26,10 @@ async def enrichment_counts(runtime: Runtime, tenant: str) -> Enrichment:
         f"""WITH JSONExtractString(body, 'problem') AS problem
         SELECT countIf(problem = ''), countIf(problem != ''),
             argMaxIf(problem, recorded_us, problem != ''), {sums}
-        FROM notes_g{runtime.live.number:d} FINAL
+        FROM {runtime.live.tables.table_of(NoteRow)} FINAL
         WHERE tenant = {{tenant:String}} AND type = {{type:String}}""",
         tenant=tenant,
         type=EnrichmentRan.type,
     )
     summed = dict(zip(_SUMMED, totals, strict=True))
     return Enrichment(jobs=jobs, failures=failures, last_problem=problem or None, **summed)
-
-
-async def feedback_counts(runtime: Runtime, tenant: str) -> FeedbackCounts:
-    (counts,) = await runtime.stores.clickhouse.select(
-        f"""WITH JSONExtractString(body, 'verdict') AS verdict,
-            JSONExtractString(body, 'outcome') AS outcome
-        SELECT countIf(verdict = 'helpful'), countIf(verdict = 'wrong'),
-            countIf(verdict = 'missed'), countIf(outcome = 'success'),
-            countIf(outcome = 'failure'), countIf(type = {{empty:String}})
-        FROM notes_g{runtime.live.number:d} FINAL
-        WHERE tenant = {{tenant:String}} AND type IN ({{feedback:String}}, {{empty:String}})""",
-        tenant=tenant,
-        feedback=FeedbackGiven.type,
-        empty=RecalledNothing.type,
-    )
-    return FeedbackCounts(**dict(zip(FeedbackCounts.model_fields, counts, strict=True)))

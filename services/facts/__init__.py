@@ -3,7 +3,6 @@
 from afterlog.services.api.business_events import Events, Record
 from afterlog.services.api.facts import Confirm, Facts, Related, Remember, Retract
 from afterlog.services.api.feedback import GiveFeedback, ListFeedback
-from afterlog.services.enrichment import enrichment_handlers
 from afterlog.services.facts.business_events import BusinessEvents
 from afterlog.services.facts.feedback import FeedbackService
 from afterlog.services.facts.listing import FactListing
@@ -25,5 +24,4 @@ def fact_handlers(reads: Reads) -> Handlers:
         Events: events.events,
         GiveFeedback: feedback.give,
         ListFeedback: feedback.list,
-        **enrichment_handlers(reads.runtime),
     }

@@ -1,6 +1,13 @@
 """The `feedback` and `list_feedback` calls."""
 
-from afterlog.services.api.feedback import Feedback, FeedbackList, GiveFeedback, ListFeedback
+from afterlog.projections.rows import NoteRow
+from afterlog.services.api.feedback import (
+    Feedback,
+    FeedbackCounts,
+    FeedbackList,
+    GiveFeedback,
+    ListFeedback,
+)
 from afterlog.services.api.recall import Replay
 from afterlog.services.audit.replay import Replayer
 from afterlog.services.caller import Caller
@@ -63,3 +70,19 @@ async def note_empty_recall(runtime: Runtime, reading: Reading) -> None:
             **stamp(runtime, call, caller),
         )
         await runtime.journal.append([note])
+
+
+async def feedback_counts(runtime: Runtime, tenant: str) -> FeedbackCounts:
+    (counts,) = await runtime.stores.clickhouse.select(
+        f"""WITH JSONExtractString(body, 'verdict') AS verdict,
+            JSONExtractString(body, 'outcome') AS outcome
+        SELECT countIf(verdict = 'helpful'), countIf(verdict = 'wrong'),
+            countIf(verdict = 'missed'), countIf(outcome = 'success'),
+            countIf(outcome = 'failure'), countIf(type = {{empty:String}})
+        FROM {runtime.live.tables.table_of(NoteRow)} FINAL
+        WHERE tenant = {{tenant:String}} AND type IN ({{feedback:String}}, {{empty:String}})""",
+        tenant=tenant,
+        feedback=FeedbackGiven.type,
+        empty=RecalledNothing.type,
+    )
+    return FeedbackCounts(**dict(zip(FeedbackCounts.model_fields, counts, strict=True)))

@@ -43,7 +43,7 @@ class FactListing:
         rulebook = rulebook_of(
             self._reads.runtime, reading.current.generation.number, caller.tenant
         )
-        graph = Graph(reading.active_facts(), rulebook.aliases)
+        graph = Graph(reading.facts.active, rulebook.aliases)
         if call.path:
             paths = graph.follow(call.about, [rulebook.attribute(step) for step in call.path])
         else:

@@ -6,13 +6,13 @@ from afterlog.services.api.monitor import CheckHealth, Health
 from afterlog.services.api.recall import BuildContext
 from afterlog.services.caller import Caller
 from afterlog.services.progress import until_flushed
+from afterlog.services.retrieval.context.packer import OVER_BUDGET
 from afterlog.services.retrieval.context.sections import NOTHING_REMEMBERED, NOTICE
 from afterlog.services.runtime import Runtime
 from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.log import Position
 from afterlog.streams.times import from_micros
 
-_OVER_BUDGET = "over budget"
 _BYTES_A_TOKEN = 4
 """Near enough for English and for Chinese, and it spares loading every history."""
 
@@ -31,7 +31,7 @@ async def check_health(runtime: Runtime, call: CheckHealth, caller: Caller) -> H
     return Health(
         contexts=len(served),
         since=from_micros(contexts[-1][0].recorded_us) if contexts else None,
-        truncated=sum(any(o.reason == _OVER_BUDGET for o in event.omitted) for event in served),
+        truncated=sum(any(o.reason == OVER_BUDGET for o in event.omitted) for event in served),
         empty=sum(map(_found_nothing, served)),
         tokens_served=sum(sum(event.tokens.values()) for event in served),
         tokens_of_history=history // _BYTES_A_TOKEN,

@@ -1,4 +1,4 @@
-"""The calls on policies, lessons and sensitive data."""
+"""The calls on policies and lessons."""
 
 from afterlog.services.api.lessons import ApproveLesson, ListLessons, RejectLesson
 from afterlog.services.api.policies import ListPolicies, PutPolicy, WithdrawPolicy
@@ -6,7 +6,6 @@ from afterlog.services.handlers import Handlers
 from afterlog.services.policies.lessons import LessonReviews
 from afterlog.services.policies.publishing import Publishing
 from afterlog.services.retrieval.reads import Reads
-from afterlog.services.sensitive.handlers import sensitive_handlers
 
 
 def policy_handlers(reads: Reads) -> Handlers:
@@ -18,5 +17,4 @@ def policy_handlers(reads: Reads) -> Handlers:
         ListLessons: reviews.listing,
         ApproveLesson: reviews.approve,
         RejectLesson: reviews.reject,
-        **sensitive_handlers(reads),
     }

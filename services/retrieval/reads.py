@@ -7,7 +7,6 @@ from typing import Any, TypedDict
 
 import orjson
 
-from afterlog.projections.facts import Interval
 from afterlog.projections.rows import Source
 from afterlog.projections.sessions import IdleTimes, Session, Status, Variable
 from afterlog.services.api.binding import Bind
@@ -112,9 +111,6 @@ class Reading:
         return row.subject == self.call.whose or any(
             row.subject == visitor.subject for visitor in self.family.visitors
         )
-
-    def active_facts(self) -> list[Interval]:
-        return self.facts.active
 
     def _acting_in(self) -> Session | None:
         match call := self.call:

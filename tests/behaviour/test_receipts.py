@@ -37,7 +37,7 @@ def test_search_history_and_facts_leave_receipts_too(memory, user):
         assert "KX-2291" in replayed.text
 
 
-def test_a_receipt_too_long_for_one_record_replays_whole(memory, user):
+def test_a_receipt_of_many_long_ids_replays_whole(memory, user):
     messages = [{"role": "user", "content": str(n), "id": f"{n:0>200}"} for n in range(900)]
     memory.add(messages, user=user)
     replayed = memory.replay(memory.history(user=user, limit=900).receipt)

@@ -21,6 +21,7 @@ from afterlog.services.policies.predating import Predating
 from afterlog.services.policies.wording import predates_mark
 from afterlog.services.retrieval.compression import Detail, shrink, word_task
 from afterlog.services.retrieval.context.knowledge import state_groups
+from afterlog.services.retrieval.context.wording import outdated_mark
 from afterlog.services.retrieval.lines import Line, Part, Said, on_one_line
 from afterlog.services.retrieval.reads import Reading
 from afterlog.streams.events import Actor
@@ -157,14 +158,7 @@ class Contents:
             Said(on_one_line(f'{speaker}: "{clipped(turn.text, _TURN_BYTES)}"'), [turn]),
         ]
         if spans := self._facts.outdated.get(turn.id):
-            changes = (
-                f"{s.fact.latest.attribute.replace('_', ' ')} since {s.reason}" for s in spans
-            )
-            parts += [
-                " [outdated: ",
-                Said(on_one_line(", ".join(dict.fromkeys(changes))), [turn]),
-                "]",
-            ]
+            parts += outdated_mark(spans, turn)
         return Line([*parts, *self._age(turn)], turn.id, turn.kind, section)
 
     def _age(self, row: Source) -> list[Part]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from afterlog.services.api.recall import Omission
+from afterlog.services.retrieval.context.packer import OVER_BUDGET
 from afterlog.services.retrieval.lines import Line, text_of
 
 _OWED = ("promises", "requests")
@@ -73,6 +74,6 @@ def _left_out(sections: Sequence[Section], taken: set[Place]) -> Iterator[Line]:
 
 def _omissions(sections: Sequence[Section], taken: set[Place]) -> list[Omission]:
     return [
-        Omission(id=line.id or "", kind=line.kind, reason="over budget")
+        Omission(id=line.id or "", kind=line.kind, reason=OVER_BUDGET)
         for line in _left_out(sections, taken)
     ]

@@ -11,7 +11,7 @@ from afterlog.projections.sessions.outline import OUTCOME, STATEMENT, TURNING_PO
 from afterlog.services.retrieval.chat import RECENT, is_whole, turn_of
 from afterlog.services.retrieval.compression import Depth, Detail, summary_id, summary_of
 from afterlog.services.retrieval.context.brief import Brief
-from afterlog.services.retrieval.context.packer import Group, Packer
+from afterlog.services.retrieval.context.packer import OVER_BUDGET, Group, Packer
 from afterlog.services.retrieval.context.sections import EARLIER
 from afterlog.services.retrieval.context.turns import TurnWriter, can_be_cut
 from afterlog.services.retrieval.context.wording import key_of
@@ -145,7 +145,7 @@ class Conversation:
     def _offer(self, exchange: Exchange, section: str, reason: str, detail: Detail) -> bool:
         first = exchange.first
         if detail == Detail.RAW and _length(exchange.turns) > _LONGEST_TOKEN * self._packer.budget:
-            self._packer.omit(key_of(first), first.kind, "over budget")
+            self._packer.omit(key_of(first), first.kind, OVER_BUDGET)
             return False
         if not self._packer.offer(self._writer.group(exchange, section, reason, detail)):
             return False

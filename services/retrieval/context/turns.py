@@ -16,8 +16,8 @@ from afterlog.services.retrieval.context import sections
 from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.packer import Group
 from afterlog.services.retrieval.context.tools import ToolWriter
-from afterlog.services.retrieval.context.wording import bullet, date_of, key_of
-from afterlog.services.retrieval.lines import Line, Part, Quote, Said, on_one_line
+from afterlog.services.retrieval.context.wording import bullet, date_of, key_of, outdated_mark
+from afterlog.services.retrieval.lines import Line, Part, Quote, Said
 from afterlog.services.retrieval.reads import Reading
 
 _LONGEST_QUERY = 2000
@@ -113,14 +113,7 @@ class TurnWriter:
         else:
             spans = self._outdated.get(turn.id, [])
         if spans:
-            changes = (
-                f"{s.fact.latest.attribute.replace('_', ' ')} since {s.reason}" for s in spans
-            )
-            return [
-                " [outdated: ",
-                Said(on_one_line(", ".join(dict.fromkeys(changes))), [turn]),
-                "]",
-            ]
+            return outdated_mark(spans, turn)
         outline = self._outline(turn) if exchange.results else None
         return (
             [" [outdated by a later result]"] if outline and turn.id in outline.superseded else []

@@ -1,10 +1,11 @@
 """How facts, tasks and summaries read in a context. Receipts keep the words, so they may change."""
 
+from collections.abc import Iterable
 from datetime import date
 
 import orjson
 
-from afterlog.projections.facts import Interval
+from afterlog.projections.facts import Interval, Outdated
 from afterlog.projections.rows import NoteRow, Source
 from afterlog.projections.sessions import Session, Task, Variable
 from afterlog.services.policies.wording import predates_mark
@@ -23,6 +24,11 @@ _SECTIONS = {"constraint": sections.CONSTRAINTS, "lesson": sections.LESSONS}
 
 def key_of(row: Source, item_id: str | None = None) -> Key:
     return row.subject_hash, item_id or row.id
+
+
+def outdated_mark(spans: Iterable[Outdated], turn: Source) -> list[Part]:
+    changes = (f"{s.fact.latest.attribute.replace('_', ' ')} since {s.reason}" for s in spans)
+    return [" [outdated: ", Said(on_one_line(", ".join(dict.fromkeys(changes))), [turn]), "]"]
 
 
 def date_of(row: Source) -> str:
