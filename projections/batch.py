@@ -75,6 +75,7 @@ class BatchFolder:
             entry = self._entry(envelope, keys, batch, reader)
             self._states.advance(entry.record)
             batch.entries.append(redact(entry, self._journal.erasures))
+        self._helpers.tidy()
         return batch
 
     def _authentic(self, records: Sequence[Stored], batch: Batch) -> Iterator[Envelope]:

@@ -51,7 +51,6 @@ class Projector:
         self._flushing: asyncio.Task[None] | None = None
         self._flushed_at = self._folded_at = time.monotonic()
         self._flush_seconds = flush_seconds
-        """While records keep coming. In a lull somebody may be waiting, so it flushes sooner."""
 
     @classmethod
     async def open(
@@ -61,6 +60,7 @@ class Projector:
         partition: int,
         flush_seconds: float = FLUSH_SECONDS,
     ) -> "Projector":
+        """`flush_seconds` holds while records keep coming. In a lull, somebody may be waiting."""
         await generation.schema.ensure(generation.number)
         checkpoint = await generation.tables.checkpoints.read(partition)
         if checkpoint.offset > await journal.log.end(partition):
@@ -91,6 +91,7 @@ class Projector:
 
     async def tick(self) -> None:
         """Starts a flush if one is due, without waiting for it."""
+        self.generation.helpers.tidy()
         if self._flushing and self._flushing.done():
             await self._finish_flush()
         now = time.monotonic()

@@ -21,6 +21,7 @@ def serve(connection: Connection) -> None:
     # On a thread of its own, or both sides could be stuck writing to a full socket.
     threading.Thread(target=_receive, args=(connection, inbox), daemon=True).start()
     with suppress(Empty, OSError):
+        connection.send([])  # Ready.
         while parcel := inbox.get(timeout=_IDLE_SECONDS):
             connection.send(read_parcel(parcel))
 

@@ -26,11 +26,11 @@ _STUCK = struct.pack("ll", 5, 0)
 
 
 class Helper:
-    """It answers parcels in the order in which they were sent."""
+    """It says that it is ready, and then answers parcels in the order in which they were sent."""
 
     def __init__(self) -> None:
-        self.has_answered = False
-        self._takers: deque[Callable[[Readings], object]] = deque()
+        self.was_ready = False
+        self._takers: deque[Callable[[Readings], object] | None] = deque([None])
         ours, theirs = socket.socketpair()
         with ours, theirs:
             self._process = _start(theirs.fileno())
@@ -45,7 +45,7 @@ class Helper:
 
     @property
     def has_room(self) -> bool:
-        return not self.is_gone and len(self._takers) < _PARCELS_IN_HAND
+        return self.was_ready and not self.is_gone and len(self._takers) < _PARCELS_IN_HAND
 
     def send(self, parcel: Parcel, take: Callable[[Readings], object]) -> None:
         try:
@@ -59,10 +59,15 @@ class Helper:
         try:
             while not self.is_gone and self._connection.poll():
                 readings = self._connection.recv()
-                self.has_answered = True
-                self._takers.popleft()(readings)
+                self.was_ready = True
+                if take := self._takers.popleft():
+                    take(readings)
         except (OSError, EOFError):
             self.close()
+
+    def disown(self) -> None:
+        """The answers still to come are not wanted, and their takers hold customers' words."""
+        self._takers = deque([None] * len(self._takers))
 
     def close(self) -> None:
         self._takers.clear()
@@ -79,12 +84,17 @@ class Helpers:
         self._running: list[Helper] = []
         self._turns_without = 0
 
-    def for_batch(self, turns: int) -> list[Helper]:
+    def tidy(self) -> None:
+        """Between batches, throws late answers away and clears up after helpers that ended."""
         for helper in self._running:
+            helper.disown()
             helper.collect()
-        if any(helper.is_gone and not helper.has_answered for helper in self._running):
+        if any(helper.is_gone and not helper.was_ready for helper in self._running):
             self._give_up("it ended at once")
         self._running = [helper for helper in self._running if not helper.is_gone]
+
+    def for_batch(self, turns: int) -> list[Helper]:
+        self.tidy()
         if len(self._running) < self._count:
             self._turns_without += turns
             if self._turns_without >= _WORTH_STARTING:

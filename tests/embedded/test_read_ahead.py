@@ -35,12 +35,17 @@ def in_order(reader, turns):
     return readings[1:]
 
 
-def answer_of(helper, parcel):
-    answers = []
-    helper.send(parcel, answers.append)
-    while not (answers or helper.is_gone):
+def wait(helper, condition):
+    while not (condition() or helper.is_gone):
         time.sleep(0.01)
         helper.collect()
+
+
+def answer_of(helper, parcel):
+    answers = []
+    wait(helper, lambda: helper.has_room)
+    helper.send(parcel, answers.append)
+    wait(helper, lambda: answers)
     return answers
 
 
@@ -92,12 +97,15 @@ def test_a_helper_starts_only_for_much_work_and_is_replaced_if_it_dies():
     pool, parcel = Helpers(1), [Stretch({}, TURNS)]
     assert pool.for_batch(300) == []
     (first,) = pool.for_batch(ENOUGH)
-    assert answer_of(first, parcel) == [read_parcel(parcel)]
+    wait(first, lambda: first.has_room)
     os.kill(first._process.pid, signal.SIGKILL)
     assert answer_of(first, parcel) == []
     (second,) = pool.for_batch(ENOUGH)
+    second.send([Stretch({}, TURNS[1:])], lambda _: pytest.fail("its batch is over"))
+    pool.tidy()
+    assert answer_of(second, parcel) == [read_parcel(parcel)]
     pool.close()
-    assert second is not first and second._process.returncode is not None
+    assert second._process.returncode is not None
 
 
 @pytest.mark.parametrize(
