@@ -14,6 +14,7 @@ from afterlog.projections.extraction.model import Reader
 from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.interpreter import Interpreter
 from afterlog.projections.rows import Entry, NoteRow, ReceiptRow, RecordRow
+from afterlog.projections.rulebook.rulebook import Rulebooks
 from afterlog.projections.subject_state import SubjectState
 from afterlog.streams.events import Event, Note
 from afterlog.streams.events.erasure import Erased
@@ -25,7 +26,8 @@ from afterlog.streams.times import to_micros
 
 class Fold:
     def __init__(self, rules: dict[str, Any]) -> None:
-        self._interpreter = Interpreter(rules)
+        self.rulebooks = Rulebooks(rules)
+        self._interpreter = Interpreter(self.rulebooks)
 
     def __call__(
         self,

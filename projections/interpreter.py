@@ -1,7 +1,6 @@
 """The part of the fold that depends on a generation's rules: what an event means."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from afterlog.projections.episodes import fold_event, fold_messages
 from afterlog.projections.extraction.model import Reader
@@ -18,8 +17,8 @@ from afterlog.streams.events.messages import MessagesAdded
 
 
 class Interpreter:
-    def __init__(self, rules: dict[str, Any]) -> None:
-        self._rulebooks = Rulebooks(rules)
+    def __init__(self, rulebooks: Rulebooks) -> None:
+        self._rulebooks = rulebooks
 
     def entry(
         self,

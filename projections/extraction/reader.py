@@ -20,7 +20,7 @@ from afterlog.projections.extraction.tables.syntax import Mood
 from afterlog.projections.extraction.things import read_things
 from afterlog.projections.extraction.topic import interrupted
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raise it whenever the rules' results change, so that stores can tell that they are behind."""
 
 

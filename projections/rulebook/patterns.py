@@ -11,10 +11,11 @@ _MOST_MATCHES = 100
 
 
 def spans(pattern: str, text: str, most: int | None = _MOST_MATCHES) -> Iterator[tuple[int, int]]:
-    """Of each match: its first group if it has one, or else all of it."""
+    """Of each match: its first group that took part, or else all of it."""
     regex = _compiled(pattern)
     for match in islice(regex.finditer(text), most):
-        start, end = match.span(1 if regex.groups else 0)
+        places = map(match.span, (*range(1, regex.groups + 1), 0))
+        start, end = next(place for place in places if place[0] >= 0)
         if start < end:
             yield start, end
 

@@ -29,10 +29,10 @@ class Shape(NamedTuple):
 
 
 class Rulebook:
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, built_in: int = RULES_VERSION) -> None:
         self.schema = schema
         own = schema.model_dump(mode="json", exclude_defaults=True)
-        self.version = f"{RULES_VERSION}+{digest_of(own)}" if own else str(RULES_VERSION)
+        self.version = f"{built_in}+{digest_of(own)}" if own else str(built_in)
         self.instructions = digest_of(schema.llm_instructions) if schema.llm_instructions else ""
         self._names = {
             value_key(alias): name
@@ -85,8 +85,10 @@ class Rulebooks:
 
     def __init__(self, generation_rules: dict[str, Any]) -> None:
         self._rules = Rules.model_validate(generation_rules.get("rules", {}))
-        self._shared = Rulebook(self._rules.of(""))
-        self._own = {tenant: Rulebook(self._rules.of(tenant)) for tenant in self._rules.tenants}
+        # The generation's and not this release's, or a refill would slip past a logged correction.
+        version = generation_rules.get("version", RULES_VERSION)
+        self._shared = Rulebook(self._rules.of(""), version)
+        self._own = {t: Rulebook(self._rules.of(t), version) for t in self._rules.tenants}
 
     def __getitem__(self, tenant: str) -> Rulebook:
         return self._own.get(tenant, self._shared)

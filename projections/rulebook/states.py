@@ -44,6 +44,7 @@ def news_in(name: str, outcome: str | None, schema: Schema) -> tuple[str, str] |
     action = "_".join(word for word in words[:length] if word not in _FILLERS)
     if action in _CANCELLABLE and state == "revoked":
         return "cancellation", "fulfilled"
-    # A review that is completed is not a refund that is paid.
-    is_only_a_step = state == "fulfilled" and not _STEPS.isdisjoint(words)
+    # A review that is completed, or a request that is sent, is not a refund that is paid.
+    steps = _FILLERS if "sent" in (*words, *words_of(outcome or "")) else _STEPS
+    is_only_a_step = state == "fulfilled" and not steps.isdisjoint(words)
     return (action, state) if action and state and not is_only_a_step else None

@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 from pydantic import JsonValue
 
+from afterlog.projections.exact_json import exact_json
 from afterlog.projections.extraction.model import Dialogue
 from afterlog.projections.message_text import text_of
 
@@ -30,7 +31,7 @@ def results(message: dict[str, Any], dialogue: Dialogue) -> Iterator[tuple[str, 
         call_id = str(result.get("tool_call_id") or result.get("tool_use_id"))
         if (tool := tools.get(call_id) or result.get("name")) and not result.get("is_error"):
             try:
-                yield tool, orjson.loads(text_of({"content": result.get("content")}))
+                yield tool, exact_json(text_of({"content": result.get("content")}))
             except orjson.JSONDecodeError:
                 continue
 

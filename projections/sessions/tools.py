@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from afterlog.projections.exact_json import exact_json
 from afterlog.projections.message_shapes import chat_form
 from afterlog.projections.message_text import arguments_of
 from afterlog.projections.rows import Episode
@@ -45,7 +46,7 @@ def parsed(text: str) -> Any:
     """The object or array that the text spells, or else the text, as for one nested too deep."""
     if text.lstrip().startswith(("{", "[")):
         try:
-            value = orjson.loads(text)
+            value = exact_json(text)
         except orjson.JSONDecodeError:
             return text
         if text.count("{") + text.count("[") <= _DEEPEST or not _is_too_deep(value):

@@ -16,6 +16,9 @@ from afterlog.projections.rulebook.states import news_in
         ("order_cancelled", None, ("cancellation", "fulfilled")),
         ("refund_issued", "failed", None),
         ("refund_review", "completed", None),
+        ("refund_sent", None, ("refund", "fulfilled")),
+        ("refund_request_sent", None, None),
+        ("refund_update", "sent", None),
         ("refund", None, None),
     ],
 )

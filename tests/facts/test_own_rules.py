@@ -7,6 +7,8 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import ConfigurationError, InvalidInputError
+from afterlog.projections.rulebook.patterns import spans
+from afterlog.projections.sessions.tools import parsed
 from afterlog.services.settings import load_settings
 from afterlog.services.settings.rules import read_rules
 
@@ -143,6 +145,19 @@ def test_a_mapping_promotes_a_tools_result_which_the_customer_cannot_overrule(me
         "shop:ORD-1001",
     )
     assert (fact.source, len(fact.evidence), fact.claim.value) == ("tool", 1, "not delivered")
+
+
+def test_a_long_number_in_a_tools_result_keeps_its_digits(memory, user):
+    result = json.dumps({"ok": True, "orders": [{"id": 9400111899223197428491, "status": "lost"}]})
+    memory.add({"role": "tool", "name": "list_orders", "content": result}, user=user)
+    assert memory.facts(user=user)[0].about == "order:9400111899223197428491"
+    assert parsed(result)["orders"][0]["id"] == "9400111899223197428491"
+
+
+@pytest.mark.parametrize("pattern", [r"acct (\d+)", r"IBAN (\w+)|acct (\d+)", r"(#)?\d{6}"])
+def test_a_pattern_gives_its_first_group_that_took_part_or_else_the_match(pattern):
+    text = "my acct 123456"
+    assert [text[start:end] for start, end in spans(pattern, text)] == ["123456"]
 
 
 def test_a_mapping_makes_a_request_of_a_business_event(memory, user):
