@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from afterlog.services.cli.pages import note_next_page
 from afterlog.services.cli.results import note_served
-from afterlog.services.cli.terminal import note, write_exact
+from afterlog.services.cli.terminal import write_exact
 from afterlog.services.spreadsheets import to_csv
 
 if TYPE_CHECKING:
@@ -25,8 +26,6 @@ _FACT_COLUMNS = (
 
 def write_messages(page: "Listing[Message]") -> None:
     """In columns that `import` reads."""
-    from shlex import quote
-
     from afterlog.projections.message_text import text_of
 
     rows = [
@@ -34,8 +33,7 @@ def write_messages(page: "Listing[Message]") -> None:
         for item in page.items
     ]
     write_exact(to_csv(("subject", "session", "at", "role", "content", "id"), rows))
-    if page.cursor:
-        note(f"For the next page, add: --cursor {quote(page.cursor)}")
+    note_next_page(page.cursor)
     note_served(page)
 
 
@@ -48,8 +46,7 @@ def write_rows(
     columns: Sequence[str], rows: Iterable[Mapping[str, object]], cursor: str | None = None
 ) -> None:
     write_exact(to_csv(columns, ([_cell(row.get(name)) for name in columns] for row in rows)))
-    if cursor:
-        note(f"For the next page, add: --cursor {cursor}")
+    note_next_page(cursor)
 
 
 def _cell(value: object) -> object:

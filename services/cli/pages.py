@@ -1,6 +1,7 @@
 """One page of a longer list."""
 
 from collections.abc import Sequence
+from shlex import quote
 
 from afterlog.services.cli.tables import print_table
 from afterlog.services.cli.terminal import note
@@ -13,5 +14,10 @@ def print_page(
         print_table(headings, rows, prose)
     else:
         note("None.")
+    note_next_page(cursor)
+
+
+def note_next_page(cursor: str | None, how: str = "add:") -> None:
+    """`how` comes before the option, as where the next page takes another command."""
     if cursor:
-        note(f"There are more: --cursor {cursor}", "dim")
+        note(f"For the next page, {how} --cursor {quote(cursor)}")

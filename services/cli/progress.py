@@ -1,4 +1,7 @@
-"""Progress on stderr: a bar on a terminal, and a line now and then in a log."""
+"""Progress on stderr: a bar on a terminal, and a line now and then in a log.
+
+It is slow to load, so a command imports it only when it runs.
+"""
 
 import asyncio
 import sys
@@ -9,7 +12,7 @@ from contextlib import contextmanager
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from afterlog.services.api.base import Backend, Call, R
-from afterlog.services.api.operations import Status, StoreStatus
+from afterlog.services.api.operations import Status, StoreStatus, Sync, Synced
 from afterlog.services.cli.terminal import console, note
 from afterlog.streams.errors import ForbiddenError
 
@@ -60,6 +63,19 @@ async def call_with_progress(
     finally:
         work.cancel()
         await asyncio.wait([work])  # It must have let go of the backend before that is closed.
+
+
+async def sync_with_progress(backend: Backend, call: Sync) -> Synced:
+    return await call_with_progress(backend, call, "Catching up", _records_synced)
+
+
+def _records_synced(store: StoreStatus) -> int:
+    return store.records - max(store.lag.values(), default=0)
+
+
+def records_rebuilt(store: StoreStatus) -> int:
+    newer = [each.records for each in store.generations if each.number > store.generation]
+    return newer[-1] if newer else 0
 
 
 def _log_lines(title: str) -> Update:

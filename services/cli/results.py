@@ -1,7 +1,7 @@
 """Shows a result, to a program or to a person."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from afterlog.services.cli.invocation import Invocation
@@ -22,12 +22,16 @@ def show(invocation: Invocation, result: "R", for_people: Callable[["R"], None])
 def note_served(served: "Served") -> None:
     if served.stale:
         note("Warning: the latest writes may be missing. Run afterlog sync.", "yellow")
-    for warning in served.warnings:
-        note(f"Warning: {warning}", "yellow")
+    note_warnings(served.warnings)
     if served.withheld:
         note(f"Withheld from this key: {', '.join(served.withheld)}.", "yellow")
     if served.receipt:
         note(f"Receipt: {served.receipt}", "dim")
+
+
+def note_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        note(f"Warning: {warning}", "yellow")
 
 
 def counted(number: int, noun: str) -> str:

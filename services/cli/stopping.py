@@ -7,7 +7,7 @@ from collections.abc import Callable
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-async def until_stopped(announce: Callable[[], None]) -> None:
+async def until_stopped(announce: Callable[[], None] = lambda: None) -> None:
     """Waits for Ctrl-C or SIGTERM. Whoever hears `announce` may send one at once."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in _SIGNALS:

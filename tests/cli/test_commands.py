@@ -1,7 +1,11 @@
 import re
+import shlex
 
 import pytest
 from rich.cells import cell_len
+
+from afterlog.services.cli.csv_output import write_rows
+from afterlog.services.cli.pages import print_page
 
 
 def test_context_and_replay_print_the_same_bytes_and_nothing_else(on_store):
@@ -76,3 +80,10 @@ def test_status_shows_the_generation_that_a_rebuild_made(on_store):
     status = on_store("status").out
     assert re.search(r"Messages +104", status)
     assert "2: live" in status
+
+
+def test_the_hint_for_the_next_page_can_be_pasted_into_a_shell(capsys):
+    print_page(["Id"], [], "Id", "it's $x")
+    write_rows(["id"], [], "it's $x")
+    hints = [line for line in capsys.readouterr().err.splitlines() if "--cursor" in line]
+    assert [shlex.split(hint)[-1] for hint in hints] == ["it's $x"] * 2

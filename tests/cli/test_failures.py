@@ -94,3 +94,4 @@ def test_help_loads_no_store_and_no_model():
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numpy", "chdb", "clickhouse_connect", "onnxruntime", "cryptography"}
+    assert not loaded & {"afterlog.services.cli.progress", "afterlog.services.api.base"}

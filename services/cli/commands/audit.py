@@ -9,9 +9,9 @@ from typer import Argument, Option
 
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import Subject, User
+from afterlog.services.cli.options import Cursor, Limit, Since, Subject, Until, User
 from afterlog.services.cli.pages import print_page
-from afterlog.services.cli.results import counted, show
+from afterlog.services.cli.results import counted, note_warnings, show
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment, print_pairs, print_table
 from afterlog.services.cli.terminal import note, say, write_json
@@ -29,11 +29,7 @@ if TYPE_CHECKING:
     from afterlog.services.api.facts import Fact
     from afterlog.streams.events import Actor
 
-Since = Annotated[str | None, Option(metavar="TIME", help="From then on.")]
-Until = Annotated[str | None, Option(metavar="TIME", help="Before then.")]
 Key = Annotated[str | None, Option(metavar="ID", help="Only by this API key.")]
-Limit = Annotated[int, Option(metavar="N")]
-Cursor = Annotated[str | None, Option(help="From the previous page.")]
 
 
 def verify(
@@ -216,8 +212,7 @@ def _print_changes(found: "Changes") -> None:
         *(("gone", _fact(fact), fact.id) for fact in found.facts_removed),
     ]
     print_page(("Change", "What", "Id"), rows, "What", None)
-    for warning in found.warnings:
-        note(f"Warning: {warning}", "yellow")
+    note_warnings(found.warnings)
 
 
 def _print_lineage(found: "Lineage") -> None:

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.commands.facts import named_values
 from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import KnownAt, Record, Subject, User
+from afterlog.services.cli.options import KnownAt, Record, Since, Subject, Until, User, named_values
 from afterlog.services.cli.results import counted, note_served, show
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment, print_table
@@ -53,8 +52,8 @@ def events(
     user: User = None,
     subject: Subject = None,
     outcome: Annotated[str | None, Option(help="Only those with this outcome.")] = None,
-    since: Annotated[str | None, Option(metavar="TIME", help="From then on.")] = None,
-    until: Annotated[str | None, Option(metavar="TIME", help="Before then.")] = None,
+    since: Since = None,
+    until: Until = None,
     known_at: KnownAt = None,
     record: Record = True,
 ) -> None:

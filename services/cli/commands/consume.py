@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from afterlog.services.cli.commands.importing import Columns, DateOrder, Roles, Timezone
 from afterlog.services.cli.invocation import Invocation
+from afterlog.services.cli.options import Columns, DateOrder, Roles, Timezone
 from afterlog.services.cli.results import show
 from afterlog.services.cli.store import settings_of, with_backend
 from afterlog.services.cli.terminal import say

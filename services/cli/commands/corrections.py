@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.commands.audit import Cursor, Since, Until
 from afterlog.services.cli.csv_output import Csv, write_rows
 from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.pages import print_page
-from afterlog.services.cli.results import counted, show
+from afterlog.services.cli.options import Cursor, Since, Until
+from afterlog.services.cli.pages import note_next_page, print_page
+from afterlog.services.cli.results import counted, note_warnings, show
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment
 from afterlog.services.cli.terminal import note, say
@@ -76,10 +76,8 @@ def retract(
         _show_report(invocation, found, csv)
     else:  # Its cursor is for `report`, and not for this command again.
         _show_report(invocation, found.model_copy(update={"cursor": None}), csv)
-        if found.cursor:
-            note(f"Page on with: afterlog corrections report {found.id} --cursor {found.cursor}")
-        for warning in found.warnings:
-            note(f"Warning: {warning}", "yellow")
+        note_next_page(found.cursor, f"run: afterlog corrections report {found.id}")
+        note_warnings(found.warnings)
         note(f"To undo it: afterlog corrections undo {found.id}")
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.results import counted, show
+from afterlog.services.cli.results import counted, note_warnings, show
 from afterlog.services.cli.store import with_backend
 from afterlog.services.cli.tables import print_pairs, print_table
 from afterlog.services.cli.terminal import note, say
@@ -73,8 +73,7 @@ def _print_report(report: "Report") -> None:
         print_table(("Line", "Id", "What went wrong"), rows[:_MOST_SHOWN], prose="What went wrong")
     if len(rows) > _MOST_SHOWN:
         note(f"And {len(rows) - _MOST_SHOWN:,} more. --json lists them all.")
-    for warning in report.warnings:
-        note(f"Warning: {warning}", "yellow")
+    note_warnings(report.warnings)
 
 
 def _faults(marks: "Marks") -> str:

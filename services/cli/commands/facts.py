@@ -1,6 +1,5 @@
 """`facts`, `related`, `remember`, `retract` and `confirm`."""
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,12 +7,19 @@ from typer import Argument, Option
 
 from afterlog.services.cli.csv_output import Csv, write_facts
 from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import KnownAt, Now, Record, Subject, User
+from afterlog.services.cli.options import (
+    KnownAt,
+    Now,
+    Record,
+    Subject,
+    User,
+    json_option,
+    named_values,
+)
 from afterlog.services.cli.results import note_served, show, spelled
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment, print_table
 from afterlog.services.cli.terminal import note
-from afterlog.streams.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from afterlog.services.api.facts import Fact
@@ -130,7 +136,7 @@ def remember(
 
     call = Remember.of(
         attribute=attribute,
-        value=_from_json(value) if json_value else value,
+        value=json_option("value", value) if json_value else value,
         user=user,
         subject=subject,
         about=about,
@@ -179,19 +185,6 @@ def confirm(
 
     call = Confirm.of(id=id, user=user, subject=subject, expected_version=expected_version)
     show(invocation, ask(invocation, call), lambda fact: _print_facts([fact]))
-
-
-def named_values(pairs: list[str] | None, option: str) -> dict[str, str]:
-    if any("=" not in pair for pair in pairs or ()):
-        raise InvalidInputError(f"{option} must be written NAME=VALUE")
-    return dict(pair.split("=", 1) for pair in pairs or ())
-
-
-def _from_json(value: str) -> object:
-    try:
-        return json.loads(value)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInputError(f"value is not JSON: {error}") from None
 
 
 def _print_listing(items: "Sequence[Fact]", served: "Served") -> None:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.results import counted, show
+from afterlog.services.cli.results import counted, note_warnings, show
 from afterlog.services.cli.store import ask, settings_of, target_of, with_backend
 from afterlog.services.cli.tables import moment, print_pairs, print_table
-from afterlog.services.cli.terminal import note, say
+from afterlog.services.cli.terminal import say
 from afterlog.streams.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -44,8 +44,7 @@ def reprocess(
 ) -> None:
     """Apply today's rules to all that is stored."""
     from afterlog.services.api.generations import Reprocess
-    from afterlog.services.cli.commands.operations import records_rebuilt
-    from afterlog.services.cli.progress import call_with_progress
+    from afterlog.services.cli.progress import call_with_progress, records_rebuilt
 
     call = Reprocess.of(
         rules=_rules_to_send(invocation, rules, keep_rules),
@@ -140,8 +139,7 @@ def _print_reprocessed(done: "Reprocessed") -> None:
         "dropped": "This was a dry run, and nothing has changed.",
     }
     say(f"Read {counted(done.records, 'record')} in {done.seconds:.1f} s. {outcome[done.status]}")
-    for warning in done.warnings:
-        note(f"Warning: {warning}", "yellow")
+    note_warnings(done.warnings)
 
 
 def _print_differences(found: "Differences") -> None:

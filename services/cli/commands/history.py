@@ -7,6 +7,7 @@ from typer import Option
 from afterlog.services.cli.csv_output import Csv, write_messages
 from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.options import KnownAt, Record, Subject, User
+from afterlog.services.cli.pages import note_next_page
 from afterlog.services.cli.results import note_served, show
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment, print_table
@@ -48,8 +49,6 @@ def history(
 
 
 def _print_messages(page: "Listing[Message]") -> None:
-    from shlex import quote
-
     from afterlog.projections.message_text import text_of
 
     rows = [
@@ -59,8 +58,7 @@ def _print_messages(page: "Listing[Message]") -> None:
         print_table(("At", "Session", "From", "Text"), rows, prose="Text")
     else:
         note("No messages.")
-    if page.cursor:
-        note(f"For the next page, add: --cursor {quote(page.cursor)}")
+    note_next_page(page.cursor)
     note_served(page)
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from afterlog.services.cli.commands.operations import sync_with_progress
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.invocation import Invocation
+from afterlog.services.cli.options import Columns, DateOrder, Roles, Timezone
 from afterlog.services.cli.results import counted, show
 from afterlog.services.cli.store import with_backend
 from afterlog.services.cli.tables import print_table
@@ -21,19 +21,6 @@ if TYPE_CHECKING:
     from afterlog.services.importing.importer import Send
     from afterlog.services.importing.report import ImportReport
     from afterlog.services.importing.source import Source
-
-Columns = Annotated[
-    list[str] | None,
-    Option(metavar="FIELD=NAME", help="Where a field is, as in user=Email or role=author.type."),
-]
-Roles = Annotated[
-    list[str] | None,
-    Option(metavar="[WORD=]ROLE", help="What a word means, as in Ann=assistant; or all others."),
-]
-Timezone = Annotated[
-    str | None, Option(metavar="ZONE", help="Of times that name none, as in Asia/Shanghai.")
-]
-DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, Option(help="How to read 03/04/2026.")]
 
 
 def import_(
@@ -115,6 +102,7 @@ async def _import(
     sync: bool,
 ) -> None:
     from afterlog.services.api.operations import Status, Sync
+    from afterlog.services.cli.progress import sync_with_progress
 
     try:
         await _send(backend.call, source, pieces, report)

@@ -13,8 +13,7 @@ from afterlog.services.cli.terminal import say
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from afterlog.services.api.base import Backend
-    from afterlog.services.api.operations import Rebuilt, StoreStatus, Sync, Synced
+    from afterlog.services.api.operations import Rebuilt, StoreStatus
 
 
 def status(invocation: Invocation) -> None:
@@ -30,6 +29,7 @@ def sync(
 ) -> None:
     """Bring every projection up to date, vectors too."""
     from afterlog.services.api.operations import Sync
+    from afterlog.services.cli.progress import sync_with_progress
 
     call = Sync.of(timeout=timeout)
     synced = with_backend(invocation, lambda backend: sync_with_progress(backend, call))
@@ -39,28 +39,13 @@ def sync(
 def rebuild(invocation: Invocation) -> None:
     """Make the projections again from the log."""
     from afterlog.services.api.operations import Rebuild
-    from afterlog.services.cli.progress import call_with_progress
+    from afterlog.services.cli.progress import call_with_progress, records_rebuilt
 
     rebuilt = with_backend(
         invocation,
         lambda backend: call_with_progress(backend, Rebuild.of(), "Rebuilding", records_rebuilt),
     )
     show(invocation, rebuilt, _print_rebuilt)
-
-
-async def sync_with_progress(backend: "Backend", call: "Sync") -> "Synced":
-    from afterlog.services.cli.progress import call_with_progress
-
-    return await call_with_progress(backend, call, "Catching up", _records_synced)
-
-
-def _records_synced(store: "StoreStatus") -> int:
-    return store.records - max(store.lag.values(), default=0)
-
-
-def records_rebuilt(store: "StoreStatus") -> int:
-    newer = [each.records for each in store.generations if each.number > store.generation]
-    return newer[-1] if newer else 0
 
 
 def _print_rebuilt(rebuilt: "Rebuilt") -> None:

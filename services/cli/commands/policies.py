@@ -7,10 +7,10 @@ from typer import Argument, Option
 from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.options import KnownAt, Now
 from afterlog.services.cli.pages import print_page
-from afterlog.services.cli.results import note_served, show
+from afterlog.services.cli.results import note_served, note_warnings, show
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment
-from afterlog.services.cli.terminal import note, say
+from afterlog.services.cli.terminal import say
 
 if TYPE_CHECKING:
     from afterlog.services.api.policies import PolicyVersion, PublishedPolicy
@@ -114,8 +114,7 @@ def _print_published(policy: "PublishedPolicy") -> None:
         f"{policy.name}, version {policy.version}: {policy.status}, "
         f"from {moment(policy.effective_from)}{until}"
     )
-    for warning in policy.warnings:
-        note(f"Warning: {warning}", "yellow")
+    note_warnings(policy.warnings)
 
 
 def _print_versions(listing: "Listing[PolicyVersion]") -> None:

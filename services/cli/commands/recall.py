@@ -1,17 +1,15 @@
 """`search`, `context` and `replay`."""
 
-import json
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import KnownAt, Now, Record, Subject, User
+from afterlog.services.cli.options import KnownAt, Now, Record, Subject, User, json_option
 from afterlog.services.cli.results import counted, note_served, show
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment, print_table
 from afterlog.services.cli.terminal import note, write_exact
-from afterlog.streams.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from afterlog.services.api.reading import Listing
@@ -183,13 +181,6 @@ def _print_traced(served: "Context") -> None:
 
 def _scored(score: float | None) -> str:
     return "" if score is None else f" ({score:.2f})"
-
-
-def json_option(name: str, text: str) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInputError(f"{name} is not JSON: {error}") from None
 
 
 def _print_replayed(replayed: "Replayed") -> None:

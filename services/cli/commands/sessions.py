@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.commands.recall import json_option
 from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import KnownAt, Now, Record, Subject, User
+from afterlog.services.cli.options import KnownAt, Now, Record, Subject, User, json_option
 from afterlog.services.cli.results import note_served, show
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment, print_table

@@ -5,16 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from afterlog.services.cli.commands.audit import Cursor, Limit, Since, Until
-from afterlog.services.cli.commands.facts import named_values
 from afterlog.services.cli.csv_output import Csv, write_rows
 from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import KnownAt
+from afterlog.services.cli.options import Cursor, KnownAt, Limit, Since, Until, named_values
 from afterlog.services.cli.pages import print_page
-from afterlog.services.cli.results import show, spelled
+from afterlog.services.cli.results import note_warnings, show, spelled
 from afterlog.services.cli.store import ask
 from afterlog.services.cli.tables import moment
-from afterlog.services.cli.terminal import note
 
 if TYPE_CHECKING:
     from afterlog.services.api.feedback import Feedback
@@ -178,8 +175,7 @@ def _answer(
         write_rows(csv_columns, items, page.cursor)
     else:
         show(invocation, page, for_people)
-    for warning in page.warnings:
-        note(f"Warning: {warning}", "yellow")
+    note_warnings(page.warnings)
 
 
 def _print_facts(page: "Page[CustomerFact]") -> None:

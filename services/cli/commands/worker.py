@@ -37,21 +37,13 @@ def worker(
 
 
 async def _work(settings: "Settings", only: Work | None) -> None:
-    import asyncio
-    import signal
-
+    from afterlog.services.cli.stopping import until_stopped
     from afterlog.services.http.monitor import monitor
     from afterlog.services.worker.running import running_worker
 
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    signals = (signal.SIGINT, signal.SIGTERM)
     working = running_worker(settings, fold=only != Work.VECTORS, vectors=only != Work.FOLD)
     async with working as runtime, monitor(runtime):
-        for number in signals:
-            loop.add_signal_handler(number, stop.set)
-        await stop.wait()
-        for number in signals:
-            loop.remove_signal_handler(number)  # A second signal does not wait.
+        await until_stopped()
 
 
 COMMANDS = {"worker": worker}
