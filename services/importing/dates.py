@@ -25,6 +25,10 @@ _FILLERS = re.compile(
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 
 
+class UnclearClockError(ValueError):
+    """The time of day has several readings. The message says which, and how to write it."""
+
+
 class Written(NamedTuple):
     days: dict[DateOrder | None, date]
     """By the order that gives each. Under None is a day that no order could change."""
@@ -76,7 +80,9 @@ def _date(year: str, month: str, day: str) -> date:
 
 def _clock(found: re.Match[str]) -> time:
     hour, half = int(found["hour"]), (found["half"] or found["meridiem"] or "").lower()
-    if hour == 12 and half == "晚上":  # Midnight, of this day or of the next.
+    if half == "晚上" and (hour == 12 or hour < 5):
+        raise UnclearClockError("could be early on that day or on the next; use the 24-hour clock")
+    if hour > 23 or (half == "中午" and 5 < hour < 11):
         raise ValueError
     if half.startswith(("p", "下午", "晚上")) or (half == "中午" and hour < 11):
         hour = hour % 12 + 12

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from functools import cached_property
 
-from afterlog.services.importing.dates import Written, take_apart
+from afterlog.services.importing.dates import UnclearClockError, Written, take_apart
 from afterlog.services.importing.entries import Remarks
 from afterlog.services.importing.options import (
     DateOrder,
@@ -20,6 +20,8 @@ from afterlog.streams.times import from_micros
 
 _NUMBER = re.compile(r"([0-9]+)(\.[0-9]+)?")
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\d[Tt ]\d\d")
+# After an hour or a minute, `fromisoformat` takes .30 for a part of a second, and -15 for a zone.
+_NO_COLON = re.compile(r"(?::?\d\d)?[.,]\d|-\d\d(?!:)")
 _COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")
 _NANOS_BY_DIGITS = {9: 10**9, 10: 10**9, 12: 10**6, 13: 10**6, 16: 1000, 19: 1}
 _EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet has no zones.
@@ -45,6 +47,8 @@ class Times:
             moment, zone = self._parse(text)
         except NeedsOptionError:
             raise
+        except UnclearClockError as error:
+            raise ValueError(f"the time {quoted(text)} {error}") from None
         except (ValueError, OverflowError):
             order = self._options.date_order
             raise ValueError(
@@ -58,7 +62,9 @@ class Times:
     def _parse(self, text: str) -> tuple[datetime, str | None]:
         if number := _NUMBER.fullmatch(text):
             return _from_number(number[1], Decimal(text)), None
-        if _ISO.match(text):
+        if to_the_hour := _ISO.match(text):
+            if _NO_COLON.match(text, to_the_hour.end()):
+                raise UnclearClockError("is unclear after the hour; use colons, as in 21:30:00")
             with suppress(ValueError):
                 return datetime.fromisoformat(text.upper()), None
         written = take_apart(text)

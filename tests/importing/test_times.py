@@ -40,6 +40,8 @@ def file_of(*times):
         "20260413213000",
         "202604132130",
         "20260413T133000Z",
+        "20260413T133000.000Z",
+        "2026-04-13T21:30:00,000+08",
         "2026-04-13t13:30:00z",
         "1776087000",
         "46125.895833333",
@@ -96,6 +98,9 @@ def test_dates_in_both_orders_prove_nothing(read):
         ("2026-03-08 02:30", "never came"),
         *((w, "not a date") for w in ("2026-02-30", "April 13", "09:30", "soon", 0, 2026, True)),
         ("2026-04-13 9:30 or later", "not a date"),
+        *((f"2026-04-02 {w}", "use colons") for w in ("21.30", "21,30Z", "21:30.15", "09-15")),
+        *((f"2026年4月13日 晚上{w}:30", "or on the next") for w in (12, 0, 1, 4)),
+        *((f"2026/4/13 {w}", "not a date") for w in ("25:00 PM", "中午9:00")),
     ],
 )
 def test_what_is_no_one_time_is_rejected(read, written, reason):
