@@ -26,13 +26,13 @@ def is_workbook(archive: ZipFile) -> bool:
 
 
 def only_member(archive: ZipFile, source: str) -> Iterator[bytes]:
-    paths = [PurePosixPath(info.filename) for info in archive.infolist() if not info.is_dir()]
-    files = [path for path in paths if not path.name.startswith(".")]
-    files = [path for path in files if path.name == _OPENMEMORY_EXPORT] or files
-    if len(files) != 1 or files[0].suffix.lower() in (".gz", ".xlsx", ".zip"):
+    paths = {info: PurePosixPath(info.filename) for info in archive.infolist() if not info.is_dir()}
+    files = [info for info, path in paths.items() if not path.name.startswith(".")]
+    files = [info for info in files if paths[info].name == _OPENMEMORY_EXPORT] or files
+    if len(files) != 1 or paths[files[0]].suffix.lower() in (".gz", ".xlsx", ".zip"):
         raise InvalidInputError(
             f"{source} is a zip archive, but neither an .xlsx workbook nor one file of text. "
             "Unpack it and import each file, or save it as .xlsx or CSV."
         )
-    member = archive.open(str(files[0]))
+    member = archive.open(files[0])
     return iter(lambda: member.read(CHUNK_BYTES), b"")

@@ -1,7 +1,9 @@
 import gzip
+import io
 import json
 import os
 import tracemalloc
+import zipfile
 from contextlib import closing
 
 import pytest
@@ -28,6 +30,13 @@ def text_of(said):
     return "".join(line(content) + "\n" for content in said)
 
 
+def zipped(name, text):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr(name, text)
+    return packed.getvalue()
+
+
 TEXT = text_of(SAID)
 
 
@@ -45,6 +54,7 @@ FORMS = {
     "in an object": ('{"messages": [\n' + ",\n".join(map(line, SAID)) + "\n]}").encode(),
     "gzip": gzip.compress(TEXT.encode()),
     "joined gzips": b"".join(gzip.compress(text_of([s]).encode()) for s in SAID) + b"\0" * 9,
+    **{f"zipped as {name}": zipped(name, TEXT) for name in ("./chats.jsonl", "a//chats.jsonl")},
     "gzipped UTF-16": gzip.compress(TEXT.encode("utf-16")),
     **{name: TEXT.encode(name) for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")},
 }
