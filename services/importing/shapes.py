@@ -1,6 +1,6 @@
 """Finds the messages in a JSON value: one alone, a conversation, or a list of either."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +22,12 @@ _LISTS = frozenset(
 )
 _INSIDE = {"role": ("role", "type"), "user": ("user_id", "id"), "session": ("id",)}
 _DEEPEST_LIST = 4
+# Other names of our fields that are everyday words too, and so may mean something else.
+_LOOSE_NAMES = {
+    **dict.fromkeys(("time", "sent", "created"), "at"),
+    **dict.fromkeys(("date", "day"), "date"),
+    **dict.fromkeys(("conversation", "ticket", "thread"), "session"),
+}
 
 Fields = dict[str, Any]
 
@@ -32,6 +38,7 @@ class Shapes:
         self._paths = {field: name for field, name in options.columns.items() if "." in name}
         self._remarks = remarks
         self._fitting = lru_cache(maxsize=256)(lambda keys: candidates(keys, options.columns))
+        self._loose = lru_cache(maxsize=256)(lambda keys: _loose_keys(keys, options.columns))
 
     def holds_records(self, key: str) -> bool:
         chosen = self._columns.get("messages")
@@ -98,6 +105,8 @@ class Shapes:
         return not self._fitting(tuple(first)).keys() & {"user", "subject", "session"}
 
     def _message(self, value: Fields, place: Place, around: Fields) -> Iterator[Draft]:
+        if kept := self._not_fields(value):
+            value = {key: item for key, item in value.items() if key not in kept}
         message = self._renamed(value)
         foreign = bool(place.path) or message.keys() != value.keys()
         for turn in turns_of(message):
@@ -105,7 +114,21 @@ class Shapes:
             for field, inherited in around.items():
                 if turn.get(field) is None and not (has_owner and field in ("user", "subject")):
                     turn[field] = inherited
-            yield Draft(place, turn, foreign)
+            yield Draft(place, turn | kept if kept else turn, foreign)
+
+    def _not_fields(self, value: Fields) -> Fields:
+        """What a line in the import format has under a field's other name, but cannot be it.
+
+        Each would otherwise have the line rejected. Any more would change ids that are derived.
+        """
+        loose = self._loose(tuple(value))
+        kept = {key: value[key] for key, field in loose.items() if _cannot_be(field, value[key])}
+        if not kept:
+            return kept
+        times = self._fitting(tuple(key for key in value if key not in kept)).get("at", ())
+        if any(value[key] is not None for key in times):  # Then a date is not read as the time.
+            return {key: item for key, item in kept.items() if loose[key] != "date"}
+        return kept
 
     def _renamed(self, value: Fields, only: tuple[str, ...] | None = None) -> Fields:
         """Keys that are no field of ours stay as they are."""
@@ -124,6 +147,25 @@ class Shapes:
             if isinstance(inner := fields.get(field), dict):
                 fields[field] = next((inner[key] for key in keys_inside if key in inner), inner)
         return fields
+
+
+def _loose_keys(keys: tuple[str, ...], columns: Mapping[str, str]) -> dict[str, str]:
+    """Of a line in the import format, with the field of each. What `--column` says is followed."""
+    if "role" not in keys or ("user" not in keys and "subject" not in keys):
+        return {}
+    chosen = {folded(name.partition(".")[0]) for name in columns.values()}
+    fields = {key: _LOOSE_NAMES.get(folded(key)) for key in keys if folded(key) not in chosen}
+    placed = {*columns, "date"} if "at" in columns else set(columns)
+    return {key: field for key, field in fields.items() if field and field not in placed}
+
+
+def _cannot_be(field: str, value: object) -> bool:
+    """A time that is merely misspelt or empty is still taken for one, and so is rejected."""
+    if field == "session":
+        return isinstance(value, bool)
+    if isinstance(value, str):
+        return bool(value.strip()) and not any(map(str.isdigit, value))
+    return isinstance(value, int | float) and abs(value) < 1000
 
 
 def _is_wanted(field: str, value: Fields, only: tuple[str, ...] | None) -> bool:

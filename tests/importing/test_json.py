@@ -135,3 +135,25 @@ def test_openmemorys_export_goes_to_the_real_user_and_revives_nothing(read, rema
         archive.writestr("memories.jsonl.gz", b"")
     (message,), _ = read(packed.getvalue(), None)
     assert (message["user"], message["content"], remarks.skipped) == ("mei", "active", 2)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"sent": True},
+        {"day": "Monday", "Sent": False},
+        {"date": "soon", "time": 3},
+        {"ticket": True},
+    ],
+)
+def test_what_cannot_be_a_time_or_a_session_is_kept_as_given(read, more):
+    line = {"user": "mei", "role": "user", "content": "Hi", "id": "1"} | more
+    assert read(json.dumps(line), None) == ([line], {})
+
+
+def test_other_names_that_can_be_a_field_are_still_read_as_it(read):
+    line = {"user": "mei", "role": "user", "content": "Hi", "id": "1"}
+    given = line | {"ticket": "T1", "day": "Monday", "created_at": AT, "sent": True}
+    stored = line | {"session": "T1", "date": "Monday", "at": AT, "sent": True}
+    assert read(json.dumps(given), None) == ([stored], {})
+    assert "not a date" in read(json.dumps(line | {"sent": "2026-13-45"}))[1][1]
