@@ -38,44 +38,57 @@ class _Documents:
             yield BadLine(line=scanner.line, reason=str(error))
 
     def _element(self, path: str, around: dict[str, Any]) -> Items:
-        scanner = self._scanner
-        place, undecodable = Place(scanner.line, path), scanner.undecodable
-        value = scanner.value()
-        if scanner.undecodable > undecodable:
-            yield place.bad(self._text.undecodable)
-        else:
-            yield from self._shapes.drafts(value, place, around)
+        place = Place(self._scanner.line, path)
+        yield from self._shapes.drafts(self._record(place), place, around)
+
+    def _record(self, place: Place) -> Any:
+        """The next value, or a BadLine if it holds bytes that did not decode."""
+        undecodable = self._scanner.undecodable
+        value = self._scanner.value()
+        if self._scanner.undecodable > undecodable:
+            return place.bad(self._text.undecodable)
+        return value
 
     def _object(self) -> Items:
         scanner, fields = self._scanner, dict[str, Any]()
         place, undecodable = Place(scanner.line), scanner.undecodable
         streamed_with = None
-        for _ in scanner.members("{", "}"):
-            key = str(scanner.value())
-            scanner.take(":")
-            if scanner.peek() != "[" or not self._shapes.holds_records(key):
-                fields[key] = scanner.value()
-                continue
-            members, held = scanner.members("[", "]"), list[Any]()
-            if self._hold(members, held):
-                fields[key] = held
-            else:
-                streamed_with = self._shapes.handed_down(fields)
-                yield from self._stream(members, held, place._replace(path=key), streamed_with)
+        try:
+            for _ in scanner.members("{", "}"):
+                key = str(scanner.value())
+                scanner.take(":")
+                if scanner.peek() != "[" or not self._shapes.holds_records(key):
+                    value = scanner.value()
+                    if scanner.peek() in (",", "}"):  # Otherwise it may be a number cut short.
+                        fields[key] = value
+                    continue
+                members = scanner.members("[", "]")
+                fields[key] = held = list[Any]()
+                if not self._hold(members, held, key):
+                    del fields[key]
+                    streamed_with = self._shapes.handed_down(fields)
+                    yield from self._stream(members, held, place._replace(path=key), streamed_with)
+        except BrokenStreamError:
+            if streamed_with is None:
+                yield from self._shapes.salvaged(fields, place) or ()
+            raise
         if streamed_with is None and scanner.undecodable > undecodable:
-            yield place.bad(self._text.undecodable)
+            yield from self._shapes.salvaged(fields, place) or [place.bad(self._text.undecodable)]
         elif streamed_with is None:
             yield from self._shapes.drafts(fields, place)
         elif late := self._shapes.handed_down(fields).keys() - streamed_with.keys():
             reason = f"{' and '.join(sorted(late))} came too late to apply to so long a list"
             yield BadLine(line=scanner.line, reason=f"{reason}; put that before it")
 
-    def _hold(self, members: Iterator[None], held: list[Any]) -> bool:
+    def _hold(self, members: Iterator[None], held: list[Any], key: str) -> bool:
         """Whether the whole array fits."""
-        limit = self._scanner.characters + HELD_CHARACTERS
-        for _ in members:
-            held.append(self._scanner.value())
-            if self._scanner.characters > limit:
+        scanner = self._scanner
+        limit = scanner.characters + HELD_CHARACTERS
+        for index, _ in enumerate(members):
+            is_record = scanner.peek() in ("{", "[")
+            place = Place(scanner.line, f"{key}[{index}]")
+            held.append(self._record(place) if is_record else scanner.value())
+            if scanner.characters > limit:
                 return False
         return True
 

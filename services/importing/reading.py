@@ -54,10 +54,11 @@ def _from_text(
     chunks: Iterator[bytes], name: str, options: ImportOptions, remarks: Remarks
 ) -> Iterator[Drafts]:
     text = Text(chunks, options.encoding, name, remarks)
-    match options.format or detect_format(text):
+    shapes = Shapes(options, remarks)
+    match options.format or detect_format(text, shapes.holds_records):
         case "jsonl":
-            return read_values(text, Shapes(options, remarks).drafts)
+            return read_values(text, shapes.drafts)
         case "json":
-            return read_json_documents(text, Shapes(options, remarks))
+            return read_json_documents(text, shapes)
         case "csv":
             return read_table(read_rows(text, options), name, options, remarks)

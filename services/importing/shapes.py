@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from afterlog.services.importing import mem0
+from afterlog.services.importing.decoding import UNDECODABLE
 from afterlog.services.importing.entries import BadLine, Draft, Place, Remarks
 from afterlog.services.importing.json_lines import not_an_object
 from afterlog.services.importing.names import candidates, folded
@@ -49,7 +50,9 @@ class Shapes:
     ) -> Iterator[Draft | BadLine]:
         """`around` is what the conversation that holds the value says of its messages."""
         try:
-            if isinstance(value, list) and value and all(isinstance(v, dict) for v in value):
+            if isinstance(value, BadLine):
+                yield value
+            elif isinstance(value, list) and value and all(isinstance(v, dict) for v in value):
                 yield from self._listed({}, value, place, around or {})
             elif not isinstance(value, dict):
                 raise ValueError(not_an_object(value))
@@ -63,6 +66,21 @@ class Shapes:
         except ValueError as error:
             yield place.bad(str(error), isinstance(error, NeedsOptionError))
 
+    def salvaged(self, holder: Fields, place: Place) -> Iterator[Draft | BadLine] | None:
+        """The messages in what could be read of a damaged object, if that is a list's holder.
+
+        A record that could not be read is a BadLine. A key that could not may have named the user.
+        """
+        lists = self._lists_of_records(holder)
+        if not lists or any(UNDECODABLE in key for key in holder):
+            return None
+        if self._is_conversation(_readable(holder[lists[0]])):
+            self._remarks.note(
+                "A damaged conversation was read in part. Unless its id, user and time come "
+                "before its messages, a mended copy may add those messages again."
+            )
+        return self.drafts(holder, place)
+
     def handed_down(self, holder: Fields) -> Fields:
         plain = {key: value for key, value in holder.items() if not isinstance(value, list)}
         fields = self._renamed(plain, only=("user", "subject", "session", "id", "at", "date"))
@@ -74,14 +92,24 @@ class Shapes:
         }
         return {field: value for field, value in found.items() if value is not None}
 
-    def _list_in(self, value: Fields) -> str | None:
+    def _lists_of_records(self, value: Fields) -> list[str]:
+        return [
+            key
+            for key in self._lists(value)
+            if value[key] and isinstance(value[key][0], dict | list | BadLine)
+        ]
+
+    def _lists(self, value: Fields) -> list[str]:
         if "role" in value:
+            return []
+        return [k for k, v in value.items() if isinstance(v, list) and self.holds_records(k)]
+
+    def _list_in(self, value: Fields) -> str | None:
+        if not (keys := self._lists(value)):
             return None
-        keys = [k for k, v in value.items() if isinstance(v, list) and self.holds_records(k)]
-        filled = [key for key in keys if value[key] and isinstance(value[key][0], dict | list)]
-        if filled:
+        if filled := self._lists_of_records(value):
             return one_of("messages", filled)
-        return keys[0] if keys and "content" not in self._fitting(tuple(value)) else None
+        return keys[0] if "content" not in self._fitting(tuple(value)) else None
 
     def _listed(
         self, holder: Fields, records: list[Any], place: Place, around: Fields
@@ -90,9 +118,9 @@ class Shapes:
             raise ValueError("lists are nested too deep to be conversations")
         if holder.get("relations"):
             self._remarks.note("mem0's graph relations are not imported.")
-        own = self.handed_down(holder)
-        if "session" not in own and "session" not in around and self._is_conversation(records):
-            own["session"] = _session_for(records)
+        own, readable = self.handed_down(holder), _readable(records)
+        if "session" not in own and "session" not in around and self._is_conversation(readable):
+            own["session"] = _session_for(readable)
         for index, record in enumerate(records):
             inner = place._replace(path=f"{place.path}[{index}]")
             yield from self.drafts(record, inner, around | own)
@@ -147,6 +175,10 @@ class Shapes:
             if isinstance(inner := fields.get(field), dict):
                 fields[field] = next((inner[key] for key in keys_inside if key in inner), inner)
         return fields
+
+
+def _readable(records: list[Any]) -> list[Any]:
+    return [record for record in records if not isinstance(record, BadLine)]
 
 
 def _loose_keys(keys: tuple[str, ...], columns: Mapping[str, str]) -> dict[str, str]:

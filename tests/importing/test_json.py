@@ -157,3 +157,26 @@ def test_other_names_that_can_be_a_field_are_still_read_as_it(read):
     stored = line | {"session": "T1", "date": "Monday", "at": AT, "sent": True}
     assert read(json.dumps(given), None) == ([stored], {})
     assert "not a date" in read(json.dumps(line | {"sent": "2026-13-45"}))[1][1]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("end", [b"", b"\n"])
+def test_one_fault_in_an_object_around_a_list_loses_no_more_than_in_an_array(read, indent, end):
+    turns = [{"role": "user", "content": word} for word in ("one", "two", "three")]
+    whole = json.dumps({"user": "mei", "id": "c1", "messages": turns}, indent=indent).encode()
+    ids, _ = read(whole, "id")
+    for damaged, kept, words in [
+        (whole[: whole.index(b"three")], ids[:2], "the rest was not read"),
+        (whole.replace(b'"three"', b"three"), ids[:2], "the rest was not read"),
+        (whole[:-1], ids, "the rest was not read"),
+        (whole.replace(b"one", b"\xe9"), ids[1:], "messages[0]: not valid UTF-8"),
+    ]:
+        found, bad = read(damaged + end, "id")
+        assert (found, [words in reason for reason in bad.values()]) == (kept, [True])
+
+
+def test_nothing_is_made_of_a_value_that_was_cut_short(read, remarks):
+    cut = json.dumps({"messages": TURNS, "customer_id": 417})[:-2]
+    assert read(cut, "user", user="nobody")[0] == ["nobody"] * 2
+    assert any("mended copy" in note for note in remarks.notes)
+    assert read(json.dumps({"user": "mei", **TURNS[0], "data": TURNS})[:-9])[0] == []
