@@ -61,7 +61,7 @@ def _reporting(command: Callable[[], None], as_json: bool) -> int:
         return stop.exit_code
     except BrokenPipeError:
         raise
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, typer.Abort):  # At a prompt, Ctrl-C and Ctrl-D arrive as Abort.
         failure = _Failure(ExitCode.INTERRUPTED, "interrupted", "Interrupted.")
     except typer.TyperException as error:
         failure = _Failure(ExitCode.MISTAKE, "usage", _usage_message(error))

@@ -1,3 +1,4 @@
+import io
 import json
 import signal
 import subprocess
@@ -95,3 +96,16 @@ def test_help_loads_no_store_and_no_model():
     assert "typer" in loaded
     assert not loaded & {"numpy", "chdb", "clickhouse_connect", "onnxruntime", "cryptography"}
     assert not loaded & {"afterlog.services.cli.progress", "afterlog.services.api.base"}
+
+
+def test_ctrl_c_at_a_prompt_is_an_interruption(cli, monkeypatch):
+    class Keyboard(io.StringIO):
+        def isatty(self):
+            return True
+
+        def readline(self):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(sys, "stdin", Keyboard())
+    ran = cli("erase", "--user", "mei")
+    assert (ran.code, "Interrupted." in ran.err) == (130, True)
