@@ -1,6 +1,7 @@
 """Every setting. Arguments come first, then AFTERLOG_* variables, then the TOML file."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from pydantic_settings import (
     EnvSettingsSource,
     InitSettingsSource,
     SettingsConfigDict,
+    SettingsError,
 )
 from pydantic_settings.sources import PydanticBaseSettingsSource as Source
 
@@ -90,6 +92,18 @@ def load_settings(config: Path | str | None = None, **arguments: Any) -> Setting
             f"Bad setting: {describe(error)}. Settings come from arguments, AFTERLOG_* variables "
             f"and {path}; the known ones are {', '.join(Settings.model_fields)}."
         ) from None
+    except SettingsError as error:
+        raise ConfigurationError(_not_json(error, path)) from None
+
+
+def _not_json(error: SettingsError, path: Path) -> str:
+    """The error names its field only in its text. The value is left out, as it may be secret."""
+    field = re.search(r'field "(\w+)"', str(error))
+    name = f"AFTERLOG_{field[1].upper() if field else '*'}"
+    return (
+        f"Bad setting: {name}, or a variable that reaches into it, must be JSON, since it holds "
+        f'a table or a list. Write it as {{"name": value}} or [value], or set it in {path}.'
+    )
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

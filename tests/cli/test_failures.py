@@ -109,3 +109,12 @@ def test_ctrl_c_at_a_prompt_is_an_interruption(cli, monkeypatch):
     monkeypatch.setattr(sys, "stdin", Keyboard())
     ran = cli("erase", "--user", "mei")
     assert (ran.code, "Interrupted." in ran.err) == (130, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("RULES", "rules.toml"), ("CHANNEL_IDLE_MINUTES", "email=5")]
+)
+def test_a_variable_that_should_be_json_is_named(cli, monkeypatch, name, value):
+    monkeypatch.setenv(f"AFTERLOG_{name}", value)
+    ran = cli("status")
+    assert (ran.code, f"AFTERLOG_{name}" in ran.err) == (2, True)
