@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import pytest
 
+from afterlog.services.api.feedback import Enrichment
 from afterlog.services.cli.discovery import COMMANDS
 
 
@@ -118,3 +119,11 @@ def test_a_variable_that_should_be_json_is_named(cli, monkeypatch, name, value):
     monkeypatch.setenv(f"AFTERLOG_{name}", value)
     ran = cli("status")
     assert (ran.code, f"AFTERLOG_{name}" in ran.err) == (2, True)
+
+
+def test_failed_enrichment_has_one_exit_code_in_either_form(cli, monkeypatch):
+    account = Enrichment(failures=2, last_problem="no answer")
+    monkeypatch.setattr("afterlog.services.cli.commands.feedback.ask", lambda *_: account)
+    plain, as_json = cli("enrich", "--user", "mei"), cli("enrich", "--user", "mei", "--json")
+    assert (plain.code, "2 jobs failed: no answer" in plain.err) == (4, True)
+    assert (as_json.code, as_json.json["failures"]) == (4, 2)

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
+from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.invocation import Invocation
 from afterlog.services.cli.options import Subject, User
 from afterlog.services.cli.results import counted, show
 from afterlog.services.cli.store import ask
-from afterlog.services.cli.terminal import say
-from afterlog.streams.errors import UnavailableError
+from afterlog.services.cli.terminal import note, say
 
 if TYPE_CHECKING:
     from afterlog.services.api.feedback import Enrichment
@@ -38,7 +38,10 @@ def enrich(invocation: Invocation, user: User = None, subject: Subject = None) -
     """Have the LLM read someone's sessions now."""
     from afterlog.services.api.feedback import Enrich
 
-    show(invocation, ask(invocation, Enrich.of(user=user, subject=subject)), _print_account)
+    account = ask(invocation, Enrich.of(user=user, subject=subject))
+    show(invocation, account, _print_account)
+    if account.failures:
+        raise Exit(ExitCode.TRY_LATER)
 
 
 def _print_account(account: "Enrichment") -> None:
@@ -48,9 +51,7 @@ def _print_account(account: "Enrichment") -> None:
         f"{counted(account.kept, 'finding')} kept, {account.dropped:,} dropped."
     )
     if account.failures:
-        raise UnavailableError(
-            f"{counted(account.failures, 'job')} failed: {account.last_problem}."
-        )
+        note(f"Error: {counted(account.failures, 'job')} failed: {account.last_problem}.", "red")
 
 
 COMMANDS = {"feedback": feedback, "enrich": enrich}
