@@ -14,7 +14,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from afterlog.services.api.base import Backend, Call, R
 from afterlog.services.api.operations import Status, StoreStatus, Sync, Synced
 from afterlog.services.cli.terminal import console, note
-from afterlog.streams.errors import ForbiddenError
+from afterlog.streams.errors import AfterlogError, ForbiddenError
 
 Update = Callable[[str, float | None], None]
 """Takes what has been done in words, and as a share of the whole if that is known."""
@@ -57,6 +57,8 @@ async def call_with_progress(
                 except ForbiddenError:  # An agent's key may wait, but not watch.
                     await asyncio.wait([work])
                     break
+                except (AfterlogError, OSError):  # The work reports its own failures.
+                    continue
                 done, total = records_done(status), status.records
                 update(f"{done:,} of {total:,} records", done / total if total else None)
         return work.result()

@@ -1,3 +1,4 @@
+import asyncio
 import io
 import json
 import signal
@@ -7,7 +8,10 @@ from importlib.metadata import version
 
 import pytest
 
+from afterlog.errors import UnavailableError
 from afterlog.services.api.feedback import Enrichment
+from afterlog.services.api.operations import Sync
+from afterlog.services.cli import progress
 from afterlog.services.cli.discovery import COMMANDS
 
 
@@ -127,3 +131,19 @@ def test_failed_enrichment_has_one_exit_code_in_either_form(cli, monkeypatch):
     plain, as_json = cli("enrich", "--user", "mei"), cli("enrich", "--user", "mei", "--json")
     assert (plain.code, "2 jobs failed: no answer" in plain.err) == (4, True)
     assert (as_json.code, as_json.json["failures"]) == (4, 2)
+
+
+async def test_work_outlives_a_failed_look_at_its_progress(monkeypatch):
+    polls = asyncio.Queue()
+
+    class Busy:
+        async def call(self, call):
+            if call.name == "status":
+                polls.put_nowait(call)
+                raise UnavailableError("Busy.")
+            await polls.get()
+            await polls.get()
+            return "done"
+
+    monkeypatch.setattr(progress, "_POLL_SECONDS", 0.001)
+    assert await progress.sync_with_progress(Busy(), Sync.of()) == "done"
