@@ -1,9 +1,11 @@
 import re
 import shlex
+from datetime import UTC, datetime
 
 import pytest
 from rich.cells import cell_len
 
+from afterlog.services.api.recall import Item, Replayed
 from afterlog.services.cli.csv_output import write_rows
 from afterlog.services.cli.pages import print_page
 
@@ -87,3 +89,17 @@ def test_the_hint_for_the_next_page_can_be_pasted_into_a_shell(capsys):
     write_rows(["id"], [], "it's $x")
     hints = [line for line in capsys.readouterr().err.splitlines() if "--cursor" in line]
     assert [shlex.split(hint)[-1] for hint in hints] == ["it's $x"] * 2
+
+
+@pytest.mark.parametrize("erased", [False, True])
+def test_replay_tells_what_is_withheld_from_what_is_erased(cli, monkeypatch, erased):
+    replayed = Replayed.model_construct(
+        **dict.fromkeys(("receipt", "call", "subject", "text"), "x"),
+        served_at=datetime.now(UTC),
+        items=[Item.model_construct(redacted=erased)],
+        withheld=["health"],
+        exact=False,
+    )
+    monkeypatch.setattr("afterlog.services.cli.commands.recall.ask", lambda *_: replayed)
+    warning = cli("replay", "x").err
+    assert ("erased" in warning, "Withheld: health" in warning) == (erased, True)

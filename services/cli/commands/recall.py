@@ -188,7 +188,16 @@ def _print_replayed(replayed: "Replayed") -> None:
     note(f"Served by {replayed.call} for {replayed.subject} at {moment(replayed.served_at)}", "dim")
     note(f"Receipt: {replayed.receipt}", "dim")
     if not replayed.exact:
-        note("Warning: this is not exactly what was served. A part has been erased.", "yellow")
+        note(f"Warning: this is not exactly what was served. {_what_differs(replayed)}", "yellow")
+
+
+def _what_differs(replayed: "Replayed") -> str:
+    withheld = ", ".join(replayed.withheld)
+    if not withheld:
+        return "A part has been erased."
+    if any(item.redacted for item in replayed.items):
+        return f"A part has been erased. Withheld: {withheld}."
+    return f"Withheld: {withheld}."
 
 
 COMMANDS = {"search": search, "context": context, "replay": replay}
