@@ -4,6 +4,7 @@ from google.adk.agents import LlmAgent
 from google.adk.errors.already_exists_error import AlreadyExistsError
 from google.adk.errors.session_not_found_error import SessionNotFoundError
 from google.adk.events import Event, EventActions
+from google.adk.memory._utils import format_timestamp
 from google.adk.memory.memory_entry import MemoryEntry
 from google.adk.models import BaseLlm, LlmResponse
 from google.adk.runners import Runner
@@ -111,7 +112,10 @@ async def test_memories_are_added_once_and_deleted_for_good(memory, user):
     events = [said("The kettle leaks"), said("The kettle is fine", invocation_id="2"), rewind]
     for _ in range(2):
         await service.add_session_to_memory(Session(id="s1", events=events, **whose))
-    await service.add_memory(**whose, memories=[MemoryEntry(content=types.UserContent("Hello"))])
+    later = int(events[0].timestamp) + 60
+    hello = MemoryEntry(content=types.UserContent("Hello"), timestamp=format_timestamp(later))
+    await service.add_memory(**whose, memories=[hello])
+    assert memory.history(user=user)[-1].at.timestamp() == later
     assert [each.content for each in memory.history(user=user)] == ["The kettle leaks", "Hello"]
 
     found = (await service.search_memory(**whose, query="kettle")).memories

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 
 from google.adk.events import Event
 from google.adk.memory import BaseMemoryService
@@ -80,11 +81,20 @@ def _message(entry: MemoryEntry, metadata: Metadata) -> Message:
     by_user = (entry.author or entry.content.role or "user") == "user"
     optional = {
         "id": entry.id,
-        "at": entry.timestamp,
+        "at": entry.timestamp and _with_offset(entry.timestamp),
         "metadata": {**(metadata or {}), **entry.custom_metadata},
     }
     said = {"role": "user" if by_user else "assistant", "content": words_of(entry.content)}
     return said | {name: value for name, value in optional.items() if value}
+
+
+def _with_offset(timestamp: str) -> str:
+    """ADK writes its timestamps in this process's local time, with no offset."""
+    with suppress(ValueError, OverflowError):  # `add` says what is wrong with it.
+        moment = datetime.fromisoformat(timestamp)
+        if moment.tzinfo is None:
+            return moment.astimezone().isoformat()
+    return timestamp
 
 
 def _entry(hit: Hit, receipt: str | None) -> MemoryEntry:
