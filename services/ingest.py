@@ -42,6 +42,8 @@ class _Incoming:
     size: int
     is_new: bool
     """Its id was made here, so nothing can have written it before."""
+    given_hash: str | None = None
+    """Of the id as an import gave it, if that was replaced. It may be one that the store made."""
     is_duplicate: bool = False
 
 
@@ -80,8 +82,7 @@ class Ingest:
             try:
                 subject, message = read_line(line)
                 subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, subject)
-                message = self._with_keyed_id(subject_hash, message)
-                incoming.append(self._incoming(subject, subject_hash, message, None))
+                incoming.append(self._imported(subject, subject_hash, message))
             except InvalidInputError as error:
                 rejected.append(Rejected(index=index, reason=str(error)))
         wanted = [m for m in incoming if not self._runtime.journal.opted_out(m.subject_hash)]
@@ -95,12 +96,18 @@ class Ingest:
             opted_out=len(incoming) - len(wanted),
         )
 
-    def _with_keyed_id(self, subject_hash: str, message: Checked) -> Checked:
-        """An importer derives ids from unmasked text, so a secret could be guessed from one."""
+    def _imported(self, subject: str, subject_hash: str, message: Checked) -> _Incoming:
+        """An importer derives ids from unmasked text, so a secret could be guessed from one.
+
+        Such an id is replaced by a keyed one. Those that the store gives out look the same.
+        """
         if not (message.id and message.id.startswith(MESSAGE_PREFIX)):
-            return message
-        keyed = self._runtime.journal.secret.id_hash(subject_hash, f"imported {message.id}")
-        return message._replace(id=MESSAGE_PREFIX + keyed)
+            return self._incoming(subject, subject_hash, message, None)
+        secret = self._runtime.journal.secret
+        keyed = MESSAGE_PREFIX + secret.id_hash(subject_hash, f"imported {message.id}")
+        incoming = self._incoming(subject, subject_hash, message._replace(id=keyed), None)
+        incoming.given_hash = secret.id_hash(subject_hash, message.id)
+        return incoming
 
     def _incoming(
         self, subject: str, subject_hash: str, checked: Checked, session: str | None
@@ -150,6 +157,8 @@ class Ingest:
         for message in incoming:
             writer = writers.get(message.id_hash)
             message.is_duplicate = message.id_hash in seen or not (writer or mark).startswith(mark)
+            if not writer and (message.given_hash in writers or message.given_hash in seen):
+                message.is_duplicate = True
             if not writer and not message.is_duplicate:
                 fresh.append(message)
             seen.add(message.id_hash)
@@ -159,6 +168,7 @@ class Ingest:
         asked = {m.id_hash: m.subject_hash for m in incoming if not m.is_new}
         try:
             if expect_new:
+                asked |= {m.given_hash: m.subject_hash for m in incoming if m.given_hash}
                 asked = await self._written.possible_repeats(asked)
             return await first_writers(self._runtime, asked) if asked else {}
         except UnavailableError:

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 
+from afterlog import Memory
 from afterlog.services.importing.report import MOST_LISTED
 
 
@@ -111,3 +112,17 @@ def test_with_sync_the_vectors_are_finished_too(cli, tmp_path, monkeypatch):
     ran = cli("import", tmp_path / "chats", "--sync", "--json", "--data", tmp_path / "data")
     assert ran.json["added"] == 50
     assert set(ran.json["lag"].values()) == {0}
+
+
+def test_a_stores_own_history_adds_nothing_to_it_and_revives_nothing(on_store, store, tmp_path):
+    (tmp_path / "in").write_text(line("ida", "Imported", session="s1"))
+    on_store("import", tmp_path / "in")
+    with Memory(store) as memory:
+        memory.add("Added", user="ida", session="s1")
+        memory.add("Erased", user="ida", session="s2")
+    written = on_store("history", "--user", "ida", "--csv").out
+    with Memory(store) as memory:
+        memory.erase_session("s2", user="ida", wait=False)
+    (tmp_path / "out.csv").write_text(written)
+    again = on_store("import", tmp_path / "out.csv", "--json").json
+    assert (again["added"], again["duplicates"]) == (0, 3)

@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from afterlog import Memory, errors
-from afterlog.services.api.messages import Add, History
+from afterlog.services.api.messages import Add, History, Import
 from afterlog.services.api.operations import Rebuild
 from afterlog.services.http import client, protocol
 from afterlog.services.http.listening import bind
@@ -40,6 +40,17 @@ def test_a_retried_add_stores_once_and_reports_only_true_duplicates(memory, lose
     history = memory.history(user="retried")
     assert [message.id for message in history] == added.ids
     assert history[-1].message == {"role": "user", "content": "no id"}
+
+
+async def test_a_retried_import_tells_its_own_lines_from_ids_that_the_store_gave_out(
+    memory, lose_first_answer
+):
+    (given_out,) = memory.add("old", user="reimported").ids
+    line = {"user": "reimported", "role": "user", "content": "new"}
+    sent = lose_first_answer()
+    imported = await memory.aio._call(Import, lines=[line | {"id": given_out}, line])
+    assert (len(sent), imported.added, imported.duplicates) == (2, 1, 1)
+    assert [message.content for message in memory.history(user="reimported")] == ["old", "new"]
 
 
 def test_a_retried_fact_is_stated_once(memory, lose_first_answer):
