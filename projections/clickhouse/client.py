@@ -107,4 +107,4 @@ def _tuned(client: "Client") -> "Client":
 def chunks(values: Iterable[str]) -> list[list[str]]:
     """Runs of hashes that each fit a query parameter, of which a server takes 128 KiB."""
     rest = iter(values)
-    return list(iter(lambda: list(islice(rest, 1500)), []))
+    return list(iter(lambda: list(islice(rest, 2000)), []))

@@ -31,7 +31,7 @@ TABLE_OF = {
     ReceiptRow: "receipts",
 }
 
-_MANY_IDS = 200
+_MANY_IDS = 400
 
 Row = TypeVar("Row", RecordRow, Episode, Statement, NoteRow, ReceiptRow)
 Held = TypeVar("Held", Episode, Statement, NoteRow)
