@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Iterable
 from contextlib import asynccontextmanager, closing
 from datetime import datetime
+from statistics import fmean, median
 from typing import Literal, NamedTuple
 
 import orjson
@@ -17,7 +18,7 @@ from pydantic import BaseModel
 from afterlog.projections.embedding.loading import load_embedder
 from afterlog.services.api.base import Backend
 from afterlog.services.api.messages import Import
-from afterlog.services.api.operations import Rebuild, Sync
+from afterlog.services.api.operations import Rebuild, Status, Sync
 from afterlog.services.api.recall import Search
 from afterlog.services.cli.collector import collect_less_often
 from afterlog.services.connect import open_backend
@@ -31,6 +32,8 @@ from afterlog.services.settings import load_settings
 from benchmarks.datasets import Json
 from benchmarks.speed.processes import peak_megabytes, weigh_helpers
 
+TRIALS = 5
+"""Of the import without vectors, which is over in a few seconds."""
 _EMBEDDER_SAMPLE = 2000
 _WARM_UP_REPEATS = 20
 
@@ -51,10 +54,13 @@ class Rates(NamedTuple):
 
 def measure(messages: list[Json], warm_up: list[Json]) -> Rates:
     """The baselines are taken before and after, so that a machine that drifts favours neither."""
-    before = _baselines(messages)
-    seconds = asyncio.run(_import_and_rebuild(messages, warm_up))
-    bare = [(first + last) / 2 for first, last in zip(before, _baselines(messages), strict=True)]
-    return Rates(*(len(messages) / each for each in seconds), *bare, peak_megabytes())
+    before = _embedder_rates(messages)
+    vectors, rebuild = asyncio.run(_with_vectors_and_rebuilt(messages, warm_up))
+    embedders = map(fmean, zip(before, _embedder_rates(messages), strict=True))
+    megabytes = peak_megabytes()
+    trials = [asyncio.run(_beside_the_bare_loop(messages, warm_up)) for _ in range(TRIALS)]
+    keywords, bare_loop = map(median, zip(*trials, strict=True))
+    return Rates(keywords, vectors, rebuild, bare_loop, *embedders, megabytes)
 
 
 @asynccontextmanager
@@ -97,18 +103,26 @@ async def seconds_of(work: Awaitable[object]) -> float:
     return time.perf_counter() - started
 
 
-async def _import_and_rebuild(
-    messages: list[Json], warm_up: list[Json]
-) -> tuple[float, float, float]:
+async def _beside_the_bare_loop(messages: list[Json], warm_up: list[Json]) -> tuple[float, float]:
     async with warm_store(warm_up) as backend:
-        searchable = await import_until_searchable(backend, map(orjson.dumps, messages))
-        with_vectors = searchable + await seconds_of(backend.call(Sync()))
-        return searchable, with_vectors, await seconds_of(backend.call(Rebuild()))
+        before = _bare_loop(messages)
+        seconds = await import_until_searchable(backend, map(orjson.dumps, messages))
+    return len(messages) / seconds, fmean([before, _bare_loop(messages)])
 
 
-def _baselines(messages: list[Json]) -> list[float]:
+async def _with_vectors_and_rebuilt(
+    messages: list[Json], warm_up: list[Json]
+) -> tuple[float, float]:
+    async with warm_store(warm_up) as backend:
+        seconds = await import_until_searchable(backend, map(orjson.dumps, messages))
+        seconds += await seconds_of(backend.call(Sync()))
+        held = (await backend.call(Status())).messages
+        return len(messages) / seconds, held / await seconds_of(backend.call(Rebuild()))
+
+
+def _embedder_rates(messages: list[Json]) -> list[float]:
     embedder, texts = load_embedder(), [message["content"] for message in messages]
-    sample, rates = texts[:: max(len(texts) // _EMBEDDER_SAMPLE, 1)], [_bare_loop(messages)]
+    sample, rates = texts[:: max(len(texts) // _EMBEDDER_SAMPLE, 1)], []
     for embed in (embedder.embed, embedder.embed_query):
         started = time.perf_counter()
         for text in sample:
