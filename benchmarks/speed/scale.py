@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
@@ -45,11 +45,14 @@ class Subject(NamedTuple):
 
 def of_the_store(folder: Path, size: float) -> Section:
     step = round(_STORE * size)
-    small, large = apart(_run_store, english_chats(folder), step)
+    first, large = apart(_run_store, english_chats(folder), step, _TIMES)
+    (after,) = apart(_run_store, english_chats(folder), step, 1)
+    small = Stage(*map(fmean, zip(first, after, strict=True)))
     at, before = f"at {_TIMES * step:,} messages", f"At {step:,}"
     method = (
-        f"One store grows by {step:,} support messages at a time, with synthetic vectors. The "
-        f"rates are of its first and last step. Reads are first searches of {_READS} subjects."
+        f"One store grows by {step:,} support messages at a time, with synthetic vectors. Its last "
+        "step is held against the mean of its first and of a new store's, taken afterwards. Reads "
+        f"are first searches of {_READS} subjects, straight after the import."
     )
     rows = [
         Row(f"Search {at}, p95", "ms", large.p95_ms, before, small.p95_ms, "at most", 1.25),
@@ -77,14 +80,14 @@ def of_a_subject(folder: Path, size: float) -> Section:
     return Section("A large subject", method, rows)
 
 
-def _run_store(chats: list[Chat], step: int) -> list[Stage]:
+def _run_store(chats: list[Chat], step: int, steps: int) -> list[Stage]:
     async def run() -> list[Stage]:
         messages, stages = chain.from_iterable(endless(chats)), []
         async with warm_store(messages_in(chats[:WARM_UP_CHATS])) as backend:
-            for number in range(1, _TIMES + 1):
+            for number in range(1, steps + 1):
                 rate = step / await _import(backend, islice(messages, step))
                 print(f"{number * step:,}: {rate:,.0f} a second", file=sys.stderr)
-                if number in (1, _TIMES):
+                if number in (1, steps):
                     p95_ms = await _first_searches(backend, chats, number * step)
                     stages.append(Stage(rate, p95_ms, peak_megabytes()))
         return stages

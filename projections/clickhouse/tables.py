@@ -113,7 +113,7 @@ class Tables:
     async def state_records(self, subjects: Collection[str], before: int) -> list[RecordRow]:
         """The records that the fold's state rests on, in order: each last one, and the writes."""
         rest = f"""FROM records_{self._g}
-            WHERE subject_hash IN {{subjects:Array(String)}} AND `offset` < {{before:UInt64}}
+            PREWHERE subject_hash IN {{subjects:Array(String)}} AND `offset` < {{before:UInt64}}
             ORDER BY subject_hash, seq DESC
             LIMIT 1 BY subject_hash, if(empty(id_hashes), 0, seq)"""
         rows: list[RecordRow] = []
@@ -149,7 +149,7 @@ class Tables:
 
     async def _known(self, subjects: Collection[str]) -> set[str]:
         sql = f"""SELECT DISTINCT subject_hash FROM records_{self._g}
-            WHERE subject_hash IN {{subjects:Array(String)}}"""
+            PREWHERE subject_hash IN {{subjects:Array(String)}}"""
         known: set[str] = set()
         for some in chunks(subjects):
             known.update(row[0] for row in await self._clickhouse.select(sql, subjects=some))
