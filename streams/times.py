@@ -1,6 +1,7 @@
 """Time as it is stored: whole microseconds since the epoch, with the UTC offset beside it."""
 
 import logging
+import re
 import time
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Annotated
@@ -16,6 +17,8 @@ _LONGEST_WAIT_US = DAY_US
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _YEARS = range(1900, 2300)  # what ClickHouse's DateTime64 can hold
+# `fromisoformat` would read 21.30 as three tenths of a second past 21:00.
+_PART_OF_AN_HOUR_OR_MINUTE = re.compile(r"\d{4}-?\d\d-?\d\d\D\d\d(?::?\d\d)?[.,]\d")
 
 
 def to_micros(moment: datetime) -> int:
@@ -35,6 +38,8 @@ def utc_offset_of(moment: datetime) -> int:
 def parse_time(value: object) -> datetime:
     """Takes an aware datetime or an ISO 8601 string. A time without a zone is never guessed at."""
     if isinstance(value, str):
+        if _PART_OF_AN_HOUR_OR_MINUTE.match(value):
+            raise ValueError("has a fraction before its seconds; use colons, as in T21:30:00")
         try:
             value = datetime.fromisoformat(value)
         except ValueError:

@@ -150,6 +150,7 @@ def nested(depth):
         (said(7), InvalidInputError, "content must be a string"),
         (said("hi", at="2026-04-02T00:30"), InvalidInputError, "at has no UTC offset"),
         (said("hi", at="Tuesday"), InvalidInputError, "at is not an ISO 8601 time"),
+        (said("hi", at="2026-04-02T21.30+08:00"), InvalidInputError, "at has a fraction before"),
         (said("hi", id="al_x"), InvalidInputError, "must not start with al_"),
         (said("hi", id="长" * 86), LimitExceededError, "256 bytes"),
         (said("hi", metadata={"x": float("nan")}), InvalidInputError, "nan"),
