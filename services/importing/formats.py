@@ -5,11 +5,10 @@ import re
 from collections.abc import Callable
 
 from afterlog.services.importing.decoding import UNDECODABLE, Text
-from afterlog.services.importing.lines import BLANKS, MAX_LINE_CHARACTERS
+from afterlog.services.importing.lines import ASIDES, BLANKS, MAX_LINE_CHARACTERS
 from afterlog.services.importing.options import Format
 
 _LINES_TO_JUDGE_BY = 20
-_ASIDES = ("```", "//")  # They are bad lines, but say nothing of the format.
 _OPENS_AN_ARRAY = re.compile(r"\[\s*([{\[]|$|\]$)")
 _LIST_OF_OBJECTS = re.compile(r'"([^"]{1,200})"\s*:\s*\[\s*\{')
 
@@ -46,7 +45,7 @@ def _is_enough(opening: str) -> bool:
 
 def _lines(opening: str) -> list[str]:
     stripped = (line.strip(BLANKS) for line in opening.split("\n"))
-    return [line for line in stripped if line and not line.startswith(_ASIDES)][:_LINES_TO_JUDGE_BY]
+    return [line for line in stripped if line and not line.startswith(ASIDES)][:_LINES_TO_JUDGE_BY]
 
 
 def _is_whole_object(line: str) -> bool:

@@ -31,6 +31,8 @@ class _Documents:
             while first := scanner.peek():
                 if first == "{":
                     yield from self._object()
+                elif first in "`/" and scanner.skip_aside():
+                    yield BadLine(line=scanner.line, reason="a code fence or a comment is not JSON")
                 else:
                     for index, _ in enumerate(scanner.members("[", "]")):
                         yield from self._element(f"[{index}]", {})

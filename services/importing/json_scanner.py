@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from afterlog.services.importing.decoding import UNDECODABLE, Text
-from afterlog.services.importing.lines import BLANKS
+from afterlog.services.importing.lines import ASIDES, BLANKS
 from afterlog.services.importing.unpacking import BrokenStreamError
 
 MAX_VALUE_CHARACTERS = 16 * 2**20
 
 _SPACE = re.compile(f"[\n{BLANKS}]*")
+_ASIDE = re.compile(f"(?:{'|'.join(ASIDES)}).*")
 _LONGEST_TOKEN = 32  # Within this of the text's end, an error or a number may be only a cut.
 _decode = json.JSONDecoder().raw_decode
 
@@ -46,6 +47,15 @@ class Scanner:
             raise _not_json(f"expected {' or '.join(expected)}" if found else "it is cut short")
         self._advance(self._index + 1)
         return found
+
+    def skip_aside(self) -> bool:
+        """Whether the next line is a code fence or a comment, which it then steps over."""
+        while "\n" not in self._buffer[self._index :] and self._read_more():
+            pass
+        aside = _ASIDE.match(self._buffer, self._index)
+        if aside:
+            self._advance(aside.end())
+        return bool(aside)
 
     def members(self, opener: str, closer: str) -> Iterator[None]:
         """Stops at each member of an array or object, for the caller to read it."""

@@ -18,6 +18,8 @@ MAX_LINE_CHARACTERS = 3 * MAX_MESSAGE_BYTES
 _TOO_LONG = f"too long: the limit is {MAX_MESSAGE_BYTES // 1024} KiB a message"
 # Joined files have byte order marks in the middle, and DOS ended a file with Ctrl-Z.
 BLANKS = " \t\f\xa0\u3000\ufeff\x1a"
+ASIDES = ("```", "//")
+"""These start a code fence or a comment, which is a bad line and says nothing of the format."""
 
 
 class Line(NamedTuple):

@@ -42,6 +42,15 @@ def test_a_conversation_hands_its_user_session_and_time_to_its_messages(read, sh
     ]
 
 
+@pytest.mark.parametrize("shape", ["indented", "an array"])
+def test_a_code_fence_or_a_comment_around_a_document_costs_only_its_line(read, shape):
+    text = f"// exported on Monday\n```json\n{SHAPES[shape]}\n```"
+    contents, bad = read(text)
+    assert contents == ["你好", "Hello"]
+    assert list(bad) == [1, 2, text.count("\n") + 1]
+    assert all("code fence or a comment" in reason for reason in bad.values())
+
+
 def test_conversations_without_ids_stay_apart_and_keep_their_sessions_in_any_order(read):
     lines = [json.dumps({"messages": TURNS}), json.dumps(TURNS[:1])]
     sessions, _ = read("\n".join(lines), "session", user="mei")
