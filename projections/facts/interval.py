@@ -6,6 +6,7 @@ from typing import Literal
 import orjson
 
 from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
+from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.rows import Statement
 
 Status = Literal["active", "pending", "superseded", "retracted", "expired"]
@@ -144,7 +145,15 @@ class Interval:
         merged: dict[str, str] = {}
         for statement in sorted(self._said_by(moment_us), key=lambda s: s.verified):
             merged |= orjson.loads(statement.details or "{}")
-        return merged
+        renaming = self.renaming(moment_us)
+        return merged | {"recorded_as": renaming.value} if renaming else merged
+
+    def renaming(self, moment_us: int) -> Statement | None:
+        """The application's latest name for a task, if the task's own wording leaves it out."""
+        said = reversed(self._said_by(moment_us)) if self.is_task else ()
+        named = next((s for s in said if s.source == "application" and s.value), None)
+        is_new = named and not mentions(value_key(self.latest.value), value_key(named.value))
+        return named if is_new else None
 
     @property
     def reference(self) -> str:

@@ -39,7 +39,8 @@ def word_fact(fact: Interval, moment_us: int) -> Worded:
     elif (status := fact.status(moment_us)) != "active":
         notes.append("not yet in effect" if status == "pending" else status)
     body = _task(fact, moment_us) if fact.is_task else _value(fact, moment_us)
-    own = [s for s in fact.statements if s.details or s.reference or s is fact.latest]
+    latest, renaming = fact.latest, fact.renaming(moment_us)
+    own = [s for s in fact.statements if s.details or s.reference or s is latest or s is renaming]
     return Worded(f"{body} ({'; '.join(notes)})", [*own, *rivals, *([claim] if claim else [])])
 
 

@@ -149,6 +149,14 @@ def test_a_bare_number_answers_the_agents_question(memory, user, question):
     assert known(memory, user) == {("user", "order_id", "2033568069")}
 
 
+def test_a_promise_keeps_the_applications_name_for_it(memory, user):
+    memory.add({"role": "assistant", "content": "I'll refund the $40"}, user=user, session="s1")
+    memory.remember("refund", "R17", kind="commitment", state="open", user=user)
+    (promise,) = memory.facts(user=user, kind="commitment")
+    assert (promise.details["amount"], promise.details["recorded_as"]) == ("40", "R17")
+    assert "recorded as R17" in memory.context(user=user, session="s2").text
+
+
 def test_each_value_stays_with_its_own_thing(memory, user):
     say(memory, user, "手机保修两年，耳机保修一年")
     say(memory, user, "Order ORD-1001 has shipped, but order ORD-1002 was cancelled.")
