@@ -58,12 +58,28 @@ export function actorName({ agent, version, human, key }) {
   return human ? t("{name} (a person)", { name }) : name;
 }
 
+export function speaker(role) {
+  return term({ user: "customer", assistant: "agent" }[role] ?? role);
+}
+
+/** Null for a conversation that was given no name, since its id would tell a reader nothing. */
+export function sessionName(id) {
+  return id.startsWith("al_") ? null : id;
+}
+
 export function valueText(value) {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 export function factLabel({ about, attribute }) {
   return about === "user" ? term(attribute) : `${about} · ${term(attribute)}`;
+}
+
+export function validity({ valid_from, valid_to }) {
+  const from = when(valid_from, "day");
+  return valid_to
+    ? t("{from} to {to}", { from, to: when(valid_to, "day") })
+    : t("Since {from}", { from });
 }
 
 /** An attachment is named and never fetched. */

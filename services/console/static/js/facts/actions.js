@@ -6,7 +6,7 @@ import { factLabel, valueText } from "../format.js";
 import { t } from "../i18n.js";
 import { button, checkbox, field } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
-import { forgetFact } from "../ui/erasing.js";
+import { quotedFact } from "../ui/parts.js";
 import { toast } from "../ui/toast.js";
 
 const WITHHELD = /\[withheld: [^\]]*\]/;
@@ -14,6 +14,10 @@ const WITHHELD = /\[withheld: [^\]]*\]/;
 /** A button that calls `changed` once `action` has changed the fact. */
 export function factButton(label, action, fact, changed, look) {
   return button(label, async () => (await action(fact)) && changed(), { look });
+}
+
+export function stands({ status }) {
+  return ["active", "pending"].includes(status);
 }
 
 export function isUnsettled({ state }) {
@@ -69,7 +73,7 @@ export function retract(fact) {
   return ask({
     title: t("Retract this fact?"),
     body: [
-      h("blockquote", quoted(fact)),
+      quotedFact(fact),
       h(
         "p",
         t("It is marked as wrong and stays in the history. A value that it replaced holds again."),
@@ -80,16 +84,8 @@ export function retract(fact) {
   });
 }
 
-export function forget(fact, { withWords = false } = {}) {
-  return forgetFact(fact, quoted(fact), withWords);
-}
-
 function named({ subject, id }) {
   return { subject, id };
-}
-
-function quoted(fact) {
-  return [h("small", factLabel(fact)), h("p.words", valueText(fact.value))];
 }
 
 /**
@@ -143,7 +139,7 @@ function lifetime(fact) {
 
 async function stillStands({ subject, about, attribute, id }) {
   const { items } = await read("facts", { subject, about, attribute, history: true });
-  return items.some((fact) => fact.id === id && ["active", "pending"].includes(fact.status));
+  return items.some((fact) => fact.id === id && stands(fact));
 }
 
 function likeBefore(text, before) {

@@ -3,7 +3,7 @@
 import { link } from "../address.js";
 import { call, read, unlessMissing } from "../api.js";
 import { h } from "../dom.js";
-import { actorName, percent, stamp, valueText, when } from "../format.js";
+import { actorName, percent, speaker, stamp, validity, valueText, when } from "../format.js";
 import { counted, t, term } from "../i18n.js";
 import { can } from "../session.js";
 import { button } from "../ui/controls.js";
@@ -48,13 +48,6 @@ export async function factStory(fact, knownAt, show) {
   ];
 }
 
-export function validity({ valid_from, valid_to }) {
-  const from = when(valid_from, "day");
-  return valid_to
-    ? t("{from} to {to}", { from, to: when(valid_to, "day") })
-    : t("Since {from}", { from });
-}
-
 /** The auditor's call knows only the present. Otherwise the attribute's own history tells. */
 function lineage(fact, known_at) {
   const { subject, id, about, attribute } = fact;
@@ -91,10 +84,6 @@ function quote(evidence, show, steps) {
         button(t("Show in the conversation"), () => show(evidence), { look: "link" }),
     ),
   );
-}
-
-export function speaker(role) {
-  return term({ user: "customer", assistant: "agent" }[role] ?? role);
 }
 
 function neighbour(fact, known_at) {

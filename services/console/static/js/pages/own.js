@@ -3,12 +3,13 @@
 import { link, redraw } from "../address.js";
 import { call, copyOf, read } from "../api.js";
 import { h } from "../dom.js";
-import { confirm, correct, factButton, forget, isUpcoming } from "../facts/actions.js";
+import { confirm, correct, factButton, isUpcoming } from "../facts/actions.js";
 import { factLabel, stamp, subjectName, valueText, when } from "../format.js";
 import { counted, t } from "../i18n.js";
+import { download } from "../json.js";
 import { canChange, me } from "../session.js";
-import { button, download } from "../ui/controls.js";
-import { eraseSession } from "../ui/erasing.js";
+import { button } from "../ui/controls.js";
+import { eraseSession, forgetFact } from "../ui/erasing.js";
 import { card, heading, list, paged, slices, status } from "../ui/parts.js";
 import { caveats, empty, loading, notice } from "../ui/states.js";
 
@@ -106,7 +107,7 @@ function factRow(fact, editable, optedOut) {
         "div.actions",
         theirs && fact.status === "pending" && !isUpcoming(fact) && offer(t("Confirm"), confirm),
         theirs && !optedOut && offer(t("Correct"), correct),
-        offer(t("Forget"), () => forget(fact, { withWords: true }), "risky"),
+        offer(t("Forget"), () => forgetFact(fact, { withWords: true }), "risky"),
       ),
   );
 }

@@ -1,7 +1,6 @@
 // Buttons, fields and tabs.
 
 import { h } from "../dom.js";
-import { stringifyExactly } from "../json.js";
 import { icon } from "./icons.js";
 import { toast } from "./toast.js";
 
@@ -69,12 +68,4 @@ export function tabs(label, choices, current, choose, look = "tabs") {
     return h("button", { type: "button", "aria-pressed": value === current, onclick }, words);
   });
   return h(`div.${look}`, { role: "group", "aria-label": label }, buttons);
-}
-
-export function download(name, data) {
-  const href = URL.createObjectURL(
-    new Blob([stringifyExactly(data)], { type: "application/json" }),
-  );
-  h("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

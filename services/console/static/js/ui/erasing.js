@@ -1,20 +1,21 @@
 // Asks before anything is erased, and says whether it was.
 
-import { call } from "../api.js";
+import { call, Problem } from "../api.js";
 import { h } from "../dom.js";
-import { when } from "../format.js";
+import { sessionName, subjectName, when } from "../format.js";
 import { counted, t } from "../i18n.js";
-import { checkbox } from "./controls.js";
+import { checkbox, field } from "./controls.js";
 import { ask } from "./dialog.js";
+import { quotedFact } from "./parts.js";
 import { toast } from "./toast.js";
 
-/** `shown` is how it is known to the reader. */
-export function forgetMessage(subject, id, shown) {
-  return askToForget(subject, warning(shown), () => [id]);
+export function forgetMessage(subject, id, text) {
+  return askToForget(subject, warning(h("blockquote", h("p.words", text))), () => [id]);
 }
 
 /** The messages that it was read from stay, unless the reader asks. `withWords` suggests so. */
-export function forgetFact({ subject, id, evidence }, shown, withWords) {
+export function forgetFact(fact, { withWords = false } = {}) {
+  const { subject, id, evidence } = fact;
   const quoted = evidence.filter(({ source, quote }) => quote !== null && source !== "event");
   const messages = new Set(quoted.map((each) => each.id));
   const choice = messages.size > 0 && [
@@ -30,14 +31,14 @@ export function forgetFact({ subject, id, evidence }, shown, withWords) {
     ),
   ];
   const chosen = ({ words }) => (words ? [id, ...messages] : [id]);
-  return askToForget(subject, [warning(shown), choice], chosen);
+  return askToForget(subject, [warning(quotedFact(fact)), choice], chosen);
 }
 
 export function eraseSession(subject, session, at) {
   return ask({
     title: t("Erase this conversation for good?"),
     body: [
-      h("blockquote", !session.startsWith("al_") && h("p.words", session), h("small", when(at))),
+      h("blockquote", sessionName(session) && h("p.words", session), h("small", when(at))),
       h(
         "p",
         t(
@@ -54,6 +55,30 @@ export function eraseSession(subject, session, at) {
   });
 }
 
+export function eraseSubject(subject) {
+  const name = subjectName(subject);
+  return ask({
+    title: t("Erase this customer for good?"),
+    body: [
+      h(
+        "p",
+        t(
+          "Every message, fact and receipt is destroyed, with the keys that could read them. This cannot be undone.",
+        ),
+      ),
+      field(t("Type {name} to confirm", { name }), h("input", { name: "typed", required: true })),
+    ],
+    action: t("Erase"),
+    danger: true,
+    submit: async ({ typed }) => {
+      if (typed !== name)
+        throw new Problem({ code: "invalid-input", detail: t("That is not the customer's id.") });
+      await call("erase", { subject });
+      toast(t("Erased. The certificate will be under Operations."));
+    },
+  });
+}
+
 function askToForget(subject, body, chosen) {
   return ask({
     title: t("Forget this for good?"),
@@ -67,9 +92,6 @@ function askToForget(subject, body, chosen) {
   });
 }
 
-function warning(shown) {
-  return [
-    h("blockquote", shown),
-    h("p", t("It is erased, with all that was made from it. This cannot be undone.")),
-  ];
+function warning(quote) {
+  return [quote, h("p", t("It is erased, with all that was made from it. This cannot be undone."))];
 }

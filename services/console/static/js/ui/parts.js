@@ -2,7 +2,7 @@
 
 import { link } from "../address.js";
 import { h } from "../dom.js";
-import { subjectName } from "../format.js";
+import { factLabel, subjectName, valueText } from "../format.js";
 import { t, term } from "../i18n.js";
 import { button } from "./controls.js";
 
@@ -50,6 +50,10 @@ export function pairs(...entries) {
     "dl.pairs",
     shown.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
   );
+}
+
+export function quotedFact(fact) {
+  return h("blockquote", h("small", factLabel(fact)), h("p.words", valueText(fact.value)));
 }
 
 export function customerLink(subject, parameters) {

@@ -28,8 +28,7 @@ export function servedItems(items, { subject, knownAt, remark }) {
               "div.meta",
               badge(term(item.kind)),
               item.redacted && badge(t("Redacted"), "bad"),
-              item.score !== null &&
-                h("span", t("Score {score}", { score: number(item.score, 2) })),
+              score(item),
               remark(item),
               !item.redacted && source(item, item.subject ?? subject, knownAt),
             ),
@@ -82,7 +81,7 @@ export function omissions(omitted, { subject, knownAt }) {
           "div.meta",
           badge(term(item.reason), item.reason === "over budget" ? "warn" : "plain"),
           h("span", term(item.kind)),
-          item.score !== null && h("span", t("Score {score}", { score: number(item.score, 2) })),
+          score(item),
           item.tokens !== null && h("span", counted(item.tokens, "{n} token", "{n} tokens")),
           words && source(item, subject, knownAt),
         ),
@@ -120,6 +119,10 @@ async function wordsOf(omitted, subject, known_at) {
     ...(messages.items ?? []).map(({ id, message }) => [id, messageText(message)]),
     ...(facts.items ?? []).map((fact) => [fact.id, `${factLabel(fact)}: ${valueText(fact.value)}`]),
   ]);
+}
+
+function score(item) {
+  return item.score !== null && h("span", t("Score {score}", { score: number(item.score, 2) }));
 }
 
 function sectionName(section) {

@@ -6,8 +6,9 @@ import { number } from "../../format.js";
 import { t } from "../../i18n.js";
 import { button } from "../../ui/controls.js";
 import { card } from "../../ui/parts.js";
-import { empty, loading } from "../../ui/states.js";
+import { loading } from "../../ui/states.js";
 import { messageRows } from "./messages.js";
+import { noMessages } from "./nothing.js";
 
 const PAGE = 40;
 
@@ -53,8 +54,7 @@ function firstWindow(view, target) {
 }
 
 function transcript(view, { messages, earlier, later }, target) {
-  if (!messages.length)
-    return empty("message", t("No messages"), t("Nothing had been said by then."));
+  if (!messages.length) return noMessages(view);
   const rows = h("ol", messageRows(messages, view, target));
   const back = async () => {
     const page = await fetchPage(view, { cursor: earlier, newest_first: true });

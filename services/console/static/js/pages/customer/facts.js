@@ -7,20 +7,22 @@ import {
   confirm,
   correct,
   factButton,
-  forget,
   fulfil,
   isCorrectable,
   isUnsettled,
   retract,
+  stands,
 } from "../../facts/actions.js";
 import { factStory } from "../../facts/story.js";
 import { factLabel, valueText } from "../../format.js";
 import { t } from "../../i18n.js";
 import { can, canChange } from "../../session.js";
 import { tabs } from "../../ui/controls.js";
+import { forgetFact } from "../../ui/erasing.js";
 import { icon } from "../../ui/icons.js";
 import { card, list, paged, slices, status } from "../../ui/parts.js";
-import { empty, loading } from "../../ui/states.js";
+import { loading } from "../../ui/states.js";
+import { noFacts } from "./nothing.js";
 
 const PAGE = 50;
 
@@ -41,13 +43,11 @@ export function factsCard(view, overview, show) {
       PAGE,
     );
   };
-  const none = () =>
-    empty("inbox", t("No facts"), t("Facts appear as a customer says things worth keeping."));
   // A linked visitor's fact is changed as the customer's.
   const draw = (facts) =>
     list((fact) => factRow({ ...fact, subject }, view, show), facts, "ul.facts");
   const body = loading(
-    async () => paged(history ? await every() : current, draw, none()),
+    async () => paged(history ? await every() : current, draw, noFacts()),
     "div.fact-list",
   );
   body.addEventListener("loaded", () => {
@@ -107,15 +107,14 @@ function factRow(fact, view, show) {
 function actions(fact, { knownAt, optedOut }) {
   const { subject, id } = fact;
   const offer = (label, action, look) => factButton(label, action, fact, redraw, look);
-  const stands = ["active", "pending"].includes(fact.status);
-  const restatable = stands && !optedOut;
+  const restatable = stands(fact) && !optedOut;
   const changes = canChange(subject) &&
     !knownAt && [
       restatable && isCorrectable(fact) && offer(t("Correct"), correct, "primary"),
       restatable && isUnsettled(fact) && offer(t("Mark fulfilled"), fulfil),
-      stands && offer(t("Confirm"), confirm),
+      stands(fact) && offer(t("Confirm"), confirm),
       fact.status !== "retracted" && offer(t("Retract"), retract),
-      offer(t("Forget"), forget, "risky"),
+      offer(t("Forget"), forgetFact, "risky"),
     ];
   return h(
     "div.actions",

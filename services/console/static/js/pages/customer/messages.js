@@ -2,8 +2,7 @@
 
 import { link, redraw } from "../../address.js";
 import { h } from "../../dom.js";
-import { speaker } from "../../facts/story.js";
-import { messageText, stamp, subjectName, when } from "../../format.js";
+import { messageText, sessionName, speaker, stamp, subjectName, when } from "../../format.js";
 import { t } from "../../i18n.js";
 import { canChange } from "../../session.js";
 import { button } from "../../ui/controls.js";
@@ -38,7 +37,7 @@ function divider(message, view, editable) {
   return h(
     "li.divider",
     h("strong", when(message.at, "day")),
-    !message.session.startsWith("al_") && h("bdi", message.session),
+    sessionName(message.session) && h("bdi", message.session),
     message.subject !== view.subject &&
       badge(t("As {name}", { name: subjectName(message.subject) }), "info"),
     editable &&
@@ -66,8 +65,7 @@ function messageRow(message, view, evidence, editable) {
       editable &&
         button(
           t("Forget"),
-          async () =>
-            (await forgetMessage(view.subject, message.id, h("p.words", text))) && redraw(),
+          async () => (await forgetMessage(view.subject, message.id, text)) && redraw(),
           { look: "link.on-hover" },
         ),
     ),

@@ -6,19 +6,16 @@ import { h, svg } from "../../dom.js";
 import { factLabel, valueText } from "../../format.js";
 import { t, term } from "../../i18n.js";
 import { card } from "../../ui/parts.js";
-import { caveats, empty } from "../../ui/states.js";
+import { caveats } from "../../ui/states.js";
 import { layOut } from "./graph.js";
+import { noFacts } from "./nothing.js";
 
 const MOST_FACTS = 60;
 const [WIDTH, HEIGHT, COLUMN, ROW, MARGIN] = [210, 32, 390, 44, 8];
 
 export default async function relationsCard({ subject, knownAt: known_at }, name) {
   const found = await read("facts", { subject, known_at });
-  if (!found.items.length)
-    return card(
-      t("Relations"),
-      empty("people", t("No facts"), t("Facts appear as a customer says things worth keeping.")),
-    );
+  if (!found.items.length) return card(t("Relations"), noFacts());
   const weight = (fact) =>
     (fact.kind === "relation" || fact.about !== "user" ? 10 : 0) + fact.importance;
   const facts = found.items.sort((a, b) => weight(b) - weight(a)).slice(0, MOST_FACTS);

@@ -3,13 +3,14 @@
 import { go, redraw } from "../../address.js";
 import { call, read } from "../../api.js";
 import { h } from "../../dom.js";
-import { actorName, stamp, subjectName } from "../../format.js";
+import { actorName, sessionName, stamp, subjectName } from "../../format.js";
 import { counted, t, term } from "../../i18n.js";
 import { canChange } from "../../session.js";
 import { button } from "../../ui/controls.js";
 import { ask } from "../../ui/dialog.js";
 import { badge, card, list, paged } from "../../ui/parts.js";
-import { empty, loading } from "../../ui/states.js";
+import { loading } from "../../ui/states.js";
+import { noMessages } from "./nothing.js";
 
 const PAGE = 20;
 
@@ -20,9 +21,9 @@ export default async function sessionsTab(view) {
     const { items } = await read("sessions.list", { subject, known_at, limit: end + 1 });
     return { items: items.slice(end - PAGE, end), cursor: items.length > end ? end : null };
   };
-  const none = empty("message", t("No messages"), t("Nothing had been said by then."));
+  const draw = (items) => list((session) => sessionRow(session, view), items);
   const [sessions, links] = await Promise.all([
-    paged(fetchPage, (items) => list((session) => sessionRow(session, view), items), none),
+    paged(fetchPage, draw, noMessages(view)),
     read("links", { subject, known_at }),
   ]);
   return [
@@ -53,7 +54,7 @@ function sessionRow(session, { subject, knownAt: known_at }) {
       h(
         "div.meta",
         h("strong", stamp(session.started_at)),
-        !session.id.startsWith("al_") && h("bdi", session.id),
+        sessionName(session.id) && h("bdi", session.id),
         h("span", counted(session.turns, "{n} message", "{n} messages")),
         session.channel && badge(term(session.channel)),
         session.case && badge(session.case),

@@ -3,11 +3,11 @@
 import { link } from "../../address.js";
 import { read } from "../../api.js";
 import { h } from "../../dom.js";
-import { validity } from "../../facts/story.js";
-import { factLabel, valueText, when } from "../../format.js";
+import { factLabel, validity, valueText, when } from "../../format.js";
 import { t, term } from "../../i18n.js";
 import { card, list, paged, slices } from "../../ui/parts.js";
-import { caveats, empty } from "../../ui/states.js";
+import { caveats } from "../../ui/states.js";
+import { noFacts } from "./nothing.js";
 
 const STATUSES = ["active", "pending", "superseded", "retracted", "expired"];
 const MOST_VALUES = 12;
@@ -16,11 +16,7 @@ const DAY = 86_400_000;
 export default async function validityCard({ subject, knownAt: known_at }) {
   const found = await read("facts", { subject, known_at, history: true });
   const facts = found.items.sort((a, b) => Date.parse(a.valid_from) - Date.parse(b.valid_from));
-  if (!facts.length)
-    return card(
-      t("When each fact held"),
-      empty("clock", t("No facts"), t("Facts appear as a customer says things worth keeping.")),
-    );
+  if (!facts.length) return card(t("When each fact held"), noFacts());
   const now = known_at ? Date.parse(known_at) : Date.now();
   const start = Date.parse(facts[0].valid_from);
   const length = Math.max(now - start, Date.parse(facts.at(-1).valid_from) - start, 60_000);

@@ -138,7 +138,7 @@ function actions(generation, { records }, review) {
 
 function verdict({ number, rules }) {
   const promote = () =>
-    switchOver({
+    askAndRedraw({
       title: t("Make generation {number} live?", { number }),
       body: h(
         "p",
@@ -161,7 +161,7 @@ function verdict({ number, rules }) {
 function start(live) {
   const own = live.rules.rules ?? {};
   const text = Object.keys(own).length ? JSON.stringify(own, null, 2) : "";
-  return switchOver({
+  return askAndRedraw({
     title: t("Reprocess the past"),
     body: [
       h(
@@ -188,7 +188,7 @@ function start(live) {
 }
 
 function rollBack() {
-  return switchOver({
+  return askAndRedraw({
     title: t("Roll back?"),
     body: h(
       "p",
@@ -200,7 +200,7 @@ function rollBack() {
 }
 
 function drop({ number }) {
-  return switchOver({
+  return askAndRedraw({
     title: t("Drop generation {number}?", { number }),
     body: h(
       "p",
@@ -214,7 +214,7 @@ function drop({ number }) {
   });
 }
 
-async function switchOver(question) {
+async function askAndRedraw(question) {
   if (await ask(question)) redraw();
 }
 
