@@ -121,6 +121,11 @@ def test_an_admin_of_the_store_reviews_a_reprocess_and_promotes_it(
     expect(built).to_contain_text("Kept")
     assert values(memory, "sam") == []
 
+    console.press("Drop", built)
+    console.answer("Drop")
+    expect(page.get_by_text(f"Generation {number} has been dropped.")).to_be_visible()
+    assert number not in [each.number for each in memory.generations.list()]
+
 
 def test_a_customer_corrects_and_forgets_on_a_page_of_their_own(console, memory):
     page = console.page
@@ -215,6 +220,24 @@ def test_an_admin_exports_a_customer_and_erases_them(console, memory):
     assert memory.history(user="eero") == []
     console.open("operations", tab="erasures")
     expect(page.locator("tbody tr").first).to_contain_text("A whole customer")
+
+
+def test_a_visitor_is_unlinked_and_an_id_that_cannot_be_typed_is_erased(console, memory):
+    page, user = console.page, "ida  berg "
+    memory.add("I live in Oulu", user="guest-7", session="a")
+    memory.link("guest-7", user=user)
+    memory.add("I work at Norvik", user=user, session="b")
+    console.open("customer", subject=f"user:{user}", key="admin")
+    console.turn_to("Conversations")
+    console.press("Unlink")
+    console.answer("Unlink")
+    expect(console.card("Linked visitors")).to_have_count(0)
+    assert values(memory, user) == ["Norvik"]
+
+    console.press("Erase")
+    page.get_by_label("to confirm").fill("ida berg")
+    console.answer("Erase")
+    assert (values(memory, user), values(memory, "guest-7")) == ([], ["Oulu"])
 
 
 def test_a_correction_does_not_overwrite_one_made_meanwhile(console, memory, agent_key):

@@ -25,3 +25,9 @@ export function note(changes) {
 export function redraw() {
   dispatchEvent(new Event("hashchange"));
 }
+
+/** `change` says whether it was made. A page that the reader has gone on to is left alone. */
+export async function redrawAfter(change) {
+  const { page } = here();
+  if ((await change) && page === here().page) redraw();
+}

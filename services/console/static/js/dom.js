@@ -18,6 +18,13 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** As `fill`, but a focus that was inside stays: on the control of the same id, if there is one. */
+export function refill(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement;
+  fill(element, children);
+  if (focused) (document.getElementById(focused.id) ?? element).focus({ preventScroll: true });
+}
+
 function build(create, selector, rest) {
   const [tag, ...classes] = selector.split(".");
   const element = create(tag);

@@ -3,13 +3,14 @@
 import { preferences } from "./stored.js";
 
 export let language = "en";
-let labels = new Map();
+let [labels, terms] = [new Map(), new Map()];
 
 export async function useLanguage() {
   const chosen = preferences.language ?? navigator.language;
   const chinese = chosen.startsWith("zh");
-  const tables = chinese ? [import("./labels/zh.js"), import("./labels/zh-terms.js")] : [];
-  labels = new Map((await Promise.all(tables)).flatMap((table) => Object.entries(table.default)));
+  const table = async (path) =>
+    new Map(chinese ? Object.entries((await import(path)).default) : []);
+  [labels, terms] = await Promise.all([table("./labels/zh.js"), table("./labels/zh-terms.js")]);
   language = document.documentElement.lang = chinese ? "zh-CN" : "en";
 }
 
@@ -31,7 +32,7 @@ export function counted(n, one, several) {
 
 /** One of the API's own terms, such as a status or an attribute. Any other stays as it is. */
 export function term(name) {
-  if (labels.has(name)) return labels.get(name);
+  if (terms.has(name)) return terms.get(name);
   if (!/^[a-z][a-z_ -]*$/.test(name)) return name;
   const words = name.replace(/[_-]/g, " ").replace(/\bid$/, "ID").replace(/^llm$/, "LLM");
   return words[0].toUpperCase() + words.slice(1);

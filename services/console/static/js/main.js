@@ -29,9 +29,9 @@ async function draw() {
   const refusal = await establish().catch((error) => error);
   if (signal.aborted) return;
   if (refusal && refusal.code !== "unauthorized") return show(bareShell(failure(refusal, redraw)));
-  if (!me) return show(bareShell(loading(() => signInPage(refusal))));
+  if (!me) return show(bareShell(titled(() => signInPage(refusal))));
   const { page, parameters } = here();
-  const content = loading(() => open(me.subject ? "own" : page, parameters, signal));
+  const content = titled(() => open(me.subject ? "own" : page, parameters, signal));
   show(me.subject ? bareShell(content) : shell(PAGES.get(page)?.under ?? page, content));
 }
 
@@ -69,6 +69,16 @@ async function open(name, parameters, signal) {
   return (await page.load()).default(parameters, signal);
 }
 
+/** The tab is named only here, so that a page that has been left cannot name it when it loads. */
+function titled(build) {
+  const content = loading(build);
+  content.addEventListener("loaded", () => {
+    const heading = content.querySelector(".heading");
+    if (heading?.isConnected) document.title = `${heading.dataset.tab} · Afterlog`;
+  });
+  return content;
+}
+
 function show(view) {
   const navigated = app.hasChildNodes();
   document.title = "Afterlog";
@@ -78,6 +88,11 @@ function show(view) {
 }
 
 addEventListener("hashchange", draw);
+// A browser does nothing at a link to where it is, as when going from a search back to Customers.
+addEventListener("click", ({ target, ctrlKey, metaKey, shiftKey }) => {
+  const elsewhere = ctrlKey || metaKey || shiftKey;
+  if (!elsewhere && target.closest("a")?.getAttribute("href") === location.hash) redraw();
+});
 addEventListener("key-refused", () => {
   if (!me) return; // Signing in has its own way to say so.
   signOut();

@@ -4,17 +4,12 @@ import { call, Problem, read } from "../api.js";
 import { h } from "../dom.js";
 import { factLabel, valueText } from "../format.js";
 import { t } from "../i18n.js";
-import { button, checkbox, field } from "../ui/controls.js";
+import { checkbox, field } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { quotedFact } from "../ui/parts.js";
 import { toast } from "../ui/toast.js";
 
 const WITHHELD = /\[withheld: [^\]]*\]/;
-
-/** A button that calls `changed` once `action` has changed the fact. */
-export function factButton(label, action, fact, changed, look) {
-  return button(label, async () => (await action(fact)) && changed(), { look });
-}
 
 export function stands({ status }) {
   return ["active", "pending"].includes(status);

@@ -19,7 +19,7 @@ export async function factStory(fact, knownAt, show) {
     facts.length > 0 &&
     part(
       title,
-      facts.map((each) => neighbour(each, knownAt)),
+      facts.map((each) => neighbour(each, fact.subject, knownAt)),
     );
   return [
     part(t("Where it came from"), [
@@ -86,8 +86,9 @@ function quote(evidence, show, steps) {
   );
 }
 
-function neighbour(fact, known_at) {
-  const href = link("customer", { subject: fact.subject, fact: fact.id, known_at });
+/** On the customer's page, even if a linked visitor said it. */
+function neighbour(fact, subject, known_at) {
+  const href = link("customer", { subject, fact: fact.id, known_at });
   return h(
     "div.meta",
     h("a.words", { href }, valueText(fact.value)),

@@ -107,6 +107,7 @@ export default {
   Frozen: "已冻结",
   Generation: "版本",
   "Generation {number} against the live one, {base}": "版本 {number} 与线上版本 {base} 的差异",
+  "Generation {number} has been dropped.": "版本 {number} 已删除。",
   "Generation {number} is live.": "版本 {number} 已上线。",
   Generations: "版本",
   "Generations are shared by every tenant, so only the operator's key can review and promote them.":
@@ -323,6 +324,7 @@ export default {
   "Type {name} to confirm": "请输入 {name} 以确认",
   Unlink: "解除关联",
   "Unlink this visitor?": "解除与该访客的关联？",
+  "Unlinked.": "已解除关联。",
   "Up to date": "已是最新",
   Valid: "有效期",
   Validity: "有效期",

@@ -1,9 +1,9 @@
 // A customer's own page, in plain words. A key that is bound to one subject opens only this.
 
-import { link, redraw } from "../address.js";
+import { link, redrawAfter } from "../address.js";
 import { call, copyOf, read } from "../api.js";
 import { h } from "../dom.js";
-import { confirm, correct, factButton, isUpcoming } from "../facts/actions.js";
+import { confirm, correct, isUpcoming } from "../facts/actions.js";
 import { factLabel, stamp, subjectName, valueText, when } from "../format.js";
 import { counted, t } from "../i18n.js";
 import { download } from "../json.js";
@@ -84,7 +84,7 @@ function isTheirsToSay({ kind, source }) {
 function factRow(fact, editable, optedOut) {
   const { source, at } = fact.evidence.at(-1);
   const day = when(at, "day");
-  const offer = (label, action, look) => factButton(label, action, fact, redraw, look);
+  const offer = (label, action, look) => button(label, () => redrawAfter(action(fact)), { look });
   const theirs = isTheirsToSay(fact);
   return h(
     "li",
@@ -125,7 +125,7 @@ async function conversations(subject, editable) {
       editable &&
         button(
           t("Erase"),
-          async () => (await eraseSession(subject, session.id, session.started_at)) && redraw(),
+          () => redrawAfter(eraseSession(subject, session.id, session.started_at)),
           { look: "risky" },
         ),
     );
@@ -136,7 +136,7 @@ function choices(subject, optedOut, editable) {
   const choice = (title, words, control) =>
     h("li", h("div.grows", h("p.value", title), h("small", words)), control);
   const toggle = () =>
-    call(optedOut ? "privacy.opt_in" : "privacy.opt_out", { subject }).then(redraw);
+    redrawAfter(call(optedOut ? "privacy.opt_in" : "privacy.opt_out", { subject }));
   return h(
     "ul.rows",
     choice(

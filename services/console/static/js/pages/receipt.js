@@ -132,25 +132,25 @@ async function chain(subject) {
   );
 }
 
-/** Marks each fact that no longer holds. */
-async function changesSince({ items }) {
-  const subjects = new Set(items.map((item) => item.subject).filter(Boolean));
-  const answers = await Promise.all(
-    [...subjects].map((subject) => read("facts", { subject, history: true })),
-  );
-  const gone = answers
-    .flatMap((answer) => answer.items)
-    .filter(({ status }) => ["superseded", "retracted"].includes(status));
+/** Marks each fact that no longer holds. A linked visitor's is judged as the customer's. */
+async function changesSince(served) {
+  const owners = served.items.map((item) => item.subject).filter(Boolean);
+  const history = async (subject) => {
+    const { items } = await read("facts", { subject, history: true });
+    return items.map((fact) => ({ ...fact, customer: subject }));
+  };
+  const subjects = owners.length ? [...new Set([served.subject, ...owners])] : [];
+  const facts = (await Promise.all(subjects.map(history))).flat();
   return (item) => {
-    const fact = gone.find(({ id, subject }) => id === item.id && subject === item.subject);
-    if (!fact) return null;
+    const fact = facts.find(({ id, subject }) => id === item.id && subject === item.subject);
+    if (!["superseded", "retracted"].includes(fact?.status)) return null;
     const words =
       fact.status === "retracted"
         ? t("Retracted since")
         : t("Replaced from {day}", { day: when(fact.valid_to, "day") });
     return h(
       "a",
-      { href: link("customer", { subject: fact.subject, fact: fact.id }) },
+      { href: link("customer", { subject: fact.customer, fact: fact.id }) },
       badge(words, "warn"),
     );
   };

@@ -3,7 +3,7 @@
 import { link, note } from "../address.js";
 import { call, read } from "../api.js";
 import { h } from "../dom.js";
-import { confirm, factButton, fulfil, isUpcoming, retract } from "../facts/actions.js";
+import { confirm, fulfil, isUpcoming, retract } from "../facts/actions.js";
 import { actorName, ago, factLabel, speaker, valueText } from "../format.js";
 import { t } from "../i18n.js";
 import { can, canChange } from "../session.js";
@@ -99,6 +99,12 @@ function entry(about, content, actions) {
   return h("li", h("div.grows", h("div.meta", about), content), h("div.actions", actions));
 }
 
+/** A linked visitor's fact is changed as the customer's. */
+function factButton(label, action, fact, changed, look) {
+  const own = { ...fact, subject: fact.customer };
+  return button(label, async () => (await action(own)) && changed(), { look });
+}
+
 function side(title, fact) {
   const { source, quote, at } = fact.evidence.at(-1);
   return h(
@@ -110,7 +116,6 @@ function side(title, fact) {
 }
 
 function conflict(fact, changed) {
-  const own = { ...fact, subject: fact.customer };
   const held = async () => {
     const { items } = await read("facts", { subject: fact.customer, about: fact.about });
     return items
@@ -125,14 +130,13 @@ function conflict(fact, changed) {
       side(t("Waits to be confirmed"), fact),
     ),
     canChange(fact.customer) && [
-      factButton(t("Confirm"), confirm, own, changed, "primary"),
-      factButton(t("Retract"), retract, own, changed),
+      factButton(t("Confirm"), confirm, fact, changed, "primary"),
+      factButton(t("Retract"), retract, fact, changed),
     ],
   );
 }
 
 function promise(fact, changed) {
-  const own = { ...fact, subject: fact.customer };
   const { quote } = fact.evidence[0];
   return entry(
     [
@@ -142,8 +146,8 @@ function promise(fact, changed) {
     ],
     [h("p.words.value", valueText(fact.value)), quote && h("q.words.muted", quote)],
     canChange(fact.customer) && [
-      factButton(t("Mark fulfilled"), fulfil, own, changed, "primary"),
-      factButton(t("Retract"), retract, own, changed),
+      factButton(t("Mark fulfilled"), fulfil, fact, changed, "primary"),
+      factButton(t("Retract"), retract, fact, changed),
     ],
   );
 }

@@ -2,6 +2,7 @@ import { fill, h } from "../dom.js";
 import { t } from "../i18n.js";
 import { button, form, submitButton, whileBusy } from "./controls.js";
 import { notice } from "./states.js";
+import { toast } from "./toast.js";
 
 /**
  * Asks before doing something, and says whether it was done. If `submit` fails, the dialog stays
@@ -16,7 +17,8 @@ export function ask({ title, body, action, submit, danger = false }) {
     try {
       await submit(values);
     } catch (error) {
-      fill(problem, notice("bad", error.message));
+      if (dialog.open) fill(problem, notice("bad", error.message));
+      else toast(error.message, "bad");
       return false;
     }
     dialog.close();

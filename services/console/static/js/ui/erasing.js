@@ -71,12 +71,17 @@ export function eraseSubject(subject) {
     action: t("Erase"),
     danger: true,
     submit: async ({ typed }) => {
-      if (typed !== name)
+      if (asShown(typed) !== asShown(name))
         throw new Problem({ code: "invalid-input", detail: t("That is not the customer's id.") });
       await call("erase", { subject });
       toast(t("Erased. The certificate will be under Operations."));
     },
   });
+}
+
+/** Nobody can type a line break in a field, or see a space at the end of an id. */
+function asShown(id) {
+  return id.replace(/\s+/g, " ").trim();
 }
 
 function askToForget(subject, body, chosen) {

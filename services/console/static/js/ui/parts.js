@@ -15,9 +15,9 @@ const TONES = {
 
 /** The tab's title stays in the browser's history, so `tab` must never name a customer. */
 export function heading(title, { about, actions, tab = title } = {}) {
-  document.title = `${tab} · Afterlog`;
   return h(
     "header.heading",
+    { "data-tab": tab },
     h("div", h("h1", title), about && h("p", about)),
     actions && h("div.actions", actions),
   );

@@ -1,6 +1,6 @@
 // Loading, empty and failed: what stands in for content.
 
-import { fill, h } from "../dom.js";
+import { h, refill } from "../dom.js";
 import { t, term } from "../i18n.js";
 import { button } from "./controls.js";
 import { icon } from "./icons.js";
@@ -19,14 +19,14 @@ export function loading(build, selector = "div.stack") {
     try {
       content = await build();
     } catch (error) {
-      // With no code it is a fault of the console's own, and not a refusal.
+      // With no code it is a fault of the console's own, and not a refusal. One such is a module
+      // that could not be fetched, which a browser does not ask for again until it reloads.
       if (!error.code && element.isConnected) reportError(error);
-      content = failure(error, element.reload);
+      content = failure(error, error.code ? element.reload : () => location.reload());
     }
     if (turn !== latest) return;
-    const hadFocus = element.contains(document.activeElement);
-    fill(element, content).ariaBusy = null;
-    if (hadFocus) element.focus({ preventScroll: true });
+    refill(element, content);
+    element.ariaBusy = null;
     element.querySelector("[autofocus]")?.focus();
     element.dispatchEvent(new Event("loaded"));
   };

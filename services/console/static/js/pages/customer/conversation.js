@@ -19,6 +19,7 @@ export function conversation(view, overview) {
     async () => transcript(view, await firstWindow(view, target), target),
     "div.transcript",
   );
+  body.tabIndex = 0; // The keyboard must scroll it even where it holds no button.
   body.addEventListener("loaded", () => {
     const found = body.querySelector(".found");
     body.scrollTop = found ? found.offsetTop - body.clientHeight / 3 : body.scrollHeight;
@@ -58,6 +59,7 @@ function transcript(view, { messages, earlier, later }, target) {
   const rows = h("ol", messageRows(messages, view, target));
   const back = async () => {
     const page = await fetchPage(view, { cursor: earlier, newest_first: true });
+    if (!rows.isConnected) return;
     const box = rows.parentElement;
     const fromBottom = box.scrollHeight - box.scrollTop;
     messages = [...page.items.reverse(), ...messages];

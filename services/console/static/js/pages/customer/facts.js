@@ -1,12 +1,11 @@
 // A customer's facts. Each opens to its story, and to what can be done about it.
 
-import { link, note, redraw } from "../../address.js";
+import { link, note, redrawAfter } from "../../address.js";
 import { read } from "../../api.js";
 import { h } from "../../dom.js";
 import {
   confirm,
   correct,
-  factButton,
   fulfil,
   isCorrectable,
   isUnsettled,
@@ -17,7 +16,7 @@ import { factStory } from "../../facts/story.js";
 import { factLabel, valueText } from "../../format.js";
 import { t } from "../../i18n.js";
 import { can, canChange } from "../../session.js";
-import { tabs } from "../../ui/controls.js";
+import { button, tabs } from "../../ui/controls.js";
 import { forgetFact } from "../../ui/erasing.js";
 import { icon } from "../../ui/icons.js";
 import { card, list, paged, slices, status } from "../../ui/parts.js";
@@ -106,7 +105,7 @@ function factRow(fact, view, show) {
 
 function actions(fact, { knownAt, optedOut }) {
   const { subject, id } = fact;
-  const offer = (label, action, look) => factButton(label, action, fact, redraw, look);
+  const offer = (label, action, look) => button(label, () => redrawAfter(action(fact)), { look });
   const restatable = stands(fact) && !optedOut;
   const changes = canChange(subject) &&
     !knownAt && [

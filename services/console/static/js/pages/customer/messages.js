@@ -1,6 +1,6 @@
 // Draws messages, with a divider wherever another conversation or day begins.
 
-import { link, redraw } from "../../address.js";
+import { link, redrawAfter } from "../../address.js";
 import { h } from "../../dom.js";
 import { messageText, sessionName, speaker, stamp, subjectName, when } from "../../format.js";
 import { t } from "../../i18n.js";
@@ -43,7 +43,7 @@ function divider(message, view, editable) {
     editable &&
       button(
         t("Erase conversation"),
-        async () => (await eraseSession(view.subject, message.session, message.at)) && redraw(),
+        () => redrawAfter(eraseSession(view.subject, message.session, message.at)),
         { look: "link.on-hover" },
       ),
   );
@@ -63,11 +63,9 @@ function messageRow(message, view, evidence, editable) {
       typeof receipt === "string" &&
         h("a", { href: link("receipt", { id: receipt }) }, t("What the agent was given")),
       editable &&
-        button(
-          t("Forget"),
-          async () => (await forgetMessage(view.subject, message.id, text)) && redraw(),
-          { look: "link.on-hover" },
-        ),
+        button(t("Forget"), () => redrawAfter(forgetMessage(view.subject, message.id, text)), {
+          look: "link.on-hover",
+        }),
     ),
   );
 }

@@ -1,6 +1,6 @@
 // A customer's conversations with their channels and handovers, and the visitors linked to them.
 
-import { go, redraw } from "../../address.js";
+import { go, redrawAfter } from "../../address.js";
 import { call, read } from "../../api.js";
 import { h } from "../../dom.js";
 import { actorName, sessionName, stamp, subjectName } from "../../format.js";
@@ -10,6 +10,7 @@ import { button } from "../../ui/controls.js";
 import { ask } from "../../ui/dialog.js";
 import { badge, card, list, paged } from "../../ui/parts.js";
 import { loading } from "../../ui/states.js";
+import { toast } from "../../ui/toast.js";
 import { noMessages } from "./nothing.js";
 
 const PAGE = 20;
@@ -38,11 +39,11 @@ export default async function sessionsTab(view) {
 
 function sessionRow(session, { subject, knownAt: known_at }) {
   const asked = { subject, known_at, session: session.id };
+  const brief = h("div");
   const open = async () => {
     const { items } = await read("history", { ...asked, limit: 1 });
-    go("customer", { subject, known_at, message: items[0]?.id });
+    if (brief.isConnected) go("customer", { subject, known_at, message: items[0]?.id });
   };
-  const brief = h("div");
   const showBrief = () =>
     brief.replaceChildren(
       loading(async () => h("pre.exact.inset", (await read("brief", asked)).text)),
@@ -70,21 +71,6 @@ function sessionRow(session, { subject, knownAt: known_at }) {
 }
 
 function linkRow({ visitor, user, linked_at, by, sessions }, { subject, knownAt }) {
-  const unlink = async () => {
-    const done = await ask({
-      title: t("Unlink this visitor?"),
-      body: h(
-        "p",
-        t("What {visitor} said is no longer part of the memory of {name}. Nothing is erased.", {
-          visitor,
-          name: subjectName(subject),
-        }),
-      ),
-      action: t("Unlink"),
-      submit: () => call("unlink", { visitor, user }),
-    });
-    if (done) redraw();
-  };
   return h(
     "li",
     h(
@@ -97,6 +83,23 @@ function linkRow({ visitor, user, linked_at, by, sessions }, { subject, knownAt 
         h("span", counted(sessions.length, "{n} conversation", "{n} conversations")),
       ),
     ),
-    canChange(subject) && !knownAt && button(t("Unlink"), unlink),
+    canChange(subject) &&
+      !knownAt &&
+      button(t("Unlink"), () => redrawAfter(unlink(visitor, user, subject))),
   );
+}
+
+function unlink(visitor, user, subject) {
+  return ask({
+    title: t("Unlink this visitor?"),
+    body: h(
+      "p",
+      t("What {visitor} said is no longer part of the memory of {name}. Nothing is erased.", {
+        visitor,
+        name: subjectName(subject),
+      }),
+    ),
+    action: t("Unlink"),
+    submit: () => call("unlink", { visitor, user }).then(() => toast(t("Unlinked."))),
+  });
 }

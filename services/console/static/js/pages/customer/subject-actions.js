@@ -1,6 +1,6 @@
 // What can be done with a whole customer.
 
-import { link, redraw } from "../../address.js";
+import { link, redrawAfter } from "../../address.js";
 import { copyOf } from "../../api.js";
 import { t } from "../../i18n.js";
 import { download } from "../../json.js";
@@ -9,7 +9,7 @@ import { button, linkButton } from "../../ui/controls.js";
 import { eraseSubject } from "../../ui/erasing.js";
 
 export function subjectActions(subject) {
-  const erase = async () => (await eraseSubject(subject)) && redraw();
+  const erase = () => redrawAfter(eraseSubject(subject));
   return [
     linkButton(t("Try a query"), link("playground", { subject }), "play"),
     subject.startsWith("user:") && linkButton(t("Their own page"), link("own", { subject })),

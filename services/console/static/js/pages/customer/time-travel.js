@@ -20,6 +20,7 @@ export function timeTravel(moments, knownAt, travel) {
     type: "datetime-local",
     step: 1,
     min: "1900-01-02T00:00",
+    max: "9999-12-30T00:00", // Or a year would take six digits.
     "aria-label": t("Known at"),
   });
   const words = h("strong");

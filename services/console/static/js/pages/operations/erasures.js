@@ -38,7 +38,7 @@ export default function erasuresTab(signal) {
       t("Certificate"),
       ({ id, certificate }) =>
         certificate
-          ? button(t("Download"), () => download(`${id}.json`, certificate), { look: "link" })
+          ? button(t("Download"), () => download(`${id}.json`, certificate), { id, look: "link" })
           : "–",
     ],
   ];

@@ -1,8 +1,8 @@
 // Applying new rules to the past: build a generation, review it, promote it, or go back.
 
-import { redraw } from "../../address.js";
+import { redrawAfter } from "../../address.js";
 import { call } from "../../api.js";
-import { fill, h } from "../../dom.js";
+import { fill, h, refill } from "../../dom.js";
 import { percent, stamp } from "../../format.js";
 import { counted, t } from "../../i18n.js";
 import { can } from "../../session.js";
@@ -19,7 +19,7 @@ const EXAMPLE = "[rules.entities.member_id]\npattern = '\\bM-\\d{6}\\b'";
 
 export default async function generationsTab(signal) {
   if (!can("operate")) return readOnly();
-  const [rows, report] = [h("div"), h("div")];
+  const [rows, report] = [h("div", { tabindex: -1 }), h("div")];
   const review = (generation) => {
     const content = loading(async () => [
       differences(await call("generations.compare", { number: generation.number })),
@@ -33,7 +33,7 @@ export default async function generationsTab(signal) {
     listed = await call("generations.list");
     // Another process may be doing the building, and then only its progress shows it.
     moving = listed.items.some(({ running }) => running) || built(listed) !== before;
-    fill(
+    refill(
       rows,
       generationTable(listed, (generation) => actions(generation, listed, review)),
     );
@@ -124,15 +124,16 @@ function isBuilt({ records, problem }, inLog) {
 function actions(generation, { records }, review) {
   if (generation.status === "live") return null;
   const idle = !generation.running && !generation.trial;
-  const resume = () => call("generations.start", { rules: generation.rules }).then(redraw);
+  const resume = () => redrawAfter(call("generations.start", { rules: generation.rules }));
   return [
     idle &&
       generation.status === "building" &&
       !isBuilt(generation, records) &&
       !generation.embedder &&
-      button(t("Catch up"), resume),
-    idle && button(t("Review changes"), () => review(generation)),
-    button(t("Drop"), () => drop(generation), { look: "risky" }),
+      button(t("Catch up"), resume, { id: `resume-${generation.number}` }),
+    idle &&
+      button(t("Review changes"), () => review(generation), { id: `review-${generation.number}` }),
+    button(t("Drop"), () => drop(generation), { id: `drop-${generation.number}`, look: "risky" }),
   ];
 }
 
@@ -210,12 +211,15 @@ function drop({ number }) {
     ),
     action: t("Drop"),
     danger: true,
-    submit: () => call("generations.drop", { number }),
+    submit: () =>
+      call("generations.drop", { number }).then(() =>
+        toast(t("Generation {number} has been dropped.", { number })),
+      ),
   });
 }
 
-async function askAndRedraw(question) {
-  if (await ask(question)) redraw();
+function askAndRedraw(question) {
+  return redrawAfter(ask(question));
 }
 
 function announce({ number }) {

@@ -1,6 +1,6 @@
 // Records that could not be folded.
 
-import { redraw } from "../../address.js";
+import { redrawAfter } from "../../address.js";
 import { call } from "../../api.js";
 import { h } from "../../dom.js";
 import { t } from "../../i18n.js";
@@ -26,7 +26,9 @@ export default async function quarantineTab() {
     [
       t("Actions"),
       ({ position, subject_hash }) =>
-        subject_hash ? button(t("Try again"), () => retry(position)) : t("Not this store's record"),
+        subject_hash
+          ? button(t("Try again"), () => redrawAfter(retry(position)))
+          : t("Not this store's record"),
     ],
   ];
   const count = h("span.muted", t("{part} of {whole}", { part: items.length, whole: total }));
@@ -36,7 +38,7 @@ export default async function quarantineTab() {
     h(
       "div.actions",
       count,
-      button(t("Retry all"), () => retry(null)),
+      button(t("Retry all"), () => redrawAfter(retry(null))),
     ),
   );
 }
@@ -47,5 +49,5 @@ async function retry(position) {
     t("{retried} retried, and {failed_again} failed again.", { retried, failed_again }),
     failed_again ? "bad" : "good",
   );
-  redraw();
+  return true;
 }
