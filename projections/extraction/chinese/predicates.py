@@ -2,6 +2,7 @@
 
 from afterlog.projections.extraction.chinese.lexicon import (
     AILMENT,
+    ALLERGEN,
     ANIMAL,
     BELONGING,
     DIET,
@@ -35,6 +36,12 @@ _CHANGE = (
 )
 _VERY = r"(?:[也都会就很挺]|有点儿?|有些|严重|特别|非常|比较|轻微|重度|一直|容易)*"
 _THING = r"([^的了我你他她]{1,20}?)"
+_OF_A_CAUSE = (
+    r"(?:(?!个(?!别)|可能|好像|应该|[以之]前|担心|小心|避免|导致|朋友|同事|家人|孩子)"
+    r"[^的了我你他她对不没从就又会怕])"
+)
+"""A character of what someone is allergic to, and not of the grammar around it."""
+_CAUSE = rf"({_OF_A_CAUSE}{{1,20}}?)"
 _CONSUME = r"(?:[吃喝穿](?![的着]))?"
 _TITLE = rf"((?:(?![的来找想要问给帮])[\u4e00-\u9fffa-z]){{0,5}}?{JOB})"
 _YEARS = r"(\d{1,2}|[二三四五六七八九]?十[一二三四五六七八九]?|[两三四五六七八九])"
@@ -95,9 +102,13 @@ _TASTES = (
     (Frame("dislikes", "items", cues=Cue.ENDED), r"(?<!不)(?:开始|恢复)喝(?=.{1,6}了$)"),
     (
         Frame("allergy", "items", cues=Cue.NOT),
-        rf"(?=.*过敏)对?{_THING}(?:已经|并|也)?(?:不再?|没有)过敏",
+        rf"(?=.*过敏)[对吃喝]?+{_CAUSE}(?:已经|并|也|从来?)?(?:不[再会]?|没有)过敏",
     ),
-    (_ALLERGY, rf"(?:对|一?[吃喝碰用]|有(?!点|些))(?:严重的)?{_THING}{_VERY}有?过敏(?!性)"),
+    (Frame("allergy", "items", cues=Cue.HEDGED), rf"对{_CAUSE}(?:可能|好像|应该){_VERY}过敏"),
+    (
+        _ALLERGY,
+        rf"(?:对|一?[吃喝碰用]完?+|有(?!点|些))(?:严重的)?{_CAUSE}(?:从小|又|还是)?{_VERY}有?过敏(?!性)",
+    ),
     (_ALLERGY, rf"一?[吃喝碰]了?{_THING}[就会]+(?:浑身|全身)?(?:[起长出](?:红?疹子?|荨麻疹)|休克)"),
     (
         _CONDITION,
@@ -139,7 +150,7 @@ _TASTES = (
         _LIKES,
         rf"只[吃喝穿](?![了过])|是{_ONE}{_THING}(?:(?:重度|资深|狂热)?爱好者|迷|控|的粉丝){_END}",
     ),
-    (Frame("", "items", denied="avoids"), r"吃(?![了饭的得到完饱])|[喝沾](?=酒)|沾(?=[荤辣])"),
+    (Frame("", "items", denied="avoids"), r"吃(?![了饭的得到完饱亏])|[喝沾](?=酒)|沾(?=[荤辣])"),
     (Frame("", "items", denied="dislikes"), r"[喝穿碰](?![了的得到完])|抽(?=烟)"),
 )
 
@@ -213,8 +224,8 @@ _VERBS = Table(
     *_TASTES,
     (
         _ALLERGY,
-        rf"(?=.*过敏)"
-        rf"(?![也都会就很挺有不没对可好容皮])([^的了我你他她对人]{{1,8}}?){_VERY}过敏{_END}",
+        rf"(?=.*过敏)(?![也都会很挺有可好容皮防])({_OF_A_CAUSE}{{0,7}}?{ALLERGEN}[精类子]?)"
+        rf"{_VERY}过敏{_END}",
     ),
     (Frame("name", "evident_name"), r"是(?=.{2,3}$|[a-z ]+$)"),
 )

@@ -1,6 +1,14 @@
 """What an agent may ask a customer about themselves in Chinese, and the shape of each answer."""
 
-from afterlog.projections.extraction.chinese.lexicon import DIET, JOB, LANGUAGE, SIZE, SURNAME, TIER
+from afterlog.projections.extraction.chinese.lexicon import (
+    ALLERGEN,
+    DIET,
+    JOB,
+    LANGUAGE,
+    SIZE,
+    SURNAME,
+    TIER,
+)
 from afterlog.projections.extraction.patterns import Table
 from afterlog.projections.extraction.tables.statements import Shape
 
@@ -29,6 +37,7 @@ ASKED = Table(
 )
 
 _NOT_A_THING = r"(?![没无不都还暂我你您好谢对随就先稍等嗯哦请帮有为])"
+_A_FOOD = rf"{_NOT_A_THING}(?=[^不没,。]{{0,12}}?{ALLERGEN})"
 
 ANSWERS: dict[str, tuple[Shape, str]] = {
     "name": ("name", rf"(?={SURNAME}|[小阿老a-z])"),
@@ -37,8 +46,8 @@ ANSWERS: dict[str, tuple[Shape, str]] = {
     "shoe_size": ("exact", rf"穿?({SIZE})[码号]?"),
     "membership": ("term", rf"({TIER})(?:会员)?"),
     "budget": ("money", ""),
-    "allergy": ("items", _NOT_A_THING),
-    "avoids": ("items", _NOT_A_THING),
+    "allergy": ("items", _A_FOOD),
+    "avoids": ("items", _A_FOOD),
     "diet": ("term", rf"({DIET})"),
     "birthday": ("birthday", ""),
     "age": ("exact", r"(\d{1,2})岁?"),

@@ -4,6 +4,7 @@ from afterlog.projections.extraction.english import tastes
 from afterlog.projections.extraction.english.frames import (
     ADDRESS,
     ALLERGY,
+    AN_ALLERGY,
     BUDGET,
     CONDITION,
     DIET_KEPT,
@@ -19,6 +20,7 @@ from afterlog.projections.extraction.english.frames import (
 from afterlog.projections.extraction.english.lexicon import (
     AILING,
     AILMENT,
+    ALLERGEN,
     DIET,
     FOODSTUFF,
     JOB,
@@ -47,7 +49,7 @@ _NOUNS: tuple[tuple[str, Shape, str], ...] = (
     ("hometown", "proper", r"home ?town"),
     ("home", "proper", r"home(?= is in| is \w+ now$)|city"),
     ("hobby", "items", r"(?:main |favou?rite )?hobb(?:y|ies)"),
-    ("allergy", "items", r"allerg(?:y|ies)"),
+    ("allergy", "items", rf"allerg(?:y|ies)(?=.{{0,40}}\b{ALLERGEN}\b)"),
 )
 _LISTED = (
     (Frame("shoe_size", "exact"), r"shoe size", SIZE),
@@ -124,7 +126,7 @@ ALONE = Table(
         Frame("name", "evident_name"),
         rf"(?<![\s\S]{{40}})this is(?=(?: [a-z.'-]+){{1,3}}{DONE})|(?<![\s\S]{{16}})"
         rf"(?:it'?s )?(\w+"
-        rf"(?: \w+)?) here$(?<!ic here)",
+        rf"(?: \w+)?) here$(?<!ic here)(?<!allergy here)",
     ),
     (
         MEMBERSHIP,
@@ -134,9 +136,12 @@ ALONE = Table(
         Frame("language", "exact"),
         rf"(?:please )?(?:reply|answer|respond|write|speak)(?: to me)? in ({LANGUAGE})",
     ),
-    (ALLERGY, r"(?:severely |very )?allergic to|allerg(?:y|ies):|(\w+) allergy(?: here)?$"),
+    (
+        ALLERGY._replace(anyones=True),
+        r"(?:severely |very )?allergic to|allerg(?:y|ies):(?! *(?:n/?a|nil|unknown)\b)"
+        rf"|(?=\w+ allergy(?: here)?$){AN_ALLERGY}|got (?=an? ){AN_ALLERGY}",
+    ),
     (Frame("home", "proper"), r"(?<![\w,] )(?:living|based) in|(?<=currently )(?:living|based) in"),
-    (ALLERGY, rf"got an? {SEVERE}(\w+(?: nut)?)(?<!food) allergy"),
     (ALLERGY, rf"(?:because of|due to|given|with) my {SEVERE}(\w+(?: nut)?)(?<!food) allergy"),
     (DIET_KEPT, rf"(?:as|being) (?:an? )?(?:strict )?({DIET})|({DIET}) here"),
     (

@@ -1,8 +1,6 @@
 """Frames and pieces of pattern that several English tables share."""
 
-from afterlog.projections.extraction.english.lexicon import (
-    JOB,
-)
+from afterlog.projections.extraction.english.lexicon import JOB
 from afterlog.projections.extraction.tables.statements import Frame, Shape
 from afterlog.projections.extraction.tables.syntax import Cue
 
@@ -30,6 +28,11 @@ SEVERE = (
     r"(?:an? )?(?:(?:very|really|severe|serious|mild|bad|slight|strong|chronic|terrible|deadly"
     r"|life-threatening|known|strict) ){0,2}+"
 )
+_CAUSE = (
+    r"(?!(?:an?|the|no|not|never|had|any|some|few|zero|many|several|multiple|about|with|of|for|to"
+    r"|severe|serious|mild|bad|possible)\b)[a-z]+"
+)
+AN_ALLERGY = rf"{SEVERE}((?:{_CAUSE},? ){{0,4}}{_CAUSE}) allerg(?:y|ies)"
 IS = (
     r"(?: is|'s|(?<=budget)s| are|:| =| would be| should be| will be| remains)"
     r"(?: still)?(?! not| no\b)"

@@ -41,6 +41,18 @@ FOODSTUFF = one_of(
     "gluten dairy lactose (?:pea)?nuts? shellfish seafood pork beef meat alcohol sugar caffeine"
     " soy eggs? wheat salt msg"
 )
+_ALLERGEN = one_of(
+    r"\w*nut \w*fish \w*berr(?:y|ie) \w*seed \w+(?:cillin|mycin|cycline|profen|caine) almond"
+    " cashew pecan pistachio macadamia sesame mustard celery lupin sul(?:f|ph)ite sulfa milk"
+    " cheese soya soybean corn oat barley rye yeast shrimp prawn crab lobster crustacean"
+    " mollus[ck] oyster clam mussel scallop squid salmon tuna chicken fruit citrus kiwi banana"
+    " mango peach apple pineapple orange cherr(?:y|ie) melon avocado tomato potato onion garlic"
+    " mushroom pepper bean pea chickpea lentil legume chocolate honey cinnamon cilantro coriander"
+    " gelatine? dye pollen grass ragweed dust mite mou?ld cat dog dander feather bee wasp sting"
+    " latex nickel wool lanolin fragrance perfume adhesive aspirin codeine morphine iodine"
+    " antibiotic nsaid"
+)
+ALLERGEN = rf"(?:{FOODSTUFF}|{_ALLERGEN}(?:e?s)?)"
 ANIMAL = one_of(
     "dogs? pupp(?:y|ies) cats? kittens? rabbits? bunn(?:y|ies) hamsters? guinea_pigs? parrots?"
     " birds? budgies? (?:gold|pet_|tropical_)fish turtles? tortoises? snakes? lizards? geckos?"

@@ -7,6 +7,7 @@ from afterlog.projections.extraction.english.frames import (
     ADDRESS,
     ADJECTIVES,
     ALLERGY,
+    AN_ALLERGY,
     BUDGET,
     CONDITION,
     COUNT,
@@ -223,7 +224,7 @@ _AFTER_BE = Table(
 _AFTER_HAVE = Table(
     (ALLERGY, rf"{SEVERE}(?:food )?(?:allerg(?:y|ies)|(?:allergic|anaphylactic) reactions?) to"),
     (ALLERGY, r"(?:had )?(?:an? )?(?:severe|serious|life-threatening) reactions? to"),
-    (ALLERGY, rf"(?!no |any ){SEVERE}((?:[a-z]+,? ){{0,4}}[a-z]+) allerg(?:y|ies)"),
+    (ALLERGY, rf"(?:had )?{AN_ALLERGY}"),
     (Frame("avoids", "items"), rf"{SEVERE}(?:intolerance|sensitivity) to"),
     (CONDITION, rf"(?:had )?{SEVERE}({AILMENT})"),
     (EMPLOYER, r"an? (?:new )?job (?:at|with)|worked (?:at|for)(?=.{2,40} (?:since|for) )"),
@@ -260,6 +261,7 @@ PREDICATES = Predicates(
     answers=ANSWERS,
     answer_lead=(
         r" *(?:(?:yes|yeah|yep|sure|ok|okay|oh|um|hi|hello|sorry|of course|thanks|and|just|only"
+        r"|unfortunately|sadly"
         r"|it'?s|it is|that'?s|that is|that would be|i'?m|i am|this is|under|usually)\b[ :]*)*"
     ),
     answer_end=(

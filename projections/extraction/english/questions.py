@@ -1,6 +1,13 @@
 """What an agent may ask a customer about themselves in English, and the shape of each answer."""
 
-from afterlog.projections.extraction.english.lexicon import DIET, JOB, LANGUAGE, SIZE, TIER
+from afterlog.projections.extraction.english.lexicon import (
+    ALLERGEN,
+    DIET,
+    JOB,
+    LANGUAGE,
+    SIZE,
+    TIER,
+)
 from afterlog.projections.extraction.patterns import Table
 from afterlog.projections.extraction.tables.statements import Shape
 
@@ -51,7 +58,11 @@ ANSWERS: dict[str, tuple[Shape, str]] = {
     "shoe_size": ("exact", rf"(?:an? )?(?:size )?({SIZE})\b"),
     "membership": ("term", rf"(?:an? )?({TIER})(?: (?:level|member(?:ship)?|status|tier))*\b"),
     "budget": ("money", ""),
-    "allergy": ("items", r"(?!no|not|none|nope|nah|i\b|yes|my\b|we\b|let\b|why|one )(?:to )?"),
+    "allergy": (
+        "items",
+        r"(?!no|nah|i\b|yes|my\b|we\b|let\b|why|one )(?:to |(?<=yes, )|(?<=yes )"
+        rf"|(?=(?:\w+(?:,| and|, and) ){{0,4}}(?:[\w-]+ )?{ALLERGEN}\b))",
+    ),
     "diet": ("term", rf"({DIET})"),
     "birthday": ("birthday", ""),
     "age": ("exact", r"(\d{1,2})\b(?: years old)?"),

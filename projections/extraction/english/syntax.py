@@ -151,6 +151,8 @@ SYNTAX = Syntax(
             Cue.UNREAL,
             r"almost|nearly|used to not|didn'?t use to|never used to|(?:'d|would) (?:like|love)\b",
         ),
+        (Cue.UNREAL, r"(?:not|do(?:es)?n'?t) always"),
+        (Cue.NONE, r"(?:not|do(?:es)?n'?t) (?:just|only|merely)"),
         (Cue.NOT | Cue.CORRECTION, r"no longer|(?:stopped|quit|gave up|given up)(?= \w+ing\b)"),
         (Cue.ENDED, r"used to"),
         (Cue.NOT | Cue.BE, r"isn'?t|aren'?t|ain'?t"),

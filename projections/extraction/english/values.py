@@ -66,7 +66,7 @@ VALUES = ValueWords(
         r"|last"
         r"|lot)\b(?<!food)(?!-)"
         r"|.* (?:are|is|with|of|that|which|to|and|or|the|an?|you|you guys|what|when|where|who"
-        r"|how)$|from\b"
+        r"|how|not)$|from\b"
         r"|.*\b(?:refund|store credit|option|ending in|him|them|this|these|those|(?<!on )"
         r"(?<!in )it|(?:like|within|for|about) that|for the payment|seems"
         r"|would)\b|.*\""

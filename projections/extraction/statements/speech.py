@@ -18,6 +18,7 @@ from afterlog.projections.extraction.statements.subjects import (
     USER,
     Subject,
     find_subject,
+    follows_a_role,
     named_subjects,
 )
 from afterlog.projections.extraction.tables.syntax import Cue, Mood
@@ -107,7 +108,8 @@ class Speech:
             return (subject, said) if said else None
         if self._subject is None or self._subject.about in ("", USER):
             alone = clause.language.predicates.alone.match(passage.folded, start, clause.end)
-            if said := complete(passage, clause, alone, clause.cues):
+            said = complete(passage, clause, alone, clause.cues)
+            if said and not (said.frame.anyones and follows_a_role(passage, clause, start)):
                 self._subject = _SPEAKER
                 return _SPEAKER, said
         for subject in named_subjects(passage, clause, start):

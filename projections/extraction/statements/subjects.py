@@ -94,6 +94,11 @@ def _with_possession(passage: Passage, clause: Clause, subject: Subject) -> Subj
     return relative or subject._replace(end=of.end(), possessive=True)
 
 
+def follows_a_role(passage: Passage, clause: Clause, start: int) -> bool:
+    roles = clause.language.people.roles
+    return roles.search(passage.folded, max(0, start - _MEMORY), start) is not None
+
+
 def _antecedent(passage: Passage, clause: Clause, other: Subject, end: int) -> Subject:
     start = max(0, clause.opening - _MEMORY)
     roles = clause.language.people.roles.find_all(passage.folded, start, clause.opening)

@@ -24,6 +24,8 @@ class Frame(NamedTuple):
     cues: int = Cue.NONE
     also_ends: tuple[str, ...] = ()
     """Other attributes that an ending may be about. Ending what is not held does no harm."""
+    anyones: bool = False
+    """With no subject, it is the speaker's only if nobody else has just been mentioned."""
 
 
 def changed(attribute: str, shape: Shape) -> Frame:
