@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from afterlog.projections.extraction.dealings.moves import Move, find_moves
 from afterlog.projections.extraction.dealings.terms import due_date, terms_of
@@ -17,6 +18,7 @@ from afterlog.projections.extraction.model import Claim, Dialogue, Reading
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import compiled
 from afterlog.projections.extraction.tables.dealings import DealingWords
+from afterlog.projections.extraction.tables.syntax import Mood
 from afterlog.projections.extraction.vocabulary import described
 
 _OPEN = "open"
@@ -74,7 +76,7 @@ def _latest(dialogue: Dialogue, kind: str) -> str:
 
 def _user_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[Claim]:
     if move.state == "authorised":
-        if move.action:
+        if move.action and not _is_conditional(passage, move):
             yield _claim(passage, move, "authorisation", "", "stated")
     elif move.state == "open":
         if move.action:
@@ -86,6 +88,13 @@ def _user_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[C
         if move.state == "revoked":
             # The consent may be of an earlier session, and ending none does no harm.
             yield withdrawal(action, move.clause, "implied")
+
+
+def _is_conditional(passage: Passage, move: Move) -> bool:
+    later = (clause for clause in passage.clauses if clause.opening > move.clause.opening)
+    sentence = [move.clause, *takewhile(lambda clause: clause.continues, later)]
+    condition = compiled(move.clause.language.dealings.condition)
+    return condition.search(passage.folded, move.action_end, sentence[-1].end) is not None
 
 
 def _agent_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[Claim]:
@@ -142,7 +151,10 @@ def _offer(passage: Passage, offers: list[Move], dialogue: Dialogue) -> dict[str
 def _consent(passage: Passage, terms: dict[str, str]) -> Iterator[Claim]:
     words, folded = _words(passage), passage.folded
     yes = len(folded) <= _LONGEST_CONSENT and compiled(words.consent).match(folded)
-    if yes and not compiled(words.reservation).search(folded, yes.end()):
+    if not yes or any(clause.mood is Mood.JOKED for clause in passage.clauses):
+        return
+    doubts = words.reservation, words.condition
+    if not any(compiled(doubt).search(folded, yes.end()) for doubt in doubts):
         yield _claim_of(terms, yes.span(), "authorisation", "", "confirmed")
 
 

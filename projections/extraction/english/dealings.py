@@ -131,7 +131,8 @@ DEALINGS = DealingWords(
     user_leads=Table(
         (
             "authorised",
-            r"i (?:hereby )?(?:authori[sz]e|approve|confirm|consent to|agree to)|you (?:have my"
+            r"i (?:hereby )?(?:authori[sz]e|approve|consent to|agree to"
+            r"|confirm(?!.* (?:is|was|has|did|never)(?:n'?t)?\b))|you (?:have my"
             r" (?:permission|consent)|are authori[sz]ed)|(?:please )?(?:go ahead (?:and|with)"
             r"|proceed with)",
         ),
@@ -269,14 +270,15 @@ DEALINGS = DealingWords(
     reference=r"(?: request)?(?: (?:number|no\.|id|on|for))? #?([a-z]{1,4}-?\d[\da-z-]{0,20})\b",
     choice=r"\bor\b",
     consent=(
-        r"\W*(?:(?:ok(?:ay)?|oh|great|perfect)\W+)?(?:yes|yeah|yep|yup|sure|absolutely|confirm"
-        r"(?:ed)?"
+        r"\W*(?:(?:ok(?:ay)?|oh|great|perfect)\W+)?(?:yes|yeah|yep|yup|sure|absolutely"
+        r"|confirm(?! (?:the|my|what|how)\b)(?:ed)?"
         r"|i (?:confirm|agree|approve)|go ahead|please (?:do|go ahead|proceed)|proceed|do it)\b"
     ),
     reservation=(
         r"\?|\b(?:but|not|no|if|unless|wait|instead|first|before|only|except|however|actually)\b"
-        r"|n't"
+        r"|n't|\b(?:dont|never|nah|nope|later|let me (?:check|think|ask|see)|(?:hold|hang) on)\b"
     ),
+    condition=r"\b(?:if|unless|once|after(?! all)|when|until|(?:as|so) long as|provid(?:ed|ing))\b",
     second_thoughts=(
         r"(?:i(?:'?ve| have)? )?changed my mind|i take (?:that|it) back|(?:please )?(?:(?:cancel"
         r"|scratch|undo|stop) that|hold off|(?:don'?t|do not) (?:do (?:it|that)|go ahead|proceed))"

@@ -76,6 +76,8 @@ class DealingWords:
     """A reply that opens with a plain yes."""
     reservation: str
     """Anywhere in such a reply, makes it less than a yes."""
+    condition: str
+    """After any consent, makes it depend on something: "once it ships"."""
     second_thoughts: str
     """A clause that takes a yes back without saying to what: "I changed my mind"."""
     dissent: str
