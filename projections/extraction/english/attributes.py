@@ -31,9 +31,10 @@ from afterlog.projections.extraction.english.lexicon import (
 from afterlog.projections.extraction.patterns import Table
 from afterlog.projections.extraction.tables.statements import Frame, Shape, changed
 
+_OWN_ADDRESS = "home|shipping|delivery|mailing|street|full"
 _NOUNS: tuple[tuple[str, Shape, str], ...] = (
     ("name", "name", r"(?:full |first |real |legal |preferred )?name"),
-    ("address", "address", r"(?:(?:home|shipping|delivery|mailing|street|full) )?address"),
+    ("address", "address", rf"(?:(?:{_OWN_ADDRESS}) )?address"),
     ("budget", "money", r"(?:(?:total|max|maximum|overall) )?budget(?: for(?: \w+){1,3}?)?"),
     (
         "budget",
@@ -115,7 +116,7 @@ ALONE = Table(
         rf"{_SET}(?:change|update) (?:the|my) (?:\w+ )?address to|(?:the )?(?:new|correct|right)"
         rf" (?:\w+ )?address{IS}",
     ),
-    (ADDRESS, rf"(?:please )?{_SEND}|(?:\w+ )?address:"),
+    (ADDRESS, rf"(?:please )?{_SEND}|(?:(?:{_OWN_ADDRESS}|billing|current) )?address:"),
     (changed("name", "name"), rf"{_SET}(?:change|update|correct) my name to"),
     (
         Frame("name", "evident_name"),

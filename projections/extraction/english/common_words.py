@@ -36,7 +36,7 @@ COMMON = ALSO_NAMES | word_set(
     username usually very vip wait waiting want was wasn't way we week weekends well went were what
     what's when where which while who why with without won't wondering work working worried would
     wow wrong ya yeah year yep yes yesterday yet you your yours yup she ours theirs myself
-    anybody everybody somebody skin body family baby seems looks feels
+    anybody everybody somebody skin body family baby seems looks feels type kids customers
     monday tuesday wednesday thursday friday saturday sunday january february march july august
     september october november december christmas
     american british canadian australian english irish scottish french german italian spanish dutch

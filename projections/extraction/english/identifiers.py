@@ -114,6 +114,8 @@ IDENTIFIERS = IdentifierWords(
         r"\b(?:old|previous|former|wrong|incorrect|outdated|used to|no longer|remove|delete"
         r"|stop (?:using|sending)|(?:don't|dont|do not|never) (?:use|call|text|send|e-?mail)"
         r"|lost access|(?:you|they) have)\b|\bfrom ?$"
+        r"|^(?:is|was) (?:it true (?:that )?)?my\b|\b(?:don'?t|do not) think my\b"
+        r"|\bif i (?:chang|updat|switch)|\b(?:some(?:one|body)|hacker) (?:has |just )?changed\b"
     ),
     outdated_after=(
         r",? (?:(?:which|that|it|but it|but that) )?(?:(?:is|was|has been) (?:not|no longer"

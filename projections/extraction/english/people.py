@@ -70,7 +70,8 @@ PEOPLE = People(
         rf"|severely|also)\b|(?:{AILING}|{DIET}){DONE}){_WHICH}"
     ),
     introduced=(
-        rf"\b(?:(?:my|our)(?<!g[ai]ve my)(?<!bought my)(?<!buy my)(?<!g[eo]t my)|(?:i|we)"
+        rf"\b(?:(?:my|our)(?<!g[ai]ve my)(?<!bought my)(?<!buy my)(?<!g[eo]t my)"
+        r"(?<!sen[dt] my)(?<!ordered my)(?<!buying my)(?<!getting my)|(?:i|we)"
         rf"(?: have|'ve got| got| adopted| also have) an?) {_WHICH}"
     ),
     called=r",? (?:(?:who(?: is|'s)|is) )?(?:named|called(?! (?:me|you|us|the|to|in)\b)) ",

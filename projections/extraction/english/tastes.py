@@ -157,10 +157,21 @@ AFTER_HAVE = (
 )
 
 _FAVOURITE = r"favou?rite(?: [a-z]{2,14}){0,3}?"
+_NO_STATE = (
+    r"(?! (?:now |always |still )?(?:out of|sold out|gone|broken|missing|unavailable|too|back"
+    r"|on sale|\w{3,}(?<!e)ed(?:$| (?:now|today|again|at|on|in|for|by)))\b)"
+)
+"""In "my favourite shop is closed", what follows is not the favourite."""
 OWNED = (
-    (DISLIKES, rf"least {_FAVOURITE} (?:is|are)|pet peeve is"),
-    (Frame("likes", "choice"), rf"(?:(?:all-time|absolute) )?{_FAVOURITE} (?:is|are|has to be)"),
-    (Frame("likes", "choice"), r"preferences? (?:is|are)(?: for)?|preferred (?!name|lang)\w+ is"),
+    (DISLIKES, rf"least {_FAVOURITE} (?:is|are){_NO_STATE}|pet peeve is"),
+    (
+        Frame("likes", "choice"),
+        rf"(?:(?:all-time|absolute) )?{_FAVOURITE} (?:is|are|has to be){_NO_STATE}",
+    ),
+    (
+        Frame("likes", "choice"),
+        rf"preferences? (?:is|are)(?: for)?|preferred (?!name|lang)\w+ is{_NO_STATE}",
+    ),
 )
 _THING = r"(?=.{0,64} my )((?:[\w'-]+ ){0,4}?[\w'-]+)"
 ALONE = (

@@ -7,7 +7,7 @@ _NOT = (
     r"(?:(?:has|have|did|is|was)(?:n'?t| not| never| still not)|never|not|(?:has|is) yet to)"
     r"(?: (?:yet|even|been|be|still))*"
 )
-_WAS = r"(?:(?:has|have|is|was|got|been|being|already|just|finally|now|still|seems|to be) )*"
+_WAS = r"(?:(?:has|have|is|was|got|been|being|already|just|finally|now|still|seems(?: to be)?) )*"
 _PERIOD = r"(?P<period>(?:\d{1,3}|[a-z]{3,8})[ -](?:year|month|day)s?|lifetime)"
 _THING = (
     r"(?:(?:the|my|our|this) )?(?P<thing>(?!it\b|that\b|they\b|i\b)[a-z0-9]+(?: [a-z0-9]+){0,2}?)"
@@ -40,6 +40,8 @@ THINGS = ThingWords(
     ),
     statuses=Table(
         ("", r"(?:was|is) (?:supposed|meant|due)|(?:\w+ )?(?:shipped|delivered|sent) to the wrong"),
+        ("", rf"{_WAS}being (?:delivered|shipped|dispatched|cancell?ed|returned|refunded)"),
+        ("", r"(?:is )?(?:delivered|shipped|arrive) (?:tomorrow|next)"),
         ("", r"(?:is |s )?(?:late (?:here|at night|now|for)|getting late|lost on)"),
         ("not shipped", rf"{_NOT} (?:ship(?:ped)?|dispatched|sent)|{_WAS}processing"),
         (
