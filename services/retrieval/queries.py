@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from afterlog.projections.text.terms import topic_terms
 from afterlog.services.api.recency import Recency
+from afterlog.services.retrieval.follow_ups import says_little_but_it
 from afterlog.services.retrieval.ranking import Begun, Query
 from afterlog.services.retrieval.reads import Reading
-from afterlog.services.retrieval.references import Reference, resolve
-from afterlog.services.retrieval.times import Asked, time_asked
+from afterlog.services.retrieval.references import Reference, only_chases, resolve
+from afterlog.services.retrieval.times import Asked, matter_taken_up, time_asked
 from afterlog.services.retrieval.view_vectors import embed_missing, load_vectors
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import UnavailableError
@@ -46,14 +47,20 @@ async def understand(
     text: str,
     session: str | None,
     recency: Recency | None,
-    without_echo: bool = False,
+    as_turn: bool = False,
 ) -> Understood:
-    """`without_echo` is for a query that may have been added as a message, which is no memory."""
+    """`as_turn` is for what a user has said, as against keywords.
+
+    It may have been added as a message, which is no memory, and may leave its topic unsaid.
+    """
 
     def read() -> Understood:
         settings, catalogue = runtime.settings, reading.view.catalogue
-        reference = resolve(text, reading, session)
+        chases = as_turn and only_chases(text)
+        reference = resolve(text, reading, session, chases)
         time = time_asked(text, reading, session)
+        if not time and (chases or (as_turn and not reference and says_little_but_it(text))):
+            time = matter_taken_up(text, reading, session)
         meant = reference.candidates[0].value if reference and reference.leans else None
         query = Query(
             f"{text} {meant}" if meant else text,
@@ -61,7 +68,7 @@ async def understand(
             reading.now,
             session,
             time.window if time else None,
-            _echo(text, reading, session) if without_echo else None,
+            _echo(text, reading, session) if as_turn else None,
             recency=recency or settings.recency,
             decay_per_day=settings.decay_per_day,
         )

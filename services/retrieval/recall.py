@@ -35,7 +35,7 @@ class ContextService:
         asked, matches = None, []
         if call.query and call.query.strip():
             asked = await understand(
-                runtime, reading, call.query, call.session, call.recency, without_echo=True
+                runtime, reading, call.query, call.session, call.recency, as_turn=True
             )
             asked = None if asked.is_idle else asked
             lap("understand")

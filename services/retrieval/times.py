@@ -1,5 +1,6 @@
 """The sessions that a query points at by their time. The ranker weighs dates for itself."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from afterlog.projections.extraction.times import query_time
@@ -7,9 +8,11 @@ from afterlog.projections.extraction.times.model import Window
 from afterlog.projections.sessions import Session
 from afterlog.projections.text.terms import terms, topic_terms
 from afterlog.services.retrieval.reads import Reading
+from afterlog.services.retrieval.references import only_chases
 from afterlog.streams.times import to_micros
 
 _LONGEST_QUERY = 2000
+_MOST_CHASERS = 5
 _TALK = frozenset(
     terms(
         "talk discuss say tell told ask chat speak spoke mention happen remember remind "
@@ -39,12 +42,24 @@ def time_asked(query: str, reading: Reading, session: str | None) -> Asked | Non
     leans = _names_no_topic(rest)
     if found.occasion == "previous_session" and not found.windows:
         previous = _previous_session(reading, session)
-        if previous is None:
-            return None
-        return Asked([previous], (previous.turns[0].at_us, previous.turns[-1].at_us + 1), leans)
+        return _all_of(previous, leans) if previous else None
     spoken = (each for each in reading.view.working.latest_first if each.turns) if leans else ()
     sessions = [each for each in spoken if any(_overlaps(each, w) for w in found.windows)]
     return Asked(sessions, None, leans) if sessions else None
+
+
+def matter_taken_up(query: str, reading: Reading, session: str | None) -> Asked | None:
+    """A conversation that opens with "Any update?" goes on from the latest that raised a matter."""
+    opening = reading.session(session).outline.opening
+    if opening and opening.text.strip() != query.strip():
+        return None
+    earlier = islice(reading.view.working.before(session), _MOST_CHASERS)
+    raised = (s for s in earlier if s.outline.opening and not only_chases(s.outline.opening.text))
+    return next((_all_of(each, leans=True) for each in raised), None)
+
+
+def _all_of(session: Session, leans: bool) -> Asked:
+    return Asked([session], (session.turns[0].at_us, session.turns[-1].at_us + 1), leans)
 
 
 def _previous_session(reading: Reading, session: str | None) -> Session | None:

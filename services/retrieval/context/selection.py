@@ -12,7 +12,7 @@ from afterlog.services.retrieval.context.policies import Policies
 from afterlog.services.retrieval.context.recalled import Recalled
 from afterlog.services.retrieval.context.required import find_required
 from afterlog.services.retrieval.context.sections import NOTHING_REMEMBERED, NOTICE, WITHHELD
-from afterlog.services.retrieval.follow_ups import opens_with_pronoun
+from afterlog.services.retrieval.follow_ups import goes_on
 from afterlog.services.retrieval.lines import Line
 from afterlog.services.sensitive.screens import withholding
 from afterlog.streams.errors import BudgetTooSmallError
@@ -109,7 +109,7 @@ def _confidence(brief: Brief, recalled: Recalled) -> float:
     assert asked is not None
     points = (asked.reference and asked.reference.leans) or (asked.time and asked.time.leans)
     # One of the turns may be the query itself.
-    follows_up = len(brief.session.turns) > 1 and opens_with_pronoun(asked.text)
+    follows_up = len(brief.session.turns) > 1 and goes_on(asked.text)
     return 1.0 if points or follows_up else float(recalled.confidence)
 
 

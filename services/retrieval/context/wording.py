@@ -86,7 +86,8 @@ def entity_group(entity: Referent, reason: str, section: str) -> Group:
 
 
 def reference_group(reference: Reference, covers: list[str]) -> Group:
-    parts: list[Part] = [f'- "{reference.word}" may mean ']
+    word = reference.word
+    parts: list[Part] = [f'- "{word}" may mean ' if word else "- The question may be about "]
     for index, candidate in enumerate(reference.candidates):
         parts += [" or " if index else "", *_entity(candidate)]
     if len(reference.candidates) > 1:

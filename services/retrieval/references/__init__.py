@@ -2,5 +2,6 @@
 
 from afterlog.services.retrieval.references.referents import Referent, latest_referents
 from afterlog.services.retrieval.references.resolution import Reference, is_thing, resolve
+from afterlog.services.retrieval.references.topics import only_chases
 
-__all__ = ["Reference", "Referent", "is_thing", "latest_referents", "resolve"]
+__all__ = ["Reference", "Referent", "is_thing", "latest_referents", "only_chases", "resolve"]

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions.tools import is_result
-from afterlog.projections.text.terms import identifiers, topic_terms
+from afterlog.projections.text.terms import identifiers
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import chinese, english
 from afterlog.services.retrieval.references.referents import Referent, latest_referents
+from afterlog.services.retrieval.references.topics import topic_weight
 from afterlog.streams.times import DAY_US
 
 _LANGUAGES = (english, chinese)
@@ -25,24 +26,27 @@ _PLUMBING = frozenset({"request_id", "trace_id", "session_id", "status_id", "err
 
 class Reference(NamedTuple):
     word: str
-    """From Afterlog's own tables, so it is never a customer's text."""
+    """From Afterlog's own tables, so it is never a customer's text. Empty if none was said."""
     candidates: list[Referent]
     """The latest first."""
     leans: bool
     """The query says little else, so a search has to look for the candidates."""
 
 
-def resolve(query: str, reading: Reading, session: str | None) -> Reference | None:
+def resolve(
+    query: str, reading: Reading, session: str | None, chases: bool = False
+) -> Reference | None:
+    """A query that `chases` points back even without a word for it."""
     if len(query) > _LONGEST_QUERY:
         return None
-    for word, fits, rest in _pointers(query):
+    for word, fits, rest in _pointers(query, chases):
         found = list(islice(latest_referents(reading, session, fits), _MOST_CANDIDATES))
         if found and not any(len(named) > len("2026") for named in identifiers(query)):
             since = found[0].source.at_us - _RIVAL_US
             candidates = [referent for referent in found if referent.source.at_us >= since]
             if len(candidates) == _MOST_CANDIDATES and not any(map(_was_spoken, candidates)):
                 return None  # The agent has been looking through a list. None of it stands out.
-            return Reference(word, candidates, sum(topic_terms(rest).values()) <= _FEW_TERMS)
+            return Reference(word, candidates, topic_weight(rest) <= _FEW_TERMS)
     return None
 
 
@@ -55,7 +59,7 @@ def _was_spoken(referent: Referent) -> bool:
     return not (isinstance(referent.source, Episode) and is_result(referent.source))
 
 
-def _pointers(query: str) -> Iterator[tuple[str, Callable[[str], bool], str]]:
+def _pointers(query: str, chases: bool) -> Iterator[tuple[str, Callable[[str], bool], str]]:
     """Each word that points back, the types that fit it, and the query without it."""
     for language in _LANGUAGES:
         for match in language.TYPED.finditer(query):
@@ -66,3 +70,5 @@ def _pointers(query: str) -> Iterator[tuple[str, Callable[[str], bool], str]]:
     for language in _LANGUAGES:
         if match := language.PRONOUN.search(language.EMPTY.sub(" ", query)):
             yield match[0].lower(), is_thing, query.replace(match[0], " ", 1)
+    if chases:
+        yield "", is_thing, ""
