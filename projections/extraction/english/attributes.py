@@ -116,7 +116,7 @@ ALONE = Table(
         rf"{_SET}(?:change|update) (?:the|my) (?:\w+ )?address to|(?:the )?(?:new|correct|right)"
         rf" (?:\w+ )?address{IS}",
     ),
-    (ADDRESS, rf"(?:please )?{_SEND}|(?:(?:{_OWN_ADDRESS}|billing|current) )?address:"),
+    (ADDRESS, rf"(?:please )?{_SEND}|(?:(?:{_OWN_ADDRESS}|billing|current|updated) )?address:"),
     (changed("name", "name"), rf"{_SET}(?:change|update|correct) my name to"),
     (
         Frame("name", "evident_name"),

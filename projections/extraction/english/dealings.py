@@ -278,7 +278,11 @@ DEALINGS = DealingWords(
         r"\?|\b(?:but|not|no|if|unless|wait|instead|first|before|only|except|however|actually)\b"
         r"|n't|\b(?:dont|never|nah|nope|later|let me (?:check|think|ask|see)|(?:hold|hang) on)\b"
     ),
-    condition=r"\b(?:if|unless|once|after(?! all)|when|until|(?:as|so) long as|provid(?:ed|ing))\b",
+    condition=(
+        r"\b(?<!know )(?<!tell me )(?<!mail me )(?<!text me )"
+        r"(?:if|unless|once|after(?! all)|when|until|(?:as|so) long as"
+        r"|provided(?<=, provided)|provided that)\b"
+    ),
     second_thoughts=(
         r"(?:i(?:'?ve| have)? )?changed my mind|i take (?:that|it) back|(?:please )?(?:(?:cancel"
         r"|scratch|undo|stop) that|hold off|(?:don'?t|do not) (?:do (?:it|that)|go ahead|proceed))"
