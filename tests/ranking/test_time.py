@@ -15,6 +15,12 @@ def test_the_time_named_comes_first_and_then_what_is_near_it(query):
     assert rows(search(aged("refund 退款", 1, 30, 47, 200), query)) == [1, 2, 0, 3]
 
 
+@pytest.mark.parametrize("query", ["上个月退的是什么", "What did I return last month?"])
+def test_the_words_of_a_time_do_not_weaken_a_match_from_then(query):
+    history = [*aged("return 退货 the blue kettle 蓝色水壶", 30, 200), *aged("my gym 健身房", 30)]
+    assert [hit.row for hit in search(history, query) if hit.relevance == 1] == [0]
+
+
 def test_each_of_two_times_counts():
     found = rows(search(aged("refund", 1, 60, 130, 250), "refunds in January and in July"))
     assert set(found[:2]) == {1, 3}

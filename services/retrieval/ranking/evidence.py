@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from afterlog.projections.extraction.times import QueryTime
-from afterlog.projections.text.terms import identifiers, is_telling, query_terms
+from afterlog.projections.text.terms import identifiers, is_telling, query_terms, topic_terms
 from afterlog.services.retrieval.ranking.conversation import Column, Conversation
 from afterlog.services.retrieval.ranking.keywords import KeywordIndex, Matches
 from afterlog.services.retrieval.ranking.model import Floats, Mask, Query
@@ -41,6 +41,8 @@ class WordEvidence:
     periods: list[Period]
     only_time: bool
     """Whether the query names a time and no topic."""
+    whole_topic: Mask
+    """Where a query names a time: the documents that hold all of its other words."""
     occasion: str | None
 
 
@@ -68,6 +70,7 @@ def gather_words(query: Query, keywords: KeywordIndex, conversation: Conversatio
     shares = values / max(float(values.sum()), 1e-9)
     asked = asked_time(query, conversation.offset)
     periods = asked_periods(query, asked, shape.at)
+    rest = _without_time(query.text, asked) if periods else ""
     return WordEvidence(
         matches=matches,
         term_shares=shares,
@@ -78,7 +81,8 @@ def gather_words(query: Query, keywords: KeywordIndex, conversation: Conversatio
         same_session=conversation.in_session(query.session),
         echoes=echoes,
         periods=periods,
-        only_time=bool(periods) and not _has_topic(query.text, asked),
+        only_time=bool(periods) and not is_telling(rest),
+        whole_topic=_holds_all(rest, keywords, rows) & ~echoes if rest else np.zeros_like(echoes),
         occasion=asked.occasion if asked else None,
     )
 
@@ -112,10 +116,16 @@ def _weighted_terms(text: str, conversation: Conversation) -> dict[str, float]:
     return {term: x * (_NAME_WEIGHT if conversation.is_name(term) else 1) for term, x in found}
 
 
-def _has_topic(text: str, asked: QueryTime | None) -> bool:
+def _without_time(text: str, asked: QueryTime | None) -> str:
     for start, end in reversed(asked.spans if asked else ()):
         text = f"{text[:start]} {text[end:]}"
-    return is_telling(text)
+    return text
+
+
+def _holds_all(text: str, keywords: KeywordIndex, rows: int) -> Mask:
+    """Pairs of characters are passed over, as they straddle words."""
+    words = [term for term in topic_terms(text) if term.isascii() or len(term) == 1]
+    return np.isclose(_share_held(words[:_MOST_TERMS], keywords, rows), 1)
 
 
 def _share_held(terms: list[str], keywords: KeywordIndex, rows: int) -> Floats:

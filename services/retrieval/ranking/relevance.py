@@ -58,7 +58,7 @@ def relevance(evidence: Evidence, shape: Shape, found: Mask, rows: Rows) -> Floa
     if evidence.nearness is not None:
         then = evidence.nearness[rows] == 1
         match = np.where(then, match * _AT_THE_TIME, match)
-        certain |= then & evidence.only_time
+        certain |= then & (evidence.only_time | evidence.whole_topic[rows])
     best = min(_best(own, found), _GOOD_MATCH)
     among = np.minimum(match / best, 1) ** 2
     return np.where(certain, 1.0, np.minimum(among, _topic_known(evidence, found)))
