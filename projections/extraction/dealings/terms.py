@@ -4,10 +4,10 @@ from datetime import datetime
 
 from afterlog.projections.extraction import quantities
 from afterlog.projections.extraction.dealings.moves import Move
+from afterlog.projections.extraction.identifiers.candidates import IDS
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import compiled
 
-_IDS = ("order_id", "ticket_id", "tracking_id")
 _PAID = frozenset(("refund", "credit", "discount", "charge"))
 _REACH = 200
 _NOT_DUE_REACH = 24
@@ -30,7 +30,7 @@ def terms_of(passage: Passage, move: Move) -> dict[str, str]:
 
 def _reference(passage: Passage, move: Move) -> str:
     clause = move.clause
-    ids = passage.entities_in(_IDS, clause.start, clause.end)
+    ids = passage.entities_in(IDS, clause.start, clause.end)
     if ids:
         return min(ids, key=lambda entity: abs(entity.start - move.action_end)).value
     own = compiled(clause.language.dealings.reference)
@@ -38,7 +38,7 @@ def _reference(passage: Passage, move: Move) -> str:
     if match:
         return match[1].upper()
     # "Order 88213 came damaged. I want a refund."
-    nearby = passage.entities_in(_IDS, max(0, clause.start - _REACH), clause.end + _REACH)
+    nearby = passage.entities_in(IDS, max(0, clause.start - _REACH), clause.end + _REACH)
     return nearby[0].value if len({entity.value for entity in nearby}) == 1 else ""
 
 

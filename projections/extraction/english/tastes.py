@@ -93,8 +93,7 @@ VERBS = (
     (
         LIKES,
         rf"(?:(?<![-,—] )(?<![—(,])likes?(?!-)|loves?|enjoys?|(?<=stopped )(?:lik|lov|enjoy)ing"
-        rf"|adores?|cares? for"
-        rf"(?<!cares for)){_NOT_TRANSIENT}",
+        rf"|adores?|care for){_NOT_TRANSIENT}",
     ),
     (
         Frame("likes", "choice"),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from afterlog.projections.extraction.dialogue import carrying
 from afterlog.projections.extraction.identifiers.candidates import CONTACTS, IDS
 from afterlog.projections.extraction.identifiers.labels import COPULA, LINK, Label, find_names
 from afterlog.projections.extraction.languages import in_any_language
@@ -50,10 +51,8 @@ def open_question(dialogue: Dialogue) -> Question:
 
 def with_question(dialogue: Dialogue, question: Question) -> Dialogue:
     if question.is_open and question.age <= _PATIENCE:
-        return dialogue | {_KEY: question._asdict() | {"kinds": list(question.kinds)}}
-    if _KEY in dialogue:
-        return {key: value for key, value in dialogue.items() if key != _KEY}
-    return dialogue
+        return carrying(dialogue, _KEY, question._asdict() | {"kinds": list(question.kinds)})
+    return carrying(dialogue, _KEY, None)
 
 
 def after_agent(question: Question, folded: str) -> Question:

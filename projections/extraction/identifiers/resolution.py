@@ -14,10 +14,7 @@ from afterlog.projections.extraction.identifiers.labels import (
     labels_between,
 )
 from afterlog.projections.extraction.identifiers.questions import Question
-from afterlog.projections.extraction.identifiers.shapes import (
-    described_type,
-    fits,
-)
+from afterlog.projections.extraction.identifiers.shapes import described_type, fits
 from afterlog.projections.extraction.languages import in_any_language
 
 _CONJUNCTION = in_any_language(lambda language: language.grammar.conjunction)

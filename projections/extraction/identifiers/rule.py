@@ -12,7 +12,6 @@ from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Readi
 from afterlog.projections.extraction.vocabulary import described
 
 _HINT = re.compile(r"[@0-9](?:(?<=@)|[0-9a-z-]|(?<=[a-z-][0-9]))")
-_IMPORTANCE = 7
 _SHORTEST = 4
 _REPLY = 100
 """In a longer turn, a word with a digit in it is seldom the account that was asked for."""
@@ -49,21 +48,11 @@ def _claims(folded: str, found: Sequence[Found], question: questions.Question) -
     claimed: set[str | tuple[str, str]] = set()
     for each in _given(folded, found, question):
         entity = _entity(each)
-        many = entity.type in IDS
         # Of two phone numbers in one breath, the first is the main one.
-        slot = (entity.type, entity.value) if many else entity.type
+        slot = (entity.type, entity.value) if entity.type in IDS else entity.type
         if slot not in claimed:
             claimed.add(slot)
-            yield Claim(
-                entity.type,
-                entity.value,
-                entity.start,
-                entity.end,
-                rule=f"identifier.{each.rule}",
-                many=many,
-                confidence=entity.confidence,
-                importance=_IMPORTANCE,
-            )
+            yield _claim(entity.type, entity.value, each)
 
 
 def _account_claims(turn: Turn, folded: str, found: Sequence[Found]) -> Iterator[Claim]:
@@ -77,10 +66,13 @@ def _account_claims(turn: Turn, folded: str, found: Sequence[Found]) -> Iterator
             and ownership.is_current(folded, each, after)
             and not ownership.is_anothers(folded, each, after)
         ):
-            rule, confidence = f"identifier.{each.rule}", CONFIDENCE[each.rule]
-            said = (_OF_ACCOUNTS[each.kind], turn.text[start:end], start, end)
-            yield described(Claim(*said, rule=rule, confidence=confidence))
+            yield _claim(_OF_ACCOUNTS[each.kind], turn.text[start:end], each)
         after = end
+
+
+def _claim(attribute: str, value: str, found: Found) -> Claim:
+    said = attribute, value, found.candidate.start, found.candidate.end
+    return described(Claim(*said, f"identifier.{found.rule}", confidence=CONFIDENCE[found.rule]))
 
 
 def _given(folded: str, found: Sequence[Found], question: questions.Question) -> Iterator[Found]:
