@@ -1,7 +1,6 @@
 """Phone numbers. The library is slow to load and to run, so it sees only likely ones."""
 
 import re
-from functools import lru_cache
 
 from afterlog.projections.extraction.languages import LANGUAGES
 
@@ -17,7 +16,6 @@ def normalise(written: str) -> str:
     return international(written) or ("+" if written.startswith("+") else "") + digits
 
 
-@lru_cache(maxsize=1024)
 def international(written: str) -> str | None:
     """The number in E.164, if it is one that could be in service."""
     if written.startswith("+"):
