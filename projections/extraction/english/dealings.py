@@ -281,7 +281,8 @@ DEALINGS = DealingWords(
     condition=(
         r"\b(?<!know )(?<!tell me )(?<!mail me )(?<!text me )"
         r"(?:if|unless|once|after(?! all)|when|until|(?:as|so) long as"
-        r"|provided(?<=, provided)|provided that)\b"
+        r"|provided(?<=, provided)|provided that"
+        r"|and (?:i|we)(?:'ll| will) (?:sue|report|dispute|complain))\b"
     ),
     second_thoughts=(
         r"(?:i(?:'?ve| have)? )?changed my mind|i take (?:that|it) back|(?:please )?(?:(?:cancel"

@@ -189,8 +189,8 @@ _AFTER_BE = Table(
     (ALLERGY, r"(?:allergic|anaphylactic) to"),
     (CONDITION, r"(expecting (?:a baby|twins))"),
     (Frame("avoids", "items"), r"(?:intolerant|sensitive) (?:to|of)"),
-    (CONDITION, rf"(?:an? )?(?:\w+ (?:weeks|months) )?({AILING})(?! to\b)|in a (wheelchair)"),
-    (DIET_KEPT, rf"(?:an? )?(?:(?:strict|ethical|lifelong|committed) )?({DIET})|on {A_DIET}"),
+    (CONDITION, rf"(?:an? )?(?:\w+ (?:weeks|months) )?({AILING})(?! to\b|'s)|in a (wheelchair)"),
+    (DIET_KEPT, rf"(?:an? )?(?:(?:strict|ethical|lifelong|committed) )?({DIET})(?!'s)|on {A_DIET}"),
     (
         MEMBERSHIP,
         rf"(?:an? |at )?({TIER})(?:(?:[ -](?:level|tier|status))? (?:member|customer|user)"
@@ -226,7 +226,7 @@ _AFTER_HAVE = Table(
     (ALLERGY, r"(?:had )?(?:an? )?(?:severe|serious|life-threatening) reactions? to"),
     (ALLERGY, rf"(?:had )?{AN_ALLERGY}"),
     (Frame("avoids", "items"), rf"{SEVERE}(?:intolerance|sensitivity) to"),
-    (CONDITION, rf"(?:had )?{SEVERE}({AILMENT})"),
+    (CONDITION, rf"(?:had )?{SEVERE}({AILMENT})(?! (?:question|quer|book|app))"),
     (EMPLOYER, r"an? (?:new )?job (?:at|with)|worked (?:at|for)(?=.{2,40} (?:since|for) )"),
     (HOME, r"lived in(?=.{2,40} (?:since|for|all my|my whole) )"),
     (MEMBERSHIP, rf"(?:an? |the )?({TIER})(?: level)? (?:membership|status)"),

@@ -24,7 +24,10 @@ _AUXILIARY = one_of(
     " aren't wasn't don't doesn't didn't can't couldn't wouldn't won't haven't hasn't"
 )
 _ASKS = one_of("what whats when where wheres why who how hows which")
-_SAYS = one_of("said says say told tells claims claimed thinks thought wrote writes insists reads")
+_SAYS = one_of(
+    "said says say told tells claims claimed thinks thought wrote writes insists reads"
+    r" (?:texted|messaged)_me(?=[:,]|$) texted(?<!\bi_texted)(?<!\bwe_texted)(?=:|$)"
+)
 
 SYNTAX = Syntax(
     script="",
