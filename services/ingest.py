@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +13,12 @@ from afterlog.services import limits
 from afterlog.services.api.base import Addressed
 from afterlog.services.api.messages import Add, Added, Import, Imported, Rejected
 from afterlog.services.caller import Caller
-from afterlog.services.masking import mask_messages
+from afterlog.services.masking.messages import mask_messages, needs_question
+from afterlog.services.masking.values import fit
 from afterlog.services.message_checks import Checked, check_message
+from afterlog.services.open_questions import OpenQuestions
 from afterlog.services.problems import invalid_input
-from afterlog.services.progress import first_writers, last_turns, until_readable
+from afterlog.services.progress import first_writers, patiently, until_readable
 from afterlog.services.runtime import Runtime
 from afterlog.services.written_ids import WrittenIds
 from afterlog.streams.errors import InvalidInputError, LimitExceededError, UnavailableError
@@ -27,8 +29,9 @@ from afterlog.streams.events.sessions import SessionOpened
 from afterlog.streams.ids import MESSAGE_PREFIX, derived_id, implicit_session, new_id
 from afterlog.streams.journal import Appended
 
-# Well under a record's limit, since masking can make a text a little longer.
 _RECORD_BYTES = 512 * 1024
+_MASKED_MESSAGE_BYTES = 768 * 1024
+"""A mask may be longer than its secret, and the message must still fit one record."""
 _BYTES_AROUND_A_MESSAGE = 400
 
 
@@ -55,6 +58,7 @@ class Ingest:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._written = WrittenIds(runtime)
+        self._questions = OpenQuestions(runtime)
 
     async def add(self, call: Add, caller: Caller) -> Added:
         _check_count(call.messages)
@@ -130,7 +134,7 @@ class Ingest:
         """Marks the duplicates among the messages, and says whether the rest are readable."""
         _check_size(incoming)
         mark = derived_id("", call.write_id)[:10]
-        fresh = await self._leave_out_repeats(incoming, mark)
+        fresh = await self._leave_out_repeats(incoming, mark, call)
         if not fresh:
             return [], True
         sessions: Sessions = defaultdict(list)
@@ -142,18 +146,21 @@ class Ingest:
         appended = await self._runtime.journal.append(events, mark)
         if not (wait and await until_readable(self._runtime, appended)):
             return appended, False
-        writers = await self._writers(fresh)  # A parallel write of the same id may have come first.
+        # A parallel write of the same id may have come first.
+        writers = await self._writers(fresh, call)
         for message in fresh:
             message.is_duplicate = not writers.get(message.id_hash, mark).startswith(mark)
         return appended, True
 
-    async def _leave_out_repeats(self, incoming: list[_Incoming], mark: str) -> list[_Incoming]:
+    async def _leave_out_repeats(
+        self, incoming: list[_Incoming], mark: str, call: Add | Import
+    ) -> list[_Incoming]:
         """The fold drops repeats anyway. Doing it here keeps the log small, and keeps a repeated
         import from sealing erased text under a living key.
 
         `mark` starts the ids of this call's records, so what a first try wrote is no duplicate.
         """
-        writers, fresh, seen = await self._writers(incoming, expect_new=True), [], set()
+        writers, fresh, seen = await self._writers(incoming, call, expect_new=True), [], set()
         for message in incoming:
             writer = writers.get(message.id_hash)
             message.is_duplicate = message.id_hash in seen or not (writer or mark).startswith(mark)
@@ -164,28 +171,32 @@ class Ingest:
             seen.add(message.id_hash)
         return fresh
 
-    async def _writers(self, incoming: list[_Incoming], expect_new: bool = False) -> dict[str, str]:
+    async def _writers(
+        self, incoming: list[_Incoming], call: Add | Import, expect_new: bool = False
+    ) -> dict[str, str]:
         asked = {m.id_hash: m.subject_hash for m in incoming if not m.is_new}
         try:
-            if expect_new:
-                asked |= {m.given_hash: m.subject_hash for m in incoming if m.given_hash}
-                asked = await self._written.possible_repeats(asked)
-            return await first_writers(self._runtime, asked) if asked else {}
+            # An import asks about thousands of ids, and no customer waits for it.
+            async with patiently(self._runtime) if isinstance(call, Add) else nullcontext():
+                if expect_new:
+                    asked |= {m.given_hash: m.subject_hash for m in incoming if m.given_hash}
+                    asked = await self._written.possible_repeats(asked)
+                return await first_writers(self._runtime, asked) if asked else {}
         except UnavailableError:
             return {}  # Writes go on while a projection is down.
 
     async def _mask(self, sessions: Sessions) -> None:
-        """A bare word is a password if the agent has just asked for one, so look a turn back."""
-        before = {}
-        with suppress(UnavailableError):
-            before = await last_turns(self._runtime, [subject for subject, _ in sessions])
+        """A bare word is a password if the agent has asked for one. Few messages need the look."""
+        given = {key: [m.logged.message for m in messages] for key, messages in sessions.items()}
+        replies = {key: sessions[key][0].logged.at for key in given if needs_question(given[key])}
+        questions = await self._questions.of(replies) if replies else {}
         for key, messages in sessions.items():
-            last = before.get(key)
-            question = last.text if last and last.role == "assistant" else ""
-            masked = mask_messages([m.logged.message for m in messages], question=question)
+            masked = mask_messages(given[key], question=questions.get(key, ""))
             for message, safe in zip(messages, masked, strict=True):
                 if safe is not message.logged.message:
-                    message.logged.message = safe
+                    message.logged.message, message.size = fit(
+                        message.logged.message, safe, _MASKED_MESSAGE_BYTES
+                    )
 
 
 def read_line(line: object) -> tuple[str, Checked]:

@@ -1,12 +1,13 @@
 """Asks the live projections how far they have come, and waits for them."""
 
+import asyncio
 import math
 import operator
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
+from contextlib import asynccontextmanager
 
-from afterlog.projections.rows import Episode
 from afterlog.projections.working.port import Tail
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import UnavailableError
@@ -17,6 +18,19 @@ _RECHECK_SECONDS = 0.1
 _POLL_SECONDS = 0.2
 """Progress in this process is signalled. That of others costs ClickHouse a query each time."""
 _FLUSH_PATIENCE = 30
+_LOOK_UP_SECONDS = 3
+"""What a busy store may take beyond the patience, before a write takes it for hung."""
+
+
+@asynccontextmanager
+async def patiently(runtime: Runtime) -> AsyncIterator[None]:
+    """For a write's look at the projections. One that hangs then counts as one that is down."""
+    seconds = runtime.stores.patience + _LOOK_UP_SECONDS
+    try:
+        async with asyncio.timeout(seconds if math.isfinite(seconds) else None):
+            yield
+    except TimeoutError:
+        raise UnavailableError(f"The projections gave no answer in {seconds:g} seconds.") from None
 
 
 async def reach(runtime: Runtime, partition: int, offset: int) -> bool:
@@ -87,13 +101,6 @@ async def first_writers(runtime: Runtime, subject_of: dict[str, str]) -> dict[st
     }
     current = (record for record in records if record.key_id not in freed)
     return {id_hash: record.id for record in current for id_hash in record.id_hashes}
-
-
-async def last_turns(runtime: Runtime, subjects: Iterable[str]) -> dict[tuple[str, str], Episode]:
-    """The latest turn of each session that working memory holds, by subject hash and session."""
-    tails = await _tails(runtime, subjects)
-    episodes = (row for tail in tails.values() for entry in tail.entries for row in entry.episodes)
-    return {(episode.subject_hash, episode.session): episode for episode in episodes}
 
 
 async def find_record(runtime: Runtime, subject_hash: str, record_id: str) -> Position | None:

@@ -3,6 +3,8 @@
 from typing import Any
 
 from afterlog.projections.message_shapes import chat_form
+from afterlog.services.masking.prose import depends_on_question
+from afterlog.services.masking.questions import open_question
 from afterlog.services.masking.values import changed_list, mask_json, mask_reply
 
 Message = dict[str, Any]
@@ -13,10 +15,11 @@ _STRUCTURAL |= {"call_id", "tool_use_id", "receipt", "signature", "encrypted_con
 _NESTED = frozenset({"tool_calls", "function", "function_call"})
 
 
-def mask_messages(messages: list[Message], *, question: str = "") -> list[Message]:
+def mask_messages(messages: list[Message], *, question: str | None = "") -> list[Message]:
     """Masks one session's messages, given in order. One that holds no secret is not copied.
 
-    `question` is the assistant's last message before these, if the caller has it.
+    `question` is the assistant's last message before these, or None if it cannot be found
+    out. Then a bare value is masked if it looks like a secret.
     """
     masked = []
     for message in messages:
@@ -24,11 +27,28 @@ def mask_messages(messages: list[Message], *, question: str = "") -> list[Messag
         speaks = role in ("user", "assistant", None)
         masked.append(_mask_fields(message, question if speaks else ""))
         if role == "assistant":
-            question = _text_of(masked[-1].get("content")) or question
+            question = open_question([agent_text(masked[-1])]) or question
     return masked
 
 
-def _mask_part(part: Any, question: str) -> Any:
+def needs_question(messages: list[Message]) -> bool:
+    """Whether what was asked before these messages could change how they are masked."""
+    for message in messages:
+        chat = chat_form(message)
+        if chat.get("role") == "user" and depends_on_question(_text_of(chat.get("content"))):
+            return True
+        if open_question([agent_text(message)]):
+            break
+    return False
+
+
+def agent_text(message: Message) -> str:
+    """What it says to the customer, if it is the assistant's."""
+    chat = chat_form(message)
+    return _text_of(chat.get("content")) if chat.get("role") == "assistant" else ""
+
+
+def _mask_part(part: Any, question: str | None) -> Any:
     """A message, its content, or one of its tool calls."""
     if isinstance(part, str):
         return mask_reply(part, question)
@@ -39,7 +59,7 @@ def _mask_part(part: Any, question: str) -> Any:
     return mask_json(part)
 
 
-def _mask_fields(part: Message, question: str) -> Message:
+def _mask_fields(part: Message, question: str | None) -> Message:
     changes = {}
     for key, value in part.items():
         if key not in _STRUCTURAL and (new := _mask_field(key, value, question)) is not value:
@@ -47,7 +67,7 @@ def _mask_fields(part: Message, question: str) -> Message:
     return part | changes if changes else part
 
 
-def _mask_field(key: str, value: Any, question: str) -> Any:
+def _mask_field(key: str, value: Any, question: str | None) -> Any:
     if key in ("content", "text") and not isinstance(value, dict):
         return _mask_part(value, question)
     if key in _NESTED:

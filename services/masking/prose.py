@@ -19,7 +19,11 @@ def may_hold_secret(text: str) -> bool:
     return bool(_ANY_HINT.search(text.lower()) or cards.HINT.search(text))
 
 
-def mask_prose(text: str, question: str = "") -> str:
+def depends_on_question(text: str) -> bool:
+    return bool(cards.HINT.search(text)) or (_may_be_answer(text, None) and questions.is_bare(text))
+
+
+def mask_prose(text: str, question: str | None = "") -> str:
     """`question` is what the text replies to."""
     if not (may_hold_secret(text) or _may_be_answer(text, question)):
         return text
@@ -31,7 +35,7 @@ def mask_prose(text: str, question: str = "") -> str:
     return text if masked == text else masked
 
 
-def _mask_until_settled(text: str, question: str) -> str:
+def _mask_until_settled(text: str, question: str | None) -> str:
     for _ in range(_PASSES):
         spans = list(_find(text, question))
         if not spans:
@@ -40,19 +44,21 @@ def _mask_until_settled(text: str, question: str) -> str:
     return text
 
 
-def _find(text: str, question: str) -> Iterator[Span]:
+def _find(text: str, question: str | None) -> Iterator[Span]:
     lowered = text.lower()
     if _LABEL_HINT.search(lowered):
         yield from labelled.find_labelled(text)
     if _KEY_HINT.search(lowered):
         yield from keys.find_keys(text)
     if cards.HINT.search(text):
-        expected = questions.asks_for_identifier(question)
+        expected = questions.asks_for_identifier(question or "")
         yield from cards.find_cards(text, identifier_expected=expected)
     if _may_be_answer(text, question):
         yield from questions.find_answer(text, question)
 
 
-def _may_be_answer(text: str, question: str) -> bool:
+def _may_be_answer(text: str, question: str | None) -> bool:
     is_short = len(text) <= questions.LONGEST_ANSWER and text.count(" ") <= 10
+    if question is None:
+        return is_short
     return bool(question and is_short and _LABEL_HINT.search(question[-questions.TAIL :].lower()))

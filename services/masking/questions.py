@@ -1,7 +1,7 @@
 """What one message asks for decides how a bare value in the next is read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from afterlog.services.masking.cards import CARD_WORD, IDENTIFIER_NAME
 from afterlog.services.masking.labelled import CVV, KEY, PASSWORD, PIN, TOKEN
@@ -55,8 +55,20 @@ def asks_for_identifier(question: str) -> bool:
     return not CARD_WORD.search(sentence)
 
 
-def find_answer(text: str, question: str) -> Iterator[Span]:
+def open_question(texts: Iterable[str]) -> str:
+    """Given the assistant's messages, latest first, the one that a reply would answer."""
+    return next(filter(None, texts), "")
+
+
+def is_bare(text: str) -> bool:
+    answer = _ANSWER.fullmatch(text)
+    return answer is not None and (text[-1].isdigit() or not is_ordinary(answer["value"]))
+
+
+def find_answer(text: str, question: str | None) -> Iterator[Span]:
     """The secret in a reply that holds little else."""
+    if question is None:
+        question = "" if text.isupper() else "What is your password and username?"
     kinds = _secrets_asked(question[-TAIL:])
     answer = _ANSWER.fullmatch(text) if kinds else None
     if answer is None:

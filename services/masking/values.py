@@ -8,6 +8,8 @@ import json
 import re
 from typing import Any
 
+import orjson
+
 from afterlog.services.masking.fields import Field, classify
 from afterlog.services.masking.prose import mask_prose, may_hold_secret
 from afterlog.services.masking.spans import MASK
@@ -20,6 +22,7 @@ _NUMBER = re.compile(r"#?[\d -]+")
 _BLOB = re.compile(r"[A-Za-z0-9+/]{512,}+={0,2}")
 # Under {"password": {…}} these hold it, while "type" or "updated_at" describe it.
 _HOLDERS = frozenset({"value", "old", "new", "current", "confirm", "text", "key"})
+_MASKS = re.compile(r'(?<!\\)(?P<escape>\\*+)"\[masked\](?P=escape)"|\[masked\]')
 _SMALLEST_CARD = 10**12
 _LARGEST_CARD = 10**19
 
@@ -34,7 +37,41 @@ def mask_json(value: Any) -> Any:
     return _mask(value, Field.PLAIN)
 
 
-def mask_reply(text: str, question: str) -> str:
+def fit(original: Any, masked: Any, limit: int) -> tuple[Any, int]:
+    """The masked value and its size as JSON, with as many masks cut short as the limit needs."""
+    size = len(orjson.dumps(masked))
+    if size <= limit:
+        return masked, size
+    excess = size - limit
+
+    def short(mask: re.Match[str]) -> str:
+        nonlocal excess
+        if excess <= 0:
+            return mask[0]
+        # A whole string may stand where a single digit did.
+        shorter = "*" if mask["escape"] is None else "0"
+        excess -= len(mask[0]) - 1
+        return shorter
+
+    def shorten(before: Any, after: Any) -> Any:
+        nonlocal excess
+        if after is before or excess <= 0:
+            return after
+        if isinstance(after, dict):
+            return {key: shorten(before[key], item) for key, item in after.items()}
+        if isinstance(after, list):
+            return list(map(shorten, before, after))
+        if isinstance(before, str) and after != MASK:
+            return _MASKS.sub(short, after)
+        shorter = "*" if isinstance(before, str) else 0
+        excess -= len(orjson.dumps(after)) - len(orjson.dumps(shorter))
+        return shorter
+
+    masked = shorten(original, masked)
+    return masked, len(orjson.dumps(masked))
+
+
+def mask_reply(text: str, question: str | None) -> str:
     if _DOCUMENT.match(text):
         try:
             return _mask_document(text)
@@ -52,7 +89,7 @@ def _mask_document(text: str) -> str:
     masked = mask_json(value)
     if masked is value:
         return text
-    written = json.dumps(masked, ensure_ascii=False, allow_nan=False)
+    written = json.dumps(masked, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     # A lone surrogate that arrived escaped has to leave escaped.
     return written.encode(errors="backslashreplace").decode()
 

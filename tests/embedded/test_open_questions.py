@@ -1,0 +1,73 @@
+"""The look-up of the question that a bare value answers, when the stores cannot simply say."""
+
+import pytest
+
+from afterlog import Memory
+from afterlog.errors import UnavailableError
+from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.projections.working.local import LocalWorkingMemory
+from afterlog.services import open_questions
+
+SECRET = "Xk29fjq!z"
+QUESTIONS = {"mei": "What is your password?", "ola": "What is your voucher code?"}
+
+
+def ask(memory):
+    for user, question in QUESTIONS.items():
+        memory.add({"role": "assistant", "content": question}, user=user, session="会话")
+
+
+def answer(memory, *texts):
+    for user in QUESTIONS:
+        memory.add(list(texts), user=user, session="会话", wait=False)
+
+
+def answers(memory):
+    return [[m.content for m in memory.history(user=user)][1:] for user in QUESTIONS]
+
+
+async def down(*arguments, **parameters):
+    raise UnavailableError("It is down.")
+
+
+def test_the_question_counts_after_the_store_is_reopened(tmp_path, monkeypatch):
+    monkeypatch.setattr(open_questions, "_LOG_TAIL_RECORDS", 0)
+    with Memory(tmp_path, embedder="none") as memory:
+        ask(memory)
+    with Memory(tmp_path, embedder="none") as memory:
+        answer(memory, SECRET)
+        assert answers(memory) == [["[masked]"], [SECRET]]
+
+
+@pytest.mark.parametrize(("tail", "voucher"), [(100, SECRET), (0, "[masked]")])
+def test_with_no_projection_the_log_is_read_and_only_then_is_a_guess_made(
+    tmp_path, monkeypatch, tail, voucher
+):
+    harmless = ["thanks", "Derby", "71830264", "ORD-7731", "ola@post.example"]
+    with Memory(tmp_path, embedder="none") as memory:
+        ask(memory)
+        memory.sync()
+        with monkeypatch.context() as outage:
+            outage.setattr(open_questions, "_LOG_TAIL_RECORDS", tail)
+            outage.setattr(LocalWorkingMemory, "read", down)
+            outage.setattr(ClickHouse, "select_rows", down)
+            answer(memory, SECRET)
+            memory.add(harmless, user="ola", session="会话", wait=False)
+        assert answers(memory) == [["[masked]"], [voucher, *harmless]]
+
+
+def test_a_live_conversation_costs_no_query_and_a_sentence_no_look_up(tmp_path, monkeypatch):
+    async def refuse(*arguments, **parameters):
+        raise AssertionError("It was asked.")
+
+    with Memory(tmp_path, embedder="none") as memory:
+        memory.add("A long mail. " * 4000, user="mei", session="mail")
+        memory.sync()
+        memory.add("hunter2", user="mei", session="other")
+        ask(memory)
+        with monkeypatch.context() as watched:
+            watched.setattr(open_questions.OpenQuestions, "_from_clickhouse", refuse)
+            answer(memory, SECRET)
+            watched.setattr(open_questions.OpenQuestions, "of", refuse)
+            answer(memory, "Where is my parcel?")
+        assert SECRET not in answers(memory)[0]
