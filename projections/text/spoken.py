@@ -1,0 +1,133 @@
+"""Numbers and e-mail addresses as a call's transcript has them, in seven languages."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from text_to_num import alpha2digit
+
+
+class Spoken(NamedTuple):
+    start: int
+    end: int
+    digits: str
+
+
+_NUMBER_WORDS = {
+    "en": "zero|oh|nought|one|two|three|(?:four|six|seven|nine)(?:teen|ty)?|five|eight(?:een|y)?|"
+    "ten|eleven|twelve|(?:thir|fif)(?:teen|ty)|twenty|forty|hundred|double|triple|treble",
+    "de": "(?:null|eins?|zwei|zwo|drei|vier|fünf|fuenf|sechs?|sieben|sieb|acht|neun|zehn|elf|zwölf|"
+    "zwan|hundert)(?:und|eins?|zwei|drei|vier|fünf|sechs?|sieben|sieb|acht|neun|zehn|zwan|zig|ßig|"
+    "ssig|hundert){0,6}",
+    "fr": "z[ée]ro|un|deux|trois|quatre|cinq|six|sept|huit|neuf|dix|onze|douze|treize|quatorze|"
+    "quinze|seize|vingts?|trente|(?:quar|cinqu|soix|sept|huit|non)ante|cents?",
+    "es": "cero|uno|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|once|doce|trece|catorce|"
+    r"quince|dieci\w{4,5}|veint\w{1,7}|treinta|(?:cuar|cincu|ses|set|och|nov)enta|cien(?:to)?|"
+    "(?:dosc|tresc|cuatroc|quin|seisc|setec|ochoc|novec)ientos|doble|triple",
+    "pt": "zero|um|dois|tr[êe]s|quatro|cinco|seis|meia|sete|oito|nove|dez|onze|doze|treze|"
+    r"(?:ca|qua)torze|quinze|dez[aeo]\w{3,5}|vinte|trinta|(?:quar|cinqu|sess|set|oit|nov)enta",
+}
+_BETWEEN = {"en": "uh|um|erm?", "de": "ähm?", "fr": "et|euh", "es": "y|eh", "pt": "e"}
+_FILLER = re.compile(r"\b(?:uh|um|erm?|ähm?|euh|eh)\b")
+_OTHER_NAMES = {
+    "oh": "zero",
+    "nought": "zero",
+    "meia": "seis",
+    "fuenf": "fünf",
+    "hundred": "hundred,",  # "Nine hundred four six" is 90046.
+}
+_REPEATED = re.compile(r"\b(?:(double|doble)|triple|treble)[ ,-]+(\w+)")
+_WORD = re.compile(r"\w+")
+_NAMES_OF_DIGITS = (
+    *("零 〇 ゼロ ぜろ レイ れい まる マル", "一 幺 イチ いち", "二 ニー にー にい ニ に"),
+    *("三 サン さん", "四 ヨン よん", "五 ゴー ごー ゴ ご", "六 ロク ろく", "七 ナナ なな"),
+    *("八 ハチ はち", "九 キュウ きゅう キュー"),
+)
+_SYLLABLES = {name: str(n) for n, names in enumerate(_NAMES_OF_DIGITS) for name in names.split()}
+_SYLLABLE = re.compile("|".join(sorted(_SYLLABLES, key=len, reverse=True)))
+_LONGEST = 40
+
+_SIGNS = {
+    "@": "at sign|at|ät|klammeraffe|arroba|arobase|艾特|アットマーク|アット",
+    ".": "dot|period|punkt|punto|ponto|point|点|點|ドット",
+    "_": "underscore|unterstrich|gui[oó]n bajo|barra baja|underline|tiret du bas|tiret bas|下划线|"
+    "アンダーバー|アンダースコア",
+    "-": "dash|hyphen|minus|bindestrich|gui[oó]n|tra[çc]o|h[íi]fen|tiret|横杠|ハイフン",
+}
+_ADDRESS = re.compile(r"[a-z0-9][a-z0-9._%+-]{0,63}@(?:[a-z0-9-]{1,63}\.){1,6}[a-z]{2,24}")
+
+
+def spoken_numbers(text: str, shortest: int = 5) -> list[Spoken]:
+    """Each run of number words that is read out as an id or a phone number is, in order.
+
+    It has at least `shortest` digits, and is no sum or year: most of it is said digit by digit, or
+    it is too long for those.
+    """
+    found: list[Spoken] = []
+    for each in sorted(_runs(text), key=lambda each: (each.start, -each.end, -len(each.digits))):
+        if len(each.digits) < shortest:
+            continue
+        if not found or each.start >= found[-1].end:
+            found.append(each)
+        elif each.end - each.start > found[-1].end - found[-1].start:
+            found[-1] = each
+    return found
+
+
+def _runs(text: str) -> Iterator[Spoken]:
+    if _pattern(f"{_any_word()}(?:[ ,-]+{_any_word()})").search(text):
+        for language, words in _NUMBER_WORDS.items():
+            gap = rf"[ ,-]{{1,3}}(?:(?:{_BETWEEN[language]})[ ,-]{{1,3}})?"
+            run = rf"\b(?:{words})\b(?:{gap}(?:{words})\b){{2,{_LONGEST}}}"
+            for match in _pattern(run).finditer(text):
+                digits = _written(match[0], language).split()
+                joined = "".join(digits)
+                if joined.isdigit() and (2 * len(digits) > len(joined) or len(joined) > 6):
+                    yield Spoken(*match.span(), joined)
+    if not text.isascii():
+        one = f"(?:{_SYLLABLE.pattern})"
+        for match in _pattern(f"{one}(?:[ の、，,-]?{one}){{2,{_LONGEST}}}").finditer(text):
+            syllables = _SYLLABLE.findall(match[0])
+            # In "…きゅうにお願いします", the last syllable is a particle.
+            cut = syllables[-1] in "にご" and text[match.end() : match.end() + 1].isalpha()
+            digits = [_SYLLABLES[each] for each in syllables[: len(syllables) - cut]]
+            yield Spoken(match.start(), match.end() - cut, "".join(digits))
+
+
+def _written(words: str, language: str) -> str:
+    """Its number words as digits, with only spaces between."""
+    words = words.lower() if language == "pt" else _FILLER.sub(" ", words.lower())
+    words = _REPEATED.sub(lambda match: f"{match[2]}, " * (2 if match[1] else 3), words)
+    words = _WORD.sub(lambda word: _OTHER_NAMES.get(word[0], word[0]), words)
+    return re.sub("[,-]", " ", alpha2digit(words, language, threshold=0))
+
+
+def spelled(words: str) -> str:
+    """A code that is read out, as it is written: "P L four W" is PL4W."""
+    words = unicodedata.normalize("NFKC", words)
+    for language, number in _NUMBER_WORDS.items():
+        run = rf"\b(?:{number})\b(?:[ ,-]+(?:{number})\b){{0,{_LONGEST}}}"
+        for match in reversed(list(_pattern(run).finditer(words))):
+            words = words[: match.start()] + _written(match[0], language) + words[match.end() :]
+    return re.sub(r"[\s,、]+", "", words)
+
+
+def spoken_email(words: str) -> str | None:
+    """The address that these words are, typed or read out, if they are one."""
+    words = unicodedata.normalize("NFKC", words).lower()
+    if not _ADDRESS.fullmatch(words):
+        for sign, names in _SIGNS.items():
+            words = _pattern(rf"(?<![a-z._@-])(?:{names})(?![a-z._@-])").sub(sign, words)
+        words = spelled(words)
+    return words if _ADDRESS.fullmatch(words) else None
+
+
+def _any_word() -> str:
+    return rf"\b(?:{'|'.join(_NUMBER_WORDS.values())})\b"
+
+
+@cache
+def _pattern(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
