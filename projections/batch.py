@@ -8,7 +8,7 @@ import orjson
 
 from afterlog.projections.chain import link
 from afterlog.projections.clickhouse.checkpoints import Checkpoint
-from afterlog.projections.episodes import turn_of
+from afterlog.projections.episodes import turns_of
 from afterlog.projections.erasing import redact
 from afterlog.projections.extraction.model import Reader
 from afterlog.projections.extraction.reader import read_turn
@@ -109,7 +109,8 @@ class BatchFolder:
                     dialogue = orjson.loads(dialogue_of(state, scope.session_hash, keys))
                     stretches[scope] = Stretch(dialogue, [])
                 fresh = first_writes(envelope.header.id_hashes, state.seen)
-                stretches[scope].turns.extend(turn_of(event.messages[n]) for n in fresh.values())
+                for n in fresh.values():
+                    stretches[scope].turns.extend(turns_of(event.messages[n]))
         return ReadAhead(helpers, stretches)
 
     def _entry(self, envelope: Envelope, keys: Keys, batch: Batch, reader: Reader) -> Entry:

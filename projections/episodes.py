@@ -1,13 +1,25 @@
 """Folds messages and business events into episodes, and the statements that the rules read."""
 
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, TypeVar
 
 import orjson
 
-from afterlog.projections.extraction.model import Dialogue, Entity, Intent, Reader, Reading, Turn
+from afterlog.projections.extraction.model import (
+    Claim,
+    Dialogue,
+    Entity,
+    Intent,
+    Reader,
+    Reading,
+    Turn,
+)
+from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.facts.values import value_text
-from afterlog.projections.message_shapes import Message, chat_form
-from afterlog.projections.message_text import text_of
+from afterlog.projections.message_shapes import Message, chat_form, speaker_of
+from afterlog.projections.message_text import rendering_of, segments_of, text_of
 from afterlog.projections.rows import CONTENT_IS_TEXT, Entry, Episode, RecordRow, Statement
 from afterlog.projections.rulebook import mappings, tool_results
 from afterlog.projections.rulebook.gate import admit
@@ -16,7 +28,9 @@ from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.projections.rulebook.statements import Origin, extracted, promoted
 from afterlog.streams.events.facts import EventRecorded
 from afterlog.streams.events.messages import LoggedMessage
-from afterlog.streams.times import to_micros, utc_offset_of
+from afterlog.streams.times import from_micros, to_micros, utc_offset_of
+
+Found = TypeVar("Found", Claim, Entity, Intent)
 
 
 def fold_messages(
@@ -30,25 +44,62 @@ def fold_messages(
     entry = Entry(record)
     dialogue = orjson.loads(dialogue_json)
     for n, logged in messages:
-        turn = turn_of(logged)
-        reading = read(turn, dialogue, rulebook, reader)
+        text = text_of(logged.message, logged.rendering)
+        reading = _read_message(logged, text, dialogue, rulebook, reader)
         dialogue = reading.dialogue
-        episode = _episode(origin, n, logged, turn.text, reading)
+        episode = _episode(origin, n, logged, text, reading)
         entry.episodes.append(episode)
-        for claim in reading.claims:
-            if admitted := admit(turn.role, claim, rulebook):
-                entry.statements.append(extracted(origin, episode, admitted, rulebook))
+        if reading.claims:
+            said = replace(episode, role=speaker_of(logged.message))
+            admitted = (admit(said.role, claim, rulebook) for claim in reading.claims)
+            entry.statements += [extracted(origin, said, c, rulebook) for c in admitted if c]
         if rulebook.schema.tools:
             chat = chat_form(logged.message)
             dialogue = tool_results.remember_calls(chat, dialogue)
-            entry.statements += _from_tools(origin, episode, chat, turn, dialogue, rulebook)
+            entry.statements += _from_tools(origin, episode, chat, logged.at, dialogue, rulebook)
     carried = orjson.dumps(dialogue).decode()
     record.dialogue = "" if carried == dialogue_json else carried
     return entry
 
 
-def turn_of(logged: LoggedMessage) -> Turn:
-    return Turn(chat_form(logged.message)["role"], text_of(logged.message), logged.at)
+def turns_of(logged: LoggedMessage) -> list[Turn]:
+    """What the rules will be given, in order."""
+    return [turn for _, turn in _turns(logged, text_of(logged.message, logged.rendering))]
+
+
+def read_episode(episode: Episode, dialogue: Dialogue, rulebook: Rulebook) -> Reading:
+    """Reads a stored message again, as the fold would."""
+    message, at = episode.message, from_micros(episode.at_us, episode.utc_offset)
+    rendering = rendering_of(message, episode.text)
+    logged = LoggedMessage(id=episode.id, at=at, message=message, rendering=rendering)
+    return _read_message(logged, episode.text, dialogue, rulebook, read_turn)
+
+
+def _read_message(
+    logged: LoggedMessage, text: str, dialogue: Dialogue, rulebook: Rulebook, reader: Reader
+) -> Reading:
+    """Claims come only from its speaker's own words, and entities from all of its text."""
+    whole = Reading(dialogue)
+    for start, turn in _turns(logged, text):
+        part = read(turn, whole.dialogue, rulebook, reader)
+        claims = part.claims if turn.role in ("user", "assistant") else ()
+        whole = Reading(
+            part.dialogue,
+            (*whole.entities, *(_moved(entity, start) for entity in part.entities)),
+            (*whole.claims, *(_moved(claim, start) for claim in claims)),
+            whole.intent or (part.intent and _moved(part.intent, start)),
+        )
+    return whole
+
+
+def _turns(logged: LoggedMessage, text: str) -> Iterator[tuple[int, Turn]]:
+    """Each with where it starts in the text."""
+    for role, start, end in segments_of(logged.message, logged.rendering):
+        yield start, Turn(role, text[start:end], logged.at)
+
+
+def _moved(found: Found, by: int) -> Found:
+    return replace(found, start=found.start + by, end=found.end + by) if by else found
 
 
 def fold_event(
@@ -92,14 +143,14 @@ def _from_tools(
     origin: Origin,
     episode: Episode,
     chat: Message,
-    turn: Turn,
+    at: datetime,
     dialogue: Dialogue,
     rulebook: Rulebook,
 ) -> list[Statement]:
     return [
         promoted(origin, episode, found, rulebook)
         for tool, result in tool_results.results(chat, dialogue)
-        for found in mappings.from_tool(tool, result, turn.at, rulebook)
+        for found in mappings.from_tool(tool, result, at, rulebook)
     ]
 
 

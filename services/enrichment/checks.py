@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from afterlog.projections.facts.values import value_key
+from afterlog.projections.message_text import rendering_of, segments_of
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.rulebook.reading import WANTS
 from afterlog.projections.rulebook.rulebook import Rulebook
@@ -80,7 +81,7 @@ class Checker:
         # An echo of a known fact would copy another session's text into this one.
         echoes = any(key in value and key not in value_key(source.text) for key in known)
         return (
-            source.role == "user"
+            _is_the_customers(finding, source)
             and bool(
                 self._rulebook.knows(finding.attribute) or _ATTRIBUTE.fullmatch(finding.attribute)
             )
@@ -106,7 +107,7 @@ class Checker:
         if (
             not (known and finding)
             or finding.source == known.message_id
-            or self._source(found).role != "user"
+            or not _is_the_customers(finding, self._source(found))
         ):
             self._checked.count(False)
         elif not self._is_stated(finding):
@@ -151,3 +152,12 @@ class Checker:
             end=match.end(),
             at=from_micros(source.at_us, source.utc_offset),
         )
+
+
+def _is_the_customers(finding: Finding, source: Episode) -> bool:
+    """Not the agent's, nor a tool's result or a document that came in the customer's message."""
+    message = source.message
+    return any(
+        role == "user" and start <= finding.start and finding.end <= end
+        for role, start, end in segments_of(message, rendering_of(message, source.text))
+    )

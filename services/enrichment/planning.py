@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from afterlog.projections.message_shapes import speaker_of
+from afterlog.projections.message_text import segments_of
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.rulebook.statements import AGAINST_A_WISH
 from afterlog.services.enrichment.ledger import Ledger
@@ -24,7 +26,8 @@ class Plan:
     def __init__(self, view: View, ledger: Ledger, settings: LlmSettings, now_us: int) -> None:
         self._view, self._ledger, self._settings, self._now_us = view, ledger, settings, now_us
         self._sessions: dict[str, list[Episode]] = defaultdict(list)
-        for episode in view.episodes:
+        self._episodes = [_as_spoken(episode) for episode in view.episodes]
+        for episode in self._episodes:
             if episode.role in ("user", "assistant") and episode.text.strip():
                 self._sessions[episode.session].append(episode)
 
@@ -63,7 +66,7 @@ class Plan:
             yield replace(work, outcome=outcome)
 
     def _traits(self) -> Iterator[Work]:
-        said = [e for e in self._view.episodes if e.role in ("user", "event") and e.text.strip()]
+        said = [e for e in self._episodes if e.role in ("user", "event") and e.text.strip()]
         unread = self._ledger.unread("traits", "", said)
         if len({episode.session for episode in unread}) >= TRAITS_EVERY_SESSIONS:
             latest = self._window(reversed(said), _TRAIT_CHARACTERS)
@@ -120,6 +123,14 @@ class Plan:
             and (state := fact.state(self._now_us)) in ("fulfilled", "refused")
         }
         return settled | self._ledger.outcomes
+
+
+def _as_spoken(episode: Episode) -> Episode:
+    """A turn of tool results counts as the customer's, if they added words of their own."""
+    if episode.role != "tool" or speaker_of(message := episode.message) != "user":
+        return episode
+    has_words = any(segment.role == "user" for segment in segments_of(message))
+    return replace(episode, role="user") if has_words else episode
 
 
 def _micros(seconds: float) -> int:

@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import orjson
 
-from afterlog.projections.extraction.model import Dialogue, Reading, Turn
+from afterlog.projections.episodes import read_episode
+from afterlog.projections.extraction.model import Dialogue, Reading
 from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.rows import Episode, Statement
-from afterlog.projections.rulebook.reading import read
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.services.retrieval.view import View
-from afterlog.streams.times import from_micros
 
 _OWN_VALUE = ("answer.", "revision.", "identifier.", "statement.shift")
 """Rules that learn from earlier turns only what a value is for, and read it from the turn."""
@@ -84,20 +83,15 @@ def _read_both_ways(
     place = turns.index(message)
     without: Dialogue = {}
     for turn in turns[:place]:
-        without = _read(turn, without, rulebook).dialogue
-    with_it, readings = _read(message, without, rulebook).dialogue, {}
+        without = read_episode(turn, without, rulebook).dialogue
+    with_it, readings = read_episode(message, without, rulebook).dialogue, {}
     for turn in turns[place + 1 :]:
         if with_it == without:
             break
-        one, other = _read(turn, with_it, rulebook), _read(turn, without, rulebook)
+        one, other = read_episode(turn, with_it, rulebook), read_episode(turn, without, rulebook)
         readings[turn.id] = _said_in(one, rulebook), _said_in(other, rulebook)
         with_it, without = one.dialogue, other.dialogue
     return readings
-
-
-def _read(turn: Episode, dialogue: Dialogue, rulebook: Rulebook) -> Reading:
-    at = from_micros(turn.at_us, turn.utc_offset)
-    return read(Turn(turn.role, turn.text, at), dialogue, rulebook)
 
 
 def _said_in(reading: Reading, rulebook: Rulebook) -> set[_Said]:

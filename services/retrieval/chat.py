@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from afterlog.projections.message_shapes import chat_form
-from afterlog.projections.message_text import arguments_text
+from afterlog.projections.message_text import arguments_text, rendering_of
 from afterlog.projections.message_text import text_of as message_text
 from afterlog.projections.rows import Episode
 from afterlog.services.retrieval.lines import Line, Part, Quote, text_of
@@ -34,8 +34,10 @@ def turn_of(line: Line) -> Message:
     episode = next((row for row in line.sources if row.id == line.id), None)
     if not isinstance(episode, Episode):
         return _as_record(line)
-    given = chat_form(episode.message)
-    turn: Message = {"role": episode.role, "content": _content(line, given)}
+    message = episode.message
+    rendering = rendering_of(message, episode.text)
+    given = chat_form(message, rendering)
+    turn: Message = {"role": episode.role, "content": _content(line, given, rendering)}
     if _VALID_NAME.fullmatch(episode.name):
         turn["name"] = episode.name
     if episode.role == "tool":
@@ -79,12 +81,12 @@ def _as_record(line: Line) -> Message:
     return {"role": "system", "content": line.text}
 
 
-def _content(line: Line, given: Message) -> str | None:
+def _content(line: Line, given: Message, rendering: int) -> str | None:
     if line.content is not None:
         return "".join(_unescaped(line.parts[index]) for index in line.content)
     content: str | list[Any] | None = given.get("content")
     # What an image costs in tokens cannot be known here, so only its description is passed on.
-    return message_text({"content": content}) if isinstance(content, list) else content
+    return message_text({"content": content}, rendering) if isinstance(content, list) else content
 
 
 def _unescaped(part: Part) -> str:
@@ -95,6 +97,9 @@ def _unescaped(part: Part) -> str:
 
 def _tool_call(call: Message) -> Message:
     function = call.get("function")
+    if isinstance(function, dict) and function is call.get("custom"):
+        name, given = _function(function).values()
+        return {"id": call.get("id"), "type": "custom", "custom": {"name": name, "input": given}}
     return {
         "id": call.get("id"),
         "type": "function",

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from afterlog.projections.message_text import text_of
+from afterlog.projections.message_text import rendering_of, text_of
 from afterlog.projections.rows import Episode, NoteRow
 from afterlog.services.masking.spans import Span, replace
 from afterlog.streams.events.receipts import Cuts
@@ -41,7 +41,10 @@ def cut_row(row: Episode | NoteRow, cuts: Cuts) -> CutEpisode | CutNote:
         return CutNote(**kept)
     kept["name"] = _cut(row.name, cuts.name)
     cut = CutEpisode(**kept)
-    cut.text = text_of(cut.message) if cuts.text is None else _cut(row.text, cuts.text)
+    if cuts.text is None:
+        cut.text = text_of(cut.message, rendering_of(row.message, row.text))
+    else:
+        cut.text = _cut(row.text, cuts.text)
     return cut
 
 

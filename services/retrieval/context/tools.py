@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
+from afterlog.projections.message_shapes import speaker_of
+from afterlog.projections.message_text import rendering_of, segments_of
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import Exchange
 from afterlog.projections.sessions.tools import parsed
@@ -28,7 +30,8 @@ class ToolWriter:
         """`named` says which result first gave each code."""
 
         def shrunk() -> str:
-            data, call = parsed(turn.text), exchange.call_for(turn)
+            results, said = _apart(turn)
+            data, call = parsed(results), exchange.call_for(turn)
             if call and isinstance(call.arguments, dict):
                 data = _without_repeats(data, call.arguments)
             whole = shrink(data, Detail.ALL, focus)
@@ -36,7 +39,8 @@ class ToolWriter:
                 data = _without_old_ids(data, lambda code: named.get(code, turn.id) != turn.id)
             text = whole if detail == Detail.ALL else shrink(data, detail, focus)
             is_all = isinstance(data, str) or text == whole
-            return text if is_all else f"{text} …"
+            text = text if is_all else f"{text} …"
+            return f'{text} user: "{on_one_line(said)}"' if said else text
 
         focus = self._focus_on(turn)
         return self._memo.get(("result", turn.id, detail, focus), shrunk, len(turn.text))
@@ -67,6 +71,17 @@ class ToolWriter:
         said = [t for t in turns if t.role == "user"][-_TURNS_IN_FOCUS:]
         texts = [self._brief.call.query or "", *(turn.text for turn in said)]
         return words_of(" ".join(text[:_LONGEST_IN_FOCUS] for text in texts))
+
+
+def _apart(result: Episode) -> tuple[str, str]:
+    """What tools gave, and what the user said in the same message, which is not to be shrunk."""
+    message, text = result.message, result.text
+    if speaker_of(message) != "user":
+        return text, ""
+    segments = segments_of(message, rendering_of(message, text))
+    results = [text[start:end] for role, start, end in segments if role != "user"]
+    said = [text[start:end] for role, start, end in segments if role == "user"]
+    return "\n".join(results), " ".join(said)[:_LONGEST_IN_FOCUS]
 
 
 def _arguments(given: Any, detail: Detail, focus: frozenset[str]) -> str:
