@@ -27,7 +27,7 @@ class Pulse(Result):
     records: int | None
     """In the whole store's log, so only the operator is told."""
     lag: dict[str, int]
-    """For each projection, the records that it has yet to take in."""
+    """For each projection, the records that it has yet to take in: for a key, its tenant's."""
     seconds: int
     """The length of each interval."""
     beats: list[Beat]

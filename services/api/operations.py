@@ -48,6 +48,7 @@ class GenerationStatus(Result):
 class StoreStatus(Result):
     mode: str
     location: str
+    """Empty unless the operator asks."""
     tenant: str
     records: int
     """In the log, receipts included."""
@@ -67,7 +68,10 @@ class StoreStatus(Result):
 
 
 class Status(Call[StoreStatus]):
-    """What the store holds, and how far its projections have come. It waits for nothing."""
+    """What the store holds, and how far its projections have come. It waits for nothing.
+
+    A tenant's key is told only of that tenant's records.
+    """
 
     name = "status"
     access = Access.AUDIT

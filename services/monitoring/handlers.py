@@ -12,12 +12,14 @@ from afterlog.services.runtime import Runtime
 
 
 def monitor_handlers(runtime: Runtime, meter: Meter) -> Handlers:
+    operations = Operations(runtime)
+
     async def pulse(call: TakePulse, caller: Caller) -> Pulse:
         ends = await runtime.ends()
         return Pulse(
             at=runtime.clock.now(),
             records=sum(ends) if caller.role == "operator" else None,
-            lag=await Operations(runtime).lag(ends),
+            lag=await operations.lag(ends, caller),
             seconds=SECONDS,
             beats=meter.beats(caller.tenant),
         )

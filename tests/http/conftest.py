@@ -12,6 +12,10 @@ from afterlog.services.http.listening import bind
 from afterlog.services.http.server import serving
 from afterlog.services.settings import load_settings
 from afterlog.services.wiring import open_service
+from deploy.local.worker import Worker
+from tests.fleet.harness import running_servers
+
+OPERATOR = "o" * 32
 
 
 class Server:
@@ -64,6 +68,23 @@ def server(start_server):
     """It has no keys."""
     with start_server() as server:
         yield server
+
+
+@pytest.fixture(scope="module", params=["embedded", pytest.param("fleet", marks=pytest.mark.fleet)])
+def keyed_server(request, start_server, tmp_path_factory):
+    """It demands keys, and is in front of an embedded store and then of a fleet."""
+    if request.param == "embedded":
+        with start_server(operator_key=OPERATOR) as server:
+            yield server
+        return
+    servers = running_servers(request.config)
+    settings = servers.new_store()
+    with (
+        Worker(tmp_path_factory.mktemp("worker"), settings | {"embedder": "none"}),
+        start_server(operator_key=OPERATOR, **settings) as server,
+    ):
+        yield server
+    servers.drop_databases(settings["clickhouse"]["database"])
 
 
 @pytest.fixture(scope="module")

@@ -13,8 +13,8 @@ from afterlog.services.caller import Caller
 from afterlog.services.http.protocol import route_of
 from tests.connections.test_mcp import over_http, use
 from tests.http.arguments import valid_body
+from tests.http.conftest import OPERATOR
 
-OPERATOR = "o" * 32
 CLASSES = ["contact", "health", "national_id", "pay"]
 SECRETS = [
     *("mei.lu@example.com", "555-0132", "5550132", "13812345678", "Elm Street", "Ghentville"),
@@ -36,9 +36,8 @@ HERE = {"user": "mei", "session": "s1"}
 
 
 @pytest.fixture(scope="module")
-def server(start_server):
-    with start_server(operator_key=OPERATOR) as server:
-        yield server
+def server(keyed_server):
+    return keyed_server
 
 
 @pytest.fixture(scope="module")

@@ -39,7 +39,6 @@ export default async function liveTab(signal) {
       "div.figures",
       figure(t("Customers"), number(store.subjects)),
       figure(t("Messages"), number(store.messages)),
-      // These count every tenant's.
       can("operate") && [
         figure(t("Records in the log"), number(store.records)),
         figure(t("In quarantine"), number(store.quarantined)),
