@@ -80,4 +80,5 @@ class Sharing:
         if is_orphan(origin, journal.erasures):
             await self._eraser.erase_orphan(origin)
             raise NotFoundError("The fact was erased while it was being shared.")
+        await self._reads.default_includes.publish(caller.tenant, call.to, began, origin.actor)
         return Shared(id=copy_id, subject=call.to)

@@ -79,6 +79,8 @@ class LessonReviews:
         held = [f for f in _lessons(shared) if any(_holds(f, c.to_session) for c in earlier)]
         words = text or fact.latest.value
         if any(f.latest.value == words and self._is_active(f, shared) for f in held):
+            when = stamp(self._runtime, call, caller)
+            await self._reads.default_includes.publish(caller.tenant, call.to, **when)
             return self._describe(fact, view, review)
         await self._erase(earlier, call, caller)
         share = Share(

@@ -38,6 +38,8 @@ class Publishing:
         for _ in range(_MOST_TRIES):
             versions = await self._versions(call, caller)
             if done := self._already_put(call, draft, versions):
+                includes = self._reads.default_includes
+                await includes.publish(caller.tenant, call.subject, draft.at, draft.actor)
                 return self._answer(done, caller)
             latest = versions[-1].event.number if versions else 0
             if call.expected_version not in (None, latest):

@@ -7,22 +7,37 @@ from afterlog.services.api.includes import GetDefaultIncludes, Includes, SetDefa
 from afterlog.services.caller import Caller
 from afterlog.services.runtime import Runtime
 from afterlog.streams.control.events import ControlEvent
-from afterlog.streams.control.events.includes import DefaultIncludesSet
+from afterlog.streams.control.events.includes import DefaultIncludeAdded, DefaultIncludesSet
+from afterlog.streams.events import Actor
+
+_INCLUDED_BY_PUBLISHING = ("shared:policies", "shared:lessons")
 
 
 class DefaultIncludes:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._changes: dict[str, list[DefaultIncludesSet]] = defaultdict(list)
+        self._changes: dict[str, list[tuple[datetime, list[str]]]] = defaultdict(list)
+        self._set_by_an_admin: set[str] = set()
         runtime.control.fold_into(self)
 
     def apply(self, event: ControlEvent) -> None:
         if isinstance(event, DefaultIncludesSet):
-            self._changes[event.tenant].append(event)
+            self._changes[event.tenant].append((event.at, event.subjects))
+            self._set_by_an_admin.add(event.tenant)
+        elif isinstance(event, DefaultIncludeAdded) and self._lacks(event.tenant, event.subject):
+            self._changes[event.tenant].append((event.at, [*self.of(event.tenant), event.subject]))
 
     def of(self, tenant: str, known_at: datetime | None = None) -> list[str]:
         changes = reversed(self._changes.get(tenant, []))
-        return next((c.subjects for c in changes if known_at is None or c.at <= known_at), [])
+        return next((subjects for at, subjects in changes if not known_at or at <= known_at), [])
+
+    async def publish(self, tenant: str, subject: str, at: datetime, actor: Actor) -> None:
+        """Lets a policy or a lesson reach every agent. A retry after a crash must call it too."""
+        control = self._runtime.control
+        await control.refresh()
+        if subject in _INCLUDED_BY_PUBLISHING and self._lacks(tenant, subject):
+            event = DefaultIncludeAdded(at=at, actor=actor, tenant=tenant, subject=subject)
+            await control.append(event)
 
     async def get(self, call: GetDefaultIncludes, caller: Caller) -> Includes:
         await self._runtime.control.refresh()
@@ -37,3 +52,6 @@ class DefaultIncludes:
         )
         await self._runtime.control.append(event)
         return Includes(subjects=event.subjects)
+
+    def _lacks(self, tenant: str, subject: str) -> bool:
+        return tenant not in self._set_by_an_admin and subject not in self.of(tenant)

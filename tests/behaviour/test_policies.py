@@ -256,3 +256,36 @@ def test_policies_and_reviews_survive_a_rebuild_and_are_exported(memory, shop):
     assert (shop.policies.list(history=True), shop.lessons.list("rejected")) == before
     assert len(before[0]) == 2 and len(before[1].items) == 1
     assert "14 days" in str(shop.audit.export(subject="shared:policies")["notes"])
+
+
+def approve(shop, text, **arguments):
+    lesson = shop.remember("lesson", text, kind="lesson", user="mei", session="s1")
+    return shop.lessons.approve(lesson.id, user="mei", **arguments)
+
+
+def test_what_is_published_reaches_every_agent_with_no_setting_up(memory, user):
+    shop, before = memory.using(tenant=user), datetime.now(UTC)
+    assert shop.policies.put("refunds", "Refund within 14 days.", always=True).warnings == []
+    shop.policies.put("eu", "Refund within 60 days.", always=True, subject="shared:eu")
+    approve(shop, "Pack glass twice.")
+    approve(shop, "Pack glass in straw.", to="shared:ideas")
+
+    text = shop.context("How do I pack glass?", user="noor").text
+
+    assert "14 days" in text and "Pack glass twice" in text
+    assert "60 days" not in text and "straw" not in text
+    assert shop.includes.default() == ["shared:policies", "shared:lessons"]
+    assert shop.context(user="noor", known_at=before).text == ""
+    assert memory.using(tenant=f"{user}-other").includes.default() == []
+
+
+@pytest.mark.parametrize("chosen", [[], ["shared:prices"]])
+def test_publishing_leaves_an_admins_default_includes_alone(memory, user, chosen):
+    shop = memory.using(tenant=user)
+    shop.policies.put("refunds", "Refund within 14 days.", always=True)
+    shop.includes.set_default(chosen)
+
+    (warning,) = shop.policies.put("refunds", "Refund within 7 days.", always=True).warnings
+    approve(shop, "Pack glass twice.")
+
+    assert shop.includes.default() == chosen and "not among the default includes" in warning

@@ -3,7 +3,8 @@
 
 def test_policies_lessons_and_classes_from_the_command_line(on_store):
     put = ("policies", "put", "refunds", "--step", "Find the order", "--step", "退款")
-    assert "default includes" in on_store(*put, "--intent", "refund").err
+    assert on_store(*put, "--intent", "refund").err == ""
+    assert "default includes" in on_store(*put, "--subject", "shared:eu").err
     assert "2. 退款" in on_store("policies", "list").out
     assert on_store("policies", "withdraw", "refunds", "--json").json["status"] == "withdrawn"
 

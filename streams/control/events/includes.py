@@ -9,3 +9,12 @@ class DefaultIncludesSet(ControlEvent):
     tenant: str
     subjects: list[str]
     """Shared and agent subjects only. They are not people, so they can be named here."""
+
+
+class DefaultIncludeAdded(ControlEvent):
+    """Something was published there. It is void once an admin has set the default includes."""
+
+    type = "default-include-added"
+
+    tenant: str
+    subject: str
