@@ -3,7 +3,7 @@ FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/afterlog \
-    && /opt/afterlog/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/afterlog/bin/pip install --no-cache-dir --constraint constraints.txt '.[mcp]'
 # The embedding model goes into the image, so that a container downloads nothing.
 ENV HF_HOME=/opt/models
 RUN ["/opt/afterlog/bin/python", "-I", "-c", "from afterlog.projections.embedding.loading import load_embedder; assert load_embedder()"]

@@ -6,6 +6,8 @@ from typing import Any
 
 import orjson
 
+from afterlog.streams.surrogates import well_formed_json
+
 _LONG_NUMBER = re.compile("[0-9]{19}")
 _WHAT_ORJSON_KEEPS = range(-(2**63), 2**64)
 
@@ -15,6 +17,7 @@ def exact_json(text: str) -> Any:
 
     Raises `orjson.JSONDecodeError`.
     """
+    text = well_formed_json(text)
     value = orjson.loads(text)
     try:
         return json.loads(text, parse_int=_integer) if _LONG_NUMBER.search(text) else value

@@ -9,9 +9,12 @@ from afterlog.projections.message_shapes import chat_form
 from afterlog.services.limits import MAX_MESSAGE_BYTES, check_json
 from afterlog.streams.errors import InvalidInputError
 from afterlog.streams.ids import MESSAGE_PREFIX, RESERVED_PREFIX, check_id
+from afterlog.streams.surrogates import well_formed
 from afterlog.streams.times import parse_time
 
 ROLES = ("user", "assistant", "system", "developer", "tool", "function")
+IDS = ("id", "session", "user", "subject")
+"""The fields that say which message it is, and whose."""
 
 _MADE_ID = re.compile(f"{MESSAGE_PREFIX}[0-9a-f]{{24}}")
 _INSTEAD_OF_CONTENT = ("tool_calls", "function_call", "refusal", "audio")
@@ -23,7 +26,7 @@ T = TypeVar("T")
 
 class Checked(NamedTuple):
     message: dict[str, Any]
-    """As given, less an id that Afterlog made for it."""
+    """As given, but well formed, and less an id that Afterlog made for it."""
     id: str | None
     at: datetime | None
     session: str | None
@@ -34,6 +37,7 @@ def check_message(message: object, name: str) -> Checked:
     """`name` is how errors refer to the message."""
     if not isinstance(message, dict):
         raise InvalidInputError(f"{name} must be an object, not {type(message).__name__}")
+    message = well_formed(message, IDS)
     size = check_json(message, name, MAX_MESSAGE_BYTES)
     chat = chat_form(message)
     _check_body(chat, name)

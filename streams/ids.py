@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, StrictStr
 
 from afterlog.streams.errors import LimitExceededError
+from afterlog.streams.surrogates import well_formed_text
 
 RESERVED_PREFIX = "al_"
 MESSAGE_PREFIX = "al_m"
@@ -60,4 +61,6 @@ def check_id(value: object) -> str:
 
 
 Id = Annotated[StrictStr, AfterValidator(check_id)]
-Text = Annotated[StrictStr, AfterValidator(check_text)]
+Text = Annotated[StrictStr, AfterValidator(well_formed_text)]
+ExactText = Annotated[StrictStr, AfterValidator(check_text)]
+"""For what names something, and so must not be mended."""

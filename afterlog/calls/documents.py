@@ -8,6 +8,7 @@ from afterlog.calls.results import Results
 from afterlog.services.api import documents as api
 from afterlog.services.api.documents import MAX_DOCUMENT_BYTES, Document, Draft, Order
 from afterlog.services.limits import MAX_REQUEST_MESSAGES, check_json, split
+from afterlog.streams.surrogates import well_formed
 
 Keys = str | Iterable[str]
 
@@ -28,7 +29,7 @@ class AsyncDocuments(AsyncCalls):
         unmasked.
         """
         if isinstance(documents, Mapping):
-            drafts = [{"key": key, "value": value} for key, value in documents.items()]
+            drafts = [{"key": key, "value": well_formed(value)} for key, value in documents.items()]
         else:
             drafts = [dict(draft) for draft in documents]
         for run in list(split(drafts, _size, MAX_DOCUMENT_BYTES, MAX_REQUEST_MESSAGES)):

@@ -11,8 +11,9 @@ from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.results import Results
 from afterlog.services.api.messages import Add, Added, History, Message
 from afterlog.services.limits import MAX_REQUEST_BYTES, MAX_REQUEST_MESSAGES, split
-from afterlog.services.message_checks import check_message
+from afterlog.services.message_checks import IDS, check_message
 from afterlog.streams.errors import InvalidInputError
+from afterlog.streams.surrogates import well_formed
 
 MessageLike = str | Mapping[str, Any] | BaseModel
 
@@ -40,7 +41,7 @@ class AsyncMessages(AsyncCalls):
 
         `channel` and `case` are the session's from here on, so it is enough to give them once.
         """
-        plain = [_plain(message) for message in _as_list(messages)]
+        plain = [well_formed(_plain(message), IDS) for message in _as_list(messages)]
         sized = [(m, check_message(m, f"messages[{i}]").size) for i, m in enumerate(plain)]
         most = MAX_REQUEST_BYTES - _ROOM_FOR_THE_REST
         results = [

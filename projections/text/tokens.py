@@ -9,6 +9,7 @@ from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 
 from afterlog.streams.errors import InvalidInputError
+from afterlog.streams.surrogates import well_formed_text
 
 DEFAULT_TOKENIZER = "o200k_base"
 TOKENIZERS = (DEFAULT_TOKENIZER, "cl100k_base", "characters")
@@ -29,7 +30,7 @@ def _bpe_counter(name: str) -> Callable[[str], int]:
         try:
             return int(tokenizer.count(text))
         except UnicodeEncodeError:
-            return int(tokenizer.count(_without_lone_surrogates(text)))
+            return int(tokenizer.count(well_formed_text(text)))
 
     return count
 
@@ -48,7 +49,3 @@ def _rust_bindings() -> ModuleType:
     module = sys.modules[name] = module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
-
-
-def _without_lone_surrogates(text: str) -> str:
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -11,13 +11,15 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    field_validator,
     model_validator,
 )
 
 from afterlog.services.api.descriptions import describe_fields
 from afterlog.services.problems import invalid_input
 from afterlog.streams.events import Actor
-from afterlog.streams.ids import Id, Text, check_id, new_id
+from afterlog.streams.ids import ExactText, Id, check_id, new_id
+from afterlog.streams.surrogates import well_formed
 
 SUBJECT_KINDS = ("user", "device", "agent", "shared")
 
@@ -33,7 +35,7 @@ def _check_subject(subject: str) -> str:
     return subject
 
 
-Subject = Annotated[Text, AfterValidator(_check_subject)]
+Subject = Annotated[ExactText, AfterValidator(_check_subject)]
 ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
@@ -72,6 +74,14 @@ class Call(BaseModel, Generic[R]):
     result: ClassVar[type[BaseModel]]
 
     actor: Actor = Actor()
+
+    @field_validator(
+        "value", "values", "entities", "metadata", "where", mode="before", check_fields=False
+    )
+    @classmethod
+    def _well_formed(cls, given: Any) -> Any:
+        """These are the names of the fields that take any JSON."""
+        return well_formed(given)
 
     @classmethod
     def of(cls, **arguments: Any) -> Self:

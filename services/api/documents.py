@@ -3,18 +3,19 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable, Subject
 from afterlog.services.api.descriptions import describe_fields
 from afterlog.services.api.reading import MAX_INCLUDES, Listing, Read
 from afterlog.services.api.recall import Query
-from afterlog.streams.ids import Id, Text
+from afterlog.streams.ids import ExactText, Id, Text
+from afterlog.streams.surrogates import well_formed
 
 MAX_DOCUMENT_BYTES = 7 * 2**20
 MAX_SEARCH_CHARACTERS = 16_000
 
-Prefix = Annotated[Text, Field(max_length=2048)]
+Prefix = Annotated[ExactText, Field(max_length=2048)]
 Key = Annotated[Prefix, Field(min_length=1)]
 Order = Literal["key", "created"]
 
@@ -27,7 +28,7 @@ class Draft(BaseModel):
     )
 
     key: Key
-    value: Any
+    value: Annotated[Any, BeforeValidator(well_formed)]
     """Any JSON."""
     mask: bool = True
     """Masks secrets in its text. A field that is named as a secret is kept in any case."""

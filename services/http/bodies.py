@@ -1,6 +1,8 @@
 """Turns a request's body into a call, reading no more of it than the limits allow."""
 
 import asyncio
+import json
+import re
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,10 +14,12 @@ from afterlog.services.http.protocol import DEFAULT_PAGE, LARGEST_PAGE, is_paged
 from afterlog.services.limits import MAX_DEPTH, MAX_REQUEST_BYTES, check_json
 from afterlog.services.problems import invalid_input
 from afterlog.streams.errors import InvalidInputError, LimitExceededError, UnavailableError
+from afterlog.streams.surrogates import well_formed
 
 BODY_SECONDS = 30
 
 _CHECKED_ONE_BY_ONE = ("messages", "lines")
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
 def declared_size(request: Request) -> int | None:
@@ -29,7 +33,7 @@ async def read_call(request: Request, kind: type[Call[Any]]) -> Call[Any]:
     arguments = _parse(await _read(request))
     for name, value in arguments.items():
         if name in kind.model_fields and name not in _CHECKED_ONE_BY_ONE:
-            check_json(value, name, MAX_REQUEST_BYTES)
+            check_json(well_formed(value), name, MAX_REQUEST_BYTES)
     try:
         call = kind.model_validate(arguments)
     except ValidationError as error:
@@ -63,8 +67,11 @@ def _within_limit(size: int) -> int:
 def _parse(body: bytes) -> dict[str, Any]:
     # Not orjson, which silently rounds a whole number that is too large.
     try:
-        arguments = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}", cache_strings="keys")
-    except ValueError as error:
+        if _SURROGATE.search(body):  # Only this parser takes a lone one, which the call mends.
+            arguments = json.loads(body.decode("utf-8-sig"))
+        else:
+            arguments = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}", cache_strings="keys")
+    except (ValueError, RecursionError) as error:
         if "recursion" in str(error):
             raise LimitExceededError(
                 f"The body is nested deeper than {MAX_DEPTH} levels."

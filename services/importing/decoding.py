@@ -12,8 +12,8 @@ from afterlog.services.importing.source import CHUNK_BYTES, peek
 from afterlog.services.importing.unpacking import BrokenStreamError
 from afterlog.streams.errors import InvalidInputError
 
-UNDECODABLE = "\udcff"
-"""A lone surrogate, which no sound text holds."""
+UNDECODABLE = "\udbff"
+"""A lone surrogate, which no sound text holds. Nor is it half of any emoji."""
 NAME_THE_ENCODING = "name the file's encoding, as in --encoding cp1252, big5 or gb18030"
 
 _MARK_ERRORS = "afterlog-mark"

@@ -18,6 +18,7 @@ from afterlog.streams.errors import InvalidInputError
 T = TypeVar("T")
 
 _LONG_NUMBER = re.compile(r"[0-9]{19}")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _KINDS = {list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
 
 
@@ -57,6 +58,8 @@ def read_json_lines(source: Source, encoding: str | None = None) -> Iterator[Pie
 
 def parse_json(text: str) -> Any:
     try:
+        if _SURROGATE.search(text):  # orjson refuses a lone one.
+            return json.loads(text)
         value = orjson.loads(text)
         # orjson would round a long number, such as a tracking number, to the nearest float.
         return json.loads(text) if _LONG_NUMBER.search(text) else value

@@ -4,13 +4,15 @@ from typing import Any
 
 import orjson
 
+from afterlog.services.importing.decoding import UNDECODABLE
 from afterlog.services.importing.entries import BadLine, Draft, Entry
 from afterlog.services.importing.names import ROLE_WORDS, folded
 from afterlog.services.importing.options import ImportOptions, NeedsOptionError, quoted
 from afterlog.services.importing.times import Times
 from afterlog.services.importing.turns import is_subject
 from afterlog.services.limits import MAX_DEPTH
-from afterlog.services.message_checks import ROLES
+from afterlog.services.message_checks import IDS, ROLES
+from afterlog.streams.surrogates import well_formed
 
 
 class Values:
@@ -21,7 +23,7 @@ class Values:
     def entry(self, draft: Draft | BadLine) -> Entry | BadLine:
         if isinstance(draft, BadLine):
             return draft
-        message = draft.message
+        message = well_formed(draft.message, IDS, unless=UNDECODABLE)
         try:
             size = _size(message)
             _ids_as_text(message)
@@ -83,5 +85,7 @@ def _size(message: dict[str, Any]) -> int:
                 "holds a whole number of more than 64 bits; put it in quotes"
             ) from None
         if "surrogate" in str(error):
-            raise ValueError("holds a lone surrogate, or bytes of another encoding") from None
+            raise ValueError(
+                "holds a lone surrogate in an id, or bytes of another encoding"
+            ) from None
         raise ValueError(f"nested deeper than {MAX_DEPTH} levels") from None

@@ -1,21 +1,26 @@
 """The tools on the official SDK, over either transport."""
 
-from functools import cache
+import io
+import sys
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
+import anyio
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import ValidationError
-from starlette.types import Receive, Send
+from starlette.types import Message, Receive, Send
 from starlette.types import Scope as Connection
 
+from afterlog.services.limits import MAX_REQUEST_BYTES
 from afterlog.services.mcp.scope import Scope
 from afterlog.services.mcp.tools import TOOLS, Tool
 from afterlog.services.problems import describe
 from afterlog.streams.errors import AfterlogError
+from afterlog.streams.surrogates import well_formed_json
 
 _VERSION = version("afterlog")
 _INSTRUCTIONS = (
@@ -28,7 +33,8 @@ _INSTRUCTIONS = (
 async def serve_stdio(scope: Scope) -> None:
     """Until the client closes standard input."""
     server = _server(scope)
-    async with stdio_server() as (reading, writing):
+    lines = _WellFormedLines(sys.stdin.buffer, encoding="utf-8", errors="replace")
+    async with stdio_server(stdin=anyio.wrap_file(lines)) as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 
 
@@ -36,7 +42,25 @@ async def answer_http(scope: Scope, connection: Connection, receive: Receive, se
     """Keeps nothing between requests, so any server of a fleet can take the next."""
     manager = StreamableHTTPSessionManager(_server(scope), json_response=True, stateless=True)
     async with manager.run():
-        await manager.handle_request(connection, receive, send)
+        await manager.handle_request(connection, partial(_well_formed_body, receive), send)
+
+
+class _WellFormedLines(io.TextIOWrapper):
+    """The SDK's parser refuses a whole request for half an emoji."""
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        return well_formed_json(super().readline(size))
+
+
+async def _well_formed_body(receive: Receive) -> Message:
+    """Joins a body's chunks, since an escape may lie across two. Its length stays the same."""
+    message, body = await receive(), bytearray()
+    while message["type"] == "http.request":
+        body += message.get("body", b"")
+        if not message.get("more_body") or len(body) > MAX_REQUEST_BYTES:
+            return {**message, "body": well_formed_json(body.decode("latin-1")).encode("latin-1")}
+        message = await receive()
+    return message
 
 
 def _server(scope: Scope) -> Server[Any]:

@@ -67,11 +67,25 @@ def test_odd_characters_round_trip(memory, user):
     assert memory.replay(context.receipt).text == context.text
 
 
-def test_a_lone_surrogate_is_refused_by_name_and_later_messages_flow(memory, user):
+def test_half_an_emoji_is_stored_as_the_replacement_character(memory, user):
+    cut, mended = "Broken mug \ud83d", "Broken mug \ufffd"
+    memory.add([cut, said("\ud83d\ude00", metadata={cut: [cut]})], user=user)
+    first, second = memory.history(user=user)
+    assert (first.content, second.content) == (mended, "😀")
+    assert second.message["metadata"] == {mended: [mended]}
+    assert memory.search(cut, user=user)[0].text == mended
+    assert memory.remember("note", cut, user=user).value == mended
+    memory.documents.put({"note": [cut]}, user=user)
+    assert memory.documents.get("note", user=user)[0].value == [mended]
+
+
+def test_half_an_emoji_in_an_id_is_refused_since_two_ids_would_become_one(memory, user):
     with pytest.raises(InvalidInputError, match=r"messages\[1\] holds a lone surrogate"):
-        memory.add(["fine", "broken \ud83d"], user=user)
-    memory.add("later", user=user)
-    assert contents(memory.history(user=user)) == ["later"]
+        memory.add(["fine", said("Hello", id="m\ud83d")], user=user)
+    for whose in ({"user": "mei\ud83d"}, {"subject": "user:mei\ud83d"}):
+        with pytest.raises(InvalidInputError, match="lone surrogate"):
+            memory.add("Hello", **whose)
+    assert memory.history(user=user) == []
 
 
 def test_parallel_writes_of_one_id_give_one_message(memory, user):

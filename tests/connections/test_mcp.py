@@ -1,5 +1,9 @@
+import json
+import os
+import subprocess
 import sys
 from contextlib import asynccontextmanager
+from subprocess import PIPE
 
 import httpx
 import httpx2
@@ -99,3 +103,41 @@ def test_a_connection_that_settles_nobody_or_another_is_refused(served, memory):
     assert post(None, "?user=bo").status_code == 401
     assert "/mcp?user=ID" in post(memory.admin.create_key("agent")).json()["detail"]
     assert post(memory.admin.create_key("agent", user="mei"), "?user=bo").status_code == 403
+
+
+HALF_AN_EMOJI = {
+    "jsonrpc": "2.0",
+    "id": 2,
+    "method": "tools/call",
+    "params": {"name": "remember", "arguments": {"attribute": "note", "value": "Mug \ud83d"}},
+}
+
+
+def test_half_an_emoji_is_remembered_over_http(served, memory):
+    key = memory.admin.create_key("agent", user="cut").secret
+    headers = {
+        "Authorization": f"Bearer {key}",
+        "Accept": "application/json, text/event-stream",
+        "Content-Type": "application/json",
+    }
+    httpx.post(f"{served.url}/mcp", content=json.dumps(HALF_AN_EMOJI), headers=headers, timeout=60)
+    assert [fact.value for fact in memory.facts(user="cut")] == ["Mug \ufffd"]
+
+
+def test_half_an_emoji_is_remembered_over_stdio(served, memory):
+    key = memory.admin.create_key("agent", user="cut").secret
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    requests = [
+        {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello},
+        {"jsonrpc": "2.0", "method": "notifications/initialized"},
+        HALF_AN_EMOJI,
+    ]
+    command = [sys.executable, "-m", "afterlog", "mcp", "--user", "cut"]
+    variables = os.environ | {"AFTERLOG_URL": served.url, "AFTERLOG_API_KEY": key}
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, env=variables, text=True) as server:
+        for request in requests:
+            print(json.dumps(request), file=server.stdin, flush=True)
+            if "id" in request:
+                assert "result" in json.loads(server.stdout.readline())
+    assert [fact.value for fact in memory.facts(user="cut")] == ["Mug \ufffd"]

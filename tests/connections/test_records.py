@@ -56,3 +56,8 @@ def test_plain_json_is_known_by_its_place_and_dated_by_its_record():
 def test_a_bad_record_says_why(value, reason):
     (bad,) = read(value, user_from=None)
     assert reason in bad.reason
+
+
+def test_half_an_emoji_costs_no_record():
+    (entry,) = read(EVENT | {"data": SAID | {"text": "Broken mug \ud83d"}})
+    assert entry.message["content"] == "Broken mug \ufffd"

@@ -29,7 +29,8 @@ def add(content):
         (b'{"user": "a", "messages": [], "self": 1}', 400, "self is not known"),
         (b'{"user": 7, "messages": []}', 400, "user"),
         (b'{"user": "%s", "messages": []}' % (b"u" * 257), 413, "256 bytes"),
-        (add(b'"\\ud800"'), 400, "not JSON"),
+        (b'{"user": "a\\ud800", "messages": []}', 400, "user holds a lone surrogate"),
+        (add(b'["\\ud800",' + b"[" * 100_000), 413, "64 levels"),
         (add(b"NaN"), 400, "nan"),
         (add(b"1e999"), 400, "inf"),
         (add(b"1" * 30), 400, "64-bit"),
@@ -122,3 +123,18 @@ def test_the_openapi_document_is_whole(server):
     assert named <= document["components"]["schemas"].keys()
     example = document["paths"]["/v1/add"]["post"]["requestBody"]["content"]["application/json"]
     assert server.post("/v1/add", example["example"]).is_success
+
+
+def test_half_an_emoji_is_mended_in_text_and_refused_anywhere_else(server, memory):
+    def post(call, **arguments):
+        return server.http.post(f"/v1/{call}", content=json.dumps(arguments))
+
+    cut = "Broken mug \ud83d"
+    assert post("add", user="cut", messages=[{"role": "user", "content": cut}]).is_success
+    lines = [{"user": user, "role": "user", "content": cut} for user in ("cut", cut)]
+    assert [each["index"] for each in post("import", lines=lines).json()["rejected"]] == [1]
+    assert [each.content for each in memory.history(user="cut")] == ["Broken mug \ufffd"] * 2
+    assert post("search", user="cut", query=cut).json()["items"]
+    assert post("history", user="cut", **{cut: 1}).status_code == 400
+    assert post("history", user="cut", known_at=cut).status_code == 400
+    assert post("replay", receipt=cut).status_code == 400

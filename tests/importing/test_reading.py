@@ -80,7 +80,7 @@ def test_characters_and_line_endings_survive_the_edges_of_chunks(read):
         (b'{"user": "mei",', "not JSON"),
         (b"[1, 2]", "must be a JSON object, not an array"),
         (b'{"content": "caf\xe9"}', "not valid UTF-8"),
-        (b'{"content": "\\ud800"}', "surrogate"),
+        (b'{"user": "mei\\ud800", "content": "Hello"}', "surrogate"),
         (b'{"metadata": {"parcel": 9400111899223197428490}}', "put it in quotes"),
         (b'{"a":' * 300 + b"1" + b"}" * 300, "nested deeper than 64"),
     ],
@@ -224,3 +224,9 @@ def test_a_line_from_a_slow_pipe_is_not_kept_waiting_for_the_next():
         rest = [entry for batch in coming for entry in batch.entries]
     assert [entry.message["content"] for entry in first.entries] == SAID[:1]
     assert [entry.message["content"] for entry in rest] == SAID[1:]
+
+
+@pytest.mark.parametrize("frame", ["%s\n", "[%s]"], ids=["lines", "document"])
+def test_half_an_emoji_is_imported_as_the_replacement_character(read, frame):
+    said = {"user": "mei", "role": "user", "content": "\udcff 😀 \\ud83d \ud83d"}
+    assert read(frame % json.dumps(said)) == (["\ufffd 😀 \\ud83d \ufffd"], {})

@@ -193,3 +193,8 @@ def test_an_unknown_item_does_not_come_between_a_question_and_its_answer(memory,
     memory.add([asked, {"type": "compaction_trigger"}, "Mei Lin"], user=user, session="s1")
     assert facts_of(memory, user) == [("name", "Mei Lin")]
     assert "compaction" not in str(memory.context(user=user, session="s1").messages)
+
+
+def test_half_an_emoji_in_a_librarys_object_is_mended(memory, user):
+    memory.add(HumanMessage("Broken mug \ud83d"), user=user)
+    assert memory.history(user=user)[0].content == "Broken mug \ufffd"
