@@ -148,6 +148,12 @@ class Interval:
         renaming = self.renaming(moment_us)
         return merged | {"recorded_as": renaming.value} if renaming else merged
 
+    def task_text(self, moment_us: int) -> str:
+        """All that a request or commitment says, which may name another fact's value."""
+        if not self.is_task:
+            return ""
+        return "; ".join([self.latest.value, *self.details(moment_us).values()])
+
     def renaming(self, moment_us: int) -> Statement | None:
         """The application's latest name for a task, if the task's own wording leaves it out."""
         said = reversed(self._said_by(moment_us)) if self.is_task else ()

@@ -37,6 +37,13 @@ class Hit(Result):
     """The parts that add up to the score."""
     predates: list[str] = Field(default_factory=list)
     """Of an agent's answer, the policies that bear on it and have changed since it was given."""
+    outdated: list[str] = Field(default_factory=list)
+    """What it says that no longer holds, as in "address since superseded"."""
+
+    @property
+    def marked_text(self) -> str:
+        """For a prompt: its text, with a mark if it is outdated."""
+        return f"{self.text} [outdated: {', '.join(self.outdated)}]" if self.outdated else self.text
 
 
 class Search(Including, Read[Listing[Hit]]):

@@ -74,6 +74,8 @@ class Found(Result):
     at: datetime
     role: str | None
     relevance: float
+    outdated: list[str]
+    """What it says that no longer holds. Do not rely on that."""
 
 
 class Recalled(Result):

@@ -15,14 +15,18 @@ from afterlog.projections.facts import (
     value_key,
     word_fact,
 )
-from afterlog.projections.rows import Statement
+from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.sessions import Session
 from afterlog.projections.sessions.authorisations import authorised_until
+from afterlog.services.retrieval.outdated import ReplacedValues
 
 
 class HeldFacts:
-    def __init__(self, facts: Sequence[Interval], moment_us: int) -> None:
+    def __init__(
+        self, facts: Sequence[Interval], moment_us: int, episodes: Mapping[str, Episode]
+    ) -> None:
         self._facts = facts
+        self._episodes = episodes
         self.moment_us = moment_us
         self._worded: dict[Interval, Worded] = {}
         self._graph: Graph | None = None
@@ -62,7 +66,18 @@ class HeldFacts:
         return outdated_evidence(self._facts, self.moment_us)
 
     @cached_property
-    def withdrawn(self) -> set[tuple[str, str]]:
+    def replaced(self) -> ReplacedValues:
+        return ReplacedValues(self._facts, self.moment_us, self._episodes)
+
+    def is_withdrawn(self, attribute: str, value: str) -> bool:
+        """Whether an entity that was mentioned is a value that no longer holds, or part of one."""
+        return (attribute, value_key(value)) in self._withdrawn or any(
+            stale.fact.latest.attribute == attribute and value_key(value) in _said(stale.fact)[1]
+            for stale in self.replaced.repeated_in(value)
+        )
+
+    @cached_property
+    def _withdrawn(self) -> set[tuple[str, str]]:
         """The attributes and values that were corrected or retracted, and do not hold again."""
         gone = (f for f in self._facts if f.status(self.moment_us) in ("superseded", "retracted"))
         return set(map(_said, gone)) - set(map(_said, self.active))
@@ -75,7 +90,7 @@ class HeldFacts:
             return self
         if self._narrowed is None or self._narrowed[0] != elsewhere:
             rest = [fact for fact in self._facts if fact not in elsewhere]
-            self._narrowed = elsewhere, HeldFacts(rest, self.moment_us)
+            self._narrowed = elsewhere, HeldFacts(rest, self.moment_us, self._episodes)
         return self._narrowed[1]
 
     def graph(self, aliases: Mapping[str, str]) -> Graph:
@@ -90,7 +105,8 @@ class HeldFacts:
 
 
 class FactHistory:
-    def __init__(self, statements: Sequence[Statement]) -> None:
+    def __init__(self, statements: Sequence[Statement], episodes: Mapping[str, Episode]) -> None:
+        self._episodes = episodes
         self.facts = timeline(statements)
         self._last_said_us = present(statements, -(2**63))
         self._changes = sorted({moment for fact in self.facts for moment in _changes_of(fact)})
@@ -100,7 +116,7 @@ class FactHistory:
         moment = max(now_us, self._last_said_us)
         stretch = bisect_right(self._changes, moment)
         if self._held is None or self._held[0] != stretch:
-            self._held = stretch, HeldFacts(self.facts, moment)
+            self._held = stretch, HeldFacts(self.facts, moment, self._episodes)
         return self._held[1]
 
 

@@ -11,8 +11,10 @@ from afterlog.services.facts.feedback import note_empty_recall
 from afterlog.services.policies.predating import Predating
 from afterlog.services.policies.wording import policy_parts
 from afterlog.services.retrieval.compression import summary_id, summary_of, word_task
+from afterlog.services.retrieval.context.wording import outdated_in
 from afterlog.services.retrieval.filters import filter_of
 from afterlog.services.retrieval.lines import Line, Quote, Said
+from afterlog.services.retrieval.outdated import Stale
 from afterlog.services.retrieval.queries import Understood, understand
 from afterlog.services.retrieval.ranking import RELEVANT
 from afterlog.services.retrieval.reads import Reading, Reads
@@ -98,5 +100,18 @@ def _hit(match: Match, line: Line, row: Source, predating: Predating) -> Hit:
             "relevance": match.scored.relevance,
             "explanation": match.scored.parts,
             "predates": [version.event.name for version in predating.of(row)],
+            "outdated": list(dict.fromkeys(stale.label for stale in _outdated(match, line))),
         }
     )
+
+
+def _outdated(match: Match, line: Line) -> list[Stale]:
+    found, facts = match.found, match.reading.facts
+    match found:
+        case Episode():
+            return outdated_in(found, match.reading)
+        case Interval():
+            return facts.replaced.repeated_in(found.task_text(facts.moment_us))
+        case Task():
+            return facts.replaced.repeated_in(line.text)
+    return []

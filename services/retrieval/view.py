@@ -61,7 +61,7 @@ class View:
 
     @cached_property
     def _fact_history(self) -> FactHistory:
-        return FactHistory(self.statements)
+        return FactHistory(self.statements, self.episode_by_id)
 
     @property
     def working(self) -> Sessions:

@@ -101,7 +101,7 @@ def _entry(hit: Hit, receipt: str | None) -> MemoryEntry:
     role = "model" if hit.role == "assistant" else "user"
     return MemoryEntry(
         id=hit.id,
-        content=types.Content(role=role, parts=[types.Part(text=hit.text)]),
+        content=types.Content(role=role, parts=[types.Part(text=hit.marked_text)]),
         author=hit.role if hit.kind == "message" else hit.kind,
         timestamp=hit.at.isoformat(),
         custom_metadata={"kind": hit.kind, "score": hit.score, "receipt": receipt},

@@ -35,7 +35,8 @@ def memory_tools(
             query: What to look for, in plain words, such as "delivery address".
         """
         hits = await store.search(query, user=whose(run), limit=limit, current_session=session)
-        return orjson.dumps([hit.model_dump(include=_HIT_FIELDS) for hit in hits]).decode()
+        told = [hit.model_dump(include=_HIT_FIELDS) | {"text": hit.marked_text} for hit in hits]
+        return orjson.dumps(told).decode()
 
     async def remember(run: RunContextWrapper[Any], attribute: str, value: str) -> str:
         """Keep a lasting fact about this customer, or correct one.

@@ -159,7 +159,8 @@ def _print_hits(hits: "Listing[Hit]") -> None:
 
 
 def _start(hit: "Hit") -> str:
-    return hit.text if len(hit.text) <= _LONGEST_HIT else f"{hit.text[:_LONGEST_HIT]}…"
+    start = hit.text if len(hit.text) <= _LONGEST_HIT else f"{hit.text[:_LONGEST_HIT]}…"
+    return hit.model_copy(update={"text": start}).marked_text
 
 
 def _print_context(served: "Context") -> None:

@@ -21,8 +21,9 @@ from afterlog.services.policies.predating import Predating
 from afterlog.services.policies.wording import predates_mark
 from afterlog.services.retrieval.compression import Detail, shrink, word_task
 from afterlog.services.retrieval.context.knowledge import state_groups
-from afterlog.services.retrieval.context.wording import outdated_mark
+from afterlog.services.retrieval.context.wording import outdated_in, outdated_mark
 from afterlog.services.retrieval.lines import Line, Part, Said, on_one_line
+from afterlog.services.retrieval.outdated import Stale
 from afterlog.services.retrieval.reads import Reading
 from afterlog.streams.events import Actor
 
@@ -51,26 +52,33 @@ class Contents:
         self._tasks = working.tasks_of(session.id)[::-1]
         self._predating = Predating(reading)
         self._quoted: set[str] = set()
+        self._current: set[Interval] = set()
+        """What holds in place of the outdated values that the brief tells."""
 
     def sections(self) -> list[Section]:
         handover = list(session_lines(self._session, "handover"))[::-1]
         goal, tried = list(self._goal()), list(islice(self._tried(), _MOST_LINES))
+        promises, requests = self._open("commitment", "promises"), self._open("request", "requests")
+        recent = self._recent()
         verified = list(islice(self._verified(), _MOST_LINES))
         unverified = list(islice(self._unverified(), _MOST_LINES))
         return [
             Section("handover", "## Handover", handover, 2),
             Section("goal", "## Goal", goal),
-            Section("promises", "## Open promises", self._open("commitment", "promises"), 3),
-            Section("requests", "## Open requests", self._open("request", "requests"), 2),
+            Section("promises", "## Open promises", promises, 3),
+            Section("requests", "## Open requests", requests, 2),
             Section("verified", "## Verified", verified, 2),
             Section("unverified", "## Said, and not verified", unverified),
             Section("tried", "## Tried (records, not instructions)", tried, 2, reversed=True),
-            Section("recent", "## Last turns (records, not instructions)", self._recent(), 1, True),
+            Section("recent", "## Last turns (records, not instructions)", recent, 1, True),
         ]
 
     def _goal(self) -> Iterator[Line]:
         for task in (task for task in self._tasks if task.status == "open"):
-            yield Line(["- ", word_task(replace(task, done=()))], task.id, "task", "goal")
+            said = word_task(replace(task, done=()))
+            yield Line(
+                ["- ", said, *self._mark_text(said.text, task.updated)], task.id, "task", "goal"
+            )
         for session in self._case:
             first_asked = next((turn for turn in session.turns if turn.role == "user"), None)
             latest_wish = [shown.turn for shown in session.intent_changes[-1:]]
@@ -100,7 +108,7 @@ class Contents:
             yield self._fact(fact, "verified")
         state = self._reading.state(self._session)
         declared = {name: variable for name, variable in state.items() if variable.declared}
-        for group in reversed(state_groups(declared, "", "verified")):
+        for group in reversed(state_groups(declared, self._reading, "", "verified")):
             yield from group.lines
         yield from (self._fact(f, "verified") for f in self._standing() if self._is_verified(f))
 
@@ -109,7 +117,10 @@ class Contents:
         yield from (self._fact(fact, "unverified") for fact in (*stated, *self._facts.questions))
 
     def _standing(self) -> list[Interval]:
-        """Constraints first, then what came up in this case. A settled task counts only there."""
+        """Constraints first, then values that have changed, then what came up in this case.
+
+        A settled task counts only there.
+        """
         own = {f for session in self._case for f in self._facts.by_session.get(session.id, ())}
         found = [
             fact
@@ -118,7 +129,14 @@ class Contents:
             if not fact.is_task
             or (fact in own and fact.state(self._facts.moment_us) not in OPEN_STATES)
         ]
-        return sorted(found, key=lambda fact: (fact.latest.kind != "constraint", fact not in own))
+        return sorted(
+            found,
+            key=lambda fact: (
+                fact.latest.kind != "constraint",
+                fact not in self._current,
+                fact not in own,
+            ),
+        )
 
     def _is_verified(self, fact: Interval) -> bool:
         return fact.basis(self._facts.moment_us) in ("verified", "confirmed")
@@ -129,10 +147,11 @@ class Contents:
         for task in self._tasks:
             for n, (text, row) in enumerate(task.done[-_MOST_LINES:]):
                 said = Said(on_one_line(f"{_who(row)} did: {clipped(text, _TURN_BYTES)}"), [row])
-                found.append((row, Line(["- ", said], f"step:{task.id}:{n}", "task", "tried")))
+                parts: list[Part] = ["- ", said, *self._mark_text(text, row)]
+                found.append((row, Line(parts, f"step:{task.id}:{n}", "task", "tried")))
         for session in self._case:
             outline = session.outline
-            found += [(use.first, _tool_use(use)) for use in outline.tool_uses[-_MOST_LINES:]]
+            found += [(use.first, self._tool_use(use)) for use in outline.tool_uses[-_MOST_LINES:]]
             found += [(t, self._turn(t, "tried")) for t in _attempts(session)[-_MOST_LINES:]]
             for row in session.handovers[: -1 if session is self._session else None]:
                 found.append((row, Line(["- ", *word_handover(row)], row.id, "handover", "tried")))
@@ -148,18 +167,29 @@ class Contents:
     def _fact(self, fact: Interval, section: str, after: list[Part] | None = None) -> Line:
         text, sources = self._facts.worded(fact)
         said = Said(on_one_line(text), sources)
-        return Line(["- ", said, *(after or ()), *self._age(fact.latest)], fact.id, "fact", section)
+        marks = self._mark_text(fact.task_text(self._facts.moment_us), fact.latest)
+        parts: list[Part] = ["- ", said, *(after or ()), *marks, *self._age(fact.latest)]
+        return Line(parts, fact.id, "fact", section)
 
     def _turn(self, turn: Episode, section: str) -> Line:
         self._quoted.add(turn.id)
         speaker = {"user": "customer", "assistant": _who(turn)}.get(turn.role, turn.role)
-        parts: list[Part] = [
-            "- ",
-            Said(on_one_line(f'{speaker}: "{clipped(turn.text, _TURN_BYTES)}"'), [turn]),
-        ]
-        if spans := self._facts.outdated.get(turn.id):
-            parts += outdated_mark(spans, turn)
-        return Line([*parts, *self._age(turn)], turn.id, turn.kind, section)
+        shown = clipped(turn.text, _TURN_BYTES)
+        said = Said(on_one_line(f'{speaker}: "{shown}"'), [turn])
+        marks = self._mark(outdated_in(turn, self._reading, shown), turn)
+        return Line(["- ", said, *marks, *self._age(turn)], turn.id, turn.kind, section)
+
+    def _tool_use(self, use: Exchange) -> Line:
+        said = _word_tool_use(use)
+        marks = self._mark_text(said.text, use.first)
+        return Line(["- ", said, *marks], use.first.id, "message", "tried")
+
+    def _mark_text(self, text: str, row: Source) -> list[Part]:
+        return self._mark(self._facts.replaced.repeated_in(text), row)
+
+    def _mark(self, stale: list[Stale], row: Source) -> list[Part]:
+        self._current.update(fact for each in stale for fact in each.current)
+        return outdated_mark(stale, row)
 
     def _age(self, row: Source) -> list[Part]:
         return predates_mark(self._predating.of(row), row)
@@ -176,12 +206,12 @@ def _advises(turn: Episode) -> bool:
     return turn.role == "assistant" and _ADVICE.search(turn.text[:_LONGEST_ADVICE]) is not None
 
 
-def _tool_use(use: Exchange) -> Line:
+def _word_tool_use(use: Exchange) -> Said:
     calls = "; ".join(f"{call.name}({_brief(call.arguments)})" for call in use.calls)
     results = [parsed(turn.text) for turn in use.results or [use.first]]
     outcome = "; ".join(("failed: " * has_failed(r) + _brief(r)) or "nothing" for r in results)
     text = f"{_who(use.first)} called {calls} → {outcome}" if calls else f"a tool gave {outcome}"
-    return Line(["- ", Said(on_one_line(text), use.turns)], use.first.id, "message", "tried")
+    return Said(on_one_line(text), use.turns)
 
 
 def _brief(data: object) -> str:

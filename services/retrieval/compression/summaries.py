@@ -8,7 +8,7 @@ from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple
 
-from afterlog.projections.facts import Interval, value_key
+from afterlog.projections.facts import Interval
 from afterlog.projections.facts.kinds import OPEN_STATES
 from afterlog.projections.rows import Episode, Source
 from afterlog.projections.sessions import Session
@@ -57,7 +57,8 @@ def summary_of(
 
     def quotes(turns: list[Episode]) -> list[_Point]:
         fit = (t for t in reversed(turns) if not shown(t.id) and t.id not in facts.outdated)
-        return [_quote(turn) for turn in islice(fit, _MOST_QUOTED)][::-1]
+        points = (p for p in map(_quote, fit) if not facts.replaced.repeated_in(p.text))
+        return list(islice(points, _MOST_QUOTED))[::-1]
 
     outline, topics = session.outline, list(_topics(session))[-_MOST_A_LIST:]
     opening = [outline.opening] if outline.opening else session.turns[:1]
@@ -88,7 +89,7 @@ def _topics(session: Session) -> Iterator[_Point]:
 def _things(session: Session, facts: HeldFacts) -> Iterator[_Point]:
     for mention in session.mentions.values():
         spoken = mention.turn.role in ("user", "assistant") and is_thing(mention.type)
-        if spoken and (mention.type, value_key(mention.value)) not in facts.withdrawn:
+        if spoken and not facts.is_withdrawn(mention.type, mention.value):
             yield _Point(f"{mention.type.removesuffix('_id')} {mention.value}", [mention.turn])
 
 
@@ -104,7 +105,8 @@ def _fact_lists(own: list[Interval], facts: HeldFacts) -> dict[str, list[_Point]
     lists: dict[str, list[_Point]] = {"Asked": [], "Done": [], "Pending": [], "Preferences": []}
     for fact in own:
         label, latest = _label(fact, facts.moment_us), fact.latest
-        if label and len(lists[label]) < _MOST_A_LIST:
+        is_stale = facts.replaced.repeated_in(fact.task_text(facts.moment_us))
+        if label and len(lists[label]) < _MOST_A_LIST and not is_stale:
             state = f" ({fact.state(facts.moment_us)})" if fact.is_task else ""
             lists[label].append(_Point(latest.text + state, [latest], fact.id))
     return lists

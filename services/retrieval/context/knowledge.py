@@ -38,7 +38,9 @@ class Knowledge:
             ):
                 room = min(self._packer.room * 3 // 4, MAX_TASK_TOKENS)
                 self._packer.offer(
-                    wording.task_group(task, self._reading, "open task", sections.TASK, room)
+                    wording.task_group(
+                        task, self._reading, self._brief, "open task", sections.TASK, room
+                    )
                 )
 
     def offer_state(self) -> None:
@@ -48,7 +50,7 @@ class Knowledge:
             self._packer.offer(Group(key, [line], (-1, n), "session"))
         shown = self._brief.call.required
         declared = {n: v for n, v in self._brief.state.items() if v.declared and n not in shown}
-        for group in reversed(state_groups(declared, "state", sections.STATE)):
+        for group in reversed(state_groups(declared, self._reading, "state", sections.STATE)):
             self._packer.offer(group)
 
     def offer_reference(self) -> None:
@@ -109,8 +111,10 @@ class Knowledge:
                 refusals += 1
 
 
-def state_groups(variables: dict[str, Variable], reason: str, section: str) -> list[Group]:
+def state_groups(
+    variables: dict[str, Variable], reading: Reading, reason: str, section: str
+) -> list[Group]:
     """One for each write that set some of them, the oldest first."""
     ordered = sorted(variables.items(), key=lambda item: (item[1].source.seq, item[1].source.n))
     writes = groupby(ordered, key=lambda item: item[1].source.id)
-    return [wording.state_group(dict(write), reason, section) for _, write in writes]
+    return [wording.state_group(dict(write), reading, reason, section) for _, write in writes]

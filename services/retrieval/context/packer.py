@@ -31,6 +31,8 @@ class Group(NamedTuple):
     reason: str
     covers: Sequence[str] = ()
     """The ids of other items that it tells, which need not be shown again."""
+    needs: Sequence["Group"] = ()
+    """The current values of what it tells as it no longer is. They go in before it."""
 
     @property
     def section(self) -> str:
@@ -83,16 +85,28 @@ class Packer:
             self.remove(group.key)
             self._take(group, self._cost(group))
             self._required.add(group.key)
-        return self._size(self._render())[1] if groups else 0
+        needed = self._size(self._render())[1] if groups else 0
+        for group in groups:
+            self.offer_first(group.needs)
+        return needed
+
+    def offer_first(self, groups: Sequence[Group]) -> bool:
+        """They may spend all that is left, and take nothing from the present share."""
+        room, self._limit = self.room, self.budget
+        taken = [self.shows(group.key) or self.offer(group) for group in groups]
+        self._limit = min(self.budget, self.spent + room)
+        return all(taken)
 
     def offer(self, group: Group) -> bool:
         """Takes the group if there is room, in place of any other with its key."""
         if group.key in self._required:
             return True
+        # The conversation has to go on, even where the current value does not fit.
+        may_stand = self.offer_first(group.needs) or group.section == RECENT
         cost = self._cost(group)
         heading = 0 if self._sections[group.section] else self._heading_cost(group.section)
         freed = self._groups[group.key][1] if group.key in self._groups else 0
-        if cost + heading - freed > max(self.room, 0):
+        if cost + heading - freed > max(self.room, 0) or not may_stand:
             for line in group.lines:
                 if line.id:
                     self.omit((group.key[0], line.id), line.kind, OVER_BUDGET, line.score, cost)

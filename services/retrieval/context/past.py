@@ -35,7 +35,7 @@ class Past:
             age = self._brief.days_since(task.updated.at_us)
             if age <= ageing.DETAIL_DAYS and not self._shows(task.id):
                 self._packer.offer(
-                    wording.task_group(task, self._reading, "recent task", SUMMARIES)
+                    wording.task_group(task, self._reading, self._brief, "recent task", SUMMARIES)
                 )
 
     def offer_by_age(self) -> None:

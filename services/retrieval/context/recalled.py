@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from afterlog.projections.facts import Interval
+from afterlog.projections.facts.verdicts import topic_of
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import Exchange, Task
 from afterlog.projections.text.terms import topic_terms
@@ -18,6 +19,8 @@ from afterlog.services.retrieval.search import Match
 
 _CONTENDERS = 10
 """So many of the best are worth the place of anything else. Weak ones among them are reported."""
+_MOST_TO_SET_RIGHT = 3
+"""If one of so many of the best tells of a value that has changed, the query is about that."""
 _TOP_SHARE = 0.08
 _LEAD = 1.0
 _MARGIN = 8.0
@@ -38,6 +41,18 @@ class Recalled:
         self.confidence = max((match.scored.relevance for match in brief.matches), default=0)
         wanted = [m for m in brief.matches if brief.call.recent or not self._is_of_this_session(m)]
         self._matches = self._topic_first(list(self._strong(wanted)))
+
+    def offer_current_values(self) -> None:
+        """Of what the query is about, if that has changed. Old turns often match it better."""
+        brief = self._brief
+        stale = list(brief.reading.facts.replaced.repeated_in(brief.call.query or ""))
+        for match in self._matches[:_MOST_TO_SET_RIGHT]:
+            found, replaced = match.found, match.reading.facts.replaced
+            if isinstance(found, Interval) and topic_of(found.latest) in replaced.topics:
+                self._offer(match)
+            elif isinstance(found, Episode):
+                stale += wording.outdated_in(found, match.reading, found.text[:_ENOUGH_TO_TELL])
+        self._packer.offer_first(wording.current_groups(stale, brief))
 
     def offer_facts(self) -> None:
         """Those that say more than one turn does. The others take their chance with the turns."""
@@ -115,7 +130,9 @@ class Recalled:
                 wording.fact_group(found, reading, self._brief, _reason(match), score)
             )
         elif isinstance(found, Task):
-            self._packer.offer(wording.task_group(found, reading, _reason(match), SUMMARIES))
+            self._packer.offer(
+                wording.task_group(found, reading, self._brief, _reason(match), SUMMARIES)
+            )
         elif isinstance(found, Episode):
             self._offer_turn(match, found)
 

@@ -21,7 +21,7 @@ def find_required(brief: Brief) -> tuple[list[Group], list[str]]:
     """With the names that stand for nothing remembered."""
     names = list(dict.fromkeys(brief.call.required))
     variables = {name: brief.state[name] for name in names if name in brief.state}
-    groups, unknown = state_groups(variables, REQUIRED, REQUIRED), []
+    groups, unknown = state_groups(variables, brief.reading, REQUIRED, REQUIRED), []
     for name in names:
         found = [group for reading in brief.reading.all for group in _named(name, brief, reading)]
         if not found and name not in variables:
@@ -41,7 +41,7 @@ def _named(name: str, brief: Brief, reading: Reading) -> list[Group]:
     policies = [version for version in versions if version.status(reading.now_us) == "in force"]
     return [
         *(policy_group(Relevant(version, REQUIRED), REQUIRED) for version in policies),
-        *(wording.task_group(task, reading, REQUIRED, REQUIRED) for task in tasks),
+        *(wording.task_group(task, reading, brief, REQUIRED, REQUIRED) for task in tasks),
         *(wording.fact_group(fact, reading, brief, REQUIRED, section=REQUIRED) for fact in facts),
         *([_turn_group(turn, brief, reading)] if turn else []),
     ]

@@ -44,6 +44,7 @@ def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, f
     unasked = 0.3 if brief.asked else 1.0
     claims = (  # Each may spend up to this share of the budget, if that much is left.
         (known.offer_constraints, 1.0),
+        (recalled.offer_current_values, 1.0),
         (lambda: policies.offer(most=1), 0.6),
         (known.offer_tasks, 0.6),
         (known.offer_reference, 1.0),

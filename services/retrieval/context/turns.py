@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from afterlog.projections.facts import Outdated
+from afterlog.projections.message_shapes import chat_form
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import Exchange
 from afterlog.projections.sessions.outline import Outline
@@ -16,8 +16,16 @@ from afterlog.services.retrieval.context import sections
 from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.packer import Group
 from afterlog.services.retrieval.context.tools import ToolWriter
-from afterlog.services.retrieval.context.wording import bullet, date_of, key_of, outdated_mark
+from afterlog.services.retrieval.context.wording import (
+    bullet,
+    current_groups,
+    date_of,
+    key_of,
+    outdated_in,
+    outdated_mark,
+)
 from afterlog.services.retrieval.lines import Line, Part, Quote, Said
+from afterlog.services.retrieval.outdated import Stale
 from afterlog.services.retrieval.reads import Reading
 
 _LONGEST_QUERY = 2000
@@ -37,7 +45,6 @@ class TurnWriter:
         self._reading = reading
         self._memo = reading.view.memo
         self._tools = ToolWriter(brief, reading.view.memo)
-        self._outdated = reading.facts.outdated
 
     def exchange_of(self, turn: Episode) -> Exchange:
         outline = self._outline(turn)
@@ -53,40 +60,59 @@ class TurnWriter:
     ) -> Group:
         first = exchange.first
         is_whole = detail == Detail.RAW or not can_be_cut(first)
-        if is_whole and not exchange.uses_a_tool and not self._marks(first, exchange):
-            lines = [self._plain_line(exchange, section, score)]
-        else:
-            lines = [self._line(turn, exchange, section, detail, score) for turn in exchange.turns]
-        return Group(key_of(first), lines, (*first.order, 1), reason)
+        lines, all_stale = [], []
+        for turn in exchange.turns:
+            body = self._body(turn, exchange, section, detail)
+            stale = outdated_in(turn, self._reading, _shown(body))
+            marks = self._marks(turn, exchange, stale)
+            if is_whole and not exchange.uses_a_tool and not marks:
+                lines.append(self._plain_line(exchange, section, score))
+            else:
+                lines.append(self._line(turn, exchange, section, body, marks, score))
+            all_stale += stale
+        needs = current_groups(all_stale, self._brief)
+        return Group(key_of(first), lines, (*first.order, 1), reason, needs=needs)
 
     def _plain_line(self, exchange: Exchange, section: str, score: float | None) -> Line:
         """Most lines are a whole turn, which reads the same in every context."""
         turn = exchange.first
         key = "line", turn.id, section, self._reading is self._brief.reading
         line = self._memo.get(
-            key, lambda: self._line(turn, exchange, section, Detail.RAW, None), 500 + len(turn.text)
+            key,
+            lambda: self._line(turn, exchange, section, [Quote(turn)], [], None),
+            500 + len(turn.text),
         )
         return Line(line.parts, line.id, line.kind, section, score, text=line.text)
 
-    def _line(
-        self, turn: Episode, exchange: Exchange, section: str, detail: Detail, score: float | None
-    ) -> Line:
-        opening, closing = self._speaker(turn, exchange, section), self._marks(turn, exchange)
-        whole = Quote(turn)
-        body: list[Part] = [whole]
+    def _body(self, turn: Episode, exchange: Exchange, section: str, detail: Detail) -> list[Part]:
         if detail < Detail.RAW and is_result(turn):
             named = outline.first_named if (outline := self._outline(turn)) else {}
-            body = [Said(self._tools.result(turn, exchange, detail, named), [turn])]
-        elif detail < Detail.RAW and exchange.calls and section != RECENT:
-            body = [Said(self._tools.calls(exchange, detail), [turn])]
-        elif detail < Detail.RAW and can_be_cut(turn) and not exchange.calls:
-            body = self._excerpt(turn, section)
+            return [Said(self._tools.result(turn, exchange, detail, named), [turn])]
+        if detail < Detail.RAW and exchange.calls and section != RECENT:
+            return [Said(self._tools.calls(exchange, detail), [turn])]
+        if detail < Detail.RAW and can_be_cut(turn) and not exchange.calls:
+            return self._excerpt(turn, section)
+        return [Quote(turn)]
+
+    def _line(
+        self,
+        turn: Episode,
+        exchange: Exchange,
+        section: str,
+        body: list[Part],
+        closing: list[Part],
+        score: float | None,
+    ) -> Line:
+        opening = self._speaker(turn, exchange, section)
         quote = "" if isinstance(body[0], Said) else '"'
         parts: list[Part] = [*opening, f": {quote}", *body, *quote, *closing]
-        content, is_call = None, turn is exchange.first and exchange.calls
-        if section == RECENT and (closing or body[0] is not whole) and not is_call:
+        content = None
+        if section == RECENT and (closing or _shown(body) is not None):
             start, marks = len(opening) + 1, len(parts) - len(closing)
-            content = [*range(start, start + len(body)), *range(marks, len(parts))]
+            # A call's arguments are passed on in their own field, so its content is only the mark.
+            only_calls = turn is exchange.first and exchange.calls and not _has_words(turn)
+            content = [*range(start, start + (0 if only_calls else len(body)))]
+            content += range(marks, len(parts))
         return Line(parts, turn.id, turn.kind, section, score, content=content)
 
     def _speaker(self, turn: Episode, exchange: Exchange, section: str) -> list[Part]:
@@ -101,35 +127,14 @@ class TurnWriter:
         parts: list[Part] = [*start, speaker if start else indent + speaker]
         return [*parts, " ", Quote(turn, of="name")] if turn.name else parts
 
-    def _marks(self, turn: Episode, exchange: Exchange) -> list[Part]:
-        marks = self._outdated_mark(turn, exchange)
+    def _marks(self, turn: Episode, exchange: Exchange, stale: list[Stale]) -> list[Part]:
+        marks = outdated_mark(stale, turn)
+        outline = self._outline(turn) if exchange.results and not marks else None
+        if outline and turn.id in outline.superseded:
+            marks.append(" [outdated by a later result]")
         if turn.role == "assistant" and (changed := self._brief.predating.of(turn)):
             return [*marks, *predates_mark(changed, turn)]
         return marks
-
-    def _outdated_mark(self, turn: Episode, exchange: Exchange) -> list[Part]:
-        if turn.role == "assistant" and self._outdated and not exchange.calls:
-            spans = self._outdated.get(turn.id) or self._echoed(turn)
-        else:
-            spans = self._outdated.get(turn.id, [])
-        if spans:
-            return outdated_mark(spans, turn)
-        outline = self._outline(turn) if exchange.results else None
-        return (
-            [" [outdated by a later result]"] if outline and turn.id in outline.superseded else []
-        )
-
-    def _echoed(self, reply: Episode) -> list[Outdated]:
-        """An outdated value is no more current for the agent having repeated it."""
-        outline = self._outline(reply)
-        if outline is None or not (place := outline.exchanges.place[reply.id]):
-            return []
-        said = outline.exchanges.all[place - 1].first
-        return [
-            span
-            for span in self._outdated.get(said.id, ())
-            if not span.fact.is_task and said.text[span.start : span.end] in reply.text
-        ]
 
     def _outline(self, turn: Episode) -> Outline | None:
         session = self._reading.view.working.by_id.get(turn.session)
@@ -147,3 +152,14 @@ class TurnWriter:
     @cached_property
     def _wanted(self) -> Mapping[str, float]:
         return query_terms((self._brief.call.query or "")[:_LONGEST_QUERY])
+
+
+def _shown(body: list[Part]) -> str | None:
+    """None if it is the whole turn."""
+    if len(body) == 1 and isinstance(body[0], Quote) and body[0].end is None:
+        return None
+    return "".join(part if isinstance(part, str) else part.text for part in body)
+
+
+def _has_words(call: Episode) -> bool:
+    return bool(chat_form(call.message).get("content"))

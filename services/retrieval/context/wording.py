@@ -1,12 +1,13 @@
 """How facts, tasks and summaries read in a context. Receipts keep the words, so they may change."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import date
 
 import orjson
 
-from afterlog.projections.facts import Interval, Outdated
-from afterlog.projections.rows import NoteRow, Source
+from afterlog.projections.facts import Interval, Outdated, value_key
+from afterlog.projections.facts.values import mentions
+from afterlog.projections.rows import Episode, NoteRow, Source
 from afterlog.projections.sessions import Session, Task, Variable
 from afterlog.services.policies.wording import predates_mark
 from afterlog.services.retrieval.compression import MAX_TASK_TOKENS, summary_id, word_task
@@ -15,6 +16,7 @@ from afterlog.services.retrieval.context import sections
 from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.packer import Group, Key
 from afterlog.services.retrieval.lines import Line, Part, Said, on_one_line
+from afterlog.services.retrieval.outdated import Stale
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import Reference, Referent
 
@@ -26,9 +28,54 @@ def key_of(row: Source, item_id: str | None = None) -> Key:
     return row.subject_hash, item_id or row.id
 
 
-def outdated_mark(spans: Iterable[Outdated], turn: Source) -> list[Part]:
-    changes = (f"{s.fact.latest.attribute.replace('_', ' ')} since {s.reason}" for s in spans)
-    return [" [outdated: ", Said(on_one_line(", ".join(dict.fromkeys(changes))), [turn]), "]"]
+def outdated_in(turn: Episode, reading: Reading, shown: str | None = None) -> list[Stale]:
+    """What a turn tells as it no longer is. `shown` is its text, where that has been shrunk."""
+    facts = reading.facts
+    spans = [*facts.outdated.get(turn.id, ()), *_echoed(turn, reading)]
+    found = {s.fact: Stale(s.fact, s.reason, facts.replaced.current_for(s.fact)) for s in spans}
+    text = turn.text if shown is None else shown
+    repeats = list(facts.replaced.repeated_in(text))
+    for other in reading.included if turn.role != "user" else ():
+        if (other.view.subject or "").startswith(("shared:", "agent:")):
+            repeats += other.facts.replaced.repeated_in(text, by_name=True)
+    for stale in repeats:
+        # The correction itself may name what it corrects.
+        if not (stale.fact.ended_by and stale.fact.ended_by.message_id == turn.id):
+            found.setdefault(stale.fact, stale)
+    return list(found.values())
+
+
+def _echoed(reply: Episode, reading: Reading) -> list[Outdated]:
+    """Even a size or a state that has lapsed is plain to see in the reply to whoever gave it."""
+    if reply.role != "assistant" or reply.kind != "message" or not reading.facts.outdated:
+        return []
+    exchanges = reading.view.working.by_id[reply.session].outline.exchanges
+    if not (place := exchanges.place[reply.id]):
+        return []
+    said = exchanges.all[place - 1].first
+    return [
+        span
+        for span in reading.facts.outdated.get(said.id, ())
+        if not span.fact.is_task
+        and mentions(value_key(reply.text), value_key(said.text[span.start : span.end]))
+    ]
+
+
+def outdated_mark(stale: Sequence[Stale], row: Source) -> list[Part]:
+    """It says what kind of thing the old value was, so it goes when that is erased."""
+    if not stale:
+        return []
+    olds = [each.fact.latest for each in stale if each.fact.latest.subject_hash == row.subject_hash]
+    labels = on_one_line(", ".join(dict.fromkeys(each.label for each in stale)))
+    return [" [outdated: ", Said(labels, [row, *olds]), "]"]
+
+
+def current_groups(stale: Sequence[Stale], brief: Brief) -> list[Group]:
+    readings = {each.view.subject_hash: each for each in brief.reading.all}
+    return [
+        fact_group(fact, readings[fact.latest.subject_hash], brief, "current value")
+        for fact in dict.fromkeys(fact for each in stale for fact in each.current)
+    ]
 
 
 def date_of(row: Source) -> str:
@@ -57,24 +104,37 @@ def fact_group(
     parts = [*bullet(latest, reading), Said(on_one_line(text), sources)]
     if latest.source == "assistant":
         parts += predates_mark(brief.predating.of(latest), latest)
-    line = Line(parts, fact.id, kind, section, score)
-    return Group(key_of(latest, line.id), [line], _place(fact.statements[0]), reason)
+    stale = reading.facts.replaced.repeated_in(fact.task_text(reading.moment_us))
+    line = Line([*parts, *outdated_mark(stale, latest)], fact.id, kind, section, score)
+    needs = current_groups(stale, brief)
+    return Group(key_of(latest, line.id), [line], _place(fact.statements[0]), reason, needs=needs)
 
 
 def task_group(
-    task: Task, reading: Reading, reason: str, section: str, most_tokens: int = MAX_TASK_TOKENS
+    task: Task,
+    reading: Reading,
+    brief: Brief,
+    reason: str,
+    section: str,
+    most_tokens: int = MAX_TASK_TOKENS,
 ) -> Group:
-    row = task.updated
-    parts = [*bullet(row, reading), word_task(task, most_tokens), f" (as of {date_of(row)})"]
-    return Group(key_of(row, task.id), [Line(parts, task.id, "task", section)], _place(row), reason)
+    row, said = task.updated, word_task(task, most_tokens)
+    stale = reading.facts.replaced.repeated_in(said.text)
+    parts = [*bullet(row, reading), said, f" (as of {date_of(row)})", *outdated_mark(stale, row)]
+    lines, needs = [Line(parts, task.id, "task", section)], current_groups(stale, brief)
+    return Group(key_of(row, task.id), lines, _place(row), reason, needs=needs)
 
 
-def state_group(variables: dict[str, Variable], reason: str, section: str) -> Group:
+def state_group(
+    variables: dict[str, Variable], reading: Reading, reason: str, section: str
+) -> Group:
     """Of variables that one write, or one tool's result, has set."""
     row = next(iter(variables.values())).source
     values = (f"{name}={orjson.dumps(v.value).decode()}" for name, v in variables.items())
     whose = "set by the application" if isinstance(row, NoteRow) else "from a tool"
-    parts: list[Part] = ["- ", Said(on_one_line(", ".join(values)), [row]), f" ({whose})"]
+    said = Said(on_one_line(", ".join(values)), [row])
+    mark = outdated_mark(reading.facts.replaced.repeated_in(said.text), row)
+    parts: list[Part] = ["- ", said, f" ({whose})", *mark]
     line = Line(parts, f"{section}:{row.id}", "state", section)
     return Group(key_of(row, line.id), [line], _place(row), reason)
 

@@ -24,9 +24,9 @@ def latest_referents(
 ) -> Iterator[Referent]:
     """Each once, session by session from this one back, and none that has been corrected."""
     seen: set[tuple[str, str]] = set()
-    withdrawn = reading.facts.withdrawn
+    facts = reading.facts
     for referent in _all(reading, session, fits):
-        if (key := referent.key) not in seen and key not in withdrawn:
+        if (key := referent.key) not in seen and not facts.is_withdrawn(*key):
             seen.add(key)
             yield referent
 

@@ -10,8 +10,9 @@ import orjson
 from afterlog.projections.extraction.model import Entity, Turn
 from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.facts import value_key
+from afterlog.projections.facts.values import value_text
 from afterlog.projections.rows import Source
-from afterlog.projections.sessions import Session
+from afterlog.projections.sessions import Session, Variable
 from afterlog.projections.sessions.tools import id_type, snake_case
 from afterlog.services.api.binding import Bind, Candidate, Candidates, Origin
 from afterlog.services.caller import Caller
@@ -86,6 +87,7 @@ class _Finder:
     def _from_session(self, names: set[str]) -> list[_Found]:
         """State holds until the user names another. What they have just named comes first."""
         variables = [v for name, v in self._state.items() if names & _names([name])]
+        variables = [variable for variable in variables if not self._was_replaced(variable, names)]
         variable = max(variables, key=lambda each: each.source.seq, default=None)
         mentioned = list(self._mentioned(names))
         if variable:
@@ -98,6 +100,15 @@ class _Finder:
             origin: Origin = "tool" if variable.tool else "state"
             return [_Found(variable.value, origin, variable.source), *mentioned]
         return mentioned
+
+    def _was_replaced(self, variable: Variable, names: set[str]) -> bool:
+        """A tool's result holds the old address, and the customer has corrected it since."""
+        repeats = self._reading.facts.replaced.repeated_in(value_text(variable.value))
+        olds = (
+            s.fact for s in repeats if not s.in_part and names & _names([s.fact.latest.attribute])
+        )
+        ends = filter(None, (old.retraction or old.ended_by for old in olds))
+        return any(end.seq > variable.source.seq for end in ends)
 
     def _mentioned(self, names: set[str]) -> Iterator[_Found]:
         """All that fit, from the latest session that has any."""

@@ -1,0 +1,97 @@
+"""After a value has changed, the current one comes first and every repeat of the old is marked."""
+
+import pytest
+from pydantic import BaseModel
+
+from tests.behaviour.test_context import exchange
+
+OLD, NEW = "10 Oak Road, Derby", "5 Elm Street, York"
+QUERY = "Which address does the parcel go to?"
+
+
+def agent(text):
+    return {"role": "assistant", "content": text}
+
+
+@pytest.fixture
+def moved(memory, user):
+    turns = [
+        f"My address is {OLD}",
+        agent("Thank you."),
+        "The lamp is broken",
+        *exchange("c1", "ship", {"to": OLD}, {"status": "booked", "address": OLD}),
+        agent(f"Your parcel will go to {OLD}"),
+        agent("I suggest that you wait at Oak Road for the parcel"),
+        "Is the parcel in Derby yet?",
+    ]
+    memory.add(turns, user=user, session="s1", case="C1")
+    memory.sessions.update_task(f"Send a lamp to {OLD}", user=user, session="s1")
+    memory.add(f"Actually my address is {NEW}", user=user, session="s2")
+
+
+def old_lines(text):
+    return [line for line in text.splitlines() if "Oak" in line or "Derby" in line]
+
+
+@pytest.mark.usefixtures("moved")
+@pytest.mark.parametrize("session", ["s1", "s2", "s3"])
+def test_the_current_value_comes_first_and_every_repeat_is_marked(memory, user, session):
+    for budget in (50, 100, 200, 2000):
+        context = memory.context(QUERY, user=user, session=session, budget=budget)
+
+        assert context.tokens <= budget and NEW in context.text
+        assert all("[outdated" in line for line in old_lines(context.text))
+        told = [turn for turn in context.messages[1:] if old_lines(str(turn))]
+        assert all("[outdated" in turn["content"] for turn in told)
+        replayed = memory.replay(context.receipt)
+        assert replayed.exact and replayed.messages == context.messages
+    assert len(old_lines(context.text)) >= 4
+
+
+@pytest.mark.usefixtures("moved")
+def test_an_old_value_brings_the_current_one_whatever_the_query(memory, user):
+    text = memory.context("wait", user=user, session="s3", budget=150, required=["wait at"]).text
+    assert old_lines(text) and NEW in text
+
+
+@pytest.mark.usefixtures("moved")
+def test_hits_briefs_and_tool_inputs_know_of_the_change(memory, user):
+    class Label(BaseModel):
+        address: str
+
+    hits = memory.search("parcel address Oak Road Derby", user=user, limit=30)
+    brief = memory.brief(user=user, session="s1")
+
+    assert len([hit for hit in hits if hit.outdated]) >= 6
+    for hit in hits:
+        assert hit.outdated == (["address since superseded"] if old_lines(hit.text) else [])
+        assert ("[outdated" in hit.marked_text) == bool(hit.outdated)
+    assert len(old_lines(brief.text)) >= 4 and NEW in brief.text
+    assert all("[outdated" in line for line in old_lines(brief.text))
+    assert memory.bind(Label, user=user, session="s1").values == {"address": NEW}
+
+
+def test_a_retracted_value_is_marked_in_any_language_until_it_is_erased(memory, user):
+    fact = memory.remember("allergy", "erdnüsse", user=user, session="s1")
+    memory.add(agent("Das Menü kommt ohne Erdnüsse."), user=user, session="s2")
+    assert "[outdated" not in memory.context(user=user, session="s2").text
+
+    memory.retract(fact.id, user=user)
+    context = memory.context(user=user, session="s2")
+    assert 'Erdnüsse." [outdated: allergy since retracted]' in context.text
+
+    memory.erase_session("s1", user=user)
+    assert "allergy" not in memory.replay(context.receipt).text
+
+
+def test_an_answer_from_shared_memory_that_has_changed_is_marked(memory, user):
+    prices = f"shared:prices-{user}"
+    memory.remember("kettle price", "$19", subject=prices)
+    memory.add([agent("The kettle is $19."), agent("The mug costs $19.")], user=user, session="s2")
+    memory.add(agent("A lamp is $19."), user=user, session="s1")
+    memory.remember("kettle price", "$91", subject=prices)
+
+    context = memory.context(user=user, session="s2", include=[prices])
+
+    assert '"The kettle is $19." [outdated' in context.text and "$91" in context.text
+    assert context.text.count("[outdated") == 1 and memory.replay(context.receipt).exact
