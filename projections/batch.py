@@ -1,5 +1,7 @@
 """Folds a batch of records, setting aside those that cannot be folded."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -9,14 +11,15 @@ import orjson
 from afterlog.projections.chain import link
 from afterlog.projections.clickhouse.checkpoints import Checkpoint
 from afterlog.projections.episodes import turns_of
-from afterlog.projections.erasing import redact
+from afterlog.projections.erasing import is_erased, redact, resets_of
 from afterlog.projections.extraction.model import Reader
 from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.fold import dialogue_of, first_writes
 from afterlog.projections.generation import Generation
+from afterlog.projections.lineage import Rereading, may_lean
 from afterlog.projections.read_ahead.parcels import Stretch
 from afterlog.projections.read_ahead.sharing import ReadAhead
-from afterlog.projections.rows import Entry, Quarantined
+from afterlog.projections.rows import Entry, Episode, Quarantined
 from afterlog.projections.subject_states import SubjectStates
 from afterlog.streams.errors import CorruptDataError, NewerFormatError
 from afterlog.streams.events import Event
@@ -52,7 +55,9 @@ class BatchFolder:
         self._fold = generation.fold
         self._helpers = generation.helpers
         self._states = SubjectStates(generation.tables, partition)
+        self._tables = generation.tables
         self._partition = partition
+        self._unflushed: list[Episode] = []
 
     async def fold(
         self, records: Sequence[Stored], flushed: Checkpoint, unread: Container[int] = ()
@@ -70,13 +75,55 @@ class BatchFolder:
         keys = {**keys, **await keyring.for_opening(more - keys.keys())}
         await self._journal.refresh_marks(subjects)
         ahead = self._read_ahead(envelopes, keys, batch)
+        suspects: dict[Scope, list[Entry]] = defaultdict(list)
         for envelope in envelopes:
             reader = ahead.reader_of(_scope(envelope)) if ahead else read_turn
             entry = self._entry(envelope, keys, batch, reader)
             self._states.advance(entry.record)
-            batch.entries.append(redact(entry, self._journal.erasures))
+            batch.entries.append(entry := redact(entry, self._journal.erasures))
+            if self._forget_is_ahead(_scope(envelope)) and any(map(may_lean, entry.statements)):
+                suspects[_scope(envelope)].append(entry)
         self._helpers.tidy()
+        del self._unflushed[: bisect_left(self._unflushed, flushed.offset, key=lambda e: e.offset)]
+        self._unflushed += (episode for entry in batch.entries for episode in entry.episodes)
+        for scope, entries in suspects.items():
+            await self._drop_forgotten_values(scope, entries, flushed)
         return batch
+
+    def _forget_is_ahead(self, scope: Scope) -> bool:
+        """Whether the session has lost a message to an erasure that the fold has yet to reach."""
+        requests = self._journal.erasures.requests.get(scope.subject_hash, ())
+        return any(
+            erased.extent == "items"
+            and erased.id not in self._states[scope.subject_hash].erasures
+            and scope.session_hash in erased.session_hashes
+            for erased in (request.erased for request in requests)
+        )
+
+    async def _drop_forgotten_values(
+        self, scope: Scope, entries: list[Entry], flushed: Checkpoint
+    ) -> None:
+        """The fold follows a conversation as it was logged, with the messages since forgotten.
+
+        An erasure names the facts that took a value from those, but not those that new rules find.
+        """
+        subject_hash, erasures, first = scope.subject_hash, self._journal.erasures, entries[0]
+        tenant, session = first.statements[0].tenant, first.statements[0].session
+        earlier = await self._tables.select(Episode, [subject_hash], flushed.offset)
+        (await self._tables.checkpoints.read(self._partition)).require(flushed)
+        resets = resets_of(*scope, self._states[subject_hash].erasures, erasures)
+        rereading = Rereading(self._fold.rulebooks[tenant], resets)
+        by_seq = {entry.record.seq: entry for entry in entries}
+        for turn in (*earlier, *self._unflushed):
+            is_ours = (turn.subject_hash, turn.session) == (subject_hash, session)
+            if is_ours and turn.kind == "message" and not is_erased(turn, erasures):
+                rereading.read(turn)
+                if entry := by_seq.get(turn.seq):
+                    entry.statements = [
+                        s
+                        for s in entry.statements
+                        if s.message_id != turn.id or not rereading.leans(s, turn)
+                    ]
 
     def _authentic(self, records: Sequence[Stored], batch: Batch) -> Iterator[Envelope]:
         """A record that is not ours belongs to no subject, and so to no chain."""

@@ -1,6 +1,6 @@
 """Which rows an erasure takes. ClickHouse applies the same rule, in clickhouse/erased.py."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from afterlog.projections.rows import Entry, Episode, NoteRow, ReceiptRow, Rows, Statement
@@ -38,6 +38,15 @@ def redact(entry: Entry, erasures: Erasures) -> Entry:
         return entry
     receipts = _without(entry.receipts, lambda row: is_erased(row, erasures))
     return Entry(entry.record, *visible(Rows.of([entry]), erasures), receipts)
+
+
+def resets_of(
+    subject_hash: str, session_hash: str, places: Mapping[str, int], erasures: Erasures
+) -> list[int]:
+    """Where erasures made a session's dialogue begin afresh. `places` are theirs in the chain."""
+    logged = (request.erased for request in erasures.requests.get(subject_hash, ()))
+    touching = (e for e in logged if e.extent == "subject" or session_hash in e.session_hashes)
+    return [places[erased.id] for erased in touching if erased.id in places]
 
 
 def _without(rows: Iterable[R], gone: Callable[[Row], bool]) -> list[R]:

@@ -15,10 +15,13 @@ class SubjectState:
     dialogues: dict[str, SealedText] = field(default_factory=dict)
     """By session hash."""
     erased_keys: set[str] = field(default_factory=set)
+    erasures: dict[str, int] = field(default_factory=dict)
+    """The id of each erasure so far, with its place in the chain."""
 
     def advance(self, record: RecordRow) -> None:
         self.head = record.head
         if erased := record.erased:
+            self.erasures.setdefault(erased.id, record.seq)
             self._erase(erased)
         self.seen.update(dict.fromkeys(record.id_hashes, record.key_id))
         if record.dialogue:

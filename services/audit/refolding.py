@@ -17,6 +17,7 @@ from afterlog.services.runtime import Runtime
 from afterlog.streams.events.erasure import Erased
 from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.log import Stored
+from afterlog.streams.times import to_micros
 
 Finding = tuple[int, str, str]
 """An offset, a subject's hash if there is one, and what is wrong there."""
@@ -124,11 +125,23 @@ class Refold:
             return replace(row, dialogue="")  # It cannot be made again once its key is gone.
         if is_erased(row, self._runtime.control.erasures):
             return None
+        reads_alike = self._same_rules and not self._overlaps_an_erasure(row)
         if isinstance(row, Statement):
-            return replace(row, confidence=float(row.confidence)) if self._same_rules else None
-        if isinstance(row, Episode) and not self._same_rules:
+            return replace(row, confidence=float(row.confidence)) if reads_alike else None
+        if isinstance(row, Episode) and not reads_alike:
             return replace(row, entities="", intent="")
         return row
+
+    def _overlaps_an_erasure(self, row: Any) -> bool:
+        """It may have been read beside turns whose keys are gone, which cannot be done again."""
+        erasures = self._runtime.control.erasures
+        requests = erasures.requests.get(row.subject_hash, ())
+        for job in (erasures.jobs[r.erased.id] for r in requests if r.erased.extent != "items"):
+            seen, until = job.seen_in(self._live.number), job.keys_destroyed_at
+            is_early = until is None or row.recorded_us <= to_micros(until)
+            if seen is not None and row.seq > seen and is_early:
+                return True
+        return False
 
     async def _receipts_against_chains(self, batch: Batch) -> list[Finding]:
         """A receipt holds the head that its read saw, so it vouches for the records before it."""

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from afterlog.projections.erasing import Row
+from afterlog.projections.generation import Generation
+from afterlog.projections.lineage import is_read_by_rules
 from afterlog.services.api.erasure import Erase, EraseSession, Erasing, Erasure, Forget
 from afterlog.services.caller import Caller
 from afterlog.services.erasure import jobs, reach
@@ -14,7 +16,7 @@ from afterlog.services.facts.erasing import doubts, keepsakes
 from afterlog.services.links.family import Families, Family
 from afterlog.services.links.joining import JoinedView, Member
 from afterlog.services.links.upkeep import delist
-from afterlog.services.progress import wait_for
+from afterlog.services.progress import until_flushed, wait_for
 from afterlog.services.retrieval.view import View
 from afterlog.services.retrieval.views import Views
 from afterlog.services.rulebooks import rulebook_of
@@ -98,6 +100,41 @@ class Eraser:
         order = Order(copied.tenant, copied.subject, copied.actor, f"orphan {copied.id}")
         await self._erase_unless_held(order, copied.session)
 
+    async def erase_late_facts(self, job: ErasureJob, generation: Generation) -> None:
+        """Takes what turns that overlapped the job had from the erased ones.
+
+        The generation's tables must have come as far as the job's record.
+        """
+        runtime, request = self._runtime, job.request
+        seen = job.seen_in(generation.number)
+        if seen is None:
+            return
+        partition = runtime.journal.partition_of(job.subject_hash)
+        flushed = await generation.tables.checkpoints.read(partition)
+        records = await generation.tables.state_records([job.subject_hash], flushed.offset)
+        (await generation.tables.checkpoints.read(partition)).require(flushed)
+        overlap = reach.Overlap(job, seen, records, runtime.control.erasures)
+        if not overlap.sessions:
+            return
+        view = (await self._views.of_generation(generation, job.subject_hash)).view
+        ids = overlap.late_facts(view, rulebook_of(runtime, generation.number, request.tenant))
+        if not ids or await self.hold_on(request.tenant, job.subject_hash):
+            return
+        write_id = derived_id("", job.id, *sorted(ids))
+        order = Order(request.tenant, view.subject or "", request.actor, write_id, request.reason)
+        share = Reach("items", (), ids)
+        await self._keep_facts_right(order, view, {job.subject_hash: share.takes})
+        await jobs.start(runtime, jobs.in_parts(await self._request(order, view, share, {})))
+
+    async def _erase_late_facts_now(self, job: ErasureJob) -> None:
+        live = self._runtime.live
+        seen = job.seen_in(live.number)
+        if seen is not None and job.state != "done":
+            view = await self._families.own(job.subject_hash)
+            if any(s.seq > seen and is_read_by_rules(s) for s in view.statements):
+                await until_flushed(self._runtime)
+                await self.erase_late_facts(job, live)
+
     async def holds_on(self, tenant: str, subject_hash: str) -> list[HoldPlaced]:
         erasures = self._runtime.control.erasures
         return await covering_holds(erasures, self._families, tenant, subject_hash)
@@ -108,6 +145,9 @@ class Eraser:
     async def _answer(self, call: Erasing, caller: Caller, plan: Plan) -> Erasure:
         order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
         job = await self.carry_out(order, plan)
+        with suppress(UnavailableError):  # The purge does the same, before it certifies.
+            for each in jobs.with_linked(self._runtime, job):
+                await self._erase_late_facts_now(each)
         if call.wait:
             await wait_for(
                 self._runtime, lambda: self._unfinished(job), faults=["projection", "purge"]
@@ -133,7 +173,9 @@ class Eraser:
         if isinstance(planned, ErasureJob):
             await jobs.destroy_keys(runtime, jobs.with_linked(runtime, planned))
             return planned
-        shares = await self._shares(order.tenant, planned, family)
+        numbers = [runtime.live.number, *(self._spares() if order.reason == "request" else ())]
+        seen = {m.subject_hash: {str(n): m.view.head.seq for n in numbers} for m in family.members}
+        shares = await self._shares(order.tenant, planned, family, seen)
         for member, _ in shares:
             jobs.refuse_if_held(await self.hold_on(order.tenant, member.subject_hash))
         gone: Gone = {member.subject_hash: share.takes for member, share in shares}
@@ -142,7 +184,10 @@ class Eraser:
         for member, share in shares if order.reason == "request" else ():
             for copy in share.shared_copies(member.view):
                 await self._erase_copy(order, copy)
-        *others, own = [await self._request(order, member.view, share) for member, share in shares]
+        *others, own = [
+            await self._request(order, member.view, share, seen[member.subject_hash])
+            for member, share in shares
+        ]
         if planned.extent == "subject":
             await self._finish_earlier_try(family)
         linked = [request.erased.id for request in others]
@@ -150,7 +195,7 @@ class Eraser:
         return await jobs.start(runtime, [p for r in (*others, own) for p in jobs.in_parts(r)])
 
     async def _shares(
-        self, tenant: str, planned: Reach, family: Family
+        self, tenant: str, planned: Reach, family: Family, seen: dict[str, dict[str, int]]
     ) -> list[tuple[Member, Reach]]:
         """A visitor comes before its customer, so that a crash leaves none that cannot be found."""
         shares = []
@@ -160,15 +205,24 @@ class Eraser:
             )
             others = await self._other_views(member.subject_hash) if in_sessions else {}
             if share := reach.share_of(planned, family, member, list(others.values())):
-                shares.append((member, await self._with_leaning(tenant, share, member.view)))
+                whole = await self._with_leaning(
+                    tenant, share, member.view, seen[member.subject_hash]
+                )
+                shares.append((member, whole))
         return shares
 
-    async def _with_leaning(self, tenant: str, share: Reach, own: View) -> Reach:
-        """A dialogue is of one subject, and each generation follows it by its own rules."""
+    async def _with_leaning(
+        self, tenant: str, share: Reach, own: View, seen: dict[str, int]
+    ) -> Reach:
+        """A dialogue is of one subject, and each generation follows it by its own rules.
+
+        It notes in `seen` how far each generation had come.
+        """
         if share.extent != "items" or share.ids.isdisjoint(own.episode_by_id):
             return share
         views = {self._runtime.live.number: own} | await self._other_views(own.subject_hash)
         for number, view in views.items():
+            seen[str(number)] = min(view.head.seq, seen.get(str(number), view.head.seq))
             share = reach.with_leaning(share, view, rulebook_of(self._runtime, number, tenant))
         return share
 
@@ -186,11 +240,14 @@ class Eraser:
     async def _other_views(self, subject_hash: str) -> dict[int, View]:
         """By generation."""
         runtime = self._runtime
-        states = runtime.control.state.generations.values()
         return {
             number: (await self._views.of_generation(runtime.generation(number), subject_hash)).view
-            for number in [s.number for s in states if s.status in ("kept", "building")]
+            for number in self._spares()
         }
+
+    def _spares(self) -> list[int]:
+        states = self._runtime.control.state.generations.values()
+        return [state.number for state in states if state.status in ("kept", "building")]
 
     async def _erase_copy(self, order: Order, copy: FactShared) -> None:
         its_own = replace(order, subject=copy.to, write_id=copy.id)
@@ -242,17 +299,22 @@ class Eraser:
         )
         return [note, *kept]
 
-    async def _request(self, order: Order, view: View, share: Reach) -> ErasureRequested:
+    async def _request(
+        self, order: Order, view: View, share: Reach, seen: dict[str, int]
+    ) -> ErasureRequested:
         earlier = self._runtime.control.erasures.requests.get(view.subject_hash)
         follows = earlier[-1].erased.id if earlier else ""
+        erased = await self._erased(_job_id(view.subject_hash, order), view.subject_hash, share)
         return ErasureRequested(
             follows=follows,
             at=self._runtime.clock.now(),
             actor=order.actor,
             tenant=order.tenant,
             reason=order.reason,
-            erased=await self._erased(_job_id(view.subject_hash, order), view.subject_hash, share),
+            erased=erased,
             counts=_counts(view, view.without(share.takes)),
+            mark_keys=reach.keys_behind(erased.marks, view),
+            seen=seen,
         )
 
     async def _erased(self, job_id: str, subject_hash: str, planned: Reach) -> Erased:

@@ -18,7 +18,7 @@ from afterlog.streams.control.events.erasure import (
 )
 from afterlog.streams.errors import ConflictError
 
-_NAMES_PER_RECORD = 8000
+_NAMES_PER_RECORD = 6000
 
 
 async def start(runtime: Runtime, parts: Sequence[ErasureRequested]) -> ErasureJob:
@@ -89,6 +89,9 @@ def in_parts(request: ErasureRequested) -> list[ErasureRequested]:
     parts = []
     for part, first in enumerate(range(0, max(1, *map(len, lists.values())), size)):
         some = {name: values[first : first + size] for name, values in lists.items()}
-        update = {"erased": erased.model_copy(update={"part": part, **some})}
+        update = {
+            "erased": erased.model_copy(update={"part": part, **some}),
+            "mark_keys": request.mark_keys[first : first + size],
+        }
         parts.append(request.model_copy(update=update))
     return parts

@@ -48,7 +48,15 @@ class Purging:
         await until_flushed(runtime)
         for orphan in await orphans(runtime, jobs):
             await self._eraser.erase_orphan(orphan)
-        tables = await self._purge.run(jobs, self._erasures)
+        for job in jobs:
+            await self._eraser.erase_late_facts(job, runtime.live)
+        # With the jobs that have followed from these, which their certificates must cover.
+        subjects = {job.subject_hash for job in jobs}
+        unfinished = self._erasures.unfinished.values()
+        later = [job for job in unfinished if job.subject_hash in subjects and not job.request.seen]
+        tables = await self._purge.run(
+            list({job.id: job for job in (*jobs, *later)}.values()), self._erasures
+        )
         await runtime.stores.keys.scrub()
         await self._check_keys(jobs)
         await wait_for(runtime, lambda: self._still_in_working_memory(jobs), 30, ())

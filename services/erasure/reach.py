@@ -1,19 +1,23 @@
 """Works out all that an erasure takes. Pure."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from afterlog.projections.erasing import Row, ids_behind
-from afterlog.projections.rows import Episode, NoteRow, Statement
+from afterlog.projections.erasing import Row, ids_behind, resets_of
+from afterlog.projections.facts.verdicts import covered, place_of
+from afterlog.projections.lineage import Rereading, is_read_by_rules, leaning_on, with_verdicts
+from afterlog.projections.rows import Episode, NoteRow, RecordRow, Rows, Statement
 from afterlog.projections.rulebook.rulebook import Rulebook
-from afterlog.services.erasure.leaning import leaning_on
 from afterlog.services.links.family import Family
 from afterlog.services.links.joining import Member
 from afterlog.services.retrieval.view import View
+from afterlog.streams.control.erasures import ErasureJob, Erasures
 from afterlog.streams.events.enrichment import EnrichmentCaughtUp, EnrichmentClaimed, EnrichmentRan
 from afterlog.streams.events.erasure import Erased, Extent, mark_of
 from afterlog.streams.events.feedback import FeedbackGiven, RecalledNothing
 from afterlog.streams.events.links import LinkedSessionEnded
+from afterlog.streams.events.messages import MessagesAdded
 from afterlog.streams.events.policies import LessonRejected
 from afterlog.streams.events.sessions import SessionEnded
 from afterlog.streams.events.sharing import FactShared
@@ -54,6 +58,44 @@ class Reach:
         return [trail for trail in trails if not gone.isdisjoint([trail.id, *trail.evidence])]
 
 
+class Overlap:
+    """The records of a job's sessions that were logged after it was worked out, and before it."""
+
+    def __init__(
+        self, job: ErasureJob, seen: int, records: Sequence[RecordRow], erasures: Erasures
+    ) -> None:
+        self._job = job
+        self._erasures = erasures
+        self._places = {e.id: r.seq for r in reversed(records) if (e := r.erased)}
+        touched = {each for part in job.parts for each in part.session_hashes}
+        self.sessions: dict[str, set[int]] = defaultdict(set)
+        """Their places in the chain, by session hash."""
+        for record in records:
+            is_late = seen < record.seq < self._places.get(job.id, 0)
+            is_near = job.request.erased.extent == "subject" or record.session_hash in touched
+            if is_late and is_near and record.type == MessagesAdded.type:
+                self.sessions[record.session_hash].add(record.seq)
+
+    def late_facts(self, view: View, rulebook: Rulebook) -> frozenset[str]:
+        """What was read from them with the help of turns that are erased."""
+        leaning = [s for each in self.sessions for s in self._leaning(each, view, rulebook)]
+        return _marks_for(_rows(view), with_verdicts(leaning, view.statements))
+
+    def _leaning(self, session_hash: str, view: View, rulebook: Rulebook) -> Iterator[Statement]:
+        late = self.sessions[session_hash]
+        sessions = {turn.session for turn in view.episodes if turn.seq in late}
+        statements = [s for s in view.statements if s.seq in late and is_read_by_rules(s)]
+        resets = resets_of(view.subject_hash, session_hash, self._places, self._erasures)
+        rereading = Rereading(rulebook, resets)
+        # An answer outlasts a forgotten question. No rebuild could read one whose key is gone.
+        keys_are_gone = self._job.request.erased.extent != "items"
+        for turn in (e for e in view.episodes if e.session in sessions and e.kind == "message"):
+            rereading.read(turn)
+            for s in (s for s in statements if s.message_id == turn.id):
+                if not rereading.repeats(s) if keys_are_gone else rereading.leans(s, turn):
+                    yield s
+
+
 def share_of(
     planned: Reach, family: Family, member: Member, others: Sequence[View]
 ) -> Reach | None:
@@ -76,19 +118,15 @@ def share_of(
 def of_sessions(views: Iterable[View], sessions: Collection[str]) -> Reach:
     """Also takes what any generation made from their messages and sealed elsewhere."""
     rows = [row for view in views for row in _rows(view)]
-    inside = {row.id for row in rows if row.session in sessions}
-    outside = (row for row in rows if row.session not in sessions)
-    derived = frozenset(row.id for row in outside if not inside.isdisjoint(ids_behind(row)))
-    return Reach("sessions", sessions, derived)
+    inside = {row.id for row in rows if row.session in sessions and not _is_verdict(row)}
+    outside = [row for row in rows if row.session not in sessions]
+    return Reach("sessions", sessions, _marks_for(outside, inside))
 
 
 def with_leaning(share: Reach, view: View, rulebook: Rulebook) -> Reach:
     """Also takes what one generation read from later turns with the help of a message that goes."""
-    leaning = leaning_on(view, share.ids, rulebook)
-    if not leaning:
-        return share
-    taken = (row.id for row in _rows(view) if not leaning.isdisjoint(ids_behind(row)))
-    return replace(share, ids=share.ids.union(taken))
+    leaning = leaning_on(Rows(view.episodes, view.statements, []), share.ids, rulebook)
+    return replace(share, ids=share.ids | _marks_for(_rows(view), leaning))
 
 
 def idle_since(view: View, sessions: Collection[str], cutoff_us: int) -> set[str]:
@@ -110,21 +148,51 @@ def named_by(parts: Sequence[Erased]) -> Callable[[Row], bool]:
     )
 
 
+def keys_behind(marks: Sequence[str], view: View) -> list[str]:
+    """For each mark, the key of its row. For another generation's, the latest key stands in."""
+    rows = sorted(_rows(view), key=lambda row: row.seq) if marks else []
+    keys = {mark_of(view.subject_hash, row.id): row.key_id for row in rows}
+    return [keys.get(mark, rows[-1].key_id) for mark in marks] if rows else []
+
+
 def of_item(view: View, item_id: str) -> Reach | None:
     """A fact goes with all that has been said for or against it, but its messages stay."""
     ids = {row.id for row in _rows(view) if row.id == item_id}
     for fact in view.facts:
         if any(statement.id == item_id for statement in fact.statements):
-            evidence = {statement.evidence_id for statement in fact.statements}
-            topic = fact.latest.about, fact.latest.attribute
-            on_topic = (s for s in view.statements if (s.about, s.attribute) == topic)
-            ids |= {s.id for s in fact.statements}
-            ids |= {s.id for s in on_topic if not s.states_a_value and evidence & set(s.sources)}
+            ids |= {s.id for s in fact.statements} | _verdicts_on(fact.statements, view)
     taken = [row for row in _rows(view) if not ids.isdisjoint(ids_behind(row))]
     if not taken:
         return None
     sessions = {row.session for row in taken if row.session}
-    return Reach("items", sessions, frozenset(row.id for row in taken))
+    return Reach("items", sessions, _marks_for(_rows(view), ids))
+
+
+def _verdicts_on(statements: Sequence[Statement], view: View) -> set[str]:
+    """Not those on another value that was read from the same message."""
+    evidence, places = {s.evidence_id for s in statements}, set(map(place_of, statements))
+    topics = {(s.about, s.attribute) for s in statements}
+    on_topic = (s for s in view.statements if (s.about, s.attribute) in topics)
+    near = [s for s in on_topic if not s.states_a_value and evidence & set(s.sources)]
+    targets = covered(near, [s for s in view.statements if not s.verdict])
+    meant = {place: set(map(place_of, each)) for place, each in targets.items()}
+    return {s.id for s in near if not meant[place_of(s)] or meant[place_of(s)] & places}
+
+
+def _marks_for(rows: Sequence[Row], gone: set[str]) -> frozenset[str]:
+    """The ids that take the rows which rest on what is gone, and no other rows.
+
+    Rows may share an id, as those of one verdict do. Where only some of them go, they are taken by
+    what they rest on.
+    """
+    taken = [row for row in rows if not gone.isdisjoint(ids_behind(row))]
+    staying = {row.id for row in rows if gone.isdisjoint(ids_behind(row))}
+    names = (gone.intersection(ids_behind(r)) if r.id in staying else {r.id} for r in taken)
+    return frozenset().union(*names)
+
+
+def _is_verdict(row: Row) -> bool:
+    return isinstance(row, Statement) and bool(row.verdict)
 
 
 def _rows(view: View) -> list[Episode | Statement | NoteRow]:

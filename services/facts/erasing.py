@@ -18,6 +18,8 @@ from afterlog.streams.times import from_micros, to_micros
 def doubts(before: View, after: View, erasure_id: str, now: datetime, actor: Actor) -> list[Event]:
     """Makes each fact wait for confirmation that only holds because its successor is erased.
 
+    One that had been taken back, with nothing in its place, is retracted besides.
+
     `after` is the view without the erased rows. The same `erasure_id` gives the same ids.
     """
     moment = present(before.statements, to_micros(now))
@@ -33,6 +35,9 @@ def doubts(before: View, after: View, erasure_id: str, now: datetime, actor: Act
                 since = max(since, fact.confirmation.at_us)
             doubt_id = derived_id(FACT_PREFIX, erasure_id, "doubt", fact.id)
             events += judge(fact.statements, "doubt", doubt_id, from_micros(since), actor)
+            if _was_taken_back(old, moment):
+                again = derived_id(FACT_PREFIX, erasure_id, "retraction", fact.id)
+                events += judge(fact.statements, "retraction", again, now, actor)
     return events
 
 
@@ -66,6 +71,13 @@ def _comes_back(old: Interval, new: Interval, moment_us: int) -> bool:
     if old.status(moment_us) != "active":
         return True
     return old.deciding(moment_us).state != new.deciding(moment_us).state
+
+
+def _was_taken_back(fact: Interval, moment_us: int) -> bool:
+    """A bulk correction does not count, since it can be undone."""
+    if fact.retraction:
+        return fact.retraction.verdict == "retraction"
+    return fact.status(moment_us) == "superseded" and bool(fact.ended_by and fact.ended_by.ends)
 
 
 def _assertion(fact: Interval, fact_id: str, at_us: int, moment_us: int, actor: Actor) -> Event:

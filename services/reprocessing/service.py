@@ -12,6 +12,7 @@ from afterlog.projections.generation import Generation
 from afterlog.services.api import generations as api
 from afterlog.services.api.operations import Rebuild, Rebuilt
 from afterlog.services.caller import Caller
+from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.handlers import Handlers
 from afterlog.services.operations import generation_info
 from afterlog.services.progress import until_flushed
@@ -46,6 +47,7 @@ class Generations:
     def __init__(self, reads: Reads, builds: BackgroundBuilds) -> None:
         self._reads = reads
         self._builds = builds
+        self._eraser = Eraser(reads.runtime, reads.views)
         self._runtime = reads.runtime
         self._state = reads.runtime.control.state
         self._one_at_a_time = asyncio.Lock()
@@ -58,7 +60,7 @@ class Generations:
             live = self._state.live
             new = await builder.start_or_resume(read_rules(live.rules), live.embedder)
             records = await builder.fill(new)
-            await builder.drop(await builder.promote(new))
+            await builder.drop(await self._promote(builder, new))
         return Rebuilt(generation=new.number, records=records, seconds=time.monotonic() - started)
 
     async def reprocess(self, call: api.Reprocess, caller: Caller) -> api.Reprocessed:
@@ -196,7 +198,13 @@ class Generations:
 
     async def _switch(self, builder: Builder, new: Generation) -> None:
         await builder.fill(new)
-        await builder.keep(await builder.promote(new))
+        await builder.keep(await self._promote(builder, new))
+
+    async def _promote(self, builder: Builder, new: Generation) -> Generation:
+        """An erasure that came during the build could not see all that the build would read."""
+        for job in list(self._runtime.control.erasures.jobs.values()):
+            await self._eraser.erase_late_facts(job, new)
+        return await builder.promote(new)
 
     async def _last_of(self, sample: int) -> str:
         """Subject hashes are as good as random, so the lowest are a fair sample."""

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import zip_longest
 from typing import Any, Literal
 
-from afterlog.streams.control.events import ControlEvent
+from afterlog.streams.control.events import ControlEvent, GenerationStarted
 from afterlog.streams.control.events.erasure import (
     ErasureCompleted,
     ErasureKeysDestroyed,
@@ -22,8 +24,11 @@ JobState = Literal["hidden", "keys-destroyed", "done"]
 @dataclass(slots=True)
 class ErasureJob:
     request: ErasureRequested
+    newest_generation: int
+    """When the request was logged. A later one is built with the erasure known."""
     parts: list[Erased] = field(default_factory=list)
     state: JobState = "hidden"
+    keys_destroyed_at: datetime | None = None
     certificate: dict[str, Any] | None = None
 
     @property
@@ -37,6 +42,13 @@ class ErasureJob:
     @property
     def key_ids(self) -> list[str]:
         return [key_id for part in self.parts for key_id in part.key_ids]
+
+    def seen_in(self, generation: int) -> int | None:
+        """How far along the subject's chain it was worked out. None if nothing can have raced."""
+        seen = self.request.seen
+        if seen and self.request.reason == "request" and generation <= self.newest_generation:
+            return seen.get(str(generation), 0)
+        return seen.get(str(generation))
 
 
 class Erasures:
@@ -53,6 +65,7 @@ class Erasures:
         self.opted_out: set[str] = set()
         self.listeners: list[Callable[[Erased], None]] = []
         """Caches, which must let go of what is erased."""
+        self._newest_generation = 0
 
     def is_forgotten(self, subject_hash: str, item_id: str) -> bool:
         marks = self.marks.get(subject_hash)
@@ -71,14 +84,25 @@ class Erasures:
         It only rises, so a store that keeps the highest is right in whatever order it is told.
         """
         turns: dict[str, int] = {}
+        key_of: dict[str, str] = {}
+        destroyed: set[str] = set()
+        freed: set[str] = set()  # The keys that were gone when the subject was last erased whole.
         turn = 0
         requests = self.requests.get(subject_hash, [])
         for place, request in enumerate(requests):
+            destroyed.update(request.erased.key_ids)
             if request.erased.extent == "subject":
-                turn, unseen = turn + 2, _marks_unseen_by(request, requests[:place])
-                turns = {mark: turn + (n % 2 if mark in unseen else 0) for mark, n in turns.items()}
-            else:
-                turns |= dict.fromkeys(request.erased.marks, turn + 1)
+                turn, freed = turn + 2, set(destroyed)
+                kept = _marks_unseen_by(request, requests[:place]) - key_of.keys()
+                kept |= {mark for mark, key in key_of.items() if key not in freed}
+                turns = {mark: turn + (n % 2 if mark in kept else 0) for mark, n in turns.items()}
+                continue
+            for mark, key in zip_longest(request.erased.marks, request.mark_keys):
+                # Otherwise it raced the erasure of the subject, and came second.
+                if key not in freed:
+                    turns[mark] = turn + 1
+                    key_of.pop(mark, None)
+                    key_of |= {mark: key} if key else {}
         return turns
 
     def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
@@ -87,10 +111,13 @@ class Erasures:
 
     def apply(self, event: ControlEvent) -> None:
         match event:
+            case GenerationStarted():
+                self._newest_generation = max(self._newest_generation, event.number)
             case ErasureRequested():
                 self._request(event)
             case ErasureKeysDestroyed() if event.id in self.unfinished:
-                self.jobs[event.id].state = "keys-destroyed"
+                job = self.jobs[event.id]
+                job.state, job.keys_destroyed_at = "keys-destroyed", event.at
             case ErasureCompleted() if event.id in self.unfinished:
                 job = self.unfinished.pop(event.id)
                 job.state, job.certificate = "done", event.certificate
@@ -112,14 +139,17 @@ class Erasures:
         if erased.id not in self.jobs:
             if self.hold_on(event.tenant, erased.subject_hash):
                 return
-            self.jobs[erased.id] = self.unfinished[erased.id] = ErasureJob(event)
+            self.jobs[erased.id] = self.unfinished[erased.id] = ErasureJob(
+                event, self._newest_generation
+            )
         job = self.jobs[erased.id]
         if any(part.part == erased.part for part in job.parts):
             return
         job.parts.append(erased)
         self.requests.setdefault(erased.subject_hash, []).append(event)
         self.key_ids.update(erased.key_ids)
-        if erased.extent == "subject":
+        earlier = (request.erased for request in self.requests[erased.subject_hash])
+        if any(each.extent == "subject" for each in earlier):
             self.marks.pop(erased.subject_hash, None)
             turns = self.turns_of_marks(erased.subject_hash)
             if kept := {mark for mark, turn in turns.items() if turn % 2}:

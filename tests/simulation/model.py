@@ -107,13 +107,7 @@ class Subject:
 
     def _may_be_erased(self, message, read):
         erasures = self.erasures_between(message.span, read)
-        return any(erasure.covers(message) for erasure in erasures) or any(
-            # A `forget` that overlaps an `erase` may come second, and then its id stays forgotten.
-            other.is_whole
-            for erasure in self.erasures
-            if erasure.id == message.id
-            for other in self.erasures_between(erasure.span, erasure.span)
-        )
+        return any(erasure.covers(message) for erasure in erasures)
 
     def _is_first(self, message):
         """Only erasing the whole subject frees an id."""

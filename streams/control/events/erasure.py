@@ -25,8 +25,13 @@ class ErasureRequested(ControlEvent):
     follows: str | None = None
     """The subject's last erasure when the keys were listed, or "" if there was none.
 
-    A later `forget` may be of a message under a newer key, which this erasure does not take.
+    A later `forget` may be of a message under a newer key, which this erasure does not take. It
+    decides only for marks that were logged without `mark_keys`.
     """
+    mark_keys: list[str] = Field(default_factory=list)
+    """For each mark, the key of what it stands for. Erasing the subject with that key frees it."""
+    seen: dict[str, int] = Field(default_factory=dict)
+    """By generation, how far along the subject's chain the erasure was worked out."""
 
 
 class ErasureKeysDestroyed(ControlEvent):
