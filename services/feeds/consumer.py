@@ -36,7 +36,6 @@ class Consumer:
                     return
             except UnavailableError as error:
                 logger.warning("%s Trying again.", error)
-                self.topic.rewind()
                 await asyncio.sleep(_RETRY_SECONDS)
 
     async def _take(self, records: Sequence[Record]) -> None:

@@ -29,12 +29,20 @@ class Topic:
         self._producer = producer
         self._rejected = rejected
         self._taken: dict[TopicPartition, Sequence[Record]] = {}
+        self._is_ahead = False
+        """The consumer may have moved past records that were neither stored nor set aside."""
 
     async def poll(self) -> list[Record]:
+        """Unless the last records were committed, it starts again from the group's offsets."""
+        if self._is_ahead:
+            await self._rewind()
+        # Before the call, which can advance one partition and then fail on another.
+        self._is_ahead = True
         async with self._access.attempt(longer=_POLL_MS / 1000):
             self._taken = await self._consumer.getmany(
                 timeout_ms=_POLL_MS, max_records=_POLL_RECORDS
             )
+        self._is_ahead = bool(self._taken)
         return [record for records in self._taken.values() for record in records]
 
     async def commit(self) -> None:
@@ -43,13 +51,16 @@ class Topic:
             # After a rebalance, the partition's new owner reads these records again.
             with suppress(errors.CommitFailedError, errors.IllegalStateError):
                 await self._consumer.commit(offsets)
-        self._taken = {}
+        self._is_ahead = False
 
-    def rewind(self) -> None:
-        """So that the next poll gives again what has not been committed."""
-        for partition in self._taken.keys() & self._consumer.assignment():
-            self._consumer.seek(partition, self._taken[partition][0].offset)
-        self._taken = {}
+    async def _rewind(self) -> None:
+        async with self._access.attempt():
+            for partition in self._consumer.assignment():
+                offset = await self._consumer.committed(partition)
+                if offset is None:
+                    offset = (await self._consumer.beginning_offsets([partition]))[partition]
+                if partition in self._consumer.assignment():  # It may have moved meanwhile.
+                    self._consumer.seek(partition, offset)
 
     async def is_caught_up(self) -> bool:
         async with self._access.attempt():

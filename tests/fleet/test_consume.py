@@ -6,6 +6,8 @@ import uuid
 import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import NewTopic
+from aiokafka.consumer.fetcher import FetchResult
+from aiokafka.errors import CorruptRecordException
 
 from afterlog import AsyncMemory
 from afterlog.services.feeds.consumer import Consumer
@@ -81,3 +83,44 @@ async def test_neither_a_crash_nor_an_outage_loses_or_repeats_a_message(servers,
         assert await consume() == Counts()
         history = await memory.history(user="mei")
     assert [message.content for message in history] == ["Hello", "Hello", "好的"]
+
+
+async def produce(servers, topic, codec, partition, text):
+    value = json.dumps(HELLO | {"user": "ola", "content": text, "padding": "x" * 2000}).encode()
+    options = {"bootstrap_servers": servers.kafka.address, "compression_type": codec}
+    async with AIOKafkaProducer(**options) as producer:
+        await producer.send_and_wait(topic, value, partition=partition)
+
+
+async def consumed(servers, topic, folder):
+    access = Access([servers.kafka.address], PATIENCE)
+    async with (
+        AsyncMemory(folder, embedder="none") as memory,
+        open_topic(access, topic, topic, f"{topic}.rejected") as opened,
+    ):
+        reader = RecordReader(ImportOptions(), None)
+        await Consumer(opened, reader, memory._connection.call, Counts().count).run(True)
+        return sorted(message.content for message in await memory.history(user="ola"))
+
+
+async def test_every_codec_is_read(servers, topic, tmp_path):
+    codecs = ["gzip", "lz4", None, "snappy", "zstd"]
+    for number, codec in enumerate(codecs):
+        await produce(servers, topic, codec, number % 2, str(codec))
+    assert await consumed(servers, topic, tmp_path) == sorted(map(str, codecs))
+
+
+async def test_a_poll_that_fails_halfway_skips_no_record(servers, topic, tmp_path, monkeypatch):
+    real, faults = FetchResult.getall, [CorruptRecordException()]
+
+    def advance_and_fail(result, max_records=None):
+        records = real(result, max_records)
+        if faults:
+            raise faults.pop()
+        return records
+
+    for partition in (0, 1):
+        await produce(servers, topic, None, partition, f"In {partition}")
+    monkeypatch.setattr(FetchResult, "getall", advance_and_fail)
+    assert await consumed(servers, topic, tmp_path) == ["In 0", "In 1"]
+    assert not faults
