@@ -1,16 +1,21 @@
 """Shares a server between tenants, and sheds what it cannot take.
 
 Bulk calls have a narrow lane of their own. However many a tenant sends, one runs at a time, so
-reads always find a free slot.
+reads always find a free slot. A call takes its slot only once its body is whole, so a client that
+stalls holds up nobody. Until then it is the bytes that are counted.
 """
 
 import asyncio
 import math
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import dataclass
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 
+from starlette.requests import ClientDisconnect, Request
+
+from afterlog.services.http.bodies import BODY_SECONDS, declared_size, within_limit
+from afterlog.services.limits import MAX_REQUEST_BYTES
 from afterlog.services.settings import Settings
 from afterlog.streams.errors import OverloadedError, UnavailableError
 
@@ -20,6 +25,9 @@ _BULK_BYTES = 64 * 1024
 _BULK_CALLS = 2
 _WAITING_PER_TENANT = 64
 _QUIET_SECONDS = 2
+_TENANT_BYTES = 8 * MAX_REQUEST_BYTES
+_SERVER_BYTES = 4 * _TENANT_BYTES
+_SLOW_SECONDS = 2
 
 
 @dataclass(slots=True)
@@ -52,10 +60,73 @@ class Lane:
                 del self._shares[tenant]
 
 
+@dataclass(eq=False, slots=True)
+class _Body:
+    tenant: str
+    expected: int
+    arriving: asyncio.Timeout | None = None
+    """Its deadline, until it is whole."""
+    size: int = 0
+    began: float = field(default_factory=time.monotonic)
+    was_dropped: bool = False
+
+
+class Buffers:
+    """Bounds the memory that bulk bodies take, from their first bytes until they are answered."""
+
+    def __init__(self) -> None:
+        self._held: set[_Body] = set()
+
+    @asynccontextmanager
+    async def read(self, tenant: str, request: Request) -> AsyncIterator[bytes]:
+        body = _Body(tenant, declared_size(request) or MAX_REQUEST_BYTES)
+        try:
+            yield await self._receive(body, request)
+        finally:
+            self._held.discard(body)
+
+    async def _receive(self, body: _Body, request: Request) -> bytes:
+        data = bytearray()
+        try:
+            async with asyncio.timeout(BODY_SECONDS) as body.arriving:
+                async for chunk in request.stream():
+                    body.size = within_limit(body.size + len(chunk))
+                    if body.size > _BULK_BYTES and not body.was_dropped:
+                        self._held.add(body)
+                        self._make_room(body)
+                    data += chunk
+        except (TimeoutError, ClientDisconnect):
+            if body.was_dropped:
+                raise _over_share() from None
+            raise UnavailableError(f"The body did not arrive within {BODY_SECONDS} s.") from None
+        body.arriving = None
+        return bytes(data)
+
+    def _make_room(self, body: _Body) -> None:
+        own = [other for other in self._held if other.tenant == body.tenant]
+        if not self._fit(body, own, _TENANT_BYTES):
+            raise _over_share()
+        if not self._fit(body, list(self._held), _SERVER_BYTES):
+            raise _full()
+
+    def _fit(self, body: _Body, among: list[_Body], limit: int) -> bool:
+        """Drops unfinished bodies that are slow, or larger than this one will be, as it must."""
+        excess, slow = sum(other.size for other in among) - limit, time.monotonic() - _SLOW_SECONDS
+        for other in sorted(among, key=lambda other: -other.size) if excess > 0 else ():
+            gives_way = other is not body and (other.began < slow or other.size > body.expected)
+            if excess > 0 and gives_way and other.arriving and not other.arriving.expired():
+                other.was_dropped = True
+                other.arriving.reschedule(0)
+                self._held.remove(other)
+                excess -= other.size
+        return excess <= 0
+
+
 class Admission:
     def __init__(self, settings: Settings) -> None:
         self._ordinary = Lane(settings.tenant_calls, settings.server_calls)
         self._bulk = Lane(1, _BULK_CALLS)
+        self._buffers = Buffers()
         self._last_ordinary = -math.inf
 
     @property
@@ -63,12 +134,15 @@ class Admission:
         """Whether bulk calls have had the server to themselves of late."""
         return time.monotonic() - self._last_ordinary > _QUIET_SECONDS
 
-    def admit(self, tenant: str, body_bytes: int | None) -> AbstractAsyncContextManager[None]:
-        """Comes before the body is read, which bounds the memory that bodies take."""
-        if body_bytes is None or body_bytes > _BULK_BYTES:
-            return self._bulk.admit(tenant)
-        self._last_ordinary = time.monotonic()
-        return self._ordinary.admit(tenant)
+    @asynccontextmanager
+    async def admit(self, tenant: str, request: Request) -> AsyncIterator[bytes]:
+        """Gives the request's body, once the call may run."""
+        async with self._buffers.read(tenant, request) as body:
+            lane = self._bulk if len(body) > _BULK_BYTES else self._ordinary
+            if lane is self._ordinary:
+                self._last_ordinary = time.monotonic()
+            async with lane.admit(tenant):
+                yield body
 
 
 @asynccontextmanager

@@ -1,19 +1,18 @@
-"""Turns a request's body into a call, reading no more of it than the limits allow."""
+"""Holds a request's body to the limits, and turns it into a call."""
 
-import asyncio
 import json
 import re
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import from_json
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 
 from afterlog.services.api.base import Call
 from afterlog.services.http.protocol import DEFAULT_PAGE, LARGEST_PAGE, is_paged
 from afterlog.services.limits import MAX_DEPTH, MAX_REQUEST_BYTES, check_json
 from afterlog.services.problems import invalid_input
-from afterlog.streams.errors import InvalidInputError, LimitExceededError, UnavailableError
+from afterlog.streams.errors import InvalidInputError, LimitExceededError
 from afterlog.streams.surrogates import well_formed
 
 BODY_SECONDS = 30
@@ -24,13 +23,15 @@ _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 def declared_size(request: Request) -> int | None:
     """Refuses a body that is too large before any of it is read. None if it comes in chunks."""
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise InvalidInputError("The body must not be compressed.")
     if "transfer-encoding" in request.headers:
         return None
-    return _within_limit(int(request.headers.get("content-length", 0)))
+    return within_limit(int(request.headers.get("content-length", 0)))
 
 
-async def read_call(request: Request, kind: type[Call[Any]]) -> Call[Any]:
-    arguments = _parse(await _read(request))
+def read_call(body: bytes, kind: type[Call[Any]]) -> Call[Any]:
+    arguments = _parse(body)
     for name, value in arguments.items():
         if name in kind.model_fields and name not in _CHECKED_ONE_BY_ONE:
             check_json(well_formed(value), name, MAX_REQUEST_BYTES)
@@ -41,21 +42,7 @@ async def read_call(request: Request, kind: type[Call[Any]]) -> Call[Any]:
     return _one_page(call) if is_paged(kind) else call
 
 
-async def _read(request: Request) -> bytes:
-    if request.headers.get("content-encoding", "identity") != "identity":
-        raise InvalidInputError("The body must not be compressed.")
-    body = bytearray()
-    try:
-        async with asyncio.timeout(BODY_SECONDS):
-            async for chunk in request.stream():
-                _within_limit(len(body) + len(chunk))
-                body += chunk
-    except (TimeoutError, ClientDisconnect):
-        raise UnavailableError(f"The body did not arrive within {BODY_SECONDS} s.") from None
-    return bytes(body)
-
-
-def _within_limit(size: int) -> int:
+def within_limit(size: int) -> int:
     if size > MAX_REQUEST_BYTES:
         raise LimitExceededError(
             f"The request is over the limit of {MAX_REQUEST_BYTES // 2**20} MiB. Send its "

@@ -13,7 +13,7 @@ from afterlog.services.api.messages import Added, Import, Imported
 from afterlog.services.api.reading import Served
 from afterlog.services.caller import Caller
 from afterlog.services.http.admission import Admission
-from afterlog.services.http.bodies import declared_size, read_call
+from afterlog.services.http.bodies import read_call
 from afterlog.services.http.metrics import Metrics
 from afterlog.services.http.protocol import route_of
 from afterlog.services.http.slicing import can_be_sliced, import_in_slices
@@ -32,8 +32,8 @@ def call_routes(service: Service, admission: Admission, metrics: Metrics) -> lis
     def endpoint(kind: type[Call[Any]]) -> Endpoint:
         async def answer(request: Request) -> Response:
             caller = request.state.caller
-            async with admission.admit(caller.tenant, declared_size(request)):
-                result = await run(await read_call(request, kind), caller)
+            async with admission.admit(caller.tenant, request) as body:
+                result = await run(read_call(body, kind), caller)
             _count(result, metrics)
             return Response(result.model_dump_json(), media_type="application/json")
 

@@ -5,10 +5,9 @@ from importlib import import_module
 
 from starlette.requests import Request
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from afterlog.services.http.admission import Admission
-from afterlog.services.http.bodies import declared_size
 from afterlog.services.mcp import require_sdk
 from afterlog.services.mcp.scope import scope_of
 from afterlog.services.service import Service
@@ -23,7 +22,7 @@ class _Endpoint:
         require_sdk()
         # The SDK is slow to load, so that waits for its first use, and holds up no other call.
         server = await asyncio.to_thread(import_module, "afterlog.services.mcp.server")
-        request = Request(connection)
+        request = Request(connection, receive)
         caller, named = request.state.caller, request.query_params.get
         scope = scope_of(
             lambda call: self._service.call(call, caller),
@@ -32,8 +31,18 @@ class _Endpoint:
             named("subject"),
             named("session"),
         )
-        async with self._admission.admit(caller.tenant, declared_size(request)):
-            await server.answer_http(scope, connection, receive, send)
+        async with self._admission.admit(caller.tenant, request) as body:
+            await server.answer_http(scope, connection, _replaying(body, receive), send)
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    """The SDK reads the body for itself."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
 
 
 def mcp_route(service: Service, admission: Admission) -> Route:

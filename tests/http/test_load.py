@@ -1,12 +1,13 @@
 import asyncio
 import json
 import os
+import select
 import signal
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from urllib.parse import urlsplit
 
 import pytest
@@ -14,7 +15,7 @@ import pytest
 from afterlog.errors import OverloadedError, UnavailableError
 from afterlog.services.api.messages import Import
 from afterlog.services.cli.main import run
-from afterlog.services.http import admission
+from afterlog.services.http import admission, listening
 
 
 async def test_a_lane_tells_a_greedy_tenant_from_a_full_server(monkeypatch):
@@ -97,3 +98,89 @@ def test_a_stopping_server_finishes_the_call_in_hand(served, tmp_path, capfd, mo
     monkeypatch.setenv("AFTERLOG_EMBEDDER", "none")
     assert run(["--data", str(tmp_path), "history", "--user", "a"]) == 0
     assert "last words" in capfd.readouterr().out
+
+
+ADD = {"user": "a", "messages": [{"role": "user", "content": "Hello"}]}
+BULK_ADD = {"user": "a", "messages": [{"role": "user", "content": "word " * 15_000}]}
+
+
+@pytest.fixture
+def connect():
+    def connect(server, sent=b""):
+        address = "127.0.0.1", urlsplit(server.url).port
+        connection = stack.enter_context(socket.create_connection(address, 30))
+        connection.sendall(sent)
+        return connection
+
+    with ExitStack() as stack:
+        connect.close_all = stack.close
+        yield connect
+
+
+def head(route, header):
+    return f"POST {route} HTTP/1.1\r\nHost: localhost\r\n{header}\r\n\r\n".encode()
+
+
+@pytest.mark.parametrize("route", ["/v1/add", "/mcp?user=a"])
+def test_unfinished_bodies_hold_up_no_call(start_server, connect, monkeypatch, route):
+    monkeypatch.setattr(admission, "WAIT_SECONDS", 0.2)
+    with start_server() as server:
+        framings = ["Content-Length: 100"] * 70
+        for framing in [*framings, "Transfer-Encoding: chunked", "Content-Length: 8000000"]:
+            stalled = connect(server, head(route, f"{framing}\r\nExpect: 100-continue"))
+            assert b"100 Continue" in stalled.recv(100)  # So its body is being waited for.
+            stalled.sendall(b"1\r\n{")
+        assert [server.post("/v1/add", body).status_code for body in (ADD, BULK_ADD)] == [200, 200]
+        connect.close_all()
+
+
+def test_bodies_are_bounded_in_bytes_and_a_stalled_one_gives_way(
+    start_server, connect, monkeypatch
+):
+    monkeypatch.setattr(admission, "_TENANT_BYTES", 250_000)
+    monkeypatch.setattr(admission, "_SLOW_SECONDS", 1000)
+    unfinished = head("/v1/add", "Content-Length: 200001") + b" " * 200_000
+    with start_server() as server:
+        both = [connect(server, unfinished), connect(server, unfinished)]
+        (refused,), _, _ = select.select(both, [], [], 30)
+        assert refused.recv(100).startswith(b"HTTP/1.1 429")
+        both.remove(refused)
+        while not select.select(both, [], [], 0)[0]:
+            assert server.post("/v1/add", BULK_ADD).status_code == 200
+        assert both[0].recv(100).startswith(b"HTTP/1.1 429")
+        connect.close_all()
+
+
+def is_closed_while_it_trickles(connection, drop):
+    for _ in range(400):
+        try:
+            connection.sendall(drop)
+            if select.select([connection], [], [], 0.05)[0] and not connection.recv(10_000):
+                return True
+        except ConnectionError:
+            return True
+    return False
+
+
+@pytest.mark.parametrize(
+    ("sent", "drop"),
+    [
+        (b"", b""),
+        (b"POST /v1/add HTTP/1.1\r\nHost: local", b""),
+        (b"POST /v1/add HTTP/1.1\r\nHost: local", b"x"),
+        (b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n", b"\r\n"),
+        (head("/v1/add", "Content-Length: 9000000"), b" "),
+        (head("/v1/add", "Content-Length: 9000"), b" "),
+    ],
+    ids=["silent", "headers", "slow headers", "after an answer", "refused body", "slow body"],
+)
+def test_a_connection_that_never_finishes_is_closed(server, connect, monkeypatch, sent, drop):
+    monkeypatch.setattr(listening, "HEADER_SECONDS", 0.2)
+    monkeypatch.setattr(listening, "BODY_SECONDS", 0.2)
+    monkeypatch.setattr(admission, "BODY_SECONDS", 0.2)
+    assert is_closed_while_it_trickles(connect(server, sent), drop)
+
+
+def test_endless_headers_are_refused(server, connect):
+    connection = connect(server, b"GET /healthz HTTP/1.1\r\nX: " + b"x" * 66_000)
+    assert connection.recv(100).startswith(b"HTTP/1.1 400")

@@ -2,6 +2,8 @@ import json
 import logging
 import re
 import socket
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
@@ -60,6 +62,17 @@ def test_a_body_declared_too_large_is_refused_unread(server):
 def test_a_chunked_body_is_held_to_the_limit_too(server):
     chunks = (b" " * 2**20 for _ in range(MAX_REQUEST_BYTES // 2**20 + 1))
     assert server.http.post("/v1/add", content=chunks).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("route", "status"), [("/v1/add", 413), ("/mcp?user=a", 413), ("/v1/no", 404)]
+)
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_client_that_sends_all_before_it_reads_gets_the_refusal(server, route, status, chunked):
+    body = b" " * (2 * MAX_REQUEST_BYTES if chunked else MAX_REQUEST_BYTES + 1)
+    with closing(HTTPConnection(urlsplit(server.url).netloc, timeout=30)) as connection:
+        connection.request("POST", route, [body] if chunked else body, {"Connection": "close"})
+        assert json.load(connection.getresponse())["status"] == status
 
 
 def test_the_routers_own_refusals_are_problems(server):
