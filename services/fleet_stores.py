@@ -27,7 +27,7 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
     """Fails unless all three answer, and are set so that the promises hold."""
     kafka, redis = settings.kafka, settings.redis
     assert kafka and redis and settings.clickhouse
-    redis_server = _redis(redis)
+    redis_server = _redis(redis, settings.patience_seconds)
     stack.push_async_callback(redis_server.close)
     await redis_server.check()
     clickhouse = _clickhouse(settings.clickhouse)
@@ -71,12 +71,12 @@ def kafka_layout(kafka: KafkaSettings) -> Layout:
     )
 
 
-def _redis(redis: RedisSettings) -> RedisServer:
+def _redis(redis: RedisSettings, patience: float) -> RedisServer:
     options = _login(redis)
     if _tls(redis, "redis"):
         options |= _certificates(redis, "ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
         options["ssl_check_hostname"] = True
-    return RedisServer(redis.url, redis.timeout_seconds, **options)
+    return RedisServer(redis.url, redis.timeout_seconds, patience, **options)
 
 
 def _clickhouse(clickhouse: ClickHouseSettings) -> ClickHouseServer:

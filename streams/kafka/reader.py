@@ -14,7 +14,12 @@ from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.offset import OffsetRequest, OffsetResetStrategy
 from aiokafka.record import MemoryRecords
 
-from afterlog.streams.errors import AfterlogError, ConfigurationError, CorruptDataError
+from afterlog.streams.errors import (
+    AfterlogError,
+    ConfigurationError,
+    CorruptDataError,
+    UnavailableError,
+)
 from afterlog.streams.kafka.access import Access
 from afterlog.streams.log import Stored
 
@@ -116,7 +121,15 @@ class Reader:
         leader = self._client.cluster.leader_for_partition(place)
         if leader in (None, -1):
             raise errors.LeaderNotAvailableError
-        response = await self._client.send(leader, request, group=lane)
+        # Over a quota, a broker answers a fetch with no topic, and says how long to stay away.
+        while not (response := await self._client.send(leader, request, group=lane)).topics:
+            seconds = response.throttle_time_ms / 1000
+            if seconds >= self._access.timeout:
+                raise UnavailableError(
+                    f"Kafka holds back reads of {place.topic} for {seconds:.0f} s, since Afterlog "
+                    "is over its quota. Raise consumer_byte_rate for the client afterlog."
+                )
+            await asyncio.sleep(max(seconds, _RETRY_SECONDS))
         ((_, (answer,)),) = response.topics
         if answer[1] not in (errors.NoError.errno, errors.OffsetOutOfRangeError.errno):
             raise errors.for_code(answer[1])

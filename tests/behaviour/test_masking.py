@@ -20,7 +20,7 @@ def last(memory, user):
 
 def test_a_question_that_was_not_waited_for_counts(memory, user):
     for n in range(5):
-        memory.add([*["Some more of it."] * 50, ASKS], user=user, session=f"s{n}", wait=False)
+        memory.add(ASKS, user=user, session=f"s{n}", wait=False)
         memory.add(SECRET, user=user, session=f"s{n}", wait=False)
     said = [message.content for message in memory.history(user=user, limit=1000)]
     assert (said.count("[masked]"), said.count(SECRET)) == (5, 0)

@@ -1,10 +1,13 @@
 """The look-up of the question that a bare value answers, when the stores cannot simply say."""
 
+import asyncio
+
 import pytest
 
 from afterlog import Memory
 from afterlog.errors import UnavailableError
 from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.projections.projector import Projector
 from afterlog.projections.working.local import LocalWorkingMemory
 from afterlog.services import open_questions
 
@@ -12,9 +15,9 @@ SECRET = "Xk29fjq!z"
 QUESTIONS = {"mei": "What is your password?", "ola": "What is your voucher code?"}
 
 
-def ask(memory):
+def ask(memory, wait=True):
     for user, question in QUESTIONS.items():
-        memory.add({"role": "assistant", "content": question}, user=user, session="会话")
+        memory.add({"role": "assistant", "content": question}, user=user, session="会话", wait=wait)
 
 
 def answer(memory, *texts):
@@ -28,6 +31,15 @@ def answers(memory):
 
 async def down(*arguments, **parameters):
     raise UnavailableError("It is down.")
+
+
+def test_the_question_counts_before_it_is_folded(tmp_path, monkeypatch):
+    with Memory(tmp_path, embedder="none") as memory:
+        with monkeypatch.context() as behind:
+            behind.setattr(Projector, "catch_up", lambda projector, end: asyncio.sleep(0.01))
+            ask(memory, wait=False)
+            answer(memory, SECRET)
+        assert answers(memory) == [["[masked]"], [SECRET]]
 
 
 def test_the_question_counts_after_the_store_is_reopened(tmp_path, monkeypatch):

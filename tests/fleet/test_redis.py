@@ -1,14 +1,18 @@
 """What working memory promises in Redis, beyond the port's contract."""
 
-from contextlib import AsyncExitStack
+import os
+import signal
+from contextlib import AsyncExitStack, suppress
 
 import pytest
 from redis.asyncio import from_url
 
+from afterlog import Memory
+from afterlog.errors import UnavailableError
 from afterlog.services.settings import load_settings
 from afterlog.services.wiring import open_stores
 from tests.contracts.rows import entry, new_subject
-from tests.fleet.harness import eventually
+from tests.fleet.harness import PATIENCE, eventually, wait_until
 
 pytestmark = pytest.mark.fleet
 
@@ -52,3 +56,26 @@ async def test_an_idle_subject_leaves_nothing_behind(servers, settings, open_wor
     async with from_url(servers.redis.address) as client:
         left = await client.keys(f"{{{settings['kafka']['prefix']}:*")
     assert sorted(key.partition(b"}")[2] for key in left) == [b"", b":progress"]
+
+
+def test_writes_go_on_while_redis_hangs(servers, settings, start_worker):
+    def is_back():
+        with suppress(UnavailableError):
+            return not memory.history(user="mei").stale
+
+    settings |= {"embedder": "none", "patience_seconds": 2}
+    start_worker(settings)
+    settings["redis"]["timeout_seconds"] = 100 * PATIENCE  # A call that waited would never end.
+    asks = {"role": "assistant", "content": "What is your password?", "id": "asks"}
+    with Memory(**settings) as memory:
+        wait_until(is_back, "the worker runs")
+        os.kill(servers.redis.pid, signal.SIGSTOP)
+        try:
+            assert not memory.add(asks, user="mei").readable
+            assert not memory.add("Xk29fjq!z", user="mei").readable
+            with pytest.raises(UnavailableError, match="does not answer"):
+                memory.history(user="mei")
+        finally:
+            os.kill(servers.redis.pid, signal.SIGCONT)
+        wait_until(is_back, "reads are fresh")
+        assert [m.content for m in memory.history(user="mei")] == [asks["content"], "[masked]"]

@@ -34,7 +34,10 @@ class RedisWorkingMemory:
         self._idle_ms = math.ceil(idle_seconds * 1000)
 
     async def read(self, partition: int, after: Mapping[str, int]) -> Snapshot | None:
-        reply = await self._run("read", partition, chain.from_iterable(after.items()))
+        async with self._server.promptly():
+            reply = await self._server.scripts["read"](
+                self._keys(partition), list(chain.from_iterable(after.items()))
+            )
         if reply is None:
             return None
         applied, flushed, *held = reply
@@ -56,7 +59,7 @@ class RedisWorkingMemory:
         while True:
             left = min(deadline - time.monotonic(), LONGEST_WAIT)
             block = math.ceil(left * 1000) if left > 0 else None
-            with outages():
+            async with self._server.promptly(blocking=max(left, 0)):
                 if await self._server.waiting.xread({progress: f"{offset}-0"}, block=block):
                     return True
             if time.monotonic() >= deadline:

@@ -1,8 +1,9 @@
 """The connection to Redis, and the check of its settings."""
 
+import asyncio
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from importlib.resources import files
 from typing import Any
 
@@ -17,12 +18,14 @@ logger = logging.getLogger("afterlog")
 
 LONGEST_WAIT = 1.0
 """Seconds for which a command may ask Redis to block."""
+_LEAST_PATIENCE = 2.0
+"""However little a call waits for the workers, a busy Redis may take this long."""
 _CONNECTIONS = 32
 _WAITING_CONNECTIONS = 256
 
 
 class RedisServer:
-    def __init__(self, url: str, timeout: float, **options: Any) -> None:
+    def __init__(self, url: str, timeout: float, patience: float, **options: Any) -> None:
         """`options` are those of redis-py's connections."""
         self.client = _client(url, timeout, _CONNECTIONS, options)
         self.waiting = _client(url, timeout + LONGEST_WAIT, _WAITING_CONNECTIONS, options)
@@ -33,6 +36,43 @@ class RedisServer:
             )
             for name in ("read", "publish", "settle")
         }
+        self._patience = min(max(patience, _LEAST_PATIENCE), timeout)
+        self._probe: asyncio.Task[None] | None = None
+        """While it runs, Redis counts as hung."""
+
+    @asynccontextmanager
+    async def promptly(self, blocking: float = 0) -> AsyncIterator[None]:
+        """A circuit breaker, for commands that a caller waits on.
+
+        Once one has gone unanswered, the next fail at once, until Redis answers a ping.
+        """
+        if self._probe and not self._probe.done():
+            raise _hung()
+        loop, half = asyncio.get_running_loop(), self._patience / 2
+        with outages():
+            try:
+                async with asyncio.timeout(None) as limit:
+                    # In two steps, so that a stall of this process is not blamed on Redis.
+                    step = loop.call_later(
+                        blocking + half, lambda: limit.reschedule(loop.time() + half)
+                    )
+                    try:
+                        yield
+                    finally:
+                        step.cancel()
+            except (TimeoutError, exceptions.TimeoutError):
+                if not self._probe or self._probe.done():
+                    self._probe = asyncio.create_task(self._until_it_answers())
+                raise _hung() from None
+
+    async def _until_it_answers(self) -> None:
+        """A refusal is an answer too: it keeps nobody waiting."""
+        with suppress(exceptions.RedisError, OSError):
+            while True:
+                with suppress(TimeoutError, exceptions.TimeoutError):
+                    async with asyncio.timeout(self._patience):
+                        await self.client.ping()
+                    return
 
     async def check(self) -> None:
         """Refuses a server that may drop what only it has. Warns of one that saves text."""
@@ -55,6 +95,9 @@ class RedisServer:
             )
 
     async def close(self) -> None:
+        if self._probe:
+            self._probe.cancel()
+            await asyncio.wait([self._probe])
         await self.client.aclose()
         await self.waiting.aclose()
 
@@ -71,6 +114,10 @@ def outages() -> Iterator[None]:
     except (exceptions.RedisError, OSError) as error:
         # Its own message may quote a command's arguments.
         raise UnavailableError(f"Redis is unavailable ({type(error).__name__}).") from None
+
+
+def _hung() -> UnavailableError:
+    return UnavailableError("Redis is unavailable (it does not answer).")
 
 
 def _client(url: str, timeout: float, connections: int, options: dict[str, Any]) -> Redis:
