@@ -93,7 +93,7 @@ class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
         user: str | None = None,
         subject: str | None = None,
         about: str | None = None,
-        source: Speaker = "application",
+        source: Speaker | None = None,
         kind: Kind | None = None,
         many: bool | None = None,
         session: str | None = None,
@@ -112,6 +112,7 @@ class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
         """States a fact. It replaces the attribute's other values, unless that holds `many`.
 
         If a model states it, give `source="assistant"`, so that it does not count as verified.
+        For the customer's own correction give `source="user"`, which is a bound key's default.
         """
         return await self._call(
             Remember,

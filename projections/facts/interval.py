@@ -12,6 +12,9 @@ from afterlog.projections.rows import Statement
 Status = Literal["active", "pending", "superseded", "retracted", "expired"]
 Basis = Literal["verified", "confirmed", "stated", "inferred"]
 
+_SUMS = ("amount", "currency")
+"""Only a system's own word for these verifies them. The same digits may be anything else."""
+
 
 def takes_effect_us(statement: Statement) -> int:
     """Its place in the history.
@@ -148,6 +151,34 @@ class Interval:
         renaming = self.renaming(moment_us)
         return merged | {"recorded_as": renaming.value} if renaming else merged
 
+    def parts(self, moment_us: int) -> dict[str, Statement]:
+        """On whose word each part stands: value, state, due, reference and `details.NAME`.
+
+        A task merges what the customer, the agent and the application each say of it.
+        """
+        said = self._said_by(moment_us)
+        verified = [s for s in said if s.verified]
+        known = value_key(" ".join(f"{s.attribute} {s.value} {s.details}" for s in verified))
+
+        def borne_out(value: str, by: Statement) -> Statement:
+            """The application's "refund: R17" verifies the customer's "refund R17"."""
+            is_known = verified and all(mentions(known, w) for w in value_key(value).split())
+            return verified[-1] if is_known and not by.verified else by
+
+        parts = {"value": borne_out(self.latest.value, self.latest)}
+        if self.is_task:
+            parts["state"] = self.deciding(moment_us)
+        if dated := [s for s in said if s.due_us is not None]:
+            parts["due"] = _deciding(dated)
+        if referring := [s for s in self.statements if s.reference]:
+            parts["reference"] = _deciding(referring)
+        for each in sorted(said, key=lambda s: s.verified):
+            for name, value in orjson.loads(each.details or "{}").items():
+                parts[f"details.{name}"] = each if name in _SUMS else borne_out(value, each)
+        if renaming := self.renaming(moment_us):
+            parts["details.recorded_as"] = renaming
+        return parts
+
     def task_text(self, moment_us: int) -> str:
         """All that a request or commitment says, which may name another fact's value."""
         if not self.is_task:
@@ -163,7 +194,8 @@ class Interval:
 
     @property
     def reference(self) -> str:
-        return next((s.reference for s in reversed(self.statements) if s.reference), "")
+        referring = [s for s in self.statements if s.reference]
+        return _deciding(referring).reference if referring else ""
 
     def claim(self, moment_us: int) -> Statement | None:
         """What has been said against a verified state since it was verified."""

@@ -34,7 +34,7 @@ def named_value(statement: Statement) -> str:
 def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Topic, int]]:
     """Leaves out each write that another got in before, and gives each attribute's version.
 
-    Only the application's writes count, so that new rules cannot void a write that succeeded.
+    Nothing that is read from a message counts, so new rules cannot void a write that succeeded.
     Nor can an erasure, since a version that is lower than expected passes.
     """
     kept: list[Statement] = []
@@ -42,6 +42,7 @@ def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Top
     counted: set[str] = set()
     for statement in sorted(statements, key=place_of):
         is_write = statement.source == "application" and statement.verdict in _WRITES
+        is_write |= (statement.source, statement.rule) == ("user", "remember")
         if is_write and statement.id not in counted:
             topic, expected = topic_of(statement), statement.expected_version
             version = versions.get(topic, 0)

@@ -1,5 +1,6 @@
 """How a fact reads to an agent. Receipts keep the words, so they are free to change."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from afterlog.projections.facts.interval import Interval
@@ -38,36 +39,56 @@ def word_fact(fact: Interval, moment_us: int) -> Worded:
         notes.append("unconfirmed; ask before relying on it")
     elif (status := fact.status(moment_us)) != "active":
         notes.append("not yet in effect" if status == "pending" else status)
-    body = _task(fact, moment_us) if fact.is_task else _value(fact, moment_us)
-    latest, renaming = fact.latest, fact.renaming(moment_us)
-    own = [s for s in fact.statements if s.details or s.reference or s is latest or s is renaming]
+    parts = fact.parts(moment_us)
+    told = _particulars(fact, parts, moment_us)
+    body = ", ".join([_head(fact), *told.pop("", [])])
+    if fact.is_task:
+        body += f": {fact.state(moment_us)}"
+    notes[1:1] = (f"{whose}: {', '.join(particulars)}" for whose, particulars in told.items())
+    said = [*parts.values(), fact.latest]
+    own = [s for s in fact.statements if s.details or any(s is each for each in said)]
     return Worded(f"{body} ({'; '.join(notes)})", [*own, *rivals, *([claim] if claim else [])])
 
 
-def _value(fact: Interval, moment_us: int) -> str:
-    return ", ".join([fact.latest.text, *_particulars(fact, moment_us)])
-
-
-def _task(fact: Interval, moment_us: int) -> str:
-    first, due = fact.latest, fact.due_us(moment_us)
+def _head(fact: Interval) -> str:
+    first = fact.latest
+    if not fact.is_task:
+        return first.text
     what = first.value if first.attribute == first.kind else f"{first.attribute} {first.value}"
     owner = "" if first.about == "user" else f"{first.about}: "
-    parts = [f"{owner}{first.kind}: {what}", *_particulars(fact, moment_us)]
+    return f"{owner}{first.kind}: {what}"
+
+
+def _particulars(
+    fact: Interval, parts: dict[str, Statement], moment_us: int
+) -> dict[str, list[str]]:
+    """By whose word they are. Those that stand as the fact itself does are under ""."""
+    latest, due = fact.latest, fact.due_us(moment_us)
+    whose = {part: _other_word(by, fact, moment_us) for part, by in parts.items()}
+    details = fact.details(moment_us)
+    if "amount" in details and whose.get("details.currency") == whose["details.amount"]:
+        details["amount"] += f" {details.pop('currency')}"
+    said = [(f"details.{name}", name.replace("_", " "), value) for name, value in details.items()]
+    said += [("reference", "see", fact.reference)] if fact.reference else []
+    told: dict[str, list[str]] = defaultdict(list)
+    if whose["value"] and fact.deciding(moment_us).verified:
+        told[whose["value"]].append(f'the wording "{latest.value}"')
+    for part, name, value in said:
+        if not mentions(value_key(latest.value), value_key(value)):
+            told[whose[part]].append(f"{name} {value}")
     if due is not None:
-        parts.append(f"due {from_micros(due, first.utc_offset).date()}")
-    return f"{', '.join(parts)}: {fact.state(moment_us)}"
+        told[whose["due"]].append(f"due {from_micros(due, latest.utc_offset).date()}")
+    return told
 
 
-def _particulars(fact: Interval, moment_us: int) -> list[str]:
-    shown = value_key(fact.latest.value)
-    details = fact.details(moment_us) | ({"see": fact.reference} if fact.reference else {})
-    if "amount" in details:
-        details["amount"] = f"{details['amount']} {details.pop('currency', '')}".strip()
-    return [
-        f"{name.replace('_', ' ')} {value}"
-        for name, value in details.items()
-        if not mentions(shown, value_key(value))
-    ]
+def _other_word(by: Statement, fact: Interval, moment_us: int) -> str:
+    """Empty unless the fact's own standing would say too much, or name another speaker."""
+    deciding, confirmation = fact.deciding(moment_us), fact.confirmation
+    if by.verified or by.source == deciding.source:
+        return ""
+    if deciding.verified:
+        return f"not verified, {_WORD_OF[by.source]}"
+    return "" if confirmation and confirmation.at_us >= deciding.at_us else _WORD_OF[by.source]
 
 
 def _standing(fact: Interval, moment_us: int) -> str:

@@ -107,6 +107,7 @@ def assertion(origin: Origin, event: FactAsserted, rulebook: Rulebook) -> Statem
         kind=kind,
         source=event.source,
         held=event.source != "application" and must_be_confirmed(kind, False, rulebook),
+        correction=event.source == "user",
         rule="remember",
         rule_version=rulebook.version,
         many=(shape.many or kind == "lesson") if event.many is None else event.many,

@@ -47,9 +47,16 @@ class Fact(Result):
     kind: str
     status: Status
     source: str
+    """On whose word its value, or a task's state, stands."""
     basis: Basis
-    """Whether a system verified it, someone confirmed it, it was stated, or it was inferred."""
+    """Whether a system verified it, someone confirmed it, it was stated, or it was inferred.
+
+    It is not `verified` while a detail or the due date rests on someone's word alone.
+    """
+    sources: dict[str, str] = Field(default_factory=dict)
+    """The source of each part: `value`, `state`, `due`, `reference` and `details.NAME`."""
     verified_at: datetime | None
+    """When a system verified its value, or a task's state."""
     claim: Counterclaim | None
     confidence: float
     importance: int
@@ -116,7 +123,7 @@ class FactWrite(Addressed, Retriable, Call[Fact]):
 
 
 class Remember(FactWrite):
-    """States a fact on the application's word, or passes on a model's."""
+    """States a fact on the application's word, or passes on the customer's or a model's."""
 
     name = "remember"
 
@@ -124,8 +131,11 @@ class Remember(FactWrite):
     value: JsonValue
     about: Id | None = None
     """Whom or what it is about. By default "user", the subject itself."""
-    source: Speaker = "application"
-    """`assistant` if a model states it. It is then not verified, and replaces nothing that is."""
+    source: Speaker | None = None
+    """By default `application`, or `user` for a key that is bound to the subject.
+
+    `user` is the customer's own correction, and `assistant` a model's word. Neither is verified.
+    """
     kind: Kind | None = None
     many: bool | None = None
     """Whether it joins the attribute's other values, rather than replacing them."""
@@ -149,8 +159,8 @@ class Remember(FactWrite):
     def _has_a_value(self) -> Self:
         if self.value is None or (isinstance(self.value, str) and not self.value.strip()):
             raise ValueError("value must not be empty; to withdraw a fact, retract it")
-        if self.source != "application" and self.expected_version is not None:
-            raise ValueError("expected_version is only for the application's own writes")
+        if self.source == "assistant" and self.expected_version is not None:
+            raise ValueError("expected_version is only for the application's or the user's writes")
         return self
 
 

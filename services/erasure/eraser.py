@@ -279,16 +279,16 @@ class Eraser:
         """They are in no session, so a visitor's link has to be told which are the customer's."""
         now = self._runtime.clock.now()
 
-        def of(view: View) -> list[FactAsserted]:
-            kept = keepsakes(view, view.without(gone), order.write_id, now, order.actor)
-            return [event for event in kept if isinstance(event, FactAsserted)]
+        def of(view: View) -> list[Event]:
+            return keepsakes(view, view.without(gone), order.write_id, now, order.actor)
 
-        kept = of(own)
-        if not (kept and linked):
-            return [*kept]
+        events = of(own)
+        if not (events and linked):
+            return events
         member = self._families.member(own, list(own.links.in_force.values()))
         joined = of(own.without(lambda row: not member.joins(row)))
-        theirs = [(fact.about, fact.attribute, fact.value) for fact in joined]
+        theirs = [(f.about, f.attribute, f.value) for f in joined if isinstance(f, FactAsserted)]
+        kept = [event for event in events if isinstance(event, FactAsserted)]
         note = LinkedFactsKept(
             tenant=order.tenant,
             subject=order.subject,
@@ -297,7 +297,7 @@ class Eraser:
             at=now,
             facts=[fact.id for fact in kept if (fact.about, fact.attribute, fact.value) in theirs],
         )
-        return [note, *kept]
+        return [note, *events]
 
     async def _request(
         self, order: Order, view: View, share: Reach, seen: dict[str, int]

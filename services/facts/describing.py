@@ -5,14 +5,19 @@ from datetime import datetime
 import orjson
 
 from afterlog.projections.facts import Interval
+from afterlog.projections.facts.interval import Basis
 from afterlog.projections.rows import Statement
 from afterlog.services.api.facts import Counterclaim, Evidence, Fact
 from afterlog.services.retrieval.view import View
 from afterlog.streams.times import from_micros
 
+_ONLY_NAMES = ("value", "details.action")
+"""A task keeps the words of whoever first spoke of it."""
+
 
 def describe_fact(fact: Interval, view: View, moment_us: int) -> Fact:
     latest, deciding, claim = fact.latest, fact.deciding(moment_us), fact.claim(moment_us)
+    parts = fact.parts(moment_us)
     status, offset = fact.status(moment_us), fact.statements[0].utc_offset
     may_be_renewed = fact.ended_us is None and deciding.valid_to_us is None and status != "expired"
 
@@ -28,7 +33,8 @@ def describe_fact(fact: Interval, view: View, moment_us: int) -> Fact:
         kind=latest.kind,
         status=status,
         source=deciding.source,
-        basis=fact.basis(moment_us),
+        basis=_basis(fact, parts, moment_us),
+        sources={part: statement.source for part, statement in parts.items()},
         verified_at=time(deciding.at_us if deciding.verified else None),
         claim=claim
         and Counterclaim(value=claim.state or claim.value, evidence=_evidence(claim, view)),
@@ -46,6 +52,17 @@ def describe_fact(fact: Interval, view: View, moment_us: int) -> Fact:
         contradicts=[rival.id for rival in fact.contested(moment_us)],
         version=fact.version,
     )
+
+
+def _basis(fact: Interval, parts: dict[str, Statement], moment_us: int) -> Basis:
+    """Whoever acts on a verified fact takes its amount and date to be verified too."""
+    basis = fact.basis(moment_us)
+    said = [by for part, by in parts.items() if not by.verified and part not in _ONLY_NAMES]
+    if basis != "verified" or not said:
+        return basis
+    if fact.confirmation and all(by.at_us <= fact.confirmation.at_us for by in said):
+        return "confirmed"
+    return "inferred" if any(by.source == "llm" for by in said) else "stated"
 
 
 def _evidence(statement: Statement, view: View) -> Evidence:

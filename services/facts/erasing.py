@@ -7,10 +7,11 @@ import orjson
 from afterlog.projections.facts import Interval, present
 from afterlog.projections.facts.interval import takes_effect_us
 from afterlog.projections.facts.verdicts import place_of
+from afterlog.projections.rows import Statement
 from afterlog.services.facts.verdicts import judge
 from afterlog.services.retrieval.view import View
 from afterlog.streams.events import Actor, Event
-from afterlog.streams.events.facts import FactAsserted
+from afterlog.streams.events.facts import Covered, FactAsserted, FactJudged, Speaker
 from afterlog.streams.ids import FACT_PREFIX, derived_id
 from afterlog.streams.times import from_micros, to_micros
 
@@ -63,7 +64,7 @@ def keepsakes(
             by_agent = {(a.agent or "", a.version or ""): a if a.agent else actor for a in authors}
             for names, author in by_agent.items():
                 keepsake_id = derived_id(FACT_PREFIX, erasure_id, "keepsake", fact.id, *names)
-                events.append(_assertion(fact, keepsake_id, at_us, moment, author))
+                events += _assertions(fact, keepsake_id, at_us, moment, author)
     return events
 
 
@@ -80,10 +81,13 @@ def _was_taken_back(fact: Interval, moment_us: int) -> bool:
     return fact.status(moment_us) == "superseded" and bool(fact.ended_by and fact.ended_by.ends)
 
 
-def _assertion(fact: Interval, fact_id: str, at_us: int, moment_us: int, actor: Actor) -> Event:
+def _assertions(
+    fact: Interval, fact_id: str, at_us: int, moment_us: int, actor: Actor
+) -> list[Event]:
+    """One for each source of its parts, so that what was only said does not become verified."""
     latest, deciding, due = fact.latest, fact.deciding(moment_us), fact.due_us(moment_us)
     offset, end = latest.utc_offset, deciding.valid_to_us
-    return FactAsserted(
+    whole = FactAsserted(
         tenant=latest.tenant,
         subject=latest.subject,
         actor=actor,
@@ -102,7 +106,40 @@ def _assertion(fact: Interval, fact_id: str, at_us: int, moment_us: int, actor: 
         valid_to=None if end is None else from_micros(end, offset),
         ttl_us=deciding.ttl_us,
         state=deciding.state or None,
-        due=None if due is None else from_micros(due, offset),
-        details=fact.details(moment_us),
-        reference=fact.reference or None,
     )
+    whose = {part: _speaker(by) for part, by in fact.parts(moment_us).items()}
+    details, main = fact.details(moment_us), _speaker(deciding)
+    events: list[Event] = []
+    for speaker in [*sorted(set(whose.values()) - {main}), main]:
+        # The action is how the assertions find one another.
+        named = (n for n in details if n == "action" or whose[f"details.{n}"] == speaker)
+        own = {
+            "id": fact_id if speaker == main else derived_id(FACT_PREFIX, fact_id, speaker),
+            "source": speaker,
+            "details": {name: details[name] for name in named},
+            "due": from_micros(due, offset) if due and whose["due"] == speaker else None,
+            "reference": fact.reference if whose.get("reference") == speaker else None,
+        }
+        events.append(whole.model_copy(update=own))
+    if fact.confirmation and main != "application":
+        covered = Covered(
+            evidence=fact_id,
+            **whole.model_dump(include={"about", "attribute"}),
+            value=latest.value,
+            kind=latest.kind,
+        )
+        events.append(
+            FactJudged(
+                **whole.model_dump(include={"tenant", "subject", "actor", "at"}),
+                id=derived_id(FACT_PREFIX, fact_id, "confirmation"),
+                verdict="confirmation",
+                covers=[covered],
+            )
+        )
+    return events
+
+
+def _speaker(statement: Statement) -> Speaker:
+    if statement.verified:
+        return "application"
+    return "user" if statement.source == "user" else "assistant"

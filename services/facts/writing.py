@@ -28,7 +28,6 @@ from afterlog.streams.events.facts import FactAsserted, Verdict
 
 _AS_GIVEN = {
     "session",
-    "source",
     "attribute",
     "confidence",
     "importance",
@@ -61,6 +60,8 @@ class FactWriter:
             id=call.statement_id,
             at=at,
             about=about,
+            # A key that is bound to a subject is in that customer's hands.
+            source=call.source or ("user" if caller.subject else "application"),
             ttl_us=duration_us(call.ttl) if call.ttl else None,
             **call.model_dump(include=_AS_GIVEN),
             **_shape(call, _latest_on(view, topic), rulebook),
@@ -176,7 +177,7 @@ def _holding(view: View, statement_id: str) -> Interval | None:
 
 
 def _latest_on(view: View, topic: Topic) -> Statement | None:
-    """How a model shaped an attribute does not bind the application's next write."""
+    """How a model or a customer shaped an attribute does not bind the application's next write."""
     on_topic = (s for s in reversed(view.statements) if s.attribute == topic[1])
-    binding = (s for s in on_topic if (s.rule, s.source) != ("remember", "assistant"))
+    binding = (s for s in on_topic if s.rule != "remember" or s.source == "application")
     return next((s for s in binding if s.states_a_value and topic_of(s) == topic), None)

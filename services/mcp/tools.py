@@ -156,7 +156,7 @@ class Correct(Tool):
         if wrong is None:
             raise NotFoundError(f"There is no fact with the id {self.id}. Use recall to find it.")
         withdrawn = replacement = None
-        if wrong.basis != "verified":
+        if wrong.verified_at is None:
             withdrawn = Stated.of(await scope.call(facts.Retract, id=self.id))
         elif self.value is None:
             raise ForbiddenError(

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, JsonValue
 from afterlog.streams.events.base import Event
 
 Verdict = Literal["retraction", "confirmation", "doubt"]
-Speaker = Literal["application", "assistant"]
+Speaker = Literal["application", "assistant", "user"]
 
 
 class FactAsserted(Event):

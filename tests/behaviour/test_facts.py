@@ -236,3 +236,45 @@ def test_the_customers_claim_stands_beside_a_verified_state(memory, user, reques
     memory.record("refund_approved", {"refund": "R17"}, user=user)
     (fact,) = memory.facts(user=user, kind="request")
     assert (fact.state, fact.claim) == ("approved", None)
+
+
+@pytest.mark.parametrize("state", ["open", "fulfilled"])
+def test_each_part_of_a_merged_promise_keeps_its_source_through_retention(memory, user, state):
+    memory, at = memory.using(tenant=user), datetime.now(UTC) - timedelta(days=3)
+    here = {"user": "mei", "session": "s1"}
+    memory.add({"role": "assistant", "content": "I'll refund $40 within 9 days", "at": at}, **here)
+    memory.remember("refund", "R17", kind="commitment", state=state, at=at, **here)
+    memory.add({"role": "user", "content": "My email is mei@example.com", "at": at}, **here)
+    memory.confirm(memory.facts(user="mei", attribute="email")[0].id, user="mei")
+    brief = memory.brief(**here).text
+
+    def check():
+        (promise,) = memory.facts(user="mei", kind="commitment")
+        assert (promise.state, promise.details["amount"]) == (state, "40")
+        assert promise.basis == "stated" and promise.verified_at
+        parts = ("state", "details.recorded_as", "details.amount", "due")
+        assert [promise.sources[part] for part in parts] == [
+            *["application"] * 2,
+            *["assistant"] * 2,
+        ]
+        (email,) = memory.facts(user="mei", attribute="email")
+        assert (email.source, email.basis) == ("user", "confirmed")
+        for text in (memory.context(user="mei", session="s2", required=["commitment"]).text, brief):
+            line = next(line for line in text.splitlines() if "recorded as R17" in line)
+            verified, said = line.split("not verified, agent's word: ")
+            assert "amount" not in verified and "due" not in verified and "amount 40 $" in said
+
+    check()
+    memory.privacy.set_retention(1)
+    memory.privacy.apply_retention()
+    memory.privacy.set_retention(None)
+    assert memory.history(user="mei") == []
+    check()
+
+
+def test_the_applications_own_amount_is_verified(memory, user):
+    memory.add({"role": "assistant", "content": "I'll refund the $40"}, user=user, session="s1")
+    details = {"amount": "25", "currency": "USD"}
+    promise = memory.remember("refund", "R17", kind="commitment", details=details, user=user)
+    assert (promise.basis, promise.sources["details.amount"]) == ("verified", "application")
+    assert "not verified" not in memory.context(user=user, session="s2").text

@@ -141,6 +141,8 @@ def test_a_customer_corrects_and_forgets_on_a_page_of_their_own(console, memory)
     page.get_by_label("The right value").fill("walnuts")
     console.answer("Save")
     assert values(memory, "ines", attribute="allergy") == ["walnuts"]  # It holds many values.
+    (corrected,) = memory.facts(user="ines", attribute="allergy")
+    assert (corrected.source, corrected.basis) == ("user", "stated")
 
     expect(console.row("walnuts")).to_be_visible()
     console.press("Forget", console.row("Lyon"))

@@ -2,7 +2,13 @@
 
 import pytest
 
-from afterlog.errors import ForbiddenError, InvalidInputError, NotFoundError, UnauthorizedError
+from afterlog.errors import (
+    ConflictError,
+    ForbiddenError,
+    InvalidInputError,
+    NotFoundError,
+    UnauthorizedError,
+)
 from afterlog.services.api.base import Access
 from afterlog.services.http.protocol import BACKUP_ROUTE, route_of
 from tests.http.arguments import valid_body
@@ -261,3 +267,17 @@ def test_what_a_write_includes_is_only_read(server, keys):
         assert server.post("/v1/handover", asked, keys[whose, "agent"]).status_code == status
     to_shared = body | {"user": None, "subject": "shared:faq", "include": ["shared:faq"]}
     assert server.post("/v1/handover", to_shared, keys["acme", "agent"]).status_code == 403
+
+
+def test_a_customers_own_correction_holds_and_is_not_verified(server, operator):
+    old = operator.remember("employer", "Norvik", user="ines")
+    operator.remember("status", "shipped", about="order:A1", kind="state", user="ines")
+    with server.memory(operator.admin.create_key("agent", user="ines").secret) as own:
+        new = own.remember("employer", "Halden", user="ines", expected_version=old.version)
+        claim = own.remember("status", "lost", about="order:A1", user="ines")
+        with pytest.raises(ConflictError):
+            own.remember("employer", "Brenn", user="ines", expected_version=old.version)
+
+    assert (new.status, new.source, new.basis) == ("active", "user", "stated")
+    assert claim.status == "pending"
+    assert "employer: Halden (customer's word" in operator.context(user="ines").text

@@ -109,8 +109,8 @@ def remember(
         str | None, Option(metavar="WHAT", help="Whom or what it is about, if not the user.")
     ] = None,
     source: Annotated[
-        str, Option(metavar="WHO", help="On whose word: application, or assistant for a model's.")
-    ] = "application",
+        str | None, Option(metavar="WHO", help="On whose word: application, user or assistant.")
+    ] = None,
     kind: Annotated[str | None, Option(help="Such as profile, preference or constraint.")] = None,
     many: Annotated[
         bool | None, Option(help="Whether it joins the attribute's other values, or replaces them.")

@@ -29,7 +29,8 @@ export function isUpcoming({ status, valid_from }) {
   return status === "pending" && Date.parse(valid_from) > Date.now();
 }
 
-export function correct(fact) {
+/** `source` is whose word the new value is: by default the key's. */
+export function correct(fact, source = null) {
   const words = valueText(fact.value);
   const control = words.includes("\n")
     ? h("textarea", { name: "text", required: true }, words)
@@ -43,7 +44,8 @@ export function correct(fact) {
     action: t("Save"),
     submit: async ({ text, mistaken }) => {
       const value = likeBefore(text.trim(), fact.value);
-      const added = await restate(fact, { value, importance: fact.importance, ...lifetime(fact) });
+      const { importance } = fact;
+      const added = await restate(fact, { value, source, importance, ...lifetime(fact) });
       // An attribute that holds many values keeps the old one, unless it is taken away.
       if (added.id !== fact.id && (mistaken || (await stillStands(fact))))
         await call("retract", named(fact));
@@ -85,7 +87,8 @@ function named({ subject, id }) {
 
 /**
  * It is refused if the fact has given way since it was shown, or if the application has written to
- * the attribute. What stands in for withheld words is never written back.
+ * the attribute. What stands in for withheld words is never written back. Nor is a sum or a date
+ * that was only said, which would then count as verified.
  */
 async function restate(fact, changes) {
   const { subject, about, attribute, value, kind, details, reference, due, version } = {
@@ -104,18 +107,25 @@ async function restate(fact, changes) {
       detail: t("This fact no longer holds. Nothing was changed: reload, and decide anew."),
     });
   }
+  const isKept = ([name, text]) =>
+    !isWithheld([name, text]) &&
+    (!["amount", "currency"].includes(name) || isVerified(fact, `details.${name}`));
   return call("remember", {
     subject,
     about,
     attribute,
     value,
     kind,
-    details: Object.fromEntries(Object.entries(details).filter((each) => !isWithheld(each))),
+    details: Object.fromEntries(Object.entries(details).filter(isKept)),
     reference: isWithheld(reference) ? null : reference,
-    due,
+    due: isVerified(fact, "due") ? due : null,
     expected_version: version,
     ...changes,
   });
+}
+
+function isVerified({ sources }, part) {
+  return ["application", "event", "tool"].includes(sources[part]);
 }
 
 function isWithheld(value) {

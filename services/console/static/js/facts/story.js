@@ -37,10 +37,13 @@ export async function factStory(fact, knownAt, show) {
       [t("Valid"), validity(fact)],
       [t("Recorded"), stamp(fact.recorded_at)],
       [t("Basis"), `${term(fact.basis)} · ${percent(fact.confidence, 1)}`],
-      [t("Due"), fact.due && stamp(fact.due)],
+      [t("Due"), fact.due && withSource(fact, "due", stamp(fact.due))],
       [t("Lapses"), fact.expires_at && stamp(fact.expires_at, "day")],
       [t("Reference"), fact.reference],
-      ...Object.entries(fact.details).map(([name, value]) => [term(name), value]),
+      ...Object.entries(fact.details).map(([name, value]) => [
+        term(name),
+        withSource(fact, `details.${name}`, value),
+      ]),
       ...steps
         .filter(({ act }) => act !== "asserted")
         .map((step) => [term(step.act), `${when(step.at)} · ${actorName(step.actor)}`]),
@@ -95,4 +98,9 @@ function neighbour(fact, subject, known_at) {
     status(fact.status),
     h("span", validity(fact)),
   );
+}
+
+/** A promise that the application has recorded may have its amount from the agent. */
+function withSource({ source, sources }, part, text) {
+  return [undefined, source].includes(sources[part]) ? text : `${text} · ${speaker(sources[part])}`;
 }

@@ -76,7 +76,7 @@ function groupOf({ kind, about, state }) {
     : t("Your details");
 }
 
-/** What is written here counts as verified, so it is kept to what a customer knows best. */
+/** What is written here replaces the old value, so it is kept to what a customer knows best. */
 function isTheirsToSay({ kind, source }) {
   return OWN_KINDS.includes(kind) && !["event", "tool"].includes(source);
 }
@@ -106,7 +106,7 @@ function factRow(fact, editable, optedOut) {
       h(
         "div.actions",
         theirs && fact.status === "pending" && !isUpcoming(fact) && offer(t("Confirm"), confirm),
-        theirs && !optedOut && offer(t("Correct"), correct),
+        theirs && !optedOut && offer(t("Correct"), (each) => correct(each, "user")),
         offer(t("Forget"), () => forgetFact(fact, { withWords: true }), "risky"),
       ),
   );
