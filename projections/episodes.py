@@ -1,5 +1,6 @@
 """Folds messages and business events into episodes, and the statements that the rules read."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -31,6 +32,9 @@ from afterlog.streams.events.messages import LoggedMessage
 from afterlog.streams.times import from_micros, to_micros, utc_offset_of
 
 Found = TypeVar("Found", Claim, Entity, Intent)
+
+_HALF_AN_EMOJI = re.compile(r"\ufffd(?!\w)")
+"""What is left of one where a text was cut. It is no part of the word before it."""
 
 
 def fold_messages(
@@ -95,7 +99,7 @@ def _read_message(
 def _turns(logged: LoggedMessage, text: str) -> Iterator[tuple[int, Turn]]:
     """Each with where it starts in the text."""
     for role, start, end in segments_of(logged.message, logged.rendering):
-        yield start, Turn(role, text[start:end], logged.at)
+        yield start, Turn(role, _HALF_AN_EMOJI.sub(" ", text[start:end]), logged.at)
 
 
 def _moved(found: Found, by: int) -> Found:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from afterlog.calls.connection import Connection
 from afterlog.memory import AsyncMemory, Memory
+from afterlog.services.api.admin import Identity
 from afterlog.services.api.base import Call, R
 from afterlog.streams.errors import InvalidInputError
 
@@ -27,6 +28,22 @@ def blocking(memory: AnyMemory) -> AsyncMemory:
     handle = copy.copy(awaiting(memory))
     handle._connection = cast(Connection, _Blocking(handle._connection))
     return handle
+
+
+class KeyBinding:
+    """The one subject that an API key may reach, if it is bound to one. It is asked once."""
+
+    def __init__(self) -> None:
+        self._identity: Identity | None = None
+
+    async def subject(self, memory: AsyncMemory) -> str | None:
+        self._identity = self._identity or await memory.admin.whoami()
+        return self._identity.subject
+
+
+async def is_opted_out(memory: AsyncMemory, subject: str) -> bool:
+    """An `add` of nothing says so, and any key that may write may ask."""
+    return (await memory.add([], subject=subject)).opted_out
 
 
 def finish(work: Coroutine[Any, Any, T]) -> T:

@@ -3,18 +3,23 @@
 from typing import Any
 
 from afterlog.errors import InvalidInputError
-from afterlog.projections.message_shapes import Message, chat_form
-from afterlog.projections.message_text import call_parts, text_of
+from afterlog.projections.message_shapes import Message, chat_form, speaker_of
+from afterlog.projections.message_text import call_parts, segments_of, text_of
 from afterlog.services.message_checks import ROLES, check_message
+from afterlog.streams.surrogates import well_formed
 
 Item = dict[str, Any]
 
 KEPT_APART = "item_document"
-"""In a message that only stands for an item: the key of the document that holds it."""
+"""In a message that only stands for an item: the key of the document that holds it.
+
+In one that holds more of that item's words: its number.
+"""
 
 _OURS = ("id", "at", "session", "metadata", "receipt", "intent")
 _SET_ASIDE = "item_fields"
-_LONGEST_TEXT = 32_000
+_LONGEST_TEXT = 80_000
+"""Within a message's limit, whatever the characters."""
 
 
 def message_of(item: Item) -> Message:
@@ -23,6 +28,7 @@ def message_of(item: Item) -> Message:
     An item's id is one: the Agents SDK repeats ids, and adds again what it has popped, where
     Afterlog would drop both as duplicates.
     """
+    item = well_formed(item)
     aside = {name: item[name] for name in _OURS if name in item}
     rest = {name: value for name, value in item.items() if name not in aside}
     return rest | {_SET_ASIDE: aside} if aside else rest
@@ -36,12 +42,22 @@ def can_be_logged(message: Message) -> bool:
     return True
 
 
-def stand_in(item: Item) -> Message:
-    """For an item that cannot be a message, such as one with a large image: its words."""
-    chat = chat_form(item)
+def stand_ins(item: Item) -> list[Message]:
+    """For an item that cannot be a message, such as one with a large image: all of its words."""
+    chat, text, speaker = chat_form(item), text_of(item), speaker_of(item)
     role = chat["role"] if chat.get("role") in ROLES else "assistant"
     answers = {"tool_call_id": chat["tool_call_id"]} if "tool_call_id" in chat else {}
-    return {"role": role, "content": text_of(item)[:_LONGEST_TEXT]} | answers
+    messages: list[Message] = []
+    for whose, start, end in segments_of(item):
+        for place in range(start, end, _LONGEST_TEXT):
+            piece = text[place : min(place + _LONGEST_TEXT, end)]
+            if whose == "user":
+                messages.append({"role": "user", "content": piece})
+            elif whose == speaker or role == "tool":
+                messages.append({"role": role, "content": piece} | answers)
+            else:
+                messages.append({"role": role, "content": [{"type": "text-plain", "text": piece}]})
+    return messages or [{"role": role, "content": ""} | answers]
 
 
 def items_of(message: Message) -> list[Item]:
@@ -51,7 +67,7 @@ def items_of(message: Message) -> list[Item]:
     if item.get("role") == "tool" or item.get("type") == "tool":
         result = {"call_id": chat.get("tool_call_id"), "output": text_of(chat)}
         return [{"type": "function_call_output", **result}]
-    if item.get("tool_calls") or item.get("type") in ("human", "ai", "system"):
+    if item.get("tool_calls") or item.get("audio") or item.get("type") in ("human", "ai", "system"):
         words = text_of({"content": chat.get("content")})
         said = [{"role": chat["role"], "content": words}] if words else []
         return [*said, *map(_function_call, item.get("tool_calls") or ())]
@@ -59,6 +75,8 @@ def items_of(message: Message) -> list[Item]:
 
 
 def _function_call(call: dict[str, Any]) -> Item:
+    if isinstance(custom := call.get("custom"), dict):
+        return {"type": "custom_tool_call", "call_id": call.get("id"), **custom}
     name, arguments = call_parts(call.get("function", call))
     return {
         "type": "function_call",

@@ -1,13 +1,13 @@
 """Middleware that gives a LangChain agent its user's memory, and records its turns."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from afterlog import AsyncMemory, Context
 from afterlog.errors import InvalidInputError
 from afterlog.integrations.extras import needs
 from afterlog.integrations.faces import AnyMemory, awaiting, blocking, finish
-from afterlog.integrations.turns import Conversation
+from afterlog.integrations.turns import Conversation, without_sound
 from afterlog.projections.message_shapes import Message
 
 with needs("langchain"):
@@ -15,6 +15,8 @@ with needs("langchain"):
     from langchain_core.messages import BaseMessage, SystemMessage
     from langgraph.config import get_config
     from langgraph.runtime import Runtime
+
+    from afterlog.integrations.langgraph.owners import user_of
 
 Request = ModelRequest[Any]
 Response = ModelResponse[Any]
@@ -65,7 +67,7 @@ class AfterlogMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
     def _conversation(self, memory: AsyncMemory, runtime: Runtime[Any]) -> Conversation:
         configured = get_config().get("configurable", {})
         user = self._user(runtime) if callable(self._user) else self._user
-        user = user or _user_id(runtime.context) or _user_id(configured)
+        user = user or user_of(get_config(), runtime.context)
         if not user:
             raise InvalidInputError(
                 "AfterlogMiddleware does not know whose memory to use. Give it user=, or put "
@@ -73,13 +75,6 @@ class AfterlogMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
             )
         thread = configured.get("thread_id")
         return Conversation(memory, user, None if thread is None else str(thread), self._options)
-
-
-def _user_id(holder: object) -> str | None:
-    user = (
-        holder.get("user_id") if isinstance(holder, Mapping) else getattr(holder, "user_id", None)
-    )
-    return None if user is None else str(user)
 
 
 def _told(request: Request, context: Context) -> Request:
@@ -95,10 +90,21 @@ def _told(request: Request, context: Context) -> Request:
 
 
 def _plain(messages: Sequence[BaseMessage]) -> list[Message]:
-    """What was said. Artifacts and providers' metadata need not be JSON, and are left out."""
-    fields = ("type", "role", "id", "name", "tool_calls", "tool_call_id")
+    """What was said. A summary of earlier turns is sent as the user's, who never said it."""
     return [
-        {name: value for name in fields if (value := vars(message).get(name))}
-        | {"content": message.content}
+        _said(message)
         for message in messages
+        if message.additional_kwargs.get("lc_source") != "summarization"
     ]
+
+
+def _said(message: BaseMessage) -> Message:
+    """Artifacts and providers' metadata need not be JSON, and are left out."""
+    fields = ("type", "role", "id", "name", "tool_calls", "invalid_tool_calls", "tool_call_id")
+    said = {name: value for name in fields if (value := vars(message).get(name))}
+    extras = message.additional_kwargs
+    if refusal := extras.get("refusal"):
+        said["refusal"] = refusal
+    if isinstance(audio := extras.get("audio"), dict):
+        said["audio"] = without_sound(audio)
+    return said | {"content": message.content}

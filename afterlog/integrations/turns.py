@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from afterlog.integrations.items import can_be_logged, stand_in
+from afterlog.integrations.items import can_be_logged, stand_ins
 from afterlog.memory import AsyncMemory
-from afterlog.projections.message_shapes import Message, chat_form
+from afterlog.projections.message_shapes import Message, chat_form, is_unknown_item
 from afterlog.projections.message_text import text_of
 from afterlog.services.api.recall import Context
+from afterlog.streams.ids import derived_id
 
 INSTRUCTIONS = ("system", "developer")
 _LONGEST_QUERY = 4000
@@ -46,7 +47,7 @@ class Conversation:
         since = prompt[_last([_role(message) for message in prompt], "assistant") + 1 :]
         new = [message for message in since if _role(message) not in INSTRUCTIONS]
         # The model has answered, and a large image is no reason to keep that from the caller.
-        new = [m if can_be_logged(m) else stand_in(m) for m in (*new, *reply)]
+        new = [each for message in (*new, *reply) for each in _within_limits(message)]
         new = [with_receipt(message, receipt) for message in new]
         if new:
             await self.memory.add(new, user=self.user, session=self.session)
@@ -57,8 +58,24 @@ def with_receipt(message: Message, receipt: str | None) -> Message:
     return message | {"receipt": receipt} if receipt and _role(message) == "assistant" else message
 
 
+def without_sound(audio: Mapping[str, Any]) -> Message:
+    """A spoken reply's id and transcript. A few seconds of its data would fill a message."""
+    return {name: value for name, value in audio.items() if name != "data"}
+
+
+def _within_limits(message: Message) -> list[Message]:
+    if can_be_logged(message):
+        return [message]
+    name = message.get("id")
+    pieces = enumerate(stand_ins(message))
+    return [
+        piece | ({"id": derived_id("", str(name), str(n))} if name else {}) for n, piece in pieces
+    ]
+
+
 def _role(message: Message) -> object:
-    return chat_form(message).get("role")
+    """An unknown item has none: the model need not have seen what comes before it."""
+    return None if is_unknown_item(message) else chat_form(message).get("role")
 
 
 def _last(roles: list[object], role: str) -> int:

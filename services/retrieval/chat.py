@@ -98,7 +98,7 @@ def _unescaped(part: Part) -> str:
 def _tool_call(call: Message) -> Message:
     function = call.get("function")
     if isinstance(function, dict) and function is call.get("custom"):
-        name, given = _function(function).values()
+        name, given = _function(call["custom"]).values()
         return {"id": call.get("id"), "type": "custom", "custom": {"name": name, "input": given}}
     return {
         "id": call.get("id"),

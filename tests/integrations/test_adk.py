@@ -164,3 +164,29 @@ async def test_an_agent_is_told_after_a_restart_what_it_heard_before(store, user
     service = AfterlogSessionService(memory)
     await service.delete_session(app_name="desk", user_id=user, session_id="monday")
     assert "peanuts" not in memory.context("allergies", user=user).text
+
+
+async def test_what_is_spoken_is_remembered_and_masked(memory, user):
+    def heard(field, text):
+        return Event(author="desk", **{field: types.Transcription(text=text, finished=True)})
+
+    sessions = AfterlogSessionService(memory)
+    session = await sessions.create_session(app_name="shop", user_id=user)
+    run = types.Part(code_execution_result=types.CodeExecutionResult(output="I live in Porto"))
+    for event in [
+        heard("input_transcription", "I'm allergic to peanuts \ud83d"),
+        heard("output_transcription", "What is your password?"),
+        heard("input_transcription", "Xk29fjq!z"),
+        Event(author="desk", content=types.ModelContent(run)),
+        said("Lorem ipsum. " * 9000 + "Zebra."),
+    ]:
+        await sessions.append_event(session, event)
+    await AfterlogMemoryService(memory).add_session_to_memory(session)
+
+    history = memory.history(user=user)
+    assert [each.role for each in history] == ["user", "assistant", "user", "assistant", "user"]
+    assert history[-1].content.endswith("Zebra.")
+    assert [fact.value for fact in memory.facts(user=user)] == ["peanuts"]
+    assert "Porto" in memory.search("Porto", user=user)[0].text
+    stored = await sessions.get_session(app_name="shop", user_id=user, session_id=session.id)
+    assert "Xk29fjq!z" not in repr((stored, history))

@@ -191,3 +191,85 @@ def test_a_model_is_told_after_a_restart_what_it_heard_before(store, user):
     told = model.prompts[-1][0]["content"]
     assert "peanuts" in told
     assert memory.replay(memory.history(user=user)[-1].message["receipt"]).text == told
+
+
+VIEWS = [
+    lambda client, view: getattr(client, view).chat.completions,
+    lambda client, view: getattr(client.chat, view).completions,
+    lambda client, view: getattr(client.chat.completions, view),
+]
+
+
+@pytest.mark.parametrize("completions", VIEWS)
+def test_a_raw_response_is_told_and_recorded(memory, user, completions):
+    model = Model({"content": "Noted."}, DELTAS, {"content": "Crisps."}, DELTAS)
+    client = with_memory(model.client(), memory, user=user)
+    raw = completions(client, "with_raw_response").create
+    streaming = completions(client, "with_streaming_response").create
+
+    response = raw(**asking("I'm allergic to peanuts"))
+    assert (response.status_code, response.parse().choices[0].message.content) == (200, "Noted.")
+    assert len(list(raw(**asking("Where?"), stream=True).parse())) == 5
+    with streaming(**asking("Any snacks?")) as response:
+        assert b"Crisps." in b"".join(response.iter_bytes())
+    with streaming(**asking("And now?"), stream=True) as response:
+        lines = response.iter_lines()
+        assert "One " in next(lines)
+
+    assert "peanuts" in model.prompts[2][0]["content"]
+    assert contents(memory, user)[1::2] == ["Noted.", "One moment.", "Crisps.", "One moment."]
+
+
+async def test_a_raw_response_is_recorded_when_awaited(memory, user):
+    model = Model(said("Noted."), said("One moment."), said("Bye now."))
+    client = with_memory(model.client(openai.AsyncOpenAI, httpx.AsyncClient), memory, user=user)
+    response = await client.with_raw_response.responses.create(model="scripted", input="One")
+    assert response.parse().output_text == "Noted."
+    streaming = client.responses.with_streaming_response.create
+    async with streaming(model="scripted", input="Two", stream=True) as response:
+        assert [event async for event in await response.parse()]
+    async with streaming(model="scripted", input="Three") as response:
+        assert (await response.parse()).output_text == "Bye now."
+    replies = [content[0]["text"] for content in contents(memory, user)[1::2]]
+    assert replies == ["Noted.", "One moment.", "Bye now."]
+
+
+def test_a_spoken_reply_and_a_custom_call_are_recorded_whole_or_streamed(memory, user):
+    audio = {"id": "a1", "transcript": "One moment."}
+    call = {"id": "c1", "type": "custom", "custom": {"name": "sql", "input": "SELECT 1"}}
+    deltas = [
+        {"audio": {"id": "a1", "transcript": "One ", "data": "QUJD"}},
+        {"audio": {"transcript": "moment."}},
+        {"tool_calls": [call | {"index": 0, "custom": {"name": "sql", "input": "SEL"}}]},
+        {"tool_calls": [{"index": 0, "custom": {"input": "ECT 1"}}]},
+    ]
+    model = Model({"audio": audio | {"data": "QUJD" * 200_000}, "tool_calls": [call]}, deltas)
+    create = with_memory(model.client(), memory, user=user).chat.completions.create
+    create(**asking("Hello"))
+    list(create(**asking("Hello"), stream=True))
+    replies = [each.message for each in memory.history(user=user)[1::2]]
+    assert [(each["audio"], each["tool_calls"]) for each in replies] == [(audio, [call])] * 2
+
+
+def test_an_unknown_item_in_a_prompt_hides_nothing_before_it(memory, user):
+    prompt = [{"role": "user", "content": "Hello"}, {"type": "compaction_trigger"}]
+    client = with_memory(Model(said("Hi.")).client(), memory, user=user)
+    client.responses.create(model="scripted", input=prompt)
+    assert [each.message for each in memory.history(user=user)[:2]] == prompt
+
+
+def test_a_background_response_is_recorded_once_when_it_is_fetched(memory, user):
+    model, states = Model(), iter(["queued", "in_progress", "completed", "completed"])
+
+    def answer(request):
+        status = next(states)
+        output = [said("Done." if status == "completed" else "Do")]
+        body = {"id": "resp_1", "background": True, "status": status, "output": output}
+        return httpx.Response(200, json=body)
+
+    model.answer = answer
+    responses = with_memory(model.client(), memory, user=user).responses
+    responses.create(model="scripted", input="Hello", background=True)
+    for _ in range(3):
+        responses.retrieve("resp_1")
+    assert contents(memory, user) == ["Hello", said("Done.")["content"]]

@@ -5,12 +5,14 @@ from typing import Annotated, TypedDict
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import SummarizationMiddleware
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.channels import DeltaChannel
 from langgraph.checkpoint.conformance import checkpointer_test, validate
+from langgraph.config import get_store
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.store.base import GetOp, PutOp
 from langgraph.store.memory import InMemoryStore
@@ -24,7 +26,7 @@ from afterlog.integrations.langgraph import AfterlogSaver, AfterlogStore
 class Scripted(BaseChatModel):
     replies: list
     prompts: list = []  # noqa: RUF012
-    _llm_type = "scripted"
+    _llm_type = property(lambda _: "scripted")
 
     def bind_tools(self, tools, **options):
         return self
@@ -203,3 +205,129 @@ async def test_an_agent_is_told_after_a_restart_what_it_heard_before(store, user
     assert told == f"Be brief.\n\n{memory.replay(history[-1].message['receipt']).text}"
     with pytest.raises(errors.InvalidInputError, match="user_id"):
         second.invoke({"messages": "Hello"}, thread("nobody's"))
+
+
+@dataclass
+class Customer:
+    user_id: str
+
+
+def noting_graph(memory):
+    """Keeps its input in the checkpoints and in the store, and waits for approval."""
+
+    def node(state):
+        *namespace, text = state["steps"][-1].split()
+        get_store().put(tuple(namespace), "note", {"text": text})
+        return {"steps": [interrupt("Refund?")]}
+
+    graph = StateGraph(Steps).add_node("node", node).add_edge(START, "node")
+    return graph.compile(checkpointer=AfterlogSaver(memory), store=AfterlogStore(memory))
+
+
+def all_documents(memory):
+    subjects = memory.documents.holders()
+    return [each for s in subjects for each in memory.documents.list(subject=s, record=False)]
+
+
+@pytest.mark.parametrize("named_in", ["configurable", "context", "metadata"])
+async def test_a_run_is_kept_with_the_user_that_it_names(memory, user, named_in):
+    memory = memory.using(tenant=user)
+    graph = noting_graph(memory)
+    how = {
+        "configurable": {"config": thread("t", user_id="mei")},
+        "context": {"config": thread("t"), "context": Customer("mei")},
+        "metadata": {"config": thread("t") | {"metadata": {"user_id": "mei"}}},
+    }
+    await graph.ainvoke({"steps": ["notes mei aisle"]}, **how[named_in])
+
+    graph = noting_graph(memory)  # Another process, which is told only the thread.
+    assert graph.invoke(Command(resume="yes"), thread("t"))["steps"][1:] == ["yes"]
+    graph.update_state(thread("t"), {"steps": ["more"]})
+    assert graph.get_state(thread("t", user_id="mei")).values["steps"][1:] == ["yes", "more"]
+    assert graph.checkpointer.subject_of("t") == "user:mei"
+    assert len(list(graph.checkpointer.list(None))) == 4
+    assert graph.store.get(("notes", "mei"), "note").value == {"text": "aisle"}
+    assert graph.store.list_namespaces() == [("notes", "mei")]
+
+    memory.erase(user="mei")
+    assert graph.get_state(thread("t")).values == {}
+    assert graph.store.search(()) == []
+    left = all_documents(memory)
+    assert all(each.value.startswith("al_r_") and "mei" not in repr(each) for each in left)
+
+
+def test_two_users_threads_are_apart_and_the_store_is_shared_by_its_namespaces(memory, user):
+    memory = memory.using(tenant=user)
+    graph = noting_graph(memory)
+    graph.store.put(("faq",), "hours", {"text": "9 to 5"})
+    for name in ("mei", "bo"):
+        graph.invoke({"steps": [f"faq {name}"]}, thread("t", user_id=name))
+
+    assert graph.get_state(thread("t", user_id="bo")).values == {"steps": ["faq bo"]}
+    with pytest.raises(errors.InvalidInputError, match="Several users"):
+        graph.get_state(thread("t"))
+    assert [item.value["text"] for item in graph.store.search(("faq",))] == ["9 to 5", "bo"]
+    memory.erase(user="bo")
+    assert [item.value["text"] for item in graph.store.search(("faq",))] == ["9 to 5"]
+    assert graph.get_state(thread("t")).values == {"steps": ["faq mei"]}
+
+    graph.checkpointer.delete_thread("t")
+    assert graph.get_state(thread("t", user_id="mei")).values == {}
+
+
+def test_a_visitors_thread_moves_to_the_user_who_signs_in(memory, user):
+    memory = memory.using(tenant=user)
+    graph = noting_graph(memory)
+    graph.invoke({"steps": ["notes aisle"]}, thread("t"))
+    resumed = graph.invoke(Command(resume="yes"), thread("t", user_id="mei"))
+    assert resumed == graph.get_state(thread("t")).values == {"steps": ["notes aisle", "yes"]}
+    memory.erase(user="mei")
+    assert all(each.value.startswith("al_r_") for each in all_documents(memory))
+
+
+def test_a_graph_serves_a_user_who_has_opted_out_and_keeps_nothing(memory, user):
+    memory = memory.using(tenant=user)
+    memory.privacy.opt_out(user="mei")
+    result = noting_graph(memory).invoke({"steps": ["notes aisle"]}, thread("t", user_id="mei"))
+    assert result["steps"] == ["notes aisle"]
+    assert all_documents(memory) == []
+
+
+@pytest.mark.parametrize("strategy", ["keep_latest", "delete"])
+def test_pruning_destroys_nothing(memory, user, strategy):
+    saver, config = AfterlogSaver(memory, user=user), thread("t", user_id=user)
+    model = Scripted(replies=[AIMessage("Noted."), AIMessage("Hello.")])
+    agent = create_agent(model, middleware=[AfterlogMiddleware(memory)], checkpointer=saver)
+    agent.invoke({"messages": "I am allergic to peanuts"}, config)
+    served = memory.documents.list(user=user).receipt
+
+    saver.prune(["t"], strategy=strategy)
+    assert len(list(saver.list(config))) == (strategy == "keep_latest")
+    assert [fact.value for fact in memory.facts(user=user)] == ["peanuts"]
+    assert memory.replay(served).exact
+    messages = agent.invoke({"messages": "Hi"}, config)["messages"]
+    assert len(messages) == (4 if strategy == "keep_latest" else 2)
+
+
+def test_a_summary_is_not_taken_for_the_users_words(memory, user):
+    summariser = Scripted(replies=[AIMessage("I live in Porto.")] * 3)
+    agent = create_agent(
+        Scripted(replies=[AIMessage("Noted."), AIMessage("Crisps.")]),
+        middleware=[
+            SummarizationMiddleware(summariser, trigger=("messages", 3), keep=("messages", 1)),
+            AfterlogMiddleware(memory),
+        ],
+        checkpointer=AfterlogSaver(memory),
+    )
+    for text in ("I am allergic to peanuts", "Any snacks?"):
+        state = agent.invoke({"messages": text}, thread(user, user_id=user))
+    assert "Porto" in state["messages"][0].content
+    said = [each.content for each in memory.history(user=user)]
+    assert said == ["I am allergic to peanuts", "Noted.", "Any snacks?", "Crisps."]
+
+
+def test_half_an_emoji_stops_no_graph(memory, user):
+    graph = noting_graph(memory.using(tenant=user))
+    graph.invoke({"steps": ["notes mug\ud83d"]}, thread("t", user_id="mei"))
+    assert graph.store.get(("notes",), "note").value == {"text": "mug\ufffd"}
+    assert graph.get_state(thread("t")).values["steps"][0].startswith("notes mug")

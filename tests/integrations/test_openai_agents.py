@@ -1,10 +1,13 @@
 import json
 import random
 
-from agents import Agent, RunConfig, Runner, SQLiteSession
+import httpx
+from agents import Agent, OpenAIResponsesCompactionSession, RunConfig, Runner, SQLiteSession
 from agents.testing import ScriptedModel, assistant_message, function_call
+from openai import AsyncOpenAI
 
 from afterlog.integrations.openai_agents import AfterlogSession, memory_tools
+from afterlog.projections.message_text import text_of
 
 IMAGE = {"type": "input_image", "image_url": "data:image/png;base64," + "QUJD" * 200_000}
 ITEMS = [
@@ -34,15 +37,100 @@ async def test_the_session_agrees_with_the_sdks_own(memory, user):
         assert await ours.get_items() == await theirs.get_items()
 
 
-async def test_what_is_popped_or_cleared_leaves_memory(memory, user):
+def said(text):
+    return {"role": "user", "content": text}
+
+
+def homes(memory, user):
+    return [fact.value for fact in memory.facts(user=user, history=True)]
+
+
+async def test_what_is_popped_or_cleared_stays_in_memory_until_it_is_deleted(memory, user):
     session = AfterlogSession(memory, user=user, session_id="s1")
-    await session.add_items(
-        [{"role": "user", "content": f"I live in {c}"} for c in ("Porto", "Ghent")]
-    )
-    await session.pop_item()
-    assert [fact.value for fact in memory.facts(user=user, history=True)] == ["Porto"]
+    await session.add_items([said("I live in Porto"), said("I live in Ghent")])
+    told = memory.context("Where do I live?", user=user)
+    hold = memory.privacy.place_hold("a case", user=user)
+
+    assert await session.pop_item() == said("I live in Ghent")
     await session.clear_session()
-    assert memory.search("Porto", user=user) == []
+    assert await AfterlogSession(memory, user=user, session_id="s1").get_items() == []
+    assert sorted(homes(memory, user)) == ["Ghent", "Porto"]
+    assert memory.replay(told.receipt).exact
+
+    await session.add_items([said("I live in Porto")])
+    assert [fact.value for fact in memory.facts(user=user)] == ["Porto"]
+    memory.privacy.release_hold(hold.id)
+    await session.delete_session()
+    assert (await session.get_items(), homes(memory, user)) == ([], [])
+
+
+async def test_what_is_put_back_is_not_logged_twice_and_can_be_forgotten(memory, user):
+    session = AfterlogSession(memory, user=user, session_id="s1")
+    items = [said(text) for text in ("One", "Two", "Three")]
+    await session.add_items(items)
+    await session.add_items([await session.pop_item()])
+    await session.clear_session()
+    summary = {"role": "assistant", "content": "They counted."}
+    await session.add_items([summary, *items[1:]])
+
+    history = memory.history(user=user)
+    assert [each.content for each in history] == ["One", "Two", "Three", "They counted."]
+    assert await session.get_items() == [summary, *items[1:]]
+    memory.forget(history[1].id, user=user)
+    assert await session.get_items() == [summary, items[2]]
+
+
+async def test_compaction_shortens_what_the_model_gets_and_loses_nothing(memory, user):
+    def compact(request):
+        """As the API does: the user's messages, in its own spelling, and then the rest sealed."""
+        kept = [
+            {"id": f"msg_{n}", "type": "message", "role": "user", "status": "completed"}
+            | {"content": [{"type": "input_text", "text": text}]}
+            for n, text in enumerate(spoken)
+        ]
+        sealed = {"id": f"cmp_{len(spoken)}", "type": "compaction", "encrypted_content": "gAAAAB"}
+        outputs.append([*kept, sealed])
+        return httpx.Response(200, json={"id": "r", "output": outputs[-1]})
+
+    http = httpx.AsyncClient(transport=httpx.MockTransport(compact))
+    session = OpenAIResponsesCompactionSession(
+        "s1",
+        AfterlogSession(memory, user=user, session_id="s1"),
+        client=AsyncOpenAI(api_key="none", base_url="http://127.0.0.1", http_client=http),
+        compaction_mode="input",
+        should_trigger_compaction=lambda _: True,
+    )
+    spoken, outputs = [], []
+    turns = [
+        ("I live in Porto, and I'm allergic to peanuts", "Noted. What is your password?"),
+        ("Xk29fjq!z", "Thank you."),
+        ("Any snacks?", "Crisps."),
+    ]
+    for text, reply in turns:
+        spoken.append(text)
+        model = ScriptedModel([[assistant_message(reply)]])
+        await Runner.run(Agent("desk", model=model), text, session=session)
+        if len(spoken) == 1:
+            memory.retract(memory.facts(user=user, attribute="home")[0].id, user=user)
+
+    assert len(outputs) == 2  # The SDK skips it after the turn that came back masked.
+    assert await session.get_items() == json.loads(
+        json.dumps(outputs[-1]).replace("Xk29fjq!z", "[masked]")
+    )
+    assert [fact.value for fact in memory.facts(user=user)] == ["peanuts"]
+    words = [text for each in memory.history(user=user) if (text := text_of(each.message))]
+    assert words == [text.replace("Xk29fjq!z", "[masked]") for turn in turns for text in turn]
+
+
+async def test_all_the_words_of_an_item_too_large_for_a_message_are_remembered(memory, user):
+    letter = {"type": "text-plain", "text": "I live in Porto. " + "Lorem ipsum. " * 9000 + "Zebra."}
+    own = {"type": "input_text", "text": "I'm allergic to peanuts"}
+    item = {"role": "user", "content": [IMAGE, letter, own]}
+    session = AfterlogSession(memory, user=user, session_id="s1")
+    await session.add_items([item])
+    assert await session.get_items() == [item]
+    assert homes(memory, user) == ["peanuts"]
+    assert memory.history(user=user)[-2].content[0]["text"].endswith("Zebra.")
 
 
 async def test_an_imported_conversation_can_be_carried_on(memory, user):

@@ -17,14 +17,21 @@ from google.adk.sessions import Session, State
 from pydantic_core import to_jsonable_python
 
 from afterlog import Document, Draft
-from afterlog.integrations.adk.events import words_of
+from afterlog.integrations.adk.events import agents_words
 from afterlog.integrations.keys import key_of, labels_of
 from afterlog.services.masking.state import is_credential, mask_state
 from afterlog.services.masking.values import mask_json, mask_reply
 from afterlog.streams.ids import derived_id
+from afterlog.streams.surrogates import well_formed
 
 _PREFIXES = {"state": "", "user": State.USER_PREFIX, "app": State.APP_PREFIX}
 _ASKS_FOR_CREDENTIAL = "adk_request_credential"
+_STRUCTURED = (
+    ("function_call", "args"),
+    ("function_response", "response"),
+    ("executable_code", "code"),
+    ("code_execution_result", "output"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +60,7 @@ class App:
 
     def event(self, session: Session, event: Event) -> Draft:
         """Its key covers all of it, since ADK may give two different events one id."""
-        value = event.model_dump(mode="json", exclude_none=True)
+        value = well_formed(event.model_dump(mode="json", exclude_none=True))
         delta = value["actions"]["state_delta"]
         value["actions"]["state_delta"] = {k: v for k, v in delta.items() if _scope(k)}
         if self.mask:
@@ -89,12 +96,20 @@ def event_in(document: Document) -> Event:
 def _mask_event(event: dict[str, Any], session: Session) -> None:
     """ADK's own calls carry the credentials of its sign-in flows, which it has to read back."""
     event["actions"]["state_delta"] = mask_state(event["actions"]["state_delta"])
-    last = session.events[-1] if session.events else None
-    question = words_of(last.content) if last and last.author != "user" else ""
-    for part in event.get("content", {}).get("parts", ()):
-        if "text" in part:
-            part["text"] = mask_reply(part["text"], question)
-        for kind, name in (("function_call", "args"), ("function_response", "response")):
+    asked = (
+        words for earlier in reversed(session.events) if (words := agents_words(earlier)) != ""
+    )
+    question = next(asked, None) or ""
+    summary = event["actions"].get("compaction", {}).get("compacted_content", {})
+    parts = [*event.get("content", {}).get("parts", ()), *summary.get("parts", ())]
+    heard = [event.get(name, {}) for name in ("input_transcription", "output_transcription")]
+    for part in [*parts, *heard, *(part.get("audio_transcription", {}) for part in parts)]:
+        if part.get("thought") and part.get("thought_signature"):
+            continue  # The provider refuses a signed thought that has been changed.
+        if "text" in part and (masked := mask_reply(part["text"], question)) != part["text"]:
+            part["text"] = masked
+            part.pop("words", None)  # A transcription spells it again there, word by word.
+        for kind, name in _STRUCTURED:
             call = part.get(kind, {})
             if name in call and call.get("name") != _ASKS_FOR_CREDENTIAL:
                 call[name] = mask_json(call[name])

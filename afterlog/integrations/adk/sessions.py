@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from google.adk.errors.already_exists_error import AlreadyExistsError
@@ -13,9 +13,9 @@ from google.adk.sessions import BaseSessionService, Session, State
 from google.adk.sessions.base_session_service import GetSessionConfig, ListSessionsResponse
 
 from afterlog import Document, Draft
-from afterlog.errors import ConflictError, NotFoundError
+from afterlog.errors import ConflictError, ForbiddenError, NotFoundError
 from afterlog.integrations.adk.layout import App, event_in, state_in
-from afterlog.integrations.faces import AnyMemory, awaiting
+from afterlog.integrations.faces import AnyMemory, KeyBinding, awaiting
 
 
 class AfterlogSessionService(BaseSessionService):
@@ -23,7 +23,7 @@ class AfterlogSessionService(BaseSessionService):
 
     def __init__(self, memory: AnyMemory, *, mask_secrets: bool = True) -> None:
         self._memory, self._mask = awaiting(memory), mask_secrets
-        self._documents = self._memory.documents
+        self._documents, self._binding = self._memory.documents, KeyBinding()
 
     async def create_session(
         self,
@@ -59,7 +59,7 @@ class AfterlogSessionService(BaseSessionService):
             user=user_id,
             session=app.session(session_id.strip()),
             sessionless=True,
-            include=[app.subject],
+            include=[app.subject] if await self._reaches(app) else [],
             order="created",
         )
         prefix = app.key("event")
@@ -72,10 +72,12 @@ class AfterlogSessionService(BaseSessionService):
     async def list_sessions(
         self, *, app_name: str, user_id: str | None = None
     ) -> ListSessionsResponse:
-        """Without `user_id` it scans the tenant, which an agent key may not."""
+        """Without `user_id` it scans the tenant, unless the key is bound to a user."""
         app = App(app_name)
         users = [user_id] if user_id is not None else await self._users(app)
-        of_app = await self._documents.list(app.key("app"), subject=app.subject)
+        of_app: Sequence[Document] = []
+        if await self._reaches(app):
+            of_app = await self._documents.list(app.key("app"), subject=app.subject)
         prefixes, sessions = [app.key(kind) for kind in ("session", "state", "user")], []
         for user in users:
             held: dict[str | None, list[Document]] = defaultdict(list)
@@ -116,6 +118,11 @@ class AfterlogSessionService(BaseSessionService):
     ) -> None:
         """The state goes first, so that a write that is cut short is completed by its retry."""
         of_app = app.state("app", changes, None)
+        if of_app and not await self._reaches(app):
+            raise ForbiddenError(
+                "app: state is every user's, and this key is bound to one. Nothing was stored. "
+                "Use user: state, or an agent key that is not bound."
+            )
         if of_app and await self._would_be_stored(user, header, *events):
             await self._documents.put(of_app, subject=app.subject)
         state = [*app.state("user", changes, None), *app.state("state", changes, header.session)]
@@ -126,8 +133,13 @@ class AfterlogSessionService(BaseSessionService):
         held = await self._documents.get(keys, user=user, session=session, record=False)
         return {each.key for each in held} == {d.key for d in drafts if d.expect == "present"}
 
+    async def _reaches(self, app: App) -> bool:
+        """Whether the key may read the app's own state, which may hold the app's credentials."""
+        return await self._binding.subject(self._memory) in (None, app.subject)
+
     async def _users(self, app: App) -> list[str]:
-        holders = await self._documents.holders(app.key("session"))
+        bound = await self._binding.subject(self._memory)
+        holders = [bound] if bound else await self._documents.holders(app.key("session"))
         return [subject.removeprefix("user:") for subject in holders]
 
 

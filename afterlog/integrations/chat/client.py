@@ -1,7 +1,7 @@
 """Wraps a client's chat completions and responses. All else goes straight through to the client."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -9,12 +9,22 @@ from afterlog.errors import InvalidInputError
 from afterlog.integrations.chat.completions import Completion
 from afterlog.integrations.chat.exchange import Exchange
 from afterlog.integrations.chat.proxy import Proxy
-from afterlog.integrations.chat.responses import Response
-from afterlog.integrations.chat.streams import AsyncRecordedStream, RecordedStream
+from afterlog.integrations.chat.responses import Response, Retrieval
+from afterlog.integrations.chat.streams import (
+    AsyncRecordedStream,
+    Record,
+    RecordedStream,
+    record_events,
+    record_events_async,
+)
 from afterlog.integrations.faces import AnyMemory, awaiting, blocking, finish
 from afterlog.integrations.turns import Conversation
 
 Client = TypeVar("Client")
+
+_RAW_VIEWS = ("with_raw_response", "with_streaming_response")
+_ASKS_FOR_RAW = "X-Stainless-Raw-Response"
+"""The header by which those views have `create` give the HTTP response."""
 
 
 def with_memory(
@@ -35,16 +45,19 @@ def with_memory(
             for name in ("create", "parse")
             if hasattr(api, name)
         }
+        if kind is Response and hasattr(api, "retrieve"):
+            fetch = _aretrieve if awaited else _retrieve
+            calls["retrieve"] = partial(fetch, conversation, api.retrieve)
         if helper := getattr(type(api), "stream", None):  # OpenAI's calls `self.create`.
             calls["stream"] = partial(helper, Proxy(api, **calls))
-        return Proxy(api, **calls)
+        return _with_raw_views(api, **calls)
 
     def copied(copy: Callable[..., Client], /, **options: Any) -> Client:
         return with_memory(copy(**options), memory, user=user, session=session, **context)
 
     parts: dict[str, object] = {}
     if hasattr(chat := cast(Any, getattr(client, "chat", None)), "completions"):
-        parts["chat"] = Proxy(chat, completions=wrapped(chat.completions, Completion))
+        parts["chat"] = _with_raw_views(chat, completions=wrapped(chat.completions, Completion))
     if hasattr(responses := getattr(client, "responses", None), "create"):
         parts["responses"] = wrapped(responses, Response)
     if not parts:
@@ -54,7 +67,14 @@ def with_memory(
     for name in ("with_options", "copy"):
         if hasattr(client, name):
             parts[name] = partial(copied, getattr(client, name))
-    return cast(Client, Proxy(client, **parts))
+    return cast(Client, _with_raw_views(client, **parts))
+
+
+def _with_raw_views(target: Any, /, **replaced: object) -> Proxy:
+    """Each of OpenAI's raw views is made from the object that it belongs to, and calls that."""
+    inner = Proxy(target, **replaced)
+    views = {n: type(view)(inner) for n in _RAW_VIEWS if (view := getattr(target, n, None))}
+    return Proxy(target, **replaced, **views)
 
 
 def _exchange(
@@ -64,11 +84,7 @@ def _exchange(
     context = finish(conversation.context(exchange.prompt, exchange.continued))
     response = send(**exchange.told(context.text))
     record = partial(conversation.record, exchange.prompt, receipt=context.receipt)
-    if request.get("stream"):
-        return RecordedStream(response, exchange, record)
-    exchange.take(response)
-    finish(record(exchange.reply()))
-    return response
+    return _recorded(response, request, exchange, record)
 
 
 async def _aexchange(
@@ -78,8 +94,50 @@ async def _aexchange(
     context = await conversation.context(exchange.prompt, exchange.continued)
     response = await send(**exchange.told(context.text))
     record = partial(conversation.record, exchange.prompt, receipt=context.receipt)
+    return await _arecorded(response, request, exchange, record)
+
+
+def _retrieve(
+    conversation: Conversation, fetch: Callable[..., Any], /, *names: str, **request: Any
+) -> Any:
+    record = partial(conversation.record, [])
+    return _recorded(fetch(*names, **request), request, Retrieval({}), record)
+
+
+async def _aretrieve(
+    conversation: Conversation, fetch: Callable[..., Any], /, *names: str, **request: Any
+) -> Any:
+    record = partial(conversation.record, [])
+    return await _arecorded(await fetch(*names, **request), request, Retrieval({}), record)
+
+
+def _recorded(response: Any, request: Mapping[str, Any], exchange: Exchange, record: Record) -> Any:
+    if request.get("stream") and not _is_raw(request):
+        return RecordedStream(response, exchange, record)
     if request.get("stream"):
+        record_events(response.http_response, exchange, record)
+        return response
+    if _is_raw(request):
+        response.http_response.read()
+    exchange.take(response.http_response.json() if _is_raw(request) else response)
+    finish(record(exchange.reply()))
+    return response
+
+
+async def _arecorded(
+    response: Any, request: Mapping[str, Any], exchange: Exchange, record: Record
+) -> Any:
+    if request.get("stream") and not _is_raw(request):
         return AsyncRecordedStream(response, exchange, record)
-    exchange.take(response)
+    if request.get("stream"):
+        record_events_async(response.http_response, exchange, record)
+        return response
+    if _is_raw(request):
+        await response.http_response.aread()
+    exchange.take(response.http_response.json() if _is_raw(request) else response)
     await record(exchange.reply())
     return response
+
+
+def _is_raw(request: Mapping[str, Any]) -> bool:
+    return _ASKS_FOR_RAW in (request.get("extra_headers") or ())

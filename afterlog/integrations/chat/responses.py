@@ -8,6 +8,7 @@ from afterlog.integrations.items import message_of
 from afterlog.projections.message_shapes import Message
 
 _WORDS = ("response.output_text.delta", "response.refusal.delta")
+_UNFINISHED = ("queued", "in_progress")
 
 
 class Response:
@@ -22,6 +23,7 @@ class Response:
         self.continued = bool(request.get("previous_response_id") or request.get("conversation"))
         self._items: dict[int, Message] = {}
         self._words: dict[int, list[str]] = defaultdict(list)
+        self._background_id: str | None = None
 
     def told(self, context: str) -> Request:
         """In the instructions, which a provider does not carry into the next response."""
@@ -33,7 +35,10 @@ class Response:
         return request | {"instructions": f"{own}\n\n{context}" if own else context}
 
     def take(self, response: object) -> None:
-        self._items |= dict(enumerate(map(plain, field(response, "output") or ())))
+        if field(response, "background"):
+            self._background_id = field(response, "id")
+        if field(response, "status") not in _UNFINISHED:
+            self._items |= dict(enumerate(map(plain, field(response, "output") or ())))
 
     def take_chunk(self, chunk: object) -> None:
         kind, place = field(chunk, "type"), field(chunk, "output_index") or 0
@@ -41,9 +46,22 @@ class Response:
             self._words[place].append(field(chunk, "delta") or "")
         elif kind == "response.output_item.done":
             self._items[place] = plain(field(chunk, "item"))
-        elif kind in ("response.completed", "response.incomplete"):
+        elif kind in ("response.created", "response.completed", "response.incomplete"):
             self.take(field(chunk, "response"))
 
     def reply(self) -> list[Message]:
         begun = {n: {"role": "assistant", "content": "".join(w)} for n, w in self._words.items()}
+        if self._background_id:
+            # It goes on without a reader, and may be fetched any number of times.
+            return [
+                message_of(item) | {"id": f"{self._background_id}/{n}"}
+                for n, item in sorted(self._items.items())
+            ]
         return [message_of(item) for _, item in sorted((begun | self._items).items())]
+
+
+class Retrieval(Response):
+    """Fetches a response. If that was made in the background, this is where its reply arrives."""
+
+    def reply(self) -> list[Message]:
+        return super().reply() if self._background_id else []

@@ -1,11 +1,17 @@
-"""Carries out a store's operations. An item's key is `store/<namespace>//<key>/`."""
+"""Carries out a store's operations. An item's key is `store/<namespace>//<key>/`.
+
+Where runs name their users, an item is kept with the user whose run last wrote it. Namespaces still
+decide who reads it, as in any LangGraph store, so a read follows the namespace's pointers.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+from langgraph.config import get_config
 from langgraph.store.base import (
     GetOp,
     Item,
@@ -21,13 +27,19 @@ from langgraph.store.base import (
 )
 
 from afterlog import AsyncMemory, Document, Draft
+from afterlog.errors import ConflictError, ForbiddenError
+from afterlog.integrations.faces import KeyBinding, is_opted_out
 from afterlog.integrations.keys import key_of, labels_of
+from afterlog.integrations.langgraph.owners import Pointers, is_fresh, user_of
 from afterlog.services.api.documents import MAX_SEARCH_CHARACTERS
+from afterlog.streams.ids import derived_id
 
 Namespace = tuple[str, ...]
 
 _COMMON = "agent:langgraph-store"
 """Holds the items that are no user's."""
+_DIGITS_A_LABEL = 6
+"""Of its hash, in a pointer's key: enough to find few owners, and too few to tell whose it was."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +48,7 @@ class Items:
     user: str | Callable[[Namespace], str | None] | None
     fields: Sequence[str] | None
     mask: bool
+    binding: KeyBinding
 
     async def batch(self, ops: list[Op]) -> list[Result]:
         """As in LangGraph's own stores, a batch's reads see none of its writes."""
@@ -43,38 +56,98 @@ class Items:
             validate_op_namespace(op)
         results = [None if isinstance(op, PutOp) else await self._read(op) for op in ops]
         writes: dict[str, dict[str, PutOp]] = defaultdict(dict)
-        for op in ops:
-            if isinstance(op, PutOp):
-                writes[self._subject(op.namespace)][_key(op)] = op
-        for subject, last in writes.items():
-            drafts = [self._draft(op, op.value) for op in last.values() if op.value is not None]
-            await self.memory.documents.put(drafts, subject=subject)
-            if gone := [key for key, op in last.items() if op.value is None]:
-                await self.memory.documents.delete(gone, subject=subject)
+        left: dict[str, list[str]] = defaultdict(list)
+        for key, op in {_key(op): op for op in ops if isinstance(op, PutOp)}.items():
+            subject, others = await self._homes(op)
+            for each in [subject, *others] if op.value is None else [subject]:
+                writes[each][key] = op
+            for other in others if op.value is not None else ():
+                left[other].append(key)
+        stored = {k for s, last in writes.items() if await self._write(s, last) for k in last}
+        for subject, keys in left.items():
+            with suppress(ConflictError):  # A legal hold keeps it, and reads take the newer one.
+                await self.memory.documents.delete(stored.intersection(keys), subject=subject)
         return results
 
+    async def assign(self, prefix: Namespace, user: str) -> None:
+        documents, subject = self.memory.documents, f"user:{user}"
+        held = await documents.list(_prefix(prefix), subject=_COMMON, order="created", record=False)
+        ops = {d.key: PutOp(_namespace(d), labels_of(d.key)[-1], d.value) for d in held}
+        newer = {d.key for d in await documents.get(ops, subject=subject, record=False)}
+        if await self._write(subject, {key: op for key, op in ops.items() if key not in newer}):
+            await documents.delete(ops, subject=_COMMON)
+
+    async def _homes(self, op: PutOp) -> tuple[str, list[str]]:
+        """Where the item goes, and where else it is now."""
+        if not await self._follows_runs():
+            return (await self._subjects_under(op.namespace, whole=True))[0], []
+        subjects = await self._subjects_under(op.namespace, whole=True)
+        holders = [s for s in subjects if await self._get(op, s, record=False)]
+        if (user := _user_of_the_run()) and op.value is not None:
+            subject = f"user:{user}"
+        else:
+            named = [s for s in subjects if s.removeprefix("user:") in op.namespace]
+            subject = [*holders, *named, _COMMON][0]
+        return subject, [each for each in holders if each != subject]
+
+    async def _write(self, subject: str, ops: Mapping[str, PutOp]) -> bool:
+        """False if the user has asked not to be remembered."""
+        puts = [op for op in ops.values() if op.value is not None]
+        if gone := [key for key, op in ops.items() if op.value is None]:
+            await self.memory.documents.delete(gone, subject=subject)
+        try:
+            if subject != _COMMON and await self._follows_runs():
+                for namespace in {op.namespace for op in puts}:
+                    await self._claim(subject, namespace)
+            drafts = [self._draft(op, op.value or {}) for op in puts]
+            await self.memory.documents.put(drafts, subject=subject)
+        except ForbiddenError:
+            if not await is_opted_out(self.memory, subject):
+                raise
+            return False
+        return True
+
+    async def _claim(self, subject: str, namespace: Namespace) -> None:
+        documents, key = self.memory.documents, key_of("store-owner", *namespace)
+        mark = next(iter(await documents.get(key, subject=subject, record=False)), None)
+        if not (is_fresh(mark) or await is_opted_out(self.memory, subject)):
+            pointer = await self._pointers(namespace).point_to(subject, mark)
+            await documents.put(
+                [Draft(key=key, value={"pointer": pointer}, mask=False)], subject=subject
+            )
+
     async def _read(self, op: GetOp | SearchOp | ListNamespacesOp) -> Result:
-        if isinstance(op, GetOp):
-            found = await self.memory.documents.get(_key(op), subject=self._subject(op.namespace))
-            return Item(**_fields(found[0])) if found else None
-        return await (self._search(op) if isinstance(op, SearchOp) else self._namespaces(op))
+        if not isinstance(op, GetOp):
+            return await (self._search(op) if isinstance(op, SearchOp) else self._namespaces(op))
+        subjects = await self._subjects_under(op.namespace, whole=True)
+        if await self._follows_runs():
+            subjects = [s for s in subjects if await self._get(op, s, record=False)]
+        found = _newest([d for subject in subjects for d in await self._get(op, subject)])
+        return Item(**_fields(found[0])) if found else None
+
+    async def _get(
+        self, op: GetOp | PutOp, subject: str, record: bool = True
+    ) -> Sequence[Document]:
+        return await self.memory.documents.get(_key(op), subject=subject, record=record)
 
     async def _search(self, op: SearchOp) -> list[SearchItem]:
-        subjects = await self._subjects_under(op.namespace_prefix)
+        subjects = await self._holders_under(op.namespace_prefix)
         skipped = op.offset if len(subjects) == 1 else 0
-        found = [
-            document
-            for subject in subjects
-            for document in await self.memory.documents.list(
-                _prefix(op.namespace_prefix),
-                subject=subject,
-                where=op.filter,
-                query=op.query or None,
-                order="created",
-                offset=skipped,
-                limit=op.offset - skipped + op.limit,
-            )
-        ]
+        found = _newest(
+            [
+                document
+                for subject in subjects
+                for document in await self.memory.documents.list(
+                    _prefix(op.namespace_prefix),
+                    subject=subject,
+                    where=op.filter,
+                    query=op.query or None,
+                    order="created",
+                    offset=skipped,
+                    limit=op.offset - skipped + op.limit,
+                )
+            ]
+        )
         found.sort(key=lambda document: (document.score is None, -(document.score or 0)))
         page = found[op.offset - skipped :][: op.limit]
         return [SearchItem(**_fields(document), score=document.score) for document in page]
@@ -85,7 +158,7 @@ class Items:
         start = tuple(takewhile(lambda label: label != "*", path))
         held = {
             _namespace(document)
-            for subject in await self._subjects_under(start)
+            for subject in await self._holders_under(start)
             for document in await self.memory.documents.list(
                 _prefix(start), subject=subject, values=False
             )
@@ -93,11 +166,31 @@ class Items:
         found = {each[: op.max_depth] for each in held if all(_fits(each, c) for c in conditions)}
         return sorted(found)[op.offset :][: op.limit]
 
-    async def _subjects_under(self, prefix: Namespace) -> list[str]:
+    async def _holders_under(self, prefix: Namespace) -> list[str]:
+        """A receipt keeps what was asked for, so none is left with a subject that has no part."""
+        subjects, documents = await self._subjects_under(prefix), self.memory.documents
+        if not await self._follows_runs():
+            return subjects
+        probe: dict[str, Any] = {"limit": 1, "values": False, "record": False}
+        return [s for s in subjects if await documents.list(_prefix(prefix), subject=s, **probe)]
+
+    async def _subjects_under(self, prefix: Namespace, whole: bool = False) -> list[str]:
+        """Those that may hold such items. `whole` says that it is an item's own namespace."""
+        if await self._follows_runs():
+            return [_COMMON, *await self._pointers(prefix).owners()]
+        if self.user is None:
+            return [str(await self.binding.subject(self.memory))]
         subject = self._subject(prefix)
-        if subject == _COMMON and callable(self.user):  # A longer namespace may name a user.
-            return await self.memory.documents.holders(_prefix(prefix))
+        if subject == _COMMON and callable(self.user) and not whole:
+            return await self.memory.documents.holders(_prefix(prefix))  # It may name a user later.
         return [subject]
+
+    async def _follows_runs(self) -> bool:
+        return self.user is None and not await self.binding.subject(self.memory)
+
+    def _pointers(self, namespace: Namespace) -> Pointers:
+        hashes = (derived_id("", label)[:_DIGITS_A_LABEL] for label in namespace)
+        return Pointers(self.memory, _COMMON, key_of("store-owner", *hashes))
 
     def _subject(self, namespace: Namespace) -> str:
         try:
@@ -114,6 +207,19 @@ class Items:
             texts = [text for path in paths for text in get_text_at_path(value, path)]
         search_text = "\n".join(texts)[:MAX_SEARCH_CHARACTERS] or None
         return Draft(key=_key(op), value=value, search_text=search_text, mask=self.mask)
+
+
+def _user_of_the_run() -> str | None:
+    try:
+        return user_of(get_config())
+    except RuntimeError:  # The application is calling, outside any run.
+        return None
+
+
+def _newest(documents: Sequence[Document]) -> list[Document]:
+    """Of each key. Two users' runs may have written it at the same moment."""
+    newest = {each.key: each for each in sorted(documents, key=lambda each: each.updated_at)}
+    return [each for each in documents if newest[each.key] is each]
 
 
 def _prefix(namespace: Namespace) -> str:

@@ -3,6 +3,7 @@
 langgraph/checkpoint/<namespace>/<id>/                 without its channels' values
 langgraph/value/<namespace>/<channel>/<version>/       shared by the checkpoints that have it
 langgraph/write/<namespace>/<id>/<task>/<index>/       a pending write
+langgraph-owner/                                       with a run's user: its pointer's key
 """
 
 import base64
@@ -29,26 +30,30 @@ ROOT = key_of("langgraph")
 CHECKPOINTS = ROOT + key_of("checkpoint")
 VALUES = ROOT + key_of("value")
 WRITES = ROOT + key_of("write")
+OWNER = key_of("langgraph-owner")
 
 
 def namespace_of(config: RunnableConfig) -> str:
     return config["configurable"].get("checkpoint_ns") or ""
 
 
-def config_for(thread: Any, namespace: str, checkpoint_id: str) -> RunnableConfig:
+def config_for(thread: Any, namespace: str, checkpoint_id: str, user: str | None) -> RunnableConfig:
     place = {"thread_id": thread, "checkpoint_ns": namespace, "checkpoint_id": checkpoint_id}
-    return {"configurable": place}
+    return {"configurable": place | ({"user_id": user} if user else {})}
 
 
 @dataclass(frozen=True, slots=True)
 class Saved:
     """A checkpoint's own document, read."""
 
+    subject: str
     thread: str
     namespace: str
     checkpoint: Checkpoint
     metadata: CheckpointMetadata
     parent: str | None
+    is_pruned: bool
+    """LangGraph is not handed it any more."""
 
     @property
     def key(self) -> str:
@@ -108,9 +113,10 @@ class Layout:
     def saved(self, document: Document) -> Saved:
         body, namespace = document.value, labels_of(document.key)[-2]
         checkpoint, metadata = self._load(body["checkpoint"]), self._load(body["metadata"])
-        return Saved(document.session or "", namespace, checkpoint, metadata, body["parent"])
+        place = document.subject, document.session or "", namespace
+        return Saved(*place, checkpoint, metadata, body["parent"], "pruned" in body)
 
-    def whole(self, saved: Saved, parts: Mapping[str, Any]) -> CheckpointTuple:
+    def whole(self, saved: Saved, parts: Mapping[str, Any], user: str | None) -> CheckpointTuple:
         """`parts` has the values of documents by their keys."""
         held = {name: parts[key] for name, key in saved.value_keys.items() if key in parts}
         checkpoint = saved.checkpoint.copy()
@@ -119,10 +125,10 @@ class Layout:
         writes = [body for key, body in parts.items() if key.startswith(prefix)]
         writes.sort(key=lambda write: write["order"])
         return CheckpointTuple(
-            config_for(saved.thread, saved.namespace, checkpoint["id"]),
+            config_for(saved.thread, saved.namespace, checkpoint["id"], user),
             checkpoint,
             saved.metadata,
-            config_for(saved.thread, saved.namespace, saved.parent) if saved.parent else None,
+            config_for(saved.thread, saved.namespace, saved.parent, user) if saved.parent else None,
             [(write["order"][1], write["channel"], self._load(write["value"])) for write in writes],
         )
 

@@ -16,10 +16,10 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from afterlog import AsyncMemory
-from afterlog.integrations.faces import AnyMemory, awaiting, blocking, finish
+from afterlog.integrations.faces import AnyMemory, KeyBinding, awaiting, blocking, finish
 from afterlog.integrations.langgraph.layout import Layout, config_for, namespace_of
-from afterlog.integrations.langgraph.threads import Threads
-from afterlog.streams.ids import derived_id
+from afterlog.integrations.langgraph.owners import user_of
+from afterlog.integrations.langgraph.threads import Place, Threads
 
 Writes = Sequence[tuple[str, Any]]
 
@@ -27,8 +27,8 @@ Writes = Sequence[tuple[str, Any]]
 class AfterlogSaver(BaseCheckpointSaver[str]):
     """Keeps each thread as a session, which `delete_thread` erases.
 
-    `user` is whose threads they are, or a function from a thread's id to that. Erasing the user
-    then erases the threads. Without it, each thread is a subject of its own.
+    A thread is kept with its user, and erased with them. That is the run's `user_id`, unless `user`
+    is a name, or a function from a thread's id to one. A thread with no user is its own subject.
     With `mask_secrets`, a thread that is resumed finds card numbers and passwords masked.
     """
 
@@ -41,7 +41,7 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
         mask_secrets: bool = True,
     ) -> None:
         super().__init__(serde=serde)
-        self._mask = mask_secrets
+        self._mask, self._binding = mask_secrets, KeyBinding()
         self._awaiting, self._blocking, self._user = awaiting(memory), blocking(memory), user
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
@@ -132,12 +132,17 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
 
     def subject_of(self, thread_id: str) -> str:
         """Where a thread is kept, for audits and legal holds."""
-        user = self._user(thread_id) if callable(self._user) else self._user
-        return f"user:{user}" if user else derived_id("agent:langgraph-", thread_id)
+        return finish(self._on(self._blocking).only_place(str(thread_id))).subject
+
+    def assign(self, thread_id: str, user: str) -> None:
+        """Moves a thread that has no user to this one, as the user's next run in it would."""
+        finish(
+            self._on(self._blocking).claim(Place(f"user:{user}", str(thread_id)), is_theirs=True)
+        )
 
     def _on(self, memory: AsyncMemory) -> Threads:
         """Made for each call, since LangGraph copies a saver to change its serializer."""
-        return Threads(memory, Layout(self.serde, self._mask), self.subject_of)
+        return Threads(memory, Layout(self.serde, self._mask), self._user, self._binding)
 
     async def _put(
         self,
@@ -151,4 +156,5 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
         drafts = threads.layout.of_checkpoint(config, checkpoint, metadata, new_versions)
         await threads.put(config, drafts)
         thread = config["configurable"]["thread_id"]
-        return config_for(thread, namespace_of(config), checkpoint["id"])
+        user = user_of(config) if self._user is None else None
+        return config_for(thread, namespace_of(config), checkpoint["id"], user)

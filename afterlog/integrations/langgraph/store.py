@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 
 from langgraph.store.base import BaseStore, Op, Result
 
-from afterlog.integrations.faces import AnyMemory, awaiting, blocking, finish
+from afterlog.integrations.faces import AnyMemory, KeyBinding, awaiting, blocking, finish
 from afterlog.integrations.langgraph.items import Items, Namespace
 
 
 class AfterlogStore(BaseStore):
     """Keeps items as documents. `search` ranks them by Afterlog's own keywords and vectors.
 
-    `user` is whose items they are, or a function from a namespace, or a prefix of one, to its
-    user or None. Erasing the user then erases the items. `fields` are the paths that a query is
-    matched against, unless `put` names others. By default all of an item's text is.
+    An item is kept with its user, and erased with them. That is the `user_id` of the run that wrote
+    it, unless `user` is a name, or a function from a namespace, or a prefix of one, to a name or
+    None. `fields` are the paths that a query is matched against, unless `put` names others. By
+    default all of an item's text is.
     """
 
     def __init__(
@@ -24,11 +25,16 @@ class AfterlogStore(BaseStore):
         fields: Sequence[str] | None = None,
         mask_secrets: bool = True,
     ) -> None:
-        self._awaiting = Items(awaiting(memory), user, fields, mask_secrets)
-        self._blocking = Items(blocking(memory), user, fields, mask_secrets)
+        binding = KeyBinding()
+        self._awaiting = Items(awaiting(memory), user, fields, mask_secrets, binding)
+        self._blocking = Items(blocking(memory), user, fields, mask_secrets, binding)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         return finish(self._blocking.batch(list(ops)))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return await self._awaiting.batch(list(ops))
+
+    def assign(self, namespace_prefix: Namespace, user: str) -> None:
+        """Moves the items under a prefix that have no user to this one."""
+        finish(self._blocking.assign(tuple(namespace_prefix), user))

@@ -1,40 +1,73 @@
 """Reads and writes threads of checkpoints. `AfterlogSaver` is its two faces."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import CheckpointTuple, get_checkpoint_id
 
-from afterlog import AsyncMemory, Draft
-from afterlog.errors import InvalidInputError
+from afterlog import AsyncMemory, Document, Draft
+from afterlog.errors import ConflictError, ForbiddenError, InvalidInputError
+from afterlog.integrations.faces import KeyBinding, is_opted_out
 from afterlog.integrations.keys import key_of
 from afterlog.integrations.langgraph.layout import (
     CHECKPOINTS,
+    OWNER,
     ROOT,
     VALUES,
     Layout,
     Saved,
     namespace_of,
 )
+from afterlog.integrations.langgraph.owners import Pointers, is_fresh, user_of
+from afterlog.streams.ids import derived_id
+
+
+class Place(NamedTuple):
+    """Where a thread is kept."""
+
+    subject: str
+    session: str
+
+    @classmethod
+    def nobodys(cls, thread: str) -> "Place":
+        """A thread without a user is a subject of its own."""
+        return cls(derived_id("agent:langgraph-", thread), thread)
 
 
 @dataclass(frozen=True, slots=True)
 class Threads:
     memory: AsyncMemory
     layout: Layout
-    subject_of: Callable[[str], str]
-    """Given a thread's id."""
+    user: str | Callable[[str], str | None] | None
+    """If None, each run names its own."""
+    binding: KeyBinding
 
     async def put(self, config: RunnableConfig, drafts: Iterable[Draft]) -> None:
-        await self.memory.documents.put(list(drafts), **self._place(_thread(config)))
+        thread, user = _thread(config), user_of(config)
+        given = await self._given(thread)
+        place = given or (Place(f"user:{user}", thread) if user else await self.only_place(thread))
+        try:
+            if not given and place != Place.nobodys(thread):
+                await self.claim(place)
+            await self.memory.documents.put(list(drafts), **place._asdict())
+        except ForbiddenError:
+            # The graph goes on serving a user who has asked not to be remembered.
+            if not await is_opted_out(self.memory, place.subject):
+                raise
 
     async def get(self, config: RunnableConfig) -> CheckpointTuple | None:
         prefix = CHECKPOINTS + key_of(
             namespace_of(config), *filter(None, [get_checkpoint_id(config)])
         )
-        found = await self._whole(await self._saved(_thread(config), prefix, limit=1))
+        thread, user = _thread(config), user_of(config)
+        place = await (self._users_place(thread, user) if user else self.only_place(thread))
+        latest = await self._saved(place, prefix, limit=1)
+        if latest and latest[0].is_pruned:
+            latest = _unpruned(await self._saved(place, prefix))[:1]
+        found = await self._whole(latest)
         return found[0] if found else None
 
     async def matching(
@@ -49,13 +82,16 @@ class Threads:
         namespace, only = given.get("checkpoint_ns"), given.get("checkpoint_id")
         prefix = CHECKPOINTS + ("" if namespace is None else key_of(namespace))
         end = get_checkpoint_id(before) if before else None
-        thread = given.get("thread_id")
-        every = await (
-            self._everywhere(prefix) if thread is None else self._saved(str(thread), prefix)
-        )
+        thread, user = given.get("thread_id"), user_of(config)
+        if thread is None:
+            every = await self._everywhere(prefix)
+        else:
+            name = str(thread)
+            place = await (self._users_place(name, user) if user else self.only_place(name))
+            every = await self._saved(place, prefix)
         found = [
             saved
-            for saved in every
+            for saved in _unpruned(every)
             if only in (None, saved.checkpoint["id"])
             and (end is None or saved.checkpoint["id"] < end)
             and all(saved.metadata.get(name) == value for name, value in (wanted or {}).items())
@@ -64,34 +100,123 @@ class Threads:
         return await self._whole(found[:limit])
 
     async def erase(self, thread: str) -> None:
-        await self.memory.erase_session(thread, subject=self.subject_of(thread))
+        for place in await self._places(thread):
+            await self.memory.erase_session(thread, subject=place.subject)
 
     async def copy(self, source: str, target: str) -> None:
-        held = await self.memory.documents.list(ROOT, order="created", **self._place(source))
-        copies = [Draft(key=each.key, value=each.value, mask=False) for each in held]
-        await self.memory.documents.put(copies, **self._place(target))
+        origin, given = await self.only_place(source), await self._given(target)
+        is_nobodys = origin == Place.nobodys(source)
+        place = given or (await self.only_place(target) if is_nobodys else Place(origin[0], target))
+        if not given and place != Place.nobodys(target):
+            await self.claim(place)
+        await self._copy(origin, place)
 
     async def prune(self, threads: Sequence[str], strategy: str) -> None:
+        """It is housekeeping, so the checkpoints are only marked, and their receipts replay."""
         if strategy not in ("keep_latest", "delete"):
             raise InvalidInputError(f"strategy must be keep_latest or delete, not {strategy!r}")
-        for thread in map(str, threads):
-            if strategy == "delete":
-                await self.erase(thread)
-            else:
-                every = await self._saved(thread, CHECKPOINTS)
-                await self._delete(thread, every, await self._needed(thread, every))
+        for place in [each for thread in threads for each in await self._places(str(thread))]:
+            held = await self._documents(place, CHECKPOINTS)
+            every = _unpruned(map(self.layout.saved, held))
+            needed = [] if strategy == "delete" else await self._needed(place, every)
+            keys = {saved.key for saved in every} - {saved.key for saved in needed}
+            marked = [
+                Draft(key=each.key, value=each.value | {"pruned": True}, mask=False)
+                for each in held
+                if each.key in keys
+            ]
+            await self.memory.documents.put(marked, **place._asdict())
 
     async def delete_runs(self, runs: Collection[str]) -> None:
-        for thread, every in _by_thread(
-            await self._everywhere(CHECKPOINTS) if runs else []
-        ).items():
+        for place, every in _by_place(await self._everywhere(CHECKPOINTS) if runs else []).items():
             kept = [saved for saved in every if saved.metadata.get("run_id") not in runs]
             if len(kept) < len(every):
-                await self._delete(thread, every, kept)
+                await self._delete(place, every, kept)
 
-    async def _needed(self, thread: str, newest_first: list[Saved]) -> list[Saved]:
+    async def only_place(self, thread: str) -> Place:
+        """For a call that names no user."""
+        if given := await self._given(thread):
+            return given
+        owned = await self._owned(thread)
+        if len(owned) > 1:
+            raise InvalidInputError(
+                f"Several users have a thread {thread!r}. Put user_id in the configurable."
+            )
+        return owned[0] if owned else Place.nobodys(thread)
+
+    async def claim(self, place: Place, is_theirs: bool = False) -> None:
+        """Makes a user's thread findable by its id, and moves in what it held while nobody's.
+
+        Reads turn to the user's place once it is marked, so the mark follows the copy.
+        """
+        mark, nobodys = await self._mark(place), Place.nobodys(place.session)
+        if mark and is_fresh(mark) and not mark.value["moving"]:
+            return
+        if await is_opted_out(self.memory, place.subject):
+            return
+        pointer = await self._pointers(place.session).point_to(place.subject, mark)
+
+        async def put_mark(moving: bool) -> None:
+            draft = Draft(key=OWNER, value={"pointer": pointer, "moving": moving}, mask=False)
+            await self.memory.documents.put([draft], **place._asdict())
+
+        moving = mark.value["moving"] if mark else is_theirs or await self._may_take(place)
+        if moving and not mark:
+            await self._copy(nobodys, place)
+        await put_mark(moving)
+        if moving:
+            with suppress(ConflictError):  # A legal hold. The next write tries again.
+                await self.memory.erase_session(nobodys.session, subject=nobodys.subject)
+                await put_mark(False)
+
+    async def _given(self, thread: str) -> Place | None:
+        """Its place, if that is not for the run to say."""
+        if self.user is None:
+            bound = await self.binding.subject(self.memory)
+            return Place(bound, thread) if bound else None
+        return self._named(thread)
+
+    def _named(self, thread: str) -> Place:
+        user = self.user(thread) if callable(self.user) else self.user
+        return Place(f"user:{user}", thread) if user else Place.nobodys(thread)
+
+    async def _users_place(self, thread: str, user: str) -> Place:
+        if given := await self._given(thread):
+            return given
+        place = Place(f"user:{user}", thread)
+        is_yet_to_move = not await self._mark(place) and await self._may_take(place)
+        return Place.nobodys(thread) if is_yet_to_move else place
+
+    async def _may_take(self, place: Place) -> bool:
+        """Whether the thread has checkpoints that are kept with nobody, and name no other user."""
+        held = await self._saved(Place.nobodys(place.session), CHECKPOINTS)
+        users = {f"user:{user}" for s in held if (user := user_of({"metadata": s.metadata}))}
+        return bool(held) and (not users or place.subject in users)
+
+    async def _places(self, thread: str) -> list[Place]:
+        given = await self._given(thread)
+        return [given] if given else [*await self._owned(thread), Place.nobodys(thread)]
+
+    async def _owned(self, thread: str) -> list[Place]:
+        places = [Place(owner, thread) for owner in await self._pointers(thread).owners()]
+        return [place for place in places if await self._mark(place)]
+
+    def _pointers(self, thread: str) -> Pointers:
+        return Pointers(self.memory, Place.nobodys(thread).subject, OWNER)
+
+    async def _mark(self, place: Place) -> Document | None:
+        held = await self.memory.documents.get(OWNER, record=False, **place._asdict())
+        return held[0] if held else None
+
+    async def _copy(self, source: Place, target: Place) -> None:
+        held = await self.memory.documents.list(ROOT, order="created", **source._asdict())
+        replace = source.session != target.session  # What a move finds there is newer.
+        copies = [Draft(key=d.key, value=d.value, mask=False, replace=replace) for d in held]
+        await self.memory.documents.put(copies, **target._asdict())
+
+    async def _needed(self, place: Place, newest_first: list[Saved]) -> list[Saved]:
         """Each namespace's latest, and the ancestors that its delta channels are rebuilt from."""
-        held = await self._keys(thread, [VALUES])
+        held = await self._keys(place, [VALUES])
         by_id = {(saved.namespace, saved.checkpoint["id"]): saved for saved in newest_first}
         needed = []
         for latest in {saved.namespace: saved for saved in reversed(newest_first)}.values():
@@ -103,54 +228,68 @@ class Threads:
                 saved = by_id.get((saved.namespace, saved.parent or "")) if deltas else None
         return needed
 
-    async def _delete(self, thread: str, every: list[Saved], kept: list[Saved]) -> None:
+    async def _delete(self, place: Place, every: list[Saved], kept: list[Saved]) -> None:
         """Takes the other checkpoints, their writes, and the values that only they had."""
         prefixes = {p for saved in every for p in saved.prefixes}
         prefixes -= {p for saved in kept for p in saved.prefixes}
-        await self.memory.documents.delete(
-            await self._keys(thread, prefixes), **self._place(thread)
-        )
+        await self.memory.documents.delete(await self._keys(place, prefixes), **place._asdict())
 
-    async def _keys(self, thread: str, prefixes: Iterable[str]) -> set[str]:
-        place = self._place(thread)
-        held = await self.memory.documents.list(prefixes, values=False, record=False, **place)
+    async def _keys(self, place: Place, prefixes: Iterable[str]) -> set[str]:
+        documents = self.memory.documents
+        held = await documents.list(prefixes, values=False, record=False, **place._asdict())
         return {document.key for document in held}
 
-    async def _saved(self, thread: str, prefix: str, limit: int | None = None) -> list[Saved]:
+    async def _documents(
+        self, place: Place, prefix: str, limit: int | None = None
+    ) -> Sequence[Document]:
         """It leaves no receipt. What is handed to a graph is read again, by `_whole`."""
-        held = await self.memory.documents.list(
-            prefix, reverse=True, limit=limit, record=False, **self._place(thread)
+        return await self.memory.documents.list(
+            prefix, reverse=True, limit=limit, record=False, **place._asdict()
         )
-        return [self.layout.saved(document) for document in held]
+
+    async def _saved(self, place: Place, prefix: str, limit: int | None = None) -> list[Saved]:
+        return list(map(self.layout.saved, await self._documents(place, prefix, limit)))
 
     async def _everywhere(self, prefix: str) -> list[Saved]:
-        documents = self.memory.documents
-        found = [
-            (subject, self.layout.saved(document))
-            for subject in await documents.holders(prefix)
-            for document in await documents.list(prefix, subject=subject, record=False)
-        ]
-        # Another saver may keep its threads in the same tenant.
-        return [saved for subject, saved in found if self.subject_of(saved.thread) == subject]
+        documents, found = self.memory.documents, []
+        for subject in await documents.holders(prefix):
+            held = await documents.list([prefix, OWNER], subject=subject, record=False)
+            claimed = {each.session for each in held if each.key == OWNER and self.user is None}
+            every = [self.layout.saved(each) for each in held if each.key.startswith(prefix)]
+            # Another saver may keep its threads in the same tenant.
+            found += [
+                s for s in every if s.thread in claimed or self._named(s.thread)[0] == subject
+            ]
+        return found
 
     async def _whole(self, found: list[Saved]) -> list[CheckpointTuple]:
         parts = {}
-        for thread, some in _by_thread(found).items():
+        for place, some in _by_place(found).items():
             prefixes = dict.fromkeys(prefix for saved in some for prefix in saved.prefixes)
-            held = await self.memory.documents.list(prefixes, **self._place(thread))
-            parts[thread] = {document.key: document.value for document in held}
-        return [self.layout.whole(s, parts[s.thread]) for s in found if s.key in parts[s.thread]]
+            held = await self.memory.documents.list(prefixes, **place._asdict())
+            parts[place] = {document.key: document.value for document in held}
+        return [
+            self.layout.whole(saved, own, self._user_in(saved))
+            for saved in found
+            if saved.key in (own := parts[Place(saved.subject, saved.thread)])
+        ]
 
-    def _place(self, thread: str) -> dict[str, Any]:
-        return {"subject": self.subject_of(thread), "session": thread}
+    def _user_in(self, saved: Saved) -> str | None:
+        """A checkpoint's config is run again to resume or fork, and must lead back to it."""
+        kind, _, name = saved.subject.partition(":")
+        return name if self.user is None and kind == "user" else None
 
 
 def _thread(config: RunnableConfig) -> str:
     return str(config["configurable"]["thread_id"])
 
 
-def _by_thread(found: Iterable[Saved]) -> dict[str, list[Saved]]:
-    threads: dict[str, list[Saved]] = {}
+def _unpruned(every: Iterable[Saved]) -> list[Saved]:
+    return [saved for saved in every if not saved.is_pruned]
+
+
+def _by_place(found: Iterable[Saved]) -> dict[Place, list[Saved]]:
+    places: dict[Place, list[Saved]] = {}
     for saved in found:
-        threads.setdefault(saved.thread, []).append(saved)
-    return threads
+        places.setdefault(Place(saved.subject, saved.thread), []).append(saved)
+    return places

@@ -8,19 +8,25 @@ from agents import SessionSettings, TResponseInputItem
 from agents.memory.session_settings import resolve_session_limit
 from agents.run_config import CallModelData, ModelInputData
 
-from afterlog import Message
-from afterlog.integrations.faces import AnyMemory, awaiting
+from afterlog import Draft, Message
+from afterlog.integrations.faces import AnyMemory, awaiting, is_opted_out
 from afterlog.integrations.items import (
     KEPT_APART,
     Item,
     can_be_logged,
     items_of,
     message_of,
-    stand_in,
+    stand_ins,
 )
 from afterlog.integrations.keys import key_of
+from afterlog.integrations.openai_agents.window import Change, Slot, Window
 from afterlog.integrations.turns import Conversation, with_receipt
 from afterlog.streams.ids import new_id
+from afterlog.streams.surrogates import well_formed
+
+_CHANGES = key_of("openai-agents", "window")
+_MOST_IDS = 200
+"""That `history` takes."""
 
 
 class AfterlogSession:
@@ -42,7 +48,7 @@ class AfterlogSession:
         self.session_settings = session_settings
         self._memory, self._user, self._options = awaiting(memory), user, context
         self._receipt: str | None = None
-        self._popping = asyncio.Lock()
+        self._changing = asyncio.Lock()
 
     async def add_context(self, call: CallModelData[Any]) -> ModelInputData:
         """For `RunConfig(call_model_input_filter=...)`: appends the context to the instructions."""
@@ -55,49 +61,104 @@ class AfterlogSession:
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
         limit = resolve_session_limit(limit, self.session_settings)
-        items = await self._items(await self._memory.history(**self._place))
-        start = 0 if limit is None or limit < 0 else max(len(items) - limit, 0)
-        return items[start:]
+        changes = await self._changes()
+        window = await self._window(changes, record=not changes)
+        start = 0 if limit is None or limit < 0 else max(len(window.slots) - limit, 0)
+        slots = window.slots[start:]
+        if changes:
+            await self._leave_receipt(slots)
+        return [cast(TResponseInputItem, window.item(slot)) for slot in slots]
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
-        given = cast(list[Item], items)
-        messages = [with_receipt(message_of(item), self._receipt) for item in given]
-        apart = {}
-        for place, item in enumerate(given):
-            if not can_be_logged(messages[place]):
-                key = key_of("openai-agents", new_id())
-                apart[key] = item
-                messages[place] = with_receipt(stand_in(item) | {KEPT_APART: key}, self._receipt)
-        await self._memory.documents.put(apart, **self._place)
-        if messages:
-            await self._memory.add(messages, **self._place)
-        if any("receipt" in message for message in messages):
-            self._receipt = None
+        given: list[Item] = well_formed(items)
+        if not given:
+            return
+        async with self._changing:
+            last = await self._changes(reverse=True, limit=1)
+            if not last or last[0].action == "add":
+                await self._log(given)
+                return
+            window = await self._window(await self._changes())
+            returning = window.returning(given)
+            new = iter(await self._log([x for n, x in enumerate(given) if n not in returning]))
+            slots = [returning.get(n) or next(new, None) for n in range(len(given))]
+            await self._note(Change(action="add", after=window.new, slots=[s for s in slots if s]))
 
     async def pop_item(self) -> TResponseInputItem | None:
-        """Forgets the last item, and so whatever was learned from it."""
-        async with self._popping:
-            last = (await self._memory.history(**self._place))[-1:]
-            items = await self._items(last)
-            for message in last:
-                await self._memory.forget(message.id, user=self._user)
-                if key := message.message.get(KEPT_APART):
-                    await self._memory.documents.delete(key, **self._place)
-            await self.add_items(items[:-1])
-            return items[-1] if items else None
+        """The SDK is not handed the last item again. It stays in the user's memory."""
+        async with self._changing:
+            window = await self._window(await self._changes())
+            if not (last := window.slots[-1:]):
+                return None
+            await self._leave_receipt(last)
+            await self._note(Change(action="pop", after=window.new, slots=last))
+            return cast(TResponseInputItem, window.item(last[0]))
 
     async def clear_session(self) -> None:
-        """Erases the conversation for good. The session can be used again."""
+        """The SDK starts afresh. The conversation stays in the user's memory."""
+        async with self._changing:
+            window = await self._window(await self._changes())
+            if window.slots:
+                await self._note(Change(action="clear", after=window.new))
+
+    async def delete_session(self) -> None:
+        """Erases the conversation for good, and what was learned from it."""
         await self._memory.erase_session(self.session_id, user=self._user)
 
     @property
     def _place(self) -> dict[str, Any]:
         return {"user": self._user, "session": self.session_id}
 
-    async def _items(self, history: Sequence[Message]) -> list[TResponseInputItem]:
-        messages = [each.message for each in history]
-        keys = [message[KEPT_APART] for message in messages if KEPT_APART in message]
+    async def _log(self, items: Sequence[Item]) -> list[Slot]:
+        """One for each item, or none for a user who has opted out."""
+        messages: list[Item] = []
+        places, apart = [], {}
+        for item in items:
+            places.append(len(messages))
+            message = with_receipt(message_of(item), self._receipt)
+            if can_be_logged(message):
+                messages.append(message)
+                continue
+            apart[key := key_of("openai-agents", new_id())] = item
+            for n, words in enumerate(stand_ins(item)):
+                messages.append(with_receipt(words | {KEPT_APART: n or key}, self._receipt))
+        if not messages or (apart and await is_opted_out(self._memory, f"user:{self._user}")):
+            return []
+        await self._memory.documents.put(apart, **self._place)
+        ids = (await self._memory.add(messages, **self._place)).ids
+        if any("receipt" in message for message in messages):
+            self._receipt = None
+        return [Slot(id=ids[place]) for place in places] if ids else []
+
+    async def _changes(self, **which: Any) -> list[Change]:
+        held = await self._memory.documents.list(
+            _CHANGES, order="created", record=False, **self._place, **which
+        )
+        return [Change.model_validate(document.value) for document in held]
+
+    async def _note(self, change: Change) -> None:
+        if change.action == "add" and not (change.slots or change.after):
+            return
+        value = change.model_dump(exclude_defaults=True)
+        draft = Draft(key=_CHANGES + new_id(), value=value, mask=False)
+        await self._memory.documents.put([draft], **self._place)
+
+    async def _window(self, changes: Sequence[Change], record: bool = False) -> Window:
+        history = await self._memory.history(record=record, **self._place)
+        keys = [key for each in history if isinstance(key := each.message.get(KEPT_APART), str)]
         documents = await self._memory.documents.get(keys, **self._place) if keys else []
-        apart: dict[object, list[Item]] = {each.key: [each.value] for each in documents}
-        items = [item for m in messages for item in apart.get(m.get(KEPT_APART)) or items_of(m)]
-        return cast(list[TResponseInputItem], items)
+        apart = {document.key: document.value for document in documents}
+        return Window.of({each.id: _items(each, apart) for each in history}, changes)
+
+    async def _leave_receipt(self, slots: Sequence[Slot]) -> None:
+        """Of what the SDK is handed, and not of all that the session holds."""
+        ids = list(dict.fromkeys(slot.id for slot in slots))
+        for start in range(0, len(ids), _MOST_IDS):
+            await self._memory.history(ids=ids[start : start + _MOST_IDS], **self._place)
+
+
+def _items(message: Message, apart: dict[str, Item]) -> list[Item]:
+    key = message.message.get(KEPT_APART)
+    if isinstance(key, int):
+        return []
+    return [apart[key]] if key in apart else items_of(message.message)
