@@ -18,7 +18,7 @@ from afterlog.projections.rows import Episode, NoteRow, ReceiptRow, RecordRow, S
 from afterlog.services.api.generations import GenerationInfo
 from afterlog.services.api.operations import GenerationStatus, Status, StoreStatus, Sync, Synced
 from afterlog.services.caller import Caller
-from afterlog.services.enrichment import enrichment_counts
+from afterlog.services.enrichment import enrichment_counts, enrichment_warning
 from afterlog.services.facts.feedback import feedback_counts
 from afterlog.services.progress import wait_for
 from afterlog.services.quarantine import live_quarantine
@@ -69,6 +69,8 @@ class Operations:
         records = sum(ends)
         if tenant:
             records = await self._records_before(reached["tables"], live, tenant) + lag["tables"]
+        enrichment = await enrichment_counts(runtime, caller.tenant)
+        warnings = [rules_warning(runtime), enrichment_warning(enrichment)]
         return StoreStatus(
             mode=runtime.stores.mode,
             location="" if tenant else runtime.stores.location,
@@ -81,11 +83,11 @@ class Operations:
             generation=live.number,
             generations=generations,
             feedback=await feedback_counts(runtime, caller.tenant),
-            enrichment=await enrichment_counts(runtime, caller.tenant),
+            enrichment=enrichment,
             erasures_unfinished=sum(
                 job.request.tenant == caller.tenant for job in control.erasures.unfinished.values()
             ),
-            warnings=[*filter(None, [rules_warning(runtime)]), *_faults(runtime, caller)],
+            warnings=[*filter(None, warnings), *_faults(runtime, caller)],
         )
 
     async def lag(self, ends: list[int], caller: Caller | None = None) -> dict[str, int]:

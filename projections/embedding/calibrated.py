@@ -13,8 +13,10 @@ from afterlog.projections.embedding.passages import (
 )
 from afterlog.projections.embedding.port import Vectors, quantise, unit
 from afterlog.projections.embedding.readable import readable_part
+from afterlog.streams.errors import UnavailableError
 
 Encode = Callable[[Sequence[str]], Matrix]
+"""Gives a row of NaN for a text that the model refuses."""
 
 
 class CalibratedEmbedder:
@@ -34,8 +36,9 @@ class CalibratedEmbedder:
         passages = [passage for some in cut for passage in some]
         if not passages:
             return [np.empty((0, len(calibration.centre)), np.int8) for _ in texts]
-        vectors = quantise(unit(self._documents(passages)) - calibration.centre)
-        return np.split(vectors, np.cumsum([len(some) for some in cut[:-1]], dtype=int))
+        vectors = unit(self._documents(passages)) - calibration.centre
+        ends = np.cumsum([len(some) for some in cut[:-1]], dtype=int)
+        return [quantise(_taken(own)) for own in np.split(vectors, ends)]
 
     def embed_query(self, text: str) -> Matrix | None:
         calibration = self._calibrated()
@@ -43,9 +46,20 @@ class CalibratedEmbedder:
         passages = text_passages(readable, MAX_QUERY_PASSAGES)
         if not passages:
             return None
-        return unit((unit(self._queries(passages)) - calibration.centre).sum(axis=0))
+        vectors = _taken(unit(self._queries(passages)) - calibration.centre)
+        return unit(vectors.sum(axis=0)) if len(vectors) else None
 
     def _calibrated(self) -> Calibration:
         if self._calibration is None:
-            self._calibration = calibrate(self._documents)
+            self._calibration = calibrate(self._all_of)
         return self._calibration
+
+    def _all_of(self, texts: Sequence[str]) -> Matrix:
+        vectors = _taken(self._documents(texts))
+        if len(vectors) < len(texts):
+            raise UnavailableError("The embedding model refuses the sentences that calibrate it.")
+        return vectors
+
+
+def _taken(vectors: Matrix) -> Matrix:
+    return vectors[np.isfinite(vectors).all(axis=1)]

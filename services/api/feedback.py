@@ -70,6 +70,8 @@ class Enrichment(Result):
     dropped: int = 0
     """Findings that failed a check, such as a quote that is not in its source."""
     last_problem: str | None = None
+    paused: bool = False
+    """The last call met a fault of the endpoint. All work waits until that has passed."""
 
 
 class Enrich(Addressed, Call[Enrichment]):

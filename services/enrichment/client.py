@@ -9,13 +9,20 @@ import httpx
 import orjson
 from pydantic import BaseModel, ValidationError
 
+from afterlog.projections.embedding.endpoint import api_headers, api_url
 from afterlog.services.settings.llm import LlmSettings
+from afterlog.streams.surrogates import well_formed_json
 
 TRIES = 3
 LONGEST_PAUSE_SECONDS = 60
 _MOST_REPLY_BYTES = 256 * 1024
 _REFUSES_THIS_REQUEST = (400, 413, 422)
 _WORTH_RETRYING = (408, 409, 429)
+_CUT_OFF = "the answer was cut off at the limit of tokens"
+_HARMLESS = '{"messages": [{"message": 1, "role": "user", "text": "Hello."}]}'
+
+FOR_THIS_TEXT = " for this text alone"
+"""Ends the problem where the endpoint refused a conversation, and took a greeting."""
 
 
 @dataclass(slots=True)
@@ -41,15 +48,18 @@ class _CallError(Exception):
 class LlmClient:
     def __init__(self, settings: LlmSettings) -> None:
         self._settings = settings
-        key = settings.api_key and settings.api_key.get_secret_value()
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._http = httpx.AsyncClient(base_url=str(settings.url), headers=headers, timeout=None)
+        key = settings.api_key.get_secret_value() if settings.api_key else None
+        self._url = api_url(str(settings.url), "/chat/completions")
+        self._http = httpx.AsyncClient(headers=api_headers(self._url, key), timeout=None)
         self._first_format = 0
 
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def ask(self, messages: list[dict[str, str]], shape: type[BaseModel]) -> Reply:
+    async def ask(
+        self, messages: list[dict[str, str]], shape: type[BaseModel], is_last_run: bool
+    ) -> Reply:
+        """`is_last_run` says that a bad answer will have the job given up."""
         reply, formats, format_ = Reply(), _formats(shape), self._first_format
         while True:
             reply.calls += 1
@@ -70,7 +80,27 @@ class LlmClient:
                     pause = self._settings.retry_seconds * 2 ** (reply.calls - 1)
                     await asyncio.sleep(min(max(pause, error.retry_after), LONGEST_PAUSE_SECONDS))
                 else:
+                    if refused or (is_last_run and error.problem == _CUT_OFF):
+                        await self._probe(
+                            {"messages": messages, **formats[format_]}, reply, refused
+                        )
                     return reply
+
+    async def _probe(self, body: dict[str, Any], reply: Reply, was_refused: bool) -> None:
+        """Sends the same request with a greeting in it, to learn whose fault the problem is.
+
+        Providers answer 400 to an empty balance and to an unknown option, as to a text too long.
+        """
+        messages = [*body["messages"][:-1], {"role": "user", "content": _HARMLESS}]
+        reply.calls += 1
+        try:
+            await self._complete(body | {"messages": messages}, reply)
+        except _CallError as error:
+            if error.problem != _CUT_OFF or not was_refused:
+                reply.unavailable = True
+                return
+        if was_refused:
+            reply.problem = f"{reply.problem}{FOR_THIS_TEXT}"
 
     async def _complete(self, body: dict[str, Any], reply: Reply) -> str:
         settings = self._settings
@@ -82,20 +112,20 @@ class LlmClient:
         except httpx.HTTPError as error:
             raise _CallError(f"cannot reach the endpoint ({type(error).__name__})", True) from None
         try:
-            completion = orjson.loads(data)
+            completion = orjson.loads(well_formed_json(data.decode()))
             usage = completion.get("usage") or {}
             reply.prompt_tokens += _count(usage.get("prompt_tokens"))
             reply.completion_tokens += _count(usage.get("completion_tokens"))
             choice = completion["choices"][0]
             if choice.get("finish_reason") == "length":
                 # Asking again at once would only pay for the same long answer.
-                raise _CallError("the answer was cut off at the limit of tokens", status=200)
-            return str(choice["message"]["content"])
+                raise _CallError(_CUT_OFF, status=200)
+            return well_formed_json(str(choice["message"]["content"]))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise _CallError("the reply is not a chat completion", True) from None
 
     async def _post(self, body: dict[str, Any]) -> bytes:
-        async with self._http.stream("POST", "chat/completions", json=body) as response:
+        async with self._http.stream("POST", self._url, json=body) as response:
             if (status := response.status_code) != httpx.codes.OK:
                 unavailable = status not in _REFUSES_THIS_REQUEST
                 raise _CallError(f"HTTP {status}", unavailable, status, _retry_after(response))

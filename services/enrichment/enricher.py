@@ -14,7 +14,7 @@ from afterlog.services.enrichment.answers import SHAPES
 from afterlog.services.enrichment.checks import Checked, Checker
 from afterlog.services.enrichment.client import TRIES, LlmClient
 from afterlog.services.enrichment.ledger import Ledger
-from afterlog.services.enrichment.notes import caught_up, claim_on, run_of
+from afterlog.services.enrichment.notes import caught_up, claim_on, is_last_run, run_of
 from afterlog.services.enrichment.outputs import outputs_of
 from afterlog.services.enrichment.planning import Plan
 from afterlog.services.enrichment.prompts import prompt_for
@@ -119,7 +119,8 @@ class Enricher:
         """None if another worker got the job, or its sources were erased meanwhile."""
         if not await self._claim(views, standing, work):
             return None
-        reply = await self._client.ask(prompt_for(work, standing.rulebook), SHAPES[work.task])
+        prompt, is_last = prompt_for(work, standing.rulebook), is_last_run(work, standing.ledger)
+        reply = await self._client.ask(prompt, SHAPES[work.task], is_last)
         view = (await views.current(standing.view.subject_hash)).view
         if not any(episode.id in view.episode_by_id for episode in work.sources):
             return None

@@ -1,13 +1,16 @@
 """What a subject's notes say of the enricher's work so far, and of what has asked for more."""
 
+import re
 from collections import defaultdict
 
 from afterlog.projections.rows import Episode, NoteRow
+from afterlog.services.enrichment.client import FOR_THIS_TEXT
 from afterlog.streams.events.enrichment import EnrichmentClaimed, EnrichmentRan, Task
 from afterlog.streams.events.feedback import FeedbackGiven, RecalledNothing
 from afterlog.streams.events.sessions import SessionEnded, TaskUpdated
 
 EMPTY_RECALLS_TO_REQUEUE = 3
+_BARE_STATUS = re.compile("HTTP [0-9]+")
 
 
 class Ledger:
@@ -41,6 +44,13 @@ class Ledger:
         causes = causes or empty[EMPTY_RECALLS_TO_REQUEUE - 1 :]
         return (causes[0].id, causes[0].seq) if causes else ("", 0)
 
+    def rejections(self, job: str) -> int:
+        """How often the job's answers were bad, or its text was refused."""
+        return sum(run.outcome == "rejected" for run in self.failures[job])
+
+    def refusals(self, job: str) -> int:
+        return sum(str(run.problem).endswith(FOR_THIS_TEXT) for run in self.failures[job])
+
     def ended_since(self, turn: Episode) -> bool:
         return self._ends.get(turn.session, 0) > turn.seq
 
@@ -65,6 +75,9 @@ class Ledger:
 
     def _take_run(self, run: EnrichmentRan) -> None:
         self.running.pop(run.job, None)
+        if _BARE_STATUS.fullmatch(run.problem or ""):
+            # Release 0.1 gave up on these, without asking whether the endpoint was at fault.
+            run = run.model_copy(update={"outcome": "unavailable"})
         if run.outcome in ("done", "given-up"):
             key = run.task, run.session or "", run.round
             self._read[key] = max(run.through, self._read.get(key, (0, 0)))

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from afterlog.services.enrichment.checks import Checked
-from afterlog.services.enrichment.client import LONGEST_PAUSE_SECONDS, TRIES, Reply
+from afterlog.services.enrichment.client import FOR_THIS_TEXT, LONGEST_PAUSE_SECONDS, TRIES, Reply
 from afterlog.services.enrichment.ledger import Ledger
 from afterlog.services.enrichment.outputs import ACTOR
 from afterlog.services.enrichment.work import Work
@@ -47,7 +47,7 @@ def run_of(
         instructions=ledger.instructions,
         round=work.round,
         through=work.through,
-        outcome=_outcome(reply, ledger.failures[work.id]),
+        outcome=_outcome(reply, work, ledger),
         problem=reply.problem,
         model=model,
         calls=reply.calls,
@@ -70,14 +70,19 @@ def caught_up(view: View, prompts: str, now: datetime) -> EnrichmentCaughtUp:
     )
 
 
-def _outcome(reply: Reply, failures: list[EnrichmentRan]) -> Outcome:
+def is_last_run(work: Work, ledger: Ledger) -> bool:
+    return ledger.rejections(work.id) + 1 >= RUNS_BEFORE_GIVING_UP
+
+
+def _outcome(reply: Reply, work: Work, ledger: Ledger) -> Outcome:
     """An outage is waited out for ever. A conversation that the model cannot read is not."""
     if not reply.problem:
         return "done"
     if reply.unavailable:
         return "unavailable"
-    rejections = 1 + sum(run.outcome == "rejected" for run in failures)
-    return "rejected" if rejections < RUNS_BEFORE_GIVING_UP else "given-up"
+    # Its window is halved each time, until the one message that is refused stands alone.
+    can_shrink = reply.problem.endswith(FOR_THIS_TEXT) and len(work.sources) > 1
+    return "given-up" if is_last_run(work, ledger) and not can_shrink else "rejected"
 
 
 def _about(work: Work) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from afterlog.streams.ids import derived_id
 SUMMARY_FROM_TURNS = 4
 TRAITS_EVERY_SESSIONS = 5
 _TRAIT_CHARACTERS = 300
+_FEWEST_CHARACTERS = 500
 _MOST_KNOWN = 30
 _CHARACTERS_AROUND_A_MESSAGE = 60
 
@@ -83,7 +84,15 @@ class Plan:
         round_: str = "",
     ) -> Work:
         job = derived_id("", task, self._ledger.instructions, round_, start.id)
-        return Work(job, task, session, round_, sources, self._settings.window_characters, due_us)
+        characters = self._settings.window_characters
+        if refusals := self._ledger.refusals(job):
+            # It may be too long for the model, or hold one message that a filter stops.
+            kept = max(len(sources) >> refusals, 1)
+            in_log_order = sorted(sources, key=lambda episode: (episode.seq, episode.n))
+            chosen = in_log_order[:kept] if task in ("facts", "summary") else in_log_order[-kept:]
+            sources = sorted(chosen, key=lambda episode: episode.order)
+            characters = max(characters >> refusals, _FEWEST_CHARACTERS)
+        return Work(job, task, session, round_, sources, characters, due_us)
 
     def _window(self, episodes: Iterable[Episode], each: int | None = None) -> list[Episode]:
         """As many of the first as one call takes, in the order in which they happened."""

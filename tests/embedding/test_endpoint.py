@@ -28,6 +28,8 @@ class Embeddings(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, self.headers["authorization"], request))
         data = [{"index": n, "embedding": crowded(t)} for n, t in enumerate(request["input"])]
         status, body = self.server.fault() or (200, json.dumps({"data": data[::-1]}))
+        if self.server.refuses(request["input"]):
+            status, body = self.server.refusal, "{}"
         self.send_response(status)
         self.end_headers()
         self.wfile.write(body.encode())
@@ -41,6 +43,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Embeddings) as server:
         server.requests, server.fault = [], lambda: None
+        server.refuses, server.refusal = lambda texts: False, 400
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -126,3 +129,41 @@ def test_an_endpoint_needs_the_name_of_a_model(server, tmp_path, monkeypatch):
     monkeypatch.delenv("AFTERLOG_EMBEDDER", raising=False)
     with pytest.raises(ConfigurationError, match="set embedder to the name"):
         Memory(tmp_path, embedder_url=server.url)
+
+
+def test_an_endpoint_that_takes_ten_texts_a_request_is_sent_no_more(embedder, server):
+    server.refuses = lambda texts: len(texts) > 10
+    texts = [f"Parcel number {n} is late" for n in range(40)]
+    first = embedder.embed_all(texts)
+    server.requests.clear()
+    assert all(map(np.array_equal, embedder.embed_all(texts), first))
+    assert [len(vectors) for vectors in first] == [1] * 40
+    assert max(len(request["input"]) for _, _, request in server.requests) <= 10
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_text_that_is_refused_goes_without_and_its_neighbours_do_not(embedder, server, status):
+    server.refuses, server.refusal = lambda texts: "forbidden words" in texts, status
+    vectors = embedder.embed_all(["My parcel is late", "forbidden words", "I keep bees"])
+    assert [len(each) for each in vectors] == [1, 0, 1]
+    assert embedder.embed_query("forbidden words") is None
+
+
+def test_an_endpoint_that_refuses_every_text_is_waited_for(embedder, server):
+    embedder.embed_query("warm up")
+    server.refuses = lambda texts: True
+    with pytest.raises(UnavailableError, match="400"):
+        embedder.embed_all(["My parcel is late"])
+
+
+def test_one_customers_refused_text_holds_up_nobodys_vectors(server, tmp_path):
+    server.refuses = lambda texts: any("forbidden" in text for text in texts)
+    with Memory(tmp_path, embedder="small", embedder_url=f"{server.url}?api-version=1") as memory:
+        memory.add("forbidden words", user="bo")
+        memory.add("My parcel never arrived", user="mei")
+        memory.sync()
+        assert memory.status().lag["vectors"] == 0
+        hits = memory.search("missing package", user="mei", kinds=["message"])
+        assert (hits[0].text, hits.warnings) == ("My parcel never arrived", [])
+        assert memory.search("words", user="bo")[0].text == "forbidden words"
+    assert server.requests[-1][0] == "/v1/embeddings?api-version=1"

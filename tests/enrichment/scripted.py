@@ -25,6 +25,8 @@ _TASK_BY_KEY = {
 class Request:
     body: dict
     authorization: str | None
+    path: str = ""
+    azure_key: str | None = None
 
     @property
     def instructions(self) -> str:
@@ -78,8 +80,9 @@ class ScriptedLlm:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        request = Request(body, self.headers["authorization"])
-        answer = self.server.llm.answer(request) if self.path == "/v1/chat/completions" else 404
+        request = Request(body, self.headers["authorization"], self.path, self.headers["api-key"])
+        is_known = self.path.partition("?")[0] == "/v1/chat/completions"
+        answer = self.server.llm.answer(request) if is_known else 404
         content = answer if isinstance(answer, str) else json.dumps(answer)
         usage = {"prompt_tokens": 100, "completion_tokens": 10}
         data = json.dumps(

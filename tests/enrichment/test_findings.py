@@ -5,6 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from afterlog.services.enrichment.answers import FactsAnswer
+from afterlog.services.enrichment.client import LlmClient
+from afterlog.services.settings.llm import LlmSettings
+
 LLM = {"poll_seconds": 3600, "api_key": "scripted-key", "options": {"temperature": 0}}
 
 HINT = "Sundays you will find me on the allotment, knee-deep in dahlias."
@@ -194,3 +198,60 @@ def test_answers_that_stay_bad_are_given_up_on_and_counted(memory, llm, user):
     status = tenant.status()
     assert (status.enrichment.failures, status.enrichment.prompt_tokens) == (3, 900)
     assert (status.enrichment.last_problem, status.feedback.wrong) == ("the answer is not JSON", 1)
+
+
+@pytest.mark.parametrize("fault", [400, 422, '{"facts": […'], ids=["400", "422", "cut off"])
+def test_a_fault_of_the_endpoint_pauses_the_work_visibly_and_loses_none(memory, llm, user, fault):
+    tenant = memory.using(tenant=user)
+    tenant.add(HINT, user=user)
+    llm.will_answer("facts", *[fault] * 99)
+
+    assert [tenant.enrich(user=user) for _ in range(5)][-1].paused
+    tenant.sync()
+    assert tenant.status().enrichment.paused
+    assert any("enricher is paused" in warning for warning in tenant.status().warnings)
+
+    llm.scripts["facts"] = [{"facts": [GARDENING]}]
+    assert tenant.enrich(user=user).kept == 1
+    tenant.sync()
+    assert (tenant.status().enrichment.paused, tenant.status().warnings) == (False, [])
+
+
+def test_one_message_that_the_endpoint_refuses_costs_no_other(memory, llm, user):
+    def filtered(request):
+        texts = [message["text"] for message in request.material["messages"]]
+        if "forbidden" in texts:
+            return 400
+        return {"facts": [GARDENING | {"message": texts.index(HINT) + 1}] if HINT in texts else []}
+
+    memory.add(["Hi there", "forbidden", HINT], user=user)
+    llm.will_answer("facts", *[filtered] * 99)
+
+    accounts = [memory.enrich(user=user) for _ in range(6)]
+
+    assert accounts[0].last_problem == "HTTP 400 for this text alone"
+    assert not any(account.paused for account in accounts)
+    assert (sum(account.kept for account in accounts), accounts[-1].calls) == (1, 0)
+
+
+def test_only_the_customers_own_words_beside_a_result_give_a_finding(memory, llm, user):
+    result = {"type": "tool_result", "tool_use_id": "c1", "content": "I breed alpacas"}
+    memory.add({"role": "user", "content": [result, {"type": "text", "text": HINT}]}, user=user)
+    planted = GARDENING | {"quote": "I breed alpacas", "value": "alpacas"}
+    llm.will_answer("facts", {"facts": [planted, GARDENING]})
+    account = memory.enrich(user=user)
+    assert (account.kept, account.dropped) == (1, 1)
+
+
+@pytest.mark.parametrize("path", ["", "/", "/chat/completions"])
+async def test_azures_url_keeps_its_query_and_its_key_has_its_own_header(llm, path):
+    settings = LlmSettings(url=f"{llm.url}{path}?api-version=2024-10-21", model="m", api_key="k1")
+    client = LlmClient(settings)
+    reply = await client.ask([{"role": "system", "content": '{"facts"'}], FactsAnswer, False)
+    await client.close()
+    assert reply.answer == FactsAnswer(facts=[])
+    (request,) = llm.requests
+    assert (request.path, request.azure_key) == (
+        "/v1/chat/completions?api-version=2024-10-21",
+        "k1",
+    )
