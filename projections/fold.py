@@ -130,7 +130,7 @@ def _receipt(origin: dict[str, Any], record: RecordRow, event: ReadServed) -> Re
     own: dict[str, Any] = {"session": event.read_session, "key_id": event.request.keys[0]}
     return ReceiptRow(
         **origin | own,
-        n=0,
+        n=event.later_parts,
         id=record.id,
         call=event.call,
         generation=event.generation,

@@ -41,15 +41,17 @@ _VIEWS = {
 }
 
 # A receipt that took several records has a row for each, and the last bears its id.
+# Without that one, the read was never answered.
 _JOINED = {
     "reads": """SELECT tenant, subject, subject_hash, session, actor, call, generation,
         argMax(id, seq) AS id, max(recorded_us) AS recorded_us,
         arrayDistinct(arrayFlatten(
             arraySort((ids, place) -> place, groupArray(served), groupArray(seq)))) AS served
         FROM ({rows})
-        GROUP BY tenant, subject, subject_hash, session, actor, call, generation, digest"""
+        GROUP BY tenant, subject, subject_hash, session, actor, call, generation, digest
+        HAVING min(n) = 0"""
 }
-_REVISION = 2
+_REVISION = 3
 """Raise it when a view's query changes, so that existing stores replace theirs."""
 
 

@@ -10,6 +10,7 @@ class ReceiptRow(Origin):
     """Its session and key are the read's own, so it goes when that session does."""
 
     n: int
+    """Counts down over the records of one receipt, to 0."""
     id: str
     """The record's."""
     call: str

@@ -214,7 +214,7 @@ class Verify(Call[Verdict]):
 
 
 class VerifySubject(Addressed, Call[Verdict]):
-    """Checks one subject's records and chain, and its projections against them."""
+    """Checks the records, chains and projections of one subject and its linked visitors."""
 
     name = "audit.verify_subject"
     access = Access.AUDIT

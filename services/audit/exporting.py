@@ -1,6 +1,7 @@
 """All that is held on one subject, in words, with the sealed records and keys that prove it."""
 
 import base64
+from collections import Counter
 from typing import Any
 
 from afterlog.projections.chain import record_digest
@@ -157,20 +158,17 @@ class _Theirs:
             return None
         if not member.links or seq in self._seqs:
             return event
-        before = any(link.whole and seq < link.made.seq for link in member.links)
-        read_there = isinstance(event, ReadServed) and member.joins_at(
-            event.read_session, seq, recorded_us
-        )
-        return event if before or read_there else None
+        session = event.read_session if isinstance(event, ReadServed) else ""
+        return event if member.joins_record(session, seq, recorded_us) else None
 
 
 def _whole_reads(records: list[tuple[Envelope, ReadServed]]) -> list[tuple[Envelope, ReadServed]]:
-    """Joins the parts of each receipt that took several records."""
+    """Joins the parts of each receipt that took several records, and leaves out orphans."""
     items = {envelope.header.id: served.items for envelope, served in records}
-    earlier = {part for _, served in records for part in served.earlier_parts}
+    parts = Counter(served.digest for _, served in records)
     reads = []
     for envelope, served in records:
-        if envelope.header.id not in earlier:
+        if served.earlier_parts or not (served.later_parts or parts[served.digest] > 1):
             first = [item for part in served.earlier_parts for item in items.get(part, ())]
             reads.append((envelope, served.model_copy(update={"items": [*first, *served.items]})))
     return reads

@@ -18,10 +18,10 @@ from afterlog.services.retrieval.reads import Reads
 def audit_handlers(reads: Reads) -> Handlers:
     runtime = reads.runtime
     knowledge, heads = Knowledge(reads), Heads(runtime)
-    verifier = Verifier(runtime, heads)
+    verifier = Verifier(runtime, heads, reads.families)
     return {
         Replay: Replayer(reads).replay,
-        api.ListReceipts: partial(list_receipts, runtime),
+        api.ListReceipts: partial(list_receipts, reads),
         api.GetAuditPolicy: reads.required_receipts.get,
         api.RequireReceipts: reads.required_receipts.set,
         api.ListActions: Actions(runtime).list,

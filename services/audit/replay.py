@@ -1,7 +1,7 @@
 """The `replay` call. It joins a receipt's pieces, and neither ranks nor words anything anew."""
 
 from afterlog.services.api.recall import BuildContext, Omission, Replay, Replayed
-from afterlog.services.audit.parts import parts_by_digest
+from afterlog.services.audit.parts import is_complete, parts_by_digest
 from afterlog.services.audit.requests import Request, open_request
 from afterlog.services.caller import Caller
 from afterlog.services.links.receipts import barred_items
@@ -37,6 +37,9 @@ class Replayer:
         subject_hash, record_id = parse_receipt(call.receipt)
         current = await self._views.current(subject_hash)
         envelope, served = await self._read(current, record_id, caller)
+        if served.later_parts:
+            last = receipt_for(subject_hash, await self._last_part(envelope, served))
+            return await self.replay(call.model_copy(update={"receipt": last}), caller)
         parts = [(await self._read(current, part, caller))[1] for part in served.earlier_parts]
         lines = await self._lines([*parts, served], current, caller)
         text, request = text_of(lines), await open_request(self._runtime.journal, envelope, served)
@@ -83,7 +86,10 @@ class Replayer:
         """The id of the record that ends this one's receipt, which is most often its own."""
         await until_flushed(self._runtime)
         found = await parts_by_digest(self._runtime, {served.digest: envelope.subject_hash})
-        return found[served.digest][-1].id if found else envelope.header.id
+        parts = found.get(served.digest)
+        if not (await is_complete(self._runtime, parts) if parts else not served.later_parts):
+            raise NotFoundError("That is part of a read that was cut short, and served nothing.")
+        return parts[-1].id if parts else envelope.header.id
 
     async def _screenings(
         self, served: ReadServed, subject_hash: str, screen: Screen

@@ -11,6 +11,7 @@ from afterlog.services.api.audit import Problem, Verdict, Verify, VerifySubject
 from afterlog.services.audit.heads import HEAD_TYPE, Heads, HeadWalk, Tally, tallies_of
 from afterlog.services.audit.refolding import Finding, Refold, same_rules
 from afterlog.services.caller import Caller
+from afterlog.services.links.family import Families
 from afterlog.services.progress import until_flushed
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import InvalidInputError
@@ -44,9 +45,10 @@ class _Findings:
 
 
 class Verifier:
-    def __init__(self, runtime: Runtime, heads: Heads) -> None:
+    def __init__(self, runtime: Runtime, heads: Heads, families: Families) -> None:
         self._runtime = runtime
         self._heads = heads
+        self._families = families
 
     async def verify(self, call: Verify, caller: Caller) -> Verdict:
         runtime, findings = self._runtime, _Findings()
@@ -62,14 +64,22 @@ class Verifier:
     async def verify_subject(self, call: VerifySubject, caller: Caller) -> Verdict:
         runtime, findings = self._runtime, _Findings()
         subject_hash = runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        partition = runtime.journal.partition_of(subject_hash)
         await until_flushed(runtime)
+        await self._subject(subject_hash, findings)
+        # Links are read from the projections, which have to be sound for that.
+        family = None if findings.exact else await self._families.of(subject_hash)
+        for visitor in family.visitors if family else ():
+            await self._subject(visitor.subject_hash, findings)
+        return self._verdict(findings, heads=0)
+
+    async def _subject(self, subject_hash: str, findings: _Findings) -> None:
+        runtime = self._runtime
+        partition = runtime.journal.partition_of(subject_hash)
         checkpoint = await runtime.live.tables.checkpoints.read(partition)
         _, records = await subject_records(runtime, subject_hash, checkpoint.offset)
         refold = Refold(runtime, partition, checkpoint)
         findings.add(partition, await refold.check(records, [subject_hash], 0, checkpoint.offset))
-        findings.records = len(records)
-        return self._verdict(findings, heads=0)
+        findings.records += len(records)
 
     async def _partition(
         self, partition: int, heads: list[dict[str, Any]], findings: _Findings

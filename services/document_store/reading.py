@@ -110,7 +110,7 @@ def _document(version: Version, scores: Mapping[Version, float], with_value: boo
     return api.Document(
         key=version.key,
         value=version.value if with_value else None,
-        subject=version.created.subject,
+        subject=version.parts[0].subject,
         session=version.session,
         created_at=from_micros(version.created.at_us),
         updated_at=from_micros(version.parts[0].at_us),

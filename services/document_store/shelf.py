@@ -10,16 +10,15 @@ import orjson
 
 from afterlog.projections.rows import NoteRow
 from afterlog.services.retrieval.view import View
-from afterlog.streams.events.documents import DocumentPut
+from afterlog.streams.events.documents import OWN_SESSION, DocumentPut
 from afterlog.streams.ids import derived_id
 
-_OWN_SESSION = "al_doc_"
 _NO_SESSION = ""
 
 
 def own_session(key: str) -> str:
     """A document with no session is sealed alone, so that deleting it can destroy its keys."""
-    return derived_id(_OWN_SESSION, key)
+    return derived_id(OWN_SESSION, key)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

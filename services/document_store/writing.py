@@ -46,12 +46,14 @@ class DocumentWriter:
         keys = [key for key in dict.fromkeys(call.keys) if shelf.note_ids(key, call.session)]
         if keys:
             order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
-            await self._eraser.carry_out(order, lambda view: _reach(view, keys, call.session))
+            await self._eraser.carry_out(
+                order, lambda view: _reach(view, call.whose, keys, call.session)
+            )
         return api.Deleted(keys=keys)
 
     async def _shelf(self, call: Addressed, caller: Caller) -> Shelf:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        return Shelf.of(await self._families.own(subject_hash))
+        return Shelf.of((await self._families.fresh(subject_hash)).view)
 
     def _checked(self, draft: api.Draft, n: int) -> api.Draft:
         check_json(draft.value, f"documents[{n}].value", api.MAX_DOCUMENT_BYTES)
@@ -72,11 +74,15 @@ def _check_expectations(shelf: Shelf, puts: list[tuple[str, api.Draft]]) -> None
             raise ConflictError(f"The document {draft.key!r} exists, so nothing was stored.")
 
 
-def _reach(view: View, keys: list[str], session: str | None) -> Reach:
-    if session is None:
-        return Reach("sessions", {own_session(key) for key in keys})
+def _reach(view: View, whose: str, keys: list[str], session: str | None) -> Reach:
     shelf = Shelf.of(view)
-    return Reach("items", {session}, frozenset(i for k in keys for i in shelf.note_ids(k, session)))
+    ids = frozenset(note_id for key in keys for note_id in shelf.note_ids(key, session))
+    if session is not None:
+        return Reach("items", {session}, ids)
+    # A visitor's key may also seal what the next person on the device stored, and then it stays.
+    theirs = (row for row in view.notes if row.id in ids and row.subject != whose)
+    sessions = {own_session(key) for key in keys}
+    return Reach("sessions", sessions, frozenset(row.id for row in theirs))
 
 
 def _parts(

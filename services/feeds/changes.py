@@ -2,10 +2,11 @@
 
 Nothing is stored for the feed. The tables say which subjects a stretch of the log touched, and the
 changes are worked out from their views, so what an erasure hides from reads is hidden here too.
+A subject's facts are those that `facts` gives, so a visitor's changes are its customer's as well.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 
 from afterlog.projections.facts import present, timeline
 from afterlog.projections.generation import Generation
@@ -14,14 +15,16 @@ from afterlog.services.api.facts import Fact
 from afterlog.services.caller import Caller
 from afterlog.services.facts.describing import describe_fact
 from afterlog.services.feeds.cursors import Cursor
-from afterlog.services.feeds.touches import find_touches
+from afterlog.services.feeds.touches import customers_listing, find_touches
 from afterlog.services.handlers import Handlers
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.retrieval.view import View
+from afterlog.services.retrieval.views import Current
 from afterlog.services.stamps import named_subject
 from afterlog.streams.control.events import ControlEvent
 from afterlog.streams.control.events.restore import RestoreFinished
 from afterlog.streams.errors import UnavailableError
+from afterlog.streams.events.links import VisitorListed
 from afterlog.streams.ids import derived_id
 
 _POLL_SECONDS = 0.5
@@ -39,6 +42,7 @@ class Feed:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
         self._views = reads.views
+        self._families = reads.families
         self._restore = reads.runtime.control.fold_into(_LatestRestore())
 
     async def changes(self, call: ReadChanges, caller: Caller) -> Changes:
@@ -53,7 +57,7 @@ class Feed:
             start = beginning if given is None else end if given == "now" else Cursor.parse(given)
             if start.epoch != epoch or len(start.offsets) != len(ends):
                 return Changes(changes=[Change(type="reset")], cursor=str(beginning))
-            changes, reached = await self._page(live, caller.tenant, only, start.offsets, ends)
+            changes, reached = await self._page(live, caller, only, start.offsets, ends)
             given = str(Cursor(epoch, reached))
             is_at_the_end = all(offset >= last for offset, last in zip(reached, ends, strict=True))
             if changes or (is_at_the_end and time.monotonic() >= deadline):
@@ -62,22 +66,77 @@ class Feed:
                 await self._runtime.progressed.next(min(_POLL_SECONDS, call.wait))
 
     async def _page(
-        self, live: Generation, tenant: str, only: str | None, starts: list[int], ends: list[int]
+        self, live: Generation, caller: Caller, only: str | None, starts: list[int], ends: list[int]
     ) -> tuple[list[Change], list[int]]:
-        runtime = self._runtime
-        touches, ends = await find_touches(runtime, live, tenant, only, starts, ends)
+        runtime, tenant = self._runtime, caller.tenant
+        watched = await self._follow([only], live, _visitors_ever) if only else []
+        touches, ends = await find_touches(runtime, live, tenant, watched, starts, ends)
         touches = [t for t in touches if not t.erases or self._owns(tenant, t.subject_hash)]
-        erased = {touch.subject_hash for touch in touches if touch.erases}
+        erased = news = {touch.subject_hash for touch in touches if touch.erases}
+        while news := await customers_listing(runtime, live, tenant, sorted(news)) - erased:
+            erased |= news
+        touched = [*(touch.subject_hash for touch in touches), *sorted(erased)]
         changes: list[Change] = []
-        for subject_hash, partition in {t.subject_hash: t.partition for t in touches}.items():
-            current, start = await self._views.current(subject_hash), starts[partition]
-            if current.stale or current.generation.number != live.number:
-                raise UnavailableError("The projections are catching up. Try again shortly.")
+        for subject_hash in await self._follow(touched, live, _customers_ever):
+            if only not in (None, subject_hash):
+                continue
             if subject_hash in erased:
                 changes.append(Change(type="erased", subject_hash=subject_hash))
-                start = 0
-            changes += _differences(current.view, start, ends[partition], runtime.clock.micros())
+            since = [0] * len(starts) if subject_hash in erased else starts
+            changes += await self._differences(subject_hash, live, caller, since, ends)
         return changes, ends
+
+    async def _differences(
+        self,
+        subject_hash: str,
+        live: Generation,
+        caller: Caller,
+        starts: list[int],
+        ends: list[int],
+    ) -> list[Change]:
+        view, now_us = await self._view(subject_hash, live), self._runtime.clock.micros()
+        moment = present(view.statements, now_us)
+        partition = self._runtime.journal.partition_of(subject_hash)
+        is_linked = bool(_visitors_ever(view))
+        among = await self._families.links_for(subject_hash, caller) if is_linked else None
+
+        async def facts_before(offsets: list[int], among: set[str] | None) -> dict[str, Fact]:
+            if not is_linked:
+                said = [row for row in view.statements if row.offset < offsets[partition]]
+                return {fact.id: describe_fact(fact, view, moment) for fact in timeline(said)}
+            family = await self._families.of(subject_hash, among=among, offsets=offsets)
+            _require_current(family.currents, live)
+            joined = family.view
+            at = max(moment, present(joined.statements, now_us))
+            return {fact.id: describe_fact(fact, joined, at) for fact in joined.facts}
+
+        # A bound key follows only the links in force, and may have been told of others before.
+        befores = [await facts_before(starts, None)]
+        befores += [] if among is None else [await facts_before(starts, among)]
+        after = await facts_before(ends, among)
+        gone = sorted({fact_id for before in befores for fact_id in before} - after.keys())
+        return [
+            *(Change(type="removed", subject_hash=subject_hash, id=fact_id) for fact_id in gone),
+            *(
+                Change(type="fact", subject_hash=subject_hash, id=fact_id, fact=fact)
+                for fact_id, fact in after.items()
+                if any(fact != before.get(fact_id) for before in befores)
+            ),
+        ]
+
+    async def _follow(
+        self, subjects: list[str], live: Generation, step: Callable[[View], list[str]]
+    ) -> list[str]:
+        """These, and all that their links lead to."""
+        found = list(dict.fromkeys(subjects))
+        for subject_hash in found:
+            found += [h for h in step(await self._view(subject_hash, live)) if h not in found]
+        return found
+
+    async def _view(self, subject_hash: str, live: Generation) -> View:
+        current = await self._views.current(subject_hash)
+        _require_current([current], live)
+        return current.view
 
     def _epoch(self, live: Generation) -> str:
         return derived_id("", self._runtime.control.created.id, self._restore.id, str(live.number))
@@ -88,19 +147,19 @@ class Feed:
         return any(request.tenant == tenant for request in requests)
 
 
-def _differences(view: View, start: int, end: int, now_us: int) -> Iterator[Change]:
-    moment = present(view.statements, now_us)
+def _require_current(currents: Sequence[Current], live: Generation) -> None:
+    if any(each.stale or each.generation.number != live.number for each in currents):
+        raise UnavailableError("The projections are catching up. Try again shortly.")
 
-    def facts_before(offset: int) -> dict[str, Fact]:
-        facts = timeline([statement for statement in view.statements if statement.offset < offset])
-        return {fact.id: describe_fact(fact, view, moment) for fact in facts}
 
-    before, after = facts_before(start), facts_before(end)
-    for fact_id in sorted(before.keys() - after.keys()):
-        yield Change(type="removed", subject_hash=view.subject_hash, id=fact_id)
-    for fact_id, fact in after.items():
-        if fact != before.get(fact_id):
-            yield Change(type="fact", subject_hash=view.subject_hash, id=fact_id, fact=fact)
+def _visitors_ever(view: View) -> list[str]:
+    notes = (row.event for row in view.notes if row.type == VisitorListed.type)
+    return sorted({note.visitor_hash for note in notes if isinstance(note, VisitorListed)})
+
+
+def _customers_ever(view: View) -> list[str]:
+    links = *view.links.in_force.values(), *view.links.ended
+    return sorted({link.customer_hash for link in links})
 
 
 def feed_handlers(reads: Reads) -> Handlers:

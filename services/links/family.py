@@ -84,6 +84,7 @@ class Families:
     def __init__(self, runtime: Runtime, views: Views) -> None:
         self._views = views
         self._secret = runtime.journal.secret
+        self._partition_of = runtime.journal.partition_of
         self._idle = runtime.settings.idle_times
         self._erasures = runtime.control.erasures
         self._erasures.listeners.append(self._let_go)
@@ -97,25 +98,40 @@ class Families:
         return other
 
     async def of(
-        self, subject_hash: str, known_us: int | None = None, among: Container[str] | None = None
+        self,
+        subject_hash: str,
+        known_us: int | None = None,
+        among: Container[str] | None = None,
+        offsets: Sequence[int] | None = None,
     ) -> Family:
-        """As it is, or as it was known then. `among` holds the only links to follow."""
+        """As it is, as it was known then, or as the log had it before an offset in each partition.
+
+        `among` holds the only links to follow.
+        """
+
+        def as_known(current: Current) -> View:
+            view = current.view
+            if offsets is not None:
+                end = offsets[self._partition_of(view.subject_hash)]
+                return view.without(lambda row: row.offset >= end)
+            return view if known_us is None else view.as_known_at(known_us)
+
         erasures = len(self._erasures.jobs)
         currents = [await self._views.current(subject_hash, known_us)]
-        members = level = [self.member(_as_known(currents[0], known_us))]
+        members = level = [self.member(as_known(currents[0]))]
         seen = {subject_hash}
         while listed := [(m, h) for m in level for h in _visitors_of(m)]:
             found = await asyncio.gather(*(self._views.current(h, known_us) for _, h in listed))
             level = []
             for (customer, visitor_hash), current in zip(listed, found, strict=True):
-                view = _as_known(current, known_us)
+                view = as_known(current)
                 links = [k for k in _between(view, customer.view) if among is None or k.id in among]
                 if links and visitor_hash not in seen:
                     seen.add(visitor_hash)
                     level.append(self.member(view, links))
             members, currents = [*members, *level], [*currents, *found]
         view = self._join(members, erasures == len(self._erasures.jobs))
-        return Family(view, members, currents, is_past=known_us is not None)
+        return Family(view, members, currents, is_past=known_us is not None or offsets is not None)
 
     async def fresh(self, subject_hash: str) -> Family:
         """For a write, which must not rest on less than the log holds."""
@@ -196,10 +212,6 @@ def _passes_on(links: Sequence[Link]) -> bool:
 def _between(visitor: View, customer: View) -> list[Link]:
     """A link counts while both sides know of it, so erasing either ends it."""
     return [link for link in visitor.links.in_force.values() if link.id in customer.links.listed]
-
-
-def _as_known(current: Current, known_us: int | None) -> View:
-    return current.view if known_us is None else current.view.as_known_at(known_us)
 
 
 def _behind() -> UnavailableError:

@@ -16,7 +16,7 @@ from afterlog.projections.links import Link
 from afterlog.projections.rows import Episode, NoteRow, Rows, Statement
 from afterlog.projections.sessions import IdleTimes
 from afterlog.services.retrieval.view import View
-from afterlog.streams.events.documents import DocumentPut
+from afterlog.streams.events.documents import OWN_SESSION
 from afterlog.streams.ids import RESERVED_PREFIX, derived_id
 from afterlog.streams.secret import StoreSecret
 
@@ -60,7 +60,15 @@ class Member:
 
     def joins_session(self, session: str) -> bool:
         """One that began after the sign-in may be another person's, on the same device."""
+        if self.links and session.startswith(OWN_SESSION):
+            versions = [row for row in self.view.notes if row.session == session]
+            return bool(versions) and all(map(self.joins, versions))
         return not self.links or self._joined(session) is not None
+
+    def joins_record(self, session: str, seq: int, moment_us: int) -> bool:
+        """For a read, whose session may be one that nothing was written to."""
+        before = any(link.whole and seq < link.made.seq for link in self.links)
+        return not self.links or before or self.joins_at(session, seq, moment_us)
 
     def joins_at(self, session: str, seq: int, moment_us: int) -> bool:
         """So may what is written to an old session, once it has ended or been idle since."""
@@ -77,7 +85,7 @@ class Member:
             return all(map(self.joins, evidence))
         if isinstance(row, Statement) and row.verdict and not (row.value or row.covers):
             return True  # A bulk correction or its undoing, which holds nothing that was said.
-        if row.session:
+        if row.session and not row.session.startswith(OWN_SESSION):
             return self.joins_at(row.session, row.seq, _moment(row))
         return any(
             row.seq == link.made.seq
@@ -161,13 +169,11 @@ class JoinedView(View):
         for n, member in enumerate(self.members):
             view, (episodes, statements, notes) = member.view, self._taken[n]
             self._taken[n] = len(view.episodes), len(view.statements), len(view.notes)
-            # A framework's documents are its own state, under the id that it wrote them with.
-            own = (r for r in view.notes[notes:] if not (n and r.type == DocumentPut.type))
             new.append(
                 Rows(
                     [row for row in view.episodes[episodes:] if member.joins(row)],
                     [row for row in view.statements[statements:] if member.joins(row)],
-                    [row for row in own if member.joins(row)],
+                    [row for row in view.notes[notes:] if member.joins(row)],
                 )
             )
         return new

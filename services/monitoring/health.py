@@ -48,7 +48,7 @@ async def _latest(runtime: Runtime, tenant: str, most: int) -> list[ReceiptRow]:
     rows = await runtime.stores.clickhouse.select_rows(
         ReceiptRow,
         f"""FROM {runtime.live.tables.table_of(ReceiptRow)}
-        WHERE tenant = {{tenant:String}} AND call = {{call:String}}
+        WHERE tenant = {{tenant:String}} AND call = {{call:String}} AND n = 0
         ORDER BY recorded_us DESC LIMIT 1 BY digest LIMIT {most:d}""",
         tenant=tenant,
         call=BuildContext.name,

@@ -78,7 +78,7 @@ async def _lines(build_context: Any, call: BuildContext, tenant: str) -> list[st
 async def _recent_contexts(reads: Reads, other: Generation, changed: list[str]) -> list[ReceiptRow]:
     rows = await reads.runtime.stores.clickhouse.select_rows(
         ReceiptRow,
-        f"""FROM receipts_g{other.number} FINAL WHERE call = {{call:String}}
+        f"""FROM receipts_g{other.number} FINAL WHERE call = {{call:String}} AND n = 0
         ORDER BY subject_hash IN {{changed:Array(String)}} DESC, recorded_us DESC
         LIMIT {_MOST_PER_SUBJECT} BY subject_hash LIMIT {_MOST_QUERIES}""",
         call=BuildContext.name,

@@ -241,7 +241,8 @@ class Reads:
             (appended,) = await journal.append([event])
         except LimitExceededError:
             *earlier, last = list(split(event.items, _size, _ITEM_BYTES_PER_RECORD, 2**32)) or [[]]
-            parts = await journal.append([event.model_copy(update={"items": i}) for i in earlier])
+            own = ({"items": i, "later_parts": len(earlier) - n} for n, i in enumerate(earlier))
+            parts = await journal.append([event.model_copy(update=each) for each in own])
             rest = {"items": last, "earlier_parts": [part.header.id for part in parts]}
             (appended,) = await journal.append([event.model_copy(update=rest)])
         return appended.header.id

@@ -93,6 +93,8 @@ class Reporter:
         rows: dict[History, dict[str, int]] = defaultdict(dict)
         serving = await self._serving(by_id)
         for row, parts in zip(serving, await parts_of(self._survey.runtime, serving), strict=True):
+            if not parts:
+                continue
             receipt = receipt_for(row.subject_hash, parts[-1].id)
             for item, each in ((i, each) for i in row.served for each in by_id.get(i, ())):
                 drew_on_it = {row.subject_hash, *row.included} & set(each.history.members)

@@ -2,6 +2,9 @@
 
 from afterlog.streams.events.base import Note
 
+OWN_SESSION = "al_doc_"
+"""Begins the session under which a document that was given none is sealed."""
+
 
 class DocumentPut(Note):
     """One version of a document, or one part of a version that is too large for a record."""

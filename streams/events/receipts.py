@@ -112,3 +112,5 @@ class ReadServed(Event):
     """A digest of each class that the reader was not allowed, as it was then defined."""
     earlier_parts: list[str] = Field(default_factory=list)
     """Records that hold the first items, when there were too many for one."""
+    later_parts: int = 0
+    """How many records follow this one. The read was answered only if the last was logged."""

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pydantic import BaseModel
 
-from afterlog import verify_offline
+from afterlog import Draft, verify_offline
 from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
 
 HOUR = timedelta(hours=1)
@@ -311,3 +311,109 @@ def test_a_visitor_id_cannot_write_its_way_back_in(memory, user, visitor):
     assert memory.add("Remember this", user=visitor, session="other").opted_out
     memory.privacy.opt_in(user=user)
     assert not memory.add("Remember this", user=visitor, session="other").opted_out
+
+
+def documents(memory, user, **arguments):
+    return {each.key: each.value for each in memory.documents.list(user=user, **arguments)}
+
+
+def test_documents_follow_a_link_and_the_next_persons_stay_apart(memory, user, visitor):
+    put = memory.documents.put
+    put({"cart": "old", "plan": "gold"}, user=user)
+    put({"cart": "kettle", "wishes": "lamp"}, user=visitor)
+    put({"step": 2}, user=visitor, session="s")
+    memory.link(visitor, user=user)
+    put({"wishes": "a stranger's", "notes": "a stranger's"}, user=visitor)
+    put({"step": 3}, user=visitor, session="s")
+
+    assert documents(memory, user) == {
+        "cart": "kettle",
+        "plan": "gold",
+        "step": 3,
+        "wishes": "lamp",
+    }
+    served = memory.documents.get(["cart"], user=user)
+    assert served[0].subject == f"user:{visitor}" and memory.replay(served.receipt).exact
+    assert "plan" not in documents(memory, visitor)
+    with pytest.raises(ConflictError):
+        put([Draft(key="wishes", value="new", expect="absent")], user=user)
+
+    memory.documents.delete(["cart", "wishes"], user=user)
+    memory.documents.delete("step", user=user, session="s")
+    assert documents(memory, user) == {"plan": "gold"}
+    assert documents(memory, visitor) == {"wishes": "a stranger's", "notes": "a stranger's"}
+    assert memory.replay(served.receipt).text == "[redacted]"
+
+
+def test_a_link_of_one_session_takes_only_its_documents(memory, user, visitor):
+    memory.documents.put({"cart": "a stranger's"}, user=visitor)
+    memory.documents.put({"step": 2}, user=visitor, session="s")
+    memory.link(visitor, user=user, session="s")
+    assert documents(memory, user) == {"step": 2}
+    memory.unlink(visitor, user=user)
+    assert documents(memory, user) == {}
+
+
+@pytest.mark.parametrize("narrowed", [True, False])
+def test_a_copy_kept_by_the_feed_equals_the_customers_facts(memory, user, visitor, narrowed):
+    memory, device = memory.using(tenant=user), f"{visitor}-device"
+    copies, cursor = {}, memory.changes("now").cursor
+
+    def check(home):
+        nonlocal cursor
+        memory.sync()
+        while (page := memory.changes(cursor, user=user if narrowed else None)).changes:
+            for change in page.changes:
+                own = copies.setdefault(change.subject_hash, {})
+                if change.type == "erased":
+                    own.clear()
+                else:
+                    own[change.id] = change.fact
+            cursor = page.cursor
+        customers = next(iter(copies.values()))
+        held = {key: fact for key, fact in customers.items() if fact}
+        assert held == {fact.id: fact for fact in memory.facts(user=user, history=True)}
+        assert [f.value for f in held.values() if f.status == "active"] == [home]
+
+    memory.add("I live in Lyon", user=user)
+    check("Lyon")
+    memory.add("I moved to Ghent", user=visitor, session="s")
+    memory.add("I moved to Bern", user=device, session="s")
+    check("Lyon")
+    memory.link(visitor, user=user)
+    check("Ghent")
+    memory.link(device, user=visitor)
+    check("Bern")
+    memory.add("I moved to Porto", user=device, session="s")
+    check("Porto")
+    memory.unlink(device, user=visitor)
+    check("Ghent")
+    memory.add("I moved to Oslo", user=user)
+    memory.erase(user=visitor)
+    check("Oslo")
+
+
+def test_receipts_and_verification_take_in_linked_visitors(memory, user, visitor):
+    (said_id,) = memory.add("I live in Lyon", user=visitor, session="s").ids
+    before = memory.search("Lyon", user=visitor).receipt
+    own = memory.context(user=user).receipt
+    alone = memory.audit.verify_subject(user=user).records
+    memory.link(visitor, user=user)
+    during = memory.context(user=visitor, session="s").receipt
+    memory.context(user=visitor, session="the next person's")
+    reply = {"role": "assistant", "content": "Noted", "receipt": during}
+    answered = memory.add(reply, user=user, session="s").ids
+
+    listed = memory.audit.receipts(user=user).items
+
+    assert [(each.receipt, each.replies) for each in listed] == [
+        (during, answered),
+        (own, []),
+        (before, []),
+    ]
+    holding = memory.audit.receipts(user=user, served=said_id).items
+    assert [each.receipt for each in holding] == [during, before]
+    verdict, theirs = (memory.audit.verify_subject(user=each) for each in (user, visitor))
+    assert verdict.ok and verdict.records > alone + theirs.records
+    memory.unlink(visitor, user=user)
+    assert [each.receipt for each in memory.audit.receipts(user=user).items] == [own]
