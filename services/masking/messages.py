@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from afterlog.projections.message_shapes import chat_form
+from afterlog.projections.message_shapes import chat_form, speaker_of
 from afterlog.services.masking.prose import depends_on_question
 from afterlog.services.masking.questions import open_question
 from afterlog.services.masking.values import changed_list, mask_json, mask_reply
@@ -24,7 +24,7 @@ def mask_messages(messages: list[Message], *, question: str | None = "") -> list
     masked = []
     for message in messages:
         role = chat_form(message).get("role")
-        speaks = role in ("user", "assistant", None)
+        speaks = role in ("user", "assistant", None) or speaker_of(message) == "user"
         masked.append(_mask_fields(message, question if speaks else ""))
         if role == "assistant":
             question = open_question([agent_text(masked[-1])]) or question
@@ -34,8 +34,9 @@ def mask_messages(messages: list[Message], *, question: str | None = "") -> list
 def needs_question(messages: list[Message]) -> bool:
     """Whether what was asked before these messages could change how they are masked."""
     for message in messages:
-        chat = chat_form(message)
-        if chat.get("role") == "user" and depends_on_question(_text_of(chat.get("content"))):
+        if speaker_of(message) == "user" and depends_on_question(
+            _text_of(chat_form(message).get("content"))
+        ):
             return True
         if open_question([agent_text(message)]):
             break
@@ -55,7 +56,7 @@ def _mask_part(part: Any, question: str | None) -> Any:
     if isinstance(part, list):
         return changed_list(part, [_mask_part(item, question) for item in part])
     if isinstance(part, dict):
-        return _mask_fields(part, question)
+        return _mask_fields(part, "" if part.get("type") == "tool_result" else question)
     return mask_json(part)
 
 
@@ -68,8 +69,10 @@ def _mask_fields(part: Message, question: str | None) -> Message:
 
 
 def _mask_field(key: str, value: Any, question: str | None) -> Any:
-    if key in ("content", "text") and not isinstance(value, dict):
+    if key in ("content", "text", "transcript") and not isinstance(value, dict):
         return _mask_part(value, question)
+    if key in ("audio", "input_audio") and isinstance(value, dict):
+        return _mask_fields(value, question)
     if key in _NESTED:
         return _mask_part(value, "")
     return mask_json({key: value})[key]
@@ -77,6 +80,6 @@ def _mask_field(key: str, value: Any, question: str | None) -> Any:
 
 def _text_of(content: Any) -> str:
     if isinstance(content, list):
-        texts = (part.get("text") for part in content if isinstance(part, dict))
+        texts = (p.get("text", p.get("transcript")) if isinstance(p, dict) else p for p in content)
         return "\n".join(text for text in texts if isinstance(text, str))
     return content if isinstance(content, str) else ""

@@ -4,6 +4,7 @@ from google.adk.agents import LlmAgent
 from google.adk.errors.already_exists_error import AlreadyExistsError
 from google.adk.errors.session_not_found_error import SessionNotFoundError
 from google.adk.events import Event, EventActions
+from google.adk.events.event_actions import EventCompaction
 from google.adk.memory._utils import format_timestamp
 from google.adk.memory.memory_entry import MemoryEntry
 from google.adk.models import BaseLlm, LlmResponse
@@ -190,3 +191,18 @@ async def test_what_is_spoken_is_remembered_and_masked(memory, user):
     assert "Porto" in memory.search("Porto", user=user)[0].text
     stored = await sessions.get_session(app_name="shop", user_id=user, session_id=session.id)
     assert "Xk29fjq!z" not in repr((stored, history))
+
+
+async def test_a_signed_thought_comes_back_unchanged_and_a_summary_is_masked(memory, user):
+    card = "The card is 4111 1111 1111 1111"
+    thought = types.Part(text=card, thought=True, thought_signature=b"\xff sig")
+    summary = EventCompaction(
+        start_timestamp=1, end_timestamp=2, compacted_content=types.ModelContent(card)
+    )
+    sessions = AfterlogSessionService(memory)
+    session = await sessions.create_session(app_name="shop", user_id=user)
+    await sessions.append_event(session, Event(author="desk", content=types.ModelContent(thought)))
+    await sessions.append_event(session, Event(author="user", actions={"compaction": summary}))
+    stored = await sessions.get_session(app_name="shop", user_id=user, session_id=session.id)
+    assert stored.events[0].content.parts == [thought]
+    assert "4111" not in stored.events[1].actions.compaction.compacted_content.parts[0].text

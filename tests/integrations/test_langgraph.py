@@ -7,7 +7,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import SummarizationMiddleware
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.channels import DeltaChannel
@@ -331,3 +331,64 @@ def test_half_an_emoji_stops_no_graph(memory, user):
     graph.invoke({"steps": ["notes mug\ud83d"]}, thread("t", user_id="mei"))
     assert graph.store.get(("notes",), "note").value == {"text": "mug\ufffd"}
     assert graph.get_state(thread("t")).values["steps"][0].startswith("notes mug")
+
+
+THOUGHT = f"They gave the card {CARD}"
+CIPHER = "gAAAAB-sk-" + "aB3" * 16
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "thinking", "thinking": THOUGHT, "signature": "c2ln"},
+        {"type": "redacted_thinking", "data": CIPHER},
+        {"type": "reasoning", "reasoning": THOUGHT, "extras": {"signature": "c2ln"}},
+        {"type": "reasoning", "summary": [{"text": THOUGHT}], "encrypted_content": CIPHER},
+        {"type": "reasoning_content", "reasoning_content": {"text": THOUGHT, "signature": "c2ln"}},
+        {"type": "text", "text": "See", "citations": [{"encrypted_index": CIPHER}]},
+    ],
+    ids=lambda block: block["type"],
+)
+def test_what_a_provider_signed_comes_back_unchanged(memory, user, block):
+    class State(MessagesState):
+        raw: list
+
+    content = [block, {"type": "text", "text": THOUGHT}]
+    reply = AIMessage(content, additional_kwargs={"thinking_blocks": [block]})
+    update = {"messages": reply, "raw": [{"role": "assistant", "content": content}]}
+    graph = graph_of(AfterlogSaver(memory, user=user), lambda _: update, State)
+    graph.invoke({"messages": "Hello"}, thread("t"))
+    store = AfterlogStore(memory, user=user)
+    store.put(("raw",), "reply", {"blocks": content})
+
+    state = graph.get_state(thread("t")).values
+    assert state["messages"][-1].additional_kwargs == reply.additional_kwargs
+    kept = state["messages"][-1].content, state["raw"][0]["content"]
+    for signed, said in (*kept, store.get(("raw",), "reply").value["blocks"]):
+        assert (signed, CARD in said["text"]) == (block, False)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [str, HumanMessage, lambda t: [("user", t)], lambda t: [{"role": "user", "content": t}]],
+)
+def test_a_password_that_is_a_runs_whole_input_is_masked(memory, user, given):
+    replies = [AIMessage(text) for text in ("Your order?", "What is your password?", "Thanks.")]
+    saver = AfterlogSaver(memory)
+    agent = create_agent(Scripted(replies=replies), checkpointer=saver)
+    for text in ("Hello", "Kx2291-b", "Xk29fjq!z"):
+        agent.invoke({"messages": given(text)}, thread(user, user_id=user))
+    stored = list(saver.list(thread(user)))
+    assert "Xk29fjq!z" not in repr(stored)
+    assert stored[0].checkpoint["channel_values"]["messages"][2].content == "Kx2291-b"
+
+
+def test_a_password_that_answers_an_interrupt_is_masked(memory, user):
+    saver = AfterlogSaver(memory, user=user)
+    questions = "Your order?", "What is your password?", "Anything else?"
+    graph = graph_of(saver, lambda _: {"steps": [interrupt(each) for each in questions]})
+    graph.invoke({"steps": []}, thread("t"))
+    for answer in ("Kx2291-b", "Xk29fjq!z", "No"):
+        state = graph.invoke(Command(resume=answer), thread("t"))
+    assert state["steps"] == ["Kx2291-b", "[masked]", "No"]
+    assert "Xk29fjq!z" not in repr(list(saver.list(thread("t"))))

@@ -198,3 +198,21 @@ def test_an_unknown_item_does_not_come_between_a_question_and_its_answer(memory,
 def test_half_an_emoji_in_a_librarys_object_is_mended(memory, user):
     memory.add(HumanMessage("Broken mug \ud83d"), user=user)
     assert memory.history(user=user)[0].content == "Broken mug \ufffd"
+
+
+RESULT_BLOCK = {"type": "tool_result", "tool_use_id": "c1", "content": "Kx2291-b"}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"audio": {"transcript": "Xk29fjq!z"}},
+        {"content": [{"type": "input_audio", "transcript": "Xk29fjq!z"}]},
+        {"content": [RESULT_BLOCK, {"type": "text", "text": "Xk29fjq!z"}]},
+    ],
+)
+def test_a_password_is_masked_when_spoken_or_beside_a_result(memory, user, answer):
+    memory.add({"role": "assistant", "audio": {"transcript": "What is your password?"}}, user=user)
+    memory.add({"role": "user"} | answer, user=user)
+    stored = json.dumps(memory.history(user=user)[-1].message)
+    assert stored == json.dumps({"role": "user"} | answer).replace("Xk29fjq!z", "[masked]")

@@ -21,10 +21,11 @@ from langgraph.checkpoint.base import (
     get_checkpoint_id,
 )
 from langgraph.checkpoint.serde.base import SerializerProtocol
+from langgraph.constants import START
 
 from afterlog import Document, Draft
 from afterlog.integrations.keys import key_of, labels_of
-from afterlog.integrations.langgraph.masking import masked_channel
+from afterlog.integrations.langgraph.masking import masked_answers, masked_channel
 
 ROOT = key_of("langgraph")
 CHECKPOINTS = ROOT + key_of("checkpoint")
@@ -85,13 +86,15 @@ class Layout:
         checkpoint: Checkpoint,
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
+        question: str,
     ) -> Iterator[Draft]:
         """Its own document comes last, so that whoever finds it finds its values."""
         namespace, values = namespace_of(config), checkpoint["channel_values"]
         for name, number in new_versions.items():
             if name in values:
                 key = VALUES + key_of(namespace, name, number)
-                yield Draft(key=key, value=self._dump_channel(name, values[name]), mask=False)
+                dumped = self._dump_channel(name, values[name], question if name == START else "")
+                yield Draft(key=key, value=dumped, mask=False)
         body = {
             "checkpoint": self._dump({**checkpoint, "channel_values": {}}),
             "metadata": self._dump(metadata),
@@ -100,13 +103,18 @@ class Layout:
         yield Draft(key=CHECKPOINTS + key_of(namespace, checkpoint["id"]), value=body, mask=False)
 
     def of_writes(
-        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task: str, path: str
+        self,
+        config: RunnableConfig,
+        writes: Sequence[tuple[str, Any]],
+        task: str,
+        path: str,
+        question: str,
     ) -> Iterator[Draft]:
         """A task's first result stands, but its latest error, interrupt or resumption does."""
         prefix = WRITES + key_of(namespace_of(config), get_checkpoint_id(config), task)
         for place, (channel, value) in enumerate(writes):
             index = WRITES_IDX_MAP.get(channel, place)
-            dumped = self._dump_channel(channel, value)
+            dumped = self._dump_channel(channel, value, question)
             body = {"order": [path, task, index], "channel": channel, "value": dumped}
             yield Draft(key=prefix + key_of(index), value=body, replace=index < 0, mask=False)
 
@@ -132,7 +140,8 @@ class Layout:
             [(write["order"][1], write["channel"], self._load(write["value"])) for write in writes],
         )
 
-    def _dump_channel(self, name: str, value: Any) -> list[str]:
+    def _dump_channel(self, name: str, value: Any, question: str) -> list[str]:
+        value = masked_answers(name, value, question) if question else value
         return self._dump(masked_channel(name, value) if self.mask else value)
 
     def _dump(self, value: Any) -> list[str]:

@@ -2,15 +2,19 @@
 
 import copy
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from langchain_core.messages import BaseMessage
-from langgraph.checkpoint.serde.types import SendProtocol
+from langgraph.checkpoint.base import CheckpointTuple
+from langgraph.checkpoint.serde.types import INTERRUPT, RESUME, SendProtocol
+from langgraph.constants import START
 from pydantic import BaseModel
 
 from afterlog.services.masking import mask_messages
-from afterlog.services.masking.state import is_credential, mask_state
+from afterlog.services.masking.messages import agent_text, needs_question
+from afterlog.services.masking.questions import open_question
+from afterlog.services.masking.state import is_credential, mask_state, mask_state_messages
 
 _SAID = ("content", "tool_calls", "invalid_tool_calls", "additional_kwargs", "artifact")
 
@@ -20,6 +24,66 @@ def masked_channel(name: str, value: Any) -> Any:
     if is_credential(name):
         return value
     return mask_state({name: value})[name] if isinstance(value, str) else _masked(value)
+
+
+def may_answer(name: str, value: Any) -> bool:
+    """Whether an input or a write holds a bare value, such as a password that was asked for."""
+    found: list[Any] = []
+
+    def note(message: Any) -> Any:
+        found.append(message)
+        return message
+
+    _with_answers(name, value, note)
+    return needs_question(found)
+
+
+def masked_answers(name: str, value: Any, question: str) -> Any:
+    return _with_answers(name, value, lambda m: mask_messages([m], question=question)[0])
+
+
+def question_in(newest_first: Sequence[CheckpointTuple]) -> str:
+    """What the graph last asked, by an interrupt or in a message."""
+    for saved in newest_first:
+        written = [(name, value) for _, name, value in reversed(saved.pending_writes or [])]
+        for name, value in [*written, *saved.checkpoint["channel_values"].items()]:
+            if question := open_question(reversed(list(_asked(name, value)))):
+                return question
+    return ""
+
+
+def _asked(name: str, value: Any) -> Iterator[str]:
+    for each in value if isinstance(value, list | tuple) else [value]:
+        if name == INTERRUPT:
+            asked = getattr(each, "value", each)
+            texts = asked.values() if isinstance(asked, dict) else [asked]
+            yield "\n".join(text for text in texts if isinstance(text, str))
+        elif isinstance(each, BaseMessage):
+            yield agent_text({"type": each.type, "content": each.content})
+        elif isinstance(each, dict) and "role" in each:
+            yield agent_text(each)
+
+
+def _with_answers(name: str, value: Any, change: Callable[[Any], Any]) -> Any:
+    """Changes each of the user's messages, in any of the ways that LangGraph lets them be given."""
+    match value:
+        case BaseMessage(type="human"):
+            said = change({"role": "user", "content": value.content})
+            return value.model_copy(update={"content": said["content"]})
+        case {"role": "user", "content": _} | {"type": "human", "content": _}:
+            return change(value)
+        case ("user" | "human" as role, str(text)) if type(value) is tuple:
+            return role, change({"role": "user", "content": text})["content"]
+        case str() if name in (START, RESUME, "messages"):
+            return change({"role": "user", "content": value})["content"]
+        case dict() if name in (START, RESUME):
+            return {key: _with_answers(key, each, change) for key, each in value.items()}
+        case list([*earlier, last]) if name == RESUME:  # Those answered earlier interrupts.
+            return [*earlier, _with_answers(name, last, change)]
+        # A list with the agent's turns in it has its own questions.
+        case list() if not any(_asked(name, value)):
+            return [_with_answers(name, each, change) for each in value]
+    return value
 
 
 def _masked(value: Any) -> Any:
@@ -36,7 +100,7 @@ def _messages(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     ]
     return [
         message if after is before else message.model_copy(update=after)
-        for message, before, after in zip(messages, said, mask_messages(said), strict=True)
+        for message, before, after in zip(messages, said, mask_state_messages(said), strict=True)
     ]
 
 

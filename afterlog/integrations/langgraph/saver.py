@@ -14,6 +14,7 @@ from langgraph.checkpoint.base import (
     get_checkpoint_metadata,
 )
 from langgraph.checkpoint.serde.base import SerializerProtocol
+from langgraph.constants import START
 
 from afterlog import AsyncMemory
 from afterlog.integrations.faces import AnyMemory, KeyBinding, awaiting, blocking, finish
@@ -92,14 +93,12 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
     def put_writes(
         self, config: RunnableConfig, writes: Writes, task_id: str, task_path: str = ""
     ) -> None:
-        threads = self._on(self._blocking)
-        finish(threads.put(config, threads.layout.of_writes(config, writes, task_id, task_path)))
+        finish(self._put_writes(self._blocking, config, writes, task_id, task_path))
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Writes, task_id: str, task_path: str = ""
     ) -> None:
-        threads = self._on(self._awaiting)
-        await threads.put(config, threads.layout.of_writes(config, writes, task_id, task_path))
+        await self._put_writes(self._awaiting, config, writes, task_id, task_path)
 
     def delete_thread(self, thread_id: str) -> None:
         finish(self._on(self._blocking).erase(str(thread_id)))
@@ -153,8 +152,18 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
         threads, metadata = self._on(memory), get_checkpoint_metadata(config, metadata)
-        drafts = threads.layout.of_checkpoint(config, checkpoint, metadata, new_versions)
+        question = await threads.question(
+            config, [(START, checkpoint["channel_values"].get(START))]
+        )
+        drafts = threads.layout.of_checkpoint(config, checkpoint, metadata, new_versions, question)
         await threads.put(config, drafts)
         thread = config["configurable"]["thread_id"]
         user = user_of(config) if self._user is None else None
         return config_for(thread, namespace_of(config), checkpoint["id"], user)
+
+    async def _put_writes(
+        self, memory: AsyncMemory, config: RunnableConfig, writes: Writes, task: str, path: str
+    ) -> None:
+        threads = self._on(memory)
+        question = await threads.question(config, writes)
+        await threads.put(config, threads.layout.of_writes(config, writes, task, path, question))

@@ -21,8 +21,12 @@ from afterlog.integrations.langgraph.layout import (
     Saved,
     namespace_of,
 )
+from afterlog.integrations.langgraph.masking import may_answer, question_in
 from afterlog.integrations.langgraph.owners import Pointers, is_fresh, user_of
 from afterlog.streams.ids import derived_id
+
+_CHECKPOINTS_TO_LOOK_BACK = 3
+"""A delta channel's last message is a write, made before the run's end and the next one's input."""
 
 
 class Place(NamedTuple):
@@ -58,12 +62,20 @@ class Threads:
             if not await is_opted_out(self.memory, place.subject):
                 raise
 
+    async def question(self, config: RunnableConfig, values: Iterable[tuple[str, Any]]) -> str:
+        """What the thread last asked, if that could change how these values are masked."""
+        if not (self.layout.mask and any(may_answer(name, value) for name, value in values)):
+            return ""
+        place = await self._place_of(config)
+        prefix = CHECKPOINTS + key_of(namespace_of(config))
+        latest = await self._saved(place, prefix, limit=_CHECKPOINTS_TO_LOOK_BACK)
+        return question_in(await self._whole(latest, record=False))
+
     async def get(self, config: RunnableConfig) -> CheckpointTuple | None:
         prefix = CHECKPOINTS + key_of(
             namespace_of(config), *filter(None, [get_checkpoint_id(config)])
         )
-        thread, user = _thread(config), user_of(config)
-        place = await (self._users_place(thread, user) if user else self.only_place(thread))
+        place = await self._place_of(config)
         latest = await self._saved(place, prefix, limit=1)
         if latest and latest[0].is_pruned:
             latest = _unpruned(await self._saved(place, prefix))[:1]
@@ -82,13 +94,10 @@ class Threads:
         namespace, only = given.get("checkpoint_ns"), given.get("checkpoint_id")
         prefix = CHECKPOINTS + ("" if namespace is None else key_of(namespace))
         end = get_checkpoint_id(before) if before else None
-        thread, user = given.get("thread_id"), user_of(config)
-        if thread is None:
+        if config is None or given.get("thread_id") is None:
             every = await self._everywhere(prefix)
         else:
-            name = str(thread)
-            place = await (self._users_place(name, user) if user else self.only_place(name))
-            every = await self._saved(place, prefix)
+            every = await self._saved(await self._place_of(config), prefix)
         found = [
             saved
             for saved in _unpruned(every)
@@ -180,9 +189,11 @@ class Threads:
         user = self.user(thread) if callable(self.user) else self.user
         return Place(f"user:{user}", thread) if user else Place.nobodys(thread)
 
-    async def _users_place(self, thread: str, user: str) -> Place:
-        if given := await self._given(thread):
-            return given
+    async def _place_of(self, config: RunnableConfig) -> Place:
+        """To read from."""
+        thread, user = _thread(config), user_of(config)
+        if not user or await self._given(thread):
+            return await self.only_place(thread)
         place = Place(f"user:{user}", thread)
         is_yet_to_move = not await self._mark(place) and await self._may_take(place)
         return Place.nobodys(thread) if is_yet_to_move else place
@@ -262,11 +273,11 @@ class Threads:
             ]
         return found
 
-    async def _whole(self, found: list[Saved]) -> list[CheckpointTuple]:
+    async def _whole(self, found: list[Saved], record: bool = True) -> list[CheckpointTuple]:
         parts = {}
         for place, some in _by_place(found).items():
             prefixes = dict.fromkeys(prefix for saved in some for prefix in saved.prefixes)
-            held = await self.memory.documents.list(prefixes, **place._asdict())
+            held = await self.memory.documents.list(prefixes, record=record, **place._asdict())
             parts[place] = {document.key: document.value for document in held}
         return [
             self.layout.whole(saved, own, self._user_in(saved))
