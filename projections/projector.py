@@ -16,6 +16,7 @@ from collections.abc import Sequence
 
 from afterlog.projections.batch import Batch, BatchFolder
 from afterlog.projections.clickhouse.checkpoints import Checkpoint
+from afterlog.projections.clickhouse.client import despite_damage
 from afterlog.projections.generation import Generation
 from afterlog.streams.errors import ConfigurationError
 from afterlog.streams.journal import Journal
@@ -61,8 +62,12 @@ class Projector:
         flush_seconds: float = FLUSH_SECONDS,
     ) -> "Projector":
         """`flush_seconds` holds while records keep coming. In a lull, somebody may be waiting."""
-        await generation.schema.ensure(generation.number)
-        checkpoint = await generation.tables.checkpoints.read(partition)
+
+        async def start() -> Checkpoint:
+            await generation.schema.ensure(generation.number)
+            return await generation.tables.checkpoints.read(partition)
+
+        checkpoint = await despite_damage(start)
         if checkpoint.offset > await journal.log.end(partition):
             raise ConfigurationError(
                 f"The projections are ahead of the log in partition {partition}, so the log has "
@@ -107,9 +112,12 @@ class Projector:
 
     async def check(self) -> None:
         """Notices a store that lost data while there was nothing to write to it."""
+        await self.check_tables()
+        await self._publish(self.applied, Batch(self.partition))
+
+    async def check_tables(self) -> None:
         expected = self._checkpoint
         (await self.generation.tables.checkpoints.read(self.partition)).require(expected)
-        await self._publish(self.applied, Batch(self.partition))
 
     def abandon(self) -> None:
         if self._flushing and not self._flushing.cancel() and not self._flushing.cancelled():

@@ -75,6 +75,8 @@ class LiveProjection:
         if await log.wait(self._partition, projector.applied, _IDLE_SECONDS):
             end = await log.end(self._partition)
             await projector.catch_up(min(end, projector.applied + _RECORDS_PER_STEP))
+        else:
+            await projector.check_tables()
         await (projector.flush() if self._runtime.syncing else projector.tick())
         if projector.flushed != flushed:
             self._runtime.progressed.notify()

@@ -1,7 +1,8 @@
 """A small asynchronous face on clickhouse-connect, whose in-process client can only block."""
 
+import re
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import fields
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -30,6 +31,12 @@ _WHERE_KNOWN = {
     "use_statistics_for_part_pruning": 0,
 }
 _ROWS_PER_INSERT = 10_000
+_MOST_DAMAGED = 5
+_UNREADABLE = re.compile(
+    r"\((?!CANNOT_WRITE)(?:\w*(?:CHECKSUM|CORRUPT|COMPRESS|FILE|EOF|MARKS?)\w*|UNKNOWN_CODEC"
+    r"|CANNOT_READ_ALL_DATA)\)|While reading or decompressing"
+)
+_CANNOT_READ = "cannot read one of its files"
 
 
 class ClickHouse:
@@ -57,8 +64,22 @@ class ClickHouse:
         return columns
 
     async def select_progress(self, sql: str, **parameters: object) -> list[list[Any]]:
-        """For an answer that only a command, or an insert into `checkpoints`, can change."""
+        """For one row that only a command, or an insert into `checkpoints`, can change.
+
+        No table had lost a part when it was read, so it vouches for the queries before it.
+        """
         return await self.select(sql, **parameters)
+
+    async def select_whole(self, sql: str, **parameters: object) -> list[list[Any]]:
+        """For a table without a checkpoint. It fails rather than answer from a damaged one."""
+        return await self.select(sql, **parameters)
+
+    async def record_parts(self) -> None:
+        """Takes note of what has been inserted, so that its loss is noticed. See parts.py."""
+
+    async def inspect_parts(self) -> bool:
+        """Drops each table with a part that is detached or missing. True if there was none."""
+        return True
 
     async def select_rows(self, row: type[Row], rest: str, **parameters: object) -> list[Row]:
         """`rest` is the query from FROM on."""
@@ -94,7 +115,23 @@ class ClickHouse:
         except ClickHouseError as error:
             # ClickHouse's own message may quote the rows, and so must not reach a log.
             cause = getattr(error, "name", None) or type(error).__name__
-            raise UnavailableError(f"ClickHouse is unavailable ({cause}).") from None
+            trouble = _CANNOT_READ if _UNREADABLE.search(str(error)) else "is unavailable"
+            raise UnavailableError(f"ClickHouse {trouble} ({cause}).") from None
+
+
+def is_unreadable(error: UnavailableError) -> bool:
+    return _CANNOT_READ in str(error)
+
+
+async def despite_damage(step: Callable[[], Awaitable[T]]) -> T:
+    """For a step that makes the tables it needs. Each failure has dropped one that was damaged."""
+    for _ in range(_MOST_DAMAGED):
+        try:
+            return await step()
+        except UnavailableError as error:
+            if not is_unreadable(error):
+                raise
+    return await step()
 
 
 def _tuned(client: "Client") -> "Client":

@@ -1,12 +1,15 @@
 """ClickHouse inside this process, through chdb."""
 
 import shutil
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from afterlog.projections.clickhouse.client import SESSION_SETTINGS, ClickHouse
-from afterlog.streams.errors import ConfigurationError
+from afterlog.projections.clickhouse.parts import InspectedClickHouse
+from afterlog.streams.errors import AfterlogError, ConfigurationError
 
 if TYPE_CHECKING:
     from clickhouse_connect.driver import Client
@@ -14,12 +17,19 @@ if TYPE_CHECKING:
 DATABASE = "afterlog"
 
 
-class _InProcess(ClickHouse):
+class _InProcess(InspectedClickHouse):
     """Nobody else writes to it, so how far it has come need not be asked twice."""
 
     def __init__(self, connect: Callable[[], "Client"]) -> None:
         super().__init__(connect)
         self._progress: dict[str, list[list[Any]]] = {}
+        self._started = str(time.time_ns())  # It starts anew with each opening, however soon.
+
+    async def close(self) -> None:
+        if self._inventory:
+            with suppress(AfterlogError):  # The last merges, which the next opening would doubt.
+                await self.record_parts()
+        await super().close()
 
     async def command(self, sql: str, **parameters: object) -> None:
         await self._change_progress(lambda client: client.command(sql, parameters))
@@ -27,7 +37,7 @@ class _InProcess(ClickHouse):
     async def select_progress(self, sql: str, **parameters: object) -> list[list[Any]]:
         known, question = self._progress, f"{sql} {parameters}"
         if question not in known:
-            known[question] = await self.select(sql, **parameters)
+            known[question] = await super().select_progress(sql, **parameters)
         return known[question]
 
     async def _insert(self, table: str, data: bytes) -> None:

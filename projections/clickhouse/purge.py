@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from afterlog.projections.clickhouse.checkpoints import LostDataError
 from afterlog.projections.clickhouse.client import ClickHouse, chunks
 from afterlog.projections.clickhouse.erased import IDS_BEHIND, is_erased
 from afterlog.projections.clickhouse.old_parts import outlive_old_parts
@@ -25,6 +26,11 @@ class Purge:
             for some in chunks(subjects):
                 await self._delete(table, some)
         await outlive_old_parts(self._clickhouse, tables, "erased rows")
+        # No mutation reaches a detached part.
+        if not await self._clickhouse.inspect_parts():
+            raise LostDataError(
+                "ClickHouse had a damaged part, and is being refilled from the log."
+            )
         return tables
 
     async def block(self, jobs: Sequence[ErasureJob], erasures: Erasures) -> None:

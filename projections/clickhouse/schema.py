@@ -1,7 +1,7 @@
 """Brings a database's tables up to date, and back if they were dropped."""
 
 from afterlog.projections.clickhouse import migrations
-from afterlog.projections.clickhouse.client import ClickHouse
+from afterlog.projections.clickhouse.client import ClickHouse, despite_damage
 from afterlog.streams.errors import ConfigurationError, NewerFormatError
 
 
@@ -15,22 +15,31 @@ class Schema:
         self._store_id = store_id
 
     async def ensure(self, generation: int) -> None:
+        await despite_damage(lambda: self._ensure(generation))
+
+    async def _ensure(self, generation: int) -> None:
         present = await self.tables()
         if "migrations" not in present:
             await self._clickhouse.command(migrations.LEDGER)
         applied = await self._applied()
         steps = [_for_generation(step, generation) for step in migrations.GENERATION]
-        for scope, scripts, tables in [
+        scopes = [
             ("store", migrations.STORE, migrations.STORE_TABLES),
             (f"g{generation}", steps, generation_tables(generation)),
-        ]:
-            done = applied.get(scope, 0)
-            if done > len(scripts):
+        ]
+        for scope, scripts, _ in scopes:
+            if (done := applied.get(scope, 0)) > len(scripts):
                 raise NewerFormatError(
                     f"The projections have schema {done}, and this release of Afterlog knows up "
                     f"to {len(scripts)}. Upgrade Afterlog; nothing has been touched."
                 )
-            await self._migrate(scope, scripts, done if present.issuperset(tables) else 0)
+        if not await self._clickhouse.inspect_parts():
+            present = await self.tables()
+        for scope, scripts, tables in scopes:
+            done = applied.get(scope, 0) if present.issuperset(tables) else 0
+            await self._migrate(scope, scripts, done)
+            if done < len(scripts):
+                await self._clickhouse.inspect_parts()  # It gives new tables their settings.
 
     async def drop(self, generation: int) -> None:
         for table in reversed(generation_tables(generation)):

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from afterlog.projections.clickhouse.client import SESSION_SETTINGS, ClickHouse
+from afterlog.projections.clickhouse.client import SESSION_SETTINGS
+from afterlog.projections.clickhouse.parts import InspectedClickHouse
 from afterlog.streams.errors import ConfigurationError, UnavailableError
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _CONNECTIONS = 8
 """As many as clickhouse-connect's pool keeps open."""
 
 
-class ClickHouseServer(ClickHouse):
+class ClickHouseServer(InspectedClickHouse):
     def __init__(self, database: str, **options: Any) -> None:
         """`options` are clickhouse-connect's. The database is created whenever it is missing."""
         super().__init__(self._shared_client, _CONNECTIONS)

@@ -54,6 +54,7 @@ class KeyTable:
             f"keys SELECT * FROM input('{_COLUMNS}') WHERE {intact}",
             [_row(offset, key) for offset, key in [*keys, (end, _CHECKPOINT)]],
         )
+        await self._clickhouse.record_parts()
 
     async def lingering(self, ids: Collection[str] | None) -> list[StoredKey]:
         """The markers of destroyed keys that are still in the table, among these ids or all."""
@@ -80,10 +81,11 @@ class KeyTable:
     async def _find(self, condition: str, **parameters: object) -> Found:
         sql = f"SELECT * FROM keys WHERE {condition} ORDER BY `offset`"
         try:
-            rows = await self._clickhouse.select(sql, **parameters)
+            rows = await self._clickhouse.select_whole(sql, **parameters)
         except UnavailableError:
             await self._clickhouse.command(_CREATE)
-            rows = await self._clickhouse.select(sql, **parameters)
+            await self._clickhouse.inspect_parts()  # It gives a new table its settings.
+            rows = await self._clickhouse.select_whole(sql, **parameters)
         checkpoint = max((row[-1] for row in rows if not row[0]), default=0)
         return Found(merge({}, (_key(row) for row in rows if row[0])), checkpoint)
 

@@ -35,6 +35,16 @@ class Purging:
         await runtime.control.changed.next(_IDLE_SECONDS if self._erasures.unfinished else 1)
         unfinished, now = list(self._erasures.unfinished.values()), time.monotonic()
         self._first_seen = {job.id: self._first_seen.get(job.id, now) for job in unfinished}
+        try:
+            await self._move_on(unfinished)
+        except UnavailableError:
+            # The list of what is erased may be gone, which no idle projection would notice.
+            await runtime.control.refresh()
+            await runtime.schema.ensure(runtime.live.number)
+            raise
+
+    async def _move_on(self, unfinished: list[ErasureJob]) -> None:
+        runtime = self._runtime
         await destroy_keys(runtime, [j for j in unfinished if self._age(j) > _ABANDONED_AFTER_US])
         jobs = [job for job in unfinished if job.state == "keys-destroyed"]
         # A purge rewrites whole parts, so it waits a little for others to share it.
