@@ -6,6 +6,8 @@ It passes the contract suites, and `--clickhouse` checks that a seed runs the sa
 
 import operator
 import re
+import zlib
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
@@ -195,6 +197,19 @@ class Database:
         )
         found = [list(columns(row)) for row in rows if row[column] in wanted]
         return sorted(found, key=lambda row: row[-1])
+
+    @_answers(
+        r"SELECT ([\w, ]+) FROM (\w+) WHERE subject_hash IN :subjects AND role = 'assistant' "
+        r"WHERE has\(:sessions, CRC32\(session\)\) ORDER BY seq DESC, n DESC LIMIT (\d+) BY .*"
+    )
+    def _agents_last_turns(self, given, columns, name, limit):
+        sessions = defaultdict(list)
+        for row in sorted(self._rows(name), key=operator.itemgetter("seq", "n"), reverse=True):
+            is_asked = zlib.crc32(row["session"].encode()) in given["sessions"]
+            if is_asked and row["subject_hash"] in given["subjects"] and row["role"] == "assistant":
+                sessions[row["subject_hash"], row["session"]].append(row)
+        rows = (row for turns in sessions.values() for row in turns[: int(limit)])
+        return [[row[column] for column in columns.split(", ")] for row in rows]
 
     @_answers(r"SELECT arrayJoin\((\w+)\) (FROM .*)")
     def _elements(self, given, column, rest):
