@@ -19,6 +19,7 @@ from afterlog.services.api.generations import GenerationInfo
 from afterlog.services.api.operations import GenerationStatus, Status, StoreStatus, Sync, Synced
 from afterlog.services.caller import Caller
 from afterlog.services.enrichment import enrichment_counts, enrichment_warning
+from afterlog.services.erasure.retention import pause_warning
 from afterlog.services.facts.feedback import feedback_counts
 from afterlog.services.progress import wait_for
 from afterlog.services.quarantine import live_quarantine
@@ -70,7 +71,7 @@ class Operations:
         if tenant:
             records = await self._records_before(reached["tables"], live, tenant) + lag["tables"]
         enrichment = await enrichment_counts(runtime, caller.tenant)
-        warnings = [rules_warning(runtime), enrichment_warning(enrichment)]
+        warnings = [rules_warning(runtime), pause_warning(runtime), enrichment_warning(enrichment)]
         return StoreStatus(
             mode=runtime.stores.mode,
             location="" if tenant else runtime.stores.location,

@@ -50,6 +50,10 @@ class AsyncPrivacy(AsyncCalls):
         """Applies the retention now. It also runs by itself, every hour."""
         return await self._call(api.ApplyRetention, dry_run=dry_run)
 
+    async def resume_retention(self) -> api.Resumed:
+        """Waives the ledger that a restored store is waiting for, so that retention runs again."""
+        return await self._call(api.ResumeRetention)
+
     async def share(
         self,
         id: str,
@@ -67,11 +71,11 @@ class AsyncPrivacy(AsyncCalls):
         return await self._call(api.RotateMasterKey)
 
     async def ledger(self) -> dict[str, Any]:
-        """Every erasure and opt-out so far, signed and with no personal data, for `reapply`."""
+        """Every erasure, hold, opt-out and change of access so far, signed, for a restore."""
         return (await self._call(api.GetLedger)).ledger
 
     async def reapply(self, ledger: dict[str, Any]) -> api.Reapplied:
-        """Carries out a ledger's erasures in a store that was restored from an older backup."""
+        """Applies a ledger to a store that was restored from an older backup."""
         return await self._call(api.Reapply, ledger=ledger)
 
 
@@ -84,6 +88,7 @@ class Privacy(BlockingCalls):
     policy = blocking(AsyncPrivacy.policy)
     set_retention = blocking(AsyncPrivacy.set_retention)
     apply_retention = blocking(AsyncPrivacy.apply_retention)
+    resume_retention = blocking(AsyncPrivacy.resume_retention)
     share = blocking(AsyncPrivacy.share)
     rotate_master_key = blocking(AsyncPrivacy.rotate_master_key)
     ledger = blocking(AsyncPrivacy.ledger)

@@ -128,6 +128,8 @@ class ReleaseHold(Call[Hold]):
 class Policy(Result):
     retention_days: int | None
     holds: list[Hold]
+    retention_paused: bool = False
+    """After a restore, until a ledger has been applied or waived."""
 
 
 class GetPolicy(Call[Policy]):
@@ -168,6 +170,18 @@ class ApplyRetention(Call[RetentionApplied]):
     dry_run: bool = False
 
 
+class Resumed(Result):
+    was_paused: bool
+
+
+class ResumeRetention(Call[Resumed]):
+    """Waives the ledger that a restored store is waiting for, so that retention runs again."""
+
+    name = "privacy.resume_retention"
+    access = Access.OPERATE
+    result = Resumed
+
+
 class Shared(Result):
     id: str
     subject: str
@@ -206,10 +220,13 @@ class RotateMasterKey(Call[Rotated]):
 
 class Reapplied(Result):
     erasures: int
+    changes: int = 0
+    """To holds, retention, opt-outs, tenants, keys and what keys may see."""
+    retention_paused: bool = False
 
 
 class Reapply(Call[Reapplied]):
-    """Carries out erasures from a later copy of this store, after an older backup is restored."""
+    """Brings a restored store up to date with a ledger from a later copy of it."""
 
     name = "privacy.reapply"
     access = Access.OPERATE
@@ -223,7 +240,7 @@ class Ledger(Result):
 
 
 class GetLedger(Call[Ledger]):
-    """Every erasure and opt-out so far, signed, as hashes and key ids. Keep it with the backups."""
+    """Every erasure, hold, opt-out and change of access so far, signed. A restore needs it."""
 
     name = "privacy.ledger"
     access = Access.OPERATE

@@ -21,5 +21,5 @@ def require_whole(control: ControlLog) -> None:
     if control.fold_into(_Restores()).unfinished:
         raise ConfigurationError(
             "This store is only part of a backup: its restore is still running, or was cut short. "
-            "If cut short, delete the folder or the topics, and restore again."
+            "If cut short, delete the folder, or the topics and the database, and restore again."
         )

@@ -84,17 +84,21 @@ class Eraser:
             order, lambda view: Reach("sessions", reach.idle_since(view, sessions, cutoff_us))
         )
 
-    async def repeat(self, parts: Sequence[ErasureRequested]) -> None:
-        """Carries out an erasure that a later copy of this store worked out."""
+    async def repeat(self, parts: Sequence[ErasureRequested], despite: Collection[str]) -> None:
+        """Carries out an erasure that a later copy of this store worked out, past these holds."""
         request, subject_hash = parts[0], parts[0].erased.subject_hash
-        jobs.refuse_if_held(await self.hold_on(request.tenant, subject_hash))
+        holds = await self.holds_on(request.tenant, subject_hash)
+        jobs.refuse_if_held(next((hold for hold in holds if hold.id not in despite), None))
         before = await self._families.own(subject_hash)
         if before.statements:
             subject = before.statements[0].subject
             order = Order(request.tenant, subject, request.actor, request.erased.id, request.reason)
             gone = {subject_hash: reach.named_by([part.erased for part in parts])}
             await self._keep_facts_right(order, before, gone)
-        await jobs.start(self._runtime, parts)
+        # This store's rules may have read other facts with the help of a forgotten message.
+        seen = 0 if request.erased.extent == "items" else before.head.seq
+        here = {"despite": [h.id for h in holds], "seen": {str(self._runtime.live.number): seen}}
+        await jobs.start(self._runtime, [part.model_copy(update=here) for part in parts])
 
     async def erase_orphan(self, copied: FactCopied) -> None:
         order = Order(copied.tenant, copied.subject, copied.actor, f"orphan {copied.id}")
@@ -118,13 +122,17 @@ class Eraser:
             return
         view = (await self._views.of_generation(generation, job.subject_hash)).view
         ids = overlap.late_facts(view, rulebook_of(runtime, generation.number, request.tenant))
-        if not ids or await self.hold_on(request.tenant, job.subject_hash):
+        holds = await self.holds_on(request.tenant, job.subject_hash) if ids else []
+        if not ids or any(hold.id not in request.despite for hold in holds):
             return
         write_id = derived_id("", job.id, *sorted(ids))
         order = Order(request.tenant, view.subject or "", request.actor, write_id, request.reason)
         share = Reach("items", (), ids)
         await self._keep_facts_right(order, view, {job.subject_hash: share.takes})
-        await jobs.start(runtime, jobs.in_parts(await self._request(order, view, share, {})))
+        own = await self._request(order, view, share, {})
+        await jobs.start(
+            runtime, jobs.in_parts(own.model_copy(update={"despite": request.despite}))
+        )
 
     async def _erase_late_facts_now(self, job: ErasureJob) -> None:
         live = self._runtime.live

@@ -17,6 +17,7 @@ def erasure_handlers(reads: Reads) -> Handlers:
     runtime = reads.runtime
     eraser = Eraser(runtime, reads.views)
     policies, ledger = Policies(runtime, reads.families, eraser), ErasureLedger(runtime, eraser)
+    retention = Retention(runtime, eraser)
     return {
         api.Forget: eraser.forget,
         api.EraseSession: eraser.erase_session,
@@ -28,7 +29,8 @@ def erasure_handlers(reads: Reads) -> Handlers:
         api.ReleaseHold: policies.release_hold,
         api.GetPolicy: policies.policy,
         api.SetRetention: policies.set_retention,
-        api.ApplyRetention: Retention(runtime, eraser).apply_now,
+        api.ApplyRetention: retention.apply_now,
+        api.ResumeRetention: retention.resume,
         api.Share: Sharing(reads).share,
         api.RotateMasterKey: partial(rotate, runtime),
         api.GetLedger: ledger.ledger,

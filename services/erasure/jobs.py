@@ -27,7 +27,7 @@ async def start(runtime: Runtime, parts: Sequence[ErasureRequested]) -> ErasureJ
     await runtime.control.append(*parts)
     for request in parts:
         if request.erased.id not in erasures.jobs:
-            refuse_if_held(erasures.hold_on(request.tenant, request.erased.subject_hash))
+            refuse_if_held(erasures.hold_on(request))
             raise ConflictError("A legal hold stood in the way of the erasure. Ask for it again.")
     job = erasures.jobs[parts[-1].erased.id]
     await destroy_keys(runtime, with_linked(runtime, job))

@@ -1,18 +1,82 @@
-"""A signed list of erasures, by which a restored backup is brought up to date with them."""
+"""The ledger: a signed list of what a restored backup must not undo.
+
+It holds the erasures, and every change to who may do or see what: legal holds, retention, opt-outs,
+tenants, API keys, withheld classes, required receipts and default includes.
+"""
 
 from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import orjson
 
 from afterlog.services.api.erasure import GetLedger, Ledger, Reapplied, Reapply
 from afterlog.services.caller import Caller
 from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.runtime import Runtime
-from afterlog.services.stamps import stamp
-from afterlog.streams.control.events.erasure import ErasureRequested, OptOutSet
+from afterlog.streams.control.events import ControlEvent
+from afterlog.streams.control.events.access import (
+    ApiKeyCreated,
+    ApiKeyRevoked,
+    TenantCreated,
+    TenantRevoked,
+)
+from afterlog.streams.control.events.audit import ReceiptsRequiredSet
+from afterlog.streams.control.events.erasure import (
+    ErasureRequested,
+    HoldPlaced,
+    HoldReleased,
+    OptOutSet,
+    RetentionResumed,
+    RetentionSet,
+)
+from afterlog.streams.control.events.includes import DefaultIncludesSet
+from afterlog.streams.control.events.sensitive import ClassReleased, ClassWithheld
 from afterlog.streams.errors import ConflictError, InvalidInputError, NewerFormatError
+from afterlog.streams.events import Actor, decode
 from afterlog.streams.signing import is_signed
 
 _TYPE = "afterlog-erasure-ledger"
-_FORMAT = 1
+_FORMAT = 2
+
+_CARRIED = (
+    *(HoldPlaced, HoldReleased, RetentionSet, OptOutSet),
+    *(TenantCreated, TenantRevoked, ApiKeyCreated, ApiKeyRevoked),
+    *(ClassWithheld, ClassReleased, ReceiptsRequiredSet, DefaultIncludesSet),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class CheckedLedger:
+    at: datetime
+    erasures: list[ErasureRequested]
+    changes: list[ControlEvent]
+    """In the order of the log."""
+    has_every_hold: bool
+    """Not if it has format 1, or comes from a store that was itself waiting for a ledger."""
+
+    def covers(self, backup_taken_at: datetime) -> bool:
+        return self.has_every_hold and self.at >= backup_taken_at
+
+
+def check_ledger(ledger: dict[str, Any], public_key: str) -> CheckedLedger:
+    if ledger.get("type") != _TYPE or not is_signed(ledger, public_key):
+        raise InvalidInputError("ledger is not a ledger of erasures signed by this store")
+    if ledger["format"] > _FORMAT:
+        raise NewerFormatError("The ledger is from a later release of Afterlog. Upgrade.")
+    at = datetime.fromisoformat(ledger["at"])
+    erasures = [ErasureRequested.model_validate(each) for each in ledger["erasures"]]
+    changes: list[ControlEvent]
+    if ledger["format"] == 1:
+        changes = [OptOutSet(at=at, subject_hash=h, opted_out=True) for h in ledger["opted_out"]]
+        return CheckedLedger(at, erasures, changes, has_every_hold=False)
+    changes = [
+        decode(ControlEvent, each["type"], each["version"], orjson.dumps(each["event"]))
+        for each in ledger["changes"]
+    ]
+    return CheckedLedger(at, erasures, changes, ledger["has_every_hold"])
 
 
 class ErasureLedger:
@@ -20,53 +84,117 @@ class ErasureLedger:
         self._eraser = eraser
         self._runtime = runtime
         self._erasures = runtime.control.erasures
+        self._changes: list[ControlEvent] = []
+        runtime.control.fold_into(self)
+
+    def apply(self, event: ControlEvent) -> None:
+        if isinstance(event, _CARRIED):
+            self._changes.append(event)
 
     async def ledger(self, call: GetLedger, caller: Caller) -> Ledger:
+        at = self._runtime.clock.now()  # First, so that it has all that came before.
         await self._runtime.control.refresh()
+        places = {job_id: place for place, job_id in enumerate(self._erasures.jobs)}
         requests = [r for each in self._erasures.requests.values() for r in each]
+        requests.sort(key=lambda request: places[request.erased.id])
         ledger = {
             "type": _TYPE,
             "format": _FORMAT,
-            "at": self._runtime.clock.now(),
+            "at": at,
             "erasures": [request.model_dump(mode="json") for request in requests],
-            "opted_out": sorted(self._erasures.opted_out),
+            "changes": [
+                {"type": each.type, "version": each.version, "event": orjson.loads(each.encode())}
+                for each in self._changes
+            ],
+            "has_every_hold": self._erasures.awaits_ledger_from is None,
         }
         return Ledger(ledger=self._runtime.signer.sign(ledger))
 
     async def reapply(self, call: Reapply, caller: Caller) -> Reapplied:
-        """A backup's keys and ids are those of the store that it was taken from."""
-        runtime, ledger = self._runtime, call.ledger
-        if ledger.get("type") != _TYPE or not is_signed(ledger, runtime.signer.public_key):
-            raise InvalidInputError("ledger is not a ledger of erasures signed by this store")
-        if ledger["format"] > _FORMAT:
-            raise NewerFormatError("The ledger is from a later release of Afterlog. Upgrade.")
-        await runtime.control.refresh()
-        new = defaultdict(list)
-        for request in map(ErasureRequested.model_validate, ledger["erasures"]):
-            if request.erased.id not in self._erasures.jobs:
-                new[request.erased.id].append(request)
-        for subject_hash in set(ledger["opted_out"]) - self._erasures.opted_out:
-            await runtime.control.append(
-                OptOutSet(**stamp(runtime, call, caller), subject_hash=subject_hash, opted_out=True)
-            )
+        ledger = check_ledger(call.ledger, self._runtime.signer.public_key)
+        # The store that made the erasures had those holds, and they did not stand in the way.
+        holds = {each.id for each in ledger.changes if isinstance(each, HoldPlaced)}
+        return await self.carry_out(ledger, caller.actor(call.actor), despite=holds)
+
+    async def carry_out(
+        self, ledger: CheckedLedger, actor: Actor, despite: Collection[str]
+    ) -> Reapplied:
+        """A backup's keys and ids are those of the store that it was taken from.
+
+        The changes go first, so that keys are revoked and holds in force while the erasures run.
+        """
+        control = self._runtime.control
+        await control.refresh()
+        if changes := self._lacking(ledger):
+            await control.append(*changes)
+        awaited = self._erasures.awaits_ledger_from
+        if awaited and ledger.covers(awaited):
+            await control.append(RetentionResumed(at=self._runtime.clock.now(), actor=actor))
+        new = self.new_erasures(ledger)
         held: list[ErasureRequested] = []
-        for parts in new.values():
+        for parts in new:
             try:
-                await self._eraser.repeat(parts)
+                await self._eraser.repeat(parts, despite)
             except ConflictError:
                 held.append(parts[0])
         if held:
-            raise await self._conflict(held, len(new))
-        return Reapplied(erasures=len(new))
+            raise await self._conflict(held, len(new), despite)
+        paused = self._erasures.awaits_ledger_from is not None
+        return Reapplied(erasures=len(new), changes=len(changes), retention_paused=paused)
 
-    async def _conflict(self, held: list[ErasureRequested], total: int) -> ConflictError:
+    def new_erasures(self, ledger: CheckedLedger) -> list[list[ErasureRequested]]:
+        """Each with its parts."""
+        new = defaultdict(list)
+        for request in ledger.erasures:
+            if request.erased.id not in self._erasures.jobs:
+                new[request.erased.id].append(request)
+        return list(new.values())
+
+    def _lacking(self, ledger: CheckedLedger) -> list[ControlEvent]:
+        """Not those that this store has, nor those that it has itself overruled since."""
+        theirs = set(map(_identity, ledger.changes))
+        ours = set(map(_identity, self._changes))
+        decided = {
+            setting: event.at
+            for event in self._changes
+            if _identity(event) not in theirs and (setting := _setting_of(event))
+        }
+        return [
+            event
+            for event in ledger.changes
+            if _identity(event) not in ours
+            and decided.get(_setting_of(event), event.at) <= event.at
+        ]
+
+    async def _conflict(
+        self, held: list[ErasureRequested], total: int, despite: Collection[str]
+    ) -> ConflictError:
         holds = {
             hold.id: f"legal hold {hold.id} ({hold.reason})"
             for whose in dict.fromkeys((r.tenant, r.erased.subject_hash) for r in held)
             for hold in await self._eraser.holds_on(*whose)
+            if hold.id not in despite
         }
         return ConflictError(
             f"{len(held)} of {total} erasures could not be applied, because of "
-            f"{', '.join(holds.values()) or 'a legal hold'}. The others and the opt-outs were. "
+            f"{', '.join(holds.values()) or 'a legal hold'}. The rest of the ledger was. "
             "An admin must release the holds, and then reapply the ledger."
         )
+
+
+def _identity(event: ControlEvent) -> tuple[str, bytes]:
+    return event.type, event.encode()
+
+
+def _setting_of(event: ControlEvent) -> tuple[str, ...]:
+    """What it sets, if a later event can set that again. A hold or a revocation always counts."""
+    match event:
+        case OptOutSet():
+            return event.type, event.subject_hash
+        case RetentionSet() | ReceiptsRequiredSet() | DefaultIncludesSet():
+            return event.type, event.tenant
+        case ClassWithheld():
+            return "class", event.tenant, event.definition.name
+        case ClassReleased():
+            return "class", event.tenant, event.name
+    return ()

@@ -92,6 +92,7 @@ class Policies:
         return Policy(
             retention_days=self._erasures.retention_days.get(caller.tenant),
             holds=list(map(_hold, holds)),
+            retention_paused=self._erasures.awaits_ledger_from is not None,
         )
 
     async def erasures(self, call: ListErasures, caller: Caller) -> ErasureList:

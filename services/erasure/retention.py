@@ -4,12 +4,14 @@ import asyncio
 from collections import defaultdict
 
 from afterlog.projections.clickhouse.purge import Purge
-from afterlog.services.api.erasure import ApplyRetention, RetentionApplied
+from afterlog.services.api.erasure import ApplyRetention, Resumed, ResumeRetention, RetentionApplied
 from afterlog.services.caller import Caller
 from afterlog.services.erasure.eraser import Eraser, Order
 from afterlog.services.erasure.reach import AFTERTHOUGHTS
 from afterlog.services.progress import until_flushed
 from afterlog.services.runtime import Runtime
+from afterlog.services.stamps import stamp
+from afterlog.streams.control.events.erasure import RetentionResumed
 from afterlog.streams.errors import ConflictError
 from afterlog.streams.events import Actor
 from afterlog.streams.ids import new_id
@@ -39,6 +41,16 @@ _WHERE = """WHERE tenant = {tenant:String} AND session != '' AND subject_hash > 
     AND NOT startsWith(subject, 'shared:')"""
 
 
+def pause_warning(runtime: Runtime) -> str | None:
+    if runtime.control.erasures.awaits_ledger_from is None:
+        return None
+    return (
+        "Retention is paused, since this store was restored without the legal holds that came "
+        "after its backup. Run `afterlog privacy reapply` with a later ledger, or place those "
+        "holds again and run `afterlog privacy resume-retention`."
+    )
+
+
 class Retention:
     def __init__(self, runtime: Runtime, eraser: Eraser) -> None:
         self._runtime = runtime
@@ -49,10 +61,23 @@ class Retention:
         await self._runtime.control.refresh()
         if caller.tenant not in self._runtime.control.erasures.retention_days:
             raise ConflictError("This tenant keeps sessions for ever. Set a retention first.")
+        if not call.dry_run and (warning := pause_warning(self._runtime)):
+            raise ConflictError(warning)
         return await self._apply(caller.tenant, caller.actor(call.actor), call.dry_run)
+
+    async def resume(self, call: ResumeRetention, caller: Caller) -> Resumed:
+        await self._runtime.control.refresh()
+        if was_paused := pause_warning(self._runtime) is not None:
+            await self._runtime.control.append(
+                RetentionResumed(**stamp(self._runtime, call, caller))
+            )
+        return Resumed(was_paused=was_paused)
 
     async def step(self) -> None:
         await asyncio.sleep(self._pause)
+        await self._runtime.control.refresh()
+        if pause_warning(self._runtime):
+            return
         for tenant in list(self._runtime.control.erasures.retention_days):
             await self._apply(tenant, Actor(agent="afterlog-retention"), dry_run=False)
         self._pause = _EVERY_SECONDS

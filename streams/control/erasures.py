@@ -14,6 +14,8 @@ from afterlog.streams.control.events.erasure import (
     HoldPlaced,
     HoldReleased,
     OptOutSet,
+    RetentionPaused,
+    RetentionResumed,
     RetentionSet,
 )
 from afterlog.streams.events.erasure import Erased, mark_of
@@ -62,6 +64,8 @@ class Erasures:
         """By subject hash, those whose turn is odd. One erased whole may use its old ids again."""
         self.holds: dict[str, HoldPlaced] = {}
         self.retention_days: dict[str, int] = {}
+        self.awaits_ledger_from: datetime | None = None
+        """Retention is paused until a ledger that is no older has been applied, or waived."""
         self.opted_out: set[str] = set()
         self.listeners: list[Callable[[Erased], None]] = []
         """Caches, which must let go of what is erased."""
@@ -105,8 +109,11 @@ class Erasures:
                     key_of |= {mark: key} if key else {}
         return turns
 
-    def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
-        holds = (hold for hold in self.holds.values() if hold.tenant == tenant)
+    def hold_on(self, request: ErasureRequested) -> HoldPlaced | None:
+        tenant, subject_hash = request.tenant, request.erased.subject_hash
+        holds = (
+            h for h in self.holds.values() if h.tenant == tenant and h.id not in request.despite
+        )
         return next((hold for hold in holds if hold.subject_hash in (None, subject_hash)), None)
 
     def apply(self, event: ControlEvent) -> None:
@@ -129,6 +136,10 @@ class Erasures:
                 self.retention_days.pop(event.tenant, None)
             case RetentionSet(days=int(days)):
                 self.retention_days[event.tenant] = days
+            case RetentionPaused():
+                self.awaits_ledger_from = event.backup_taken_at
+            case RetentionResumed():
+                self.awaits_ledger_from = None
             case OptOutSet(opted_out=True):
                 self.opted_out.add(event.subject_hash)
             case OptOutSet():
@@ -137,7 +148,7 @@ class Erasures:
     def _request(self, event: ErasureRequested) -> None:
         erased = event.erased
         if erased.id not in self.jobs:
-            if self.hold_on(event.tenant, erased.subject_hash):
+            if self.hold_on(event):
                 return
             self.jobs[erased.id] = self.unfinished[erased.id] = ErasureJob(
                 event, self._newest_generation

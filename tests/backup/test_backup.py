@@ -66,7 +66,8 @@ def old(tmp_path_factory, _keywords_alone):
 
 
 def restore(old, file, folder, key=None):
-    return afterlog("--data", folder, "restore", file, "--master-key-file", key or old.key)
+    options = "--master-key-file", key or old.key, "--no-ledger"
+    return afterlog("--data", folder, "restore", file, *options)
 
 
 def test_facts_chains_receipts_keys_and_erasures_survive(old, tmp_path):

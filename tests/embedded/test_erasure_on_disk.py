@@ -91,11 +91,11 @@ def test_a_ledger_erases_again_what_an_older_backup_brings_back(tmp_path):
         memory.add(MARKER, user="mei")
         memory.add("My email is old@example.com", user="li")
         (correction,) = memory.add("My new email is new@example.com", user="li").ids
-        holds = {name: memory.privacy.place_hold("a case", user=name).id for name in ("al", "bo")}
+        released = memory.privacy.place_hold("an old case", user="mei").id
     shutil.copytree(store, backup, symlinks=True)
     with Memory(store, embedder="none") as memory:
-        for name, hold in holds.items():
-            memory.privacy.release_hold(hold)
+        memory.privacy.release_hold(released)
+        for name in ("al", "bo"):
             memory.erase(user=name)
         memory.erase(user="mei")
         memory.forget(correction, user="li")
@@ -103,6 +103,7 @@ def test_a_ledger_erases_again_what_an_older_backup_brings_back(tmp_path):
         ledger = memory.privacy.ledger()
     with Memory(backup, embedder="none") as memory:
         assert memory.history(user="mei", record=False)
+        holds = {name: memory.privacy.place_hold("a case", user=name).id for name in ("al", "bo")}
         with pytest.raises(ConflictError, match="2 of 4 .*{al}.*{bo}".format(**holds)):
             memory.privacy.reapply(ledger)
         assert not memory.history(user="mei", record=False)

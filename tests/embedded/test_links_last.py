@@ -29,7 +29,8 @@ def test_links_outlast_generations_a_restore_and_retention(tmp_path, monkeypatch
         assert seen(memory, known_at=both) == [message.content for message in served]
 
     assert run(["--data", old, "export", file]) == 0
-    assert run(["--data", new, "restore", file, "--master-key-file", f"{old}/master.key"]) == 0
+    options = ["--master-key-file", f"{old}/master.key", "--no-ledger"]
+    assert run(["--data", new, "restore", file, *options]) == 0
     with Memory(new) as memory:
         assert seen(memory) == [long_ago["content"]]
         assert memory.replay(served.receipt).exact

@@ -56,9 +56,8 @@ def test_its_store_opens_whole_and_so_does_its_backup(release, tmp_path):
     assert_whole(store, release)
 
     backup, key = release / "store.backup", store / "master.key"
-    assert (
-        run(["--data", str(restored), "restore", str(backup), "--master-key-file", str(key)]) == 0
-    )
+    options = ["--master-key-file", str(key), "--no-ledger"]
+    assert run(["--data", str(restored), "restore", str(backup), *options]) == 0
     shutil.copy(key, restored)
     assert_whole(restored, release)
 

@@ -4,7 +4,7 @@ import json
 import sys
 from contextlib import aclosing
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -17,9 +17,15 @@ from afterlog.services.cli.terminal import note, say, write_json
 from afterlog.streams.errors import ConfigurationError, ConflictError, InvalidInputError
 
 if TYPE_CHECKING:
+    from afterlog.services.api.erasure import Reapplied
     from afterlog.services.backup.reading import Backup
     from afterlog.services.backup.summary import Summary
     from afterlog.services.settings import Settings
+
+_PAUSED = (
+    "Retention is paused, since legal holds may be missing. Place them again, or apply a later "
+    "ledger. afterlog status says how."
+)
 
 
 def export(
@@ -84,22 +90,36 @@ def restore(
         Path | None,
         Option(metavar="FILE", help="The old store's master key. A new folder gets a copy."),
     ] = None,
+    ledger: Annotated[
+        Path | None, Option(metavar="FILE", help="The latest from afterlog privacy ledger.")
+    ] = None,
+    no_ledger: Annotated[
+        bool, Option("--no-ledger", help="There is none, or nothing happened since the backup.")
+    ] = False,
+    pause_retention: Annotated[
+        bool, Option("--pause-retention", help="Until afterlog privacy resume-retention.")
+    ] = False,
 ) -> None:
     """Fill an empty store from a backup."""
     import asyncio
 
     from afterlog.services.backup.reading import check_backup
+    from afterlog.services.small_files import read_json
 
     settings = settings_of(invocation)
     if master_key_file:
         update = {"master_key": None, "master_key_file": master_key_file}
         settings = settings.model_copy(update=update)
     _check_target(settings)
+    _check_ledger_choice(ledger, no_ledger)
+    document = read_json(ledger) if ledger else None
     backup = check_backup(file)
-    asyncio.run(_restore(backup, settings))
+    applied = asyncio.run(_restore(backup, settings, document, pause_retention))
     if master_key_file and not settings.is_fleet:
         _keep_master_key(master_key_file, settings)
-    show(invocation, backup.summary, _print_restored)
+    show(invocation, backup.summary, lambda summary: _print_restored(summary, applied, no_ledger))
+    if applied.retention_paused:
+        note(_PAUSED, "yellow")
 
 
 async def _write_backup(settings: "Settings", file: IO[bytes]) -> None:
@@ -115,14 +135,30 @@ async def _write_backup(settings: "Settings", file: IO[bytes]) -> None:
     file.flush()
 
 
-async def _restore(backup: "Backup", settings: "Settings") -> None:
+async def _restore(
+    backup: "Backup", settings: "Settings", ledger: dict[str, Any] | None, pause_retention: bool
+) -> "Reapplied":
     from afterlog.services.backup.restoring import restore_store
     from afterlog.services.cli.progress import progress
 
     total = backup.summary.records + backup.summary.keys + backup.summary.destroyed_keys
     with progress("Restoring") as update:
-        await restore_store(
-            backup, settings, lambda done: update(f"{done:,} of {total:,}", done / total)
+        return await restore_store(
+            backup,
+            settings,
+            lambda done: update(f"{done:,} of {total:,}", done / total),
+            ledger=ledger,
+            pause_retention=pause_retention,
+        )
+
+
+def _check_ledger_choice(ledger: Path | None, no_ledger: bool) -> None:
+    if ledger and no_ledger:
+        raise InvalidInputError("Give --ledger or --no-ledger, but not both.")
+    if not (ledger or no_ledger):
+        raise InvalidInputError(
+            "A backup lacks the erasures, legal holds and revoked keys that came after it. Give "
+            "--ledger FILE, from `afterlog privacy ledger` on the old store, or say --no-ledger."
         )
 
 
@@ -161,11 +197,16 @@ def _contents(summary: "Summary") -> str:
 def _print_exported(summary: "Summary") -> None:
     say(f"Exported {_contents(summary)}.")
     note("Restoring needs the master key, which is not in the file. Keep the two apart.")
+    note("It also needs the latest ledger: save afterlog privacy ledger now, and often.")
 
 
-def _print_restored(summary: "Summary") -> None:
+def _print_restored(summary: "Summary", applied: "Reapplied", no_ledger: bool) -> None:
     say(f"Restored {_contents(summary)}, as of {moment(summary.taken_at)}.")
-    note("Erase again whatever was erased since then, and revoke again the keys revoked since.")
+    if no_ledger:
+        note("With no ledger, whatever was erased or revoked since then is back.")
+    else:
+        changes = counted(applied.changes, "other change")
+        say(f"Applied {counted(applied.erasures, 'erasure')} and {changes} from the ledger.")
     note("The projections are built on the first start. afterlog sync waits for them.")
 
 

@@ -19,7 +19,7 @@ from afterlog.services.cli.terminal import note, say, write_json
 from afterlog.streams.errors import NotFoundError, UnavailableError
 
 if TYPE_CHECKING:
-    from afterlog.services.api.erasure import Erasure, ErasureList, Policy
+    from afterlog.services.api.erasure import Erasure, ErasureList, Policy, Reapplied
 
 Wait = Annotated[bool, Option(help="Whether to wait for the purge and its certificate.")]
 
@@ -151,6 +151,15 @@ def apply_retention(
     show(invocation, done, lambda _: say(words))
 
 
+def resume_retention(invocation: Invocation) -> None:
+    """After a restore, let retention run without a ledger."""
+    from afterlog.services.api.erasure import ResumeRetention
+
+    done = ask(invocation, ResumeRetention.of())
+    words = "Retention runs again." if done.was_paused else "Retention was not paused."
+    show(invocation, done, lambda _: say(words))
+
+
 def share(
     invocation: Invocation,
     id: Annotated[str, Argument(help="A fact's.")],
@@ -177,20 +186,26 @@ def rotate_master_key(invocation: Invocation) -> None:
 
 
 def ledger(invocation: Invocation) -> None:
-    """Print all erasures so far, to keep with the backups."""
+    """Print the erasures, holds and revoked keys that a restore needs."""
     from afterlog.services.api.erasure import GetLedger
 
     write_json(json.dumps(ask(invocation, GetLedger.of()).ledger))
 
 
 def reapply(invocation: Invocation, file: Annotated[Path, Argument(help="A ledger.")]) -> None:
-    """After a restore, erase again what was erased since the backup."""
+    """Apply a ledger to a store that was restored."""
     from afterlog.services.api.erasure import Reapply
     from afterlog.services.small_files import read_json
 
     done = ask(invocation, Reapply.of(ledger=read_json(file)))
-    words = f"Applied {counted(done.erasures, 'erasure')}. afterlog sync waits for the purge."
-    show(invocation, done, lambda _: say(words))
+    show(invocation, done, _print_reapplied)
+
+
+def _print_reapplied(done: "Reapplied") -> None:
+    applied = f"{counted(done.erasures, 'erasure')} and {counted(done.changes, 'other change')}"
+    say(f"Applied {applied}. afterlog sync waits for the purge.")
+    if done.retention_paused:
+        note("Retention stays paused: this ledger may lack legal holds. See afterlog status.")
 
 
 def _print_erasure(erasure: "Erasure") -> None:
@@ -215,11 +230,11 @@ def _taken(erasure: "Erasure") -> str:
 
 
 def _print_policy(policy: "Policy") -> None:
-    days = policy.retention_days
+    days, paused = policy.retention_days, " (paused since a restore)" * policy.retention_paused
     holds = (f"{h.id}: {h.reason}{' (whole tenant)' * h.whole_tenant}" for h in policy.holds)
     print_pairs(
         {
-            "Retention": counted(days, "day") if days else "for ever",
+            "Retention": (counted(days, "day") if days else "for ever") + paused,
             "Legal holds": "\n".join(holds) or "none",
         }
     )
@@ -238,6 +253,7 @@ COMMANDS = {
     "privacy policy": policy,
     "privacy set-retention": set_retention,
     "privacy apply-retention": apply_retention,
+    "privacy resume-retention": resume_retention,
     "privacy share": share,
     "privacy rotate-master-key": rotate_master_key,
     "privacy ledger": ledger,

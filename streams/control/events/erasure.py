@@ -1,5 +1,6 @@
 """Erasures, and what asks for them or stands in their way."""
 
+from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import Field
@@ -32,6 +33,8 @@ class ErasureRequested(ControlEvent):
     """For each mark, the key of what it stands for. Erasing the subject with that key frees it."""
     seen: dict[str, int] = Field(default_factory=dict)
     """By generation, how far along the subject's chain the erasure was worked out."""
+    despite: list[str] = Field(default_factory=list)
+    """Holds that do not void it: it is from a ledger, and was carried out before or after them."""
 
 
 class ErasureKeysDestroyed(ControlEvent):
@@ -68,6 +71,18 @@ class RetentionSet(ControlEvent):
 
     tenant: str
     days: int | None = None
+
+
+class RetentionPaused(ControlEvent):
+    """In every tenant, since a restored backup lacks the legal holds that were placed after it."""
+
+    type = "retention-paused"
+
+    backup_taken_at: datetime
+
+
+class RetentionResumed(ControlEvent):
+    type = "retention-resumed"
 
 
 class OptOutSet(ControlEvent):
