@@ -1,5 +1,6 @@
 """Documents, and in each mode, the adapters that rest on them and the feed of changes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypedDict
 
 import pytest
@@ -168,3 +169,19 @@ def test_a_repeated_id_is_known_after_it_has_left_working_memory(memory, user):
     memory.sync()
     assert add(1).duplicates == []
     assert [add(number).position for number in (0, 1)] == [None, None]
+
+
+def test_of_writers_that_race_to_create_a_document_one_succeeds(memory, user):
+    def create(n):
+        drafts = [Draft(key="seat", value=n, expect="absent"), Draft(key=f"ticket/{n}", value=n)]
+        try:
+            memory.documents.put(drafts, user=user)
+        except errors.ConflictError:
+            return None
+        return n
+
+    with ThreadPoolExecutor(6) as pool:
+        (winner,) = filter(None, pool.map(create, range(1, 7)))
+
+    stored = {each.key: each.value for each in memory.documents.list(user=user)}
+    assert stored == {"seat": winner, f"ticket/{winner}": winner}
