@@ -21,6 +21,7 @@ from afterlog.projections.facts.names import USER, name_key
 from afterlog.projections.facts.verdicts import Topic, topic_of
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.text import everyday, stopwords
+from afterlog.projections.text.spoken import spoken_numbers
 
 _HAN = "\u3400-\u9fff\uac00-\ud7a3"
 _SYLLABLES = "\u3041-\u3096\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
@@ -108,7 +109,7 @@ class _Word(NamedTuple):
 
 class _Text:
     def __init__(self, text: str) -> None:
-        self.plain = _plain(text)
+        self.said, self.plain = text, _plain(text)
         self.words: list[_Word] = []
         end = 0
         for found in _TOKEN.finditer(self.plain):
@@ -124,8 +125,9 @@ class _Text:
 
     @cached_property
     def numbers(self) -> list[str]:
-        """However their digits are grouped."""
-        return [re.sub(r"\D", "", found) for found in _DIGIT_GROUPS.findall(self.plain)]
+        """However their digits are grouped, or read out."""
+        typed = (re.sub(r"\D", "", found) for found in _DIGIT_GROUPS.findall(self.plain))
+        return [*typed, *(each.digits for each in spoken_numbers(self.said, shortest=4))]
 
     @cached_property
     def outside_emails(self) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from afterlog.projections.extraction.folding import fold
 from afterlog.projections.extraction.patterns import compiled
 from afterlog.projections.rulebook.patterns import spans
+from afterlog.services.sensitive.spelling import fold, unaccented
 from afterlog.streams.control.events.sensitive import SensitiveClass
 
 Place = tuple[int, int]
@@ -28,10 +28,10 @@ class Detector:
     """Values that are known for sure, and so are withheld wherever else they stand."""
     topics: tuple[Find, ...] = ()
     """Words that give away the whole clause that they stand in."""
-    question: Find | None = None
-    """In an agent's turn, what asks for the class."""
-    answer: Find | None = None
-    """In the reply to that, the value."""
+    questions: tuple[tuple[Find, Find], ...] = ()
+    """What asks for the class in an agent's turn, and the value in the reply to that."""
+    spoken_digits: int = 0
+    """A number of so many digits that is read out is of the class, unless it is an order's id."""
 
     def names(self, field: str) -> bool:
         """`home_address` and `phoneNumber` are contact details, and `is_pregnant` is health."""
@@ -51,11 +51,17 @@ class Detector:
         )
 
 
-def matching(pattern: str) -> Find:
-    """On the folded text. It finds the last group that took part, or else the whole match."""
+def matching(pattern: str, hint: str = "") -> Find:
+    """On the folded text. It finds the last group that took part, or else the whole match.
+
+    The pattern may have accents and traditional characters, which are folded like the text's. A
+    slow one is tried only where the quick `hint` is found.
+    """
+    pattern, hint = unaccented(pattern), unaccented(hint)
 
     def find(text: str, folded: str) -> Iterator[Place]:
-        return (m.span(m.lastindex or 0) for m in compiled(pattern).finditer(folded))
+        if compiled(hint).search(folded):
+            yield from (m.span(m.lastindex or 0) for m in compiled(pattern).finditer(folded))
 
     return find
 
@@ -75,5 +81,5 @@ def _inflected(phrase: str) -> str:
 
 def _words_of(name: str) -> str:
     """With a space around each, so that `in` compares whole words."""
-    words = (fold(word).removesuffix("s") for word in _NAME_PARTS.findall(name))
+    words = (fold(word).removesuffix("s") for word in _NAME_PARTS.findall(unaccented(name)))
     return f" {' '.join(words) or name} "

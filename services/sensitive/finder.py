@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from afterlog.projections.extraction.folding import fold
 from afterlog.services.masking.spans import Span, replace
 from afterlog.services.sensitive.classes import Detector, Place
 from afterlog.services.sensitive.clauses import clause_around
 from afterlog.services.sensitive.cuts import joined, marker
 from afterlog.services.sensitive.json_text import Scalar, is_json, scalars
-from afterlog.services.sensitive.known import Known, says_nothing
+from afterlog.services.sensitive.known import Known, says_nothing, street_names
+from afterlog.services.sensitive.spelling import Written, fold
 
 Path = tuple[str, ...]
 
@@ -33,10 +33,12 @@ class Setting(NamedTuple):
     """What is known of a text from outside it."""
 
     asked: Collection[str] = ()
-    """The classes that the turn before asked for."""
+    """The questions that the turn before asked, as `asked_in` names them."""
     spared: Collection[str] = ()
     """Values that the rules took for something harmless, such as an order's id."""
     depth: int = 0
+    told: Collection[tuple[str, str]] = ()
+    """The words of it that facts of a class were read from, each with that class."""
 
 
 _ALONE = Setting()
@@ -65,10 +67,15 @@ class Finder:
         reader.found, reader._learns = set(), False
         return reader
 
-    def learn(self, value: str, name: str) -> None:
-        if self._learns and self._known.add(value, name):
-            self.news.add(value, name)
-            self.learnt += 1
+    def learn(self, value: str, name: str, is_fact: bool = False) -> None:
+        if not self._learns:
+            return
+        value = Written(value).text
+        is_address = any(d.name == name and d.shapes for d in self._detectors)
+        for each in (value, *(street_names(value) if is_address else ())):
+            if self._known.add(each, name, is_fact):
+                self.news.add(each, name, is_fact)
+                self.learnt += 1
 
     def class_of(self, field: str) -> str | None:
         """Of an attribute, an entity type or a key."""
@@ -77,7 +84,12 @@ class Finder:
 
     def asked_in(self, text: str) -> list[str]:
         folded = fold(text)
-        return [d.name for d in self._detectors if d.question and any(d.question(text, folded))]
+        return [
+            f"{detector.name} {n}"
+            for detector in self._detectors
+            for n, (question, _) in enumerate(detector.questions)
+            if any(question(text, folded))
+        ]
 
     def cut(self, start: int, end: int, name: str) -> Span:
         self.found.add(name)
@@ -135,29 +147,50 @@ class Finder:
             setting = setting._replace(spared=[text])
         return [] if is_flag else self.cuts(text, setting)
 
-    def _in_prose(self, text: str, setting: Setting) -> Iterator[Span]:
-        folded = fold(text)
+    def _in_prose(self, said: str, setting: Setting) -> Iterator[Span]:
+        written = Written(said)
+        folded = fold(written.text)
+        setting = setting._replace(spared={Written(value).text for value in setting.spared})
         for detector in self._detectors:
-            for start, end in self._places(detector, text, folded, setting):
-                yield self.cut(start, end, detector.name)
+            for place in self._places(detector, written, folded, setting):
+                yield self.cut(*written.as_said(*place), detector.name)
+            # An admin's words and patterns are about the text as it stands.
+            for place in () if written.text == said else self._as_it_stands(detector, said):
+                yield self.cut(*place, detector.name)
         for start, end, name in self._known.find(folded):
-            yield self.cut(start, end, name)
+            yield self.cut(*written.as_said(start, end), name)
+
+    def _as_it_stands(self, detector: Detector, text: str) -> Iterator[Place]:
+        folded = fold(text)
+        yield from (place for find in detector.values for place in find(text, folded))
+        yield from (clause_around(folded, *p) for f in detector.topics for p in f(text, folded))
 
     def _places(
-        self, detector: Detector, text: str, folded: str, setting: Setting
+        self, detector: Detector, written: Written, folded: str, setting: Setting
     ) -> Iterator[Place]:
-        for find in detector.shapes:
-            yield from (p for p in find(text, folded) if text[slice(*p)] not in setting.spared)
+        text, shortest = written.text, detector.spoken_digits
+        likely = [place for find in detector.shapes for place in find(text, folded)]
+        likely += [(start, end) for start, end in written.spoken if end - start >= shortest > 0]
+        yield from (place for place in likely if text[slice(*place)] not in setting.spared)
         sure = [place for find in detector.values for place in find(text, folded)]
-        if detector.answer and detector.name in setting.asked:
-            answers = detector.answer(text, folded)
-            sure += [p for p in answers if text[slice(*p)] not in setting.spared]
+        for n, (_, answer) in enumerate(detector.questions):
+            for place in answer(text, folded) if f"{detector.name} {n}" in setting.asked else ():
+                if not any(value in text[slice(*place)] for value in setting.spared):
+                    sure.append(place)
+                elif detector.topics:
+                    yield from _around(text, *place, setting.spared)
         for start, end in sure:
             self.learn(text[start:end], detector.name)
             yield start, end
-        for find in detector.topics:
+        quotes = (
+            fold(Written(quote).text) for quote, name in setting.told if name == detector.name
+        )
+        told = [place for quote in quotes for place in _places_of(quote, folded)]
+        yield from told
+        topics = [find(text, folded) for find in detector.topics]
+        for places in [*topics, sorted(told)] if topics else ():
             done = 0
-            for start, end in find(text, folded):
+            for start, end in places:
                 if end > done:
                     first, done = clause_around(folded, start, end)
                     yield from _around(text, first, done, setting.spared)
@@ -166,6 +199,13 @@ class Finder:
         if field not in self._fields:
             self._fields[field] = next((d for d in self._detectors if d.names(field)), None)
         return self._fields[field]
+
+
+def _places_of(words: str, text: str) -> Iterator[Place]:
+    at = text.find(words) if words else -1
+    while at >= 0:
+        yield at, at + len(words)
+        at = text.find(words, at + len(words))
 
 
 def _around(text: str, start: int, end: int, spared: Collection[str]) -> Iterator[Place]:

@@ -6,19 +6,24 @@ They are a customer's words, so they are never compiled into a pattern, which `r
 import re
 from collections.abc import Iterator
 
-from afterlog.projections.extraction.folding import fold
 from afterlog.projections.extraction.patterns import word_set
+from afterlog.services.sensitive.spelling import fold
 
-_WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\x7f]")
+_WORD = re.compile(r"[a-z0-9ßœ]+|[^\W\x00-\x7f]")
 _ONLY_A_NUMBER = re.compile(r"[\d +().-]+")
 _DIGITS = re.compile(r"\d+")
+_LINES = re.compile(r"\s*(?:[,;\n，、](?! ?\d+\w?\s*(?:[,;\n]|$))|(?<=[省市区县都府県]))\s*")
+_NUMBERED = re.compile(r",? ?[A-Za-z]{0,2}\d+[A-Za-z]{0,2}")
+_SHORTEST_STREET = 8
+"""In bytes."""
 _MOST_GROUPS = 8
 _SHORTEST_NUMBER = 7
 _LAST_DIGITS = 10
 """A phone number is the same with or without its country's code."""
 _SAYS_NOTHING = word_set(
     "yes yeah yep sure none null nil unknown true false new used good fair poor like refurbished"
-    " damaged the and 是的 有的 没有 全新 未知"
+    " damaged the and 是的 有的 没有 全新 未知 なし 新品"
+    " si ja oui sim nein non nao nada ninguna ninguno keine aucun aucune nenhuma nenhum"
 )
 
 
@@ -31,7 +36,7 @@ class Known:
     def __bool__(self) -> bool:
         return bool(self._phrases or self._numbers)
 
-    def add(self, value: str, name: str) -> bool:
+    def add(self, value: str, name: str, is_fact: bool = False) -> bool:
         """Says whether it was new."""
         folded = fold(value)
         digits = "".join(_DIGITS.findall(folded))
@@ -42,7 +47,8 @@ class Known:
         words = tuple(_singular(word) for word in _WORD.findall(folded))
         if says_nothing(folded) or len("".join(words).encode()) < (5 if digits else 3):
             return False
-        if len(words) == 1 and not words[0].isascii():  # One character is part of many words.
+        # One character is part of many words, but 卵 may be all of an allergy.
+        if len(words) == 1 and not (words[0].isascii() or is_fact):
             return False
         alike = self._phrases.setdefault(words[0], {})
         is_new = words not in alike
@@ -75,6 +81,18 @@ class Known:
                 digits, end = digits + group[0], group.end()
                 if name := self._numbers.get(_number_key(digits)):
                     yield first.start(), end, name
+
+
+def street_names(address: str) -> Iterator[str]:
+    """An agent repeats "Tanner Row" of "6 Tanner Row, York". A town alone is no contact detail."""
+    if "@" in address or not _DIGITS.search(address):
+        return
+    for line in _LINES.split(address):
+        if _DIGITS.search(line) and not _ONLY_A_NUMBER.fullmatch(line):
+            yield line
+            name = max(_NUMBERED.split(line), key=len).strip(" .-")
+            if len(name.encode()) >= _SHORTEST_STREET:
+                yield name
 
 
 def says_nothing(folded: str) -> bool:

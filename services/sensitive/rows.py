@@ -14,7 +14,9 @@ from afterlog.services.sensitive.finder import Finder, Path, Setting
 from afterlog.streams.events.policies import PolicyPublished, PolicyWithdrawn
 from afterlog.streams.events.receipts import Cuts
 
-_HARMLESS = ("order_id", "ticket_id", "tracking_id")
+_HARMLESS = ("order_id", "ticket_id", "tracking_id", "booking_id")
+_PERSONAL = ("constraint", "preference", "profile")
+"""The kinds of fact whose value may put withheld words another way."""
 _OF_A_MESSAGE = {"id", "role", "type", "at", "session", "tool_call_id", "call_id", "receipt"}
 _OF_A_PART = {"id", "type", "name", "tool_use_id"}
 _OF_A_NOTE = {"tenant", "subject", "session", "actor", "id", "task", "status", "verdict", "outcome"}
@@ -22,10 +24,14 @@ _OF_A_NOTE |= {"key", "put", "part", "parts", "to", "checkpoint"}
 _ABOUT_NOBODY = (PolicyPublished.type, PolicyWithdrawn.type)
 
 
-def screen_episode(row: Episode, finder: Finder, asked: Sequence[str]) -> Episode:
+def screen_episode(
+    row: Episode, finder: Finder, asked: Sequence[str], facts: Sequence[tuple[Statement, str]]
+) -> Episode:
+    """`facts` are those that were read from it and are of a class, each with that class."""
     entities = orjson.loads(row.entities or "[]")
     spared = {row.text[e["start"] : e["end"]] for e in entities if e["type"] in _HARMLESS}
-    setting, typed = Setting(asked, spared), []
+    told = {(_quote(fact, row), name) for fact, name in facts}
+    setting, typed = Setting(asked, spared, told=told), []
     for entity in entities:
         if name := finder.class_of(entity["type"]):
             finder.learn(row.text[entity["start"] : entity["end"]], name)
@@ -56,15 +62,16 @@ def screen_statement(
     turn, shown = turns(row.message_id) or (None, None)
     if name := finder.class_of(row.attribute):
         finder.found.add(name)
-        finder.learn(row.value, name)
+        finder.learn(row.value, name, is_fact=True)
         if turn and row.states_a_value:
-            finder.learn(turn.text[row.span_start : row.span_end], name)
+            finder.learn(_quote(row, turn), name, is_fact=True)
         return None
     start, end = row.span_start, row.span_end
     if turn and isinstance(shown, CutEpisode):
         start, end = _place_in(shown, turn, start, end)
         # "I'm intolerant to lactose" is stored as what the customer avoids.
-        if row.kind == "constraint" and shown.text[start:end] != _quote(row, turn):
+        is_personal = row.kind in _PERSONAL and row.attribute != "name"
+        if is_personal and shown.text[start:end] != _quote(row, turn):
             return None
     left = replace(
         row,

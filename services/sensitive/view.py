@@ -7,7 +7,6 @@ cut from the earlier rows too.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from afterlog.projections.extraction.folding import fold
 from afterlog.projections.rows import Episode, NoteRow, Rows, Source, Statement
 from afterlog.services.retrieval.view import View
 from afterlog.services.sensitive import rows
@@ -15,6 +14,7 @@ from afterlog.services.sensitive.classes import Detector
 from afterlog.services.sensitive.documents import SplitDocuments
 from afterlog.services.sensitive.finder import Finder
 from afterlog.services.sensitive.known import Known
+from afterlog.services.sensitive.spelling import Written, fold
 
 
 class Screen(NamedTuple):
@@ -50,6 +50,8 @@ class Screening:
         self._turns: dict[str, tuple[Episode, Episode]] = {}
         self._asked: dict[str, Sequence[str]] = {}
         self._open_questions: dict[str, Sequence[str]] = {}
+        self._facts: dict[str, list[tuple[Statement, str]]] = {}
+        """Those of a class, with that class, by the message that they were read from."""
         self._documents = SplitDocuments(self._finder)
 
     @property
@@ -97,12 +99,15 @@ class Screening:
     def _take(self, new: list[Source]) -> None:
         for row in new:
             self._note_setting(row)
+        # A fact may be read long after its message was screened.
+        late = {s.message_id for s in new if isinstance(s, Statement)} & self._turns.keys()
+        late &= self._facts.keys()
         self._finder.news = Known()
         pairs = [(row, self._screen(row)) for row in new]
         news, earlier = self._finder.news, self._pairs
-        if news or self._documents:
-            earlier = self._again(earlier, news)
-            pairs = self._again(pairs, news)
+        if news or late or self._documents:
+            earlier = self._again(earlier, news, late)
+            pairs = self._again(pairs, news, late)
         if earlier != self._pairs:
             self.view = ScreenedView(self.view.subject_hash, self.view.screen, self._finder)
             added = [*earlier, *pairs]
@@ -117,11 +122,11 @@ class Screening:
         self._show([shown for _, shown in added if shown])
 
     def _again(
-        self, pairs: list[tuple[Source, Source | None]], news: Known
+        self, pairs: list[tuple[Source, Source | None]], news: Known, late: set[str]
     ) -> list[tuple[Source, Source | None]]:
         """Episodes come before their statements, whose places in them may have moved."""
         return [
-            (row, self._screen(row) if _may_change(row, shown, news) else shown)
+            (row, self._screen(row) if _may_change(row, shown, news, late) else shown)
             for row, shown in pairs
         ]
 
@@ -138,9 +143,12 @@ class Screening:
     def _note_setting(self, row: Source) -> None:
         if isinstance(row, NoteRow):
             self._documents.add(row)
-        elif isinstance(row, Episode) and row.role == "assistant":
+        elif isinstance(row, Statement):
+            if row.message_id and (name := self._finder.class_of(row.attribute)):
+                self._facts.setdefault(row.message_id, []).append((row, name))
+        elif row.role == "assistant":
             self._open_questions[row.session] = self._finder.asked_in(row.text)
-        elif isinstance(row, Episode) and row.role == "user":
+        elif row.role == "user":
             self._asked[row.id] = self._open_questions.pop(row.session, ())
 
     def _screen(self, row: Source) -> Source | None:
@@ -148,7 +156,8 @@ class Screening:
             return rows.screen_statement(row, self._finder, self._turns.get)
         if isinstance(row, NoteRow):
             return rows.screen_note(row, self._finder, self._documents)
-        shown = rows.screen_episode(row, self._finder, self._asked.get(row.id, ()))
+        asked, facts = self._asked.get(row.id, ()), self._facts.get(row.id, ())
+        shown = rows.screen_episode(row, self._finder, asked, facts)
         self._turns[row.id] = row, shown
         return shown
 
@@ -158,11 +167,11 @@ def _origin(row: Source) -> tuple[object, ...]:
     return row.subject, row.offset, row.n, isinstance(row, Statement) and row.id
 
 
-def _may_change(row: Source, shown: Source | None, news: Known) -> bool:
+def _may_change(row: Source, shown: Source | None, news: Known, late: set[str]) -> bool:
     if isinstance(row, Statement):
-        return bool(news)
-    if shown is None:
+        return bool(news or late)
+    if shown is None or row.id in late:
         return True
     text = f"{row.text} {row.body}" if isinstance(row, Episode) else row.body
     # An escape may hide a value from this quick look.
-    return bool(news) and ("\\" in text or any(news.find(fold(text))))
+    return bool(news) and ("\\" in text or any(news.find(fold(Written(text).text))))

@@ -80,7 +80,7 @@ CASES = [
     ),
     (
         replaced("phone", "+14155550132", "+14155550199", kind="identifier"),
-        "I'll ring (415) 555-0132|the number ending in 0132|on 555 0132",
+        "I'll ring (415) 555-0132|the number ending in 0132|on 555 0132|ending zero one three two",
         "I'll ring (415) 555-0199|area code 415|1 moment",
     ),
     (

@@ -192,6 +192,37 @@ def test_a_document_of_several_records_stays_json(operator, agent):
     assert agent.replay(agent.documents.get(["big"], user="big").receipt).exact
 
 
+def test_writing_a_document_back_loses_nothing_that_was_withheld(operator, agent):
+    whole = {"step": 1, "to": {"phone": "4155550132"}, "log": ["mail a@example.com"]}
+    operator.documents.put({"form": whole}, user="form")
+    (read,) = agent.documents.get(["form"], user="form")
+
+    changed = {"step": 2, "log": [*read.value["log"], "sent"]}
+    agent.documents.put({"form": read.value | changed}, user="form")
+    with pytest.raises(InvalidInputError, match="would lose"):
+        agent.documents.put({"form": {"moved": read.value["to"]["phone"]}}, user="form")
+
+    (stored,) = operator.documents.get(["form"], user="form")
+    assert stored.value == whole | {"step": 2, "log": ["mail a@example.com", "sent"]}
+
+
+def test_other_languages_and_spoken_values_are_withheld(operator, agent):
+    turns = [
+        "Soy celíaca y mi pedido es el ORD-661204",
+        {"role": "assistant", "content": "Best number for you?"},
+        "um six one seven five five five zero one nine four",
+        "Bitte an Lindenstraße 12, 10115 Berlin liefern. えびアレルギーです",
+        "ivo underscore maes at post dot example",
+    ]
+    operator.add(turns, user="many", session="s1")
+    context = agent.context("pedido", user="many", session="s1")
+    told = f"{context} {agent.facts(user='many')} {agent.brief(user='many')}"
+    assert not [
+        word for word in ("celí", "five five", "555-", "Linden", "えび", "maes") if word in told
+    ]
+    assert "ORD-661204" in context.text and agent.replay(context.receipt).exact
+
+
 def test_classes_are_a_tenants_own_and_only_an_admin_changes_them(operator, agent):
     assert [each.withheld for each in operator.using(tenant="other").sensitive.classes()] == [
         False
