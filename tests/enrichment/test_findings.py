@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from afterlog.services.enrichment import notes
 from afterlog.services.enrichment.answers import FactsAnswer
 from afterlog.services.enrichment.client import LlmClient
 from afterlog.services.settings.llm import LlmSettings
@@ -255,3 +256,12 @@ async def test_azures_url_keeps_its_query_and_its_key_has_its_own_header(llm, pa
         "/v1/chat/completions?api-version=2024-10-21",
         "k1",
     )
+
+
+def test_what_release_0_1_gave_up_after_400s_is_read_again(memory, llm, user, monkeypatch):
+    memory.add(HINT, user=user)
+    llm.will_answer("facts", *[400] * 4, {"facts": [GARDENING]})
+    with monkeypatch.context() as as_in_0_1:
+        as_in_0_1.setattr(notes, "_outcome", lambda *_: "given-up")
+        assert memory.enrich(user=user).last_problem == "HTTP 400"
+    assert memory.enrich(user=user).kept == 1

@@ -1,6 +1,7 @@
 import operator
 import random
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Annotated, TypedDict
 
 import pytest
@@ -21,6 +22,7 @@ from langgraph.types import Command, interrupt
 from afterlog import errors
 from afterlog.integrations.langchain import AfterlogMiddleware
 from afterlog.integrations.langgraph import AfterlogSaver, AfterlogStore
+from afterlog.streams.ids import implicit_session
 
 
 class Scripted(BaseChatModel):
@@ -392,3 +394,26 @@ def test_a_password_that_answers_an_interrupt_is_masked(memory, user):
         state = graph.invoke(Command(resume=answer), thread("t"))
     assert state["steps"] == ["Kx2291-b", "[masked]", "No"]
     assert "Xk29fjq!z" not in repr(list(saver.list(thread("t"))))
+
+
+def test_a_linked_visitors_thread_goes_on_as_the_customers(memory, user):
+    memory = memory.using(tenant=user)
+    graph = noting_graph(memory)
+    graph.invoke({"steps": ["notes aisle"]}, thread("t", user_id="guest"))
+    memory.link("guest", user="mei")
+    graph.invoke(Command(resume="yes"), thread("t", user_id="mei"))
+
+    state = graph.get_state(thread("t"))
+    assert (state.values["steps"][1:], state.config["configurable"]["user_id"]) == (["yes"], "mei")
+    assert len(list(graph.checkpointer.list(None))) == 3
+    graph.invoke({"steps": ["notes window"]}, thread("other", user_id="guest"))
+    assert [item.value for item in graph.store.search(("notes",))] == [{"text": "window"}]
+    graph.checkpointer.delete_thread("t")
+    assert graph.get_state(thread("t", user_id="mei")).values == {}
+
+
+def test_a_thread_is_found_by_its_id_after_the_days_other_data_is_erased(memory, user):
+    graph = noting_graph(memory.using(tenant=user))
+    graph.invoke({"steps": ["notes aisle"]}, thread("t", user_id="mei"))
+    memory.using(tenant=user).erase_session(implicit_session(datetime.now(UTC)), user="mei")
+    assert graph.get_state(thread("t")).values == {"steps": ["notes aisle"]}

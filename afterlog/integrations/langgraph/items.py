@@ -64,9 +64,14 @@ class Items:
             for other in others if op.value is not None else ():
                 left[other].append(key)
         stored = {k for s, last in writes.items() if await self._write(s, last) for k in last}
+        documents = self.memory.documents
         for subject, keys in left.items():
+            old = await documents.get(stored.intersection(keys), subject=subject, record=False)
             with suppress(ConflictError):  # A legal hold keeps it, and reads take the newer one.
-                await self.memory.documents.delete(stored.intersection(keys), subject=subject)
+                # A customer's delete would also take what a linked visitor has just written.
+                await documents.delete(
+                    [d.key for d in old if d.subject == subject], subject=subject
+                )
         return results
 
     async def assign(self, prefix: Namespace, user: str) -> None:
@@ -82,7 +87,7 @@ class Items:
         if not await self._follows_runs():
             return (await self._subjects_under(op.namespace, whole=True))[0], []
         subjects = await self._subjects_under(op.namespace, whole=True)
-        holders = [s for s in subjects if await self._get(op, s, record=False)]
+        holders = await self._holders_of(op, subjects)
         if (user := _user_of_the_run()) and op.value is not None:
             subject = f"user:{user}"
         else:
@@ -109,7 +114,8 @@ class Items:
 
     async def _claim(self, subject: str, namespace: Namespace) -> None:
         documents, key = self.memory.documents, key_of("store-owner", *namespace)
-        mark = next(iter(await documents.get(key, subject=subject, record=False)), None)
+        marks = await documents.get(key, subject=subject, record=False)
+        mark = next((each for each in marks if each.subject == subject), None)
         if not (is_fresh(mark) or await is_opted_out(self.memory, subject)):
             pointer = await self._pointers(namespace).point_to(subject, mark)
             await documents.put(
@@ -121,9 +127,13 @@ class Items:
             return await (self._search(op) if isinstance(op, SearchOp) else self._namespaces(op))
         subjects = await self._subjects_under(op.namespace, whole=True)
         if await self._follows_runs():
-            subjects = [s for s in subjects if await self._get(op, s, record=False)]
+            subjects = await self._holders_of(op, subjects)
         found = _newest([d for subject in subjects for d in await self._get(op, subject)])
         return Item(**_fields(found[0])) if found else None
+
+    async def _holders_of(self, op: GetOp | PutOp, subjects: Sequence[str]) -> list[str]:
+        held = [each for s in subjects for each in await self._get(op, s, record=False)]
+        return list(dict.fromkeys(each.subject for each in held))
 
     async def _get(
         self, op: GetOp | PutOp, subject: str, record: bool = True

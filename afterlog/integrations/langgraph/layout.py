@@ -48,6 +48,7 @@ class Saved:
     """A checkpoint's own document, read."""
 
     subject: str
+    """Whom it was read for. A linked visitor may be who wrote it."""
     thread: str
     namespace: str
     checkpoint: Checkpoint
@@ -118,10 +119,10 @@ class Layout:
             body = {"order": [path, task, index], "channel": channel, "value": dumped}
             yield Draft(key=prefix + key_of(index), value=body, replace=index < 0, mask=False)
 
-    def saved(self, document: Document) -> Saved:
+    def saved(self, subject: str, document: Document) -> Saved:
         body, namespace = document.value, labels_of(document.key)[-2]
         checkpoint, metadata = self._load(body["checkpoint"]), self._load(body["metadata"])
-        place = document.subject, document.session or "", namespace
+        place = subject, document.session or "", namespace
         return Saved(*place, checkpoint, metadata, body["parent"], "pruned" in body)
 
     def whole(self, saved: Saved, parts: Mapping[str, Any], user: str | None) -> CheckpointTuple:

@@ -126,7 +126,7 @@ class Threads:
             raise InvalidInputError(f"strategy must be keep_latest or delete, not {strategy!r}")
         for place in [each for thread in threads for each in await self._places(str(thread))]:
             held = await self._documents(place, CHECKPOINTS)
-            every = _unpruned(map(self.layout.saved, held))
+            every = _unpruned(self.layout.saved(place.subject, each) for each in held)
             needed = [] if strategy == "delete" else await self._needed(place, every)
             keys = {saved.key for saved in every} - {saved.key for saved in needed}
             marked = [
@@ -147,6 +147,10 @@ class Threads:
         if given := await self._given(thread):
             return given
         owned = await self._owned(thread)
+        if len(owned) > 1:  # A customer's thread takes in what they did as a visitor.
+            links = [await self.memory.links(user=_name(each), record=False) for each in owned]
+            visitors = {link.visitor for some in links for link in some}
+            owned = [each for each in owned if _name(each) not in visitors]
         if len(owned) > 1:
             raise InvalidInputError(
                 f"Several users have a thread {thread!r}. Put user_id in the configurable."
@@ -159,6 +163,7 @@ class Threads:
         Reads turn to the user's place once it is marked, so the mark follows the copy.
         """
         mark, nobodys = await self._mark(place), Place.nobodys(place.session)
+        mark = mark if mark and mark.subject == place.subject else None  # Not a linked visitor's.
         if mark and is_fresh(mark) and not mark.value["moving"]:
             return
         if await is_opted_out(self.memory, place.subject):
@@ -259,14 +264,18 @@ class Threads:
         )
 
     async def _saved(self, place: Place, prefix: str, limit: int | None = None) -> list[Saved]:
-        return list(map(self.layout.saved, await self._documents(place, prefix, limit)))
+        held = await self._documents(place, prefix, limit)
+        return [self.layout.saved(place.subject, each) for each in held]
 
     async def _everywhere(self, prefix: str) -> list[Saved]:
         documents, found = self.memory.documents, []
         for subject in await documents.holders(prefix):
-            held = await documents.list([prefix, OWNER], subject=subject, record=False)
+            listed = await documents.list([prefix, OWNER], subject=subject, record=False)
+            held = [each for each in listed if each.subject == subject]
             claimed = {each.session for each in held if each.key == OWNER and self.user is None}
-            every = [self.layout.saved(each) for each in held if each.key.startswith(prefix)]
+            every = [
+                self.layout.saved(subject, each) for each in held if each.key.startswith(prefix)
+            ]
             # Another saver may keep its threads in the same tenant.
             found += [
                 s for s in every if s.thread in claimed or self._named(s.thread)[0] == subject
@@ -293,6 +302,10 @@ class Threads:
 
 def _thread(config: RunnableConfig) -> str:
     return str(config["configurable"]["thread_id"])
+
+
+def _name(place: Place) -> str:
+    return place.subject.removeprefix("user:")
 
 
 def _unpruned(every: Iterable[Saved]) -> list[Saved]:
