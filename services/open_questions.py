@@ -18,7 +18,7 @@ from cachetools import LRUCache
 from afterlog.projections.clickhouse.client import chunks
 from afterlog.projections.links import LINK_NOTES
 from afterlog.projections.rows import Episode, NoteRow, Rows
-from afterlog.services.masking.messages import agent_text
+from afterlog.services.masking.messages import prompt_of
 from afterlog.services.masking.questions import open_question
 from afterlog.services.progress import patiently
 from afterlog.services.runtime import Runtime
@@ -38,6 +38,7 @@ _RECORDS_PER_READ = 200
 _TURNS_PER_SESSION = 16
 _CACHED_SUBJECTS = 50_000
 _PAST_MIDNIGHT = timedelta(hours=1)
+_CARD = "[card ending "
 
 
 @dataclass(slots=True)
@@ -84,8 +85,9 @@ class _Past:
 
     def take(self, rows: Rows) -> None:
         for row in rows.episodes:
-            if row.role == "assistant" and row.kind == "message" and self.wants(row.session):
-                text = agent_text(row.message)
+            may_prompt = row.role == "assistant" or _CARD in row.text
+            if may_prompt and row.kind == "message" and self.wants(row.session):
+                text = prompt_of(row.message)
                 self.turns[row.offset, row.n] = row.recorded_us, row.session, text
         for note in rows.notes:
             if note.type in LINK_NOTES:
@@ -190,11 +192,13 @@ class OpenQuestions:
             turns, notes = await asyncio.gather(
                 select(
                     Episode,
-                    f"""FROM {tables.table_of(Episode)} PREWHERE {theirs} AND role = 'assistant'
-                    WHERE has({{sessions:Array(UInt32)}}, CRC32(session))
+                    f"""FROM {tables.table_of(Episode)} PREWHERE {theirs}
+                    AND has({{sessions:Array(UInt32)}}, CRC32(session))
+                    WHERE role = 'assistant' OR position(text, {{card:String}}) > 0
                     ORDER BY seq DESC, n DESC
                     LIMIT {_TURNS_PER_SESSION} BY subject_hash, session""",
                     subjects=subjects,
+                    card=_CARD,
                     sessions=_checksums(pasts[subject_hash] for subject_hash in subjects),
                 ),
                 select(
@@ -241,7 +245,7 @@ class OpenQuestions:
         past.links.take(event)
         if isinstance(event, MessagesAdded) and past.wants(event.session):
             for n, logged in enumerate(event.messages):
-                if text := agent_text(logged.message):
+                if text := prompt_of(logged.message):
                     past.turns[record.offset, n] = header.recorded_us, event.session, text
 
 

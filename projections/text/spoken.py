@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from text_to_num import alpha2digit
@@ -29,6 +29,20 @@ _NUMBER_WORDS = {
     "pt": "zero|um|dois|tr[êe]s|quatro|cinco|seis|meia|sete|oito|nove|dez|onze|doze|treze|"
     r"(?:ca|qua)torze|quinze|dez[aeo]\w{3,5}|vinte|trinta|(?:quar|cinqu|sess|set|oit|nov)enta",
 }
+_OF_SUMS = {
+    "en": "thousand|(?<=hundred )and",
+    "de": r"[a-zü]{0,6}tausend[a-zöüß]{0,40}",
+    "fr": "mille",
+    "es": "mil",
+    "pt": "mil|cento|(?:duz|trez|quatroc|quinh|seisc|setec|oitoc|novec)entos",
+}
+# How every number word begins. Counting these is ten times as quick as looking for a run.
+_STEM = re.compile(
+    r"[^a-zäéêü](?:z[eéw][reoaöh]|oh\b|on[ecz]|t(?:wo|hree|hir|hous|en\b|we[ln]|r[eêio][sicznpb]|au)"
+    r"|f(?:our|orty|i[vf]|ü|uen)|s(?:ix|e[vcipts][ehstaez]?\w?|ie[bt]|oix)|ei(?:ght|n)|el(?:ev|f)|n(?:ine"
+    r"|ought|ull|eu[nf]|uev|ov[e]|onan)|hu(?:nd|it)|d(?:rei|eux|ix|o[suicbz]|ie[zc]|ez|uz)|vi(?:er|n[gt])"
+    r"|acht|uno?\b|um\b|qu(?:a[tr]|in)|c(?:in[cq]|e[rn]|ua[tr]|ato|ien)|och|oit|vein|meia|mil)"
+)
 _BETWEEN = {"en": "uh|um|erm?", "de": "ähm?", "fr": "et|euh", "es": "y|eh", "pt": "e"}
 _FILLER = re.compile(r"\b(?:uh|um|erm?|ähm?|euh|eh)\b")
 _OTHER_NAMES = {
@@ -65,10 +79,30 @@ def spoken_numbers(text: str, shortest: int = 5) -> list[Spoken]:
     It has at least `shortest` digits, and is no sum or year: most of it is said digit by digit, or
     it is too long for those.
     """
+    return _longest(each for each in _runs(text) if len(each.digits) >= shortest)
+
+
+def number_words(text: str, fewest: int = 1) -> list[Spoken]:
+    """Each run of at least so many number words, in order, sums and years too.
+
+    It is for a reader that knows from the words around a run what it is.
+    """
+    found = list(_syllable_runs(text))
+    if len(_STEM.findall(f" {text.lower()}")) < fewest:
+        return found
+    for language, words in _NUMBER_WORDS.items():
+        written = cache(partial(_written, language=language, is_sum=True))
+        for match in _run_of(f"{words}|{_OF_SUMS[language]}", language, fewest).finditer(text):
+            digits = written(match[0]).replace(" ", "")
+            if digits.isdigit() and not _FILLER.fullmatch(match[0].lower()):  # "Um" is also 1.
+                found.append(Spoken(*match.span(), digits))
+    return _longest(found)
+
+
+def _longest(runs: Iterable[Spoken]) -> list[Spoken]:
+    """Of those that overlap, as readings in two languages may."""
     found: list[Spoken] = []
-    for each in sorted(_runs(text), key=lambda each: (each.start, -each.end, -len(each.digits))):
-        if len(each.digits) < shortest:
-            continue
+    for each in sorted(runs, key=lambda each: (each.start, -each.end, -len(each.digits))):
         if not found or each.start >= found[-1].end:
             found.append(each)
         elif each.end - each.start > found[-1].end - found[-1].start:
@@ -79,13 +113,20 @@ def spoken_numbers(text: str, shortest: int = 5) -> list[Spoken]:
 def _runs(text: str) -> Iterator[Spoken]:
     if _pattern(f"{_any_word()}(?:[ ,-]+{_any_word()})").search(text):
         for language, words in _NUMBER_WORDS.items():
-            gap = rf"[ ,-]{{1,3}}(?:(?:{_BETWEEN[language]})[ ,-]{{1,3}})?"
-            run = rf"\b(?:{words})\b(?:{gap}(?:{words})\b){{2,{_LONGEST}}}"
-            for match in _pattern(run).finditer(text):
+            for match in _run_of(words, language, 3).finditer(text):
                 digits = _written(match[0], language).split()
                 joined = "".join(digits)
                 if joined.isdigit() and (2 * len(digits) > len(joined) or len(joined) > 6):
                     yield Spoken(*match.span(), joined)
+    yield from _syllable_runs(text)
+
+
+def _run_of(words: str, language: str, fewest: int) -> re.Pattern[str]:
+    gap = rf"[ ,-]{{1,3}}(?:(?:{_BETWEEN[language]})[ ,-]{{1,3}})?"
+    return _pattern(rf"\b(?:{words})\b(?:{gap}(?:{words})\b){{{fewest - 1},{_LONGEST}}}")
+
+
+def _syllable_runs(text: str) -> Iterator[Spoken]:
     if not text.isascii():
         one = f"(?:{_SYLLABLE.pattern})"
         for match in _pattern(f"{one}(?:[ の、，,-]?{one}){{2,{_LONGEST}}}").finditer(text):
@@ -96,11 +137,12 @@ def _runs(text: str) -> Iterator[Spoken]:
             yield Spoken(match.start(), match.end() - cut, "".join(digits))
 
 
-def _written(words: str, language: str) -> str:
+def _written(words: str, language: str, is_sum: bool = False) -> str:
     """Its number words as digits, with only spaces between."""
     words = words.lower() if language == "pt" else _FILLER.sub(" ", words.lower())
     words = _REPEATED.sub(lambda match: f"{match[2]}, " * (2 if match[1] else 3), words)
-    words = _WORD.sub(lambda word: _OTHER_NAMES.get(word[0], word[0]), words)
+    names = _OTHER_NAMES | {"hundred": "hundred"} if is_sum else _OTHER_NAMES
+    words = _WORD.sub(lambda word: names.get(word[0], word[0]), words)
     return re.sub("[,-]", " ", alpha2digit(words, language, threshold=0))
 
 

@@ -1,31 +1,78 @@
-"""What the name of a JSON field says about its value."""
+"""What a JSON field says about its value: by its name, and by the fields around it."""
 
 import re
+from collections.abc import Mapping
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import islice
+from typing import Any
 
-from afterlog.services.masking.cards import CARD_WORD, IDENTIFIER_NAME
+from afterlog.services.masking import cards, labelled
+from afterlog.services.masking.languages import any_of, fold
+from afterlog.services.masking.words import is_ordinary, looks_chosen
 
 
 class Field(Enum):
     PLAIN = auto()
     SECRET = auto()
+    MAYBE_SECRET = auto()
+    """Its name has another meaning too, as `credentials` and `cookie` do, so its value decides."""
+    FLAG = auto()
+    """It is about a secret, as `has_password` is, and so holds one only by mistake."""
+    CARD = auto()
     IDENTIFIER = auto()
     """Its long numbers are not cards."""
+    EXPIRY = auto()
 
 
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\s.-]+")
-_SECRET = re.compile(
-    r"(?:pass_?(?:word|code|phrase)s?|passwd|secrets?|token|credentials?|密[码碼]|口令|[密秘私]钥|令牌"
-    r"|(?:api|access|secret|private|auth|app|signing|encryption)_?keys?|security_?code|安全码"
-    r"|(?:^|_)(?:pwd|pw|pin|pin_?code|pin_number|cv[vcn]|cookie)|^(?:db_|smtp_|user_)?pass)"
-    r"(?:_?(?:\d|confirm|confirmation|hash|value|new|old))?\Z"
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\s.:-]+")
+_VERSION = r"(?:_?(?:\d|confirm|confirmation|hash|value|new|old|actual|nueva|atual|neu))?\Z"
+_FOR_ACCESS = (
+    r"(?:access|refresh|auth\w*|api|id|bearer|session|[cx]srf|reset|security|verification|jwt|client"
+    r"|app|bot|user|account|login|signing|webhook|shared|private|secret|card|atm|bank|sim|totp|new"
+    r"|old|current|db|smtp)_?"
 )
-_CURSOR = re.compile(r"(?:page|next|continuation|pagination|sync|cursor|idempotency)_?token\Z")
-_IDENTIFIER = re.compile(
-    rf"(?:{IDENTIFIER_NAME}|(?:^|_)(?:ids?|orders?|tracking|reference|sku|timestamp)|订单)\Z"
+_SECRET = re.compile(
+    r"(?:pass_?(?:word|code|phrase)s?|passwd|passwort|kennwort|contrasena|mot_?de_?passe"
+    r"|palavra_?passe|密[码碼]|口令|[密秘私]钥|令牌|パスワード|暗証番号|geheimzahl"
+    r"|(?:api|access|secret|private|auth|app|signing|encryption)_?keys?|security_?code|安全码"
+    r"|セキュリティコード|codigo_?(?:de_?)?segur(?:idad|anca)|cryptogramme|code_?secret"
+    r"|(?:^|_)(?:pw|mdp|senha|cv[vcn]|card_?verification(?:_?code)?)"
+    rf"|(?:^|_){_FOR_ACCESS}(?:secrets?|token|pin(?:_?(?:code|number))?|pass|pwd|cookies?)"
+    rf"|^(?:secrets?|token|pwd|pin|pin_?number)){_VERSION}"
+)
+_MAYBE_SECRET = re.compile(
+    r"(?:secrets?|token|credentials?|credencia(?:les|is)|zugangsdaten|トークン"
+    rf"|(?:^|_)(?:pwd|pin(?:_?(?:code|number))?|nip|cookies?|pass|clave|authorization)){_VERSION}"
+)
+_NOT_SECRET = re.compile(
+    r"(?:page|next|continuation|pagination|sync|cursor|idempotency)_?token\Z"
+    r"|(?:boarding|bus|day|season|travel|rail|gym|ski|guest)_?pass\Z|palabras?_?clave\Z"
+)
+_FLAG = re.compile(r"(?:has|is|needs?|requires?|forgot|lost|show|uses?|reset|changed?|with|no)_")
+_IDENTIFIER = re.compile(r"(?:^|_)(?:ids?|uuid|orders?|ts|nanos?|micros?|contact)\Z|订单\Z")
+_EXPIRY = re.compile(rf"(?:^|_){any_of('expiry')}(?:_|\Z|date|month|year)|^(?:month|year)\Z")
+_ENDS_IN_CARD = re.compile(
+    r"(?:card|cc|pan|karte|carte|tarjeta|cartao|卡|カード|n(?:um(?:ber|mer)?|o|r)|[号號])\Z"
 )
 _LONGEST_NAME = 64
+_NEIGHBOURS = 32
+
+_COMPLAINTS = re.compile(r"(?:^|_)(?:errors?|validation|labels?|placeholders?)\Z", re.I)
+_LOGIN_NAMES = frozenset({"user", "username", "login", "host", "email"})
+_PAIR = re.compile(r"[a-z][\w.@+-]{0,63} ?[:/] ?[^\s/]{4,}|[^\s=]+=\S.*")
+_RANDOM = re.compile(r"(?=\D*\d)[\w+/=.-]{16,}|[A-Za-z]{24,}")
+_SYMBOL = re.compile(r"[A-Z]{2,5}|[A-Z]-?\d{1,3}|\d{1,3}")
+_PIN = re.compile(r"\d(?:[ -]?\d){3,11}")
+_PIN_NAME = re.compile(r"(?:^|_)(pin|nip)(_?(?:code|number))?(?:_|\Z)")
+
+# Under {"password": {…}} these hold it, while "type" or "updated_at" describe it.
+_HOLDERS = frozenset({"value", "old", "new", "current", "confirm", "text", "key"})
+_NUMBERS = frozenset({"number", "num", "no", "code", "value"})
+
+_SIGNATURES = ("signature", "thought_signature", "thoughtSignature", "encrypted_content")
+_THOUGHT = re.compile(r"thinking|reasoning|thought|compaction")
+_OPAQUE_NAME = re.compile(r"signatures?_*\Z|^(?:encrypted|redacted)", re.I)
 
 
 def classify(name: str) -> Field:
@@ -34,9 +81,101 @@ def classify(name: str) -> Field:
 
 @lru_cache(maxsize=1024)
 def _classify(name: str) -> Field:
-    words = _WORD_START.sub("_", name).lower()
-    if _SECRET.search(words) and not _CURSOR.search(words):
+    words = _words(name)
+    if not _NOT_SECRET.search(words):
+        if _SECRET.search(words):
+            return Field.FLAG if _FLAG.match(words) else Field.SECRET
+        if _MAYBE_SECRET.search(words):
+            return Field.MAYBE_SECRET
+    if _EXPIRY.search(words):
+        return Field.EXPIRY
+    cues = [cue.lastgroup for cue in cards.CUE.finditer(words.replace("_", " "))]
+    if "card" in cues and "other_card" not in cues:
+        is_its_own = cues[-1] == "card" and _ENDS_IN_CARD.search(words)
+        return Field.CARD if is_its_own else Field.PLAIN
+    if "paying" in cues or "gift" in cues:
+        return Field.PLAIN
+    is_named = {"identifier", "other_card"}.intersection(cues) or _IDENTIFIER.search(words)
+    return Field.IDENTIFIER if is_named else Field.PLAIN
+
+
+def _words(name: str) -> str:
+    return fold(_WORD_START.sub("_", name))
+
+
+def field_of(key: object, owner: Mapping[Any, Any], outer: Field, outer_name: str) -> Field:
+    """`outer` is what the field that holds `owner` is, and `outer_name` its name."""
+    if outer in (Field.SECRET, Field.MAYBE_SECRET) and key in _HOLDERS:
+        return outer
+    if outer in (Field.CARD, Field.IDENTIFIER) and key in _NUMBERS:
+        return outer
+    name = key
+    if key == "value":
+        # Forms and headers are lists of {"name": "password", "value": …}.
+        name = owner.get("name") or owner.get("key") or owner.get("field")
+    if not isinstance(name, str):
+        return Field.PLAIN
+    field, value = classify(name), owner[key]
+    if field not in (Field.SECRET, Field.MAYBE_SECRET):
+        return field
+    if _COMPLAINTS.search(outer_name[-_LONGEST_NAME:]):
+        return Field.MAYBE_SECRET
+    words, text = _words(name[-_LONGEST_NAME:]), str(value) if isinstance(value, str | int) else ""
+    if (pin := _PIN_NAME.search(words)) and _PIN.fullmatch(text):
+        names = (other for other in islice(owner, _NEIGHBOURS) if isinstance(other, str))
+        around = " ".join(_words(each[-_LONGEST_NAME:]) for each in (outer_name, *names))
+        return Field.PLAIN if _is_postcode(text, bool(pin[2]), around) else Field.SECRET
+    if words == "pass" and any(each in owner for each in _LOGIN_NAMES):
         return Field.SECRET
-    if _IDENTIFIER.search(words) and not CARD_WORD.search(words) and "payment" not in words:
-        return Field.IDENTIFIER
-    return Field.PLAIN
+    is_harmless = (words == "token" and _SYMBOL.fullmatch(text)) or (name == "PWD" and "/" in text)
+    return Field.PLAIN if is_harmless else field
+
+
+def _is_postcode(digits: str, is_called_code: bool, around: str) -> bool:
+    """Forms in India call it `pin_code`, or among an address's fields just `pin`."""
+    if not labelled.POSTCODE.fullmatch(digits):
+        return False
+    is_banking = labelled.BANKING.search(around.replace("_", " "))
+    return bool(labelled.ADDRESS.search(around) or (is_called_code and not is_banking))
+
+
+def holds_secret(value: str | int, field: Field) -> bool:
+    if field is Field.SECRET:
+        return True
+    if field is Field.FLAG:
+        return isinstance(value, str) and " " not in value and not _is_answer(value)
+    if field is not Field.MAYBE_SECRET or not isinstance(value, str):
+        return False
+    if _PAIR.fullmatch(value) and not value.startswith("http"):
+        return True
+    return any(looks_chosen(each) or _RANDOM.fullmatch(each) for each in value.split(maxsplit=8))
+
+
+def _is_answer(value: str) -> bool:
+    return is_ordinary(value) or value.lower() in ("true", "y", "n")
+
+
+def is_signed(block: Mapping[Any, Any], name: object = "") -> bool:
+    """Whether it is a model's reasoning that its provider has signed or encrypted.
+
+    The provider refuses it if one character differs. `name` is that of the field that holds it.
+    """
+    if "role" in block:
+        return False  # A whole message has words of its own.
+    kind = block.get("type")
+    said_to_be = f"{kind if isinstance(kind, str) else ''} {name}".lower()
+    is_marked = block.get("thought") is True or isinstance(block.get("thinking"), str)
+    if not (is_marked or _THOUGHT.search(said_to_be)):
+        return False
+    holders = (block, *(inner for inner in block.values() if isinstance(inner, dict)))
+    is_sealed = "redacted" in said_to_be or "encrypted" in said_to_be
+    return is_sealed or any(each.get(field) for each in holders for field in _SIGNATURES)
+
+
+def is_opaque(name: object, value: object) -> bool:
+    """A signature or a ciphertext, in which any short shape may turn up by chance."""
+    if not (isinstance(name, str) and _OPAQUE_NAME.search(name[-_LONGEST_NAME:])):
+        return False
+    texts = value.values() if isinstance(value, dict) else [value]
+    is_one_word = all(isinstance(text, str) and " " not in text for text in texts)
+    return is_one_word and classify(name) in (Field.PLAIN, Field.IDENTIFIER)

@@ -10,7 +10,8 @@ from afterlog.services.masking.spans import MASK, Span
 HINT = r"_|-[a-z0-9_-]{4}|://|yj|kia|sia|za|kid|ltai|ya29|sg\.|bearer"
 
 _VENDOR_KEY = r"""(?<![\w-])(?P<secret>
-      (?:sk|xai|pplx|glpat|pypi|xox[a-z]|xapp)-(?=[a-z_-]{0,40}[A-Z0-9])[\w-]{16,}+
+      (?:sk|xai|pplx|glpat|pypi|xox[a-z]|xapp)-(?=[a-z_-]{0,40}[A-Z0-9])
+      (?=[\w-]{0,40}?[A-Za-z0-9]{10})[\w-]{16,}+
     | [sr]k_(?:live|test)_\w{8,}+
     | (?:gh[pousr]|github_pat|whsec|hf|npm|gsk|r8|shp(?:at|ss|ca)|dop_v1)_
       (?=[a-z_]{0,40}[A-Z0-9])\w{20,}+

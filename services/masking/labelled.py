@@ -1,141 +1,285 @@
 """Finds secrets by what they are called: "my password is …", "api_key=…", 密码是…
 
 A label is followed by a link and a value. The weaker the link, the more the value itself has to
-look like a secret: anything follows "=", a word that ends its clause follows "is", and only what
-cannot be a word follows a mere space.
+look like a secret: anything follows "=", a word that ends its clause follows "is", and after a mere
+space comes what cannot be a word, unless the label and the word are all that the clause holds.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
+from afterlog.services.masking.languages import (
+    SPACED,
+    UNSPACED,
+    Language,
+    any_of,
+    holds,
+    search_before,
+    word,
+)
 from afterlog.services.masking.spans import MASK, Span
-from afterlog.services.masking.words import GRAMMAR, is_inflected, is_ordinary, looks_secret
+from afterlog.services.masking.words import (
+    GRAMMAR,
+    is_inflected,
+    is_listed,
+    is_ordinary,
+    looks_chosen,
+    looks_secret,
+)
 
-# Matched against lower-cased text. Every label holds one of these.
-HINT = r"p(?:ass|w|in(?!g))|cv[vcn]|y code|key|token|secret|密|秘|私|口令|令牌|码|背面"
-
-PASSWORD = (
-    r"pass[ _-]?(?:word|code|phrase)|passwd|(?<![a-z])pwd?|密[码碼]|口令"
-    r"|(?:^|(?<=\n)|(?<=[/,] ))pass(?= ?[:=])"
+# A PIN's "code secret" must be tried before a key's "secret", and "clave api" before "clave".
+_KINDS = ("password", "pin", "cvv", "key", "vague")
+LABEL = re.compile(
+    f"(?:{'|'.join(f'(?P<{kind}>{any_of(kind)})' for kind in _KINDS)})(?:(?<![a-z])|(?![a-z]))"
 )
-PIN = r"(?<![a-z])pin(?:[ _-]?(?:number|code|no\.?|#|码))?"
-CVV = r"(?<![a-z])cv[vcn]2?(?: code| number|码)?|security code|安全码|背面的?后?[三3]位(?:数字?)?"
-KEY = (
-    r"(?:api|access|secret|private|auth|app|signing|encryption)[ _-]?key"
-    r"|(?<!page)(?<!page_)(?<!next)(?<!next_)token|secret|[密秘私]钥|令牌"
-)
-_LABEL = re.compile(
-    rf"(?:(?P<password>{PASSWORD})|(?P<pin>{PIN})|(?P<cvv>{CVV})|(?P<key>{KEY}))"
-    r"(?:(?<![a-z])|(?![a-z]))",
-    re.I,
-)
+hints_at_label = holds(any_of("hint"))
+_STRETCH = 256
+_LONGEST_LABEL = 64
+_PASSWORD_IN = {language: re.compile(language.password) for language in SPACED}
 
 # "… for my account", "… I use", but not running on into "… and my username".
-_WHICH = (
-    r"(?: (?:for|on|of|to|at|i|you|that|we)"
-    r"(?: (?!(?:and|but|so|because|username|e-?mail|id|name|number|is|was)\b)[\w@.'’-]{1,40}+"
-    r"(?<!\.)){1,6}?)?"
+_STOP = (
+    f"(?:{any_of('conjunction')}|{any_of('copula', SPACED)}"
+    "|because|username|e-?mail|id|name|number)"
 )
+_WHICH = (
+    rf"(?: {any_of('adjective')})?"
+    rf"(?: {any_of('which')}(?: (?!{_STOP}\b)[\w@.'-]{{1,40}}+(?<!\.)){{1,6}}?)?"
+)
+_FILLERS = rf"(?:[ ,、.…]{{0,4}}{word('filler')}){{0,3}}"
 _IS = (
-    r"(?:['’]s| {1,3}(?:is|was|will be|would be|should be|has been))"
-    r"(?: (?:now|still|just|actually|currently|probably|(?:re)?set to|changed to))?\b"
+    rf"(?:'s\b|(?:,(?= c'))? {{1,3}}{any_of('copula', SPACED)}\b| ?{any_of('copula', UNSPACED)})"
+    rf"{_FILLERS}(?: ?:|[,、…]|\.\.\.)?"
 )
 _LINK = re.compile(
     r"(?:[\"”*]{1,2}|'(?!s\b))?(?:"
-    r"(?P<assigned>=| = )"
-    rf"|(?P<stated>{_WHICH}(?:{_IS}(?: ?[:：])?| ?[:：](?!//)(?:\*\* )?)"
-    r"| ?(?:就|应该|好像|还|已经?|现在)?"
-    r"(?:是|[为為]|(?:修改|更改|改|换|设置|设|重置)了?[成为為]了?)[:：]?)"
-    rf"|(?P<hinted>{_WHICH} (?:to|as|from)\b| [-–—] |从| ?[(（]| (?:is not|isn['’]t) "
-    r"|(?: (?:to|for|that)\b[\w ]{0,48})?[.,?] {1,2}it(?:['’]?s| is| was)\b|)"
-    r")\s{0,4}",
-    re.I,
+    r"(?P<assigned>=(?!>)| = )"
+    rf"|(?P<stated>{_WHICH}(?:{_IS}| ?:(?!//)(?:\*\* )?| ?(?:[-=]>|→)))"
+    rf"|(?P<changed>(?:{_WHICH})?? {any_of('changed_to', SPACED)}\b"
+    rf"|{any_of('changed_to', UNSPACED)})"
+    r"|(?P<hinted> - | ?\(| (?:is not|isn't) "
+    r"|(?: (?:to|for|that)\b[\w ]{0,48})?[.,?] {1,2}it(?:'?s| is| was)\b)"
+    r"|(?P<spaced>)"
+    r")\s{0,4}"
 )
-_PRESENTED = re.compile(r"\b(?:here|this)(?:['’]s| is)\b[\w ]{0,30}\Z", re.I)
+_SENDING = re.compile(rf"\b{any_of('sending')}[^.!?,]*\Z")
+_SINCE = re.compile(r" [ie]n (?:19|20)\d\d\b")
+_PRESENTED = re.compile(r"\b(?:here|this)(?:'s| is)\b[\w ]{0,30}\Z")
 _AFTER_PRESENTING = re.compile(r"(?:, [\w. ]{1,24}:|[.,])\s{1,4}")
-_REPLACED_BY = re.compile(r" to |\s?[改换][成为]\s?")
+_NEXT_VALUE = re.compile(
+    rf",? (?:{any_of('changed_to', SPACED)}|or|oder|ou?|(?:and |but )?now it(?:'s| is)) "
+    r"|\s?(?:[改换][成为]|或者?|から)\s?"
+)
 
-_WIDE = r"\u2018-\u201f\u2026\u2600-\u27bf\u3000-\u9fff\U0001f000-\U0001faff，；：？（）"
+_WIDE = r"«»\u2018-\u201f\u2026\u2600-\u27bf\u3000-\u9fff\U0001f000-\U0001faff，；：？（）"
 TOKEN = rf"[^\s\"`{_WIDE}]"
 _TOKEN = re.compile(rf"{TOKEN}{{1,128}}")
 _REST_OF_TOKEN = re.compile(rf"{TOKEN}*")
 _NEXT_PARAMETER = re.compile(r"[&;,]\w+[=:]")
-_QUOTED = re.compile(r"\"([^\"\n]{1,256})\"|'([^'\n]{1,256})'|[`“‘「]([^`”’」\n]{1,256})[`”’」]")
-_DIGITS = re.compile(
-    r"\d(?:[ -]\d){2,11}(?!\d)|\d{3,12}+(?![A-Za-z/-])|[零〇一幺二三四五六七八九]{4,12}"
+_QUOTED = re.compile(
+    r"\"([^\"\n]{1,256})\"|'([^'\n]{1,256})'|[`“‘「『]([^`”’」』\n]{1,256})[`”’」』]"
+    r"|„([^“”\"\n]{1,256})[“”\"]|«\s?([^»\n]{1,256}?)\s?»"
+)
+DIGITS = re.compile(
+    r"\d(?:(?:, |[ ,.、-])\d(?!\d)){2,11}|\d\d(?:[ -]\d\d?(?!\d)){1,3}(?![/:-])|\d{3} \d{3}(?!\d)"
+    r"|\d{3,12}+(?![a-z/-])"
 )
 _NUMBERED = re.compile(r"#\d+")
-_UNIT = re.compile(r" ?(?:[位个次天年月分秒]|(?:times|characters|digits|days|tokens)\b)", re.I)
+UNIT = re.compile(rf" ?(?:{any_of('unit', SPACED)}\b|{any_of('unit', UNSPACED)}|[%€$£])")
 _CLAUSE_END = re.compile(
-    r" {0,3}(?:$|[\n.,;!)|，。；！、\U0001f000-\U0001faff])|[\u4e00-\u9fff](?<![的里上吗])"
-    r"| {1,3}(?:(?:and|but|please|thanks?|if|so|btw|i|can|could)\b|\w{1,20}:)",
-    re.I,
+    r" {0,3}(?:$|[\n.,;!)|。、\U0001f000-\U0001faff])|[\u4e00-\u9fff](?<![的里上吗])|です(?!か)|だ"
+    rf"| {{1,3}}(?:{any_of('conjunction')}\b|\w{{1,20}}:)"
 )
 _PHRASE = re.compile(r"[a-z]{2,16}(?: [a-z]{2,16}){3,7}(?=$|[\n.,;])|[a-z]+(?:-[a-z]+){3,7}\b")
-_NAMED_AFTER = re.compile(
-    rf"(?<!{TOKEN})({TOKEN}{{3,128}}+)"
-    r"(?: (?:is|was|as) (?:my|your|the) (?:\w{1,12} )?| ?就?是[我你您]?的?\w{0,2})\Z",
-    re.I,
+_PIECE = re.compile(
+    rf"(?:(?P<sign>{any_of('spelling')})|(?P<letter>[a-z])|(?P<number>\d{{1,8}})"
+    r"|(?P<word>[a-z]{2,24}))(?![\w'@])(?P<gap>, |[ -])?"
 )
-_LABEL_ENDS_CLAUSE = re.compile(r" ?(?:$|[\n.,;!，。；！]|(?:and|but|for|now|if)\b)")
+_MOST_PIECES = 48
+_MOST_WORDS = 4
+_NAMED_AFTER = re.compile(
+    rf"(?<!{TOKEN})(?P<value>\d(?: \d){{2,11}}|{TOKEN}{{3,128}}+){any_of('is_my')}\Z"
+)
+_IS_MY = re.compile(rf"{any_of('is_my')}\Z")
+_LABEL_ENDS_CLAUSE = re.compile(rf" ?(?:$|[\n.,;!。]|です|(?:for|now|{any_of('conjunction')})\b)")
+_LAST_WORD = re.compile(rf" [a-z]{{5,32}}+(?:{_CLAUSE_END.pattern})")
+_STANDS_ALONE = re.compile(
+    r"(?:(?:^|[\n.,;:/])\s?(?:(?:my|new|and|mein|mi|mon|minha) ){0,2}"
+    rf"|(?:user|login|{any_of('other_field')})(?: is|:)? \S{{2,64}} (?:and )?)\Z"
+)
+_AS_OBJECT = re.compile(r"\w (?:my|the|your|mein|das|mi|la|mon|le|minha|a) \Z")
+_LOGIN = re.compile(
+    r"(?:credentials|login details|zugangsdaten)(?: are| sind|:) ?\S{2,64}?(?: ?[/:] ?| and | und )"
+)
+
+_NEAR = 48
+_NOT_A_LETTER = re.compile(r"[\d!#$%&*+=?@^~]")
+_LOST = re.compile(rf"(?:forg[eo]t|reset|los[et]|olvid|oubli|esquec|{any_of('sending')})[\w ]*\Z")
+_APART = re.compile(
+    rf"[.!?。\n/=&]|{word('other_field')}|{word('thing')}|{any_of('spoken_of_after')}|忘"
+    rf"|\b(?:{any_of('which')}|{any_of('conjunction')}|in|with|by|from|via|user|account|error|code"
+    r"|version|model|the|my|an?|like|mit|con|avec|com|an|a)[ :]+\Z"
+)
+_IS_MY_NEXT = re.compile(any_of("is_my"))
+_PRODUCT = re.compile(
+    r"(?:i(?:phone|pad|os)|win(?:dows)?|android|sha|md|base|utf|v)-?[\d.]+\w{0,4}", re.I
+)
+
+_NOT_FOR_SECURITY = re.compile(
+    r"\b(?:lapel|enamel|safety|rolling|hair|bowling|map|location|gpio|connector|\d+)[ _-]\Z"
+)
+POSTCODE = re.compile(r"[1-8]\d\d ?\d{3}")
+ADDRESS = re.compile(
+    r"address|deliver|shipping|postal|street|road|\blane|nagar|colony|sector|district|city|\barea"
+    r"|locality|village|india|delhi|mumbai|bengaluru|bangalore|chennai|kolkata|hyderabad|\bpune"
+)
+BANKING = re.compile(r"card|\batm\b|\bupi\b|bank|log ?in|unlock|\bsim\b|security|secret|wallet")
 
 
-def find_labelled(text: str) -> Iterator[Span]:
+class _Label(NamedTuple):
+    text: str
+    folded: str
+    start: int
+    end: int
+    kind: str
+
+    @property
+    def languages(self) -> list[Language]:
+        return languages_of(self.folded[self.start : self.end])
+
+
+def languages_of(folded: str) -> list[Language]:
+    """Those whose word for a password it holds."""
+    return [each for each, label in _PASSWORD_IN.items() if label.search(folded)]
+
+
+def may_have_label(folded: str) -> bool:
+    return any(_labels(folded)) or (hints_at_label(folded) and bool(_LOGIN.search(folded)))
+
+
+def _labels(folded: str) -> Iterator[re.Match[str]]:
+    """Trying every label at every place is slow, so stretches with no hint are passed over."""
     done = 0
-    for label in _LABEL.finditer(text):
-        if label.start() >= done:
-            for span in _secrets_of(text, label):
+    for start in range(0, len(folded), _STRETCH):
+        end = start + _STRETCH
+        if hints_at_label(folded[start : end + _LONGEST_LABEL]):
+            for match in LABEL.finditer(folded, max(start, done), end + _LONGEST_LABEL):
+                if match.start() < end:
+                    done = match.end()
+                    yield match
+
+
+def find_labelled(text: str, folded: str) -> Iterator[Span]:
+    done = 0
+    for match in _labels(folded):
+        if match.start() >= done:
+            for span in _secrets_of(_Label(text, folded, *match.span(), match.lastgroup or "")):
                 done = max(done, span.end)
                 if text[span.start : span.end] != MASK:
                     yield span
+    for login in _LOGIN.finditer(folded):
+        token, end = token_at(text, login.end())
+        if looks_chosen(token):
+            yield Span(login.end(), end)
 
 
-def _secrets_of(text: str, label: re.Match[str]) -> Iterator[Span]:
-    kind = label.lastgroup or ""
-    link = _LINK.match(text, label.end())
-    span = None
-    if link and (link[0] or kind in ("pin", "cvv") or not label[0].isascii()):
-        span = _value_at(text, link.end(), kind, link.lastgroup or "")
-    span = span or _presented(text, label, kind) or _named_after(text, label, kind)
-    if span:
+def is_postcode(label: str, digits: str, around: str) -> bool:
+    """India calls its postcodes PIN codes. Those of its cities have 0 for their fourth digit."""
+    if not (label.startswith("pin") and POSTCODE.fullmatch(digits)) or BANKING.search(around):
+        return False
+    is_city = label.endswith("code") and digits[-3] == "0"
+    return label == "pincode" or is_city or ADDRESS.search(around) is not None
+
+
+def _secrets_of(label: _Label) -> Iterator[Span]:
+    if label.kind == "pin" and search_before(_NOT_FOR_SECURITY, label.folded, label.start, 12):
+        return
+    if span := _linked(label) or _presented(label) or _named_after(label) or _nearby(label):
         yield span
-        change = _REPLACED_BY.match(text, span.end)
-        if change and (new := _value_at(text, change.end(), kind, "hinted")):
+        change = _NEXT_VALUE.match(label.folded, span.end)
+        if change and (new := _value_at(label, change.end(), "hinted")):
             yield new
 
 
-def _presented(text: str, label: re.Match[str], kind: str) -> Span | None:
+def _linked(label: _Label) -> Span | None:
+    text, folded, start, end, kind = label
+    link = _LINK.match(folded, end)
+    if not link or not (link[0] or kind in ("pin", "cvv") or not folded[end - 1].isascii()):
+        return None
+    strength = link.lastgroup or ""
+    if strength == "changed" and (
+        search_before(_SENDING, folded, start, 48) or _SINCE.match(folded, link.end() - 4)
+    ):
+        return None
+    if strength == "spaced" and kind == "password":
+        is_last = _LAST_WORD.match(folded, end)
+        is_alone = is_last and search_before(_STANDS_ALONE, folded, start, 96)
+        strength = "alone" if is_alone else "hinted"
+    elif strength not in ("assigned", "stated") or text[end : link.end()].endswith(" e "):
+        strength = "hinted"  # Without its accent, Portuguese "is" may be "and".
+    return _value_at(label, link.end(), strength)
+
+
+def _presented(label: _Label) -> Span | None:
     """As in "Here is your new password, Ms Wu: …"."""
-    pause = _AFTER_PRESENTING.match(text, label.end())
-    if pause and _PRESENTED.search(text[max(0, label.start() - 40) : label.start()]):
-        return _value_at(text, pause.end(), kind, "hinted")
+    pause = _AFTER_PRESENTING.match(label.folded, label.end)
+    if pause and search_before(_PRESENTED, label.folded, label.start, 40):
+        return _value_at(label, pause.end(), "hinted")
     return None
 
 
-def _named_after(text: str, label: re.Match[str], kind: str) -> Span | None:
+def _named_after(label: _Label) -> Span | None:
     """As in "… is my password"."""
-    if not _LABEL_ENDS_CLAUSE.match(text, label.end()):
+    folded = label.folded
+    if _LABEL_ENDS_CLAUSE.match(folded, label.end) and search_before(
+        _IS_MY, folded, label.start, 32
+    ):
+        match = search_before(_NAMED_AFTER, folded, label.start, 160)
+        return _value_at(label, match.start(), "hinted") if match else None
+    return None
+
+
+def _nearby(label: _Label) -> Span | None:
+    """However the sentence is built, what looks like a password soon after its label is one."""
+    text, folded, start, end, kind = label
+    if kind != "password" or not _NOT_A_LETTER.search(folded, end, end + _NEAR):
         return None
-    start = label.start()
-    match = _NAMED_AFTER.search(text, max(0, start - 160), start)
-    return _value_at(text, match.start(), kind, "hinted") if match else None
+    if search_before(_LOST, folded, start, 32):
+        return None
+    for match in _TOKEN.finditer(text, end, end + _NEAR):
+        token, stop = token_at(text, match.start())
+        if token == MASK:
+            return None
+        if looks_chosen(token):
+            is_apart = match.start() == end and token[0].isascii() and folded[end - 1].isascii()
+            is_apart |= bool(
+                _APART.search(folded, end, match.start()) or _IS_MY_NEXT.match(folded, stop)
+            )
+            return None if is_apart or _PRODUCT.fullmatch(token) else Span(match.start(), stop)
+    return None
 
 
-def _value_at(text: str, start: int, kind: str, link: str) -> Span | None:
+def _value_at(label: _Label, start: int, link: str) -> Span | None:
+    text, folded, kind = label.text, label.folded, label.kind
     if quoted := _QUOTED.match(text, start):
-        inside = Span(quoted.start() + 1, quoted.end() - 1)
-        return inside if _accepts_quoted(quoted[0][1:-1], kind, link) else None
+        inside = Span(*quoted.span(quoted.lastindex or 0))
+        return inside if _accepts_quoted(text[inside.start : inside.end], label, link) else None
     if kind in ("pin", "cvv"):
-        return _digits_at(text, start, kind)
-    if kind == "password" and link != "hinted" and (phrase := _phrase_at(text, start)):
-        return phrase
-    token, end = _token_at(text, start)
-    if token and not _UNIT.match(text, end) and _accepts(token, text, end, kind, link):
+        return _digits_at(label, start)
+    token, end = token_at(text, start)
+    follows = start == label.end + 1 and not search_before(_AS_OBJECT, folded, label.start, 12)
+    if kind == "password" and (link != "hinted" or follows):
+        # After a mere space, words count only with a number among them: "password raj 123".
+        fewest = 2 if link in ("stated", "assigned") else _MOST_PIECES
+        if words := words_at(text, folded, start, label.languages, fewest):
+            return words
+    if token and not UNIT.match(folded, end) and _accepts(label, token, end, link):
         return Span(start, end)
-    return _digits_at(text, start, kind) if kind == "password" and len(token) < 2 else None
+    return _digits_at(label, start) if kind != "key" else None
 
 
-def _token_at(text: str, start: int) -> tuple[str, int]:
+def token_at(text: str, start: int) -> tuple[str, int]:
     """At most 128 characters are judged, but a longer value is masked to its end."""
     match = _TOKEN.match(text, start)
     if not match:
@@ -149,46 +293,86 @@ def _token_at(text: str, start: int) -> tuple[str, int]:
     return token, start + len(token)
 
 
-def _digits_at(text: str, start: int, kind: str) -> Span | None:
-    match = _DIGITS.match(text, start)
-    if not match or _UNIT.match(text, match.end()):
+def _digits_at(label: _Label, start: int) -> Span | None:
+    folded = label.folded
+    match = DIGITS.match(folded, start)
+    if not match or UNIT.match(folded, match.end()):
         return None
-    count = sum(character not in " -" for character in match[0])
-    fits = count <= 4 if kind == "cvv" else count >= 4
+    around = folded[max(0, label.start - 120) : match.end() + 60]
+    if is_postcode(folded[label.start : label.end], match[0], around):
+        return None
+    count = sum(map(str.isdigit, match[0]))
+    fits = 3 <= count <= 8 if label.kind == "cvv" else count >= 4
     return Span(*match.span()) if fits else None
 
 
-def _phrase_at(text: str, start: int) -> Span | None:
-    """Four or more words with no grammar between them are a passphrase."""
-    match = _PHRASE.match(text, start, start + 160)
-    if not match or any(
-        word in GRAMMAR or is_inflected(word) for word in re.split("[ -]", match[0])
+def words_at(
+    text: str, folded: str, start: int, among: Collection[Language], fewest: int = 2
+) -> Span | None:
+    """A password of several words, or one that is spelled out. `fewest` is of plain words alone."""
+    phrase = _PHRASE.match(folded, start, start + 160) if fewest < _MOST_PIECES else None
+    if phrase and not any(
+        each in GRAMMAR or is_inflected(each, among) for each in re.split("[ -]", phrase[0])
     ):
+        return Span(*phrase.span())
+    pieces: list[re.Match[str]] = []
+    while len(pieces) < _MOST_PIECES and (piece := _PIECE.match(folded, start)):
+        if piece["word"] and (
+            is_ordinary(text[slice(*piece.span("word"))], among)
+            or (pieces and pieces[-1]["gap"] == ", ")
+            or UNIT.match(folded, start)
+            or (pieces and LABEL.match(folded, start))
+            or sum(bool(each["word"]) for each in pieces) == _MOST_WORDS
+        ):
+            break
+        pieces.append(piece)
+        start = piece.end()
+        if not piece["gap"]:
+            break
+    while pieces and pieces[-1]["letter"] in ("i", "a", "y", "e") and pieces[-1]["gap"] == " ":
+        pieces.pop()  # It begins the next clause.
+    if len(pieces) < 2:
         return None
-    return Span(*match.span())
+    span = Span(pieces[0].start(), pieces[-1].end() - len(pieces[-1]["gap"] or ""))
+    letters, words = (sum(bool(piece[kind]) for piece in pieces) for kind in ("letter", "word"))
+    if letters >= 3 or (letters and len(pieces) - words >= 4):
+        return span
+    has_number = any(piece["number"] for piece in pieces)
+    is_enough = (has_number and (words or letters)) or (not letters and words >= fewest)
+    opening = pieces[0]["number"] or pieces[0]["letter"] or ""
+    if opening == "a" or (len(opening) == 1 and opening.isdigit() and len(pieces) == 2):
+        return None  # As in "a 6 digit" and "one word".
+    return span if is_enough and _CLAUSE_END.match(folded, span.end) else None
 
 
-def _accepts_quoted(value: str, kind: str, link: str) -> bool:
-    if kind in ("pin", "cvv"):
+def _accepts_quoted(value: str, label: _Label, link: str) -> bool:
+    if label.kind in ("pin", "cvv"):
         return value.isdigit()
-    if link == "hinted":
+    if link == "hinted" or label.kind == "vague":
         return " " not in value and looks_secret(value)
-    return link == "assigned" or value.isdigit() or not all(map(is_ordinary, value.split()))
+    is_remark = all(is_ordinary(each, label.languages) for each in value.split())
+    return link == "assigned" or value.isdigit() or not is_remark
 
 
-def _accepts(token: str, text: str, end: int, kind: str, link: str) -> bool:
+def _accepts(label: _Label, token: str, end: int, link: str) -> bool:
     if token.startswith(("[masked", "[card")):
         return token == MASK
     if link == "assigned":
         return looks_secret(token) or not is_ordinary(token) or token.isdigit()
-    if kind == "key":
+    if label.kind == "vague":
+        return looks_chosen(token)
+    if label.kind == "key":
         shortest = 6 if link == "stated" else 12
         return len(token) >= shortest and (looks_secret(token) or _is_long_word(token))
     if looks_secret(token):
         return link == "stated" or not _NUMBERED.fullmatch(token)
-    if link == "hinted" or not _CLAUSE_END.match(text, end):
+    if link == "hinted" or not _CLAUSE_END.match(label.folded, end):
         return False
-    return not is_ordinary(token) or (len(token) == 3 and token.isdigit())
+    if link == "alone":
+        return not is_ordinary(token, label.languages)
+    if token.istitle() and token.isalpha() and label.text[label.start : label.end].islower():
+        return not is_listed(token)  # A description has no capital.
+    return not is_ordinary(token, label.languages) or (len(token) == 3 and token.isdigit())
 
 
 def _is_long_word(token: str) -> bool:

@@ -1,107 +1,216 @@
 """What one message asks for decides how a bare value in the next is read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 
-from afterlog.services.masking.cards import CARD_WORD, IDENTIFIER_NAME
-from afterlog.services.masking.labelled import CVV, KEY, PASSWORD, PIN, TOKEN
-from afterlog.services.masking.spans import Span
-from afterlog.services.masking.words import is_ordinary, looks_secret
+from afterlog.services.masking import cards, labelled
+from afterlog.services.masking.cards import Called
+from afterlog.services.masking.labelled import DIGITS, LABEL, TOKEN, UNIT
+from afterlog.services.masking.languages import (
+    LANGUAGES,
+    Language,
+    any_of,
+    fold,
+    holds,
+    search_before,
+    word,
+)
+from afterlog.services.masking.spans import MASK, Span
+from afterlog.services.masking.words import is_ordinary, looks_chosen, looks_secret
+
+CARD_GIVEN = "[card]"
+"""Stands in for the question once a customer has given a card, whose details may follow."""
+LONGEST_ANSWER = 300
 
 # A question stands at the end of a message, and a long one must not cost more than a short one.
 TAIL = 400
+_LONGEST_WAITING = 120
 
-_SECRET = re.compile(
-    rf"(?:(?P<password>{PASSWORD})|(?P<pin>{PIN})|(?P<cvv>{CVV})|(?P<key>{KEY}))(?![a-z])"
-    r"(?! (?:reset|link|hint|question|answer|manager|policy|problem|issue)|重置|问题)",
-    re.I,
-)
-_REQUEST = re.compile(
-    r"\b(?:what|enter|type|provide|confirm|verify|tell|give|send|share|paste|choose|pick|need"
-    r"|(?:i|you|we) (?:please |also )?(?:have|get|know)|here(?:['’]s| is)|and your)\b"
-    r"|提供|输入|告诉|告知|确认|发|说|报|设置",
-    re.I,
-)
-_ASKED_AFTER = re.compile(r"[, ]{0,2}(?:please\b|[:：?？]\s*\Z|是?(?:什么|多少|啥)|呢)", re.I)
-_SPOKEN_OF = re.compile(
-    r"(?:(?:reset|forg[eo]t|chang|recover|retriev|generat|creat|los[et]|never|not |n't )"
-    r"[\w ]{0,20}|(?:重置|忘|找回|修改|不要|请勿)\w{0,6})\Z",
-    re.I,
-)
-_SENTENCE_END = re.compile(r"[.!?。！？]")
-_OTHER_FIELD = re.compile(
-    r"user ?name|e-?mail|phone|zip|postcode|\bid\b|(?:order|account) number"
-    r"|用户名|账号|邮箱|手机|电话|单号",
-    re.I,
-)
-_IDENTIFIER = re.compile(rf"{IDENTIFIER_NAME}|(?:which|what) order|哪[一个笔]{{1,2}}订单", re.I)
+_REQUEST = re.compile(word("request"))
+_ASKED_AFTER = re.compile(rf"{any_of('request_after')}|[, ]{{0,2}}[:?]\s*\Z")
+_SPOKEN_OF = re.compile(rf"(?<![a-z]){any_of('spoken_of')}[\w ]{{0,20}}\Z")
+_SPOKEN_OF_AFTER = re.compile(any_of("spoken_of_after"))
+_SENTENCE_END = re.compile(r"[.!?。]")
+_OTHER_FIELD = re.compile(word("other_field"))
+_waits = holds(any_of("waiting"))
+_EXPIRY = re.compile(word("expiry"))
+_NOT_A_CARDS = re.compile(r"passport|licen[cs]e|\bid\b|visa|voucher|warranty|contract|pass|product")
 
-_ANSWER = re.compile(
-    r"\s*(?:(?:sure|yes|yeah|ok|okay|it['’]?s|it is|that['’]s|that is|i think|try|use)\b[ ,.:]*"
-    r"|(?:好的|嗯|应该|就|是)[，,： ]*){0,4}"
-    rf"(?:(?P<first>{TOKEN}++)(?: and | / | ))??[\"“]?(?P<value>\d(?: \d){{2,7}}|{TOKEN}++)[\"”]?"
-    r"(?:,? (?:thanks|thank you|i think|please)|，?谢谢)?[.。\s]*",
-    re.I,
+_LEAD_IN = re.compile(rf"\s*(?:{word('lead_in')}(?:[\s,.:、…]+|(?<![a-z]))){{0,5}}")
+_CLOSING = re.compile(rf"(?:[\s,.、]*{any_of('closing')}){{0,2}}[.。!\s]*")
+_BETWEEN_VALUES = re.compile(r" (?:and|und|y|et|e|/) |[,;]?\s")
+_TOKENS = re.compile(rf"{TOKEN}+")
+_GOES_ON = re.compile(r"[.,]?[^\s.,!?)。、\u3000-\u9fff]")
+# "It should be 7193" offers an answer, and "my budget is 7193" does not.
+_OFFERED = re.compile(
+    rf"(?:^|\n|(?<!\d)[,.、。]|[,.] |(?<![a-z])(?:or|and|but|oder|und|ou|et|[oye]) )\s?"
+    rf"(?:{word('lead_in')}[\s,.:、]{{0,3}}){{0,4}}[\"“]?\Z"
 )
-LONGEST_ANSWER = 200
+_STATED = re.compile(rf"(?:{word('copula')}|:)\s?[\"“]?\Z")
+_ONLY_DETAILS = re.compile(
+    rf"(?:[\d\s/.,:|-]|{word('expiry')}|and|code|{MASK[1:-1]}|[\[\]]){{1,40}}"
+)
+_NAMED = re.compile(rf"(?:{word('other_field')}|{cards.CUE.pattern})(?:[ :#]|{word('copula')})*\Z")
 
 
-def asks_for_identifier(question: str) -> bool:
-    tail = question[-TAIL:]
-    starts = [name.start() for name in _IDENTIFIER.finditer(tail)]
-    if not starts:
-        return False
-    sentence = _SENTENCE_END.split(tail[: starts[-1]])[-1] + tail[starts[-1] :]
-    return not CARD_WORD.search(sentence)
+@dataclass(frozen=True, slots=True)
+class Asked:
+    kinds: Collection[str] = ()
+    """Kinds of label, "expiry", and "any" for a value that looks like a secret by itself."""
+    others: int = 0
+    """How many other things it asks for."""
+    number: Called = Called.NOTHING
+    languages: Collection[Language] = ()
+    question: str = ""
+
+
+_UNKNOWN = Asked({"any", "any pin"})
+_AFTER_A_CARD = Asked({"any", "expiry", "cvv"})
+_EVERYTHING = Asked({"password", "pin", "cvv", "key", "expiry"})
 
 
 def open_question(texts: Iterable[str]) -> str:
     """Given the assistant's messages, latest first, the one that a reply would answer."""
-    return next(filter(None, texts), "")
+    return next((text for text in texts if text and not _only_waits(text)), "")
 
 
-def is_bare(text: str) -> bool:
-    answer = _ANSWER.fullmatch(text)
-    return answer is not None and (text[-1].isdigit() or not is_ordinary(answer["value"]))
+def _only_waits(text: str) -> bool:
+    """As "Take your time" and "That did not match" do."""
+    if len(text) > _LONGEST_WAITING or not _waits(folded := fold(text)):
+        return False
+    return not any(names.search(folded) for names in (LABEL, _OTHER_FIELD, cards.CUE))
 
 
-def find_answer(text: str, question: str | None) -> Iterator[Span]:
-    """The secret in a reply that holds little else."""
-    if question is None:
-        question = "" if text.isupper() else "What is your password and username?"
-    kinds = _secrets_asked(question[-TAIL:])
-    answer = _ANSWER.fullmatch(text) if kinds else None
-    if answer is None:
-        return
-    others = len(_OTHER_FIELD.findall(question[-TAIL:]))
-    value = answer["value"].rstrip(".,?")
-    if answer["first"] and not (
-        others and looks_secret(value) and not is_ordinary(answer["first"])
-    ):
-        return
-    if not _SECRET.fullmatch(value) and any(_fits(value, kind, others) for kind in kinds):
-        yield Span(answer.start("value"), answer.start("value") + len(value))
-
-
-def _secrets_asked(question: str) -> set[str]:
+def read_question(question: str | None) -> Asked:
+    """None is a question that could not be found out."""
+    if not question:
+        return _UNKNOWN if question is None else Asked()
+    if question == CARD_GIVEN:
+        return _AFTER_A_CARD
+    folded = fold(question[-TAIL:])
+    others, number = len(_OTHER_FIELD.findall(folded)), cards.called_in(folded)
     kinds = set()
-    for label in _SECRET.finditer(question):
-        lead = _SENTENCE_END.split(question[: label.start()])[-1]
-        asked = _REQUEST.search(lead) or _ASKED_AFTER.match(question, label.end())
-        if asked and not _SPOKEN_OF.search(lead):
-            kinds.add(label.lastgroup or "")
-    return kinds
+    for label in LABEL.finditer(folded):
+        kind = label.lastgroup or ""
+        if _asks_for(folded, label):
+            kinds |= {"any", "pin"} if kind == "vague" else {kind}
+        elif not others and number is not Called.IDENTIFIER and kind in ("password", "pin"):
+            kinds.add("any" if kind == "password" else "any pin")
+    if any(_asks_for(folded, label) for label in _EXPIRY.finditer(folded)) and (
+        number is Called.CARD or not _NOT_A_CARDS.search(folded)
+    ):
+        kinds.add("expiry")
+    return Asked(kinds, others, number, labelled.languages_of(folded), folded)
 
 
-def _fits(value: str, kind: str, others: int) -> bool:
+def _asks_for(folded: str, label: re.Match[str]) -> bool:
+    lead = _SENTENCE_END.split(folded[: label.start()])[-1]
+    if _SPOKEN_OF.search(lead) or _SPOKEN_OF_AFTER.match(folded, label.end()):
+        return False
+    return bool(_REQUEST.search(lead) or _ASKED_AFTER.match(folded, label.end()))
+
+
+def may_be_answer(text: str, folded: str) -> bool:
+    """Whether any question at all could make a secret of it."""
+    return any(find_answer(text, folded, _EVERYTHING))
+
+
+def find_answer(text: str, folded: str, asked: Asked) -> Iterator[Span]:
+    if not asked.kinds or len(text) > LONGEST_ANSWER:
+        return
+    lead_in = _LEAD_IN.match(folded)
+    start = lead_in.end() if lead_in else 0
+    yield from _bare(text, folded, start, asked)
+    if asked is not _AFTER_A_CARD or _ONLY_DETAILS.fullmatch(folded, start):
+        yield from _numbers(folded, start, asked)
+    if {"password", "key"}.intersection(asked.kinds) and MASK not in text:
+        yield from _among_words(text, folded, asked)
+
+
+def _numbers(folded: str, start: int, asked: Asked) -> Iterator[Span]:
+    """`start` is where the reply begins, after any "sure, it's"."""
+    if not any(map(str.isdigit, folded)):
+        return
+    dates = cards.EXPIRY.finditer(folded) if "expiry" in asked.kinds else ()
+    for number in (*dates, *DIGITS.finditer(folded)):
+        first, end = number.span()
+        is_bare = first == start and _CLOSING.fullmatch(folded, end) is not None
+        fits = number.re is not DIGITS or _fits_digits(number[0], asked, is_bare)
+        is_whole = not (_GOES_ON.match(folded, end) or UNIT.match(folded, end))
+        # A CVV may follow the expiry date with nothing between.
+        if (
+            fits
+            and is_whole
+            and (_is_offered(folded, first) or folded[:first].endswith(f"{MASK} "))
+        ):
+            yield Span(first, end)
+
+
+def _bare(text: str, folded: str, start: int, asked: Asked) -> Iterator[Span]:
+    """The secret in a reply that holds little else."""
+    if "password" in asked.kinds and not asked.others:
+        words = labelled.words_at(text, folded, start, asked.languages, fewest=4)
+        if words and _CLOSING.fullmatch(folded, words.end):
+            yield words
+            return
+    first, end = labelled.token_at(text, start + text.startswith(tuple('"“「'), start))
+    if _CLOSING.fullmatch(folded, end + text.startswith(tuple('"”」'), end)):
+        if first and not LABEL.fullmatch(fold(first)) and _fits(first, asked):
+            yield Span(end - len(first), end)
+    elif asked.others and (gap := _BETWEEN_VALUES.match(folded, end)):
+        second, end = labelled.token_at(text, gap.end())
+        is_pair = looks_secret(second) and not is_ordinary(first, LANGUAGES)
+        if is_pair and _CLOSING.fullmatch(folded, end) and _fits(second, asked):
+            yield Span(gap.end(), end)
+
+
+def _among_words(text: str, folded: str, asked: Asked) -> Iterator[Span]:
+    """In a longer reply, only what looks like a password and is offered as the answer."""
+    found = []
+    for match in _TOKENS.finditer(text):
+        token, end = labelled.token_at(text, match.start())
+        if looks_chosen(token) and _fits(token, asked) and _is_meant(folded, match.start()):
+            found.append(Span(match.start(), end))
+    # Where a user name was asked for too, it comes first.
+    yield from found[-1:] if asked.others else found
+
+
+def _is_offered(folded: str, start: int) -> bool:
+    return search_before(_OFFERED, folded, start, 48) is not None
+
+
+def _is_meant(folded: str, start: int) -> bool:
+    """What looks like a password may also follow "is", unless it is said to be something else."""
+    if search_before(_NAMED, folded, start, 48):
+        return False
+    return (
+        not start or _is_offered(folded, start) or bool(search_before(_STATED, folded, start, 24))
+    )
+
+
+def _fits_digits(written: str, asked: Asked, is_bare: bool) -> bool:
     """The more other things were asked for, the less a value may resemble one of those."""
-    digits = value.replace(" ", "")
-    if kind == "cvv":
-        return digits.isdigit() and len(digits) in (3, 4)
-    if kind == "pin" or (others and digits.isdigit()):
-        return digits.isdigit() and len(digits) in ((4, 6) if others else range(4, 9))
-    if kind == "key":
-        return len(value) >= 12 and looks_secret(value)
-    if others > 1:
+    count, kinds = sum(map(str.isdigit, written)), asked.kinds
+    if "cvv" in kinds and count in (3, 4):
+        return True
+    label = LABEL.search(asked.question)
+    if label and labelled.is_postcode(label[0], written, asked.question):
+        return False
+    if "pin" in kinds or "password" in kinds:
+        return count in ((4, 6) if asked.others else range(4, 13 if is_bare else 9))
+    return "any pin" in kinds and is_bare and count in (4, 6)
+
+
+def _fits(value: str, asked: Asked) -> bool:
+    kinds = asked.kinds
+    if "key" in kinds and len(value) >= 12 and looks_secret(value):
+        return True
+    if "password" not in kinds:
+        return "any" in kinds and looks_chosen(value)
+    if value.isdigit():
+        return not asked.others and len(value) >= 4
+    if asked.others > 1:
         return looks_secret(value) and value not in (value.lower(), value.upper())
-    return looks_secret(digits) or (not others and len(value) >= 4 and not is_ordinary(value))
+    is_word = not asked.others and len(value) >= 4 and "@" not in value
+    return looks_secret(value) or (is_word and not is_ordinary(value, asked.languages))

@@ -15,10 +15,11 @@ from afterlog.services.api.reading import Including, Read
 from afterlog.services.api.recall import BuildContext, Search
 from afterlog.services.api.sessions import ReadWorkingMemory
 from afterlog.services.caller import Caller
-from afterlog.services.limits import split
+from afterlog.services.limits import MAX_MESSAGE_BYTES, split
 from afterlog.services.links.family import Families, Family
 from afterlog.services.links.receipts import with_homes
 from afterlog.services.masking import mask_json, mask_text
+from afterlog.services.masking.values import fit
 from afterlog.services.retrieval.held_facts import HeldFacts
 from afterlog.services.retrieval.includes import DefaultIncludes
 from afterlog.services.retrieval.lines import Line, text_of
@@ -231,7 +232,8 @@ class Reads:
         if self.runtime.journal.opted_out(reading.view.subject_hash):
             query, arguments = None, {}
         elif self.runtime.settings.mask_secrets:
-            query, arguments = query and mask_text(query), mask_json(arguments)
+            query = query and fit(query, mask_text(query), MAX_MESSAGE_BYTES)[0]
+            arguments = mask_json(arguments)
         request = {"session": session, "query": query, "arguments": arguments, "salt": salt}
         return orjson.dumps(request).decode()
 

@@ -101,3 +101,17 @@ def test_messages_that_masking_lengthens_are_split_over_records(memory, user):
     memory.add([{"role": "tool", "content": codes}] * 6, user=user, session="s")
     stored = [json.loads(message.content) for message in memory.history(user=user)]
     assert stored == [{"pin": ["[masked]"] * 20_000}] * 6
+
+
+def test_a_query_that_masking_lengthens_is_answered(memory, user):
+    memory.add("Hello", user=user)
+    assert memory.search("pwd=x " * 60_000, user=user).receipt
+
+
+def test_a_signed_thought_comes_back_unchanged(memory, user):
+    card = "The card is 4111 1111 1111 1111"
+    thought = {"type": "thinking", "thinking": card, "signature": "c2ln"}
+    memory.add(agent([thought, {"type": "text", "text": card}]), user=user)
+    (stored,) = memory.history(user=user)
+    said = {"type": "text", "text": "The card is [card ending 1111]"}
+    assert stored.message["content"] == [thought, said]

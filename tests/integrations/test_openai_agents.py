@@ -187,10 +187,10 @@ async def test_an_agent_is_told_after_a_restart_what_it_heard_before(store, user
     assert told == f"Be brief.\n\n{memory.replay(reply.message['receipt']).text}"
 
 
-async def test_signed_reasoning_comes_back_unchanged_and_stays_out_of_the_messages(memory, user):
+async def test_signed_reasoning_comes_back_unchanged_and_is_not_searchable(memory, user):
     thought = [{"type": "reasoning_text", "text": "The card is 4111 1111 1111 1111"}]
     item = {"type": "reasoning", "id": "rs_1", "content": thought, "encrypted_content": "c2ln"}
     session = AfterlogSession(memory, user=user, session_id="s1")
     await session.add_items([item])
     assert await session.get_items() == [item]
-    assert "4111" not in repr(memory.history(user=user)[0].message)
+    assert not memory.search("The card is 4111", user=user)

@@ -3,7 +3,8 @@ import json
 
 import pytest
 
-from afterlog.services.masking import mask_json, mask_messages
+from afterlog.services.masking import mask_json, mask_messages, mask_text
+from afterlog.services.masking.state import mask_state
 
 CARD = "4111111111111111"
 
@@ -103,3 +104,148 @@ def test_json_without_secrets_is_the_same_object():
         "orderIds": [CARD],
     }
     assert mask_json(value) is value
+
+
+def said(*turns):
+    roles = {"A": "assistant", "U": "user"}
+    messages = [{"role": roles[turn[0]], "content": turn[3:]} for turn in turns]
+    return [message["content"] for message in mask_messages(messages)]
+
+
+@pytest.mark.parametrize(
+    "between",
+    ["Take your time.", "That did not match. Try again?", "Kein Problem.", "もう一度お願いします"],
+)
+def test_a_question_stays_open_while_the_agent_waits(between):
+    turns = "A: What is your password?", "U: hold on", f"A: {between}", "U: Xk29fjq!z"
+    assert said(*turns)[-1] == "[masked]"
+
+
+def test_a_question_is_closed_by_whatever_else_the_agent_says():
+    assert said("A: What is your PIN?", "U: 4821", "A: Thanks.", "U: 75227")[-1] == "75227"
+
+
+def test_a_cards_details_may_follow_it_in_messages_of_their_own():
+    rest = "The total was 250, paid on 11/25"
+    turns = f"U: {CARD}", "U: 09/28", "U: 731", f"U: {rest}", "A: How many?", "U: 250"
+    assert said(*turns)[1:] == ["[masked]", "[masked]", rest, "How many?", "250"]
+
+
+def test_an_answer_is_masked_beside_a_tool_result_and_in_a_transcript():
+    asks = {"role": "assistant", "content": None, "audio": {"transcript": "And your PIN?"}}
+    result = {"type": "tool_result", "tool_use_id": "t", "content": "4821"}
+    answers = {"role": "user", "content": [result, {"type": "text", "text": "7193"}]}
+    spoken = {"type": "input_audio", "transcript": "seven one nine three"}
+    _, first, second = mask_messages([asks, answers, {"role": "user", "content": [spoken]}])
+    assert first["content"] == [result, {"type": "text", "text": "[masked]"}]
+    assert second["content"] == [spoken | {"transcript": "[masked]"}]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"pin_code": "560001"},
+        {"pinCode": 682304, "name": "Asha"},
+        {"shipping_address": {"pin": "682 304"}},
+        {"city": "Kochi", "pin": "682304", "card": "visa"},
+        {"credentials": "RN, BSN"},
+        {"nurse": {"credentials": ["RN", "MSN-Ed", "Registered Nurse, licence RN123456"]}},
+        {"favourite_cookie": "chocolate chip"},
+        {"cookie": "snickerdoodle", "cookies": 12},
+        {"map_pin": "48.85,2.35", "lapel_pin": "gold", "gpio_pin": 17},
+        {"boarding_pass": "ab1234x", "pass": "annual", "ski_pass": "7day2025"},
+        {"trade_secret": "nutmeg", "game_token": "top hat", "token": "ETH"},
+        {"has_password": "yes", "forgot_password": "true", "requires_pin": 1},
+        {"reset_password": "https://shop.example/reset"},
+        {"errors": {"password": "must be longer"}},
+        {"PWD": "/home/mei"},
+        {"whatsapp": "4917612345679", "phone": 5511987654321002, "barcode": CARD},
+        {"tracking": {"number": "377120458812030"}, "loyalty_card": CARD, "meterNumber": CARD},
+        {"card_id": "123456789012345", "card_created": 1700000000000},
+        {"last4": "4444", "exp_month": 9, "exp_year": 2028},
+    ],
+    ids=str,
+)
+def test_a_field_that_only_sounds_secret_is_kept(value):
+    assert mask_json(value) is value
+    assert mask_text(text := json.dumps(value)) is text
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"pin_code": "4821"},
+        {"card_pin": "560001"},
+        {"pin": 560001},
+        {"bank": {"pin_code": "560001"}},
+        {"voicemail_pin": 4821},
+        {"credentials": "admin:swordfish"},
+        {"credentials": "Xk29fjq!z"},
+        {"Cookie": "sid=abc; theme=dark"},
+        {"session_cookie": "abcdef"},
+        {"slack_token": "9f8e7d6c5b4a"},
+        {"Authorization": "Token 9f8e7d6c5b4a"},
+        {"reset_password": "swordfish"},
+        {"Passwort": "Birke"},
+        {"contraseña": "abedul"},
+        {"motDePasse": "bouleau"},
+        {"senha": "betula"},
+        {"暗証番号": 7193},
+    ],
+    ids=str,
+)
+def test_a_field_that_is_secret_goes(value):
+    for masked in (mask_json(value), json.loads(mask_text(json.dumps(value, ensure_ascii=False)))):
+        (inner,) = masked.values()
+        assert inner in ("[masked]", {"pin_code": "[masked]"})
+
+
+def test_a_card_in_fields_goes_with_its_expiry_even_if_mistyped():
+    card = {"number": "4111111111111112", "exp_month": 9, "expYear": "2028", "holder": "Ola"}
+    gone = {"number": "[card ending 1112]", "exp_month": "[masked]", "expYear": "[masked]"}
+    assert mask_json({"card": card}) == {"card": card | gone}
+    assert mask_json({"cardNumber": 4111111111111112}) == {"cardNumber": "[card ending 1112]"}
+
+
+def test_the_rest_of_a_json_text_is_kept_to_the_character():
+    text = '{\n  "price": 1.10, "big": 1e400,\n  "caf\\u00e9": ["a\\"b", null], "pin":%s }'
+    assert mask_text(text % 4821) == text % '"[masked]"'
+    assert mask_text('{"a": "pwd=x1", "a": 2}') == '{"a": "pwd=[masked]", "a": 2}'
+
+
+THOUGHT = f"She gave the card {CARD}, and her password is hunter2."
+SEALED = f"Eq/{CARD}+sk-{'aB3' * 9}=="
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "thinking", "thinking": THOUGHT, "signature": SEALED},
+        {"type": "redacted_thinking", "data": SEALED},
+        {"type": "reasoning", "summary": [{"text": THOUGHT}], "encrypted_content": SEALED},
+        {"type": "reasoning", "reasoning": THOUGHT, "extras": {"signature": SEALED}},
+        {"type": "reasoning.text", "text": THOUGHT, "signature": SEALED},
+        {"type": "reasoning.encrypted", "data": SEALED},
+        {"type": "compaction", "encrypted_content": SEALED},
+        {"reasoningContent": {"reasoningText": {"text": THOUGHT, "signature": SEALED}}},
+        {"type": "reasoning_content", "reasoning_content": {"text": THOUGHT, "signature": SEALED}},
+        {"text": THOUGHT, "thought": True, "thought_signature": SEALED},
+        {"function_call": {"name": "look"}, "thoughtSignature": SEALED},
+        {"type": "web_search_result", "encrypted_content": SEALED, "encrypted_index": SEALED},
+    ],
+    ids=lambda block: block.get("type") or next(iter(block)),
+)
+def test_what_a_provider_has_signed_or_encrypted_is_never_rewritten(block):
+    message = {"role": "assistant", "content": [block], "thinking_blocks": [block]}
+    for holder in (message, {"type": "ai", "data": message}, block):
+        assert mask_messages([holder])[0] is holder
+        assert mask_json(holder) is holder
+        assert mask_state(state := {"history": [holder]}) is state
+
+
+def test_what_nobody_signed_is_masked_whatever_it_is_called():
+    unsigned = {"type": "thinking", "thinking": THOUGHT, "signature": ""}
+    mail = {"body": THOUGHT, "signature": f"Ola, card {CARD}"}
+    masked = mask_messages([{"role": "assistant", "content": [unsigned], "metadata": mail}])
+    assert CARD not in str(masked)
+    assert "hunter2" not in str(masked)

@@ -17,7 +17,7 @@ PEM = "-----BEGIN RSA PRIVATE " + f"KEY-----\n{RANDOM}\n{RANDOM}"
         ("卡号４２４２　４２４２　４２４２　４２４２谢谢", "卡号[card ending 4242]谢谢"),
         ("用6200000000000005付款", "用[card ending 0005]付款"),
         ("6205 5000 0000 0000 004", "[card ending 0004]"),
-        ("4242 4242 4242 4242 12/29 cvv 123", "[card ending 4242] 12/29 cvv [masked]"),
+        ("4242 4242 4242 4242 12/29 cvv 123", "[card ending 4242] [masked] cvv [masked]"),
         ("4111111111111111 5555555555554444", "[card ending 1111] [card ending 4444]"),
         ("visa4111111111111111", "visa[card ending 1111]"),
         (

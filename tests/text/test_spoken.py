@@ -1,6 +1,6 @@
 import pytest
 
-from afterlog.projections.text.spoken import spelled, spoken_email, spoken_numbers
+from afterlog.projections.text.spoken import number_words, spelled, spoken_email, spoken_numbers
 
 
 @pytest.mark.parametrize(
@@ -49,3 +49,25 @@ def test_an_address_that_is_read_out_is_written(words, address):
 
 def test_a_code_that_is_read_out_is_written():
     assert spelled("P L four W nine Z") == "PL4W9Z"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+        "fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy",
+        "null eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf zwanzig dreißig zwo",
+        "zéro deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze "
+        "seize vingt trente quarante cinquante soixante",
+        "cero uno dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince "
+        "dieciséis veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa",
+        "dois três quatro sete oito nove dez doze treze vinte trinta quarenta sessenta meia",
+    ],
+)
+def test_every_number_word_is_found_by_itself(words):
+    assert [word for word in words.split() if not number_words(f"({word})")] == []
+
+
+def test_a_sum_is_read_where_any_run_is_wanted():
+    (found,) = number_words("um, it is seven thousand one hundred and ninety-three")
+    assert found.digits == "7193"

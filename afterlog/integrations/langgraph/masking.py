@@ -12,9 +12,9 @@ from langgraph.constants import START
 from pydantic import BaseModel
 
 from afterlog.services.masking import mask_messages
-from afterlog.services.masking.messages import agent_text, needs_question
+from afterlog.services.masking.messages import needs_question, prompt_of
 from afterlog.services.masking.questions import open_question
-from afterlog.services.masking.state import is_credential, mask_state, mask_state_messages
+from afterlog.services.masking.state import is_credential, mask_state
 
 _SAID = ("content", "tool_calls", "invalid_tool_calls", "additional_kwargs", "artifact")
 
@@ -59,9 +59,9 @@ def _asked(name: str, value: Any) -> Iterator[str]:
             texts = asked.values() if isinstance(asked, dict) else [asked]
             yield "\n".join(text for text in texts if isinstance(text, str))
         elif isinstance(each, BaseMessage):
-            yield agent_text({"type": each.type, "content": each.content})
+            yield prompt_of({"type": each.type, "content": each.content})
         elif isinstance(each, dict) and "role" in each:
-            yield agent_text(each)
+            yield prompt_of(each)
 
 
 def _with_answers(name: str, value: Any, change: Callable[[Any], Any]) -> Any:
@@ -100,7 +100,7 @@ def _messages(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     ]
     return [
         message if after is before else message.model_copy(update=after)
-        for message, before, after in zip(messages, said, mask_state_messages(said), strict=True)
+        for message, before, after in zip(messages, said, mask_messages(said), strict=True)
     ]
 
 

@@ -21,8 +21,6 @@ from afterlog.integrations.items import (
 from afterlog.integrations.keys import key_of
 from afterlog.integrations.openai_agents.window import Change, Slot, Window
 from afterlog.integrations.turns import Conversation, with_receipt
-from afterlog.services.masking import mask_messages
-from afterlog.services.masking.state import holds_signed, mask_state_messages
 from afterlog.streams.ids import new_id
 from afterlog.streams.surrogates import well_formed
 
@@ -118,7 +116,7 @@ class AfterlogSession:
         for item in items:
             places.append(len(messages))
             message = with_receipt(message_of(item), self._receipt)
-            if can_be_logged(message) and not _needs_exact_copy(item):
+            if can_be_logged(message):
                 messages.append(message)
                 continue
             apart[key := key_of("openai-agents", new_id())] = item
@@ -157,11 +155,6 @@ class AfterlogSession:
         ids = list(dict.fromkeys(slot.id for slot in slots))
         for start in range(0, len(ids), _MOST_IDS):
             await self._memory.history(ids=ids[start : start + _MOST_IDS], **self._place)
-
-
-def _needs_exact_copy(item: Item) -> bool:
-    """Whether masking it as a message would change what its provider has signed."""
-    return holds_signed(item) and mask_messages([item]) != mask_state_messages([item])
 
 
 def _items(message: Message, apart: dict[str, Item]) -> list[Item]:
