@@ -20,6 +20,7 @@ from afterlog.projections.links import LINK_NOTES
 from afterlog.projections.rows import Episode, NoteRow, Rows
 from afterlog.services.masking.messages import prompt_of
 from afterlog.services.masking.questions import open_question
+from afterlog.services.masking.spans import MASKS
 from afterlog.services.progress import patiently
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import CorruptDataError, UnavailableError
@@ -38,7 +39,6 @@ _RECORDS_PER_READ = 200
 _TURNS_PER_SESSION = 16
 _CACHED_SUBJECTS = 50_000
 _PAST_MIDNIGHT = timedelta(hours=1)
-_CARD = "[card ending "
 
 
 @dataclass(slots=True)
@@ -75,7 +75,7 @@ class _Past:
     """Every record from this offset to the log's end has been seen."""
     spans: list[tuple[int, int]] = field(default_factory=list)
     turns: dict[tuple[int, int], tuple[int, str, str]] = field(default_factory=dict)
-    """The agent's, by offset and place in the record: when it was recorded, session and text."""
+    """Those that prompt, by offset and place in the record: the time, session and text."""
 
     def saw(self, start: int, end: int) -> None:
         self.spans.append((start, end))
@@ -85,7 +85,7 @@ class _Past:
 
     def take(self, rows: Rows) -> None:
         for row in rows.episodes:
-            may_prompt = row.role == "assistant" or _CARD in row.text
+            may_prompt = row.role == "assistant" or any(mask in row.text for mask in MASKS)
             if may_prompt and row.kind == "message" and self.wants(row.session):
                 text = prompt_of(row.message)
                 self.turns[row.offset, row.n] = row.recorded_us, row.session, text
@@ -194,11 +194,11 @@ class OpenQuestions:
                     Episode,
                     f"""FROM {tables.table_of(Episode)} PREWHERE {theirs}
                     AND has({{sessions:Array(UInt32)}}, CRC32(session))
-                    WHERE role = 'assistant' OR position(text, {{card:String}}) > 0
+                    WHERE role = 'assistant' OR multiSearchAny(text, {{masks:Array(String)}})
                     ORDER BY seq DESC, n DESC
                     LIMIT {_TURNS_PER_SESSION} BY subject_hash, session""",
                     subjects=subjects,
-                    card=_CARD,
+                    masks=list(MASKS),
                     sessions=_checksums(pasts[subject_hash] for subject_hash in subjects),
                 ),
                 select(

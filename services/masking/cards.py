@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from afterlog.services.masking.labelled import UNIT
-from afterlog.services.masking.languages import any_of, word
+from afterlog.services.masking.languages import SPACED, any_of, word
 from afterlog.services.masking.spans import MASK, Span
 
 
@@ -17,13 +17,13 @@ class Called(Enum):
     CARD = auto()
     """Outright, so it is one whatever its digits."""
     NEAR_CARD = auto()
-    """Its clause speaks of a card, so it is one if it is as long as most."""
+    """The words near it speak of a card, so it is one if it is as long as most."""
     MAYBE_CARD = auto()
     NOTHING = auto()
     IDENTIFIER = auto()
 
 
-_SEPARATOR = r"[ \t\r\n.,/_*|·、ー\-]"
+_SEPARATOR = r"[ \t\r\n.,/\\_*|·、ー\-]"
 HINT = re.compile(rf"\d(?:{_SEPARATOR}{{0,3}}+\d){{11}}")
 _RUN = re.compile(rf"(?<!\d)(?={HINT.pattern})\d++(?:{_SEPARATOR}{{1,3}}+\d++)*+")
 _GROUP = re.compile(r"\d+")
@@ -77,7 +77,7 @@ _CALLED = {
 }
 _IS = (
     f"(?:{word('copula')}|{word('filler')}"
-    "|it'?s|it|which|says|details|bancaire|bleue|d[eo]|die|l[ea]|el|o|の)"
+    "|(?:it'?s|it|which|says|details|bancaire|bleue|d[eo]|die|l[ea]|el|o)(?![a-z])|の)"
 )
 _LINK = re.compile(rf"(?:[\s:=#,、\"'“*(.-]|{_IS}){{0,12}}+")
 _EARLIER_IDS = re.compile(r"(?:\d{6,24}\s?(?:,? ?and|or|[、和与及])\s?){1,3}\Z")
@@ -92,6 +92,13 @@ _PURPOSE = re.compile(r" (?:for|as|to track|on|als|como|comme|pour|para)\b")
 _JOINED_BEFORE = re.compile(r"(?:[a-z][_-]?|[_+]|\w/|\d\.)\Z", re.ASCII)
 _JOINED_AFTER = re.compile(r"(?!exp|cv[vc])[a-z_]|-[a-z]|@\w", re.ASCII)
 _IN_IBAN = re.compile(r"\b[a-z]{2}\d\d(?: [a-z\d]{4}){0,4} \Z")
+_SOMETHING_IS = re.compile(
+    r"\b(?:my|your|our|the|meine?|mi|mon|ma|meu|minha) (?:[a-z]+ )?"
+    r"(?!(?:one|num\w*|nummer|digits|details|info\w*|other|new|old|bank|mc|plastic|method"
+    r"|c[rad]{2,4}|payment)\b)"
+    rf"[a-z]{{3,20}} {any_of('copula', SPACED)} \Z"
+)
+_ITS_NUMBER = re.compile(r"(?:, |has the )(?:number|no\.):? \Z")
 _COPULA = re.compile(word("copula"))
 _OF = re.compile(rf" {any_of('which')} ")
 _WHICH_ORDER = re.compile(r"(?:which|what) order\b|哪[一个笔]{1,2}订单")
@@ -106,16 +113,16 @@ EXPIRY = re.compile(
     r"(?!\d|[.-]\d|/\d\d(?!\d)|/20\d\d)"
 )
 _LABELLED_EXPIRY = re.compile(
-    rf"{word('expiry')}(?:[ .:=,]|{_IS}|date|datum|in|on|en|em|le|am|im|el|到|至){{0,8}}+"
+    rf"{word('expiry')}(?:[ .:=,]|{_IS}|(?:date|datum|[io]n|e[nm]|[ai]m)\b|到|至){{0,8}}+"
 )
 _CVV = re.compile(r"(?:\d{3,4}|\d(?: \d){2,3})(?![\da-z]|[.,:/-]\d)")
-_CODE = r"(?:(?:the|der|el|le|o) )?(?:code|codigo|csc|cid|sec|back)\b"
+_CODE = r"(?:(?:the|der|el|le|o) )?(?:code|codigo|csc|cid|sec(?:urity)?|back|(?:3|three) digits?)\b"
 _BEFORE_DETAIL = re.compile(
     rf"(?:[\s,;:|/、.()-]|(?:and|und|y|et|e)\b|(?P<code>{_CODE}(?: {_IS})?)){{1,12}}+"
 )
 _HOLDER = re.compile(r"[\s,;|]{1,3}(?:[A-Z][\w'.-]{0,20} ){1,3}[A-Z][\w'-]{1,20}")
 _AFTER_CVV = re.compile(
-    rf" ?(?:$|[\n,;.!|/)。、]|です|\d|\[|{word('expiry')}|{word('conjunction')})"
+    rf" ?(?:$|[\n,;.!|/)。、]|です|\d|\[|on the back|{word('expiry')}|{word('conjunction')})"
 )
 _AFTER_AMEX = re.compile(r"\][ |/]\d{4}(?: |$)")
 _EXPIRY_AND_CVV = re.compile(rf"\s*(?P<expiry>{_MONTH}/{_YEAR})[ ,\n]+(?P<cvv>\d{{3}})[.\s]*")
@@ -236,7 +243,11 @@ def _called(folded: str, start: int, end: int, asked: Called) -> Called:
     if after and after.lastgroup == "identifier" and _PURPOSE.match(folded, end):
         return _by(after, folded, end)
     if asked is not Called.CARD and any(cue and cue.lastgroup == "card" for cue in (*cues, after)):
-        return Called.MAYBE_CARD
+        return Called.NEAR_CARD
+    # A card is mostly typed in groups, and the things that have numbers are too many to list.
+    is_other = _SOMETHING_IS.search(before) or (cues and _ITS_NUMBER.search(before))
+    if is_other and asked is Called.NOTHING and folded[start:end].isdigit():
+        return Called.NOTHING if _has_expiry(folded, end) else Called.IDENTIFIER
     return asked
 
 

@@ -58,7 +58,7 @@ _LINK = re.compile(
     rf"|(?P<stated>{_WHICH}(?:{_IS}| ?:(?!//)(?:\*\* )?| ?(?:[-=]>|→)))"
     rf"|(?P<changed>(?:{_WHICH})?? {any_of('changed_to', SPACED)}\b"
     rf"|{any_of('changed_to', UNSPACED)})"
-    r"|(?P<hinted> - | ?\(| (?:is not|isn't) "
+    r"|(?P<hinted> - |\? (?=\d{4,6}\W*$)| ?\(| (?:is not|isn't) "
     r"|(?: (?:to|for|that)\b[\w ]{0,48})?[.,?] {1,2}it(?:'?s| is| was)\b)"
     r"|(?P<spaced>)"
     r")\s{0,4}"
@@ -77,7 +77,7 @@ TOKEN = rf"[^\s\"`{_WIDE}]"
 _TOKEN = re.compile(rf"{TOKEN}{{1,128}}")
 _REST_OF_TOKEN = re.compile(rf"{TOKEN}*")
 _NEXT_PARAMETER = re.compile(r"[&;,]\w+[=:]")
-_QUOTED = re.compile(
+QUOTED = re.compile(
     r"\"([^\"\n]{1,256})\"|'([^'\n]{1,256})'|[`“‘「『]([^`”’」』\n]{1,256})[`”’」』]"
     r"|„([^“”\"\n]{1,256})[“”\"]|«\s?([^»\n]{1,256}?)\s?»"
 )
@@ -102,7 +102,9 @@ _NAMED_AFTER = re.compile(
     rf"(?<!{TOKEN})(?P<value>\d(?: \d){{2,11}}|{TOKEN}{{3,128}}+){any_of('is_my')}\Z"
 )
 _IS_MY = re.compile(rf"{any_of('is_my')}\Z")
-_LABEL_ENDS_CLAUSE = re.compile(rf" ?(?:$|[\n.,;!。]|です|(?:for|now|{any_of('conjunction')})\b)")
+_LABEL_ENDS_CLAUSE = re.compile(
+    rf" ?(?:$|[\n.,;!。]|です|(?:for|now|i mean|{any_of('conjunction')})\b)"
+)
 _LAST_WORD = re.compile(rf" [a-z]{{5,32}}+(?:{_CLAUSE_END.pattern})")
 _STANDS_ALONE = re.compile(
     r"(?:(?:^|[\n.,;:/])\s?(?:(?:my|new|and|mein|mi|mon|minha) ){0,2}"
@@ -262,7 +264,7 @@ def _nearby(label: _Label) -> Span | None:
 
 def _value_at(label: _Label, start: int, link: str) -> Span | None:
     text, folded, kind = label.text, label.folded, label.kind
-    if quoted := _QUOTED.match(text, start):
+    if quoted := QUOTED.match(text, start):
         inside = Span(*quoted.span(quoted.lastindex or 0))
         return inside if _accepts_quoted(text[inside.start : inside.end], label, link) else None
     if kind in ("pin", "cvv"):

@@ -102,7 +102,7 @@ ENGLISH = Language(
     r"|u[hm]+|erm?|like(?=,)|i think",
     changed_to=r"to|as|from",
     sending=r"sen[dt]|text|mail|forward|sms|deliver",
-    is_my=r" (?:is|was|as|for) (?:my|your|the) (?:\w{1,12} )?",
+    is_my=r" (?:is|was|as|for) (?:my|your|the) (?:\w{1,12} )?|(?<=,) my ",
     conjunction=r"and|but|or|please|thanks?|thx|if|so|btw|i|can|could|unless",
     unit=r"times|char(?:acter)?s?|digits?|letters|days|tokens|percent|dollars?|euros?|pounds|usd"
     r"|eur|gbp|bucks|(?:second|minute|min|hour|day|week|month|year|attempt|word)s?|tries",
@@ -187,7 +187,8 @@ GERMAN = Language(
 
 SPANISH = Language(
     hint=r"contrase|clave|nip\b|segur|reverso|atras",
-    password=r"contrase(?:n\u0303?|ni|ny)a",
+    password=r"contrase(?:n\u0303?|ni|ny)a|(?<=\b(?:mi|tu|su) )clave(?! de\b| api)"
+    r"|clave (?:de acceso|secreta)",
     pin=r"\bnip|(?:numero|codigo) secreto",
     cvv=r"codigo de seguridad|(?:digitos|numeros) (?:del reverso|de (?:atras|detras))",
     key=r"clave (?:de )?(?:la )?(?:api|privada)",
@@ -336,6 +337,7 @@ JAPANESE = Language(
     password=r"パスワード|パスコード|パスフレーズ|合言葉",
     pin=r"暗[証唱]番号",
     cvv=r"セキュリティー?コード|裏面の[3三]桁(?:の(?:数字|番号))?",
+    vague=r"パス(?=[は:])",
     key=r"(?:api|アクセス|シークレット) ?キー|秘密鍵|トークン",
     copula=r"は|って|ですが",
     filler=r"えー?っ?と|あのー?|たしか|確か|たぶん|多分|今",

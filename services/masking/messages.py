@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from afterlog.projections.message_shapes import chat_form, speaker_of
-from afterlog.services.masking.cards import MASKED_CARD
 from afterlog.services.masking.fields import is_signed
 from afterlog.services.masking.prose import depends_on_question
-from afterlog.services.masking.questions import CARD_GIVEN, open_question
+from afterlog.services.masking.questions import SECRET_GIVEN, open_question
+from afterlog.services.masking.spans import MASKS
 from afterlog.services.masking.values import changed_list, mask_json, mask_reply
 
 Message = dict[str, Any]
@@ -49,8 +49,8 @@ def prompt_of(message: Message) -> str:
     role = chat_form(message).get("role")
     if role == "assistant":
         return "\n".join(filter(None, _speech(message)))
-    is_card = role == "user" and any(map(MASKED_CARD.search, _speech(message)))
-    return CARD_GIVEN if is_card else ""
+    is_given = role == "user" and any(m in text for text in _speech(message) for m in MASKS)
+    return SECRET_GIVEN if is_given else ""
 
 
 def _speech(part: Any) -> Iterator[str]:

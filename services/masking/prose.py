@@ -63,7 +63,7 @@ def mask_prose(text: str, question: str | None = "", *, number: Called | None = 
 
 
 def _may_ask_for_secret(question: str | None) -> bool:
-    if not question or question == questions.CARD_GIVEN:
+    if not question or question == questions.SECRET_GIVEN:
         return question != ""
     return _hints_at_request(fold(question[-questions.TAIL :]))
 

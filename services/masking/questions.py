@@ -19,8 +19,8 @@ from afterlog.services.masking.languages import (
 from afterlog.services.masking.spans import MASK, Span
 from afterlog.services.masking.words import is_ordinary, looks_chosen, looks_secret
 
-CARD_GIVEN = "[card]"
-"""Stands in for the question once a customer has given a card, whose details may follow."""
+SECRET_GIVEN = "[given]"
+"""Stands in for the question once it is answered. A correction or a card's details may follow."""
 LONGEST_ANSWER = 300
 
 # A question stands at the end of a message, and a long one must not cost more than a short one.
@@ -66,8 +66,9 @@ class Asked:
 
 
 _UNKNOWN = Asked({"any", "any pin"})
-_AFTER_A_CARD = Asked({"any", "expiry", "cvv"})
+_AFTER_A_SECRET = Asked({"any", "any pin", "expiry", "cvv"})
 _EVERYTHING = Asked({"password", "pin", "cvv", "key", "expiry"})
+_WITH_A_USER_NAME = Asked({"password"}, others=1)
 
 
 def open_question(texts: Iterable[str]) -> str:
@@ -86,8 +87,8 @@ def read_question(question: str | None) -> Asked:
     """None is a question that could not be found out."""
     if not question:
         return _UNKNOWN if question is None else Asked()
-    if question == CARD_GIVEN:
-        return _AFTER_A_CARD
+    if question == SECRET_GIVEN:
+        return _AFTER_A_SECRET
     folded = fold(question[-TAIL:])
     others, number = len(_OTHER_FIELD.findall(folded)), cards.called_in(folded)
     kinds = set()
@@ -113,7 +114,7 @@ def _asks_for(folded: str, label: re.Match[str]) -> bool:
 
 def may_be_answer(text: str, folded: str) -> bool:
     """Whether any question at all could make a secret of it."""
-    return any(find_answer(text, folded, _EVERYTHING))
+    return any(any(find_answer(text, folded, each)) for each in (_EVERYTHING, _WITH_A_USER_NAME))
 
 
 def find_answer(text: str, folded: str, asked: Asked) -> Iterator[Span]:
@@ -122,7 +123,7 @@ def find_answer(text: str, folded: str, asked: Asked) -> Iterator[Span]:
     lead_in = _LEAD_IN.match(folded)
     start = lead_in.end() if lead_in else 0
     yield from _bare(text, folded, start, asked)
-    if asked is not _AFTER_A_CARD or _ONLY_DETAILS.fullmatch(folded, start):
+    if asked is not _AFTER_A_SECRET or _ONLY_DETAILS.fullmatch(folded, start):
         yield from _numbers(folded, start, asked)
     if {"password", "key"}.intersection(asked.kinds) and MASK not in text:
         yield from _among_words(text, folded, asked)
@@ -154,6 +155,12 @@ def _bare(text: str, folded: str, start: int, asked: Asked) -> Iterator[Span]:
         if words and _CLOSING.fullmatch(folded, words.end):
             yield words
             return
+    quoted = labelled.QUOTED.match(text, start)
+    if quoted and "password" in asked.kinds and _CLOSING.fullmatch(folded, quoted.end()):
+        inside = Span(*quoted.span(quoted.lastindex or 0))
+        if not all(map(is_ordinary, text[inside.start : inside.end].split())):
+            yield inside
+        return
     first, end = labelled.token_at(text, start + text.startswith(tuple('"“「'), start))
     if _CLOSING.fullmatch(folded, end + text.startswith(tuple('"”」'), end)):
         if first and not LABEL.fullmatch(fold(first)) and _fits(first, asked):

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 MASK = "[masked]"
+MASKS = (MASK, "[card ending ")
+"""A text that has been masked holds one of these."""
 
 
 class Span(NamedTuple):

@@ -66,7 +66,7 @@ _STATE_WORDS = """
     requis valide vide
 
     antiga boa certa certo correta curta errada expirou forte fraca incorreta longa nova pessoal
-    ruim simples venceu
+    grande pequena ruim simples venceu
 """
 # What stands beside the word "password", and what is said in place of giving one.
 _TOPIC_WORDS = """
@@ -101,9 +101,11 @@ _ENDINGS = {
     r"|ity|ness|[vw]al)",
     languages.GERMAN: r"(?:\w{2,6})?ge\w{3,}(?:t|en)|(?:ver|be|er|ent|zer)\w{3,}(?:t|en)|un\w{4,}"
     r"|\w{3,}(?:ig|lich|isch|bar|los|sam|haft|iert|ieren|iv|ell|end|ung|ungen)",
-    languages.SPANISH: r"\w{3,}(?:[aií]d[oa]s?|ble|mente|ando|iendo|iv[oa]|ic[oa]|ci[oó]n|ó|rla)",
+    languages.SPANISH: r"\w{3,}(?:[aií]d[oa]s?|ble|mente|ando|iendo|iv[oa]|ic[oa]|ci[oó]n|ó|rla"
+    r"|[ií]sim[oa])",
     languages.FRENCH: r"\w{3,}(?:ée?s?|[ai]ble|ante?|if|ive|eux|euse|ment|[ao]ire|ique|tion)",
-    languages.PORTUGUESE: r"\w{3,}(?:[aií]d[oa]s?|vel|mente|[aei]ndo|iv[oa]|[áó]ri[oa]|ção|ou)",
+    languages.PORTUGUESE: r"\w{3,}(?:[aií]d[oa]s?|vel|mente|[aei]ndo|iv[oa]|[áó]ri[oa]|ção|ou"
+    r"|[ií]ssim[oa])",
 }
 _INFLECTED = {language: re.compile(endings) for language, endings in _ENDINGS.items()}
 _JOINED = re.compile(r"[^\W\d_]+(?:['’/-][^\W\d_]+)+")

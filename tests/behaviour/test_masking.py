@@ -50,6 +50,16 @@ def test_a_question_counts_after_it_has_left_working_memory(memory, user):
     assert last(memory, user) == "[masked]"
 
 
+def test_a_cards_details_are_masked_in_later_calls(memory, user):
+    memory.add("5555555555554444", user=user, session="s", wait=False)
+    memory.add("09/28", user=user, session="s")
+    memory.add("A long mail. " * 4000, user=user, session="mail")
+    memory.sync()
+    memory.add("731", user=user, session="s")
+    said = [message.content for message in memory.history(user=user, session="s")]
+    assert said == ["[card ending 4444]", "[masked]", "[masked]"]
+
+
 def test_a_question_counts_across_midnight(memory, user):
     memory.add(ASKS | {"at": "2026-03-01T23:59:50Z"}, user=user)
     memory.add({"role": "user", "content": SECRET, "at": "2026-03-02T00:00:10Z"}, user=user)
@@ -80,8 +90,9 @@ def test_a_question_to_the_customer_counts_for_the_visitor_until_they_are_parted
     memory.add(SECRET, user=guest, session="s")
     assert last(memory, guest) == "[masked]"
     memory.unlink(guest, user=user)
-    memory.add(SECRET, user=guest, session="s")
-    assert last(memory, guest) == SECRET
+    memory.add(ASKS, user=user, session="s")
+    memory.add("marmalade", user=guest, session="s")
+    assert last(memory, guest) == "marmalade"
 
 
 def test_an_id_that_could_be_a_card_is_kept_by_its_question(memory, user):

@@ -125,6 +125,17 @@ def test_a_question_is_closed_by_whatever_else_the_agent_says():
     assert said("A: What is your PIN?", "U: 4821", "A: Thanks.", "U: 75227")[-1] == "75227"
 
 
+def test_an_answered_question_takes_a_correction_and_nothing_else():
+    turns = (
+        "A: What is your password?",
+        "U: sunshine",
+        "U: Derby",
+        "U: ORD-7731",
+        "U: oops, sun5hine",
+    )
+    assert said(*turns)[1:] == ["[masked]", "Derby", "ORD-7731", "oops, [masked]"]
+
+
 def test_a_cards_details_may_follow_it_in_messages_of_their_own():
     rest = "The total was 250, paid on 11/25"
     turns = f"U: {CARD}", "U: 09/28", "U: 731", f"U: {rest}", "A: How many?", "U: 250"
