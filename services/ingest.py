@@ -75,9 +75,14 @@ class Ingest:
         return Added(
             ids=[message.logged.id for message in incoming],
             duplicates=[message.logged.id for message in incoming if message.is_duplicate],
-            position=str(appended[-1].position) if appended else None,
+            position=self._position(appended[-1], caller) if appended else None,
             readable=readable,
         )
+
+    def _position(self, record: Appended, caller: Caller) -> str:
+        if caller.role == "operator":
+            return str(record.position)
+        return self._runtime.journal.secret.conceal(record.position)
 
     async def import_lines(self, call: Import, caller: Caller) -> Imported:
         _check_count(call.lines)

@@ -3,7 +3,10 @@
 import hashlib
 import hmac
 import os
+import struct
+from collections.abc import Sequence
 
+from afterlog.streams import cipher
 from afterlog.streams.errors import CorruptDataError
 
 _TAG_BYTES = 16
@@ -34,6 +37,15 @@ class StoreSecret:
 
     def signing_seed(self) -> bytes:
         return self._hash(b"signing", b"", 32)
+
+    def conceal(self, offsets: Sequence[int]) -> str:
+        """Places in the log, for a tenant. In the clear they would count every tenant's records."""
+        key, packed = self._hash(b"offsets", b"", 32), struct.pack(f">{len(offsets)}Q", *offsets)
+        return cipher.encrypt(key, packed, b"", cipher.nonce_for(key, packed)).hex()
+
+    def reveal(self, concealed: str) -> list[int]:
+        packed = cipher.decrypt(self._hash(b"offsets", b"", 32), bytes.fromhex(concealed), b"")
+        return [offset for (offset,) in struct.iter_unpack(">Q", packed)]
 
     def sign(self, key: bytes, data: bytes) -> bytes:
         """The data with a tag after it."""

@@ -48,17 +48,28 @@ class Feed:
     async def changes(self, call: ReadChanges, caller: Caller) -> Changes:
         deadline, given = time.monotonic() + call.wait, call.cursor
         only = named_subject(self._runtime, call, caller)
+        secret = self._runtime.journal.secret
+
+        def written(cursor: Cursor) -> str:
+            return str(cursor) if caller.role == "operator" else cursor.concealed(secret)
+
         while True:
             await self._runtime.control.refresh()
             live = self._runtime.live
             epoch = self._epoch(live)
             ends = await live.tables.checkpoints.offsets(self._runtime.stores.events.partitions)
             beginning, end = Cursor(epoch, [0] * len(ends)), Cursor(epoch, ends)
-            start = beginning if given is None else end if given == "now" else Cursor.parse(given)
+            start = (
+                beginning
+                if given is None
+                else end
+                if given == "now"
+                else Cursor.parse(given, secret)
+            )
             if start.epoch != epoch or len(start.offsets) != len(ends):
-                return Changes(changes=[Change(type="reset")], cursor=str(beginning))
+                return Changes(changes=[Change(type="reset")], cursor=written(beginning))
             changes, reached = await self._page(live, caller, only, start.offsets, ends)
-            given = str(Cursor(epoch, reached))
+            given = written(Cursor(epoch, reached))
             is_at_the_end = all(offset >= last for offset, last in zip(reached, ends, strict=True))
             if changes or (is_at_the_end and time.monotonic() >= deadline):
                 return Changes(changes=changes, cursor=given)

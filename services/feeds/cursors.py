@@ -3,9 +3,11 @@
 import re
 from typing import NamedTuple
 
-from afterlog.streams.errors import InvalidInputError
+from afterlog.streams.errors import CorruptDataError, InvalidInputError
+from afterlog.streams.secret import StoreSecret
 
 _FORM = re.compile(r"([0-9a-f]{24})((?:\.[0-9]{1,18})+)")
+_CONCEALED = re.compile(r"([0-9a-f]{24})-((?:[0-9a-f]{2})+)")
 
 
 class Cursor(NamedTuple):
@@ -17,8 +19,16 @@ class Cursor(NamedTuple):
     def __str__(self) -> str:
         return ".".join([self.epoch, *map(str, self.offsets)])
 
+    def concealed(self, secret: StoreSecret) -> str:
+        return f"{self.epoch}-{secret.conceal(self.offsets)}"
+
     @classmethod
-    def parse(cls, text: str) -> "Cursor":
+    def parse(cls, text: str, secret: StoreSecret | None = None) -> "Cursor":
+        if secret and (found := _CONCEALED.fullmatch(text)):
+            try:
+                return cls(found[1], secret.reveal(found[2]))
+            except CorruptDataError:  # Another store's, so the feed starts over.
+                return cls(found[1], [])
         if not (found := _FORM.fullmatch(text)):
             raise InvalidInputError('cursor must be one that the feed gave, or "now"')
         return cls(found[1], [int(offset) for offset in found[2][1:].split(".")])

@@ -50,8 +50,9 @@ def test_the_current_value_comes_first_and_every_repeat_is_marked(memory, user, 
 
 @pytest.mark.usefixtures("moved")
 def test_an_old_value_brings_the_current_one_whatever_the_query(memory, user):
-    text = memory.context("wait", user=user, session="s3", budget=150, required=["wait at"]).text
-    assert old_lines(text) and NEW in text
+    context = memory.context(user=user, session="s3", budget=150, required=["wait at"])
+    (current,) = memory.facts(user=user, attribute="address")
+    assert old_lines(context.text) and context.trace.used[current.id] == "current value"
 
 
 @pytest.mark.usefixtures("moved")

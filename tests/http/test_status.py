@@ -68,3 +68,16 @@ def test_only_the_operator_reads_why_a_job_is_held_up(keyed_server, operator, ow
     assert own.status().warnings == [
         "The enrichment job is held up. The operator's status says why."
     ]
+
+
+def test_cursors_and_positions_do_not_count_the_stores_records(keyed_server, operator, own):
+    tenant = operator.using(tenant=own.status().tenant)
+    cursor, plain = own.changes("now").cursor, tenant.changes("now").cursor
+    with keyed_server.memory(tenant.admin.create_key("agent").secret) as agent:
+        position = agent.add("I moved to Ghent", user="noor").position
+    operator.sync()
+
+    assert ":" not in position and "." not in cursor and "." in plain
+    for given in (cursor, plain):
+        assert "Ghent" in [change.fact.value for change in own.changes(given).changes]
+    assert [change.type for change in own.changes(f"{cursor}00").changes] == ["reset"]
