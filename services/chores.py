@@ -36,6 +36,7 @@ async def start_chores(runtime: Runtime, stack: AsyncExitStack) -> None:
 
     async def tidy_again() -> None:
         await asyncio.sleep(_TIDY_SECONDS)
+        await runtime.stores.clickhouse.inspect_parts()
         await tidy(runtime)
 
     chores: dict[str, Callable[[], Awaitable[object]]] = {

@@ -28,6 +28,7 @@ logger = logging.getLogger("afterlog")
 
 T = TypeVar("T")
 
+_SIZE_SECONDS = 1
 _RECHECK_SECONDS = 60
 """Checking the files reads them all, so an error that has another cause must not keep it busy."""
 
@@ -115,6 +116,7 @@ class InspectedClickHouse(ClickHouse):
         self._inventory: Inventory | None = None
         self._stored: Inventory | None = None
         self._sizes: dict[str, int] = {}
+        self._sized_at = 0.0
         self._upsets = 0
         """How often it has met a restart or damage."""
         self._inspecting = asyncio.Lock()
@@ -129,7 +131,7 @@ class InspectedClickHouse(ClickHouse):
     async def select_progress(self, sql: str, **parameters: object) -> list[list[Any]]:
         while True:
             upsets = self._upsets
-            both = f"SELECT *, {self._started}, {_SIZES} FROM ({sql})"
+            both = f"SELECT *, {self._signs()} FROM ({sql})"
             ((*row, started, sizes),) = await self.select(both, **parameters)
             await self._inspect_if_changed(started, sizes)
             if upsets == self._upsets:
@@ -139,7 +141,7 @@ class InspectedClickHouse(ClickHouse):
         while True:
             upsets = self._upsets
             rows = await self.select(sql, **parameters)
-            ((started, sizes),) = await self.select(f"SELECT {self._started}, {_SIZES}")
+            ((started, sizes),) = await self.select(f"SELECT {self._signs()}")
             await self._inspect_if_changed(started, sizes)
             if upsets == self._upsets:
                 return rows
@@ -153,7 +155,15 @@ class InspectedClickHouse(ClickHouse):
         async with self._inspecting:
             return await self._inspect()
 
-    async def _inspect_if_changed(self, started: int, sizes: dict[str, int]) -> None:
+    def _signs(self) -> str:
+        """A restart is free to ask about. Sizes would double the cost of reading a checkpoint."""
+        if time.monotonic() < self._sized_at + _SIZE_SECONDS:
+            return f"{self._started}, NULL"
+        self._sized_at = time.monotonic()
+        return f"{self._started}, {_SIZES}"
+
+    async def _inspect_if_changed(self, started: int, sizes: dict[str, int] | None) -> None:
+        sizes = self._sizes if sizes is None else sizes
         shrunk = any(size < self._sizes.get(uuid, 0) for uuid, size in sizes.items())
         if shrunk or not self._knows(started):
             async with self._inspecting:
@@ -167,7 +177,11 @@ class InspectedClickHouse(ClickHouse):
     async def _inspect(self) -> bool:
         for table, _, is_durable in await self.select(_TABLES):
             if not is_durable:
-                await self.command(f"ALTER TABLE {table} MODIFY SETTING {_DURABLE}")
+                try:
+                    await self.command(f"ALTER TABLE {table} MODIFY SETTING {_DURABLE}")
+                except UnavailableError as error:
+                    if "UNKNOWN_TABLE" not in str(error) and "TABLE_IS_DROPPED" not in str(error):
+                        raise
         is_whole = await self._compare([table for (table,) in await self.select(_DETACHED)])
         with suppress(UnavailableError):  # Reads go on while the disk is full.
             await self._store()

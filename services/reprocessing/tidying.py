@@ -6,7 +6,6 @@ from afterlog.services.runtime import Runtime
 
 
 async def tidy(runtime: Runtime) -> None:
-    await runtime.stores.clickhouse.inspect_parts()
     present, live = await runtime.schema.tables(), runtime.live.number
     if present.issuperset(generation_tables(live)):
         await point_views_at(runtime.stores.clickhouse, live)
