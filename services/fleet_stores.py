@@ -47,6 +47,7 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
             redis_server, f"{kafka.prefix}:{store_id}:g{generation}", redis.idle_seconds
         ),
         patience=settings.patience_seconds,
+        scrub_working=redis_server.scrub,
     )
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from afterlog.projections.clickhouse.client import ClickHouse
@@ -44,6 +44,8 @@ class Stores:
     """Gives the working memory for a store's id and a generation's number."""
     patience: float = math.inf
     """How many seconds a call waits for projections that are behind."""
+    scrub_working: Callable[[], Awaitable[None]] | None = None
+    """If working memory may have files, takes out of them what it has let go."""
 
 
 class Runtime:

@@ -70,6 +70,8 @@ class Purging:
         await runtime.stores.keys.scrub()
         await self._check_keys(jobs)
         await wait_for(runtime, lambda: self._still_in_working_memory(jobs), 30, ())
+        if runtime.stores.scrub_working:
+            await runtime.stores.scrub_working()
         await runtime.control.append(*(self._completion(job, tables) for job in jobs))
         runtime.progressed.notify()
 

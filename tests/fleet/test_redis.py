@@ -5,14 +5,17 @@ import signal
 from contextlib import AsyncExitStack, suppress
 
 import pytest
+import redis
 from redis.asyncio import from_url
 
 from afterlog import Memory
 from afterlog.errors import UnavailableError
 from afterlog.services.settings import load_settings
 from afterlog.services.wiring import open_stores
+from deploy.local.redis import Redis
 from tests.contracts.rows import entry, new_subject
 from tests.fleet.harness import PATIENCE, eventually, wait_until
+from tests.markers import MARKER, files_holding
 
 pytestmark = pytest.mark.fleet
 
@@ -79,3 +82,20 @@ def test_writes_go_on_while_redis_hangs(servers, settings, start_worker):
             os.kill(servers.redis.pid, signal.SIGCONT)
         wait_until(is_back, "reads are fresh")
         assert [m.content for m in memory.history(user="mei")] == [asks["content"], "[masked]"]
+
+
+def test_an_erasure_reaches_the_files_of_a_redis_that_saves(settings, start_worker, tmp_path):
+    server = Redis(tmp_path / "redis")
+    server.extra = f'dir "{server.folder}"\nsave 3600 1\nappendonly yes\nrdbcompression no\n'
+    server.start()
+    try:
+        settings |= {"embedder": "none", "redis": {"url": server.address}}
+        start_worker(settings)
+        with Memory(**settings) as memory, redis.from_url(server.address) as client:
+            memory.add(MARKER, user="mei")
+            client.save()
+            assert len(files_holding([MARKER.encode()], server.folder)) == 2
+            assert memory.erase(user="mei", wait=True).certificate
+            assert files_holding([MARKER.encode()], server.folder) == []
+    finally:
+        server.kill()

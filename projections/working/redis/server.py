@@ -22,6 +22,8 @@ _LEAST_PATIENCE = 2.0
 """However little a call waits for the workers, a busy Redis may take this long."""
 _CONNECTIONS = 32
 _WAITING_CONNECTIONS = 256
+_WRITING = ("rdb_bgsave_in_progress", "aof_rewrite_in_progress", "aof_rewrite_scheduled")
+_RECHECK_SECONDS = 0.1
 
 
 class RedisServer:
@@ -77,10 +79,7 @@ class RedisServer:
     async def check(self) -> None:
         """Refuses a server that may drop what only it has. Warns of one that saves text."""
         with outages():
-            info = await self.client.info()
-            saves = False
-            with suppress(exceptions.ResponseError):  # Hosted servers often forbid CONFIG.
-                saves = any((await self.client.config_get("save")).values())
+            info, saves = await self.client.info(), await self._saves()
         if info.get("cluster_enabled"):
             raise ConfigurationError("Redis runs in cluster mode. Afterlog needs a single primary.")
         if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
@@ -90,9 +89,42 @@ class RedisServer:
             )
         if saves or info.get("aof_enabled"):
             logger.warning(
-                "Redis saves to disk, where erased text would linger. Afterlog needs none of it: "
-                'set save "" and appendonly no.'
+                "Redis saves to disk, so each purge has it write all its files again. Afterlog "
+                'needs none of them: set save "" and appendonly no.'
             )
+
+    async def scrub(self) -> None:
+        """Has Redis write its files again, if it keeps any, since they hold what it once did."""
+        with outages():
+            info = await self.client.info("persistence")
+            if info.get("aof_enabled"):
+                await self._rewrite("BGREWRITEAOF", "aof_last_bgrewrite_status")
+            if info.get("rdb_saves") or await self._saves():
+                await self._rewrite("BGSAVE", "rdb_last_bgsave_status")
+
+    async def _saves(self) -> bool:
+        with suppress(exceptions.ResponseError):  # Hosted servers often forbid CONFIG.
+            return any((await self.client.config_get("save")).values())
+        return False
+
+    async def _rewrite(self, command: str, status: str) -> None:
+        await self._until_written()  # A file that is being written may have begun too early.
+        try:
+            await self.client.execute_command(command)  # type: ignore[no-untyped-call]
+        except exceptions.ResponseError as error:
+            if isinstance(error, exceptions.NoPermissionError) or "unknown command" in str(error):
+                logger.warning("Redis forbids %s, so its files may hold erased text.", command)
+                return
+            raise
+        if (await self._until_written()).get(status) != "ok":
+            raise UnavailableError(f"Redis failed at {command}, so its files may hold erased text.")
+
+    async def _until_written(self) -> dict[str, Any]:
+        while True:
+            info: dict[str, Any] = await self.client.info("persistence")
+            if not any(map(info.get, _WRITING)):
+                return info
+            await asyncio.sleep(_RECHECK_SECONDS)
 
     async def close(self) -> None:
         if self._probe:
