@@ -1,13 +1,19 @@
 """Which rows an erasure takes. ClickHouse applies the same rule, in clickhouse/erased.py."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from afterlog.projections.rows import Entry, Episode, NoteRow, ReceiptRow, Rows, Statement
 from afterlog.streams.control.erasures import Erasures
+from afterlog.streams.ids import RESERVED_PREFIX
 
 Row = Episode | Statement | NoteRow | ReceiptRow
 R = TypeVar("R", bound=Row)
+
+_LONGEST_SPAN = 1000
+"""In characters. A longer one is all of a tool's result, and tells no fact from another."""
 
 
 def ids_behind(row: Row) -> list[str]:
@@ -32,10 +38,26 @@ def visible(rows: Rows, erasures: Erasures) -> Rows:
     return rows_without(rows, lambda row: is_erased(row, erasures)) if erasures.requests else rows
 
 
+def places_of(statement: Statement) -> list[str]:
+    """An id for each character that it was read from.
+
+    New rules may give a forgotten fact another spelling, and so another id, but not other words.
+    """
+    span = range(statement.span_start, statement.span_end)
+    if not statement.message_id or len(span) > _LONGEST_SPAN:
+        return []
+    return [f"{RESERVED_PREFIX}place {place} {statement.message_id}" for place in span]
+
+
 def redact(entry: Entry, erasures: Erasures) -> Entry:
     """Keeps a refill from ever writing a forgotten message, whose record can still be opened."""
-    if entry.record.subject_hash not in erasures.requests:
+    subject_hash = entry.record.subject_hash
+    if subject_hash not in erasures.requests:
         return entry
+    if subject_hash in erasures.marks:
+        is_forgotten = partial(erasures.is_forgotten, subject_hash)
+        statements = [s for s in entry.statements if not any(map(is_forgotten, places_of(s)))]
+        entry = replace(entry, statements=statements)
     receipts = _without(entry.receipts, lambda row: is_erased(row, erasures))
     return Entry(entry.record, *visible(Rows.of([entry]), erasures), receipts)
 

@@ -226,9 +226,13 @@ class Eraser:
 
         It notes in `seen` how far each generation had come.
         """
-        if share.extent != "items" or share.ids.isdisjoint(own.episode_by_id):
+        if share.extent != "items" or not share.ids:
             return share
-        views = {self._runtime.live.number: own} | await self._other_views(own.subject_hash)
+        others = await self._other_views(own.subject_hash)
+        share = reach.with_other_spellings(share, own, others.values())
+        if share.ids.isdisjoint(own.episode_by_id):
+            return share
+        views = {self._runtime.live.number: own} | others
         for number, view in views.items():
             seen[str(number)] = min(view.head.seq, seen.get(str(number), view.head.seq))
             share = reach.with_leaning(share, view, rulebook_of(self._runtime, number, tenant))

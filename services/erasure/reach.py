@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from afterlog.projections.erasing import Row, ids_behind, resets_of
+from afterlog.projections.erasing import Row, ids_behind, places_of, resets_of
 from afterlog.projections.facts.verdicts import covered, place_of
 from afterlog.projections.lineage import Rereading, is_read_by_rules, leaning_on, with_verdicts
 from afterlog.projections.rows import Episode, NoteRow, RecordRow, Rows, Statement
@@ -127,6 +127,24 @@ def with_leaning(share: Reach, view: View, rulebook: Rulebook) -> Reach:
     """Also takes what one generation read from later turns with the help of a message that goes."""
     leaning = leaning_on(Rows(view.episodes, view.statements, []), share.ids, rulebook)
     return replace(share, ids=share.ids | _marks_for(_rows(view), leaning))
+
+
+def with_other_spellings(share: Reach, own: View, others: Iterable[View]) -> Reach:
+    """Also takes what any rules read from the words of a fact that goes while its message stays."""
+    facts = [s for s in own.statements if s.id in share.ids and s.message_id not in share.ids]
+    messages = {s.message_id for s in facts}
+    staying = (s for s in own.statements if s.message_id in messages and not share.takes(s))
+    in_use = {place for statement in staying for place in places_of(statement)}
+    marked: set[str] = set()
+    for statement in facts:
+        free = [place for place in places_of(statement) if place not in in_use]
+        if free and share.ids.isdisjoint(statement.sources):
+            marked.add(free[len(free) // 2])
+    ids = share.ids | marked
+    for view in others:
+        near = (s for s in view.statements if s.message_id in messages)
+        ids |= _marks_for(_rows(view), {s.id for s in near if not marked.isdisjoint(places_of(s))})
+    return replace(share, ids=ids)
 
 
 def idle_since(view: View, sessions: Collection[str], cutoff_us: int) -> set[str]:

@@ -27,6 +27,16 @@ def memory(request, tmp_path_factory):
         yield memory
 
 
+@pytest.fixture(autouse=True)
+def default_rules_again(memory):
+    yield
+    if memory.generations.list()[-1].rules["rules"]:
+        memory.reprocess({})
+    for generation in memory.generations.list():
+        if generation.status != "live":
+            memory.generations.drop(generation.number)
+
+
 @pytest.fixture
 def user():
     return uuid.uuid4().hex
@@ -122,7 +132,6 @@ def test_a_turn_that_overlaps_an_erasure_keeps_nothing_of_the_erased(
 
 @pytest.mark.parametrize("forgotten", ["before", "halfway", "before the last turn is built"])
 def test_new_rules_carry_no_forgotten_value_into_a_later_turn(memory, user, forgotten):
-    memory.reprocess({})
     other = user + "2"
     for name in (user, other):
         memory.add(said(ORDER, id="m1"), user=name, session="s")
@@ -143,7 +152,6 @@ def test_new_rules_carry_no_forgotten_value_into_a_later_turn(memory, user, forg
 
 
 def test_a_rebuild_keeps_what_a_forget_let_stay(memory, user):
-    memory.reprocess({})
     turns = [
         said("What is your order number?", role="assistant", id="m1"),
         said("2033568069"),
@@ -189,3 +197,16 @@ def test_what_a_customer_took_back_is_not_served_once_those_words_are_erased(mem
     assert facts(memory, user) == [("user", "peanuts", "retracted")]
     memory.add("I am allergic to peanuts", user=user, session="three")
     assert [fact.status for fact in memory.facts(user=user)] == ["active"]
+
+
+@pytest.mark.parametrize("is_built", [False, True])
+def test_new_rules_do_not_find_a_forgotten_fact_in_another_spelling(memory, user, is_built):
+    rules = {"aliases": {"groundnuts": ["peanuts"]}}
+    for name in (user, user + "2"):
+        memory.add("I am allergic to peanuts and shellfish", user=name)
+    if is_built:
+        memory.reprocess(rules, promote=False)
+    memory.forget(next(f.id for f in memory.facts(user=user) if f.value == "peanuts"), user=user)
+    memory.reprocess(rules)
+    assert ("user", "groundnuts", "active") in facts(memory, user + "2")
+    assert facts(memory, user) == [("user", "shellfish", "active")]
