@@ -183,6 +183,8 @@ def _mistyped(
     is_read_out = max(sizes[:count], default=0) <= 2 and total >= 15
     if total not in _MISTYPED or not (is_printed or is_read_out) or groups[0][0].startswith("0"):
         return 0
+    if total > 17 and groups[0][0].startswith("1"):
+        return 0  # No typo makes this of a card, and 64-bit ids look so.
     start, end = groups[0].start(), groups[count - 1].end()
     if folded[start - 1 : start].isascii() and folded[start - 1 : start].isalpha():
         return 0  # As in the order CC202511011205.
