@@ -63,7 +63,7 @@ _SYLLABLES = {name: str(n) for n, names in enumerate(_NAMES_OF_DIGITS) for name 
 _SYLLABLE = re.compile("|".join(sorted(_SYLLABLES, key=len, reverse=True)))
 _LONGEST = 40
 
-_SIGNS = {
+SIGNS = {
     "@": "at sign|at|ät|klammeraffe|arroba|arobase|艾特|アットマーク|アット",
     ".": "dot|period|punkt|punto|ponto|point|点|點|ドット",
     "_": "underscore|unterstrich|gui[oó]n bajo|barra baja|underline|tiret du bas|tiret bas|下划线|"
@@ -160,7 +160,7 @@ def spoken_email(words: str) -> str | None:
     """The address that these words are, typed or read out, if they are one."""
     words = unicodedata.normalize("NFKC", words).lower()
     if not _ADDRESS.fullmatch(words):
-        for sign, names in _SIGNS.items():
+        for sign, names in SIGNS.items():
             words = _pattern(rf"(?<![a-z._@-])(?:{names})(?![a-z._@-])").sub(sign, words)
         words = spelled(words)
     return words if _ADDRESS.fullmatch(words) else None

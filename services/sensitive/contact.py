@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from afterlog.projections.extraction.addresses import find_addresses
 from afterlog.projections.extraction.patterns import compiled, one_of
-from afterlog.projections.text.spoken import _SIGNS as SIGNS
+from afterlog.projections.text.spoken import SIGNS
 from afterlog.services.sensitive.classes import Detector, Place, matching
 from afterlog.services.sensitive.spelling import unaccented
 
