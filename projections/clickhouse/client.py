@@ -74,8 +74,12 @@ class ClickHouse:
         """For a table without a checkpoint. It fails rather than answer from a damaged one."""
         return await self.select(sql, **parameters)
 
-    async def record_parts(self) -> None:
-        """Takes note of what has been inserted, so that its loss is noticed. See parts.py."""
+    async def record_parts(self) -> bool:
+        """Takes note of what has been inserted, so that its loss is noticed. See parts.py.
+
+        False if it had to drop a table.
+        """
+        return True
 
     async def inspect_parts(self) -> bool:
         """Drops each table with a part that is detached or missing. True if there was none."""

@@ -146,10 +146,11 @@ class InspectedClickHouse(ClickHouse):
             if upsets == self._upsets:
                 return rows
 
-    async def record_parts(self) -> None:
+    async def record_parts(self) -> bool:
         async with self._inspecting:
-            await self._compare(())
+            is_whole = await self._compare(())
             await self._store()
+        return is_whole
 
     async def inspect_parts(self) -> bool:
         async with self._inspecting:
@@ -215,7 +216,8 @@ class InspectedClickHouse(ClickHouse):
         return Inventory(taken, started, parts), {uuid: name for name, uuid, _ in tables}
 
     async def _load(self) -> Inventory | None:
-        await self.command(_INVENTORY)
+        if await self.select("EXISTS TABLE inventory") == [[0]]:
+            return None
         latest = "SELECT taken, started, parts FROM inventory ORDER BY taken DESC LIMIT 1"
         for taken, started, parts in await self.select(latest):
             tables = orjson.loads(parts).items()
@@ -231,6 +233,8 @@ class InspectedClickHouse(ClickHouse):
         try:
             await self.insert("inventory", [row])
         except UnavailableError:
+            if await self.select("EXISTS TABLE migrations") == [[0]]:
+                return  # The database is no store's yet, so nothing more is put in it.
             await self.command(_INVENTORY)
             await self.insert("inventory", [row])
         self._stored = new

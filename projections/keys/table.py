@@ -54,7 +54,8 @@ class KeyTable:
             f"keys SELECT * FROM input('{_COLUMNS}') WHERE {intact}",
             [_row(offset, key) for offset, key in [*keys, (end, _CHECKPOINT)]],
         )
-        await self._clickhouse.record_parts()
+        if not await self._clickhouse.record_parts():
+            await self._create()
 
     async def lingering(self, ids: Collection[str] | None) -> list[StoredKey]:
         """The markers of destroyed keys that are still in the table, among these ids or all."""
@@ -78,13 +79,16 @@ class KeyTable:
     async def outlive_old_parts(self) -> None:
         await outlive_old_parts(self._clickhouse, ["keys"], "destroyed keys")
 
+    async def _create(self) -> None:
+        await self._clickhouse.command(_CREATE)
+        await self._clickhouse.inspect_parts()  # It gives a new table its settings.
+
     async def _find(self, condition: str, **parameters: object) -> Found:
         sql = f"SELECT * FROM keys WHERE {condition} ORDER BY `offset`"
         try:
             rows = await self._clickhouse.select_whole(sql, **parameters)
         except UnavailableError:
-            await self._clickhouse.command(_CREATE)
-            await self._clickhouse.inspect_parts()  # It gives a new table its settings.
+            await self._create()
             rows = await self._clickhouse.select_whole(sql, **parameters)
         checkpoint = max((row[-1] for row in rows if not row[0]), default=0)
         return Found(merge({}, (_key(row) for row in rows if row[0])), checkpoint)
