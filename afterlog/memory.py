@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from afterlog.calls.admin import Admin, AsyncAdmin
 from afterlog.calls.audit import AsyncAuditing, Auditing
 from afterlog.calls.backend_thread import BackendThread
+from afterlog.calls.base import explains_keywords
 from afterlog.calls.changes import AsyncFollowing, Following
 from afterlog.calls.connection import Connection
 from afterlog.calls.documents import AsyncDocuments, Documents
@@ -153,6 +154,7 @@ class Memory(
         """Keyed JSON that is kept with a subject, and erased with it."""
         return Documents(self.aio.documents)
 
+    @explains_keywords
     def using(
         self,
         *,

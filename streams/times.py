@@ -11,6 +11,8 @@ from pydantic import BeforeValidator
 logger = logging.getLogger("afterlog")
 
 DAY_US = 86_400_000_000
+LIVE_US = 10_000_000
+"""What is recorded within this long of when it happened was written as it happened."""
 
 _NOTICEABLE_US = 5_000_000
 _LONGEST_WAIT_US = DAY_US

@@ -1,14 +1,16 @@
 """What the asynchronous methods and their blocking faces are built on."""
 
 import functools
+import inspect
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence, Set
 from datetime import datetime
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from pydantic import BaseModel
 
 from afterlog.calls.connection import Connection
 from afterlog.services.api.base import Call, R
+from afterlog.services.problems import not_known
 from afterlog.streams.events import Actor
 
 P = ParamSpec("P")
@@ -20,7 +22,34 @@ When = datetime | str | None
 _AT_HAND = (Sequence, Mapping, Set, BaseModel, type)
 
 
+def explains_keywords(function: Callable[P, T]) -> Callable[P, T]:
+    """Python's own error for `user_id=` does not say that the argument is `user=`."""
+    parameters = inspect.signature(function).parameters
+    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        return function
+    known = dict.fromkeys(name for name in parameters if name != "self")
+    called = function.__qualname__.removesuffix(".__init__").rpartition(".")[2]
+
+    @functools.wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        for name in kwargs:
+            if name not in known:
+                raise TypeError(f"{called}(): the argument {name} {not_known(name, known)}")
+        return function(*args, **kwargs)
+
+    @functools.wraps(function)
+    async def awaited(*args: P.args, **kwargs: P.kwargs) -> Any:
+        return await cast(Any, checked(*args, **kwargs))
+
+    return cast(Callable[P, T], awaited) if inspect.iscoroutinefunction(function) else checked
+
+
 class AsyncCalls:
+    def __init_subclass__(cls) -> None:
+        for name, member in list(vars(cls).items()):
+            if inspect.isfunction(member) and not name.startswith("_"):
+                setattr(cls, name, explains_keywords(member))
+
     def __init__(self, connection: Connection, actor: Actor) -> None:
         self._connection = connection
         self._actor = actor

@@ -122,9 +122,21 @@ class AsyncRecall(AsyncWorkingCalls):
             record=record,
         )
 
-    async def replay(self, receipt: str | None) -> Replayed:
-        """Exactly what a read handed to an agent, apart from what has been erased since."""
-        return await self._call(Replay, receipt=receipt)
+    async def replay(
+        self,
+        receipt: str | None = None,
+        *,
+        message: str | None = None,
+        user: str | None = None,
+        subject: str | None = None,
+    ) -> Replayed:
+        """Exactly what a read handed to an agent, apart from what has been erased since.
+
+        Give its receipt, or as `message` the id of a reply that names one, with its user.
+        """
+        return await self._call(
+            Replay, receipt=receipt, message=message, user=user, subject=subject
+        )
 
 
 class Recall(WorkingCalls):

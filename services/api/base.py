@@ -89,7 +89,7 @@ class Call(BaseModel, Generic[R]):
         try:
             return cls.model_validate(arguments)
         except ValidationError as error:
-            raise invalid_input(error) from None
+            raise invalid_input(error, cls) from None
 
     def named_subjects(self) -> set[str]:
         """Whose memory it touches, for `access.policy`.

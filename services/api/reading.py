@@ -16,7 +16,7 @@ class Read(Addressed, Call[R], Generic[R]):
     now: Time | None = None
     """Anchors "last week" and ageing. By default `known_at`, or else the clock."""
     known_at: Time | None = None
-    """Answer from what had been recorded by then."""
+    """Answer from what had been recorded by then. The `at` of a live write takes that write in."""
     record: bool = True
     """Whether to leave a receipt. A tenant may require one of agent keys and bound keys."""
 

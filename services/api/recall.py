@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from afterlog.services.api.base import ONE_OR_MANY, Access, Call, Result
+from afterlog.services.api.base import ONE_OR_MANY, Access, Call, Result, Subject
 from afterlog.services.api.filters import MetadataFilter
 from afterlog.services.api.reading import Including, Listing, Read, Served
 from afterlog.services.api.recency import Recency
@@ -194,10 +194,22 @@ class Replayed(Result):
 
 
 class Replay(Call[Replayed]):
-    """What a read handed to an agent, from its receipt."""
+    """What a read handed to an agent, from its receipt or from the reply that names it."""
 
     name = "replay"
     access = Access.READ
     result = Replayed
 
-    receipt: Id
+    receipt: Id | None = None
+    message: Id | None = None
+    """Instead of a receipt: the id of a reply, with the user or subject that it was to."""
+    user: Id | None = None
+    subject: Subject | None = None
+
+    @model_validator(mode="after")
+    def _names_one_read(self) -> Self:
+        if (self.receipt is None) == (self.message is None):
+            raise ValueError("give either a receipt, or a reply's id as message, with its user")
+        if self.message and not (self.user or self.subject):
+            raise ValueError("message needs the user or subject whose message it is")
+        return self

@@ -1,6 +1,8 @@
 """The `replay` call. It joins a receipt's pieces, and neither ranks nor words anything anew."""
 
+from afterlog.services.access.policy import authorize
 from afterlog.services.api.recall import BuildContext, Omission, Replay, Replayed
+from afterlog.services.audit.actions import log_action
 from afterlog.services.audit.parts import is_complete, parts_by_digest
 from afterlog.services.audit.requests import Request, open_request
 from afterlog.services.caller import Caller
@@ -20,7 +22,13 @@ from afterlog.services.retrieval.views import Current
 from afterlog.services.sensitive.replaying import ScreenedReplay
 from afterlog.services.sensitive.screens import screening_of
 from afterlog.services.sensitive.view import Screen, Screening
-from afterlog.streams.errors import CorruptDataError, NotFoundError, UnavailableError
+from afterlog.services.stamps import named_subject
+from afterlog.streams.errors import (
+    CorruptDataError,
+    InvalidInputError,
+    NotFoundError,
+    UnavailableError,
+)
 from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.sealing import Envelope
 from afterlog.streams.times import from_micros
@@ -34,20 +42,51 @@ class Replayer:
         self._screens = reads.screens
 
     async def replay(self, call: Replay, caller: Caller) -> Replayed:
-        subject_hash, record_id = parse_receipt(call.receipt)
+        whose = named_subject(self._runtime, call, caller)
+        if call.receipt is None:
+            assert whose is not None
+            return await self._replay(await self._receipt_of_reply(call, whose, caller), caller)
+        if whose and parse_receipt(call.receipt)[0] not in (await self._families.of(whose)).hashes:
+            raise NotFoundError(f"That is not a receipt of {min(call.named_subjects())}.")
+        return await self._replay(call.receipt, caller)
+
+    async def _receipt_of_reply(self, call: Replay, whose: str, caller: Caller) -> str:
+        family = await self._families.of(whose)
+        reply = family.view.episode_by_id.get(call.message or "")
+        if reply is None and family.stale:
+            raise UnavailableError("The projections are behind the log. Try again shortly.")
+        if reply is None:
+            subject = min(call.named_subjects())
+            raise NotFoundError(f"{subject} has no message with the id {call.message}.")
+        receipt = str(reply.message.get("receipt"))
+        try:
+            read_for, _ = parse_receipt(receipt)
+        except InvalidInputError:
+            raise NotFoundError(
+                f"Message {call.message} names no receipt. A reply names one if it is added with "
+                "the field receipt. audit.receipts lists the reads that were made for its session."
+            ) from None
+        if read_for != whose:
+            # A message's author may name any receipt, so this is a call on another subject.
+            direct = Replay(receipt=receipt, actor=call.actor)
+            authorize(direct, caller, self._runtime.journal.secret)
+            await log_action(self._runtime, direct, caller)
+        return receipt
+
+    async def _replay(self, receipt: str, caller: Caller) -> Replayed:
+        subject_hash, record_id = parse_receipt(receipt)
         current = await self._views.current(subject_hash)
         envelope, served = await self._read(current, record_id, caller)
         if served.later_parts:
             last = receipt_for(subject_hash, await self._last_part(envelope, served))
-            return await self.replay(call.model_copy(update={"receipt": last}), caller)
+            return await self._replay(last, caller)
         parts = [(await self._read(current, part, caller))[1] for part in served.earlier_parts]
         lines = await self._lines([*parts, served], current, caller)
         text, request = text_of(lines), await open_request(self._runtime.journal, envelope, served)
         exact = request.salt is not None and not any(line.redacted for line in lines)
         if exact and digest_of_served(text, request.salt or "") != served.digest:
             if not parts and (last := await self._last_part(envelope, served)) != record_id:
-                whole = call.model_copy(update={"receipt": receipt_for(subject_hash, last)})
-                return await self.replay(whole, caller)
+                return await self._replay(receipt_for(subject_hash, last), caller)
             raise CorruptDataError(
                 "The projections no longer hold the text that this receipt was given. They may "
                 "have been altered: rebuild them from the log, and replay it again."
@@ -60,7 +99,7 @@ class Replayer:
             lines, withheld = list(map(replay.line, lines)), sorted({*withheld, *replay.withheld})
             exact, text = exact and text == text_of(lines), text_of(lines)
         return Replayed(
-            receipt=call.receipt,
+            receipt=receipt,
             call=served.call,
             subject=served.subject,
             session=request.session,

@@ -82,7 +82,15 @@ def _own(error: errors.AfterlogError) -> _Failure:
 
 def _usage_message(error: typer.TyperException) -> str:
     context = getattr(error, "ctx", None)
-    return f"{error.format_message()}\nSee {context.command_path if context else 'afterlog'} --help"
+    message = error.format_message()
+    if context and hasattr(error, "possibilities"):  # There is no such option.
+        from afterlog.services.problems import meant_by
+
+        flags = {o[2:].replace("-", "_"): o for p in context.command.params for o in p.opts}
+        flags = {name: flag for name, flag in flags.items() if flag.startswith("--")}
+        if meant := meant_by(vars(error)["option_name"].lstrip("-"), flags):
+            message = f"{error.message} (try {flags[meant]})"
+    return f"{message}\nSee {context.command_path if context else 'afterlog'} --help"
 
 
 def _show(failure: _Failure, as_json: bool) -> None:

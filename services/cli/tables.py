@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from rich import box
 from rich.cells import cell_len
@@ -39,8 +39,22 @@ def print_pairs(pairs: dict[str, str]) -> None:
 
 
 def moment(time: datetime | None) -> str:
-    """To the minute and in its own zone, in a form that the options for times accept."""
-    return time.isoformat(timespec="minutes").replace("+00:00", "Z") if time else ""
+    """In its own zone, and never rounded, so that an option given it means that very moment."""
+    if time is None:
+        return ""
+    precision = "auto" if time.second or time.microsecond else "minutes"
+    return time.isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+def recorded(at: datetime, recorded_at: datetime) -> str:
+    """The time to give --known-at, where `at` will not do, as for what was imported."""
+    from afterlog.streams.times import LIVE_US
+
+    return (
+        ""
+        if timedelta() <= recorded_at - at <= timedelta(microseconds=LIVE_US)
+        else moment(recorded_at)
+    )
 
 
 def _table(headings: Sequence[str], rows: list[list[Text]], prose: str) -> Table:

@@ -38,7 +38,7 @@ def read_call(body: bytes, kind: type[Call[Any]]) -> Call[Any]:
     try:
         call = kind.model_validate(arguments)
     except ValidationError as error:
-        raise invalid_input(error) from None
+        raise invalid_input(error, kind) from None
     return _one_page(call) if is_paged(kind) else call
 
 

@@ -73,7 +73,7 @@ def _server(scope: Scope) -> Server[Any]:
         try:
             answer = await TOOLS[request.name].model_validate(request.arguments or {}).run(scope)
         except ValidationError as error:
-            return _result(describe(error), is_error=True)
+            return _result(describe(error, TOOLS[request.name]), is_error=True)
         except AfterlogError as error:
             return _result(str(error), is_error=True)
         return _result(answer.model_dump_json(), structured_content=answer.model_dump(mode="json"))

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 import orjson
 
-from afterlog.projections.rows import Source
+from afterlog.projections.rows import Episode, NoteRow, Source, Statement
 from afterlog.projections.sessions import IdleTimes, Session, Status, Variable
 from afterlog.services.api.binding import Bind
 from afterlog.services.api.handover import ReadBrief
@@ -33,7 +33,7 @@ from afterlog.streams.errors import LimitExceededError
 from afterlog.streams.events.receipts import IncludedHead, OmittedItem, ReadServed, ServedItem
 from afterlog.streams.ids import implicit_session, new_id
 from afterlog.streams.sealing import seal_text
-from afterlog.streams.times import to_micros
+from afterlog.streams.times import LIVE_US, from_micros, to_micros
 
 _ITEM_BYTES_PER_RECORD = 160 * 1024  # The rest is for the query, in base64.
 _MOST_OMISSIONS = 100
@@ -143,6 +143,22 @@ class Reads:
         return await self.families.fresh(subject_hash)
 
     async def begin(self, call: Read[Any], caller: Caller) -> Reading:
+        reading = await self._begin_all(call, caller)
+        if call.known_at is None:
+            return reading
+        if recorded_us := _recording_of(to_micros(call.known_at), reading):
+            call = call.model_copy(update={"known_at": from_micros(recorded_us)})
+            return await self._begin_all(call, caller)
+        if _rows_of(reading.current.view) and not _rows_of(reading.family.view):
+            first = from_micros(min(row.recorded_us for row in _rows_of(reading.current.view)))
+            reading.warnings.append(
+                f"Nothing had been recorded for {call.whose} by then: the first record is of "
+                f"{first.isoformat()}. known_at goes by when Afterlog was told, not by when a "
+                "thing happened. For what was true at a time, give facts valid_at."
+            )
+        return reading
+
+    async def _begin_all(self, call: Read[Any], caller: Caller) -> Reading:
         now = call.now or call.known_at or self.runtime.clock.now()
         reading = await self._begin(call.whose, call, caller, now)
         visitors = {visitor.subject for visitor in reading.family.visitors}
@@ -248,6 +264,21 @@ class Reads:
             rest = {"items": last, "earlier_parts": [part.header.id for part in parts]}
             (appended,) = await journal.append([event.model_copy(update=rest)])
         return appended.header.id
+
+
+def _recording_of(moment_us: int, reading: Reading) -> int | None:
+    """When the write of that very moment was recorded, if there is one, written as it happened.
+
+    The log takes a write an instant after its `at`, and whoever copies that time means to see it.
+    """
+    views = (current.view for each in reading.all for current in each.family.currents)
+    near = [r for view in views for r in _rows_of(view) if moment_us in (r.at_us, r.recorded_us)]
+    times = [row.recorded_us for row in near if 0 <= row.recorded_us - moment_us <= LIVE_US]
+    return max(times) if times and moment_us not in times else None
+
+
+def _rows_of(view: View) -> list[Episode | Statement | NoteRow]:
+    return [*view.episodes, *view.statements, *view.notes]
 
 
 def _head_of(view: View) -> IncludedHead:

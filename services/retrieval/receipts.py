@@ -30,7 +30,10 @@ def parse_receipt(receipt: str) -> tuple[str, str]:
     """The subject's hash and the record's id."""
     match = _RECEIPT.fullmatch(receipt.strip())
     if match is None:
-        raise InvalidInputError("receipt must be the al_r_… string that a read gave, whole")
+        raise InvalidInputError(
+            "receipt must be the al_r_… string that a read gave, whole. replay also takes a "
+            "reply's id, as message= (--message), with its user"
+        )
     return match[1], match[2]
 
 

@@ -89,8 +89,8 @@ def load_settings(config: Path | str | None = None, **arguments: Any) -> Setting
         return Layered(**spell_out(given))
     except ValidationError as error:
         raise ConfigurationError(
-            f"Bad setting: {describe(error)}. Settings come from arguments, AFTERLOG_* variables "
-            f"and {path}; the known ones are {', '.join(Settings.model_fields)}."
+            f"Bad setting: {describe(error, Settings)}. Settings come from arguments, AFTERLOG_* "
+            f"variables and {path}."
         ) from None
     except SettingsError as error:
         raise ConfigurationError(_not_json(error, path)) from None

@@ -32,7 +32,7 @@ def read_rules(document: str | Mapping[str, Any]) -> dict[str, Any]:
     try:
         settings = RuleSettings.model_validate({"rules": parsed.get("rules", parsed)})
     except ValidationError as error:
-        raise InvalidInputError(f"Bad rules: {describe(error)}.") from None
+        raise InvalidInputError(f"Bad rules: {describe(error, RuleSettings)}.") from None
     return settings.generation_rules()
 
 

@@ -19,7 +19,7 @@ from afterlog.services.tenant_wide.cursors import cursor_at, read_cursor
 from afterlog.services.tenant_wide.freshness import until_fresh
 from afterlog.streams.events.actions import ActionTaken
 from afterlog.streams.events.receipts import ReadServed
-from afterlog.streams.times import to_micros
+from afterlog.streams.times import LIVE_US, from_micros, to_micros
 
 Row = TypeVar("Row", Episode, Statement, NoteRow, ReceiptRow)
 
@@ -74,7 +74,7 @@ class Survey:
         first_asked_us, *place = read_cursor(call.cursor, 0, *start)
         await self.open(with_receipts=False)
         if call.known_at:
-            await self._go_back(call.known_at)
+            await self._go_back(await self._as_recorded(call.known_at))
         elif call.cursor:
             self.now_us = self._known_us = first_asked_us
         return tuple(place)
@@ -137,6 +137,17 @@ class Survey:
 
     def _with(self, parameters: dict[str, object]) -> dict[str, object]:
         return {"tenant": self.caller.tenant, "known": self._known_us, **parameters}
+
+    async def _as_recorded(self, moment: datetime) -> datetime:
+        """As for one subject's reads, the `at` of a live write stands for when it was recorded."""
+        near = """WHERE tenant = {tenant:String} AND has([at_us, recorded_us], {moment:Int64})
+            AND recorded_us - {moment:Int64} BETWEEN 0 AND {live:Int64}"""
+        tables = map(self.table, (Episode, Statement, NoteRow))
+        sql = " UNION ALL ".join(f"SELECT DISTINCT recorded_us FROM {t} {near}" for t in tables)
+        times = [
+            int(us) for (us,) in await self.select(sql, moment=to_micros(moment), live=LIVE_US)
+        ]
+        return from_micros(max(times)) if times and to_micros(moment) not in times else moment
 
     async def _go_back(self, known_at: datetime) -> None:
         self.now_us = self._known_us = to_micros(known_at)

@@ -80,3 +80,62 @@ def test_a_rebuild_equals_the_live_state(memory, user):
     assert memory.rebuild().generation == generation + 1
     assert state() == before
     assert "2033568069" in [fact.value for fact in before[1]]
+
+
+def reply(id, receipt=None):
+    return {"id": id, "role": "assistant", "content": "Noted.", "receipt": receipt}
+
+
+def test_a_replys_id_leads_to_what_its_author_was_given(memory, user):
+    visitor = f"{user}-guest"
+    memory.add("I live in Ghent", user=visitor)
+    as_guest = memory.context("Where do I live?", user=visitor)
+    memory.add(reply("r1", as_guest.receipt), user=visitor)
+    memory.link(visitor, user=user)
+    memory.add("I moved to Lyon", user=user)
+    signed_in = memory.context("Where do I live?", user=user)
+    memory.add([reply("r2", signed_in.receipt), reply("r3")], user=user)
+
+    for message, given in (("r1", as_guest), ("r2", signed_in)):
+        replayed = memory.replay(message=message, user=user)
+        assert (replayed.text, replayed.receipt) == (given.text, given.receipt)
+        assert memory.replay(given.receipt, user=user) == replayed
+    with pytest.raises(NotFoundError, match="r3 names no receipt"):
+        memory.replay(message="r3", user=user)
+    with pytest.raises(NotFoundError, match="has no message with the id r2"):
+        memory.replay(message="r2", user=visitor)
+    with pytest.raises(NotFoundError, match="not a receipt of user:someone-else"):
+        memory.replay(signed_in.receipt, user="someone-else")
+    with pytest.raises(InvalidInputError, match="message needs the user"):
+        memory.replay(message="r2")
+    with pytest.raises(InvalidInputError, match="as message="):
+        memory.replay("r2", user=user)
+    memory.forget("r2", user=user)
+    with pytest.raises(NotFoundError, match="has no message"):
+        memory.replay(message="r2", user=user)
+
+
+def test_any_time_that_a_live_write_shows_serves_as_known_at(memory, user):
+    memory.add("I live in Ghent", user=user)
+    plan = memory.remember("plan", "gold", user=user)
+    memory.add("I moved to Lyon", user=user)
+    first = memory.history(user=user)[0]
+
+    def known(time):
+        values = {fact.value for fact in memory.facts(user=user, known_at=time)}
+        across = memory.tenant.facts(attribute="home", known_at=time).items
+        assert [each.value for each in across if each.customer == f"user:{user}"] == ["Ghent"]
+        return values
+
+    assert known(first.at) == known(first.recorded_at) == {"Ghent"}
+    assert known(plan.valid_from) == known(plan.recorded_at) == {"Ghent", "gold"}
+    then = memory.history(user=user, known_at=first.at)
+    assert then == [first] and memory.replay(then.receipt).known_at == first.recorded_at
+
+
+def test_known_at_does_not_take_an_old_message_to_have_been_known_when_it_was_said(memory, user):
+    memory.add({"role": "user", "content": "I live in Ghent", "at": "2024-01-01T09:00Z"}, user=user)
+    (message,) = memory.history(user=user)
+    facts = memory.facts(user=user, known_at=message.at)
+    assert facts == []
+    assert message.recorded_at.isoformat() in facts.warnings[0] and "valid_at" in facts.warnings[0]

@@ -182,3 +182,15 @@ def test_a_copy_that_races_an_erasure_goes_too(server, operator, monkeypatch, un
         meanwhile(runtime.control, ErasureRequested, Share(user=user, id=lesson.id, to=to))
         operator.erase(user=user, wait=True)
     assert operator.facts(subject=to, history=True) == []
+
+
+def test_a_reply_that_names_anothers_receipt_gives_a_bound_key_no_way_to_it(server, operator):
+    operator.add("I live in Ghent", user="owner")
+    receipt = operator.history(user="owner").receipt
+    reply = {"id": "r1", "role": "assistant", "content": "Hello", "receipt": receipt}
+    with server.memory(operator.admin.create_key("agent", user="other").secret) as bound:
+        bound.add(reply, user="other")
+        with pytest.raises(ForbiddenError):
+            bound.replay(message="r1", user="other")
+    assert "Ghent" in operator.replay(message="r1", user="other").text
+    assert operator.audit.actions(user="owner").items[1].call == "replay"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from langgraph.store.base import BaseStore, Op, Result
 
+from afterlog.calls.base import explains_keywords
 from afterlog.integrations.faces import AnyMemory, KeyBinding, awaiting, blocking, finish
 from afterlog.integrations.langgraph.items import Items, Namespace
 
@@ -17,6 +18,7 @@ class AfterlogStore(BaseStore):
     default all of an item's text is.
     """
 
+    @explains_keywords
     def __init__(
         self,
         memory: AnyMemory,

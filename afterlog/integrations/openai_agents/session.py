@@ -9,6 +9,7 @@ from agents.memory.session_settings import resolve_session_limit
 from agents.run_config import CallModelData, ModelInputData
 
 from afterlog import Draft, Message
+from afterlog.calls.base import explains_keywords
 from afterlog.integrations.faces import AnyMemory, awaiting, is_opted_out
 from afterlog.integrations.items import (
     KEPT_APART,
@@ -35,6 +36,7 @@ class AfterlogSession:
     Any other keyword goes to `memory.context`, for `add_context`.
     """
 
+    @explains_keywords
     def __init__(
         self,
         memory: AnyMemory,

@@ -6,12 +6,14 @@ from typing import Any
 import orjson
 from agents import FunctionTool, RunContextWrapper, function_tool
 
+from afterlog.calls.base import explains_keywords
 from afterlog.errors import InvalidInputError, NotFoundError
 from afterlog.integrations.faces import AnyMemory, awaiting
 
 _HIT_FIELDS = {"id", "kind", "text", "at", "role"}
 
 
+@explains_keywords
 def memory_tools(
     memory: AnyMemory,
     *,

@@ -18,7 +18,7 @@ from afterlog.services.cli.options import (
 )
 from afterlog.services.cli.results import note_served, show, spelled
 from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment, print_table
+from afterlog.services.cli.tables import moment, print_table, recorded
 from afterlog.services.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -205,10 +205,12 @@ def _print_facts(items: "Sequence[Fact]") -> None:
             moment(fact.valid_from),
             moment(fact.valid_to),
             fact.id,
+            recorded(fact.valid_from, fact.recorded_at),
         )
         for fact in items
     ]
-    print_table(("Attribute", "Value", "Status", "From", "To", "Id"), rows, prose="Value")
+    headings = ("Attribute", "Value", "Status", "From", "To", "Id", "Recorded")
+    print_table(headings, rows, prose="Value")
 
 
 COMMANDS = {

@@ -10,7 +10,7 @@ from afterlog.services.cli.options import KnownAt, Record, Subject, User
 from afterlog.services.cli.pages import note_next_page
 from afterlog.services.cli.results import note_served, show
 from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment, print_table
+from afterlog.services.cli.tables import moment, print_table, recorded
 from afterlog.services.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -52,10 +52,18 @@ def _print_messages(page: "Listing[Message]") -> None:
     from afterlog.projections.message_text import text_of
 
     rows = [
-        (moment(item.at), item.session, item.role, text_of(item.message)) for item in page.items
+        (
+            moment(item.at),
+            item.session,
+            item.role,
+            text_of(item.message),
+            item.id,
+            recorded(item.at, item.recorded_at),
+        )
+        for item in page.items
     ]
     if rows:
-        print_table(("At", "Session", "From", "Text"), rows, prose="Text")
+        print_table(("At", "Session", "From", "Text", "Id", "Recorded"), rows, prose="Text")
     else:
         note("No messages.")
     note_next_page(page.cursor)

@@ -138,21 +138,35 @@ def context(
 
 def replay(
     invocation: Invocation,
-    receipt: Annotated[str, Argument(help="As an earlier read gave it.")],
+    receipt: Annotated[str | None, Argument(help="As an earlier read gave it.")] = None,
+    message: Annotated[
+        str | None,
+        Option(metavar="ID", help="Instead: a reply's id, with its --user."),
+    ] = None,
+    user: User = None,
+    subject: Subject = None,
 ) -> None:
-    """Print exactly what an earlier read served."""
+    """Print exactly what an earlier read served, or what a reply's author was given."""
     from afterlog.services.api.recall import Replay
 
-    show(invocation, ask(invocation, Replay.of(receipt=receipt)), _print_replayed)
+    call = Replay.of(receipt=receipt, message=message, user=user, subject=subject)
+    show(invocation, ask(invocation, call), _print_replayed)
 
 
 def _print_hits(hits: "Listing[Hit]") -> None:
     rows = [
-        (f"{hit.score:.2f}", moment(hit.at), hit.session or "", hit.role or hit.kind, _start(hit))
+        (
+            f"{hit.score:.2f}",
+            moment(hit.at),
+            hit.session or "",
+            hit.role or hit.kind,
+            _start(hit),
+            hit.id,
+        )
         for hit in hits.items
     ]
     if rows:
-        print_table(("Score", "At", "Session", "From", "Text"), rows, prose="Text")
+        print_table(("Score", "At", "Session", "From", "Text", "Id"), rows, prose="Text")
     else:
         note("Nothing matches.")
     note_served(hits)
