@@ -1,6 +1,7 @@
-"""Who is calling, as established by the way in: the process itself, or an API key."""
+"""Who is calling, as established by the way in: the process itself, an API key or a token."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from afterlog.streams.control.events.access import Role
@@ -11,13 +12,16 @@ from afterlog.streams.events import Actor
 class Caller:
     tenant: str
     key: str | None = None
-    """The API key's id."""
+    """The API key's id, or the one that stands for a person's account."""
     role: Role | Literal["operator"] = "operator"
     """The operator is whoever can open the stores themselves."""
     subject: str | None = None
     """The one subject that the key is bound to, if it is."""
     grants: frozenset[str] = frozenset()
     """What its key may do or see beyond its role."""
+    person: str | None = None
+    """Who signed in, by the provider's word."""
+    expires_at: datetime | None = None
 
     def holds(self, grant: str) -> bool:
         """The operator holds every grant, and `kind:*` stands for all of its kind."""
@@ -25,5 +29,7 @@ class Caller:
         return self.role == "operator" or not self.grants.isdisjoint((grant, every))
 
     def actor(self, claimed: Actor) -> Actor:
-        """What a call says of its actor is taken on trust, all but the key."""
-        return claimed if claimed.key == self.key else claimed.model_copy(update={"key": self.key})
+        """What a call says of its actor is taken on trust, all but the key and the person."""
+        if (claimed.key, claimed.person) == (self.key, self.person):
+            return claimed
+        return claimed.model_copy(update={"key": self.key, "person": self.person})

@@ -50,7 +50,7 @@ class ForbiddenError(AfterlogError):
 
 
 class UnauthorizedError(ForbiddenError):
-    """The API key is missing, unknown or revoked."""
+    """The API key or token is missing, unknown, expired or revoked."""
 
     code = "unauthorized"
 

@@ -1,6 +1,7 @@
 """`memory.admin`: tenants, API keys and the quarantine."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
 from afterlog.services.api.admin import (
@@ -22,7 +23,7 @@ from afterlog.streams.control.events.access import Role
 
 class AsyncAdmin(AsyncCalls):
     async def whoami(self) -> Identity:
-        """The tenant, role, subject and grants that calls are made with."""
+        """The tenant, role, subject, grants and person that calls are made with."""
         return await self._call(Whoami)
 
     async def create_tenant(self, id: str) -> Tenant:
@@ -45,18 +46,28 @@ class AsyncAdmin(AsyncCalls):
         subject: str | None = None,
         label: str | None = None,
         grants: Sequence[str] = (),
+        expires_in: str | timedelta | None = None,
+        expires_at: str | datetime | None = None,
     ) -> NewApiKey:
         """Makes a key for this handle's tenant, bound to one subject if that is given.
 
         `grants` go beyond its role: `tenant:read`, or a class such as `sensitive:health`.
+        It works until it is revoked, or for `expires_in` (such as "90d"), or until `expires_at`.
         Keep its `secret`, which cannot be listed later. From the first key on, servers demand one.
         """
         return await self._call(
-            CreateKey, role=role, user=user, subject=subject, label=label, grants=grants
+            CreateKey,
+            role=role,
+            user=user,
+            subject=subject,
+            label=label,
+            grants=grants,
+            expires_in=expires_in,
+            expires_at=expires_at,
         )
 
     async def keys(self) -> list[ApiKey]:
-        """The tenant's keys, revoked ones too, oldest first."""
+        """The tenant's keys, revoked and expired ones too, oldest first."""
         return (await self._call(ListKeys)).items
 
     async def revoke_key(self, id: str) -> ApiKey:

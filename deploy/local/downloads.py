@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 KAFKA_VERSION = "4.1.1"
+OIDC_PROVIDER_VERSION = "8.8.1"  # The last to support Node 20.
 _JAVA_VERSION = 17
 _POM = f"""<project>
   <modelVersion>4.0.0</modelVersion>
@@ -51,6 +52,18 @@ def redis_server() -> list[str]:
     folder = _cached("redis", _fetch_redis)
     libraries = os.pathsep.join(str(path) for path in folder.glob("usr/lib/*-linux-*"))
     return ["env", f"LD_LIBRARY_PATH={libraries}", str(folder / "usr/bin/redis-server")]
+
+
+def oidc_provider() -> Path:
+    """The folder whose node_modules has it."""
+    if not (shutil.which("node") and shutil.which("npm")):
+        raise MissingProgramError("The OpenID provider needs Node and npm, which were not found.")
+    return _cached(f"oidc-provider-{OIDC_PROVIDER_VERSION}", _fetch_oidc_provider)
+
+
+def _fetch_oidc_provider(folder: Path) -> None:
+    quietly = ("--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock")
+    _run(folder, "npm", "install", "--prefix=.", *quietly, f"oidc-provider@{OIDC_PROVIDER_VERSION}")
 
 
 def _fetch_kafka(folder: Path) -> None:

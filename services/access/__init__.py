@@ -1,1 +1,1 @@
-"""Tenants, API keys, and what each caller may do."""
+"""Tenants, API keys, single sign-on, and what each caller may do."""

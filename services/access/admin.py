@@ -1,7 +1,9 @@
 """The calls that manage tenants and API keys."""
 
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
+from afterlog.projections.rulebook.durations import duration_us
 from afterlog.services.access.directory import Directory
 from afterlog.services.access.tokens import digest_of, id_of, make_token
 from afterlog.services.api.admin import (
@@ -29,7 +31,7 @@ from afterlog.streams.control.events.access import (
     TenantCreated,
     TenantRevoked,
 )
-from afterlog.streams.errors import ConflictError, NotFoundError
+from afterlog.streams.errors import ConflictError, InvalidInputError, NotFoundError
 
 
 def admin_handlers(runtime: Runtime, directory: Directory) -> Handlers:
@@ -52,7 +54,18 @@ async def _whoami(call: Whoami, caller: Caller) -> Identity:
         key=caller.key,
         subject=caller.subject,
         grants=sorted(caller.grants),
+        person=caller.person,
+        expires_at=caller.expires_at,
     )
+
+
+def _expiry(call: CreateKey, now: datetime) -> datetime | None:
+    if call.expires_at:
+        if call.expires_at <= now:
+            raise InvalidInputError("expires_at has passed, so the key would never work")
+        return call.expires_at.astimezone(UTC)
+    micros = duration_us(call.expires_in) if call.expires_in else 0
+    return now + timedelta(microseconds=micros) if micros else None
 
 
 class _Admin:
@@ -85,7 +98,9 @@ class _Admin:
         secret, subject = self._control.secret, next(iter(call.named_subjects()), None)
         grants = tuple(sorted(set(call.grants)))
         request = [caller.tenant, caller.key, call.write_id, call.role, subject, call.label, grants]
-        token = make_token(secret, request, subject)
+        if asked := call.expires_in or call.expires_at:
+            request.append(str(asked))
+        token, made = make_token(secret, request, subject), self._stamp(call, caller)
         event = ApiKeyCreated(
             id=id_of(token),
             digest=digest_of(token),
@@ -94,7 +109,8 @@ class _Admin:
             subject_hash=secret.subject_hash(caller.tenant, subject) if subject else None,
             label=call.label,
             grants=grants,
-            **self._stamp(call, caller),
+            expires_at=_expiry(call, made["at"]),
+            **made,
         )
         await self._control.append(event)
         key = self._directory.keys[event.id]

@@ -50,6 +50,7 @@ class Directory:
             label=event.label,
             grants=list(event.grants),
             created_at=event.at,
+            expires_at=event.expires_at,
             # Another node may have revoked the tenant just before.
             revoked_at=None if self.is_active(event.tenant) else event.at,
         )

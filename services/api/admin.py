@@ -5,21 +5,27 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from afterlog.projections.rulebook.durations import Duration
 from afterlog.services.api.base import Access, Call, Result, Retriable, Subject
 from afterlog.services.api.grants import ASK_TENANT, Grant
 from afterlog.streams.control.events.access import Role
 from afterlog.streams.ids import Id
+from afterlog.streams.times import Time
 
 
 class Identity(Result):
     tenant: str
     role: str
     key: str | None
-    """The API key's id."""
+    """The API key's id, or the one that stands for a person's account."""
     subject: str | None
     """The one subject that the key is bound to, if it is."""
     grants: list[str]
     """What the key may do or see beyond its role. The operator needs none."""
+    person: str | None = None
+    """Who signed in through the company's provider."""
+    expires_at: datetime | None = None
+    """When the key or the token stops working."""
 
 
 class Whoami(Call[Identity]):
@@ -80,6 +86,8 @@ class ApiKey(Result):
     """What it may do or see beyond its role."""
     created_at: datetime
     revoked_at: datetime | None = None
+    expires_at: datetime | None = None
+    """When it stops working by itself, if it does."""
 
 
 class NewApiKey(ApiKey):
@@ -106,9 +114,15 @@ class CreateKey(Retriable, Call[NewApiKey]):
     """What it is for. It is kept for ever, so put no customer's name in it."""
     grants: list[Grant] = Field(default=[], max_length=64)
     """`tenant:read` for questions across the tenant; `sensitive:<class>` to see that class."""
+    expires_in: Duration | None = None
+    """How long it works, as in 12h or 90d. By default, until it is revoked."""
+    expires_at: Time | None = None
+    """Instead of `expires_in`."""
 
     @model_validator(mode="after")
-    def _can_be_bound(self) -> Self:
+    def _is_consistent(self) -> Self:
+        if self.expires_in and self.expires_at:
+            raise ValueError("give expires_in or expires_at, not both")
         if self.user and self.subject:
             raise ValueError("give user or subject, not both: a key is bound to one subject")
         if self.role == "admin" and self.named_subjects():
@@ -119,7 +133,7 @@ class CreateKey(Retriable, Call[NewApiKey]):
 
 
 class ListKeys(Call[ApiKeys]):
-    """The tenant's keys, revoked ones too, oldest first."""
+    """The tenant's keys, revoked and expired ones too, oldest first."""
 
     name = "admin.keys"
     access = Access.ADMINISTER

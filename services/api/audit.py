@@ -46,6 +46,7 @@ class ListReceipts(Call[ReceiptList]):
     session: Id | None = None
     agent: Id | None = None
     key: Id | None = None
+    person: Id | None = None
     call: Id | None = None
     generation: int | None = Field(default=None, ge=1, lt=2**32)
     since: Time | None = None
@@ -167,6 +168,7 @@ class ListActions(Call[ActionList]):
     user: Id | None = None
     subject: Subject | None = None
     key: Id | None = None
+    person: Id | None = None
     since: Time | None = None
     until: Time | None = None
     limit: int = Field(default=100, ge=1, le=1000)

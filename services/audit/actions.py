@@ -85,6 +85,7 @@ def _backups_for(call: ListActions, backups: list[BackupStarted]) -> dict[tuple[
         for each in ([] if call.named_subjects() else backups)
         for place in [(to_micros(each.at), each.id)]
         if call.key in (None, each.actor.key)
+        and call.person in (None, each.actor.person)
         and (call.since is None or call.since <= each.at)
         and (call.until is None or each.at < call.until)
         and (call.cursor is None or place < read_cursor(call.cursor))

@@ -21,6 +21,7 @@ async def page(
     before_us, before_id = read_cursor(call.cursor) if call.cursor else (2**63 - 1, "")
     conditions = conditions | {
         "JSONExtractString(actor, 'key') = {?:String}": call.key,
+        "JSONExtractString(actor, 'person') = {?:String}": call.person,
         "recorded_us >= {?:Int64}": to_micros(call.since) if call.since else None,
         "recorded_us < {?:Int64}": to_micros(call.until) if call.until else None,
     }

@@ -27,10 +27,10 @@ class _Cut(NamedTuple):
     ends: list[int]
 
 
-async def export_store(stores: Stores, key: str | None = None) -> AsyncIterator[bytes]:
+async def export_store(stores: Stores, actor: Actor | None = None) -> AsyncIterator[bytes]:
     """Whatever would stop an export from starting is raised here, before the first byte.
 
-    `key` is the id of the API key that asks for it, for the audit trail.
+    `actor` is who asks for it, for the audit trail.
     """
     if not await stores.control.end(0):
         raise NotFoundError(f"There is no store in {stores.location}.")
@@ -39,7 +39,7 @@ async def export_store(stores: Stores, key: str | None = None) -> AsyncIterator[
         stores.control, stores.master_key, stores.events.partitions, clock
     )
     require_whole(control)
-    await control.append(BackupStarted(at=clock.now(), actor=Actor(key=key), id=new_id("al_a")))
+    await control.append(BackupStarted(at=clock.now(), actor=actor or Actor(), id=new_id("al_a")))
     return _chunks(stores, control, await _cut(stores, clock))
 
 

@@ -11,7 +11,7 @@ from starlette.routing import Route
 from afterlog.services.api.changes import LONGEST_WAIT, Changes, ReadChanges
 from afterlog.services.caller import Caller
 from afterlog.services.service import Service
-from afterlog.streams.errors import AfterlogError, InvalidInputError, UnauthorizedError
+from afterlog.streams.errors import AfterlogError, InvalidInputError
 
 _PARAMETERS = {"cursor", "user", "subject"}
 
@@ -28,18 +28,20 @@ def changes_route(service: Service, closing: asyncio.Event) -> Route:
         call = ReadChanges.of(**given)
         first = await service.call(call, caller)  # So that a refusal has its own status.
         return StreamingResponse(
-            events(first, call, caller),
+            events(first, call, request),
             media_type="text/event-stream",
             headers={"X-Accel-Buffering": "no"},
         )
 
-    async def events(page: Changes | None, call: ReadChanges, caller: Caller) -> AsyncIterator[str]:
+    async def events(
+        page: Changes | None, call: ReadChanges, request: Request
+    ) -> AsyncIterator[str]:
         try:
             while page:
                 yield _as_events(page)
                 call = call.model_copy(update={"cursor": page.cursor, "wait": LONGEST_WAIT})
-                page = await next_page(call, caller)
-                _require_valid_key(service, caller)
+                page = await next_page(call, request.state.caller)
+                await request.state.identify()  # A stream outlasts the check at its beginning.
         except AfterlogError as error:
             problem = orjson.dumps({"code": error.code, "detail": str(error)}).decode()
             yield f"event: problem\ndata: {problem}\n\n"
@@ -61,10 +63,3 @@ def _as_events(page: Changes) -> str:
     """The id comes last, so that a client that is cut off within a page gets all of it again."""
     events = [f"event: {c.type}\ndata: {c.model_dump_json()}\n\n" for c in page.changes]
     return "".join([*events, f"event: cursor\nid: {page.cursor}\ndata: {page.cursor}\n\n"])
-
-
-def _require_valid_key(service: Service, caller: Caller) -> None:
-    """A stream outlasts the check that was made when it began."""
-    key = service.directory.keys.get(caller.key or "")
-    if key and key.revoked_at:
-        raise UnauthorizedError(f"The API key {key.id} has been revoked.")

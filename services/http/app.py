@@ -23,13 +23,15 @@ from afterlog.services.http.protocol import BACKUP_ROUTE
 from afterlog.services.http.reporting import Reporting
 from afterlog.services.http.responses import no_such_route
 from afterlog.services.http.routes import Endpoint, call_routes
+from afterlog.services.http.sign_in import sign_in_routes
 from afterlog.services.mcp.route import mcp_route
 from afterlog.services.service import Service
+from afterlog.streams.events import Actor
 
 
 def create_app(service: Service, authenticator: Authenticator, monitor: Monitor) -> FastAPI:
     async def backup(request: Request) -> Response:
-        chunks = await export_store(service.runtime.stores, request.state.caller.key)
+        chunks = await export_store(service.runtime.stores, request.state.caller.actor(Actor()))
         return StreamingResponse(chunks, media_type="application/octet-stream")
 
     admission, closing = Admission(service.runtime.settings), asyncio.Event()
@@ -53,6 +55,7 @@ def create_app(service: Service, authenticator: Authenticator, monitor: Monitor)
         *monitor.probes(),
         Route("/metrics", _for_the_operator(monitor.scrape)),
         *console_routes(),
+        *sign_in_routes(authenticator.provider),
     ]
     app.state.closing = closing
     app.openapi = cache(lambda: document(service.handlers))  # type: ignore[method-assign]

@@ -1,5 +1,6 @@
 """Establishes who is calling, ahead of every route: those that are added later too."""
 
+from functools import partial
 from urllib.parse import unquote, urlsplit
 
 from starlette.datastructures import Headers
@@ -8,16 +9,17 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from afterlog.services.access.authentication import Authenticator
 from afterlog.services.console.routes import FOLDER as CONSOLE_FOLDER
 from afterlog.services.http.protocol import TENANT_HEADER, is_loopback
+from afterlog.services.http.sign_in import FOLDER as SIGN_IN_FOLDER
 from afterlog.streams.errors import ForbiddenError, InvalidInputError, UnauthorizedError
 from afterlog.streams.ids import check_id
 
 PUBLIC_PATHS = ("/", "/healthz", "/readyz", "/openapi.json", "/docs")
-PUBLIC_FOLDERS = ("/docs/", CONSOLE_FOLDER)
+PUBLIC_FOLDERS = ("/docs/", CONSOLE_FOLDER, SIGN_IN_FOLDER)
 """These hold nothing of any tenant's, and need no key."""
 
 
 class Guard:
-    """Leaves the `Caller` in `request.state.caller`."""
+    """Leaves the `Caller` in `request.state.caller`, and a way to check again in `identify`."""
 
     def __init__(self, app: ASGIApp, authenticator: Authenticator) -> None:
         self._app = app
@@ -28,8 +30,8 @@ class Guard:
         if self._authenticator.keyless:
             _require_local(headers)
         if path not in PUBLIC_PATHS and not path.startswith(PUBLIC_FOLDERS):
-            caller = await self._authenticator.caller(_token(headers), _tenant(headers))
-            scope["state"]["caller"] = caller
+            identify = partial(self._authenticator.caller, _token(headers), _tenant(headers))
+            scope["state"].update(caller=await identify(), identify=identify)
         await self._app(scope, receive, send)
 
 

@@ -45,6 +45,7 @@ async def serving(service: Service, listener: socket.socket) -> AsyncIterator[st
         )
     monitor, url = Monitor(service.runtime), _local_url(address, port)
     async with AsyncExitStack() as stack:
+        stack.push_async_callback(authenticator.close)
         await stack.enter_async_context(monitor.on_metrics_port())
         app = create_app(service, authenticator, monitor)
         await stack.enter_async_context(listening(app, listener))

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, SecretStr
 
+from afterlog.services.settings.oidc import OidcSettings
+
 
 class ServerSettings(BaseModel):
     url: str | None = None
@@ -19,6 +21,8 @@ class ServerSettings(BaseModel):
     """With 0, the system picks a free one."""
     operator_key: SecretStr | None = Field(default=None, min_length=32)
     """A secret of your own choice that may make every call, for any tenant."""
+    oidc: OidcSettings | None = None
+    """The provider whose tokens the server takes, and who gets what."""
     tenant_calls: int = Field(default=64, ge=1)
     """How many calls of one tenant a server runs at once."""
     server_calls: int = Field(default=256, ge=1)

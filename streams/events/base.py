@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, ClassVar, TypeVar
 
 import orjson
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from afterlog.streams.errors import NewerFormatError
 from afterlog.streams.events.sealed import SealedText
@@ -72,6 +72,8 @@ class Actor(BaseModel):
     trace: Id | None = None
     key: Id | None = None
     """The API key's id. The service fills it in."""
+    person: Id | None = Field(default=None, exclude_if=lambda person: person is None)
+    """Who signed in through the company's provider. The service fills it in."""
 
 
 class Event(Versioned):

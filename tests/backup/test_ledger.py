@@ -67,6 +67,7 @@ def old(tmp_path_factory, _keywords_alone):
         memory.privacy.set_retention(60)
         memory.admin.revoke_key(old.revoked)
         memory.admin.create_key("agent")
+        memory.admin.create_key("agent", expires_in="30d")
         memory.admin.revoke_tenant("gone")
         memory.sensitive.withhold("health")
         memory.audit.require_receipts()
@@ -97,6 +98,7 @@ def run_retention_by_itself(memory):
 
 def assert_up_to_date(memory, old):
     assert governance(memory) == old.governance
+    assert memory.admin.keys()[-1].expires_at
     assert memory.history(user="erased") == memory.history(user="erased, then held") == []
     assert [fact.status for fact in memory.facts(user="li", history=True)] == ["pending"]
     assert memory.add("Hello", user="out").opted_out

@@ -7,6 +7,7 @@ Each entry has up to four lists: what it `takes` by name, what it takes in `orde
 import importlib
 import inspect
 import pkgutil
+from itertools import accumulate
 from typing import get_args
 
 import typer
@@ -135,7 +136,9 @@ def _model(model, name):
 def _needed(fields):
     """A part that may be left out may need what it likes."""
     required = {path for path, field in fields.items() if field.is_required()}
-    return [path for path in required if "." not in path or path.rpartition(".")[0] in required]
+    return [
+        path for path in required if required >= set(accumulate(path.split("."), "{}.{}".format))
+    ]
 
 
 def _result(model, name):

@@ -1,5 +1,6 @@
 """`keys` and `tenants`."""
 
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -26,11 +27,25 @@ def create_key(
         list[str] | None,
         Option("--grant", metavar="NAME", help="tenant:read or sensitive:CLASS. May be repeated."),
     ] = None,
+    expires_in: Annotated[
+        str | None, Option(metavar="LENGTH", help="How long it works, as in 12h or 90d.")
+    ] = None,
+    expires_at: Annotated[
+        str | None, Option(metavar="TIME", help="Instead of --expires-in.")
+    ] = None,
 ) -> None:
     """Make a key, and print it once."""
     from afterlog.services.api.admin import CreateKey
 
-    call = CreateKey.of(role=role, user=user, subject=subject, label=label, grants=grant or [])
+    call = CreateKey.of(
+        role=role,
+        user=user,
+        subject=subject,
+        label=label,
+        grants=grant or [],
+        expires_in=expires_in,
+        expires_at=expires_at,
+    )
     show(invocation, ask(invocation, call, create=True), _print_new_key)
 
 
@@ -81,16 +96,22 @@ def revoke_tenant(invocation: Invocation, id: _Tenant) -> None:
 
 
 def _print_identity(me: "Identity") -> None:
-    row = (me.tenant, me.role, me.key or "", me.subject or "", " ".join(me.grants))
-    print_table(("Tenant", "Role", "Key", "Bound to", "Grants"), [row], prose="Grants")
+    who = (me.tenant, me.role, me.person or "", me.key or "", me.subject or "")
+    row = (*who, moment(me.expires_at), " ".join(me.grants))
+    heads = ("Tenant", "Role", "Person", "Key", "Bound to", "Expires", "Grants")
+    print_table(heads, [row], prose="Grants")
 
 
 def _print_new_key(key: "NewApiKey") -> None:
     say(key.secret)
-    note(f"An {key.role} key for the tenant {key.tenant}. Keep it: it cannot be shown again.")
+    until = f", until {moment(key.expires_at)}" if key.expires_at else ""
+    note(
+        f"An {key.role} key for the tenant {key.tenant}{until}. Keep it: it cannot be shown again."
+    )
 
 
 def _print_keys(keys: "ApiKeys") -> None:
+    now = datetime.now(UTC)
     rows = [
         (
             key.id,
@@ -98,13 +119,25 @@ def _print_keys(keys: "ApiKeys") -> None:
             "one subject" if key.subject_hash else "",
             " ".join(key.grants),
             moment(key.created_at),
+            moment(key.expires_at) if key.expires_at and key.expires_at > now else "",
+            moment(key.expires_at) if key.expires_at and key.expires_at <= now else "",
             moment(key.revoked_at),
             key.label or "",
         )
         for key in keys.items
     ]
     if rows:
-        heads = ("Id", "Role", "Bound to", "Grants", "Created", "Revoked", "Label")
+        heads = (
+            "Id",
+            "Role",
+            "Bound to",
+            "Grants",
+            "Created",
+            "Expires",
+            "Expired",
+            "Revoked",
+            "Label",
+        )
         print_table(heads, rows, prose="Label")
     else:
         note("No keys.")

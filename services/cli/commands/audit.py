@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from afterlog.streams.events import Actor
 
 Key = Annotated[str | None, Option(metavar="ID", help="Only by this API key.")]
+Person = Annotated[str | None, Option(metavar="NAME", help="Only by this signed-in person.")]
 
 
 def verify(
@@ -79,6 +80,7 @@ def receipts(
     session: Annotated[str | None, Option(metavar="ID")] = None,
     agent: Annotated[str | None, Option(metavar="ID")] = None,
     key: Key = None,
+    person: Person = None,
     call: Annotated[str | None, Option(help="Such as context or search.")] = None,
     generation: Annotated[int | None, Option(metavar="N")] = None,
     since: Since = None,
@@ -96,6 +98,7 @@ def receipts(
         session=session,
         agent=agent,
         key=key,
+        person=person,
         call=call,
         generation=generation,
         since=since,
@@ -155,6 +158,7 @@ def actions(
     user: User = None,
     subject: Subject = None,
     key: Key = None,
+    person: Person = None,
     since: Since = None,
     until: Until = None,
     limit: Limit = 100,
@@ -164,7 +168,14 @@ def actions(
     from afterlog.services.api.audit import ListActions
 
     call = ListActions.of(
-        user=user, subject=subject, key=key, since=since, until=until, limit=limit, cursor=cursor
+        user=user,
+        subject=subject,
+        key=key,
+        person=person,
+        since=since,
+        until=until,
+        limit=limit,
+        cursor=cursor,
     )
     show(invocation, ask(invocation, call), _print_actions)
 
@@ -249,7 +260,7 @@ def _fact(fact: "Fact") -> str:
 
 
 def _who(actor: "Actor") -> str:
-    return " ".join(filter(None, (actor.agent, actor.version, actor.key)))
+    return " ".join(filter(None, (actor.agent, actor.version, actor.person or actor.key)))
 
 
 GROUPS = {"audit": "What agents were told, and by whose word."}

@@ -1,5 +1,6 @@
 """Tenants and their API keys."""
 
+from datetime import datetime
 from typing import Literal
 
 from afterlog.streams.control.events.store import ControlEvent
@@ -32,6 +33,7 @@ class ApiKeyCreated(ControlEvent):
     subject_hash: str | None = None
     label: str | None = None
     grants: tuple[str, ...] = ()
+    expires_at: datetime | None = None
 
 
 class ApiKeyRevoked(ControlEvent):

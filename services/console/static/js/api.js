@@ -5,6 +5,7 @@ import { parseExactly } from "./json.js";
 import { credentials } from "./stored.js";
 
 const ACTOR = { agent: "console", human: true };
+let renewal = {};
 
 export class Problem extends Error {
   constructor({ code, detail }) {
@@ -14,7 +15,7 @@ export class Problem extends Error {
 }
 
 /** Arguments that are null or undefined are left to their defaults. */
-export async function call(name, given = {}, parse = JSON.parse) {
+export async function call(name, given = {}, parse = JSON.parse, mayRenew = true) {
   const { key, tenant } = credentials;
   const headers = { "Content-Type": "application/json" };
   if (key) headers.Authorization = `Bearer ${key}`;
@@ -23,9 +24,43 @@ export async function call(name, given = {}, parse = JSON.parse) {
   const body = JSON.stringify({ actor: ACTOR, ...Object.fromEntries(present) });
   const [response, answer] = await post(`v1/${name.replaceAll(".", "/")}`, headers, body, parse);
   if (response.ok) return answer;
+  const problem = new Problem(answer);
+  if (response.status !== 401) throw problem;
+  // A call that was refused did nothing, so it can be made again.
+  if (mayRenew && (await renewed(key))) return call(name, given, parse, false);
   // A late answer to a key that has since been replaced says nothing of the new one.
-  if (response.status === 401 && key === credentials.key) dispatchEvent(new Event("key-refused"));
+  if (key === credentials.key) dispatchEvent(new CustomEvent("key-refused", { detail: problem }));
+  throw problem;
+}
+
+/** A step of signing in through the company's provider. It needs no key. */
+export async function signInStep(name, given = {}) {
+  const headers = { "Content-Type": "application/json" };
+  const [response, answer] = await post(`sign-in/${name}`, headers, JSON.stringify(given));
+  if (response.ok) return answer;
   throw new Problem(answer);
+}
+
+/** Calls that are refused together share one renewal, since a refresh token may work only once. */
+function renewed(refused) {
+  if (renewal.of !== refused) renewal = { of: refused, done: renew(refused) };
+  return renewal.done;
+}
+
+async function renew(refused) {
+  if (!credentials.renewal || credentials.key !== refused) return false;
+  try {
+    const tokens = await signInStep("renew", { refresh_token: credentials.renewal });
+    if (credentials.key !== refused) return false; // They have signed out meanwhile.
+    credentials.key = tokens.id_token;
+    credentials.renewal = tokens.refresh_token ?? credentials.renewal;
+    dispatchEvent(new Event("key-renewed"));
+    return true;
+  } catch (error) {
+    if (error.code === "unauthorized") return false;
+    renewal = {}; // The provider may be back by the next call.
+    throw error;
+  }
 }
 
 /** A person looking is not an agent being told, so it leaves no receipt. */
@@ -48,7 +83,7 @@ export async function unlessMissing(answer, otherwise) {
   }
 }
 
-async function post(url, headers, body, parse) {
+async function post(url, headers, body, parse = JSON.parse) {
   try {
     const response = await fetch(url, {
       method: "POST",

@@ -51,8 +51,9 @@ export function toSubject(text) {
   return /^(user|device|agent|shared):./s.test(text) ? text : `user:${text}`;
 }
 
-export function actorName({ agent, version, human, key }) {
+export function actorName({ agent, version, human, key, person }) {
   const name = [agent, version].filter(Boolean).join(" ");
+  if (person) return name && !human ? t("{name}, for {person}", { name, person }) : person;
   if (!name && human) return t("A person");
   if (!name) return key === OPERATOR_KEY ? term("operator") : (key ?? t("Not named"));
   return human ? t("{name} (a person)", { name }) : name;

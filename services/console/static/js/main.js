@@ -3,8 +3,19 @@
 import { here, note, redraw } from "./address.js";
 import { fill } from "./dom.js";
 import { t, useLanguage } from "./i18n.js";
-import { actFor, can, identify, me, signIn, signOut } from "./session.js";
+import {
+  actFor,
+  can,
+  identify,
+  isBackFromProvider,
+  me,
+  returnFromProvider,
+  rightsChanged,
+  signIn,
+  signOut,
+} from "./session.js";
 import { bareShell, shell, useTheme } from "./shell.js";
+import { credentials } from "./stored.js";
 import { empty, failure, loading } from "./ui/states.js";
 
 /** Each with the right that it needs, and the part of the navigation that it belongs to. */
@@ -21,6 +32,8 @@ const PAGES = new Map([
 
 const app = document.getElementById("app");
 let leaving = new AbortController();
+/** Why the key that was in use has stopped working, until the sign-in page has said so. */
+let lapse = null;
 
 async function draw() {
   leaving.abort();
@@ -28,6 +41,7 @@ async function draw() {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   const refusal = await establish().catch((error) => error);
   if (signal.aborted) return;
+  lapse = null;
   if (refusal && refusal.code !== "unauthorized") return show(bareShell(failure(refusal, redraw)));
   if (!me) return show(bareShell(titled(() => signInPage(refusal))));
   const { page, parameters } = here();
@@ -37,13 +51,16 @@ async function draw() {
 
 /** A link may carry a key, which leaves the address at once, or the operator's tenant. */
 async function establish() {
+  if (lapse) throw lapse;
+  if (isBackFromProvider()) await returnFromProvider();
   const { key, tenant } = here().parameters;
   if (key) {
     note({ key: null });
     await signIn(key);
   } else if (!me) {
+    const hadKey = !!credentials.key;
     await identify().catch((error) => {
-      if (error.code !== "unauthorized") throw error;
+      if (hadKey || error.code !== "unauthorized") throw error;
     });
   }
   if (tenant && me?.role === "operator") {
@@ -93,10 +110,23 @@ addEventListener("click", ({ target, ctrlKey, metaKey, shiftKey }) => {
   const elsewhere = ctrlKey || metaKey || shiftKey;
   if (!elsewhere && target.closest("a")?.getAttribute("href") === location.hash) redraw();
 });
-addEventListener("key-refused", () => {
+addEventListener("key-refused", ({ detail }) => {
   if (!me) return; // Signing in has its own way to say so.
   signOut();
+  lapse = detail;
   redraw();
+});
+// A new token may bring another role, or none. A page that is still theirs is left as it is.
+addEventListener("key-renewed", async () => {
+  if (!me) return;
+  try {
+    if (await rightsChanged()) redraw();
+  } catch (error) {
+    if (error.code !== "forbidden") return;
+    signOut();
+    lapse = Object.assign(error, { code: "unauthorized" });
+    redraw();
+  }
 });
 useTheme();
 await useLanguage();

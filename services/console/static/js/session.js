@@ -1,8 +1,8 @@
 // Who is signed in. The server decides what a key may do; `can` only hides what it would refuse.
 
-import { call, Problem } from "./api.js";
+import { call, Problem, signInStep } from "./api.js";
 import { t } from "./i18n.js";
-import { credentials } from "./stored.js";
+import { credentials, preferences } from "./stored.js";
 
 const RIGHTS = {
   agent: ["write"],
@@ -32,9 +32,20 @@ export async function identify() {
   try {
     me = await call("admin.whoami");
   } catch (error) {
+    // A person who has no role here is as good as signed out, and may try another account.
+    if (error.code === "forbidden" && credentials.key) error.code = "unauthorized";
     if (error.code === "unauthorized") signOut();
     throw error;
   }
+}
+
+export async function rightsChanged() {
+  const rights = ({ tenant, role, subject, grants }) =>
+    JSON.stringify([tenant, role, subject, grants]);
+  const now = await call("admin.whoami", {}, JSON.parse, false);
+  if (!me || rights(me) === rights(now)) return false;
+  me = now;
+  return true;
 }
 
 export async function signIn(key) {
@@ -49,8 +60,49 @@ export async function signIn(key) {
   await identify();
 }
 
+/** Sends the tab to the company's provider, which sends it back to `returnFromProvider`. */
+export async function goToProvider() {
+  const redirect_uri = location.origin + location.pathname;
+  const afresh = !!preferences.signInAfresh;
+  const { url, state, verifier } = await signInStep("begin", { redirect_uri, afresh });
+  credentials.departure = JSON.stringify({ state, verifier, redirect_uri, page: location.hash });
+  location.assign(url);
+}
+
+export function isBackFromProvider() {
+  const answer = new URLSearchParams(location.search);
+  return answer.has("state") && (answer.has("code") || answer.has("error"));
+}
+
+export async function returnFromProvider() {
+  const answer = Object.fromEntries(new URLSearchParams(location.search));
+  const { state, verifier, redirect_uri, page = "" } = JSON.parse(credentials.departure) ?? {};
+  history.replaceState(null, "", location.pathname + page);
+  credentials.departure = null;
+  const refuse = (detail) => new Problem({ code: "unauthorized", detail });
+  // Otherwise a link could sign this tab in as someone else.
+  if (answer.state !== state) throw refuse(t("That sign-in did not begin in this tab. Try again."));
+  if (answer.error) {
+    const reason = answer.error_description ?? answer.error;
+    throw refuse(t("The provider did not sign you in: {reason}", { reason }));
+  }
+  const tokens = await signInStep("finish", { code: answer.code, verifier, redirect_uri });
+  signOut();
+  credentials.key = tokens.id_token;
+  credentials.renewal = tokens.refresh_token;
+  preferences.signInAfresh = "yes"; // If this account has no role, they may have another.
+  await identify();
+  preferences.signInAfresh = null;
+}
+
 export function signOut() {
-  credentials.key = credentials.tenant = me = null;
+  credentials.key = credentials.renewal = credentials.tenant = me = null;
+}
+
+/** The provider still knows the person, and must not take the next one at this desk for them. */
+export function leave() {
+  if (me?.person) preferences.signInAfresh = "yes";
+  signOut();
 }
 
 export async function actFor(tenant) {

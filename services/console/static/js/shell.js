@@ -3,8 +3,9 @@
 import { go, link, redraw } from "./address.js";
 import { call } from "./api.js";
 import { h } from "./dom.js";
+import { when } from "./format.js";
 import { language, t, term, useLanguage } from "./i18n.js";
-import { actFor, can, me, signOut } from "./session.js";
+import { actFor, can, leave, me } from "./session.js";
 import { credentials, preferences } from "./stored.js";
 import { button, field, iconButton } from "./ui/controls.js";
 import { ask } from "./ui/dialog.js";
@@ -66,7 +67,15 @@ function identity() {
   const tenant = can("operate")
     ? button(me.tenant, switchTenant, { look: "link", title: t("Switch tenant") })
     : h("bdi", me.tenant);
-  return h("div.identity", h("strong", term(me.role)), tenant);
+  // A person's token is renewed, so its end says nothing to them.
+  const ends = !me.person && me.expires_at;
+  return h(
+    "div.identity",
+    me.person && h("bdi.person", me.person),
+    h("strong", term(me.role)),
+    tenant,
+    ends && h("small", t("The key expires {time}", { time: when(ends) })),
+  );
 }
 
 function switches() {
@@ -75,7 +84,7 @@ function switches() {
     "div.switches",
     button(other[1], () => switchLanguage(other[0]), { look: "quiet", lang: other[0] }),
     iconButton("contrast", t("Switch between light and dark"), switchTheme),
-    credentials.key && iconButton("leave", t("Sign out"), leave),
+    credentials.key && iconButton("leave", t("Sign out"), signOutToStart),
   );
 }
 
@@ -92,8 +101,8 @@ function switchTheme() {
   useTheme();
 }
 
-function leave() {
-  signOut();
+function signOutToStart() {
+  leave();
   go("");
 }
 

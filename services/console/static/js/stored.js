@@ -13,5 +13,5 @@ function kept(storage, names) {
 }
 
 /** These go when the tab is closed. */
-export const credentials = kept(sessionStorage, ["key", "tenant"]);
-export const preferences = kept(localStorage, ["language", "theme"]);
+export const credentials = kept(sessionStorage, ["key", "tenant", "renewal", "departure"]);
+export const preferences = kept(localStorage, ["language", "theme", "signInAfresh"]);

@@ -12,6 +12,7 @@ export default {
   "A record that cannot be read into memory waits here, and holds up no other.":
     "无法写入记忆的记录会暂存在这里，不会阻塞其他记录。",
   "A whole customer": "整个客户",
+  Account: "账号",
   "All of it is erased, on every day that it ran, with all that was made from it. This cannot be undone.":
     "整个会话（包括其他日期的部分）及由它得出的一切都将被抹除。此操作无法撤销。",
   "Also forget the {n} messages, and all else that was read from them":
@@ -22,6 +23,7 @@ export default {
   "All {n} of this customer's records are as they were written.":
     "该客户的 {n} 条记录均与写入时一致。",
   "And {n} times before.": "此前还提到过 {n} 次。",
+  "API keys": "API 密钥",
   "As known now": "当前所知",
   "As known on {time}": "截至 {time} 所知",
   "As {name}": "以 {name} 的身份",
@@ -49,9 +51,11 @@ export default {
   Conversations: "会话",
   "Copied.": "已复制。",
   "Copy link": "复制链接",
+  "Copy the key": "复制密钥",
   Correct: "更正",
   "Correct: {label}": "更正：{label}",
   "Corrected. Agents are told the new value from now on.": "已更正。智能体此后将获得新值。",
+  Created: "创建时间",
   Current: "当前",
   Customer: "客户",
   "Customer id": "客户 ID",
@@ -60,12 +64,14 @@ export default {
   Customers: "客户",
   Day: "日期",
   Details: "详情",
+  Done: "完成",
   Download: "下载",
   "Drew on": "引用",
   Drop: "删除",
   "Drop generation {number}?": "删除版本 {number}？",
   "Dry run": "试运行",
   Due: "到期",
+  "Each agent or service needs one to call.": "每个智能体或服务都需要一个密钥才能调用。",
   "Earlier messages": "更早的消息",
   "Empty recalls": "空召回",
   Erase: "抹除",
@@ -84,6 +90,8 @@ export default {
     "每一次向智能体提供记忆的读取，均按原样留存。",
   Exact: "完全一致",
   Examples: "示例",
+  Expires: "到期时间",
+  "Expires in": "有效期",
   Export: "导出",
   Extent: "范围",
   Fact: "事实",
@@ -114,6 +122,7 @@ export default {
     "版本由所有租户共用，因此只有运维密钥可以审核和上线。",
   "Give a whole order number, e-mail address or phone number, or the start of an id.":
     "请输入完整的订单号、邮箱或电话，或客户 ID 的开头。",
+  Grants: "额外授权",
   "Handed over to {to}": "已转交给 {to}",
   "Handover brief": "交接摘要",
   "Holds now": "当前有效",
@@ -121,6 +130,7 @@ export default {
   "In quarantine": "隔离中",
   "It belongs to another tenant, or its customer has been erased.":
     "它属于其他租户，或其客户已被抹除。",
+  "It cannot be shown again.": "此后无法再次查看。",
   "It is erased, with all that was made from it. This cannot be undone.":
     "它及由它衍生的全部内容都将被抹除。此操作无法撤销。",
   "It is marked as wrong and stays in the history. A value that it replaced holds again.":
@@ -134,7 +144,9 @@ export default {
   "Its tables are deleted. Receipts still replay, but time travel can no longer show what it knew.":
     "其数据表将被删除。回执仍可重放，但时间回溯将无法再显示该版本当时所知。",
   "Just now": "刚刚",
+  "Kept for ever, so name no customer.": "将永久保存，请勿填写客户信息。",
   "Known at": "所知时点",
+  Label: "标签",
   Lag: "积压",
   Lapses: "失效日期",
   "Last active": "最近活跃",
@@ -146,6 +158,7 @@ export default {
   "Linked visitors": "已关联的访客",
   Live: "实时",
   Loading: "加载中",
+  "Make a key": "创建密钥",
   "Make generation {number} live?": "将版本 {number} 上线？",
   "Mark fulfilled": "标为已兑现",
   "Marked as fulfilled.": "已标为兑现。",
@@ -155,6 +168,7 @@ export default {
   Memory: "记忆",
   "Memory health": "记忆健康度",
   Messages: "消息",
+  "No API keys": "暂无 API 密钥",
   "No comment was left.": "未留下说明。",
   "No context has been served yet": "尚未提供过上下文",
   "No customers yet": "还没有客户",
@@ -179,6 +193,7 @@ export default {
   "Nothing had been said by then.": "当时还没有任何对话。",
   "Nothing is stored, unless you ask for a receipt.": "除非选择留下回执，否则不会保存任何内容。",
   "Nothing was left out.": "没有内容被略去。",
+  "One customer": "仅限一位客户",
   "One is written whenever an agent reads a customer's memory.":
     "智能体每次读取客户的记忆，都会留下一张回执。",
   "Only the reads that held one fact or message.": "仅显示包含某条事实或消息的读取。",
@@ -186,6 +201,7 @@ export default {
   "Open it as an id": "作为 ID 打开",
   "Open the receipt": "查看回执",
   Operations: "运维",
+  "Or use an API key.": "或使用 API 密钥。",
   "Our assistants use this so that you need not repeat yourself. It is yours to correct, or to have forgotten.":
     "我们的助手会使用这些信息，免得您重复说明。您可以随时更正，或让我们忘掉。",
   "Our notes": "我们的备注",
@@ -233,6 +249,9 @@ export default {
   "Retry all": "全部重试",
   Review: "审核",
   "Review changes": "查看差异",
+  Revoke: "撤销",
+  "Revoke {name}?": "撤销 {name}？",
+  Role: "角色",
   "Roll back": "回滚",
   "Roll back?": "确定回滚？",
   Rules: "规则",
@@ -257,6 +276,7 @@ export default {
   "Show more": "显示更多",
   "Sign in": "登录",
   "Sign in as an auditor or an admin.": "请以审计员或管理员身份登录。",
+  "Sign in with {provider}": "通过 {provider} 登录",
   "Sign out": "退出登录",
   "Since {from}": "自 {from} 起",
   "Single items": "单条内容",
@@ -267,13 +287,18 @@ export default {
   Started: "开始时间",
   Status: "状态",
   "Stop remembering": "停止记忆",
+  "Such as 12h, 90d or 1y, or never.": "例如 12h、90d、1y，或 never（永不过期）。",
   Switch: "切换",
   "Switch between light and dark": "切换浅色或深色",
   "Switch tenant": "切换租户",
+  "That sign-in did not begin in this tab. Try again.": "这次登录不是从本标签页发起的，请重试。",
+  "The key expires {time}": "密钥将于 {time} 到期",
+  "The provider did not sign you in: {reason}": "身份提供方未让您登录：{reason}",
   "The words that it came from stay, and can still be recalled, unless they go too.":
     "它所出自的原话会保留，仍可能被召回，除非一并遗忘。",
   "This fact no longer holds. Nothing was changed: reload, and decide anew.":
     "这条事实已不再成立。未做任何更改：请刷新后重新决定。",
+  "To bind it to that one customer.": "填写后，密钥仅可用于这位客户。",
   "TOML or JSON. They replace the live rules. Leave it empty for those in the server's settings.":
     "TOML 或 JSON，将取代线上规则。留空则使用服务器设置中的规则。",
   "Take a copy": "获取副本",
@@ -344,6 +369,8 @@ export default {
   "What we remember about you": "我们记住了您的哪些信息",
   "What {visitor} said is no longer part of the memory of {name}. Nothing is erased.":
     "{visitor} 说过的内容将不再属于 {name} 的记忆。不会抹除任何内容。",
+  "Whatever uses it stops working at once. This cannot be undone.":
+    "使用它的程序会立即失效。此操作无法撤销。",
   "When each fact held": "各事实的有效时段",
   "Where is my order?": "我的订单到哪儿了？",
   "Where it came from": "来源",
@@ -366,6 +393,7 @@ export default {
   "that something relevant is remembered": "存在相关记忆的把握",
   "{from} to {to}": "{from} 至 {to}",
   "{name} (a person)": "{name}（人工）",
+  "{name}, for {person}": "{name}（代表 {person}）",
   "{n} conversations": "{n} 段会话",
   "{n} customers are affected": "涉及 {n} 位客户",
   "{n} earlier values are not shown.": "另有 {n} 个更早的值未显示。",

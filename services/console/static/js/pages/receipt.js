@@ -88,7 +88,10 @@ function details(served, address) {
     [t("Served"), stamp(served.served_at, "full")],
     [t("Known at"), served.known_at && stamp(served.known_at, "full")],
     [t("Served to"), actorName(served.served_to)],
-    [t("API key"), served.served_to.key && h("code", served.served_to.key)],
+    [
+      served.served_to.person ? t("Account") : t("API key"),
+      served.served_to.key && h("code", served.served_to.key),
+    ],
     [t("Trace"), served.served_to.trace && h("code", served.served_to.trace)],
     [t("Generation"), String(served.generation)],
     [t("Chain head"), h("code", served.head)],

@@ -8,10 +8,10 @@ import { toast } from "./toast.js";
  * Asks before doing something, and says whether it was done. If `submit` fails, the dialog stays
  * open with the reason and with what was typed.
  */
-export function ask({ title, body, action, submit, danger = false }) {
+export function ask({ title, body, action, submit, danger = false, cancellable = true }) {
   const problem = h("div");
   const go = submitButton(action, danger ? "danger" : "primary");
-  const cancel = button(t("Cancel"), () => dialog.close());
+  const cancel = cancellable && button(t("Cancel"), () => dialog.close());
   let outcome = false;
   const attempt = async (values) => {
     try {

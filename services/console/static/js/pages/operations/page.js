@@ -8,10 +8,11 @@ import { heading } from "../../ui/parts.js";
 import { loading } from "../../ui/states.js";
 import erasures from "./erasures.js";
 import generations from "./generations.js";
+import keys from "./keys.js";
 import live from "./live.js";
 import quarantine from "./quarantine.js";
 
-const TABS = new Map(Object.entries({ live, generations, erasures, quarantine }));
+const TABS = new Map(Object.entries({ live, generations, erasures, keys, quarantine }));
 
 export default function operationsPage({ tab = "live" }, signal) {
   let leaving = new AbortController();
@@ -28,6 +29,7 @@ export default function operationsPage({ tab = "live" }, signal) {
     ["live", t("Live")],
     ["generations", t("Generations")],
     ["erasures", t("Erasures")],
+    can("administer") && ["keys", t("API keys")],
     can("operate") && ["quarantine", t("Quarantine")],
   ];
   return [
