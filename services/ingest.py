@@ -2,30 +2,38 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from pydantic import ValidationError
 
+from afterlog.projections.message_shapes import speaker_of
+from afterlog.projections.message_text import text_of
 from afterlog.services import limits
 from afterlog.services.api.base import Addressed
 from afterlog.services.api.messages import Add, Added, Import, Imported, Rejected
 from afterlog.services.caller import Caller
 from afterlog.services.masking.messages import mask_messages, needs_question
 from afterlog.services.masking.values import fit
-from afterlog.services.message_checks import Checked, check_message
+from afterlog.services.message_checks import STAFF_NOTE, Checked, check_message
 from afterlog.services.open_questions import OpenQuestions
 from afterlog.services.problems import invalid_input
 from afterlog.services.progress import first_writers, patiently, until_readable
 from afterlog.services.runtime import Runtime
 from afterlog.services.written_ids import WrittenIds
-from afterlog.streams.errors import InvalidInputError, LimitExceededError, UnavailableError
-from afterlog.streams.events import Actor
+from afterlog.streams.errors import (
+    ForbiddenError,
+    InvalidInputError,
+    LimitExceededError,
+    UnavailableError,
+)
+from afterlog.streams.events import Actor, Event
 from afterlog.streams.events.feedback import NOTE_PREFIX
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
-from afterlog.streams.events.sessions import SessionOpened
+from afterlog.streams.events.sessions import SessionOpened, StaffNoteAdded
 from afterlog.streams.ids import MESSAGE_PREFIX, derived_id, implicit_session, new_id
 from afterlog.streams.journal import Appended
 
@@ -48,6 +56,10 @@ class _Incoming:
     given_hash: str | None = None
     """Of the id as an import gave it, if that was replaced. It may be one that the store made."""
     is_duplicate: bool = False
+
+    @property
+    def is_staff_note(self) -> bool:
+        return speaker_of(self.logged.message) == STAFF_NOTE
 
 
 Sessions = dict[tuple[str, str], list[_Incoming]]
@@ -138,6 +150,8 @@ class Ingest:
     ) -> tuple[list[Appended], bool]:
         """Marks the duplicates among the messages, and says whether the rest are readable."""
         _check_size(incoming)
+        if caller.subject and any(message.is_staff_note for message in incoming):
+            raise ForbiddenError("A key that is bound to a subject may not write staff notes.")
         mark = derived_id("", call.write_id)[:10]
         fresh = await self._leave_out_repeats(incoming, mark, call)
         if not fresh:
@@ -234,18 +248,27 @@ def _openings(sessions: Sessions, caller: Caller, call: Add | Import) -> list[Se
     ]
 
 
-def _events(sessions: Sessions, caller: Caller, actor: Actor) -> list[MessagesAdded]:
-    return [
-        MessagesAdded(
-            tenant=caller.tenant,
-            subject=run[0].subject,
-            session=run[0].session,
-            actor=caller.actor(actor),
-            messages=[message.logged for message in run],
-        )
-        for messages in sessions.values()
-        for run in limits.split(messages, _sealed_size, _RECORD_BYTES, len(messages))
-    ]
+def _events(sessions: Sessions, caller: Caller, actor: Actor) -> Iterator[Event]:
+    for messages in sessions.values():
+        origin: dict[str, Any] = {
+            "tenant": caller.tenant,
+            "subject": messages[0].subject,
+            "session": messages[0].session,
+            "actor": caller.actor(actor),
+        }
+        for are_notes, alike in groupby(messages, lambda message: message.is_staff_note):
+            if are_notes:
+                yield from (_staff_note(message.logged, origin) for message in alike)
+                continue
+            for run in limits.split(list(alike), _sealed_size, _RECORD_BYTES, len(messages)):
+                yield MessagesAdded(**origin, messages=[message.logged for message in run])
+
+
+def _staff_note(logged: LoggedMessage, origin: dict[str, Any]) -> StaffNoteAdded:
+    fields = {key: value for key, value in logged.message.items() if key != "content"}
+    return StaffNoteAdded(
+        **origin, id=logged.id, at=logged.at, text=text_of(logged.message), fields=fields
+    )
 
 
 def _sealed_size(message: _Incoming) -> int:

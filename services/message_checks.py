@@ -12,7 +12,9 @@ from afterlog.streams.ids import MESSAGE_PREFIX, RESERVED_PREFIX, check_id
 from afterlog.streams.surrogates import well_formed
 from afterlog.streams.times import parse_time
 
-ROLES = ("user", "assistant", "system", "developer", "tool", "function")
+STAFF_NOTE = "note"
+"""The role of what staff write to each other. It is logged apart from the conversation."""
+ROLES = ("user", "assistant", "system", "developer", "tool", "function", STAFF_NOTE)
 IDS = ("id", "session", "user", "subject")
 """The fields that say which message it is, and whose."""
 

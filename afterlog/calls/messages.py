@@ -76,12 +76,14 @@ class AsyncMessages(AsyncCalls):
         newest_first: bool = False,
         start: str | None = None,
         ids: Sequence[str] | None = None,
+        staff_notes: bool = False,
         known_at: When = None,
         record: bool = True,
     ) -> Results[Message]:
         """Messages, oldest first. With `limit`, pass the result's `cursor` to get the next page.
 
-        `start` is the id of the message to begin with, and `ids` picks some out.
+        `start` is the id of the message to begin with, and `ids` picks some out. With
+        `staff_notes`, what was added with the role `note` is among them.
         """
         listing = await self._call(
             History,
@@ -93,6 +95,7 @@ class AsyncMessages(AsyncCalls):
             newest_first=newest_first,
             start=start,
             ids=ids,
+            staff_notes=staff_notes,
             known_at=known_at,
             record=record,
         )

@@ -31,7 +31,10 @@ class Add(Addressed, Retriable, Call[Added]):
     result = Added
 
     messages: list[Any]
-    """OpenAI-style messages, each with optional `id`, `at`, `name`, `session` and `metadata`."""
+    """OpenAI-style messages, each with optional `id`, `at`, `name`, `session` and `metadata`.
+
+    One with the role `note` is a staff note, which only `history` gives back, and only if asked.
+    """
     session: Id | None = None
     channel: Id | None = None
     """Such as `chat` or `email`. It is the session's from here on, as is the case."""
@@ -91,3 +94,5 @@ class History(Read[Listing[Message]]):
     """The id of the message that the first page begins with."""
     ids: list[Id] | None = Field(default=None, max_length=200)
     """Only these messages."""
+    staff_notes: bool = False
+    """Also gives staff notes, with the role `note`. A key bound to a subject may not ask."""

@@ -26,6 +26,7 @@ from afterlog.streams.events import Event
 from afterlog.streams.events.erasure import Erased
 from afterlog.streams.events.messages import MessagesAdded
 from afterlog.streams.events.receipts import ReadServed
+from afterlog.streams.events.sessions import StaffNoteAdded
 from afterlog.streams.sealing import Envelope, read_envelope
 from afterlog.streams.times import from_micros, to_micros
 
@@ -44,12 +45,12 @@ class Exporter:
         await until_flushed(runtime)
         flushed = self._reads.families.through(PinnedViews(self._reads.views, runtime.live))
         family = await flushed.of(subject_hash)
-        linked = [await self._bundle(v, family, caller.tenant, {}) for v in family.visitors]
+        linked = [await self._bundle(v, family, caller, {}) for v in family.visitors]
         whole = {"subject": call.whose, "facts": self._facts(family.view), "linked": linked}
-        return Exported(bundle=await self._bundle(family.members[0], family, caller.tenant, whole))
+        return Exported(bundle=await self._bundle(family.members[0], family, caller, whole))
 
     async def _bundle(
-        self, member: Member, family: Family, tenant: str, given: dict[str, Any]
+        self, member: Member, family: Family, caller: Caller, given: dict[str, Any]
     ) -> dict[str, Any]:
         journal, view = self._journal, member.view.without(lambda row: not member.joins(row))
         rows, records = await subject_records(self._runtime, view.subject_hash, 2**63)
@@ -62,6 +63,9 @@ class Exporter:
             (e, theirs.only(seq, e.header.recorded_us, e.open(keys)))
             for seq, e in enumerate(envelopes, 1)
         ]
+        if caller.subject:  # Its holder may be the customer.
+            view = view.without(lambda row: getattr(row, "type", "") == StaffNoteAdded.type)
+            opened = [(e, None if isinstance(each, StaffNoteAdded) else each) for e, each in opened]
         reads = _whole_reads([(e, event) for e, event in opened if isinstance(event, ReadServed)])
         copy = {
             "subject": member.subject,
@@ -72,7 +76,7 @@ class Exporter:
         shown = [event is not None and self._may_show(e, event) for e, event in opened]
         used = {e.header.key_id for e, show in zip(envelopes, shown, strict=True) if show}
         proof = {
-            "head": self._signed(tenant, view.subject_hash, view.head, copy),
+            "head": self._signed(caller.tenant, view.subject_hash, view.head, copy),
             "keys": {i: _base64(key.material) for i, key in keys.items() if key and i in used},
             "records": list(map(_record, envelopes, shown)),
         }

@@ -30,6 +30,7 @@ from afterlog.streams.errors import (
     UnavailableError,
 )
 from afterlog.streams.events.receipts import ReadServed
+from afterlog.streams.events.sessions import StaffNoteAdded
 from afterlog.streams.sealing import Envelope
 from afterlog.streams.times import from_micros
 
@@ -156,7 +157,8 @@ class Replayer:
         barred = await barred_items(self._families, journal.erasures, view.subject_hash, is_bound)
         return [
             Line([REDACTED], line.id, line.kind, line.section, line.score, redacted=True)
-            if barred(item) and (item.linked or not line.redacted)
+            if (barred(item) and (item.linked or not line.redacted))
+            or (is_bound and line.kind == StaffNoteAdded.type)
             else line
             for item, line in zip(items, lines, strict=True)
         ]

@@ -2,15 +2,20 @@
 
 from bisect import bisect_left, bisect_right
 
-from afterlog.projections.rows import Episode
+from afterlog.projections.rows import Episode, NoteRow
 from afterlog.services.api.messages import History, Message
 from afterlog.services.api.reading import Listing
 from afterlog.services.caller import Caller
+from afterlog.services.message_checks import STAFF_NOTE
 from afterlog.services.problems import bad_cursor
 from afterlog.services.retrieval.lines import Line, Quote
 from afterlog.services.retrieval.reads import Reads
-from afterlog.streams.errors import NotFoundError
+from afterlog.streams.errors import ForbiddenError, NotFoundError
+from afterlog.streams.events.sessions import StaffNoteAdded
 from afterlog.streams.times import from_micros
+
+Logged = Episode | NoteRow
+"""A message, or a staff note."""
 
 
 class HistoryService:
@@ -18,27 +23,32 @@ class HistoryService:
         self._reads = reads
 
     async def history(self, call: History, caller: Caller) -> Listing[Message]:
+        if call.staff_notes and caller.subject:
+            raise ForbiddenError("A key that is bound to a subject may not read staff notes.")
         after = _read_cursor(call.cursor) if call.cursor else None
         reading = await self._reads.begin(call, caller)
         view = reading.view
         episodes = view.sessions.get(call.session, []) if call.session else view.episodes
+        messages: list[Logged] = [episode for episode in episodes if episode.kind == "message"]
+        if call.staff_notes:
+            notes = (row for row in view.notes if row.type == StaffNoteAdded.type)
+            messages += [row for row in notes if call.session in (None, row.session)]
         if call.ids is not None:
             wanted = set(call.ids)
-            episodes = [episode for episode in episodes if episode.id in wanted]
-        messages = sorted((e for e in episodes if e.kind == "message"), key=_order)
-        rest = _remaining(messages, call, after)
+            messages = [message for message in messages if message.id in wanted]
+        rest = _remaining(sorted(messages, key=_order), call, after)
         page = rest[: call.limit]
-        lines = [Line([Quote(episode, quoted=False)], episode.id, episode.kind) for episode in page]
+        lines = [Line([Quote(row, quoted=False)], row.id, _kind(row)) for row in page]
         return Listing[Message](
-            items=[describe_message(episode) for episode in page],
+            items=[_describe(row) for row in page],
             cursor=_cursor(page[-1]) if len(page) < len(rest) else None,
             **await self._reads.finish(reading, lines, session=call.session),
         )
 
 
 def _remaining(
-    messages: list[Episode], call: History, after: tuple[int, ...] | None
-) -> list[Episode]:
+    messages: list[Logged], call: History, after: tuple[int, ...] | None
+) -> list[Logged]:
     """From where the page starts to the far end, in the order asked for."""
     if after and call.newest_first:
         return messages[: bisect_left(messages, after, key=_order)][::-1]
@@ -53,13 +63,17 @@ def _remaining(
     raise NotFoundError(f"{call.whose} has no message with the id {call.start}.")
 
 
-def _order(episode: Episode) -> tuple[int, ...]:
-    return episode.order
+def _order(row: Logged) -> tuple[int, ...]:
+    return row.at_us, row.seq, row.n
 
 
-def _cursor(last: Episode) -> str:
+def _kind(row: Logged) -> str:
+    return row.type if isinstance(row, NoteRow) else row.kind
+
+
+def _cursor(last: Logged) -> str:
     """Names a place in the order, so messages that arrive between pages shift nothing."""
-    return "c" + "_".join(f"{number:x}" for number in last.order)
+    return "c" + "_".join(f"{number:x}" for number in _order(last))
 
 
 def _read_cursor(cursor: str) -> tuple[int, ...]:
@@ -68,6 +82,23 @@ def _read_cursor(cursor: str) -> tuple[int, ...]:
     except ValueError:
         raise bad_cursor() from None
     return at_us, seq, n
+
+
+def _describe(row: Logged) -> Message:
+    if isinstance(row, Episode):
+        return describe_message(row)
+    note = row.event
+    assert isinstance(note, StaffNoteAdded)
+    return Message(
+        id=row.id,
+        role=STAFF_NOTE,
+        content=note.text,
+        at=note.at,
+        session=row.session,
+        subject=row.subject,
+        recorded_at=from_micros(row.recorded_us),
+        message=note.fields | {"content": note.text},
+    )
 
 
 def describe_message(episode: Episode) -> Message:

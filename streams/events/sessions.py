@@ -1,6 +1,6 @@
 """What the application notes in a session's working memory."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, JsonValue
 
@@ -11,6 +11,21 @@ TaskStatus = Literal["open", "done", "abandoned"]
 
 class SessionNote(Note):
     session: str
+
+
+class StaffNoteAdded(Note):
+    """What staff wrote to each other about a customer.
+
+    It is no episode, and no part of its session's state. So no rule, index, model or context comes
+    upon it, and only code that asks for this type can serve it.
+    """
+
+    type = "staff-note"
+
+    session: str
+    text: str
+    fields: dict[str, Any]
+    """The rest of the message, as given."""
 
 
 class StateSet(SessionNote):

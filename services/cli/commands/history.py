@@ -31,6 +31,9 @@ def history(
     known_at: KnownAt = None,
     record: Record = True,
     csv: Csv = False,
+    staff_notes: Annotated[
+        bool, Option("--staff-notes", help="Also what staff wrote to each other.")
+    ] = False,
 ) -> None:
     """List someone's messages, oldest first."""
     from afterlog.services.api.messages import History
@@ -42,6 +45,7 @@ def history(
         limit=limit,
         cursor=cursor,
         newest_first=newest_first,
+        staff_notes=staff_notes,
         known_at=known_at,
         record=record,
     )
