@@ -32,7 +32,7 @@ def only_member(archive: ZipFile, source: str) -> Iterator[bytes]:
     if len(files) != 1 or paths[files[0]].suffix.lower() in (".gz", ".xlsx", ".zip"):
         raise InvalidInputError(
             f"{source} is a zip archive, but neither an .xlsx workbook nor one file of text. "
-            "Unpack it and import each file, or save it as .xlsx or CSV."
+            "Unpack it and import its files, or save it as .xlsx or CSV."
         )
     member = archive.open(files[0])
     return iter(lambda: member.read(CHUNK_BYTES), b"")

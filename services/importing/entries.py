@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
@@ -19,17 +19,24 @@ class BadLine(Result):
     line: int
     """Counted from 1, as an editor does."""
     reason: str
+    file: str | None = None
+    """Where several are imported together."""
     needs_option: bool = Field(default=False, exclude=True)
+
+    def __str__(self) -> str:
+        return f"{f'{self.file}, ' if self.file else ''}line {self.line}: {self.reason}"
 
 
 class Place(NamedTuple):
     line: int
     path: str = ""
     """Within the JSON value that starts on that line, as in `messages[3]`."""
+    file: str = ""
 
     def bad(self, reason: str, needs_option: bool = False) -> BadLine:
         reason = f"{self.path}: {reason}" if self.path else reason
-        return BadLine(line=self.line, reason=reason, needs_option=needs_option)
+        file = self.file or None
+        return BadLine(line=self.line, reason=reason, file=file, needs_option=needs_option)
 
 
 class Draft(NamedTuple):
@@ -39,6 +46,10 @@ class Draft(NamedTuple):
     message: dict[str, Any]
     foreign: bool = True
     """It was not written in the import format, so its `id` may not mean what ours does."""
+    whose: Literal["requester", "author"] | None = None
+    """What its `user` is, if its session is a ticket. See `turns.Requesters`."""
+    private: bool = False
+    """It is marked as not shown to the customer."""
 
 
 class Entry(NamedTuple):
@@ -65,7 +76,7 @@ class Remarks:
 
     notes: list[str] = field(default_factory=list)
     skipped: int = 0
-    """Memories that their source no longer serves."""
+    """Memories and messages that their source no longer serves."""
 
     def note(self, text: str) -> None:
         if text not in self.notes and len(self.notes) < _MOST_NOTES:

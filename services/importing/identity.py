@@ -27,11 +27,15 @@ class DerivedIds:
 
     def identify(self, entry: Entry) -> Entry | BadLine:
         message = entry.message
+        # Each file gives the ids that it would give alone.
+        file = entry.place.file.encode(errors="surrogateescape")
         if message.get("id") is None:
             message.pop("id", None)
             digest = _digest(message)
-            message["id"] = derived_id(MESSAGE_PREFIX, digest.hex(), str(self._count(digest)))
-        elif entry.foreign and self._is_taken(message):
+            message["id"] = derived_id(
+                MESSAGE_PREFIX, digest.hex(), str(self._count(digest + file))
+            )
+        elif entry.foreign and self._is_taken(message, file):
             return entry.place.bad(
                 f"the id {quoted(message['id'])} is also that of an earlier, different message; "
                 "if these are not ids of messages, leave them out with --column id="
@@ -47,9 +51,9 @@ class DerivedIds:
         self._counts.execute("INSERT OR REPLACE INTO seen VALUES (?, ?)", (digest, times))
         return times
 
-    def _is_taken(self, message: dict[str, Any]) -> bool:
+    def _is_taken(self, message: dict[str, Any], file: bytes) -> bool:
         """A ticket's number, or a turn's, would make all messages but the first into repeats."""
-        key = _digest([message.get(name) for name in ("user", "subject", "id")])
+        key = _digest([message.get(name) for name in ("user", "subject", "id")]) + file
         row = key, _digest(message)
         if self._counts.execute("INSERT OR IGNORE INTO given VALUES (?, ?)", row).rowcount:
             return False

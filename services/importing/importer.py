@@ -8,6 +8,7 @@ from afterlog.services.api.messages import Import, Imported, Rejected
 from afterlog.services.importing.batches import Batch, batched
 from afterlog.services.importing.entries import BadLine, Entry, Piece
 from afterlog.services.importing.identity import DerivedIds
+from afterlog.services.importing.reading import Files
 from afterlog.services.importing.source import Source
 from afterlog.streams.errors import InvalidInputError
 from afterlog.streams.threads import Threads
@@ -24,7 +25,7 @@ class Outcome(NamedTuple):
 
 
 async def import_pieces(
-    send: Send, source: Source, pieces: Iterator[Piece]
+    send: Send, source: Source | Files, pieces: Iterator[Piece]
 ) -> AsyncGenerator[Outcome, None]:
     with closing(DerivedIds()) as ids, closing(Threads("import")) as reader:
         batches = batched(pieces, ids)
@@ -32,6 +33,7 @@ async def import_pieces(
         try:
             while batch := await coming:
                 coming = reader.run(lambda: next(batches, None))
+                batch.put_in_order()
                 yield await send_batch(send, batch)
         finally:
             coming.cancel()
@@ -45,7 +47,8 @@ async def send_batch(send: Send, batch: Batch) -> Outcome:
     reasons = {rejected.index: rejected.reason for rejected in imported.rejected}
     refused = [batch.entries[index].place.bad(reason) for index, reason in reasons.items()]
     accepted = [entry for index, entry in enumerate(batch.entries) if index not in reasons]
-    return Outcome(imported, accepted, sorted(batch.bad_lines + refused, key=lambda bad: bad.line))
+    bad_lines = sorted(batch.bad_lines + refused, key=lambda bad: (bad.file or "", bad.line))
+    return Outcome(imported, accepted, bad_lines)
 
 
 async def rehearse(call: Import) -> Imported:

@@ -1,60 +1,167 @@
 """From a source to entries: unpack, decode, tell the format, find the messages, settle values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 from itertools import chain
 
 from afterlog.services.importing.archives import is_workbook, only_member, open_archive
 from afterlog.services.importing.decoding import Text
 from afterlog.services.importing.delimited import read_rows
-from afterlog.services.importing.entries import BadLine, Draft, Drafts, Piece, Remarks
+from afterlog.services.importing.entries import (
+    BadLine,
+    Draft,
+    Drafts,
+    Entry,
+    Piece,
+    Place,
+    Remarks,
+    in_pieces,
+)
 from afterlog.services.importing.formats import detect_format
 from afterlog.services.importing.json_documents import read_json_documents
 from afterlog.services.importing.json_lines import read_values
+from afterlog.services.importing.mail import Mailbox, looks_like_mail
 from afterlog.services.importing.options import ImportOptions
 from afterlog.services.importing.shapes import Shapes
-from afterlog.services.importing.source import Source, peek
+from afterlog.services.importing.source import STANDARD_INPUT, Source, open_source, peek
 from afterlog.services.importing.tables import read_table
 from afterlog.services.importing.times import Times
+from afterlog.services.importing.turns import Requesters
 from afterlog.services.importing.unpacking import ZIP, unpacked
 from afterlog.services.importing.values import Values
-from afterlog.streams.errors import InvalidInputError
+from afterlog.streams.errors import InvalidInputError, NotFoundError
+
+_BAD_TO_JUDGE_BY = 500
+
+
+class Files:
+    """Several inputs as one. Their mail comes last, since its threads run across files."""
+
+    def __init__(self, names: Sequence[str], options: ImportOptions, remarks: Remarks) -> None:
+        self._names, self._options, self._remarks = names, options, remarks
+        self._resources = ExitStack()
+        self._source: Source | None = None
+        self._done = 0
+
+    @property
+    def share_read(self) -> float | None:
+        if len(self._names) > 1:
+            return self._done / len(self._names)
+        return self._source.share_read if self._source else None
+
+    def read(self) -> Iterator[Piece]:
+        """Of several, one that cannot be read is a bad line, and the rest go on."""
+        if len(self._names) == 1:
+            self._source = self._resources.enter_context(open_source(self._names[0]))
+            return read_source(self._source, self._options, self._remarks)
+        if STANDARD_INPUT in self._names:
+            raise InvalidInputError("Give either files or -, for standard input.")
+        return _unless_refused(self._each(), "")
+
+    def stop(self) -> None:
+        if self._source:
+            self._source.stop()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _each(self) -> Iterator[Piece]:
+        options, remarks = self._options, self._remarks
+        mailbox = self._resources.enter_context(closing(Mailbox(options, remarks)))
+        requesters = Requesters(options)
+        for self._done, name in enumerate(self._names):  # noqa: B020
+            try:
+                with open_source(name) as self._source:
+                    for piece in _pieces(self._source, options, remarks, requesters, mailbox):
+                        yield [_in_file(item, name) for item in piece]
+            except (InvalidInputError, NotFoundError) as error:
+                yield [Place(1, file=name).bad(str(error).removesuffix("."), needs_option=True)]
+        values = Values(options, Times(options, remarks, tuple))
+        yield from in_pieces(map(values.entry, mailbox.drafts()))
 
 
 def read_source(source: Source, options: ImportOptions, remarks: Remarks) -> Iterator[Piece]:
     """An input that cannot be read as it stands is refused at once, before a store is opened."""
+    return _unless_refused(_pieces(source, options, remarks, Requesters(options)), source.name)
 
-    def all_times() -> Iterator[object]:
-        if source.size is not None:
-            for drafts in _drafts(source, options, Remarks()):
-                yield from (d.message.get("at") for d in drafts if isinstance(d, Draft))
 
-    values = Values(options, Times(options, remarks, all_times))
-    pieces = (list(map(values.entry, drafts)) for drafts in _drafts(source, options, remarks))
+def _unless_refused(pieces: Iterator[Piece], name: str) -> Iterator[Piece]:
     opening: Piece = next(filter(None, pieces), [])
-    bad = [item for item in opening if isinstance(item, BadLine)]
-    if len(bad) == len(opening) and (first := next((b for b in bad if b.needs_option), None)):
-        raise InvalidInputError(f"{source.name}, line {first.line}: {first.reason}.")
+    # Of several files, the first may be a stray one.
+    while not name and 0 < len(opening) < _BAD_TO_JUDGE_BY and _are_all_bad(opening):
+        if not (more := next(filter(None, pieces), [])):
+            break
+        opening += more
+    needing = (item for item in opening if isinstance(item, BadLine) and item.needs_option)
+    if _are_all_bad(opening) and (first := next(needing, None)):
+        raise InvalidInputError(f"{name}, {first}." if name else f"{first}.")
     return chain([opening], pieces)
 
 
-def _drafts(source: Source, options: ImportOptions, remarks: Remarks) -> Iterator[Drafts]:
+def _are_all_bad(piece: Piece) -> bool:
+    return all(isinstance(item, BadLine) for item in piece)
+
+
+def _in_file(item: Entry | BadLine, name: str) -> Entry | BadLine:
+    if isinstance(item, BadLine):
+        return item.model_copy(update={"file": name})
+    return item._replace(place=item.place._replace(file=name))
+
+
+def _pieces(
+    source: Source,
+    options: ImportOptions,
+    remarks: Remarks,
+    requesters: Requesters,
+    mailbox: Mailbox | None = None,
+) -> Iterator[Piece]:
+    """Mail is only gathered, if there is a mailbox for it."""
+
+    def all_times() -> Iterator[object]:
+        if source.size is not None:
+            for drafts in _drafts(source, options, Remarks(), None):
+                yield from (d.message.get("at") for d in drafts if isinstance(d, Draft))
+
+    values = Values(options, Times(options, remarks, all_times))
+    for drafts in _drafts(source, options, remarks, mailbox):
+        yield list(map(values.entry, requesters.refiled(drafts)))
+
+
+def _drafts(
+    source: Source, options: ImportOptions, remarks: Remarks, mailbox: Mailbox | None
+) -> Iterator[Drafts]:
     head, chunks = peek(source.chunks(), len(ZIP))
     if not head.startswith(ZIP) or source.size is None:
-        return _from_text(unpacked(source, head, chunks), source.name, options, remarks)
-    archive = open_archive(source)
-    if not is_workbook(archive):
-        return _from_text(only_member(archive, source.name), source.name, options, remarks)
-    from afterlog.services.importing.workbooks import read_sheet  # openpyxl is slow to load.
+        chunks = unpacked(source, head, chunks)
+    elif not is_workbook(archive := open_archive(source)):
+        chunks = only_member(archive, source.name)
+    else:
+        from afterlog.services.importing.workbooks import read_sheet  # openpyxl is slow to load.
 
-    rows = read_sheet(source.file(), source.name, options, remarks)
-    return read_table(rows, source.name, options, remarks)
+        rows = read_sheet(source.file(), source.name, options, remarks)
+        return read_table(rows, source.name, options, remarks)
+    is_mail, chunks = (False, chunks) if options.format else looks_like_mail(chunks, source.name)
+    if not is_mail:
+        return _from_text(chunks, source.name, options, remarks)
+    if mailbox is None:
+        return _from_mail(chunks, options, remarks)
+    mailbox.gather(chunks, source.name)
+    return iter(())
+
+
+def _from_mail(
+    chunks: Iterator[bytes], options: ImportOptions, remarks: Remarks
+) -> Iterator[Drafts]:
+    with closing(Mailbox(options, remarks)) as mailbox:
+        mailbox.gather(chunks, "")
+        yield from in_pieces(mailbox.drafts())
 
 
 def _from_text(
     chunks: Iterator[bytes], name: str, options: ImportOptions, remarks: Remarks
 ) -> Iterator[Drafts]:
     text = Text(chunks, options.encoding, name, remarks)
-    shapes = Shapes(options, remarks)
+    shapes = Shapes(options, remarks, name)
     match options.format or detect_format(text, shapes.holds_records):
         case "jsonl":
             return read_values(text, shapes.drafts)

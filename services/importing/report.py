@@ -39,7 +39,9 @@ class ImportReport(Counts):
     dry_run: bool = False
     """If so, `added` counts the messages that are fit to add."""
     skipped: int = 0
-    """Memories that their source had deleted, paused or let expire."""
+    """Memories and messages that their source had deleted, put aside or let expire."""
+    staff_notes: int = 0
+    """Those of the good messages that are kept for staff only."""
     bad_lines: list[BadLine] = []
     """The first `MOST_LISTED` of the rejected, so that memory stays bounded."""
     notes: list[str] = []
@@ -52,6 +54,7 @@ class ImportReport(Counts):
     def count(self, outcome: Outcome) -> None:
         super().count(outcome)
         self.bad_lines += outcome.bad_lines[: MOST_LISTED - len(self.bad_lines)]
+        self.staff_notes += sum(entry.message.get("role") == "note" for entry in outcome.accepted)
         if self.dry_run:
             first = outcome.accepted[: _SAMPLE_SIZE - len(self.sample)]
             self.sample += mask_messages([entry.message for entry in first])
@@ -64,5 +67,5 @@ class ImportReport(Counts):
         rehearsed = f"{self.added:,} to import, {self.rejected:,} rejected"
         text = rehearsed if self.dry_run else super().__str__()
         if self.skipped:
-            text += f", {self.skipped:,} skipped as deleted, paused or expired"
+            text += f", {self.skipped:,} skipped as deleted, spam, unsent, paused or expired"
         return text

@@ -9,33 +9,51 @@ import orjson
 from afterlog.services.importing import mem0
 from afterlog.services.importing.decoding import UNDECODABLE
 from afterlog.services.importing.entries import BadLine, Draft, Place, Remarks
+from afterlog.services.importing.help_desks import Desks
+from afterlog.services.importing.html_text import html_text
 from afterlog.services.importing.json_lines import not_an_object
-from afterlog.services.importing.names import candidates, folded
+from afterlog.services.importing.names import FIELDS, candidates, folded, follow
 from afterlog.services.importing.options import ImportOptions, NeedsOptionError
-from afterlog.services.importing.turns import is_subject, one_of, turns_of
+from afterlog.services.importing.turns import (
+    is_private,
+    is_question,
+    is_subject,
+    names_the_author,
+    one_of,
+    require_both_sides,
+    time_was_not_read,
+    turns_of,
+    unread_time,
+)
 from afterlog.services.masking import mask_json
 from afterlog.streams.ids import derived_id
 
 _LISTS = frozenset(
     "messages conversation conversations turns traj trajectory history chathistory transcript "  # noqa: SIM905
     "dialog dialogs dialogue dialogues chat chats comments sessions threads tickets "
-    "results memories data items records rows value 消息 消息列表 对话 会话 聊天记录".split()
+    "results memories data items records rows value payload trackers "
+    "消息 消息列表 对话 会话 聊天记录".split()
 )
 _INSIDE = {"role": ("role", "type"), "user": ("user_id", "id"), "session": ("id",)}
 _DEEPEST_LIST = 4
 # Other names of our fields that are everyday words too, and so may mean something else.
 _LOOSE_NAMES = {
-    **dict.fromkeys(("time", "sent", "created"), "at"),
+    **dict.fromkeys(("time", "sent", "created", "epoch", "starttime", "startedat"), "at"),
     **dict.fromkeys(("date", "day"), "date"),
     **dict.fromkeys(("conversation", "ticket", "thread"), "session"),
 }
+# These are fields of tool calls too, and of much else that has a type or a text of its own.
+_LOOSE_SIDES = ("input", "output", "query", "request", "instruction", "completion")
+_AUTHORS = ("userid", "uid")
+_TICKETS = {"requesterid", "requester", "ticketid", "descriptiontext"}
 
 Fields = dict[str, Any]
 
 
 class Shapes:
-    def __init__(self, options: ImportOptions, remarks: Remarks) -> None:
+    def __init__(self, options: ImportOptions, remarks: Remarks, source: str = "") -> None:
         self._columns = options.columns
+        self._desks = Desks(options, remarks, source)
         self._paths = {field: name for field, name in options.columns.items() if "." in name}
         self._remarks = remarks
         self._fitting = lru_cache(maxsize=256)(lambda keys: candidates(keys, options.columns))
@@ -56,7 +74,9 @@ class Shapes:
                 yield from self._listed({}, value, place, around or {})
             elif not isinstance(value, dict):
                 raise ValueError(not_an_object(value))
-            elif (key := self._list_in(value)) is not None:
+            elif (known := self._desks.drafts(value, place, around or {})) is not None:
+                yield from known
+            elif (key := self._list_in(value := self._unwrapped(value))) is not None:
                 inner = place._replace(path=f"{place.path}.{key}".removeprefix("."))
                 yield from self._listed(value, value[key], inner, around or {})
             elif mem0.is_memory(value):
@@ -92,6 +112,24 @@ class Shapes:
         }
         return {field: value for field, value in found.items() if value is not None}
 
+    def _unwrapped(self, value: Fields) -> Fields:
+        """Brings up a list that lies deeper, and what the objects on the way say of it."""
+        if "role" in value or self._lists(value):
+            return value
+        path = self._paths.get("messages")
+        if path is None:
+            if "content" in self._fitting(tuple(value)) or "type" in value:
+                return value
+            inner = (v for v in value.values() if isinstance(v, dict) and self._lists_of_records(v))
+            return value | next(inner, {})
+        steps = path.split(".")
+        if not isinstance(listed := follow(value, path), list):
+            return value
+        for depth in range(1, len(steps)):
+            if isinstance(between := follow(value, ".".join(steps[:depth])), dict):
+                value = between | value
+        return value | {path: listed}
+
     def _lists_of_records(self, value: Fields) -> list[str]:
         return [
             key
@@ -118,12 +156,43 @@ class Shapes:
             raise ValueError("lists are nested too deep to be conversations")
         if holder.get("relations"):
             self._remarks.note("mem0's graph relations are not imported.")
+        self._desks.meet(holder.get("users"))
         own, readable = self.handed_down(holder), _readable(records)
         if "session" not in own and "session" not in around and self._is_conversation(readable):
             own["session"] = _session_for(readable)
+        if "user" in own:
+            records = self._without_authors(holder, str(own["user"]), records)
+            if opening := self._opening(holder, readable):
+                yield Draft(place, around | own | {"role": "user", "content": opening})
         for index, record in enumerate(records):
             inner = place._replace(path=f"{place.path}[{index}]")
             yield from self.drafts(record, inner, around | own)
+
+    def _opening(self, ticket: Fields, records: list[Any]) -> str | None:
+        """A ticket's description is its first turn, unless the first message repeats it."""
+        keys = {folded(key): key for key in ticket}
+        text = ticket.get(keys.get("descriptiontext") or keys.get("description", ""))
+        if not isinstance(text, str) or _TICKETS.isdisjoint(keys):
+            return None
+        said = (v for r in records[:1] + records[-1:] if isinstance(r, dict) for v in r.values())
+        if any(isinstance(value, str) and value.strip() == text.strip() for value in said):
+            return None
+        return text.strip() if "descriptiontext" in keys else html_text(text)
+
+    def _without_authors(self, holder: Fields, customer: str, records: list[Any]) -> list[Any]:
+        """Under a conversation that names its customer, a message's `user_id` is its author's."""
+        named_by = self._fitting(tuple(holder)).get("user", ["user"])[0]
+        if "user" in self._columns or folded(named_by) in ("user", *_AUTHORS):
+            return records
+        return [
+            {
+                "author_user_id" if folded(key) in _AUTHORS and str(item) != customer else key: item
+                for key, item in record.items()
+            }
+            if isinstance(record, dict) and "incoming" not in record
+            else record
+            for record in records
+        ]
 
     def _is_conversation(self, records: list[Any]) -> bool:
         """As opposed to a list of messages that each say whose they are."""
@@ -137,12 +206,27 @@ class Shapes:
             value = {key: item for key, item in value.items() if key not in kept}
         message = self._renamed(value)
         foreign = bool(place.path) or message.keys() != value.keys()
+        fitting = self._fitting(tuple(value))
+        if "role" not in message:
+            require_both_sides(message, _unread(message), self._columns)
+        if all(message.get(field) is None for field in ("at", "date")):
+            self._mind_unread_time(message, foreign and "at" not in around)
+        private = is_private(value, self._columns.get("private"), strict=False)
+        by_author = names_the_author(*(fitting.get(f, [""])[0] for f in ("user", "session")))
         for turn in turns_of(message):
             has_owner = turn.get("user") is not None or is_subject(turn.get("subject"))
             for field, inherited in around.items():
                 if turn.get(field) is None and not (has_owner and field in ("user", "subject")):
                     turn[field] = inherited
-            yield Draft(place, turn | kept if kept else turn, foreign)
+            fields = turn | kept if kept else turn
+            yield Draft(place, fields, foreign, "author" if by_author else None, private)
+
+    def _mind_unread_time(self, message: Fields, refuse: bool) -> None:
+        """The import format's other keys are the writer's own, and are only remarked on."""
+        if self._columns.get("at") != "" and (name := unread_time(_unread(message))):
+            if refuse:
+                raise time_was_not_read(name)
+            self._remarks.note(f"{name} is not read as a message's time. See --column at=NAME.")
 
     def _not_fields(self, value: Fields) -> Fields:
         """What a line in the import format has under a field's other name, but cannot be it.
@@ -161,7 +245,12 @@ class Shapes:
     def _renamed(self, value: Fields, only: tuple[str, ...] | None = None) -> Fields:
         """Keys that are no field of ours stay as they are."""
         fields = {key: item for key, item in value.items() if self._columns.get(key) != ""}
-        for field, keys in self._fitting(tuple(value)).items():
+        fitting = self._fitting(tuple(value))
+        if "content" in fitting or "type" in value:
+            loose = (f for f in ("question", "answer") if f in fitting and f not in self._columns)
+            unmeant = [field for field in loose if folded(fitting[field][0]) in _LOOSE_SIDES]
+            fitting = {field: keys for field, keys in fitting.items() if field not in unmeant}
+        for field, keys in fitting.items():
             if keys != [field] and _is_wanted(field, value, only):
                 key = one_of(field, keys)
                 fields[field] = value[key]
@@ -169,8 +258,10 @@ class Shapes:
                     fields.pop(key, None)
                 self._remarks.note(f"{field} is read from {key}.")
         for field, path in self._paths.items():
-            if (found := _follow(value, path)) is not None:
+            if field != "messages" and (found := follow(value, path)) is not None:
                 fields[field] = found
+        if "type" not in value and is_question(fields, self._columns):
+            fields["question"] = fields.pop("content")
         for field, keys_inside in _INSIDE.items():
             if isinstance(inner := fields.get(field), dict):
                 fields[field] = next((inner[key] for key in keys_inside if key in inner), inner)
@@ -179,6 +270,10 @@ class Shapes:
 
 def _readable(records: list[Any]) -> list[Any]:
     return [record for record in records if not isinstance(record, BadLine)]
+
+
+def _unread(message: Fields) -> Fields:
+    return {key: value for key, value in message.items() if key not in FIELDS}
 
 
 def _loose_keys(keys: tuple[str, ...], columns: Mapping[str, str]) -> dict[str, str]:
@@ -206,12 +301,6 @@ def _is_wanted(field: str, value: Fields, only: tuple[str, ...] | None) -> bool:
     if field == "user":
         return not is_subject(value.get("subject"))
     return field not in ("question", "answer", "messages") or "role" not in value
-
-
-def _follow(value: Any, path: str) -> Any:
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _session_for(messages: list[Any]) -> str:

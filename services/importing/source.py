@@ -75,7 +75,7 @@ def open_source(name: str) -> Iterator[Source]:
     except FileNotFoundError:
         raise NotFoundError(f"There is no file {name}.") from None
     except IsADirectoryError:
-        raise InvalidInputError(f"{name} is a folder. Name a file in it.") from None
+        raise InvalidInputError(f"{name} is a folder. Name files in it, as in {name}/*.") from None
     except OSError as error:
         raise InvalidInputError(f"Cannot read {name}: {error.strerror}.") from None
     with file:

@@ -8,13 +8,18 @@ from typing import Any, NamedTuple
 from afterlog.services.importing import mem0
 from afterlog.services.importing.entries import BadLine, Draft, Drafts, Place, Remarks, in_pieces
 from afterlog.services.importing.header import HEADER_ROWS, TEXT_FIELDS, Header, find_header
-from afterlog.services.importing.options import ImportOptions
-from afterlog.services.importing.turns import is_subject, turns_of
+from afterlog.services.importing.options import ImportOptions, NeedsOptionError
+from afterlog.services.importing.turns import (
+    NO_VALUE,
+    is_private,
+    is_subject,
+    names_the_author,
+    turns_of,
+)
 from afterlog.services.spreadsheets import unguarded
 
 _IDS = ("user", "subject", "session", "id")
 _REQUIRED = {"text": TEXT_FIELDS, "time": ("at", "date")}
-_NO_VALUE = frozenset(("", "null", "nan", "n/a", "#n/a", "none", "\\n", "-", "undefined"))
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d", re.IGNORECASE)
 _FORMATTED = re.compile(r"'\d+|\d+\.0|\d{1,3}([,\xa0\u202f]\d{3})+")
 _ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#ERROR!", "#DIV/0!")
@@ -39,29 +44,36 @@ def read_table(
         remarks.note(f"The header is on line {opening[index].line}. What is above it is left out.")
     header.remark(remarks)
     body = chain(opening[index + 1 :], filled)
-    return in_pieces(draft for row in body for draft in _drafts(row, header, remarks))
+    return in_pieces(draft for row in body for draft in _drafts(row, header, options, remarks))
 
 
-def _drafts(row: Row | BadLine, header: Header, remarks: Remarks) -> Iterator[Draft | BadLine]:
+def _drafts(
+    row: Row | BadLine, header: Header, options: ImportOptions, remarks: Remarks
+) -> Iterator[Draft | BadLine]:
     if isinstance(row, BadLine):
         yield row
     elif row.cells != header.names:  # Joined files repeat it.
         place = Place(row.line)
         try:
             fields = _fields(row.cells, header)
+            marks = {header.names[n]: row.cells[n] for n in header.marks}
+            private = is_private(marks, options.columns.get("private"), strict=True)
         except ValueError as error:
-            yield place.bad(str(error))
+            yield place.bad(str(error), isinstance(error, NeedsOptionError))
             return
         if "memory" in fields:
             memory: dict[str, Any] = dict(zip(header.names, row.cells, strict=False))
             memory |= {"memory": fields["memory"], "created_at": fields.get("at")}
             yield from mem0.drafts(memory, place, fields, remarks)
         else:
-            yield from (Draft(place, turn) for turn in turns_of(fields))
+            user, session = (header.name_of(field) for field in ("user", "session"))
+            by_author = names_the_author(user, session)
+            for turn in turns_of(fields):
+                yield Draft(place, turn, whose="author" if by_author else None, private=private)
 
 
 def _fields(cells: Sequence[str], header: Header) -> dict[str, Any]:
-    if any(cells[header.width :]) or len(cells) <= max(header.fields.values()):
+    if any(cells[header.width :]) or len(cells) <= max([*header.fields.values(), *header.marks]):
         raise ValueError(
             f"has {len(cells)} cells where the header has {header.width}; a cell that holds the "
             "separator or a line break must be in quotes"
@@ -85,7 +97,7 @@ def _value(field: str, cell: str, column: str) -> str | None:
         raise ValueError(f"{column} holds the spreadsheet error {cell} in place of its value")
     if field not in (*_IDS, "at", "date"):
         return cell
-    if cell.lower() in _NO_VALUE:
+    if cell.lower() in NO_VALUE:
         return None
     if _ROUNDED.fullmatch(cell):
         raise ValueError(

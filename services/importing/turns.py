@@ -1,13 +1,40 @@
 """What rows and JSON objects have in common, once their fields have our names."""
 
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
+
+from cachetools import LRUCache
 
 from afterlog.services.api.base import SUBJECT_KINDS
 from afterlog.services.importing.dates import is_clock_alone
-from afterlog.services.importing.options import NeedsOptionError, quoted
+from afterlog.services.importing.entries import Draft, Drafts, Remarks
+from afterlog.services.importing.names import ROLE_WORDS, folded
+from afterlog.services.importing.options import ImportOptions, NeedsOptionError, quoted
+
+NO_VALUE = frozenset(("", "null", "nan", "n/a", "#n/a", "none", "\\n", "-", "undefined"))
 
 _SIDES = {"question": "user", "answer": "assistant"}
 _SUBJECT_PREFIXES = tuple(f"{kind}:" for kind in SUBJECT_KINDS)
+_MOST_TICKETS = 100_000
+_LONGEST_NAME = 60
+
+_YES = "true t yes y 1 1.0 x 是 wahr vrai verdadero verdadeiro ja oui"
+_NO = "false f no n 0 0.0 否 falsch faux falso nein non"
+_FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_PRIVATE = ("private", "isprivate", "internal", "isinternal", "isnote", "是否内部")
+_PUBLIC = ("public", "ispublic", "commentpublic", "publiccomment", "是否公开")
+_KINDS = ("parttype", "type", "messagetype", "commenttype", "kind", "visibility", "消息类型")
+_FOR_STAFF = re.compile("(private|internal|staff)(note|comment|only)?|note(and.*)?|(内部)?备注")
+
+_WRITTEN_TIME = re.compile(
+    r"(?:\w+,? )?(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d )"
+    r"|\d\d? [A-Z][a-z]+ \d{4}|[A-Z][a-z]+ \d\d?, \d{4})(?:\W*$|.{0,5}\d[:时点].{0,30}$)"
+)
+_SINCE_1970 = re.compile(r"1[2-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?")
+_NAMES_A_TIME = re.compile("time|date|when|stamp|epoch|created|updated|at$|ts$|ms$|时间|日期")
+_PROSE = re.compile(r"\w+\W+\w+\W+\w+ |\w \w+\W+\w|[\u3040-\u9fff]{4}")
 
 
 def one_of(field: str, names: list[str]) -> str:
@@ -37,6 +64,129 @@ def turns_of(fields: dict[str, Any]) -> list[dict[str, Any]]:
             own_id = {"id": f"{shared['id']}:{side}"} if shared.get("id") else {}
             turns.append(shared | own_id | {"role": role, "content": fields[side]})
     return turns
+
+
+def is_question(fields: Collection[str], chosen: Collection[str]) -> bool:
+    """Whether the content is one, as in `message,response`, where no role says otherwise."""
+    is_pair = "content" in fields and "answer" in fields and "content" not in chosen
+    return is_pair and "role" not in fields and "question" not in fields
+
+
+def require_both_sides(
+    fields: Collection[str], unread: Mapping[str, object], chosen: Mapping[str, str]
+) -> None:
+    """Refuses to keep questions alone, or answers, beside what may be the other side."""
+    missing = [side for side in _SIDES if side not in fields]
+    if "content" in fields or "memory" in fields or len(missing) != 1 or missing[0] in chosen:
+        return
+    texts = {name: text for name, text in unread.items() if isinstance(text, str) and text}
+    if others := [n for n, text in texts.items() if missing == ["question"] or _PROSE.search(text)]:
+        name = max(others, key=lambda name: len(texts[name]))
+        raise NeedsOptionError(
+            f"nothing is read as the {missing[0]}; name it, as in --column "
+            f"{quoted(f'{missing[0]}={name}')}, or do without it with --column {missing[0]}="
+        )
+
+
+def unread_time(unread: Mapping[str, object]) -> str | None:
+    """The name of a field that holds a time. A bare number could as well be a phone's."""
+    for name, value in unread.items():
+        text = str(value) if isinstance(value, str | int | float) else ""
+        is_count = _SINCE_1970.fullmatch(text) and _NAMES_A_TIME.search(folded(name))
+        if is_count or _WRITTEN_TIME.match(text):
+            return name
+    return None
+
+
+def time_was_not_read(name: str) -> NeedsOptionError:
+    return NeedsOptionError(
+        f"no time is read, though {quoted(name)} holds one; read it with --column "
+        f"{quoted(f'at={name}')}, or date the messages now with --column at="
+    )
+
+
+def as_flag(value: object) -> bool | None:
+    return _FLAGS.get(str(value).strip().lower())
+
+
+@lru_cache(maxsize=256)
+def privacy_marks(names: tuple[str, ...], chosen: str | None) -> list[str]:
+    """Those of a record's names that may mark it as for staff only."""
+    wanted = (*_PRIVATE, *_PUBLIC, *_KINDS) if chosen is None else (folded(chosen),)
+    return [name for name in names if name and folded(name) in wanted]
+
+
+def is_private(record: Mapping[str, object], chosen: str | None, strict: bool) -> bool:
+    """`strict` refuses a mark that is neither yes nor no, where a note would otherwise get out."""
+    for name in privacy_marks(tuple(record), chosen):
+        kind, word, flag = folded(name), folded(str(record[name])), as_flag(record[name])
+        if _FOR_STAFF.fullmatch(word):
+            return True
+        if kind in _KINDS and chosen is None:
+            continue
+        if flag is (kind not in _PUBLIC):
+            return True
+        if strict and flag is None and word not in (*NO_VALUE, "public"):
+            raise NeedsOptionError(
+                f"{name} is {quoted(record[name])}, which does not say whether this is a staff "
+                "note; write true or false, or leave the column out with --column private="
+            )
+    return False
+
+
+def names_the_author(user_from: str, session_from: str) -> bool:
+    """To a help desk, agents are users too."""
+    is_ticket = folded(session_from).startswith(("ticket", "case", "工单"))
+    return is_ticket and folded(user_from) in ("userid", "uid", "用户id")
+
+
+def speaker_name(given: object) -> str | None:
+    return " ".join(given.split())[:_LONGEST_NAME] or None if isinstance(given, str) else None
+
+
+def with_attachments(text: str, names: Sequence[object], remarks: Remarks) -> str:
+    """A message that is only its attachments says so, or the next would seem to answer nothing."""
+    if names:
+        remarks.note("Attachments are left out.")
+    return text or "\n".join(f"[Attachment: {name or 'unnamed'}]" for name in names)
+
+
+class Requesters:
+    """Files a ticket's messages under its customer, where they name only their own authors."""
+
+    def __init__(self, options: ImportOptions) -> None:
+        self._roles = options.roles
+        self._requesters: LRUCache[str, object] = LRUCache(_MOST_TICKETS)
+        self._customers: LRUCache[str, list[object]] = LRUCache(_MOST_TICKETS)
+
+    def refiled(self, drafts: Drafts) -> Drafts:
+        """A reply may come before the customer's first message, if it is in the same piece."""
+        in_tickets = list(_in_tickets(drafts))
+        for ticket, draft in in_tickets:
+            user = draft.message.get("user")
+            if draft.whose == "requester":
+                self._requesters[ticket] = user
+            elif user is not None and self._is_customer(draft):
+                known = self._customers.setdefault(ticket, [])
+                known += [user] * (user not in known)
+        for ticket, draft in in_tickets:
+            if draft.whose == "author":
+                known = self._customers.get(ticket, [])
+                if ticket in self._requesters:
+                    draft.message["user"] = self._requesters[ticket]
+                elif known and draft.message.get("user") not in known:
+                    draft.message["user"] = known[0]
+        return drafts
+
+    def _is_customer(self, draft: Draft) -> bool:
+        word = folded(str(draft.message.get("role")))
+        return (self._roles.get(word) or ROLE_WORDS.get(word)) == "user"
+
+
+def _in_tickets(drafts: Drafts) -> Iterable[tuple[str, Draft]]:
+    for draft in drafts:
+        if isinstance(draft, Draft) and draft.whose and draft.message.get("session") is not None:
+            yield str(draft.message["session"]), draft
 
 
 def _join_date(fields: dict[str, Any]) -> None:

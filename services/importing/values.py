@@ -4,15 +4,19 @@ from typing import Any
 
 import orjson
 
+from afterlog.projections.message_shapes import chat_form
 from afterlog.services.importing.decoding import UNDECODABLE
 from afterlog.services.importing.entries import BadLine, Draft, Entry
+from afterlog.services.importing.lines import BLANKS
 from afterlog.services.importing.names import ROLE_WORDS, folded
 from afterlog.services.importing.options import ImportOptions, NeedsOptionError, quoted
 from afterlog.services.importing.times import Times
-from afterlog.services.importing.turns import is_subject
+from afterlog.services.importing.turns import NO_VALUE, is_subject
 from afterlog.services.limits import MAX_DEPTH
 from afterlog.services.message_checks import IDS, ROLES
 from afterlog.streams.surrogates import well_formed
+
+_NEVER_NOTES = ("user", "tool", "function")
 
 
 class Values:
@@ -28,7 +32,7 @@ class Values:
             size = _size(message)
             _ids_as_text(message)
             self._settle_owner(message, draft.foreign)
-            self._settle_role(message)
+            self._settle_role(message, draft.private)
             if message.get("at") is not None:
                 message["at"] = self._times.read(message["at"])
         except ValueError as error:
@@ -49,30 +53,49 @@ class Values:
                 "has no user; say where that is with --column user=NAME, or give --user ID"
             )
 
-    def _settle_role(self, message: dict[str, Any]) -> None:
+    def _settle_role(self, message: dict[str, Any], private: bool) -> None:
         given, chosen = message.get("role"), self._options.roles
-        if given in ROLES and not chosen:
+        if given in ROLES and not chosen and not private:
             return
-        word = "" if given is None else folded(str(given))
-        known = given if given in ROLES else ROLE_WORDS.get(word)
-        kind = ROLE_WORDS.get(str(message.get("type"))) if given is None else None
-        if role := (word and chosen.get(word)) or known or kind or chosen.get(""):
+        stated = message.get("type") if given is None else given
+        word = "" if stated is None else folded(str(stated))
+        role = (word and chosen.get(word)) or (given if given in ROLES else ROLE_WORDS.get(word))
+        if private and role not in _NEVER_NOTES:
+            role = chosen.get("note", "note")
+        if role := role or chosen.get(""):
             message["role"] = role
         elif given is not None:
             raise NeedsOptionError(
                 f"the role {quoted(given)} is not known; say what it means, as in "
                 f"--role {quoted(f'{given}=assistant')} or =user"
             )
-        elif "type" not in message:  # With one, it may be an item that needs no role.
+        elif stated is None:
             raise NeedsOptionError(
                 "has no role; say where that is with --column role=NAME, or give --role user"
             )
+        elif not _needs_no_role(message):
+            raise NeedsOptionError(
+                f"has no role, and its type {quoted(stated)} is not one; say what it means, as in "
+                f"--role {quoted(f'{stated}=user')}, or where the role is with --column role=NAME"
+            )
+
+
+def _needs_no_role(item: dict[str, Any]) -> bool:
+    """As a tool call does not. What has words of its own would lose them, or their speaker."""
+    chat, content = chat_form(item), item.get("content")
+    return "role" in chat and (not isinstance(content, str) or chat.get("content") == content)
 
 
 def _ids_as_text(message: dict[str, Any]) -> None:
-    for field in ("user", "session", "id"):
+    for field in IDS:
         value = message.get(field)
-        if type(value) is int or (type(value) is float and value.is_integer() and value < 2**53):
+        if isinstance(value, str):
+            message[field] = value = value.strip(BLANKS + "\r\n")
+            # Nan is a name, and JSON has no need of that way to say that there is none.
+            is_nobody = value.lower() in NO_VALUE and value not in ("nan", "Nan")
+            if not value or (field == "user" and is_nobody):
+                del message[field]
+        elif type(value) is int or (type(value) is float and value.is_integer() and value < 2**53):
             message[field] = str(int(value))
 
 

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+from pathlib import Path
 
 from afterlog import Memory
 from afterlog.services.importing.report import MOST_LISTED
@@ -126,3 +127,38 @@ def test_a_stores_own_history_adds_nothing_to_it_and_revives_nothing(on_store, s
     (tmp_path / "out.csv").write_text(written)
     again = on_store("import", tmp_path / "out.csv", "--json").json
     assert (again["added"], again["duplicates"]) == (0, 3)
+
+
+def test_help_desks_exports_give_the_right_facts_and_keep_notes_for_staff(cli, tmp_path):
+    exports = Path(__file__).parents[1] / "importing" / "exports"
+    files = [exports / name for name in ("freshdesk.json", "connect-chat.json", "support.mbox")]
+    data = "--data", tmp_path / "data"
+    ran = cli("import", *files, *data, "--json")
+    assert (ran.code, ran.json["added"], ran.json["staff_notes"]) == (0, 11, 2)
+    assert cli("import", files[2], *data, "--json").json["duplicates"] == 4
+    assert "Likely fraud" in cli("history", "--user", "417", "--staff-notes", *data).out
+    with Memory(tmp_path / "data") as memory:
+        for user in ("417", "c-88", "mei@example.com"):
+            assert {f.value for f in memory.facts(user=user)} == {"ORD-789012", "mei@example.com"}
+            assert "fraud" not in memory.context("Is it fraud?", user=user).text
+        assert memory.history(user="9") == []
+
+
+def test_of_several_files_a_bad_one_is_named_and_mail_is_threaded_across_them(cli, tmp_path):
+    date = "Date: Thu, 02 Apr 2026 09:30:00 +0000\n"
+    call = {"ContactId": "c", "Transcript": [{"ParticipantId": "CUSTOMER", "Content": "Hi"}]}
+    files = {
+        "a.pdf": "%PDF",
+        "b.eml": f"From: ann@shop.example\nTo: bo@x.example\nIn-Reply-To: <1@x>\n{date}\nHello",
+        "c.eml": f"From: bo@x.example\nTo: help@shop.example\nMessage-ID: <1@x>\n{date}\nHi",
+        "c_analysis_2026-04-02T09_30_00Z.json": json.dumps(call),
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    ran = cli("import", *(tmp_path / name for name in files), "--dry-run", "--json")
+    assert (ran.code, [bad["file"] for bad in ran.json["bad_lines"]]) == (1, [f"{tmp_path}/a.pdf"])
+    assert [(m["user"], m["session"], m["role"], m["at"][:16]) for m in ran.json["sample"]] == [
+        ("c", "c", "user", "2026-04-02T09:30"),
+        ("bo@x.example", "1@x", "user", "2026-04-02T09:30"),
+        ("bo@x.example", "1@x", "assistant", "2026-04-02T09:30"),
+    ]

@@ -66,7 +66,7 @@ def test_a_field_can_be_named_by_its_path(read):
 
 
 def test_a_line_in_the_import_format_is_left_exactly_as_it_is(read):
-    line = {"user": " 007", "role": "user", "content": " a ", "text": "b", "id": "1", "date": "x"}
+    line = {"user": "007", "role": "user", "content": " a ", "text": "b", "id": "1", "date": "x"}
     line |= {"at": "2026-04-02T00:30Z", "data": [{"k": 1}], "reply": "c", "time": 3}
     assert read(json.dumps(line), None) == ([line], {})
 

@@ -1,7 +1,7 @@
 """`import`."""
 
 from collections.abc import Iterator
-from contextlib import aclosing, suppress
+from contextlib import aclosing, closing, suppress
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
@@ -19,13 +19,15 @@ if TYPE_CHECKING:
     from afterlog.services.api.base import Backend
     from afterlog.services.importing.entries import Piece
     from afterlog.services.importing.importer import Send
+    from afterlog.services.importing.reading import Files
     from afterlog.services.importing.report import ImportReport
-    from afterlog.services.importing.source import Source
 
 
 def import_(
     invocation: Invocation,
-    file: Annotated[str, Argument(help="JSON, JSON Lines, CSV, TSV or xlsx, or - for stdin.")],
+    file: Annotated[
+        list[str], Argument(help="JSON, JSON Lines, CSV, TSV, xlsx, eml or mbox, or - for stdin.")
+    ],
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show how it is read, and store nothing.")
     ] = False,
@@ -47,7 +49,9 @@ def import_(
     ] = None,
     sync: Annotated[bool, Option("--sync", help="Also wait for the vectors.")] = False,
 ) -> None:
-    """Add the messages, conversations or mem0 memories in a file. Safe to run again.
+    """Add the messages, tickets, mail or mem0 memories in files. Safe to run again.
+
+    Exports of Zendesk, Intercom, Freshdesk, Chatwoot, Amazon Connect and Rasa need no options.
 
     \b
     The plainest form is a message and its user on each line:
@@ -63,9 +67,8 @@ def import_(
         parse_roles,
         parse_zone,
     )
-    from afterlog.services.importing.reading import read_source
+    from afterlog.services.importing.reading import Files
     from afterlog.services.importing.report import ImportReport
-    from afterlog.services.importing.source import open_source
 
     options = ImportOptions(
         format=format,
@@ -80,8 +83,8 @@ def import_(
         date_order=date_order,
     )
     report, remarks = ImportReport(dry_run=dry_run), Remarks()
-    with open_source(file) as source:
-        pieces = read_source(source, options, remarks)
+    with closing(Files(file, options, remarks)) as source:
+        pieces = source.read()
         if dry_run:
             asyncio.run(_send(rehearse, source, pieces, report))
         else:
@@ -96,7 +99,7 @@ def import_(
 
 async def _import(
     backend: "Backend",
-    source: "Source",
+    source: "Files",
     pieces: "Iterator[Piece]",
     report: "ImportReport",
     sync: bool,
@@ -116,7 +119,7 @@ async def _import(
 
 
 async def _send(
-    send: "Send", source: "Source", pieces: "Iterator[Piece]", report: "ImportReport"
+    send: "Send", source: "Files", pieces: "Iterator[Piece]", report: "ImportReport"
 ) -> None:
     from afterlog.services.cli.progress import progress
     from afterlog.services.importing.importer import import_pieces
@@ -126,13 +129,18 @@ async def _send(
             async for outcome in outcomes:
                 report.count(outcome)
                 if outcome.bad_lines:
-                    note("\n".join(f"line {bad.line}: {bad.reason}" for bad in outcome.bad_lines))
+                    note("\n".join(map(str, outcome.bad_lines)))
                 update(str(report), source.share_read)
 
 
 def _print_report(report: "ImportReport") -> None:
     for text in report.notes:
         note(text)
+    if report.staff_notes:
+        note(
+            f"Kept from agents and customers: {counted(report.staff_notes, 'staff note')}. "
+            "See afterlog history --staff-notes."
+        )
     if report.sample:
         _print_sample(report)
     say(f"Dry run: {report}. Nothing was stored." if report.dry_run else str(report))

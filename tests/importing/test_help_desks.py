@@ -1,0 +1,294 @@
+"""The samples in exports/ tell one story, each in its maker's format."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from afterlog.services.importing.html_text import html_text
+from afterlog.streams.errors import InvalidInputError
+
+EXPORTS = Path(__file__).parent / "exports"
+STORY = [
+    ("user", "My order ORD-789012 is late & I need it.", "09:30"),
+    ("note", "Likely fraud. I will refund $90 by Friday.", "09:31"),
+    ("assistant", "Sorry about that. What is your email?", "09:32"),
+    ("user", "It is mei@example.com", "09:33"),
+]
+ROLES = [role for role, _, _ in STORY]
+WITHOUT_NOTES = ("connect-chat.json", "contact-lens.json", "rasa.json")
+PLACES = {
+    "connect-chat.json": ("c-88", "c-88"),
+    "contact-lens.json": ("c-88", "c-88"),
+    "rasa.json": ("417", "417@1775122199"),
+    "support.mbox": ("mei@example.com", "m0@mail.example"),
+}
+AT = "2026-04-02T09:30:00Z"
+
+
+def sample(name):
+    return json.loads((EXPORTS / name).read_text())
+
+
+def lines(records):
+    return "\n".join(map(json.dumps, records))
+
+
+def said(read, data, *fields, **options):
+    messages, bad = read(data if isinstance(data, str) else json.dumps(data), None, **options)
+    assert bad == {}
+    return [tuple(message.get(field) for field in fields) for message in messages]
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in EXPORTS.iterdir()))
+def test_an_export_needs_no_options(read, name):
+    found = said(read, (EXPORTS / name).read_text(), "user", "session", "role", "content", "at")
+    assert [(*rest, datetime.fromisoformat(at).isoformat()) for *rest, at in found] == [
+        (*PLACES.get(name, ("417", "88")), role, text, f"2026-04-02T{clock}:00+00:00")
+        for role, text, clock in STORY
+        if role != "note" or name not in WITHOUT_NOTES
+    ]
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in EXPORTS.glob("*.json*")))
+def test_a_ticket_is_the_same_in_any_wrapping(read, name):
+    ticket = sample(name)[0] if name.startswith("freshdesk") else sample(name)
+    expected = read(json.dumps(ticket), None)
+    for wrapped in (
+        [ticket],
+        {"type": "conversation.list", "conversations": [ticket]},
+        {"data": {"meta": {"all_count": 1}, "payload": [ticket]}},
+    ):
+        for indent in (None, 2):
+            assert read(json.dumps(wrapped, indent=indent), None) == expected
+
+
+def test_messages_outside_their_ticket_go_to_its_customer(read):
+    (ticket,) = sample("freshdesk.json")
+    replies = ticket.pop("conversations")
+    expected = [("417", "88", role) for role in ROLES]
+    fields = "user", "session", "role"
+    assert said(read, replies, *fields) == expected[1:]
+    assert said(read, lines([ticket, *replies[:2]]), *fields) == expected[:3]
+    assert said(read, lines(sample("chatwoot.json")["payload"]), *fields) == expected
+    with pytest.raises(InvalidInputError, match="has no user"):
+        read(json.dumps(replies[:2]))
+
+
+def test_webhooks_and_streamed_events(read):
+    conversation = {"id": 88, "meta": {"sender": {"id": 417}}, "messages": []}
+    hook = {"event": "message_created", "message_type": "outgoing", "private": True, "id": 1}
+    hook |= {"content": "Hm", "sender": {"id": 9}, "conversation": conversation}
+    assert said(read, hook, "user", "session", "role") == [("417", "88", "note")]
+    hook = {"type": "notification_event", "data": {"item": sample("intercom.json")}}
+    assert said(read, hook, "role") == [(role,) for role in ROLES]
+    events = [event | {"sender_id": "417"} for event in sample("rasa.json")["events"]]
+    assert said(read, lines(events), "user") == [("417",)] * 3
+
+
+def test_zendesks_comments_alone_need_their_requester(read):
+    comments = {"comments": sample("zendesk.jsonl")["comments"], "count": 4}
+    del comments["comments"][1]
+    with pytest.raises(InvalidInputError, match="--user 417"):
+        read(json.dumps(comments))
+    roles = ["user", "assistant", "user"]
+    assert said(read, comments, "user", "role", user="417") == [("417", role) for role in roles]
+
+
+def test_zendesks_copied_people_are_not_agents(read):
+    ticket = sample("zendesk-api.json")
+    ticket["comments"] = [ticket["comments"][0] | {"id": n, "author_id": n} for n in (5, 6, 7, 8)]
+    ticket["ticket"] |= {"collaborator_ids": [5, 6], "follower_ids": [6]}
+    ticket["users"] = [{"id": 7, "role": "end-user"}]
+    assert read(json.dumps(ticket), "role")[0] == ["user", "assistant", "user", "assistant"]
+    assert read(json.dumps(ticket), "role", roles={"8": "user"})[0][3] == "user"
+
+
+def test_an_opening_that_the_customer_did_not_write_is_not_theirs(read, remarks):
+    ticket = sample("zendesk-api.json")["ticket"]
+    tickets = [
+        ticket,
+        ticket | {"id": 2, "submitter_id": 9},
+        ticket | {"id": 3, "is_public": False},
+    ]
+    assert read(json.dumps({"tickets": tickets}), "role")[0] == ["user", "assistant", "note"]
+    assert "Some tickets come without their comments." in remarks.notes
+    (outbound,) = sample("freshdesk.json")
+    assert read(json.dumps(outbound | {"source": 10}), "role")[0][0] == "assistant"
+
+
+def test_spam_and_deleted_messages_are_counted_and_left_out(read, remarks):
+    chat = sample("chatwoot.json")
+    chat["payload"][0]["content_attributes"] = {"deleted": True}
+    data = lines([sample("freshdesk.json")[0] | {"spam": True}, chat])
+    assert (read(data, "role")[0], remarks.skipped) == (ROLES[1:], 5)
+
+
+@pytest.mark.parametrize("kind", ["note_and_reopen", "note_and_assign", "conversation_summary"])
+def test_an_intercom_part_that_is_not_known_as_a_reply_is_a_note(read, kind):
+    data = (EXPORTS / "intercom.json").read_text().replace('"note"', f'"{kind}"')
+    assert read(data, "role")[0] == ROLES
+
+
+def test_options_apply_to_a_desks_export(read):
+    data = (EXPORTS / "intercom.json").read_text()
+    columns = {"user": "contacts.contacts.0.external_id"}
+    columns |= {"messages": "conversation_parts.conversation_parts"}
+    assert said(read, data, "user", "role", columns=columns) == [("mei", role) for role in ROLES]
+    assert read(data, "role", roles={"note": "assistant"})[0][1] == "assistant"
+    assert said(read, sample("connect-chat.json"), "user", user="mei") == [("mei",)] * 3
+
+
+def test_a_bad_comment_costs_only_itself(read):
+    ticket = sample("zendesk.jsonl")
+    ticket["comments"][2]["created_at"] = "soon"
+    roles, bad = read(json.dumps(ticket), "role")
+    assert (roles, bad[1].partition(":")[0]) == (["user", "note", "user"], "comments[2]")
+
+
+def test_what_is_not_plain_words_is_still_a_turn(read):
+    chat = sample("connect-chat.json")
+    picker = json.dumps({"templateType": "ListPicker", "data": {"content": {"title": "Which?"}}})
+    kind = "application/vnd.amazonaws.connect.message.interactive"
+    chat["Transcript"][2] |= {"ContentType": kind, "Content": picker, "ParticipantRole": "SYSTEM"}
+    file = {"Type": "ATTACHMENT", "Content": None, "Attachments": [{"AttachmentName": "box.jpg"}]}
+    chat["Transcript"][3] |= file
+    assert said(read, chat, "role", "content")[1:] == [
+        ("assistant", "Which?"),
+        ("user", "[Attachment: box.jpg]"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<div>a<br>b</div><div>c&nbsp;d</div>", "a\nb\nc d"),
+        (
+            "<style>p{}</style><p>Yes</p><blockquote>Is it?<br>Ann</blockquote>",
+            "Yes\n\n> Is it?\n> Ann",
+        ),
+        ('<p><a href="https://x.example/1">Track</a> <![x]></p>', "Track (https://x.example/1)"),
+        ("Mei <mei@example.com>, a < b", "Mei <mei@example.com>, a < b"),
+    ],
+)
+def test_html_gives_its_words(html, text):
+    assert html_text(html) == text
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        {"public": False},
+        {"Is Public": "No"},
+        {"private": True},
+        {"is_internal": 1},
+        {"part_type": "note"},
+        {"visibility": "Internal"},
+    ],
+)
+def test_a_note_is_known_in_any_file(read, mark):
+    rows = [{"user": "mei", "role": role, "text": "Hm"} | mark for role in ("agent", "customer")]
+    table = "\n".join(",".join(map(str, row)) for row in [rows[0], *map(dict.values, rows)])
+    assert read(lines(rows), "role") == read(table, "role") == (["note", "user"], {})
+
+
+def test_a_mark_that_says_neither_yes_nor_no_lets_no_note_out(read):
+    roles, bad = read("user,role,text,public\nmei,agent,a,TRUE\nmei,agent,b,perhaps", "role")
+    assert (roles, "--column private=" in bad[3]) == (["assistant"], True)
+    table = "user,role,text,Hidden\nmei,agent,a,\nmei,agent,b,yes"
+    assert read(table, "role", columns={"private": "Hidden"})[0] == ["assistant", "note"]
+
+
+def test_any_ticket_belongs_to_its_requester_and_starts_with_its_description(read):
+    reply = {"user_id": 9, "sender": "agent", "body": "<p>On it</p>", "plain_body": "On it"}
+    ticket = {"id": 88, "requester_id": 417, "description": "<p>Late</p>", "messages": [reply]}
+    assert said(read, ticket, "user", "content") == [("417", "Late"), ("417", "On it")]
+    table = "ticket_id,user_id,role,text\n1,9,agent,a\n1,417,customer,b\n2,5,user,c\n2,9,agent,d"
+    assert read(table, "user")[0] == ["417", "417", "5", "5"]
+    assert read("user_id,requester_id,role,text\n9,417,agent,a", "user")[0] == ["417"]
+    shared = "session_id,user_id,role,text\ns1,bo,user,a\ns1,cy,agent,b"
+    assert read(shared, "user")[0] == ["bo", "cy"]
+
+
+def test_a_list_of_messages_can_be_named_by_its_path(read):
+    chat = {"id": 88, "thread": {"customer_id": 7, "log": [{"role": "user", "content": "Hi"}]}}
+    for indent in (None, 1):
+        data = json.dumps([chat], indent=indent)
+        columns = {"messages": "thread.log", "session": "id"}
+        assert said(read, data, "user", "session", columns=columns) == [("7", "88")]
+
+
+@pytest.mark.parametrize("name", ["timestamp_ms", "createdAtUtc", "ts_millis", "posted_at"])
+def test_times_are_read_whatever_their_unit(read, name):
+    row = {"user": "mei", "role": "user", "content": "Hi", name: 1775122200000}
+    table = f"user,role,content,{name}\nmei,user,Hi,1775122200000"
+    assert read(json.dumps(row), "at") == read(table, "at") == (["2026-04-02T09:30:00+00:00"], {})
+
+
+@pytest.mark.parametrize("value", [AT, "02/04/2026 09:30", 1775122200000])
+def test_an_unread_time_is_never_passed_over_in_silence(read, remarks, value):
+    row = {"customer_id": 7, "role": "user", "content": "Hi", "logged_when": value}
+    for data in (json.dumps(row), f"{','.join(row)}\n7,user,Hi,{value}"):
+        with pytest.raises(InvalidInputError, match='--column "at=logged_when"'):
+            read(data)
+        assert read(data, "at", columns={"at": ""}) == ([None], {})
+    own = {"user": "7", "role": "user", "content": "Hi", "due_date": value, "phone": 1381234567}
+    assert read(json.dumps(own), "at") == ([None], {})
+    assert "due_date is not read as a message's time. See --column at=NAME." in remarks.notes
+
+
+def test_a_newest_first_conversation_is_sent_oldest_first(batches):
+    rows = ["user,question,answer,at", *(f"mei,q{n},a{n},177512220{n // 2}" for n in (2, 1, 0))]
+    (batch,) = batches("\n".join(rows))
+    batch.put_in_order()
+    assert [e.message["content"] for e in batch.entries] == ["q0", "a0", "q1", "a1", "q2", "a2"]
+
+
+@pytest.mark.parametrize("names", ["instruction,response", "input,output", "message,reply"])
+def test_both_sides_of_a_pair_are_kept(read, names):
+    record = dict(zip(names.split(","), "qa", strict=True))
+    for data in (f"{names}\nq,a", json.dumps(record)):
+        found = said(read, data, "role", "content", user="mei")
+        assert found == [("user", "q"), ("assistant", "a")]
+
+
+@pytest.mark.parametrize(
+    ("names", "side"), [("ask,response", "question"), ("prompt,ask", "answer")]
+)
+def test_one_side_of_a_pair_is_refused(read, names, side):
+    texts = ["Where is it now", "It is on its way"]
+    record = dict(zip(names.split(","), texts, strict=True))
+    for data in (f"{names}\n{','.join(texts)}", json.dumps(record)):
+        with pytest.raises(InvalidInputError, match=f'--column "{side}=ask"'):
+            read(data, user="mei")
+        assert len(said(read, data, "role", user="mei", columns={side: ""})) == 1
+
+
+@pytest.mark.parametrize("more", [{}, {"channel": "web"}, {"type": "refund_request"}])
+def test_a_type_that_is_no_role_names_the_option(read, more):
+    line = {"user": "mei", "type": "chat", "content": "Hi"} | more
+    with pytest.raises(InvalidInputError, match=f'--role "{line["type"]}=user"'):
+        read(json.dumps(line))
+    roles = {line["type"].replace("_", ""): "user"}
+    assert read(json.dumps(line), "role", roles=roles) == (["user"], {})
+
+
+def test_an_item_that_needs_no_role_is_left_as_it_is(read):
+    item = {
+        "user": "mei",
+        "type": "function_call_output",
+        "call_id": "c",
+        "output": "ok",
+        "id": "1",
+    }
+    assert read(json.dumps(item), None) == ([item], {})
+
+
+def test_ids_in_json_are_read_as_in_a_table(read):
+    rows = [
+        {"user": u, "session": " s1\t", "role": "user", "content": "a"} for u in (" mei ", "NULL")
+    ]
+    messages, bad = read(lines(rows), None)
+    assert [(m["user"], m["session"]) for m in messages] == [("mei", "s1")]
+    assert "has no user" in bad[2]
