@@ -11,7 +11,7 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet \
 # Tests start many processes, and each would otherwise compile every module that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test test-fleet fleet-up fleet-down lint format pins
+.PHONY: help demo test test-fleet fleet-up fleet-down lint format pins typescript
 
 help:
 	@echo "make demo        see an agent remember a customer, and prove what it was told"
@@ -21,6 +21,7 @@ help:
 	@echo "make lint        ruff, strict mypy and the import rules"
 	@echo "make format      let ruff mend what it can"
 	@echo "make pins        write constraints.txt again (ARGS=--upgrade for the newest versions)"
+	@echo "make typescript  generate the TypeScript client's types again, after a change to the API"
 
 demo: $(VENV)/.installed
 	@$(BIN)/afterlog demo
@@ -37,7 +38,7 @@ endif
 # Between them the parts hold every test: `rest` is whatever the others leave. The fleet
 # takes the longest, so the others give way to it.
 PARTS := fleet commands behaviour rest lint
-COMMANDS := tests/docs tests/cli tests/packaging
+COMMANDS := tests/docs tests/cli tests/packaging tests/clients
 BEHAVIOUR := tests/behaviour tests/embedded tests/http
 PYTEST := $(BIN)/python -m pytest -q -p no:cacheprovider
 WITH_FLEET = $(shell grep -rl --include=*.py mark.fleet tests | cut -d/ -f1,2 | sort -u)
@@ -71,6 +72,10 @@ pins: | $(BIN)/pip
 	$(INSTALL) uv
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt $(ARGS)
+
+typescript: $(VENV)/.installed
+	cd clients/typescript && npm install --no-audit --no-fund --loglevel=error && \
+		PATH="$(abspath $(BIN)):$$PATH" npm run --silent generate
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Afterlog into $(VENV). The first time takes a minute or two."

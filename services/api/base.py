@@ -53,7 +53,12 @@ class Access(Enum):
 
 class Result(BaseModel):
     # A process uses few of these models, and building them all would double its start-up time.
-    model_config = ConfigDict(defer_build=True, frozen=True, json_schema_extra=describe_fields)
+    model_config = ConfigDict(
+        defer_build=True,
+        frozen=True,
+        json_schema_extra=describe_fields,
+        json_schema_serialization_defaults_required=True,
+    )
 
 
 class Call(BaseModel, Generic[R]):

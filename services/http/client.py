@@ -6,10 +6,16 @@ from typing import Any, cast
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 
-from afterlog.services.api.base import Access, Call, R
-from afterlog.services.api.feedback import Enrich
+from afterlog.services.api.base import Call, R
 from afterlog.services.api.messages import Add, Import
-from afterlog.services.http.protocol import BACKUP_ROUTE, LARGEST_PAGE, is_paged, route_of
+from afterlog.services.http.protocol import (
+    BACKUP_ROUTE,
+    LARGEST_PAGE,
+    is_job,
+    is_paged,
+    is_quick,
+    route_of,
+)
 from afterlog.services.http.transport import Transport
 from afterlog.services.settings import Settings
 from afterlog.services.tracing import traced
@@ -48,16 +54,12 @@ class RemoteBackend:
                 return _joined(pages)
 
     async def _send(self, call: Call[Any], tenant: str | None) -> Any:
-        # A call with a timeout of its own, or on the whole store, takes as long as it takes.
-        is_job = call.access is Access.OPERATE or "timeout" in type(call).model_fields
-        is_job = is_job or isinstance(call, Enrich)  # So does one that waits for an LLM.
-        is_quick = call.access in (Access.READ, Access.WRITE) and not is_job
         answer = await self._transport.post(
             route_of(type(call)),
             _encode(call),
             tenant,
-            timeout=self._timeout if is_quick else None,
-            repeatable=not is_job,
+            timeout=self._timeout if is_quick(type(call)) else None,
+            repeatable=not is_job(type(call)),
         )
         try:
             return call.result.model_validate_json(answer)

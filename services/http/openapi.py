@@ -10,7 +10,14 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from afterlog.services.access.policy import GRANTS
 from afterlog.services.api.base import Call
-from afterlog.services.http.protocol import BACKUP_ROUTE, PROBLEM_TYPE, TENANT_HEADER, route_of
+from afterlog.services.http.protocol import (
+    BACKUP_ROUTE,
+    PROBLEM_TYPE,
+    TENANT_HEADER,
+    is_job,
+    is_quick,
+    route_of,
+)
 
 Json = dict[str, Any]
 
@@ -78,6 +85,8 @@ def _operation(call: type[Call[Any]], given: Json, returned: Json, failure: Json
         "parameters": [_TENANT],
         "requestBody": body,
         "responses": {"200": _content("The result.", returned), "default": failure},
+        "x-repeatable": not is_job(call),
+        "x-quick": is_quick(call),
     }
 
 

@@ -4,7 +4,8 @@ from http import HTTPStatus
 from ipaddress import ip_address
 from typing import Any
 
-from afterlog.services.api.base import Call
+from afterlog.services.api.base import Access, Call
+from afterlog.services.api.feedback import Enrich
 from afterlog.streams import errors
 from afterlog.streams.errors import AfterlogError
 
@@ -47,6 +48,16 @@ def route_of(call: type[Call[Any]]) -> str:
 def is_paged(call: type[Call[Any]]) -> bool:
     given, returned = call.model_fields.keys(), call.result.model_fields.keys()
     return given >= {"limit", "cursor"} and returned >= {"items", "cursor"}
+
+
+def is_job(call: type[Call[Any]]) -> bool:
+    """It is on the whole store, has a timeout of its own, or waits for an LLM: never send twice."""
+    return call.access is Access.OPERATE or "timeout" in call.model_fields or call is Enrich
+
+
+def is_quick(call: type[Call[Any]]) -> bool:
+    """Any other takes as long as it takes."""
+    return call.access in (Access.READ, Access.WRITE) and not is_job(call)
 
 
 def status_of(error: AfterlogError) -> int:

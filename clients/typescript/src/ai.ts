@@ -1,0 +1,328 @@
+/** Middleware for the Vercel AI SDK: it gives a model its user's memory, and records the turns. */
+
+import type { LanguageModelMiddleware } from "ai";
+
+import { InvalidInputError } from "./errors.js";
+import type { Memory, NewMessage, Schemas } from "./memory.js";
+import { bytesOf } from "./transport.js";
+
+/** Whose memory it is, and any argument of `memory.context`. */
+export type MiddlewareOptions = Omit<Schemas["BuildContext"], "query"> &
+  Pick<Schemas["Add"], "channel" | "case">;
+
+type Wrapped = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
+type Params = Wrapped["params"];
+type Prompt = Params["prompt"];
+type Generated = Awaited<ReturnType<Wrapped["doGenerate"]>>;
+type Streamed = Awaited<ReturnType<Wrapped["doStream"]>>["stream"];
+type Chunk = Streamed extends ReadableStream<infer Each> ? Each : never;
+type Part = Exclude<Prompt[number]["content"], string>[number] | Generated["content"][number];
+type ToolResult = Extract<Part, { type: "tool-result" }>;
+
+interface ToolCall {
+  id: string;
+  type: "function";
+  function: { name: string; arguments: string };
+}
+
+interface Turn extends NewMessage {
+  content: string | object[] | null;
+  tool_calls?: ToolCall[];
+  tool_call_id?: string;
+}
+
+const LONGEST_QUERY = 4000;
+const TURNS_COMPARED = 50;
+const LARGEST_MESSAGE = 500 * 1024;
+/** Within a message's limit, whatever the characters. */
+const PIECE = /.{1,80000}/gsu;
+/** As in "[card ending 1111]". */
+const MASK = /(\[[^[\]]{1,40}\])/;
+
+/**
+ * Each call of the model is given the user's context, and is recorded with that context's receipt.
+ *
+ * A call's `providerOptions.afterlog` overrides the options, so one model can serve every user.
+ * A result's `providerMetadata.afterlog` has the `receipt`, and the reply's id as `message`.
+ */
+export function afterlogMiddleware(
+  memory: Memory,
+  options: MiddlewareOptions = {},
+): LanguageModelMiddleware {
+  return {
+    specificationVersion: "v3", // The one that version 6 needs. Version 7 takes any.
+    async wrapGenerate({ model, params }) {
+      const exchange = await begin(memory, options, params);
+      const result = await model.doGenerate(exchange.told);
+      const afterlog = await exchange.record(result.content);
+      return { ...result, providerMetadata: { ...result.providerMetadata, afterlog } };
+    },
+    async wrapStream({ model, params }) {
+      const exchange = await begin(memory, options, params);
+      const result = await model.doStream(exchange.told);
+      return { ...result, stream: recorded(result.stream, exchange, params.abortSignal) };
+    },
+  };
+}
+
+/** One call to a model. Nothing is added before it answers, so a failed try leaves no turn. */
+interface Exchange {
+  told: Params;
+  record(reply: Part[]): Promise<{ receipt: string | null; message: string | null }>;
+}
+
+async function begin(memory: Memory, usual: MiddlewareOptions, params: Params): Promise<Exchange> {
+  const { afterlog, ...providerOptions } = params.providerOptions ?? {};
+  const own = (afterlog ?? {}) as MiddlewareOptions;
+  // A user that turns out to be undefined must not fall back on another's memory.
+  const replaced = "user" in own || "subject" in own ? { user: null, subject: null } : {};
+  const { channel, case: caseId, ...options } = { ...usual, ...replaced, ...own };
+  const whose = { user: options.user, subject: options.subject, session: options.session };
+  if (whose.user == null && whose.subject == null) {
+    throw new InvalidInputError(
+      "afterlogMiddleware does not know whose memory to use. Give it { user }, or give the call " +
+        "providerOptions: { afterlog: { user } }.",
+    );
+  }
+
+  const { prompt } = params;
+  const said = prompt.filter(
+    (each) => each.role !== "system" && each.providerOptions?.afterlog?.record !== false,
+  );
+  const asked = said.findLastIndex((each) => each.role === "user");
+  const query = wordsOf(turnsOf(said[asked])[0]).slice(-LONGEST_QUERY).trim() || null;
+  const recent = !said.some((each, n) => each.role === "assistant" && n < asked);
+  const reader = memory.using({ signal: params.abortSignal });
+  const [context, latest] = await Promise.all([
+    reader.context(query, { recent, ...options }),
+    reader.history({ ...whose, newest_first: true, limit: TURNS_COMPARED, record: false }),
+  ]);
+
+  // After the application's own instructions, which a prompt cache can then keep.
+  const start = prompt.findIndex((each) => each.role !== "system");
+  const given = [...prompt];
+  if (context.text) {
+    given.splice(start < 0 ? prompt.length : start, 0, { role: "system", content: context.text });
+  }
+  const { receipt } = context;
+  return {
+    told: { ...params, prompt: given, ...(afterlog && { providerOptions }) },
+    async record(reply) {
+      const replies = turnsFrom("assistant", reply).map((turn) =>
+        turn.role === "assistant" && receipt ? { ...turn, receipt } : turn,
+      );
+      const turns = [...unrecorded(said, latest), ...replies];
+      const added = turns.length
+        ? await memory.add(turns, { ...whose, channel, case: caseId })
+        : null;
+      const last = turns.findLastIndex((turn) => turn.role === "assistant");
+      return { receipt, message: added?.ids[last] ?? null };
+    },
+  };
+}
+
+/** Chunks pass through at once. The reply is recorded when it ends, or as far as it was read. */
+function recorded(stream: Streamed, exchange: Exchange, signal?: AbortSignal): Streamed {
+  const reader = stream.getReader();
+  const parts: Part[] = [];
+  let recording: ReturnType<Exchange["record"]> | undefined;
+  let isCancelled = false;
+
+  function record(reply: Part[]) {
+    signal?.removeEventListener("abort", cutShort);
+    return (recording ??= exchange.record(reply));
+  }
+
+  /** Nobody is reading any more, so a failure can only be logged. */
+  function cutShort(): Promise<unknown> {
+    return record(parts).catch((error) => console.error("Afterlog lost a turn:", error));
+  }
+
+  function keep(chunk: Chunk) {
+    const last = parts.at(-1);
+    if (chunk.type === "text-delta" && last?.type === "text") last.text += chunk.delta;
+    else if (chunk.type === "text-delta") parts.push({ type: "text", text: chunk.delta });
+    else if (chunk.type === "tool-call" || chunk.type === "tool-result") parts.push(chunk);
+    else if (chunk.type === "file") parts.push(chunk);
+  }
+
+  /** The last chunk waits for the record, so that the next step of a run finds it. */
+  async function next(): Promise<(Chunk | undefined)[]> {
+    const { value: chunk } = await reader.read().catch(async (error: unknown) => {
+      await record(signal?.aborted ? parts : []).catch(() => {}); // The model's error comes first.
+      throw error;
+    });
+    if (chunk && chunk.type !== "finish" && chunk.type !== "error") return (keep(chunk), [chunk]);
+    const isFirst = !recording;
+    try {
+      // A reply that broke off is left out, since the SDK may ask for it again.
+      const afterlog = await record(chunk?.type === "error" ? [] : parts);
+      if (chunk?.type !== "finish") return [chunk];
+      return [{ ...chunk, providerMetadata: { ...chunk.providerMetadata, afterlog } }];
+    } catch (error) {
+      return isFirst ? [{ type: "error", error }, chunk] : [chunk];
+    }
+  }
+
+  if (signal?.aborted) void cutShort();
+  else signal?.addEventListener("abort", cutShort, { once: true });
+  return new ReadableStream<Chunk>(
+    {
+      async pull(controller) {
+        for (const chunk of await next()) {
+          if (isCancelled) return;
+          if (chunk) controller.enqueue(chunk);
+          else controller.close();
+        }
+      },
+      async cancel(reason) {
+        isCancelled = true;
+        await Promise.all([
+          recording ? recording.catch(() => {}) : cutShort(),
+          reader.cancel(reason),
+        ]);
+      },
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+/**
+ * What the prompt holds since the model last spoke, less what the log already has in that place.
+ *
+ * A prompt's messages have no ids, and come again when a reply is regenerated. Ids made from their
+ * words would drop a second "yes", and would let a masked secret be guessed.
+ */
+function unrecorded(said: Prompt, latest: Awaited<ReturnType<Memory["history"]>>): Turn[] {
+  // A prompt may end with the beginning of the reply.
+  const asking = said.slice(0, said.findLastIndex((each) => each.role !== "assistant") + 1);
+  const spoke = asking.findLastIndex((each) => each.role === "assistant");
+  const fresh = asking.slice(spoke + 1).flatMap(turnsOf);
+  const before = turnsOf(asking[spoke]).at(-1);
+
+  const own = latest.items.filter((each) => each.session === latest.items[0]?.session);
+  const log = own.map((each) => ({ ...each.message, role: each.role }) as Turn).reverse();
+  const places = [log.findLastIndex((turn) => turn.role === "assistant") + 1];
+  if (before) {
+    const found = log.findLastIndex((turn) => isSame(turn, before));
+    if (found >= 0) places.push(found + 1);
+  } else if (!latest.cursor || own.length < latest.items.length) {
+    places.push(0);
+  }
+  const repeats = places.map((place) => {
+    const differs = fresh.findIndex((turn, n) => !isSame(log[place + n], turn));
+    const same = differs < 0 ? fresh.length : differs;
+    return log.slice(place + same).some((turn) => turn.role === "user") ? 0 : same;
+  });
+  return fresh.slice(Math.max(...repeats));
+}
+
+function isSame(logged: Turn | undefined, turn: Turn): boolean {
+  const calls = (each: Turn) => String(each.tool_calls?.map(({ id }) => id) ?? each.tool_call_id);
+  if (logged?.role !== turn.role || calls(logged) !== calls(turn)) return false;
+  return sizeOf(logged) === sizeOf(turn) && readsAs(wordsOf(logged), wordsOf(turn));
+}
+
+/** The log has secrets masked. A mask is taken to stand for digits that end as its own do. */
+function readsAs(logged: string, words: string): boolean {
+  const digitsOf = (text: string) => text.replace(/\D/g, "");
+  const [first, ...rest] = logged.split(MASK) as [string, ...string[]];
+  if (logged === words) return true;
+  if (!rest.length || !words.startsWith(first) || !words.endsWith(rest.at(-1)!)) return false;
+  let place = first.length;
+  for (let n = 0; n < rest.length; n += 2) {
+    const [mask, after] = rest.slice(n, n + 2) as [string, string];
+    const end = n + 2 < rest.length ? words.indexOf(after, place) : words.length - after.length;
+    const hidden = end > place ? digitsOf(words.slice(place, end)) : "";
+    if (!hidden || !hidden.endsWith(digitsOf(mask))) return false;
+    place = end + after.length;
+  }
+  return true;
+}
+
+function sizeOf({ content }: Turn): number {
+  return Array.isArray(content) ? content.length : 1;
+}
+
+function wordsOf(turn: Turn | undefined): string {
+  const content = turn?.content ?? "";
+  if (typeof content === "string") return content;
+  return content.map((part) => (part as { text?: string }).text ?? "").join("\n");
+}
+
+function turnsOf(message: Prompt[number] | undefined): Turn[] {
+  return !message || message.role === "system" ? [] : turnsFrom(message.role, message.content);
+}
+
+/** In OpenAI's chat shape, where a tool's result is a message of its own. Reasoning is left out. */
+function turnsFrom(role: "user" | "assistant" | "tool", parts: Part[]): Turn[] {
+  const turns: Turn[] = [];
+  let content: { type: string; text?: string }[] = [];
+  let calls: ToolCall[] = [];
+
+  function endTurn() {
+    const isText = content.every((each) => each.type === "text");
+    // A model's text comes in parts where it cites a source, and they run on.
+    const text = content.map((each) => each.text).join(role === "user" ? "\n" : "");
+    const turn = { role, content: isText ? text || null : content };
+    if (turn.content || calls.length)
+      turns.push(calls.length ? { ...turn, tool_calls: calls } : turn);
+    [content, calls] = [[], []];
+  }
+
+  for (const part of parts) {
+    if (part.type === "text") {
+      content.push({ type: "text", text: part.text });
+    } else if (part.type === "file") {
+      content.push(attachment(part));
+    } else if (part.type === "tool-call") {
+      const called = { name: part.toolName, arguments: asText(part.input) };
+      calls.push({ id: part.toolCallId, type: "function", function: called });
+    } else if (part.type === "tool-result" && !("preliminary" in part && part.preliminary)) {
+      endTurn();
+      const answers = { tool_call_id: part.toolCallId, name: part.toolName };
+      turns.push({ role: "tool", content: resultOf(part), ...answers });
+    }
+  }
+  endTurn();
+  return turns.flatMap(withinLimits);
+}
+
+function resultOf(part: ToolResult): Turn["content"] {
+  if (!("output" in part)) return asText(part.result);
+  const { output } = part;
+  if (output.type === "execution-denied") return `Not run: ${output.reason ?? "it was denied"}`;
+  if (output.type !== "content") return asText(output.value);
+  return output.value.map((each) =>
+    each.type === "text" ? { type: "text", text: each.text } : attachment(each),
+  );
+}
+
+/** A file's name, address or text. Its bytes would fill a message, and say nothing to a search. */
+function attachment(part: { type: string; filename?: string; mediaType?: string; data?: unknown }) {
+  const { filename, mediaType: media_type, data } = part;
+  const held = data instanceof URL ? { url: data } : (data as { url?: URL; text?: string } | null);
+  const url = held?.url && held.url.protocol !== "data:" ? held.url.href : undefined;
+  const type = media_type?.startsWith("image") ? "image" : "file";
+  return { type, filename, media_type, url, text: held?.text };
+}
+
+/** The model has answered, and a long turn is no reason to keep that from the caller. */
+function withinLimits(turn: Turn): Turn[] {
+  if (bytesOf(JSON.stringify(turn)) <= LARGEST_MESSAGE) return [turn];
+  const { content, tool_calls: calls = [], ...rest } = turn;
+  const parts = [
+    ...(typeof content === "string" ? [{ type: "text", text: content }] : (content ?? [])),
+    ...calls.map(({ function: f }) => ({ type: "text-plain", text: `${f.name}(${f.arguments})` })),
+  ] as { type: string; text?: string }[];
+  return parts.flatMap((part) =>
+    (part.text?.match(PIECE) ?? [part.text]).map((text) => ({
+      ...rest,
+      content: part.type === "text" ? (text ?? "") : [{ ...part, text }],
+    })),
+  );
+}
+
+function asText(value: unknown): string {
+  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+}
