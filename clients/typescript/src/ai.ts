@@ -38,6 +38,7 @@ const LARGEST_MESSAGE = 500 * 1024;
 const PIECE = /.{1,80000}/gsu;
 /** As in "[card ending 1111]". */
 const MASK = /(\[[^[\]]{1,40}\])/;
+const SECRET = /^([!-~]+|[\d .-]+)$/;
 
 /**
  * Each call of the model is given the user's context, and is recorded with that context's receipt.
@@ -223,7 +224,7 @@ function isSame(logged: Turn | undefined, turn: Turn): boolean {
   return sizeOf(logged) === sizeOf(turn) && readsAs(wordsOf(logged), wordsOf(turn));
 }
 
-/** The log has secrets masked. A mask is taken to stand for digits that end as its own do. */
+/** The log has secrets masked. A mask stands for one secret, which ends in the digits it shows. */
 function readsAs(logged: string, words: string): boolean {
   const digitsOf = (text: string) => text.replace(/\D/g, "");
   const [first, ...rest] = logged.split(MASK) as [string, ...string[]];
@@ -233,8 +234,8 @@ function readsAs(logged: string, words: string): boolean {
   for (let n = 0; n < rest.length; n += 2) {
     const [mask, after] = rest.slice(n, n + 2) as [string, string];
     const end = n + 2 < rest.length ? words.indexOf(after, place) : words.length - after.length;
-    const hidden = end > place ? digitsOf(words.slice(place, end)) : "";
-    if (!hidden || !hidden.endsWith(digitsOf(mask))) return false;
+    const hidden = end > place ? words.slice(place, end) : "";
+    if (!SECRET.test(hidden) || !digitsOf(hidden).endsWith(digitsOf(mask))) return false;
     place = end + after.length;
   }
   return true;

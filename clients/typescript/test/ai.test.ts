@@ -162,13 +162,13 @@ for (const { version, ai, Mock } of SDKS) {
 
       test("a regenerated reply repeats no turn, and a second yes is no repeat", async () => {
         const c = chat(["Hm?", "More?", "Sure?", "More?", "Done."]);
-        const first = [user("My card is 4111 1111 1111 1111, thanks")];
+        const first = [user("My card is 4111 1111 1111 1111, my password is hunter")];
         const second = [...first, assistant("More?"), user("yes")];
         for (const messages of [first, first, second, second, [...second, ...second.slice(1)]]) {
           await ask({ model: c.model, messages });
         }
         assert.deepEqual(await c.turns(), [
-          "user: My card is [card ending 1111], thanks",
+          "user: My card is [card ending 1111], my password is [masked]",
           ...["assistant: Hm?", "assistant: More?", "user: yes"],
           ...["assistant: Sure?", "assistant: More?", "user: yes", "assistant: Done."],
         ]);
