@@ -46,6 +46,19 @@ def test_a_fact_is_found_and_retracted_by_keyboard_alone(console, memory, agent_
     assert [fact.value for fact in memory.facts(user="keys")] == ["Lyon"]
 
 
+def test_staff_notes_are_shown_when_asked_for(console, memory, agent_key):
+    note = {"role": "note", "content": "Likely fraud", "name": "Ann"}
+    memory.add(["Where is my refund?", note], user="noted")
+    console.open("customer", key=agent_key, subject="user:noted")
+    messages = console.card("Messages")
+    expect(messages).to_contain_text("Where is my refund?")
+    expect(messages).not_to_contain_text("Likely fraud")
+    messages.get_by_label("Staff notes").check()
+    expect(messages.locator("li", has_text="Likely fraud")).to_contain_text("Staff note")
+    console.open("own", subject="user:noted")
+    expect(console.main).not_to_contain_text("Likely fraud")
+
+
 def test_every_page_fits_a_phone_in_chinese(console, memory):
     page = console.page
     page.set_viewport_size({"width": 360, "height": 740})

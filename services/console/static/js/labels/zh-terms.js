@@ -8,6 +8,7 @@ export default {
   agent: "智能体",
   customer: "客户",
   application: "应用",
+  note: "内部备注",
   system: "系统",
   developer: "开发者",
   tool: "工具",

@@ -282,6 +282,8 @@ export default {
   "Single items": "单条内容",
   "Skip to the content": "跳到正文",
   Source: "来源",
+  "Staff note": "内部备注",
+  "Staff notes": "内部备注",
   Start: "开始",
   "Start remembering": "恢复记忆",
   Started: "开始时间",

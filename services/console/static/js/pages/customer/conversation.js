@@ -4,7 +4,7 @@ import { read, unlessMissing } from "../../api.js";
 import { h } from "../../dom.js";
 import { number } from "../../format.js";
 import { t } from "../../i18n.js";
-import { button } from "../../ui/controls.js";
+import { button, checkbox } from "../../ui/controls.js";
 import { card } from "../../ui/parts.js";
 import { loading } from "../../ui/states.js";
 import { messageRows } from "./messages.js";
@@ -13,7 +13,8 @@ import { noMessages } from "./nothing.js";
 const PAGE = 40;
 
 /** The element's `show(evidence)` brings a message into view, with the quoted words marked. */
-export function conversation(view, overview) {
+export function conversation(customer, overview) {
+  const view = { ...customer, staffNotes: false };
   let target = view.message ? { id: view.message } : null;
   const body = loading(
     async () => transcript(view, await firstWindow(view, target), target),
@@ -24,7 +25,12 @@ export function conversation(view, overview) {
     const found = body.querySelector(".found");
     body.scrollTop = found ? found.offsetTop - body.clientHeight / 3 : body.scrollHeight;
   });
-  const element = card(t("Messages"), body, h("span.muted", number(overview.messages)));
+  const notes = checkbox(t("Staff notes"), "staff_notes");
+  notes.addEventListener("change", (event) => {
+    view.staffNotes = event.target.checked;
+    body.reload();
+  });
+  const element = card(t("Messages"), body, [notes, h("span.muted", number(overview.messages))]);
   element.show = (evidence) => {
     target = evidence;
     return body.reload();
@@ -32,8 +38,9 @@ export function conversation(view, overview) {
   return element;
 }
 
-function fetchPage({ subject, knownAt }, given) {
-  return read("history", { subject, known_at: knownAt, limit: PAGE, ...given });
+function fetchPage({ subject, knownAt, staffNotes }, given) {
+  const asked = { subject, known_at: knownAt, staff_notes: staffNotes, limit: PAGE };
+  return read("history", { ...asked, ...given });
 }
 
 function firstWindow(view, target) {

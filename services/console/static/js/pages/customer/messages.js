@@ -59,6 +59,7 @@ function messageRow(message, view, evidence, editable) {
     h(
       "div.meta",
       h("bdi", typeof name === "string" ? name : speaker(message.role)),
+      message.role === "note" && badge(t("Staff note"), "info"),
       stamp(message.at, "clock"),
       typeof receipt === "string" &&
         h("a", { href: link("receipt", { id: receipt }) }, t("What the agent was given")),
