@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import Field
 
@@ -46,8 +46,8 @@ class Draft(NamedTuple):
     message: dict[str, Any]
     foreign: bool = True
     """It was not written in the import format, so its `id` may not mean what ours does."""
-    whose: Literal["requester", "author"] | None = None
-    """What its `user` is, if its session is a ticket. See `turns.Requesters`."""
+    ticket: tuple[str, str] | None = None
+    """Its desk and its ticket, if its `user` is only its author. See `turns.Requesters`."""
     private: bool = False
     """It is marked as not shown to the customer."""
 

@@ -19,8 +19,14 @@ from afterlog.services.importing.entries import BadLine, Draft, Place, Remarks
 from afterlog.services.importing.html_text import html_text
 from afterlog.services.importing.json_lines import not_an_object
 from afterlog.services.importing.names import ROLE_WORDS, folded, follow
-from afterlog.services.importing.options import ImportOptions, NeedsOptionError
-from afterlog.services.importing.turns import as_flag, speaker_name, with_attachments
+from afterlog.services.importing.options import ImportOptions, NeedsOptionError, quoted
+from afterlog.services.importing.turns import (
+    Requested,
+    Requesters,
+    as_flag,
+    speaker_name,
+    with_attachments,
+)
 
 Fields = dict[str, Any]
 
@@ -146,8 +152,8 @@ def _zendesk_role(said: Said) -> object:
         return ""
     if not said.ticket and said.customer is None:
         raise NeedsOptionError(
-            "Zendesk's comments do not say who the requester is; export them with their ticket, "
-            f"or give the requester's id, as in --user {said.author}"
+            "Zendesk's comments do not say who the requester is; import their tickets before them, "
+            f"or name the requester among the authors, as in --role {said.author}=user"
         )
     is_copied = _is_among(said.author, said.ticket, "email_cc_ids", "collaborator_ids")
     is_staff = _is_among(said.author, said.ticket, "follower_ids", "assignee_id")
@@ -190,6 +196,8 @@ def _freshdesk_role(said: Said) -> str:
 
 
 def _freshdesk_lacks(ticket: Fields) -> str | None:
+    if ticket.keys().isdisjoint(("description", "description_text")):
+        return "Some tickets come without their descriptions, which need include=description."
     if not isinstance(listed := ticket.get("conversations"), list):
         return "Some tickets come without their conversations."
     if len(listed) == _FRESHDESK_EMBEDS:
@@ -200,14 +208,17 @@ def _freshdesk_lacks(ticket: Fields) -> str | None:
 _PARTS = "conversation_parts.conversation_parts|conversation_parts"
 _INTERCOM_CUSTOMERS = ("user", "lead", "contact")
 # A reply takes the type of whatever was done with it. Any other part with a body is for staff.
-_INTERCOM_REPLIES = re.compile("comment|quick_reply|open|close|(un)?snoozed|(?!note).*assign.*")
+_INTERCOM_REPLIES = re.compile("comment|quickreply|open|close|(un)?snoozed|(?!note).*assign.*")
 
 
 def _intercom_role(said: Said) -> str:
-    kind = str(said.message.get("part_type") or "comment")
-    if pick(said.message, "author.type") in _INTERCOM_CUSTOMERS and not kind.startswith("note"):
+    kind = folded(str(said.message.get("part_type") or "comment"))
+    author = folded(str(pick(said.message, "author.type") or ""))
+    if author in _INTERCOM_CUSTOMERS and not kind.startswith("note"):
         return "user"
-    return "assistant" if _INTERCOM_REPLIES.fullmatch(kind) else "note"
+    if not _INTERCOM_REPLIES.fullmatch(kind):
+        return "note"
+    return "assistant" if author == "team" else author
 
 
 def _intercom_opening(conversation: Fields) -> Fields | None:
@@ -223,18 +234,19 @@ _CHATWOOT_CONTACT += "|contact_inbox.contact_id|contact_id"
 
 
 def _chatwoot_role(said: Said) -> object:
-    kind = _as_id(said.message.get("message_type")) or ""
+    kind = folded(_as_id(said.message.get("message_type")) or "")
     role = _CHATWOOT_ROLES.get(kind, kind)
     return "note" if role is not None and as_flag(said.message.get("private")) else role
 
 
 def _connect_role(said: Said) -> object:
-    is_event = ".event." in str(said.message.get("ContentType")) or "Categories" in said.message
-    if is_event or said.message.get("Type", "MESSAGE") not in ("MESSAGE", "ATTACHMENT"):
+    message = said.message
+    is_event = ".event." in str(message.get("ContentType")) or "Categories" in message
+    if is_event or folded(str(message.get("Type"))) in ("event", "messagemetadata"):
         return None
-    role = said.message.get("ParticipantRole") or said.known_role or said.author or ""
+    role = message.get("ParticipantRole") or said.known_role or said.author or ""
     # The system is a flow or a Lex bot, speaking to the customer.
-    return "assistant" if role in ("SYSTEM", "CUSTOM_BOT", "SUPERVISOR") else role
+    return "assistant" if folded(str(role)) in ("system", "custombot", "supervisor") else role
 
 
 def _connect_words(message: Fields) -> str | None:
@@ -247,10 +259,11 @@ def _connect_words(message: Fields) -> str | None:
     return None
 
 
-def _rasa_role(said: Said) -> str | None:
-    if pick(said.message, "metadata.is_external"):
-        return None
-    return {"user": "user", "bot": "assistant"}.get(str(said.message.get("event")))
+def _rasa_role(said: Said) -> object:
+    """Only the events `user` and `bot` have a text."""
+    is_said = "text" in said.message or said.message.get("event") in ("user", "bot")
+    is_external = pick(said.message, "metadata.is_external")
+    return said.message.get("event", "") if is_said and not is_external else None
 
 
 DESKS = (
@@ -406,11 +419,14 @@ _CALL_START = re.compile(r"_(\d{4})-?(\d\d)-?(\d\d)_?T(\d\d)[:_](\d\d)(?:[:_](\d
 
 
 class Desks:
-    def __init__(self, options: ImportOptions, remarks: Remarks, source: str) -> None:
+    def __init__(
+        self, options: ImportOptions, remarks: Remarks, source: str, requesters: Requesters
+    ) -> None:
         self._options = options
         self._columns = options.columns
         self._remarks = remarks
         self._source = source
+        self._requesters = requesters
         self._people: LRUCache[str, Fields] = LRUCache(_MOST_PEOPLE)
 
     def drafts(
@@ -451,23 +467,30 @@ class Desks:
         if desk.gone(ticket):
             self._remarks.skipped += len(messages)
             return
-        if not messages and pick(ticket, desk.messages) is None:
-            raise ValueError("the ticket was exported without its description and its messages")
         customer = _as_id(pick(ticket, desk.customer))
         shared = {
             "user": self._owner(desk, ticket, customer, around),
             "session": pick(ticket, self._columns.get("session", desk.session)),
             "at": pick(ticket, self._columns.get("at", "created_at")),
         }
+        if customer and pick(ticket, desk.messages) is None:  # They may follow, each on its own.
+            words = self._content(desk, desk.opening(ticket) or {}) if messages else None
+            requested = Requested(
+                customer, shared["user"], hash(words) if isinstance(words, str) else None
+            )
+            self._requesters.tickets[desk.name, str(shared["session"])] = requested
         title = pick(ticket, desk.title) or pick(ticket, "source.subject")
         for inner, message in messages:
             if not isinstance(message, dict):
                 yield message if isinstance(message, BadLine) else inner.bad(not_an_object(message))
                 continue
             if desk.starts_session(message) and "session" not in self._columns:
-                shared["session"] = f"{customer}@{str(pick(message, desk.at)).partition('.')[0]}"
+                second = re.sub(r"^(\d{10})[\d.]*$", r"\1", str(pick(message, desk.at)))
+                shared["session"] = f"{customer}@{second}"
             try:
                 fields = self._fields(desk, message, ticket, customer)
+                if fields and desk.offset_ms and not (fields.get("at") or shared["at"]):
+                    fields |= self._time_in_call(ticket, pick(message, desk.offset_ms))
             except ValueError as error:
                 yield inner.bad(str(error), isinstance(error, NeedsOptionError))
                 continue
@@ -475,31 +498,39 @@ class Desks:
                 continue
             if isinstance(title, str) and fields["role"] != "note":
                 fields["metadata"], title = {"subject": html_text(title)}, None
-            found = _filled(shared) | fields
-            if "at" not in found and desk.offset_ms:
-                found |= self._time_in_call(ticket, pick(message, desk.offset_ms))
-            yield self._draft(desk, message, inner, around | found)
+            yield self._draft(desk, message, inner, around | _filled(shared) | fields)
 
     def _alone(
         self, desk: Desk, message: Fields, place: Place, around: Fields
     ) -> Iterator[Draft | BadLine]:
         self._remarks.note(f"The input is read as messages of {desk.name}.")
+        session = pick(message, self._columns.get("session", desk.own_session))
+        earlier = self._requesters.tickets.get((desk.name, str(session)))
         customer = _as_id(pick(message, desk.own_customer) or around.get("user"))
-        if fields := self._fields(desk, message, {}, customer or self._options.user):
-            session = pick(message, self._columns.get("session", desk.own_session))
-            found = _filled({"user": self._owner(desk, message, customer, around)})
-            found |= _filled({"session": session}) | fields
+        user = self._owner(desk, message, customer, around)
+        if earlier and user is None:
+            customer, user = earlier.customer, earlier.user
+        fields = self._fields(desk, message, {}, self._as_author(desk, message, customer))
+        if fields and not (earlier and earlier.opening == hash(str(fields["content"]))):
+            found = _filled({"user": user, "session": session}) | fields
             yield self._draft(desk, message, place, around | found)
+
+    def _as_author(self, desk: Desk, message: Fields, customer: str | None) -> str | None:
+        """The customer, if authors can be told by that id: `mei` would make all of them agents."""
+        if "user" in self._options.roles.values():
+            return customer or ""
+        customer, author = customer or self._options.user, _as_id(pick(message, desk.author))
+        return customer if customer and customer.isdecimal() == str(author).isdecimal() else None
 
     def _draft(self, desk: Desk, message: Fields, place: Place, found: Fields) -> Draft:
         if "user" in found:
             found.pop("subject", None)
-            return Draft(place, found, whose="requester")
-        if "subject" in found or self._is_owner_given() or "user" in self._columns:
+        if found.keys() & {"user", "subject"} or self._is_owner_given() or "user" in self._columns:
             return Draft(place, found)
         if ROLE_WORDS.get(folded(str(found["role"]))) == "user":
             found |= _filled({"user": pick(message, desk.author)})
-        return Draft(place, found, whose="author")
+        ticket = (desk.name, str(found["session"])) if "session" in found else None
+        return Draft(place, found, ticket=ticket)
 
     def _owner(self, desk: Desk, ticket: Fields, customer: str | None, around: Fields) -> object:
         if "user" in self._columns:
@@ -508,7 +539,7 @@ class Desks:
             return customer
         if stand_in := pick(ticket, desk.stand_in):
             self._remarks.note(
-                f"{desk.name} name no customer, so each is filed under its contact's id. Give "
+                f"{desk.name} name no customer, so each is filed under its ContactId. Give "
                 "--user or --column user=PATH, or join them later with afterlog link."
             )
         return stand_in
@@ -528,7 +559,7 @@ class Desks:
         role = desk.role(Said(message, ticket, author, customer, person.get("role")))
         content = None if role is None else self._content(desk, message)
         if content is None:
-            self._remarks.note("Events without words, such as assignments, are left out.")
+            self._remarks.note("What has no words, such as an assignment, is left out.")
             return None
         if role != "note":
             stated = pick(message, self._columns.get("role", ""))
@@ -563,11 +594,14 @@ class Desks:
         """Contact Lens counts from the start of a call, which only the files' names tell."""
         for name in (str(pick(ticket, "CustomerMetadata.InputS3Uri")), self._source):
             if found := _CALL_START.search(unquote(name)):
-                with suppress(ValueError, OverflowError):
-                    year, month, day, hour, minute, second = map(int, found.groups("0"))
+                year, month, day, hour, minute, second = map(int, found.groups("0"))
+                try:
                     start = datetime(year, month, day, hour, minute, second, tzinfo=UTC)
                     since = timedelta(milliseconds=float(str(offset_ms or 0)))
                     return {"at": (start + since).isoformat()}
+                except (ValueError, OverflowError):
+                    after = f"{quoted(offset_ms)} milliseconds after {found[0].lstrip('_')}"
+                    raise ValueError(f"{after} is not a time") from None
         self._remarks.note(
             "Neither a call's transcript nor its file's name says when it began, so it is dated "
             "now. Keep the name that Amazon Connect gave the file, or give --column at=PATH."

@@ -14,6 +14,7 @@ from datetime import UTC
 from email import message_from_bytes, policy
 from email.message import Message
 from email.utils import getaddresses, parsedate_to_datetime
+from itertools import takewhile
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
@@ -35,7 +36,8 @@ _FIELD = rb"[A-Za-z][\w-]*:"
 _OPENS_LIKE_MAIL = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From |" + _FIELD + rb")")
 _HEADER = re.compile(_FIELD)
 _POSTMARK = re.compile(rb"(?:\xef\xbb\xbf)?From (?:\S*\s*$|.*\d:\d\d.*\d{4}|.*\d{4}.*\d:\d\d)")
-_SIGNS = (rb"(?im)^from:.*(?:\n[ \t].*)*@", rb"(?im)^(?:date|to|subject|message-id):")
+# A table's title may say From and To, but has no address there.
+_SURE_SIGN = re.compile(rb"(?im)^(?:message-id|mime-version|content-type|from:.*(?:\n[ \t].*)*@)")
 _ESCAPED_FROM = re.compile(rb"(?m)^>(>*From )")
 _MESSAGE_ID = re.compile(r"<([^<>\s]+)>")
 # Mail programs name the smaller of two character sets, and use the larger.
@@ -66,9 +68,9 @@ def looks_like_mail(chunks: Iterator[bytes], source: str) -> tuple[bool, Iterato
         head, chunks = peek(chunks, CHUNK_BYTES)
     except BrokenStreamError as error:
         raise InvalidInputError(f"Nothing can be read from {source}: {error}.") from None
-    head = head.removeprefix(codecs.BOM_UTF8).lstrip()
-    headers = re.split(rb"\r?\n\r?\n", head, maxsplit=1)[0]
-    return all(re.search(sign, headers) for sign in _SIGNS), chunks
+    lines = head.removeprefix(codecs.BOM_UTF8).lstrip().splitlines()
+    headers = b"\n".join(takewhile(bool, lines))
+    return bool(_SURE_SIGN.search(headers)) and b"\n" in headers, chunks
 
 
 @dataclass(slots=True)
@@ -150,7 +152,7 @@ class Mailbox:
         writers: set[tuple[str | None, str | None]] = set()
         seen: set[tuple[str, str | None]] = set()
         for mail in _parents_first(mails):
-            if not any(map(sides.is_desk, (*mail.everyone, *mail.delivered_to))):
+            if not sides.can_tell(mail):
                 yield mail.place.bad(_which_is_the_desk(mail), needs_option=True)
                 continue
             parent = next((filed[each] for each in reversed(mail.parents) if each in filed), None)
@@ -212,7 +214,7 @@ class Mailbox:
         if not (senders := addresses("from")):
             raise ValueError("the mail has no address in its From header")
         subject, files = _decoded(header("subject")), list[object]()
-        words = self._words(message, files).replace("\r\n", "\n").strip()
+        words = re.sub("\r\n?", "\n", self._words(message, files)).strip()
         if message.defects and not message.is_multipart() and "multipart" in header("content-type"):
             raise ValueError("the mail's parts are not where its Content-Type header says")
         if not (text := with_attachments(words, files, self._remarks) or subject):
@@ -227,7 +229,7 @@ class Mailbox:
             next(iter(_ids(header("message-id"))), None),
             list(dict.fromkeys([*_ids(header("references")), *_ids(header("in-reply-to"))[:1]])),
             senders[0],
-            speaker_name(_decoded(next(names))),
+            speaker_name(_decoded(next(names, ""))),
             next(iter(addresses("reply-to")), None),
             addresses("to", "cc", "bcc"),
             addresses("delivered-to", "x-original-to"),
@@ -276,7 +278,12 @@ def _split(chunks: Iterator[bytes]) -> Iterator[tuple[int, bytes | str]]:
                 line = line.removeprefix(codecs.BOM_UTF8).lstrip()
                 first, is_mbox = number if line else 0, line.startswith(b"From ")
             # Not every program escapes a line of text that starts with From.
-            elif is_mbox and len(held) > 1 and _HEADER.match(line) and _POSTMARK.match(held[-1]):
+            elif (
+                is_mbox
+                and len(held) > 1
+                and _HEADER.match(line)
+                and _POSTMARK.match(held[-1][:200])
+            ):
                 postmark = held.pop()
                 yield first, mail()
                 held, size, first = [postmark.removeprefix(codecs.BOM_UTF8)], 0, number - 1
@@ -369,6 +376,10 @@ class _Sides:
 
     def is_desk(self, address: str) -> bool:
         return address in self.desk
+
+    def can_tell(self, mail: _Mail) -> bool:
+        involved = (*mail.everyone, *mail.delivered_to)
+        return not self.desk.isdisjoint(involved) or self._stated(mail.sender) == "user"
 
     def outsiders(self, addresses: Iterable[str]) -> list[str]:
         """Those that can be customers."""

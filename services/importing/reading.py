@@ -68,7 +68,7 @@ class Files:
     def _each(self) -> Iterator[Piece]:
         options, remarks = self._options, self._remarks
         mailbox = self._resources.enter_context(closing(Mailbox(options, remarks)))
-        requesters = Requesters(options)
+        requesters = Requesters(options, remarks)
         for self._done, name in enumerate(self._names):  # noqa: B020
             try:
                 with open_source(name) as self._source:
@@ -82,7 +82,9 @@ class Files:
 
 def read_source(source: Source, options: ImportOptions, remarks: Remarks) -> Iterator[Piece]:
     """An input that cannot be read as it stands is refused at once, before a store is opened."""
-    return _unless_refused(_pieces(source, options, remarks, Requesters(options)), source.name)
+    return _unless_refused(
+        _pieces(source, options, remarks, Requesters(options, remarks)), source.name
+    )
 
 
 def _unless_refused(pieces: Iterator[Piece], name: str) -> Iterator[Piece]:
@@ -119,16 +121,21 @@ def _pieces(
 
     def all_times() -> Iterator[object]:
         if source.size is not None:
-            for drafts in _drafts(source, options, Remarks(), None):
+            for drafts in _drafts(source, options, Remarks(), None, None):
                 yield from (d.message.get("at") for d in drafts if isinstance(d, Draft))
 
     values = Values(options, Times(options, remarks, all_times))
-    for drafts in _drafts(source, options, remarks, mailbox):
+    requesters.begin_file()
+    for drafts in _drafts(source, options, remarks, requesters, mailbox):
         yield list(map(values.entry, requesters.refiled(drafts)))
 
 
 def _drafts(
-    source: Source, options: ImportOptions, remarks: Remarks, mailbox: Mailbox | None
+    source: Source,
+    options: ImportOptions,
+    remarks: Remarks,
+    requesters: Requesters | None,
+    mailbox: Mailbox | None,
 ) -> Iterator[Drafts]:
     head, chunks = peek(source.chunks(), len(ZIP))
     if not head.startswith(ZIP) or source.size is None:
@@ -142,7 +149,7 @@ def _drafts(
         return read_table(rows, source.name, options, remarks)
     is_mail, chunks = (False, chunks) if options.format else looks_like_mail(chunks, source.name)
     if not is_mail:
-        return _from_text(chunks, source.name, options, remarks)
+        return _from_text(chunks, source.name, options, remarks, requesters)
     if mailbox is None:
         return _from_mail(chunks, options, remarks)
     mailbox.gather(chunks, source.name)
@@ -158,10 +165,14 @@ def _from_mail(
 
 
 def _from_text(
-    chunks: Iterator[bytes], name: str, options: ImportOptions, remarks: Remarks
+    chunks: Iterator[bytes],
+    name: str,
+    options: ImportOptions,
+    remarks: Remarks,
+    requesters: Requesters | None,
 ) -> Iterator[Drafts]:
     text = Text(chunks, options.encoding, name, remarks)
-    shapes = Shapes(options, remarks, name)
+    shapes = Shapes(options, remarks, name, requesters)
     match options.format or detect_format(text, shapes.holds_records):
         case "jsonl":
             return read_values(text, shapes.drafts)

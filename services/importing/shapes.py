@@ -15,12 +15,13 @@ from afterlog.services.importing.json_lines import not_an_object
 from afterlog.services.importing.names import FIELDS, candidates, folded, follow
 from afterlog.services.importing.options import ImportOptions, NeedsOptionError
 from afterlog.services.importing.turns import (
+    Requesters,
     is_private,
     is_question,
     is_subject,
-    names_the_author,
     one_of,
     require_both_sides,
+    ticket_by_author,
     time_was_not_read,
     turns_of,
     unread_time,
@@ -51,9 +52,15 @@ Fields = dict[str, Any]
 
 
 class Shapes:
-    def __init__(self, options: ImportOptions, remarks: Remarks, source: str = "") -> None:
+    def __init__(
+        self,
+        options: ImportOptions,
+        remarks: Remarks,
+        source: str = "",
+        requesters: Requesters | None = None,
+    ) -> None:
         self._columns = options.columns
-        self._desks = Desks(options, remarks, source)
+        self._desks = Desks(options, remarks, source, requesters or Requesters(options, remarks))
         self._paths = {field: name for field, name in options.columns.items() if "." in name}
         self._remarks = remarks
         self._fitting = lru_cache(maxsize=256)(lambda keys: candidates(keys, options.columns))
@@ -160,6 +167,9 @@ class Shapes:
         own, readable = self.handed_down(holder), _readable(records)
         if "session" not in own and "session" not in around and self._is_conversation(readable):
             own["session"] = _session_for(readable)
+        first = readable[0] if readable and isinstance(readable[0], dict) else {}
+        if {"at", "date"}.isdisjoint([*own, *around, *self._fitting(tuple(first))]):
+            self._mind_unread_time(holder, refuse=False)
         if "user" in own:
             records = self._without_authors(holder, str(own["user"]), records)
             if opening := self._opening(holder, readable):
@@ -210,22 +220,30 @@ class Shapes:
         if "role" not in message:
             require_both_sides(message, _unread(message), self._columns)
         if all(message.get(field) is None for field in ("at", "date")):
-            self._mind_unread_time(message, foreign and "at" not in around)
+            self._mind_unread_time(
+                message, foreign and "at" not in around and message.get("role") != "tool"
+            )
         private = is_private(value, self._columns.get("private"), strict=False)
-        by_author = names_the_author(*(fitting.get(f, [""])[0] for f in ("user", "session")))
+        user_from, session_from = (fitting.get(field, [""])[0] for field in ("user", "session"))
+        ticket = ticket_by_author(user_from, session_from, message.get("session"))
         for turn in turns_of(message):
             has_owner = turn.get("user") is not None or is_subject(turn.get("subject"))
             for field, inherited in around.items():
                 if turn.get(field) is None and not (has_owner and field in ("user", "subject")):
                     turn[field] = inherited
             fields = turn | kept if kept else turn
-            yield Draft(place, fields, foreign, "author" if by_author else None, private)
+            yield Draft(place, fields, foreign, ticket, private)
 
-    def _mind_unread_time(self, message: Fields, refuse: bool) -> None:
-        """The import format's other keys are the writer's own, and are only remarked on."""
-        if self._columns.get("at") != "" and (name := unread_time(_unread(message))):
-            if refuse:
-                raise time_was_not_read(name)
+    def _mind_unread_time(self, fields: Fields, refuse: bool) -> None:
+        """The import format's other keys, and what lies deeper, are only remarked on."""
+        if self._columns.get("at") == "":
+            return
+        unread = _unread(fields)
+        if refuse and "content" in fields and (name := unread_time(unread)):
+            raise time_was_not_read(name)
+        objects = [(key, value) for key, value in unread.items() if isinstance(value, dict)]
+        unread |= {f"{key}.{k}": item for key, value in objects for k, item in value.items()}
+        if name := unread_time(unread):
             self._remarks.note(f"{name} is not read as a message's time. See --column at=NAME.")
 
     def _not_fields(self, value: Fields) -> Fields:

@@ -13,7 +13,7 @@ from afterlog.services.importing.turns import (
     NO_VALUE,
     is_private,
     is_subject,
-    names_the_author,
+    ticket_by_author,
     turns_of,
 )
 from afterlog.services.spreadsheets import unguarded
@@ -67,9 +67,9 @@ def _drafts(
             yield from mem0.drafts(memory, place, fields, remarks)
         else:
             user, session = (header.name_of(field) for field in ("user", "session"))
-            by_author = names_the_author(user, session)
+            ticket = ticket_by_author(user, session, fields.get("session"))
             for turn in turns_of(fields):
-                yield Draft(place, turn, whose="author" if by_author else None, private=private)
+                yield Draft(place, turn, ticket=ticket, private=private)
 
 
 def _fields(cells: Sequence[str], header: Header) -> dict[str, Any]:

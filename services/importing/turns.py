@@ -1,9 +1,9 @@
 """What rows and JSON objects have in common, once their fields have our names."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -25,8 +25,11 @@ _NO = "false f no n 0 0.0 否 falsch faux falso nein non"
 _FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _PRIVATE = ("private", "isprivate", "internal", "isinternal", "isnote", "是否内部")
 _PUBLIC = ("public", "ispublic", "commentpublic", "publiccomment", "是否公开")
-_KINDS = ("parttype", "type", "messagetype", "commenttype", "kind", "visibility", "消息类型")
-_FOR_STAFF = re.compile("(private|internal|staff)(note|comment|only)?|note(and.*)?|(内部)?备注")
+_TYPES = ("type", "messagetype", "kind", "消息类型")
+_KINDS = (*_TYPES, "parttype", "commenttype", "visibility")
+_FOR_STAFF = re.compile(
+    "(private|internal|staff)(note|comment|only)|internal|note(and.*)?|(内部)?备注"
+)
 
 _WRITTEN_TIME = re.compile(
     r"(?:\w+,? )?(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d )"
@@ -80,7 +83,9 @@ def require_both_sides(
     if "content" in fields or "memory" in fields or len(missing) != 1 or missing[0] in chosen:
         return
     texts = {name: text for name, text in unread.items() if isinstance(text, str) and text}
-    if others := [n for n, text in texts.items() if missing == ["question"] or _PROSE.search(text)]:
+    if others := [
+        n for n, text in texts.items() if missing == ["question"] or _PROSE.search(text[:200])
+    ]:
         name = max(others, key=lambda name: len(texts[name]))
         raise NeedsOptionError(
             f"nothing is read as the {missing[0]}; name it, as in --column "
@@ -120,7 +125,8 @@ def is_private(record: Mapping[str, object], chosen: str | None, strict: bool) -
     """`strict` refuses a mark that is neither yes nor no, where a note would otherwise get out."""
     for name in privacy_marks(tuple(record), chosen):
         kind, word, flag = folded(name), folded(str(record[name])), as_flag(record[name])
-        if _FOR_STAFF.fullmatch(word):
+        # A message whose type is "private" is as often a direct one.
+        if _FOR_STAFF.fullmatch(word) or (word == "private" and kind not in _TYPES):
             return True
         if kind in _KINDS and chosen is None:
             continue
@@ -134,10 +140,11 @@ def is_private(record: Mapping[str, object], chosen: str | None, strict: bool) -
     return False
 
 
-def names_the_author(user_from: str, session_from: str) -> bool:
-    """To a help desk, agents are users too."""
-    is_ticket = folded(session_from).startswith(("ticket", "case", "工单"))
-    return is_ticket and folded(user_from) in ("userid", "uid", "用户id")
+def ticket_by_author(user_from: str, session_from: str, session: object) -> tuple[str, str] | None:
+    """For `Draft.ticket`. To a help desk, agents are users too."""
+    is_ticket = session is not None and folded(session_from).startswith(("ticket", "case", "工单"))
+    by_author = is_ticket and folded(user_from) in ("userid", "uid", "用户id")
+    return ("", str(session)) if by_author else None
 
 
 def speaker_name(given: object) -> str | None:
@@ -151,42 +158,41 @@ def with_attachments(text: str, names: Sequence[object], remarks: Remarks) -> st
     return text or "\n".join(f"[Attachment: {name or 'unnamed'}]" for name in names)
 
 
-class Requesters:
-    """Files a ticket's messages under its customer, where they name only their own authors."""
+class Requested(NamedTuple):
+    customer: str
+    user: object
+    """The same, unless `--column` says otherwise."""
+    opening: int | None
+    """A hash of its description, which its first comment may repeat."""
 
-    def __init__(self, options: ImportOptions) -> None:
+
+class Requesters:
+    """Whose each ticket is, for messages that come outside it and name only their own authors."""
+
+    def __init__(self, options: ImportOptions, remarks: Remarks) -> None:
         self._roles = options.roles
-        self._requesters: LRUCache[str, object] = LRUCache(_MOST_TICKETS)
-        self._customers: LRUCache[str, list[object]] = LRUCache(_MOST_TICKETS)
+        self._remarks = remarks
+        self.tickets: LRUCache[tuple[str, str], Requested] = LRUCache(_MOST_TICKETS)
+        """Those that have been read, by desk and id."""
+        self._writers: LRUCache[tuple[str, str], list[object]] = LRUCache(_MOST_TICKETS)
+
+    def begin_file(self) -> None:
+        """Another file's tickets may be another desk's, under the same numbers."""
+        self._writers.clear()
 
     def refiled(self, drafts: Drafts) -> Drafts:
-        """A reply may come before the customer's first message, if it is in the same piece."""
-        in_tickets = list(_in_tickets(drafts))
-        for ticket, draft in in_tickets:
-            user = draft.message.get("user")
-            if draft.whose == "requester":
-                self._requesters[ticket] = user
-            elif user is not None and self._is_customer(draft):
-                known = self._customers.setdefault(ticket, [])
+        """Agents' messages go to the first customer who wrote, in this piece or before it."""
+        loose = [(d.ticket, d.message) for d in drafts if isinstance(d, Draft) and d.ticket]
+        for ticket, message in loose:
+            word, user = folded(str(message.get("role"))), message.get("user")
+            if user is not None and (self._roles.get(word) or ROLE_WORDS.get(word)) == "user":
+                known = self._writers.setdefault(ticket, [])
                 known += [user] * (user not in known)
-        for ticket, draft in in_tickets:
-            if draft.whose == "author":
-                known = self._customers.get(ticket, [])
-                if ticket in self._requesters:
-                    draft.message["user"] = self._requesters[ticket]
-                elif known and draft.message.get("user") not in known:
-                    draft.message["user"] = known[0]
+        for ticket, message in loose:
+            if (known := self._writers.get(ticket, [])) and message.get("user") not in known:
+                message["user"] = known[0]
+                self._remarks.note("Agents' messages go to the customer who wrote in the ticket.")
         return drafts
-
-    def _is_customer(self, draft: Draft) -> bool:
-        word = folded(str(draft.message.get("role")))
-        return (self._roles.get(word) or ROLE_WORDS.get(word)) == "user"
-
-
-def _in_tickets(drafts: Drafts) -> Iterable[tuple[str, Draft]]:
-    for draft in drafts:
-        if isinstance(draft, Draft) and draft.whose and draft.message.get("session") is not None:
-            yield str(draft.message["session"]), draft
 
 
 def _join_date(fields: dict[str, Any]) -> None:

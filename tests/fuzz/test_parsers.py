@@ -6,6 +6,7 @@ import json
 import zipfile
 from contextlib import closing, suppress
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -147,6 +148,13 @@ def some_json(random):
     return random.choice([data, damaged(data, random)])
 
 
+def some_export(random):
+    path = random.choice(sorted((Path(__file__).parents[1] / "importing" / "exports").iterdir()))
+    if path.suffix == ".mbox" or random.random() < 0.2:
+        return damaged(path.read_bytes(), random)
+    return json.dumps(altered(altered(json.loads(path.read_bytes()), random), random)).encode()
+
+
 def some_table(random):
     separator = random.choice(",;\t")
     rows = [
@@ -181,18 +189,23 @@ def some_workbook():
 
 
 @pytest.mark.parametrize(
-    ("kind", "count"), [("json", 100), ("table", 100), ("archive", 100), ("workbook", 30)]
+    ("kind", "count"),
+    [("json", 100), ("table", 100), ("archive", 100), ("workbook", 30), ("export", 300)],
 )
 def test_files_to_import(kind, count, some_workbook, tmp_path):
-    make = {"json": some_json, "table": some_table, "archive": some_archive}.get(
-        kind, some_workbook
-    )
+    make = {
+        "json": some_json,
+        "table": some_table,
+        "archive": some_archive,
+        "export": some_export,
+    }.get(kind, some_workbook)
     path, read = tmp_path / "chats", 0
     for random in rounds(count):
         path.write_bytes(data := make(random))
         options = ImportOptions(timezone=parse_zone(random.choice(["Asia/Shanghai", "-11:00"])))
         with refused_clearly(data), open_source(str(path)) as source, closing(DerivedIds()) as ids:
             for batch in batched(read_source(source, options, Remarks()), ids):
+                batch.put_in_order()
                 read += len(batch.entries)
     assert read > 0
 

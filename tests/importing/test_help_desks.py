@@ -76,6 +76,49 @@ def test_messages_outside_their_ticket_go_to_its_customer(read):
         read(json.dumps(replies[:2]))
 
 
+def test_zendesks_comments_follow_their_tickets_and_no_other_desks(read):
+    export = sample("zendesk-api.json")
+    comments = [comment | {"ticket_id": 88} for comment in export["comments"]]
+    chat = sample("chatwoot.json")["payload"][0] | {"sender": {"id": 5}}
+    found = said(read, lines([export["ticket"], *comments, chat]), "user", "role")
+    assert found == [*(("417", role) for role in ROLES), ("5", "user")]
+
+
+@pytest.mark.parametrize(
+    ("name", "word"),
+    [("rasa.json", "user"), ("connect-chat.json", "MESSAGE"), ("intercom.json", "user")],
+)
+def test_a_kind_in_another_case_loses_no_turn(read, name, word):
+    data = (EXPORTS / name).read_text()
+    assert read(data.replace(f'"{word}"', f'" {word.title()}"'), None) == read(data, None)
+
+
+def test_an_offset_that_is_no_number_is_not_dated_now(read):
+    call = sample("contact-lens.json")
+    call["Transcript"][1]["BeginOffsetMillis"] = "n/a"
+    roles, bad = read(json.dumps(call), "role")
+    assert (roles, "is not a time" in bad[1]) == (["user", "user"], True)
+
+
+def test_a_direct_message_and_a_member_of_staff_are_no_notes(read):
+    rows = [{"type": "staff"}, {"role": "agent", "message_type": "private"}]
+    data = lines({"user": "mei", "content": "Hi"} | row for row in rows)
+    assert read(data, "role") == (["assistant"] * 2, {})
+
+
+def test_a_time_around_a_message_or_deep_in_it_is_remarked_on(read, remarks):
+    turn = {"role": "user", "content": "Hi"}
+    read(
+        lines(
+            [{"user": "a", "opened": AT, "messages": [turn]}, turn | {"user": "a", "x": {"t": AT}}]
+        )
+    )
+    assert [note.split()[0] for note in remarks.notes if "--column at=" in note] == [
+        "opened",
+        "x.t",
+    ]
+
+
 def test_webhooks_and_streamed_events(read):
     conversation = {"id": 88, "meta": {"sender": {"id": 417}}, "messages": []}
     hook = {"event": "message_created", "message_type": "outgoing", "private": True, "id": 1}
@@ -90,10 +133,12 @@ def test_webhooks_and_streamed_events(read):
 def test_zendesks_comments_alone_need_their_requester(read):
     comments = {"comments": sample("zendesk.jsonl")["comments"], "count": 4}
     del comments["comments"][1]
-    with pytest.raises(InvalidInputError, match="--user 417"):
-        read(json.dumps(comments))
-    roles = ["user", "assistant", "user"]
-    assert said(read, comments, "user", "role", user="417") == [("417", role) for role in roles]
+    for user in (None, "mei"):
+        with pytest.raises(InvalidInputError, match="--role 417=user"):
+            read(json.dumps(comments), user=user)
+    expected = [("417", role) for role in ("user", "assistant", "user")]
+    assert said(read, comments, "user", "role", user="417") == expected
+    assert said(read, comments, "user", "role", roles={"417": "user"}) == expected
 
 
 def test_zendesks_copied_people_are_not_agents(read):
