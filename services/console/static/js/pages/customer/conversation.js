@@ -13,8 +13,7 @@ import { noMessages } from "./nothing.js";
 const PAGE = 40;
 
 /** The element's `show(evidence)` brings a message into view, with the quoted words marked. */
-export function conversation(customer, overview) {
-  const view = { ...customer, staffNotes: false };
+export function conversation(view, overview) {
   let target = view.message ? { id: view.message } : null;
   const body = loading(
     async () => transcript(view, await firstWindow(view, target), target),
@@ -25,7 +24,7 @@ export function conversation(customer, overview) {
     const found = body.querySelector(".found");
     body.scrollTop = found ? found.offsetTop - body.clientHeight / 3 : body.scrollHeight;
   });
-  const notes = checkbox(t("Staff notes"), "staff_notes");
+  const notes = checkbox(t("Staff notes"), "staff_notes", Boolean(view.staffNotes));
   notes.addEventListener("change", (event) => {
     view.staffNotes = event.target.checked;
     body.reload();
