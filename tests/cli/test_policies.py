@@ -33,7 +33,8 @@ def test_privacy_and_receipt_settings_from_the_command_line(on_store):
     assert not answer("privacy", "opt-in", *ravi)["opted_out"]
     hold = answer("privacy", "place-hold", "case 7", *ravi)
     assert answer("privacy", "release-hold", hold["id"]) == hold
-    assert answer("privacy", "set-retention", "off") == {"retention_days": None, "holds": []}
+    off = {"retention_days": None, "holds": [], "retention_paused": False}
+    assert answer("privacy", "set-retention", "off") == off
 
     assert answer("audit", "require-receipts")["receipts_required"]
     assert "required" in on_store("audit", "policy").out

@@ -66,3 +66,12 @@ def test_an_unknown_key_in_the_rules_lists_the_keys_of_its_table(tmp_path, text,
     for message in (str(at_start.value), str(in_a_call.value)):
         assert f"the known ones are {listed}" in message
         assert "master_key" not in message
+
+
+def test_an_adapter_says_so_too(memory):
+    from afterlog.integrations.langgraph import AfterlogSaver, AfterlogStore
+
+    for adapter in (AfterlogSaver, AfterlogStore):
+        with pytest.raises(TypeError, match=rf"{adapter.__name__}\(\).*try user="):
+            adapter(memory, user_id="mei")
+        assert isinstance(adapter(memory, user="mei"), adapter)
