@@ -2,6 +2,7 @@ import json
 import random
 
 import httpx
+import pytest
 from agents import Agent, OpenAIResponsesCompactionSession, RunConfig, Runner, SQLiteSession
 from agents.testing import ScriptedModel, assistant_message, function_call
 from openai import AsyncOpenAI
@@ -78,6 +79,32 @@ async def test_what_is_put_back_is_not_logged_twice_and_can_be_forgotten(memory,
     assert await session.get_items() == [summary, *items[1:]]
     memory.forget(history[1].id, user=user)
     assert await session.get_items() == [summary, items[2]]
+
+
+@pytest.mark.parametrize(
+    ("batches", "copy"),
+    [
+        ([[0, 1, 2, 3]], dict),
+        ([[2, 3]], dict),
+        ([[0, 2]], dict),
+        ([[2, 3, 5]], dict),
+        ([[2], [3]], lambda item: item),
+        ([[0, 1], [2]], lambda item: item),
+    ],
+    ids=["start", "middle", "filtered", "gap", "one by one", "in two calls"],
+)
+async def test_a_trim_that_puts_old_turns_back_undoes_no_correction(memory, user, batches, copy):
+    session = AfterlogSession(memory, user=user, session_id="s1")
+    for text in ("Hello", "I live in Leeds", "I moved to York"):
+        await session.add_items([said(text), {"role": "assistant", "content": "Go on."}])
+    items = await session.get_items()
+    await session.clear_session()
+    for batch in batches:
+        await session.add_items([copy(items[n]) for n in batch])
+
+    assert [fact.value for fact in memory.facts(user=user)] == ["York"]
+    assert len(memory.history(user=user)) == 6
+    assert await session.get_items() == [items[n] for batch in batches for n in batch]
 
 
 async def test_compaction_shortens_what_the_model_gets_and_loses_nothing(memory, user):

@@ -51,6 +51,8 @@ class AfterlogSession:
         self._memory, self._user, self._options = awaiting(memory), user, context
         self._receipt: str | None = None
         self._changing = asyncio.Lock()
+        self._handed: dict[tuple[str, int], tuple[Slot, Item]] = {}
+        """The very objects that the caller got. Added again, they are not being said anew."""
 
     async def add_context(self, call: CallModelData[Any]) -> ModelInputData:
         """For `RunConfig(call_model_input_filter=...)`: appends the context to the instructions."""
@@ -69,7 +71,7 @@ class AfterlogSession:
         slots = window.slots[start:]
         if changes:
             await self._leave_receipt(slots)
-        return [cast(TResponseInputItem, window.item(slot)) for slot in slots]
+        return [self._hand_out(window, slot) for slot in slots]
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
         given: list[Item] = well_formed(items)
@@ -77,11 +79,16 @@ class AfterlogSession:
             return
         async with self._changing:
             last = await self._changes(reverse=True, limit=1)
-            if not last or last[0].action == "add":
+            slot_of = {id(item): slot for slot, item in self._handed.values()}
+            handed = {n: slot_of[id(x)] for n, x in enumerate(items) if id(x) in slot_of}
+            if not last or (last[0].action == "add" and not handed):
                 await self._log(given)
                 return
             window = await self._window(await self._changes())
             returning = window.returning(given)
+            for n, slot in handed.items():
+                if window.lacks(slot, given[n]) and slot not in returning.values():
+                    returning[n] = slot
             new = iter(await self._log([x for n, x in enumerate(given) if n not in returning]))
             slots = [returning.get(n) or next(new, None) for n in range(len(given))]
             await self._note(Change(action="add", after=window.new, slots=[s for s in slots if s]))
@@ -94,7 +101,7 @@ class AfterlogSession:
                 return None
             await self._leave_receipt(last)
             await self._note(Change(action="pop", after=window.new, slots=last))
-            return cast(TResponseInputItem, window.item(last[0]))
+            return self._hand_out(window, last[0])
 
     async def clear_session(self) -> None:
         """The SDK starts afresh. The conversation stays in the user's memory."""
@@ -105,11 +112,17 @@ class AfterlogSession:
 
     async def delete_session(self) -> None:
         """Erases the conversation for good, and what was learned from it."""
+        self._handed.clear()
         await self._memory.erase_session(self.session_id, user=self._user)
 
     @property
     def _place(self) -> dict[str, Any]:
         return {"user": self._user, "session": self.session_id}
+
+    def _hand_out(self, window: Window, slot: Slot) -> TResponseInputItem:
+        item = window.item(slot)
+        self._handed[slot.id, slot.part] = slot, item
+        return cast(TResponseInputItem, item)
 
     async def _log(self, items: Sequence[Item]) -> list[Slot]:
         """One for each item, or none for a user who has opted out."""

@@ -7,7 +7,7 @@ followed by every message that has come since.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -73,6 +73,10 @@ class Window:
     def item(self, slot: Slot) -> Item:
         return slot.item(self.items[slot.id][slot.part])
 
+    def lacks(self, slot: Slot, item: Item) -> bool:
+        """Whether the item is that slot's, unchanged, and has been taken out."""
+        return slot.id in self.items and slot not in self.slots and self.item(slot) == item
+
     def returning(self, given: Sequence[Item]) -> dict[int, Slot]:
         """Those that are only being put back, by their places among `given`.
 
@@ -80,7 +84,13 @@ class Window:
         """
         removed = [self.item(slot) for slot in self._removed]
         if self._was_cleared and any(item.get("type") == "compaction" for item in given):
-            return self._kept_by_compaction(given)
+            # It keeps the latest messages in the provider's spelling, and not masked.
+            return self._in_order(given, self._respelled)
+        found = self._in_order(given, lambda slot, item: slot if self.item(slot) == item else None)
+        # One turn alone may be said anew. Most of several are a selection from the old ones.
+        is_selection = len(found) > max(1, len(given) / 2)
+        if is_selection and any(given[place].get("role") == "user" for place in found):
+            return found
         most = min(len(given), len(removed))
         if not self._was_cleared and list(given[:most]) == removed[:most]:
             return dict(enumerate(self._removed[:most]))
@@ -91,12 +101,14 @@ class Window:
             return {}
         return dict(enumerate(self._removed[-count:], start))
 
-    def _kept_by_compaction(self, given: Sequence[Item]) -> dict[int, Slot]:
-        """It keeps the latest messages, in order, in the provider's spelling and not masked."""
+    def _in_order(
+        self, given: Sequence[Item], match: Callable[[Slot, Item], Slot | None]
+    ) -> dict[int, Slot]:
+        """Those that match removed items in their former order, the latest where several do."""
         found, end = {}, len(self._removed)
         for place, item in reversed(list(enumerate(given))):
             for n in reversed(range(end)):
-                if slot := self._respelled(self._removed[n], item):
+                if slot := match(self._removed[n], item):
                     found[place], end = slot, n
                     break
         return found
