@@ -98,6 +98,14 @@ _SOMETHING_IS = re.compile(
     r"|c[rad]{2,4}|payment)\b)"
     rf"[a-z]{{3,20}} {any_of('copula', SPACED)} \Z"
 )
+# People call a card by its bank, or by what they keep it for.
+_NICKNAME = re.compile(
+    r"\b(?:chase|citi|\w+bank|bofa|fargo|discover|usaa|pnc|synchrony|chime|barclays"
+    r"|hsbc|lloyds|natwest|halifax|nationwide|santander|monzo|revolut|starling|wise|klarna|rbc|cibc"
+    r"|anz|westpac|hdfc|icici|sbi|rupay|sparkasse|dkb|ing|bnp|bbva|caixa|itau|bradesco)"
+    r"\b(?! account)|\b(?:platinum|gold|prepaid|virtual|corporate|business|personal|joint|backup"
+    r"|spare|replacement|default|primary|secondary) \w+ \Z"
+)
 _ITS_NUMBER = re.compile(r"(?:, |has the )(?:number|no\.):? \Z")
 _COPULA = re.compile(word("copula"))
 _OF = re.compile(rf" {any_of('which')} ")
@@ -247,7 +255,9 @@ def _called(folded: str, start: int, end: int, asked: Called) -> Called:
     if asked is not Called.CARD and any(cue and cue.lastgroup == "card" for cue in (*cues, after)):
         return Called.NEAR_CARD
     # A card is mostly typed in groups, and the things that have numbers are too many to list.
-    is_other = _SOMETHING_IS.search(before) or (cues and _ITS_NUMBER.search(before))
+    something = _SOMETHING_IS.search(before)
+    is_other = something and not _NICKNAME.search(something[0])
+    is_other = is_other or (cues and _ITS_NUMBER.search(before))
     if is_other and asked is Called.NOTHING and folded[start:end].isdigit():
         return Called.NOTHING if _has_expiry(folded, end) else Called.IDENTIFIER
     return asked

@@ -64,6 +64,7 @@ _PAIR = re.compile(r"[a-z][\w.@+-]{0,63} ?[:/] ?[^\s/]{4,}|[^\s=]+=\S.*")
 _RANDOM = re.compile(r"(?=\D*\d)[\w+/=.-]{16,}|[A-Za-z]{24,}")
 _SYMBOL = re.compile(r"[A-Z]{2,5}|[A-Z]-?\d{1,3}|\d{1,3}")
 _PIN = re.compile(r"\d(?:[ -]?\d){3,11}")
+_POSTAL = re.compile(r"(?<!mail_)(?<!ip_)address|street|(?<![a-z])(?:city|town)|district|locality")
 _PIN_NAME = re.compile(r"(?:^|_)(pin|nip)(_?(?:code|number))?(?:_|\Z)")
 
 # Under {"password": {…}} these hold it, while "type" or "updated_at" describe it.
@@ -113,6 +114,9 @@ def field_of(key: object, owner: Mapping[Any, Any], outer: Field, outer_name: st
     if key == "value":
         # Forms and headers are lists of {"name": "password", "value": …}.
         name = owner.get("name") or owner.get("key") or owner.get("field")
+        # A type may say that it is an id, but {"type": "token"} is no credential.
+        if not name and classify(str(owner.get("type", ""))) is Field.IDENTIFIER:
+            return Field.IDENTIFIER
     if not isinstance(name, str):
         return Field.PLAIN
     field, value = classify(name), owner[key]
@@ -132,10 +136,16 @@ def field_of(key: object, owner: Mapping[Any, Any], outer: Field, outer_name: st
 
 
 def _is_postcode(digits: str, is_called_code: bool, around: str) -> bool:
-    """Forms in India call it `pin_code`, or among an address's fields just `pin`."""
-    if not labelled.POSTCODE.fullmatch(digits):
-        return False
+    """Forms in India call it `pin_code`, or among an address's fields just `pin`.
+
+    They keep the name for an address abroad, whose postcode has another length. Four digits beside
+    an address are as likely to open its door.
+    """
     is_banking = labelled.BANKING.search(around.replace("_", " "))
+    if not labelled.POSTCODE.fullmatch(digits):
+        return bool(
+            len(digits) > 4 and is_called_code and _POSTAL.search(around) and not is_banking
+        )
     return bool(labelled.ADDRESS.search(around) or (is_called_code and not is_banking))
 
 

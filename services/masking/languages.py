@@ -140,7 +140,8 @@ ENGLISH = Language(
     r"|parcel|package|refund|return|policy|claim",
     number=r"(?<![a-z])(?!(?:the|my|your|his|her|our|this|that|its|a|new|old|other|long|full|whole"
     r"|right|correct|same|digits?|front|following|is|and|with|use|using|pay|payment|charge|billing"
-    r"|bank|another|different|second|first)\b)[a-z]{2,20}[ _-](?:ids?|numbers?|num|no\.|code|#)",
+    r"|bank|another|different|second|first)\b)[a-z]{2,20}[ _-](?:ids?|numbers?|num|no\.|code|#"
+    r"|no(?= is\b| ?:)|(?<=account )no)",
     expiry=r"exp(?:ir[a-z]{1,6})?|valid (?:thru|through|until|till|to)|good thru",
     months=r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec",
 )

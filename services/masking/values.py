@@ -25,6 +25,9 @@ _NUMBER = re.compile(r"[#+]?[\d -]+")
 _BLOB = re.compile(r"[A-Za-z0-9+/]{512,}+={0,2}")
 _CALLED = {Field.CARD: Called.CARD, Field.IDENTIFIER: Called.IDENTIFIER}
 _MASKS = re.compile(r'(?<!\\)(?P<escape>\\*+)"\[masked\](?P=escape)"|\[masked\]')
+_CVV_NAMES = ("code", "card_code", "cardCode", "csc")
+"""Beside a card's number and its expiry date. Beside the number alone, it may be an error's."""
+_CVV = re.compile(r"\d{3,4}")
 _SMALLEST_CARD = 10**11
 _LARGEST_CARD = 10**19
 
@@ -161,8 +164,10 @@ def _mask_object(value: dict[Any, Any], outer: Field, name: str) -> dict[Any, An
     }
     changed = [item for key, item in masked.items() if item is not value[key]]
     if any(isinstance(item, str) and MASKED_CARD.fullmatch(item) for item in changed):
-        expiry = (key for key, field in fields.items() if field is Field.EXPIRY)
+        expiry = [key for key, field in fields.items() if field is Field.EXPIRY]
         masked |= {key: _without_values(masked[key]) for key in expiry}
+        if expiry:
+            masked |= {key: MASK for key in _CVV_NAMES if _CVV.fullmatch(str(masked.get(key)))}
     return masked if changed else value
 
 

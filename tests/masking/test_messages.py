@@ -156,6 +156,9 @@ def test_an_answer_is_masked_beside_a_tool_result_and_in_a_transcript():
     "value",
     [
         {"pin_code": "560001"},
+        {"pin_code": "75001", "city": "Paris"},
+        {"address": {"pin_code": "94103"}},
+        {"type": "tracking", "value": "377120458812030"},
         {"pinCode": 682304, "name": "Asha"},
         {"shipping_address": {"pin": "682 304"}},
         {"city": "Kochi", "pin": "682304", "card": "visa"},
@@ -260,3 +263,21 @@ def test_what_nobody_signed_is_masked_whatever_it_is_called():
     masked = mask_messages([{"role": "assistant", "content": [unsigned], "metadata": mail}])
     assert CARD not in str(masked)
     assert "hunter2" not in str(masked)
+
+
+@pytest.mark.parametrize(
+    ("name", "beside"),
+    [
+        ("pin", {"city": "Paris"}),
+        ("pin_code", {"card": "visa", "city": "Paris"}),
+        ("pin_code", {"email_address": "mei@example.com"}),
+    ],
+)
+def test_a_pin_is_no_postcode_just_for_standing_near_an_address(name, beside):
+    assert mask_json({name: "48213", **beside}) == {name: "[masked]", **beside}
+
+
+def test_a_code_beside_a_cards_number_is_its_cvv():
+    card = {"number": "4111111111111111", "exp": "09/28", "code": "731", "amount": 120}
+    assert list(mask_json(card).values()) == ["[card ending 1111]", "[masked]", "[masked]", 120]
+    assert mask_json({"number": "4111111111111111", "code": 402})["code"] == 402
