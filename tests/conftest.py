@@ -21,3 +21,14 @@ def data_folder():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set DATASETS to the folder of public data sets")
     return Path(folder)
+
+
+@pytest.fixture
+def default_rules_again(memory):
+    """For tests that reprocess a store which the next test will use."""
+    yield
+    if memory.generations.list()[-1].rules["rules"]:
+        memory.reprocess({})
+    for generation in memory.generations.list():
+        if generation.status != "live":
+            memory.generations.drop(generation.number)

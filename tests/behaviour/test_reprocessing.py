@@ -9,14 +9,7 @@ from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
 RULES = {"entities": {"locker_code": {"pattern": r"\bLK\d{4}\b"}}}
 
 
-@pytest.fixture(autouse=True)
-def default_rules_again(memory):
-    yield
-    if memory.generations.list()[-1].rules["rules"]:
-        memory.reprocess({})
-    for generation in memory.generations.list():
-        if generation.status != "live":
-            memory.generations.drop(generation.number)
+pytestmark = pytest.mark.usefixtures("default_rules_again")
 
 
 def codes(memory, user, **options):

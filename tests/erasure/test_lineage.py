@@ -27,14 +27,7 @@ def memory(request, tmp_path_factory):
         yield memory
 
 
-@pytest.fixture(autouse=True)
-def default_rules_again(memory):
-    yield
-    if memory.generations.list()[-1].rules["rules"]:
-        memory.reprocess({})
-    for generation in memory.generations.list():
-        if generation.status != "live":
-            memory.generations.drop(generation.number)
+pytestmark = pytest.mark.usefixtures("default_rules_again")
 
 
 @pytest.fixture
