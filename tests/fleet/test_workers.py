@@ -44,7 +44,8 @@ def test_vectors_have_workers_of_their_own_and_a_worker_has_metrics(
             pytest.skip("the embedding model cannot be had")
         memory.add("My parcel never came", user="mei")
         wait_until(lambda: not memory.status().lag["tables"], "it is flushed")
-        assert 'projection="vectors"} 1.0' in httpx.get(f"http://{HOST}:{port}/metrics").text
+        metrics, behind = f"http://{HOST}:{port}/metrics", 'projection="vectors"} 1.0'
+        wait_until(lambda: behind in httpx.get(metrics).text, "the vectors' lag is shown")
         embedder = start_worker(settings, "--only", "vectors")
         memory.sync(timeout=PATIENCE)
         assert embedder.partitions == []

@@ -199,14 +199,16 @@ class Database:
         return sorted(found, key=lambda row: row[-1])
 
     @_answers(
-        r"SELECT ([\w, ]+) FROM (\w+) WHERE subject_hash IN :subjects AND role = 'assistant' "
-        r"WHERE has\(:sessions, CRC32\(session\)\) ORDER BY seq DESC, n DESC LIMIT (\d+) BY .*"
+        r"SELECT ([\w, ]+) FROM (\w+) WHERE subject_hash IN :subjects "
+        r"AND has\(:sessions, CRC32\(session\)\) WHERE role = 'assistant' "
+        r"OR multiSearchAny\(text, :masks\) ORDER BY seq DESC, n DESC LIMIT (\d+) BY .*"
     )
     def _agents_last_turns(self, given, columns, name, limit):
         sessions = defaultdict(list)
         for row in sorted(self._rows(name), key=operator.itemgetter("seq", "n"), reverse=True):
             is_asked = zlib.crc32(row["session"].encode()) in given["sessions"]
-            if is_asked and row["subject_hash"] in given["subjects"] and row["role"] == "assistant":
+            matters = row["role"] == "assistant" or any(m in row["text"] for m in given["masks"])
+            if is_asked and matters and row["subject_hash"] in given["subjects"]:
                 sessions[row["subject_hash"], row["session"]].append(row)
         rows = (row for turns in sessions.values() for row in turns[: int(limit)])
         return [[row[column] for column in columns.split(", ")] for row in rows]
