@@ -56,7 +56,7 @@ class Runtime:
         self.stores = stores
         self.control = control
         self.clock = clock
-        keyring = Keyring(stores.keys, stores.master_key, control.erasures)
+        keyring = Keyring(stores.keys, stores.master_key, control.erasures, control)
         self.journal = Journal(stores.events, keyring, control, clock)
         self.schema = Schema(stores.clickhouse, control.created.id)
         self.signer = Signer(control.secret)

@@ -16,7 +16,8 @@ from afterlog.services.runtime import Runtime, Stores
 from afterlog.services.service import Service
 from afterlog.services.settings import Settings
 from afterlog.streams.errors import ConfigurationError
-from afterlog.streams.master_key import MasterKey
+from afterlog.streams.key_command import KeyCommand
+from afterlog.streams.master_key import FetchedKey, MasterKey
 from afterlog.streams.sqlite.keys import SqliteKeyStore, open_key_file
 from afterlog.streams.sqlite.log import SqliteLog, open_log_file
 from afterlog.streams.times import Clock
@@ -52,28 +53,38 @@ async def open_runtime(
     return runtime
 
 
-async def open_stores(settings: Settings, stack: AsyncExitStack) -> Stores:
+async def open_stores(
+    settings: Settings, stack: AsyncExitStack, master_key: MasterKey | None = None
+) -> Stores:
     """The bare stores, in either mode. Nothing is written to the logs, and nothing runs."""
     if not settings.is_fleet:
-        return _embedded_stores(settings, stack)
+        return await _embedded_stores(settings, stack, master_key)
     from afterlog.services.fleet_stores import fleet_stores  # Its clients are slow to import.
 
-    return await fleet_stores(settings, master_key_of(settings), stack)
+    return await fleet_stores(settings, master_key or await master_key_of(settings), stack)
 
 
-def master_key_of(settings: Settings) -> MasterKey:
+async def master_key_of(settings: Settings) -> MasterKey:
     """Never makes one."""
+    if command := settings.master_key_command:
+        arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else command
+        fetched = FetchedKey(KeyCommand(arguments, settings.master_key_timeout_seconds))
+        await fetched.fetch()
+        return fetched
     if settings.master_key:
         return MasterKey.parse(settings.master_key.get_secret_value(), "the master_key setting")
     if settings.is_fleet and not settings.master_key_file:
         raise ConfigurationError(
-            "A fleet needs one master key for all its processes: set AFTERLOG_MASTER_KEY or "
-            "master_key_file. For a new store, make one with: openssl rand -base64 32"
+            "A fleet needs one master key for all its processes: set AFTERLOG_MASTER_KEY, "
+            "master_key_file or master_key_command. For a new store, make one with: "
+            "openssl rand -base64 32"
         )
     return MasterKey.read(settings.master_key_file or Folder(settings.data.expanduser()).master_key)
 
 
-def _embedded_stores(settings: Settings, stack: AsyncExitStack) -> Stores:
+async def _embedded_stores(
+    settings: Settings, stack: AsyncExitStack, master_key: MasterKey | None
+) -> Stores:
     folder = stack.enter_context(hold_folder(settings.data))
     is_new = not folder.log.exists()
     if not is_new and not folder.keys.exists():
@@ -81,9 +92,15 @@ def _embedded_stores(settings: Settings, stack: AsyncExitStack) -> Stores:
             f"{folder.keys} is missing, and the log cannot be read without it. Put it back."
         )
     key_path = settings.master_key_file or folder.master_key
-    if is_new and not settings.master_key and not key_path.exists():
+    if is_new and not (settings.master_key or settings.master_key_command or key_path.exists()):
         MasterKey.generate(key_path)
-    master_key = master_key_of(settings)
+    master_key = master_key or await master_key_of(settings)
+    if settings.master_key_command and folder.master_key.exists():
+        logger.warning(
+            "The master key comes from master_key_command, but %s is still on the disk. Delete "
+            "it once the command no longer reads it, and no backup needs it.",
+            folder.master_key,
+        )
     key_file = open_key_file(folder.keys)
     stack.push_async_callback(key_file.close)
     log_file = open_log_file(folder.log)

@@ -8,11 +8,12 @@ from cachetools import LRUCache
 
 from afterlog.streams import cipher
 from afterlog.streams.control.erasures import Erasures
+from afterlog.streams.control.log import ControlLog
 from afterlog.streams.errors import UnavailableError
 from afterlog.streams.events.erasure import Erased
 from afterlog.streams.ids import new_id
 from afterlog.streams.keys import KeyStore, Scope, StoredKey
-from afterlog.streams.master_key import MasterKey
+from afterlog.streams.master_key import FetchedKey, MasterKey
 
 _CACHED_KEYS = 50_000
 
@@ -27,7 +28,15 @@ Keys = Mapping[str, DataKey | None]
 
 
 class Keyring:
-    def __init__(self, store: KeyStore, master: MasterKey, erasures: Erasures) -> None:
+    def __init__(
+        self,
+        store: KeyStore,
+        master: MasterKey,
+        erasures: Erasures,
+        control: ControlLog | None = None,
+    ) -> None:
+        """With `control`, a master key from a command follows the store's rotations."""
+        self._control = control
         self._store = store
         self._master = master
         self._erasures = erasures
@@ -47,7 +56,7 @@ class Keyring:
             if scope not in keys
         }
         if minted:
-            await self._store.put([self._wrap(scope, key) for scope, key in minted.items()])
+            await self._put(minted)
             for scope, key in minted.items():
                 self._by_scope[scope] = key.id
                 self._keep(key)
@@ -65,16 +74,35 @@ class Keyring:
                     f"Data key {key_id} is missing from the key store. If the keys were lost, "
                     "restore them from a backup."
                 )
-            keys[key_id] = self._unwrap(stored[key_id])
+            keys[key_id] = await self._unwrap(stored[key_id])
         return keys
 
-    def _wrap(self, scope: Scope, key: DataKey) -> StoredKey:
-        return StoredKey(key.id, *scope, self._master.wrap(key.material, key.id))
+    async def _put(self, minted: Mapping[Scope, DataKey]) -> None:
+        master, control = self._master, self._control
+        if not (control and isinstance(master, FetchedKey)):
+            await self._store.put(_wrapped(minted, master))
+            return
+        # A rotation wraps again what it finds after its event is logged. So either it finds these
+        # keys, or its event shows here, and none is left under a key that is about to be destroyed.
+        used = None
+        while used != (present := control.master_fingerprints[-1]):
+            try:
+                wrapper = await master.wrapper(present)
+            except UnavailableError:
+                if used:  # They seal nothing yet, and the next rotation could not unwrap them.
+                    await self._store.put([StoredKey(k.id, *s, None) for s, k in minted.items()])
+                raise
+            await self._store.put(_wrapped(minted, wrapper))
+            used = present
+            await control.refresh()
 
-    def _unwrap(self, stored: StoredKey) -> DataKey | None:
+    async def _unwrap(self, stored: StoredKey) -> DataKey | None:
         if stored.wrapped is None:
             return None
-        key = DataKey(stored.id, self._master.unwrap(stored.wrapped, stored.id))
+        if isinstance(self._master, FetchedKey):
+            key = DataKey(stored.id, await self._master.unwrap_or_ask(stored.wrapped, stored.id))
+        else:
+            key = DataKey(stored.id, self._master.unwrap(stored.wrapped, stored.id))
         self._keep(key)
         return key
 
@@ -85,3 +113,7 @@ class Keyring:
     def _let_go(self, erased: Erased) -> None:
         for key_id in erased.key_ids:
             self._by_id.pop(key_id, None)
+
+
+def _wrapped(keys: Mapping[Scope, DataKey], master: MasterKey) -> list[StoredKey]:
+    return [StoredKey(k.id, *scope, master.wrap(k.material, k.id)) for scope, k in keys.items()]

@@ -1,16 +1,25 @@
 """The master key, which wraps every other key."""
 
+import asyncio
 import base64
 import binascii
 import hashlib
+import logging
+import math
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from afterlog.streams import cipher
-from afterlog.streams.errors import ConfigurationError, CorruptDataError
+from afterlog.streams.errors import ConfigurationError, CorruptDataError, UnavailableError
+from afterlog.streams.key_command import KeyCommand
 from afterlog.streams.private_files import write_privately
+
+logger = logging.getLogger("afterlog")
+
+_PAUSE_BETWEEN_COMMANDS = 1.0
 
 
 class MasterKey:
@@ -22,7 +31,11 @@ class MasterKey:
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.blake2b(self._materials[0], person=b"master", digest_size=4).hexdigest()
+        return _fingerprint(self._materials[0])
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [_fingerprint(material) for material in self._materials]
 
     @property
     def is_rotating(self) -> bool:
@@ -46,7 +59,7 @@ class MasterKey:
         except OSError as error:
             raise ConfigurationError(
                 f"Cannot read the master key {path}: {error.strerror}. The store cannot be opened "
-                "without it: put the file back, or set AFTERLOG_MASTER_KEY."
+                "without it: put the file back, or set AFTERLOG_MASTER_KEY or master_key_command."
             ) from None
 
     @classmethod
@@ -96,6 +109,82 @@ class MasterKey:
                     f"Cannot write the master key {self.path}: {error.strerror}."
                 ) from None
         self._materials = materials
+
+
+class FetchedKey(MasterKey):
+    """A master key that a command prints. It is held in memory alone.
+
+    A vault's answer can change under a running process. So the key that wraps is the one that the
+    store names, in whatever order they were printed, and a key that is lacking is asked for.
+    """
+
+    def __init__(self, command: KeyCommand) -> None:
+        super().__init__([])
+        self._command = command
+        self._asking = asyncio.Lock()
+        self._asked_at = -math.inf
+
+    async def fetch(self) -> MasterKey:
+        """Gives what the command prints now, and keeps that behind the keys that are held."""
+        output = await self._command.output()
+        try:
+            printed = MasterKey.parse(output, "")
+        except ConfigurationError:
+            raise ConfigurationError(
+                f"The master_key_command printed {len(output.strip()):,} characters that are not "
+                "a key of 32 bytes in base64 or hex. It must print the key and nothing else."
+            ) from None
+        self._materials = list(dict.fromkeys([*self._materials, *printed._materials]))
+        return printed
+
+    async def require_repeatable(self) -> None:
+        """For a new store, which a key that is made afresh each time would lose at its closing."""
+        if self.fingerprint not in (await self.fetch()).fingerprints:
+            raise ConfigurationError(
+                "The master_key_command printed another key the second time, so the store could "
+                "never be opened again. It must fetch a key that is kept, and not make one."
+            )
+
+    def led_by(self, fingerprint: str) -> MasterKey:
+        return MasterKey(sorted(self._materials, key=lambda m: _fingerprint(m) != fingerprint))
+
+    async def wrapper(self, fingerprint: str) -> MasterKey:
+        """The key with that fingerprint, to wrap under."""
+        if fingerprint not in self.fingerprints:
+            await self._ask_again()
+        if fingerprint not in self.fingerprints:
+            raise _lacking()
+        return self.led_by(fingerprint)
+
+    async def unwrap_or_ask(self, wrapped: bytes, name: str) -> bytes:
+        with suppress(ConfigurationError):
+            return self.unwrap(wrapped, name)
+        await self._ask_again()
+        with suppress(ConfigurationError):
+            return self.unwrap(wrapped, name)
+        raise _lacking()
+
+    async def _ask_again(self) -> None:
+        """Calls that lack the key at the same time share one run of the command."""
+        async with self._asking:
+            if time.monotonic() - self._asked_at < _PAUSE_BETWEEN_COMMANDS:
+                return
+            try:
+                await self.fetch()
+            except ConfigurationError as error:
+                logger.error("%s", error)  # It is for the operator, and not for a tenant's call.
+            self._asked_at = time.monotonic()
+
+
+def _lacking() -> UnavailableError:
+    return UnavailableError(
+        "This process lacks a master key that the store uses, and its master_key_command failed "
+        "or does not print that key. It will ask again. Its log has any error of the command."
+    )
+
+
+def _fingerprint(material: bytes) -> str:
+    return hashlib.blake2b(material, person=b"master", digest_size=4).hexdigest()
 
 
 def _decode(word: str) -> bytes:

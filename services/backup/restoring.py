@@ -47,12 +47,13 @@ async def restore_store(
 
     `on_progress` counts records and keys.
     """
-    control = await ControlCopy.open(list(backup.control), master_key_of(settings), backup.summary)
+    master_key = await master_key_of(settings)
+    control = await ControlCopy.open(list(backup.control), master_key, backup.summary)
     check_signature(backup.end, backup.body_digest, control.secret)
     checked = None if ledger is None else check_ledger(ledger, Signer(control.secret).public_key)
     taken_at = backup.summary.taken_at
     async with AsyncExitStack() as stack:
-        stores = await open_stores(settings, stack)
+        stores = await open_stores(settings, stack, master_key)
         await _require_empty(stores)
         opening = await control.opening(stores.events.partitions)
         positions = await stores.control.append(opening)

@@ -9,9 +9,10 @@ from afterlog.services.folder import Folder
 from afterlog.services.runtime import Runtime
 from afterlog.services.stamps import stamp
 from afterlog.streams.control.events.store import MasterKeyRotated
+from afterlog.streams.control.log import ControlLog
 from afterlog.streams.errors import ConflictError
 from afterlog.streams.keys import KeyStore
-from afterlog.streams.master_key import MasterKey
+from afterlog.streams.master_key import FetchedKey, MasterKey
 
 
 async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rotated:
@@ -22,7 +23,9 @@ async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rot
     ours_alone = file is not None and file.parent.resolve() / file.name == own_file
     if file and not ours_alone:
         master.catch_up()  # Another store may have put a new key there, and depend on it.
-    if not master.is_rotating:
+    if isinstance(master, FetchedKey):
+        master = await _newly_fetched(master, control)
+    elif not master.is_rotating:
         if not file:
             raise ConflictError(
                 "There is no new master key. Set it, in every process, to the new key, a comma "
@@ -30,9 +33,7 @@ async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rot
             )
         master.begin_rotation()
     await keys.put([])  # Waits for the keys that were wrapped a moment ago, and are on their way.
-    count = 0
-    while rewrapped := await _rewrap(keys, master):
-        count += rewrapped
+    count = await _rewrap(keys, master)
     secret = master.wrap(control.secret.material, control.created.id)
     await control.append(
         MasterKeyRotated(
@@ -41,10 +42,28 @@ async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rot
             master_fingerprint=master.fingerprint,
         )
     )
+    # Until they hear of that event, processes may go on wrapping under the old key.
+    while rewrapped := await _rewrap(keys, master):
+        count += rewrapped
     await keys.scrub()
     if ours_alone:
         master.end_rotation()
     return Rotated(fingerprint=master.fingerprint, keys=count, old_key_removed=ours_alone)
+
+
+async def _newly_fetched(master: FetchedKey, control: ControlLog) -> MasterKey:
+    """The first key that the command prints now. A process need not restart to rotate to it."""
+    first, *others = (await master.fetch()).fingerprints
+    await control.refresh()
+    known = control.master_fingerprints
+    # With only earlier keys behind the present one, it is a rotation that is being run again.
+    if first == known[-1] and not (others and set(others) <= set(known)):
+        raise ConflictError(
+            f"There is no new master key: the store has {first} already. Have the "
+            "master_key_command print the new key first and the old one after it, and then "
+            "rotate again."
+        )
+    return master.led_by(first)
 
 
 async def _rewrap(keys: KeyStore, master: MasterKey) -> int:

@@ -4,9 +4,9 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import (
     BaseSettings,
     EnvSettingsSource,
@@ -53,6 +53,10 @@ class Settings(
     """32 bytes in base64 or hex. Without it, the key is in `master_key_file`."""
     master_key_file: Path | None = None
     """By default `master.key` in the data folder. A new embedded store generates it."""
+    master_key_command: str | list[str] | None = Field(default=None, min_length=1, repr=False)
+    """Prints the key, which is then kept in no file. A string is for `sh`, and a list is not."""
+    master_key_timeout_seconds: float = Field(default=30, gt=0, le=3600)
+    """How long that command may take."""
     mask_secrets: bool = True
     purge_delay_seconds: float = Field(default=2, ge=0)
     """How long a hidden erasure waits for others to share its purge."""
@@ -62,6 +66,13 @@ class Settings(
     """Helpers for large imports and rebuilds. By default one for each spare core, up to two."""
     cache_megabytes: int = Field(default=256, ge=1)
     """For the views of the subjects read most recently."""
+
+    @model_validator(mode="after")
+    def _check_one_master_key(self) -> Self:
+        if self.master_key_command and (self.master_key or self.master_key_file):
+            other = "master_key" if self.master_key else "master_key_file"
+            raise ValueError(f"master_key_command and {other} are both set; keep one")
+        return self
 
 
 def load_settings(config: Path | str | None = None, **arguments: Any) -> Settings:

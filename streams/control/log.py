@@ -24,7 +24,7 @@ from afterlog.streams.errors import (
 from afterlog.streams.events import decode
 from afterlog.streams.ids import new_id
 from afterlog.streams.log import Log, Record, Stored, scan
-from afterlog.streams.master_key import MasterKey
+from afterlog.streams.master_key import FetchedKey, MasterKey
 from afterlog.streams.secret import StoreSecret, unsigned
 from afterlog.streams.signals import Signal
 from afterlog.streams.times import Clock
@@ -46,6 +46,8 @@ class ControlLog:
         self.secret = secret
         self.state = ControlState()
         self.erasures = Erasures()
+        self.master_fingerprints = [created.master_fingerprint]
+        """Of each master key that the store has had. The last is its present one."""
         self.changed = Signal()
         self.ignored: list[int] = []
         """The offsets of records that do not bear this store's tag."""
@@ -58,6 +60,8 @@ class ControlLog:
     async def open(cls, log: Log, master: MasterKey, partitions: int, clock: Clock) -> "ControlLog":
         """Creates the store if the log is empty."""
         if not await log.end(0):
+            if isinstance(master, FetchedKey):
+                await master.require_repeatable()
             await log.append([_creation(master, partitions, clock)])
         (first,) = await log.read(0, 0, 1)
         created = _read_creation(first)
@@ -105,6 +109,8 @@ class ControlLog:
             self.ignored.append(stored.offset)
             return
         self._events.append(event)
+        if isinstance(event, MasterKeyRotated):
+            self.master_fingerprints.append(event.master_fingerprint)
         for fold in self._folds:
             fold.apply(event)
 
@@ -170,7 +176,7 @@ async def _unwrap_secret(log: Log, created: StoreCreated, master: MasterKey) -> 
     raise ConfigurationError(
         f"Wrong master key: the store needs the one with fingerprint "
         f"{wrappings[-1].master_fingerprint}, and was given {master.fingerprint}. Check "
-        "AFTERLOG_MASTER_KEY and the master key file."
+        "AFTERLOG_MASTER_KEY, the master key file or the master_key_command."
     )
 
 

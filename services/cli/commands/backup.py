@@ -107,6 +107,11 @@ def restore(
     from afterlog.services.small_files import read_json
 
     settings = settings_of(invocation)
+    if master_key_file and settings.master_key_command:
+        raise InvalidInputError(
+            "The master key comes from master_key_command, and --master-key-file would put one on "
+            "the disk. Leave it out, and have the command print the key that the backup needs."
+        )
     if master_key_file:
         update = {"master_key": None, "master_key_file": master_key_file}
         settings = settings.model_copy(update=update)
@@ -173,10 +178,12 @@ def _check_target(settings: "Settings") -> None:
     if holds_store(settings.data):
         raise ConflictError(f"{settings.data} already holds a store. Restore into a new folder.")
     own_key = Folder(settings.data.expanduser()).master_key
-    if not (settings.master_key or settings.master_key_file or own_key.exists()):
+    is_set = settings.master_key or settings.master_key_file or settings.master_key_command
+    if not (is_set or own_key.exists()):
         raise ConfigurationError(
             "A backup is sealed under the old store's master key, and does not hold it. Give "
-            "--master-key-file OLD_FOLDER/master.key, or set AFTERLOG_MASTER_KEY."
+            "--master-key-file OLD_FOLDER/master.key, or set AFTERLOG_MASTER_KEY or "
+            "master_key_command."
         )
 
 
