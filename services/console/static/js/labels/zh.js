@@ -113,6 +113,8 @@ export default {
   "From the contexts served since {time}.": "统计自 {time} 以来提供的上下文。",
   "From the words": "原话",
   Frozen: "已冻结",
+  "From the first key on, this server asks everyone for one.":
+    "创建第一个密钥后，所有人访问此服务器都需要密钥。",
   Generation: "版本",
   "Generation {number} against the live one, {base}": "版本 {number} 与线上版本 {base} 的差异",
   "Generation {number} has been dropped.": "版本 {number} 已删除。",

@@ -5,10 +5,11 @@ import { call } from "../../api.js";
 import { h } from "../../dom.js";
 import { stamp } from "../../format.js";
 import { t, term } from "../../i18n.js";
+import { me } from "../../session.js";
 import { button, field } from "../../ui/controls.js";
 import { ask } from "../../ui/dialog.js";
 import { card, paged, slices, status, table } from "../../ui/parts.js";
-import { empty } from "../../ui/states.js";
+import { empty, notice } from "../../ui/states.js";
 
 const ROLES = ["agent", "auditor", "admin"];
 
@@ -51,6 +52,7 @@ async function create() {
   const done = await ask({
     title: t("Make a key"),
     body: [
+      !me.key && notice("warn", t("From the first key on, this server asks everyone for one.")),
       field(t("Label"), h("input", { name: "label" }), t("Kept for ever, so name no customer.")),
       field(t("Role"), h("select", { name: "role" }, roles)),
       field(
