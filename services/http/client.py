@@ -74,8 +74,9 @@ def _encode(call: Call[Any]) -> bytes:
     """Ids that the call made for itself are sent too. Plain defaults are left to the server."""
     fields = type(call).model_fields
     made = {name for name, field in fields.items() if field.default_factory}
-    # So a server of an earlier release is not sent a newer switch that is merely off.
+    # So a server of an earlier release is not sent a newer option that is merely off or absent.
     off = {n for n in call.model_fields_set if getattr(call, n) is fields[n].default is False}
+    off |= {n for n in call.model_fields_set if getattr(call, n) is fields[n].default is None}
     try:
         return call.model_dump_json(include=call.model_fields_set - off | made).encode()
     except PydanticSerializationError:

@@ -71,7 +71,7 @@ function identity() {
   const ends = !me.person && me.expires_at;
   return h(
     "div.identity",
-    me.person && h("bdi.person", { title: me.person }, me.person),
+    me.person && h("bdi.signed-in", { title: me.person }, me.person),
     h("strong", term(me.role)),
     tenant,
     ends && h("small", t("The key expires {time}", { time: when(ends) })),
