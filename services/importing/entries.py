@@ -50,6 +50,8 @@ class Draft(NamedTuple):
     """Its desk and its ticket, if its `user` is only its author. See `turns.Requesters`."""
     private: bool = False
     """It is marked as not shown to the customer."""
+    by_another: bool = False
+    """Its author is not the customer. Unless that is staff, it is a third party."""
 
 
 class Entry(NamedTuple):

@@ -20,6 +20,7 @@ from afterlog.services.importing.html_text import html_text
 from afterlog.services.importing.json_lines import not_an_object
 from afterlog.services.importing.names import ROLE_WORDS, folded, follow
 from afterlog.services.importing.options import ImportOptions, NeedsOptionError, quoted
+from afterlog.services.importing.quotations import with_quotes_marked
 from afterlog.services.importing.turns import (
     Requested,
     Requesters,
@@ -32,6 +33,8 @@ Fields = dict[str, Any]
 
 _WRAPPERS = ("ticket", "helpdesk_ticket", "conversation", "tracker", "data.item")
 _MOST_PEOPLE = 100_000
+_COPIED = ("email_cc_ids", "collaborator_ids")
+_IN_CHARGE = ("follower_ids", "assignee_id", "responder_id")
 
 
 def pick(value: object, paths: str) -> Any:
@@ -43,8 +46,8 @@ class Said(NamedTuple):
     """A message, with what is needed to tell which side it is from."""
 
     message: Fields
-    ticket: Fields
-    """Empty if the message stands alone."""
+    ticket: Mapping[str, Any]
+    """If the message stands alone, only what is known of who takes part."""
     author: str | None
     customer: str | None
     known_role: object
@@ -59,9 +62,15 @@ class Desk:
     """Of one that stands outside its ticket, as in a list of comments or from a webhook."""
     role: Callable[[Said], object]
     """None for an event in which nobody said anything."""
+    by_another: Callable[[Said], bool] = lambda said: (
+        bool(said.author and said.customer) and said.author != said.customer
+    )
+    """Whether its author is known not to be the customer."""
 
     # In a ticket.
     customer: str
+    asker: Callable[[Fields], object] = lambda ticket: None
+    """Where `customer` is only the first of several."""
     stand_in: str = ""
     """What the ticket is filed under if it names no customer."""
     session: str = "id"
@@ -101,7 +110,7 @@ def _first_has(record: Fields, path: str, *keys: str) -> bool:
     return "role" not in first and not first.keys().isdisjoint(keys)
 
 
-def _is_among(author: str | None, ticket: Fields, *keys: str) -> bool:
+def _is_among(author: str | None, ticket: Mapping[str, Any], *keys: str) -> bool:
     found = (ticket.get(key) for key in keys)
     ids = (each for value in found for each in (value if isinstance(value, list) else [value]))
     return author is not None and author in map(_as_id, ids)
@@ -141,6 +150,56 @@ def _zendesk_opening(ticket: Fields) -> Fields | None:
     }
 
 
+def _is_zendesk_comment(record: Fields) -> bool:
+    return (
+        record.keys() >= {"author_id", "public"}
+        and not record.keys().isdisjoint(_BODIES)
+        and record.keys().isdisjoint(("author_type", "sender", "speaker", "from", "direction"))
+    )
+
+
+def _audited(record: object) -> list[Fields] | None:
+    """The events of one update of a Zendesk ticket: an audit, or an incremental export's row."""
+    events = pick(record, "events|child_events")
+    if not isinstance(events, list) or pick(record, "ticket_id") is None:
+        return None
+    has_signs = pick(record, "child_events") is not None or (events and pick(record, "author_id"))
+    if not has_signs or not all(map(_is_zendesk_event, events)):
+        return None
+    update = {
+        "ticket_id": pick(record, "ticket_id"),
+        "author_id": pick(record, "author_id|updater_id"),
+        "created_at": pick(record, "created_at|timestamp"),
+        "public": True,
+    }
+    return [update | _filled(event) for event in events]
+
+
+def _is_zendesk_event(event: object) -> bool:
+    kind = pick(event, "type|event_type")
+    return isinstance(kind, str) and kind[0].isupper() and pick(event, "text|content") is None
+
+
+def _is_comment(event: Fields) -> bool:
+    """A notification has a body too. An incremental export may say only that there was one."""
+    is_said = str(pick(event, "type|event_type")).endswith("Comment")
+    return is_said and not event.keys().isdisjoint(_BODIES)
+
+
+def _requester_set_by(event: Fields) -> str | None:
+    is_change = event.get("field_name") == "requester_id"
+    return _as_id(event.get("value" if is_change else "requester_id"))
+
+
+def _with_audited_comments(ticket: Fields) -> Fields:
+    audits = ticket.get("audits") or [ticket.get("audit")]
+    if pick(ticket, _COMMENTS) or not isinstance(audits, list):
+        return ticket
+    events = (event for audit in audits for event in _audited(audit) or ())
+    own = [e for e in events if _is_comment(e) and e["ticket_id"] == ticket.get("id")]
+    return ticket | {"comments": own} if own else ticket
+
+
 def _zendesk_role(said: Said) -> object:
     if not as_flag(said.message.get("public", True)):
         return "note"
@@ -152,11 +211,11 @@ def _zendesk_role(said: Said) -> object:
         return ""
     if not said.ticket and said.customer is None:
         raise NeedsOptionError(
-            "Zendesk's comments do not say who the requester is; import their tickets before them, "
+            "nothing says who this Zendesk ticket's requester is; import the tickets first, "
             f"or name the requester among the authors, as in --role {said.author}=user"
         )
-    is_copied = _is_among(said.author, said.ticket, "email_cc_ids", "collaborator_ids")
-    is_staff = _is_among(said.author, said.ticket, "follower_ids", "assignee_id")
+    is_copied = _is_among(said.author, said.ticket, *_COPIED)
+    is_staff = _is_among(said.author, said.ticket, *_IN_CHARGE)
     return "user" if is_copied and not is_staff else "assistant"
 
 
@@ -191,7 +250,7 @@ def _freshdesk_role(said: Said) -> str:
     if said.author and said.author == said.customer:
         return "user"
     # An agent who answers from their own mail program comes in from outside too.
-    is_agent = _is_among(said.author, said.ticket, "responder_id")
+    is_agent = _is_among(said.author, said.ticket, *_IN_CHARGE)
     return "user" if as_flag(said.message.get("incoming")) and not is_agent else "assistant"
 
 
@@ -219,6 +278,16 @@ def _intercom_role(said: Said) -> str:
     if not _INTERCOM_REPLIES.fullmatch(kind):
         return "note"
     return "assistant" if author == "team" else author
+
+
+def _intercom_contacts(conversation: Mapping[str, Any]) -> list[str | None]:
+    listed = pick(conversation, "contacts.contacts|contacts|customers")
+    return [_as_id(pick(each, "id")) for each in listed] if isinstance(listed, list) else []
+
+
+def _intercom_asker(conversation: Fields) -> str | None:
+    author = _as_id(pick(_intercom_opening(conversation), "author.id"))
+    return author if author in _intercom_contacts(conversation) else None
 
 
 def _intercom_opening(conversation: Fields) -> Fields | None:
@@ -270,11 +339,7 @@ DESKS = (
     Desk(
         name="Zendesk tickets",
         is_ticket=_is_zendesk_ticket,
-        is_message=lambda r: (
-            r.keys() >= {"author_id", "public"}
-            and not r.keys().isdisjoint(_BODIES)
-            and r.keys().isdisjoint(("author_type", "sender", "speaker", "from", "direction"))
-        ),
+        is_message=_is_zendesk_comment,
         role=_zendesk_role,
         customer="requester_id|requester.id",
         messages=_COMMENTS,
@@ -329,6 +394,11 @@ DESKS = (
         ),
         is_message=lambda r: "part_type" in r and isinstance(r.get("author"), dict),
         role=_intercom_role,
+        # An author who is not listed is the customer, under the id that they had as a lead.
+        by_another=lambda said: (
+            said.author != said.customer and said.author in _intercom_contacts(said.ticket)
+        ),
+        asker=_intercom_asker,
         customer="contacts.contacts.0.id|contacts.0.id|user.id|customers.0.id",
         messages=_PARTS,
         opening=_intercom_opening,
@@ -378,7 +448,11 @@ DESKS = (
             _first_has(r, "Transcript", "ParticipantId", "ParticipantRole", "AbsoluteTime")
             or _first_has(r, "Segments", "Transcript", "Categories")
         ),
+        is_message=lambda r: r.keys() >= {"ParticipantRole", "AbsoluteTime", "ContactId"},
         role=_connect_role,
+        by_another=lambda said: False,
+        own_customer="CustomerId",
+        own_session="InitialContactId|ContactId",
         customer="CustomerId|Attributes.customerId|Attributes.CustomerId|CustomerEndpoint.Address",
         stand_in="InitialContactId|ContactId|CustomerMetadata.ContactId",
         session="InitialContactId|ContactId|CustomerMetadata.ContactId",
@@ -414,6 +488,8 @@ DESKS = (
     ),
 )
 
+_ZENDESK = DESKS[0]
+
 # In the name of a call's recording, or of its analysis. A download has _ for each colon.
 _CALL_START = re.compile(r"_(\d{4})-?(\d\d)-?(\d\d)_?T(\d\d)[:_](\d\d)(?:[:_](\d\d))?(?:_?UTC|Z)")
 
@@ -438,7 +514,7 @@ class Desks:
         wrapped = (follow(record, key) for key in _WRAPPERS if "content" not in record)
         inner = next((each for each in wrapped if isinstance(each, dict)), None)
         chosen = self._columns.get("messages")
-        for ticket in [record | inner, record] if inner else [record]:
+        for ticket in map(_with_audited_comments, [record | inner, record] if inner else [record]):
             for desk in DESKS:
                 is_meant = chosen is None or follow(record, chosen) is pick(ticket, desk.messages)
                 if is_meant and desk.is_ticket(ticket):
@@ -446,7 +522,77 @@ class Desks:
         for desk in DESKS:
             if desk.is_message(record):
                 return self._alone(desk, record, place, around)
+        if chosen != "events" and (events := _audited(record.get("audit", record))) is not None:
+            return self._audit(events, place, around)
         return None
+
+    def find_requesters(self, holder: Fields, records: list[Any], around: Fields) -> None:
+        """In a list of Zendesk's audits or comments, for tickets that have not been read."""
+        if not records or not isinstance(records[0], dict):
+            return
+        if _audited(records[0]) is not None:
+            self._note_requesters([event for each in records for event in _audited(each) or ()])
+        elif all(isinstance(each, dict) and _is_zendesk_comment(each) for each in records):
+            authors = {_as_id(each["author_id"]) for each in records}
+            is_told = "user" in around or "user" in self._options.roles.values()
+            is_told = is_told or self._options.user in authors - {None}
+            tickets = {str(each.get("ticket_id", around.get("session"))) for each in records}
+            # Of a later page, or of several tickets, the first comments may be missing.
+            is_whole = len(tickets) == 1 and not holder.get("previous_page")
+            key = _ZENDESK.name, min(tickets)
+            if is_told or not is_whole or key in self._requesters.tickets:
+                return
+            if requester := self._first_to_write(records):
+                self._note_requester(key[1], requester)
+
+    def _first_to_write(self, comments: list[Fields]) -> str | None:
+        """Nobody, if there is a sign that an agent opened the ticket."""
+        comments = sorted(comments, key=lambda each: str(each.get("created_at")))
+        roles = {
+            author: self._options.roles.get(folded(author))
+            or ROLE_WORDS.get(folded(str(self._people.get(author, {}).get("role"))))
+            for each in comments
+            if (author := _as_id(each["author_id"]))
+        }
+        if listed := [author for author, role in roles.items() if role == "user"]:
+            return listed[0]
+        first = _as_id(comments[0]["author_id"])
+        own = [each for each in comments if _as_id(each["author_id"]) == first]
+        is_staff = roles.get(first or "") or any(
+            not as_flag(each["public"])
+            or (pick(each, "via.channel") == "web" and pick(each, "via.source.to.address"))
+            for each in own
+        )
+        if is_staff:
+            return None
+        self._remarks.note(
+            "Zendesk's comments come without their ticket, so whoever wrote first is taken for "
+            "the requester. If not, give --role REQUESTER_ID=user."
+        )
+        return first
+
+    def _note_requesters(self, events: list[Fields]) -> None:
+        """A ticket that an agent forwarded changes hands, and is the last requester's."""
+        for event in sorted(events, key=lambda each: str(each["created_at"]), reverse=True):
+            if requester := _requester_set_by(event):
+                self._note_requester(str(event["ticket_id"]), requester)
+
+    def _note_requester(self, ticket: str, requester: str) -> None:
+        user = None if self._is_owner_given() else requester
+        self._requesters.tickets.setdefault((_ZENDESK.name, ticket), Requested(requester, user))
+
+    def _audit(
+        self, events: list[Fields], place: Place, around: Fields
+    ) -> Iterator[Draft | BadLine]:
+        self._note_requesters(events)
+        if not all(map(_is_comment, events)):
+            self._remarks.note("What has no words, such as an assignment, is left out.")
+        if any(event.get("comment_present") for event in events):
+            self._remarks.note(
+                "Some events lack their comments, which need include=comment_events."
+            )
+        for event in filter(_is_comment, events):
+            yield from self._alone(_ZENDESK, event, place, around)
 
     def meet(self, people: object) -> None:
         """Takes in a list of users, which says who is staff."""
@@ -467,7 +613,7 @@ class Desks:
         if desk.gone(ticket):
             self._remarks.skipped += len(messages)
             return
-        customer = _as_id(pick(ticket, desk.customer))
+        customer = _as_id(desk.asker(ticket) or pick(ticket, desk.customer))
         shared = {
             "user": self._owner(desk, ticket, customer, around),
             "session": pick(ticket, self._columns.get("session", desk.session)),
@@ -475,9 +621,9 @@ class Desks:
         }
         if customer and pick(ticket, desk.messages) is None:  # They may follow, each on its own.
             words = self._content(desk, desk.opening(ticket) or {}) if messages else None
-            requested = Requested(
-                customer, shared["user"], hash(words) if isinstance(words, str) else None
-            )
+            involved = {key: ticket[key] for key in (*_COPIED, *_IN_CHARGE) if ticket.get(key)}
+            opening = hash(str(words)) if words else None
+            requested = Requested(customer, shared["user"], opening, involved)
             self._requesters.tickets[desk.name, str(shared["session"])] = requested
         title = pick(ticket, desk.title) or pick(ticket, "source.subject")
         for inner, message in messages:
@@ -505,12 +651,13 @@ class Desks:
     ) -> Iterator[Draft | BadLine]:
         self._remarks.note(f"The input is read as messages of {desk.name}.")
         session = pick(message, self._columns.get("session", desk.own_session))
-        earlier = self._requesters.tickets.get((desk.name, str(session)))
+        earlier = self._requesters.tickets.get((desk.name, str(session or around.get("session"))))
         customer = _as_id(pick(message, desk.own_customer) or around.get("user"))
         user = self._owner(desk, message, customer, around)
         if earlier and user is None:
             customer, user = earlier.customer, earlier.user
-        fields = self._fields(desk, message, {}, self._as_author(desk, message, customer))
+        involved = earlier.involved if earlier else {}
+        fields = self._fields(desk, message, involved, self._as_author(desk, message, customer))
         if fields and not (earlier and earlier.opening == hash(str(fields["content"]))):
             found = _filled({"user": user, "session": session}) | fields
             yield self._draft(desk, message, place, around | found)
@@ -523,10 +670,11 @@ class Desks:
         return customer if customer and customer.isdecimal() == str(author).isdecimal() else None
 
     def _draft(self, desk: Desk, message: Fields, place: Place, found: Fields) -> Draft:
+        by_another = found.pop("by_another")
         if "user" in found:
             found.pop("subject", None)
         if found.keys() & {"user", "subject"} or self._is_owner_given() or "user" in self._columns:
-            return Draft(place, found)
+            return Draft(place, found, by_another=by_another)
         if ROLE_WORDS.get(folded(str(found["role"]))) == "user":
             found |= _filled({"user": pick(message, desk.author)})
         ticket = (desk.name, str(found["session"])) if "session" in found else None
@@ -548,7 +696,7 @@ class Desks:
         return self._options.user is not None or self._options.subject is not None
 
     def _fields(
-        self, desk: Desk, message: Fields, ticket: Fields, customer: str | None
+        self, desk: Desk, message: Fields, ticket: Mapping[str, Any], customer: str | None
     ) -> Fields | None:
         """None if nothing was said."""
         if desk.gone(message):
@@ -556,14 +704,15 @@ class Desks:
             return None
         author = _as_id(pick(message, desk.author))
         person = self._people.get(author or "", {})
-        role = desk.role(Said(message, ticket, author, customer, person.get("role")))
+        said = Said(message, ticket, author, customer, person.get("role"))
+        role, chosen = desk.role(said), author and self._options.roles.get(folded(author))
         content = None if role is None else self._content(desk, message)
         if content is None:
             self._remarks.note("What has no words, such as an assignment, is left out.")
             return None
         if role != "note":
             stated = pick(message, self._columns.get("role", ""))
-            role = (author and self._options.roles.get(folded(author))) or stated or role
+            role = chosen or stated or role
         name = pick(message, self._columns.get("name", desk.author_name)) or person.get("name")
         fields = {
             "id": pick(message, self._columns.get("id", desk.id)),
@@ -571,7 +720,10 @@ class Desks:
             "name": speaker_name(name),
             "content": content,
         }
-        return _filled(fields) | {"role": role or None}
+        return _filled(fields) | {
+            "role": role or None,
+            "by_another": not chosen and desk.by_another(said),
+        }
 
     def _content(self, desk: Desk, message: Fields) -> object:
         text = desk.words(message) or pick(message, self._columns.get("content", desk.text))
@@ -588,7 +740,8 @@ class Desks:
         keys = f"{self._columns.get('content', desk.text)}|{desk.html}".split("|")
         if not (text or names or "part_type" in message or any(key in message for key in keys)):
             raise NeedsOptionError("has no text; say where that is with --column content=NAME")
-        return with_attachments((text or "").strip(), names, self._remarks) or None
+        text = with_attachments((text or "").strip(), names, self._remarks)
+        return with_quotes_marked(text) or None
 
     def _time_in_call(self, ticket: Fields, offset_ms: object) -> Fields:
         """Contact Lens counts from the start of a call, which only the files' names tell."""

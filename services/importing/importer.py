@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from afterlog.services.api.messages import Import, Imported, Rejected
-from afterlog.services.importing.batches import Batch, batched
+from afterlog.services.importing.batches import Batch, batched, in_order
 from afterlog.services.importing.entries import BadLine, Entry, Piece
 from afterlog.services.importing.identity import DerivedIds
 from afterlog.services.importing.reading import Files
@@ -28,12 +28,11 @@ async def import_pieces(
     send: Send, source: Source | Files, pieces: Iterator[Piece]
 ) -> AsyncGenerator[Outcome, None]:
     with closing(DerivedIds()) as ids, closing(Threads("import")) as reader:
-        batches = batched(pieces, ids)
+        batches = in_order(batched(pieces, ids), may_wait=not source.is_pipe)
         coming = reader.run(lambda: next(batches, None))
         try:
             while batch := await coming:
                 coming = reader.run(lambda: next(batches, None))
-                batch.put_in_order()
                 yield await send_batch(send, batch)
         finally:
             coming.cancel()

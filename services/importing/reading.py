@@ -44,6 +44,10 @@ class Files:
         self._done = 0
 
     @property
+    def is_pipe(self) -> bool:
+        return len(self._names) == 1 and self._source is not None and self._source.is_pipe
+
+    @property
     def share_read(self) -> float | None:
         if len(self._names) > 1:
             return self._done / len(self._names)

@@ -32,7 +32,7 @@ from afterlog.streams.ids import derived_id
 _LISTS = frozenset(
     "messages conversation conversations turns traj trajectory history chathistory transcript "  # noqa: SIM905
     "dialog dialogs dialogue dialogues chat chats comments sessions threads tickets "
-    "results memories data items records rows value payload trackers "
+    "results memories data items records rows value payload trackers audits ticketevents "
     "消息 消息列表 对话 会话 聊天记录".split()
 )
 _INSIDE = {"role": ("role", "type"), "user": ("user_id", "id"), "session": ("id",)}
@@ -59,7 +59,7 @@ class Shapes:
         source: str = "",
         requesters: Requesters | None = None,
     ) -> None:
-        self._columns = options.columns
+        self._columns, self._roles = options.columns, options.roles
         self._desks = Desks(options, remarks, source, requesters or Requesters(options, remarks))
         self._paths = {field: name for field, name in options.columns.items() if "." in name}
         self._remarks = remarks
@@ -167,6 +167,7 @@ class Shapes:
         own, readable = self.handed_down(holder), _readable(records)
         if "session" not in own and "session" not in around and self._is_conversation(readable):
             own["session"] = _session_for(readable)
+        self._desks.find_requesters(holder, readable, around | own)
         first = readable[0] if readable and isinstance(readable[0], dict) else {}
         if {"at", "date"}.isdisjoint([*own, *around, *self._fitting(tuple(first))]):
             self._mind_unread_time(holder, refuse=False)
@@ -174,9 +175,18 @@ class Shapes:
             records = self._without_authors(holder, str(own["user"]), records)
             if opening := self._opening(holder, readable):
                 yield Draft(place, around | own | {"role": "user", "content": opening})
+        # Authors can be told from the customer only if they go by ids of the same kind.
+        authors = [_author_of(record) for record in records] if "user" in own else []
+        others = set(authors) - {None, str(own["user"])} if str(own.get("user")) in authors else ()
         for index, record in enumerate(records):
             inner = place._replace(path=f"{place.path}[{index}]")
-            yield from self.drafts(record, inner, around | own)
+            by_another = others and authors[index] in others
+            for draft in self.drafts(record, inner, around | own):
+                if by_another and isinstance(draft, Draft):
+                    is_filed_here = draft.message.get("user") == own["user"]
+                    is_chosen = folded(str(authors[index])) in self._roles
+                    draft = draft._replace(by_another=is_filed_here and not is_chosen)
+                yield draft
 
     def _opening(self, ticket: Fields, records: list[Any]) -> str | None:
         """A ticket's description is its first turn, unless the first message repeats it."""
@@ -288,6 +298,12 @@ class Shapes:
 
 def _readable(records: list[Any]) -> list[Any]:
     return [record for record in records if not isinstance(record, BadLine)]
+
+
+def _author_of(record: object) -> str | None:
+    keys = record if isinstance(record, dict) else {}
+    found = (keys[key] for key in keys if folded(key) in (*_AUTHORS, "authoruserid", "authorid"))
+    return next((str(author) for author in found if author is not None), None)
 
 
 def _unread(message: Fields) -> Fields:

@@ -32,6 +32,10 @@ class Source:
         self._stopped = False
 
     @property
+    def is_pipe(self) -> bool:
+        return self.size is None
+
+    @property
     def share_read(self) -> float | None:
         """Unknown for a pipe, and for a file that is not read in order."""
         return self._bytes_read / self.size if self.size and self._in_order else None

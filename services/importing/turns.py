@@ -162,8 +162,10 @@ class Requested(NamedTuple):
     customer: str
     user: object
     """The same, unless `--column` says otherwise."""
-    opening: int | None
+    opening: int | None = None
     """A hash of its description, which its first comment may repeat."""
+    involved: Mapping[str, Any] = {}
+    """Its fields that say who else takes part."""
 
 
 class Requesters:

@@ -10,6 +10,7 @@ from afterlog.services.importing.entries import BadLine, Draft, Entry
 from afterlog.services.importing.lines import BLANKS
 from afterlog.services.importing.names import ROLE_WORDS, folded
 from afterlog.services.importing.options import ImportOptions, NeedsOptionError, quoted
+from afterlog.services.importing.quotations import from_third_party
 from afterlog.services.importing.times import Times
 from afterlog.services.importing.turns import NO_VALUE, is_subject
 from afterlog.services.limits import MAX_DEPTH
@@ -33,6 +34,8 @@ class Values:
             _ids_as_text(message)
             self._settle_owner(message, draft.foreign)
             self._settle_role(message, draft.private)
+            if draft.by_another and message.get("role") == "user" and message.get("content"):
+                message["content"] = from_third_party(message["content"], message.get("name"))
             if message.get("at") is not None:
                 message["at"] = self._times.read(message["at"])
         except ValueError as error:

@@ -144,6 +144,23 @@ def test_help_desks_exports_give_the_right_facts_and_keep_notes_for_staff(cli, t
         assert memory.history(user="9") == []
 
 
+def test_other_peoples_words_are_found_and_masked_but_give_the_customer_no_facts(cli, tmp_path):
+    other = "My name is Bo and I live in York. My password is Birch77!"
+    reply = {"id": 1, "user_id": 5, "incoming": True, "body_text": other}
+    ticket = {"id": 8, "requester_id": 417, "description_text": "I live in Leeds"}
+    (tmp_path / "a.json").write_text(json.dumps(ticket | {"conversations": [reply]}))
+    headers = "From: mei@x.example\nTo: help@shop.example\nDate: Thu, 02 Apr 2026 09:30:00 +0000"
+    body = f"I live in Leeds\n\n-----Original Message-----\n{other}"
+    (tmp_path / "b.eml").write_text(f"{headers}\n\n{body}")
+    ran = cli("import", tmp_path / "a.json", tmp_path / "b.eml", "--data", tmp_path / "data")
+    assert ran.code == 0
+    with Memory(tmp_path / "data") as memory:
+        for user in ("417", "mei@x.example"):
+            assert [fact.value for fact in memory.facts(user=user)] == ["Leeds"]
+            text = memory.context("Who is in York?", user=user).text
+            assert "I live in York" in text and "Birch77" not in text
+
+
 def test_of_several_files_a_bad_one_is_named_and_mail_is_threaded_across_them(cli, tmp_path):
     date = "Date: Thu, 02 Apr 2026 09:30:00 +0000\n"
     call = {"ContactId": "c", "Transcript": [{"ParticipantId": "CUSTOMER", "Content": "Hi"}]}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from afterlog.services.importing.batches import BATCH_LINES, in_order
 from afterlog.services.importing.html_text import html_text
 from afterlog.streams.errors import InvalidInputError
 
@@ -130,15 +131,100 @@ def test_webhooks_and_streamed_events(read):
     assert said(read, lines(events), "user") == [("417",)] * 3
 
 
-def test_zendesks_comments_alone_need_their_requester(read):
+def test_zendesks_comments_alone_are_the_first_writers(read, remarks):
     comments = {"comments": sample("zendesk.jsonl")["comments"], "count": 4}
-    del comments["comments"][1]
-    for user in (None, "mei"):
-        with pytest.raises(InvalidInputError, match="--role 417=user"):
-            read(json.dumps(comments), user=user)
-    expected = [("417", role) for role in ("user", "assistant", "user")]
-    assert said(read, comments, "user", "role", user="417") == expected
-    assert said(read, comments, "user", "role", roles={"417": "user"}) == expected
+    for options in ({}, {"user": "417"}, {"roles": {"417": "user"}}):
+        assert said(read, comments, "user", "role", **options) == [("417", r) for r in ROLES]
+    assert any("whoever wrote first" in note for note in remarks.notes)
+    assert said(read, comments, "user", "role", user="mei") == [("mei", role) for role in ROLES]
+    comments["comments"].reverse()
+    assert said(read, comments, "user", "role") == [("417", role) for role in ROLES[::-1]]
+
+
+def test_zendesks_comments_are_not_filed_under_an_agent_who_opened_the_ticket(read):
+    _, note, reply, answer = sample("zendesk-api.json")["comments"]
+    outbound = reply | {"via": {"channel": "web", "source": {"to": {"address": "m@x.example"}}}}
+    for page in (
+        {"comments": [note, reply, answer]},
+        {"comments": [outbound, answer]},
+        {"comments": [reply, answer], "previous_page": "https://x.example/1"},
+        {"comments": [reply, answer], "users": [{"id": 9, "role": "agent"}]},
+    ):
+        with pytest.raises(InvalidInputError, match=r"--role|--user"):
+            read(json.dumps(page))
+    page = {"comments": [reply, answer], "users": [{"id": 417, "role": "end-user"}]}
+    assert said(read, page, "user", "role") == [("417", "assistant"), ("417", "user")]
+
+
+def test_zendesks_audits_and_ticket_events_hold_its_comments(read):
+    export = sample("zendesk-api.json")
+    mailed = {"id": 1, "type": "Notification", "body": "Your request was updated"}
+    audits = [
+        {"ticket_id": 88, "author_id": each.pop("author_id"), "created_at": each.pop("created_at")}
+        | {"events": [each, mailed]}
+        for each in export["comments"]
+    ]
+    events = [
+        {"ticket_id": 88, "updater_id": each["author_id"], "created_at": each["created_at"]}
+        | {"child_events": [*each["events"], {"event_type": "Create", "requester_id": 417}]}
+        for each in audits
+    ]
+    expected = [("417", "88", role, text, f"2026-04-02T{at}:00Z") for role, text, at in STORY]
+    fields = "user", "session", "role", "content", "at"
+    assert said(read, {"ticket": export["ticket"], "audits": audits}, *fields) == expected
+    assert said(read, lines([export["ticket"], *audits]), *fields) == expected
+    assert said(read, {"ticket_events": events}, *fields) == expected
+    for n, kind, requester in [(0, "Create", "9"), (1, "Change", "417")]:
+        audits[n]["events"].append({"type": kind, "field_name": "requester_id", "value": requester})
+    assert said(read, {"audits": audits[::-1]}, *fields) == expected[::-1]
+    other = {"ticket_id": 1, "author_id": 2, "user": "mei", "sender": "customer", "events": []}
+    assert said(read, other | {"text": "Hi"}, "content") == [("Hi",)]
+
+
+def test_amazon_connects_items_may_come_without_their_transcript(read):
+    items = [item | {"ContactId": "c-88"} for item in sample("connect-chat.json")["Transcript"]]
+    found = said(read, lines(items), "user", "role")
+    assert found == [("c-88", role) for role in ("user", "assistant", "user")]
+
+
+def with_a_third_party(desk):
+    """Person 5 writes the last message."""
+    ticket = sample("zendesk-api.json" if desk in ("apart", "any") else desk)
+    if desk == "freshdesk.json":
+        ticket[0]["conversations"][-1]["user_id"] = 5
+    elif desk == "intercom.json":
+        ticket["contacts"]["contacts"].insert(0, {"id": "5"})
+        parts = ticket["conversation_parts"]["conversation_parts"]
+        next(part for part in parts[::-1] if part["body"])["author"] = {"type": "user", "id": "5"}
+    elif desk == "chatwoot.json":
+        next(m for m in ticket["payload"][::-1] if m["message_type"] == 0)["sender"] = {"id": 5}
+    elif desk == "any":
+        rows = [{"user_id": n, "sender": "customer", "text": STORY[-1][1]} for n in (417, 5)]
+        ticket = {"id": 88, "requester_id": 417, "messages": rows}
+    else:
+        ticket["ticket"]["email_cc_ids"] = [5]
+        ticket["comments"][-1]["author_id"] = 5
+    if desk == "apart":
+        return lines([ticket["ticket"], *(c | {"ticket_id": 88} for c in ticket["comments"])])
+    return ticket
+
+
+@pytest.mark.parametrize(
+    "desk", ["zendesk-api.json", "freshdesk.json", "intercom.json", "chatwoot.json", "apart", "any"]
+)
+def test_what_a_third_party_writes_is_quoted_under_the_customer(read, desk):
+    first, *_, last = said(read, with_a_third_party(desk), "user", "role", "content")
+    assert first[:2] == last[:2] == ("417", "user") and isinstance(first[2], str)
+    ((kind, text),) = [(part["type"], part["text"]) for part in last[2]]
+    assert kind == "quote" and text.endswith(", not the customer] It is mei@example.com")
+    chosen = said(read, with_a_third_party(desk), "content", roles={"5": "user"})
+    assert chosen[-1] == ("It is mei@example.com",)
+
+
+def test_an_intercom_lead_who_became_the_customer_is_no_third_party(read):
+    conversation = sample("intercom.json")
+    conversation["source"]["author"] = {"type": "lead", "id": "5"}
+    assert said(read, conversation, "user", "content")[0] == ("417", STORY[0][1])
 
 
 def test_zendesks_copied_people_are_not_agents(read):
@@ -288,6 +374,17 @@ def test_a_newest_first_conversation_is_sent_oldest_first(batches):
     (batch,) = batches("\n".join(rows))
     batch.put_in_order()
     assert [e.message["content"] for e in batch.entries] == ["q0", "a0", "q1", "a1", "q2", "a2"]
+
+
+@pytest.mark.parametrize("users", [1, 7, 1100])
+def test_a_conversation_is_put_in_order_across_batches(batches, users):
+    rows = [f"u{n % users},user,{n},{1775122200 + n}" for n in range(2300)]
+    given = batches("\n".join(["user,role,text,at", "u0,robot,a,1775122200", *rows[::-1]]))
+    found = list(in_order(iter(given), may_wait=True))
+    sent = [(e.message["user"], int(e.message["content"])) for b in found for e in b.entries]
+    assert len(sent) == 2300 and sorted(sent, key=lambda each: each[0]) == sorted(sent)
+    assert [bad.line for batch in found for bad in batch.bad_lines] == [2]
+    assert max(len(batch.entries) for batch in found) <= BATCH_LINES
 
 
 @pytest.mark.parametrize("names", ["instruction,response", "input,output", "message,reply"])
