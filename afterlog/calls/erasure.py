@@ -102,14 +102,53 @@ class AsyncErasing(AsyncCalls):
         return AsyncPrivacy(self._connection, self._actor)
 
     async def forget(
-        self, id: str, *, user: str | None = None, subject: str | None = None, wait: bool = False
+        self,
+        id: str,
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        wait: bool = False,
+        everywhere: bool = False,
+        earlier: bool | None = None,
     ) -> api.Erasure:
         """Erases one message, event or fact, and all that was derived from it.
 
         No read sees it once this returns. With `wait`, it has also been purged and certified.
         Its ciphertext stays in the log until its session is erased.
+
+        `everywhere` also takes all else that holds its value, such as the agent's reply. `earlier`
+        also takes the values that it had replaced. `preview_forget` lists what would go.
         """
-        return await self._call(api.Forget, id=id, user=user, subject=subject, wait=wait)
+        return await self._call(
+            api.Forget,
+            id=id,
+            user=user,
+            subject=subject,
+            wait=wait,
+            everywhere=everywhere,
+            earlier=earlier,
+        )
+
+    async def preview_forget(
+        self,
+        id: str,
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        everywhere: bool = False,
+        earlier: bool | None = None,
+        record: bool = True,
+    ) -> api.ForgetPreview:
+        """What `forget` would erase, given the same arguments. It erases nothing."""
+        return await self._call(
+            api.PreviewForget,
+            id=id,
+            user=user,
+            subject=subject,
+            everywhere=everywhere,
+            earlier=earlier,
+            record=record,
+        )
 
     async def erase_session(
         self,
@@ -118,10 +157,16 @@ class AsyncErasing(AsyncCalls):
         user: str | None = None,
         subject: str | None = None,
         wait: bool = False,
+        earlier: bool | None = None,
     ) -> api.Erasure:
         """Erases one session for good, by destroying its keys."""
         return await self._call(
-            api.EraseSession, session=session, user=user, subject=subject, wait=wait
+            api.EraseSession,
+            session=session,
+            user=user,
+            subject=subject,
+            wait=wait,
+            earlier=earlier,
         )
 
     async def erase(
@@ -133,6 +178,7 @@ class AsyncErasing(AsyncCalls):
 
 class Erasing(BlockingCalls):
     forget = blocking(AsyncErasing.forget)
+    preview_forget = blocking(AsyncErasing.preview_forget)
     erase_session = blocking(AsyncErasing.erase_session)
     erase = blocking(AsyncErasing.erase)
 

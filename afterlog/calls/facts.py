@@ -108,6 +108,7 @@ class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
         details: Mapping[str, str] | None = None,
         reference: str | None = None,
         expected_version: int | None = None,
+        renames: str | None = None,
     ) -> Fact:
         """States a fact. It replaces the attribute's other values, unless that holds `many`.
 
@@ -135,6 +136,7 @@ class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
             due=due,
             details={} if details is None else details,
             reference=reference,
+            renames=renames,
             expected_version=expected_version,
         )
 
@@ -145,10 +147,14 @@ class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):
         user: str | None = None,
         subject: str | None = None,
         expected_version: int | None = None,
+        undo: bool = False,
     ) -> Fact:
-        """Says that a fact was wrong. A value that it had replaced holds again."""
+        """Says that a fact was wrong. A value that it had replaced holds again.
+
+        With `undo`, it takes back only the latest `confirm`, `retract` or `remember` of the fact.
+        """
         return await self._call(
-            Retract, id=id, user=user, subject=subject, expected_version=expected_version
+            Retract, id=id, user=user, subject=subject, expected_version=expected_version, undo=undo
         )
 
     async def confirm(

@@ -41,9 +41,9 @@ class AsyncGenerations(AsyncCalls):
         """Catches a generation up with the log, and makes it live. The old one is kept."""
         return await self._call(api.Promote, number=number)
 
-    async def roll_back(self) -> api.GenerationInfo:
-        """Promotes the generation that was live before this one."""
-        return await self._call(api.RollBack)
+    async def roll_back(self, *, to: int | None = None) -> api.GenerationInfo:
+        """Promotes the generation that was live before this one, if that is `to` where given."""
+        return await self._call(api.RollBack, to=to)
 
     async def drop(self, number: int) -> api.GenerationInfo:
         """Deletes a generation that is not live. Receipts do not need it."""

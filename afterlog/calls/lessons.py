@@ -19,17 +19,31 @@ class AsyncLessons(AsyncCalls):
         subject: str | None = None,
         to: str = api.LESSONS,
         text: str | None = None,
+        expected_status: api.LessonStatus | None = None,
     ) -> api.Lesson:
         """Copies a lesson to shared memory, as it is or as `text`. Erasure follows it there."""
         return await self._call(
-            api.ApproveLesson, id=id, user=user, subject=subject, to=to, text=text
+            api.ApproveLesson,
+            id=id,
+            user=user,
+            subject=subject,
+            to=to,
+            text=text,
+            expected_status=expected_status,
         )
 
     async def reject(
-        self, id: str, *, user: str | None = None, subject: str | None = None
+        self,
+        id: str,
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        expected_status: api.LessonStatus | None = None,
     ) -> api.Lesson:
         """Keeps a lesson to its own customer, and erases any copy that was shared."""
-        return await self._call(api.RejectLesson, id=id, user=user, subject=subject)
+        return await self._call(
+            api.RejectLesson, id=id, user=user, subject=subject, expected_status=expected_status
+        )
 
 
 class Lessons(BlockingCalls):

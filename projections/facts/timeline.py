@@ -13,11 +13,18 @@ from collections.abc import Iterable, Sequence
 from afterlog.projections.facts.corrections import APPLIED, MARKS, in_force, struck
 from afterlog.projections.facts.interval import Interval, takes_effect_us
 from afterlog.projections.facts.kinds import TASK_KINDS
-from afterlog.projections.facts.names import name_key, same_as
+from afterlog.projections.facts.names import name_key, renamed, same_as
 from afterlog.projections.facts.succession import Succession
 from afterlog.projections.facts.tasks import Tasks
 from afterlog.projections.facts.values import value_key
-from afterlog.projections.facts.verdicts import Place, accepted, covered, place_of, topic_of
+from afterlog.projections.facts.verdicts import (
+    Place,
+    accepted,
+    covered,
+    place_of,
+    topic_of,
+    without_withdrawn,
+)
 from afterlog.projections.rows import Statement
 from afterlog.streams.times import DAY_US
 
@@ -32,6 +39,10 @@ def timeline(statements: Iterable[Statement]) -> list[Interval]:
     strikes = struck(in_force(kept), kept)
     # A verdict that a bulk correction struck is void. What it struck of the rest is retracted.
     kept = [s for s in kept if not (s.verdict in MARKS or (s.verdict and place_of(s) in strikes))]
+    kept = without_withdrawn(kept)
+    for renaming in sorted((s for s in kept if s.renames), key=place_of):
+        if place_of(renaming) not in strikes:
+            kept = [renamed(s, renaming) if s.seq < renaming.seq else s for s in kept]
     said = [s for s in kept if not s.verdict]
     targets = covered([s for s in kept if s.verdict], said)
     vouched_for = _by_target(kept, targets, "confirmation")
@@ -50,7 +61,7 @@ def present(statements: Sequence[Statement], now_us: int) -> int:
     But a date far ahead of its own recording is a mistake, and must not age the other facts. If
     all are so dated, the subject runs on a clock of its own, as in a simulation.
     """
-    said = [s for s in statements if s.verdict not in ("retraction", *MARKS)]
+    said = [s for s in statements if s.verdict not in ("retraction", "withdrawal", *MARKS)]
     timely = [s.at_us for s in said if s.at_us - s.recorded_us < _FURTHEST_AHEAD_US]
     return max([now_us, *(timely or (s.at_us for s in said))])
 

@@ -10,7 +10,7 @@ from afterlog.streams.ids import RESERVED_PREFIX, derived_id
 Topic = tuple[str, str]
 Place = tuple[int, int]
 
-_WRITES = ("", "retraction", "confirmation")
+_WRITES = ("", "retraction", "confirmation", "withdrawal")
 
 
 def topic_of(statement: Statement) -> Topic:
@@ -52,6 +52,13 @@ def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Top
             counted.add(statement.id)
         kept.append(statement)
     return kept, versions
+
+
+def without_withdrawn(statements: list[Statement]) -> list[Statement]:
+    """As if a verdict that was taken back had never been passed."""
+    withdrawals = [s for s in statements if s.verdict == "withdrawal"]
+    void = {each for s in withdrawals for each in (s.id, s.reference)}
+    return [s for s in statements if not (s.verdict and s.id in void)] if void else statements
 
 
 def covered(

@@ -55,10 +55,11 @@ class Statement(Origin):
     verdict: str = ""
     """retraction, confirmation or doubt, if it only passes judgement on another statement.
 
+    withdrawal, if it takes back the verdict whose id is its `reference`.
     correction or undo, if it marks a bulk correction, whose id is then its `reference`.
     """
     covers: str = ""
-    """The evidence that a verdict is on."""
+    """The evidence that a verdict is on. Of an assertion, a digest of the name that it corrects."""
     expected_version: int | None = None
     """It is void if the application had written to the attribute more often than this."""
     message_id: str = ""
@@ -75,6 +76,11 @@ class Statement(Origin):
     @property
     def verified(self) -> bool:
         return self.source in VERIFYING_SOURCES
+
+    @property
+    def renames(self) -> bool:
+        """Whether its value corrects a name that earlier statements use."""
+        return bool(self.covers) and not self.verdict
 
     @property
     def states_a_value(self) -> bool:

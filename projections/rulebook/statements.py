@@ -118,6 +118,7 @@ def assertion(origin: Origin, event: FactAsserted, rulebook: Rulebook) -> Statem
         due_us=to_micros(event.due) if event.due else None,
         details=_json(event.details),
         reference=event.reference or "",
+        covers=event.renames or "",
         expected_version=event.expected_version,
     )
 
@@ -136,7 +137,8 @@ def verdicts(origin: Origin, event: FactJudged, rulebook: Rulebook) -> list[Stat
             utc_offset=utc_offset_of(event.at),
             valid_from_us=to_micros(event.at),
             kind=covered.kind,
-            verdict=event.verdict,
+            verdict="withdrawal" if event.undoes else event.verdict,
+            reference=event.undoes or "",
             covers=covered.evidence,
             expected_version=event.expected_version,
             span_start=covered.start,

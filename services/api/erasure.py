@@ -3,9 +3,11 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable, Subject
+from afterlog.services.api.facts import Fact
+from afterlog.services.api.reading import Read, Served
 from afterlog.streams.ids import Id, Text
 
 
@@ -33,15 +35,52 @@ class Erasing(Addressed, Retriable, Call[Erasure]):
     """Whether to wait for the purge and its certificate."""
 
 
-class Forget(Erasing):
+class WithEarlier(BaseModel):
+    earlier: bool | None = None
+    """Also erases the values that its facts had replaced, which would come back as pending.
+
+    By default it does so for a key that is bound to the subject.
+    """
+
+
+class Forgetting(WithEarlier):
+    id: Id
+    everywhere: bool = False
+    """Also erases all else that holds the fact's value, or the values read from the message."""
+
+
+class Forget(Forgetting, Erasing):
     """Erases one message, event or fact, and all that was derived from it."""
 
     name = "forget"
 
-    id: Id
+
+class Place(Result):
+    id: str
+    kind: str
+    """message, event, summary, staff-note, state-set, task-updated, document, and so on."""
+    role: str | None
+    session: str | None
+    at: datetime
+    text: str
+    """Its first 2,000 characters."""
 
 
-class EraseSession(Erasing):
+class ForgetPreview(Served):
+    places: list[Place]
+    """All that would go, other than facts, oldest first."""
+    facts: list[Fact]
+    """Those that would go, of any status."""
+
+
+class PreviewForget(Forgetting, Read[ForgetPreview]):
+    """What `forget` would erase, given the same arguments. It erases nothing."""
+
+    name = "preview_forget"
+    result = ForgetPreview
+
+
+class EraseSession(WithEarlier, Erasing):
     """Erases one session for good, by destroying its keys."""
 
     name = "erase_session"

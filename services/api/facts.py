@@ -154,6 +154,11 @@ class Remember(FactWrite):
     details: dict[Id, Text] = Field(default={}, max_length=32)
     reference: Text | None = Field(default=None, max_length=2000)
     """Where its system of record keeps it, such as a ticket's address."""
+    renames: Id | None = None
+    """The id of a fact that has a relative's name or a thing's id wrong.
+
+    It is retracted, and what was said of that person or thing passes to this value.
+    """
 
     @model_validator(mode="after")
     def _has_a_value(self) -> Self:
@@ -170,6 +175,8 @@ class Retract(FactWrite):
     name = "retract"
 
     id: Id
+    undo: bool = False
+    """Takes back only the latest `confirm`, `retract` or `remember` of it, and not the fact."""
 
 
 class Confirm(FactWrite):

@@ -105,6 +105,8 @@ class GenerationList(Result):
     items: list[GenerationInfo]
     records: int
     """In the log, which is how far a build has to come."""
+    roll_back_to: int | None = None
+    """The generation that `generations.roll_back` would make live."""
 
 
 class StartGeneration(Recipe, Call[GenerationInfo]):
@@ -147,9 +149,12 @@ class Promote(Switch):
 
 
 class RollBack(Switch):
-    """Promotes the generation that was live before this one."""
+    """Promotes the generation that was live before this one. A second goes further back."""
 
     name = "generations.roll_back"
+
+    to: int | None = None
+    """Roll back only if it leads to this generation. Then a retry changes nothing."""
 
 
 class Drop(Switch):

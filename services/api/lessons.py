@@ -55,6 +55,8 @@ class ReviewLesson(Addressed, Call[Lesson]):
     result = Lesson
 
     id: Id
+    expected_status: LessonStatus | None = None
+    """Act only if its review still stands so, as another reviewer may have been quicker."""
 
 
 class ApproveLesson(ReviewLesson):

@@ -7,11 +7,20 @@ from dataclasses import dataclass, replace
 from afterlog.projections.erasing import Row
 from afterlog.projections.generation import Generation
 from afterlog.projections.lineage import is_read_by_rules
-from afterlog.services.api.erasure import Erase, EraseSession, Erasing, Erasure, Forget
+from afterlog.services.api.erasure import (
+    Erase,
+    EraseSession,
+    Erasing,
+    Erasure,
+    Forget,
+    PreviewForget,
+    WithEarlier,
+)
 from afterlog.services.caller import Caller
-from afterlog.services.erasure import jobs, reach
+from afterlog.services.erasure import jobs, mentions, reach
 from afterlog.services.erasure.holds import covering_holds
 from afterlog.services.erasure.reach import Reach
+from afterlog.services.facts.checks import is_staff_only
 from afterlog.services.facts.erasing import doubts, keepsakes
 from afterlog.services.links.family import Families, Family
 from afterlog.services.links.joining import JoinedView, Member
@@ -59,15 +68,37 @@ class Eraser:
 
     async def forget(self, call: Forget, caller: Caller) -> Erasure:
         def plan(view: View) -> Reach | ErasureJob:
-            found = reach.of_item(view, call.id) or self._forgot(view, call.id)
+            found = self._to_forget(view, call, caller) or self._forgot(view, call.id)
             if found is None:
-                raise NotFoundError(f"{call.whose} has no message or fact with the id {call.id}.")
+                raise _no_such_item(call)
             return found
 
         return await self._answer(call, caller, plan)
 
+    async def left_by(self, call: PreviewForget, caller: Caller, family: Family) -> View:
+        """The view as that `forget` would leave it."""
+        planned = self._to_forget(family.view, call, caller)
+        if planned is None:
+            raise _no_such_item(call)
+        seen: dict[str, dict[str, int]] = {member.subject_hash: {} for member in family.members}
+        shares = await self._shares(caller.tenant, planned, family, seen)
+        return family.without({member.subject_hash: share.takes for member, share in shares}).view
+
+    def _to_forget(self, view: View, call: Forget | PreviewForget, caller: Caller) -> Reach | None:
+        barred = (fact for fact in view.facts if is_staff_only(fact, caller))
+        if any(statement.id == call.id for fact in barred for statement in fact.statements):
+            return None
+        now_us, earlier = self._runtime.clock.micros(), _takes_earlier(call, caller)
+        return mentions.to_forget(view, call.id, now_us, call.everywhere, earlier)
+
     async def erase_session(self, call: EraseSession, caller: Caller) -> Erasure:
-        return await self._answer(call, caller, lambda view: Reach("sessions", {call.session}))
+        def plan(view: View) -> Reach:
+            whole = Reach("sessions", {call.session})
+            if not _takes_earlier(call, caller):
+                return whole
+            return mentions.with_earlier(view, whole, self._runtime.clock.micros())
+
+        return await self._answer(call, caller, plan)
 
     async def erase(self, call: Erase, caller: Caller) -> Erasure:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
@@ -352,6 +383,15 @@ class Eraser:
                 if mark_of(subject_hash, item_id) in request.erased.marks:
                     return erasures.jobs[request.erased.id]
         return None
+
+
+def _takes_earlier(call: WithEarlier, caller: Caller) -> bool:
+    """A customer who has their address forgotten does not mean the one before to be used."""
+    return caller.subject is not None if call.earlier is None else call.earlier
+
+
+def _no_such_item(call: Forget | PreviewForget) -> NotFoundError:
+    return NotFoundError(f"{call.whose} has no message or fact with the id {call.id}.")
 
 
 def _visitors_in(view: View) -> list[str]:

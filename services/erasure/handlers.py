@@ -6,6 +6,7 @@ from afterlog.services.api import erasure as api
 from afterlog.services.erasure.eraser import Eraser
 from afterlog.services.erasure.ledger import ErasureLedger
 from afterlog.services.erasure.policy import Policies
+from afterlog.services.erasure.preview import preview_forget
 from afterlog.services.erasure.retention import Retention
 from afterlog.services.erasure.rotation import rotate
 from afterlog.services.erasure.sharing import Sharing
@@ -20,6 +21,7 @@ def erasure_handlers(reads: Reads) -> Handlers:
     retention = Retention(runtime, eraser)
     return {
         api.Forget: eraser.forget,
+        api.PreviewForget: partial(preview_forget, reads, eraser),
         api.EraseSession: eraser.erase_session,
         api.Erase: eraser.erase,
         api.ListErasures: policies.erasures,

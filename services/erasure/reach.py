@@ -173,11 +173,11 @@ def keys_behind(marks: Sequence[str], view: View) -> list[str]:
     return [keys.get(mark, rows[-1].key_id) for mark in marks] if rows else []
 
 
-def of_item(view: View, item_id: str) -> Reach | None:
+def of_items(view: View, item_ids: Collection[str]) -> Reach | None:
     """A fact goes with all that has been said for or against it, but its messages stay."""
-    ids = {row.id for row in _rows(view) if row.id == item_id}
+    ids = {row.id for row in _rows(view) if row.id in item_ids}
     for fact in view.facts:
-        if any(statement.id == item_id for statement in fact.statements):
+        if any(statement.id in item_ids for statement in fact.statements):
             ids |= {s.id for s in fact.statements} | _verdicts_on(fact.statements, view)
     taken = [row for row in _rows(view) if not ids.isdisjoint(ids_behind(row))]
     if not taken:
@@ -189,7 +189,9 @@ def of_item(view: View, item_id: str) -> Reach | None:
 def _verdicts_on(statements: Sequence[Statement], view: View) -> set[str]:
     """Not those on another value that was read from the same message."""
     evidence, places = {s.evidence_id for s in statements}, set(map(place_of, statements))
-    topics = {(s.about, s.attribute) for s in statements}
+    # A name that has been corrected since stands in the log as it was said.
+    logged = (s for s in view.statements if place_of(s) in places)
+    topics = {(s.about, s.attribute) for s in (*statements, *logged)}
     on_topic = (s for s in view.statements if (s.about, s.attribute) in topics)
     near = [s for s in on_topic if not s.states_a_value and evidence & set(s.sources)]
     targets = covered(near, [s for s in view.statements if not s.verdict])

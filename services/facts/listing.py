@@ -4,6 +4,7 @@ from afterlog.projections.facts import Graph, Interval, value_key, word_fact
 from afterlog.services.api.facts import Fact, Facts, Related, RelatedFact
 from afterlog.services.api.reading import Listing
 from afterlog.services.caller import Caller
+from afterlog.services.facts.checks import is_staff_only
 from afterlog.services.facts.describing import describe_fact
 from afterlog.services.retrieval.lines import Line, Said
 from afterlog.services.retrieval.reads import Reads
@@ -31,6 +32,7 @@ class FactListing:
             and about in (None, value_key(fact.latest.about))
             and attribute in (None, fact.latest.attribute)
             and call.kind in (None, fact.latest.kind)
+            and not is_staff_only(fact, caller)
         ]
         return Listing[Fact](
             items=[describe_fact(fact, reading.view, moment) for fact in found],
@@ -43,7 +45,9 @@ class FactListing:
         rulebook = rulebook_of(
             self._reads.runtime, reading.current.generation.number, caller.tenant
         )
-        graph = Graph(reading.facts.active, rulebook.aliases)
+        graph = Graph(
+            (f for f in reading.facts.active if not is_staff_only(f, caller)), rulebook.aliases
+        )
         if call.path:
             paths = graph.follow(call.about, [rulebook.attribute(step) for step in call.path])
         else:

@@ -5,12 +5,14 @@ from typing import Any
 
 from afterlog.projections.facts import Interval, present, value_key
 from afterlog.projections.facts.kinds import TASK_KINDS
-from afterlog.projections.facts.verdicts import Topic, accepted, topic_of
+from afterlog.projections.facts.names import gives_a_name, name_digest
+from afterlog.projections.facts.verdicts import Topic, accepted, place_of, topic_of
 from afterlog.projections.rows import Statement
 from afterlog.projections.rulebook.durations import duration_us
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.services.api.facts import Confirm, Fact, FactWrite, Remember, Retract
 from afterlog.services.caller import Caller
+from afterlog.services.facts.checks import check_typed, is_staff_only
 from afterlog.services.facts.describing import describe_fact
 from afterlog.services.facts.verdicts import judge
 from afterlog.services.limits import MAX_VALUE_BYTES, check_json
@@ -24,7 +26,8 @@ from afterlog.streams.errors import (
     NotFoundError,
 )
 from afterlog.streams.events import Event
-from afterlog.streams.events.facts import FactAsserted, Verdict
+from afterlog.streams.events.facts import FactAsserted, FactJudged, Verdict
+from afterlog.streams.ids import derived_id
 
 _AS_GIVEN = {
     "session",
@@ -53,6 +56,9 @@ class FactWriter:
         view = await self._view(call, caller)
         rulebook = rulebook_of(self._runtime, self._runtime.live.number, caller.tenant)
         topic = value_key(rulebook.name(about)), rulebook.attribute(call.attribute)
+        if call.actor.human:
+            check_typed(topic[1], call.value)
+        misnamed = _misnamed(view, call, caller)
         event = FactAsserted(
             tenant=caller.tenant,
             subject=call.whose,
@@ -63,15 +69,25 @@ class FactWriter:
             # A key that is bound to a subject is in that customer's hands.
             source=call.source or ("user" if caller.subject else "application"),
             ttl_us=duration_us(call.ttl) if call.ttl else None,
+            renames=misnamed and name_digest(call.statement_id, misnamed.latest.value),
             **call.model_dump(include=_AS_GIVEN),
             **_shape(call, _latest_on(view, topic), rulebook),
             **self._masked(call),
         )
-        return await self._write(call, caller, view, topic, [event], call.statement_id)
+        fact = await self._write(call, caller, view, topic, [event], call.statement_id)
+        if misnamed is None or misnamed.id == fact.id:
+            return fact
+        # Only now, since the write may have lost to another.
+        write_id = derived_id("", call.write_id, "renames")
+        old = Retract(actor=call.actor, subject=call.whose, id=misnamed.id, write_id=write_id)
+        await self.retract(old, caller)
+        return await self._write(old, caller, view, topic, [], call.statement_id)
 
     async def retract(self, call: Retract, caller: Caller) -> Fact:
         view = await self._view(call, caller)
-        fact = _named(view, call)
+        fact = _named(view, call.id, call, caller)
+        if call.undo:
+            return await self._undo(call, caller, view, fact)
         # One that a bulk correction took is retracted again, so that it stays so after an undo.
         if fact.retraction and fact.retraction.verdict == "retraction":
             return self._describe(fact, view)
@@ -79,7 +95,7 @@ class FactWriter:
 
     async def confirm(self, call: Confirm, caller: Caller) -> Fact:
         view = await self._view(call, caller)
-        fact = _named(view, call)
+        fact = _named(view, call.id, call, caller)
         if (fact.retraction or fact.ended_us is not None) and not _logged(view, call):
             how = "retracted" if fact.retraction else "superseded"
             raise ConflictError(f"Fact {call.id} has been {how}. To state it again, use remember.")
@@ -91,6 +107,31 @@ class FactWriter:
         now, actor = self._runtime.clock.now(), caller.actor(call.actor)
         said = [*fact.statements, *(_struck_with(fact, view) if verdict == "retraction" else ())]
         events = judge(said, verdict, call.statement_id, now, actor, call.expected_version)
+        return await self._write_verdict(call, caller, view, fact, events)
+
+    async def _undo(self, call: Retract, caller: Caller, view: View, fact: Interval) -> Fact:
+        """An assertion is retracted by itself, and a verdict is withdrawn."""
+        if _logged(view, call):
+            return self._describe(fact, view)
+        last = _last_write(fact)
+        said = [last]
+        if last.verdict:
+            judged = {s.covers for s in view.statements if s.id == last.id}
+            said = [s for s in fact.statements if s.evidence_id in judged]
+        now, actor = self._runtime.clock.now(), caller.actor(call.actor)
+        events = judge(said, "retraction", call.statement_id, now, actor, call.expected_version)
+        if last.verdict:
+            events = [event.model_copy(update={"undoes": last.id}) for event in events]
+        return await self._write_verdict(call, caller, view, fact, events)
+
+    async def _write_verdict(
+        self,
+        call: Retract | Confirm,
+        caller: Caller,
+        view: View,
+        fact: Interval,
+        events: Sequence[FactJudged],
+    ) -> Fact:
         logged = (await self._reads.family(call.whose, caller)).as_logged(events)
         return await self._write(call, caller, view, topic_of(fact.latest), logged, call.id)
 
@@ -107,7 +148,8 @@ class FactWriter:
         expected = call.expected_version
         if expected is not None and not _logged(view, call):
             _require_version(view, topic, expected)
-        await self._runtime.journal.append(events)
+        if events:
+            await self._runtime.journal.append(events)
         view = await self._view(call, caller)
         if expected is not None and all(
             s.id != call.statement_id for s in accepted(view.statements)[0]
@@ -164,11 +206,39 @@ def _logged(view: View, call: FactWrite) -> bool:
     return any(statement.id == call.statement_id for statement in view.statements)
 
 
-def _named(view: View, call: Retract | Confirm) -> Interval:
-    fact = _holding(view, call.id)
-    if fact is None:
-        raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")
+def _named(view: View, fact_id: str, call: FactWrite, caller: Caller) -> Interval:
+    fact = _holding(view, fact_id)
+    if fact is None or is_staff_only(fact, caller):
+        raise NotFoundError(f"{call.whose} has no fact with the id {fact_id}.")
     return fact
+
+
+def _misnamed(view: View, call: Remember, caller: Caller) -> Interval | None:
+    if call.renames is None:
+        return None
+    fact = _named(view, call.renames, call, caller)
+    if not (gives_a_name(fact.latest) and isinstance(call.value, str)):
+        raise InvalidInputError(
+            "renames is for a fact that names a person or a thing, such as a sister or an "
+            "order_id, and the new value must be a string"
+        )
+    if call.source == "assistant":
+        raise InvalidInputError("renames is only for the application's or the user's writes")
+    return fact
+
+
+def _last_write(fact: Interval) -> Statement:
+    if fact.retraction and fact.retraction.verdict != "retraction":
+        raise ConflictError(f"A bulk correction retracted fact {fact.id}. Undo that correction.")
+    asserted = (s for s in fact.statements if s.rule == "remember")
+    last = fact.retraction or max(
+        filter(None, [fact.confirmation, *asserted]), key=place_of, default=None
+    )
+    if last is None:
+        raise ConflictError(f"Fact {fact.id} has no confirm, retract or remember to undo.")
+    if last.renames:
+        raise ConflictError(f"Fact {fact.id} renamed another. To go back, rename it again.")
+    return last
 
 
 def _holding(view: View, statement_id: str) -> Interval | None:

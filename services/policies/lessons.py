@@ -4,6 +4,8 @@ Nothing is stored for the queue. ClickHouse says which subjects hold lessons, an
 says where its review stands, so what an erasure hides from reads is hidden here too.
 """
 
+import asyncio
+from collections import defaultdict
 from typing import NamedTuple
 
 from afterlog.projections.facts import Interval, present
@@ -46,6 +48,8 @@ class LessonReviews:
         self._reads = reads
         self._runtime = reads.runtime
         self._sharing, self._eraser = Sharing(reads), Eraser(reads.runtime, reads.views)
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """By tenant, so that of two reviewers the second sees what the first has done."""
 
     async def listing(self, call: api.ListLessons, caller: Caller) -> api.LessonList:
         after = read_cursor(call.cursor) if call.cursor else (-1, "")
@@ -66,7 +70,16 @@ class LessonReviews:
 
     async def approve(self, call: api.ApproveLesson, caller: Caller) -> api.Lesson:
         """Sent again, it changes nothing. In other words, it replaces the copy."""
+        async with self._turns[caller.tenant]:
+            return await self._approve(call, caller)
+
+    async def reject(self, call: api.RejectLesson, caller: Caller) -> api.Lesson:
+        async with self._turns[caller.tenant]:
+            return await self._reject(call, caller)
+
+    async def _approve(self, call: api.ApproveLesson, caller: Caller) -> api.Lesson:
         fact, view, review = await self._find(call, caller)
+        _require_status(call, review)
         if not self._is_active(fact, view):
             raise ConflictError(f"Lesson {call.id} no longer holds, so it cannot be shared.")
         text = call.text
@@ -94,9 +107,10 @@ class LessonReviews:
         await self._sharing.share(share, caller)
         return self._describe(*await self._find(call, caller))
 
-    async def reject(self, call: api.RejectLesson, caller: Caller) -> api.Lesson:
+    async def _reject(self, call: api.RejectLesson, caller: Caller) -> api.Lesson:
         fact, _, review = await self._find(call, caller)
         if review.status != "rejected":
+            _require_status(call, review)
             await self._erase(list(review.copies), call, caller)
             note = LessonRejected(
                 **stamp(self._runtime, call, caller),
@@ -194,6 +208,14 @@ class LessonReviews:
             reviewer=Actor.model_validate_json(review.by.actor) if review.by else None,
             reviewed_at=from_micros(review.by.at_us) if review.by else None,
             copies={copy.to: copy.to_session for copy in review.copies},
+        )
+
+
+def _require_status(call: api.ReviewLesson, review: Review) -> None:
+    if call.expected_status not in (None, review.status):
+        raise ConflictError(
+            f"Lesson {call.id} is {review.status}, and not {call.expected_status}. "
+            "Nothing was changed."
         )
 
 

@@ -109,7 +109,10 @@ class Generations:
         await self._runtime.control.refresh()
         states = [state for state in self._state.generations.values() if state.status != "dropped"]
         items = [await self._info(state) for state in states]
-        return api.GenerationList(items=items, records=sum(await self._runtime.ends()))
+        records, before = sum(await self._runtime.ends()), self._state.before_live
+        return api.GenerationList(
+            items=items, records=records, roll_back_to=before.number if before else None
+        )
 
     async def compare(self, call: api.Compare, caller: Caller) -> api.Differences:
         state = await self._spare(call.number)
@@ -127,10 +130,19 @@ class Generations:
 
     async def roll_back(self, call: api.RollBack, caller: Caller) -> api.GenerationInfo:
         await self._runtime.control.refresh()
-        earlier = (self._state.generations[n] for _, n in reversed(self._state.switches))
-        kept = next((state for state in earlier if state.status == "kept"), None)
+        live, kept = self._state.live, self._state.before_live
+        if call.to == live.number:
+            return await generation_info(self._runtime, live)
         if kept is None:
-            raise ConflictError("No earlier generation is kept. Reprocess under the old rules.")
+            raise ConflictError(
+                "No earlier generation is kept. Reprocess under the old rules, or promote a "
+                "generation by its number."
+            )
+        if call.to not in (None, kept.number):
+            raise ConflictError(
+                f"Generation {live.number} is live, and a roll-back leads to {kept.number}, not "
+                f"{call.to}. Nothing was changed."
+            )
         return await self.promote(api.Promote(number=kept.number, actor=call.actor), caller)
 
     async def drop(self, call: api.Drop, caller: Caller) -> api.GenerationInfo:

@@ -8,6 +8,7 @@ import numpy as np
 from afterlog.projections.embedding.port import Vectors
 from afterlog.projections.embedding.vectorizer import decode_vectors, digest_of
 from afterlog.projections.facts import Interval, value_key
+from afterlog.projections.facts.names import renamed
 from afterlog.projections.policies import Version, wording_of
 from afterlog.projections.rows import Episode, NoteRow, Statement
 from afterlog.services.api.recall import Kind
@@ -47,6 +48,7 @@ class Catalogue:
         self._kinds = bytearray()
         self._episode_rows: dict[str, int] = {}
         self._fact_rows: dict[tuple[str, str, str], int] = {}
+        self._renamed: list[Statement] = []
         self._held: tuple[HeldFacts, dict[int, Interval]] | None = None
         self._policy_rows: dict[str, int] = {}
         self._policies: tuple[Sequence[Version], dict[int, Version], Mask] | None = None
@@ -124,7 +126,20 @@ class Catalogue:
         self._episodes, self._statements, self._notes = len(episodes), len(statements), len(notes)
         # In log order, so that the index is the same whether it grew or was loaded at once.
         new.sort(key=lambda row: row.seq)
-        self._unindexed += filter(None, map(self._admit, new))
+        for row in new:
+            rows = [row, *self._renamed_by(row, statements)]
+            self._unindexed += filter(None, map(self._admit, rows))
+
+    def _renamed_by(
+        self, row: Episode | Statement | NoteRow, statements: Sequence[Statement]
+    ) -> list[Statement]:
+        """A fact that has passed to a corrected name is searched under that name."""
+        if not (isinstance(row, Statement) and row.renames):
+            return []
+        earlier = (s for s in (*statements, *self._renamed) if s.seq < row.seq)
+        copies = [copy for s in earlier if (copy := renamed(s, row)) is not s]
+        self._renamed += copies
+        return copies
 
     def _admit(self, row: Episode | Statement | NoteRow) -> Document | None:
         if isinstance(row, Episode):

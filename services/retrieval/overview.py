@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from afterlog.services.api.overview import GetOverview, Overview
 from afterlog.services.caller import Caller
+from afterlog.services.facts.checks import is_staff_only
 from afterlog.services.facts.describing import describe_fact
 from afterlog.services.retrieval.lines import Line, Said
 from afterlog.services.retrieval.reads import Reads
@@ -17,6 +18,7 @@ async def overview(reads: Reads, call: GetOverview, caller: Caller) -> Overview:
     reading = await reads.begin(call, caller)
     view, held = reading.view, reading.facts
     facts = [fact for fact in view.facts if fact.status(held.moment_us) == "pending"] + held.active
+    facts = [fact for fact in facts if not is_staff_only(fact, caller)]
     shown = facts[: call.limit]
     messages = [episode for episode in view.episodes if episode.kind == "message"]
     times = [message.at_us for message in messages]

@@ -40,6 +40,15 @@ class ControlState:
     def ever_live(self) -> set[int]:
         return {number for _, number in self.switches}
 
+    @property
+    def before_live(self) -> GenerationState | None:
+        """Where a roll-back leads. A generation that was left for an earlier one is rejected."""
+        line: list[int] = []
+        for _, number in self.switches:
+            line = [*(line[: line.index(number)] if number in line else line), number]
+        earlier = (self.generations[number] for number in reversed(line))
+        return next((state for state in earlier if state.status == "kept"), None)
+
     def live_at(self, moment: datetime) -> GenerationState:
         earlier = [number for at, number in self.switches if at <= moment]
         return self.generations[earlier[-1] if earlier else self.switches[0][1]]

@@ -35,6 +35,8 @@ class FactAsserted(Event):
     details: dict[str, str] = Field(default_factory=dict)
     reference: str | None = None
     expected_version: int | None = None
+    renames: str | None = None
+    """A digest of the name that this value corrects. The name itself may have to be erased."""
 
     def unique_ids(self) -> list[str]:
         return [self.id]
@@ -68,6 +70,8 @@ class FactJudged(Event):
     covers: list[Covered]
     part: int = 0
     expected_version: int | None = None
+    undoes: str | None = None
+    """The id of an earlier verdict. Then it is that verdict which was wrong, and not the fact."""
 
     def unique_ids(self) -> list[str]:
         return [f"{self.id}:{self.part}"]

@@ -84,7 +84,12 @@ def test_traffic_flows_and_receipts_hold_through_promotion_and_roll_back(memory,
             assert memory.status().generation == old
             assert memory.generations.promote(new).status == "live"
             assert "LK0000" in codes(memory, user + "a")
+            with pytest.raises(ConflictError, match=f"leads to {old}"):
+                memory.generations.roll_back(to=new + 1)
             assert memory.generations.roll_back().number == old
+            assert memory.generations.roll_back(to=old).number == old
+            with pytest.raises(ConflictError, match="No earlier generation"):
+                memory.generations.roll_back()
             assert memory.generations.compare(new).added > 0
             memory.generations.drop(new)
         finally:

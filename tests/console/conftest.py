@@ -86,6 +86,15 @@ def agent_key(memory):
     return memory.admin.create_key("agent", grants=["tenant:read"]).secret
 
 
+@pytest.fixture
+def tenant(memory, request):
+    """One of the test's own, whose queues and lists hold nothing else. `key` is its admin's."""
+    name = request.node.name[:60]
+    memory.admin.create_tenant(name)
+    own = memory.using(tenant=name)
+    return SimpleNamespace(memory=own, key=own.admin.create_key("admin").secret, name=name)
+
+
 class Console:
     """A tab. `page` is Playwright's."""
 

@@ -117,8 +117,10 @@ def test_an_admin_of_the_store_reviews_a_reprocess_and_promotes_it(
     assert values(memory, "sam") == ["BIN/4/TOP"]
 
     console.press("Roll back")
+    expect(console.dialog).to_contain_text(f"Roll back to generation {number - 1}?")
     console.answer("Roll back")
     expect(built).to_contain_text("Kept")
+    expect(page.get_by_role("button", name="Roll back")).to_have_count(0)
     assert values(memory, "sam") == []
 
     console.press("Drop", built)
@@ -131,7 +133,7 @@ def test_a_customer_corrects_and_forgets_on_a_page_of_their_own(console, memory)
     page = console.page
     memory.add(["I'm allergic to peanuts", "I live in Lyon"], user="ines", session="s1")
     memory.remember("status", "shipped", about="order:A1", kind="state", user="ines")
-    memory.remember("card", [2**60 + 1, 1.0], kind="lesson", user="ines")
+    memory.remember("card", [2**60 + 1, 1.0], user="ines")
     console.open("operations", key=memory.admin.create_key("agent", user="ines").secret)
     expect(page.get_by_role("heading", level=1)).to_have_text("What we remember about you")
     expect(page.get_by_role("navigation")).to_have_count(0)
@@ -168,12 +170,12 @@ def test_a_lead_works_through_the_review_queue(console, memory):
     expect(console.row("amara")).to_contain_text("Holds now+44 20 7946 0958")
     expect(console.row("upcoming")).to_have_count(0)
     console.press("Confirm", console.row("amara"))
-    expect(console.row("amara")).to_have_count(0)
+    expect(console.row("amara")).to_contain_text("Confirmed for amara")
     assert values(memory, "amara", attribute="phone") == ["+447700900461"]
 
     console.turn_to("Overdue promises")
     console.press("Mark fulfilled", console.row("jute rug"))
-    expect(console.row("jute rug")).to_have_count(0)
+    expect(console.row("jute rug")).to_contain_text("Marked as fulfilled for tomas")
     promises = memory.facts(user="tomas", kind="commitment")
     assert [fact.state for fact in promises if "jute" in fact.value] == ["fulfilled"]
 

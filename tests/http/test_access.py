@@ -148,6 +148,20 @@ def test_a_bound_key_has_its_own_subject_and_reads_shared_ones(server, operator,
     assert server.post("/v1/import", {"lines": lines}, keys["bound", "agent"]).status_code == 403
 
 
+def test_a_bound_key_is_kept_from_staff_lessons_and_forgets_earlier_values(server, operator):
+    staff, own = operator.using(tenant="acme"), {"user": "ida"}
+    lesson = staff.remember("lesson", "She is short-tempered", kind="lesson", **own)
+    staff.add(["I live in Lyon", "I moved to Ghent"], **own)
+    with server.memory(staff.admin.create_key("agent", **own).secret) as ida:
+        (home,) = ida.facts(**own)
+        assert ida.overview(**own).facts == [home] and len(ida.related(**own)) == 1
+        for change in (ida.forget, ida.preview_forget, ida.retract, ida.confirm):
+            with pytest.raises(NotFoundError):
+                change(lesson.id, **own)
+        ida.forget(home.id, **own)
+    assert staff.facts(history=True, **own) == [lesson]
+
+
 def test_a_tenant_can_require_receipts_of_agents_and_bound_keys(server, operator, keys):
     def leave_receipts():
         body = {"user": "李.bob", "record": False}

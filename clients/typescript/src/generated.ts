@@ -67,6 +67,7 @@ export const routes = {
   "policies.list": { repeatable: true, quick: true },
   "policies.put": { repeatable: true, id: "write_id" },
   "policies.withdraw": { repeatable: true, id: "write_id" },
+  "preview_forget": { repeatable: true, quick: true },
   "privacy.apply_retention": { repeatable: true },
   "privacy.erasures": { repeatable: true },
   "privacy.ledger": {},
@@ -212,7 +213,7 @@ export interface Calls {
     list: { takes: Schemas["ListGenerations"]; gives: Schemas["GenerationList"] };
     /** Catches a generation up with the log, and makes it live. The old one is kept. */
     promote: { takes: Schemas["Promote"]; gives: Schemas["GenerationInfo"] };
-    /** Promotes the generation that was live before this one. */
+    /** Promotes the generation that was live before this one. A second goes further back. */
     roll_back: { takes: Schemas["RollBack"]; gives: Schemas["GenerationInfo"] };
     /** Starts or resumes a build, and answers at once. It does not promote. */
     start: { takes: Schemas["StartGeneration"]; gives: Schemas["GenerationInfo"] };
@@ -259,6 +260,8 @@ export interface Calls {
     /** Ends a policy, with any version that is still to come. Its history stays. */
     withdraw: { takes: Schemas["WithdrawPolicy"]; gives: Schemas["PublishedPolicy"] };
   };
+  /** What `forget` would erase, given the same arguments. It erases nothing. */
+  preview_forget: { takes: Schemas["PreviewForget"]; gives: Schemas["ForgetPreview"] };
   privacy: {
     /** Applies the tenant's retention now. It also runs by itself, every hour. */
     apply_retention: { takes: Schemas["ApplyRetention"]; gives: Schemas["RetentionApplied"] };
@@ -438,6 +441,8 @@ export interface components {
       user?: string | null;
       subject?: string | null;
       id: string;
+      /** Act only if its review still stands so, as another reviewer may have been quicker. */
+      expected_status?: ("pending" | "approved" | "rejected") | null;
       /** @default shared:lessons */
       to?: string;
       /** The words to share, if not the lesson's own, such as without the customer's name. */
@@ -905,6 +910,12 @@ export interface components {
        * @default false
        */
       wait?: boolean;
+      /**
+       * Also erases the values that its facts had replaced, which would come back as pending.
+       *
+       *     By default it does so for a key that is bound to the subject.
+       */
+      earlier?: boolean | null;
       session: string;
     };
     Erasure: {
@@ -1118,7 +1129,34 @@ export interface components {
        * @default false
        */
       wait?: boolean;
+      /**
+       * Also erases the values that its facts had replaced, which would come back as pending.
+       *
+       *     By default it does so for a key that is bound to the subject.
+       */
+      earlier?: boolean | null;
       id: string;
+      /**
+       * Also erases all else that holds the fact's value, or the values read from the message.
+       * @default false
+       */
+      everywhere?: boolean;
+    };
+    ForgetPreview: {
+      /** Give it to `replay` to see exactly this again. */
+      receipt: string | null;
+      generation: number;
+      /** The subject's hash chain as this read saw it, as `seq:hash`. */
+      head: string;
+      /** The projections were behind the log, so the latest writes may be missing. */
+      stale: boolean;
+      warnings: string[];
+      /** The sensitive classes that this memory holds and the key may not see. */
+      withheld: string[];
+      /** All that would go, other than facts, oldest first. */
+      places: components["schemas"]["Place"][];
+      /** Those that would go, of any status. */
+      facts: components["schemas"]["Fact"][];
     };
     GenerationInfo: {
       number: number;
@@ -1142,6 +1180,8 @@ export interface components {
       items: components["schemas"]["GenerationInfo"][];
       /** In the log, which is how far a build has to come. */
       records: number;
+      /** The generation that `generations.roll_back` would make live. */
+      roll_back_to: number | null;
     };
     GenerationStatus: {
       number: number;
@@ -1944,6 +1984,16 @@ export interface components {
       generation: number;
       warnings: string[];
     };
+    Place: {
+      id: string;
+      /** message, event, summary, staff-note, state-set, task-updated, document, and so on. */
+      kind: string;
+      role: string | null;
+      session: string | null;
+      at: string;
+      /** Its first 2,000 characters. */
+      text: string;
+    };
     /** Blocks erasure and retention for a subject, or with none, for the whole tenant. */
     PlaceHold: {
       /** Any unique string. Send the same one with a retry. */
@@ -1978,6 +2028,33 @@ export interface components {
       effective_to: string | null;
       recorded_at: string;
       author: components["schemas"]["Actor"];
+    };
+    /** What `forget` would erase, given the same arguments. It erases nothing. */
+    PreviewForget: {
+      /** Short for the subject `user:<id>`. */
+      user?: string | null;
+      subject?: string | null;
+      /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
+      now?: Time | null;
+      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      known_at?: Time | null;
+      /**
+       * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
+       * @default true
+       */
+      record?: boolean;
+      /**
+       * Also erases the values that its facts had replaced, which would come back as pending.
+       *
+       *     By default it does so for a key that is bound to the subject.
+       */
+      earlier?: boolean | null;
+      id: string;
+      /**
+       * Also erases all else that holds the fact's value, or the values read from the message.
+       * @default false
+       */
+      everywhere?: boolean;
     };
     /** Catches a generation up with the log, and makes it live. The old one is kept. */
     Promote: {
@@ -2215,6 +2292,8 @@ export interface components {
       user?: string | null;
       subject?: string | null;
       id: string;
+      /** Act only if its review still stands so, as another reviewer may have been quicker. */
+      expected_status?: ("pending" | "approved" | "rejected") | null;
     };
     Rejected: {
       index: number;
@@ -2340,6 +2419,12 @@ export interface components {
       };
       /** Where its system of record keeps it, such as a ticket's address. */
       reference?: string | null;
+      /**
+       * The id of a fact that has a relative's name or a thing's id wrong.
+       *
+       *     It is retracted, and what was said of that person or thing passes to this value.
+       */
+      renames?: string | null;
     };
     /** What a read handed to an agent, from its receipt or from the reply that names it. */
     Replay: {
@@ -2471,6 +2556,11 @@ export interface components {
       /** Write only if the attribute is still at this version. A new attribute is at 0. */
       expected_version?: number | null;
       id: string;
+      /**
+       * Takes back only the latest `confirm`, `retract` or `remember` of it, and not the fact.
+       * @default false
+       */
+      undo?: boolean;
     };
     /** Retracts all that an agent version or a rule wrote within a time range. */
     RetractInBulk: {
@@ -2531,8 +2621,11 @@ export interface components {
     RevokeTenant: {
       id: string;
     };
-    /** Promotes the generation that was live before this one. */
-    RollBack: Record<string, never>;
+    /** Promotes the generation that was live before this one. A second goes further back. */
+    RollBack: {
+      /** Roll back only if it leads to this generation. Then a retry changes nothing. */
+      to?: number | null;
+    };
     /** Wraps every data key under a new master key. The log is not rewritten. */
     RotateMasterKey: Record<string, never>;
     Rotated: {

@@ -76,6 +76,7 @@ const LEADING = {
   "policies.list": ["policy?"],
   "policies.put": ["policy", "text?"],
   "policies.withdraw": ["policy"],
+  preview_forget: ["id"],
   "privacy.place_hold": ["reason"],
   "privacy.reapply": ["ledger"],
   "privacy.release_hold": ["id"],

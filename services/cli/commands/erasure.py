@@ -19,7 +19,7 @@ from afterlog.services.cli.terminal import note, say, write_json
 from afterlog.streams.errors import NotFoundError, UnavailableError
 
 if TYPE_CHECKING:
-    from afterlog.services.api.erasure import Erasure, ErasureList, Policy, Reapplied
+    from afterlog.services.api.erasure import Erasure, ErasureList, ForgetPreview, Policy, Reapplied
 
 Wait = Annotated[bool, Option(help="Whether to wait for the purge and its certificate.")]
 
@@ -49,12 +49,21 @@ def forget(
     user: User = None,
     subject: Subject = None,
     wait: Wait = True,
+    everywhere: Annotated[
+        bool, Option("--everywhere", help="Also all else that holds its value.")
+    ] = False,
+    earlier: Annotated[bool, Option("--earlier", help="Also the values that it replaced.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would go.")] = False,
 ) -> None:
     """Erase one message or fact, and what came of it."""
-    from afterlog.services.api.erasure import Forget
+    from afterlog.services.api.erasure import Forget, PreviewForget
 
-    call = Forget.of(id=id, user=user, subject=subject, wait=wait)
-    show(invocation, ask(invocation, call), _print_erasure)
+    what = {"id": id, "user": user, "subject": subject}
+    reach = {"everywhere": everywhere, "earlier": earlier or None}
+    if dry_run:
+        show(invocation, ask(invocation, PreviewForget.of(**what, **reach)), _print_preview)
+    else:
+        show(invocation, ask(invocation, Forget.of(**what, **reach, wait=wait)), _print_erasure)
 
 
 def erasures(
@@ -214,6 +223,12 @@ def _print_erasure(erasure: "Erasure") -> None:
     say(f"Erasure {erasure.id}: {erasure.state}. It took {_taken(erasure)}.")
     if erasure.certificate:
         note(f"Its certificate: afterlog privacy certificate {erasure.id}", "dim")
+
+
+def _print_preview(preview: "ForgetPreview") -> None:
+    rows = [(p.id, p.role or p.kind, p.text) for p in preview.places]
+    rows += [(f.id, f"fact, {f.status}", f"{f.attribute}: {f.value}") for f in preview.facts]
+    print_page(("Id", "Kind", "Would go"), rows, "Would go", None)
 
 
 def _print_erasures(erasures: "ErasureList") -> None:

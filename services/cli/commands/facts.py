@@ -165,11 +165,16 @@ def retract(
     user: User = None,
     subject: Subject = None,
     expected_version: ExpectedVersion = None,
+    undo: Annotated[
+        bool, Option("--undo", help="Take back only its latest confirm, retract or remember.")
+    ] = False,
 ) -> None:
     """Say that a fact was wrong."""
     from afterlog.services.api.facts import Retract
 
-    call = Retract.of(id=id, user=user, subject=subject, expected_version=expected_version)
+    call = Retract.of(
+        id=id, user=user, subject=subject, expected_version=expected_version, undo=undo
+    )
     show(invocation, ask(invocation, call), lambda fact: _print_facts([fact]))
 
 

@@ -105,6 +105,18 @@ function show(view) {
 }
 
 addEventListener("hashchange", draw);
+// By the second click of a double click, or the repeat of a held key, the button under it may be
+// another: a dialog's, or the next row's.
+const once = (isRepeat) => (event) => {
+  if (!isRepeat(event)) return;
+  event.preventDefault();
+  event.stopPropagation();
+};
+const isAnotherClick = ({ detail, target }) => detail > 1 && target.closest(".button, .checkbox");
+const isHeld = ({ repeat, key, target }) =>
+  repeat && key === "Enter" && !target.matches("textarea");
+addEventListener("click", once(isAnotherClick), { capture: true });
+addEventListener("keydown", once(isHeld), { capture: true });
 // A browser does nothing at a link to where it is, as when going from a search back to Customers.
 addEventListener("click", ({ target, ctrlKey, metaKey, shiftKey }) => {
   const elsewhere = ctrlKey || metaKey || shiftKey;

@@ -1,9 +1,9 @@
-// Changing a fact. Each function says whether it did.
+// Changing a fact. Each function says whether it did, by giving the fact as it then is.
 
 import { call, Problem, read } from "../api.js";
 import { h } from "../dom.js";
 import { factLabel, valueText } from "../format.js";
-import { t } from "../i18n.js";
+import { counted, t } from "../i18n.js";
 import { checkbox, field } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { quotedFact } from "../ui/parts.js";
@@ -30,7 +30,8 @@ export function isUpcoming({ status, valid_from }) {
 }
 
 /** `source` is whose word the new value is: by default the key's. */
-export function correct(fact, source = null) {
+export async function correct(fact, source = null) {
+  const moving = await factsAbout(fact);
   const words = valueText(fact.value);
   const control = words.includes("\n")
     ? h("textarea", { name: "text", required: true }, words)
@@ -40,30 +41,46 @@ export function correct(fact, source = null) {
     body: [
       field(t("The right value"), control),
       checkbox(t("The old value was never right"), "mistaken"),
+      moving > 0 &&
+        checkbox(
+          counted(
+            moving,
+            "It is the same person or thing: move its fact to the new value",
+            "It is the same person or thing: move its {n} facts to the new value",
+          ),
+          "same",
+          true,
+        ),
     ],
     action: t("Save"),
-    submit: async ({ text, mistaken }) => {
+    submit: async ({ text, mistaken, same }) => {
       const value = likeBefore(text.trim(), fact.value);
-      const { importance } = fact;
-      const added = await restate(fact, { value, source, importance, ...lifetime(fact) });
+      const [{ importance }, renames] = [fact, same ? fact.id : null];
+      const added = await restate(fact, { value, source, importance, renames, ...lifetime(fact) });
       // An attribute that holds many values keeps the old one, unless it is taken away.
-      if (added.id !== fact.id && (mistaken || (await stillStands(fact))))
+      if (added.id !== fact.id && !same && (mistaken || (await stillStands(fact))))
         await call("retract", named(fact));
       toast(t("Corrected. Agents are told the new value from now on."));
+      return added;
     },
   });
 }
 
 export async function confirm(fact) {
-  await call("confirm", named(fact));
+  const confirmed = await call("confirm", await asShown(fact));
   toast(t("Confirmed."));
-  return true;
+  return confirmed;
 }
 
 export async function fulfil(fact) {
   await restate(fact, { state: "fulfilled" });
   toast(t("Marked as fulfilled."));
-  return true;
+  return (await readAgain(fact)) ?? fact; // The answer may be of the request that it also settled.
+}
+
+/** `fact` is as the change that is to be taken back left it. */
+export async function undo(fact) {
+  return call("retract", { ...(await asShown(fact)), undo: true });
 }
 
 export function retract(fact) {
@@ -77,7 +94,11 @@ export function retract(fact) {
       ),
     ],
     action: t("Retract"),
-    submit: () => call("retract", named(fact)).then(() => toast(t("Retracted."))),
+    submit: async () => {
+      const retracted = await call("retract", await asShown(fact));
+      toast(t("Retracted."));
+      return retracted;
+    },
   });
 }
 
@@ -86,12 +107,53 @@ function named({ subject, id }) {
 }
 
 /**
- * It is refused if the fact has given way since it was shown, or if the application has written to
- * the attribute. What stands in for withheld words is never written back. Nor is a sum or a date
- * that was only said, which would then count as verified.
+ * Names a fact for a write, unless it has changed since it was shown. A version is of the whole
+ * attribute, so the one that was shown would also refuse a second promise after the first.
+ */
+async function asShown(fact) {
+  const now = await readAgain(fact);
+  const standing = ({ status, state, basis, value, details, due, reference }) =>
+    JSON.stringify([status, state, basis, value, details, due, reference]);
+  if (!now || standing(now) !== standing(fact)) {
+    throw new Problem({
+      code: "conflict",
+      detail: t("This fact has changed meanwhile. Nothing was changed: reload, and decide anew."),
+    });
+  }
+  return { ...named(fact), expected_version: now.version };
+}
+
+/** How many facts are about the person or thing that this one names. A system's stay as they are. */
+async function factsAbout({ subject, about, attribute, kind, value }) {
+  const isNaming = about !== "user" && ["name", "alias", "nickname"].includes(attribute);
+  if (typeof value !== "string" || !(isNaming || ["relation", "identifier"].includes(kind)))
+    return 0;
+  const key = (name) =>
+    name
+      .replace(/^(order|ticket|parcel|thing):/, "")
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/[_\s]+/g, " ");
+  const names = (fact) => [
+    fact.about,
+    ...Object.values(fact.details),
+    ...(isCorrectable(fact) ? [] : valueText(fact.value).split(" ")),
+  ];
+  const { items } = await read("facts", { subject, history: true });
+  return items.filter(
+    (fact) =>
+      fact.status !== "retracted" &&
+      fact.evidence.some(({ source }) => !["tool", "event"].includes(source)) &&
+      names(fact).map(key).includes(key(value)),
+  ).length;
+}
+
+/**
+ * What stands in for withheld words is never written back. Nor is a sum or a date that was only
+ * said, which would then count as verified.
  */
 async function restate(fact, changes) {
-  const { subject, about, attribute, value, kind, details, reference, due, version } = {
+  const { subject, about, attribute, value, kind, details, reference, due } = {
     ...fact,
     ...changes,
   };
@@ -101,12 +163,7 @@ async function restate(fact, changes) {
       detail: t("A part of this is withheld from your key, so saving it would lose that part."),
     });
   }
-  if (!(await stillStands(fact))) {
-    throw new Problem({
-      code: "conflict",
-      detail: t("This fact no longer holds. Nothing was changed: reload, and decide anew."),
-    });
-  }
+  const { expected_version } = await asShown(fact);
   const isKept = ([name, text]) =>
     !isWithheld([name, text]) &&
     (!["amount", "currency"].includes(name) || isVerified(fact, `details.${name}`));
@@ -119,7 +176,7 @@ async function restate(fact, changes) {
     details: Object.fromEntries(Object.entries(details).filter(isKept)),
     reference: isWithheld(reference) ? null : reference,
     due: isVerified(fact, "due") ? due : null,
-    expected_version: version,
+    expected_version,
     ...changes,
   });
 }
@@ -142,9 +199,14 @@ function lifetime(fact) {
   return { valid_from, ttl: `${Math.max(Math.ceil(left / 1000), 1)}s` };
 }
 
-async function stillStands({ subject, about, attribute, id }) {
+async function readAgain({ subject, about, attribute, id }) {
   const { items } = await read("facts", { subject, about, attribute, history: true });
-  return items.some((fact) => fact.id === id && stands(fact));
+  return items.find((fact) => fact.id === id);
+}
+
+async function stillStands(fact) {
+  const now = await readAgain(fact);
+  return Boolean(now) && stands(now);
 }
 
 function likeBefore(text, before) {

@@ -12,18 +12,19 @@ export default {
   "A record that cannot be read into memory waits here, and holds up no other.":
     "无法写入记忆的记录会暂存在这里，不会阻塞其他记录。",
   "A whole customer": "整个客户",
-  Account: "账号",
-  "All of it is erased, on every day that it ran, with all that was made from it. This cannot be undone.":
-    "整个会话（包括其他日期的部分）及由它得出的一切都将被抹除。此操作无法撤销。",
-  "Also forget the {n} messages, and all else that was read from them":
-    "同时遗忘这 {n} 条消息，以及从中得出的其他内容",
   "API key": "API 密钥",
+  "API keys": "API 密钥",
+  Account: "账号",
   Actions: "操作",
   Agent: "智能体",
+  "All of it is erased, on every day that it ran, with all that was made from it. This cannot be undone.":
+    "整个会话（包括其他日期的部分）及由它得出的一切都将被抹除。此操作无法撤销。",
   "All {n} of this customer's records are as they were written.":
     "该客户的 {n} 条记录均与写入时一致。",
+  "Also forget everything else that holds the value": "同时遗忘包含该值的其他所有内容",
+  "Also forget the values that it replaced, or agents will ask about those":
+    "同时遗忘被它取代的旧值，否则智能体会询问这些旧值",
   "And {n} times before.": "此前还提到过 {n} 次。",
-  "API keys": "API 密钥",
   "As known now": "当前所知",
   "As known on {time}": "截至 {time} 所知",
   "As {name}": "以 {name} 的身份",
@@ -43,6 +44,7 @@ export default {
   "Check the link.": "请检查链接。",
   Confidence: "置信度",
   Confirm: "确认",
+  "Confirmed for {name}": "已为 {name} 确认",
   "Confirmed.": "已确认。",
   Conflicts: "冲突",
   "Contexts that differ": "有差异的上下文",
@@ -111,14 +113,16 @@ export default {
     "遗忘事实、抹除会话或抹除客户时，会产生一项任务。",
   "Forgotten.": "已遗忘。",
   "From the contexts served since {time}.": "统计自 {time} 以来提供的上下文。",
-  "From the words": "原话",
-  Frozen: "已冻结",
   "From the first key on, this server asks everyone for one.":
     "创建第一个密钥后，所有人访问此服务器都需要密钥。",
+  "From the words": "原话",
+  Frozen: "已冻结",
   Generation: "版本",
   "Generation {number} against the live one, {base}": "版本 {number} 与线上版本 {base} 的差异",
   "Generation {number} has been dropped.": "版本 {number} 已删除。",
   "Generation {number} is live.": "版本 {number} 已上线。",
+  "Generation {to} is caught up with the log, and goes live in place of generation {live}.":
+    "版本 {to} 会先追上日志，然后取代版本 {live} 上线。",
   Generations: "版本",
   "Generations are shared by every tenant, so only the operator's key can review and promote them.":
     "版本由所有租户共用，因此只有运维密钥可以审核和上线。",
@@ -133,12 +137,12 @@ export default {
   "It belongs to another tenant, or its customer has been erased.":
     "它属于其他租户，或其客户已被抹除。",
   "It cannot be shown again.": "此后无法再次查看。",
-  "It is erased, with all that was made from it. This cannot be undone.":
-    "它及由它衍生的全部内容都将被抹除。此操作无法撤销。",
   "It is marked as wrong and stays in the history. A value that it replaced holds again.":
     "它会被标为错误并保留在历史中，被它取代的值将恢复生效。",
+  "It is the same person or thing: move its {n} facts to the new value":
+    "是同一个人或同一件事物：将其 {n} 条事实移到新值下",
   "It replaced": "它取代了",
-  "It stays with its own customer.": "该经验仅用于原客户。",
+  "It stays with {name}": "仅保留给 {name}",
   Items: "条目",
   "Its query has been erased, or a part is withheld from this key.":
     "其查询已被抹除，或部分内容对此密钥不可见。",
@@ -163,6 +167,7 @@ export default {
   "Make a key": "创建密钥",
   "Make generation {number} live?": "将版本 {number} 上线？",
   "Mark fulfilled": "标为已兑现",
+  "Marked as fulfilled for {name}": "已为 {name} 标为已兑现",
   "Marked as fulfilled.": "已标为兑现。",
   Matched: "匹配项",
   Matches: "查找结果",
@@ -206,7 +211,6 @@ export default {
   "Or use an API key.": "或使用 API 密钥。",
   "Our assistants use this so that you need not repeat yourself. It is yours to correct, or to have forgotten.":
     "我们的助手会使用这些信息，免得您重复说明。您可以随时更正，或让我们忘掉。",
-  "Our notes": "我们的备注",
   "Overdue promises": "逾期承诺",
   Pages: "页面",
   "Partly erased or withheld": "部分已抹除或隐藏",
@@ -246,6 +250,7 @@ export default {
   "Requests and promises": "请求与承诺",
   Retract: "撤回",
   "Retract this fact?": "撤回这条事实？",
+  "Retracted for {name}": "已为 {name} 撤回",
   "Retracted since": "后来已撤回",
   "Retracted.": "已撤回。",
   "Retry all": "全部重试",
@@ -255,7 +260,7 @@ export default {
   "Revoke {name}?": "撤销 {name}？",
   Role: "角色",
   "Roll back": "回滚",
-  "Roll back?": "确定回滚？",
+  "Roll back to generation {to}?": "回滚到版本 {to}？",
   Rules: "规则",
   "Said against it: {value}": "与之相反的说法：{value}",
   Save: "保存",
@@ -271,8 +276,9 @@ export default {
   Served: "提供时间",
   "Served to": "提供给",
   Share: "共享",
+  "Share after all": "改为共享",
   "Share this lesson with every agent?": "将这条经验共享给所有智能体？",
-  "Shared.": "已共享。",
+  "Shared, from the case of {name}": "已共享，来自 {name} 的案例",
   "Show all": "显示全部",
   "Show in the conversation": "在对话中查看",
   "Show more": "显示更多",
@@ -291,18 +297,11 @@ export default {
   Started: "开始时间",
   Status: "状态",
   "Stop remembering": "停止记忆",
+  "Stop sharing": "停止共享",
   "Such as 12h, 90d or 1y, or never.": "例如 12h、90d、1y，或 never（永不过期）。",
   Switch: "切换",
   "Switch between light and dark": "切换浅色或深色",
   "Switch tenant": "切换租户",
-  "That sign-in did not begin in this tab. Try again.": "这次登录不是从本标签页发起的，请重试。",
-  "The key expires {time}": "密钥将于 {time} 到期",
-  "The provider did not sign you in: {reason}": "身份提供方未让您登录：{reason}",
-  "The words that it came from stay, and can still be recalled, unless they go too.":
-    "它所出自的原话会保留，仍可能被召回，除非一并遗忘。",
-  "This fact no longer holds. Nothing was changed: reload, and decide anew.":
-    "这条事实已不再成立。未做任何更改：请刷新后重新决定。",
-  "To bind it to that one customer.": "填写后，密钥仅可用于这位客户。",
   "TOML or JSON. They replace the live rules. Leave it empty for those in the server's settings.":
     "TOML 或 JSON，将取代线上规则。留空则使用服务器设置中的规则。",
   "Take a copy": "获取副本",
@@ -310,17 +309,20 @@ export default {
   Tenant: "租户",
   "That is not an API key. Copy it again.": "这不是 API 密钥，请重新复制。",
   "That is not the customer's id.": "与该客户的 ID 不符。",
+  "That sign-in did not begin in this tab. Try again.": "这次登录不是从本标签页发起的，请重试。",
   "The chain does not verify": "哈希链校验失败",
   "The chain verifies": "哈希链校验通过",
   "The charts have stopped: {reason}": "图表已停止更新：{reason}",
   "The conversation has been erased.": "会话已抹除。",
   "The customer as known then": "查看当时的客户记忆",
   "The exact text": "完整原文",
-  "The generation that was live before is caught up with the log, and goes live again.":
-    "上一个线上版本会先追平日志，然后重新上线。",
+  "The key expires {time}": "密钥将于 {time} 到期",
   "The key stays in this tab, and is gone when you close it. Its role decides what you may do.":
     "密钥只保存在此标签页中，关闭即清除。可执行的操作取决于其角色。",
+  "The list has changed meanwhile. Nothing was forgotten: check it again.":
+    "列表在此期间已发生变化。尚未遗忘任何内容：请再次核对。",
   "The old value was never right": "原来的值从一开始就是错的",
+  "The provider did not sign you in: {reason}": "身份提供方未让您登录：{reason}",
   "The quarantine is empty": "隔离区为空",
   "The right value": "正确的值",
   "The server cannot be reached.": "无法连接服务器。",
@@ -335,7 +337,10 @@ export default {
   "These figures come from the receipts of the latest ones.": "这些数字取自最近的上下文回执。",
   "They appear as agents add messages, or after afterlog import FILE.":
     "智能体写入消息或运行 afterlog import FILE 之后，客户会显示在这里。",
+  "This cannot be undone.": "此操作无法撤销。",
   "This could not be loaded": "加载失败",
+  "This fact has changed meanwhile. Nothing was changed: reload, and decide anew.":
+    "这条事实在此期间已发生变化。未做任何更改：请刷新后重新决定。",
   "This is byte for byte what was served.": "与当时提供的内容逐字节相同。",
   "This is what {name} sees with a key of their own.": "这是 {name} 使用自己的密钥时看到的页面。",
   "This key may not see this page": "此密钥无权查看该页面",
@@ -343,6 +348,7 @@ export default {
   Throughput: "吞吐量",
   Time: "耗时",
   "Time travel": "时间回溯",
+  "To bind it to that one customer.": "填写后，密钥仅可用于这位客户。",
   Tokens: "Token 数",
   "Tokens by section": "各部分 Token 数",
   "Tokens saved": "节省的 Token",
@@ -351,6 +357,7 @@ export default {
   "Try a query": "试查询",
   "Try again": "重试",
   "Type {name} to confirm": "请输入 {name} 以确认",
+  Undo: "撤销",
   Unlink: "解除关联",
   "Unlink this visitor?": "解除与该访客的关联？",
   "Unlinked.": "已解除关联。",
@@ -364,6 +371,8 @@ export default {
   "We have noted nothing about you": "我们没有记下关于您的信息",
   "We remember new conversations": "我们会记住新的对话",
   "What agents would have been told": "智能体所得内容的变化",
+  "What goes. Facts: {facts}. Messages and other records: {places}.":
+    "将被遗忘：{facts} 条事实，{places} 条消息及其他记录。",
   "What is erased is hidden at once. A job is done when every copy has been purged and looked for again.":
     "被抹除的内容会立即隐藏。所有副本清除并复查完毕后，任务才算完成。",
   "What is here already stays until you have it forgotten.": "已有的内容会保留，直到您要求遗忘。",

@@ -26,9 +26,8 @@ export default async function ownPage(parameters) {
     t("Preferences and needs"),
     t("People and things"),
     t("Requests and promises"),
-    t("Our notes"),
   ];
-  const groups = [...Map.groupBy(overview.facts, groupOf)]
+  const groups = [...Map.groupBy(overview.facts.filter(isForThem), groupOf)]
     .sort(([a], [b]) => titles.indexOf(a) - titles.indexOf(b))
     .map(([title, facts]) =>
       card(
@@ -67,8 +66,12 @@ export default async function ownPage(parameters) {
   );
 }
 
+/** The server keeps lessons from a customer's own key. Staff who look here see the same. */
+function isForThem({ kind }) {
+  return kind !== "lesson";
+}
+
 function groupOf({ kind, about, state }) {
-  if (kind === "lesson") return t("Our notes");
   if (state) return t("Requests and promises");
   if (kind === "relation" || about !== "user") return t("People and things");
   return ["preference", "constraint"].includes(kind)
@@ -107,7 +110,7 @@ function factRow(fact, editable, optedOut) {
         "div.actions",
         theirs && fact.status === "pending" && !isUpcoming(fact) && offer(t("Confirm"), confirm),
         theirs && !optedOut && offer(t("Correct"), (each) => correct(each, "user")),
-        offer(t("Forget"), () => forgetFact(fact, { withWords: true }), "risky"),
+        offer(t("Forget"), () => forgetFact(fact, { own: true }), "risky"),
       ),
   );
 }
@@ -162,6 +165,8 @@ async function takeCopy(subject) {
   download("my-memory.json", {
     subject,
     messages,
-    facts: (await copyOf("facts", { subject, history: true, record: false })).items,
+    facts: (await copyOf("facts", { subject, history: true, record: false })).items.filter(
+      isForThem,
+    ),
   });
 }

@@ -2,16 +2,15 @@
 
 import { link, note } from "../address.js";
 import { call, read } from "../api.js";
-import { h } from "../dom.js";
-import { confirm, fulfil, isUpcoming, retract } from "../facts/actions.js";
-import { actorName, ago, factLabel, speaker, valueText } from "../format.js";
+import { fill, h } from "../dom.js";
+import { confirm, fulfil, isUpcoming, retract, undo } from "../facts/actions.js";
+import { actorName, ago, factLabel, speaker, subjectName, valueText } from "../format.js";
 import { t } from "../i18n.js";
 import { can, canChange } from "../session.js";
 import { button, field, linkButton, tabs } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { badge, customerLink, heading, list, paged, status } from "../ui/parts.js";
 import { caveats, empty, loading } from "../ui/states.js";
-import { toast } from "../ui/toast.js";
 
 const PAGE = 20;
 
@@ -63,8 +62,7 @@ export default function reviewPage({ tab }) {
   const body = loading(async () => {
     const queue = all.get(current);
     const first = await queue.first.catch(() => (load(queue), queue.first));
-    const changed = () => (load(queue), body.reload());
-    const draw = (items) => list((item) => queue.row(item, changed), items);
+    const draw = (items) => list((item) => decidable(item, queue.row, () => load(queue)), items);
     const pages = (cursor) => (cursor ? fetchPage(queue, cursor) : first);
     return [caveats(first), h("div.card", await paged(pages, draw, empty("check", queue.none)))];
   });
@@ -95,14 +93,50 @@ function needsDeciding(fact) {
   return !isUpcoming(fact) || (fact.contradicts.length > 0 && fact.basis !== "confirmed");
 }
 
+/**
+ * A row that has been decided keeps its place and its height, and says what was done. So no other
+ * customer's buttons move under the pointer, and the rows from Show more stay.
+ */
+function decidable(item, draw, changed) {
+  const row = h("li", { tabindex: -1 });
+  const show = (content, isDecided) => {
+    row.style.minHeight = isDecided ? `${row.getBoundingClientRect().height}px` : "";
+    row.classList.toggle("decided", isDecided);
+    fill(row, content).focus({ preventScroll: true });
+    changed();
+  };
+  /** `back` is a label and its work, which gives the item if it is then to be decided again. */
+  const decided = (words, what, back) => {
+    const takeBack = async () => {
+      const again = await back[1]();
+      if (again) show(draw(again, decided), false);
+    };
+    const result = h("p", { role: "status" }, h("strong", words));
+    const offer = back && h("div", button(back[0], takeBack));
+    show(h("div.grows", result, h("p.words.clipped.muted", what), offer), true);
+  };
+  return fill(row, draw(item, decided));
+}
+
 function entry(about, content, actions) {
-  return h("li", h("div.grows", h("div.meta", about), content), h("div.actions", actions));
+  return [h("div.grows", h("div.meta", about), content), h("div.actions", actions)];
 }
 
 /** A linked visitor's fact is changed as the customer's. */
-function factButton(label, action, fact, changed, look) {
-  const own = { ...fact, subject: fact.customer };
-  return button(label, async () => (await action(own)) && changed(), { look });
+function factButtons(fact, decided, [label, action, words]) {
+  const [subject, name] = [fact.customer, subjectName(fact.customer)];
+  const decide = (change, result) => async () => {
+    const after = await change({ ...fact, subject });
+    if (!after) return;
+    const back = async () => ({ ...(await undo({ ...after, subject })), customer: subject });
+    decided(result, `${factLabel(fact)}: ${valueText(fact.value)}`, [t("Undo"), back]);
+  };
+  return (
+    canChange(subject) && [
+      button(label, decide(action, words(name)), { look: "primary" }),
+      button(t("Retract"), decide(retract, t("Retracted for {name}", { name }))),
+    ]
+  );
 }
 
 function side(title, fact) {
@@ -115,7 +149,7 @@ function side(title, fact) {
   );
 }
 
-function conflict(fact, changed) {
+function conflict(fact, decided) {
   const held = async () => {
     const { items } = await read("facts", { subject: fact.customer, about: fact.about });
     return items
@@ -129,14 +163,15 @@ function conflict(fact, changed) {
       fact.contradicts.length > 0 && loading(held),
       side(t("Waits to be confirmed"), fact),
     ),
-    canChange(fact.customer) && [
-      factButton(t("Confirm"), confirm, fact, changed, "primary"),
-      factButton(t("Retract"), retract, fact, changed),
-    ],
+    factButtons(fact, decided, [
+      t("Confirm"),
+      confirm,
+      (name) => t("Confirmed for {name}", { name }),
+    ]),
   );
 }
 
-function promise(fact, changed) {
+function promise(fact, decided) {
   const { quote } = fact.evidence[0];
   return entry(
     [
@@ -145,16 +180,19 @@ function promise(fact, changed) {
       badge([t("Due"), " ", ago(fact.due)], "bad"),
     ],
     [h("p.words.value", valueText(fact.value)), quote && h("q.words.muted", quote)],
-    canChange(fact.customer) && [
-      factButton(t("Mark fulfilled"), fulfil, fact, changed, "primary"),
-      factButton(t("Retract"), retract, fact, changed),
-    ],
+    factButtons(fact, decided, [
+      t("Mark fulfilled"),
+      fulfil,
+      (name) => t("Marked as fulfilled for {name}", { name }),
+    ]),
   );
 }
 
-function lesson({ id, subject, text, author, recorded_at }, changed) {
-  const approve = () =>
-    ask({
+/** Each verdict says what it expects, so that it cannot overturn one that another admin has given. */
+function lesson({ id, subject, text, author, recorded_at }, decided) {
+  const name = subjectName(subject);
+  const share = async (expected_status) => {
+    const shared = await ask({
       title: t("Share this lesson with every agent?"),
       body: field(
         t("The words to share"),
@@ -163,18 +201,28 @@ function lesson({ id, subject, text, author, recorded_at }, changed) {
       ),
       action: t("Share"),
       submit: ({ words }) =>
-        call("lessons.approve", { subject, id, text: words === text ? null : words }).then(() =>
-          toast(t("Shared.")),
-        ),
+        call("lessons.approve", {
+          subject,
+          id,
+          expected_status,
+          text: words === text ? null : words,
+        }),
     });
-  const reject = () =>
-    call("lessons.reject", { subject, id }).then(() => toast(t("It stays with its own customer.")));
+    if (!shared) return;
+    const back = [t("Stop sharing"), () => reject("approved")];
+    decided(t("Shared, from the case of {name}", { name }), text, back);
+  };
+  const reject = async (expected_status) => {
+    await call("lessons.reject", { subject, id, expected_status });
+    const back = [t("Share after all"), () => share("rejected")];
+    decided(t("It stays with {name}", { name }), text, back);
+  };
   return entry(
     [customerLink(subject, { fact: id }), h("span", actorName(author)), ago(recorded_at)],
     h("p.words.value", text),
     can("administer") && [
-      button(t("Share"), async () => (await approve()) && changed(), { look: "primary" }),
-      button(t("Reject"), () => reject().then(changed)),
+      button(t("Share"), () => share("pending"), { look: "primary" }),
+      button(t("Reject"), () => reject("pending")),
     ],
   );
 }

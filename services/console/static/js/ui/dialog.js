@@ -5,8 +5,8 @@ import { notice } from "./states.js";
 import { toast } from "./toast.js";
 
 /**
- * Asks before doing something, and says whether it was done. If `submit` fails, the dialog stays
- * open with the reason and with what was typed.
+ * Asks before doing something, and says whether it was done, by what `submit` gave if it gave
+ * anything. If `submit` fails, the dialog stays open with the reason and with what was typed.
  */
 export function ask({ title, body, action, submit, danger = false, cancellable = true }) {
   const problem = h("div");
@@ -14,15 +14,16 @@ export function ask({ title, body, action, submit, danger = false, cancellable =
   const cancel = cancellable && button(t("Cancel"), () => dialog.close());
   let outcome = false;
   const attempt = async (values) => {
+    let result;
     try {
-      await submit(values);
+      result = await submit(values);
     } catch (error) {
       if (dialog.open) fill(problem, notice("bad", error.message));
       else toast(error.message, "bad");
       return false;
     }
     dialog.close();
-    return true;
+    return result || true;
   };
   const send = (values) => whileBusy(go, () => (outcome = attempt(values)));
   const dialog = h(

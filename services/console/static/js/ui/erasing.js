@@ -1,37 +1,22 @@
 // Asks before anything is erased, and says whether it was.
 
-import { call, Problem } from "../api.js";
+import { call, Problem, read } from "../api.js";
 import { h } from "../dom.js";
-import { sessionName, subjectName, when } from "../format.js";
-import { counted, t } from "../i18n.js";
+import { factLabel, sessionName, speaker, stamp, subjectName, valueText, when } from "../format.js";
+import { t, term } from "../i18n.js";
 import { checkbox, field } from "./controls.js";
 import { ask } from "./dialog.js";
-import { quotedFact } from "./parts.js";
+import { quotedFact, status } from "./parts.js";
+import { caveats, loading } from "./states.js";
 import { toast } from "./toast.js";
 
 export function forgetMessage(subject, id, text) {
-  return askToForget(subject, warning(h("blockquote", h("p.words", text))), () => [id]);
+  return askToForget(subject, id, h("blockquote", h("p.words.clipped", text)), false);
 }
 
-/** The messages that it was read from stay, unless the reader asks. `withWords` suggests so. */
-export function forgetFact(fact, { withWords = false } = {}) {
-  const { subject, id, evidence } = fact;
-  const quoted = evidence.filter(({ source, quote }) => quote !== null && source !== "event");
-  const messages = new Set(quoted.map((each) => each.id));
-  const choice = messages.size > 0 && [
-    h("p", t("The words that it came from stay, and can still be recalled, unless they go too.")),
-    checkbox(
-      counted(
-        messages.size,
-        "Also forget the message, and all else that was read from it",
-        "Also forget the {n} messages, and all else that was read from them",
-      ),
-      "words",
-      withWords,
-    ),
-  ];
-  const chosen = ({ words }) => (words ? [id, ...messages] : [id]);
-  return askToForget(subject, [warning(quotedFact(fact)), choice], chosen);
+/** `own` is for the customer's own page, which shows nothing of the staff's. */
+export function forgetFact(fact, { own = false } = {}) {
+  return askToForget(fact.subject, fact.id, quotedFact(fact), true, own);
 }
 
 export function eraseSession(subject, session, at) {
@@ -45,11 +30,12 @@ export function eraseSession(subject, session, at) {
           "All of it is erased, on every day that it ran, with all that was made from it. This cannot be undone.",
         ),
       ),
+      earlierChoice(),
     ],
     action: t("Erase"),
     danger: true,
-    submit: () =>
-      call("erase_session", { subject, session }).then(() =>
+    submit: ({ earlier }) =>
+      call("erase_session", { subject, session, earlier: Boolean(earlier) }).then(() =>
         toast(t("The conversation has been erased.")),
       ),
   });
@@ -84,19 +70,72 @@ function asShown(id) {
   return id.replace(/\s+/g, " ").trim();
 }
 
-function askToForget(subject, body, chosen) {
+function earlierChoice() {
+  const words = t("Also forget the values that it replaced, or agents will ask about those");
+  return checkbox(words, "earlier", true);
+}
+
+/** It erases only what it has listed: if more has come meanwhile, it lists that and asks again. */
+function askToForget(subject, id, quote, everywhere, own = false) {
+  const choices = h(
+    "div.stack",
+    checkbox(t("Also forget everything else that holds the value"), "everywhere", everywhere),
+    earlierChoice(),
+  );
+  const asked = () => {
+    const ticked = [...choices.querySelectorAll("input")].map((box) => [box.name, box.checked]);
+    return { subject, id, ...Object.fromEntries(ticked) };
+  };
+  const ids = ({ places, facts }) => JSON.stringify([...places, ...facts].map((each) => each.id));
+  let listed;
+  const extent = loading(async () => {
+    listed = read("preview_forget", asked());
+    return whatGoes(await listed, own);
+  });
+  choices.addEventListener("change", extent.reload);
   return ask({
     title: t("Forget this for good?"),
-    body,
+    body: [quote, choices, extent, h("p", t("This cannot be undone."))],
     action: t("Forget"),
     danger: true,
-    submit: async (answers) => {
-      for (const id of chosen(answers)) await call("forget", { subject, id });
+    submit: async () => {
+      const chosen = asked();
+      const [shown, now] = await Promise.all([listed, read("preview_forget", chosen)]);
+      if (ids(shown) !== ids(now)) {
+        await extent.reload();
+        const detail = t("The list has changed meanwhile. Nothing was forgotten: check it again.");
+        throw new Problem({ code: "conflict", detail });
+      }
+      await call("forget", chosen);
       toast(t("Forgotten."));
     },
   });
 }
 
-function warning(quote) {
-  return [quote, h("p", t("It is erased, with all that was made from it. This cannot be undone."))];
+function whatGoes(preview, own) {
+  const row = (about, text) =>
+    h("li", h("div.grows", h("div.meta", about), text && h("p.words", text)));
+  const isShown = ({ kind }) => !(own && ["lesson", "staff-note", "feedback"].includes(kind));
+  const facts = preview.facts
+    .filter(isShown)
+    .map((fact) =>
+      row(
+        [h("span", factLabel(fact)), fact.status !== "active" && status(fact.status)],
+        valueText(fact.value),
+      ),
+    );
+  const places = preview.places
+    .filter(isShown)
+    .map(({ kind, role, at, text }) =>
+      row([h("span", role ? speaker(role) : term(kind)), stamp(at)], text),
+    );
+  const title = t("What goes. Facts: {facts}. Messages and other records: {places}.", {
+    facts: facts.length,
+    places: places.length,
+  });
+  return [
+    caveats(preview),
+    h("strong", title),
+    h("div.scrolls", { tabindex: 0 }, h("ul.rows.compact", facts, places)),
+  ];
 }

@@ -4,6 +4,7 @@ import { link } from "../address.js";
 import { h } from "../dom.js";
 import { factLabel, subjectName, valueText } from "../format.js";
 import { t, term } from "../i18n.js";
+import { me } from "../session.js";
 import { button } from "./controls.js";
 
 const TONES = {
@@ -52,8 +53,14 @@ export function pairs(...entries) {
   );
 }
 
+/** It names the customer, except to themselves. */
 export function quotedFact(fact) {
-  return h("blockquote", h("small", factLabel(fact)), h("p.words", valueText(fact.value)));
+  const label = [!me.subject && subjectName(fact.subject), factLabel(fact)];
+  return h(
+    "blockquote",
+    h("small", label.filter(Boolean).join(" · ")),
+    h("p.words", valueText(fact.value)),
+  );
 }
 
 export function customerLink(subject, parameters) {

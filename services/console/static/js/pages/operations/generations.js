@@ -45,7 +45,8 @@ export default async function generationsTab(signal) {
   const live = listed.items.find((each) => each.status === "live");
   const controls = h(
     "div.actions",
-    listed.items.some((each) => each.status === "kept") && button(t("Roll back"), rollBack),
+    listed.roll_back_to !== null &&
+      button(t("Roll back"), () => rollBack(live.number, listed.roll_back_to)),
     button(t("Reprocess"), () => start(live), { look: "primary" }),
   );
   return [card(t("Generations"), [rows, explanation()], controls), report];
@@ -188,15 +189,18 @@ function start(live) {
   });
 }
 
-function rollBack() {
+function rollBack(live, to) {
   return askAndRedraw({
-    title: t("Roll back?"),
+    title: t("Roll back to generation {to}?", { to }),
     body: h(
       "p",
-      t("The generation that was live before is caught up with the log, and goes live again."),
+      t("Generation {to} is caught up with the log, and goes live in place of generation {live}.", {
+        to,
+        live,
+      }),
     ),
     action: t("Roll back"),
-    submit: () => call("generations.roll_back").then(announce),
+    submit: () => call("generations.roll_back", { to }).then(announce),
   });
 }
 
