@@ -33,3 +33,8 @@ class Caller:
         if (claimed.key, claimed.person) == (self.key, self.person):
             return claimed
         return claimed.model_copy(update={"key": self.key, "person": self.person})
+
+    def view_of(self, actor: Actor) -> Actor:
+        """Whoever is bound to a subject may be the customer, and is not told staff's names."""
+        is_hidden = self.subject and actor.person and actor.key != self.key
+        return actor.model_copy(update={"person": None}) if is_hidden else actor

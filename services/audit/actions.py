@@ -72,8 +72,9 @@ class Actions:
         actions |= _backups_for(call, self._backups)
         places = sorted(actions, reverse=True)[: call.limit]
         more = cursor or len(actions) > call.limit
+        items = [actions[place] for place in places]
         return ActionList(
-            items=[actions[place] for place in places],
+            items=[each.model_copy(update={"actor": caller.view_of(each.actor)}) for each in items],
             cursor="_".join(map(str, places[-1])) if more else None,
         )
 

@@ -50,7 +50,8 @@ def verify_offline(document: object, public_key: str | None = None) -> Verdict:
     )
     if withheld:
         notes.append(
-            f"{withheld} records are given only as digests, because of erasures, includes or links."
+            f"{withheld} records are given only as digests, because of erasures, includes, links "
+            "or what is for staff only."
         )
     return Verdict(
         ok=not reasons,

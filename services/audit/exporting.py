@@ -69,11 +69,11 @@ class Exporter:
         reads = _whole_reads([(e, event) for e, event in opened if isinstance(event, ReadServed)])
         copy = {
             "subject": member.subject,
-            **self._readable(view),
-            "reads": [await self._read(e, event, family.hashes) for e, event in reads],
+            **self._readable(view, caller),
+            "reads": [await self._read(e, event, family.hashes, caller) for e, event in reads],
             **given,
         }
-        shown = [event is not None and self._may_show(e, event) for e, event in opened]
+        shown = [event is not None and self._may_show(e, event, caller) for e, event in opened]
         used = {e.header.key_id for e, show in zip(envelopes, shown, strict=True) if show}
         proof = {
             "head": self._signed(caller.tenant, view.subject_hash, view.head, copy),
@@ -86,7 +86,7 @@ class Exporter:
         moment = present(view.statements, self._runtime.clock.micros())
         return [describe_fact(f, view, moment).model_dump(mode="json") for f in view.facts]
 
-    def _readable(self, view: View) -> dict[str, Any]:
+    def _readable(self, view: View, caller: Caller) -> dict[str, Any]:
         episodes = sorted(view.episodes, key=lambda episode: episode.order)
         return {
             "messages": [
@@ -104,27 +104,34 @@ class Exporter:
                 for e in episodes
                 if e.kind != "message"
             ],
-            "notes": [{"type": n.type, **n.event.model_dump(mode="json")} for n in view.notes],
+            "notes": [
+                {"type": n.type, **n.event.model_dump(mode="json")}
+                | {"actor": caller.view_of(n.event.actor).model_dump(mode="json")}
+                for n in view.notes
+            ],
         }
 
     async def _read(
-        self, envelope: Envelope, served: ReadServed, linked: list[str]
+        self, envelope: Envelope, served: ReadServed, linked: list[str], caller: Caller
     ) -> dict[str, Any]:
         request = await open_request(self._journal, envelope, served)
         own = (item for item in served.items if item.id and not item.subject_hash)
+        served_to = caller.view_of(served.actor)
         return {
             "receipt": receipt_for(envelope.subject_hash, envelope.header.id),
             "call": served.call,
             "at": _iso(envelope.header.recorded_us),
-            "served_to": served.actor.model_dump(mode="json", exclude_defaults=True),
+            "served_to": served_to.model_dump(mode="json", exclude_defaults=True),
             "session": request.session,
             "query": request.query,
             "served": [i.id for i in own if all(s.subject_hash in linked for s in i.linked or ())],
         }
 
-    def _may_show(self, envelope: Envelope, event: Event) -> bool:
+    def _may_show(self, envelope: Envelope, event: Event, caller: Caller) -> bool:
         """Forgotten text is still under a living key, so whatever might hold it is withheld."""
         erasures, subject_hash = self._journal.erasures, envelope.subject_hash
+        if caller.view_of(event.actor) != event.actor:
+            return False
         if isinstance(event, ReadServed) and event.included:
             return False  # It names another subject's messages.
         if isinstance(event, MessagesAdded):

@@ -58,7 +58,7 @@ class Knowledge:
         return Lineage(
             fact=describe_fact(fact, view, moment),
             generation=current.generation.number,
-            steps=_steps(fact, view),
+            steps=_steps(fact, view, caller),
             replaced=[describe_fact(other, view, moment) for other in fact.replaces],
             replaced_by=[describe_fact(f, view, moment) for f in view.facts if fact in f.replaces],
         )
@@ -69,7 +69,7 @@ def _facts(view: View, now_us: int) -> dict[str, Fact]:
     return {fact.id: describe_fact(fact, view, moment) for fact in view.facts}
 
 
-def _steps(fact: Interval, view: View) -> list[Step]:
+def _steps(fact: Interval, view: View, caller: Caller) -> list[Step]:
     verdicts = {
         "confirmed": fact.confirmation,
         "ended": fact.ended_by,
@@ -77,17 +77,20 @@ def _steps(fact: Interval, view: View) -> list[Step]:
     }
     acts = [("asserted", statement) for statement in fact.statements]
     acts += [(act, statement) for act, statement in verdicts.items() if statement]
-    return [_step(act, statement, view) for act, statement in sorted(acts, key=lambda a: a[1].seq)]
+    return [
+        _step(act, statement, view, caller)
+        for act, statement in sorted(acts, key=lambda a: a[1].seq)
+    ]
 
 
-def _step(act: str, statement: Statement, view: View) -> Step:
+def _step(act: str, statement: Statement, view: View, caller: Caller) -> Step:
     episode = view.episode_by_id.get(statement.message_id)
     return Step(
         act=act,
         evidence=statement.evidence_id,
         quote=episode.text[statement.span_start : statement.span_end] if episode else None,
         source=statement.source,
-        actor=Actor.model_validate_json(statement.actor),
+        actor=caller.view_of(Actor.model_validate_json(statement.actor)),
         rule=statement.rule or None,
         rule_version=statement.rule_version or None,
         at=from_micros(statement.at_us, statement.utc_offset),

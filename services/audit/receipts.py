@@ -63,7 +63,7 @@ async def list_receipts(reads: Reads, call: ListReceipts, caller: Caller) -> Rec
         if cursor is None or len(rows) == call.limit:
             break
     replies = await _replies(runtime, rows, members)
-    return ReceiptList(items=[_summary(row, replies) for row in rows], cursor=cursor)
+    return ReceiptList(items=[_summary(row, replies, caller) for row in rows], cursor=cursor)
 
 
 async def _replies(
@@ -88,14 +88,14 @@ async def _replies(
     return replies
 
 
-def _summary(row: ReceiptRow, replies: dict[str, list[str]]) -> ReceiptSummary:
+def _summary(row: ReceiptRow, replies: dict[str, list[str]], caller: Caller) -> ReceiptSummary:
     receipt = receipt_for(row.subject_hash, row.id)
     return ReceiptSummary(
         receipt=receipt,
         call=row.call,
         subject=row.subject,
         session=row.session,
-        served_to=Actor.model_validate_json(row.actor),
+        served_to=caller.view_of(Actor.model_validate_json(row.actor)),
         served_at=from_micros(row.recorded_us),
         generation=row.generation,
         served=row.served,

@@ -105,7 +105,7 @@ class Replayer:
             subject=served.subject,
             session=request.session,
             query=request.query,
-            served_to=served.actor,
+            served_to=caller.view_of(served.actor),
             served_at=from_micros(envelope.header.recorded_us),
             now=served.now,
             known_at=served.known_at,

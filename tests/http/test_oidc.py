@@ -13,6 +13,7 @@ import pytest
 
 from afterlog.errors import ConfigurationError, ForbiddenError
 from afterlog.services.access import oidc
+from afterlog.services.audit.bundle import verify_offline
 from afterlog.services.feeds import route as feed_route
 from afterlog.services.http.listening import bind
 from afterlog.services.http.server import serving
@@ -172,6 +173,29 @@ def test_a_customer_reaches_only_their_own_memory_and_leaves_no_name(server, pro
         assert customer.replay(receipt).served_to.person == me.key
         customer.erase_session("s", user="c-1")
     assert files_holding([b"qzwombat"], server.folder) == []
+
+
+def test_a_customer_is_not_told_the_names_of_staff(server, provider):
+    with server.memory(sign_in(server, provider, "ana")) as ana:
+        ana.add({"role": "assistant", "content": "Hello"}, user="c-2", session="s")
+        ana.add({"role": "note", "content": "Call back"}, user="c-2", session="s")
+        ana.documents.put({"plan": "basic"}, user="c-2")
+        fact = ana.remember("size", "M", user="c-2")
+        receipt = ana.context("size", user="c-2").receipt
+        assert "ana@" in repr(ana.audit.export(user="c-2"))
+        key = ana.admin.create_key("auditor", user="c-2").secret
+    with server.memory(key) as customer:
+        export = customer.audit.export(user="c-2")
+        told = [
+            export,
+            customer.replay(receipt),
+            customer.audit.lineage(fact.id, user="c-2"),
+            customer.audit.receipts(user="c-2"),
+            customer.audit.actions(user="c-2"),
+        ]
+    assert all("al_p" in repr(each) and "ana@" not in repr(each) for each in told)
+    assert verify_offline(export).ok and len(export["messages"]) == 1
+    assert not any("record" in each for each in export["proof"]["records"][:4])
 
 
 def test_a_service_calls_with_its_access_token(server, provider):
