@@ -3,15 +3,17 @@
 import base64
 from pathlib import Path
 
+from afterlog.projections.rows import RecordRow
 from afterlog.services.api.erasure import Rotated, RotateMasterKey
 from afterlog.services.caller import Caller
 from afterlog.services.folder import Folder
+from afterlog.services.progress import until_flushed
 from afterlog.services.runtime import Runtime
 from afterlog.services.stamps import stamp
 from afterlog.streams.control.events.store import MasterKeyRotated
 from afterlog.streams.control.log import ControlLog
-from afterlog.streams.errors import ConflictError
-from afterlog.streams.keys import KeyStore
+from afterlog.streams.errors import ConfigurationError, ConflictError
+from afterlog.streams.keys import StoredKey
 from afterlog.streams.master_key import FetchedKey, MasterKey
 
 
@@ -33,7 +35,7 @@ async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rot
             )
         master.begin_rotation()
     await keys.put([])  # Waits for the keys that were wrapped a moment ago, and are on their way.
-    count = await _rewrap(keys, master)
+    count = await _rewrap(runtime, master)
     secret = master.wrap(control.secret.material, control.created.id)
     await control.append(
         MasterKeyRotated(
@@ -43,7 +45,7 @@ async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rot
         )
     )
     # Until they hear of that event, processes may go on wrapping under the old key.
-    while rewrapped := await _rewrap(keys, master):
+    while rewrapped := await _rewrap(runtime, master):
         count += rewrapped
     await keys.scrub()
     if ours_alone:
@@ -66,16 +68,33 @@ async def _newly_fetched(master: FetchedKey, control: ControlLog) -> MasterKey:
     return master.led_by(first)
 
 
-async def _rewrap(keys: KeyStore, master: MasterKey) -> int:
+async def _rewrap(runtime: Runtime, master: MasterKey) -> int:
     """Says how many keys were still under an old master key."""
-    count = 0
+    keys, count = runtime.stores.keys, 0
     async for batch in keys.scan():
-        old = [
-            key._replace(wrapped=master.wrap(master.unwrap(key.wrapped, key.id), key.id))
-            for key in batch
-            if key.wrapped and not master.is_current(key.wrapped, key.id)
-        ]
+        old = []
+        for key in batch:
+            if key.wrapped and not master.is_current(key.wrapped, key.id):
+                try:
+                    material = master.unwrap(key.wrapped, key.id)
+                    old.append(key._replace(wrapped=master.wrap(material, key.id)))
+                except ConfigurationError:
+                    # A process that died while it minted a key, during an earlier rotation, has
+                    # left it under a master key that is gone. It never came to seal anything.
+                    if await _seals_a_record(runtime, key):
+                        raise
         if old:
             await keys.put(old)
             count += len(old)
     return count
+
+
+async def _seals_a_record(runtime: Runtime, key: StoredKey) -> bool:
+    await until_flushed(runtime)
+    rows = await runtime.stores.clickhouse.select(
+        f"""SELECT 1 FROM {runtime.live.tables.table_of(RecordRow)}
+        WHERE subject_hash = {{subject:String}} AND key_id = {{key:String}} LIMIT 1""",
+        subject=key.subject_hash,
+        key=key.id,
+    )
+    return bool(rows)

@@ -133,6 +133,29 @@ def test_no_key_that_is_minted_across_a_rotation_stays_under_the_old(
         assert memory.audit.verify().ok and contents(memory) == ["first"]
 
 
+def test_a_key_that_a_crash_left_under_the_old_stops_no_later_rotation(vault, tmp_path):
+    async def put_under_the_old(runtime, key_id=None):
+        subject_hash = runtime.journal.secret.subject_hash("default", "user:mei")
+        held = await runtime.stores.keys.of_subject(subject_hash)
+        key = next(each for each in held if each.session_hash and each.id != "al_orphan")
+        key = key._replace(id=key_id or key.id)
+        wrapped = master_key.MasterKey.parse(OLD, "").wrap(os.urandom(32), key.id)
+        await runtime.stores.keys.put([key._replace(wrapped=wrapped)])
+
+    vault.hold(NEW)
+    with Memory(tmp_path / "data", master_key_command=vault.command) as memory:
+        memory.add("first", user="mei")
+        on_stores(memory, lambda runtime: put_under_the_old(runtime, "al_orphan"))
+        vault.hold("ab" * 32, NEW)
+        assert memory.privacy.rotate_master_key().keys > 0
+        assert memory.audit.verify().ok and contents(memory) == ["first"]
+
+        on_stores(memory, put_under_the_old)  # One that is needed is never passed over.
+        vault.hold("cd" * 32, "ab" * 32)
+        with pytest.raises(ConfigurationError, match="is not wrapped under the master key"):
+            memory.privacy.rotate_master_key()
+
+
 @pytest.mark.fleet
 def test_a_fleet_rotates_with_no_restart_and_waits_out_its_vault(vault, tmp_path, request, caplog):
     servers = running_servers(request.config)
