@@ -191,8 +191,9 @@ function recorded(stream: Streamed, exchange: Exchange, signal?: AbortSignal): S
 /**
  * What the prompt holds since the model last spoke, less what the log already has in that place.
  *
- * A prompt's messages have no ids, and come again when a reply is regenerated. Ids made from their
- * words would drop a second "yes", and would let a masked secret be guessed.
+ * A prompt's messages come again when a reply is regenerated, and have no ids unless the application
+ * gives them. Ids made from their words would drop a second "yes", and would let a masked secret be
+ * guessed.
  */
 function unrecorded(said: Prompt, latest: Awaited<ReturnType<Memory["history"]>>): Turn[] {
   // A prompt may end with the beginning of the reply.
@@ -215,7 +216,8 @@ function unrecorded(said: Prompt, latest: Awaited<ReturnType<Memory["history"]>>
     const same = differs < 0 ? fresh.length : differs;
     return log.slice(place + same).some((turn) => turn.role === "user") ? 0 : same;
   });
-  return fresh.slice(Math.max(...repeats));
+  // The server knows a repeat by its id, where words can only suggest one.
+  return fresh.filter((turn, n) => turn.id || n >= Math.max(...repeats));
 }
 
 function isSame(logged: Turn | undefined, turn: Turn): boolean {
@@ -252,7 +254,11 @@ function wordsOf(turn: Turn | undefined): string {
 }
 
 function turnsOf(message: Prompt[number] | undefined): Turn[] {
-  return !message || message.role === "system" ? [] : turnsFrom(message.role, message.content);
+  if (!message || message.role === "system") return [];
+  const turns = turnsFrom(message.role, message.content);
+  const id = message.providerOptions?.afterlog?.id;
+  if (id == null) return turns;
+  return turns.map((turn, n) => ({ ...turn, id: n ? `${id}:${n}` : String(id) }));
 }
 
 /** In OpenAI's chat shape, where a tool's result is a message of its own. Reasoning is left out. */

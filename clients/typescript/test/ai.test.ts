@@ -186,6 +186,20 @@ for (const { version, ai, Mock } of SDKS) {
         assert.match(String(c.prompts()[3]?.[0]?.content), /Really\?/);
       });
 
+      test("a message with an id is recorded once, whatever its words", async () => {
+        const c = chat(["1", "2", "3", "4", "5"]);
+        const spoken = "My pin is seven one nine three";
+        const sent = { a: "Hi", b: "Hi", c: spoken };
+        for (const id of ["a", "b", "b", "c", "c"] as const) {
+          const messages = [{ ...user(sent[id]), providerOptions: { afterlog: { id } } }];
+          await ask({ model: c.model, messages });
+        }
+        const turns = (await c.history()).map((each) =>
+          each.role === "user" ? each.id : each.content,
+        );
+        assert.deepEqual(turns, ["a", "1", "b", "2", "3", "c", "4", "5"]);
+      });
+
       test("a failed try of the model or of the server leaves no second turn", async (t) => {
         const failure = { message: "Busy", url: "", requestBodyValues: {}, statusCode: 429 };
         const busy = new ai.APICallError({
