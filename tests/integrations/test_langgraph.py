@@ -231,7 +231,7 @@ def all_documents(memory):
     return [each for s in subjects for each in memory.documents.list(subject=s, record=False)]
 
 
-@pytest.mark.parametrize("named_in", ["configurable", "context", "metadata"])
+@pytest.mark.parametrize("named_in", ["configurable", "context", "metadata", "server", "both"])
 async def test_a_run_is_kept_with_the_user_that_it_names(memory, user, named_in):
     memory = memory.using(tenant=user)
     graph = noting_graph(memory)
@@ -239,6 +239,8 @@ async def test_a_run_is_kept_with_the_user_that_it_names(memory, user, named_in)
         "configurable": {"config": thread("t", user_id="mei")},
         "context": {"config": thread("t"), "context": Customer("mei")},
         "metadata": {"config": thread("t") | {"metadata": {"user_id": "mei"}}},
+        "server": {"config": thread("t", langgraph_auth_user_id="mei")},
+        "both": {"config": thread("t", langgraph_auth_user_id="ann"), "context": Customer("mei")},
     }
     await graph.ainvoke({"steps": ["notes mei aisle"]}, **how[named_in])
 

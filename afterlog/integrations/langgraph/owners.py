@@ -21,7 +21,7 @@ _RENEW_AFTER = timedelta(hours=1)
 
 
 def user_of(config: Mapping[str, Any] | None, context: object = None) -> str | None:
-    """The `user_id` of the run's context, or else of its `configurable` or its `metadata`."""
+    """The `user_id` of the run's context, `configurable` or `metadata`, or else who signed in."""
     config = config or {}
     configured = config.get("configurable") or {}
     context = context or getattr(configured.get("__pregel_runtime"), "context", None)
@@ -33,7 +33,9 @@ def user_of(config: Mapping[str, Any] | None, context: object = None) -> str | N
         )
         if user not in (None, ""):
             return str(user)
-    return None
+    # LangGraph's server sets it. It comes last, since it may be an agent who acts for a customer.
+    signed_in = configured.get("langgraph_auth_user_id")
+    return None if signed_in in (None, "") else str(signed_in)
 
 
 @dataclass(frozen=True, slots=True)
