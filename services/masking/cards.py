@@ -256,8 +256,8 @@ def _called(folded: str, start: int, end: int, asked: Called) -> Called:
         return Called.NEAR_CARD
     # A card is mostly typed in groups, and the things that have numbers are too many to list.
     something = _SOMETHING_IS.search(before)
-    is_other = something and not _NICKNAME.search(something[0])
-    is_other = is_other or (cues and _ITS_NUMBER.search(before))
+    is_other = bool(something and not _NICKNAME.search(something[0]))
+    is_other = is_other or bool(cues and _ITS_NUMBER.search(before))
     if is_other and asked is Called.NOTHING and folded[start:end].isdigit():
         return Called.NOTHING if _has_expiry(folded, end) else Called.IDENTIFIER
     return asked
