@@ -66,7 +66,9 @@ class Operations:
             offsets = await _offsets(runtime, generation.tables.checkpoints)
             flushed = await self._records_before(offsets, generation, tenant)
             own = {"number": state.number, "status": state.status, "started_at": state.started_at}
-            generations.append(GenerationStatus.model_validate(own | {"records": flushed}))
+            generations.append(
+                GenerationStatus.model_validate(own | {"records": flushed, "trial": state.trial})
+            )
         records = sum(ends)
         if tenant:
             records = await self._records_before(reached["tables"], live, tenant) + lag["tables"]

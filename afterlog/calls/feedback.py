@@ -8,6 +8,7 @@ from afterlog.services.api.feedback import (
     Enrichment,
     Feedback,
     GiveFeedback,
+    HandleFeedback,
     ListFeedback,
     Outcome,
     Verdict,
@@ -43,6 +44,12 @@ class AsyncFeedbackCalls(AsyncCalls):
         """The feedback on a subject's recalls, oldest first."""
         return (await self._call(ListFeedback, user=user, subject=subject)).items
 
+    async def handle_feedback(
+        self, id: str, *, user: str | None = None, subject: str | None = None, handled: bool = True
+    ) -> Feedback:
+        """Marks a piece of feedback as dealt with, or as open again."""
+        return await self._call(HandleFeedback, id=id, user=user, subject=subject, handled=handled)
+
     async def enrich(self, *, user: str | None = None, subject: str | None = None) -> Enrichment:
         """Has the LLM read now all of a subject that it has not, as if each session had ended."""
         return await self._call(Enrich, user=user, subject=subject)
@@ -51,4 +58,5 @@ class AsyncFeedbackCalls(AsyncCalls):
 class FeedbackCalls(BlockingCalls):
     feedback = blocking(AsyncFeedbackCalls.feedback)
     list_feedback = blocking(AsyncFeedbackCalls.list_feedback)
+    handle_feedback = blocking(AsyncFeedbackCalls.handle_feedback)
     enrich = blocking(AsyncFeedbackCalls.enrich)

@@ -1,6 +1,7 @@
 """`memory.tenant`: questions across all of a tenant's subjects."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.corrections import AsyncCorrections, Corrections
@@ -28,6 +29,7 @@ class AsyncTenantQuestions(AsyncCalls):
         known_at: When = None,
         limit: int = 100,
         cursor: str | None = None,
+        order: Literal["customer", "due"] = "customer",
     ) -> api.Page[api.CustomerFact]:
         """Every subject's facts, as `facts` gives them, one customer after another.
 
@@ -46,6 +48,7 @@ class AsyncTenantQuestions(AsyncCalls):
             state=state,
             due_after=due_after,
             due_before=due_before,
+            order=order,
             now=now,
             known_at=known_at,
             limit=limit,
@@ -102,11 +105,18 @@ class AsyncTenantQuestions(AsyncCalls):
         known_at: When = None,
         limit: int = 100,
         cursor: str | None = None,
+        named: str | None = None,
+        count: bool = False,
     ) -> api.Page[api.Customer]:
-        """Users and devices, the most recently active first. `prefix` is how their ids start."""
+        """Users and devices, the most recently active first.
+
+        `prefix` is how their ids start, and `named` words of their name. `count` gives a `total`.
+        """
         return await self._call(
             api.ListCustomers,
             prefix=prefix,
+            named=named,
+            count=count,
             since=since,
             known_at=known_at,
             limit=limit,
@@ -123,11 +133,13 @@ class AsyncTenantQuestions(AsyncCalls):
         known_at: When = None,
         limit: int = 100,
         cursor: str | None = None,
+        handled: bool | None = None,
     ) -> api.Page[Feedback]:
         """The feedback on recalls, newest first."""
         return await self._call(
             api.TenantFeedback,
             verdicts=verdicts,
+            handled=handled,
             outcome=outcome,
             since=since,
             until=until,

@@ -45,6 +45,7 @@ class ListReceipts(Call[ReceiptList]):
     """Only those that held this message or fact of that subject, whoever was being read."""
     session: Id | None = None
     agent: Id | None = None
+    """Its name, or its name and version with a space between."""
     key: Id | None = None
     person: Id | None = None
     call: Id | None = None

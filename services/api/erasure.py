@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from afterlog.services.api.base import Access, Addressed, Call, Result, Retriable, Subject
 from afterlog.services.api.facts import Fact
 from afterlog.services.api.reading import Read, Served
+from afterlog.streams.events import Actor
 from afterlog.streams.ids import Id, Text
 
 
@@ -18,11 +19,14 @@ class Erasure(Result):
     state: Literal["hidden", "keys-destroyed", "done"]
     """No read sees it from `hidden` on. At `done` it has been purged, and looked for again."""
     requested_at: datetime
+    requested_by: Actor = Actor()
     messages: int
     facts: int
     keys: int
     linked: list[str]
     """The jobs for the subject's visitors. `messages` and `facts` count what those take too."""
+    part_of: str | None = None
+    """In the list, the customer's job whose counts include this visitor's."""
     certificate: dict[str, Any] | None
     """Signed, once it is done. It holds no personal data."""
 

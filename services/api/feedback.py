@@ -22,6 +22,7 @@ class Feedback(Result):
     comment: str | None
     outcome: Outcome | None
     at: datetime
+    handled: bool = False
 
 
 class GiveFeedback(Retriable, Call[Feedback]):
@@ -43,6 +44,17 @@ class GiveFeedback(Retriable, Call[Feedback]):
         if not (self.verdict or self.outcome):
             raise ValueError("give a verdict (helpful, wrong or missed), an outcome, or both")
         return self
+
+
+class HandleFeedback(Addressed, Retriable, Call[Feedback]):
+    """Marks a piece of feedback as dealt with, or as open again."""
+
+    name = "handle_feedback"
+    access = Access.ADMINISTER
+    result = Feedback
+
+    id: Id
+    handled: bool = True
 
 
 class FeedbackList(Result):

@@ -43,6 +43,8 @@ class GenerationStatus(Result):
     started_at: datetime
     records: int
     """How far into the log it has been flushed."""
+    trial: bool = False
+    """It is a dry run's."""
 
 
 class StoreStatus(Result):

@@ -110,6 +110,8 @@ class SessionInfo(Result):
     last_at: datetime
     turns: int
     summary: str
+    summary_ids: list[str] = Field(default_factory=list)
+    """The ids that its summaries have in a context: the built-in one, and any by an LLM."""
     handovers: list[Transfer]
 
 

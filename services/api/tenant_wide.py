@@ -22,6 +22,8 @@ class Page(Result, Generic[T]):
     items: list[T]
     cursor: str | None = None
     """Where the next page starts. There is more to ask for as long as there is a cursor."""
+    total: int | None = None
+    """How many there are on all pages, if `tenant.customers` was asked to `count`."""
     generation: int
     warnings: list[str] = Field(default_factory=list)
 
@@ -77,6 +79,8 @@ class TenantFacts(Question[Page[CustomerFact]]):
     due_before: Time | None = None
     now: Time | None = None
     """What is overdue or expired is judged by it. By default `known_at`, or else the clock."""
+    order: Literal["customer", "due"] = "customer"
+    """With `due`, the earliest due date comes first. Each page then reads all that may match."""
 
     @model_validator(mode="after")
     def _runs_forwards(self) -> Self:
@@ -154,6 +158,10 @@ class ListCustomers(Question[Page[Customer]]):
     """Only those whose id starts so."""
     since: Time | None = None
     """Only those who have been active since."""
+    named: Id | None = None
+    """Only those whose name holds each of these words, whatever their case and accents."""
+    count: bool = False
+    """Whether to give the `total`, which reads every customer that has a linked visitor."""
 
 
 class TenantFeedback(Ranged[Page[Feedback]]):
@@ -165,3 +173,5 @@ class TenantFeedback(Ranged[Page[Feedback]]):
     verdicts: list[Verdict] = Field(default=[], max_length=3)
     """Only those with one of these, such as wrong and missed."""
     outcome: Outcome | None = None
+    handled: bool | None = None
+    """Only what has been marked as handled, or only what has not."""

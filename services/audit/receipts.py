@@ -17,6 +17,9 @@ from afterlog.services.stamps import named_subject
 from afterlog.streams.events import Actor
 from afterlog.streams.times import from_micros
 
+_AGENT, _VERSION = (f"JSONExtractString(actor, '{part}')" for part in ("agent", "version"))
+_NAMES_OF_ACTOR = f"[{_AGENT}, concat({_AGENT}, ' ', {_VERSION})]"
+
 
 async def list_receipts(reads: Reads, call: ListReceipts, caller: Caller) -> ReceiptList:
     """A customer's take in the reads under a visitor's id, as far as the link joins them."""
@@ -35,7 +38,7 @@ async def list_receipts(reads: Reads, call: ListReceipts, caller: Caller) -> Rec
         whose: list(members) or None,
         "hasAny(served, {?:Array(String)})": call.served and [call.served, *(h.id for h in homes)],
         "session = {?:String}": call.session,
-        "JSONExtractString(actor, 'agent') = {?:String}": call.agent,
+        f"has({_NAMES_OF_ACTOR}, {{?:String}})": call.agent,
         "call = {?:String}": call.call,
         "generation = {?:UInt32}": call.generation,
     }

@@ -1,6 +1,7 @@
 """The `replay` call. It joins a receipt's pieces, and neither ranks nor words anything anew."""
 
-from afterlog.services.access.policy import authorize
+from afterlog.services.access.policy import GRANTS, authorize
+from afterlog.services.api.base import Access
 from afterlog.services.api.recall import BuildContext, Omission, Replay, Replayed
 from afterlog.services.audit.actions import log_action
 from afterlog.services.audit.parts import is_complete, parts_by_digest
@@ -171,6 +172,21 @@ class Replayer:
             envelope, event = await self._runtime.journal.read(position)
             if isinstance(event, ReadServed) and event.tenant == caller.tenant:
                 return envelope, event
+            if envelope.header.type == ReadServed.type:
+                self._tell_if_erased(envelope, caller)
         elif current.stale:
             raise UnavailableError("The projections are behind the log. Try again shortly.")
         raise NotFoundError("There is no such receipt in this tenant, or its subject was erased.")
+
+    def _tell_if_erased(self, envelope: Envelope, caller: Caller) -> None:
+        """Only its own tenant's auditors, who may list the erasures anyway."""
+        if caller.subject or Access.AUDIT not in GRANTS[caller.role]:
+            return
+        for job in self._runtime.control.erasures.requests.get(envelope.subject_hash, ()):
+            if job.tenant == caller.tenant and envelope.header.key_id in job.erased.key_ids:
+                error = NotFoundError(
+                    f"This receipt was erased with its subject, on {job.at.date()}. For the "
+                    f"certificate, run: afterlog privacy certificate {job.erased.id}"
+                )
+                vars(error)["erasure"] = job.erased.id
+                raise error

@@ -76,6 +76,7 @@ def describe(job: ErasureJob) -> Erasure:
         reason=job.request.reason,
         state=job.state,
         requested_at=job.request.at,
+        requested_by=job.request.actor,
         **job.request.counts,
         keys=len(job.key_ids),
         linked=job.request.linked,

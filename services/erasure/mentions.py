@@ -119,7 +119,7 @@ def _matcher(view: View, facts: Collection[Interval]) -> Callable[[str], bool]:
         for fact in view.facts
         if not any(mentions(value_key(fact.latest.value), value) for value in values)
     ]
-    repeats = ReplacedValues([*sought, *others], _LONG_AGO_US, view.episode_by_id)
+    repeats = ReplacedValues([*sought, *others], _LONG_AGO_US, view.episode_by_id, strict=True)
 
     def holds(text: str) -> bool:
         key = value_key(text)

@@ -106,7 +106,11 @@ class Policies:
             and subject_hash in (None, job.subject_hash)
             and call.id in (None, job.id)
         )
-        page = [describe(job) for job in islice(jobs, call.limit)]
+        wholes = {part: j.id for j in self._erasures.jobs.values() for part in j.request.linked}
+        page = [
+            describe(job).model_copy(update={"part_of": wholes.get(job.id)})
+            for job in islice(jobs, call.limit)
+        ]
         following = next(jobs, None)
         return ErasureList(items=page, cursor=following.id if following else None)
 

@@ -15,7 +15,7 @@ from afterlog.services.retrieval.view import View
 from afterlog.streams.control.erasures import ErasureJob, Erasures
 from afterlog.streams.events.enrichment import EnrichmentCaughtUp, EnrichmentClaimed, EnrichmentRan
 from afterlog.streams.events.erasure import Erased, Extent, mark_of
-from afterlog.streams.events.feedback import FeedbackGiven, RecalledNothing
+from afterlog.streams.events.feedback import FeedbackGiven, FeedbackHandled, RecalledNothing
 from afterlog.streams.events.links import LinkedSessionEnded
 from afterlog.streams.events.messages import MessagesAdded
 from afterlog.streams.events.policies import LessonRejected
@@ -26,6 +26,7 @@ AFTERTHOUGHTS = [
     note.type
     for note in (
         FeedbackGiven,
+        FeedbackHandled,
         RecalledNothing,
         LessonRejected,
         SessionEnded,

@@ -2,7 +2,7 @@
 
 from afterlog.services.api.business_events import Events, Record
 from afterlog.services.api.facts import Confirm, Facts, Related, Remember, Retract
-from afterlog.services.api.feedback import GiveFeedback, ListFeedback
+from afterlog.services.api.feedback import GiveFeedback, HandleFeedback, ListFeedback
 from afterlog.services.facts.business_events import BusinessEvents
 from afterlog.services.facts.feedback import FeedbackService
 from afterlog.services.facts.listing import FactListing
@@ -23,5 +23,6 @@ def fact_handlers(reads: Reads) -> Handlers:
         Record: events.record,
         Events: events.events,
         GiveFeedback: feedback.give,
+        HandleFeedback: feedback.handle,
         ListFeedback: feedback.list,
     }

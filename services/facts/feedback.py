@@ -1,11 +1,14 @@
 """The `feedback` and `list_feedback` calls."""
 
+from collections.abc import Container, Iterable
+
 from afterlog.projections.rows import NoteRow
 from afterlog.services.api.feedback import (
     Feedback,
     FeedbackCounts,
     FeedbackList,
     GiveFeedback,
+    HandleFeedback,
     ListFeedback,
 )
 from afterlog.services.api.recall import Replay
@@ -17,7 +20,13 @@ from afterlog.services.retrieval.reads import Reading, Reads
 from afterlog.services.retrieval.receipts import REDACTED
 from afterlog.services.runtime import Runtime
 from afterlog.services.stamps import stamp
-from afterlog.streams.events.feedback import NOTE_PREFIX, FeedbackGiven, RecalledNothing
+from afterlog.streams.errors import NotFoundError
+from afterlog.streams.events.feedback import (
+    NOTE_PREFIX,
+    FeedbackGiven,
+    FeedbackHandled,
+    RecalledNothing,
+)
 from afterlog.streams.ids import derived_id, implicit_session, new_id
 
 
@@ -44,17 +53,42 @@ class FeedbackService:
             outcome=call.outcome,
         )
         await until_readable(runtime, await runtime.journal.append([event]))
-        return _describe(event)
+        return Feedback.model_validate(event, from_attributes=True)
+
+    async def handle(self, call: HandleFeedback, caller: Caller) -> Feedback:
+        """It is logged beside the feedback, which may be a linked visitor's, and goes with it."""
+        notes = (await self._reads.family(call.whose, caller)).view.notes
+        given = next((n for n in notes if (n.type, n.id) == (FeedbackGiven.type, call.id)), None)
+        if given is None:
+            raise NotFoundError(f"{call.whose} has no feedback with the id {call.id}.")
+        event = FeedbackHandled(
+            tenant=caller.tenant,
+            subject=given.subject,
+            session=given.session,
+            id=derived_id(NOTE_PREFIX, call.write_id),
+            **stamp(self._runtime, call, caller),
+            feedback=call.id,
+            handled=call.handled,
+        )
+        await until_readable(self._runtime, await self._runtime.journal.append([event]))
+        return describe_feedback(given, [call.id] if call.handled else [])
 
     async def list(self, call: ListFeedback, caller: Caller) -> FeedbackList:
         notes = (await self._reads.family(call.whose, caller)).view.notes
-        return FeedbackList(
-            items=[_describe(note.event) for note in notes if note.type == FeedbackGiven.type]
-        )
+        given, handled = (n for n in notes if n.type == FeedbackGiven.type), handled_in(notes)
+        return FeedbackList(items=[describe_feedback(note, handled) for note in given])
 
 
-def _describe(event: object) -> Feedback:
-    return Feedback.model_validate(event, from_attributes=True)
+def handled_in(notes: Iterable[NoteRow]) -> set[str]:
+    """The ids of the feedback that stands as handled. Give the notes in log order."""
+    marks = (note.event for note in notes if note.type == FeedbackHandled.type)
+    latest = {mark.feedback: mark.handled for mark in marks if isinstance(mark, FeedbackHandled)}
+    return {feedback for feedback, handled in latest.items() if handled}
+
+
+def describe_feedback(note: NoteRow, handled: Container[str]) -> Feedback:
+    feedback = Feedback.model_validate(note.event, from_attributes=True)
+    return feedback.model_copy(update={"handled": note.id in handled})
 
 
 async def note_empty_recall(runtime: Runtime, reading: Reading) -> None:

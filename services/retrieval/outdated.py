@@ -149,11 +149,20 @@ class _Value:
 
 
 class ReplacedValues:
-    """Of one subject, at one moment."""
+    """Of one subject, at one moment.
+
+    With `strict`, one word of a longer value counts only where it is a person's name. That is for
+    erasing, where a wrong match costs a message and not just a mark.
+    """
 
     def __init__(
-        self, facts: Sequence[Interval], moment_us: int, episodes: Mapping[str, Episode]
+        self,
+        facts: Sequence[Interval],
+        moment_us: int,
+        episodes: Mapping[str, Episode],
+        strict: bool = False,
     ) -> None:
+        self._strict = strict
         self._episodes = episodes
         self._active: dict[Topic, list[Interval]] = defaultdict(list)
         self._successors: dict[Interval, Interval] = {}
@@ -273,6 +282,9 @@ class ReplacedValues:
             return is_named or _says_enough(run)
         if _weight(run) >= value.enough:
             return True
+        is_person = fact.latest.attribute == "name" or fact.latest.kind == "relation"
+        if self._strict and not (is_person and any(word.capital for word in run)):
+            return False
         return any(
             _gives_away_alone(value, first + n, said, start + n, is_named)
             for n, word in enumerate(run)

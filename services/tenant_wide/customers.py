@@ -1,17 +1,20 @@
 """The `tenant.customers` call, and what it says of each customer."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from afterlog.projections.clickhouse.client import chunks
 from afterlog.projections.facts import present
 from afterlog.projections.facts.names import USER
-from afterlog.projections.rows import Episode, Statement
+from afterlog.projections.links import LINK_NOTES
+from afterlog.projections.rows import Episode, NoteRow, Statement
 from afterlog.services.api.tenant_wide import Customer, ListCustomers, Page
 from afterlog.services.caller import Caller
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.tenant_wide.population import History, Population
-from afterlog.services.tenant_wide.survey import AMONG, LATEST, MINE, Survey
+from afterlog.services.tenant_wide.survey import AMONG, LATEST, MINE, SUBJECTS_AT_ONCE, Survey
 from afterlog.streams.times import from_micros, to_micros
 
 CUSTOMER_KINDS = ("user:", "device:")
@@ -21,6 +24,7 @@ Place = tuple[int, str]
 _HAPPENINGS = ("message", "event")
 # A write that is dated ahead must not keep its customer at the top.
 _WHEN = "least(at_us, recorded_us)"
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 class _Activity(NamedTuple):
@@ -36,13 +40,46 @@ async def list_customers(reads: Reads, call: ListCustomers, caller: Caller) -> P
     while before and len(found) <= call.limit:
         places = await _ranked(survey, call, before, call.limit + 1)
         before = places[-1] if len(places) > call.limit else None
-        placed = await _once_each(survey, call, places)
-        described = await describe_customers(survey, [history for _, history in placed])
-        found += [(place, described[history]) for place, history in placed if history in described]
+        found += await _described(survey, call, places)
     # A visitor and its customer may share a place, and a page must not end between them.
     last = found[call.limit - 1][0] if len(found) > call.limit else None
     items = [customer for place, customer in found if last is None or place >= last]
-    return Page[Customer](items=items, **survey.paged(last))
+    total = await _total(survey, call) if call.count else None
+    return Page[Customer](items=items, total=total, **survey.paged(last))
+
+
+async def _described(
+    survey: Survey, call: ListCustomers, places: list[Place]
+) -> list[tuple[Place, Customer]]:
+    placed = await _once_each(survey, call, places)
+    described = await describe_customers(survey, [history for _, history in placed])
+    found = [(place, described[history]) for place, history in placed if history in described]
+    words = _bare(call.named or "").split()
+    return [each for each in found if all(word in _bare(each[1].name or "") for word in words)]
+
+
+async def _total(survey: Survey, call: ListCustomers) -> int:
+    """A subject is one customer, unless it has a link, an erasure under way, or another name."""
+    unfinished = survey.runtime.control.erasures.unfinished.values()
+    doubtful = f"""{int(bool(call.named))} OR subject_hash IN {{erased:Array(String)}}
+        OR subject_hash IN (SELECT subject_hash FROM {survey.table(NoteRow)}
+            WHERE {MINE} AND type IN {tuple(sorted(LINK_NOTES))})"""
+    active, parameters = _active(survey, call)
+    ((plain, others),) = await survey.select(
+        f"""SELECT countIf(NOT doubtful), groupArrayIf((last, subject_hash), doubtful)
+        FROM (SELECT last, subject_hash, ({doubtful}) AS doubtful FROM ({active}))""",
+        erased=[job.subject_hash for job in unfinished],
+        **parameters,
+    )
+    places = [(int(last_us), subject_hash) for last_us, subject_hash in others]
+    total = int(plain)
+    for start in range(0, len(places), SUBJECTS_AT_ONCE):
+        total += len(await _described(survey, call, places[start : start + SUBJECTS_AT_ONCE]))
+    return total
+
+
+def _bare(name: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", name)).lower()
 
 
 async def describe_customers(
@@ -68,26 +105,43 @@ async def describe_customers(
 async def _ranked(
     survey: Survey, call: ListCustomers, before: Place, limit: int, among: Sequence[str] = ()
 ) -> list[Place]:
-    mine = f"""{MINE} AND {AMONG if among else 1}
+    active, parameters = _active(survey, call, among)
+    rows = await survey.select(
+        f"""{active} AND (last, subject_hash) < ({{at:Int64}}, {{hash:String}})
+        ORDER BY last DESC, subject_hash DESC LIMIT {limit:d}""",
+        at=before[0],
+        hash=before[1],
+        **parameters,
+    )
+    return [(last_us, subject_hash) for last_us, subject_hash in rows]
+
+
+def _active(
+    survey: Survey, call: ListCustomers, among: Sequence[str] = ()
+) -> tuple[str, dict[str, object]]:
+    """A query for the subjects that may be wanted, each with when it was `last` active."""
+    named = f"""subject_hash IN (SELECT subject_hash FROM {survey.table(Statement)}
+        WHERE {MINE} AND about = '{USER}' AND attribute = 'name' AND arrayAll(
+            word -> position(
+                lowerUTF8(replaceRegexpAll(normalizeUTF8NFKD(value), {{accents:String}}, '')), word
+            ) > 0, {{words:Array(String)}}))"""
+    mine = f"""{MINE} AND {AMONG if among else 1} AND {named if call.named else 1}
         AND (startsWith(subject, {{user:String}}) OR startsWith(subject, {{device:String}}))"""
     user, device = (kind + (call.prefix or "") for kind in CUSTOMER_KINDS)
-    rows = await survey.select(
-        f"""SELECT max(moment) AS last, subject_hash FROM (
+    sql = f"""SELECT max(moment) AS last, subject_hash FROM (
             SELECT subject_hash, {_WHEN} AS moment FROM {survey.table(Episode)}
             WHERE {mine} AND kind IN {_HAPPENINGS}
             UNION ALL SELECT subject_hash, {_WHEN} AS moment FROM {survey.table(Statement)}
             WHERE {mine} AND rule = 'remember'
-        ) GROUP BY subject_hash
-        HAVING last >= {{since:Int64}} AND (last, subject_hash) < ({{at:Int64}}, {{hash:String}})
-        ORDER BY last DESC, subject_hash DESC LIMIT {limit:d}""",
-        user=user,
-        device=device,
-        subjects=list(among),
-        since=to_micros(call.since) if call.since else -LATEST,
-        at=before[0],
-        hash=before[1],
-    )
-    return [(last_us, subject_hash) for last_us, subject_hash in rows]
+        ) GROUP BY subject_hash HAVING last >= {{since:Int64}}"""
+    return sql, {
+        "user": user,
+        "device": device,
+        "subjects": list(among),
+        "since": to_micros(call.since) if call.since else -LATEST,
+        "accents": _ACCENTS.pattern,
+        "words": _bare(call.named or "").split(),
+    }
 
 
 async def _once_each(

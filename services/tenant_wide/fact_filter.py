@@ -75,7 +75,10 @@ class FactFilter:
             _may_hold("about", "about"): self._about,
             _may_hold("concat(value, ' ', attribute, ' ', details)", "value"): self._value,
         }
-        return " AND ".join(["verdict = ''", *(sql for sql, given in conditions.items() if given)])
+        meets = " AND ".join(["1", *(sql for sql, given in conditions.items() if given)])
+        # No row has the new name of a fact that has passed to one, but the renaming stands near.
+        renames = "covers != ''" if self._value or self._about else "0"
+        return f"verdict = '' AND ({meets} OR {renames})"
 
     def _has_value(self, latest: Statement, wanted: str, is_task: bool) -> bool:
         if self._call.exact:

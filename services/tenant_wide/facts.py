@@ -37,7 +37,8 @@ async def tenant_facts(reads: Reads, call: TenantFacts, caller: Caller) -> Page[
     after = _Place(*await survey.begin(call, "", 0, ""))
     now_us = to_micros(call.now) if call.now else survey.now_us
     rulebook = rulebook_of(reads.runtime, survey.generation.number, caller.tenant)
-    found, last = await _search(survey, FactFilter(call, rulebook, now_us), after, call.limit)
+    search = _search_by_due if call.order == "due" else _search
+    found, last = await search(survey, FactFilter(call, rulebook, now_us), after, call.limit)
     await quote_from(survey, [(each.history, each.fact) for each in found])
     items = [
         CustomerFact(**dict(describe_fact(fact, history.view, moment)), customer=history.subject)
@@ -59,6 +60,27 @@ async def _search(
         if len(found) > limit:
             return found[:limit], found[limit - 1].place
     return found, _Place(subjects[-1], LATEST, "") if len(subjects) > MOST_SUBJECTS else None
+
+
+async def _search_by_due(
+    survey: Survey, wanted: FactFilter, after: _Place, limit: int
+) -> tuple[list[_Found], _Place | None]:
+    """A due date is derived on reading, so no index gives this order. The undated come last."""
+    clue = wanted.clue(survey.table(Statement))
+    found: list[_Found] = []
+    async for subjects in survey.batches(Statement, clue):
+        async for subject_hash, histories in each_history(survey, subjects, clue):
+            own = (_by_due(each) for h in histories for each in _wanted(subject_hash, h, wanted))
+            found += (each for each in own if each.place > after)
+        found = sorted(found, key=lambda each: each.place)[: limit + 1]
+    return found[:limit], found[limit - 1].place if len(found) > limit else None
+
+
+def _by_due(found: _Found) -> _Found:
+    """Every place has the same subject, which comes after the empty one of a first page."""
+    due_us = found.fact.due_us(found.moment_us)
+    place = _Place("due", LATEST if due_us is None else due_us, found.place.tiebreak)
+    return found._replace(place=place)
 
 
 def _wanted(subject_hash: str, history: History, wanted: FactFilter) -> list[_Found]:

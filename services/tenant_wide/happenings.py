@@ -16,11 +16,12 @@ from afterlog.services.api.tenant_wide import (
 )
 from afterlog.services.caller import Caller
 from afterlog.services.facts.business_events import describe_event
+from afterlog.services.facts.feedback import describe_feedback, handled_in
 from afterlog.services.retrieval.reads import Reads
 from afterlog.services.tenant_wide.identifiers import may_name
 from afterlog.services.tenant_wide.population import Population
-from afterlog.services.tenant_wide.survey import LATEST, Clue, Paged, Survey
-from afterlog.streams.events.feedback import FeedbackGiven
+from afterlog.services.tenant_wide.survey import LATEST, MINE, Clue, Paged, Survey
+from afterlog.streams.events.feedback import FeedbackGiven, FeedbackHandled
 from afterlog.streams.times import to_micros
 
 Row = TypeVar("Row", Episode, NoteRow)
@@ -47,8 +48,10 @@ async def tenant_events(reads: Reads, call: TenantEvents, caller: Caller) -> Pag
         **{may_name("episodes", v): v.isascii() and keys_of(v) for v in call.entities.values()},
     }
     clue = _clue(conditions, type=call.type, outcome=call.outcome, names=list(call.entities))
+    survey = Survey(reads, caller)
+    start = await survey.begin(call, LATEST, "", 0)
     found, paged = await _page(
-        Survey(reads, caller), Episode, call, clue, lambda row: _concerns(row, call.entities)
+        survey, start, Episode, call, clue, lambda row: _concerns(row, call.entities)
     )
     events = [
         CustomerEvent(**dict(describe_event(row)), subject=row.subject, customer=customer)
@@ -58,14 +61,22 @@ async def tenant_events(reads: Reads, call: TenantEvents, caller: Caller) -> Pag
 
 
 async def tenant_feedback(reads: Reads, call: TenantFeedback, caller: Caller) -> Page[Feedback]:
+    survey, is_mark = Survey(reads, caller), f"type = '{FeedbackHandled.type}'"
+    start = await survey.begin(call, LATEST, "", 0)
+    handled = f"""(SELECT JSONExtractString(body, 'feedback') AS feedback
+        FROM {survey.table(NoteRow)} WHERE {MINE} AND {is_mark}
+        GROUP BY feedback HAVING argMax(JSONExtractRaw(body, 'handled'), seq) != 'false')"""
     conditions = {
         f"type = '{FeedbackGiven.type}'": True,
+        f"id {'' if call.handled else 'NOT '}IN {handled}": call.handled is not None,
         "JSONExtractString(body, 'verdict') IN {verdicts:Array(String)}": call.verdicts,
         "JSONExtractString(body, 'outcome') = {outcome:String}": call.outcome,
     }
     clue = _clue(conditions, verdicts=call.verdicts, outcome=call.outcome)
-    found, paged = await _page(Survey(reads, caller), NoteRow, call, clue, lambda row: True)
-    items = [Feedback.model_validate(each.row.event, from_attributes=True) for each in found]
+    found, paged = await _page(survey, start, NoteRow, call, clue, lambda row: True)
+    marks = await survey.rows(NoteRow, {each.place[1] for each in found}, is_mark)
+    done = handled_in(mark for own in marks.values() for mark in own)
+    items = [describe_feedback(each.row, done) for each in found]
     return Page[Feedback](items=items, **paged)
 
 
@@ -76,10 +87,15 @@ def _clue(conditions: Mapping[str, object], **parameters: object) -> Clue:
 
 
 async def _page(
-    survey: Survey, row: type[Row], call: Ranged[Any], clue: Clue, wanted: Callable[[Row], bool]
+    survey: Survey,
+    start: tuple[Any, ...],
+    row: type[Row],
+    call: Ranged[Any],
+    clue: Clue,
+    wanted: Callable[[Row], bool],
 ) -> tuple[list[_Found[Row]], Paged]:
     """The latest first."""
-    at, subject, seq = await survey.begin(call, LATEST, "", 0)
+    at, subject, seq = start
     at_once = max(call.limit + 1, _FEWEST_AT_ONCE)
     found: list[_Found[Row]] = []
     while True:

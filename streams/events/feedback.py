@@ -20,6 +20,16 @@ class FeedbackGiven(Note):
     outcome: str | None = None
 
 
+class FeedbackHandled(Note):
+    """Someone has dealt with a piece of feedback, or has opened it again. The latest stands."""
+
+    type = "feedback-handled"
+    despite_opt_out = True
+
+    feedback: str
+    handled: bool = True
+
+
 class RecalledNothing(Note):
     """A query found nothing relevant in a memory that is not empty."""
 

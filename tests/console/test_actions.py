@@ -45,15 +45,27 @@ def test_promises_are_fulfilled_and_reopened_in_place(console, tenant):
     console.open("review", tab="promises", key=tenant.key)
     console.press("Show more")
     rows = page.locator(".rows > li")
-    expect(rows).to_have_count(22)
+    expect(rows.locator(".value")).to_have_text([f"parcel P{n:02}" for n in reversed(range(22))])
+    height = page.locator(".rows").bounding_box()["height"]
     for parcel in ("P00", "P03"):
         console.press("Mark fulfilled", console.row(parcel))
         expect(console.row(parcel)).to_contain_text("Marked as fulfilled for c0")
+    assert page.locator(".rows").bounding_box()["height"] == height
     console.press("Undo", console.row("P00"))
     expect(console.row("P00")).to_contain_text("Due")
     expect(rows).to_have_count(22)
     states = {fact.value: fact.state for fact in memory.facts(user="c0")}
     assert (states["parcel P00"], states["parcel P03"]) == ("overdue", "fulfilled")
+
+
+def test_an_action_keeps_the_rows_from_show_more(console, tenant):
+    tenant.memory.add([f"My order is ORD-1000{n:02}" for n in range(22)], user="mei")
+    console.open("own", subject="user:mei", key=tenant.key)
+    console.press("Show more")
+    console.press("Stop remembering")
+    expect(console.page.locator(".toast", has_text="We have stopped remembering")).to_be_visible()
+    expect(console.page.get_by_role("button", name="Start remembering")).to_be_in_viewport()
+    expect(console.row("ORD-")).to_have_count(22)
 
 
 def test_a_stale_reject_leaves_a_shared_lesson_alone(console, tenant):

@@ -152,7 +152,7 @@ def test_loading_failing_and_finding_nothing_each_say_so(console):
     expect(console.card("Recently active")).to_be_visible()
     expect(page).to_have_title("Customers · Afterlog")
     console.open("receipt", id="nonsense")
-    expect(page.get_by_role("alert")).to_contain_text("receipt must be")
+    expect(page.get_by_role("alert")).to_contain_text("not a receipt's id")
     console.open("no-such-page")
     expect(console.main).to_contain_text("There is no such page")
 

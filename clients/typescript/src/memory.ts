@@ -66,6 +66,7 @@ const LEADING = {
   "generations.compare": ["number"],
   "generations.drop": ["number"],
   "generations.promote": ["number"],
+  handle_feedback: ["id"],
   handover: ["to", "reason"],
   import: ["lines"],
   "includes.set_default": ["subjects"],

@@ -233,7 +233,14 @@ def _print_preview(preview: "ForgetPreview") -> None:
 
 def _print_erasures(erasures: "ErasureList") -> None:
     rows = [
-        (e.id, moment(e.requested_at), e.extent, e.reason, e.state, _taken(e))
+        (
+            e.id,
+            moment(e.requested_at),
+            e.extent,
+            e.reason,
+            e.state,
+            f"part of {e.part_of}" if e.part_of else _taken(e),
+        )
         for e in erasures.items
     ]
     print_page(("Id", "Asked", "Extent", "Reason", "State", "Took"), rows, "Took", erasures.cursor)

@@ -121,6 +121,7 @@ def customers(
     invocation: Invocation,
     prefix: Annotated[str | None, Argument(help="How their ids start.")] = None,
     since: Annotated[str | None, Option(metavar="TIME", help="Active since then.")] = None,
+    named: Annotated[str | None, Option(metavar="WORDS", help="Of their name.")] = None,
     known_at: KnownAt = None,
     limit: Limit = 100,
     cursor: Cursor = None,
@@ -130,7 +131,7 @@ def customers(
     from afterlog.services.api.tenant_wide import ListCustomers
 
     call = ListCustomers.of(
-        prefix=prefix, since=since, known_at=known_at, limit=limit, cursor=cursor
+        prefix=prefix, named=named, since=since, known_at=known_at, limit=limit, cursor=cursor
     )
     _answer(invocation, call, _CUSTOMER_COLUMNS if csv else None, _print_customers)
 

@@ -132,7 +132,9 @@ class Packer:
             lines = self._render()
             tokens, size = self._size(lines)
             if size <= self.budget:
-                return Packed(lines, tokens, self._omissions(), self._reasons(), self._costs(lines))
+                return Packed(
+                    lines, tokens, self._omissions(), self._reasons(), self._costs(lines, tokens)
+                )
             key = next(key for key in reversed(self._groups) if key not in self._required)
             group, cost = self._groups[key]
             self.remove(key)
@@ -192,8 +194,14 @@ class Packer:
         groups = (group for group, _ in self._groups.values())
         return {line.id: group.reason for group in groups for line in group.lines if line.id}
 
-    def _costs(self, lines: list[Line]) -> dict[str, int]:
+    def _costs(self, lines: list[Line], tokens: int) -> dict[str, int]:
+        """They add up to `tokens`."""
         costs: Counter[str] = Counter()
         for line in lines:
             costs[line.section or ""] += self.count(line.text + "\n")
+        # The text ends without a line break, and tokens can merge across lines.
+        surplus = costs.total() - tokens
+        for section in reversed(costs):
+            given = min(surplus, costs[section])
+            costs[section], surplus = costs[section] - given, surplus - given
         return dict(costs)

@@ -89,6 +89,7 @@ class SessionReader:
                 last_at=from_micros(session.last_us),
                 turns=len(session.turns),
                 summary=line.text,
+                summary_ids=[summary_id(session), *_written_summaries(reading, session.id)],
                 handovers=list(map(transfer_of, session.handovers)),
             )
             for session, line in zip(found, lines, strict=True)
@@ -117,6 +118,10 @@ def transfer_of(row: NoteRow) -> api.Transfer:
     note = row.event
     assert isinstance(note, HandedOver)
     return api.Transfer(id=note.id, to=note.to, reason=note.reason, by=note.actor, at=note.at)
+
+
+def _written_summaries(reading: Reading, session: str) -> list[str]:
+    return [each.id for each in reading.view.sessions.get(session, ()) if each.kind == "summary"]
 
 
 def _is_wanted(session: folded.Session, call: api.ListSessions) -> bool:

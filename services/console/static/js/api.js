@@ -1,17 +1,23 @@
 // The public API. The key travels in a header and never in a cookie, so no other site can use it.
 
+import { toSubject } from "./format.js";
 import { t } from "./i18n.js";
 import { parseExactly } from "./json.js";
+import { explain } from "./problems.js";
 import { credentials } from "./stored.js";
 
 const ACTOR = { agent: "console", human: true };
 let renewal = {};
 
 export class Problem extends Error {
-  constructor({ code, detail }) {
+  constructor({ code, detail, erasure }) {
     super(detail);
-    this.code = code;
+    Object.assign(this, { code, erasure });
   }
+}
+
+function refusal(answer) {
+  return new Problem({ ...answer, detail: explain(answer.detail, answer.code) });
 }
 
 /** Arguments that are null or undefined are left to their defaults. */
@@ -24,7 +30,7 @@ export async function call(name, given = {}, parse = JSON.parse, mayRenew = true
   const body = JSON.stringify({ actor: ACTOR, ...Object.fromEntries(present) });
   const [response, answer] = await post(`v1/${name.replaceAll(".", "/")}`, headers, body, parse);
   if (response.ok) return answer;
-  const problem = new Problem(answer);
+  const problem = refusal(answer);
   if (response.status !== 401) throw problem;
   // A call that was refused did nothing, so it can be made again.
   if (mayRenew && (await renewed(key))) return call(name, given, parse, false);
@@ -38,7 +44,7 @@ export async function signInStep(name, given = {}) {
   const headers = { "Content-Type": "application/json" };
   const [response, answer] = await post(`sign-in/${name}`, headers, JSON.stringify(given));
   if (response.ok) return answer;
-  throw new Problem(answer);
+  throw refusal(answer);
 }
 
 /** Calls that are refused together share one renewal, since a refresh token may work only once. */
@@ -68,6 +74,14 @@ export function read(name, given) {
   return call(name, { record: false, ...given });
 }
 
+/** Ids are exact, so spaces around one are a slip only if nothing is held under them. */
+export async function typedSubject(text) {
+  const [exact, trimmed] = [text, text.trim()].map(toSubject);
+  if (exact === trimmed) return exact;
+  const { moments } = await read("overview", { subject: exact, limit: 0 });
+  return moments.length ? exact : trimmed;
+}
+
 /** An answer that is only for `download`, with its numbers as the server wrote them. */
 export function copyOf(name, given) {
   return call(name, given, parseExactly);
@@ -78,7 +92,7 @@ export async function unlessMissing(answer, otherwise) {
   try {
     return await answer;
   } catch (error) {
-    if (error.code === "not-found") return otherwise();
+    if (error.code === "not-found") return otherwise(error);
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 // Numbers, times and names, as the reader's language writes them.
 
 import { h } from "./dom.js";
-import { locale, t, term } from "./i18n.js";
+import { locale, t, term, word } from "./i18n.js";
 
 const STYLES = {
   day: { dateStyle: "medium" },
@@ -11,7 +11,7 @@ const STYLES = {
   clock: { timeStyle: "short" },
 };
 const UNITS = { year: 31536000, month: 2592000, day: 86400, hour: 3600, minute: 60 };
-const OPERATOR_KEY = "al_operator";
+export const OPERATOR_KEY = "al_operator";
 const formats = new Map();
 
 export function when(time, style = "minute") {
@@ -72,8 +72,27 @@ export function valueText(value) {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
+/** The rules name an action or a status in English, whatever language they read it in. */
+export function factValue({ kind, attribute, value }) {
+  if (typeof value !== "string") return valueText(value);
+  if (["request", "commitment", "authorisation"].includes(kind))
+    return value.replace(/^[a-z_]+(?=$| \S*\d\S*$)/, word);
+  return ["status", "diet", "language", "membership"].includes(attribute) ? word(value) : value;
+}
+
 export function factLabel({ about, attribute }) {
-  return about === "user" ? term(attribute) : `${about} · ${term(attribute)}`;
+  return about === "user" ? term(attribute) : `${ownerName(about)} · ${term(attribute)}`;
+}
+
+export function ownerName(about) {
+  return about.replace(/^[a-z_]+$|^(order|ticket|parcel|thing)(?=:)/, word);
+}
+
+/** Such as `afterlog-export-mei-2026-04-02-093015.json`, in the reader's own time. */
+export function fileName(what, subject) {
+  const local = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString();
+  const whose = Array.from(subjectName(subject).replace(/[^\p{L}\p{N}@.-]+/gu, "_")).slice(0, 50);
+  return `${what}-${whose.join("")}-${local.slice(0, 19).replace("T", "-").replaceAll(":", "")}.json`;
 }
 
 export function validity({ valid_from, valid_to }) {
@@ -81,6 +100,14 @@ export function validity({ valid_from, valid_to }) {
   return valid_to
     ? t("{from} to {to}", { from, to: when(valid_to, "day") })
     : t("Since {from}", { from });
+}
+
+/** Of an entry in `sessions.timeline`. */
+export function changeText({ details: { values, task, ...rest } }) {
+  const own = Object.entries(rest).map(([name, value]) => [term(name), [value].flat().join("; ")]);
+  return [...Object.entries(values ?? {}), ...own]
+    .map(([name, value]) => `${name}: ${valueText(value)}`)
+    .join("\n");
 }
 
 /** An attachment is named and never fetched. */

@@ -30,6 +30,11 @@ export function counted(n, one, several) {
   return t(n === 1 && !labels.has(several) ? one : several, { n });
 }
 
+/** A word that Afterlog itself has put in a value or a line. In English it stays as it is. */
+export function word(english) {
+  return terms.get(english) ?? terms.get(english.replace(/ /g, "_")) ?? english;
+}
+
 /** One of the API's own terms, such as a status or an attribute. Any other stays as it is. */
 export function term(name) {
   if (terms.has(name)) return terms.get(name);

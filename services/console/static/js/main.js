@@ -1,6 +1,6 @@
 // Starts the console, and draws the page that the address names.
 
-import { here, note, redraw } from "./address.js";
+import { dropKept, here, kept, note, redraw } from "./address.js";
 import { fill } from "./dom.js";
 import { t, useLanguage } from "./i18n.js";
 import {
@@ -25,6 +25,7 @@ const PAGES = new Map([
   ["review", { load: () => import("./pages/review.js"), needs: "audit" }],
   ["receipts", { load: () => import("./pages/receipts.js"), needs: "audit" }],
   ["receipt", { load: () => import("./pages/receipt.js"), under: "receipts" }],
+  ["source", { load: () => import("./pages/source.js"), under: "" }],
   ["playground", { load: () => import("./pages/playground.js") }],
   ["operations", { load: () => import("./pages/operations/page.js"), needs: "audit" }],
   ["own", { load: () => import("./pages/own.js"), under: "" }],
@@ -101,7 +102,21 @@ function show(view) {
   document.title = "Afterlog";
   fill(app, view);
   scrollTo(0, 0);
+  scrollBack(view);
   if (navigated) app.querySelector("main").focus({ preventScroll: true });
+}
+
+/** After an action, to where it was taken. The page has its height only once all of it has loaded. */
+function scrollBack(view) {
+  const { scrolled } = kept();
+  if (!scrolled) return;
+  kept().scrolled = 0;
+  const look = () => {
+    if (view.querySelector("[aria-busy], .skeleton")) return;
+    view.removeEventListener("loaded", look, { capture: true });
+    scrollTo(0, scrolled);
+  };
+  view.addEventListener("loaded", look, { capture: true });
 }
 
 addEventListener("hashchange", draw);
@@ -120,7 +135,9 @@ addEventListener("keydown", once(isHeld), { capture: true });
 // A browser does nothing at a link to where it is, as when going from a search back to Customers.
 addEventListener("click", ({ target, ctrlKey, metaKey, shiftKey }) => {
   const elsewhere = ctrlKey || metaKey || shiftKey;
-  if (!elsewhere && target.closest("a")?.getAttribute("href") === location.hash) redraw();
+  if (elsewhere || target.closest("a")?.getAttribute("href") !== location.hash) return;
+  dropKept();
+  redraw();
 });
 addEventListener("key-refused", ({ detail }) => {
   if (!me) return; // Signing in has its own way to say so.

@@ -1,5 +1,6 @@
 // Who is signed in. The server decides what a key may do; `can` only hides what it would refuse.
 
+import { dropKept } from "./address.js";
 import { call, Problem, signInStep } from "./api.js";
 import { t } from "./i18n.js";
 import { credentials, preferences } from "./stored.js";
@@ -13,6 +14,9 @@ const RIGHTS = {
 
 /** The answer of `admin.whoami`, or null. */
 export let me = null;
+
+/** The tenant that the server takes when none is named. */
+let home = null;
 
 export function can(right) {
   return RIGHTS[me.role].includes(right);
@@ -31,6 +35,7 @@ export async function identify() {
   me = null;
   try {
     me = await call("admin.whoami");
+    if (!credentials.tenant) home = me.tenant;
   } catch (error) {
     // A person who has no role here is as good as signed out, and may try another account.
     if (error.code === "forbidden" && credentials.key) error.code = "unauthorized";
@@ -97,6 +102,7 @@ export async function returnFromProvider() {
 
 export function signOut() {
   credentials.key = credentials.renewal = credentials.tenant = me = null;
+  dropKept({ everywhere: true });
 }
 
 /** The provider still knows the person, and must not take the next one at this desk for them. */
@@ -109,9 +115,23 @@ export async function actFor(tenant) {
   const before = credentials.tenant;
   credentials.tenant = tenant;
   try {
+    if (!(await isInUse(tenant))) {
+      const detail = t("There is no tenant called {tenant}.", { tenant });
+      throw new Problem({ code: "not-found", detail });
+    }
     me = await call("admin.whoami");
   } catch (error) {
     credentials.tenant = before;
     throw error;
   }
+  dropKept({ everywhere: true });
+}
+
+/** The operator may write to a tenant that nobody has created, so one that holds anything counts. */
+async function isInUse(tenant) {
+  if (["default", home, me.tenant].includes(tenant)) return true;
+  if ((await call("admin.tenants")).items.some(({ id }) => id === tenant)) return true;
+  for (const name of ["tenant.customers", "audit.receipts", "privacy.erasures"])
+    if ((await call(name, { limit: 1 })).items.length) return true;
+  return (await call("status")).subjects > 0;
 }

@@ -65,8 +65,8 @@ function navigation(current) {
 
 function identity() {
   const tenant = can("operate")
-    ? button(me.tenant, switchTenant, { look: "link", title: t("Switch tenant") })
-    : h("bdi", me.tenant);
+    ? button(me.tenant, switchTenant, { look: "link.tenant", title: t("Switch tenant") })
+    : h("bdi.tenant", { title: me.tenant }, me.tenant);
   // A person's token is renewed, so its end says nothing to them.
   const ends = !me.person && me.expires_at;
   return h(
@@ -122,7 +122,7 @@ async function switchTenant() {
       ),
     ],
     action: t("Switch"),
-    submit: ({ tenant }) => actFor(tenant),
+    submit: ({ tenant }) => actFor(names.has(tenant) ? tenant : tenant.trim()),
   });
   if (switched) go("");
 }

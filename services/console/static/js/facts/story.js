@@ -3,8 +3,8 @@
 import { link } from "../address.js";
 import { call, read, unlessMissing } from "../api.js";
 import { h } from "../dom.js";
-import { actorName, percent, speaker, stamp, validity, valueText, when } from "../format.js";
-import { counted, t, term } from "../i18n.js";
+import { actorName, percent, speaker, stamp, validity, factValue, when } from "../format.js";
+import { counted, t, term, word } from "../i18n.js";
 import { can } from "../session.js";
 import { button } from "../ui/controls.js";
 import { pairs, status } from "../ui/parts.js";
@@ -28,7 +28,9 @@ export async function factStory(fact, knownAt, show) {
     ]),
     fact.claim &&
       part(
-        t("Said against it: {value}", { value: fact.claim.value }),
+        t("Said against it: {value}", {
+          value: fact.kind === "state" || fact.state ? word(fact.claim.value) : fact.claim.value,
+        }),
         quote(fact.claim.evidence, show, []),
       ),
     neighbours(t("It replaced"), replaced),
@@ -42,7 +44,7 @@ export async function factStory(fact, knownAt, show) {
       [t("Reference"), fact.reference],
       ...Object.entries(fact.details).map(([name, value]) => [
         term(name),
-        withSource(fact, `details.${name}`, value),
+        withSource(fact, `details.${name}`, name === "action" ? word(value) : value),
       ]),
       ...steps
         .filter(({ act }) => act !== "asserted")
@@ -94,7 +96,7 @@ function neighbour(fact, subject, known_at) {
   const href = link("customer", { subject, fact: fact.id, known_at });
   return h(
     "div.meta",
-    h("a.words", { href }, valueText(fact.value)),
+    h("a.words", { href }, factValue(fact)),
     status(fact.status),
     h("span", validity(fact)),
   );

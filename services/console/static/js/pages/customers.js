@@ -1,7 +1,7 @@
-// Finding a customer: by id, order number, e-mail or phone, or among the recently active.
+// Finding a customer: by name, id, order number, e-mail or phone, or among the recently active.
 
-import { go, link } from "../address.js";
-import { call } from "../api.js";
+import { go, kept, link } from "../address.js";
+import { call, typedSubject } from "../api.js";
 import { h } from "../dom.js";
 import { ago, number, subjectName, toSubject } from "../format.js";
 import { t, term } from "../i18n.js";
@@ -14,17 +14,21 @@ import { empty, loading } from "../ui/states.js";
 const PAGE = 25;
 
 export default function customersPage() {
-  let wanted = "";
+  const page = kept();
+  let wanted = page.search ?? "";
   const results = loading(() =>
     canAskTenant() ? (wanted ? found(wanted) : recent()) : byIdOnly(),
   );
   // What is typed stays out of the address, and so out of the browser's history.
-  const search = ({ text }) => {
-    wanted = text.trim();
+  const search = async ({ text }) => {
+    page.search = wanted = text.trim();
+    page.pages = new Map();
     if (canAskTenant()) results.reload();
-    else if (wanted) go("customer", { subject: toSubject(wanted) });
+    else if (wanted) go("customer", { subject: await typedSubject(text) });
   };
-  const hint = canAskTenant() ? t("Customer id, order number, e-mail or phone") : t("Customer id");
+  const hint = canAskTenant()
+    ? t("Name, customer id, order number, e-mail or phone")
+    : t("Customer id");
   return [
     heading(t("Customers"), {
       about: t("See what is remembered about someone, and where it came from."),
@@ -36,6 +40,7 @@ export default function customersPage() {
       h("input", {
         name: "text",
         type: "search",
+        value: wanted,
         placeholder: hint,
         "aria-label": hint,
         autofocus: true,
@@ -55,32 +60,39 @@ async function recent() {
   const fetchPage = (cursor) => call("tenant.customers", { cursor, limit: PAGE });
   return card(
     t("Recently active"),
-    await paged(fetchPage, (items) => table(columns(false), items), none),
+    await paged(fetchPage, (items) => table(columns(false), items), none, "recent"),
   );
 }
 
-/** The exact matches first, and then those whose id starts so. */
+/** The exact matches first, then those who are named so, and then those whose id starts so. */
 async function found(text) {
   const seen = new Set();
   const unseen = (items) => items.filter(({ subject }) => !seen.has(subject) && seen.add(subject));
+  const ways = [
+    ["tenant.find", { identifier: text }],
+    ["tenant.customers", { named: text }, t("Name")],
+    ["tenant.customers", { prefix: text.replace(/^(user|device):(?=.)/, "") }, t("Customer id")],
+  ];
   const fetchPage = async (place) => {
-    const [exact, cursor] = place ?? [true, null];
-    const page = await (exact
-      ? call("tenant.find", { identifier: text, cursor, limit: PAGE })
-      : call("tenant.customers", { prefix: text, cursor, limit: PAGE }));
-    const items = unseen(page.items);
-    if (page.cursor || !exact) return { items, cursor: page.cursor && [exact, page.cursor] };
-    const rest = await fetchPage([false, null]);
+    const [way, cursor] = place ?? [0, null];
+    const [name, given, by] = ways[way];
+    const page = await call(name, { ...given, cursor, limit: PAGE });
+    const items = unseen(page.items).map((customer) => ({ ...customer, by }));
+    if (page.cursor || !ways[way + 1]) return { items, cursor: page.cursor && [way, page.cursor] };
+    const rest = await fetchPage([way + 1, null]);
     return { items: [...items, ...rest.items], cursor: rest.cursor };
   };
   const anyway = linkButton(t("Open it as an id"), link("customer", { subject: toSubject(text) }));
   const none = empty(
     "search",
     t("Nobody matches"),
-    t("Give a whole order number, e-mail address or phone number, or the start of an id."),
+    t("Give a name, the start of an id, or a whole order number, e-mail address or phone number."),
     anyway,
   );
-  return card(t("Matches"), await paged(fetchPage, (items) => table(columns(true), items), none));
+  return card(
+    t("Matches"),
+    await paged(fetchPage, (items) => table(columns(true), items), none, "found"),
+  );
 }
 
 function byIdOnly() {
@@ -97,10 +109,7 @@ function byIdOnly() {
 function columns(withMatches) {
   return [
     [t("Customer"), person],
-    withMatches && [
-      t("Matched"),
-      ({ matches }) => (matches.length ? matches.slice(0, 3).map(match) : t("Customer id")),
-    ],
+    withMatches && [t("Matched"), ({ matches, by }) => by ?? matches.slice(0, 3).map(match)],
     [t("Messages"), ({ messages }) => number(messages)],
     [t("Last active"), ({ last_active }) => (last_active ? ago(last_active) : "–")],
   ];

@@ -4,7 +4,7 @@ import { link, redrawAfter } from "../address.js";
 import { call, copyOf, read } from "../api.js";
 import { h } from "../dom.js";
 import { confirm, correct, isUpcoming } from "../facts/actions.js";
-import { factLabel, stamp, subjectName, valueText, when } from "../format.js";
+import { factLabel, fileName, stamp, subjectName, factValue, when } from "../format.js";
 import { counted, t } from "../i18n.js";
 import { download } from "../json.js";
 import { canChange, me } from "../session.js";
@@ -12,6 +12,7 @@ import { button } from "../ui/controls.js";
 import { eraseSession, forgetFact } from "../ui/erasing.js";
 import { card, heading, list, paged, slices, status } from "../ui/parts.js";
 import { caveats, empty, loading, notice } from "../ui/states.js";
+import { toast } from "../ui/toast.js";
 
 const ALL = 10_000;
 const OWN_KINDS = ["identifier", "profile", "preference", "constraint", "relation"];
@@ -34,8 +35,12 @@ export default async function ownPage(parameters) {
         title,
         loading(
           () =>
-            paged(slices(facts, 20), (some) =>
-              list((fact) => factRow({ ...fact, subject }, editable, overview.opted_out), some),
+            paged(
+              slices(facts, 20),
+              (some) =>
+                list((fact) => factRow({ ...fact, subject }, editable, overview.opted_out), some),
+              null,
+              title,
             ),
           "div",
         ),
@@ -56,6 +61,7 @@ export default async function ownPage(parameters) {
       ),
     }),
     caveats(overview),
+    overview.opted_out && notice("warn", t("You have asked us not to remember anything new.")),
     groups.length ? groups : h("div.card", empty("inbox", t("We have noted nothing about you"))),
     overview.messages > 0 &&
       card(
@@ -94,7 +100,7 @@ function factRow(fact, editable, optedOut) {
     h(
       "div.grows",
       h("small", factLabel(fact)),
-      h("p.words.value", valueText(fact.value)),
+      h("p.words.value", factValue(fact)),
       h(
         "div.meta",
         fact.state && status(fact.state),
@@ -132,14 +138,20 @@ async function conversations(subject, editable) {
           { look: "risky" },
         ),
     );
-  return paged(slices(items, 10), (some) => list(row, some));
+  return paged(slices(items, 10), (some) => list(row, some), null, "conversations");
 }
 
 function choices(subject, optedOut, editable) {
   const choice = (title, words, control) =>
     h("li", h("div.grows", h("p.value", title), h("small", words)), control);
   const toggle = () =>
-    redrawAfter(call(optedOut ? "privacy.opt_in" : "privacy.opt_out", { subject }));
+    redrawAfter(call(optedOut ? "privacy.opt_in" : "privacy.opt_out", { subject }), () =>
+      toast(
+        optedOut
+          ? t("We will remember new conversations again.")
+          : t("We have stopped remembering."),
+      ),
+    );
   return h(
     "ul.rows",
     choice(
@@ -162,7 +174,7 @@ async function takeCopy(subject) {
     const page = await copyOf("history", { subject, cursor, limit: ALL, record: false });
     [messages, cursor] = [messages.concat(page.items), page.cursor];
   } while (cursor);
-  download("my-memory.json", {
+  download(fileName("my-memory", subject), {
     subject,
     messages,
     facts: (await copyOf("facts", { subject, history: true, record: false })).items.filter(

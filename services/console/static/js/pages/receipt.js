@@ -5,6 +5,7 @@ import { call, read, unlessMissing } from "../api.js";
 import { h } from "../dom.js";
 import { actorName, stamp, when } from "../format.js";
 import { counted, t, term } from "../i18n.js";
+import { download } from "../json.js";
 import { can, me } from "../session.js";
 import { button, linkButton } from "../ui/controls.js";
 import { badge, card, customerLink, heading, pairs } from "../ui/parts.js";
@@ -15,16 +16,8 @@ import { toast } from "../ui/toast.js";
 const DEFAULT_BUDGETS = { context: 2000, brief: 1000, handover: 1000 };
 
 export default async function receiptPage({ id }) {
-  const served = await unlessMissing(call("replay", { receipt: id }), () => null);
-  if (!served)
-    return h(
-      "div.card",
-      empty(
-        "receipt",
-        t("There is no such receipt"),
-        t("It belongs to another tenant, or its customer has been erased."),
-      ),
-    );
+  const served = await unlessMissing(call("replay", { receipt: id }), (error) => error);
+  if (served instanceof Error) return h("div.card", await missing(served.erasure));
   const { subject } = served;
   const then = { subject, knownAt: served.known_at ?? served.served_at };
   const address = new URL(link("receipt", { id, tenant: me.tenant }), location.href).href;
@@ -72,6 +65,31 @@ export default async function receiptPage({ id }) {
       ),
     ),
   ];
+}
+
+/** The server names the erasure only to its own tenant's auditors. */
+async function missing(erasure) {
+  if (!erasure) {
+    const advice = can("audit")
+      ? t("Check its id. It may also belong to another tenant.")
+      : t("It belongs to another tenant, or its customer has been erased.");
+    return empty("receipt", t("There is no such receipt"), advice);
+  }
+  const [job] = (await call("privacy.erasures", { id: erasure })).items;
+  return empty(
+    "trash",
+    t("This receipt has been erased"),
+    t("It went with its customer on {time}. Requested by: {name}.", {
+      time: when(job.requested_at),
+      name: actorName(job.requested_by),
+    }),
+    h("code", job.id),
+    job.certificate
+      ? button(t("Download the certificate"), () => download(`${job.id}.json`, job.certificate), {
+          picture: "download",
+        })
+      : h("p", t("The certificate follows once every copy has been purged.")),
+  );
 }
 
 /** Null where the arguments have been erased with the query. */

@@ -4,7 +4,7 @@ import { link, note } from "../address.js";
 import { call, read } from "../api.js";
 import { fill, h } from "../dom.js";
 import { confirm, fulfil, isUpcoming, retract, undo } from "../facts/actions.js";
-import { actorName, ago, factLabel, speaker, subjectName, valueText } from "../format.js";
+import { actorName, ago, factLabel, speaker, subjectName, factValue } from "../format.js";
 import { t } from "../i18n.js";
 import { can, canChange } from "../session.js";
 import { button, field, linkButton, tabs } from "../ui/controls.js";
@@ -28,7 +28,7 @@ function queues() {
       promises: {
         title: t("Overdue promises"),
         name: "tenant.facts",
-        given: { state: "overdue" },
+        given: { state: "overdue", order: "due" },
         row: promise,
         none: t("No promise is overdue"),
       },
@@ -41,7 +41,7 @@ function queues() {
       feedback: {
         title: t("Feedback"),
         name: "tenant.feedback",
-        given: { verdicts: ["wrong", "missed"] },
+        given: { verdicts: ["wrong", "missed"], handled: false },
         row: complaint,
         none: t("No recall has been marked wrong or missed"),
       },
@@ -64,7 +64,10 @@ export default function reviewPage({ tab }) {
     const first = await queue.first.catch(() => (load(queue), queue.first));
     const draw = (items) => list((item) => decidable(item, queue.row, () => load(queue)), items);
     const pages = (cursor) => (cursor ? fetchPage(queue, cursor) : first);
-    return [caveats(first), h("div.card", await paged(pages, draw, empty("check", queue.none)))];
+    return [
+      caveats(first),
+      h("div.card", await paged(pages, draw, empty("check", queue.none), current)),
+    ];
   });
   const choose = (chosen) => {
     note({ tab: (current = chosen) });
@@ -100,7 +103,7 @@ function needsDeciding(fact) {
 function decidable(item, draw, changed) {
   const row = h("li", { tabindex: -1 });
   const show = (content, isDecided) => {
-    row.style.minHeight = isDecided ? `${row.getBoundingClientRect().height}px` : "";
+    row.style.height = isDecided ? `${row.getBoundingClientRect().height}px` : "";
     row.classList.toggle("decided", isDecided);
     fill(row, content).focus({ preventScroll: true });
     changed();
@@ -112,8 +115,8 @@ function decidable(item, draw, changed) {
       if (again) show(draw(again, decided), false);
     };
     const result = h("p", { role: "status" }, h("strong", words));
-    const offer = back && h("div", button(back[0], takeBack));
-    show(h("div.grows", result, h("p.words.clipped.muted", what), offer), true);
+    // At the other end from the buttons, where a late second click does not reach it.
+    show([button(back[0], takeBack), h("div.grows", result, h("p.muted", what))], true);
   };
   return fill(row, draw(item, decided));
 }
@@ -129,7 +132,7 @@ function factButtons(fact, decided, [label, action, words]) {
     const after = await change({ ...fact, subject });
     if (!after) return;
     const back = async () => ({ ...(await undo({ ...after, subject })), customer: subject });
-    decided(result, `${factLabel(fact)}: ${valueText(fact.value)}`, [t("Undo"), back]);
+    decided(result, `${factLabel(fact)}: ${factValue(fact)}`, [t("Undo"), back]);
   };
   return (
     canChange(subject) && [
@@ -144,7 +147,7 @@ function side(title, fact) {
   return h(
     "blockquote",
     h("small", title),
-    h("p.words.value", valueText(fact.value)),
+    h("p.words.value", factValue(fact)),
     h("div.meta", h("span", speaker(source)), ago(at), quote && h("q.words", quote)),
   );
 }
@@ -179,7 +182,7 @@ function promise(fact, decided) {
       h("span", factLabel(fact)),
       badge([t("Due"), " ", ago(fact.due)], "bad"),
     ],
-    [h("p.words.value", valueText(fact.value)), quote && h("q.words.muted", quote)],
+    [h("p.words.value", factValue(fact)), quote && h("q.words.muted", quote)],
     factButtons(fact, decided, [
       t("Mark fulfilled"),
       fulfil,
@@ -227,10 +230,19 @@ function lesson({ id, subject, text, author, recorded_at }, decided) {
   );
 }
 
-function complaint({ subject, verdict, comment, receipt, at }) {
+function complaint({ id, subject, verdict, comment, receipt, at }, decided) {
+  const mark = (handled) => call("handle_feedback", { subject, id, handled });
+  const handle = async () => {
+    await mark(true);
+    const words = t("Handled for {name}", { name: subjectName(subject) });
+    decided(words, comment, [t("Undo"), () => mark(false)]);
+  };
   return entry(
     [customerLink(subject), status(verdict), ago(at)],
     comment ? h("p.words.value", comment) : h("p.muted", t("No comment was left.")),
-    linkButton(t("Open the receipt"), link("receipt", { id: receipt }), "receipt"),
+    [
+      can("administer") && button(t("Mark handled"), handle, { look: "primary" }),
+      linkButton(t("Open the receipt"), link("receipt", { id: receipt }), "receipt"),
+    ],
   );
 }

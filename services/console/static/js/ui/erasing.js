@@ -2,7 +2,7 @@
 
 import { call, Problem, read } from "../api.js";
 import { h } from "../dom.js";
-import { factLabel, sessionName, speaker, stamp, subjectName, valueText, when } from "../format.js";
+import { factLabel, sessionName, speaker, stamp, subjectName, factValue, when } from "../format.js";
 import { t, term } from "../i18n.js";
 import { checkbox, field } from "./controls.js";
 import { ask } from "./dialog.js";
@@ -121,7 +121,7 @@ function whatGoes(preview, own) {
     .map((fact) =>
       row(
         [h("span", factLabel(fact)), fact.status !== "active" && status(fact.status)],
-        valueText(fact.value),
+        factValue(fact),
       ),
     );
   const places = preview.places

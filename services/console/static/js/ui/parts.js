@@ -1,8 +1,8 @@
 // The pieces that pages are laid out with.
 
-import { link } from "../address.js";
+import { kept, link } from "../address.js";
 import { h } from "../dom.js";
-import { factLabel, subjectName, valueText } from "../format.js";
+import { factLabel, factValue, subjectName } from "../format.js";
 import { t, term } from "../i18n.js";
 import { me } from "../session.js";
 import { button } from "./controls.js";
@@ -59,7 +59,7 @@ export function quotedFact(fact) {
   return h(
     "blockquote",
     h("small", label.filter(Boolean).join(" · ")),
-    h("p.words", valueText(fact.value)),
+    h("p.words", factValue(fact)),
   );
 }
 
@@ -101,17 +101,24 @@ export function list(row, items, selector = "ul.rows") {
   return element;
 }
 
-/** Follows a call's cursor at the press of a button. `draw` gives a `table` or a `list`. */
-export async function paged(fetchPage, draw, whenEmpty) {
+/**
+ * Follows a call's cursor at the press of a button. `draw` gives a `table` or a `list`. One that has
+ * a `name` opens as many pages again after an action, or Back.
+ */
+export async function paged(fetchPage, draw, whenEmpty, name) {
+  const opened = name ? (kept().pages ??= new Map()) : new Map();
   let page = await fetchPage(null);
   if (!page.items.length && !page.cursor) return whenEmpty;
   const shown = draw(page.items);
+  let pages = 1;
   const next = async () => {
     page = await fetchPage(page.cursor);
     shown.add(page.items);
+    opened.set(name, Math.max(++pages, opened.get(name) ?? 0));
     if (!page.cursor) more.remove();
   };
   const more = h("footer.more", button(t("Show more"), next));
+  while (page.cursor && pages < opened.get(name)) await next();
   return [shown, page.cursor && more];
 }
 

@@ -3,8 +3,9 @@
 import { link } from "../address.js";
 import { read } from "../api.js";
 import { h } from "../dom.js";
-import { factLabel, messageText, number, valueText } from "../format.js";
+import { changeText, factLabel, factValue, messageText, number } from "../format.js";
 import { counted, t, term } from "../i18n.js";
+import { itemText, summaryText } from "../wording.js";
 import { badge, card } from "./parts.js";
 import { empty, loading } from "./states.js";
 
@@ -23,7 +24,7 @@ export function servedItems(items, { subject, knownAt, remark }) {
         own.map((item) =>
           h(
             "li",
-            h("p.words", item.text.replace(/^[- ] /, "")),
+            h("p.words", itemText(item)),
             h(
               "div.meta",
               badge(term(item.kind)),
@@ -71,7 +72,7 @@ export function tokensBySection(tokens, budget) {
 }
 
 export function omissions(omitted, { subject, knownAt }) {
-  const row = (item, words) =>
+  const row = (item, { words, ...origin } = {}) =>
     h(
       "li",
       h(
@@ -83,7 +84,7 @@ export function omissions(omitted, { subject, knownAt }) {
           h("span", term(item.kind)),
           score(item),
           item.tokens !== null && h("span", counted(item.tokens, "{n} token", "{n} tokens")),
-          words && source(item, subject, knownAt),
+          words && source({ ...item, ...origin }, origin.subject ?? subject, knownAt),
         ),
       ),
     );
@@ -97,28 +98,63 @@ export function omissions(omitted, { subject, knownAt }) {
   const content = omitted.length
     ? loading(rows, "div.scrolls")
     : h("p.padded.muted", t("Nothing was left out."));
+  const weak =
+    omitted.some(({ reason }) => reason === "weak match") &&
+    h(
+      "footer.remark",
+      t(
+        "A weak match has too little to do with the query. A score only orders the matches, and also counts how recent and important each is, so a weak match may outscore what was given.",
+      ),
+    );
   return card(
     t("Left out"),
-    content,
+    [content, weak],
     omitted.length > 0 && h("span.muted", counted(omitted.length, "{n} item", "{n} items")),
   );
 }
 
 /** A receipt names what was left out by its id alone. */
 async function wordsOf(omitted, subject, known_at) {
-  const ids = omitted
-    .filter(({ kind }) => kind === "message")
+  const found = new Map();
+  const lacking = (...kinds) =>
+    omitted.filter(({ id, kind }) => kinds.includes(kind) && !found.has(id));
+  const look = async (kinds, name, given, describe) => {
+    if (!lacking(...kinds).length) return;
+    for (const each of (await read(name, { subject, known_at, ...given })).items)
+      for (const [id, words, origin] of describe(each)) found.set(id, { words, ...origin });
+  };
+  const ids = lacking("message")
     .map(({ id }) => id)
     .slice(0, MOST_IDS);
-  const [messages, facts] = await Promise.all([
-    ids.length > 0 && read("history", { subject, known_at, ids }),
-    omitted.some(({ kind }) => kind === "fact") &&
-      read("facts", { subject, known_at, history: true }),
+  const fact = (shared) => (each) => [[each.id, `${factLabel(each)}: ${factValue(each)}`, shared]];
+  const [lessons, policies] = [{ subject: "shared:lessons" }, { subject: "shared:policies" }];
+  await Promise.all([
+    look(["message"], "history", { ids }, ({ id, message }) => [[id, messageText(message)]]),
+    look(["fact", "lesson"], "facts", { history: true }, fact()),
+    look(["lesson"], "facts", { ...lessons, history: true }, fact(lessons)),
+    look(["summary"], "sessions.list", {}, ({ id, summary, summary_ids, turns }) => {
+      const words = summaryText(summary) || counted(turns, "{n} message", "{n} messages");
+      return summary_ids.map((each) => [each, words, { sources: [id] }]);
+    }),
+    look(
+      ["policy"],
+      "policies.list",
+      { ...policies, history: true },
+      ({ id, title, name, text }) => [
+        [id, `${title || name}: ${text}`, { ...policies, sources: [id] }],
+      ],
+    ),
+    look(["event"], "events", {}, ({ id, type, outcome }) => [
+      [id, `${type} ${outcome ?? ""}`, { sources: [id] }],
+    ]),
+    look(["state", "task", "summary"], "sessions.timeline", {}, (change) => {
+      const names = [`state:${change.source}`, change.details.goal && change.details.task];
+      return names
+        .filter(Boolean)
+        .map((id) => [id, changeText(change), { sources: [change.source] }]);
+    }),
   ]);
-  return new Map([
-    ...(messages.items ?? []).map(({ id, message }) => [id, messageText(message)]),
-    ...(facts.items ?? []).map((fact) => [fact.id, `${factLabel(fact)}: ${valueText(fact.value)}`]),
-  ]);
+  return found;
 }
 
 function score(item) {
@@ -129,11 +165,13 @@ function sectionName(section) {
   return term(section === "recent" ? "recent turns" : section);
 }
 
+/** What is neither a fact nor a message has a page that finds where it came from. */
 function source({ id, kind, sources = [] }, subject, known_at) {
-  const message = kind === "message" ? id : sources[0];
-  const target = ["fact", "lesson"].includes(kind) ? { fact: id, message } : message && { message };
-  return (
-    target &&
-    h("a.source", { href: link("customer", { subject, known_at, ...target }) }, t("Source"))
-  );
+  const [first] = sources;
+  const to = (page, target) =>
+    h("a.source", { href: link(page, { subject, known_at, ...target }) }, t("Source"));
+  if (["fact", "lesson"].includes(kind)) return to("customer", { fact: id, message: first });
+  if (kind === "message") return to("customer", { message: id });
+  if (kind === "staff-note") return to("customer", { message: id, notes: "yes" });
+  return first && kind !== "document" && to("source", { id: first });
 }

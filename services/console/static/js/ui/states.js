@@ -2,6 +2,7 @@
 
 import { h, refill } from "../dom.js";
 import { t, term } from "../i18n.js";
+import { explain } from "../problems.js";
 import { button } from "./controls.js";
 import { icon } from "./icons.js";
 
@@ -66,7 +67,7 @@ export function caveats({ stale, warnings = [], withheld = [] }) {
     stale && t("The store is catching up, so the latest writes may be missing."),
     withheld.length > 0 &&
       t("Sensitive data is withheld: {classes}", { classes: withheld.map(term).join(", ") }),
-    ...warnings,
+    ...warnings.map((each) => explain(each)),
   ];
   return words.filter(Boolean).map((each) => notice("warn", each));
 }

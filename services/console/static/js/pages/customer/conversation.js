@@ -1,5 +1,6 @@
 // A window on a customer's messages, which grows a page at a time in either direction.
 
+import { kept } from "../../address.js";
 import { read, unlessMissing } from "../../api.js";
 import { h } from "../../dom.js";
 import { number } from "../../format.js";
@@ -10,7 +11,7 @@ import { loading } from "../../ui/states.js";
 import { messageRows } from "./messages.js";
 import { noMessages } from "./nothing.js";
 
-const PAGE = 40;
+const [PAGE, MOST_AT_ONCE] = [40, 10_000];
 
 /** The element's `show(evidence)` brings a message into view, with the quoted words marked. */
 export function conversation(view, overview) {
@@ -44,7 +45,7 @@ function fetchPage({ subject, knownAt, staffNotes }, given) {
 
 function firstWindow(view, target) {
   const latest = async () => {
-    const page = await fetchPage(view, { newest_first: true });
+    const page = await fetchPage(view, { newest_first: true, limit: kept().messages ?? PAGE });
     return { messages: page.items.reverse(), earlier: page.cursor, later: null };
   };
   const around = async () => {
@@ -69,6 +70,7 @@ function transcript(view, { messages, earlier, later }, target) {
     const box = rows.parentElement;
     const fromBottom = box.scrollHeight - box.scrollTop;
     messages = [...page.items.reverse(), ...messages];
+    if (!target) kept().messages = Math.min(messages.length, MOST_AT_ONCE);
     above.hidden = !(earlier = page.cursor);
     rows.replaceChildren(...messageRows(messages, view, target));
     box.scrollTop = box.scrollHeight - fromBottom;

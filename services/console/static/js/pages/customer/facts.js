@@ -13,7 +13,7 @@ import {
   stands,
 } from "../../facts/actions.js";
 import { factStory } from "../../facts/story.js";
-import { factLabel, valueText } from "../../format.js";
+import { factLabel, factValue } from "../../format.js";
 import { t } from "../../i18n.js";
 import { can, canChange } from "../../session.js";
 import { button, tabs } from "../../ui/controls.js";
@@ -46,7 +46,7 @@ export function factsCard(view, overview, show) {
   const draw = (facts) =>
     list((fact) => factRow({ ...fact, subject }, view, show), facts, "ul.facts");
   const body = loading(
-    async () => paged(history ? await every() : current, draw, noFacts()),
+    async () => paged(history ? await every() : current, draw, noFacts(), `facts ${history}`),
     "div.fact-list",
   );
   body.addEventListener("loaded", () => {
@@ -76,7 +76,7 @@ function factRow(fact, view, show) {
   const summary = h(
     "summary",
     h("span.label", factLabel(fact)),
-    h(`span.words.value.${fact.status}`, valueText(fact.value)),
+    h(`span.words.value.${fact.status}`, factValue(fact)),
     h(
       "span.marks",
       fact.state && status(fact.state),
@@ -105,7 +105,10 @@ function factRow(fact, view, show) {
 
 function actions(fact, { knownAt, optedOut }) {
   const { subject, id } = fact;
-  const offer = (label, action, look) => button(label, () => redrawAfter(action(fact)), { look });
+  // A correction is another fact, which is then the one to open.
+  const follow = (after) => after.id && note({ fact: after.id, message: null });
+  const offer = (label, action, look) =>
+    button(label, () => redrawAfter(action(fact), follow), { look });
   const restatable = stands(fact) && !optedOut;
   const changes = canChange(subject) &&
     !knownAt && [
@@ -119,6 +122,10 @@ function actions(fact, { knownAt, optedOut }) {
     "div.actions",
     changes,
     can("audit") &&
-      h("a.source", { href: link("receipts", { subject, served: id }) }, t("Who was told this")),
+      h(
+        "a.source",
+        { href: link("receipts", { subject, served: id, known_at: knownAt }) },
+        t("Who was told this"),
+      ),
   );
 }

@@ -14,21 +14,34 @@ import { factsCard } from "./facts.js";
 import { subjectActions } from "./subject-actions.js";
 import { timeTravel } from "./time-travel.js";
 
-export default async function customerPage({ subject, known_at, tab = "memory", fact, message }) {
+export default async function customerPage({
+  subject,
+  known_at,
+  tab = "memory",
+  fact,
+  message,
+  notes,
+}) {
   const present = await read("overview", { subject });
   if (!present.moments.length) return nobody(subject, present);
 
   /** What the parts of the page share. `fact` and `message` are the ones to bring into view. */
-  const view = { subject, knownAt: known_at, optedOut: present.opted_out, fact, message };
-  const header = top(subject);
+  const view = {
+    subject,
+    knownAt: known_at,
+    optedOut: present.opted_out,
+    fact,
+    message,
+    staffNotes: Boolean(notes),
+  };
+  const header = top(subject, known_at);
   if (!known_at) header.describe(present);
   const others = {
     conversations: async () => (await import("./sessions.js")).default(view),
     validity: async () => (await import("./validity.js")).default(view),
     relations: async (known) =>
       (await import("./relations.js")).default(view, nameOf(subject, known)),
-    receipts: async () =>
-      (await import("../receipts.js")).receiptTable({ subject, until: view.knownAt }),
+    receipts: async () => (await import("../receipts.js")).receiptTable({ subject }, view.knownAt),
   };
   const body = loading(async () => {
     const { knownAt } = view;
@@ -39,6 +52,7 @@ export default async function customerPage({ subject, known_at, tab = "memory", 
   const travel = (knownAt) => {
     Object.assign(view, { knownAt, message: null });
     note({ known_at: knownAt, message: null });
+    fill(header.querySelector(".actions"), subjectActions(subject, knownAt));
     body.reload();
   };
   const choose = (chosen) => {
@@ -78,9 +92,13 @@ function nameOf(subject, { facts }) {
 }
 
 /** The element's `describe(overview)` names the customer, and says how much is held. */
-function top(subject) {
+function top(subject, knownAt) {
   const [name, about] = [h("bdi", subjectName(subject)), h("span.meta", h("code", subject))];
-  const element = heading(name, { about, actions: subjectActions(subject), tab: t("Customer") });
+  const element = heading(name, {
+    about,
+    actions: subjectActions(subject, knownAt),
+    tab: t("Customer"),
+  });
   element.describe = (overview) => {
     fill(name, nameOf(subject, overview));
     fill(about, h("code", subject), extent(overview));

@@ -3,7 +3,7 @@
 import { link } from "../../address.js";
 import { read } from "../../api.js";
 import { h, svg } from "../../dom.js";
-import { factLabel, valueText } from "../../format.js";
+import { factLabel, factValue } from "../../format.js";
 import { t, term } from "../../i18n.js";
 import { card } from "../../ui/parts.js";
 import { caveats } from "../../ui/states.js";
@@ -20,7 +20,7 @@ export default async function relationsCard({ subject, knownAt: known_at }, name
     (fact.kind === "relation" || fact.about !== "user" ? 10 : 0) + fact.importance;
   const facts = found.items.sort((a, b) => weight(b) - weight(a)).slice(0, MOST_FACTS);
   const { nodes, edges, rows } = layOut(
-    facts.map((fact) => ({ ...fact, text: valueText(fact.value) })),
+    facts.map((fact) => ({ ...fact, text: factValue(fact) })),
     name,
   );
   const width = Math.max(...nodes.map(({ depth }) => depth)) * COLUMN + WIDTH + 2 * MARGIN;

@@ -11,6 +11,7 @@ import { ask } from "../../ui/dialog.js";
 import { badge, card, list, paged } from "../../ui/parts.js";
 import { loading } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
+import { summaryText } from "../../wording.js";
 import { noMessages } from "./nothing.js";
 
 const PAGE = 20;
@@ -24,7 +25,7 @@ export default async function sessionsTab(view) {
   };
   const draw = (items) => list((session) => sessionRow(session, view), items);
   const [sessions, links] = await Promise.all([
-    paged(fetchPage, draw, noMessages(view)),
+    paged(fetchPage, draw, noMessages(view), "sessions"),
     read("links", { subject, known_at }),
   ]);
   return [
@@ -60,7 +61,7 @@ function sessionRow(session, { subject, knownAt: known_at }) {
         session.channel && badge(term(session.channel)),
         session.case && badge(session.case),
       ),
-      h("p.words", session.summary),
+      h("p.words", summaryText(session.summary)),
       session.handovers.map(({ to, reason }) =>
         h("div.meta", badge(t("Handed over to {to}", { to }), "info"), h("span.words", reason)),
       ),

@@ -3,7 +3,7 @@
 import { link } from "../../address.js";
 import { read } from "../../api.js";
 import { h } from "../../dom.js";
-import { factLabel, validity, valueText, when } from "../../format.js";
+import { factLabel, validity, factValue, when } from "../../format.js";
 import { t, term } from "../../i18n.js";
 import { card, list, paged, slices } from "../../ui/parts.js";
 import { caveats } from "../../ui/states.js";
@@ -31,7 +31,7 @@ export default async function validityCard({ subject, knownAt: known_at }) {
       h(
         "a.words",
         { href: link("customer", { subject, known_at, fact: fact.id }) },
-        valueText(fact.value),
+        factValue(fact),
       ),
       h(
         "div.track",

@@ -101,7 +101,7 @@ function generationTable({ items, records }, offer) {
     ];
   };
   const standing = (each) => {
-    if (each.status !== "building" || each.running || !offer) return status(each.status);
+    if (each.status !== "building" || each.running) return status(each.status);
     if (each.trial) return badge(t("Dry run"));
     return isBuilt(each, records)
       ? badge(t("Ready for review"), "info")

@@ -1,7 +1,7 @@
 // The tenant's API keys. An admin who signs in as a person makes the agents' keys here.
 
 import { redrawAfter } from "../../address.js";
-import { call } from "../../api.js";
+import { call, typedSubject } from "../../api.js";
 import { h } from "../../dom.js";
 import { stamp } from "../../format.js";
 import { t, term } from "../../i18n.js";
@@ -36,7 +36,7 @@ export default async function keysTab() {
   const none = empty("lock", t("No API keys"), t("Each agent or service needs one to call."));
   return card(
     t("API keys"),
-    await paged(slices(items.toReversed(), 50), (some) => table(columns, some), none),
+    await paged(slices(items.toReversed(), 50), (some) => table(columns, some), none, "keys"),
     button(t("Make a key"), () => redrawAfter(create())),
   );
 }
@@ -69,7 +69,7 @@ async function create() {
         role,
         label: label || null,
         expires_in: expires_in.trim(),
-        user: user || null,
+        subject: user.trim() ? await typedSubject(user) : null,
         grants: grants.split(/[\s,]+/).filter(Boolean),
       });
     },

@@ -11,14 +11,37 @@ import { poll } from "../../ui/polling.js";
 import { caveats, empty, loading, notice } from "../../ui/states.js";
 
 const POLL_MILLISECONDS = 2500;
+const COUNT_MILLISECONDS = 30_000;
 
 export default async function liveTab(signal) {
   const [store, first] = await Promise.all([call("status"), call("monitor.pulse")]);
+  const figures = h("div.figures");
+  const customers = h("span", "…");
+  const show = (now) =>
+    fill(
+      figures,
+      figure(t("Customers"), customers),
+      figure(t("Messages"), number(now.messages)),
+      can("operate") && [
+        figure(t("Records in the log"), number(now.records)),
+        figure(t("In quarantine"), number(now.quarantined)),
+      ],
+    );
+  // Apart, since it waits for the projections, and this page must work when they are stuck.
+  const count = () =>
+    call("tenant.customers", { count: true, limit: 1 }).then(
+      ({ total }) => fill(customers, number(total)),
+      () => fill(customers, "–"),
+    );
+  show(store);
+  count();
+  poll(count, COUNT_MILLISECONDS, signal);
   let pulses = [first];
   const [charts, trouble] = [h("div.charts", drawn(pulses)), h("div")];
   const refresh = async () => {
     try {
-      const pulse = await call("monitor.pulse");
+      const [now, pulse] = await Promise.all([call("status"), call("monitor.pulse")]);
+      show(now);
       pulses = [
         ...pulses.filter(({ at }) => Date.parse(at) >= Date.parse(pulse.beats[0].at)),
         pulse,
@@ -35,15 +58,7 @@ export default async function liveTab(signal) {
   poll(refresh, POLL_MILLISECONDS, signal);
   return [
     caveats(store),
-    h(
-      "div.figures",
-      figure(t("Customers"), number(store.subjects)),
-      figure(t("Messages"), number(store.messages)),
-      can("operate") && [
-        figure(t("Records in the log"), number(store.records)),
-        figure(t("In quarantine"), number(store.quarantined)),
-      ],
-    ),
+    figures,
     trouble,
     charts,
     card(

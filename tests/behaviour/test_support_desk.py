@@ -1,4 +1,4 @@
-"""Undoing a verdict, correcting a name, and forgetting a value wherever it stands."""
+"""What staff do to memory: undo, correct a name, forget a value everywhere, find a customer."""
 
 import json
 
@@ -69,6 +69,8 @@ def test_an_orders_facts_and_requests_follow_its_id(memory, user):
     memory.remember("colour", "red", about="order:ORD-111222", user=user)
     (order,) = memory.facts(user=user, attribute="order_id")
     memory.remember("order_id", "ORD-111223", renames=order.id, user=user)
+    found = memory.tenant.facts(about="order:ORD-111223").items
+    assert [fact.value for fact in found if fact.customer == f"user:{user}"] == ["red"]
     told = [f"{f.about} {f.value} {f.details}" for f in memory.facts(user=user)]
     assert len(told) == 3 and all("ORD-111223" in each and "111222" not in each for each in told)
 
@@ -92,6 +94,7 @@ def test_what_a_person_types_must_have_its_attributes_form(memory, user, attribu
 def test_a_value_is_forgotten_wherever_it_stands(memory, user):
     here = {"user": user, "session": "new"}
     kept = ["My address is 5 Elm Street, Bath", agent("We sell a yew table. It takes 33 days.")]
+    kept.append(agent("Our Bath shop has the address of a yew grower."))
     memory.add(kept, user=user, session="old")
     memory.add("My new address is 33 Yew Road, Bath. I am allergic to peanuts", **here)
     arguments = json.dumps({"street": "33 Yew Road", "city": "Bath"})
@@ -122,6 +125,16 @@ def test_a_value_is_forgotten_wherever_it_stands(memory, user):
         memory.preview_forget(address.id, user=user)
 
 
+def test_one_word_of_a_value_counts_only_if_it_is_a_name(memory, user):
+    said = ["My name is Nora Lindqvist", "My address is 14 Old Mill Lane, Bristol"]
+    replies = ["Thank you, Ms Lindqvist.", "Is that your old address? Our Bristol shop is shut."]
+    memory.add([*said, *map(agent, replies)], user=user)
+    for attribute, going in (("name", [said[0], replies[0]]), ("address", [said[1]])):
+        (fact,) = memory.facts(user=user, attribute=attribute)
+        places = memory.preview_forget(fact.id, user=user, everywhere=True).places
+        assert [place.text for place in places] == going
+
+
 @pytest.mark.parametrize("how", ["fact", "session"])
 def test_no_earlier_value_comes_back_if_those_go_too(memory, user, how):
     for n, town in enumerate(("Lyon", "Ghent", "Turku", "Porto")):
@@ -139,3 +152,43 @@ def test_a_review_that_expects_another_status_changes_nothing(memory, user):
     memory.lessons.reject(lesson.id, user=user, expected_status="pending")
     with pytest.raises(ConflictError, match="is rejected"):
         memory.lessons.approve(lesson.id, user=user, expected_status="pending")
+
+
+def test_an_erased_receipt_names_its_erasure_and_a_mistyped_one_does_not(memory, user):
+    memory.add("I live in Lyon", user=user)
+    receipt = memory.context("Where?", user=user).receipt
+    job = memory.using(agent="dpo").erase(user=user, wait=True)
+    with pytest.raises(NotFoundError, match="was erased with its subject") as raised:
+        memory.replay(receipt)
+    assert raised.value.fields == {"erasure": job.id} and job.requested_by.agent == "dpo"
+    mistyped = receipt[:-1] + ("0" if receipt[-1] != "0" else "1")
+    for asker, asked in ((memory, mistyped), (memory.using(tenant="another"), receipt)):
+        with pytest.raises(NotFoundError, match="no such receipt"):
+            asker.replay(asked)
+
+
+def test_feedback_is_handled_and_opened_again(memory, user):
+    memory = memory.using(tenant=user)
+    context = memory.context("Where?", user=user)
+    assert sum(context.trace.tokens.values()) == context.tokens
+    given = memory.feedback(context.receipt, "missed")
+    for handled in (True, False):
+        marked = memory.handle_feedback(given.id, user=user, handled=handled)
+        assert marked.handled is handled and memory.list_feedback(user=user) == [marked]
+        assert memory.tenant.feedback(handled=handled).items == [marked]
+        assert memory.tenant.feedback(handled=not handled).items == []
+
+
+def test_customers_are_found_by_name_and_counted_as_they_are_listed(memory, user):
+    memory = memory.using(tenant=user)
+    memory.add("My name is Nora Lindqvist", user="guest", session="a")
+    memory.link("guest", user="c1")
+    for other, name in (("c2", "Élodie 100% O'Neil"), ("c3", "王小明"), ("c4", "Nora Old")):
+        memory.remember("name", name, user=other)
+    memory.remember("name", "Ida New", user="c4")
+    memory.remember("name", "Nora's shop", subject="shared:faq")
+    for words, wanted in (("NORA", "c1"), ("o'neil elodie", "c2"), ("%", "c2"), ("小明", "c3")):
+        page = memory.tenant.customers(named=words, count=True)
+        assert ([each.user for each in page.items], page.total) == ([wanted], 1)
+    assert memory.tenant.customers(count=True, limit=1).total == 4
+    assert len(memory.tenant.customers().items) == 4
