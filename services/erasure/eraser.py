@@ -191,7 +191,7 @@ class Eraser:
             await wait_for(
                 self._runtime, lambda: self._unfinished(job), faults=["projection", "purge"]
             )
-        return jobs.describe(job)
+        return jobs.describe(job, caller)
 
     async def _unfinished(self, job: ErasureJob) -> list[str]:
         await self._runtime.control.refresh()

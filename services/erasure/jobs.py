@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from afterlog.projections.clickhouse.purge import Purge
 from afterlog.services.api.erasure import Erasure
+from afterlog.services.caller import Caller
 from afterlog.services.runtime import Runtime
 from afterlog.streams.control.erasures import ErasureJob
 from afterlog.streams.control.events.erasure import (
@@ -69,14 +70,14 @@ def refuse_if_held(hold: HoldPlaced | None) -> None:
         )
 
 
-def describe(job: ErasureJob) -> Erasure:
+def describe(job: ErasureJob, caller: Caller) -> Erasure:
     return Erasure(
         id=job.id,
         extent=job.request.erased.extent,
         reason=job.request.reason,
         state=job.state,
         requested_at=job.request.at,
-        requested_by=job.request.actor,
+        requested_by=caller.view_of(job.request.actor),
         **job.request.counts,
         keys=len(job.key_ids),
         linked=job.request.linked,

@@ -108,7 +108,7 @@ class Policies:
         )
         wholes = {part: j.id for j in self._erasures.jobs.values() for part in j.request.linked}
         page = [
-            describe(job).model_copy(update={"part_of": wholes.get(job.id)})
+            describe(job, caller).model_copy(update={"part_of": wholes.get(job.id)})
             for job in islice(jobs, call.limit)
         ]
         following = next(jobs, None)

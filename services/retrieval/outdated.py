@@ -63,6 +63,9 @@ _KINDS_OF_PLACE = _keys(
     " plaza paseo piso rua praca andar rue chemin allee etage strasse weg platz gasse via viale"
     " ltd inc gmbh"
 )
+_STREETS = (_KINDS_OF_PLACE - _keys("north south east west city")) | _keys(
+    "路 街 巷 弄 大道 大街 小区 大厦 公寓 丁目"
+)
 _GRAMMAR = _keys(
     f"{' '.join(stopwords.ENGLISH | stopwords.CHINESE)} {_PLACE_PAIRS}"
     " de del la las el los le les du des da do dos das der die den dem ein eine en et y e und mit"
@@ -151,8 +154,9 @@ class _Value:
 class ReplacedValues:
     """Of one subject, at one moment.
 
-    With `strict`, one word of a longer value counts only where it is a person's name. That is for
-    erasing, where a wrong match costs a message and not just a mark.
+    With `strict`, one word of a longer value counts only where it is a person's name, and a part
+    of an address only with a number or a street. That is for erasing, where a wrong match costs a
+    message and not just a mark.
     """
 
     def __init__(
@@ -280,6 +284,8 @@ class ReplacedValues:
             return False
         if is_whole:
             return is_named or _says_enough(run)
+        if self._strict and any(map(str.isdigit, own)) and not any(map(_pins_down, run)):
+            return False
         if _weight(run) >= value.enough:
             return True
         is_person = fact.latest.attribute == "name" or fact.latest.kind == "relation"
@@ -349,6 +355,11 @@ def _gives_away_alone(value: _Value, place: int, said: _Text, at: int, is_named:
     neighbours = [(own[place - 1], own[place].gap)] if place else []
     neighbours += [(each, each.gap) for each in own[place + 1 : place + 2]]
     return all("," in gap or len(w.key) < 3 or w.key.isdigit() for w, gap in neighbours)
+
+
+def _pins_down(word: _Word) -> bool:
+    """New York and 北京市 are where millions live. Oak Road and 建国路 are not."""
+    return word.key.isdigit() or word.key in _STREETS
 
 
 def _says_enough(words: Sequence[_Word]) -> bool:

@@ -28,6 +28,7 @@ COSTLY = (
     "test_monitoring",
     "test_policies",
     "test_reprocessing",
+    "test_support_desk",
     "test_tenant_wide",
 )
 

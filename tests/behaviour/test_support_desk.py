@@ -135,6 +135,35 @@ def test_one_word_of_a_value_counts_only_if_it_is_a_name(memory, user):
         assert [place.text for place in places] == going
 
 
+@pytest.mark.parametrize(
+    ("attribute", "value", "holds", "does_not"),
+    [
+        ("address", "北京市朝阳区建国路88号", "会送到建国路。", "北京市明天有雨。"),
+        ("address", "5 Elm Street, New York", "It left for Elm St.", "New York is snowed in."),
+        ("phone", "+442079460958", "I will ring 020 7946 0958.", "Ring us on 020 7946 0111."),
+        ("shoe_size", "42", "Your shoe size is 42.", "It costs 42 pounds."),
+    ],
+)
+def test_a_value_is_told_from_its_likes(memory, user, attribute, value, holds, does_not):
+    memory.add([agent(holds), agent(does_not)], user=user + "-guest", session="s")
+    memory.link(user + "-guest", user=user)
+    memory.forget(memory.remember(attribute, value, user=user).id, user=user, everywhere=True)
+    assert [message.content for message in memory.history(user=user)] == [does_not]
+
+
+def test_a_visitors_facts_are_renamed_and_still_go_with_their_session(memory, user):
+    said = ["My sister is called Ana", "Ana is allergic to peanuts"]
+    memory.add(said, user=user + "-guest", session="s")
+    memory.link(user + "-guest", user=user)
+    (sister,) = memory.facts(user=user, attribute="sister")
+    memory.remember("sister", "Anna", renames=sister.id, user=user)
+    (allergy,) = memory.facts(user=user, about="Anna")
+    assert memory.retract(allergy.id, user=user).status == "retracted"
+    assert memory.retract(allergy.id, user=user, undo=True).status == "active"
+    memory.erase_session("s", user=user)
+    assert standing(memory, user) == {"Anna": "active"}
+
+
 @pytest.mark.parametrize("how", ["fact", "session"])
 def test_no_earlier_value_comes_back_if_those_go_too(memory, user, how):
     for n, town in enumerate(("Lyon", "Ghent", "Turku", "Porto")):

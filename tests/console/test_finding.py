@@ -126,6 +126,9 @@ def test_the_figures_agree_with_the_list_and_move(console, tenant):
     console.open("playground", subject="user:mei", budget=30)
     console.press("Build the context")
     expect(console.card("Left out")).to_contain_text("About: refund")
+    page.get_by_label("Query").fill("Will it rain on the marathon route through Lyon on Sunday?")
+    console.press("Build the context")
+    expect(console.card("Left out")).to_contain_text("a weak match may outscore")
 
 
 def test_the_past_stays_in_the_past_and_a_correction_opens_the_new_value(console, tenant):

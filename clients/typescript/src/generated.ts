@@ -50,6 +50,7 @@ export const routes = {
   "generations.promote": {},
   "generations.roll_back": {},
   "generations.start": {},
+  "handle_feedback": { repeatable: true, id: "write_id" },
   "handover": { repeatable: true, quick: true, id: "write_id" },
   "history": { repeatable: true, quick: true, unlimited: true },
   "import": { repeatable: true, quick: true, id: "write_id" },
@@ -218,6 +219,8 @@ export interface Calls {
     /** Starts or resumes a build, and answers at once. It does not promote. */
     start: { takes: Schemas["StartGeneration"]; gives: Schemas["GenerationInfo"] };
   };
+  /** Marks a piece of feedback as dealt with, or as open again. */
+  handle_feedback: { takes: Schemas["HandleFeedback"]; gives: Schemas["Feedback"] };
   /** Logs the transfer of a session to another bot or to a human, and gives them a brief. */
   handover: { takes: Schemas["Handover"]; gives: Schemas["HandoverBrief"] };
   /** A subject's messages, oldest first. */
@@ -930,11 +933,14 @@ export interface components {
        */
       state: "hidden" | "keys-destroyed" | "done";
       requested_at: string;
+      requested_by: components["schemas"]["Actor"];
       messages: number;
       facts: number;
       keys: number;
       /** The jobs for the subject's visitors. `messages` and `facts` count what those take too. */
       linked: string[];
+      /** In the list, the customer's job whose counts include this visitor's. */
+      part_of: string | null;
       /** Signed, once it is done. It holds no personal data. */
       certificate: {
         [key: string]: unknown;
@@ -1095,6 +1101,7 @@ export interface components {
       comment: string | null;
       outcome: ("success" | "failure") | null;
       at: string;
+      handled: boolean;
     };
     FeedbackCounts: {
       helpful: number;
@@ -1189,6 +1196,8 @@ export interface components {
       started_at: string;
       /** How far into the log it has been flushed. */
       records: number;
+      /** It is a dry run's. */
+      trial: boolean;
     };
     /** Whether the tenant requires receipts. */
     GetAuditPolicy: Record<string, never>;
@@ -1258,6 +1267,17 @@ export interface components {
       items?: string[];
       comment?: string | null;
       outcome?: ("success" | "failure") | null;
+    };
+    /** Marks a piece of feedback as dealt with, or as open again. */
+    HandleFeedback: {
+      /** Any unique string. Send the same one with a retry. */
+      write_id?: string;
+      /** Short for the subject `user:<id>`. */
+      user?: string | null;
+      subject?: string | null;
+      id: string;
+      /** @default true */
+      handled?: boolean;
     };
     /** Logs the transfer of a session to another bot or to a human, and gives them a brief. */
     Handover: {
@@ -1526,6 +1546,13 @@ export interface components {
       prefix?: string | null;
       /** Only those who have been active since. */
       since?: Time | null;
+      /** Only those whose name holds each of these words, whatever their case and accents. */
+      named?: string | null;
+      /**
+       * Whether to give the `total`, which reads every customer that has a linked visitor.
+       * @default false
+       */
+      count?: boolean;
     };
     /** The documents whose keys start with any of the prefixes. */
     ListDocuments: {
@@ -1665,6 +1692,7 @@ export interface components {
       /** Only those that held this message or fact of that subject, whoever was being read. */
       served?: string | null;
       session?: string | null;
+      /** Its name, or its name and version with a space between. */
       agent?: string | null;
       key?: string | null;
       person?: string | null;
@@ -1960,6 +1988,8 @@ export interface components {
       items: components["schemas"]["CustomerEvent"][];
       /** Where the next page starts. There is more to ask for as long as there is a cursor. */
       cursor: string | null;
+      /** How many there are on all pages, if `tenant.customers` was asked to `count`. */
+      total: number | null;
       generation: number;
       warnings: string[];
     };
@@ -1967,6 +1997,8 @@ export interface components {
       items: components["schemas"]["CustomerFact"][];
       /** Where the next page starts. There is more to ask for as long as there is a cursor. */
       cursor: string | null;
+      /** How many there are on all pages, if `tenant.customers` was asked to `count`. */
+      total: number | null;
       generation: number;
       warnings: string[];
     };
@@ -1974,6 +2006,8 @@ export interface components {
       items: components["schemas"]["Customer"][];
       /** Where the next page starts. There is more to ask for as long as there is a cursor. */
       cursor: string | null;
+      /** How many there are on all pages, if `tenant.customers` was asked to `count`. */
+      total: number | null;
       generation: number;
       warnings: string[];
     };
@@ -1981,6 +2015,8 @@ export interface components {
       items: components["schemas"]["Feedback"][];
       /** Where the next page starts. There is more to ask for as long as there is a cursor. */
       cursor: string | null;
+      /** How many there are on all pages, if `tenant.customers` was asked to `count`. */
+      total: number | null;
       generation: number;
       warnings: string[];
     };
@@ -2705,6 +2741,8 @@ export interface components {
       last_at: string;
       turns: number;
       summary: string;
+      /** The ids that its summaries have in a context: the built-in one, and any by an LLM. */
+      summary_ids: string[];
       handovers: components["schemas"]["Transfer"][];
     };
     /** Replaces the subjects that every search and context of the tenant sees. */
@@ -2895,6 +2933,12 @@ export interface components {
       due_before?: Time | null;
       /** What is overdue or expired is judged by it. By default `known_at`, or else the clock. */
       now?: Time | null;
+      /**
+       * With `due`, the earliest due date comes first. Each page then reads all that may match.
+       * @default customer
+       * @enum {string}
+       */
+      order?: "customer" | "due";
     };
     /** The feedback on all the tenant's recalls, newest first. */
     TenantFeedback: {
@@ -2912,6 +2956,8 @@ export interface components {
        */
       verdicts?: ("helpful" | "wrong" | "missed")[];
       outcome?: ("success" | "failure") | null;
+      /** Only what has been marked as handled, or only what has not. */
+      handled?: boolean | null;
     };
     Tenants: {
       items: components["schemas"]["Tenant"][];
