@@ -1,5 +1,6 @@
 // The server's errors and warnings are for programmers, in English. These are for the reader.
 
+import { when } from "./format.js";
 import { language, t, term } from "./i18n.js";
 
 /** Each is a pattern for the server's words, and what to say given its groups. */
@@ -48,9 +49,15 @@ const KNOWN = [
     /^The API key is not one of/,
     () => t("The API key is not one of this store's. Was it copied whole?"),
   ],
-  [/^The API key \S+ has been revoked/, () => t("The API key has been revoked.")],
-  [/^The API key \S+ expired/, () => t("The API key has expired.")],
-  [/^expires_in\b/, () => t("Give the time until it expires as 12h, 90d or 1y, or never.")],
+  [/^The API key (\S+) has been revoked/, (id) => t("The API key {id} has been revoked.", { id })],
+  [
+    /^The API key (\S+) expired at (\S+)\.$/,
+    (id, at) => t("The API key {id} expired at {time}.", { id, time: when(at) }),
+  ],
+  [
+    /^expires_in\b.*as in 90m/,
+    () => t("Give the time until it expires as in 90m, 12h, 90d or 1y, or never."),
+  ],
   [
     /^The tenant .* has not been created/s,
     () => t("This tenant has not been created, or was revoked. The operator can create it."),

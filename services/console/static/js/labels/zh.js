@@ -141,8 +141,8 @@ export default {
     "请输入一个值。如要去掉这条事实，请撤回或遗忘它。",
   "Give an e-mail address, such as mei@example.com.": "请输入邮箱地址，例如 mei@example.com。",
   "Give an id, such as A-1234.": "请输入编号，例如 A-1234。",
-  "Give the time until it expires as 12h, 90d or 1y, or never.":
-    "有效期请填写 12h、90d、1y 之类的时长，或 never。",
+  "Give the time until it expires as in 90m, 12h, 90d or 1y, or never.":
+    "有效期请填写 90m、12h、90d、1y 之类的时长，或 never。",
   Grants: "额外授权",
   "Handed over to {to}": "已转交给 {to}",
   "Handled for {name}": "已为 {name} 处理",
@@ -351,10 +351,10 @@ export default {
   "That is too common to identify anybody.": "该内容过于常见，无法确定是哪位客户。",
   "That is too large ({words})": "内容过大（{words}）",
   "That sign-in did not begin in this tab. Try again.": "这次登录不是从本标签页发起的，请重试。",
-  "The API key has been revoked.": "该 API 密钥已被吊销。",
-  "The API key has expired.": "该 API 密钥已过期。",
   "The API key is not one of this store's. Was it copied whole?":
     "该 API 密钥不属于此存储。是否复制完整？",
+  "The API key {id} expired at {time}.": "API 密钥 {id} 已于 {time} 过期。",
+  "The API key {id} has been revoked.": "API 密钥 {id} 已被吊销。",
   "The certificate follows once every copy has been purged.": "所有副本清除完毕后即可获得证明。",
   "The chain does not verify": "哈希链校验失败",
   "The chain verifies": "哈希链校验通过",
