@@ -5,17 +5,20 @@
 | A word | Its English stem, without case or Latin accents |
 | Chinese, and other scripts without spaces | Each character, and each pair of neighbours |
 | An identifier (KX-2291, an e-mail address) | Its parts, and the whole without separators |
+
+Indexing is the same for every language. What a query leaves out depends on the one that it shows.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import add
 
 import Stemmer
 
-from afterlog.projections.text import everyday, stopwords
+from afterlog.projections.text import everyday, japanese, stopwords
 from afterlog.projections.text.irregular import BASE_FORMS
+from afterlog.projections.text.languages import Language, is_stop_word, language_of, words_in
 
 # Thai, Lao, Myanmar, Khmer, kana and Han; and Hangul, whose particles are glued to their words.
 _UNSPACED = (
@@ -35,7 +38,7 @@ _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200d\u2060\ufeff]")
 _FILLERS = re.compile("|".join(stopwords.CHINESE_FILLERS))
-_MARKER = "afterlog"
+_HYPHENATED = re.compile(r"\b[^\W\d]++(?:-[^\W\d]++)++")
 _NFKC_BLOCK = 512
 _HYPHENS = re.compile("[\u2010-\u2013\u2212]")
 
@@ -105,19 +108,34 @@ def terms(text: str) -> list[str]:
 
 def query_terms(text: str) -> dict[str, float]:
     """What a query looks for, with weights. Stop words count only if there is nothing else."""
-    telling = [term for term in terms(_FILLERS.sub(" ", text)) if not _is_stop_term(term)]
-    return {term: _weight(term) for term in telling or terms(text)}
+    return topic_terms(text) or {term: _weight(term) for term in terms(text)}
 
 
-def topic_terms(text: str) -> dict[str, float]:
-    """Never stop words, which `query_terms` falls back on when a text has nothing else."""
-    return {t: weight for t, weight in query_terms(f"{text} {_MARKER}").items() if t != _MARKER}
+def topic_terms(text: str, within: str = "") -> dict[str, float]:
+    """Never stop words. If the text is what is left of a query, that shows the language better."""
+    whole = within or text
+    if not whole.isascii() and japanese.is_japanese(normalise(whole)):
+        others = (t for t in terms(text) if not (japanese.is_written_in(t) or _is_stop_term(t)))
+        return {term: _weight(term) for term in others} | japanese.topic_terms(normalise(text))
+    found = terms(_FILLERS.sub(" ", text))
+    weights = _weights_in(language_of(whole).languages, text)
+    usual = {term: 0 if _is_stop_term(term) else _weight(term) for term in found}
+    return {term: x for term in usual if (x := weights.get(term, usual[term]))}
 
 
-def is_telling(text: str) -> bool:
+def topic_words(text: str, within: str = "") -> list[str]:
+    """Without the pairs of Chinese characters, as they straddle words."""
+    found = topic_terms(text, within)
+    return [term for term in found if term.isascii() or len(term) == 1 or japanese.is_kana(term)]
+
+
+def is_telling(text: str, within: str = "") -> bool:
     """Whether a text has any word that points to a topic."""
-    rest = terms(_EVERYDAY_CHINESE.sub(" ", _FILLERS.sub(" ", text)))
-    return any(not _is_stop_term(term) and term not in _EVERYDAY_TERMS for term in rest)
+    rest = topic_terms(_EVERYDAY_CHINESE.sub(" ", _FILLERS.sub(" ", text)), within or text)
+    return any(
+        term not in _EVERYDAY_TERMS and (weight > _EVERYDAY_WEIGHT or not term.isascii())
+        for term, weight in rest.items()
+    )
 
 
 def identifiers(text: str) -> list[str]:
@@ -161,6 +179,23 @@ def _wholes(token: str) -> Iterator[str]:
         if "@" in segment or _DIGIT.search(segment):
             yield _whole(segment)
             yield from (_whole(name) for name in segment.split(".") if _DIGIT.search(name))
+
+
+def _weights_in(languages: Sequence[Language], text: str) -> dict[str, float]:
+    """What the terms of a text's words weigh in these languages. A stop word weighs nothing."""
+    if not languages:
+        return {}
+    analyser, weights = Analyser(), dict[str, float]()
+    for word in words_in(text):
+        weight = _EVERYDAY_WEIGHT if any(word in each.everyday for each in languages) else 1.0
+        if is_stop_word(word, languages) or word in stopwords.ENGLISH:
+            weight = 0
+        for term in analyser.terms(word):
+            weights[term] = max(weight, weights.get(term, 0))
+    for joined in _HYPHENATED.findall(text.lower()):  # "est-ce" and "faut-il" are no codes.
+        if is_stop_word(joined.rpartition("-")[2], languages):
+            weights.setdefault(analyser.terms(joined)[-1], 0)
+    return weights
 
 
 def _weight(term: str) -> float:

@@ -7,7 +7,7 @@ from afterlog.services.api.recall import BuildContext
 from afterlog.services.caller import Caller
 from afterlog.services.progress import until_flushed
 from afterlog.services.retrieval.context.packer import OVER_BUDGET
-from afterlog.services.retrieval.context.sections import NOTHING_REMEMBERED, NOTICE
+from afterlog.services.retrieval.context.sections import NOTHING_ELSE, NOTHING_REMEMBERED, NOTICE
 from afterlog.services.runtime import Runtime
 from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.log import Position
@@ -40,7 +40,8 @@ async def check_health(runtime: Runtime, call: CheckHealth, caller: Caller) -> H
 
 def _found_nothing(event: ReadServed) -> bool:
     """The notice that something is withheld stands in the same section."""
-    return any(item.section == NOTICE and NOTHING_REMEMBERED in item.pieces for item in event.items)
+    pieces = (piece for item in event.items if item.section == NOTICE for piece in item.pieces)
+    return any(piece in (NOTHING_REMEMBERED, NOTHING_ELSE) for piece in pieces)
 
 
 async def _latest(runtime: Runtime, tenant: str, most: int) -> list[ReceiptRow]:

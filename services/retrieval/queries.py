@@ -19,6 +19,8 @@ from afterlog.streams.errors import UnavailableError
 from afterlog.streams.threads import meanwhile
 
 _ENOUGH_TO_TELL = 200
+_ENGLISH_MODEL = "all-minilm"
+"""Part of its name on the hub and at endpoints. Any other model is trusted in every language."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,10 @@ async def understand(
     vector, understood = await meanwhile(_embed(runtime, reading, text), read)
     if reading.view.head != head:  # Another read has brought in more since.
         understood = read()
-    return replace(understood, query=replace(understood.query, vector=vector))
+    embedder = None if vector is None else await runtime.vectorizer.embedder()
+    english = embedder is not None and _ENGLISH_MODEL in embedder.label.lower()
+    query = replace(understood.query, vector=vector, english_model=english)
+    return replace(understood, query=query)
 
 
 def _echo(text: str, reading: Reading, session: str | None) -> int | None:

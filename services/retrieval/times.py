@@ -6,7 +6,7 @@ from typing import NamedTuple
 from afterlog.projections.extraction.times import query_time
 from afterlog.projections.extraction.times.model import Window
 from afterlog.projections.sessions import Session
-from afterlog.projections.text.terms import terms, topic_terms
+from afterlog.projections.text.terms import terms, topic_words
 from afterlog.services.retrieval.reads import Reading
 from afterlog.services.retrieval.references import only_chases
 from afterlog.streams.times import to_micros
@@ -39,7 +39,7 @@ def time_asked(query: str, reading: Reading, session: str | None) -> Asked | Non
     rest = query
     for start, end in reversed(found.spans):
         rest = f"{rest[:start]} {rest[end:]}"
-    leans = _names_no_topic(rest)
+    leans = _TALK.issuperset(topic_words(rest, within=query))
     if found.occasion == "previous_session" and not found.windows:
         previous = _previous_session(reading, session)
         return _all_of(previous, leans) if previous else None
@@ -68,11 +68,6 @@ def _previous_session(reading: Reading, session: str | None) -> Session | None:
     if session is None and earlier[1:] and reading.status(earlier[0]) == "active":
         return earlier[1]
     return next(iter(earlier), None)
-
-
-def _names_no_topic(text: str) -> bool:
-    """Pairs of characters are passed over, as they straddle words."""
-    return all(term in _TALK for term in topic_terms(text) if term.isascii() or len(term) == 1)
 
 
 def _overlaps(session: Session, window: Window) -> bool:

@@ -248,3 +248,27 @@ def test_erasing_a_session_redacts_what_was_made_from_it(memory, user):
     for replayed in map(memory.replay, receipts):
         shown = f"{replayed.text} {replayed.messages}".lower()
         assert not any(word in shown for word in ("zebra", "ord-9090", "q77z", "look_up"))
+
+
+def test_the_notice_does_not_deny_a_constraint(memory, user):
+    memory.add(said("我对花生过敏", "01-05"), user=user, session="s1")
+    text = memory.context("我有什么东西不能吃", user=user, session="s2").text
+    assert "花生" in text and NOTHING not in text and "Do not invent" in text
+
+
+def test_a_spanish_query_gets_what_is_about_it_and_no_more(memory, user):
+    turns = ["¿Tienen la mesa en otro color?", "Nos mudamos a Valencia", "No sé si es para mí"]
+    for number, turn in enumerate(turns):
+        memory.add(said(turn, "01-05"), user=user, session=f"s{number}")
+    asking = {"user": user, "session": "new", "now": "2027-06-01T00:00Z"}
+    text = memory.context("¿Adónde me mudé?", **asking).text
+    assert [turn for turn in turns if turn in text] == ["Nos mudamos a Valencia"]
+    assert NOTHING in memory.context("¿Qué es lo que se necesita para el pasaporte?", **asking).text
+
+
+@pytest.mark.parametrize("query", ["Was war letzten Monat?", "先月は何を話しましたか？"])
+def test_a_query_for_a_time_alone_in_another_language(memory, user, query):
+    memory.add(said("Der Spiegel hat einen Sprung", "01-05"), user=user, session="s1")
+    memory.add(said("Die Lampe ist leider kaputt", "02-10"), user=user, session="s2")
+    context = memory.context(query, user=user, session="s3", now="2026-03-18T10:00Z")
+    assert "Lampe" in context.text and context.confidence == 1

@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from afterlog.projections.extraction.times.languages import for_reading
-from afterlog.projections.extraction.times.mentions import find_times
 from afterlog.projections.extraction.times.model import (
     Bound,
     Interval,
@@ -14,6 +13,10 @@ from afterlog.projections.extraction.times.model import (
 )
 from afterlog.projections.extraction.times.periods import shift
 from afterlog.projections.extraction.times.scanning import compiled
+from afterlog.projections.extraction.times.translated import (
+    times_in_any_language,
+    translated_occasion,
+)
 
 _Span = tuple[int, int]
 
@@ -23,7 +26,7 @@ def query_time(text: str, now: datetime) -> QueryTime | None:
 
     Questions are taken to be about the past, so "on Friday" is the last one.
     """
-    mentions = find_times(text, now, prefer="past")
+    mentions = times_in_any_language(text, now, "past")
     occasion, said_at = _occasion(text)
     if not mentions and occasion is None:
         return None
@@ -40,6 +43,8 @@ def query_time(text: str, now: datetime) -> QueryTime | None:
 
 
 def _occasion(text: str) -> tuple[Occasion | None, list[_Span]]:
+    if found := translated_occasion(text):
+        return found[0], [found[1]]
     folded, scanners = for_reading(text)
     for scanner in scanners:
         for occasion, pattern in scanner.language.occasions.items():

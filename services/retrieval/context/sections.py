@@ -34,4 +34,6 @@ HEADINGS = {
 }
 
 NOTHING_REMEMBERED = "Nothing relevant is remembered about this. Do not invent memories."
+NOTHING_ELSE = "Apart from the above, nothing is remembered about this. Do not invent memories."
+"""Constraints are shown whatever the query, and may answer it in words that no search connects."""
 WITHHELD = "Some details are withheld from you ({}). Do not guess them."

@@ -11,7 +11,12 @@ from afterlog.services.retrieval.context.past import Past
 from afterlog.services.retrieval.context.policies import Policies
 from afterlog.services.retrieval.context.recalled import Recalled
 from afterlog.services.retrieval.context.required import find_required
-from afterlog.services.retrieval.context.sections import NOTHING_REMEMBERED, NOTICE, WITHHELD
+from afterlog.services.retrieval.context.sections import (
+    NOTHING_ELSE,
+    NOTHING_REMEMBERED,
+    NOTICE,
+    WITHHELD,
+)
 from afterlog.services.retrieval.follow_ups import goes_on
 from afterlog.services.retrieval.lines import Line
 from afterlog.services.sensitive.screens import withholding
@@ -33,7 +38,8 @@ def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, f
 
     def offer_notice() -> None:
         if confidence is not None and (confidence < brief.threshold or not confidence):
-            line = Line([NOTHING_REMEMBERED], section=NOTICE)
+            constrained = any(each.facts.by_kind.get("constraint") for each in brief.reading.all)
+            line = Line([NOTHING_ELSE if constrained else NOTHING_REMEMBERED], section=NOTICE)
             packer.offer(Group(("", NOTICE), [line], (), ""))
 
     def offer_withheld() -> None:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from afterlog.projections.extraction.times import QueryTime
-from afterlog.projections.text.terms import identifiers, is_telling, query_terms, topic_terms
+from afterlog.projections.text.terms import identifiers, is_telling, query_terms, topic_words
 from afterlog.services.retrieval.ranking.conversation import Column, Conversation
 from afterlog.services.retrieval.ranking.keywords import KeywordIndex, Matches
 from afterlog.services.retrieval.ranking.model import Floats, Mask, Query
 from afterlog.services.retrieval.ranking.periods import Calendar, Period, asked_periods, asked_time
 from afterlog.services.retrieval.ranking.vectors import VectorTable
+from afterlog.services.retrieval.ranking.vocabulary import Vocabulary
 
 _NAME_WEIGHT = 0.2
 """A speaker's name mostly occurs where somebody else greets them."""
@@ -44,6 +45,7 @@ class WordEvidence:
     whole_topic: Mask
     """Where a query names a time: the documents that hold all of its other words."""
     occasion: str | None
+    beyond_english: Mask
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Evidence(WordEvidence):
     cosines: Floats
     """Zero where there is no vector to compare."""
     has_vector: Mask
+    understood: Mask
+    """Those whose cosine says how relevant they are. To an English model, all Spanish is alike."""
     match: Floats
     """By keywords or by meaning, as a share of the best."""
     related: Mask
@@ -58,10 +62,12 @@ class Evidence(WordEvidence):
     """To the time asked about, if any."""
 
 
-def gather_words(query: Query, keywords: KeywordIndex, conversation: Conversation) -> WordEvidence:
+def gather_words(
+    query: Query, keywords: KeywordIndex, vocabulary: Vocabulary, conversation: Conversation
+) -> WordEvidence:
     shape, rows = conversation.shape(), len(conversation)
-    weights = _weighted_terms(query.text, conversation)
-    matches = keywords.match(weights)
+    weights, forms = vocabulary.seek(query.text, _weighted_terms(query.text, conversation))
+    matches = keywords.match(weights, forms)
     echoes = np.zeros(rows, np.bool_)
     if query.echo is not None:
         echoes = shape.origin == query.echo
@@ -71,19 +77,21 @@ def gather_words(query: Query, keywords: KeywordIndex, conversation: Conversatio
     asked = asked_time(query, conversation.offset)
     periods = asked_periods(query, asked, shape.at)
     rest = _without_time(query.text, asked) if periods else ""
+    topic = topic_words(rest, query.text)[:_MOST_TERMS] if rest else []
     return WordEvidence(
         matches=matches,
         term_shares=shares,
         coverage=matches.total(shares[matches.terms], rows),
         keywords=matches.bm25(shape.length.astype(np.float64)),
-        identifiers=_share_held(identifiers(query.text), keywords, rows),
+        identifiers=_share_held(identifiers(query.text), {}, keywords, rows),
         named_speaker=conversation.spoken_by(weights),
         same_session=conversation.in_session(query.session),
         echoes=echoes,
         periods=periods,
-        only_time=bool(periods) and not is_telling(rest),
-        whole_topic=_holds_all(rest, keywords, rows) & ~echoes if rest else np.zeros_like(echoes),
+        only_time=bool(periods) and not is_telling(rest, query.text),
+        whole_topic=np.isclose(_share_held(topic, forms, keywords, rows), 1) & ~echoes,
         occasion=asked.occasion if asked else None,
+        beyond_english=vocabulary.beyond_english(query.text, rows),
     )
 
 
@@ -100,6 +108,7 @@ def gather(
         **vars(words),
         cosines=cosines,
         has_vector=has_vector,
+        understood=has_vector & ~words.beyond_english if query.english_model else has_vector,
         match=match,
         related=related,
         nearness=calendar.nearness(words.periods, at, match) if words.periods else None,
@@ -122,14 +131,10 @@ def _without_time(text: str, asked: QueryTime | None) -> str:
     return text
 
 
-def _holds_all(text: str, keywords: KeywordIndex, rows: int) -> Mask:
-    """Pairs of characters are passed over, as they straddle words."""
-    words = [term for term in topic_terms(text) if term.isascii() or len(term) == 1]
-    return np.isclose(_share_held(words[:_MOST_TERMS], keywords, rows), 1)
-
-
-def _share_held(terms: list[str], keywords: KeywordIndex, rows: int) -> Floats:
+def _share_held(
+    terms: list[str], forms: dict[str, list[str]], keywords: KeywordIndex, rows: int
+) -> Floats:
     share = np.zeros(rows)
     for term in terms:
-        share[keywords.rows(term)] += 1 / len(terms)
+        share[keywords.match({term: 1}, forms).rows] += 1 / len(terms)
     return share

@@ -26,6 +26,7 @@ from afterlog.services.retrieval.ranking.periods import Calendar
 from afterlog.services.retrieval.ranking.relevance import relevance
 from afterlog.services.retrieval.ranking.scoring import Scores, best_rows
 from afterlog.services.retrieval.ranking.vectors import VectorTable
+from afterlog.services.retrieval.ranking.vocabulary import Vocabulary
 
 
 class Begun(NamedTuple):
@@ -44,6 +45,7 @@ class SearchIndex:
 
     def __init__(self) -> None:
         self._keywords = KeywordIndex()
+        self._vocabulary = Vocabulary(self._keywords)
         self._vectors = VectorTable()
         self._conversation = Conversation()
         self._calendar = Calendar()
@@ -55,14 +57,15 @@ class SearchIndex:
     @property
     def nbytes(self) -> int:
         """An estimate of the memory held, in constant time."""
-        return self._keywords.nbytes + self._vectors.nbytes + self._conversation.nbytes
+        parts = self._keywords, self._vocabulary, self._vectors, self._conversation
+        return sum(part.nbytes for part in parts)
 
     def extend(self, documents: Sequence[Document]) -> None:
         """Appends documents in log order. A document's row is its position."""
         analyser = Analyser()
         terms = [analyser.terms(document.text) for document in documents]
-        for row, its_terms in enumerate(terms, len(self)):
-            self._keywords.add(row, its_terms)
+        for row, (document, its_terms) in enumerate(zip(documents, terms, strict=True), len(self)):
+            self._keywords.add(row, self._vocabulary.add(row, document.text, its_terms, analyser))
         self._conversation.extend(documents, terms)
         self._calendar.extend(documents)
         self._wording = {}
@@ -80,7 +83,7 @@ class SearchIndex:
     def begin(self, query: Query) -> Begun:
         """Ranks as far as it can while the query is still being embedded."""
         shape = self._conversation.shape()
-        words = gather_words(query, self._keywords, self._conversation)
+        words = gather_words(query, self._keywords, self._vocabulary, self._conversation)
         self._wording = self._wording or wording_features(shape)
         known = word_features(query, words, shape) | self._wording
         stand_ins = {name: known.pop(name) for name in STAND_INS if name in known}

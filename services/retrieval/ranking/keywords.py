@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -83,11 +83,15 @@ class KeywordIndex:
         for term in terms:
             occurrences[term].append(row)
 
-    def rows(self, term: str) -> Rows:
-        return self.match({term: 1}).rows
+    def count(self, term: str) -> int:
+        return len(self._occurrences.get(term, ()))
 
-    def match(self, weighted_terms: dict[str, float]) -> Matches:
-        lists = [self._occurrences.get(term, b"") for term in weighted_terms]
+    def match(self, weighted_terms: dict[str, float], forms: Mapping[str, list[str]]) -> Matches:
+        """A term that has `forms` occurs wherever any of them does."""
+        lists = [
+            self._of_any(forms[term]) if term in forms else self._occurrences.get(term, b"")
+            for term in weighted_terms
+        ]
         rows = np.frombuffer(b"".join(lists), np.uint32)
         terms = np.arange(len(lists)).repeat(np.array([len(one) for one in lists], np.intp))
         # Repeats stand together. Each run of them is one posting.
@@ -101,3 +105,6 @@ class KeywordIndex:
             counts=np.minimum(edges[1:] - starts, _MAX_COUNT, dtype=np.float64),
             weights=np.array(list(weighted_terms.values()), np.float64),
         )
+
+    def _of_any(self, terms: list[str]) -> "array[int]":
+        return array("I", sorted(row for t in terms for row in self._occurrences.get(t, ())))

@@ -55,6 +55,8 @@ class Query:
     decay_per_day: float = DECAY_PER_DAY
     reranked: Mapping[int, float] = field(default_factory=dict)
     """A cross-encoder's log odds, for the rows that came first without them."""
+    english_model: bool = False
+    """Whether the vectors are those of a model that knows only English."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta, timezone
 
 import numpy as np
 
-from afterlog.projections.extraction.times import QueryTime, Window, find_times, query_time
+from afterlog.projections.extraction.times import QueryTime, Window, query_time
+from afterlog.projections.extraction.times.translated import times_in_any_language
 from afterlog.services.retrieval.ranking.conversation import Column
 from afterlog.services.retrieval.ranking.cues import HEAD
 from afterlog.services.retrieval.ranking.model import Document, Floats, Query
@@ -76,7 +77,8 @@ class Calendar:
         """A mention of a year is too vague to count as speaking of one day in it."""
         if row not in self._spoken_of:
             document = self._documents[row]
-            mentions = find_times(document.text[:HEAD], from_micros(document.at, document.offset))
+            said = from_micros(document.at, document.offset)
+            mentions = times_in_any_language(document.text[:HEAD], said)
             self._spoken_of[row] = [(to_micros(one.start), to_micros(one.end)) for one in mentions]
         return any(
             first < end and start < last and last - first <= end - start + _FADING

@@ -75,11 +75,11 @@ def _best(values: Floats, found: Mask) -> float:
 
 def _own_match(evidence: Evidence) -> Floats:
     words, meaning = evidence.coverage, np.maximum(evidence.cosines, 0)
-    return np.where(evidence.has_vector, words + meaning - words * meaning, words**_LENIENCE)
+    return np.where(evidence.understood, words + meaning - words * meaning, words**_LENIENCE)
 
 
 def _topic_known(evidence: Evidence, found: Mask) -> float:
-    with_vector, without = found & evidence.has_vector, found & ~evidence.has_vector
+    with_vector, without = found & evidence.understood, found & ~evidence.understood
     # A model may not know a rare name, but a document that holds all of the query is about it.
     chances = [_best(evidence.coverage, found) ** 4]
     if with_vector.any():
