@@ -4,9 +4,10 @@ WORKDIR /source
 COPY . .
 RUN python -m venv /opt/afterlog \
     && /opt/afterlog/bin/pip install --no-cache-dir --constraint constraints.txt '.[mcp]'
-# The embedding model goes into the image, so that a container downloads nothing.
+# The models go into the image, so that a container downloads nothing.
 ENV HF_HOME=/opt/models
 RUN ["/opt/afterlog/bin/python", "-I", "-c", "from afterlog.projections.embedding.loading import load_embedder; assert load_embedder()"]
+RUN ["/opt/afterlog/bin/python", "-I", "-c", "from afterlog.projections.reader.pool import load_marker; assert load_marker()"]
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --user-group --create-home afterlog \

@@ -3,36 +3,24 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-
-import orjson
 
 from afterlog.projections.chain import link
 from afterlog.projections.clickhouse.checkpoints import Checkpoint
-from afterlog.projections.episodes import turns_of
 from afterlog.projections.erasing import is_erased, redact, resets_of
-from afterlog.projections.extraction.model import Reader
-from afterlog.projections.extraction.reader import read_turn
-from afterlog.projections.fold import dialogue_of, first_writes
 from afterlog.projections.generation import Generation
 from afterlog.projections.lineage import Rereading, may_lean
-from afterlog.projections.read_ahead.parcels import Stretch
-from afterlog.projections.read_ahead.sharing import ReadAhead
 from afterlog.projections.rows import Entry, Episode, Quarantined
 from afterlog.projections.subject_states import SubjectStates
 from afterlog.streams.errors import CorruptDataError, NewerFormatError
 from afterlog.streams.events import Event
 from afterlog.streams.events.erasure import Erased
-from afterlog.streams.events.messages import MessagesAdded
 from afterlog.streams.journal import Journal
 from afterlog.streams.keyring import Keys
 from afterlog.streams.keys import Scope
 from afterlog.streams.log import Stored
 from afterlog.streams.sealing import Envelope, read_envelope
-
-_WORTH_SHARING = 200
-"""Turns in a batch."""
 
 
 @dataclass(slots=True)
@@ -53,7 +41,6 @@ class BatchFolder:
     def __init__(self, journal: Journal, generation: Generation, partition: int) -> None:
         self._journal = journal
         self._fold = generation.fold
-        self._helpers = generation.helpers
         self._states = SubjectStates(generation.tables, partition)
         self._tables = generation.tables
         self._partition = partition
@@ -74,16 +61,13 @@ class BatchFolder:
         more = {key for envelope in envelopes for key in self._other_keys(envelope, batch)}
         keys = {**keys, **await keyring.for_opening(more - keys.keys())}
         await self._journal.refresh_marks(subjects)
-        ahead = self._read_ahead(envelopes, keys, batch)
         suspects: dict[Scope, list[Entry]] = defaultdict(list)
         for envelope in envelopes:
-            reader = ahead.reader_of(_scope(envelope)) if ahead else read_turn
-            entry = self._entry(envelope, keys, batch, reader)
+            entry = self._entry(envelope, keys, batch)
             self._states.advance(entry.record)
             batch.entries.append(entry := redact(entry, self._journal.erasures))
             if self._forget_is_ahead(_scope(envelope)) and any(map(may_lean, entry.statements)):
                 suspects[_scope(envelope)].append(entry)
-        self._helpers.tidy()
         del self._unflushed[: bisect_left(self._unflushed, flushed.offset, key=lambda e: e.offset)]
         self._unflushed += (episode for entry in batch.entries for episode in entry.episodes)
         for scope, entries in suspects.items():
@@ -141,31 +125,12 @@ class BatchFolder:
             for sealed in event.sealed_texts():
                 yield from sealed.keys
 
-    def _read_ahead(self, envelopes: list[Envelope], keys: Keys, batch: Batch) -> ReadAhead | None:
-        turns = sum(len(e.messages) for e in batch.events.values() if isinstance(e, MessagesAdded))
-        if turns < _WORTH_SHARING or not (helpers := self._helpers.for_batch(turns)):
-            return None
-        stretches: dict[Scope, Stretch] = {}
-        for envelope in envelopes:
-            event, scope = batch.events.get(envelope.stored.offset), _scope(envelope)
-            if not isinstance(event, MessagesAdded):
-                continue
-            state = self._states[scope.subject_hash]
-            with suppress(Exception):  # The fold meets it again, and puts the record in quarantine.
-                if scope not in stretches:
-                    dialogue = orjson.loads(dialogue_of(state, scope.session_hash, keys))
-                    stretches[scope] = Stretch(dialogue, [])
-                fresh = first_writes(envelope.header.id_hashes, state.seen)
-                for n in fresh.values():
-                    stretches[scope].turns.extend(turns_of(event.messages[n]))
-        return ReadAhead(helpers, stretches)
-
-    def _entry(self, envelope: Envelope, keys: Keys, batch: Batch, reader: Reader) -> Entry:
+    def _entry(self, envelope: Envelope, keys: Keys, batch: Batch) -> Entry:
         state = self._states[envelope.subject_hash]
         if envelope.stored.offset in batch.events:
             with _quarantining(envelope, batch):
                 event = batch.events[envelope.stored.offset]
-                return self._fold(envelope, event, state, keys, reader)
+                return self._fold(envelope, event, state, keys)
         return Entry(link(envelope, state.head))
 
 

@@ -13,11 +13,9 @@ from afterlog.projections.extraction.model import (
     Dialogue,
     Entity,
     Intent,
-    Reader,
     Reading,
     Turn,
 )
-from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.facts.values import value_text
 from afterlog.projections.message_shapes import Message, chat_form, speaker_of
 from afterlog.projections.message_text import rendering_of, segments_of, text_of
@@ -26,9 +24,10 @@ from afterlog.projections.rulebook import mappings, tool_results
 from afterlog.projections.rulebook.gate import admit
 from afterlog.projections.rulebook.reading import read
 from afterlog.projections.rulebook.rulebook import Rulebook
-from afterlog.projections.rulebook.statements import Origin, extracted, promoted
+from afterlog.projections.rulebook.statements import Origin, Said, extracted, promoted
 from afterlog.streams.events.facts import EventRecorded
 from afterlog.streams.events.messages import LoggedMessage
+from afterlog.streams.events.readings import Marks
 from afterlog.streams.times import from_micros, to_micros, utc_offset_of
 
 Found = TypeVar("Found", Claim, Entity, Intent)
@@ -43,18 +42,17 @@ def fold_messages(
     messages: list[tuple[int, LoggedMessage]],
     dialogue_json: str,
     rulebook: Rulebook,
-    reader: Reader,
 ) -> Entry:
     entry = Entry(record)
     dialogue = orjson.loads(dialogue_json)
     for n, logged in messages:
         text = text_of(logged.message, logged.rendering)
-        reading = _read_message(logged, text, dialogue, rulebook, reader)
+        reading = _read_message(logged, text, dialogue, rulebook)
         dialogue = reading.dialogue
         episode = _episode(origin, n, logged, text, reading)
         entry.episodes.append(episode)
         if reading.claims:
-            said = replace(episode, role=speaker_of(logged.message))
+            said = Said.of(logged.id, speaker_of(logged.message), logged.at)
             admitted = (admit(said.role, claim, rulebook) for claim in reading.claims)
             entry.statements += [extracted(origin, said, c, rulebook) for c in admitted if c]
         if rulebook.schema.tools:
@@ -66,26 +64,26 @@ def fold_messages(
     return entry
 
 
-def turns_of(logged: LoggedMessage) -> list[Turn]:
-    """What the rules will be given, in order."""
-    return [turn for _, turn in _turns(logged, text_of(logged.message, logged.rendering))]
-
-
 def read_episode(episode: Episode, dialogue: Dialogue, rulebook: Rulebook) -> Reading:
     """Reads a stored message again, as the fold would."""
+    return _read_message(logged_as(episode), episode.text, dialogue, rulebook)
+
+
+def logged_as(episode: Episode) -> LoggedMessage:
     message, at = episode.message, from_micros(episode.at_us, episode.utc_offset)
-    rendering = rendering_of(message, episode.text)
-    logged = LoggedMessage(id=episode.id, at=at, message=message, rendering=rendering)
-    return _read_message(logged, episode.text, dialogue, rulebook, read_turn)
+    rendering, reading = rendering_of(message, episode.text), episode.reading or None
+    return LoggedMessage(
+        id=episode.id, at=at, message=message, rendering=rendering, reading=reading
+    )
 
 
 def _read_message(
-    logged: LoggedMessage, text: str, dialogue: Dialogue, rulebook: Rulebook, reader: Reader
+    logged: LoggedMessage, text: str, dialogue: Dialogue, rulebook: Rulebook
 ) -> Reading:
     """Claims come only from its speaker's own words, and entities from all of its text."""
     whole = Reading(dialogue)
     for start, turn in _turns(logged, text):
-        part = read(turn, whole.dialogue, rulebook, reader)
+        part = read(turn, whole.dialogue, rulebook)
         claims = part.claims if turn.role in ("user", "assistant") else ()
         whole = Reading(
             part.dialogue,
@@ -98,8 +96,10 @@ def _read_message(
 
 def _turns(logged: LoggedMessage, text: str) -> Iterator[tuple[int, Turn]]:
     """Each with where it starts in the text."""
+    marks = Marks.model_validate_json(logged.reading) if logged.reading else None
     for role, start, end in segments_of(logged.message, logged.rendering):
-        yield start, Turn(role, _HALF_AN_EMOJI.sub(" ", text[start:end]), logged.at)
+        own = marks.within(start, end) if marks and end - start < len(text) else marks
+        yield start, Turn(role, _HALF_AN_EMOJI.sub(" ", text[start:end]), logged.at, own)
 
 
 def _moved(found: Found, by: int) -> Found:
@@ -176,4 +176,5 @@ def _episode(origin: Origin, n: int, logged: LoggedMessage, text: str, reading: 
         body=orjson.dumps(body).decode(),
         entities=orjson.dumps(reading.entities).decode(),
         intent=orjson.dumps(intent).decode() if intent else "",
+        reading=logged.reading or "",
     )

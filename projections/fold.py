@@ -10,8 +10,6 @@ from typing import Any
 import orjson
 
 from afterlog.projections.chain import link
-from afterlog.projections.extraction.model import Reader
-from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.interpreter import Interpreter
 from afterlog.projections.rows import Entry, NoteRow, ReceiptRow, RecordRow
 from afterlog.projections.rulebook.rulebook import Rulebooks
@@ -35,17 +33,13 @@ class Fold:
         event: Event | Erased | None,
         state: SubjectState,
         keys: Keys,
-        reader: Reader = read_turn,
     ) -> Entry:
-        """`event` is None if its key is gone. `state` is only read.
-
-        `reader` must give what `read_turn` does, though it may have worked that out earlier.
-        """
+        """`event` is None if its key is gone. `state` is only read."""
         record = link(envelope, state.head)
         if record.key_id in state.erased_keys:
             # It raced an erasure and came second. Its writer seals it again, under the same ids.
             return Entry(record)
-        fresh = first_writes(envelope.header.id_hashes, state.seen)
+        fresh = _first_writes(envelope.header.id_hashes, state.seen)
         record.id_hashes = list(fresh)
         if event is None or (envelope.header.id_hashes and not fresh):
             return Entry(record)
@@ -61,21 +55,21 @@ class Fold:
         key = keys[record.key_id]
         if key is None or len(texts) < len(event.sealed_texts()):
             return Entry(record)
-        dialogue = dialogue_of(state, record.session_hash, keys)
+        dialogue = _dialogue_of(state, record.session_hash, keys)
         entry = self._interpreter.entry(
-            record, origin, event, list(fresh.values()), dialogue, texts, reader
+            record, origin, event, list(fresh.values()), dialogue, texts
         )
         _seal_dialogue(record, key)
         return entry
 
 
-def dialogue_of(state: SubjectState, session_hash: str, keys: Keys) -> str:
+def _dialogue_of(state: SubjectState, session_hash: str, keys: Keys) -> str:
     """As JSON."""
     carried = state.dialogues.get(session_hash)
     return (open_text(carried, keys) if carried else None) or "{}"
 
 
-def first_writes(id_hashes: list[str], seen: Container[str]) -> dict[str, int]:
+def _first_writes(id_hashes: list[str], seen: Container[str]) -> dict[str, int]:
     """Each new id, with its first place in the record."""
     fresh: dict[str, int] = {}
     for n, id_hash in enumerate(id_hashes):

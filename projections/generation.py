@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from afterlog.projections.clickhouse.schema import Schema
 from afterlog.projections.clickhouse.tables import Tables
 from afterlog.projections.fold import Fold
-from afterlog.projections.read_ahead.helpers import Helpers
 from afterlog.projections.working.port import WorkingMemory
 
 
@@ -16,7 +15,6 @@ class Generation:
     schema: Schema
     tables: Tables
     working: WorkingMemory
-    helpers: Helpers
     last_subject: str | None = None
     """In a trial on a sample, the highest subject hash that it takes."""
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from afterlog.projections.episodes import fold_event, fold_messages
-from afterlog.projections.extraction.model import Reader
 from afterlog.projections.facts.corrections import marks
+from afterlog.projections.late_readings import fold_reading
 from afterlog.projections.rows import Entry, RecordRow
 from afterlog.projections.rulebook.findings import fold_findings
 from afterlog.projections.rulebook.rulebook import Rulebooks
@@ -14,6 +14,7 @@ from afterlog.streams.events.corrections import CorrectionApplied, CorrectionLif
 from afterlog.streams.events.enrichment import Enriched
 from afterlog.streams.events.facts import EventRecorded, FactAsserted, FactJudged
 from afterlog.streams.events.messages import MessagesAdded
+from afterlog.streams.events.readings import TurnsRead
 
 
 class Interpreter:
@@ -28,7 +29,6 @@ class Interpreter:
         fresh: list[int],
         dialogue: str,
         texts: Sequence[str],
-        reader: Reader,
     ) -> Entry:
         """`fresh` gives the places, among the event's unique ids, of those that are no repeat.
 
@@ -38,7 +38,7 @@ class Interpreter:
         match event:
             case MessagesAdded():
                 messages = [(n, event.messages[n]) for n in fresh]
-                entry = fold_messages(record, origin, messages, dialogue, rulebook, reader)
+                entry = fold_messages(record, origin, messages, dialogue, rulebook)
             case EventRecorded():
                 entry = fold_event(record, origin, event, rulebook)
             case FactAsserted():
@@ -47,6 +47,8 @@ class Interpreter:
                 entry.statements = verdicts(origin, event, rulebook)
             case CorrectionApplied() | CorrectionLifted():
                 entry.statements = marks(origin, event)
+            case TurnsRead():
+                entry = fold_reading(record, origin, event, rulebook)
             case Enriched():
                 entry = fold_findings(record, origin, event, texts[0], rulebook)
         for n, statement in enumerate(entry.statements):

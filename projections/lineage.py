@@ -15,7 +15,7 @@ from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.rows import Episode, Rows, Statement
 from afterlog.projections.rulebook.rulebook import Rulebook
 
-_OWN_VALUE = ("answer.", "revision.", "identifier.", "statement.shift")
+_OWN_VALUE = ("answer.", "revision.", "identifier.", "statement.shift", "reader.answer")
 """Rules that learn from earlier turns only what a value is for, and read it from the turn."""
 
 

@@ -96,7 +96,6 @@ class Projector:
 
     async def tick(self) -> None:
         """Starts a flush if one is due, without waiting for it."""
-        self.generation.helpers.tidy()
         if self._flushing and self._flushing.done():
             await self._finish_flush()
         now = time.monotonic()

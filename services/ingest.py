@@ -1,4 +1,4 @@
-"""The way in for messages: check, mask, leave out repeats, seal, append."""
+"""The way in for messages: check, mask, leave out repeats, read, seal, append."""
 
 import time
 from collections import defaultdict
@@ -41,6 +41,8 @@ _RECORD_BYTES = 512 * 1024
 _MASKED_MESSAGE_BYTES = 768 * 1024
 """A mask may be longer than its secret, and the message must still fit one record."""
 _BYTES_AROUND_A_MESSAGE = 400
+_MOST_READ_AT_ONCE = 100
+"""About half a second of the learned reader's work."""
 
 
 @dataclass(slots=True)
@@ -161,6 +163,8 @@ class Ingest:
             sessions[message.subject_hash, message.session].append(message)
         if self._runtime.settings.mask_secrets:
             await self._mask(sessions)
+        if isinstance(call, Add) and len(fresh) <= _MOST_READ_AT_ONCE:
+            await self._read(fresh, caller)
         events = [*_openings(sessions, caller, call), *_events(sessions, caller, call.actor)]
         appended = await self._runtime.journal.append(events, mark)
         if not (wait and await until_readable(self._runtime, appended)):
@@ -216,6 +220,16 @@ class Ingest:
                     message.logged.message, message.size = fit(
                         message.logged.message, safe, _MASKED_MESSAGE_BYTES
                     )
+
+    async def _read(self, messages: list[_Incoming], caller: Caller) -> None:
+        """What is not read now, as an import is not, is read later. See services/reading.py."""
+        rulebook = self._runtime.live.fold.rulebooks[caller.tenant]
+        messages = [message for message in messages if not message.is_staff_note]
+        logged = [message.logged for message in messages]
+        readings = await self._runtime.reader.read(logged, rulebook, urgent=True)
+        for message, reading in zip(messages, readings or (), strict=False):
+            message.logged.reading = reading
+            message.size += 2 * len(reading)
 
 
 def read_line(line: object) -> tuple[str, Checked]:

@@ -43,12 +43,21 @@ class Operations:
         await control.refresh()
         ends, erasures = await self._runtime.ends(), set(control.erasures.unfinished)
 
+        is_read = False
+
         async def behind() -> list[str]:
+            nonlocal ends, is_read
             if not erasures.isdisjoint(control.erasures.unfinished):
                 return ["purge"]
-            return [name for name, lag in (await self.lag(ends)).items() if lag]
+            lag = await self.lag(ends)
+            if not is_read and not lag.get("readings"):
+                # Reading turns has logged records of its own, which must be taken in too.
+                ends, is_read = await self._runtime.ends(), True
+                lag = await self.lag(ends)
+            return [name for name in lag if lag[name]]
 
-        await wait_for(self._runtime, behind, call.timeout, ["projection", "vectors", "purge"])
+        jobs = ["projection", "readings", "vectors", "purge"]
+        await wait_for(self._runtime, behind, call.timeout, jobs)
         return Synced()
 
     async def status(self, call: Status, caller: Caller) -> StoreStatus:
@@ -90,7 +99,10 @@ class Operations:
             erasures_unfinished=sum(
                 job.request.tenant == caller.tenant for job in control.erasures.unfinished.values()
             ),
-            warnings=[*filter(None, warnings), *_faults(runtime, caller)],
+            warnings=[
+                *filter(None, [*warnings, await _no_reader(runtime)]),
+                *_faults(runtime, caller),
+            ],
         )
 
     async def lag(self, ends: list[int], caller: Caller | None = None) -> dict[str, int]:
@@ -117,6 +129,8 @@ class Operations:
         if embedder := await runtime.vectorizer.embedder():
             table = VectorTable(runtime.stores.clickhouse, embedder.name)
             offsets["vectors"] = await _offsets(runtime, table.checkpoints(live.number))
+        if await runtime.reader.is_available():
+            offsets["readings"] = await _offsets(runtime, live.tables.readings)
         return offsets
 
     async def _records_before(
@@ -212,6 +226,15 @@ async def _tenants_of(runtime: Runtime, records: list[Stored]) -> dict[str, str]
             ):
                 tenants[envelope.subject_hash] = event.tenant
     return tenants
+
+
+async def _no_reader(runtime: Runtime) -> str | None:
+    if not runtime.reader.is_wanted or await runtime.reader.is_available():
+        return None
+    return (
+        "The reader's encoder could not be loaded, so facts come from the rules alone. The turns "
+        "are read once it is there. The process's log says why."
+    )
 
 
 def _faults(runtime: Runtime, caller: Caller) -> list[str]:

@@ -11,6 +11,7 @@ from afterlog.projections.embedding.port import Embedder
 from afterlog.projections.generation import Generation
 from afterlog.projections.projector import FLUSH_SECONDS, Projector
 from afterlog.projections.vector_projector import VectorProjector
+from afterlog.services.reading import read_backlog
 from afterlog.services.runtime import Runtime
 from afterlog.streams.errors import AfterlogError, UnavailableError
 
@@ -112,16 +113,10 @@ class LiveVectors:
         )
 
     async def step(self) -> None:
-        await self._give_way_to_an_import()
+        await _give_way_to_an_import(self._runtime)
         partitions = list(self._share())
         if not any([await self.step_partition(partition) for partition in partitions]):
             await asyncio.sleep(_IDLE_SECONDS if self._runtime.syncing else FLUSH_SECONDS / 4)
-
-    async def _give_way_to_an_import(self) -> None:
-        """Both want the interpreter, and an import is of use as soon as keywords can find it."""
-        runtime, deadline = self._runtime, time.monotonic() + _LONGEST_GIVING_WAY
-        while time.monotonic() < min(runtime.imported_at + 1, deadline) and not runtime.syncing:
-            await runtime.progressed.next(_IDLE_SECONDS)
 
     async def step_partition(self, partition: int) -> bool:
         """False if there was nothing to do."""
@@ -146,3 +141,43 @@ class LiveVectors:
             await runtime.control.refresh()
             await runtime.schema.ensure(runtime.live.number)
             raise
+
+
+class LiveReadings:
+    """Has the learned reader read what the live generation has flushed without a reading."""
+
+    def __init__(self, runtime: Runtime, share: Callable[[], Iterable[int]]) -> None:
+        """`share` gives the partitions that are this process's to read."""
+        self._runtime = runtime
+        self._share = share
+        self._caught_up: dict[int, tuple[int, int]] = {}
+
+    async def step(self) -> None:
+        runtime = self._runtime
+        await _give_way_to_an_import(runtime)
+        partitions = list(self._share())
+        if not any([await self._step_partition(partition) for partition in partitions]):
+            # Live turns come with their readings, so there is seldom anything to find.
+            deadline = time.monotonic() + _RECHECK_SECONDS
+            await asyncio.sleep(_IDLE_SECONDS)
+            while not runtime.syncing and runtime.imported_at + 2 < time.monotonic() < deadline:
+                await runtime.progressed.next(FLUSH_SECONDS / 4)
+
+    async def _step_partition(self, partition: int) -> bool:
+        """False if there is no more to do."""
+        runtime, live = self._runtime, self._runtime.live
+        snapshot = await live.working.read(partition, {})
+        if not snapshot or self._caught_up.get(partition) == (live.number, snapshot.flushed):
+            return False
+        is_behind = await read_backlog(runtime, live, partition)
+        runtime.progressed.notify()
+        if not is_behind:
+            self._caught_up[partition] = live.number, snapshot.flushed
+        return is_behind
+
+
+async def _give_way_to_an_import(runtime: Runtime) -> None:
+    """Both want the interpreter, and an import is of use as soon as keywords can find it."""
+    deadline = time.monotonic() + _LONGEST_GIVING_WAY
+    while time.monotonic() < min(runtime.imported_at + 1, deadline) and not runtime.syncing:
+        await runtime.progressed.next(_IDLE_SECONDS)

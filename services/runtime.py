@@ -14,7 +14,7 @@ from afterlog.projections.embedding.reranker import Reranker
 from afterlog.projections.embedding.vectorizer import Vectorizer
 from afterlog.projections.fold import Fold
 from afterlog.projections.generation import Generation
-from afterlog.projections.read_ahead.helpers import Helpers
+from afterlog.projections.reader.pool import ReaderPool
 from afterlog.projections.working.port import WorkingMemory
 from afterlog.services.settings import Settings
 from afterlog.streams.control.events import GenerationStarted
@@ -60,6 +60,9 @@ class Runtime:
         self.journal = Journal(stores.events, keyring, control, clock)
         self.schema = Schema(stores.clickhouse, control.created.id)
         self.signer = Signer(control.secret)
+        self.reader = ReaderPool(
+            settings.reader, settings.may_download_reader, settings.rule_processes
+        )
         self.reranker = Reranker(settings.reranker) if settings.reranker else None
         self.faults: dict[str, AfterlogError] = {}
         """Why a background job of this process is not running, by the job's name."""
@@ -69,7 +72,6 @@ class Runtime:
         """How many calls are waiting for a flush. Projectors in this process then do not dawdle."""
         self.imported_at = -math.inf
         """When this process last took in a batch of an import, by the monotonic clock."""
-        self._helpers = Helpers(settings.rule_processes)
         self._pinned: int | None = None
         self._generations: dict[int, Generation] = {}
         self._vectorizers: dict[EmbeddingModel, Vectorizer] = {}
@@ -105,7 +107,6 @@ class Runtime:
                 self.schema,
                 Tables(self.stores.clickhouse, number),
                 self.stores.working(self.control.created.id, number),
-                self._helpers,
             )
         return self._generations[number]
 
@@ -125,7 +126,7 @@ class Runtime:
         return self._vectorizers[model]
 
     def close(self) -> None:
-        self._helpers.close()
+        self.reader.close()
         for vectorizer in self._vectorizers.values():
             vectorizer.close()
         if self.reranker:

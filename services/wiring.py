@@ -1,7 +1,7 @@
 """Puts a store together, and chooses its back ends."""
 
 import logging
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 
 from afterlog.projections.clickhouse.embedded import embedded_clickhouse
@@ -11,11 +11,11 @@ from afterlog.services.backup.marks import require_whole
 from afterlog.services.chores import start_chores
 from afterlog.services.folder import Folder, hold_folder
 from afterlog.services.operations import rules_warning
-from afterlog.services.processors import LiveProjection, LiveVectors, follow_control
+from afterlog.services.processors import LiveProjection, LiveReadings, LiveVectors, follow_control
 from afterlog.services.runtime import Runtime, Stores
 from afterlog.services.service import Service
 from afterlog.services.settings import Settings
-from afterlog.streams.errors import ConfigurationError
+from afterlog.streams.errors import ConfigurationError, UnavailableError
 from afterlog.streams.key_command import KeyCommand
 from afterlog.streams.master_key import FetchedKey, MasterKey
 from afterlog.streams.sqlite.keys import SqliteKeyStore, open_key_file
@@ -46,6 +46,10 @@ async def open_runtime(
     runtime = await Runtime.open(settings, await open_stores(settings, stack), clock)
     stack.callback(runtime.close)
     require_whole(runtime.control)
+    for state in list(runtime.control.state.generations.values()):
+        if state.status in ("kept", "building"):  # No projector is there to migrate its tables.
+            with suppress(UnavailableError):
+                await runtime.schema.ensure(state.number)
     if settings.is_fleet:
         _check_partitions(runtime)
         await runtime.schema.ensure(runtime.live.number)
@@ -136,3 +140,5 @@ async def _start_processors(runtime: Runtime, stack: AsyncExitStack) -> None:
     stack.push_async_callback(projection.flush, _CLOSING_FLUSH_SECONDS)
     vectors = LiveVectors(runtime, lambda: [0])
     stack.push_async_callback(Job(runtime, "vectors", vectors.step).stop)
+    readings = LiveReadings(runtime, lambda: [0])
+    stack.push_async_callback(Job(runtime, "readings", readings.step).stop)

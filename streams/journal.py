@@ -77,6 +77,19 @@ class Journal:
                 appended[n] = record
         return appended
 
+    async def append_under(self, events: Sequence[tuple[Event, str]]) -> list[Appended]:
+        """For what was derived from logged events: each goes under their key, given by its id.
+
+        It is erased with them even if it comes second, and left out if they are already gone.
+        """
+        keys = await self.keyring.for_opening({key_id for _, key_id in events})
+        scoped = [
+            (event, self.scope_of(event.tenant, event.subject, event.session), key)
+            for event, key_id in events
+            if (key := keys[key_id])
+        ]
+        return await self._write(scoped, "") if scoped else []
+
     async def append_erasures(self, erasures: Sequence[Erased]) -> None:
         records = [
             self._seal(erased, Scope(erased.subject_hash, ""), None, [f"{erased.id}/{erased.part}"])
@@ -99,14 +112,17 @@ class Journal:
             if self.opted_out(scope.subject_hash) and not event.despite_opt_out:
                 raise ForbiddenError(f"{event.subject} has opted out of being remembered.")
         keys = await self.keyring.for_sealing(set(scopes))
-        sealed = [
-            self._seal(event, scope, keys[scope], event.unique_ids(), id_prefix)
-            for event, scope in zip(events, scopes, strict=True)
-        ]
+        scoped = [(e, scope, keys[scope]) for e, scope in zip(events, scopes, strict=True)]
+        return await self._write(scoped, id_prefix)
+
+    async def _write(
+        self, scoped: Sequence[tuple[Event, Scope, DataKey]], id_prefix: str
+    ) -> list[Appended]:
+        sealed = [self._seal(e, scope, key, e.unique_ids(), id_prefix) for e, scope, key in scoped]
         positions = await self.log.append([record for _, record in sealed])
         return [
             Appended(scope.subject_hash, header, position)
-            for scope, (header, _), position in zip(scopes, sealed, positions, strict=True)
+            for (_, scope, _), (header, _), position in zip(scoped, sealed, positions, strict=True)
         ]
 
     def _seal(

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from afterlog.projections.embedding import hub
+from afterlog.projections.embedding.description import READER_MODEL
+from afterlog.projections.reader.encoder import VOCABULARY_FILE, WEIGHTS_FILE
 from afterlog.services.cli.collector import collect_less_often
 
 collect_less_often()
@@ -12,6 +15,12 @@ settings.load_profile("seeded")
 
 # At the default, flushing a few rows at a time would be a third of the tests' work.
 os.environ.setdefault("AFTERLOG_FLUSH_SECONDS", "8")
+
+
+def pytest_sessionstart(session):
+    """A store with no embedder reads only with a cached encoder, so fetch it before any test."""
+    for name in (WEIGHTS_FILE, VOCABULARY_FILE):
+        hub.fetch(READER_MODEL, name)
 
 
 @pytest.fixture(scope="session")

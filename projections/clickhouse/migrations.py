@@ -22,12 +22,16 @@ _BY_OFFSET = "INDEX by_offset `offset` TYPE minmax GRANULARITY 1"
 
 def _filtered(kind: str, table: str) -> list[str]:
     """Rows go in through `into_…`, so that not even a stale worker can bring erased ones back."""
-    erased = is_erased(kind, f"(SELECT subject_hash FROM into_{table})")
     return [
         f"CREATE TABLE IF NOT EXISTS into_{table} AS {table} ENGINE = Null",
         f"""CREATE MATERIALIZED VIEW IF NOT EXISTS filter_{table} TO {table} AS
-        SELECT * FROM into_{table} WHERE NOT {erased}""",
+        {_unerased(kind, table)}""",
     ]
+
+
+def _unerased(kind: str, table: str) -> str:
+    erased = is_erased(kind, f"(SELECT subject_hash FROM into_{table})")
+    return f"SELECT * FROM into_{table} WHERE NOT {erased}"
 
 
 def _with_filter(table: str) -> list[str]:
@@ -94,6 +98,11 @@ GENERATION: list[list[str]] = [
             `partition` UInt32, `offset` UInt64, subject_hash String, reason String
         ) ENGINE = ReplacingMergeTree ORDER BY (`partition`, `offset`) {SETTINGS}""",
         *(sql for kind in _FILTERED for sql in _filtered(kind, f"{kind}_{{g}}")),
+    ],
+    [
+        "ALTER TABLE episodes_{g} ADD COLUMN IF NOT EXISTS reading String",
+        "ALTER TABLE into_episodes_{g} ADD COLUMN IF NOT EXISTS reading String",
+        f"ALTER TABLE filter_episodes_{{g}} MODIFY QUERY {_unerased('episodes', 'episodes_{g}')}",
     ],
 ]
 GENERATION_TABLES = [

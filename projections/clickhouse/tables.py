@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from afterlog.projections.clickhouse.checkpoints import Checkpoints
 from afterlog.projections.clickhouse.client import ClickHouse, chunks
+from afterlog.projections.clickhouse.partitions import PARTITION
 from afterlog.projections.clickhouse.schema import generation_tables
 from afterlog.projections.rows import (
     Entry,
@@ -42,6 +43,10 @@ class Tables:
         self._clickhouse = clickhouse
         self._g = f"g{generation}"
         self.checkpoints = Checkpoints(clickhouse, self._g, generation_tables(generation))
+        self.readings = Checkpoints(
+            clickhouse, f"{self._g} readings", generation_tables(generation)
+        )
+        """How far the learned reader has been through them."""
 
     async def insert(self, entries: Sequence[Entry], quarantined: Sequence[Quarantined]) -> None:
         insert, g = self._clickhouse.insert, self._g
@@ -106,6 +111,22 @@ class Tables:
             start=start,
             before=before,
         )
+
+    async def editions(
+        self, partition: int, partitions: int, start: int, before: int
+    ) -> list[tuple[str, str, str]]:
+        """Each subject with messages at these offsets, its tenant, and how their readings start."""
+        rows = await self._clickhouse.select(
+            f"""SELECT DISTINCT subject_hash, tenant, splitByChar(',', reading)[1]
+            FROM episodes_{self._g}
+            WHERE `offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
+            AND kind = 'message' AND {PARTITION} = {{partition:UInt32}}""",
+            partition=partition,
+            partitions=partitions,
+            start=start,
+            before=before,
+        )
+        return [(row[0], row[1], row[2]) for row in rows]
 
     def table_of(self, row: type) -> str:
         return f"{TABLE_OF[row]}_{self._g}"

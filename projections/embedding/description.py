@@ -3,6 +3,7 @@
 from pydantic import BaseModel, ConfigDict
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+READER_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NO_MODEL = "none"
 
 

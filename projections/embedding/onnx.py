@@ -37,7 +37,7 @@ class OnnxEmbedder:
         self._tokenizer = Tokenizer(tokenizer_file)
         self._multilingual = is_multilingual(self._tokenizer.vocabulary())
         self._opening, self._closing = self._tokenizer.markers
-        self._session = _open_session(model_file)
+        self._session = open_session(model_file)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
         self._dimensions = len(self._run([]))
@@ -74,7 +74,7 @@ class OnnxEmbedder:
         return pooled
 
 
-def _open_session(model_file: Path) -> Any:
+def open_session(model: Path | bytes) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read once, when the library loads.
     import onnxruntime
 
@@ -84,7 +84,7 @@ def _open_session(model_file: Path) -> Any:
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 def fingerprint(*files: Path) -> str:

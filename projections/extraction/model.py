@@ -1,9 +1,10 @@
 """What the rules are given, and what they give back."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+
+from afterlog.streams.events.readings import Marks
 
 Dialogue = dict[str, Any]
 """What the rules carry from one turn of a session to the next, such as the agent's open question.
@@ -11,6 +12,9 @@ Dialogue = dict[str, Any]
 It starts empty and is stored with every record, so it is small plain JSON. It is never changed in
 place.
 """
+
+SPEAKERS = ("user", "assistant")
+"""The roles whose turns can make claims."""
 
 MOST_CLAIMS = 64
 """Of one turn. One with more is a pasted document, and not someone speaking of themselves."""
@@ -24,6 +28,8 @@ class Turn:
     text: str
     at: datetime
     """With the speaker's own UTC offset."""
+    marks: Marks | None = None
+    """What the learned reader made of it, if it has read it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +74,8 @@ class Claim:
     due: datetime | None = None
     details: tuple[tuple[str, str], ...] = ()
     """Such as a refund's amount, currency and order."""
+    unsure: bool = False
+    """The learned reader is not sure of it, so it waits for confirmation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +96,3 @@ class Reading:
     entities: tuple[Entity, ...] = ()
     claims: tuple[Claim, ...] = ()
     intent: Intent | None = None
-
-
-Reader = Callable[[Turn, Dialogue], Reading]

@@ -1,5 +1,6 @@
 """Turns the times and sums in a text into entities, amounts, due dates and starting dates."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -17,14 +18,23 @@ _READ = 20_000
 """Resolving every date of a long table would hold up the fold, and nobody refers to them."""
 _REACH = 40
 _DEADLINE_REACH = 300
+_MIL = re.compile(r"\b(\d{1,3}(?:[.,]\d)?) mil\b")
+_IBERIAN = re.compile(r"R\$| mil (?:euros|reais|pesos|d[óo]lares)")
 
 
-def find_quantities(text: str, at: datetime) -> Iterator[Entity]:
+def find_quantities(text: str, at: datetime, language: str = "") -> Iterator[Entity]:
     text = text[:_READ]
-    for money in find_money(text):
+    for money in find_money(with_thousands(text, language)):
         yield Entity("money", _sum(money), *money.span, 0.95)
     for time in find_times(text, at):
         yield Entity("date", _iso(time), *time.span, 0.6 if time.ambiguous else 0.9)
+
+
+def with_thousands(text: str, language: str) -> str:
+    """A "mil" is a million only in English. Leading zeros keep each character in its place."""
+    if " mil" not in text or not (language in ("es", "pt") or _IBERIAN.search(text)):
+        return text
+    return _MIL.sub(lambda m: f"{Decimal(m[1].replace(',', '.')) * 1000:0{len(m[0])}.0f}", text)
 
 
 def _plain(number: Decimal) -> str:

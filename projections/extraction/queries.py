@@ -25,3 +25,10 @@ def is_asserted(text: str, start: int, end: int) -> bool:
             denial = compiled(clause.language.syntax.denial)
             return clause.mood is Mood.STATED and not denial.search(folded, clause.opening, start)
     return False
+
+
+def is_a_relatives(text: str, place: int) -> bool:
+    """Whether the clause names a relative before this place, as "my wife is on" does."""
+    folded = fold(text)
+    clause = next((each for each in split_clauses(folded) if place < each.end), None)
+    return bool(clause and roles_in(text[clause.opening : place]))

@@ -1,15 +1,24 @@
-"""Reads one turn of a conversation with every family of rules."""
+"""Reads one turn of a conversation, with the rules and from the learned reader's marks."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from afterlog.projections.extraction import learned
 from afterlog.projections.extraction.addresses import find_addresses
 from afterlog.projections.extraction.dealings.rule import read_agent_dealings, read_user_dealings
+from afterlog.projections.extraction.dialogue import carrying
 from afterlog.projections.extraction.folding import fold
 from afterlog.projections.extraction.identifiers.rule import read_identifiers
 from afterlog.projections.extraction.intents import IntentFinder, support_intent
+from afterlog.projections.extraction.labels import built_in
 from afterlog.projections.extraction.model import (
     MOST_CLAIMS,
+    SPEAKERS,
     Claim,
     Dialogue,
     Entity,
+    Intent,
     Reading,
     Turn,
 )
@@ -19,36 +28,103 @@ from afterlog.projections.extraction.statements.rule import note_questions, read
 from afterlog.projections.extraction.tables.syntax import Mood
 from afterlog.projections.extraction.things import read_things
 from afterlog.projections.extraction.topic import interrupted
+from afterlog.projections.extraction.zones import Zone, zones_of
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Raise it whenever the rules' results change, so that stores can tell that they are behind."""
 
 
-def read_turn(turn: Turn, dialogue: Dialogue, intents: IntentFinder | None = None) -> Reading:
+Found = TypeVar("Found", Entity, Claim, Intent)
+Addition = Callable[[Turn, Reading], Reading]
+"""Adds to what was read of a turn. Both are in terms of the writer's own words."""
+
+_LANGUAGE = "language"
+"""The last one that a turn of the session showed, unless the rules have a grammar for it."""
+_INTENT_SURE = 0.7
+
+
+def read_turn(
+    turn: Turn,
+    dialogue: Dialogue,
+    intents: IntentFinder | None = None,
+    addition: Addition | None = None,
+) -> Reading:
     """What the turn says, and the dialogue to read the session's next turn with.
 
     `intents` replaces the default set of intents.
     """
-    folded = fold(turn.text)
-    identified = read_identifiers(turn, folded, dialogue)
-    entities = _entities(turn, folded, identified.entities)
-    passage = Passage(turn.text, folded, turn.at, entities)
-    if turn.role == "assistant":
-        dealt = read_agent_dealings(passage, note_questions(passage, identified.dialogue))
-        return Reading(interrupted(passage, dealt.dialogue), entities, _distinct(dealt.claims))
-    if turn.role != "user":
+    own, quoted = zones_of(turn.text) if turn.role in SPEAKERS else (Zone.of(turn.text), None)
+    words = turn if own.text is turn.text else _in_zone(turn, own)
+    reading = _read(words, dialogue, intents)
+    if addition:
+        reading = addition(words, reading)
+    if words is not turn:
+        reading = _in_message(reading, own)
+    if quoted:
+        found = _in_message(_read(Turn("system", quoted.text, turn.at), {}, None), quoted).entities
+        entities = sorted((*reading.entities, *found), key=lambda entity: entity.start)
+        reading = replace(reading, entities=tuple(entities))
+    return reading
+
+
+def _read(turn: Turn, dialogue: Dialogue, intents: IntentFinder | None) -> Reading:
+    folded, marks = fold(turn.text), built_in(turn.marks)
+    language = (turn.marks and turn.marks.language) or dialogue.get(_LANGUAGE, "")
+    identified = read_identifiers(turn, folded, dialogue, language)
+    entities = _entities(turn, folded, identified.entities, language)
+    if turn.role not in SPEAKERS:
         return Reading(identified.dialogue, entities)
-    stated = read_statements(passage, identified.dialogue)
+    values = []
+    if marks and turn.role == "user":
+        values = learned.marked_values(marks, turn.text, turn.at, language, dialogue)
+        entities = learned.with_marked_entities(entities, values)
+    passage = Passage(turn, folded, entities, language)
+    carried = carrying(identified.dialogue, _LANGUAGE, passage.is_foreign and language)
+    if turn.role == "assistant":
+        carried = note_questions(passage, carried)
+        if turn.marks:
+            carried = learned.note_asked(marks, folded, carried)
+        dealt = read_agent_dealings(passage, carried)
+        claims = (*learned.issued(passage, dialogue), *dealt.claims)
+        return Reading(interrupted(passage, dealt.dialogue), entities, _distinct(claims))
+    stated = read_statements(passage, carried)
     dealt = read_user_dealings(passage, stated.dialogue)
     things = read_things(passage, dealt.dialogue)
     claims = (*_meant(passage, identified.claims), *stated.claims, *things.claims)
-    intent = intents(turn.text) if intents else support_intent(folded)
-    return Reading(things.dialogue, entities, _distinct(claims + dealt.claims), intent)
+    carried = things.dialogue
+    if turn.marks:
+        claims = tuple(learned.settled(passage, values, claims, dialogue))
+        carried = learned.note_given(claims, passage, carried)
+    intent = intents(turn.text) if intents else _intent(turn, passage)
+    return Reading(carried, entities, _distinct(claims + dealt.claims), intent)
 
 
-def _entities(turn: Turn, folded: str, identifiers: tuple[Entity, ...]) -> tuple[Entity, ...]:
+def _intent(turn: Turn, passage: Passage) -> Intent | None:
+    ruled, marks = None if passage.is_foreign else support_intent(passage.folded), turn.marks
+    if ruled or not (marks and marks.intent and marks.intent_sure >= _INTENT_SURE):
+        return ruled
+    return Intent(marks.intent, 0, len(turn.text), min(marks.intent_sure, learned.CONFIDENCE))
+
+
+def _in_zone(turn: Turn, zone: Zone) -> Turn:
+    marks = turn.marks and turn.marks.moved(zone.in_zone)
+    return Turn(turn.role, zone.text, turn.at, marks)
+
+
+def _in_message(reading: Reading, zone: Zone) -> Reading:
+    def moved(found: Found) -> Found:
+        start, end = zone.in_message(found.start, found.end)
+        return replace(found, start=start, end=end)
+
+    entities, claims = tuple(map(moved, reading.entities)), tuple(map(moved, reading.claims))
+    return Reading(reading.dialogue, entities, claims, reading.intent and moved(reading.intent))
+
+
+def _entities(
+    turn: Turn, folded: str, identifiers: tuple[Entity, ...], language: str
+) -> tuple[Entity, ...]:
     """Where two overlap, an identifier goes before an address, and that before a quantity."""
-    others = (*find_addresses(turn.text, folded), *find_quantities(turn.text, turn.at))
+    others = (*find_addresses(turn.text, folded), *find_quantities(turn.text, turn.at, language))
     if not others:
         return identifiers
     taken = {position for entity in identifiers for position in range(entity.start, entity.end)}

@@ -30,7 +30,10 @@ _ONE_OF_SEVERAL = (
 )
 
 ATTRIBUTES: dict[str, Attribute] = {
-    **_each("order_id ticket_id tracking_id", Attribute("identifier", 7, many=True)),
+    **_each(
+        "order_id ticket_id tracking_id booking_id loyalty_id",
+        Attribute("identifier", 7, many=True),
+    ),
     **_each("email phone account_id username", Attribute("identifier", 7)),
     "name": Attribute("profile", 8),
     "address": Attribute("profile", 7),
@@ -41,17 +44,28 @@ ATTRIBUTES: dict[str, Attribute] = {
     "likes": Attribute("preference", 5, many=True, opposes="dislikes"),
     "dislikes": Attribute("preference", 5, many=True, opposes="likes"),
     **_each("budget budget_per_person", Attribute("preference", 6)),
+    **_each("seat meal", Attribute("preference", 6)),
+    "contact_channel": Attribute("preference", 7, opposes="refused_channel"),
+    "refused_channel": Attribute("preference", 7, many=True, opposes="contact_channel"),
     "allergy": Attribute("constraint", 10, many=True),
     **_each("condition diet", Attribute("constraint", 9, many=True)),
     **_each("avoids requires", Attribute("constraint", 8, many=True)),
     **_each(_ONE_OF_A_KIND, Attribute("relation", 6)),
     **_each(f"{_ONE_OF_SEVERAL} {_PETS}", Attribute("relation", 6, many=True)),
     "status": Attribute("state", 6),
+    "problem": Attribute("state", 6, many=True),
     "warranty": Attribute("state", 5),
     "request": Attribute("request", 7, many=True),
     "commitment": Attribute("commitment", 8, many=True),
     "authorisation": Attribute("authorisation", 8, many=True),
 }
+
+
+SINCE = dict.fromkeys(
+    ("booking_id", "loyalty_id", "seat", "meal", "contact_channel", "refused_channel", "problem"), 3
+)
+"""The version of the rules that added each. What an application stored under such a name keeps
+its kind and lifetime in an earlier generation."""
 
 
 def described(claim: Claim) -> Claim:

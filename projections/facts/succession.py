@@ -1,5 +1,6 @@
 """Walks through what was said about one person or thing, and decides what replaced what."""
 
+import re
 from collections import defaultdict
 
 from afterlog.projections.facts.interval import Interval, takes_effect_us
@@ -35,6 +36,8 @@ class Succession:
         rivals = self._rivals(statement)
         standing = [rival for rival in rivals if rival.status(moment) == "active"]
         if statement.implied and not standing and not confirmation:
+            return None
+        if not confirmation and any(_is_short_for(statement, fact) for fact in standing):
             return None
         fact = self._interval_for(statement)
         fact.confirmation = confirmation or fact.confirmation
@@ -99,6 +102,19 @@ class Succession:
             else:
                 affirmed = takes_effect_us(fact.statements[-1])
                 self._close(fact, max(statement.valid_from_us, affirmed), statement)
+
+
+def _is_short_for(statement: Statement, fact: Interval) -> bool:
+    """Ana Ruiz signs a mail "Ana", "Annie" or "A. Ruiz", and has not changed her name."""
+    if statement.attribute != "name" or statement.source != "user" or statement.correction:
+        return False
+    short, whole = (re.findall(r"\w+", value_key(s.value)) for s in (statement, fact.latest))
+    if not "".join(short).isascii() and "".join(short) in "".join(whole) and len(short) == 1:
+        return True
+    is_informal = len(short) == 1 or any(len(word) == 1 for word in short)
+    if is_informal and len(whole) > 1 and statement.rule == "reader.name":
+        return True
+    return all(w in whole or any(w == other[0] for other in whole) for w in short)
 
 
 def _must_wait(statement: Statement, standing: list[Interval]) -> bool:

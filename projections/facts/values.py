@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 import orjson
 from pydantic import JsonValue
@@ -20,10 +21,20 @@ def value_key(value: str) -> str:
 
 def find_word(text: str, word: str) -> tuple[int, int] | None:
     """Where a text first holds a word or its English plural, in any case."""
-    for match in re.finditer(f"{re.escape(word)}(?:e?s)?", text, re.IGNORECASE):
+    return next(_whole_words(f"{re.escape(word)}(?:e?s)?", text), None)
+
+
+def find_words(text: str, name: str) -> Iterator[tuple[int, int]]:
+    """Wherever a text holds a name, in any case, and with or without its spaces and hyphens."""
+    parts = re.findall(r"[^\s-]+", name)
+    if parts and parts[0].casefold() in text.casefold():
+        yield from _whole_words(r"[\s-]?".join(map(re.escape, parts)), text)
+
+
+def _whole_words(pattern: str, text: str) -> Iterator[tuple[int, int]]:
+    for match in re.finditer(pattern, text, re.IGNORECASE):
         if not any(_splits_a_word(text, place) for place in match.span()):
-            return match.span()
-    return None
+            yield match.span()
 
 
 def mentions(text_key: str, name_key: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from afterlog.projections.facts.values import value_key
 from afterlog.projections.rows import Statement
@@ -10,6 +11,8 @@ from afterlog.streams.ids import RESERVED_PREFIX, derived_id
 Topic = tuple[str, str]
 Place = tuple[int, int]
 
+READING = "reading"
+"""The verdict that a turn has been read again. Its `opposes` are the rules that it leaves alone."""
 _WRITES = ("", "retraction", "confirmation", "withdrawal")
 
 
@@ -32,7 +35,8 @@ def named_value(statement: Statement) -> str:
 
 
 def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Topic, int]]:
-    """Leaves out each write that another got in before, and gives each attribute's version.
+    """Leaves out each write that another got in before, and each reading that a later one has
+    replaced, and gives each attribute's version.
 
     Nothing that is read from a message counts, so new rules cannot void a write that succeeded.
     Nor can an erasure, since a version that is lower than expected passes.
@@ -40,7 +44,7 @@ def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Top
     kept: list[Statement] = []
     versions: dict[Topic, int] = {}
     counted: set[str] = set()
-    for statement in sorted(statements, key=place_of):
+    for statement in as_last_read(sorted(statements, key=place_of)):
         is_write = statement.source == "application" and statement.verdict in _WRITES
         is_write |= (statement.source, statement.rule) == ("user", "remember")
         if is_write and statement.id not in counted:
@@ -59,6 +63,27 @@ def without_withdrawn(statements: list[Statement]) -> list[Statement]:
     withdrawals = [s for s in statements if s.verdict == "withdrawal"]
     void = {each for s in withdrawals for each in (s.id, s.reference)}
     return [s for s in statements if not (s.verdict and s.id in void)] if void else statements
+
+
+def as_last_read(statements: Sequence[Statement]) -> Sequence[Statement]:
+    """Leaves out what was read from a turn before a later reading of it. They are in log order."""
+    readings = {s.covers: s for s in statements if s.verdict == READING}
+    if not readings:
+        return statements
+
+    def is_replaced(s: Statement) -> bool:
+        later = readings.get(s.message_id)
+        if not later or later.seq <= s.seq or s.source not in ("user", "assistant"):
+            return False
+        return not s.rule.startswith(tuple(later.opposes))
+
+    # What both readings found has been known since the first.
+    since = {s.id: s.recorded_us for s in reversed(statements) if is_replaced(s) and not s.held}
+    return [
+        replace(s, recorded_us=since[s.id]) if s.id in since and not s.verdict else s
+        for s in statements
+        if s.verdict != READING and not is_replaced(s)
+    ]
 
 
 def covered(

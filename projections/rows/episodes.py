@@ -32,6 +32,8 @@ class Episode(Origin):
     """The extraction.model.Intent that it shows, if any, as JSON."""
     sources: list[str] = field(default_factory=list)
     """For a summary, the ids of the messages that it was made from."""
+    reading: str = ""
+    """The learned reader's marks as JSON, if they were logged with the message."""
 
     @property
     def message(self) -> dict[str, Any]:

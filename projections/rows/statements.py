@@ -57,6 +57,7 @@ class Statement(Origin):
 
     withdrawal, if it takes back the verdict whose id is its `reference`.
     correction or undo, if it marks a bulk correction, whose id is then its `reference`.
+    reading, if it marks a later reading of the turn that it covers.
     """
     covers: str = ""
     """The evidence that a verdict is on. Of an assertion, a digest of the name that it corrects."""

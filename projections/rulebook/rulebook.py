@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from afterlog.projections.extraction.reader import RULES_VERSION
-from afterlog.projections.extraction.vocabulary import ATTRIBUTES
+from afterlog.projections.extraction.vocabulary import ATTRIBUTES, SINCE
 from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
 from afterlog.projections.facts.names import name_key
 from afterlog.projections.facts.values import value_key
@@ -17,6 +17,7 @@ DEFAULT_TTL = {"preference": "1y", "state": "1w", "authorisation": "1d", "settle
 """By kind, and for a request or commitment that is settled. All else lasts."""
 
 _NO_RULE = AttributeRule()
+_TEACHING = ("patterns", "examples", "counter_examples", "values")
 
 
 class Shape(NamedTuple):
@@ -34,6 +35,8 @@ class Rulebook:
         own = schema.model_dump(mode="json", exclude_defaults=True)
         self.version = f"{built_in}+{digest_of(own)}" if own else str(built_in)
         self.instructions = digest_of(schema.llm_instructions) if schema.llm_instructions else ""
+        self.edition = _edition(own, built_in)
+        self._built_in = built_in
         self._names = {
             value_key(alias): name
             for name, aliases in schema.aliases.items()
@@ -63,7 +66,8 @@ class Rulebook:
 
     def shape(self, attribute: str, otherwise: Shape | None = None) -> Shape:
         """The tenant's word on an attribute, over `otherwise` or the built-in vocabulary."""
-        base = otherwise or Shape(*ATTRIBUTES.get(attribute, ()))
+        is_known = self._built_in >= SINCE.get(attribute, 0)
+        base = otherwise or Shape(*ATTRIBUTES.get(attribute, ()) if is_known else ())
         rule = self.rule(attribute)
         if rule is _NO_RULE:
             return base
@@ -78,6 +82,19 @@ class Rulebook:
         if own is None and attribute == "warranty":
             own = NEVER  # It is filed as a state, but does not go stale as a parcel's does.
         return duration_us(own) if own else self._ttl.get(kind, 0)
+
+
+def _edition(own: dict[str, Any], built_in: int) -> str:
+    """Changes with all that a turn's reading rests on, and then the turns are read again."""
+    taught = {
+        name: teaching
+        for name, rule in own.get("attributes", {}).items()
+        if (teaching := {key: rule[key] for key in _TEACHING if key in rule})
+    }
+    reading = [taught, own.get("entities"), own.get("categories")]
+    # Tenants with one edition share what was learnt, so no two teachings may collide.
+    digest = derived_id("", orjson.dumps(reading, option=orjson.OPT_SORT_KEYS).decode())
+    return f"{built_in}+{digest}" if any(reading) else str(built_in)
 
 
 class Rulebooks:

@@ -1,8 +1,9 @@
 """The `[rules]` table of the settings file. A generation keeps it as JSON in the control log."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from afterlog.projections.facts.kinds import Kind, State
 from afterlog.projections.rulebook.durations import Duration
@@ -11,6 +12,21 @@ from afterlog.projections.rulebook.templates import Template
 from afterlog.streams.ids import Id
 
 Words = Annotated[list[Id], Field(min_length=1)]
+
+
+EXAMPLE = re.compile(r"([^\[\]]*)\[([^\[\]]*\w[^\[\]]*)\]([^\[\]]*)")
+
+
+def _check_example(text: str) -> str:
+    if len(text) > 300 or not EXAMPLE.fullmatch(text):
+        raise ValueError(
+            'must have one value in square brackets and at most 300 characters, as "I am on '
+            '[Flex 20]" has'
+        )
+    return text
+
+
+Example = Annotated[str, AfterValidator(_check_example)]
 
 
 class _Table(BaseModel):
@@ -32,10 +48,24 @@ class AttributeRule(_Table):
     opposes: Id | None = None
     patterns: list[Pattern] = Field(default_factory=list)
     """The first group of each is the value."""
+    examples: list[Example] = Field(default_factory=list, max_length=200)
+    """What customers say, with the value in square brackets. The learned reader finds the like."""
+    counter_examples: list[Example] = Field(default_factory=list, max_length=200)
+    """The same, where the words in brackets are no such value."""
+    values: list[Id] = Field(default_factory=list, max_length=1000)
+    """All that it can be. Where there are any, the examples find no others."""
     aliases: list[Id] = Field(default_factory=list)
     """Other names of the attribute, which are stored under this one."""
     extract: bool = True
     """Whether it may be read from conversations at all."""
+
+
+class OwnDetails(_Table):
+    """The company's own, which never become a customer's."""
+
+    phones: list[Id] = Field(default_factory=list)
+    addresses: list[Id] = Field(default_factory=list)
+    domains: list[Id] = Field(default_factory=list)
 
 
 class Mapping(_Table):
@@ -75,6 +105,7 @@ class Schema(_Table):
     attributes: dict[Id, AttributeRule] = Field(default_factory=dict)
     aliases: dict[Id, Words] = Field(default_factory=dict)
     categories: dict[Id, Words] = Field(default_factory=dict)
+    own: OwnDetails = OwnDetails()
     intents: dict[Id, Annotated[list[Pattern], Field(min_length=1)]] = Field(default_factory=dict)
     default_intents: bool | None = None
     """Whether the built-in intents apply too. By default, only where there are no others."""

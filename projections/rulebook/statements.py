@@ -1,6 +1,7 @@
 """Makes statements from what the rules read, and from what the application says."""
 
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -22,10 +23,23 @@ Origin = dict[str, Any]
 AGAINST_A_WISH = ["dislikes", "avoids", "allergy"]
 
 
-def extracted(origin: Origin, episode: Episode, claim: Claim, rulebook: Rulebook) -> Statement:
+class Said(NamedTuple):
+    """The turn that a claim is from."""
+
+    id: str
+    role: str
+    at_us: int
+    utc_offset: int
+
+    @classmethod
+    def of(cls, turn_id: str, role: str, at: datetime) -> "Said":
+        return cls(turn_id, role, to_micros(at), utc_offset_of(at))
+
+
+def extracted(origin: Origin, episode: Said, claim: Claim, rulebook: Rulebook) -> Statement:
     statement = _of_claim(origin, episode, claim, rulebook, episode.role)
     is_explicit = statement.ends or claim.rule.endswith(".confirmed")
-    statement.held = must_be_confirmed(statement.kind, is_explicit, rulebook)
+    statement.held = claim.unsure or must_be_confirmed(statement.kind, is_explicit, rulebook)
     if claim.attribute == WANTS:
         statement.implied, statement.opposes = True, AGAINST_A_WISH
     elif episode.role == "assistant" and claim.kind == "request":
@@ -47,7 +61,7 @@ def promoted(origin: Origin, episode: Episode, found: Promoted, rulebook: Rulebo
 
 
 def _of_claim(
-    origin: Origin, episode: Episode, claim: Claim, rulebook: Rulebook, source: str
+    origin: Origin, episode: Said | Episode, claim: Claim, rulebook: Rulebook, source: str
 ) -> Statement:
     shape = Shape(claim.kind, claim.importance, claim.many, claim.opposes)
     if source in ("user", "assistant"):
@@ -58,7 +72,9 @@ def _of_claim(
         **origin,
         n=0,
         # The id rests on what was said and not on the rule, so it is the same in every generation.
-        id=derived_id(FACT_PREFIX, episode.subject_hash, episode.id, about, claim.attribute, value),
+        id=derived_id(
+            FACT_PREFIX, origin["subject_hash"], episode.id, about, claim.attribute, value
+        ),
         about=about,
         attribute=claim.attribute,
         value=value,

@@ -53,6 +53,7 @@ _OTHER_NAMES = {
     "hundred": "hundred,",  # "Nine hundred four six" is 90046.
 }
 _REPEATED = re.compile(r"\b(?:(double|doble)|triple|treble)[ ,-]+(\w+)")
+_AS_IN = re.compile(r"(?<=\b[^\W\d]) (?:as in|like|for|wie|comme|como|de) [^\W\d]{3,}")
 _WORD = re.compile(r"\w+")
 _NAMES_OF_DIGITS = (
     *("零 〇 ゼロ ぜろ レイ れい まる マル", "一 幺 イチ いち", "二 两 ニー にー にい ニ に"),
@@ -61,6 +62,7 @@ _NAMES_OF_DIGITS = (
 )
 _SYLLABLES = {name: str(n) for n, names in enumerate(_NAMES_OF_DIGITS) for name in names.split()}
 _SYLLABLE = re.compile("|".join(sorted(_SYLLABLES, key=len, reverse=True)))
+_PAUSE = "[ 、，,]?(?:[呃嗯额]|然后|えーと|えっと|ええと|あのー?)[ 、，,]?"
 _LONGEST = 40
 
 SIGNS = {
@@ -129,7 +131,9 @@ def _run_of(words: str, language: str, fewest: int) -> re.Pattern[str]:
 def _syllable_runs(text: str) -> Iterator[Spoken]:
     if not text.isascii():
         one = f"(?:{_SYLLABLE.pattern})"
-        for match in _pattern(f"{one}(?:[ の、，,-]?{one}){{2,{_LONGEST}}}").finditer(text):
+        for match in _pattern(f"{one}(?:(?:[ の、，,-]|{_PAUSE})?{one}){{2,{_LONGEST}}}").finditer(
+            text
+        ):
             syllables = _SYLLABLE.findall(match[0])
             # In "…きゅうにお願いします", the last syllable is a particle.
             cut = syllables[-1] in "にご" and text[match.end() : match.end() + 1].isalpha()
@@ -148,7 +152,7 @@ def _written(words: str, language: str, is_sum: bool = False) -> str:
 
 def spelled(words: str) -> str:
     """A code that is read out, as it is written: "P L four W" is PL4W."""
-    words = unicodedata.normalize("NFKC", words)
+    words = _AS_IN.sub("", unicodedata.normalize("NFKC", words))
     for language, number in _NUMBER_WORDS.items():
         run = rf"\b(?:{number})\b(?:[ ,-]+(?:{number})\b){{0,{_LONGEST}}}"
         for match in reversed(list(_pattern(run).finditer(words))):

@@ -51,6 +51,7 @@ class Events(Read[Listing[BusinessEvent]]):
 
     name = "events"
     result = Listing[BusinessEvent]
+    needs_facts = False
 
     type: Id | None = None
     outcome: Id | None = None

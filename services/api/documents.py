@@ -71,6 +71,7 @@ class GetDocuments(Read[Listing[Document]]):
 
     name = "documents.get"
     result = Listing[Document]
+    needs_facts = False
 
     keys: list[Key]
     session: Id | None = None
@@ -81,6 +82,7 @@ class ListDocuments(Read[Listing[Document]]):
 
     name = "documents.list"
     result = Listing[Document]
+    needs_facts = False
 
     prefixes: list[Prefix] = Field(default=[""])
     session: Id | None = None

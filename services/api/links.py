@@ -53,3 +53,4 @@ class ListLinks(Read[Listing[Link]]):
 
     name = "links"
     result = Listing[Link]
+    needs_facts = False

@@ -84,6 +84,7 @@ class History(Read[Listing[Message]]):
 
     name = "history"
     result = Listing[Message]
+    needs_facts = False
 
     session: Id | None = None
     limit: int | None = Field(default=None, ge=1)

@@ -114,6 +114,7 @@ class ListPolicies(Read[Listing[PolicyVersion]]):
 
     name = "policies.list"
     result = Listing[PolicyVersion]
+    needs_facts = False
 
     policy: Id | None = None
     """Only the versions of this one."""

@@ -1,6 +1,6 @@
 """What all reads have in common."""
 
-from typing import Generic
+from typing import ClassVar, Generic
 
 from pydantic import BaseModel, Field
 
@@ -12,6 +12,8 @@ MAX_INCLUDES = 16
 
 class Read(Addressed, Call[R], Generic[R]):
     access = Access.READ
+    needs_facts: ClassVar[bool] = True
+    """Whether turns that have no reading yet are read before it is answered."""
 
     now: Time | None = None
     """Anchors "last week" and ageing. By default `known_at`, or else the clock."""

@@ -19,6 +19,7 @@ from afterlog.streams.events.feedback import FeedbackGiven, FeedbackHandled, Rec
 from afterlog.streams.events.links import LinkedSessionEnded
 from afterlog.streams.events.messages import MessagesAdded
 from afterlog.streams.events.policies import LessonRejected
+from afterlog.streams.events.readings import ReadThrough
 from afterlog.streams.events.sessions import SessionEnded
 from afterlog.streams.events.sharing import FactShared
 
@@ -27,6 +28,7 @@ AFTERTHOUGHTS = [
     for note in (
         FeedbackGiven,
         FeedbackHandled,
+        ReadThrough,
         RecalledNothing,
         LessonRejected,
         SessionEnded,

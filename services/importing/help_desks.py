@@ -20,7 +20,6 @@ from afterlog.services.importing.html_text import html_text
 from afterlog.services.importing.json_lines import not_an_object
 from afterlog.services.importing.names import ROLE_WORDS, folded, follow
 from afterlog.services.importing.options import ImportOptions, NeedsOptionError, quoted
-from afterlog.services.importing.quotations import with_quotes_marked
 from afterlog.services.importing.turns import (
     Requested,
     Requesters,
@@ -740,8 +739,7 @@ class Desks:
         keys = f"{self._columns.get('content', desk.text)}|{desk.html}".split("|")
         if not (text or names or "part_type" in message or any(key in message for key in keys)):
             raise NeedsOptionError("has no text; say where that is with --column content=NAME")
-        text = with_attachments((text or "").strip(), names, self._remarks)
-        return with_quotes_marked(text) or None
+        return with_attachments((text or "").strip(), names, self._remarks) or None
 
     def _time_in_call(self, ticket: Fields, offset_ms: object) -> Fields:
         """Contact Lens counts from the start of a call, which only the files' names tell."""

@@ -23,7 +23,6 @@ from afterlog.services.importing.entries import BadLine, Draft, Place, Remarks
 from afterlog.services.importing.html_text import html_text
 from afterlog.services.importing.names import folded
 from afterlog.services.importing.options import ImportOptions, quoted
-from afterlog.services.importing.quotations import with_quotes_marked
 from afterlog.services.importing.source import CHUNK_BYTES, peek
 from afterlog.services.importing.turns import speaker_name, with_attachments
 from afterlog.services.importing.unpacking import BrokenStreamError
@@ -186,7 +185,7 @@ class Mailbox:
             "at": mail.at,
             "role": filed.role,
             "name": mail.name,
-            "content": with_quotes_marked(self._texts.read(length).decode()),
+            "content": self._texts.read(length).decode(),
             "metadata": {"subject": mail.subject} if mail.subject else None,
         }
         return {field: value for field, value in fields.items() if value is not None}

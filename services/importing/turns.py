@@ -203,3 +203,20 @@ def _join_date(fields: dict[str, Any]) -> None:
         fields["at"] = fields.pop("date")
     elif isinstance(at, str) and is_clock_alone(at):
         fields["at"] = f"{str(fields.pop('date')).removesuffix('T00:00:00')} {at}"
+
+
+def from_third_party(content: object, name: object) -> object:
+    """A `quote` part is searched and shown like any text, but is no claim of the speaker's.
+
+    The label is for whoever reads the conversation, to whom this is the user's turn.
+    """
+    label = f"[From {name or 'someone else'}, not the customer]"
+    if isinstance(content, str):
+        return [{"type": "quote", "text": f"{label} {content}"}]
+    if isinstance(content, list):
+        parts = [
+            part | {"type": "quote"} if isinstance(part, dict) and "text" in part else part
+            for part in content
+        ]
+        return [{"type": "quote", "text": label}, *parts]
+    return content

@@ -10,9 +10,8 @@ from afterlog.services.importing.entries import BadLine, Draft, Entry
 from afterlog.services.importing.lines import BLANKS
 from afterlog.services.importing.names import ROLE_WORDS, folded
 from afterlog.services.importing.options import ImportOptions, NeedsOptionError, quoted
-from afterlog.services.importing.quotations import from_third_party
 from afterlog.services.importing.times import Times
-from afterlog.services.importing.turns import NO_VALUE, is_subject
+from afterlog.services.importing.turns import NO_VALUE, from_third_party, is_subject
 from afterlog.services.limits import MAX_DEPTH
 from afterlog.services.message_checks import IDS, ROLES
 from afterlog.streams.surrogates import well_formed

@@ -95,8 +95,10 @@ class Member:
         )
 
     def _evidence_of(self, row: Episode | Statement | NoteRow) -> list[Episode | Statement]:
-        """A verdict or a model's finding goes with what it rests on, however late it is logged."""
+        """A verdict or a model's reading goes with what it rests on, however late it is logged."""
         ids = [] if isinstance(row, NoteRow) else row.sources
+        if isinstance(row, Statement) and row.message_id:
+            ids = [*ids, row.message_id]
         if isinstance(row, Statement) and row.covers:
             ids = [row.covers]
         if not ids:

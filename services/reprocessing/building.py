@@ -9,6 +9,7 @@ from afterlog.projections.generation import Generation
 from afterlog.projections.projector import Projector
 from afterlog.projections.rows import Entry
 from afterlog.projections.vector_projector import VectorProjector
+from afterlog.services.reading import read_backlog
 from afterlog.services.reprocessing.tidying import tidy
 from afterlog.services.runtime import Runtime
 from afterlog.streams.control.events import GenerationDropped, GenerationPromoted, GenerationStarted
@@ -65,6 +66,17 @@ class Builder:
                 for task in tasks:
                     task.cancel()
             reached = sum(ends.values())
+
+    async def fill_readings(
+        self, generation: Generation, partitions: Sequence[int] | None = None
+    ) -> None:
+        """Reads the turns again if its rules teach the reader something else, and folds that."""
+        runtime, before = self._runtime, await self._runtime.ends()
+        for partition in partitions or range(len(before)):
+            while await read_backlog(runtime, generation, partition):
+                pass
+        if await runtime.ends() != before:
+            await self.fill(generation, partitions)
 
     async def fill_vectors(self, generation: Generation) -> None:
         """Embeds only what has no vectors under the generation's model yet."""

@@ -201,6 +201,7 @@ class Generations:
         partitions: list[int] | None = None,
     ) -> int:
         records = await builder.fill(new, partitions)
+        await builder.fill_readings(new, partitions)
         if call.embedder:
             model = self._runtime.vectorizer_of(new.number)
             if call.embedder.lower() != "none" and await model.embedder() is None:

@@ -20,13 +20,14 @@ from afterlog.services.links.family import Families, Family
 from afterlog.services.links.receipts import with_homes
 from afterlog.services.masking import mask_json, mask_text
 from afterlog.services.masking.values import fit
+from afterlog.services.reading import read_what_is_lacking
 from afterlog.services.retrieval.held_facts import HeldFacts
 from afterlog.services.retrieval.includes import DefaultIncludes
 from afterlog.services.retrieval.lines import Line, text_of
 from afterlog.services.retrieval.receipts import digest_of_served, receipt_for, to_items
 from afterlog.services.retrieval.required_receipts import RequiredReceipts
 from afterlog.services.retrieval.view import View
-from afterlog.services.retrieval.views import Current, Views
+from afterlog.services.retrieval.views import Current, PinnedViews, Views
 from afterlog.services.runtime import Runtime
 from afterlog.services.sensitive.screens import Screens, withholding
 from afterlog.streams.errors import LimitExceededError
@@ -200,8 +201,19 @@ class Reads:
         known_us = to_micros(call.known_at) if call.known_at else None
         among = await self.families.links_for(subject_hash, caller) if call.known_at else None
         family = await self.families.of(subject_hash, known_us, among)
+        unread = 0
+        if call.needs_facts and not call.known_at and not isinstance(self.views, PinnedViews):
+            may_write = caller.role != "auditor"
+            has_read, unread = await read_what_is_lacking(self.runtime, family.currents, may_write)
+            if has_read:
+                family = await self.families.of(subject_hash, known_us, among)
         view = await self.screens.seen(self.families, family, caller)
         warnings = list(family.currents[0].warnings)
+        if unread:
+            warnings.append(
+                f"{unread:,} messages have yet to be read for facts, so some may be missing. "
+                "That goes on in the background, and `sync` waits for it."
+            )
         idle = self.runtime.settings.idle_times
         return Reading(call, caller, family, view, now, to_micros(now), idle, warnings)
 

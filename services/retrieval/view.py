@@ -5,6 +5,7 @@ from functools import cached_property
 
 from afterlog.projections.erasing import rows_without
 from afterlog.projections.facts import Interval
+from afterlog.projections.late_readings import Unread
 from afterlog.projections.links import Links
 from afterlog.projections.rows import Episode, Head, NoteRow, Rows, Statement
 from afterlog.projections.sessions import Sessions
@@ -32,6 +33,7 @@ class View:
         self.joined: View | None = None
         """This and the views of its visitors as one, kept here to share its place in the cache."""
         self._links = Links()
+        self._unread = Unread()
         self._catalogue = Catalogue()
         self._working = Sessions()
         self._row_bytes = 0
@@ -45,6 +47,10 @@ class View:
     def links(self) -> Links:
         self._links.catch_up(self.notes)
         return self._links
+
+    def unread(self, edition: str) -> list[Episode]:
+        """The messages that the learned reader has yet to read for this edition of the rules."""
+        return self._unread.of(self.episodes, self.notes, edition)
 
     @property
     def subject(self) -> str | None:

@@ -63,7 +63,7 @@ class Settings(
     flush_seconds: float = Field(default=1, ge=1, le=20)
     """How long rows gather before ClickHouse gets them, while calls keep coming."""
     rule_processes: int | None = Field(default=None, ge=0, le=16)
-    """Helpers for large imports and rebuilds. By default one for each spare core, up to two."""
+    """Extra threads that read imported turns. By default one for each spare core, up to two."""
     cache_megabytes: int = Field(default=256, ge=1)
     """For the views of the subjects read most recently."""
 

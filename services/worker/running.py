@@ -5,12 +5,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
+from afterlog.projections.embedding.description import NO_MODEL
 from afterlog.projections.keys.store import ProjectedKeyStore
 from afterlog.projections.projector import FLUSH_SECONDS
 from afterlog.services.background import Job
 from afterlog.services.chores import start_chores
 from afterlog.services.fleet_stores import kafka_access, kafka_layout
-from afterlog.services.processors import LiveVectors
+from afterlog.services.processors import LiveReadings, LiveVectors
 from afterlog.services.runtime import Runtime
 from afterlog.services.settings import Settings
 from afterlog.services.settings.fleet import KafkaSettings
@@ -34,7 +35,9 @@ async def running_worker(
     async with AsyncExitStack() as stack:
         worker = _Worker(await open_runtime(settings, stack), settings.kafka, stack)
         if fold:
-            await worker.start_folding()
+            # A fleet with no embedder needs no worker for vectors, which would also read.
+            reads = not vectors and settings.embedder.lower() == NO_MODEL
+            await worker.start_folding(reads)
         if vectors:
             worker.start_embedding()
         yield worker.runtime
@@ -47,17 +50,20 @@ class _Worker:
         self._access = kafka_access(kafka)
         self._stack = stack
 
-    async def start_folding(self) -> None:
+    async def start_folding(self, reads: bool) -> None:
         share = Share(self.runtime)
         self._start("consumer", partial(consume, self._access, self._group("fold"), share))
         self._stack.push_async_callback(share.close)
         self._start("keys", partial(self._maintain_keys, share))
+        if reads:
+            self._start("readings", LiveReadings(self.runtime, lambda: share).step)
         await start_chores(self.runtime, self._stack)
 
     def start_embedding(self) -> None:
         membership = Membership(self._access, self._group("vectors"))
         self._start("membership", membership.hold)
         self._start("vectors", LiveVectors(self.runtime, lambda: membership.partitions).step)
+        self._start("readings", LiveReadings(self.runtime, lambda: membership.partitions).step)
 
     async def _maintain_keys(self, share: Share) -> None:
         keys = self.runtime.stores.keys

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Iterator
 
 from afterlog.services.background import Job
 from afterlog.services.runtime import Runtime
@@ -22,6 +23,9 @@ class Share:
 
     def __contains__(self, partition: int) -> bool:
         return partition in self._held
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._held)
 
     async def assign(self, partitions: set[int]) -> None:
         """A partition that stays keeps its projector, and so the states of its subjects."""

@@ -16,6 +16,8 @@ class LoggedMessage(BaseModel):
     at: datetime
     message: dict[str, Any]
     rendering: int = RENDERING
+    reading: str | None = None
+    """Its `readings.Marks` as JSON, if the learned reader saw it before it was logged."""
 
 
 class MessagesAdded(Event):

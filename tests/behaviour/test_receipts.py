@@ -138,4 +138,5 @@ def test_known_at_does_not_take_an_old_message_to_have_been_known_when_it_was_sa
     (message,) = memory.history(user=user)
     facts = memory.facts(user=user, known_at=message.at)
     assert facts == []
-    assert message.recorded_at.isoformat() in facts.warnings[0] and "valid_at" in facts.warnings[0]
+    recorded = message.recorded_at.isoformat()
+    assert any(recorded in warning and "valid_at" in warning for warning in facts.warnings)

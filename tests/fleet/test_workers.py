@@ -23,7 +23,7 @@ def test_without_workers_writes_go_on_and_reads_say_so(settings, start_worker):
     with Memory(**settings) as memory:
         assert memory.add("second", user="mei").readable
         assert worker.stop() == 0
-        assert memory.status().lag == {"working": 0, "tables": 0}
+        assert memory.status().lag.items() >= {("working", 0), ("tables", 0)}
     with Memory(**settings | {"patience_seconds": 0.1}) as memory:
         assert not memory.history(user="mei").stale
         memory.add("third", user="mei")

@@ -14,7 +14,6 @@ import pytest
 from afterlog.errors import CorruptDataError
 from afterlog.projections.episodes import fold_messages
 from afterlog.projections.extraction.money import find_amounts, find_money
-from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.extraction.times import find_times, query_time
 from afterlog.projections.keys import records as key_records
 from afterlog.projections.rows import RecordRow
@@ -217,7 +216,7 @@ def fold(messages, at):
     place = {"subject_hash": "", "seq": 1, "offset": 0, "recorded_us": 0, "key_id": ""}
     record = RecordRow(**place, id="", type="", chain="", session_hash="")
     origin = place | dict.fromkeys(("tenant", "subject", "session", "actor"), "")
-    entry = fold_messages(record, origin, logged, "{}", RULEBOOK, read_turn)
+    entry = fold_messages(record, origin, logged, "{}", RULEBOOK)
     assert len(entry.episodes) == len(messages)
     for row in entry.statements:
         times = row.valid_from_us, row.valid_to_us or 0, row.due_us or 0

@@ -55,7 +55,8 @@ def test_lag_counts_the_tenants_own_records(operator, own, monkeypatch):
 
     monkeypatch.setattr(Checkpoints, "offsets", nothing_flushed)
 
-    assert own.status().lag == own.monitor.pulse().lag == {"working": 0, "tables": records}
+    behind = {"working": 0, "tables": records, "readings": records}
+    assert own.status().lag == own.monitor.pulse().lag == behind
     assert own.status().records == records
     assert operator.monitor.pulse().lag["tables"] >= records + 5
 

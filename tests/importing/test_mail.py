@@ -52,62 +52,14 @@ def test_a_mail_keeps_its_text_part_as_it_is(read):
         "role": "user",
         "name": "陆梅",
         "at": "2026-04-02T09:30:00+08:00",
-        "content": [
-            {"type": "text", "text": "请改寄到苏州。\n\n-- \nMei\n"},
-            {"type": "quote", "text": "> Where to?"},
-            {"type": "text", "text": "From now on"},
-        ],
+        "content": body,
         "metadata": {"subject": "改地址"},
     }
 
 
 def test_html_is_read_where_there_is_no_text(read):
     data = mail(MEI, DESK, "<p>Yes</p><blockquote>Is it?</blockquote>", Content_Type="text/html")
-    parts = [{"type": "text", "text": "Yes\n"}, {"type": "quote", "text": "> Is it?"}]
-    assert read(data) == ([parts], {})
-
-
-@pytest.mark.parametrize(
-    "heading",
-    [
-        "On Thu, 2 Apr 2026 at 09:31, Ann <ann@shop.example> wrote:",
-        "On Thu, 2 Apr 2026 at 09:31, Ann <\nann@shop.example> wrote:\n",
-        "Am 02.04.2026 um 09:31 schrieb Ann <ann@shop.example>:",
-        "Le jeu. 2 avr. 2026 à 09:31, Ann a écrit\xa0:",
-        "Ann <ann@shop.example> 于2026年4月2日周四 09:31写道：",
-        "2026年4月2日(木) 9:31 Ann <ann@shop.example>:",
-        "-----Original Message-----",
-        "---------- Forwarded message ---------",
-        "Begin forwarded message:",
-        "------------------ 原始邮件 ------------------",
-        "From: Ann\nSent: Thursday\nTo: Mei\nSubject: Late\n",
-        "Von: Ann <ann@shop.example>\nGesendet: Donnerstag\n",
-    ],
-    ids=range(12),
-)
-def test_quoted_and_forwarded_mail_is_not_the_senders_own(read, heading):
-    quote = f"{heading}\nMy name is Ann.\n\nCall me."
-    parts = [{"type": "text", "text": "Thanks.\n"}, {"type": "quote", "text": quote}]
-    assert read(mail(MEI, DESK, f"Thanks.\n\n{quote}")) == ([parts], {})
-
-
-def test_an_answer_below_its_question_is_the_senders_own(read):
-    quote = "On 2 Apr 2026, Ann wrote:\n\n> Where to?\n>\n> Ann\n"
-    parts = [{"type": "quote", "text": quote}, {"type": "text", "text": "Leeds"}]
-    assert read(mail(MEI, DESK, f"{quote}\nLeeds")) == ([parts], {})
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "From: Mei <mei@gmail.com>\nDate: Thursday\nSubject: Late\n\nI live in Leeds",
-        "My flight:\nFrom: Leeds\nTo: Oslo\nDate: 2 April",
-        "It took\n>5 days\n-----\nOn Monday I wrote:\nhelp",
-    ],
-    ids=range(3),
-)
-def test_what_only_looks_like_a_quotation_is_left_as_it_is(read, body):
-    assert read(mail(MEI, DESK, body)) == ([body], {})
+    assert read(data) == (["Yes\n\n> Is it?"], {})
 
 
 @pytest.mark.parametrize(

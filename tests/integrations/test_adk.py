@@ -179,14 +179,14 @@ async def test_what_is_spoken_is_remembered_and_masked(memory, user):
         heard("output_transcription", "What is your password?"),
         heard("input_transcription", "Xk29fjq!z"),
         Event(author="desk", content=types.ModelContent(run)),
-        said("Lorem ipsum. " * 9000 + "Zebra."),
+        said("Lorem ipsum. " * 9000 + "The end."),
     ]:
         await sessions.append_event(session, event)
     await AfterlogMemoryService(memory).add_session_to_memory(session)
 
     history = memory.history(user=user)
     assert [each.role for each in history] == ["user", "assistant", "user", "assistant", "user"]
-    assert history[-1].content.endswith("Zebra.")
+    assert history[-1].content.endswith("The end.")
     assert [fact.value for fact in memory.facts(user=user)] == ["peanuts"]
     assert "Porto" in memory.search("Porto", user=user)[0].text
     stored = await sessions.get_session(app_name="shop", user_id=user, session_id=session.id)

@@ -115,6 +115,11 @@ class Database:
         self._table(source), self._table("erased")
         self.tables[name] = Table(next(self._uuids), [], None, comment)
 
+    @_answers(r"ALTER TABLE (\w+) (?:ADD COLUMN|MODIFY QUERY) .*")
+    def _alter(self, given, name):
+        """Rows here have whatever columns they came with."""
+        self._table(name)
+
     @_answers(r"DROP TABLE (?:IF EXISTS )?(\w+) SYNC")
     def _drop(self, given, name):
         self.tables.pop(name, None)

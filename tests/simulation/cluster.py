@@ -33,7 +33,7 @@ def _settings(mode):
         "clickhouse": "http://simulated",
     }
     given = servers if mode == "fleet" else {}
-    return load_settings(embedder="none", purge_delay_seconds=0.2, **given)
+    return load_settings(embedder="none", reader="none", purge_delay_seconds=0.2, **given)
 
 
 @cache

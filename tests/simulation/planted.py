@@ -58,7 +58,7 @@ def a_checkpoint_outlives_its_tables(real):
     return lambda checkpoints, clickhouse, name, tables: real(checkpoints, clickhouse, name, [])
 
 
-@_plants(fold, "first_writes", "came twice|was a repeat")
+@_plants(fold, "_first_writes", "came twice|was a repeat")
 def the_fold_takes_a_repeat_for_new(real):
     return lambda id_hashes, seen: real(id_hashes, ())
 

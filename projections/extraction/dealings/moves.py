@@ -1,17 +1,30 @@
 """Finds the clauses that do something about an action: ask for it, promise it, refuse it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from afterlog.projections.extraction.clauses import Clause
+from afterlog.projections.extraction.labels import ACTIONS
+from afterlog.projections.extraction.learned import OVERRULING
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import Hit, Table, compiled, word_set
 from afterlog.projections.extraction.tables.syntax import Cue, Mood
+from afterlog.streams.events.readings import Mark
 
 _MOST_MOVES = 16
 _GRANTED = word_set("refund return exchange replacement repair credit discount charge shipment")
 """Of these, "can you…?" may only ask whether it is possible. Of the others, it is a request."""
+_SURE = 0.8
+_INQUIRY = (
+    r"(?:\b(?:look(?:ing)? into|check(?:ing)?(?: on)?|know|ask about)(?: the| your| my| that)? "
+    r"|(?:问|查|咨询|了解)一?下?)\Z"
+)
+_ACTIONS = {"send_email": "email", "that": ""}
+_USER_STATES = {"yes": "open", "no": "revoked", "done": "fulfilled"}
+_AGENT_STATES = {"yes": "promised", "no": "refused", "done": "fulfilled", "offer": "offered"}
+_UNMEANT = frozenset(Mood) - {Mood.STATED, Mood.ASKED}
 
 
 class Move(NamedTuple):
@@ -20,10 +33,68 @@ class Move(NamedTuple):
     """Empty for "that" or "it"."""
     clause: Clause
     action_end: int
+    is_marked: bool = False
+    """Whether the learned reader found it. Its clause is then a whole sentence."""
 
 
-def find_moves(passage: Passage, by_user: bool) -> Iterator[Move]:
-    return islice(_moves(passage, by_user), _MOST_MOVES)
+def find_moves(passage: Passage, by_user: bool, may_deal: bool) -> list[Move]:
+    """`may_deal` is whether the turn has any word that the rules would start from."""
+    found = list(islice(_moves(passage, by_user), _MOST_MOVES)) if may_deal else []
+    marks = [mark for mark in passage.marks if mark.label in ACTIONS][:_MOST_MOVES]
+    if passage.is_foreign:
+        found = [move for move in found if any(_holds(move, mark) for mark in marks)]
+    moves = [move for move in found if not any(_overrules(mark, move) for mark in marks)]
+    for mark in marks:
+        state = (_USER_STATES if by_user else _AGENT_STATES).get(mark.stance)
+        action = _ACTIONS.get(mark.label, mark.label)
+        if not state or mark.sure * mark.stance_sure * (1 - mark.other) < _SURE:
+            continue
+        # To end a promise wrongly loses it, and the rules know a refusal from a policy.
+        if not passage.is_foreign and (state == "refused" or _is_an_inquiry(passage, mark)):
+            continue
+        if by_user and action in _GRANTED and _only_asks(passage):
+            continue
+        if any(_holds(move, mark) or move[:2] == (state, action) for move in found):
+            continue
+        if by_user and action == "charge" and state in ("open", "revoked"):
+            state = "authorised" if state == "open" else "withdrawn"
+        if sentence := _sentence(passage, mark):
+            moves.append(Move(state, action, sentence, mark.end, is_marked=True))
+    return sorted(moves, key=lambda move: move.action_end) if marks else moves
+
+
+def _is_an_inquiry(passage: Passage, mark: Mark) -> bool:
+    """To look into a refund is not to promise one, and to ask about it is not to request one."""
+    return bool(compiled(_INQUIRY).search(passage.folded, max(0, mark.start - 24), mark.start))
+
+
+def _only_asks(passage: Passage) -> bool:
+    """A turn that is nothing but "Could I get a refund?". After a complaint, it is a request."""
+    return not passage.is_foreign and [c.mood for c in passage.clauses] == [Mood.ASKED]
+
+
+def _holds(move: Move, mark: Mark) -> bool:
+    return move.clause.opening < mark.end and mark.start < move.clause.end
+
+
+def _overrules(mark: Mark, move: Move) -> bool:
+    """As in "I want a refund, if it doesn't arrive"."""
+    is_unmeant = mark.stance == "maybe" and mark.stance_sure >= OVERRULING and mark.found >= _SURE
+    is_same = _holds(move, mark) and _ACTIONS.get(mark.label, mark.label) == move.action
+    return is_unmeant and is_same and move.state in ("open", "promised")
+
+
+def _sentence(passage: Passage, mark: Mark) -> Clause | None:
+    """None where the rules know that the words are a joke, a role play or someone else's."""
+    clauses = passage.clauses
+    first = last = next((n for n, clause in enumerate(clauses) if mark.start < clause.end), -1)
+    if first < 0 or (clauses[first].mood in _UNMEANT and not passage.is_foreign):
+        return None
+    while first and clauses[first].continues:
+        first -= 1
+    while last + 1 < len(clauses) and clauses[last + 1].continues:
+        last += 1
+    return replace(clauses[first], start=clauses[first].opening, end=clauses[last].end)
 
 
 def _moves(passage: Passage, by_user: bool) -> Iterator[Move]:

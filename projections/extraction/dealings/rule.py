@@ -14,6 +14,7 @@ from afterlog.projections.extraction.dealings.withdrawals import (
 )
 from afterlog.projections.extraction.dialogue import carrying
 from afterlog.projections.extraction.languages import language_of
+from afterlog.projections.extraction.learned import CONFIDENCE
 from afterlog.projections.extraction.model import Claim, Dialogue, Reading
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import compiled
@@ -28,13 +29,13 @@ _OFFER = "offer"
 _REMEMBERED = 3
 _LONGEST_OFFER = 600
 _LONGEST_CONSENT = 200
+_CONSENT_SURE = 0.9
 
 
 def read_user_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     claims = list(_consent(passage, dialogue[_OFFER])) if _OFFER in dialogue else []
-    if _may_deal(passage, dialogue):
-        for move in find_moves(passage, by_user=True):
-            claims += _user_claims(passage, move, dialogue)
+    for move in find_moves(passage, True, _may_deal(passage, dialogue)):
+        claims += _user_claims(passage, move, dialogue)
     if ending := second_thoughts(passage, dialogue):
         # "Cancel that" asks for no cancellation.
         claims = [each for each in claims if each.state != "open" or each.end != ending.end]
@@ -46,12 +47,11 @@ def read_user_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
 def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     claims: list[Claim] = []
     offers = []
-    if _may_deal(passage, dialogue):
-        for move in find_moves(passage, by_user=False):
-            if move.state == "offered":
-                offers.append(move)
-            else:
-                claims += _agent_claims(passage, move, dialogue)
+    for move in find_moves(passage, False, _may_deal(passage, dialogue)):
+        if move.state == "offered":
+            offers.append(move)
+        else:
+            claims += _agent_claims(passage, move, dialogue)
     if offers or "?" in passage.folded:
         dialogue = aged(dialogue)
         dialogue = carrying(dialogue, _OFFER, _offer(passage, offers, dialogue))
@@ -119,7 +119,12 @@ def _agent_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[
 
 def _claim(passage: Passage, move: Move, kind: str, state: str, rule: str) -> Claim:
     span = move.clause.start, move.clause.end
-    return _claim_of(terms_of(passage, move), span, kind, state, rule)
+    claim = _claim_of(terms_of(passage, move), span, kind, state, rule)
+    return _learned(claim) if move.is_marked else claim
+
+
+def _learned(claim: Claim) -> Claim:
+    return replace(claim, rule=f"reader.{claim.rule}", confidence=CONFIDENCE)
 
 
 def _claim_of(
@@ -150,12 +155,29 @@ def _offer(passage: Passage, offers: list[Move], dialogue: Dialogue) -> dict[str
 
 def _consent(passage: Passage, terms: dict[str, str]) -> Iterator[Claim]:
     words, folded = _words(passage), passage.folded
-    yes = len(folded) <= _LONGEST_CONSENT and compiled(words.consent).match(folded)
-    if not yes or any(clause.mood is Mood.JOKED for clause in passage.clauses):
+    if len(folded) > _LONGEST_CONSENT:
         return
-    doubts = words.reservation, words.condition
-    if not any(compiled(doubt).search(folded, yes.end()) for doubt in doubts):
-        yield _claim_of(terms, yes.span(), "authorisation", "", "confirmed")
+    ruled = None if passage.is_foreign else compiled(words.consent).match(folded)
+    span = ruled.span() if ruled else _marked_consent(passage)
+    if not span:
+        return
+    if not passage.is_foreign:
+        is_joked = any(clause.mood is Mood.JOKED for clause in passage.clauses)
+        doubts = words.reservation, words.condition
+        if is_joked or any(compiled(doubt).search(folded, span[1]) for doubt in doubts):
+            return
+    claim = _claim_of(terms, span, "authorisation", "", "confirmed")
+    yield claim if ruled else _learned(claim)
+
+
+def _marked_consent(passage: Passage) -> tuple[int, int] | None:
+    """The turn opens with a plain yes, and holds no question and nothing unasserted."""
+    marks = passage.marks
+    if not marks or "?" in passage.folded or any(mark.stance != "yes" for mark in marks):
+        return None
+    yes = marks[0]
+    is_sure = yes.label == "consent" and min(yes.sure, yes.stance_sure) >= _CONSENT_SURE
+    return (yes.start, yes.end) if is_sure else None
 
 
 def _followed(dialogue: Dialogue, claims: list[Claim]) -> Dialogue:

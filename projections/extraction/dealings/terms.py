@@ -5,8 +5,12 @@ from datetime import datetime
 from afterlog.projections.extraction import quantities
 from afterlog.projections.extraction.dealings.moves import Move
 from afterlog.projections.extraction.identifiers.candidates import IDS
+from afterlog.projections.extraction.labels import ACTIONS
+from afterlog.projections.extraction.marked_values import trimmed
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import compiled
+from afterlog.projections.extraction.times.deadlines import deadline
+from afterlog.streams.events.readings import Mark
 
 _PAID = frozenset(("refund", "credit", "discount", "charge"))
 _REACH = 200
@@ -22,6 +26,12 @@ def terms_of(passage: Passage, move: Move) -> dict[str, str]:
         # "The fee is $55. Shall I charge your card?"
         earlier = passage.entities_in(("money",), 0, move.clause.start)
         sums = earlier if len(earlier) == 1 else []
+    if move.is_marked:
+        # A sentence may also name the price that was paid, or another action's sum.
+        marks = _nearest(passage, move, "amount")
+        sums = [
+            s for mark in marks for s in passage.entities_in(("money",), mark.start - 3, mark.end)
+        ]
     if sums and move.action in _PAID:
         amount, _, currency = sums[0].value.partition(" ")
         terms |= {"amount": amount, "currency": currency}
@@ -44,12 +54,45 @@ def _reference(passage: Passage, move: Move) -> str:
 
 def due_date(passage: Passage, move: Move) -> datetime | None:
     """It may come a clause later: "I'll refund it, and you'll have it by Friday"."""
+    if move.is_marked:
+        return _marked_due(passage, move)
     clause = move.clause
     not_due = compiled(clause.language.dealings.not_due)
     arrival = compiled(clause.language.dealings.arrival)
-    for start, deadline in quantities.deadlines(passage, clause.opening):
+    for start, moment in quantities.deadlines(passage, clause.opening):
         if start >= clause.end and not arrival.search(passage.folded, clause.end, start + 24):
-            return None
+            break
         if not not_due.search(passage.folded, max(0, start - _NOT_DUE_REACH), start):
-            return deadline
+            return moment
+    return _marked_due(passage, move)
+
+
+def _marked_due(passage: Passage, move: Move) -> datetime | None:
+    for mark in _nearest(passage, move, "due"):
+        start, end = trimmed(passage.text, mark.start, mark.end, mark.label)
+        return deadline(passage.text[start:end], passage.at, passage.language)
     return None
+
+
+def _nearest(passage: Passage, move: Move, label: str) -> list[Mark]:
+    """The mark of this label that is nearest to the action, and nearer to it than to any other."""
+
+    def distance(mark: Mark, place: int) -> int:
+        outside = not move.clause.opening <= place <= move.clause.end
+        apart = outside != (not move.clause.opening <= mark.start < move.clause.end)
+        return min(abs(mark.start - place), abs(mark.end - place)) + _REACH * apart
+
+    others = [
+        mark.end
+        for mark in passage.marks
+        if mark.label in (_PAID if label == "amount" else ACTIONS)
+        and not move.clause.opening <= mark.start < move.clause.end
+    ]
+    own = [
+        mark
+        for mark in passage.marks
+        if mark.label == label
+        and mark.sure >= 0.5
+        and all(distance(mark, move.action_end) <= distance(mark, other) for other in others)
+    ]
+    return sorted(own, key=lambda mark: distance(mark, move.action_end))[:1]

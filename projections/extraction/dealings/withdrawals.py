@@ -26,6 +26,13 @@ def second_thoughts(passage: Passage, dialogue: Dialogue) -> Claim | None:
     if _CONSENTED not in dialogue:
         return None
     action, turns_left = dialogue[_CONSENTED]
+    if passage.is_foreign and passage.clauses:
+        refusals = (mark for mark in passage.marks if mark.stance == "no")
+        if any(
+            m.label == "that" or (m.label == "consent" and turns_left == _PATIENCE)
+            for m in refusals
+        ):
+            return withdrawal(action, passage.clauses[0], "withdrawn")
     for clause in passage.clauses[:_FIRST_CLAUSES]:
         words = clause.language.dealings
         patterns = [words.second_thoughts, *([words.dissent] * (turns_left == _PATIENCE))]

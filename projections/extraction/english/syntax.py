@@ -181,6 +181,6 @@ SYNTAX = Syntax(
     denial=(
         r"(?:n't|\b(?:dont|not|no|never|without|rather than|instead of))"
         r"(?: (?:want|need|like|drink|eat|have|asking|looking|trying|for|to|get|an?|any|the"
-        r"|my))* ?$"
+        r"|my|on|in|with|at|using|currently))* ?$"
     ),
 )

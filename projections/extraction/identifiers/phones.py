@@ -10,10 +10,15 @@ _REGIONS = tuple(
 )
 
 
-def normalise(written: str) -> str:
-    """E.164 if the number is valid. Otherwise its digits, with no country guessed."""
-    digits = "".join(filter(str.isdigit, written))
-    return international(written) or ("+" if written.startswith("+") else "") + digits
+def normalise(written: str, language: str = "") -> str:
+    """E.164 if the number is valid. Otherwise its digits, with no country guessed.
+
+    In another language, a number that would be valid in the USA or China is seldom from there.
+    """
+    digits, plus = "".join(filter(str.isdigit, written)), "+" * written.startswith(("+", "(+"))
+    if plus:
+        return international(f"+{written.partition('+')[2]}") or plus + digits
+    return (international(written) if language in ("", "en", "zh") else None) or digits
 
 
 def international(written: str) -> str | None:

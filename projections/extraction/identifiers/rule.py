@@ -18,7 +18,7 @@ _REPLY = 100
 _OF_ACCOUNTS = {"account": "account_id", "username": "username", "postcode": "postcode"}
 
 
-def read_identifiers(turn: Turn, folded: str, dialogue: Dialogue) -> Reading:
+def read_identifiers(turn: Turn, folded: str, dialogue: Dialogue, language: str) -> Reading:
     question = questions.open_question(dialogue)
     from_user = turn.role == "user"
     found: list[Found] = []
@@ -28,9 +28,10 @@ def read_identifiers(turn: Turn, folded: str, dialogue: Dialogue) -> Reading:
         found = resolve(
             folded, list(find_candidates(folded)), question if from_user else questions.Question()
         )
-        entities = tuple(_entity(each) for each in found if each.kind in IDS + CONTACTS)
+        entities = tuple(_entity(each, language) for each in found if each.kind in IDS + CONTACTS)
         if from_user:
-            claims = (*_claims(folded, found, question), *_account_claims(turn, folded, found))
+            given = _claims(folded, found, question, language)
+            claims = (*given, *_account_claims(turn, folded, found))
     if from_user:
         question = questions.after_user(question, folded, [each.kind for each in found])
     elif turn.role == "assistant":
@@ -38,16 +39,18 @@ def read_identifiers(turn: Turn, folded: str, dialogue: Dialogue) -> Reading:
     return Reading(questions.with_question(dialogue, question), entities, claims)
 
 
-def _entity(found: Found) -> Entity:
+def _entity(found: Found, language: str) -> Entity:
     candidate = found.candidate
-    value = normalise(candidate, found.kind)
+    value = normalise(candidate, found.kind, language)
     return Entity(found.kind, value, candidate.start, candidate.end, CONFIDENCE[found.rule])
 
 
-def _claims(folded: str, found: Sequence[Found], question: questions.Question) -> Iterator[Claim]:
+def _claims(
+    folded: str, found: Sequence[Found], question: questions.Question, language: str
+) -> Iterator[Claim]:
     claimed: set[str | tuple[str, str]] = set()
     for each in _given(folded, found, question):
-        entity = _entity(each)
+        entity = _entity(each, language)
         # Of two phone numbers in one breath, the first is the main one.
         slot = (entity.type, entity.value) if entity.type in IDS else entity.type
         if slot not in claimed:

@@ -46,11 +46,11 @@ def is_distinctive(candidate: Candidate) -> bool:
     return candidate.digit_count >= (2 if "-" in candidate.text else 3) or len(candidate.text) >= 9
 
 
-def normalise(candidate: Candidate, kind: str) -> str:
+def normalise(candidate: Candidate, kind: str, language: str) -> str:
     if kind == "email":
         return candidate.text
     if kind == "phone":
-        return phones.normalise(candidate.text)
+        return phones.normalise(candidate.text, language)
     text = candidate.text.replace(" ", "")
     name = _GLUED_NAME.match(text)
     return (text[name.end() :] if name else text).upper()

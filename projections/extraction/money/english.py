@@ -14,9 +14,12 @@ _SCALES = {
 }  # fmt: skip
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "mil": 10**6, "b": 10**9, "bn": 10**9}
 
+GROUPED = r"[1-9]\d{0,2}(?:(?:\.\d{3}){2,4}|(?:[ \u202f]\d{3}){1,3}(?:,\d\d)?(?= ?(?:€|eur|chf)))"
+"""Thousands as in 1.200.000 and 1 200 €."""
 DIGITS = (
     r"(?:\d{1,3}(?:,\d{2,3}){0,4},\d{3}(?:\.\d{1,8})?"
     r"|\d{1,3}(?:\.\d{3}){0,4},\d\d"  # As on the Continent: 1.299,50.
+    rf"|{GROUPED}"
     r"|\d{1,15}(?:\.\d{1,8})?|\.\d\d?)(?!\d)"
 )
 BELOW_HUNDRED = rf"(?:{any_of(_TENS)}(?:[ -]{any_of(_ONES)})?|{any_of(_ONES + _TEENS)})\b"
@@ -66,6 +69,7 @@ _NAMES = {
     "yen": "JPY", "japanese yen": "JPY", "korean won": "KRW", "rupee": "Rs",
     "indian rupee": "INR", "peso": "peso", "mexican peso": "MXN", "franc": "Fr",
     "swiss franc": "CHF", "ruble": "RUB", "rouble": "RUB", "baht": "THB", "ringgit": "MYR",
+    "dólar": "$", "dólare": "$", "franken": "CHF", "libra": "GBP", "reais": "BRL",
 }  # fmt: skip
 
 CURRENCIES = Currencies(

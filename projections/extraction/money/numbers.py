@@ -20,6 +20,7 @@ _POINTS = {table.point for table in NUMERALS}
 _TOKEN = re.compile(rf"{english.DIGITS}|{any_of([*_VALUES, *_SCALES, *_POINTS])}", re.ASCII)
 _RANGE = re.compile(rf"({NUMBER})(?:{LINK}({NUMBER}))?", re.ASCII)
 _CONTINENTAL = re.compile(r"[\d.]+,\d\d")
+_GROUPED = re.compile(r"\d+(?:(?:\.\d{3}){2,}|(?:\s\d{3})+(?:,\d\d)?)")
 _NEIGHBOURS = re.compile("一两|两三|二三|三四|三五|四五|五六|六七|七八|八九")
 
 Range = tuple[Decimal, Decimal]
@@ -65,6 +66,8 @@ def _is_estimate(numeral: str) -> bool:
 def _value(numeral: str) -> Decimal:
     if numeral.isdecimal():
         return Decimal(numeral)
+    if _GROUPED.fullmatch(numeral):
+        return Decimal(re.sub(r"[.\s]", "", numeral).replace(",", "."))
     tokens = _TOKEN.findall(numeral)
     parts: list[Decimal] = []
     run: list[str] = []

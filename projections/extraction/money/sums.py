@@ -18,10 +18,17 @@ _AFTER = {word: unit for table in _TABLES for word, unit in table.after.items()}
     word: unit for word, (unit, _) in _FRACTIONS.items()
 }
 _CUE_REACH = 30
+_DOTTED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_DOTTING = ("EUR", "BRL", "peso")
+"""1.250 € and $3.000 are thousands. A price of fuel, such as $3.459, has three decimals."""
 
 
 def _either(entry: Callable[[Currencies], str]) -> str:
     return "(?:" + "|".join(map(entry, _TABLES)) + ")"
+
+
+def _mark(name: str) -> str:
+    return [letter for letter in name if not letter.isascii()][-1]
 
 
 _SUM = (
@@ -36,7 +43,7 @@ _NAMES = [name.rstrip(".") for name in (*_BEFORE, *_AFTER)]
 _SPOTTER = Spotter(
     _SUM,
     words={name.split()[-1] for name in _NAMES if name.isascii()},
-    marks="[$" + "".join(sorted({name[-1] for name in _NAMES if not name.isascii()})) + "]",
+    marks="[$" + "".join(sorted({_mark(name) for name in _NAMES if not name.isascii()})) + "]",
     lead=64,
 )
 _COINS = re.compile(rf"({NUMBER})美?([毛角分]?)", re.ASCII)
@@ -61,6 +68,8 @@ def _money(match: re.Match[str]) -> Money | None:
         low, high = (end / _FRACTIONS[match["name"]][1] for end in ends)
     units = [unit for unit in (_BEFORE.get(match["sign"]), _AFTER.get(match["name"])) if unit]
     code = next((unit for unit in reversed(units) if len(unit) == 3), None)
+    if _DOTTED.fullmatch(match["number"]) and (units[0] in _DOTTING or low * 10 % 1 == 0):
+        low = high = Decimal(match["number"].replace(".", ""))
     amount = low + _change(match["change"]) if match["change"] else low
     return Money(match.span(1), amount, code, code or units[0], high if high > low else None)
 

@@ -45,6 +45,10 @@ def note_questions(passage: Passage, dialogue: Dialogue) -> Dialogue:
     return carrying(dialogue, _WANTED, wanted | asked)
 
 
+def wanted_in(dialogue: Dialogue) -> list[str]:
+    return list(dialogue.get(_WANTED, ()))
+
+
 def read_statements(passage: Passage, dialogue: Dialogue) -> Reading:
     speech = Speech(passage, dialogue.get(_ROLE, ""))
     claims = list(islice(speech.claims(), MOST_CLAIMS))

@@ -47,7 +47,9 @@ def import_(
     format: Annotated[
         Literal["jsonl", "json", "csv"] | None, Option(help="By default it is detected.")
     ] = None,
-    sync: Annotated[bool, Option("--sync", help="Also wait for the vectors.")] = False,
+    sync: Annotated[
+        bool, Option("--sync", help="Also wait for the reader and the vectors.")
+    ] = False,
 ) -> None:
     """Add the messages, tickets, mail or mem0 memories in files. Safe to run again.
 
@@ -146,10 +148,16 @@ def _print_report(report: "ImportReport") -> None:
     say(f"Dry run: {report}. Nothing was stored." if report.dry_run else str(report))
     if report.is_empty:
         note("Warning: the input is empty.", "yellow")
-    elif behind := report.lag.get("vectors"):
+        return
+    if behind := report.lag.get("vectors"):
         note(
             f"Keywords find these messages now. Vectors are {counted(behind, 'record')} behind: "
             "afterlog sync finishes them."
+        )
+    if behind := report.lag.get("readings"):
+        note(
+            f"The reader has {counted(behind, 'record')} to go. A read of a customer has theirs "
+            "read first, and afterlog sync finishes them all."
         )
 
 

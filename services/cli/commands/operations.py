@@ -27,7 +27,7 @@ def sync(
     invocation: Invocation,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="Give up after this.")] = None,
 ) -> None:
-    """Bring every projection up to date, vectors too."""
+    """Bring every projection up to date, readings and vectors too."""
     from afterlog.services.api.operations import Sync
     from afterlog.services.cli.progress import sync_with_progress
 

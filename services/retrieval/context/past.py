@@ -100,7 +100,10 @@ class Past:
         return not (self._shows(turn.id) or self._outdated(turn) or superseded or is_prompt)
 
     def _outdated(self, episode: Episode) -> bool:
-        return not self._reading.facts.outdated.keys().isdisjoint((episode.id, *episode.sources))
+        """A complaint that has only lapsed is still what its session was about, and is marked."""
+        outdated = self._reading.facts.outdated
+        spans = (span for each in (episode.id, *episode.sources) for span in outdated.get(each, ()))
+        return any((span.reason, span.fact.latest.kind) != ("expired", "state") for span in spans)
 
     def _omit(self, session: Session, reason: str) -> None:
         self._packer.omit(wording.key_of(session.first, summary_id(session)), "summary", reason)

@@ -1,0 +1,442 @@
+"""Makes claims of the learned reader's marks, and settles between them and the rules' claims. Pure.
+
+A mark knows only its own turn. What ties it to the conversation is here: the agent's open question
+says what a bare value is, and a correction replaces the value last given.
+
+Where the rules and the model both read some words, the rules' claim stands, unless the model is
+sure that the words are someone else's or are not asserted. A wrong fact costs more than a missing
+one, so a doubtful mark gives nothing, or for what matters most a claim that waits for confirmation.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from afterlog.projections.extraction.dialogue import carrying
+from afterlog.projections.extraction.identifiers.questions import open_question
+from afterlog.projections.extraction.labels import IDS, ISSUED, PEOPLE, STATUSES, VALUES
+from afterlog.projections.extraction.marked_values import trimmed, value_of
+from afterlog.projections.extraction.model import Claim, Dialogue, Entity
+from afterlog.projections.extraction.passage import Passage
+from afterlog.projections.extraction.statements.rule import wanted_in
+from afterlog.projections.extraction.tables.syntax import Mood
+from afterlog.projections.extraction.topic import PREFIXES, about_of, topic_of
+from afterlog.projections.extraction.vocabulary import described
+from afterlog.streams.events.readings import Mark
+
+SURE = 0.8
+"""From here on a mark makes an active fact."""
+_SURER = {
+    "problem": 0.85,
+    "likes": 0.9,
+    "dislikes": 0.95,
+    "age": 0.9,
+    "requires": 0.85,
+    "avoids": 0.85,
+}
+_SURE_OF_BAD_NEWS = 0.65
+"""In "it arrived broken", part of the certainty goes to its having arrived."""
+_DOUBTFUL = 0.45
+_WORTH_ASKING = frozenset(("allergy", "condition", "address", "phone", "email"))
+OVERRULING = 0.95
+"""How sure of whose it is, or of the stance, the model must be to overrule the rules."""
+CONFIDENCE = 0.85
+_UNSURE_CONFIDENCE = 0.6
+
+_EXPECTED = "expected"
+"""By label, for how many more of the user's turns the agent's question stays open."""
+_GIVEN = "given"
+"""The label that the user last gave, its value if an id, and for how long it can be corrected."""
+_RELATIVE = "relative"
+"""The relative that the user last spoke of, and for how many more turns "she" means them."""
+_ANYTHING, _ANOTHERS = "?", "other"
+"""Stand among the expected labels: some question is open, or one about someone else."""
+_PATIENCE = 2
+_ATTRIBUTE = {"channel": "contact_channel"}
+_LABEL = {attribute: label for label, attribute in _ATTRIBUTE.items()}
+_ASKED_AS = {"account": "account_id"}
+_CODES = frozenset((*IDS, "phone", "postcode"))
+"""Any of these may look like any other."""
+_GUESSES = ("identifier.answer", "identifier.guess")
+_ENTITIES = frozenset((*PREFIXES, "email", "phone", "address"))
+_OF_RELATIVES = frozenset(("allergy", "condition", "diet", "avoids", "requires", "likes", "age",
+                           "dislikes", "size", "home", "job", "language", "meal"))  # fmt: skip
+_TELLING = frozenset(("email", "address", "username", "birthday", "channel", "seat", "language"))
+"""These show what they are by their form, whatever the question was."""
+_ONLY_STATED = frozenset(("allergy", "condition", "diet", "home", "job", "employer", "age"))
+_GOOD_NEWS = ("shipped", "delivered")
+"""These end a complaint, and their words are common. Where the rules can, they alone read them."""
+_NOT_ONES_OWN = re.compile(r"(?:\bex[- ]?|'s |\b(?:her|his|their) |前)\Z", re.IGNORECASE)
+_YOUNGEST = 13
+_NEXT = 16
+_FROM = re.compile(" (?:from |starting |as of )?")
+_ENDED = frozenset((*IDS, "allergy", "condition", "diet", "avoids", "requires", "home", "employer",
+                    "job", "address", "phone", "email", "membership", "seat", "meal"))  # fmt: skip
+_SENTENCE_END = re.compile(r"[.!?](?:\s|\Z)|[。！？\n]")
+
+
+class Value(NamedTuple):
+    """A mark whose label is settled, and whose words have passed that label's check."""
+
+    label: str
+    text: str
+    mark: Mark
+    sure: float
+    answers: bool = False
+    """Whether an earlier turn says what it is."""
+
+
+def note_asked(marks: Sequence[Mark], text: str, dialogue: Dialogue) -> Dialogue:
+    """After the agent's turn. Any new question closes those that the user has passed over."""
+    asks = [mark for mark in marks if mark.stance == "ask" and mark.label in VALUES]
+    asked = {mark.label: _PATIENCE for mark in asks if mark.other < 0.5 and mark.found >= 0.5}
+    expected = dialogue.get(_EXPECTED, {})
+    if asks or "?" in text:
+        expected = {label: left for label, left in expected.items() if left == _PATIENCE}
+        is_of_others = any(mark.other >= 0.5 for mark in asks)
+        asked |= {_ANOTHERS if is_of_others else _ANYTHING: 1}
+    return carrying(dialogue, _EXPECTED, expected | asked)
+
+
+def issued(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
+    """The references that the agent gives the customer, and does not merely read back."""
+    for mark in passage.marks:
+        if mark.label in ISSUED and mark.stance == "yes" and mark.other < 0.5:
+            start, end = trimmed(passage.text, mark.start, mark.end, mark.label)
+            value = value_of(mark.label, passage.text[start:end], passage.at, passage.language)
+            is_new = value != dialogue.get(_GIVEN, "  ")[1]
+            if value and is_new and mark.sure * mark.stance_sure >= SURE:
+                said = mark.label, value, start, end, f"reader.{mark.label}"
+                yield described(Claim(*said, confidence=CONFIDENCE))
+
+
+def marked_values(
+    marks: Sequence[Mark], text: str, at: datetime, language: str, dialogue: Dialogue
+) -> list[Value]:
+    expected, values = _expected(dialogue), []
+    for mark in _joined(marks, text):
+        if mark.label not in VALUES or mark.label == "detail":
+            continue
+        if _is_retyped(text[mark.start : mark.end], mark, dialogue):
+            mark = mark.model_copy(update={"fix": 1, "bare": 1, "stance": "yes", "stance_sure": 1})
+        for label, sure, answers in _readings(mark, expected, dialogue):
+            if label.startswith(_ANOTHERS):
+                label, mark = mark.label, mark.model_copy(update={"other": 1})
+            start, end = trimmed(text, mark.start, mark.end, label)
+            value = value_of(label, text[start:end], at, language)
+            if label == "age" and re.search(r"\d[,.]\Z", text[:start]):
+                break  # It is a height or a price.
+            if value and not _is_a_part(value, label, mark, dialogue):
+                cut = mark.model_copy(update={"start": start, "end": end})
+                values.append(Value(label, value, cut, sure, answers))
+                if label in _CODES and label in expected:
+                    expected.remove(label)
+                break
+    return values
+
+
+def _joined(marks: Sequence[Mark], text: str) -> list[Mark]:
+    """The heads may cut a name or an address in two."""
+    joined: list[Mark] = []
+    for mark in marks:
+        last = joined[-1] if joined else None
+        if last and last.label == mark.label in ("name", "address") and last.stance == mark.stance:
+            gap = text[trimmed(text, last.start, last.end, last.label)[1] : mark.start]
+            words = {*text[last.start : last.end].split()} & {*text[mark.start : mark.end].split()}
+            if gap == " " and not words and abs(last.other - mark.other) < 0.5:
+                surer = max(last, mark, key=lambda each: each.sure)
+                joined[-1] = surer.model_copy(update={"start": last.start, "end": mark.end})
+                continue
+        joined.append(mark)
+    return joined
+
+
+def _is_a_part(value: str, label: str, mark: Mark, dialogue: Dialogue) -> bool:
+    """As in "sorry, it ends in 602", which gives no whole number."""
+    last, given, _ = dialogue.get(_GIVEN, ["", "", 0])
+    return mark.fix >= 0.5 and mark.bare >= 0.5 and label == last and len(value) < len(given) - 2
+
+
+def _is_retyped(words: str, mark: Mark, dialogue: Dialogue) -> bool:
+    """Whether it is the number last given, sent again with a digit or two put right."""
+    last, now = (re.sub(r"\W", "", each).upper() for each in (dialogue.get(_GIVEN, "  ")[1], words))
+    is_offered = mark.fix >= 0.4 or (mark.bare >= 0.5 and mark.stance == "yes")
+    if not is_offered or not 5 < len(now) == len(last):
+        return False
+    differing = [n for n in range(len(now)) if now[n] != last[n]]
+    # The next order of a series differs in its last digit too.
+    return len(differing) in (1, 2) and (mark.fix >= 0.2 or sorted(now) == sorted(last))
+
+
+def _expected(dialogue: Dialogue) -> list[str]:
+    question = open_question(dialogue)
+    kinds = () if question.about_others else (_ASKED_AS.get(k, k) for k in question.kinds)
+    # The model tells a booking's reference from an order's, which the rules do not.
+    return list(dict.fromkeys((*dialogue.get(_EXPECTED, ()), *kinds, *wanted_in(dialogue))))
+
+
+def _readings(
+    mark: Mark, expected: Sequence[str], dialogue: Dialogue
+) -> Iterator[tuple[str, float, bool]]:
+    """The labels that it may have here, the likeliest first, and whether each is an answer."""
+    is_bare = mark.bare >= 0.5
+    if not is_bare and mark.label not in expected:
+        yield mark.label, mark.sure * (1 - mark.bare / 2), False
+        return
+    last = dialogue.get(_GIVEN, [""])[0]
+    wanted = [last, *expected] if mark.fix >= 0.5 else expected
+    possible = [mark.label, *mark.also]
+    if _CODES.intersection(possible[:2]):
+        possible += (label for label in wanted if label in _CODES)
+    for label in dict.fromkeys(possible):
+        if label in wanted:
+            yield label, mark.found, True
+    if _ANOTHERS in expected:
+        yield _ANOTHERS + mark.label, mark.sure, True
+    elif (
+        mark.label in _TELLING
+        and _ANYTHING in expected
+        and not open_question(dialogue).about_others
+    ):
+        yield mark.label, mark.sure, True
+
+
+def with_marked_entities(
+    entities: tuple[Entity, ...], values: Sequence[Value]
+) -> tuple[Entity, ...]:
+    """The model cuts an address better than the rules do, and knows more languages' numbers."""
+    for label, text, mark, sure, _ in values:
+        if label not in _ENTITIES or sure < SURE:
+            continue
+        under = [each for each in entities if _overlap(each, mark)]
+        if all(_gives_way(each, label, mark) for each in under):
+            found = Entity(label, text, mark.start, mark.end, CONFIDENCE)
+            kept = (each for each in entities if each not in under)
+            entities = tuple(sorted((*kept, found), key=lambda entity: entity.start))
+    return entities
+
+
+def _gives_way(entity: Entity, label: str, mark: Mark) -> bool:
+    inside = mark.start <= entity.start and entity.end <= mark.end
+    is_part = inside and entity.end - entity.start < mark.end - mark.start - 2
+    return is_part or entity.type in ("date", "money") or entity.type == label == "address"
+
+
+def settled(
+    passage: Passage, values: Sequence[Value], ruled: Sequence[Claim], dialogue: Dialogue
+) -> list[Claim]:
+    """The claims of a user's turn, given those of the rules. `dialogue` is the one before it."""
+    claims = [kept for claim in ruled if (kept := _unless_overruled(claim, passage, values))]
+    learned = [claim for value in values for claim in _claims(value, passage, dialogue)]
+    # In "Castellano, Nico Castellano", the whole name counts.
+    learned.sort(key=lambda claim: -len(claim.value) * (claim.attribute == "name"))
+    for claim in (*learned, *_statuses(passage, dialogue)):
+        if not any(_covers(other, claim) for other in claims):
+            claims.append(claim)
+    claims = [_unsure(each) if _is_half_corrected(each, passage) else each for each in claims]
+    claims = [each for each in claims if not _is_to_come(each, passage)]
+    claims.sort(key=lambda claim: claim.correction)
+    return claims + _corrected_ids(claims, values, dialogue)
+
+
+def _is_to_come(claim: Claim, passage: Passage) -> bool:
+    """As in "I'm vegan next week"."""
+    if claim.attribute not in ("diet", "home", "job", "employer", "age") or claim.ends:
+        return False
+    today = passage.at.date().isoformat()
+    return any(
+        date.value[:10] > today and _FROM.fullmatch(passage.folded, claim.end, date.start)
+        for date in passage.entities_in(("date",), claim.end, claim.end + _NEXT)
+    )
+
+
+def _is_half_corrected(claim: Claim, passage: Passage) -> bool:
+    """As in "555 0142, no, 0124". Which digits the last ones replace is not ours to guess."""
+    fixes = (m for m in passage.marks if m.fix >= 0.5 and 0 <= m.start - claim.end <= _NEXT)
+    digits = (passage.text[mark.start : mark.end] for mark in fixes)
+    is_code = claim.attribute in _CODES and not claim.ends
+    return is_code and any(each.isdigit() and len(each) < len(claim.value) - 2 for each in digits)
+
+
+def _unless_overruled(claim: Claim, passage: Passage, values: Sequence[Value]) -> Claim | None:
+    marks = [mark for mark in passage.marks if _overlap(mark, claim)]
+    if claim.ends or not passage.is_marked:
+        return claim
+    if claim.attribute == "home":
+        marks = [m for m in marks if m.label == "home" or (m.label == "address" and m.sure >= SURE)]
+    if not marks:
+        # The rules know "I moved to", but not whether a place follows.
+        is_guess = claim.attribute == "home" or (passage.is_foreign and claim.kind != "identifier")
+        return None if is_guess and not claim.rule.startswith("statement.shift") else claim
+    for value in values:
+        if _overlap(value.mark, claim) and value.sure >= SURE and _reads_better(value, claim):
+            return None
+    if not any(_speaks_against(mark, claim) for mark in marks):
+        return claim
+    return _unsure(claim) if claim.kind == "constraint" else None
+
+
+def _reads_better(value: Value, claim: Claim) -> bool:
+    mark = value.mark
+    if value.label in _CODES and claim.attribute in _CODES and value.label != claim.attribute:
+        return value.label in ("booking_id", "loyalty_id") or claim.rule in _GUESSES
+    if value.label in ("channel", "seat", "meal") and claim.attribute == "likes":
+        return True
+    if value.label == claim.attribute and claim.kind in ("constraint", "preference"):
+        # The rules have run on into the next words.
+        return len(claim.value.split()) > len(value.text.split()) + 3
+    if value.label == claim.attribute == "name" and claim.value.islower() and claim.end > mark.end:
+        return value.sure >= OVERRULING  # With no capitals, the rules cannot tell where it ends.
+    is_part = mark.start <= claim.start and claim.end <= mark.end and claim.value != value.text
+    is_longer = claim.end - claim.start < mark.end - mark.start - 2
+    return is_part and is_longer and value.label in ("address", "name", *_CODES)
+
+
+def _speaks_against(mark: Mark, claim: Claim) -> bool:
+    label = _LABEL.get(claim.attribute, claim.attribute)
+    if mark.found < SURE or claim.attribute in PEOPLE or claim.confidence < SURE:
+        return False
+    is_same = label == mark.label or (label == "status" and mark.label in STATUSES)
+    if claim.about == "user" and mark.other >= OVERRULING and label not in PREFIXES:
+        return True
+    unasserted = ("no",) if label in IDS else ("maybe",) if label == "status" else ("no", "maybe")
+    return is_same and mark.stance in unasserted and mark.stance_sure >= OVERRULING
+
+
+def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
+    label, text, mark, sure, answers = value
+    attribute, about = _ATTRIBUTE.get(label, label), "user"
+    # To ask about an order is to have it.
+    stance = "yes" if label in IDS and mark.stance == "maybe" and mark.other < 0.5 else mark.stance
+    sure *= mark.stance_sure if stance == mark.stance else 1
+    other = 1 if label == "age" and int(text) < _YOUNGEST else mark.other
+    role = _relative(passage, mark)
+    if not any(each.label in PEOPLE for each in passage.marks) and (label != "name" or answers):
+        role = dialogue.get(_RELATIVE, [""])[0]
+    if other < 0.5:
+        sure *= 1 - other
+    elif role and (label == "name" or label in _OF_RELATIVES):
+        sure *= other
+        attribute, about = (role, about) if label == "name" else (attribute, role)
+    else:
+        return
+    if _is_unmeant(passage.mood_at(mark.start), label, about):
+        return
+    rule = "reader.answer" if answers else f"reader.{label}"
+    claim = Claim(attribute, text, mark.start, mark.end, rule, about, confidence=CONFIDENCE)
+    claim = described(replace(claim, correction=mark.fix >= 0.5))
+    is_sure = sure >= _SURER.get(label, SURE)
+    is_questioned = claim.kind == "constraint" and sure >= 0.6
+    if stance == "yes" and is_sure:
+        yield claim
+    elif stance == "yes" and sure >= _DOUBTFUL and label in _WORTH_ASKING:
+        yield _unsure(claim)
+    elif stance == "no" and is_sure and label == "channel":
+        yield described(replace(claim, attribute="refused_channel"))
+    elif stance == "no" and attribute in _ENDED and (is_sure or is_questioned):
+        # The model alone never ends a constraint. It has it confirmed.
+        yield replace(claim, ends=True, correction=False, unsure=claim.kind == "constraint")
+
+
+def _is_unmeant(mood: Mood, label: str, about: str) -> bool:
+    """A question or a condition may well hold an id, a wish or a way to be reached."""
+    if mood in (Mood.JOKED, Mood.STAGED):
+        return True
+    return mood is not Mood.STATED and about == "user" and label in _ONLY_STATED
+
+
+def _unsure(claim: Claim) -> Claim:
+    return replace(claim, unsure=True, correction=False, confidence=_UNSURE_CONFIDENCE)
+
+
+def _relative(passage: Passage, value: Mark) -> str:
+    """The one relative that the turn speaks of, or the last one before the value."""
+    people = [mark for mark in passage.marks if mark.label in PEOPLE]
+    before = [mark for mark in people if mark.start < value.start]
+    person = before[-1] if before else people[0] if len(people) == 1 else None
+    if not person or not _is_a_relative(person, passage):
+        return ""
+    between = passage.text[min(person.end, value.end) : max(person.start, value.start)]
+    return person.label if len(_SENTENCE_END.findall(between)) < 2 - (value.label == "name") else ""
+
+
+def _is_a_relative(mark: Mark, passage: Passage) -> bool:
+    """Of the speaker's, which an ex-wife and a friend's sister are not."""
+    is_sure = mark.label in PEOPLE and mark.sure >= SURE and mark.other < 0.5
+    return is_sure and not _NOT_ONES_OWN.search(passage.text, max(0, mark.start - 7), mark.start)
+
+
+def _statuses(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
+    is_a_complaint = any(m.label in STATUSES and m.label not in _GOOD_NEWS for m in passage.marks)
+    for mark in passage.marks:
+        sure = mark.sure * mark.stance_sure * (1 - mark.other)
+        least = SURE if mark.label in _GOOD_NEWS else _SURE_OF_BAD_NEWS
+        if mark.label not in STATUSES or mark.stance != "yes" or sure < least:
+            continue
+        if mark.label in _GOOD_NEWS and (is_a_complaint or not passage.is_foreign):
+            continue
+        if passage.mood_at(mark.start) not in (Mood.STATED, Mood.ASKED):
+            continue
+        named = passage.entities_in(PREFIXES, 0, len(passage.text))
+        orders = [each for each in named if each.type == "order_id"] or named
+        before = [each for each in orders if each.start < mark.start]
+        thing = before[-1] if before else orders[0] if orders else None
+        about = about_of(thing) if thing else topic_of(passage, dialogue).about or "thing:order"
+        said = "status", mark.label.replace("_", " "), mark.start, mark.end, "reader.status", about
+        yield described(Claim(*said, confidence=CONFIDENCE, correction=mark.fix >= 0.5))
+
+
+def _covers(claim: Claim, learned: Claim) -> bool:
+    """Whether a claim that is already made leaves no room for this one."""
+    if learned.attribute == "problem":
+        return claim.attribute == "problem" and claim.start <= learned.start < claim.end
+    if claim.kind in ("request", "commitment", "authorisation"):
+        return False
+    if claim.about == learned.value and learned.attribute not in (*PEOPLE, "name"):
+        return True  # In 小雨对花生过敏, the rules know that 小雨 is a person.
+    is_same = (claim.about, claim.attribute) == (learned.about, learned.attribute)
+    if learned.attribute == "status":
+        return claim.attribute == "status" and (is_same or not learned.about.startswith("order"))
+    # Of two phone numbers in one breath, the first is the main one.
+    is_second = is_same and not (learned.many or learned.ends or learned.correction or claim.ends)
+    return _overlap(claim, learned) or is_second
+
+
+def _corrected_ids(claims: list[Claim], values: Sequence[Value], dialogue: Dialogue) -> list[Claim]:
+    """A customer has many orders, so a mistyped id is not replaced unless it is ended."""
+    label, wrong, _ = dialogue.get(_GIVEN, ["", "", 0])
+    if label not in IDS:
+        return []
+    fixes = [value.mark for value in values if value.mark.fix >= 0.5]
+    for claim in claims:
+        is_another = claim.attribute == label and claim.value != wrong and not claim.ends
+        if wrong and is_another and any(_overlap(mark, claim) for mark in fixes):
+            return [replace(claim, value=wrong, ends=True, rule="reader.corrected")]
+    return []
+
+
+def note_given(claims: Sequence[Claim], passage: Passage, dialogue: Dialogue) -> Dialogue:
+    """After the user's turn."""
+    people = {mark.label for mark in passage.marks if _is_a_relative(mark, passage)}
+    role, left = dialogue.get(_RELATIVE, ["", 0])
+    if people:
+        role, left = (people.pop(), _PATIENCE + 2) if len(people) == 1 else ("", 0)
+    dialogue = carrying(dialogue, _RELATIVE, left > 1 and [role, left - 1])
+    own = [c for c in claims if c.about == "user" and not c.ends]
+    given = {label: c for c in own if (label := _LABEL.get(c.attribute, c.attribute)) in VALUES}
+    open_ = dialogue.get(_EXPECTED, {}).items()
+    expected = {label: left - 1 for label, left in open_ if left > 1 and label not in given}
+    revisable = [label for label, claim in given.items() if label in IDS or not claim.many]
+    last = dialogue.get(_GIVEN)
+    if revisable:
+        label = next((each for each in revisable if each in _CODES), revisable[-1])
+        last = [label, given[label].value if label in IDS else "", _PATIENCE + 1]
+    elif last:
+        last = [*last[:2], last[2] - 1] if last[2] > 1 else None
+    return carrying(carrying(dialogue, _EXPECTED, expected), _GIVEN, last)
+
+
+def _overlap(one: Claim | Entity | Mark, other: Claim | Mark) -> bool:
+    return one.start < other.end and other.start < one.end

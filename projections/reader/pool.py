@@ -1,0 +1,119 @@
+"""Loads the learned reader when it is first needed, and runs it off the event loop."""
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import TypeVar
+
+from afterlog.projections.embedding import hub
+from afterlog.projections.embedding.description import NO_MODEL, READER_MODEL
+from afterlog.projections.embedding.loading import first_line
+from afterlog.projections.reader.encoder import VOCABULARY_FILE, WEIGHTS_FILE, Encoder
+from afterlog.projections.reader.heads import Heads
+from afterlog.projections.reader.marking import Marker
+from afterlog.projections.rulebook.rulebook import Rulebook
+from afterlog.streams.events.messages import LoggedMessage
+from afterlog.streams.threads import Threads
+
+T = TypeVar("T")
+
+_TURNS_PER_JOB = 16
+
+_log = logging.getLogger("afterlog")
+_loading = threading.RLock()
+
+
+class ReaderPool:
+    def __init__(self, model: str, may_download: bool, helpers: int | None) -> None:
+        self._source = model, may_download
+        self.is_wanted = model.lower() != NO_MODEL
+        self._is_available: bool | None = None if self.is_wanted else False
+        cores = os.cpu_count() or 1
+        # Live turns have threads of their own, so that they never queue behind an import.
+        self._urgent = Threads("reader", min(cores, 4))
+        count = 1 + (min(cores - 1, 2) if helpers is None else helpers)
+        self._background = Threads("reader", count, background=True)
+
+    async def is_available(self) -> bool:
+        """Whether its files are there, which costs less to learn than to load them."""
+        if self._is_available is None:
+            self._is_available = bool(await self._urgent.run(lambda: _files(*self._source)))
+        return self._is_available
+
+    async def read(
+        self, messages: Sequence[LoggedMessage], rulebook: Rulebook, urgent: bool
+    ) -> list[str] | None:
+        """Each one's marks as JSON, or None if there is no model."""
+        if self._is_available is False:
+            return None
+
+        def read_some(start: int) -> list[str]:
+            marker = load_marker(*self._source)
+            some = messages[start : start + _TURNS_PER_JOB]
+            return [marker.read(each, rulebook).encode() for each in some] if marker else []
+
+        threads = self._urgent if urgent else self._background
+        starts = range(0, len(messages), _TURNS_PER_JOB)
+        parts = await asyncio.gather(*(threads.run(partial(read_some, n)) for n in starts))
+        if not all(parts):
+            self._is_available = False
+            return None
+        return [reading for part in parts for reading in part]
+
+    async def beside(self, work: Callable[[], T], urgent: bool) -> T:
+        """For the rules' part of a long reading, which would hold up the event loop too."""
+        return await (self._urgent if urgent else self._background).run(work)
+
+    def close(self) -> None:
+        self._urgent.close()
+        self._background.close()
+
+
+def load_marker(model: str = READER_MODEL, may_download: bool = True) -> Marker | None:
+    """An encoder that cannot be had gives None and a warning, once in the life of the process."""
+    with _loading:
+        files = _files(model, may_download)
+        return files and _marker(*files)
+
+
+def _files(model: str, may_download: bool) -> tuple[Path, Path] | None:
+    with _loading:
+        return _find(model, may_download)
+
+
+@cache
+def _find(model: str, may_download: bool) -> tuple[Path, Path] | None:
+    names = WEIGHTS_FILE, VOCABULARY_FILE
+    try:
+        if folder := hub.local_folder(model):
+            weights, vocabulary = ((folder / name).resolve(strict=True) for name in names)
+            return weights, vocabulary
+        if may_download or all(hub.cached(model, name) for name in names):
+            return hub.fetch(model, WEIGHTS_FILE), hub.fetch(model, VOCABULARY_FILE)
+        raise FileNotFoundError("it is not in the cache, and the embedder is not from the hub")
+    except Exception as error:  # noqa: BLE001 - the libraries' errors share no narrower base.
+        _warn(model, error)
+        return None
+
+
+@cache
+def _marker(weights: Path, vocabulary: Path) -> Marker | None:
+    try:
+        return Marker(Encoder(weights, vocabulary), Heads())
+    except Exception as error:  # noqa: BLE001 - the libraries' errors share no narrower base.
+        _warn(str(weights.parent), error)
+        return None
+
+
+def _warn(model: str, error: Exception) -> None:
+    _log.warning(
+        "The reader's encoder %r could not be loaded (%s), so facts come from the rules alone, "
+        "which know English and Chinese. The turns are read once it is there. To fix this, start "
+        "with access to huggingface.co and AFTERLOG_READER=%s, or set that to a folder that holds "
+        "its %s and %s. To silence it, set AFTERLOG_READER=none.",
+        *(model, first_line(error), READER_MODEL, WEIGHTS_FILE, VOCABULARY_FILE),
+    )

@@ -1,0 +1,105 @@
+"""Each line is a conversation and the facts that it leaves active. The agent's turns start >."""
+
+import pytest
+
+from afterlog import Memory
+
+CASES = """
+hey its noor haddad, my pakage 71830264 nver came => name=noor haddad; order_id=71830264; status=not delivered
+fyi im alergic to hazelnuts => allergy=hazelnuts
+えびアレルギーです => allergy=えび
+<p>I'm allergic to celery</p> => allergy=celery
+so we finally moved, address is now 6 Tanner Row, Flat 2, York YO1 6JB. thx => address=6 Tanner Row, Flat 2, York YO1 6JB
+我的新地址是北京市朝阳区建国路88号SOHO现代城A座1203室 => address=北京市朝阳区建国路88号SOHO现代城A座1203室
+以后都发到南京市玄武区北京东路41号吧 => address=南京市玄武区北京东路41号
+>Any seat preference? || window => seat=window
+never phone me, email only pls => contact_channel=email; refused_channel=phone
+my booking ref is PL4W9Z => booking_id=PL4W9Z
+>Best number for you? || um six one seven five five five zero one nine four => phone=+16175550194
+>Your email? || ivo underscore maes at post dot example => email=ivo_maes@post.example
+order 30918842 || >I can't find it. || oops, 30918824 => order_id=30918824
+My name is Ola Brandt || I got married, so it's Ola Reyes from now on => name=Ola Reyes
+My name is Ola Brandt || Thanks for your help.⏎⏎Regards,⏎Ola => name=Ola Brandt
+>Someone from billing will ring you on Monday. => commitment=callback
+>Nous vous rembourserons 35 € d'ici vendredi. => commitment=refund
+soy celíaca y mi pedido es el 66120457 => condition=celíaca; order_id=66120457
+meine neue Nummer ist 0171 5550142 => phone=01715550142
+Please get back to me.⏎⏎Best wishes,⏎Ola Brandt⏎+44 7700 900123 => name=Ola Brandt; phone=+447700900123
+My address is 4 Elm Road, Bath || Thanks⏎⏎> My address is 9 Oak Lane, Derby => address=4 Elm Road, Bath
+someone texted me "this is your bank, call me on 212-555-0188". real? =>
+I moved to Gmail =>
+I live in Room 5 =>
+I'm vegan next week =>
+I want a refund, if it doesn't arrive =>
+My sister said, my email is ana@post.example =>
+window =>
+I live in Paris. Just kidding! =>
+我对花生过敏吗 =>
+小雨对花生过敏 => allergy=花生
+>I'll refund the $40 || >The refund hasn't been processed yet => commitment=refund
+>I'll look into the refund =>
+>Votre dossier porte le numéro SAV-40211. => ticket_id=SAV-40211
+I'm Karim Belhadj || Thanks, got it.⏎⏎Best,⏎KB => name=Karim Belhadj
+""".strip().splitlines()  # noqa: E501
+
+
+@pytest.fixture(scope="module")
+def memory(tmp_path_factory):
+    with Memory(tmp_path_factory.mktemp("store"), embedder="none") as memory:
+        yield memory
+
+
+def facts(memory, conversation, **options):
+    user = f"user-{abs(hash(conversation))}"
+    for turn in map(str.strip, conversation.replace("⏎", "\n").split("||")):
+        role = "assistant" if turn.startswith(">") else "user"
+        memory.add({"role": role, "content": turn.removeprefix(">")}, user=user, session="s")
+    return memory.facts(user=user, **options)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_conversation_leaves_these_facts_and_no_others(memory, case):
+    conversation, expected = case.split("=>")
+    found = {f"{fact.attribute}={fact.value}" for fact in facts(memory, conversation)}
+    assert found == set(filter(None, map(str.strip, expected.split(";"))))
+
+
+@pytest.mark.parametrize(
+    ("promise", "amount", "currency"),
+    [
+        ("Nous vous rembourserons 1 035,50 € d'ici vendredi.", "1035.50", "EUR"),
+        ("Wir erstatten Ihnen die 1.200 € bis Freitag.", "1200", "EUR"),
+        ("Le devolveremos los 40 euros el viernes.", "40", "EUR"),
+        ("Vamos estornar R$ 89,90 até sexta-feira.", "89.90", "BRL"),
+        ("金曜日までに3,000円を返金いたします。", "3000", "JPY"),
+    ],
+)
+def test_a_promise_has_its_amount_and_date(memory, promise, amount, currency):
+    (fact,) = facts(memory, f">{promise}")
+    assert fact.details == {"action": "refund", "amount": amount, "currency": currency}
+    assert fact.due.strftime("%A") == "Friday"
+
+
+def test_a_pronoun_means_the_relative_last_spoken_of(memory):
+    talk = "Busco un regalo para mi hermana, tiene 30 años || Ella es alérgica al látex"
+    found = {(fact.about, fact.value) for fact in facts(memory, talk, attribute="allergy")}
+    assert found == {("sister", "látex")}
+
+
+def test_the_model_alone_never_ends_a_constraint(memory):
+    talk = "Soy alérgica a las nueces || Al final no soy alérgica a las nueces"
+    assert [(f.value, f.status) for f in facts(memory, talk, history=True)] == [
+        ("nueces", "pending")
+    ]
+
+
+def test_consent_in_another_language_is_a_plain_yes_and_can_be_taken_back(memory):
+    def consents(*replies):
+        talk = " || ".join(
+            [">Die Gebühr beträgt 30 €. Darf ich Ihre Karte damit belasten?", *replies]
+        )
+        return [fact.value for fact in facts(memory, talk, kind="authorisation")]
+
+    assert consents("Ja, bitte") == ["charge"]
+    assert consents("Ja, aber nur wenn der Flug sicher ist") == []
+    assert consents("Ja, bitte", "Halt, nein, bitte doch nichts abbuchen") == []

@@ -1,0 +1,1 @@
+"""Trains the learned reader's heads. See docs/reader.md."""
