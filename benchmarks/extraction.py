@@ -135,7 +135,7 @@ async def import_seconds(folder: Path) -> float:
     with gzip.open(folder / "support-chats.jsonl.gz") as file:
         lines = file.readlines()
     with tempfile.TemporaryDirectory() as store:
-        backend = await open_backend(load_settings(data=store, embedder="none", rule_processes=0))
+        backend = await open_backend(load_settings(data=store, embedder="none", reader="none"))
         try:
             await backend.call(Import(lines=[{"user": "warm-up", "role": "user", "content": "Hi"}]))
             await backend.call(Sync())

@@ -97,8 +97,7 @@ def compare(folder: Path, size: float, peers: list[str]) -> Section:
         f"peer {len(messages_in(sample)):,} of them. The peers have no import without vectors; "
         f"Afterlog's is the median of {ingest.TRIALS}. "
         "mem0 ranks by vectors alone, without the extras that add keywords and raise its recall. "
-        "Hindsight runs without its reranker and its graph. Start-up is left out, that of "
-        "Afterlog's helper process too. Its memory is counted."
+        "Hindsight runs without its reranker and its graph. Start-up is left out."
     )
     rows = [*_import_rows(one, two, rates), *_read_rows(searches, first_ms, peers)]
     memory = Row("Peak memory of that import", "MB", two.megabytes, "1 GB", 1024, "under")

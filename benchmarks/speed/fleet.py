@@ -32,7 +32,7 @@ _WARM_UP = 1500
 """Messages, or adds. The broker's Java is slow until it has been compiled."""
 _ADDS = 2000
 _SESSIONS = 20
-_ALONE = {"embedder": "none", "rule_processes": 0}
+_ALONE = {"embedder": "none", "reader": "none"}
 """So that this process's CPU is all that the fold costs."""
 
 

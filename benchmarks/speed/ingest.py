@@ -30,7 +30,7 @@ from afterlog.services.importing.reading import read_source
 from afterlog.services.importing.source import open_source
 from afterlog.services.settings import load_settings
 from benchmarks.datasets import Json
-from benchmarks.speed.processes import peak_megabytes, weigh_helpers
+from benchmarks.speed.processes import peak_megabytes
 
 TRIALS = 5
 """Of the import without vectors, which is over in a few seconds."""
@@ -65,7 +65,7 @@ def measure(messages: list[Json], warm_up: list[Json]) -> Rates:
 
 @asynccontextmanager
 async def warm_store(messages: list[Json]) -> AsyncIterator[Backend]:
-    """The model is loaded, the rules compiled and their helpers started, when first needed."""
+    """The models are loaded, and the rules compiled, when first needed."""
     collect_less_often()  # As `afterlog import` does.
     with tempfile.TemporaryDirectory() as folder:
         backend = await open_backend(load_settings(data=folder))
@@ -92,9 +92,7 @@ async def import_until_searchable(backend: Backend, lines: Iterable[bytes]) -> f
     query = Search(user=last["user"], query=last["content"], limit=100, record=False)
     assert not (found := await backend.call(query)).stale
     assert found.items
-    seconds = time.perf_counter() - started
-    weigh_helpers()
-    return seconds
+    return time.perf_counter() - started
 
 
 async def seconds_of(work: Awaitable[object]) -> float:

@@ -3,14 +3,13 @@
 import json
 import multiprocessing
 import os
-import re
 import resource
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,7 +23,6 @@ Ask = Callable[..., Any]
 """Calls a method of `peers.__main__.Timed`, by its name."""
 
 _ROOT = Path(__file__).parents[2]
-_helpers_kilobytes = [0]
 
 
 @contextmanager
@@ -63,19 +61,7 @@ def apart(work: Callable[..., T], *arguments: object, cores: int | None = None) 
 
 
 def peak_megabytes() -> float:
-    """Of this process, and of the helpers that `weigh_helpers` has seen."""
-    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + max(_helpers_kilobytes)) / 1024
-
-
-def weigh_helpers() -> None:
-    """Call it straight after an import, since they end when they fall idle."""
-    total = 0
-    for path in Path("/proc").glob("[0-9]*/status"):
-        with suppress(OSError):
-            status = path.read_text()
-            if f"PPid:\t{os.getpid()}\n" in status:
-                total += sum(map(int, re.findall(r"VmHWM:\s*(\d+)", status)))
-    _helpers_kilobytes.append(total)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def _keep_to(cores: int | None) -> None:
