@@ -28,7 +28,8 @@ from afterlog.streams.events.readings import Mark
 
 SURE = 0.8
 """From here on a mark makes an active fact."""
-_SURER = {
+_SURE_OF = {
+    "name": 0.7,
     "problem": 0.85,
     "likes": 0.9,
     "dislikes": 0.95,
@@ -91,7 +92,8 @@ class Value(NamedTuple):
 def note_asked(marks: Sequence[Mark], text: str, dialogue: Dialogue) -> Dialogue:
     """After the agent's turn. Any new question closes those that the user has passed over."""
     asks = [mark for mark in marks if mark.stance == "ask" and mark.label in VALUES]
-    asked = {mark.label: _PATIENCE for mark in asks if mark.other < 0.5 and mark.found >= 0.5}
+    own = (mark for mark in asks if mark.other < 0.5 and mark.found >= 0.5)
+    asked = {mark.label: _PATIENCE for mark in own if mark.label != "detail"}
     expected = dialogue.get(_EXPECTED, {})
     if asks or "?" in text:
         expected = {label: left for label, left in expected.items() if left == _PATIENCE}
@@ -327,7 +329,7 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
     rule = "reader.answer" if answers else f"reader.{label}"
     claim = Claim(attribute, text, mark.start, mark.end, rule, about, confidence=CONFIDENCE)
     claim = described(replace(claim, correction=mark.fix >= 0.5))
-    is_sure = sure >= _SURER.get(label, SURE)
+    is_sure = sure >= _SURE_OF.get(label, SURE)
     is_questioned = claim.kind == "constraint" and sure >= 0.6
     if stance == "yes" and is_sure:
         yield claim
