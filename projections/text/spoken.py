@@ -113,7 +113,8 @@ def _longest(runs: Iterable[Spoken]) -> list[Spoken]:
 
 
 def _runs(text: str) -> Iterator[Spoken]:
-    if _pattern(f"{_any_word()}(?:[ ,-]+{_any_word()})").search(text):
+    has_words = len(_STEM.findall(f" {text.lower()}")) > 1
+    if has_words and _pattern(f"{_any_word()}(?:[ ,-]+{_any_word()})").search(text):
         for language, words in _NUMBER_WORDS.items():
             for match in _run_of(words, language, 3).finditer(text):
                 digits = _written(match[0], language).split()

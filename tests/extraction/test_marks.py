@@ -28,7 +28,7 @@ def marked_turn(draw):
             label=draw.choice(draw.choice([LABELS[1:], VALUES])),
             sure=draw.choice([0.5, 1, 1]),
             stance=draw.choice(["yes", "yes", "ask", *STANCES]),
-            also=draw.sample(VALUES, 8),
+            also=draw.sample(VALUES, len(VALUES)),
             **shares,
         )
         marks += [mark] * (draw.random() < 0.7)
@@ -39,7 +39,7 @@ def marked_turn(draw):
 
 def test_any_marks_give_claims_that_lie_in_their_turn():
     draw, dialogue, claimed = random.Random(0), {}, 0
-    for _ in range(6000):
+    for _ in range(10_000):
         turn = marked_turn(draw)
         reading = read_turn(turn, dialogue)
         dialogue = json.loads(json.dumps(reading.dialogue))
