@@ -1,4 +1,4 @@
-"""How well and how fast the rules read the public chats. docs/extraction.md has the method.
+"""How well the public chats are read, and how fast by the rules. docs/extraction.md has the method.
 
 python -m benchmarks.extraction DATA_FOLDER
 python -m benchmarks.extraction DATA_FOLDER --sample     # prints the facts to label
@@ -21,10 +21,13 @@ import orjson
 
 from afterlog.projections.extraction.model import Claim, Reading, Turn
 from afterlog.projections.extraction.reader import read_turn
+from afterlog.projections.reader.pool import load_marker
+from afterlog.projections.rulebook.rulebook import Rulebooks
 from afterlog.services.api.messages import Import
 from afterlog.services.api.operations import Sync
 from afterlog.services.connect import open_backend
 from afterlog.services.settings import load_settings
+from afterlog.streams.events.messages import LoggedMessage
 from benchmarks import datasets
 from benchmarks.datasets import support_lines
 from benchmarks.speed.ingest import import_until_searchable
@@ -37,6 +40,8 @@ POLARITY = {"likes": "+", "requires": "+", "diet": "+"} | dict.fromkeys(
 )
 SAMPLE_SIZE = 200
 SAMPLE_SALT = "2"
+EVERY = 8
+"""Of the support chats, one in so many is judged."""
 
 
 def read_session(turns: Iterable[Turn]) -> Iterator[tuple[Claim, ...]]:
@@ -45,6 +50,15 @@ def read_session(turns: Iterable[Turn]) -> Iterator[tuple[Claim, ...]]:
         reading = read_turn(turn, dialogue)
         dialogue = reading.dialogue
         yield reading.claims
+
+
+def marked(turns: Iterable[Turn]) -> Iterator[Turn]:
+    marker, rulebook = load_marker(), Rulebooks({})[""]
+    for turn in turns:
+        logged = LoggedMessage(
+            id="m", at=turn.at, message={"role": turn.role, "content": turn.text}
+        )
+        yield Turn(turn.role, turn.text, turn.at, marker.read(logged, rulebook))
 
 
 def plain(attribute: str, value: str) -> str:
@@ -57,7 +71,7 @@ def identifier_counts(folder: Path) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for chat in chats:
         turns = [Turn(ROLES[role], text, ANY_TIME) for role, text in chat["original"]]
-        claims = [claim for each in read_session(turns) for claim in each]
+        claims = [claim for each in read_session(marked(turns)) for claim in each]
         labels = chat["scenario"]["personal"] | chat["scenario"]["order"]
         labels["name"] = labels["customer_name"]
         for attribute in ("email", "phone", "order_id", "name"):
@@ -76,8 +90,9 @@ def preference_counts(folder: Path) -> dict[str, Counter[str]]:
     labels = orjson.loads((LABELS / "prefeval-polarity.json").read_bytes())["polarity"]
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for person in datasets.prefeval(folder):
-        for message, label in zip(person.messages, labels[person.name], strict=True):
-            claims = read_turn(Turn("user", message["content"], ANY_TIME), {}).claims
+        turns = marked(Turn("user", message["content"], ANY_TIME) for message in person.messages)
+        for turn, label in zip(turns, labels[person.name], strict=True):
+            claims = read_turn(turn, {}).claims
             signs = [
                 POLARITY[c.attribute] for c in claims if c.attribute in POLARITY and not c.ends
             ]
@@ -99,7 +114,7 @@ def support_facts(sessions: list[list[tuple[str, Turn]]]) -> Iterator[tuple[str,
     for session in sessions:
         seen = set()
         turns = [turn for _, turn in session]
-        for n, claims in enumerate(read_session(turns)):
+        for n, claims in enumerate(read_session(marked(turns))):
             for claim in claims:
                 fact = (claim.about, claim.attribute, claim.value.lower())
                 if claim.ends or claim.rule.endswith(".moved") or fact in seen:
@@ -113,7 +128,7 @@ def support_facts(sessions: list[list[tuple[str, Turn]]]) -> Iterator[tuple[str,
 def sample(sessions: list[list[tuple[str, Turn]]]) -> dict[str, list[tuple[str, Claim, str]]]:
     """Ordering by a hash draws at random, and keeps most of the draw when the rules change."""
     facts = sorted(
-        support_facts(sessions),
+        support_facts(sessions[1::EVERY]),
         key=lambda fact: hashlib.sha256((SAMPLE_SALT + fact[0]).encode()).digest(),
     )
     chinese = [fact for fact in facts if fact[0].startswith("crosswoz")][: SAMPLE_SIZE // 2]
@@ -148,7 +163,7 @@ async def import_seconds(folder: Path) -> float:
 
 def import_ratio(folder: Path) -> float:
     with_rules = asyncio.run(import_seconds(folder))
-    with patch("afterlog.projections.batch.read_turn", lambda *_: Reading({})):
+    with patch("afterlog.projections.episodes.read", lambda *_: Reading({})):
         return with_rules / asyncio.run(import_seconds(folder))
 
 

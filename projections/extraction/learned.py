@@ -50,6 +50,8 @@ _EXPECTED = "expected"
 """By label, for how many more of the user's turns the agent's question stays open."""
 _GIVEN = "given"
 """The label that the user last gave, its value if an id, and for how long it can be corrected."""
+_NAMED = "named"
+"""Whether the user has given their whole name."""
 _RELATIVE = "relative"
 """The relative that the user last spoke of, and for how many more turns "she" means them."""
 _ANYTHING, _ANOTHERS = "?", "other"
@@ -109,7 +111,7 @@ def issued(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
             start, end = trimmed(passage.text, mark.start, mark.end, mark.label)
             value = value_of(mark.label, passage.text[start:end], passage.at, passage.language)
             is_new = value != dialogue.get(_GIVEN, "  ")[1]
-            if value and is_new and mark.sure * mark.stance_sure >= SURE:
+            if value and is_new and mark.sure * mark.stance_sure >= OVERRULING:
                 said = mark.label, value, start, end, f"reader.{mark.label}"
                 yield described(Claim(*said, confidence=CONFIDENCE))
 
@@ -192,6 +194,9 @@ def _readings(
     possible = [mark.label, *mark.also]
     if _CODES.intersection(possible[:2]):
         possible += (label for label in wanted if label in _CODES)
+    ids = [label for label in wanted if label in IDS]
+    if is_bare and mark.label in ids:
+        possible.insert(0, ids[0])  # Ids look alike, and are given in the order asked for.
     for label in dict.fromkeys(possible):
         if label in wanted:
             yield label, mark.found, True
@@ -230,8 +235,10 @@ def settled(
     passage: Passage, values: Sequence[Value], ruled: Sequence[Claim], dialogue: Dialogue
 ) -> list[Claim]:
     """The claims of a user's turn, given those of the rules. `dialogue` is the one before it."""
-    claims = [kept for claim in ruled if (kept := _unless_overruled(claim, passage, values))]
-    learned = [claim for value in values for claim in _claims(value, passage, dialogue)]
+    claimed = [(value, claim) for value in values for claim in _claims(value, passage, dialogue)]
+    firm = [value for value, claim in claimed if not (claim.unsure or claim.ends)]
+    claims = [kept for claim in ruled if (kept := _unless_overruled(claim, passage, firm))]
+    learned = [claim for _, claim in claimed]
     # In "Castellano, Nico Castellano", the whole name counts.
     learned.sort(key=lambda claim: -len(claim.value) * (claim.attribute == "name"))
     for claim in (*learned, *_statuses(passage, dialogue)):
@@ -283,10 +290,13 @@ def _unless_overruled(claim: Claim, passage: Passage, values: Sequence[Value]) -
 def _reads_better(value: Value, claim: Claim) -> bool:
     mark = value.mark
     if value.label in _CODES and claim.attribute in _CODES and value.label != claim.attribute:
-        return value.label in ("booking_id", "loyalty_id") or claim.rule in _GUESSES
+        is_guess = claim.rule in _GUESSES and not value.answers
+        return is_guess or value.label in ("booking_id", "loyalty_id")
+    if claim.attribute == "phone" and claim.value.startswith("+"):
+        return False  # It is a whole number of a known region.
     if value.label in ("channel", "seat", "meal") and claim.attribute == "likes":
         return True
-    if value.label == claim.attribute and claim.kind in ("constraint", "preference"):
+    if value.label == claim.attribute and claim.kind == "constraint":
         # The rules have run on into the next words.
         return len(claim.value.split()) > len(value.text.split()) + 3
     if value.label == claim.attribute == "name" and claim.value.islower() and claim.end > mark.end:
@@ -324,6 +334,9 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
         attribute, about = (role, about) if label == "name" else (attribute, role)
     else:
         return
+    is_a_new_name = mark.fix >= 0.5 and len(text.encode()) > 5
+    if attribute == "name" and _NAMED in dialogue and not is_a_new_name:
+        return  # Once they have said who they are, a name is more often another's or a brand.
     if _is_unmeant(passage.mood_at(mark.start), label, about):
         return
     rule = "reader.answer" if answers else f"reader.{label}"
@@ -428,6 +441,8 @@ def note_given(claims: Sequence[Claim], passage: Passage, dialogue: Dialogue) ->
     dialogue = carrying(dialogue, _RELATIVE, left > 1 and [role, left - 1])
     own = [c for c in claims if c.about == "user" and not c.ends]
     given = {label: c for c in own if (label := _LABEL.get(c.attribute, c.attribute)) in VALUES}
+    if "name" in given and (" " in given["name"].value or not given["name"].value.isascii()):
+        dialogue = carrying(dialogue, _NAMED, True)
     open_ = dialogue.get(_EXPECTED, {}).items()
     expected = {label: left - 1 for label, left in open_ if left > 1 and label not in given}
     revisable = [label for label, claim in given.items() if label in IDS or not claim.many]

@@ -119,7 +119,8 @@ def _quantity(label: str, words: str, at: datetime, language: str) -> str | None
     )
     if found and found[2] == len(words):
         return found[0]
-    return words if any(map(str.isdigit, words)) else None
+    is_a_number = label == "birthday" and words.isdigit() and len(words) < 6
+    return words if any(map(str.isdigit, words)) and not is_a_number else None
 
 
 def _matching(pattern: str) -> Callable[[str], str | None]:

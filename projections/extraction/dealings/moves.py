@@ -44,10 +44,12 @@ def find_moves(passage: Passage, by_user: bool, may_deal: bool) -> list[Move]:
     if passage.is_foreign:
         found = [move for move in found if any(_holds(move, mark) for mark in marks)]
     moves = [move for move in found if not any(_overrules(mark, move) for mark in marks)]
+    # Where the rules have read the turn too, they have found the plain cases.
+    least = _SURE if passage.is_foreign else OVERRULING
     for mark in marks:
         state = (_USER_STATES if by_user else _AGENT_STATES).get(mark.stance)
         action = _ACTIONS.get(mark.label, mark.label)
-        if not state or mark.sure * mark.stance_sure * (1 - mark.other) < _SURE:
+        if not state or mark.sure * mark.stance_sure * (1 - mark.other) < least:
             continue
         # To end a promise wrongly loses it, and the rules know a refusal from a policy.
         if not passage.is_foreign and (state == "refused" or _is_an_inquiry(passage, mark)):
