@@ -128,7 +128,7 @@ def support_facts(sessions: list[list[tuple[str, Turn]]]) -> Iterator[tuple[str,
 def sample(sessions: list[list[tuple[str, Turn]]]) -> dict[str, list[tuple[str, Claim, str]]]:
     """Ordering by a hash draws at random, and keeps most of the draw when the rules change."""
     facts = sorted(
-        support_facts(sessions[1::EVERY]),
+        support_facts(sessions[2::EVERY]),
         key=lambda fact: hashlib.sha256((SAMPLE_SALT + fact[0]).encode()).digest(),
     )
     chinese = [fact for fact in facts if fact[0].startswith("crosswoz")][: SAMPLE_SIZE // 2]

@@ -334,6 +334,8 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
         attribute, about = (role, about) if label == "name" else (attribute, role)
     else:
         return
+    if label == "budget" and not (answers or passage.is_foreign):
+        return  # It takes a price for one, and the rules know what a budget is called.
     is_a_new_name = mark.fix >= 0.5 and len(text.encode()) > 5
     if attribute == "name" and _NAMED in dialogue and not is_a_new_name:
         return  # Once they have said who they are, a name is more often another's or a brand.

@@ -133,7 +133,7 @@ _CHECKS: dict[str, Callable[[str], str | None]] = {
     "problem": lambda words: words if len(words.encode()) > 9 else None,
     "email": spoken_email,
     "address": _address,
-    "postcode": _matching(r"(?=.*\d)[〒\w][\w -]{2,9}"),
+    "postcode": _matching(r"(?=.*\d)[〒\w][\w -]{3,9}"),
     "username": _matching(r"[\w.@-]{3,40}"),
     "age": lambda words: (found := re.match(r"\d{1,3}\b|\d\d?(?=[岁歲歳])", words)) and found[0],
     "size": str,

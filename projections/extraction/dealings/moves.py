@@ -21,6 +21,8 @@ _INQUIRY = (
     r"(?:\b(?:look(?:ing)? into|check(?:ing)?(?: on)?|know|ask about)(?: the| your| my| that)? "
     r"|(?:问|查|咨询|了解)一?下?)\Z"
 )
+_WITHOUT_WORDS = ("", "visit", "dispute")
+"""The rules' tables have none for these."""
 _ACTIONS = {"send_email": "email", "that": ""}
 _USER_STATES = {"yes": "open", "no": "revoked", "done": "fulfilled"}
 _AGENT_STATES = {"yes": "promised", "no": "refused", "done": "fulfilled", "offer": "offered"}
@@ -44,8 +46,8 @@ def find_moves(passage: Passage, by_user: bool, may_deal: bool) -> list[Move]:
     if passage.is_foreign:
         found = [move for move in found if any(_holds(move, mark) for mark in marks)]
     moves = [move for move in found if not any(_overrules(mark, move) for mark in marks)]
-    # Where the rules have read the turn too, they have found the plain cases.
-    least = _SURE if passage.is_foreign else OVERRULING
+    # In Chinese the rules have found the plain cases, and an unknown language may be any.
+    least = OVERRULING if passage.language in ("", "zh") else _SURE
     for mark in marks:
         state = (_USER_STATES if by_user else _AGENT_STATES).get(mark.stance)
         action = _ACTIONS.get(mark.label, mark.label)
@@ -60,7 +62,8 @@ def find_moves(passage: Passage, by_user: bool, may_deal: bool) -> list[Move]:
             continue
         if by_user and action == "charge" and state in ("open", "revoked"):
             state = "authorised" if state == "open" else "withdrawn"
-        if sentence := _sentence(passage, mark):
+        sentence = _sentence(passage, mark)
+        if sentence and (passage.language != "en" or _is_borne_out(passage, sentence, action)):
             moves.append(Move(state, action, sentence, mark.end, is_marked=True))
     return sorted(moves, key=lambda move: move.action_end) if marks else moves
 
@@ -73,6 +76,16 @@ def _is_an_inquiry(passage: Passage, mark: Mark) -> bool:
 def _only_asks(passage: Passage) -> bool:
     """A turn that is nothing but "Could I get a refund?". After a complaint, it is a request."""
     return not passage.is_foreign and [c.mood for c in passage.clauses] == [Mood.ASKED]
+
+
+def _is_borne_out(passage: Passage, sentence: Clause, action: str) -> bool:
+    """The model takes "restocked" for a repair. So the sentence must name the action, or a sum."""
+    if action in _WITHOUT_WORDS or passage.entities_in(("money",), sentence.start, sentence.end):
+        return True
+    words = sentence.language.dealings
+    tables = (words.actions, words.nouns)
+    hits = (hit for t in tables for hit in t.find_all(passage.folded, sentence.start, sentence.end))
+    return any(hit.meaning == action for hit in hits)
 
 
 def _holds(move: Move, mark: Mark) -> bool:
