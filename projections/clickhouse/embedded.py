@@ -1,6 +1,9 @@
 """ClickHouse inside this process, through chdb."""
 
+import logging
+import re
 import shutil
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +18,12 @@ if TYPE_CHECKING:
     from clickhouse_connect.driver import Client
 
 DATABASE = "afterlog"
+_CUT_SHORT = re.compile(
+    r"Cannot attach table.*\((?:ATTEMPT_TO_READ_AFTER_EOF|CORRUPTED_DATA)\)", re.S
+)
+"""A file that a table needs in order to load was cut short, as by a full disk."""
+
+_log = logging.getLogger("afterlog")
 
 
 class _InProcess(InspectedClickHouse):
@@ -61,15 +70,28 @@ class _InProcess(InspectedClickHouse):
 
 def embedded_clickhouse(folder: Path) -> ClickHouse:
     _remove_copies_of_links(folder)
+    starting = threading.Lock()
+
+    def start() -> "Client":
+        import clickhouse_connect
+
+        return clickhouse_connect.get_client(
+            interface="chdb", path=str(folder), settings=SESSION_SETTINGS
+        )
 
     def connect() -> "Client":
-        import clickhouse_connect
         from clickhouse_connect.driver.exceptions import ClickHouseError
 
         try:
-            client = clickhouse_connect.get_client(
-                interface="chdb", path=str(folder), settings=SESSION_SETTINGS
-            )
+            with starting:
+                try:
+                    client = start()
+                except ClickHouseError as error:
+                    if not _CUT_SHORT.search(str(error)):
+                        raise
+                    _log.warning("The projections are damaged, and are refilled from the log.")
+                    shutil.rmtree(folder)
+                    client = start()
             client.command(f"CREATE DATABASE IF NOT EXISTS {DATABASE} ENGINE = Atomic")
         except ClickHouseError as error:
             raise ConfigurationError(

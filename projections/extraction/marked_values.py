@@ -23,7 +23,7 @@ _CLAUSE_END = re.compile(
 )
 _CLAUSE_REACH = 40
 _LONGEST = {"address": 200, "problem": 200, "email": 160, "phone": 120}
-_MASKED = re.compile(r"\bmasked\]|\[masked|card ending")
+_MASKED = re.compile(r"\bmasked\b|card ending")
 
 
 def trimmed(text: str, start: int, end: int, label: str) -> tuple[int, int]:

@@ -66,3 +66,12 @@ def test_an_event_from_a_later_release_stops_the_fold_and_is_not_skipped(tmp_pat
         history = memory.history(user="mei", record=False)
         assert history.stale and [message.content for message in history] == ["before"]
         assert memory.status().quarantined == 0
+
+
+def test_a_table_that_cannot_load_is_refilled_from_the_log(tmp_path):
+    with Memory(tmp_path, embedder="none") as memory:
+        memory.add("I live in Porto", user="mei")
+        memory.sync()
+    (tmp_path / "projections/data/afterlog/checkpoints/format_version.txt").write_bytes(b"")
+    with Memory(tmp_path, embedder="none") as memory:
+        assert [fact.value for fact in memory.facts(user="mei")] == ["Porto"]

@@ -330,7 +330,7 @@ def _in_english(match: re.Match[str], wording: _Wording) -> dict[str, str]:
         pairs = list(zip(_entries(theirs), ours.split(), strict=True))
         return lambda word: next(name for entry, name in pairs if re.fullmatch(entry, word))
 
-    readers = {
+    readers: dict[str, Callable[[str], str]] = {
         "month": named(wording.months, _MONTHS),
         "weekday": named(wording.weekdays, _WEEKDAYS),
         "unit": named(wording.units, _UNITS),
