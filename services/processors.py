@@ -150,7 +150,10 @@ class LiveReadings:
         """`share` gives the partitions that are this process's to read."""
         self._runtime = runtime
         self._share = share
-        self._caught_up: dict[int, tuple[int, int]] = {}
+        # It expires, since the loss of a table voids the checkpoint even when nothing is written.
+        self._caught_up: TTLCache[int, tuple[int, int]] = TTLCache(
+            runtime.stores.events.partitions, _RECHECK_SECONDS
+        )
 
     async def step(self) -> None:
         runtime = self._runtime
