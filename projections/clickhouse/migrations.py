@@ -1,4 +1,7 @@
-"""The tables, as numbered migrations. A released step never changes: add another.
+"""The tables, as numbered migrations. To change a released table, add a step.
+
+Add a new column to the table's CREATE as well. A lost table is made again when the ledger already
+counts every step, so nothing would add the column if that were cut short.
 
 Every statement can be run twice, so a migration that was cut short is simply run again. `{g}`
 stands for a generation's suffix, such as `g1`.
@@ -70,7 +73,8 @@ GENERATION: list[list[str]] = [
         f"""CREATE TABLE IF NOT EXISTS episodes_{{g}} (
             {_ORIGIN}, id String, kind LowCardinality(String), role LowCardinality(String),
             name String, text String, at_us Int64, utc_offset Int32, body String, entities String,
-            intent String, sources Array(String), {_BY_OFFSET}, {lookup_index("episodes")}
+            intent String, sources Array(String), reading String,
+            {_BY_OFFSET}, {lookup_index("episodes")}
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS facts_{{g}} (
             {_ORIGIN}, id String, about String, attribute String, value String, at_us Int64,
