@@ -270,9 +270,9 @@ def _is_half_corrected(claim: Claim, passage: Passage) -> bool:
 
 
 def _unless_overruled(claim: Claim, passage: Passage, values: Sequence[Value]) -> Claim | None:
-    marks = [mark for mark in passage.marks if _overlap(mark, claim)]
     if claim.ends or not passage.is_marked:
         return claim
+    marks = [mark for mark in passage.marks if _overlap(mark, claim)]
     if claim.attribute == "home":
         marks = [m for m in marks if m.label == "home" or (m.label == "address" and m.sure >= SURE)]
     if not marks:

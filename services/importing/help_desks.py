@@ -222,6 +222,10 @@ _FRESHDESK_OUTBOUND = ("10", "Outbound Email")
 _FRESHDESK_EMBEDS = 10
 
 
+def _is_deleted_or_spam(record: Fields) -> bool | None:
+    return as_flag(record.get("deleted")) or as_flag(record.get("spam"))
+
+
 def _is_freshdesk_ticket(record: Fields) -> bool:
     if pick(record, "requester_id|requester.id") is None:
         return False
@@ -366,7 +370,7 @@ DESKS = (
         text="body",
         html="body_html",
         author="user_id",
-        gone=lambda r: as_flag(r.get("deleted")) or as_flag(r.get("spam")),
+        gone=_is_deleted_or_spam,
     ),
     Desk(
         name="Freshdesk tickets",
@@ -383,7 +387,7 @@ DESKS = (
         html="body",
         author="user_id",
         own_customer="requester_id",
-        gone=lambda r: as_flag(r.get("deleted")) or as_flag(r.get("spam")),
+        gone=_is_deleted_or_spam,
     ),
     Desk(
         name="Intercom conversations",
