@@ -85,6 +85,19 @@ def first_part(store, table):
     return Path(store.query(f"SELECT path FROM system.parts WHERE {where} ORDER BY name")[0])
 
 
+def once_refilled(call):
+    """While a table is being refilled, a call that needs it is refused, and can be made again."""
+    answers = []
+
+    def is_answered():
+        with suppress(UnavailableError):
+            answers.append(call())
+        return bool(answers)
+
+    wait_until(is_answered, "the call is answered")
+    return answers[0]
+
+
 def assert_never_wrong(memory):
     def is_fresh():
         with suppress(UnavailableError):
@@ -125,9 +138,10 @@ def test_a_part_that_goes_while_it_runs_is_refilled_and_an_erasure_is_whole(stor
     store.memory.add("I stay", user="li")
     store.memory.sync(timeout=PATIENCE)
     store.query(f"ALTER TABLE DB.episodes_g1 {how}")
-    assert store.memory.erase(user="mei", wait=True).certificate
+    assert once_refilled(lambda: store.memory.erase(user="mei", wait=True)).certificate
     assert files_holding([MARKER.encode()], store.folder) == []
-    assert [message.content for message in store.memory.history(user="li")] == ["I stay"]
+    history = once_refilled(lambda: store.memory.history(user="li"))
+    assert [message.content for message in history] == ["I stay"]
 
 
 def test_no_erasure_is_certified_while_a_detached_part_holds_its_text(store):
@@ -163,8 +177,8 @@ def test_an_erasure_destroys_the_keys_that_a_lost_part_held(store):
     memory.add("Hello", user="bo")
     wait_until(lambda: store.query("SELECT uniq(id) > 3 FROM DB.keys") == ["1"], "more are there")
     store.restart(lambda: shutil.rmtree(first))
-    assert memory.erase(user="mei").keys == 1
-    assert memory.history(user="mei") == []
+    assert once_refilled(lambda: memory.erase(user="mei")).keys == 1
+    assert once_refilled(lambda: memory.history(user="mei")) == []
 
 
 def test_a_released_stores_tables_are_made_durable_and_mended(tmp_path):
