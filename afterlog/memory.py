@@ -8,6 +8,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
+from afterlog.api.ids import Id
+from afterlog.api.validation import invalid_input
 from afterlog.calls.admin import Admin, AsyncAdmin
 from afterlog.calls.audit import AsyncAuditing, Auditing
 from afterlog.calls.backend_thread import BackendThread
@@ -24,10 +26,8 @@ from afterlog.calls.overview import AsyncOverviewing, Overviewing
 from afterlog.calls.policies import AsyncPolicyCalls, PolicyCalls
 from afterlog.calls.recall import AsyncRecall, Recall
 from afterlog.calls.tenant_wide import AsyncTenantWideCalls, TenantWideCalls
-from afterlog.services.connect import settings_for
-from afterlog.services.problems import invalid_input
+from afterlog.services.app.connect import settings_for
 from afterlog.streams.events import Actor
-from afterlog.streams.ids import Id
 
 Target = str | PathLike[str] | None
 

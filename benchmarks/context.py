@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from afterlog import Memory
-from afterlog.projections.message_text import text_of
+from afterlog.api.chat_formats import text_of
 from afterlog.projections.text.tokens import token_counter
 from benchmarks.datasets import Json, locomo
 

@@ -19,14 +19,14 @@ from unittest.mock import patch
 
 import orjson
 
+from afterlog.api.messages import Import
+from afterlog.api.operations import Sync
 from afterlog.projections.extraction.model import Claim, Reading, Turn
 from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.reader.pool import load_marker
 from afterlog.projections.rulebook.rulebook import Rulebooks
-from afterlog.services.api.messages import Import
-from afterlog.services.api.operations import Sync
-from afterlog.services.connect import open_backend
-from afterlog.services.settings import load_settings
+from afterlog.services.app.connect import open_backend
+from afterlog.services.core.settings import load_settings
 from afterlog.streams.events.messages import LoggedMessage
 from benchmarks import datasets
 from benchmarks.datasets import support_lines
@@ -163,7 +163,7 @@ async def import_seconds(folder: Path) -> float:
 
 def import_ratio(folder: Path) -> float:
     with_rules = asyncio.run(import_seconds(folder))
-    with patch("afterlog.projections.episodes.read", lambda *_: Reading({})):
+    with patch("afterlog.projections.fold.episodes.read", lambda *_: Reading({})):
         return with_rules / asyncio.run(import_seconds(folder))
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from afterlog.services.retrieval.ranking.weights import CHOSEN, FITTED, WEIGHTS
+from afterlog.services.ranking.scoring import CHOSEN, FITTED, WEIGHTS
 from benchmarks.datasets import DATA_SETS
 from benchmarks.trials import Corpus, Trial, corpus_from_arguments
 

@@ -15,8 +15,8 @@ from statistics import fmean
 
 import numpy as np
 
-from afterlog.services.retrieval.ranking import RELEVANT
-from afterlog.services.retrieval.ranking.relevance import signs
+from afterlog.services.ranking import RELEVANT
+from afterlog.services.ranking.relevance import signs
 from benchmarks.datasets import DATA_SETS, History, support_chats
 from benchmarks.trials import Corpus, Trial, corpus_from_arguments
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from afterlog import Memory
-from afterlog.services.api.messages import Import
-from afterlog.services.connect import open_backend
-from afterlog.services.settings import load_settings
-from afterlog.streams.ids import RESERVED_PREFIX
+from afterlog.api.ids import RESERVED_PREFIX
+from afterlog.api.messages import Import
+from afterlog.services.app.connect import open_backend
+from afterlog.services.core.settings import load_settings
 from benchmarks.datasets import Json, support_lines
 from deploy.local.stack import Stack
 from deploy.local.worker import Worker

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import orjson
 
 from afterlog import Memory
-from afterlog.services.retrieval.ranking.relevance import RELEVANT
+from afterlog.services.ranking.relevance import RELEVANT
 from benchmarks.datasets import Json
 
 _SET = Path(__file__).parent / "labels" / "buried-turns.json"

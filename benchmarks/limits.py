@@ -15,14 +15,14 @@ from datetime import UTC, datetime
 from random import Random
 
 from afterlog import Memory
+from afterlog.api.chat_formats import check_message
+from afterlog.api.validation import MAX_MESSAGE_BYTES
 from afterlog.errors import LimitExceededError
 from afterlog.projections.extraction.model import Turn
 from afterlog.projections.extraction.reader import read_turn
 from afterlog.projections.text.terms import terms
 from afterlog.projections.text.tokens import token_counter
-from afterlog.services.limits import MAX_MESSAGE_BYTES
 from afterlog.services.masking import mask_messages, mask_text
-from afterlog.services.message_checks import check_message
 
 _NOW = datetime(2026, 3, 18, tzinfo=UTC)
 _NEAR_THE_LIMIT = MAX_MESSAGE_BYTES - 1024

@@ -13,19 +13,18 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from afterlog.projections.extraction.intents import INTENTS
-from afterlog.services.api.base import Call
-from afterlog.services.api.includes import SetDefaultIncludes
-from afterlog.services.api.links import LinkVisitor
-from afterlog.services.api.messages import Add
-from afterlog.services.api.operations import Sync
-from afterlog.services.api.policies import POLICIES, PutPolicy
-from afterlog.services.api.recall import BuildContext
-from afterlog.services.api.sensitive import BUILT_IN, WithholdClass
-from afterlog.services.caller import Caller
-from afterlog.services.service import Service
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_service
+from afterlog.api.admin import BUILT_IN, SetDefaultIncludes, WithholdClass
+from afterlog.api.base import Call
+from afterlog.api.links import LinkVisitor
+from afterlog.api.messages import Add
+from afterlog.api.operations import Sync
+from afterlog.api.policies import POLICIES, PutPolicy
+from afterlog.api.recall import BuildContext
+from afterlog.projections.extraction.reader import INTENTS
+from afterlog.services.app.service import Service
+from afterlog.services.app.wiring import open_service
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.settings import load_settings
 from benchmarks.datasets import support_lines
 
 POLICY_COUNT = 1000

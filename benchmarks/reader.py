@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from afterlog import Memory
-from afterlog.projections.embedding.description import READER_MODEL
+from afterlog.projections.embedding.hub import READER_MODEL
 from afterlog.projections.embedding.loading import load_embedder
 from afterlog.projections.extraction.labels import IDS
 from afterlog.projections.extraction.model import Turn

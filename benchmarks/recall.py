@@ -17,7 +17,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from afterlog import Memory
-from afterlog.projections.embedding.description import DEFAULT_MODEL, NO_MODEL
+from afterlog.projections.embedding.hub import DEFAULT_MODEL, NO_MODEL
 from benchmarks.bm25 import Bm25
 from benchmarks.datasets import DATA_SETS, DataSet, History
 from benchmarks.vector_cache import DEFAULT_FOLDER, remembering_embedder

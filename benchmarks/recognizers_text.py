@@ -15,7 +15,7 @@ import orjson
 
 from afterlog.projections.extraction.money import Money, find_money
 from afterlog.projections.extraction.times import TimeMention, find_times
-from afterlog.projections.extraction.times.periods import shift
+from afterlog.projections.extraction.times.model import shift
 from benchmarks.datasets import Json
 
 VERDICTS = ("agrees", "overlaps", "wrong", "missing")

@@ -13,15 +13,15 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from afterlog.services.api.messages import Add, History
-from afterlog.services.api.sensitive import BUILT_IN, WithholdClass
-from afterlog.services.caller import Caller
-from afterlog.services.sensitive.finder import Finder
-from afterlog.services.sensitive.health import HEALTH
-from afterlog.services.sensitive.national_id import NATIONAL_ID
-from afterlog.services.service import Service
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_service
+from afterlog.api.admin import BUILT_IN, WithholdClass
+from afterlog.api.messages import Add, History
+from afterlog.services.app.service import Service
+from afterlog.services.app.wiring import open_service
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.settings import load_settings
+from afterlog.services.views.withholding.finder import Finder
+from afterlog.services.views.withholding.health import HEALTH
+from afterlog.services.views.withholding.national_id import NATIONAL_ID
 from benchmarks.datasets import support_lines
 
 ROLES = {"customer": "user", "agent": "assistant", "action": "system"}

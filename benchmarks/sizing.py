@@ -14,10 +14,10 @@ from pathlib import Path
 from redis import Redis
 
 from afterlog import AsyncMemory
-from afterlog.services.runtime import Stores
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_stores
-from afterlog.streams.log import scan
+from afterlog.services.core.runtime import Stores
+from afterlog.services.core.settings import load_settings
+from afterlog.services.core.stores import open_stores
+from afterlog.streams.log.port import scan
 from benchmarks.datasets import support_lines
 from benchmarks.serving import cpu_seconds, server
 from deploy.local.stack import Stack, write_settings

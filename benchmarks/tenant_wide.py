@@ -15,14 +15,14 @@ import time
 from collections.abc import Awaitable, Callable
 from multiprocessing.connection import Connection
 
+from afterlog.api.messages import Add
+from afterlog.api.operations import Sync
+from afterlog.api.tenant_wide import FindCustomers, ListCustomers, TenantFacts
 from afterlog.projections.rows import Episode, Statement
-from afterlog.services.api.messages import Add
-from afterlog.services.api.operations import Sync
-from afterlog.services.api.tenant_wide import FindCustomers, ListCustomers, TenantFacts
-from afterlog.services.caller import Caller
-from afterlog.services.service import Service
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_service
+from afterlog.services.app.service import Service
+from afterlog.services.app.wiring import open_service
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.settings import load_settings
 
 SIZES = (100_000, 1_000_000)
 CALLER = Caller("default")

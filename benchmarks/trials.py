@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from afterlog.projections.embedding.description import DEFAULT_MODEL
-from afterlog.projections.embedding.port import Embedder
-from afterlog.services.retrieval.ranking import Document, Query, SearchIndex
-from afterlog.streams.times import to_micros
+from afterlog.api.times import to_micros
+from afterlog.projections.embedding.embedder import Embedder
+from afterlog.projections.embedding.hub import DEFAULT_MODEL
+from afterlog.services.ranking import Document, Query, SearchIndex
 from benchmarks.datasets import DataSet, Json, Question
 from benchmarks.vector_cache import DEFAULT_FOLDER, remembering_embedder
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from afterlog.projections.embedding.embedder import Embedder, Vectors
 from afterlog.projections.embedding.loading import load_embedder
-from afterlog.projections.embedding.port import Embedder, Vectors
 
 DEFAULT_FOLDER = Path(tempfile.gettempdir()) / "afterlog-bench"
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from afterlog.api.times import to_micros
 from afterlog.projections.rows import NoteRow
 from afterlog.streams.events.policies import PolicyNote, PolicyPublished, PolicyWithdrawn
-from afterlog.streams.times import to_micros
 
 PolicyStatus = Literal["scheduled", "in force", "superseded", "expired", "withdrawn"]
 

@@ -7,18 +7,18 @@ with, so it needs no keys.
 
 import asyncio
 
-from afterlog.projections.clickhouse.client import ClickHouse
-from afterlog.projections.clickhouse.vectors import VectorTable
-from afterlog.projections.embedding.port import Embedder, Vectors
-from afterlog.projections.embedding.vectorizer import Vectorizer, digest_of, encode_vectors
-from afterlog.projections.erasing import ids_behind
-from afterlog.projections.generation import Generation
+from afterlog.errors import NewerFormatError
+from afterlog.projections.embedding.embedder import Embedder, Vectors
+from afterlog.projections.embedding.loading import Vectorizer, digest_of, encode_vectors
+from afterlog.projections.erased_rows import ids_behind
 from afterlog.projections.policies import wording_of
+from afterlog.projections.projector import Generation
 from afterlog.projections.rows import Episode, Rows, Source, Statement, VectorRow
-from afterlog.streams.errors import NewerFormatError
+from afterlog.projections.stores.clickhouse.client import ClickHouse
+from afterlog.projections.stores.clickhouse.tables import VectorTable
+from afterlog.streams.crypto.sealing import parse_envelope
 from afterlog.streams.events.receipts import ReadServed
-from afterlog.streams.log import Log, Stored
-from afterlog.streams.sealing import parse_envelope
+from afterlog.streams.log.port import Log, Stored
 
 _RECORDS_PER_STEP = 500
 _TEXTS_PER_INSERT = 1000

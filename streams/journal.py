@@ -4,21 +4,15 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from afterlog.api.ids import new_id
+from afterlog.api.times import Clock
+from afterlog.errors import CorruptDataError, ForbiddenError, LimitExceededError, NotFoundError
 from afterlog.streams.control.log import ControlLog
-from afterlog.streams.errors import (
-    CorruptDataError,
-    ForbiddenError,
-    LimitExceededError,
-    NotFoundError,
-)
+from afterlog.streams.crypto.sealing import DataKey, Envelope, Header, read_envelope, seal
 from afterlog.streams.events import Event
-from afterlog.streams.events.erasure import Erased
-from afterlog.streams.ids import new_id
-from afterlog.streams.keyring import DataKey, Keyring
-from afterlog.streams.keys import Scope
-from afterlog.streams.log import MAX_RECORD_BYTES, Log, Position, Record, partition_of
-from afterlog.streams.sealing import Envelope, Header, read_envelope, seal
-from afterlog.streams.times import Clock
+from afterlog.streams.events.governance import Erased
+from afterlog.streams.keyring import Keyring
+from afterlog.streams.log.port import MAX_RECORD_BYTES, Log, Position, Record, Scope, partition_of
 
 
 class Appended(NamedTuple):

@@ -2,29 +2,20 @@
 
 import os
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from afterlog.streams import cipher
-from afterlog.streams.control.erasures import Erasures
+from afterlog.api.ids import new_id
+from afterlog.errors import UnavailableError
 from afterlog.streams.control.log import ControlLog
-from afterlog.streams.errors import UnavailableError
-from afterlog.streams.events.erasure import Erased
-from afterlog.streams.ids import new_id
-from afterlog.streams.keys import KeyStore, Scope, StoredKey
-from afterlog.streams.master_key import FetchedKey, MasterKey
+from afterlog.streams.control.state import Erasures
+from afterlog.streams.crypto import ciphers
+from afterlog.streams.crypto.master_key import FetchedKey, MasterKey
+from afterlog.streams.crypto.sealing import DataKey, Keys
+from afterlog.streams.events.governance import Erased
+from afterlog.streams.log.port import KeyStore, Scope, StoredKey
 
 _CACHED_KEYS = 50_000
-
-
-class DataKey(NamedTuple):
-    id: str
-    material: bytes
-
-
-Keys = Mapping[str, DataKey | None]
-"""Keys by id. None stands for one that was destroyed."""
 
 
 class Keyring:
@@ -51,7 +42,7 @@ class Keyring:
         """
         keys = {s: key for s in scopes if (key := self._by_id.get(self._by_scope.get(s, "")))}
         minted = {
-            scope: DataKey(new_id(), os.urandom(cipher.KEY_BYTES))
+            scope: DataKey(new_id(), os.urandom(ciphers.KEY_BYTES))
             for scope in scopes
             if scope not in keys
         }

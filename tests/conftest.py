@@ -5,9 +5,9 @@ import pytest
 from hypothesis import settings
 
 from afterlog.projections.embedding import hub
-from afterlog.projections.embedding.description import READER_MODEL
+from afterlog.projections.embedding.hub import READER_MODEL
 from afterlog.projections.reader.encoder import VOCABULARY_FILE, WEIGHTS_FILE
-from afterlog.services.cli.collector import collect_less_often
+from afterlog.services.cli.main import collect_less_often
 
 collect_less_often()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.services.api.admin import (
+from afterlog.api.admin import (
     ApiKey,
     CreateKey,
     CreateTenant,
@@ -17,8 +16,9 @@ from afterlog.services.api.admin import (
     Tenant,
     Whoami,
 )
-from afterlog.services.api.quarantine import ListQuarantine, Quarantine, Retried, RetryQuarantined
-from afterlog.streams.control.events.access import Role
+from afterlog.api.operations import ListQuarantine, Quarantine, Retried, RetryQuarantined
+from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
+from afterlog.streams.control.events import Role
 
 
 class AsyncAdmin(AsyncCalls):

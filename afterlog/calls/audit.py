@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from afterlog.api import audit as api
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
-from afterlog.services.api import audit as api
 
 
 class AsyncAudit(AsyncCalls):

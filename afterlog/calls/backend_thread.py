@@ -11,10 +11,10 @@ from collections.abc import Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from afterlog.services.api.base import Backend, Call, R
-from afterlog.services.connect import open_backend
-from afterlog.services.settings import Settings
-from afterlog.streams.errors import ConfigurationError
+from afterlog.api.base import Backend, Call, R
+from afterlog.errors import ConfigurationError
+from afterlog.services.app.connect import open_backend
+from afterlog.services.core.settings import Settings
 
 T = TypeVar("T")
 

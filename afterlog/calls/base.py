@@ -8,9 +8,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from pydantic import BaseModel
 
+from afterlog.api.base import Call, R
+from afterlog.api.validation import not_known
 from afterlog.calls.connection import Connection
-from afterlog.services.api.base import Call, R
-from afterlog.services.problems import not_known
 from afterlog.streams.events import Actor
 
 P = ParamSpec("P")

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 from pydantic import AliasChoices, BaseModel, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from afterlog.services.api.binding import Candidate, Candidates
-from afterlog.streams.errors import InvalidInputError
+from afterlog.api.sessions import Candidate, Candidates
+from afterlog.errors import InvalidInputError
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from pydantic import JsonValue
 
+from afterlog.api.facts import BusinessEvent, Events, Record, Recorded
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.results import Results
-from afterlog.services.api.business_events import BusinessEvent, Events, Record, Recorded
 
 
 class AsyncEventCalls(AsyncCalls):

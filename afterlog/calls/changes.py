@@ -1,7 +1,7 @@
 """Following changes to facts."""
 
+from afterlog.api.facts import Changes, ReadChanges
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.services.api.changes import Changes, ReadChanges
 
 
 class AsyncFollowing(AsyncCalls):

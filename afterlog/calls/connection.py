@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from afterlog.api.base import Call, R
 from afterlog.calls.backend_thread import BackendThread
-from afterlog.services.api.base import Call, R
 
 
 @dataclass(frozen=True, slots=True)

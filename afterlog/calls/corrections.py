@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from afterlog.api import corrections as api
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
-from afterlog.services.api import corrections as api
-from afterlog.streams.events.corrections import Source, Timed
+from afterlog.streams.events.facts import Source, Timed
 
 
 class AsyncCorrections(AsyncCalls):

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from afterlog.api import documents as api
+from afterlog.api.documents import MAX_DOCUMENT_BYTES, Document, Draft, Order
+from afterlog.api.ids import well_formed
+from afterlog.api.validation import MAX_REQUEST_MESSAGES, check_json, split
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
 from afterlog.calls.results import Results
-from afterlog.services.api import documents as api
-from afterlog.services.api.documents import MAX_DOCUMENT_BYTES, Document, Draft, Order
-from afterlog.services.limits import MAX_REQUEST_MESSAGES, check_json, split
-from afterlog.streams.surrogates import well_formed
 
 Keys = str | Iterable[str]
 

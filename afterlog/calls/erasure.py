@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from afterlog.api import erasure as api
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.services.api import erasure as api
 
 
 class AsyncPrivacy(AsyncCalls):

@@ -5,21 +5,13 @@ from datetime import timedelta
 
 from pydantic import JsonValue
 
+from afterlog.api.facts import Confirm, Fact, Facts, Related, RelatedFact, Remember, Retract
 from afterlog.calls.base import When, blocking
 from afterlog.calls.business_events import AsyncEventCalls, EventCalls
 from afterlog.calls.feedback import AsyncFeedbackCalls, FeedbackCalls
 from afterlog.calls.results import Results
-from afterlog.projections.facts.interval import Status
+from afterlog.projections.facts.fact import Status
 from afterlog.projections.facts.kinds import Kind, State
-from afterlog.services.api.facts import (
-    Confirm,
-    Fact,
-    Facts,
-    Related,
-    RelatedFact,
-    Remember,
-    Retract,
-)
 from afterlog.streams.events.facts import Speaker
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.services.api.feedback import (
+from afterlog.api.feedback import (
     Enrich,
     Enrichment,
     Feedback,
@@ -13,6 +12,7 @@ from afterlog.services.api.feedback import (
     Outcome,
     Verdict,
 )
+from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
 
 
 class AsyncFeedbackCalls(AsyncCalls):

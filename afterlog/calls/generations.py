@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from afterlog.api import generations as api
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.services.api import generations as api
-from afterlog.services.small_files import read_text
+from afterlog.services.core.files import read_text
 
 Infos = list[api.GenerationInfo]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from afterlog.api.admin import GetDefaultIncludes, SetDefaultIncludes
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.services.api.includes import GetDefaultIncludes, SetDefaultIncludes
 
 
 class AsyncIncludes(AsyncCalls):

@@ -1,7 +1,7 @@
 """The review of lessons, as `memory.lessons`."""
 
+from afterlog.api import policies as api
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.services.api import lessons as api
 
 
 class AsyncLessons(AsyncCalls):

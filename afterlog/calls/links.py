@@ -2,10 +2,19 @@
 
 from collections.abc import Sequence
 
+from afterlog.api.links import (
+    DEFAULT_BRIEF_BUDGET,
+    Handover,
+    HandoverBrief,
+    Link,
+    LinkVisitor,
+    ListLinks,
+    ReadBrief,
+    Unlinked,
+    UnlinkVisitor,
+)
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.results import Results
-from afterlog.services.api.handover import DEFAULT_BRIEF_BUDGET, Handover, HandoverBrief, ReadBrief
-from afterlog.services.api.links import Link, LinkVisitor, ListLinks, Unlinked, UnlinkVisitor
 
 
 class AsyncLinking(AsyncCalls):

@@ -7,13 +7,13 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError
 
+from afterlog.api.chat_formats import IDS, check_message
+from afterlog.api.ids import well_formed
+from afterlog.api.messages import Add, Added, History, Message
+from afterlog.api.validation import MAX_REQUEST_BYTES, MAX_REQUEST_MESSAGES, split
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.results import Results
-from afterlog.services.api.messages import Add, Added, History, Message
-from afterlog.services.limits import MAX_REQUEST_BYTES, MAX_REQUEST_MESSAGES, split
-from afterlog.services.message_checks import IDS, check_message
-from afterlog.streams.errors import InvalidInputError
-from afterlog.streams.surrogates import well_formed
+from afterlog.errors import InvalidInputError
 
 MessageLike = str | Mapping[str, Any] | BaseModel
 

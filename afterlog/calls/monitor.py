@@ -1,7 +1,7 @@
 """`memory.monitor`: live figures, and how well memory is serving."""
 
+from afterlog.api.operations import CheckHealth, Health, Pulse, TakePulse
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.services.api.monitor import CheckHealth, Health, Pulse, TakePulse
 
 
 class AsyncMonitor(AsyncCalls):

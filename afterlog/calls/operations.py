@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from afterlog.api.generations import Reprocess, Reprocessed
+from afterlog.api.operations import Rebuild, Rebuilt, Status, StoreStatus, Sync
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
 from afterlog.calls.generations import AsyncGenerations, Generations
 from afterlog.calls.monitor import AsyncMonitor, Monitor
-from afterlog.services.api.generations import Reprocess, Reprocessed
-from afterlog.services.api.operations import Rebuild, Rebuilt, Status, StoreStatus, Sync
-from afterlog.services.small_files import read_text
+from afterlog.services.core.files import read_text
 
 
 class AsyncOperations(AsyncCalls):

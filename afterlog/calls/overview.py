@@ -1,7 +1,7 @@
 """One subject at a glance."""
 
+from afterlog.api.recall import GetOverview, Overview
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
-from afterlog.services.api.overview import GetOverview, Overview
 
 
 class AsyncOverviewing(AsyncCalls):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from afterlog.api import policies as api
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.lessons import AsyncLessons, Lessons
 from afterlog.calls.results import Results
 from afterlog.calls.sensitive import AsyncSensitive, Sensitive
-from afterlog.services.api import policies as api
 
 
 class AsyncPolicies(AsyncCalls):

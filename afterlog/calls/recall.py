@@ -4,21 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import JsonValue
 
+from afterlog.api.base import Recency
+from afterlog.api.recall import BuildContext, Context, Hit, Kind, Replay, Replayed, Role, Search
 from afterlog.calls.base import When, blocking
 from afterlog.calls.includes import AsyncIncludes, Includes
 from afterlog.calls.results import Results
 from afterlog.calls.working import AsyncWorkingCalls, WorkingCalls
-from afterlog.services.api.recall import (
-    BuildContext,
-    Context,
-    Hit,
-    Kind,
-    Replay,
-    Replayed,
-    Role,
-    Search,
-)
-from afterlog.services.api.recency import Recency
 
 
 class AsyncRecall(AsyncWorkingCalls):

@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from afterlog.services.api.reading import Listing
+from afterlog.api.base import Listing
 
 T = TypeVar("T")
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from afterlog.api import admin as api
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.services.api import sensitive as api
 
 
 class AsyncSensitive(AsyncCalls):

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from afterlog.api import sessions as api
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.results import Results
-from afterlog.services.api import sessions as api
 from afterlog.streams.events.sessions import TaskStatus
 
 

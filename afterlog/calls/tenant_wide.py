@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from afterlog.api import tenant_wide as api
+from afterlog.api.feedback import Feedback, Outcome, Verdict
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.corrections import AsyncCorrections, Corrections
-from afterlog.projections.facts.interval import Status
+from afterlog.projections.facts.fact import Status
 from afterlog.projections.facts.kinds import Kind
-from afterlog.services.api import tenant_wide as api
-from afterlog.services.api.feedback import Feedback, Outcome, Verdict
 
 
 class AsyncTenantQuestions(AsyncCalls):

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 from pydantic import JsonValue
 
+from afterlog.api.sessions import Bind, Noted, ReadWorkingMemory, SetState, WorkingMemory
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.binding import Binding, M, Resolver, Wanted, fields_of, fill, resolve
 from afterlog.calls.sessions import AsyncSessions, Sessions
-from afterlog.services.api.binding import Bind
-from afterlog.services.api.sessions import Noted, ReadWorkingMemory, SetState, WorkingMemory
 
 
 class AsyncWorkingCalls(AsyncCalls):

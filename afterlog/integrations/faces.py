@@ -4,11 +4,11 @@ import copy
 from collections.abc import Coroutine
 from typing import Any, TypeVar, cast
 
+from afterlog.api.admin import Identity
+from afterlog.api.base import Call, R
 from afterlog.calls.connection import Connection
+from afterlog.errors import InvalidInputError
 from afterlog.memory import AsyncMemory, Memory
-from afterlog.services.api.admin import Identity
-from afterlog.services.api.base import Call, R
-from afterlog.streams.errors import InvalidInputError
 
 T = TypeVar("T")
 

@@ -2,11 +2,18 @@
 
 from typing import Any
 
+from afterlog.api.chat_formats import (
+    ROLES,
+    Message,
+    call_parts,
+    chat_form,
+    check_message,
+    segments_of,
+    speaker_of,
+    text_of,
+)
+from afterlog.api.ids import well_formed
 from afterlog.errors import InvalidInputError
-from afterlog.projections.message_shapes import Message, chat_form, speaker_of
-from afterlog.projections.message_text import call_parts, segments_of, text_of
-from afterlog.services.message_checks import ROLES, check_message
-from afterlog.streams.surrogates import well_formed
 
 Item = dict[str, Any]
 

@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from afterlog import AsyncMemory, Context
+from afterlog.api.chat_formats import Message
 from afterlog.errors import InvalidInputError
 from afterlog.integrations.extras import needs
 from afterlog.integrations.faces import AnyMemory, awaiting, blocking, finish
 from afterlog.integrations.turns import Conversation, without_sound
-from afterlog.projections.message_shapes import Message
 
 with needs("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse

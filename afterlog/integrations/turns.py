@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from afterlog.api.chat_formats import Message, chat_form, is_unknown_item, text_of
+from afterlog.api.ids import derived_id
+from afterlog.api.recall import Context
 from afterlog.integrations.items import can_be_logged, stand_ins
 from afterlog.memory import AsyncMemory
-from afterlog.projections.message_shapes import Message, chat_form, is_unknown_item
-from afterlog.projections.message_text import text_of
-from afterlog.services.api.recall import Context
-from afterlog.streams.ids import derived_id
 
 INSTRUCTIONS = ("system", "developer")
 _LONGEST_QUERY = 4000

@@ -15,11 +15,12 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from redis import Redis
 
 from afterlog import Added, AsyncMemory
-from afterlog.services.ingest import read_line
-from afterlog.services.runtime import Runtime
-from afterlog.services.settings import Settings, load_settings
-from afterlog.services.wiring import open_runtime, open_service, open_stores
-from afterlog.services.worker.running import running_worker
+from afterlog.services.app.wiring import open_runtime, open_service
+from afterlog.services.app.worker import running_worker
+from afterlog.services.core.runtime import Runtime
+from afterlog.services.core.settings import Settings, load_settings
+from afterlog.services.core.stores import open_stores
+from afterlog.services.ingest.add import read_line
 from afterlog.streams.events import Actor
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
 from benchmarks.datasets import Json, support_lines

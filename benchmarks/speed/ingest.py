@@ -15,20 +15,18 @@ import orjson
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from pydantic import BaseModel
 
+from afterlog.api.base import Backend
+from afterlog.api.messages import Import
+from afterlog.api.operations import Rebuild, Status, Sync
+from afterlog.api.recall import Search
 from afterlog.projections.embedding.loading import load_embedder
-from afterlog.services.api.base import Backend
-from afterlog.services.api.messages import Import
-from afterlog.services.api.operations import Rebuild, Status, Sync
-from afterlog.services.api.recall import Search
-from afterlog.services.cli.collector import collect_less_often
-from afterlog.services.connect import open_backend
-from afterlog.services.importing.batches import BATCH_LINES
-from afterlog.services.importing.entries import Remarks
-from afterlog.services.importing.importer import import_pieces
-from afterlog.services.importing.options import ImportOptions
-from afterlog.services.importing.reading import read_source
-from afterlog.services.importing.source import open_source
-from afterlog.services.settings import load_settings
+from afterlog.services.app.connect import open_backend
+from afterlog.services.cli.main import collect_less_often
+from afterlog.services.core.settings import load_settings
+from afterlog.services.ingest.importing.entries import ImportOptions, Remarks
+from afterlog.services.ingest.importing.importer import BATCH_LINES, import_pieces
+from afterlog.services.ingest.importing.reading import read_source
+from afterlog.services.ingest.importing.unpacking import open_source
 from benchmarks.datasets import Json
 from benchmarks.speed.processes import peak_megabytes
 

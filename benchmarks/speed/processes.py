@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from afterlog.projections.embedding import hub
-from afterlog.projections.embedding.description import DEFAULT_MODEL
+from afterlog.projections.embedding.hub import DEFAULT_MODEL
 from benchmarks.speed.environments import python_of
 from benchmarks.speed.postgres import running_postgres
 

@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
+from afterlog.api.base import Backend
+from afterlog.api.operations import Sync
+from afterlog.api.recall import Search
 from afterlog.projections.embedding.loading import load_embedder
-from afterlog.services.api.base import Backend
-from afterlog.services.api.operations import Sync
-from afterlog.services.api.recall import Search
 from benchmarks.datasets import Json
 from benchmarks.speed.data import WARM_UP_CHATS, Chat, endless, english_chats, messages_in
 from benchmarks.speed.ingest import import_until_searchable, seconds_of, warm_store

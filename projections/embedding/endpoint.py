@@ -9,10 +9,9 @@ from functools import partial
 import httpx
 import numpy as np
 
-from afterlog.projections.embedding.calibrated import CalibratedEmbedder
-from afterlog.projections.embedding.calibration import Matrix
-from afterlog.projections.embedding.port import Embedder
-from afterlog.streams.errors import UnavailableError
+from afterlog.errors import UnavailableError
+from afterlog.projections.embedding.calibration import CalibratedEmbedder, Matrix
+from afterlog.projections.embedding.embedder import Embedder
 
 logger = logging.getLogger("afterlog")
 

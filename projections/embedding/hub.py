@@ -1,8 +1,10 @@
-"""Model files from the Hugging Face Hub, through its usual cache."""
+"""Which models to use, and their files from the Hugging Face Hub."""
 
 import os
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel, ConfigDict
 
 _PROBE_SECONDS = 3
 
@@ -46,3 +48,19 @@ def local_folder(model: str) -> Path | None:
     """None for a name on the hub. A mistyped path must not be sent there."""
     folder = Path(model).expanduser()
     return folder if folder.is_dir() or model.startswith(("/", ".", "~")) else None
+
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+READER_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+NO_MODEL = "none"
+
+
+class EmbeddingModel(BaseModel):
+    """All that decides which vectors a text gets. It holds no secret, so it may be logged."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    """A name on the Hugging Face hub, a folder, "none", or what the endpoint calls the model."""
+    url: str | None = None
+    """The base URL of an OpenAI-compatible endpoint."""

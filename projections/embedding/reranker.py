@@ -6,11 +6,15 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from afterlog.projections.embedding.embedder import (
+    MAX_QUERY_PASSAGES,
+    is_multilingual,
+    readable_part,
+    text_passages,
+)
 from afterlog.projections.embedding.loading import first_line
-from afterlog.projections.embedding.passages import MAX_QUERY_PASSAGES, text_passages
-from afterlog.projections.embedding.readable import is_multilingual, readable_part
-from afterlog.projections.embedding.transformers import load_model
-from afterlog.streams.threads import Threads
+from afterlog.projections.embedding.local_models import load_model
+from afterlog.streams.concurrency import Threads
 
 _PASSAGES = 8
 """Each passage costs a run of the model. A longer text is sampled evenly."""

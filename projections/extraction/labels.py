@@ -1,6 +1,6 @@
 """What the learned reader can mark. The heads' outputs stand in this order."""
 
-from afterlog.streams.events.readings import Mark, Marks
+from afterlog.streams.events.messages import Mark, Marks
 
 
 def _each(names: str) -> tuple[str, ...]:

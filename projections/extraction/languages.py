@@ -5,7 +5,7 @@ from collections.abc import Callable
 from afterlog.projections.extraction.chinese import CHINESE
 from afterlog.projections.extraction.english import ENGLISH
 from afterlog.projections.extraction.patterns import compiled
-from afterlog.projections.extraction.tables.language import Language
+from afterlog.projections.extraction.table_forms import Language
 
 LANGUAGES = (CHINESE, ENGLISH)
 

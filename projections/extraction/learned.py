@@ -14,17 +14,15 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from afterlog.projections.extraction.dialogue import carrying
-from afterlog.projections.extraction.identifiers.questions import open_question
+from afterlog.projections.extraction.identifiers.labels import open_question
 from afterlog.projections.extraction.labels import IDS, ISSUED, PEOPLE, STATUSES, VALUES
 from afterlog.projections.extraction.marked_values import trimmed, value_of
-from afterlog.projections.extraction.model import Claim, Dialogue, Entity
+from afterlog.projections.extraction.model import Claim, Dialogue, Entity, carrying, described
+from afterlog.projections.extraction.order_status import PREFIXES, about_of, topic_of
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.statements.rule import wanted_in
-from afterlog.projections.extraction.tables.syntax import Mood
-from afterlog.projections.extraction.topic import PREFIXES, about_of, topic_of
-from afterlog.projections.extraction.vocabulary import described
-from afterlog.streams.events.readings import Mark
+from afterlog.projections.extraction.table_forms import Mood
+from afterlog.streams.events.messages import Mark
 
 SURE = 0.8
 """From here on a mark makes an active fact."""

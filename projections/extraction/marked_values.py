@@ -10,7 +10,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from afterlog.projections.extraction import quantities
-from afterlog.projections.extraction.identifiers import phones
+from afterlog.projections.extraction.identifiers import candidates
 from afterlog.projections.extraction.labels import IDS
 from afterlog.projections.text.spoken import spelled, spoken_email
 
@@ -107,7 +107,7 @@ def _phone(words: str, language: str) -> str | None:
         written = spelled(re.sub(r"^(?:plus|más|mais) ", "+", written.replace("の", "-")))
     if re.search(r"[^\d ()+./ー-]", written) or not 7 <= sum(map(str.isdigit, written)) <= 15:
         return None
-    return phones.normalise(written, language)
+    return candidates.normalise_phone(written, language)
 
 
 def _quantity(label: str, words: str, at: datetime, language: str) -> str | None:

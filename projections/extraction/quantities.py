@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from afterlog.projections.extraction.clauses import Clause
 from afterlog.projections.extraction.model import Entity
 from afterlog.projections.extraction.money import Amount, Money, find_amounts, find_money
-from afterlog.projections.extraction.passage import Passage
+from afterlog.projections.extraction.passage import Clause, Passage
 from afterlog.projections.extraction.times import TimeMention, find_times
 
 Spelled = tuple[str, int, int]

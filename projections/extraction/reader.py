@@ -5,13 +5,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from afterlog.projections.extraction import learned
+from afterlog.projections.extraction.actions.rule import read_agent_dealings, read_user_dealings
 from afterlog.projections.extraction.addresses import find_addresses
-from afterlog.projections.extraction.dealings.rule import read_agent_dealings, read_user_dealings
-from afterlog.projections.extraction.dialogue import carrying
-from afterlog.projections.extraction.folding import fold
 from afterlog.projections.extraction.identifiers.rule import read_identifiers
-from afterlog.projections.extraction.intents import IntentFinder, support_intent
 from afterlog.projections.extraction.labels import built_in
+from afterlog.projections.extraction.languages import LANGUAGES, language_of
 from afterlog.projections.extraction.model import (
     MOST_CLAIMS,
     SPEAKERS,
@@ -21,14 +19,45 @@ from afterlog.projections.extraction.model import (
     Intent,
     Reading,
     Turn,
+    carrying,
 )
-from afterlog.projections.extraction.passage import Passage
+from afterlog.projections.extraction.order_status import interrupted, read_things
+from afterlog.projections.extraction.passage import Passage, split_clauses
+from afterlog.projections.extraction.patterns import compiled, fold
 from afterlog.projections.extraction.quantities import find_quantities
 from afterlog.projections.extraction.statements.rule import note_questions, read_statements
-from afterlog.projections.extraction.tables.syntax import Mood
-from afterlog.projections.extraction.things import read_things
-from afterlog.projections.extraction.topic import interrupted
+from afterlog.projections.extraction.table_forms import Mood
 from afterlog.projections.extraction.zones import Zone, zones_of
+
+# The default intents: what a customer has come to a support desk for.
+
+
+IntentFinder = Callable[[str], Intent | None]
+"""Is given the text of a user's turn. It must be pure."""
+
+INTENTS = tuple(dict.fromkeys(name for each in LANGUAGES for name, _ in each.intents.rows))
+
+_READ = 1000
+"""People say what they want near the start."""
+_DENIAL_REACH = 40
+
+
+def support_intent(folded: str) -> Intent | None:
+    end = min(len(folded), _READ)
+    language = language_of(folded, 0, end)
+    wanted = [
+        hit
+        for hit in language.intents.find_all(folded, 0, end)
+        if not compiled(language.syntax.denial).search(
+            folded, max(0, hit.start - _DENIAL_REACH), hit.start
+        )
+    ]
+    if not wanted:
+        return None
+    best = min(wanted, key=lambda hit: hit.row)
+    alone = all(hit.meaning == best.meaning for hit in wanted)
+    return Intent(best.meaning, best.start, best.end, 0.85 if alone else 0.7)
+
 
 RULES_VERSION = 3
 """Raise it whenever the rules' results change, so that stores can tell that they are behind."""
@@ -158,3 +187,30 @@ def _distinct(claims: tuple[Claim, ...]) -> tuple[Claim, ...]:
         said = (claim.about, claim.attribute, claim.value.casefold(), claim.ends, claim.state)
         first.setdefault(said, claim)
     return tuple(first.values())[:MOST_CLAIMS]
+
+
+def roles_in(text: str) -> set[str]:
+    """The canonical roles that the text mentions: "my mum" and 妈妈 are both `mother`."""
+    folded = fold(text)
+    return {
+        role.meaning
+        for language in LANGUAGES
+        for role in language.people.roles.find_all(folded, 0, len(folded))
+    }
+
+
+def is_asserted(text: str, start: int, end: int) -> bool:
+    """Whether the span is stated or ordered, and not asked, supposed, reported or denied."""
+    folded = fold(text)
+    for clause in split_clauses(folded):
+        if clause.opening < end and start < clause.end:
+            denial = compiled(clause.language.syntax.denial)
+            return clause.mood is Mood.STATED and not denial.search(folded, clause.opening, start)
+    return False
+
+
+def is_a_relatives(text: str, place: int) -> bool:
+    """Whether the clause names a relative before this place, as "my wife is on" does."""
+    folded = fold(text)
+    clause = next((each for each in split_clauses(folded) if place < each.end), None)
+    return bool(clause and roles_in(text[clause.opening : place]))

@@ -1,9 +1,8 @@
 """Facts: statements as they are folded, and their history as it is derived on reading."""
 
+from afterlog.projections.facts.fact import Interval, Status
 from afterlog.projections.facts.graph import Graph, Path
-from afterlog.projections.facts.interval import Interval, Status
-from afterlog.projections.facts.outdated import Outdated, outdated_evidence
-from afterlog.projections.facts.timeline import present, timeline
+from afterlog.projections.facts.timeline import Outdated, outdated_evidence, present, timeline
 from afterlog.projections.facts.values import value_key
 from afterlog.projections.facts.wording import Worded, word_fact
 

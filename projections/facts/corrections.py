@@ -8,19 +8,14 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from afterlog.projections.erasing import ids_behind
+from afterlog.api.ids import FACT_PREFIX, RESERVED_PREFIX, derived_id
+from afterlog.api.times import to_micros
+from afterlog.projections.erased_rows import ids_behind
+from afterlog.projections.facts.retractions import Place, place_of
 from afterlog.projections.facts.values import value_key
-from afterlog.projections.facts.verdicts import Place, place_of
 from afterlog.projections.rows import Statement
 from afterlog.streams.events import Actor
-from afterlog.streams.events.corrections import (
-    CorrectionApplied,
-    CorrectionLifted,
-    Misreading,
-    Selection,
-)
-from afterlog.streams.ids import FACT_PREFIX, RESERVED_PREFIX, derived_id
-from afterlog.streams.times import to_micros
+from afterlog.streams.events.facts import CorrectionApplied, CorrectionLifted, Misreading, Selection
 
 APPLIED, LIFTED = "correction", "undo"
 MARKS = (APPLIED, LIFTED)

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from afterlog.projections.facts.interval import Interval
-from afterlog.projections.facts.names import USER, name_key, same_as
-from afterlog.projections.facts.values import mentions
+from afterlog.projections.facts.fact import Interval
+from afterlog.projections.facts.values import USER, mentions, name_key, same_as
 
 MAX_HOPS = 3
 
@@ -40,7 +39,7 @@ class Graph:
         No path leads through the customer, who is a neighbour of everything.
         """
         # Here, so that a client, which needs only the shapes of facts, loads no language tables.
-        from afterlog.projections.extraction.queries import roles_in
+        from afterlog.projections.extraction.reader import roles_in
 
         key = name_key(text)
         roles = {name_key(role) for role in roles_in(text)}

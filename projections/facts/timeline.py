@@ -8,16 +8,14 @@ Two things always hold:
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
+from afterlog.api.times import DAY_US
 from afterlog.projections.facts.corrections import APPLIED, MARKS, in_force, struck
-from afterlog.projections.facts.interval import Interval, takes_effect_us
-from afterlog.projections.facts.kinds import TASK_KINDS
-from afterlog.projections.facts.names import name_key, renamed, same_as
-from afterlog.projections.facts.succession import Succession
-from afterlog.projections.facts.tasks import Tasks
-from afterlog.projections.facts.values import value_key
-from afterlog.projections.facts.verdicts import (
+from afterlog.projections.facts.fact import Interval, takes_effect_us
+from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
+from afterlog.projections.facts.retractions import (
     Place,
     accepted,
     covered,
@@ -25,8 +23,9 @@ from afterlog.projections.facts.verdicts import (
     topic_of,
     without_withdrawn,
 )
+from afterlog.projections.facts.supersession import Succession, Tasks
+from afterlog.projections.facts.values import name_key, renamed, same_as, value_key
 from afterlog.projections.rows import Statement
-from afterlog.streams.times import DAY_US
 
 _FURTHEST_AHEAD_US = 6 * DAY_US
 """Less than the week for which a state holds by default."""
@@ -115,3 +114,42 @@ def _retracted(said: list[Statement], retractions: dict[Place, Statement]) -> li
             empty = Interval(statement.valid_from_us, retraction=retraction)
             facts.setdefault(key, empty).add(statement)
     return list(facts.values())
+
+
+class Outdated(NamedTuple):
+    start: int
+    end: int
+    reason: str
+    """superseded, retracted, expired or disputed, or the state that settled a task."""
+    fact: Interval
+
+
+def outdated_evidence(facts: Sequence[Interval], moment_us: int) -> dict[str, list[Outdated]]:
+    """By message id. A value that was replaced, and holds again, is not outdated."""
+    holding = {_said(fact.latest) for fact in facts if fact.status(moment_us) == "active"}
+    spans: dict[str, list[Outdated]] = defaultdict(list)
+    for fact in facts:
+        if fact.is_task or _said(fact.latest) not in holding:
+            for statement, reason in _overtaken(fact, moment_us):
+                if statement.message_id:
+                    span = Outdated(statement.span_start, statement.span_end, reason, fact)
+                    spans[statement.message_id].append(span)
+    return dict(spans)
+
+
+def _overtaken(fact: Interval, moment_us: int) -> Iterator[tuple[Statement, str]]:
+    status, deciding = fact.status(moment_us), fact.deciding(moment_us)
+    for statement in fact.statements:
+        if status in ("superseded", "retracted"):
+            yield statement, status
+        elif not fact.is_task:
+            if status == "expired":
+                yield statement, status
+        elif statement is fact.claim(moment_us):
+            yield statement, "disputed"
+        elif statement.state != deciding.state and deciding.state not in UNSETTLED_STATES:
+            yield statement, deciding.state
+
+
+def _said(statement: Statement) -> tuple[str, str, str]:
+    return *topic_of(statement), value_key(statement.value)

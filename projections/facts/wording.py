@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from afterlog.projections.facts.interval import Interval
+from afterlog.api.times import from_micros
+from afterlog.projections.facts.fact import Interval
 from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.rows import Statement
-from afterlog.streams.times import from_micros
 
 _WORD_OF = {
     "user": "customer's word",

@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from afterlog.projections.extraction.labels import FLAGS, LABELS, STANCES, VALUES
-from afterlog.projections.reader.encoder import WIDTH, Token, transformed
-from afterlog.projections.reader.graph import Floats, Graph
-from afterlog.streams.events.readings import Mark
+from afterlog.projections.reader.encoder import WIDTH, Floats, Graph, Token, transformed
+from afterlog.streams.events.messages import Mark
 
 WEIGHTS = Path(__file__).with_name("heads.npz")
 SCALES = ".scales"

@@ -8,10 +8,10 @@ from functools import cache
 
 from cachetools import LRUCache
 
+from afterlog.api.chat_formats import segments_of, text_of
 from afterlog.projections.extraction.labels import INTENTS, LANGUAGES
 from afterlog.projections.extraction.model import SPEAKERS
 from afterlog.projections.extraction.zones import zones_of
-from afterlog.projections.message_text import segments_of, text_of
 from afterlog.projections.reader.encoder import Encoder, Token
 from afterlog.projections.reader.heads import (
     WEIGHTS,
@@ -23,8 +23,7 @@ from afterlog.projections.reader.heads import (
 )
 from afterlog.projections.reader.teaching import Teacher
 from afterlog.projections.rulebook.rulebook import Rulebook
-from afterlog.streams.events.messages import LoggedMessage
-from afterlog.streams.events.readings import Mark, Marks
+from afterlog.streams.events.messages import LoggedMessage, Mark, Marks
 
 _WINDOW = 72
 """Tokens. Few of the examples are longer."""

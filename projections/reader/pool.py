@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from afterlog.projections.embedding import hub
-from afterlog.projections.embedding.description import NO_MODEL, READER_MODEL
+from afterlog.projections.embedding.hub import NO_MODEL, READER_MODEL
 from afterlog.projections.embedding.loading import first_line
 from afterlog.projections.reader.encoder import VOCABULARY_FILE, WEIGHTS_FILE, Encoder
 from afterlog.projections.reader.heads import Heads
 from afterlog.projections.reader.marking import Marker
 from afterlog.projections.rulebook.rulebook import Rulebook
+from afterlog.streams.concurrency import Threads
 from afterlog.streams.events.messages import LoggedMessage
-from afterlog.streams.threads import Threads
 
 T = TypeVar("T")
 

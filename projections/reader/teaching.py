@@ -11,15 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afterlog.projections.embedding.port import unit
+from afterlog.projections.embedding.embedder import unit
 from afterlog.projections.extraction.labels import LABELS, VALUES
 from afterlog.projections.extraction.marked_values import trimmed
-from afterlog.projections.reader.encoder import ALL_LAYERS, Encoder, Token
-from afterlog.projections.reader.graph import Floats
+from afterlog.projections.reader.encoder import ALL_LAYERS, Encoder, Floats, Token
 from afterlog.projections.reader.heads import Heads, Scores, mark_at, marks_of, shapes_of
 from afterlog.projections.rulebook.reading import OWN, own_matches
 from afterlog.projections.rulebook.schema import EXAMPLE, Schema
-from afterlog.streams.events.readings import Mark
+from afterlog.streams.events.messages import Mark
 
 LIKE = 0.37
 """How like the examples a span must be."""

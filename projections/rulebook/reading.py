@@ -5,21 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from afterlog.projections.extraction.learned import CONFIDENCE, OVERRULING, SURE
-from afterlog.projections.extraction.model import (
-    Claim,
-    Dialogue,
-    Entity,
-    Intent,
-    Reading,
-    Turn,
-)
-from afterlog.projections.extraction.queries import is_a_relatives, is_asserted
-from afterlog.projections.extraction.reader import read_turn
+from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Intent, Reading, Turn
+from afterlog.projections.extraction.reader import is_a_relatives, is_asserted, read_turn
 from afterlog.projections.facts.values import find_word, find_words
-from afterlog.projections.rulebook.patterns import spans
 from afterlog.projections.rulebook.rulebook import Rulebook, Shape
-from afterlog.projections.rulebook.schema import Schema
-from afterlog.streams.events.readings import Mark
+from afterlog.projections.rulebook.schema import Schema, spans
+from afterlog.streams.events.messages import Mark
 
 WANTS = "wants"
 """The attribute of a wish that is kept only because it goes against a preference or constraint."""

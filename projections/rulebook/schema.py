@@ -1,15 +1,101 @@
 """The `[rules]` table of the settings file. A generation keeps it as JSON in the control log."""
 
 import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
+from afterlog.api.ids import Id
+from afterlog.api.times import Duration
 from afterlog.projections.facts.kinds import Kind, State
-from afterlog.projections.rulebook.durations import Duration
-from afterlog.projections.rulebook.patterns import Pattern
-from afterlog.projections.rulebook.templates import Template
-from afterlog.streams.ids import Id
+from afterlog.projections.facts.values import value_text
+
+# Users' regular expressions. They run on RE2, so none can take more than linear time.
+
+
+_MOST_MATCHES = 100
+
+
+def spans(pattern: str, text: str, most: int | None = _MOST_MATCHES) -> Iterator[tuple[int, int]]:
+    """Of each match: its first group that took part, or else all of it."""
+    regex = _compiled(pattern)
+    for match in islice(regex.finditer(text), most):
+        places = map(match.span, (*range(1, regex.groups + 1), 0))
+        start, end = next(place for place in places if place[0] >= 0)
+        if start < end:
+            yield start, end
+
+
+@lru_cache(maxsize=4096)
+def _compiled(pattern: str) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace")
+        raise ValueError(
+            f"is not an RE2 pattern ({reason}); RE2 has no look-around and no back-references"
+        ) from None
+
+
+def _check_pattern(pattern: str) -> str:
+    if _compiled(pattern).search(""):
+        raise ValueError("matches the empty text, and so would match every message")
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_check_pattern)]
+
+
+# Fills `order:{order.id}` from JSON. A template only looks values up, and runs nothing.
+
+
+_FIELD = re.compile(r"\{([^{}]+)\}")
+
+
+def look_up(path: str, scopes: Sequence[JsonValue]) -> JsonValue:
+    """The value at a dotted path in the first scope that has one. `.` is the first scope itself."""
+    steps = [step for step in path.split(".") if step]
+    return next((v for scope in scopes if (v := _walk(scope, steps)) not in (None, "")), None)
+
+
+def fill(template: str, scopes: Sequence[JsonValue]) -> str | None:
+    """None if a value is missing."""
+    parts = _FIELD.split(template)
+    values = [look_up(path, scopes) for path in parts[1::2]]
+    if any(value is None for value in values):
+        return None
+    parts[1::2] = map(value_text, values)
+    return "".join(parts)
+
+
+def _walk(value: JsonValue, steps: list[str]) -> JsonValue:
+    for step in steps:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return None
+    return value
+
+
+def _check_template(template: str) -> str:
+    if not template:
+        raise ValueError("must not be empty")
+    if set("{}") & set(_FIELD.sub("", template)):
+        raise ValueError("has a stray brace; write a field as {order.id}")
+    return template
+
+
+Template = Annotated[str, AfterValidator(_check_template)]
+
 
 Words = Annotated[list[Id], Field(min_length=1)]
 

@@ -5,18 +5,16 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from afterlog.api.ids import FACT_PREFIX, derived_id
+from afterlog.api.times import duration_us, to_micros, utc_offset_of
 from afterlog.projections.extraction.model import Claim
 from afterlog.projections.facts.kinds import TASK_KINDS
 from afterlog.projections.facts.values import value_text
 from afterlog.projections.rows import Episode, Statement
-from afterlog.projections.rulebook.durations import duration_us
-from afterlog.projections.rulebook.gate import must_be_confirmed
 from afterlog.projections.rulebook.mappings import Promoted
 from afterlog.projections.rulebook.reading import WANTS
-from afterlog.projections.rulebook.rulebook import Rulebook, Shape
+from afterlog.projections.rulebook.rulebook import Rulebook, Shape, must_be_confirmed
 from afterlog.streams.events.facts import FactAsserted, FactJudged
-from afterlog.streams.ids import FACT_PREFIX, derived_id
-from afterlog.streams.times import to_micros, utc_offset_of
 
 Origin = dict[str, Any]
 

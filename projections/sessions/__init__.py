@@ -1,11 +1,9 @@
 """Working memory: a pure fold of one subject's episodes and notes into sessions and tasks."""
 
-from afterlog.projections.sessions.exchanges import Exchange
-from afterlog.projections.sessions.fold import Change, Checkpoint, Sessions
-from afterlog.projections.sessions.idle import IdleTimes
-from afterlog.projections.sessions.readings import IntentShown, Mention
-from afterlog.projections.sessions.session import RECENT_TURNS, Session, Status, Variable
-from afterlog.projections.sessions.tasks import Step, Task
+from afterlog.projections.sessions.fold import Change, Checkpoint, Sessions, Step, Task
+from afterlog.projections.sessions.outline import IntentShown, Mention
+from afterlog.projections.sessions.session import RECENT_TURNS, IdleTimes, Session, Status, Variable
+from afterlog.projections.sessions.tool_calls import Exchange
 
 __all__ = [
     "RECENT_TURNS",

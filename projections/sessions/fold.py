@@ -4,15 +4,62 @@ It reads no clock. Rows are taken in the log's order, so any prefix gives what w
 and it makes no difference how they are batched.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from afterlog.projections.rows import Episode, NoteRow
-from afterlog.projections.sessions.readings import IntentShown, Mention
+from afterlog.projections.sessions.outline import IntentShown, Mention
 from afterlog.projections.sessions.session import Session, Variable
-from afterlog.projections.sessions.tasks import Task, updated
 from afterlog.streams.events import sessions as notes
+from afterlog.streams.events.sessions import TaskStatus, TaskUpdated
+
+# The task tracker. A task belongs to the subject, so it outlives the session that began it.
+
+
+class Step(NamedTuple):
+    text: str
+    source: NoteRow
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    id: str
+    updated: NoteRow
+    status: TaskStatus = "open"
+    goal: Step | None = None
+    """None if the session that set it has been erased."""
+    done: tuple[Step, ...] = ()
+    pending: tuple[Step, ...] = ()
+    constraints: tuple[Step, ...] = ()
+
+    @property
+    def steps(self) -> list[Step]:
+        goal = [self.goal] if self.goal else []
+        return [*goal, *self.done, *self.pending, *self.constraints]
+
+
+def updated(task: Task | None, update: TaskUpdated, row: NoteRow) -> Task:
+    """A step that is done is no longer pending, and one that is pending again is no longer done."""
+    task = task or Task(update.task, row)
+    done, dropped = set(update.done), set(update.drop)
+    return Task(
+        task.id,
+        row,
+        update.status or task.status,
+        Step(update.goal, row) if update.goal else task.goal,
+        done=_merged(task.done, update.done, row, dropped | (set(update.pending) - done)),
+        pending=_merged(task.pending, update.pending, row, dropped | done),
+        constraints=_merged(task.constraints, update.constraints, row, dropped),
+    )
+
+
+def _merged(
+    steps: Iterable[Step], added: Iterable[str], row: NoteRow, without: Collection[str]
+) -> tuple[Step, ...]:
+    merged = {step.text: step for step in steps} | {text: Step(text, row) for text in added}
+    return tuple(step for text, step in merged.items() if text not in without)
+
 
 ChangeKind = Literal[
     "opened", "intent", "state", "task", "checkpoint", "resumed", "handover", "ended"

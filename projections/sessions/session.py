@@ -1,20 +1,22 @@
 """One session's working memory."""
 
 from bisect import insort
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from afterlog.projections.rows import Episode, NoteRow
-from afterlog.projections.sessions.outline import Outline
-from afterlog.projections.sessions.readings import (
+from afterlog.projections.facts import Interval
+from afterlog.projections.rows import Episode, NoteRow, Statement
+from afterlog.projections.sessions.outline import (
     IntentShown,
     Mention,
+    Outline,
     intent_in,
     mentions_in,
     typed_result,
 )
-from afterlog.projections.sessions.tools import calls_in
+from afterlog.projections.sessions.tool_calls import calls_in
 from afterlog.streams.events.sessions import SessionOpened, StateSet
 
 RECENT_TURNS = 20
@@ -160,3 +162,55 @@ class Session:
     def _tool_that_gave(self, result: Episode) -> str:
         call = self.outline.exchanges.of(result).call_for(result)
         return call.name if call else "tool"
+
+
+_MINUTE_US = 60_000_000
+_SLOW_CHANNELS = {"email": 3 * 24 * 60}
+
+
+def channel_key(channel: str) -> str:
+    """`E-Mail` and `email` are one channel."""
+    return "".join(filter(str.isalnum, channel.casefold())) or channel
+
+
+class IdleTimes:
+    def __init__(self, minutes: float, by_channel: Mapping[str, float]) -> None:
+        self._default = minutes
+        self._minutes = _SLOW_CHANNELS | {channel_key(name): m for name, m in by_channel.items()}
+
+    def of(self, channel: str | None) -> int:
+        """In microseconds."""
+        return round(self._minutes.get(channel_key(channel or ""), self._default) * _MINUTE_US)
+
+
+# Where an authorisation holds: in the session that gave it, and for a while.
+
+
+FOR_EVER = 2**63
+NEVER = -(2**63)
+
+
+def authorised_until(fact: Interval, session: Session) -> int:
+    """Consent that is given again elsewhere is the same fact, but renews nothing here."""
+    ends = (_end(grant, given_us, session) for grant, given_us in _grants(fact, session))
+    return max(ends, default=NEVER)
+
+
+def _grants(fact: Interval, session: Session) -> Iterator[tuple[Statement, int]]:
+    """With when each was given. What the application grants in no session holds in all."""
+    confirmed = fact.confirmation
+    for statement in fact.statements:
+        if statement.session not in ("", session.id):
+            continue
+        if confirmed and confirmed.seq > statement.seq:
+            yield statement, max(statement.at_us, confirmed.at_us)
+        elif not statement.held:
+            yield statement, statement.at_us
+
+
+def _end(grant: Statement, given_us: int, session: Session) -> int:
+    if grant.session and session.ended_us is not None and session.ended_us >= given_us:
+        return NEVER
+    if grant.valid_to_us is not None:
+        return grant.valid_to_us
+    return max(given_us, grant.valid_from_us) + grant.ttl_us if grant.ttl_us else FOR_EVER

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import Stemmer
 from stop_words import get_stop_words
 
-from afterlog.projections.text import stopwords
+from afterlog.projections.text import word_lists
 
 _READ = 2000
 """So many characters show a text's language."""
@@ -161,11 +161,11 @@ PORTUGUESE = Language(
 )
 LANGUAGES = (SPANISH, GERMAN, FRENCH, PORTUGUESE)
 
-ENGLISH_TOO = frozenset(_ENGLISH_TOO.split()) | stopwords.ENGLISH
+ENGLISH_TOO = frozenset(_ENGLISH_TOO.split()) | word_lists.ENGLISH_STOP_WORDS
 _HALF_SIGNS = frozenset(_IN_NAMES.split())
 _SIGNS = {each: (each.stop_words | each.everyday) - ENGLISH_TOO for each in LANGUAGES}
 SIGNS = frozenset[str]().union(*_SIGNS.values())
-ENGLISH_SIGNS = stopwords.ENGLISH.difference(*(each.stop_words for each in LANGUAGES))
+ENGLISH_SIGNS = word_lists.ENGLISH_STOP_WORDS.difference(*(each.stop_words for each in LANGUAGES))
 SPECIAL_LETTER = re.compile("|".join(each.letters.pattern for each in LANGUAGES), re.IGNORECASE)
 
 

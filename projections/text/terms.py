@@ -16,9 +16,9 @@ from operator import add
 
 import Stemmer
 
-from afterlog.projections.text import everyday, japanese, stopwords
-from afterlog.projections.text.irregular import BASE_FORMS
+from afterlog.projections.text import japanese, word_lists
 from afterlog.projections.text.languages import Language, is_stop_word, language_of, words_in
+from afterlog.projections.text.word_lists import BASE_FORMS
 
 # Thai, Lao, Myanmar, Khmer, kana and Han; and Hangul, whose particles are glued to their words.
 _UNSPACED = (
@@ -37,7 +37,7 @@ _DECIMAL = re.compile(r"\d+\.\d+")
 _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200d\u2060\ufeff]")
-_FILLERS = re.compile("|".join(stopwords.CHINESE_FILLERS))
+_FILLERS = re.compile("|".join(word_lists.CHINESE_FILLERS))
 _HYPHENATED = re.compile(r"\b[^\W\d]++(?:-[^\W\d]++)++")
 _NFKC_BLOCK = 512
 _HYPHENS = re.compile("[\u2010-\u2013\u2212]")
@@ -188,7 +188,7 @@ def _weights_in(languages: Sequence[Language], text: str) -> dict[str, float]:
     analyser, weights = Analyser(), dict[str, float]()
     for word in words_in(text):
         weight = _EVERYDAY_WEIGHT if any(word in each.everyday for each in languages) else 1.0
-        if is_stop_word(word, languages) or word in stopwords.ENGLISH:
+        if is_stop_word(word, languages) or word in word_lists.ENGLISH_STOP_WORDS:
             weight = 0
         for term in analyser.terms(word):
             weights[term] = max(weight, weights.get(term, 0))
@@ -205,13 +205,15 @@ def _weight(term: str) -> float:
         return 1.0
     if len(term) == 1:
         return _CHARACTER_WEIGHT
-    return 1.0 if stopwords.CHINESE.isdisjoint(term) else _STRADDLING_WEIGHT
+    return 1.0 if word_lists.CHINESE_STOP_WORDS.isdisjoint(term) else _STRADDLING_WEIGHT
 
 
-_STOP_TERMS = frozenset(terms(" ".join(stopwords.ENGLISH)))
-_EVERYDAY_TERMS = frozenset([*terms(everyday.ENGLISH), *everyday.CHINESE.split()])
-_EVERYDAY_CHINESE = re.compile("|".join(everyday.CHINESE.split()))
+_STOP_TERMS = frozenset(terms(" ".join(word_lists.ENGLISH_STOP_WORDS)))
+_EVERYDAY_TERMS = frozenset(
+    [*terms(word_lists.EVERYDAY_ENGLISH), *word_lists.EVERYDAY_CHINESE.split()]
+)
+_EVERYDAY_CHINESE = re.compile("|".join(word_lists.EVERYDAY_CHINESE.split()))
 
 
 def _is_stop_term(term: str) -> bool:
-    return term in _STOP_TERMS or stopwords.CHINESE.issuperset(term)
+    return term in _STOP_TERMS or word_lists.CHINESE_STOP_WORDS.issuperset(term)

@@ -8,8 +8,8 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 
-from afterlog.streams.errors import InvalidInputError
-from afterlog.streams.surrogates import well_formed_text
+from afterlog.api.ids import well_formed_text
+from afterlog.errors import InvalidInputError
 
 DEFAULT_TOKENIZER = "o200k_base"
 TOKENIZERS = (DEFAULT_TOKENIZER, "cl100k_base", "characters")

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import typer
 
-from afterlog.services.cli import terminal
-from afterlog.streams import errors
+from afterlog import errors
+from afterlog.services.cli import output
 
 
 class ExitCode(IntEnum):
@@ -48,7 +48,7 @@ def exit_code_of(command: Callable[[], None], *, as_json: bool) -> int:
         _discard_output()
         return ExitCode.CLOSED_PIPE
     except OSError as error:
-        terminal.note(f"Error: cannot write the output: {error.strerror}.", "red")
+        output.note(f"Error: cannot write the output: {error.strerror}.", "red")
         _discard_output()
         return ExitCode.FAILED
     return exit_code
@@ -84,7 +84,7 @@ def _usage_message(error: typer.TyperException) -> str:
     context = getattr(error, "ctx", None)
     message = error.format_message()
     if context and hasattr(error, "possibilities"):  # There is no such option.
-        from afterlog.services.problems import meant_by
+        from afterlog.api.validation import meant_by
 
         flags = {o[2:].replace("-", "_"): o for p in context.command.params for o in p.opts}
         flags = {name: flag for name, flag in flags.items() if flag.startswith("--")}
@@ -96,9 +96,9 @@ def _usage_message(error: typer.TyperException) -> str:
 def _show(failure: _Failure, as_json: bool) -> None:
     if as_json:
         error = {"code": failure.code, "message": failure.message, **(failure.details or {})}
-        terminal.write_json(json.dumps({"error": error}, ensure_ascii=False))
+        output.write_json(json.dumps({"error": error}, ensure_ascii=False))
     else:
-        terminal.note(f"Error: {failure.message}", "red")
+        output.note(f"Error: {failure.message}", "red")
 
 
 def _discard_output() -> None:

@@ -1,20 +1,39 @@
 """The entry point."""
 
+import gc
+import importlib
+import pkgutil
 import sys
 from itertools import takewhile
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from afterlog.services.cli import terminal
-from afterlog.services.cli.collector import collect_less_often
-from afterlog.services.cli.discovery import COMMANDS, GROUPS
+from afterlog.services.cli import commands, output
 from afterlog.services.cli.failures import ExitCode, exit_code_of
-from afterlog.services.cli.invocation import Invocation, with_shared_options
+from afterlog.services.cli.options import Invocation, with_shared_options
+
+
+def collect_less_often() -> None:
+    """Rows hold no cycles, and at the default rate collecting takes a tenth of an import."""
+    gc.set_threshold(50_000, 20, 20)
+
+
+_FIRST_IN_HELP = ("demo", "import", "serve", "worker", "search", "context", "replay", "history")
+
+
+def _gathered(table: str) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+        own = getattr(module, table, {})
+        assert not entries.keys() & own.keys(), f"{found.name} repeats a name in {table}"
+        entries |= own
+    return {name: entries[name] for name in _FIRST_IN_HELP if name in entries} | entries
 
 
 def main() -> None:
-    terminal.prepare()
+    output.prepare()
     collect_less_often()
     sys.exit(run(sys.argv[1:]))
 
@@ -53,7 +72,7 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        terminal.say(f"afterlog {version('afterlog')}")
+        output.say(f"afterlog {version('afterlog')}")
         raise typer.Exit(ExitCode.OK)
 
 
@@ -65,3 +84,8 @@ def _afterlog(
     ] = False,
 ) -> None:
     """Event-sourced memory for LLM agents. Start with: afterlog demo"""
+
+
+COMMANDS = {**(_gathered("COMMANDS"))}
+
+GROUPS = {**(_gathered("GROUPS"))}

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from afterlog.services.api.base import Backend, Call, R
-from afterlog.services.api.operations import Status, StoreStatus, Sync, Synced
-from afterlog.services.cli.terminal import console, note
-from afterlog.streams.errors import AfterlogError, ForbiddenError
+from afterlog.api.base import Backend, Call, R
+from afterlog.api.operations import Status, StoreStatus, Sync, Synced
+from afterlog.errors import AfterlogError, ForbiddenError
+from afterlog.services.cli.output import console, note
 
 Update = Callable[[str, float | None], None]
 """Takes what has been done in words, and as a share of the whole if that is known."""

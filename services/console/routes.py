@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from afterlog.streams.errors import NotFoundError
+from afterlog.errors import NotFoundError
 
 FOLDER = "/console/"
 

@@ -1,4 +1,4 @@
-"""Shares a server between tenants, and sheds what it cannot take.
+"""Backpressure: shares a server between tenants, and sheds what it cannot take.
 
 Bulk calls have a narrow lane of their own. However many a tenant sends, one runs at a time, so
 reads always find a free slot. A call takes its slot only once its body is whole, so a client that
@@ -6,18 +6,93 @@ stalls holds up nobody. Until then it is the bytes that are counted.
 """
 
 import asyncio
+import json
 import math
+import re
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
+from pydantic import ValidationError
+from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 
-from afterlog.services.http.bodies import BODY_SECONDS, declared_size, within_limit
-from afterlog.services.limits import MAX_REQUEST_BYTES
-from afterlog.services.settings import Settings
-from afterlog.streams.errors import OverloadedError, UnavailableError
+from afterlog.api.base import Call
+from afterlog.api.ids import well_formed
+from afterlog.api.messages import Import, Imported
+from afterlog.api.protocol import DEFAULT_PAGE, LARGEST_PAGE, is_paged
+from afterlog.api.validation import (
+    MAX_DEPTH,
+    MAX_REQUEST_BYTES,
+    MAX_REQUEST_MESSAGES,
+    check_json,
+    invalid_input,
+)
+from afterlog.errors import InvalidInputError, LimitExceededError, OverloadedError, UnavailableError
+from afterlog.services.app.service import Service
+from afterlog.services.core.authorization import authorize
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.settings import Settings
+
+BODY_SECONDS = 30
+
+_CHECKED_ONE_BY_ONE = ("messages", "lines")
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+
+
+def declared_size(request: Request) -> int | None:
+    """Refuses a body that is too large before any of it is read. None if it comes in chunks."""
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise InvalidInputError("The body must not be compressed.")
+    if "transfer-encoding" in request.headers:
+        return None
+    return within_limit(int(request.headers.get("content-length", 0)))
+
+
+def read_call(body: bytes, kind: type[Call[Any]]) -> Call[Any]:
+    arguments = _parse(body)
+    for name, value in arguments.items():
+        if name in kind.model_fields and name not in _CHECKED_ONE_BY_ONE:
+            check_json(well_formed(value), name, MAX_REQUEST_BYTES)
+    try:
+        call = kind.model_validate(arguments)
+    except ValidationError as error:
+        raise invalid_input(error, kind) from None
+    return _one_page(call) if is_paged(kind) else call
+
+
+def within_limit(size: int) -> int:
+    if size > MAX_REQUEST_BYTES:
+        raise LimitExceededError(
+            f"The request is over the limit of {MAX_REQUEST_BYTES // 2**20} MiB. Send its "
+            "messages in several."
+        )
+    return size
+
+
+def _parse(body: bytes) -> dict[str, Any]:
+    # Not orjson, which silently rounds a whole number that is too large.
+    try:
+        if _SURROGATE.search(body):  # Only this parser takes a lone one, which the call mends.
+            arguments = json.loads(body.decode("utf-8-sig"))
+        else:
+            arguments = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}", cache_strings="keys")
+    except (ValueError, RecursionError) as error:
+        if "recursion" in str(error):
+            raise LimitExceededError(
+                f"The body is nested deeper than {MAX_DEPTH} levels."
+            ) from None
+        raise InvalidInputError(f"The body is not JSON in UTF-8: {error}.") from None
+    if not isinstance(arguments, dict):
+        raise InvalidInputError("The body must be a JSON object that holds the call's arguments.")
+    return arguments
+
+
+def _one_page(call: Any) -> Any:
+    return call.model_copy(update={"limit": min(call.limit or DEFAULT_PAGE, LARGEST_PAGE)})
+
 
 WAIT_SECONDS = 5.0
 
@@ -166,3 +241,38 @@ def _over_share() -> UnavailableError:
 
 def _full() -> UnavailableError:
     return UnavailableError("The server is overloaded. Try again shortly.")
+
+
+# Takes an import in small steps while other calls are being made.
+# A thousand lines hold the event loop for far longer than a read takes, and then stand before every
+# reader in the log. On a quiet server they go in at once, which is faster.
+
+
+SLICE_LINES = 200
+
+_LONGEST_PAUSE = 0.05
+
+
+def can_be_sliced(call: Import) -> bool:
+    """A line that repeats one of an earlier slice would be taken for a retry, and miscounted."""
+    if not SLICE_LINES < len(call.lines) <= MAX_REQUEST_MESSAGES:
+        return False
+    named = [line for line in call.lines if isinstance(line, dict) and line.get("id")]
+    return len({(_owner(line), str(line["id"])) for line in named}) == len(named)
+
+
+async def import_in_slices(service: Service, call: Import, caller: Caller) -> Imported:
+    authorize(call, caller, service.runtime.journal.secret)  # A refusal must leave nothing behind.
+    added, duplicates, opted_out, rejected = 0, 0, 0, []
+    for start in range(0, len(call.lines), SLICE_LINES):
+        began, lines = time.monotonic(), call.lines[start : start + SLICE_LINES]
+        part = await service.call(call.model_copy(update={"lines": lines}), caller)
+        added, duplicates = added + part.added, duplicates + part.duplicates
+        opted_out += part.opted_out
+        rejected += [bad.model_copy(update={"index": start + bad.index}) for bad in part.rejected]
+        await asyncio.sleep(min(time.monotonic() - began, _LONGEST_PAUSE))
+    return Imported(added=added, duplicates=duplicates, rejected=rejected, opted_out=opted_out)
+
+
+def _owner(line: dict[str, object]) -> str:
+    return str(line.get("subject") or f"user:{line.get('user')}")

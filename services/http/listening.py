@@ -9,8 +9,8 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from afterlog.services.http.bodies import BODY_SECONDS
-from afterlog.streams.errors import ConfigurationError
+from afterlog.errors import ConfigurationError
+from afterlog.services.http.admission import BODY_SECONDS
 
 GRACE_SECONDS = 20
 HEADER_SECONDS = 10

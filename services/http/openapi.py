@@ -8,9 +8,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
-from afterlog.services.access.policy import GRANTS
-from afterlog.services.api.base import Call
-from afterlog.services.http.protocol import (
+from afterlog.api.base import Call
+from afterlog.api.protocol import (
     BACKUP_ROUTE,
     PROBLEM_TYPE,
     TENANT_HEADER,
@@ -18,6 +17,7 @@ from afterlog.services.http.protocol import (
     is_quick,
     route_of,
 )
+from afterlog.services.core.authorization import GRANTS
 
 Json = dict[str, Any]
 

@@ -7,17 +7,17 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from ipaddress import ip_address
 from pathlib import Path
 
-from afterlog.services.access.authentication import Authenticator
-from afterlog.services.connect import advertise
-from afterlog.services.folder import Folder
+from afterlog.api.protocol import is_loopback
+from afterlog.errors import ConfigurationError
+from afterlog.services.app.connect import advertise
+from afterlog.services.app.service import Service
+from afterlog.services.app.wiring import open_service
+from afterlog.services.core.folder import Folder
+from afterlog.services.core.settings import Settings
+from afterlog.services.governance.access.authentication import Authenticator
 from afterlog.services.http.app import create_app
 from afterlog.services.http.listening import bind, listening
-from afterlog.services.http.monitor import Monitor
-from afterlog.services.http.protocol import is_loopback
-from afterlog.services.service import Service
-from afterlog.services.settings import Settings
-from afterlog.services.wiring import open_service
-from afterlog.streams.errors import ConfigurationError
+from afterlog.services.http.monitoring import Monitor
 
 
 @asynccontextmanager

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
-from afterlog.services.masking.labelled import UNIT
 from afterlog.services.masking.languages import SPACED, any_of, word
+from afterlog.services.masking.passwords import UNIT
 from afterlog.services.masking.spans import MASK, Span
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from afterlog.services.masking import cards, labelled
+from afterlog.services.masking import cards, passwords
 from afterlog.services.masking.languages import any_of, fold
 from afterlog.services.masking.words import is_ordinary, looks_chosen
 
@@ -141,12 +141,12 @@ def _is_postcode(digits: str, is_called_code: bool, around: str) -> bool:
     They keep the name for an address abroad, whose postcode has another length. Four digits beside
     an address are as likely to open its door.
     """
-    is_banking = labelled.BANKING.search(around.replace("_", " "))
-    if not labelled.POSTCODE.fullmatch(digits):
+    is_banking = passwords.BANKING.search(around.replace("_", " "))
+    if not passwords.POSTCODE.fullmatch(digits):
         return bool(
             len(digits) > 4 and is_called_code and _POSTAL.search(around) and not is_banking
         )
-    return bool(labelled.ADDRESS.search(around) or (is_called_code and not is_banking))
+    return bool(passwords.ADDRESS.search(around) or (is_called_code and not is_banking))
 
 
 def holds_secret(value: str | int, field: Field) -> bool:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from afterlog.services.masking import cards, labelled
+from afterlog.services.masking import cards, passwords
 from afterlog.services.masking.cards import Called
-from afterlog.services.masking.labelled import DIGITS, LABEL, TOKEN, UNIT
 from afterlog.services.masking.languages import (
     LANGUAGES,
     Language,
@@ -16,6 +15,7 @@ from afterlog.services.masking.languages import (
     search_before,
     word,
 )
+from afterlog.services.masking.passwords import DIGITS, LABEL, TOKEN, UNIT
 from afterlog.services.masking.spans import MASK, Span
 from afterlog.services.masking.words import is_ordinary, looks_chosen, looks_secret
 
@@ -102,7 +102,7 @@ def read_question(question: str | None) -> Asked:
         number is Called.CARD or not _NOT_A_CARDS.search(folded)
     ):
         kinds.add("expiry")
-    return Asked(kinds, others, number, labelled.languages_of(folded), folded)
+    return Asked(kinds, others, number, passwords.languages_of(folded), folded)
 
 
 def _asks_for(folded: str, label: re.Match[str]) -> bool:
@@ -151,22 +151,22 @@ def _numbers(folded: str, start: int, asked: Asked) -> Iterator[Span]:
 def _bare(text: str, folded: str, start: int, asked: Asked) -> Iterator[Span]:
     """The secret in a reply that holds little else."""
     if "password" in asked.kinds and not asked.others:
-        words = labelled.words_at(text, folded, start, asked.languages, fewest=4)
+        words = passwords.words_at(text, folded, start, asked.languages, fewest=4)
         if words and _CLOSING.fullmatch(folded, words.end):
             yield words
             return
-    quoted = labelled.QUOTED.match(text, start)
+    quoted = passwords.QUOTED.match(text, start)
     if quoted and "password" in asked.kinds and _CLOSING.fullmatch(folded, quoted.end()):
         inside = Span(*quoted.span(quoted.lastindex or 0))
         if not all(map(is_ordinary, text[inside.start : inside.end].split())):
             yield inside
         return
-    first, end = labelled.token_at(text, start + text.startswith(tuple('"“「'), start))
+    first, end = passwords.token_at(text, start + text.startswith(tuple('"“「'), start))
     if _CLOSING.fullmatch(folded, end + text.startswith(tuple('"”」'), end)):
         if first and not LABEL.fullmatch(fold(first)) and _fits(first, asked):
             yield Span(end - len(first), end)
     elif asked.others and (gap := _BETWEEN_VALUES.match(folded, end)):
-        second, end = labelled.token_at(text, gap.end())
+        second, end = passwords.token_at(text, gap.end())
         is_pair = looks_secret(second) and not is_ordinary(first, LANGUAGES)
         if is_pair and _CLOSING.fullmatch(folded, end) and _fits(second, asked):
             yield Span(gap.end(), end)
@@ -176,7 +176,7 @@ def _among_words(text: str, folded: str, asked: Asked) -> Iterator[Span]:
     """In a longer reply, only what looks like a password and is offered as the answer."""
     found = []
     for match in _TOKENS.finditer(text):
-        token, end = labelled.token_at(text, match.start())
+        token, end = passwords.token_at(text, match.start())
         if looks_chosen(token) and _fits(token, asked) and _is_meant(folded, match.start()):
             found.append(Span(match.start(), end))
     # Where a user name was asked for too, it comes first.
@@ -202,7 +202,7 @@ def _fits_digits(written: str, asked: Asked, is_bare: bool) -> bool:
     if "cvv" in kinds and count in (3, 4):
         return True
     label = LABEL.search(asked.question)
-    if label and labelled.is_postcode(label[0], written, asked.question):
+    if label and passwords.is_postcode(label[0], written, asked.question):
         return False
     if "pin" in kinds or "password" in kinds:
         return count in ((4, 6) if asked.others else range(4, 13 if is_bare else 9))

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from afterlog.streams.errors import ConfigurationError
+from afterlog.errors import ConfigurationError
 
 
 def require_sdk() -> None:

@@ -15,12 +15,10 @@ from pydantic import ValidationError
 from starlette.types import Message, Receive, Send
 from starlette.types import Scope as Connection
 
-from afterlog.services.limits import MAX_REQUEST_BYTES
-from afterlog.services.mcp.scope import Scope
-from afterlog.services.mcp.tools import TOOLS, Tool
-from afterlog.services.problems import describe
-from afterlog.streams.errors import AfterlogError
-from afterlog.streams.surrogates import well_formed_json
+from afterlog.api.ids import well_formed_json
+from afterlog.api.validation import MAX_REQUEST_BYTES, describe
+from afterlog.errors import AfterlogError
+from afterlog.services.mcp.tools import TOOLS, Scope, Tool
 
 _VERSION = version("afterlog")
 _INSTRUCTIONS = (

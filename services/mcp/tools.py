@@ -1,14 +1,52 @@
 """The tools. A class's docstring and its fields' are what the model reads."""
 
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from datetime import datetime
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from afterlog.services.api import erasure, facts, recall
-from afterlog.services.api.base import Result
-from afterlog.services.mcp.scope import Scope
-from afterlog.streams.errors import ForbiddenError, NotFoundError
+from afterlog.api import erasure, facts, recall
+from afterlog.api.base import Call, R, Result
+from afterlog.api.recall import BuildContext
+from afterlog.errors import ForbiddenError, InvalidInputError, NotFoundError
+from afterlog.streams.events import Actor
+
+# Whose memory the tools work on. It is settled before a model is heard, and is no argument.
+
+
+Send = Callable[[Call[Any]], Awaitable[Any]]
+
+_ACTOR = Actor(agent="mcp")
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    send: Send
+    subject: str
+    session: str | None
+
+    async def call(self, kind: type[Call[R]], /, **arguments: Any) -> R:
+        return cast(R, await self.send(kind.of(subject=self.subject, actor=_ACTOR, **arguments)))
+
+
+def scope_of(
+    send: Send, bound: str | None, user: str | None, subject: str | None, session: str | None
+) -> Scope:
+    """`bound` is the subject that the API key is bound to, if any."""
+    if user is None and subject is None:
+        if bound is None:
+            raise InvalidInputError(
+                "Say whose memory it is: afterlog mcp --user ID, or /mcp?user=ID, or use an API "
+                "key that is bound to one subject."
+            )
+        subject = bound
+    whose = BuildContext.of(user=user, subject=subject, session=session).whose
+    if bound not in (None, whose):
+        raise ForbiddenError("The API key is bound to another subject than the one named.")
+    return Scope(send, whose, session)
+
 
 Effect = Literal["reads", "adds", "destroys"]
 

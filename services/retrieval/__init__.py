@@ -1,1 +1,1 @@
-"""Reading memory: a view of one subject, ranked and packed into a context."""
+"""What an agent is handed: search, history, contexts and working memory."""

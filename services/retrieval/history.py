@@ -2,17 +2,17 @@
 
 from bisect import bisect_left, bisect_right
 
+from afterlog.api.base import Listing
+from afterlog.api.chat_formats import STAFF_NOTE
+from afterlog.api.messages import History, Message
+from afterlog.api.times import from_micros
+from afterlog.api.validation import bad_cursor
+from afterlog.errors import ForbiddenError, NotFoundError
 from afterlog.projections.rows import Episode, NoteRow
-from afterlog.services.api.messages import History, Message
-from afterlog.services.api.reading import Listing
-from afterlog.services.caller import Caller
-from afterlog.services.message_checks import STAFF_NOTE
-from afterlog.services.problems import bad_cursor
-from afterlog.services.retrieval.lines import Line, Quote
-from afterlog.services.retrieval.reads import Reads
-from afterlog.streams.errors import ForbiddenError, NotFoundError
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.views.lines import Line, Quote
+from afterlog.services.views.reads import Reads
 from afterlog.streams.events.sessions import StaffNoteAdded
-from afterlog.streams.times import from_micros
 
 Logged = Episode | NoteRow
 """A message, or a staff note."""

@@ -2,21 +2,130 @@
 
 import asyncio
 from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from afterlog.projections.text.terms import topic_terms
-from afterlog.services.api.recency import Recency
-from afterlog.services.retrieval.follow_ups import says_little_but_it
-from afterlog.services.retrieval.ranking import Begun, Query
-from afterlog.services.retrieval.reads import Reading
-from afterlog.services.retrieval.references import Reference, only_chases, resolve
-from afterlog.services.retrieval.times import Asked, matter_taken_up, time_asked
-from afterlog.services.retrieval.view_vectors import embed_missing, load_vectors
-from afterlog.services.runtime import Runtime
-from afterlog.streams.errors import UnavailableError
-from afterlog.streams.threads import meanwhile
+from afterlog.api.base import Recency
+from afterlog.api.ids import new_id
+from afterlog.api.times import to_micros
+from afterlog.errors import UnavailableError
+from afterlog.projections.extraction.times import query_time
+from afterlog.projections.extraction.times.model import Window
+from afterlog.projections.sessions import Session
+from afterlog.projections.text.terms import terms, topic_terms, topic_words
+from afterlog.services.core.dispatch import stamp
+from afterlog.services.core.runtime import Runtime
+from afterlog.services.ranking import Begun, Query
+from afterlog.services.views.reads import Reading
+from afterlog.services.views.references import Reference, chinese, english, only_chases, resolve
+from afterlog.services.views.references.resolution import topic_weight
+from afterlog.services.views.search_index import embed_missing, load_vectors
+from afterlog.streams.concurrency import meanwhile
+from afterlog.streams.events.facts import NOTE_PREFIX, RecalledNothing
+
+# The sessions that a query points at by their time. The ranker weighs dates for itself.
+
+
+_LONGEST_QUERY = 2000
+_MOST_CHASERS = 5
+_TALK = frozenset(
+    terms(
+        "talk discuss say tell told ask chat speak spoke mention happen remember remind "
+        "conversation leave call contact "
+        "聊 说 谈 讨论 问 提到 发生 记得 沟通 咨询 对话 事 我们 咱们 啥 来着 过"
+    )
+)
+"""Words that ask what was said, and name no topic."""
+
+
+class Asked(NamedTuple):
+    sessions: list[Session]
+    """The latest first."""
+    window: tuple[int, int] | None
+    """For "last time", the span of the previous session."""
+    leans: bool
+    """The query asks for nothing but what was said then."""
+
+
+def time_asked(query: str, reading: Reading, session: str | None) -> Asked | None:
+    found = query_time(query, reading.now) if len(query) <= _LONGEST_QUERY else None
+    if found is None:
+        return None
+    rest = query
+    for start, end in reversed(found.spans):
+        rest = f"{rest[:start]} {rest[end:]}"
+    leans = _TALK.issuperset(topic_words(rest, within=query))
+    if found.occasion == "previous_session" and not found.windows:
+        previous = _previous_session(reading, session)
+        return _all_of(previous, leans) if previous else None
+    spoken = (each for each in reading.view.working.latest_first if each.turns) if leans else ()
+    sessions = [each for each in spoken if any(_overlaps(each, w) for w in found.windows)]
+    return Asked(sessions, None, leans) if sessions else None
+
+
+def matter_taken_up(query: str, reading: Reading, session: str | None) -> Asked | None:
+    """A conversation that opens with "Any update?" goes on from the latest that raised a matter."""
+    opening = reading.session(session).outline.opening
+    if opening and opening.text.strip() != query.strip():
+        return None
+    earlier = islice(reading.view.working.before(session), _MOST_CHASERS)
+    raised = (s for s in earlier if s.outline.opening and not only_chases(s.outline.opening.text))
+    return next((_all_of(each, leans=True) for each in raised), None)
+
+
+def _all_of(session: Session, leans: bool) -> Asked:
+    return Asked([session], (session.turns[0].at_us, session.turns[-1].at_us + 1), leans)
+
+
+def _previous_session(reading: Reading, session: str | None) -> Session | None:
+    """Where the asking session is not named, it is the latest one, if that is still active."""
+    earlier = [each for each in reading.view.working.before(session) if each.turns]
+    if session is None and earlier[1:] and reading.status(earlier[0]) == "active":
+        return earlier[1]
+    return next(iter(earlier), None)
+
+
+def _overlaps(session: Session, window: Window) -> bool:
+    start, end = window
+    return (start is None or session.turns[-1].at_us >= to_micros(start)) and (
+        end is None or session.turns[0].at_us < to_micros(end)
+    )
+
+
+# Tells a query that goes on from the turns before it: "Does it come in blue?".
+
+
+_OPENING = 60
+_LITTLE = 3
+"""Two words of English weigh less than this, and so does one of Chinese."""
+
+
+def goes_on(query: str) -> bool:
+    return only_chases(query) or _opens_with_pronoun(query)
+
+
+def says_little_but_it(query: str) -> bool:
+    """As "Can I cancel it?" and 那个能取消吗 do."""
+    if len(query) > _OPENING:
+        return False
+    for language in (english, chinese):
+        rest, pronouns = language.PRONOUN.subn(" ", language.EMPTY.sub(" ", query))
+        if pronouns:
+            return topic_weight(rest) < _LITTLE
+    return False
+
+
+def _opens_with_pronoun(query: str) -> bool:
+    """Whether a pronoun comes before any topic, and so stands for something said earlier."""
+    for language in (english, chinese):
+        plain = language.EMPTY.sub(" ", query[:_OPENING])
+        if match := language.PRONOUN.search(plain):
+            return not topic_terms(plain[: match.start()])
+    return False
+
 
 _ENOUGH_TO_TELL = 200
 _ENGLISH_MODEL = "all-minilm"
@@ -119,3 +228,18 @@ async def _embed(runtime: Runtime, reading: Reading, text: str) -> NDArray[np.fl
             "sync() waits for them."
         )
     return vector
+
+
+async def note_empty_recall(runtime: Runtime, reading: Reading) -> None:
+    """For a read whose query found nothing relevant. A few of these queue the enricher again."""
+    call, caller = reading.call, reading.caller
+    view = reading.view
+    remembered = view.episodes and not runtime.journal.opted_out(view.subject_hash)
+    if call.record and call.known_at is None and remembered:
+        note = RecalledNothing(
+            tenant=caller.tenant,
+            subject=call.whose,
+            id=new_id(NOTE_PREFIX),
+            **stamp(runtime, call, caller),
+        )
+        await runtime.journal.append([note])

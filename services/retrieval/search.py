@@ -1,119 +1,115 @@
-"""Ranks what the subjects of a read remember against a query."""
+"""The `search` call."""
 
-from collections.abc import Collection
-from dataclasses import replace
-from typing import NamedTuple
-
+from afterlog.api.base import Listing
+from afterlog.api.recall import Hit, Search
+from afterlog.api.times import from_micros
 from afterlog.projections.facts import Interval
 from afterlog.projections.policies import Version
-from afterlog.projections.rows import Episode
+from afterlog.projections.rows import Episode, NoteRow, Source
 from afterlog.projections.sessions import Session, Task
-from afterlog.services.api.recall import Search
-from afterlog.services.policies.shelf import Shelf
-from afterlog.services.retrieval.catalogue import PolicyText, TaskNote
-from afterlog.services.retrieval.filters import Filter
-from afterlog.services.retrieval.queries import Understood
-from afterlog.services.retrieval.ranking import RERANKED, Begun, Query, Scored
-from afterlog.services.retrieval.ranking.model import Mask
-from afterlog.services.retrieval.reads import Reading
-from afterlog.services.rulebooks import rulebook_of
-from afterlog.services.runtime import Runtime
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.ranking import RELEVANT
+from afterlog.services.retrieval.context.wording import outdated_in
+from afterlog.services.retrieval.matches import Match, filter_of, find
+from afterlog.services.retrieval.policies import Predating
+from afterlog.services.retrieval.queries import Understood, note_empty_recall, understand
+from afterlog.services.views.compression import summary_id, summary_of, word_task
+from afterlog.services.views.lines import Line, Quote, Said
+from afterlog.services.views.outdated import Stale
+from afterlog.services.views.policies import policy_parts
+from afterlog.services.views.reads import Reading, Reads
 
-_ACROSS_SUBJECTS = 6.0
-"""Each subject has a best match, however poor. Between subjects, relevance has to decide."""
-_MOST_RELATED = 20
-
-
-class Match(NamedTuple):
-    found: Episode | Interval | Task | Session | Version
-    kind: str
-    scored: Scored
-    reading: Reading
-    """Of the subject that it was found in."""
-    related: bool = False
-    """The relation graph leads to it from what the query names."""
+_TURNS_A_SUMMARY = 20
 
 
-async def find(
-    runtime: Runtime,
-    reading: Reading,
-    understood: Understood,
-    limit: int,
-    kinds: Collection[str] | None = None,
-    passes: Filter | None = None,
-) -> list[Match]:
-    """Best first. It awaits nothing after it has ranked, so the matches are those of the head."""
-    queries = [understood.query, *(understood.for_included() for _ in reading.included)]
-    begun = understood.begun
-    if reranker := runtime.reranker:
-        for index, each in enumerate(reading.all):
-            query, catalogue = _with_relations(runtime, each, queries[index]), each.view.catalogue
-            best = catalogue.index.rank(query, RERANKED, _allowed(each, kinds, passes))
-            texts = {scored.row: catalogue.rows[scored.row].text for scored in best}
-            queries[index] = replace(query, reranked=await reranker.judge(query.text, texts))
-    matches = [
-        match
-        for each, query in zip(reading.all, queries, strict=True)
-        for match in _rank(runtime, each, query, limit, _allowed(each, kinds, passes), begun)
-    ]
-    if reading.included:
-        matches = sorted(map(_comparable, matches), key=lambda match: -match.scored.score)
-    return matches[:limit]
+class SearchService:
+    def __init__(self, reads: Reads) -> None:
+        self._reads = reads
+
+    async def search(self, call: Search, caller: Caller) -> Listing[Hit]:
+        runtime = self._reads.runtime
+        reading = await self._reads.begin(call, caller)
+        asked = await understand(runtime, reading, call.query, call.current_session, call.recency)
+        matches = await self._matches(call, reading, asked)
+        served = [(m, *_line(m)) for m in matches if m.scored.relevance >= call.min_relevance]
+        lines = [line for _, line, _ in served]
+        predating = Predating(reading)
+        listing = Listing[Hit](
+            items=[_hit(*each, predating) for each in served],
+            **await self._reads.finish(reading, lines, call.query, call.current_session),
+        )
+        narrowed = call.kinds or filter_of(call)
+        if not narrowed and all(match.scored.relevance < RELEVANT for match in matches):
+            await note_empty_recall(runtime, reading)
+        return listing
+
+    async def _matches(self, call: Search, reading: Reading, asked: Understood) -> list[Match]:
+        runtime, passes = self._reads.runtime, filter_of(call)
+        if "summary" not in (call.kinds or ()):
+            return await find(runtime, reading, asked, call.limit, call.kinds, passes)
+        # A session's own summary only repeats its turns, so it is a hit only when asked for.
+        kinds = {"message", *(call.kinds or ())}
+        found = await find(runtime, reading, asked, call.limit * _TURNS_A_SUMMARY, kinds, passes)
+        wanted = [match for match in _with_sessions(found) if match.kind in (call.kinds or ())]
+        return wanted[: call.limit]
 
 
-def _with_relations(runtime: Runtime, reading: Reading, query: Query) -> Query:
-    catalogue = reading.view.catalogue
-    rulebook = rulebook_of(runtime, reading.current.generation.number, reading.caller.tenant)
-    graph = reading.facts.graph(rulebook.aliases)
-    facts = [path.fact for path in graph.reached_by(query.text)[:_MOST_RELATED]]
-    rows = {row for f in facts for row in (catalogue.row_of(f), *catalogue.evidence_rows(f))}
-    return replace(query, related=rows) if rows else query
+def _with_sessions(matches: list[Match]) -> list[Match]:
+    """Each session follows its best turn, with that turn's score."""
+    found, seen = [], set()
+    for match in matches:
+        found.append(match)
+        if isinstance(turn := match.found, Episode) and turn.kind == "message":
+            if (turn.subject_hash, turn.session) not in seen:
+                session = match.reading.view.working.by_id[turn.session]
+                found.append(match._replace(found=session, kind="summary"))
+            seen.add((turn.subject_hash, turn.session))
+    return found
 
 
-def _allowed(reading: Reading, kinds: Collection[str] | None, passes: Filter | None) -> Mask:
-    view, catalogue = reading.view, reading.view.catalogue
-    facts = catalogue.rows_of(reading.facts)
-    allowed = catalogue.searchable([*facts, *_policies(reading)], kinds)
-    if passes:
-        for row in allowed.nonzero()[0].tolist():
-            allowed[row] = passes(facts.get(row) or catalogue.rows[row], view)
-    return allowed
+def _line(match: Match) -> tuple[Line, Source]:
+    """With the row that says when and where it is from."""
+    found, kind, score = match.found, match.kind, match.scored.score
+    match found:
+        case Interval():
+            said = Said(found.latest.text, [found.latest])
+            return Line([said], found.id, kind, score=score), found.latest
+        case Task():
+            return Line([word_task(found)], found.id, kind, score=score), found.updated
+        case Version():
+            return Line(policy_parts(found), found.id, kind, score=score), found.row
+        case Session():
+            said = summary_of(found, match.reading.facts).said
+            return Line([said], summary_id(found), kind, score=score), found.first
+    return Line([Quote(found, quoted=False)], found.id, kind, score=score), found
 
 
-def _policies(reading: Reading) -> dict[int, Version]:
-    """Those in force, by their rows. A context chooses its own, by their triggers."""
-    if not isinstance(reading.call, Search):
-        return {}
-    held = Shelf.of(reading.view).in_force(reading.now_us)
-    return reading.view.catalogue.policy_rows(held.versions)[0] if held.versions else {}
+def _hit(match: Match, line: Line, row: Source, predating: Predating) -> Hit:
+    return Hit.model_validate(
+        {
+            "id": line.id,
+            "kind": match.kind,
+            "text": line.text,
+            "at": from_micros(row.at_us, 0 if isinstance(row, NoteRow) else row.utc_offset),
+            "subject": row.subject,
+            "session": row.session or None,
+            "role": match.found.role if isinstance(match.found, Episode) else None,
+            "score": match.scored.score,
+            "relevance": match.scored.relevance,
+            "explanation": match.scored.parts,
+            "predates": [version.event.name for version in predating.of(row)],
+            "outdated": list(dict.fromkeys(stale.label for stale in _outdated(match, line))),
+        }
+    )
 
 
-def _rank(
-    runtime: Runtime, reading: Reading, query: Query, limit: int, allowed: Mask, begun: Begun | None
-) -> list[Match]:
-    if not allowed.any():
-        return []
-    query = _with_relations(runtime, reading, query)
-    view, catalogue = reading.view, reading.view.catalogue
-    facts = catalogue.rows_of(reading.facts)
-    matches: list[Match] = []
-    tasks: set[str] = set()
-    explain = isinstance(reading.call, Search)
-    for scored in catalogue.index.rank(query, limit, allowed, explain, begun):
-        row, kind = catalogue.rows[scored.row], catalogue.kind_of(scored.row)
-        if isinstance(row, PolicyText):
-            matches.append(Match(_policies(reading)[scored.row], kind, scored, reading))
-        elif not isinstance(row, TaskNote):
-            found = row if isinstance(row, Episode) else facts[scored.row]
-            matches.append(Match(found, kind, scored, reading, scored.row in query.related))
-        elif row.task not in tasks:
-            tasks.add(row.task)
-            matches.append(Match(view.working.tasks[row.task], kind, scored, reading))
-    return matches
-
-
-def _comparable(match: Match) -> Match:
-    scored = match.scored
-    part = _ACROSS_SUBJECTS * scored.relevance
-    parts = scored.parts | {"across_subjects": part}
-    return match._replace(scored=replace(scored, score=scored.score + part, parts=parts))
+def _outdated(match: Match, line: Line) -> list[Stale]:
+    found, facts = match.found, match.reading.facts
+    match found:
+        case Episode():
+            return outdated_in(found, match.reading)
+        case Interval():
+            return facts.replaced.repeated_in(found.task_text(facts.moment_us))
+        case Task():
+            return facts.replaced.repeated_in(line.text)
+    return []

@@ -11,23 +11,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol, TypeVar
 
-from afterlog.streams.control.erasures import Erasures
-from afterlog.streams.control.events import STORE_FORMAT, ControlEvent, StoreCreated
-from afterlog.streams.control.events.store import MasterKeyRotated
-from afterlog.streams.control.state import ControlState
-from afterlog.streams.errors import (
-    AfterlogError,
-    ConfigurationError,
-    CorruptDataError,
-    NewerFormatError,
+from afterlog.api.ids import new_id
+from afterlog.api.times import Clock
+from afterlog.errors import AfterlogError, ConfigurationError, CorruptDataError, NewerFormatError
+from afterlog.streams.concurrency import Signal
+from afterlog.streams.control.events import (
+    STORE_FORMAT,
+    ControlEvent,
+    MasterKeyRotated,
+    StoreCreated,
 )
+from afterlog.streams.control.state import ControlState, Erasures
+from afterlog.streams.crypto.ciphers import StoreSecret, unsigned
+from afterlog.streams.crypto.master_key import FetchedKey, MasterKey
 from afterlog.streams.events import decode
-from afterlog.streams.ids import new_id
-from afterlog.streams.log import Log, Record, Stored, scan
-from afterlog.streams.master_key import FetchedKey, MasterKey
-from afterlog.streams.secret import StoreSecret, unsigned
-from afterlog.streams.signals import Signal
-from afterlog.streams.times import Clock
+from afterlog.streams.log.port import Log, Record, Stored, scan
 
 logger = logging.getLogger("afterlog")
 

@@ -9,9 +9,14 @@ from typing import Any, ClassVar, TypeVar
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
-from afterlog.streams.errors import NewerFormatError
-from afterlog.streams.events.sealed import SealedText
-from afterlog.streams.ids import Id
+from afterlog.api.ids import Id
+from afterlog.errors import NewerFormatError
+
+
+class SealedText(BaseModel):
+    keys: list[str]
+    data: str
+
 
 Payload = dict[str, Any]
 

@@ -5,8 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from afterlog.streams.events.base import Event, Note
-from afterlog.streams.events.sealed import SealedText
+from afterlog.streams.events.base import Event, Note, SealedText
 
 Task = Literal["facts", "summary", "lesson", "traits"]
 Outcome = Literal["done", "unavailable", "rejected", "given-up"]

@@ -4,15 +4,16 @@ A receipt holds no customer's text under its own key. It points into logged even
 text sealed under the keys of the sessions that it came from, so erasing a session reaches it.
 """
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from afterlog.streams.events.base import Event
+from afterlog.errors import InvalidInputError
+from afterlog.streams.events.base import Event, SealedText
 from afterlog.streams.events.links import LinkedSource
-from afterlog.streams.events.sealed import SealedText
 
 
 class Span(BaseModel):
@@ -114,3 +115,21 @@ class ReadServed(Event):
     """Records that hold the first items, when there were too many for one."""
     later_parts: int = 0
     """How many records follow this one. The read was answered only if the last was logged."""
+
+
+_RECEIPT = re.compile("al_r_([0-9a-f]{32})_([0-9a-f]{24})")
+
+
+def receipt_for(subject_hash: str, record_id: str) -> str:
+    return f"al_r_{subject_hash}_{record_id}"
+
+
+def parse_receipt(receipt: str) -> tuple[str, str]:
+    """The subject's hash and the record's id."""
+    match = _RECEIPT.fullmatch(receipt.strip())
+    if match is None:
+        raise InvalidInputError(
+            "receipt must be the al_r_… string that a read gave, whole. replay also takes a "
+            "reply's id, as message= (--message), with its user"
+        )
+    return match[1], match[2]

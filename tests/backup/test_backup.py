@@ -13,10 +13,10 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
-from afterlog.services.backup.exporting import export_store
-from afterlog.services.backup.frames import MAGIC, FrameReader, FrameWriter, Kind
+from afterlog.services.admin.backup.export import export_store
+from afterlog.services.admin.backup.file_format import MAGIC, FrameReader, FrameWriter, Kind
 from afterlog.services.cli.main import run
-from afterlog.streams.sqlite.keys import SqliteKeyStore
+from afterlog.streams.log.sqlite import SqliteKeyStore
 
 
 def afterlog(*arguments):

@@ -10,12 +10,12 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import ConflictError
-from afterlog.services.backup.reading import check_backup
-from afterlog.services.backup.restoring import restore_store
-from afterlog.services.erasure.eraser import Eraser
-from afterlog.services.erasure.retention import Retention
-from afterlog.services.retrieval.views import Views
-from afterlog.services.settings import load_settings
+from afterlog.services.admin.backup.file_format import check_backup
+from afterlog.services.admin.backup.restore import restore_store
+from afterlog.services.core.settings import load_settings
+from afterlog.services.governance.erasure.erase import Eraser
+from afterlog.services.governance.erasure.retention import Retention
+from afterlog.services.views.loading import Views
 from deploy.local.worker import Worker
 from tests.backup.test_backup import afterlog, on_stores
 from tests.fleet.harness import running_servers

@@ -12,9 +12,9 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import ConfigurationError, ConflictError, UnavailableError
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import master_key_of
-from afterlog.streams import master_key
+from afterlog.services.core.settings import load_settings
+from afterlog.services.core.stores import master_key_of
+from afterlog.streams.crypto import master_key
 from deploy.local.worker import Worker
 from tests.backup.test_backup import afterlog, on_stores
 from tests.fleet.harness import running_servers, wait_until

@@ -6,11 +6,11 @@ import pytest
 
 from afterlog import AsyncMemory
 from afterlog.errors import ConflictError
-from afterlog.services.backup.reading import check_backup
-from afterlog.services.backup.restoring import restore_store
-from afterlog.services.backup.saving import backup_chunks
-from afterlog.services.settings import load_settings
-from afterlog.services.worker.running import running_worker
+from afterlog.services.admin.backup.file_format import check_backup
+from afterlog.services.admin.backup.restore import restore_store
+from afterlog.services.admin.backup.saving import backup_chunks
+from afterlog.services.app.worker import running_worker
+from afterlog.services.core.settings import load_settings
 from tests.fleet.harness import running_servers
 
 pytestmark = pytest.mark.fleet

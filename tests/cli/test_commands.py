@@ -5,9 +5,8 @@ from datetime import UTC, datetime
 import pytest
 from rich.cells import cell_len
 
-from afterlog.services.api.recall import Item, Replayed
-from afterlog.services.cli.csv_output import write_rows
-from afterlog.services.cli.pages import print_page
+from afterlog.api.recall import Item, Replayed
+from afterlog.services.cli.output import print_page, write_rows
 
 
 def test_context_and_replay_print_the_same_bytes_and_nothing_else(on_store):

@@ -8,11 +8,11 @@ from importlib.metadata import version
 
 import pytest
 
+from afterlog.api.feedback import Enrichment
+from afterlog.api.operations import Sync
 from afterlog.errors import UnavailableError
-from afterlog.services.api.feedback import Enrichment
-from afterlog.services.api.operations import Sync
 from afterlog.services.cli import progress
-from afterlog.services.cli.discovery import COMMANDS
+from afterlog.services.cli.main import COMMANDS
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_help_loads_no_store_and_no_model():
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numpy", "chdb", "clickhouse_connect", "onnxruntime", "cryptography"}
-    assert not loaded & {"afterlog.services.cli.progress", "afterlog.services.api.base"}
+    assert not loaded & {"afterlog.services.cli.progress", "afterlog.api.base"}
 
 
 def test_ctrl_c_at_a_prompt_is_an_interruption(cli, monkeypatch):
@@ -127,7 +127,7 @@ def test_a_variable_that_should_be_json_is_named(cli, monkeypatch, name, value):
 
 def test_failed_enrichment_has_one_exit_code_in_either_form(cli, monkeypatch):
     account = Enrichment(failures=2, last_problem="no answer")
-    monkeypatch.setattr("afterlog.services.cli.commands.feedback.ask", lambda *_: account)
+    monkeypatch.setattr("afterlog.services.cli.commands.facts.ask", lambda *_: account)
     plain, as_json = cli("enrich", "--user", "mei"), cli("enrich", "--user", "mei", "--json")
     assert (plain.code, "2 jobs failed: no answer" in plain.err) == (4, True)
     assert (as_json.code, as_json.json["failures"]) == (4, 2)

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from afterlog import Memory
-from afterlog.services.importing.report import MOST_LISTED
+from afterlog.services.ingest.importing.importer import MOST_LISTED
 
 
 def line(user, content, **more):

@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from afterlog import errors
-from afterlog.services.feeds.touches import PAGE_RECORDS
+from afterlog.services.features.changes import PAGE_RECORDS
 
 
 def drain(memory, cursor=None, **narrowing):

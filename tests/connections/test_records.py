@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from afterlog.services.feeds.records import RecordReader
-from afterlog.services.importing.options import ImportOptions
+from afterlog.services.ingest.importing.entries import ImportOptions
+from afterlog.services.ingest.kafka_consumer import RecordReader
 
 AT = "2026-04-13T13:30:00+00:00"
 SAID = {"role": "customer", "text": "你好"}

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from afterlog.projections.extraction.vocabulary import ATTRIBUTES
+from afterlog.projections.extraction.model import ATTRIBUTES
 from afterlog.services import console
 
 SCRIPTS = Path(console.__file__).parent / "static" / "js"

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from afterlog import Memory
-from afterlog.services.audit.bundle import verify_offline
+from afterlog.services.governance.audit.offline_check import verify_offline
 
 OLD, NEW = "14 Old Mill Lane", "82 Harbour Street"
 

@@ -6,7 +6,7 @@ import pytest
 
 from afterlog.projections.facts import timeline
 from afterlog.projections.rows import Statement
-from afterlog.services.retrieval.outdated import ReplacedValues
+from afterlog.services.views.outdated import ReplacedValues
 
 ORIGIN = {"subject_hash": "", "offset": 0, "recorded_us": 0, "key_id": "", "tenant": ""}
 ORIGIN |= {"subject": "", "session": "", "actor": "{}", "n": 0, "utc_offset": 0}

@@ -1,7 +1,7 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from afterlog.services.retrieval.compression import Detail, shrink
+from afterlog.services.views.compression import Detail, shrink
 
 # So few words that a key often repeats a value, as it does where rows are keyed by their ids.
 WORDS = st.sampled_from(["id", "name", "status", "order", "A7", ""])

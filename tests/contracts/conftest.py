@@ -5,8 +5,8 @@ from contextlib import AsyncExitStack
 import pytest
 import pytest_asyncio
 
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_stores
+from afterlog.services.core.settings import load_settings
+from afterlog.services.core.stores import open_stores
 from tests.fleet.harness import running_servers
 from tests.simulation.clickhouse import Database
 from tests.simulation.stores import Servers

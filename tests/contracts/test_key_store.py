@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from afterlog.streams.ids import new_id
-from afterlog.streams.keys import StoredKey
+from afterlog.api.ids import new_id
+from afterlog.streams.log.port import StoredKey
 from tests.contracts.rows import new_subject
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

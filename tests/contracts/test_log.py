@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from afterlog.streams.log import MAX_RECORD_BYTES, Record, Stored, partition_of, scan
+from afterlog.streams.log.port import MAX_RECORD_BYTES, Record, Stored, partition_of, scan
 from tests.fleet.harness import PATIENCE
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

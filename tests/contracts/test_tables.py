@@ -3,11 +3,11 @@ import itertools
 import pytest
 import pytest_asyncio
 
-from afterlog.projections.clickhouse.checkpoints import LostDataError
-from afterlog.projections.clickhouse.schema import Schema
-from afterlog.projections.clickhouse.tables import Tables
+from afterlog.errors import ConfigurationError, UnavailableError
 from afterlog.projections.rows import Head, Rows
-from afterlog.streams.errors import ConfigurationError, UnavailableError
+from afterlog.projections.stores.clickhouse.checkpoints import LostDataError
+from afterlog.projections.stores.clickhouse.schema import Schema
+from afterlog.projections.stores.clickhouse.tables import Tables
 from tests.contracts.rows import AWKWARD, entry, new_subject
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from afterlog.projections.working.port import WINDOW_BYTES, Snapshot, Tail
+from afterlog.projections.stores.working_memory.port import WINDOW_BYTES, Snapshot, Tail
 from tests.contracts.rows import entry, new_subject
 from tests.fleet.harness import PATIENCE
 

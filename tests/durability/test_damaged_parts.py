@@ -10,7 +10,7 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import UnavailableError
-from afterlog.projections.clickhouse.parts import Part, has_lost
+from afterlog.projections.stores.clickhouse.damaged_parts import Part, has_lost
 from deploy.local.worker import Worker
 from tests.fleet.harness import PATIENCE, clickhouse_client, running_servers, wait_until
 from tests.markers import MARKER, files_holding

@@ -11,7 +11,7 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import ConflictError
-from afterlog.services.erasure.copies import orphans
+from afterlog.services.governance.erasure.shared_copies import orphans
 from tests.markers import ERASURES, MARKER, files_holding, spread, tables_holding
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from afterlog import Actor, Memory
-from afterlog.projections.embedding.description import DEFAULT_MODEL
-from afterlog.services.progress import reach
-from afterlog.services.reprocessing.building import Builder
+from afterlog.projections.embedding.hub import DEFAULT_MODEL
+from afterlog.services.admin.reprocessing.build import Builder
+from afterlog.services.core.progress import reach
 
 RULES = {"entities": {"locker_code": {"pattern": r"\bLK\d{4}\b"}}}
 
@@ -17,7 +17,7 @@ def test_a_reprocess_that_died_is_resumed_and_other_rules_in_a_file_only_warn(
     with monkeypatch.context() as patch, Memory(tmp_path, embedder="none") as memory:
         memory.add("It is in LK0001", user="mei")
         assert memory.reprocess(RULES, partitions=[0]).status == "building"
-        patch.setattr("afterlog.services.reprocessing.building.Builder.promote", crash)
+        patch.setattr("afterlog.services.admin.reprocessing.build.Builder.promote", crash)
         with pytest.raises(RuntimeError):
             memory.reprocess(RULES)
     with Memory(tmp_path, embedder="none", rules=RULES) as memory:
@@ -52,7 +52,7 @@ def test_a_read_waits_for_a_generation_that_goes_live_under_it(tmp_path, monkeyp
         memory.add("It is in LK0001", user="mei")
         behind = memory.reprocess(RULES, promote=False).generation
         memory.add("It is in LK0002", user="mei")
-        monkeypatch.setattr("afterlog.services.retrieval.views.reach", reach_and_promote)
+        monkeypatch.setattr("afterlog.services.views.loading.reach", reach_and_promote)
         assert {fact.value for fact in memory.facts(user="mei")} == {"LK0001", "LK0002"}
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import UnavailableError
-from afterlog.projections.clickhouse.client import ClickHouse
 from afterlog.projections.projector import Projector
-from afterlog.projections.working.local import LocalWorkingMemory
-from afterlog.services import open_questions
+from afterlog.projections.stores.clickhouse.client import ClickHouse
+from afterlog.projections.stores.working_memory.local import LocalWorkingMemory
+from afterlog.services.ingest import open_questions
 
 SECRET = "Xk29fjq!z"
 QUESTIONS = {"mei": "What is your password?", "ola": "What is your voucher code?"}

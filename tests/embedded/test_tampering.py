@@ -8,7 +8,7 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import ConfigurationError, CorruptDataError, InvalidInputError
-from afterlog.streams.master_key import MasterKey
+from afterlog.streams.crypto.master_key import MasterKey
 
 CHANGES = {
     "changed": (

@@ -11,9 +11,9 @@ import pytest
 from afterlog import Memory
 from afterlog.errors import ConfigurationError, UnavailableError
 from afterlog.projections.embedding import endpoint
-from afterlog.projections.embedding.description import EmbeddingModel
+from afterlog.projections.embedding.embedder import unit
+from afterlog.projections.embedding.hub import EmbeddingModel
 from afterlog.projections.embedding.loading import load_embedder
-from afterlog.projections.embedding.port import unit
 
 
 def crowded(text):

@@ -8,7 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from afterlog.projections.embedding import hub
-from afterlog.projections.embedding.loading import DEFAULT_MODEL, load_embedder
+from afterlog.projections.embedding.hub import DEFAULT_MODEL
+from afterlog.projections.embedding.loading import load_embedder
 
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 

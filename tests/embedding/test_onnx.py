@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from afterlog.projections.embedding.loading import DEFAULT_MODEL, load_embedder
-from afterlog.projections.embedding.onnx import MAX_PASSAGES
-from afterlog.projections.embedding.readable import is_multilingual, readable_part
+from afterlog.projections.embedding.embedder import MAX_PASSAGES, is_multilingual, readable_part
+from afterlog.projections.embedding.hub import DEFAULT_MODEL
+from afterlog.projections.embedding.loading import load_embedder
 
 FILLER = "The committee reviewed the quarterly figures and approved the minutes. "
 

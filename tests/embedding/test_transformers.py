@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pytest
 
+from afterlog.projections.embedding.embedder import unit
 from afterlog.projections.embedding.loading import load_embedder
-from afterlog.projections.embedding.port import unit
 from afterlog.projections.embedding.reranker import Reranker
 
 

@@ -2,7 +2,7 @@
 
 import gc
 
-from afterlog.services.retrieval.views import Views
+from afterlog.services.views.loading import Views
 
 LLM = {"poll_seconds": 3600}
 

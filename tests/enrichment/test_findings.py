@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from afterlog.services.enrichment import notes
-from afterlog.services.enrichment.answers import FactsAnswer
-from afterlog.services.enrichment.client import LlmClient
-from afterlog.services.settings.llm import LlmSettings
+from afterlog.services.core.settings import LlmSettings
+from afterlog.services.features.enrichment import enricher
+from afterlog.services.features.enrichment.llm_client import LlmClient
+from afterlog.services.features.enrichment.prompts import FactsAnswer
 
 LLM = {"poll_seconds": 3600, "api_key": "scripted-key", "options": {"temperature": 0}}
 
@@ -262,6 +262,6 @@ def test_what_release_0_1_gave_up_after_400s_is_read_again(memory, llm, user, mo
     memory.add(HINT, user=user)
     llm.will_answer("facts", *[400] * 4, {"facts": [GARDENING]})
     with monkeypatch.context() as as_in_0_1:
-        as_in_0_1.setattr(notes, "_outcome", lambda *_: "given-up")
+        as_in_0_1.setattr(enricher, "_outcome", lambda *_: "given-up")
         assert memory.enrich(user=user).last_problem == "HTTP 400"
     assert memory.enrich(user=user).kept == 1

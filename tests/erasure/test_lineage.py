@@ -9,8 +9,8 @@ from unittest.mock import patch
 
 import pytest
 
-from afterlog.services.erasure import jobs
-from afterlog.services.erasure.eraser import Eraser
+from afterlog.services.governance.erasure import destroy_keys
+from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.streams.keyring import Keyring
 from tests.behaviour.conftest import embedded, on_a_fleet
 from tests.fleet.harness import PATIENCE
@@ -46,7 +46,7 @@ def facts(memory, user):
 
 @contextmanager
 def worked_out_but_not_logged(call):
-    arrived, go_on, start = threading.Event(), threading.Event(), jobs.start
+    arrived, go_on, start = threading.Event(), threading.Event(), destroy_keys.start
 
     async def held(*arguments):
         if not arrived.is_set():
@@ -54,7 +54,7 @@ def worked_out_but_not_logged(call):
             await asyncio.to_thread(go_on.wait, PATIENCE)
         return await start(*arguments)
 
-    with patch.object(jobs, "start", held), ThreadPoolExecutor(1) as pool:
+    with patch.object(destroy_keys, "start", held), ThreadPoolExecutor(1) as pool:
         running = pool.submit(call)
         try:
             assert arrived.wait(PATIENCE)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from afterlog.projections.extraction.labels import LABELS, LANGUAGES, STANCES, VALUES
 from afterlog.projections.extraction.model import Turn
 from afterlog.projections.extraction.reader import read_turn
-from afterlog.streams.events.readings import Mark, Marks
+from afterlog.streams.events.messages import Mark, Marks
 
 AT = datetime(2026, 3, 2, 9, tzinfo=UTC)
 WORDS = [

@@ -13,11 +13,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from afterlog.projections.extraction.intents import INTENTS
-from afterlog.projections.extraction.model import MOST_CLAIMS, Intent, Turn
-from afterlog.projections.extraction.queries import is_asserted, roles_in
-from afterlog.projections.extraction.reader import read_turn
-from afterlog.projections.extraction.vocabulary import ATTRIBUTES
+from afterlog.projections.extraction.model import ATTRIBUTES, MOST_CLAIMS, Intent, Turn
+from afterlog.projections.extraction.reader import INTENTS, is_asserted, read_turn, roles_in
 
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 CASES = [

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from afterlog.projections.facts import present, timeline
 from afterlog.projections.facts.corrections import marks
 from afterlog.streams.events import Actor
-from afterlog.streams.events.corrections import CorrectionApplied, CorrectionLifted, Selection
+from afterlog.streams.events.facts import CorrectionApplied, CorrectionLifted, Selection
 from tests.facts.test_timeline_properties import MOMENTS, ORIGIN, histories, logged, quick
 
 COMMON = {"tenant": "x", "subject": "x", "actor": Actor(), "correction": "c"}

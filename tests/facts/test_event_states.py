@@ -2,8 +2,8 @@
 
 import pytest
 
+from afterlog.projections.rulebook.mappings import news_in
 from afterlog.projections.rulebook.schema import Schema
-from afterlog.projections.rulebook.states import news_in
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,9 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import ConfigurationError, InvalidInputError
-from afterlog.projections.rulebook.patterns import spans
-from afterlog.projections.sessions.tools import parsed
-from afterlog.services.settings import load_settings
-from afterlog.services.settings.rules import read_rules
+from afterlog.projections.rulebook.schema import spans
+from afterlog.projections.sessions.tool_calls import parsed
+from afterlog.services.core.settings import load_settings, read_rules
 
 RULES = r"""
 embedder = "none"

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from afterlog.projections.facts import present, timeline, word_fact
 from afterlog.projections.rows import Head, Rows, Statement
-from afterlog.services.facts.describing import describe_fact
-from afterlog.services.retrieval.view import View
+from afterlog.services.views.public_facts import describe_fact
+from afterlog.services.views.view import View
 
 ORIGIN = dict.fromkeys(("subject_hash", "key_id", "tenant", "subject", "session", "actor"), "x")
 MOMENTS = range(0, 260, 13)

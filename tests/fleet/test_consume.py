@@ -10,13 +10,11 @@ from aiokafka.consumer.fetcher import FetchResult
 from aiokafka.errors import CorruptRecordException
 
 from afterlog import AsyncMemory
-from afterlog.services.feeds.consumer import Consumer
-from afterlog.services.feeds.records import RecordReader
-from afterlog.services.feeds.topic import open_topic
-from afterlog.services.importing.options import ImportOptions
-from afterlog.services.importing.report import Counts
-from afterlog.streams.errors import UnavailableError
-from afterlog.streams.kafka.access import Access
+from afterlog.errors import UnavailableError
+from afterlog.services.ingest.importing.entries import ImportOptions
+from afterlog.services.ingest.importing.importer import Counts
+from afterlog.services.ingest.kafka_consumer import Consumer, RecordReader, open_topic
+from afterlog.streams.log.kafka.connection import Access
 from tests.fleet.harness import PATIENCE
 
 pytestmark = pytest.mark.fleet

@@ -12,7 +12,7 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 
 from afterlog import Memory
 from afterlog.errors import UnavailableError
-from afterlog.projections.clickhouse.schema import generation_tables
+from afterlog.projections.stores.clickhouse.schema import generation_tables
 from deploy.local.worker import Worker
 from tests.fleet.harness import PATIENCE, clickhouse_client, wait_until
 from tests.fleet.traffic import Traffic

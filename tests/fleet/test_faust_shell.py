@@ -4,13 +4,13 @@ from contextlib import AsyncExitStack
 import pytest
 from aiokafka import TopicPartition
 
-from afterlog.services.fleet_stores import kafka_access
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_stores
-from afterlog.streams.errors import UnavailableError
-from afterlog.streams.kafka import faust_shell
-from afterlog.streams.kafka.membership import Group
-from afterlog.streams.log import Record
+from afterlog.errors import UnavailableError
+from afterlog.services.core.fleet_stores import kafka_access
+from afterlog.services.core.settings import load_settings
+from afterlog.services.core.stores import open_stores
+from afterlog.streams.log.kafka import consumer_group
+from afterlog.streams.log.kafka.consumer_group import Group
+from afterlog.streams.log.port import Record
 from tests.fleet.harness import eventually
 
 pytestmark = pytest.mark.fleet
@@ -31,10 +31,10 @@ async def test_what_was_not_acknowledged_comes_again_after_a_crash(servers, monk
     settings, apps, make_app = (
         load_settings(**servers.new_store(partitions=1)),
         [],
-        faust_shell._app,
+        consumer_group._app,
     )
     monkeypatch.setattr(
-        faust_shell, "_app", lambda *given: apps.append(make_app(*given)) or apps[-1]
+        consumer_group, "_app", lambda *given: apps.append(make_app(*given)) or apps[-1]
     )
     async with AsyncExitStack() as stack, servers.kafka_admin() as admin:
         log = (await open_stores(settings, stack)).events
@@ -46,7 +46,7 @@ async def test_what_was_not_acknowledged_comes_again_after_a_crash(servers, monk
             offsets = await admin.list_consumer_group_offsets(group.name)
             return place in offsets and offsets[place].offset == 2
 
-        consuming = asyncio.create_task(faust_shell.consume(access, group, receiver))
+        consuming = asyncio.create_task(consumer_group.consume(access, group, receiver))
         deliveries = [await receiver.deliveries.get() for _ in range(5)]
         for n in (0, 1, 4):
             deliveries[n].acknowledge()
@@ -55,7 +55,7 @@ async def test_what_was_not_acknowledged_comes_again_after_a_crash(servers, monk
         with pytest.raises(UnavailableError, match="OSError"):
             await consuming
 
-        consuming = asyncio.create_task(faust_shell.consume(access, group, receiver))
+        consuming = asyncio.create_task(consumer_group.consume(access, group, receiver))
         try:
             assert (await receiver.deliveries.get()).record.value == b"2"
         finally:

@@ -2,12 +2,12 @@ import asyncio
 from contextlib import AsyncExitStack, suppress
 from types import SimpleNamespace
 
-from afterlog.projections.clickhouse.tables import Tables
-from afterlog.services.background import Job
-from afterlog.services.processors import LiveProjection
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_runtime
-from afterlog.streams.log import Record
+from afterlog.projections.stores.clickhouse.tables import Tables
+from afterlog.services.admin.processors import LiveProjection
+from afterlog.services.app.wiring import open_runtime
+from afterlog.services.core.background import Job
+from afterlog.services.core.settings import load_settings
+from afterlog.streams.log.port import Record
 
 
 async def test_a_job_stops_even_if_its_step_swallows_the_cancellation():

@@ -6,12 +6,12 @@ from contextlib import AsyncExitStack, suppress
 
 import pytest
 
-from afterlog.projections.keys import store
-from afterlog.projections.keys.table import KeyTable
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_stores
-from afterlog.streams.ids import new_id
-from afterlog.streams.keys import StoredKey
+from afterlog.api.ids import new_id
+from afterlog.projections.stores import key_store
+from afterlog.projections.stores.key_store import KeyTable
+from afterlog.services.core.settings import load_settings
+from afterlog.services.core.stores import open_stores
+from afterlog.streams.log.port import StoredKey
 from tests.fleet.harness import eventually
 
 pytestmark = pytest.mark.fleet
@@ -49,7 +49,7 @@ def _holds(file, key):
 async def test_every_key_is_found_after_the_table_is_lost(
     open_node, monkeypatch, loss, longest_tail
 ):
-    monkeypatch.setattr(store, "_LONGEST_TAIL", longest_tail)
+    monkeypatch.setattr(key_store, "_LONGEST_TAIL", longest_tail)
     writer, reader = await open_node(), await open_node()
     keys = new_keys(20)
     await writer.keys.put(keys[:10])

@@ -10,11 +10,11 @@ from aiokafka.protocol.api import Request, RequestStruct, Response
 from aiokafka.protocol.types import Array, Boolean, Float64, Int16, Int32, Schema, String
 
 from afterlog.errors import UnavailableError
-from afterlog.services.fleet_stores import kafka_layout
-from afterlog.services.settings import load_settings
-from afterlog.streams.kafka.access import Access
-from afterlog.streams.kafka.cluster import open_logs
-from afterlog.streams.log import Record
+from afterlog.services.core.fleet_stores import kafka_layout
+from afterlog.services.core.settings import load_settings
+from afterlog.streams.log.kafka.connection import Access
+from afterlog.streams.log.kafka.topics import open_logs
+from afterlog.streams.log.port import Record
 from tests.fleet.harness import PATIENCE, eventually
 
 pytestmark = pytest.mark.fleet

@@ -10,8 +10,8 @@ from redis.asyncio import from_url
 
 from afterlog import Memory
 from afterlog.errors import UnavailableError
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_stores
+from afterlog.services.core.settings import load_settings
+from afterlog.services.core.stores import open_stores
 from deploy.local.redis import Redis
 from tests.contracts.rows import entry, new_subject
 from tests.fleet.harness import PATIENCE, eventually, wait_until

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from afterlog.errors import ConfigurationError
-from afterlog.services.settings import load_settings
+from afterlog.services.core.settings import load_settings
 
 SHORT = {"kafka": "k1:9092, k2:9092", "redis": "redis://r", "clickhouse": "https://c:8443"}
 

@@ -9,8 +9,8 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from afterlog import AsyncMemory, Memory
 from afterlog.errors import ConfigurationError, UnavailableError
-from afterlog.services.fleet_stores import kafka_layout
-from afterlog.services.settings import load_settings
+from afterlog.services.core.fleet_stores import kafka_layout
+from afterlog.services.core.settings import load_settings
 from deploy.local.server import HOST, free_port
 from tests.fleet.harness import eventually
 

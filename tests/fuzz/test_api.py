@@ -11,8 +11,8 @@ import schemathesis
 from schemathesis.checks import not_a_server_error
 
 from afterlog import verify_offline
-from afterlog.services.backup.reading import check_backup
-from afterlog.services.http.protocol import BACKUP_ROUTE, route_of
+from afterlog.api.protocol import BACKUP_ROUTE, route_of
+from afterlog.services.admin.backup.file_format import check_backup
 from tests.fuzz.mutation import EFFORT, VALUES, altered, damaged, refused_clearly, rounds
 from tests.http.arguments import valid_body
 from tests.http.conftest import start_server  # noqa: F401

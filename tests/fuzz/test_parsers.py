@@ -11,40 +11,35 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from afterlog.api.chat_formats import check_message
+from afterlog.api.recall import compile_filter
+from afterlog.api.times import Clock, duration_us
 from afterlog.errors import CorruptDataError
-from afterlog.projections.episodes import fold_messages
 from afterlog.projections.extraction.money import find_amounts, find_money
 from afterlog.projections.extraction.times import find_times, query_time
-from afterlog.projections.keys import records as key_records
+from afterlog.projections.fold.episodes import fold_messages
 from afterlog.projections.rows import RecordRow
-from afterlog.projections.rulebook.durations import duration_us
 from afterlog.projections.rulebook.rulebook import Rulebooks
+from afterlog.projections.stores import key_store as key_records
 from afterlog.projections.text.terms import query_terms
-from afterlog.services.api.filters import compile_filter
-from afterlog.services.audit import paging
-from afterlog.services.feeds.cursors import Cursor
-from afterlog.services.importing.batches import batched
-from afterlog.services.importing.entries import Remarks
-from afterlog.services.importing.identity import DerivedIds
-from afterlog.services.importing.options import ImportOptions, parse_zone
-from afterlog.services.importing.reading import read_source
-from afterlog.services.importing.source import open_source
+from afterlog.services.core.settings import read_rules
+from afterlog.services.features.changes import Cursor
+from afterlog.services.features.tenant_wide import survey
+from afterlog.services.ingest.importing.entries import ImportOptions, Remarks, parse_zone
+from afterlog.services.ingest.importing.importer import DerivedIds, batched
+from afterlog.services.ingest.importing.reading import read_source
+from afterlog.services.ingest.importing.unpacking import open_source
 from afterlog.services.masking import mask_messages, mask_text
-from afterlog.services.message_checks import check_message
 from afterlog.services.retrieval import history
-from afterlog.services.retrieval.receipts import parse_receipt
-from afterlog.services.settings.rules import read_rules
-from afterlog.services.tenant_wide import cursors
+from afterlog.services.views import receipt_index
 from afterlog.streams.control.log import ControlLog
+from afterlog.streams.crypto.ciphers import StoreSecret
+from afterlog.streams.crypto.master_key import MasterKey
+from afterlog.streams.crypto.sealing import DataKey, Header, read_envelope, seal
 from afterlog.streams.events.messages import LoggedMessage
-from afterlog.streams.keyring import DataKey
-from afterlog.streams.keys import StoredKey
-from afterlog.streams.log import Record, Stored
-from afterlog.streams.master_key import MasterKey
-from afterlog.streams.sealing import Header, read_envelope, seal
-from afterlog.streams.secret import StoreSecret
-from afterlog.streams.sqlite.log import SqliteLog, open_log_file
-from afterlog.streams.times import Clock
+from afterlog.streams.events.receipts import parse_receipt
+from afterlog.streams.log.port import Record, Stored, StoredKey
+from afterlog.streams.log.sqlite import SqliteLog, open_log_file
 from tests.fuzz.mutation import EFFORT, TIMES, altered, babble, damaged, refused_clearly, rounds
 
 pytestmark = pytest.mark.timeout(300 * EFFORT)
@@ -253,9 +248,9 @@ def test_the_rules_read_any_text_at_any_time():
     [
         (parse_receipt, f"al_r_{'a' * 32}_{'b' * 24}"),
         (Cursor.parse, f"{'a' * 24}.17.0"),
-        (paging.read_cursor, "1740792600000000_abc"),
+        (receipt_index.read_cursor, "1740792600000000_abc"),
         (history._read_cursor, "c62f3_1f_0"),
-        (lambda cursor: cursors.read_cursor(cursor, 0, ""), "c1.-17.abc"),
+        (lambda cursor: survey.read_cursor(cursor, 0, ""), "c1.-17.abc"),
         (parse_zone, "UTC+08:00"),
         (parse_zone, "Asia/Shanghai"),
         (read_rules, '[entities.ticket]\npattern = "T-[0-9]+"\n[attributes.size]\nttl = "30d"'),

@@ -8,10 +8,10 @@ import httpx
 import pytest
 
 from afterlog import Memory
+from afterlog.services.app.wiring import open_service
+from afterlog.services.core.settings import load_settings
 from afterlog.services.http.listening import bind
 from afterlog.services.http.server import serving
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_service
 from deploy.local.worker import Worker
 from tests.fleet.harness import running_servers
 

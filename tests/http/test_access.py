@@ -2,6 +2,8 @@
 
 import pytest
 
+from afterlog.api.base import Access
+from afterlog.api.protocol import BACKUP_ROUTE, route_of
 from afterlog.errors import (
     ConflictError,
     ForbiddenError,
@@ -9,8 +11,6 @@ from afterlog.errors import (
     NotFoundError,
     UnauthorizedError,
 )
-from afterlog.services.api.base import Access
-from afterlog.services.http.protocol import BACKUP_ROUTE, route_of
 from tests.http.arguments import valid_body
 
 OPERATOR = "o" * 32

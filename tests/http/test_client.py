@@ -5,9 +5,10 @@ import httpx
 import pytest
 
 from afterlog import Memory, errors
-from afterlog.services.api.messages import Add, History, Import
-from afterlog.services.api.operations import Rebuild
-from afterlog.services.http import client, protocol
+from afterlog.api import protocol
+from afterlog.api.messages import Add, History, Import
+from afterlog.api.operations import Rebuild
+from afterlog.services.core import remote
 from afterlog.services.http.listening import bind
 
 
@@ -120,7 +121,7 @@ def test_the_server_bounds_a_page_and_the_client_follows_on(server, memory, monk
     memory.add(texts, user="chatty")
     page = server.post("/v1/history", {"user": "chatty", "record": False}).json()
     assert (len(page["items"]), bool(page["cursor"])) == (protocol.DEFAULT_PAGE, True)
-    monkeypatch.setattr(client, "LARGEST_PAGE", 400)
+    monkeypatch.setattr(remote, "LARGEST_PAGE", 400)
     whole = memory.history(user="chatty")
     assert ([message.content for message in whole], whole.cursor) == (texts, None)
     assert whole.warnings[0].count("al_r_") == 3

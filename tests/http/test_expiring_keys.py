@@ -2,11 +2,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from afterlog.api.admin import CreateKey
 from afterlog.errors import InvalidInputError, UnauthorizedError
-from afterlog.services.api.admin import CreateKey
 from afterlog.services.cli.main import run
-from afterlog.services.feeds import route as feed_route
-from afterlog.services.http.client import _encode
+from afterlog.services.core.remote import _encode
+from afterlog.services.http import change_stream as feed_route
 
 OPERATOR = "o" * 32
 

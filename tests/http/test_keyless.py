@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from afterlog.errors import ConfigurationError, UnauthorizedError
-from afterlog.services.backup.reading import check_backup
+from afterlog.services.admin.backup.file_format import check_backup
 from afterlog.services.cli.main import run
 from afterlog.services.http.server import serving
 

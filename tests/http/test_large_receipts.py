@@ -2,11 +2,10 @@
 
 import pytest
 
+from afterlog.api.facts import Facts
 from afterlog.errors import NotFoundError, UnavailableError
-from afterlog.services.api.facts import Facts
-from afterlog.services.caller import Caller
-from afterlog.services.retrieval.receipts import receipt_for
-from afterlog.streams.events.receipts import ReadServed
+from afterlog.services.core.dispatch import Caller
+from afterlog.streams.events.receipts import ReadServed, receipt_for
 from tests.http.conftest import OPERATOR
 
 

@@ -2,13 +2,12 @@
 
 import pytest
 
-from afterlog.errors import AfterlogError, ForbiddenError, NotFoundError
-from afterlog.services.api.erasure import Erase, Share
-from afterlog.services.caller import Caller
-from afterlog.services.links.family import Families
-from afterlog.services.retrieval.views import Views
-from afterlog.streams.control.events.erasure import ErasureRequested
-from afterlog.streams.errors import UnavailableError
+from afterlog.api.erasure import Erase, Share
+from afterlog.errors import AfterlogError, ForbiddenError, NotFoundError, UnavailableError
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.views.family import Families
+from afterlog.services.views.loading import Views
+from afterlog.streams.control.events import ErasureRequested
 from afterlog.streams.events.facts import FactAsserted
 from afterlog.streams.events.links import LinkMade
 from tests.markers import MARKER, files_holding

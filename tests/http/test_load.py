@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from afterlog.api.messages import Import
 from afterlog.errors import OverloadedError, UnavailableError
-from afterlog.services.api.messages import Import
 from afterlog.services.cli.main import run
 from afterlog.services.http import admission, listening
 

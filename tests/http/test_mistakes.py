@@ -5,8 +5,7 @@ import inspect
 import pytest
 
 from afterlog.errors import ConfigurationError, InvalidInputError
-from afterlog.services.settings import load_settings
-from afterlog.services.settings.rules import read_rules
+from afterlog.services.core.settings import load_settings, read_rules
 
 HABITS = [
     ("user_id", "user"),

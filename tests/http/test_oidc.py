@@ -12,12 +12,12 @@ import jwt
 import pytest
 
 from afterlog.errors import ConfigurationError, ForbiddenError
-from afterlog.services.access import oidc
-from afterlog.services.audit.bundle import verify_offline
-from afterlog.services.feeds import route as feed_route
+from afterlog.services.core.settings import load_settings
+from afterlog.services.governance.access import oidc
+from afterlog.services.governance.audit.offline_check import verify_offline
+from afterlog.services.http import change_stream as feed_route
 from afterlog.services.http.listening import bind
 from afterlog.services.http.server import serving
-from afterlog.services.settings import load_settings
 from deploy.local.worker import Worker
 from tests.fleet.harness import running_servers
 from tests.http.provider import ACCOUNTS, API, SECRET, new_key, outlast, running_provider

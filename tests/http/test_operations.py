@@ -5,9 +5,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from afterlog.errors import ConflictError, NotFoundError, UnavailableError
-from afterlog.projections.fold import Fold
+from afterlog.projections.fold.fold import Fold
 from afterlog.streams.events.messages import MessagesAdded
-from afterlog.streams.log import Record
+from afterlog.streams.log.port import Record
 
 ROOT = Path(__file__).parents[2]
 

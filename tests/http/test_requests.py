@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from afterlog.services.api.base import Access
-from afterlog.services.api.messages import History
-from afterlog.services.http.logs import JsonFormatter
-from afterlog.services.http.protocol import route_of
-from afterlog.services.limits import MAX_REQUEST_BYTES
+from afterlog.api.base import Access
+from afterlog.api.messages import History
+from afterlog.api.protocol import route_of
+from afterlog.api.validation import MAX_REQUEST_BYTES
+from afterlog.services.http.monitoring import JsonFormatter
 
 
 def add(content):

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import pytest
 from pydantic import BaseModel
 
+from afterlog.api.base import Access, Addressed, Call, Result
+from afterlog.api.protocol import route_of
 from afterlog.errors import ForbiddenError, InvalidInputError, NotFoundError
-from afterlog.services.api.base import Access, Addressed, Call, Result
-from afterlog.services.caller import Caller
-from afterlog.services.http.protocol import route_of
+from afterlog.services.core.dispatch import Caller
 from tests.connections.test_mcp import over_http, use
 from tests.http.arguments import valid_body
 from tests.http.conftest import OPERATOR

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from afterlog.api.base import Access
+from afterlog.api.protocol import route_of
 from afterlog.errors import ForbiddenError
-from afterlog.services.api.base import Access
-from afterlog.services.audit.bundle import verify_offline
-from afterlog.services.http.protocol import route_of
+from afterlog.services.governance.audit.offline_check import verify_offline
 from tests.http.arguments import valid_body
 from tests.http.conftest import OPERATOR
 

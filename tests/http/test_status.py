@@ -3,8 +3,8 @@
 import pytest
 
 from afterlog.errors import UnavailableError
-from afterlog.projections.clickhouse.checkpoints import Checkpoints
-from afterlog.streams.log import Record
+from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
+from afterlog.streams.log.port import Record
 from tests.http.conftest import OPERATOR
 
 

@@ -2,12 +2,10 @@ from contextlib import closing
 
 import pytest
 
-from afterlog.services.importing.batches import batched
-from afterlog.services.importing.entries import Remarks
-from afterlog.services.importing.identity import DerivedIds
-from afterlog.services.importing.options import ImportOptions
-from afterlog.services.importing.reading import read_source
-from afterlog.services.importing.source import open_source
+from afterlog.services.ingest.importing.entries import ImportOptions, Remarks
+from afterlog.services.ingest.importing.importer import DerivedIds, batched
+from afterlog.services.ingest.importing.reading import read_source
+from afterlog.services.ingest.importing.unpacking import open_source
 
 
 @pytest.fixture

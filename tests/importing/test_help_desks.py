@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from afterlog.services.importing.batches import BATCH_LINES, in_order
-from afterlog.services.importing.html_text import html_text
-from afterlog.streams.errors import InvalidInputError
+from afterlog.errors import InvalidInputError
+from afterlog.services.ingest.importing.html_text import html_text
+from afterlog.services.ingest.importing.importer import BATCH_LINES, in_order
 
 EXPORTS = Path(__file__).parent / "exports"
 STORY = [

@@ -5,11 +5,10 @@ import zipfile
 
 import pytest
 
-from afterlog.services.importing import json_documents, source
-from afterlog.services.importing.entries import Remarks
-from afterlog.services.importing.options import ImportOptions
-from afterlog.services.importing.reading import read_source
-from afterlog.streams.errors import InvalidInputError
+from afterlog.errors import InvalidInputError
+from afterlog.services.ingest.importing import json_documents, unpacking
+from afterlog.services.ingest.importing.entries import ImportOptions, Remarks
+from afterlog.services.ingest.importing.reading import read_source
 
 AT = "2026-04-13T09:30:00+08:00"
 TURNS = [{"role": "user", "content": "你好"}, {"role": "assistant", "content": "Hello"}]
@@ -72,8 +71,8 @@ def test_a_line_in_the_import_format_is_left_exactly_as_it_is(read):
 
 
 def test_values_survive_the_edges_of_chunks(read, monkeypatch):
-    monkeypatch.setattr(source, "CHUNK_BYTES", 7)
-    monkeypatch.setattr("afterlog.services.importing.formats.MAX_LINE_CHARACTERS", 10)
+    monkeypatch.setattr(unpacking, "CHUNK_BYTES", 7)
+    monkeypatch.setattr("afterlog.services.ingest.importing.json_lines.MAX_LINE_CHARACTERS", 10)
     rows = [{"user": n * 10**9, "role": "user", "content": '"梅\\' * n} for n in range(1, 40)]
     assert read(json.dumps(rows, indent=1))[0] == [row["content"] for row in rows]
 
@@ -96,7 +95,7 @@ def test_a_long_input_is_never_held_whole(tmp_path, monkeypatch, form):
     (tmp_path / "long").write_text(table if form == "{}" else form.format(",".join([row] * 10_000)))
     tracemalloc.start()
     try:
-        with source.open_source(str(tmp_path / "long")) as opened:
+        with unpacking.open_source(str(tmp_path / "long")) as opened:
             count = sum(map(len, read_source(opened, ImportOptions(), Remarks())))
         _, peak = tracemalloc.get_traced_memory()
     finally:

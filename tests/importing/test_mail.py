@@ -3,9 +3,9 @@ from email.message import EmailMessage
 
 import pytest
 
-from afterlog.services.importing import source
-from afterlog.services.importing.options import parse_roles
-from afterlog.streams.errors import InvalidInputError
+from afterlog.errors import InvalidInputError
+from afterlog.services.ingest.importing import unpacking
+from afterlog.services.ingest.importing.entries import parse_roles
 
 DESK, ANN, MEI, BO = "support@shop.example", "ann@shop.example", "mei@gmail.com", "bo@firm.example"
 DATE = "Thu, 02 Apr 2026 09:30:00 +0800"
@@ -71,7 +71,7 @@ def test_html_is_read_where_there_is_no_text(read):
     ],
 )
 def test_a_mailbox_is_split_only_between_mails(read, monkeypatch, save):
-    monkeypatch.setattr(source, "CHUNK_BYTES", 7)
+    monkeypatch.setattr(unpacking, "CHUNK_BYTES", 7)
     bodies = ["Café\n\nFrom Monday I am away\nNote: call", ">From here"]
     data = save(mbox(*(mail(MEI, DESK, body) for body in bodies)))
     assert read(data) == ([bodies[0], "From here"], {})

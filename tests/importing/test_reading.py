@@ -8,14 +8,12 @@ from contextlib import closing
 
 import pytest
 
-from afterlog.services.importing.batches import BATCH_LINES, batched
-from afterlog.services.importing.entries import Remarks
-from afterlog.services.importing.identity import DerivedIds
-from afterlog.services.importing.options import ImportOptions
-from afterlog.services.importing.reading import read_source
-from afterlog.services.importing.source import Source
-from afterlog.services.limits import MAX_REQUEST_BYTES
-from afterlog.streams.errors import InvalidInputError
+from afterlog.api.validation import MAX_REQUEST_BYTES
+from afterlog.errors import InvalidInputError
+from afterlog.services.ingest.importing.entries import ImportOptions, Remarks
+from afterlog.services.ingest.importing.importer import BATCH_LINES, DerivedIds, batched
+from afterlog.services.ingest.importing.reading import read_source
+from afterlog.services.ingest.importing.unpacking import Source
 
 SAID = ["我的订单KX-2291想改寄到苏州", "谢谢", "one\u2028line", "Bye"]
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from afterlog.services.importing.options import parse_roles
-from afterlog.services.spreadsheets import to_csv, unguarded
-from afterlog.streams.errors import InvalidInputError
+from afterlog.errors import InvalidInputError
+from afterlog.services.core.files import to_csv, unguarded
+from afterlog.services.ingest.importing.entries import parse_roles
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 HEADER = ["user", "session", "role", "content", "at"]

@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from afterlog.streams.errors import InvalidInputError
-from afterlog.streams.times import parse_time
+from afterlog.api.times import parse_time
+from afterlog.errors import InvalidInputError
 
 SHANGHAI, NEW_YORK = ZoneInfo("Asia/Shanghai"), ZoneInfo("America/New_York")
 FINE = "2026-01-01T00:00:00Z"

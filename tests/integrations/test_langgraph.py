@@ -20,9 +20,9 @@ from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command, interrupt
 
 from afterlog import errors
+from afterlog.api.ids import implicit_session
 from afterlog.integrations.langchain import AfterlogMiddleware
 from afterlog.integrations.langgraph import AfterlogSaver, AfterlogStore
-from afterlog.streams.ids import implicit_session
 
 
 class Scripted(BaseChatModel):

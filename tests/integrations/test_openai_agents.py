@@ -7,8 +7,8 @@ from agents import Agent, OpenAIResponsesCompactionSession, RunConfig, Runner, S
 from agents.testing import ScriptedModel, assistant_message, function_call
 from openai import AsyncOpenAI
 
+from afterlog.api.chat_formats import text_of
 from afterlog.integrations.openai_agents import AfterlogSession, memory_tools
-from afterlog.projections.message_text import text_of
 
 IMAGE = {"type": "input_image", "image_url": "data:image/png;base64," + "QUJD" * 200_000}
 ITEMS = [

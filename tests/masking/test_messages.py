@@ -4,7 +4,7 @@ import json
 import pytest
 
 from afterlog.services.masking import mask_json, mask_messages, mask_text
-from afterlog.services.masking.state import mask_state
+from afterlog.services.masking.messages import mask_state
 
 CARD = "4111111111111111"
 

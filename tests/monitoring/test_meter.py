@@ -2,12 +2,12 @@ import asyncio
 
 import pytest
 
+from afterlog.api.messages import Add, Added, History
+from afterlog.api.operations import Status
 from afterlog.errors import NotFoundError, UnavailableError
-from afterlog.services.api.messages import Add, Added, History
-from afterlog.services.api.operations import Status
-from afterlog.services.monitoring.meter import BEATS, SECONDS, Meter
-from afterlog.services.reprocessing.background import BackgroundBuilds
-from afterlog.services.retrieval.overview import thinned
+from afterlog.services.admin.monitoring import BEATS, SECONDS, Meter
+from afterlog.services.admin.reprocessing.generations import BackgroundBuilds
+from afterlog.services.retrieval.calls import thinned
 
 READ = History.of(user="mei")
 

@@ -32,7 +32,7 @@ def test_the_wheel_holds_all_the_code_under_one_name(wheel):
     }
     with zipfile.ZipFile(wheel) as archive:
         packed = {name for name in archive.namelist() if ".dist-info/" not in name}
-    assert {"afterlog/py.typed", "afterlog/streams/log.py"} <= sources
+    assert {"afterlog/py.typed", "afterlog/streams/log/port.py"} <= sources
     assert packed == sources
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from afterlog.projections.embedding.loading import DEFAULT_MODEL, load_embedder
+from afterlog.projections.embedding.hub import DEFAULT_MODEL
+from afterlog.projections.embedding.loading import load_embedder
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from afterlog.services.retrieval.ranking import Document, Query, SearchIndex
+from afterlog.services.ranking import Document, Query, SearchIndex
 
 NOW = datetime(2026, 3, 18, tzinfo=UTC)
 DAY = 86_400_000_000

@@ -5,7 +5,7 @@ import pytest
 from afterlog.projections.extraction.times import query_time
 from afterlog.projections.text.languages import language_of
 from afterlog.projections.text.terms import topic_terms
-from afterlog.services.retrieval.ranking import Document, Query, SearchIndex
+from afterlog.services.ranking import Document, Query, SearchIndex
 
 NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from afterlog.services.retrieval.ranking import RELEVANT
+from afterlog.services.ranking import RELEVANT
 from tests.ranking.histories import apart, chat, fact, search
 
 HISTORY = [

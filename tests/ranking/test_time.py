@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from afterlog.services.retrieval.ranking import RELEVANT
+from afterlog.services.ranking import RELEVANT
 from tests.ranking.histories import DAY, TODAY, rows, search, turn
 
 

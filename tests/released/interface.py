@@ -15,11 +15,11 @@ from pydantic import BaseModel
 
 import afterlog
 import afterlog.integrations
-import afterlog.services.service  # Defines every call.
-from afterlog.services.api.base import Call
+import afterlog.services.app.service  # Defines every call.
+from afterlog.api.base import Call
+from afterlog.api.protocol import route_of
 from afterlog.services.cli.main import _app
-from afterlog.services.http.protocol import route_of
-from afterlog.services.settings import Settings
+from afterlog.services.core.settings import Settings
 from afterlog.streams.events import Versioned
 
 

@@ -8,10 +8,10 @@ import pytest
 
 from afterlog.projections.rows import Episode, Rows, Statement
 from afterlog.services.masking.spans import replace
-from afterlog.services.retrieval.view import View
-from afterlog.services.sensitive.finder import Finder, Setting
-from afterlog.services.sensitive.screens import screen_of, screening, withheld_class
-from afterlog.streams.control.events.sensitive import SensitiveClass
+from afterlog.services.views.view import View
+from afterlog.services.views.withholding.finder import Finder, Setting
+from afterlog.services.views.withholding.screens import screen_of, screening, withheld_class
+from afterlog.streams.control.events import SensitiveClass
 
 CLASSES = [
     *(SensitiveClass(name=name) for name in ("contact", "health", "national_id")),

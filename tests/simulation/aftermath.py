@@ -4,11 +4,11 @@ from functools import partial
 
 import orjson
 
-from afterlog.streams.control.erasures import Erasures
-from afterlog.streams.events.erasure import Erased
+from afterlog.streams.control.state import Erasures
+from afterlog.streams.crypto.sealing import read_envelope
+from afterlog.streams.events.governance import Erased
 from afterlog.streams.keyring import Keyring
-from afterlog.streams.log import partition_of, scan
-from afterlog.streams.sealing import read_envelope
+from afterlog.streams.log.port import partition_of, scan
 from tests.simulation.model import require
 
 

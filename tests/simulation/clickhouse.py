@@ -14,8 +14,8 @@ from itertools import count
 
 import orjson
 
-from afterlog.streams.errors import UnavailableError
-from afterlog.streams.events.erasure import mark_of
+from afterlog.errors import UnavailableError
+from afterlog.streams.events.governance import mark_of
 
 _IDS_BEHIND = {"facts": ("id", "message_id"), "vectors": ()}
 _COMPARISONS = {

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from unittest.mock import patch
 
-from afterlog.streams.threads import Threads
+from afterlog.streams.concurrency import Threads
 
 _EPOCH = 1_750_000_000
 

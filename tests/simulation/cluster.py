@@ -9,13 +9,13 @@ from unittest.mock import patch
 
 import orjson
 
-from afterlog.projections.fold import Fold
-from afterlog.services import runtime, wiring
-from afterlog.services.caller import Caller
-from afterlog.services.settings import load_settings
-from afterlog.services.worker import running
-from afterlog.streams.errors import UnavailableError
-from afterlog.streams.kafka.faust_shell import Delivery
+from afterlog.errors import UnavailableError
+from afterlog.projections.fold.fold import Fold
+from afterlog.services.app import wiring, worker
+from afterlog.services.core import runtime
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.settings import load_settings
+from afterlog.streams.log.kafka.consumer_group import Delivery
 from tests.simulation.clickhouse import UnknownStatementError
 from tests.simulation.clock import PROCESS
 from tests.simulation.stores import Servers
@@ -89,7 +89,7 @@ class Cluster:
     def running(self):
         with ExitStack() as stack:
             stack.enter_context(patch.object(wiring, "open_stores", self._open_stores))
-            stack.enter_context(patch.object(running, "consume", self._consume))
+            stack.enter_context(patch.object(worker, "consume", self._consume))
             stack.enter_context(patch.object(runtime, "Fold", _shared_fold))
             fleet = ["server 1", "server 2", "worker 1", "worker 2"]
             for name in fleet if self.mode == "fleet" else ["server 1"]:
@@ -148,7 +148,7 @@ class Cluster:
         await self.loop.create_future()
 
     async def _work(self):
-        async with running.running_worker(_settings(self.mode), vectors=False):
+        async with worker.running_worker(_settings(self.mode), vectors=False):
             await self.loop.create_future()
 
     async def _open_stores(self, settings, stack):

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from afterlog.errors import UnavailableError
-from afterlog.services.erasure.refiltering import CHECK_SECONDS
+from afterlog.services.governance.erasure.purge import CHECK_SECONDS
 from tests.simulation.plan import ODDS
 from tests.simulation.stores import at_once
 

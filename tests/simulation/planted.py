@@ -6,16 +6,16 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
-from afterlog.projections import fold
-from afterlog.projections.clickhouse.checkpoints import Checkpoints
-from afterlog.projections.clickhouse.client import ClickHouse
-from afterlog.projections.keys.store import ProjectedKeyStore
+from afterlog.projections.fold import fold
 from afterlog.projections.projector import Projector
-from afterlog.projections.working.local import LocalWorkingMemory
-from afterlog.services.retrieval.views import Views
-from afterlog.streams.control.erasures import Erasures
+from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
+from afterlog.projections.stores.clickhouse.client import ClickHouse
+from afterlog.projections.stores.key_store import ProjectedKeyStore
+from afterlog.projections.stores.working_memory.local import LocalWorkingMemory
+from afterlog.services.views.loading import Views
+from afterlog.streams.control.state import Erasures
+from afterlog.streams.crypto.ciphers import StoreSecret
 from afterlog.streams.journal import Journal
-from afterlog.streams.secret import StoreSecret
 
 
 class Bug(NamedTuple):

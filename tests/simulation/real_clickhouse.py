@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import orjson
 
-from afterlog.projections.clickhouse.embedded import embedded_clickhouse
+from afterlog.projections.stores.clickhouse.connections import embedded_clickhouse
 from tests.simulation.stores import at_once
 
 _URANDOM = os.urandom

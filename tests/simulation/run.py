@@ -11,7 +11,7 @@ from functools import partial
 from unittest.mock import patch
 
 from afterlog.errors import AfterlogError
-from afterlog.services.background import Job
+from afterlog.services.core.background import Job
 from tests.simulation import aftermath
 from tests.simulation.clickhouse import Database
 from tests.simulation.clock import determined_by

@@ -6,13 +6,13 @@ answer.
 
 from collections import defaultdict
 
-from afterlog.projections.clickhouse.client import ClickHouse
-from afterlog.projections.keys.store import ProjectedKeyStore
-from afterlog.projections.working.local import LocalWorkingMemory
-from afterlog.services.runtime import Stores
-from afterlog.streams.log import MAX_RECORD_BYTES, Position, Stored, partition_of
-from afterlog.streams.master_key import MasterKey
-from afterlog.streams.signals import Signal
+from afterlog.projections.stores.clickhouse.client import ClickHouse
+from afterlog.projections.stores.key_store import ProjectedKeyStore
+from afterlog.projections.stores.working_memory.local import LocalWorkingMemory
+from afterlog.services.core.runtime import Stores
+from afterlog.streams.concurrency import Signal
+from afterlog.streams.crypto.master_key import MasterKey
+from afterlog.streams.log.port import MAX_RECORD_BYTES, Position, Stored, partition_of
 
 PATIENCE = 0.5
 

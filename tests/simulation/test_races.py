@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from afterlog.streams.control.erasures import Erasures
-from afterlog.streams.control.events.erasure import ErasureRequested
+from afterlog.streams.control.events import ErasureRequested
+from afterlog.streams.control.state import Erasures
 from afterlog.streams.events import Actor
-from afterlog.streams.events.erasure import Erased, mark_of
+from afterlog.streams.events.governance import Erased, mark_of
 
 
 def request(job, *forgotten, follows=None):

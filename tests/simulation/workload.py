@@ -9,14 +9,14 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
+from afterlog.api import generations
+from afterlog.api.erasure import Erase, EraseSession, Forget
+from afterlog.api.facts import Facts
+from afterlog.api.messages import Add, History
+from afterlog.api.operations import Rebuild, Sync
+from afterlog.api.recall import BuildContext, Replay, Search
 from afterlog.errors import BudgetTooSmallError, ConflictError, NotFoundError, UnavailableError
 from afterlog.projections.text.tokens import token_counter
-from afterlog.services.api import generations
-from afterlog.services.api.erasure import Erase, EraseSession, Forget
-from afterlog.services.api.facts import Facts
-from afterlog.services.api.messages import Add, History
-from afterlog.services.api.operations import Rebuild, Sync
-from afterlog.services.api.recall import BuildContext, Replay, Search
 from tests.simulation.model import Erasure, Message, Span, numbers_in, require
 
 _START = datetime(2025, 6, 1, tzinfo=UTC)

@@ -12,10 +12,10 @@ from collections import Counter
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from afterlog.services.api.audit import Verify
-from afterlog.services.http.client import RemoteBackend
-from afterlog.services.settings import load_settings
-from afterlog.services.wiring import open_runtime
+from afterlog.api.audit import Verify
+from afterlog.services.app.wiring import open_runtime
+from afterlog.services.core.remote import RemoteBackend
+from afterlog.services.core.settings import load_settings
 from tests.simulation import aftermath
 from tests.simulation.model import Model, require
 from tests.simulation.workload import Workload

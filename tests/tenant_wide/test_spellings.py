@@ -1,7 +1,7 @@
 import pytest
 
-from afterlog.projections.clickhouse.lookup import keys_of
-from afterlog.services.tenant_wide.identifiers import in_json, is_same, without_label
+from afterlog.projections.stores.clickhouse.schema import keys_of
+from afterlog.services.features.tenant_wide.find import in_json, is_same, without_label
 
 
 @pytest.mark.parametrize(

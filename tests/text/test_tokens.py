@@ -1,8 +1,8 @@
 import bpe_openai
 import pytest
 
+from afterlog.errors import InvalidInputError
 from afterlog.projections.text.tokens import token_counter
-from afterlog.streams.errors import InvalidInputError
 
 
 def test_each_tokenizer_counts_in_its_own_units():

@@ -8,9 +8,9 @@ from google.adk.events import Event
 from google.genai import types
 from pydantic_core import to_jsonable_python
 
+from afterlog.api.chat_formats import Message
+from afterlog.api.ids import well_formed
 from afterlog.integrations.items import can_be_logged, stand_ins
-from afterlog.projections.message_shapes import Message
-from afterlog.streams.surrogates import well_formed
 
 
 def standing(events: Sequence[Event]) -> list[Event]:

@@ -17,12 +17,11 @@ from google.adk.sessions import Session, State
 from pydantic_core import to_jsonable_python
 
 from afterlog import Document, Draft
+from afterlog.api.ids import derived_id, well_formed
 from afterlog.integrations.adk.events import agents_words
 from afterlog.integrations.keys import key_of, labels_of
-from afterlog.services.masking.state import is_credential, mask_state
-from afterlog.services.masking.values import mask_json, mask_reply
-from afterlog.streams.ids import derived_id
-from afterlog.streams.surrogates import well_formed
+from afterlog.services.masking.json_values import mask_json, mask_reply
+from afterlog.services.masking.messages import is_credential, mask_state
 
 _PREFIXES = {"state": "", "user": State.USER_PREFIX, "app": State.APP_PREFIX}
 _ASKS_FOR_CREDENTIAL = "adk_request_credential"

@@ -12,11 +12,11 @@ from google.adk.sessions import Session
 from google.genai import types
 
 from afterlog import Hit
+from afterlog.api.chat_formats import Message
 from afterlog.errors import NotFoundError
 from afterlog.integrations.adk.events import messages_of, standing, words_of
 from afterlog.integrations.adk.layout import App
 from afterlog.integrations.faces import AnyMemory, awaiting
-from afterlog.projections.message_shapes import Message
 
 Metadata = Mapping[str, object] | None
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from itertools import takewhile
 
+from afterlog.api.chat_formats import Message
 from afterlog.integrations.chat.exchange import Request
 from afterlog.integrations.chat.plain import field, plain
 from afterlog.integrations.turns import INSTRUCTIONS, without_sound
-from afterlog.projections.message_shapes import Message
 
 _SAID = ("content", "refusal", "tool_calls", "function_call")
 

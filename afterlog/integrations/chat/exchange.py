@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from afterlog.projections.message_shapes import Message
+from afterlog.api.chat_formats import Message
 
 Request = dict[str, Any]
 

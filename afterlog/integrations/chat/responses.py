@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
+from afterlog.api.chat_formats import Message
 from afterlog.integrations.chat.exchange import Request
 from afterlog.integrations.chat.plain import field, plain
 from afterlog.integrations.items import message_of
-from afterlog.projections.message_shapes import Message
 
 _WORDS = ("response.output_text.delta", "response.refusal.delta")
 _UNFINISHED = ("queued", "in_progress")

@@ -9,10 +9,10 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import suppress
 from typing import Any
 
+from afterlog.api.chat_formats import Message
 from afterlog.integrations.chat.exchange import Exchange
 from afterlog.integrations.chat.proxy import Proxy
 from afterlog.integrations.faces import finish
-from afterlog.projections.message_shapes import Message
 
 Record = Callable[[list[Message]], Coroutine[Any, Any, None]]
 

@@ -27,12 +27,12 @@ from langgraph.store.base import (
 )
 
 from afterlog import AsyncMemory, Document, Draft
+from afterlog.api.documents import MAX_SEARCH_CHARACTERS
+from afterlog.api.ids import derived_id
 from afterlog.errors import ConflictError, ForbiddenError
 from afterlog.integrations.faces import KeyBinding, is_opted_out
 from afterlog.integrations.keys import key_of, labels_of
 from afterlog.integrations.langgraph.owners import Pointers, is_fresh, user_of
-from afterlog.services.api.documents import MAX_SEARCH_CHARACTERS
-from afterlog.streams.ids import derived_id
 
 Namespace = tuple[str, ...]
 

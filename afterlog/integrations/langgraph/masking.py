@@ -12,9 +12,8 @@ from langgraph.constants import START
 from pydantic import BaseModel
 
 from afterlog.services.masking import mask_messages
-from afterlog.services.masking.messages import needs_question, prompt_of
+from afterlog.services.masking.messages import is_credential, mask_state, needs_question, prompt_of
 from afterlog.services.masking.questions import open_question
-from afterlog.services.masking.state import is_credential, mask_state
 
 _SAID = ("content", "tool_calls", "invalid_tool_calls", "additional_kwargs", "artifact")
 

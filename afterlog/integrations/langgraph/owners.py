@@ -13,8 +13,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from afterlog import AsyncMemory, Document, Draft
+from afterlog.api.ids import new_id
 from afterlog.errors import NotFoundError, UnavailableError
-from afterlog.streams.ids import new_id
 
 _RENEW_AFTER = timedelta(hours=1)
 """Retention erases a document that goes unwritten, however busy the thread that it points to."""

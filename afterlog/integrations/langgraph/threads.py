@@ -9,6 +9,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import CheckpointTuple, get_checkpoint_id
 
 from afterlog import AsyncMemory, Document, Draft
+from afterlog.api.ids import derived_id
 from afterlog.errors import ConflictError, ForbiddenError, InvalidInputError
 from afterlog.integrations.faces import KeyBinding, is_opted_out
 from afterlog.integrations.keys import key_of
@@ -23,7 +24,6 @@ from afterlog.integrations.langgraph.layout import (
 )
 from afterlog.integrations.langgraph.masking import may_answer, question_in
 from afterlog.integrations.langgraph.owners import Pointers, is_fresh, user_of
-from afterlog.streams.ids import derived_id
 
 _CHECKPOINTS_TO_LOOK_BACK = 3
 """A delta channel's last message is a write, made before the run's end and the next one's input."""

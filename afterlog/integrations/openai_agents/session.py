@@ -9,6 +9,7 @@ from agents.memory.session_settings import resolve_session_limit
 from agents.run_config import CallModelData, ModelInputData
 
 from afterlog import Draft, Message
+from afterlog.api.ids import new_id, well_formed
 from afterlog.calls.base import explains_keywords
 from afterlog.integrations.faces import AnyMemory, awaiting, is_opted_out
 from afterlog.integrations.items import (
@@ -22,8 +23,6 @@ from afterlog.integrations.items import (
 from afterlog.integrations.keys import key_of
 from afterlog.integrations.openai_agents.window import Change, Slot, Window
 from afterlog.integrations.turns import Conversation, with_receipt
-from afterlog.streams.ids import new_id
-from afterlog.streams.surrogates import well_formed
 
 _CHANGES = key_of("openai-agents", "window")
 _MOST_IDS = 200

@@ -13,8 +13,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from afterlog.api.chat_formats import text_of
 from afterlog.integrations.items import Item
-from afterlog.projections.message_text import text_of
 
 _MASK = re.compile(r"\[[^\[\]]*\]")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from afterlog.projections.embedding.onnx import OnnxEmbedder
+from afterlog.projections.embedding.local_models import OnnxEmbedder
 
 LIMIT = 10
 DIMENSIONS = 384

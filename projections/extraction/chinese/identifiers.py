@@ -1,6 +1,6 @@
 """How identifiers are spoken of in Chinese."""
 
-from afterlog.projections.extraction.tables.identifiers import Grammar, IdentifierWords
+from afterlog.projections.extraction.table_forms import Grammar, IdentifierWords
 
 _NUMBER = r"的?(?:[编編][号號码]|[单單]?[号號][码碼]?| ?id)"
 _CONTACT = r"(?:手[机機]|[电電][话話]|[邮郵]箱|电子邮|邮件|[号號][码碼]|联系|座机|e-?mail)"

@@ -1,7 +1,13 @@
-"""How Chinese sentences divide, and the small words that change what a clause means."""
+"""How Chinese sentences divide, whom they are about, and where values begin and end."""
 
-from afterlog.projections.extraction.patterns import Table, one_of
-from afterlog.projections.extraction.tables.syntax import Cue, Mood, Syntax
+from afterlog.projections.extraction.chinese.lexicon import (
+    NAME_CHARACTER,
+    NICKNAME,
+    SURE_SURNAME,
+    SURNAME,
+)
+from afterlog.projections.extraction.patterns import Table, one_of, word_set
+from afterlog.projections.extraction.table_forms import Cue, Mood, People, Syntax, ValueWords
 
 HAN = r"[\u4e00-\u9fff]"
 ADVERB = one_of(
@@ -109,4 +115,132 @@ SYNTAX = Syntax(
     ),
     changed=r"了",
     denial=r"(?:不|别|没有?|无需)(?:想|要|用|需要|是|打算|再|喝|吃|给我|帮我)*$",
+)
+
+
+_COMMON = word_set(
+    """
+    外卖 快递 出租车 客服 救护车 服务员 周末 周边 周围 周一 周二 周三 周四
+    周五 周六 周日 马上 高兴 高铁 方便 方式 如果 可能 好像 确实 据说 部分 其实 以前 严重
+    谢谢 金额 金卡 任何 任务 于是 曾经 许多 余额 付款 夏天 苏州 江苏 江西
+    黄色 黄金 万一 何时 高中 高手 稍等 等等
+    小白 老师 顾客 学生 钱包 高血压 高血糖 金牌 黄牛 阿姨 王府井
+    """
+)
+_PLACE_CHARACTER = r"(?:(?![是在到于址为的了从往至我你您他她它请帮住和或去寄送])[\u4e00-\u9fff])"
+
+VALUES = ValueWords(
+    lead=r"(?:任何|所有|一切|各种|咱们|一些|点儿?(?!心))?的?",
+    tail=(
+        r"(?:[了啦呀啊哦呢吧嘛哈喔哟噢耶捏咯嘞]|就[行好]了?|的(?=[了啦呀啊哦呢哈]*$)|过敏"
+        r"|[多一]一?[点些]儿?"
+        r"|的人|这边|那边|这道菜|这个菜"
+        r"|之类的?|什么的|等等?)+$|[(:]|的?谢谢|(?<=..)会(?:过敏|失眠|难受|不舒服|拉肚子"
+        r"|[胃头][疼痛])|(?<=..)[来去]了$|的时候|[\d一两三四五六七八九十半好几多]{1,3}(?:年"
+        r"|个月)多?了?$"
+        r"|[\U0001f300-\U0001faff☀-➿]"
+    ),
+    aside=r"比如|例如",
+    vague=(
+        r"[的得了过着不也都就还在是和死]|太[多少]|.*?(?:[这那哪你您他她它我谁啥\"]|什么|怎么|附近"
+        r"|周边|一起"
+        r"|一下|一晚|几天"
+        r".*?|[^的]{3}(?:酒店|宾馆|饭店|旅馆|客栈|餐厅|餐馆)|感觉|名字|[前后]者)|(?:东西|地方"
+        r"|人|家"
+        r"|家里|公司|单位"
+        r"|外面|外地|本地|(?:酒店|宾馆|宿舍|医院)里?|一起|楼[上下]|学校|加班|上班|上学|周一|国[内外]"
+        r"|好?[吃喝看玩去用穿住]"
+        r"|[好坏男女新老大客懒主]|普通"
+        r"|年轻|中国|外国|北方|南方|收[件货]|联系|负责|本|院|下来?|[进出]去)$"
+    ),
+    particular=r".{5,}[店馆园寺庄]",
+    separator=r"、|以及|还有|或者?|[和跟与及](?<![温暖柔饱]和)(?![牛服田式])",
+    simple_item=r"[^的能有带含]{1,6}",
+    item=r".{1,10}",
+    longest_phrase=24,
+    roughly=r"(?:大概|大约|差不多|最多|不超过|只有|在|是|就|也就)+",
+    counted=r"[个天年月人岁%次件点号下些直般定样起共]",
+    name_word=(
+        rf"(?![一辆车份点]){NAME_CHARACTER}(?:{NAME_CHARACTER}|[爱喜会能]){{1,3}}"
+        rf"(?![\u4e00-\u9fff])"
+        r"|[a-z]{2,20}(?![a-z\d@])"
+    ),
+    common=_COMMON,
+    also_names=frozenset(),
+    evident_name=(
+        rf"(?:(?![人家每皮身体质肤眼鼻天平从一本自小老客宝孩]){NAME_CHARACTER}){{2,3}}"
+        rf"(?=对.{{1,12}}过敏)|{NICKNAME}|(?:{SURNAME})(?:{NAME_CHARACTER}){{1,2}}"
+        rf"|[A-Z][a-z]{{1,15}}(?: [A-Z][a-z]+)?"
+    ),
+    proper=r"(?![\d一两三四五六七八九十几]+[家个楼层晚天])[\u4e00-\u9fffA-Za-z\d &·]{2,14}$",
+    address_hint=r"[路街道巷同弄村区园苑里][甲乙]?[\d一二三四五六七八九十]{1,5}[号弄栋幢]",
+    address=(
+        rf"({_PLACE_CHARACTER}{{2,28}}?[路街道巷同弄村区园苑里]["
+        rf"甲乙]?[\d一二三四五六七八九十]{{1,5}}[号弄栋幢](?!线)[楼院]?"
+        rf"(?:{_PLACE_CHARACTER}{{1,10}}?(?:大厦|小区|花园|公寓|广场|中心|[苑园]))?"
+        r"(?:[a-z\d-]{1,6}(?:号楼|单元|[号栋幢座楼层室]))*(?:\d{3,4}(?![\d元]))?)"
+    ),
+)
+
+
+def _kin(word: str) -> str:
+    """Doubled, or single after 我: 哥 alone is in too many other words."""
+    return rf"{word}{word}|{word}(?<=[我的个老他她]{word})"
+
+
+PEOPLE = People(
+    speaker=r"我[和跟]我?.{2,3}?(?=都)|我这个?人|我们?家(?![的里在住乡庭])|我们?|本人|俺|咱们?",
+    pronouns=Table(("he", "他"), ("she", "她"), after=r"(?![们家])"),
+    roles=Table(
+        ("mother_in_law", r"婆婆|岳母|丈母娘"),
+        ("father_in_law", r"公公|岳父"),
+        ("wife", r"老婆(?!饼)|妻子|太太|媳妇儿?"),
+        ("husband", r"老公|丈夫|先生(?<=[我的]先生)"),
+        ("spouse", r"爱人"),
+        ("partner", r"对象(?<=[我的]对象)|伴侣"),
+        ("girlfriend", r"女朋友|女友|女票"),
+        ("boyfriend", r"男朋友|男友|男票"),
+        ("fiance", r"未婚[夫妻]"),
+        ("parents", r"父母|爸妈|爸爸妈妈"),
+        ("mother", rf"母亲|老妈|{_kin('妈')}"),
+        ("father", rf"父亲|老爸|{_kin('爸')}(?!妈)"),
+        ("cousin", r"[表堂][哥姐弟妹]"),
+        ("sister", rf"{_kin('姐')}(?!夫)|{_kin('妹')}(?!夫)"),
+        ("brother", rf"{_kin('哥')}(?!们)|{_kin('弟')}(?![妹媳])"),
+        ("son", r"儿子"),
+        ("daughter", r"女儿|闺女"),
+        ("child", r"孩子|小孩|宝宝"),
+        ("grandmother", r"奶奶|外婆|姥姥"),
+        ("grandfather", r"爷爷|外公|姥爷"),
+        ("grandson", r"孙子|外孙(?!女)"),
+        ("granddaughter", r"外?孙女"),
+        ("aunt", r"阿姨|姑姑|姑妈|姨妈|小姨"),
+        ("uncle", r"叔叔|舅舅|伯伯"),
+        ("niece", r"侄女|外甥女"),
+        ("nephew", r"侄子|外甥"),
+        ("friend", r"好?朋友(?<!小朋友)|闺蜜|哥们儿?"),
+        ("colleague", r"同事"),
+        ("boss", r"老板|上司|领导|经理(?<=[我的]经理)"),
+        ("roommate", r"室友|舍友"),
+        ("neighbour", r"邻居"),
+        ("doctor", r"医生"),
+        ("teacher", r"老师"),
+        ("assistant", r"助理"),
+        ("landlord", r"房东"),
+        ("dog", r"小狗|狗狗|狗(?<!热狗)(?!不理|粮)"),
+        ("cat", r"小猫|猫咪|猫(?<![天熊]猫)(?![粮砂毛])"),
+        ("rabbit", r"兔子"),
+        ("bird", r"鹦鹉"),
+        ("hamster", r"仓鼠"),
+        before=r"(?<!前)",
+    ),
+    unmarked="",
+    my=r"我们?(?:家(?![在住乡庭])的?|的|这个(?!人))?|这个(?=朋友)",
+    of=r"的",
+    introduced=r"我们?(?:家的?|的|(?:有|养了?)一?[个位只条])?",
+    called=r",?(?:的?名字)?(?:叫做?|名叫)|的?名字是",
+    beside=rf"是?(?={NICKNAME}|{SURE_SURNAME}|[a-z])",
+    is_my=r"就?是我们?(?:家的?|的)?",
+    parting=r"我?已?经?[跟和]我?[^的]{2,3}?已?经?(?:分手?|离婚)了",
+    implied_speaker=True,
 )

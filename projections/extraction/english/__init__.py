@@ -1,14 +1,10 @@
 """English wording."""
 
-from afterlog.projections.extraction.english.dealings import DEALINGS
+from afterlog.projections.extraction.english.actions import DEALINGS, INTENTS, THINGS
 from afterlog.projections.extraction.english.identifiers import GRAMMAR, IDENTIFIERS
-from afterlog.projections.extraction.english.intents import INTENTS
-from afterlog.projections.extraction.english.people import PEOPLE
 from afterlog.projections.extraction.english.predicates import PREDICATES
-from afterlog.projections.extraction.english.syntax import SYNTAX
-from afterlog.projections.extraction.english.things import THINGS
-from afterlog.projections.extraction.english.values import VALUES
-from afterlog.projections.extraction.tables.language import Language
+from afterlog.projections.extraction.english.syntax import PEOPLE, SYNTAX, VALUES
+from afterlog.projections.extraction.table_forms import Language
 
 ENGLISH = Language(
     GRAMMAR, IDENTIFIERS, SYNTAX, PEOPLE, PREDICATES, VALUES, THINGS, DEALINGS, INTENTS

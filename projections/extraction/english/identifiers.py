@@ -1,6 +1,6 @@
 """How identifiers are spoken of in English."""
 
-from afterlog.projections.extraction.tables.identifiers import Grammar, IdentifierWords
+from afterlog.projections.extraction.table_forms import Grammar, IdentifierWords
 
 _NUMBER = (
     r"(?:'s)?[ _-]?(?:(?:id|i\.d\.?|ref|reference|confirmation)(?: ?(?:number|no\b\.?|code|#))?s?"

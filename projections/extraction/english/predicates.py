@@ -1,45 +1,112 @@
 """English predicates of who someone is and what they have."""
 
-from afterlog.projections.extraction.english import tastes
-from afterlog.projections.extraction.english.attributes import ALONE, OWNED
-from afterlog.projections.extraction.english.frames import (
+from afterlog.projections.extraction.english import preferences
+from afterlog.projections.extraction.english.lexicon import (
     A_DIET,
     ADDRESS,
     ADJECTIVES,
+    AILING,
+    AILMENT,
+    ALLERGEN,
     ALLERGY,
     AN_ALLERGY,
+    ANIMAL,
+    BELONGING,
     BUDGET,
     CONDITION,
     COUNT,
+    DIET,
     DIET_KEPT,
     DONE,
     EMPLOYER,
+    FOODSTUFF,
     HOME,
     HOUSING,
+    JOB,
     JOB_HELD,
+    LANGUAGE,
     MEMBERSHIP,
+    PASTIME,
     PRICE,
     SEVERE,
+    SIZE,
+    TIER,
     TITLE,
     YEARS,
     ended,
 )
-from afterlog.projections.extraction.english.lexicon import (
-    AILING,
-    AILMENT,
-    ANIMAL,
-    BELONGING,
-    DIET,
-    FOODSTUFF,
-    LANGUAGE,
-    PASTIME,
-    SIZE,
-    TIER,
-)
-from afterlog.projections.extraction.english.questions import ANSWERS, ASKED, ASKED_HINT
+from afterlog.projections.extraction.english.preferences import ALONE, OWNED
 from afterlog.projections.extraction.patterns import Table
-from afterlog.projections.extraction.tables.statements import Frame, Predicates, Shift, changed
-from afterlog.projections.extraction.tables.syntax import Cue
+from afterlog.projections.extraction.table_forms import (
+    Cue,
+    Frame,
+    Predicates,
+    Shape,
+    Shift,
+    changed,
+)
+
+ASKED_HINT = (
+    r"name|address|size|member|level|budget|spend|allerg|diet|birth|old are|age\b|live|city|based"
+    r"|work|living|occupation|language|speaking|pleasure"
+)
+
+ASKED = Table(
+    ("", r"name (?:of|for) (?!the account)|(?:your )?(?:last|maiden|user|\w+'s) name"),
+    (
+        "name",
+        r"(?:your|ur|you|(?<!'s )full|first and last|the account|account holder'?s?) (?:full |first"
+        r" (?:and last )?)?name|name(?= (?:on|for) (?:the|your) (?:account|order)|,? (?:and|or"
+        r"|please)\b)"
+        r"(?<!product name)(?<!item name)(?<!brand name)|who(?:m)? (?:am i|do i have the pleasure)",
+    ),
+    (
+        "address",
+        r"(?:your|the (?=new|full|correct|ship|deliv)|full|new)(?: ?(?:full|new|correct|current"
+        r"|home"
+        r"|shipping|delivery|mailing|street|complete))* address|what address",
+    ),
+    ("shoe_size", r"your shoe size|what shoe size|size shoes? (?:do you|are you)"),
+    ("size", r"your (?:usual )?size|(?:what|which) size (?:do you|are you)"),
+    (
+        "membership",
+        r"member(?:ship)? (?:level|status|tier)|your membership|level of member\w*"
+        r"|(?:what|which) (?:level|tier|kind of member)|are you a (?:\w+,? ){1,5}member",
+    ),
+    ("budget", r"your budget|a budget|(?:like|want|looking|willing) to spend"),
+    ("allergy", r"(?:you have any|your|^any) (?:food |known )?allergies|are you allergic to"),
+    ("diet", r"dietary"),
+    ("birthday", r"your (?:date of birth|birth ?da(?:y|te))|were you born"),
+    ("age", r"how old are you|your age"),
+    ("home", r"where (?:do you live|are you based)|(?:what|which) city (?:do you live|are you)"),
+    ("employer", r"(?:where|who) do you work|company do you work"),
+    ("job", r"do you do for (?:a living|work)|your occupation"),
+    ("language", r"(?:what|which|preferred) language"),
+    before=r"\b",
+    after=r"(?:\b|(?<= ))",
+)
+
+ANSWERS: dict[str, tuple[Shape, str]] = {
+    "name": ("name", ""),
+    "address": ("address", ""),
+    "size": ("exact", rf"(?:an? )?(?:size )?({SIZE})\b"),
+    "shoe_size": ("exact", rf"(?:an? )?(?:size )?({SIZE})\b"),
+    "membership": ("term", rf"(?:an? )?({TIER})(?: (?:level|member(?:ship)?|status|tier))*\b"),
+    "budget": ("money", ""),
+    "allergy": (
+        "items",
+        r"(?!no|nah|i\b|yes|my\b|we\b|let\b|why|one )(?:to |(?<=yes, )|(?<=yes )"
+        rf"|(?=(?:\w+(?:,| and|, and) ){{0,4}}(?:[\w-]+ )?{ALLERGEN}\b))",
+    ),
+    "diet": ("term", rf"({DIET})"),
+    "birthday": ("birthday", ""),
+    "age": ("exact", r"(\d{1,2})\b(?: years old)?"),
+    "home": ("proper", r"(?:in )?"),
+    "employer": ("proper", r"(?:at |for )?"),
+    "job": ("exact", rf"(?:an? )?((?:[a-z]+ ){{0,2}}{JOB})"),
+    "language": ("exact", rf"(?:in )?({LANGUAGE})"),
+}
+
 
 _BEGAN = (
     r"(?:last \w+|this (?:week|month|year|spring|summer|autumn|fall|winter)|in (?:\w+ )?\d{4}"
@@ -180,7 +247,7 @@ _VERBS = Table(
         changed("diet", "term"),
         rf"(?:switched|changed|moved|converted) to (?:an? |being (?:an? )?|eating )?({DIET})",
     ),
-    *tastes.VERBS,
+    *preferences.VERBS,
     before=" *+",
     after=r"(?:\b|(?<= ))",
 )
@@ -215,7 +282,7 @@ _AFTER_BE = Table(
     (EMPLOYER, r"employed (?:at|by|with)"),
     (Frame("speaks", "items"), r"fluent in"),
     (Frame("name", "name"), r"called|named"),
-    *tastes.AFTER_BE,
+    *preferences.AFTER_BE,
     (Frame("name", "evident_name"), r"(?=(?:[a-z.'-]+ ){0,3}[a-z'-]+" + DONE + ")"),
     before=" *+",
     after=r"\b",
@@ -234,7 +301,7 @@ _AFTER_HAVE = Table(
     (BUDGET, r"((?:\S+ ){1,4}?)(?:to (?:spend|(?:work|play) with)|(?<=dollars )for this)"),
     (Frame("pet", "term"), rf"{COUNT} {ADJECTIVES}({ANIMAL})(?:{DONE}| named| called)"),
     (Frame("owns", "exact"), rf"{COUNT} ({ADJECTIVES}{BELONGING}s?){DONE}"),
-    *tastes.AFTER_HAVE,
+    *preferences.AFTER_HAVE,
     before=" *+",
     after=r"\b",
 )

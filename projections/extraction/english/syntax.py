@@ -1,7 +1,8 @@
-"""How English sentences divide, and the small words that change what a clause means."""
+"""How English sentences divide, whom they are about, and where values begin and end."""
 
+from afterlog.projections.extraction.english.lexicon import AILING, ALSO_NAMES, COMMON, DIET, DONE
 from afterlog.projections.extraction.patterns import Table, one_of
-from afterlog.projections.extraction.tables.syntax import Cue, Mood, Syntax
+from afterlog.projections.extraction.table_forms import Cue, Mood, People, Syntax, ValueWords
 
 ADVERB = one_of(
     "really very much so also still just always usually generally normally typically mostly mainly"
@@ -183,4 +184,193 @@ SYNTAX = Syntax(
         r"(?: (?:want|need|like|drink|eat|have|asking|looking|trying|for|to|get|an?|any|the"
         r"|my|on|in|with|at|using|currently))* ?$"
     ),
+)
+
+
+_STREET = one_of(
+    "street st avenue ave road rd boulevard blvd lane ln drive dr court ct place pl terrace way"
+    " square sq circle parkway pkwy highway hwy crescent close trail alley plaza"
+    " walk row mews gardens grove parade quay wharf"
+)
+_STREET_WORD = (
+    r"(?!(?:the|an?|of|to|in|on|for|and|or|my|your|is|by|that|days?|minutes?|hours?|weeks?|miles?"
+    r"|dollars?|percent|items?|other|more|different|business)\b)(?:[a-z][a-z.'-]*+|\d+(?:st|nd"
+    r"|rd|th))"
+)
+_UNIT = r"(?:,? +(?:(?:apt|apartment|suite|ste|unit|flat|floor)\.? ?#?|#) ?\w{1,5}\b)?"
+_POSTCODE = r"(?:\d{5}(?:-\d{4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)\b"
+_TOWN = (
+    r"(?!(?:and|but|so|i|my|it|is|please|thanks?|not|in|for|if|which|that|the|can|instead|now|zip"
+    r"|by|on|to|from|as|or|with|where|when|what|we|you|phone|email|order)\b)[a-z][a-z'-]++"
+)
+_CAPITALISED = r"[A-ZÀ-Þ][^\W\d_]*(?:['’-](?!s\b|m\b|ve\b|ll\b|d\b|t\b)[^\W\d_]+)*\b"
+
+VALUES = ValueWords(
+    lead=(
+        r"(?:also |to (?=\w+ ))?(?:(?:us(?:e|ing)(?! of)|(?:eat|drink|wear|watch|buy|follow)"
+        r"(?:ing)?"
+        r"|read|have"
+        r"|purchase|consum(?:e|ing)|listen(?:ing)? to|stay(?:ing)? (?:in|at)|engag(?:e|ing) in)"
+        r" (?!(?:out|in|at|with|on|from|and|or|alone)\b))?"
+        r"(?:(?:any|all) (?:kinds?|forms?|types?|sorts?) of |(?:an?|any|all|some|both|the|two"
+        r"|three|most|only) )?"
+    ),
+    tail=(
+        r" (?:because|since|due to|owing to|as (?:i|it|they|a|an|much)|so|but|though|please|thanks"
+        r"|rather than|instead|(?<!are )(?<!with )(?<!is )(?:over|more than|better than)(?! "
+        r"(?:\d|one|two|three|four|five|ten))|any ?more|any longer|at all"
+        r"|a lot(?! of)|very much|too$|as well|right now|now|nowadays|these days|lately|recently"
+        r"|either|tbh|atm|rn|tho|pls|plz|thx|fyi|lmao|ngl|imo|honestly|unfortunately|sadly"
+        r"|currently"
+        r"|at the moment|for now|after all|just(?:$| so| fyi)"
+        r"|(?<!are )(?<!is )(?<!do )(?<!that's )not(?= \w+$)|sorry|(?:very |really "
+        r"|pretty )?badly|by the way"
+        r"|again$|ok(?:ay)?$|entirely|altogether"
+        r"|myself$|in particular|sometimes"
+        r"|whenever possible|(?:when|where|if) possible|if (?:that|it|you)|at all costs|lol|haha"
+        r"|the most|best$|in general|with a passion|regardless|no matter|actually|anyway|btw|here$"
+        r"|for (?:\w+ )?reasons|(?<!known )for (?:their|its|years|ages|me)|last (?:week|month"
+        r"|year|summer|winter|spring)|yesterday"
+        r"|(?<!that )(?<!which )(?:and )?(?:i|i'm|my (?:\w+ ){1,2}is)|to (?:reduce|save|avoid"
+        r"|keep))\b"
+        r"|, and(?=(?: \w+){1,4} (?:is|are) )|, (?:even|especially|particularly|which|preferring"
+        r"|avoiding|as|not|including|such as"
+        r"|like|mostly)\b| ?[(:](?!\d\d)| - |[\U0001f300-\U0001faff☀-➿]"
+    ),
+    aside=r",? (?:like|such as|including)\b",
+    vague=(
+        r"(?:it|its|it's|that|that's|this|these|those|them|they|you|u|your|yours|him|her|his|me"
+        r"|us|my"
+        r"|our|their|what|how|when|where|why|which|who|if|one|ones|other|another|same|both|either"
+        r"|neither|none|no|not|nothing|everything|everyone|there|here|so|too|to|of|at|for|with|and"
+        r"|or|i|we|is|idea|sound of (?:that|it)|way|fact|much|more|less|any|all|being|having to"
+        r"|food|right|late|anything(?! \w)|today|tonight|before|after|until|bad|stupid\w*"
+        r"|nonsense|(?:mon|tues|wednes|thurs|fri|satur|sun)days?(?! \w)|former|latter|first|second"
+        r"|last"
+        r"|lot)\b(?<!food)(?!-)"
+        r"|.* (?:are|is|with|of|that|which|to|and|or|the|an?|you|you guys|what|when|where|who"
+        r"|how|not)$|from\b"
+        r"|.*\b(?:refund|store credit|option|ending in|him|them|this|these|those|(?<!on )"
+        r"(?<!in )it|(?:like|within|for|about) that|for the payment|seems"
+        r"|would)\b|.*\""
+        r"|all the\b|(?:something|replacement|exchange|mention|sound of|(?:cheap|earli|lat)e(?:r"
+        r"|st))\b"
+        r"|(?:anything|something|things?|stuff|food|people|home|work)$"
+        r"|(?:\S+ ){1,2}(?:it|that|this|them|one|you|yours)$|[^a-z]*$"
+    ),
+    particular=(
+        r"the (?!(?:taste|smell|texture|feel|colou?r|use|outdoors|beach|ocean|sea|mountains|cold"
+        r"|heat|dark|gym|rain|country|hustle|look of (?!th|it))\b)|an? (?!good )|all the "
+    ),
+    separator=r",? (?:and|or|&|nor|as well as|and also)(?: to)? |, ?|/",
+    simple_item=r"(?![\w-]+(?:ic|al|id|ed|ous|ive|ern|free)$)[\w']+",
+    item=r"[\w'-]+(?: (?!(?:in|on|at|for|with|that|which|is|are|was|and)\b)[\w'-]+){0,3}",
+    longest_phrase=130,
+    roughly=(
+        r"(?:(?:about|around|roughly|approximately|maybe|up to|under|at most|only|just|max"
+        r"|over|like"
+        r"|above|(?:no )?more than|less than|now|capped at|basically|probably|actually) |~)+"
+    ),
+    counted=r" ?(?:%|percent|(?:minute|hour|day|night|week|month|year|item|time)s?\b|people|of\b)",
+    name_word=r"(?:mrs?|ms|dr|[a-z])\.(?= )|[^\W\d_]++(?:['-][^\W\d_]++)*+(?![\w@])",
+    common=COMMON,
+    also_names=ALSO_NAMES,
+    evident_name=(
+        r"[a-z]{3,12}(?= (?:is|'s) (?:\w+ly )?allergic\b| has an? \w+ allergy)|(?!\w+ like\b)"
+        rf"(?:(?:Mrs?|Ms|Dr)\.? )?(?![A-Z]{{2}}|\w{{4,}}(?:ing|ed|ous|ful|able)\b"
+        rf"|I\b){_CAPITALISED}"
+        rf"(?: (?:(?:van|von|de|der|da|bin|al) )*(?!I\b|[A-Z]{{2}}){_CAPITALISED}){{0,3}}"
+    ),
+    proper=(
+        r"(?:the )?(?:St\.? )?[A-ZÀ-Þ][\w&'’-]*(?: (?:(?:of|&|de|la|upon|am|on) (?=[A-Z][a-z]+\b"
+        r"(?<!day)))?(?!I\b)[A-ZÀ-Þ][\w&'’-]*){0,4}|[\u4e00-\u9fff]{2,10}"
+    ),
+    address_hint=r"\d[a-z]? (?:[\w.'-]+ ){1,4}?" + _STREET + r"\b",
+    address=(
+        rf"(?<![\w$.,:/-])(\d{{1,6}}[a-z]? (?:{_STREET_WORD} ){{1,4}}{_STREET}\b"
+        rf"(?: [ns][ew]\b)?{_UNIT}"
+        rf"(?:\.?(?:,?\s+[a-z][a-z.'-]*+){{1,5}}?,? +{_POSTCODE}|\.?,? +{_POSTCODE}"
+        rf"|(?:\.?, {_TOWN}(?: {_TOWN})?){{1,2}})?)"
+    ),
+)
+
+
+_WHICH = (
+    r"(?:(?:little|big|older|younger|elder|oldest|eldest|youngest|baby|twin|best|close|good|dear"
+    r"|new|lovely|teenage|pet|\w{1,6}[ -]year[ -]old) ){0,2}"
+)
+
+PEOPLE = People(
+    speaker=r"(?:i|we)\b|i(?=m\b|ve\b)",
+    pronouns=Table(
+        ("he", r"he(?:\b|(?=s ))|(?=his )"),
+        ("she", r"she(?:\b|(?=s ))|(?=her )"),
+        ("who", r"(?<=, )who\b"),
+    ),
+    roles=Table(
+        ("mother_in_law", r"mother[ -]in[ -]law"),
+        ("father_in_law", r"father[ -]in[ -]law"),
+        ("wife", r"wife"),
+        ("husband", r"husband|hubby"),
+        ("spouse", r"spouse"),
+        ("partner", r"partner"),
+        ("girlfriend", r"girl ?friend|gf"),
+        ("boyfriend", r"boy ?friend|bf"),
+        ("fiance", r"fianc[eé]e?"),
+        ("parents", r"parents"),
+        ("mother", r"mother|m[ou]m(?:my)?|mama"),
+        ("father", r"father|dad(?:dy)?|papa"),
+        ("sister", r"sister|sis"),
+        ("brother", r"brother"),
+        ("son", r"son|boy(?<=my boy)|boy(?<=little boy)"),
+        ("daughter", r"daughter|girl(?<=little girl)"),
+        ("child", r"child(?:ren)?|kids?(?<!kids(?= allergic))|toddler|baby"),
+        ("grandmother", r"grand(?:mother|ma)|granny|nana"),
+        ("grandfather", r"grand(?:father|pa|d?ad)"),
+        ("grandson", r"grandson"),
+        ("granddaughter", r"granddaughter"),
+        ("aunt", r"aunt(?:ie)?"),
+        ("uncle", r"uncle"),
+        ("cousin", r"cousin"),
+        ("niece", r"niece"),
+        ("nephew", r"nephew"),
+        ("friend", r"friend|buddy"),
+        ("colleague", r"colleague|co-?worker"),
+        ("boss", r"boss|manager|supervisor"),
+        ("roommate", r"(?:room|flat|house)-?mate"),
+        ("neighbour", r"neighbou?r"),
+        ("doctor", r"doctor"),
+        ("teacher", r"teacher"),
+        ("assistant", r"assistant"),
+        ("landlord", r"landl(?:ord|ady)"),
+        ("dog", r"dog|puppy|pup"),
+        ("cat", r"cat|kitten"),
+        ("rabbit", r"rabbit|bunny"),
+        ("bird", r"bird|parrot"),
+        ("horse", r"horse"),
+        ("hamster", r"hamster"),
+        before=r"\b(?<!ex-)",
+        after=r"(?:\b|(?=s (?:name|allergic|diabetic|vegan|vegetarian|pregnant)\b))"
+        r"(?![ -]in[ -]law)",
+    ),
+    unmarked=r"m[ou]m|dad|grand[mp]a|hubby|wife|husband",
+    my=rf"(?:my|our) {_WHICH}",
+    of=(
+        r"(?:'s|s(?= name)|his|her) (?!(?:an?|not|allergic|called|named|been|got|\d+|very|really"
+        rf"|severely|also)\b|(?:{AILING}|{DIET}){DONE}){_WHICH}"
+    ),
+    introduced=(
+        rf"\b(?:(?:my|our)(?<!g[ai]ve my)(?<!bought my)(?<!buy my)(?<!g[eo]t my)"
+        r"(?<!sen[dt] my)(?<!ordered my)(?<!buying my)(?<!getting my)|(?:i|we)"
+        rf"(?: have|'ve got| got| adopted| also have) an?) {_WHICH}"
+    ),
+    called=r",? (?:(?:who(?: is|'s)|is) )?(?:named|called(?! (?:me|you|us|the|to|in)\b)) ",
+    beside=r"(?:,(?! \w+,? and (?:i|me)\b)| is)? \(?",
+    is_my=rf"(?: is|'s|,) (?:my|our) {_WHICH}",
+    parting=(
+        r"(?:my \w+ and i|me and my \w+)(?: have| just)* (?:broke(?:n)? up|split up"
+        r"|(?:got )?divorced)"
+        r"|i(?:'ve| have| just)* (?:broke(?:n)? up with|split up with|divorced) my \w+\b(?!'s)"
+    ),
+    implied_speaker=False,
 )

@@ -1,6 +1,6 @@
 """Chinese numbers and currencies."""
 
-from afterlog.projections.extraction.money.language import Currencies, Numerals
+from afterlog.projections.extraction.money.model import Currencies, Numerals
 
 _VALUES = {
     digit: value

@@ -1,6 +1,6 @@
 """English numbers and currencies, and the signs that all languages use."""
 
-from afterlog.projections.extraction.money.language import Currencies, Numerals, any_of
+from afterlog.projections.extraction.money.model import Currencies, Numerals, any_of
 
 _ONES = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 _TEENS = [

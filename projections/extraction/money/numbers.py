@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from afterlog.projections.extraction.folding import fold
 from afterlog.projections.extraction.money import chinese, english
-from afterlog.projections.extraction.money.language import any_of
+from afterlog.projections.extraction.money.model import any_of
+from afterlog.projections.extraction.patterns import fold
 
 NUMERALS = (chinese.NUMERALS, english.NUMERALS)
 NUMBER = "(?:" + "|".join([*(table.number for table in NUMERALS), english.DIGITS]) + ")"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from afterlog.projections.extraction import quantities
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import compiled
-from afterlog.projections.extraction.statements.names import evident_name_end, name_end
-from afterlog.projections.extraction.tables.statements import Shape, ValueWords
+from afterlog.projections.extraction.statements.subjects import evident_name_end, name_end
+from afterlog.projections.extraction.table_forms import Shape, ValueWords
 
 _EDGES = " ,:-'\"*()!~、"
 _ADDRESS_REACH = 4

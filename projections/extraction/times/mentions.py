@@ -1,11 +1,27 @@
 """Finds the times that a text names."""
 
+import re
+from collections.abc import Sequence
 from datetime import datetime, timezone
 
-from afterlog.projections.extraction.times.languages import for_reading
+from afterlog.projections.extraction.patterns import fold
+from afterlog.projections.extraction.times.chinese import CHINESE
+from afterlog.projections.extraction.times.english import ENGLISH
+from afterlog.projections.extraction.times.grammar import Scanner, phrases
 from afterlog.projections.extraction.times.model import Lean, TimeMention
-from afterlog.projections.extraction.times.phrases import phrases
 from afterlog.projections.extraction.times.reader import Reader
+
+_ENGLISH, _CHINESE = Scanner(ENGLISH), Scanner(CHINESE)
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+_LATIN = re.compile("[a-z]")
+
+
+def for_reading(text: str) -> tuple[str, Sequence[Scanner]]:
+    """The text as the tables spell it, every character in its place, and a scanner a script."""
+    folded = fold(text)
+    if folded.isascii() or not _HAN.search(folded):
+        return folded, (_ENGLISH,)
+    return folded, (_CHINESE, _ENGLISH) if _LATIN.search(folded) else (_CHINESE,)
 
 
 def find_times(text: str, anchor: datetime, *, prefer: Lean | None = None) -> list[TimeMention]:

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from afterlog.projections.extraction.times.languages import for_reading
+from afterlog.projections.extraction.times.grammar import compiled
+from afterlog.projections.extraction.times.mentions import for_reading
 from afterlog.projections.extraction.times.model import (
     Bound,
     Interval,
@@ -10,9 +11,8 @@ from afterlog.projections.extraction.times.model import (
     QueryTime,
     TimeMention,
     Window,
+    shift,
 )
-from afterlog.projections.extraction.times.periods import shift
-from afterlog.projections.extraction.times.scanning import compiled
 from afterlog.projections.extraction.times.translated import (
     times_in_any_language,
     translated_occasion,

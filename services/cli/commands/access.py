@@ -1,18 +1,15 @@
-"""`keys` and `tenants`."""
+"""`keys`, `tenants`, `sensitive` and `includes`."""
 
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.results import show
-from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment, print_table
-from afterlog.services.cli.terminal import note, say
+from afterlog.services.cli.options import Invocation, ask
+from afterlog.services.cli.output import moment, note, print_table, say, show
 
 if TYPE_CHECKING:
-    from afterlog.services.api.admin import ApiKeys, Identity, NewApiKey, Tenants
+    from afterlog.api.admin import ApiKeys, Identity, NewApiKey, Tenants
 
 _Tenant = Annotated[str, Argument(metavar="TENANT", help="The tenant's id.")]
 
@@ -35,7 +32,7 @@ def create_key(
     ] = None,
 ) -> None:
     """Make a key, and print it once."""
-    from afterlog.services.api.admin import CreateKey
+    from afterlog.api.admin import CreateKey
 
     call = CreateKey.of(
         role=role,
@@ -51,7 +48,7 @@ def create_key(
 
 def list_keys(invocation: Invocation) -> None:
     """List the tenant's keys."""
-    from afterlog.services.api.admin import ListKeys
+    from afterlog.api.admin import ListKeys
 
     show(invocation, ask(invocation, ListKeys.of()), _print_keys)
 
@@ -60,21 +57,21 @@ def revoke_key(
     invocation: Invocation, id: Annotated[str, Argument(help="The key's id, as listed.")]
 ) -> None:
     """Stop a key from working, for good."""
-    from afterlog.services.api.admin import RevokeKey
+    from afterlog.api.admin import RevokeKey
 
     show(invocation, ask(invocation, RevokeKey.of(id=id)), lambda key: say(f"Revoked {key.id}."))
 
 
 def whoami(invocation: Invocation) -> None:
     """Show the tenant, role and grants that commands run with."""
-    from afterlog.services.api.admin import Whoami
+    from afterlog.api.admin import Whoami
 
     show(invocation, ask(invocation, Whoami.of()), _print_identity)
 
 
 def create_tenant(invocation: Invocation, id: _Tenant) -> None:
     """Let a tenant have API keys."""
-    from afterlog.services.api.admin import CreateTenant
+    from afterlog.api.admin import CreateTenant
 
     tenant = ask(invocation, CreateTenant.of(id=id), create=True)
     show(invocation, tenant, lambda _: say(f"The tenant {id} can now be given keys."))
@@ -82,14 +79,14 @@ def create_tenant(invocation: Invocation, id: _Tenant) -> None:
 
 def list_tenants(invocation: Invocation) -> None:
     """List the tenants."""
-    from afterlog.services.api.admin import ListTenants
+    from afterlog.api.admin import ListTenants
 
     show(invocation, ask(invocation, ListTenants.of()), _print_tenants)
 
 
 def revoke_tenant(invocation: Invocation, id: _Tenant) -> None:
     """Revoke all of a tenant's keys. Its memory stays."""
-    from afterlog.services.api.admin import RevokeTenant
+    from afterlog.api.admin import RevokeTenant
 
     tenant = ask(invocation, RevokeTenant.of(id=id))
     show(invocation, tenant, lambda _: say(f"Revoked the tenant {id} and all its keys."))
@@ -148,10 +145,109 @@ def _print_tenants(tenants: "Tenants") -> None:
     print_table(("Tenant", "Created", "Revoked"), rows, prose="Tenant")
 
 
+if TYPE_CHECKING:
+    from afterlog.api.admin import DataClass, DataClasses
+
+Name = Annotated[
+    str, Argument(metavar="CLASS", help="contact, health, national_id, or one of your own.")
+]
+
+
+def classes(invocation: Invocation) -> None:
+    """List the classes, and whether each is withheld."""
+    from afterlog.api.admin import ListClasses
+
+    show(invocation, ask(invocation, ListClasses.of()), _print_classes)
+
+
+def withhold(
+    invocation: Invocation,
+    name: Name,
+    attribute: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Of facts and JSON fields. Repeatable.")
+    ] = None,
+    words: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Its clause is withheld. Repeatable.")
+    ] = None,
+    pattern: Annotated[
+        list[str] | None, Option(metavar="RE2", help="A match is withheld. Repeatable.")
+    ] = None,
+) -> None:
+    """Withhold a class from every key that is not granted it."""
+    from afterlog.api.admin import WithholdClass
+
+    call = WithholdClass.of(
+        data_class=name, attributes=attribute or [], words=words or [], patterns=pattern or []
+    )
+    show(invocation, ask(invocation, call), _print_class)
+
+
+def release(invocation: Invocation, name: Name) -> None:
+    """Let every key see a class again."""
+    from afterlog.api.admin import ReleaseClass
+
+    show(invocation, ask(invocation, ReleaseClass.of(data_class=name)), _print_class)
+
+
+def _print_classes(found: "DataClasses") -> None:
+    rows = [
+        [
+            each.name,
+            "yes" if each.withheld else "no",
+            ", ".join(["built-in rules"] * each.built_in + _own_rules(each)),
+        ]
+        for each in found.items
+    ]
+    print_table(["Class", "Withheld", "Found by"], rows, "Found by")
+
+
+def _own_rules(found: "DataClass") -> list[str]:
+    return [*found.attributes, *found.words, *found.patterns]
+
+
+def _print_class(found: "DataClass") -> None:
+    if found.withheld:
+        say(f"{found.name} is withheld from keys without the grant sensitive:{found.name}.")
+    else:
+        say(f"Every key sees {found.name}.")
+
+
+if TYPE_CHECKING:
+    from afterlog.api.admin import Includes
+
+
+def default(invocation: Invocation) -> None:
+    """List the subjects that every search and context sees."""
+    from afterlog.api.admin import GetDefaultIncludes
+
+    show(invocation, ask(invocation, GetDefaultIncludes.of()), _print_includes)
+
+
+def set_default(
+    invocation: Invocation,
+    subjects: Annotated[list[str] | None, Argument(help="As in shared:policies.")] = None,
+) -> None:
+    """Replace the subjects that every search and context sees."""
+    from afterlog.api.admin import SetDefaultIncludes
+
+    call = SetDefaultIncludes.of(subjects=subjects or [])
+    show(invocation, ask(invocation, call), _print_includes)
+
+
+def _print_includes(includes: "Includes") -> None:
+    for subject in includes.subjects:
+        say(subject)
+    if not includes.subjects:
+        note("Nothing is included by default.")
+
+
 GROUPS = {
     "keys": "Create, list and revoke API keys.",
     "tenants": "Create, list and revoke tenants.",
+    "sensitive": "Classes of data that are withheld from keys.",
+    "includes": "The subjects that every read of the tenant sees.",
 }
+
 COMMANDS = {
     "keys create": create_key,
     "keys list": list_keys,
@@ -160,4 +256,9 @@ COMMANDS = {
     "tenants create": create_tenant,
     "tenants list": list_tenants,
     "tenants revoke": revoke_tenant,
+    "sensitive classes": classes,
+    "sensitive withhold": withhold,
+    "sensitive release": release,
+    "includes default": default,
+    "includes set-default": set_default,
 }

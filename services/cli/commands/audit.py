@@ -7,26 +7,34 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from afterlog.errors import InvalidInputError
 from afterlog.services.cli.failures import ExitCode
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import Cursor, Limit, Since, Subject, Until, User
-from afterlog.services.cli.pages import print_page
-from afterlog.services.cli.results import counted, note_warnings, show
-from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment, print_pairs, print_table
-from afterlog.services.cli.terminal import note, say, write_json
-from afterlog.streams.errors import InvalidInputError
+from afterlog.services.cli.options import (
+    Cursor,
+    Invocation,
+    Limit,
+    Since,
+    Subject,
+    Until,
+    User,
+    ask,
+)
+from afterlog.services.cli.output import (
+    counted,
+    moment,
+    note,
+    note_warnings,
+    print_page,
+    print_pairs,
+    print_table,
+    say,
+    show,
+    write_json,
+)
 
 if TYPE_CHECKING:
-    from afterlog.services.api.audit import (
-        ActionList,
-        AuditPolicy,
-        Changes,
-        Lineage,
-        ReceiptList,
-        Verdict,
-    )
-    from afterlog.services.api.facts import Fact
+    from afterlog.api.audit import ActionList, AuditPolicy, Changes, Lineage, ReceiptList, Verdict
+    from afterlog.api.facts import Fact
     from afterlog.streams.events import Actor
 
 Key = Annotated[str | None, Option(metavar="ID", help="Only by this API key.")]
@@ -46,9 +54,9 @@ def verify(
     public_key: Annotated[str | None, Option(metavar="HEX", help="Who signed the file.")] = None,
 ) -> None:
     """Check the log and the projections, or an exported file."""
-    from afterlog.services.api.audit import Verify, VerifySubject
-    from afterlog.services.audit.bundle import verify_offline
-    from afterlog.services.small_files import read_json
+    from afterlog.api.audit import Verify, VerifySubject
+    from afterlog.services.core.files import read_json
+    from afterlog.services.governance.audit.offline_check import verify_offline
 
     if sum(map(bool, (file, user or subject, head))) > 1 or (public_key and not file):
         raise InvalidInputError("Give a FILE with its --public-key, or --user, or --head.")
@@ -65,7 +73,7 @@ def verify(
 
 def head(invocation: Invocation) -> None:
     """Print a signed head of the log, to keep elsewhere."""
-    from afterlog.services.api.audit import SignHead
+    from afterlog.api.audit import SignHead
 
     write_json(json.dumps(ask(invocation, SignHead.of()).head, indent=2))
 
@@ -89,7 +97,7 @@ def receipts(
     cursor: Cursor = None,
 ) -> None:
     """List what agents were served, newest first."""
-    from afterlog.services.api.audit import ListReceipts
+    from afterlog.api.audit import ListReceipts
 
     wanted = ListReceipts.of(
         user=user,
@@ -111,7 +119,7 @@ def receipts(
 
 def policy(invocation: Invocation) -> None:
     """Show whether receipts are required."""
-    from afterlog.services.api.audit import GetAuditPolicy
+    from afterlog.api.audit import GetAuditPolicy
 
     show(invocation, ask(invocation, GetAuditPolicy.of()), _print_policy)
 
@@ -121,7 +129,7 @@ def require_receipts(
     required: Annotated[bool, Option(help="Whether --no-record is overruled.")] = True,
 ) -> None:
     """Have every read by an agent's key leave a receipt."""
-    from afterlog.services.api.audit import RequireReceipts
+    from afterlog.api.audit import RequireReceipts
 
     show(invocation, ask(invocation, RequireReceipts.of(required=required)), _print_policy)
 
@@ -134,7 +142,7 @@ def changes(
     subject: Subject = None,
 ) -> None:
     """Show what became known between two moments."""
-    from afterlog.services.api.audit import ListChanges
+    from afterlog.api.audit import ListChanges
 
     call = ListChanges.of(since=since, until=until, user=user, subject=subject)
     show(invocation, ask(invocation, call), _print_changes)
@@ -147,7 +155,7 @@ def lineage(
     subject: Subject = None,
 ) -> None:
     """Show where a fact came from, and what it replaced."""
-    from afterlog.services.api.audit import GetLineage
+    from afterlog.api.audit import GetLineage
 
     call = GetLineage.of(id=id, user=user, subject=subject)
     show(invocation, ask(invocation, call), _print_lineage)
@@ -165,7 +173,7 @@ def actions(
     cursor: Cursor = None,
 ) -> None:
     """List what auditors and admins have done, newest first."""
-    from afterlog.services.api.audit import ListActions
+    from afterlog.api.audit import ListActions
 
     call = ListActions.of(
         user=user,

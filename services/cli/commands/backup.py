@@ -8,19 +8,22 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import Subject, User
-from afterlog.services.cli.results import counted, show
-from afterlog.services.cli.store import ask, holds_store, settings_of, target_of
-from afterlog.services.cli.tables import moment
-from afterlog.services.cli.terminal import note, say, write_json
-from afterlog.streams.errors import ConfigurationError, ConflictError, InvalidInputError
+from afterlog.errors import ConfigurationError, ConflictError, InvalidInputError
+from afterlog.services.cli.options import (
+    Invocation,
+    Subject,
+    User,
+    ask,
+    holds_store,
+    settings_of,
+    target_of,
+)
+from afterlog.services.cli.output import counted, moment, note, say, show, write_json
 
 if TYPE_CHECKING:
-    from afterlog.services.api.erasure import Reapplied
-    from afterlog.services.backup.reading import Backup
-    from afterlog.services.backup.summary import Summary
-    from afterlog.services.settings import Settings
+    from afterlog.api.erasure import Reapplied
+    from afterlog.services.admin.backup.file_format import Backup, Summary
+    from afterlog.services.core.settings import Settings
 
 _PAUSED = (
     "Retention is paused, since legal holds may be missing. Place them again, or apply a later "
@@ -44,8 +47,8 @@ def export(
 def _export_subject(
     invocation: Invocation, file: Path, user: str | None, subject: str | None
 ) -> None:
-    from afterlog.services.api.audit import Export
-    from afterlog.services.backup.saving import whole_or_absent
+    from afterlog.api.audit import Export
+    from afterlog.services.admin.backup.saving import whole_or_absent
 
     bundle = ask(invocation, Export.of(user=user, subject=subject)).bundle
     text = json.dumps(bundle, indent=2, ensure_ascii=False)
@@ -66,8 +69,8 @@ def _export_subject(
 def _export_store(invocation: Invocation, file: Path) -> None:
     import asyncio
 
-    from afterlog.services.backup.reading import check_backup
-    from afterlog.services.backup.saving import whole_or_absent
+    from afterlog.services.admin.backup.file_format import check_backup
+    from afterlog.services.admin.backup.saving import whole_or_absent
 
     if invocation.tenant:
         raise InvalidInputError("A backup holds every tenant. Leave out --tenant.")
@@ -103,8 +106,8 @@ def restore(
     """Fill an empty store from a backup."""
     import asyncio
 
-    from afterlog.services.backup.reading import check_backup
-    from afterlog.services.small_files import read_json
+    from afterlog.services.admin.backup.file_format import check_backup
+    from afterlog.services.core.files import read_json
 
     settings = settings_of(invocation)
     if master_key_file and settings.master_key_command:
@@ -128,7 +131,7 @@ def restore(
 
 
 async def _write_backup(settings: "Settings", file: IO[bytes]) -> None:
-    from afterlog.services.backup.saving import backup_chunks
+    from afterlog.services.admin.backup.saving import backup_chunks
     from afterlog.services.cli.progress import progress
 
     written = 0
@@ -143,7 +146,7 @@ async def _write_backup(settings: "Settings", file: IO[bytes]) -> None:
 async def _restore(
     backup: "Backup", settings: "Settings", ledger: dict[str, Any] | None, pause_retention: bool
 ) -> "Reapplied":
-    from afterlog.services.backup.restoring import restore_store
+    from afterlog.services.admin.backup.restore import restore_store
     from afterlog.services.cli.progress import progress
 
     total = backup.summary.records + backup.summary.keys + backup.summary.destroyed_keys
@@ -169,7 +172,7 @@ def _check_ledger_choice(ledger: Path | None, no_ledger: bool) -> None:
 
 def _check_target(settings: "Settings") -> None:
     """What can be refused before a long file has been read."""
-    from afterlog.services.folder import Folder
+    from afterlog.services.core.folder import Folder
 
     if settings.url:
         raise InvalidInputError("restore writes to the stores themselves, not through a server.")
@@ -188,8 +191,8 @@ def _check_target(settings: "Settings") -> None:
 
 
 def _keep_master_key(source: Path, settings: "Settings") -> None:
-    from afterlog.services.backup.saving import whole_or_absent
-    from afterlog.services.folder import Folder
+    from afterlog.services.admin.backup.saving import whole_or_absent
+    from afterlog.services.core.folder import Folder
 
     kept = Folder(settings.data.expanduser()).master_key
     if not kept.exists():

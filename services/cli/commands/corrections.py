@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.csv_output import Csv, write_rows
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import Cursor, Since, Until
-from afterlog.services.cli.pages import note_next_page, print_page
-from afterlog.services.cli.results import counted, note_warnings, show
-from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment
-from afterlog.services.cli.terminal import note, say
+from afterlog.services.cli.options import Cursor, Invocation, Since, Until, ask
+from afterlog.services.cli.output import (
+    Csv,
+    counted,
+    moment,
+    note,
+    note_next_page,
+    note_warnings,
+    print_page,
+    say,
+    show,
+    write_rows,
+)
 
 if TYPE_CHECKING:
-    from afterlog.services.api.corrections import (
-        Correction,
-        CorrectionList,
-        CorrectionReport,
-        Counts,
-    )
+    from afterlog.api.corrections import Correction, CorrectionList, CorrectionReport, Counts
 
 _Id = Annotated[str, Argument(help="The correction's id, as listed.")]
 _Customers = Annotated[int, Option(metavar="N", help="How many customers to report.")]
@@ -55,7 +55,7 @@ def retract(
     csv: Csv = False,
 ) -> None:
     """Retract all that an agent version or a rule wrote within a time range."""
-    from afterlog.services.api.corrections import RetractInBulk
+    from afterlog.api.corrections import RetractInBulk
 
     call = RetractInBulk.of(
         agent=agent,
@@ -83,7 +83,7 @@ def retract(
 
 def undo(invocation: Invocation, id: _Id) -> None:
     """Put back what a correction retracted."""
-    from afterlog.services.api.corrections import UndoCorrection
+    from afterlog.api.corrections import UndoCorrection
 
     show(invocation, ask(invocation, UndoCorrection.of(id=id)), lambda _: say(f"Undid {id}."))
 
@@ -96,7 +96,7 @@ def report(
     csv: Csv = False,
 ) -> None:
     """List the customers, facts and receipts that a correction reached."""
-    from afterlog.services.api.corrections import ReportCorrection
+    from afterlog.api.corrections import ReportCorrection
 
     call = ReportCorrection.of(id=id, limit=limit, cursor=cursor)
     _show_report(invocation, ask(invocation, call), csv)
@@ -104,7 +104,7 @@ def report(
 
 def list_corrections(invocation: Invocation, csv: Csv = False) -> None:
     """List the bulk corrections, newest first."""
-    from afterlog.services.api.corrections import ListCorrections
+    from afterlog.api.corrections import ListCorrections
 
     found = ask(invocation, ListCorrections.of())
     if csv and not invocation.json:

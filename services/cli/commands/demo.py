@@ -10,15 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+from afterlog.errors import InvalidInputError
 from afterlog.services.cli.failures import ExitCode
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.results import show
-from afterlog.services.cli.store import holds_store, settings_of, with_backend
-from afterlog.services.cli.terminal import note, say
-from afterlog.streams.errors import InvalidInputError
+from afterlog.services.cli.options import Invocation, holds_store, settings_of, with_backend
+from afterlog.services.cli.output import note, say, show
 
 if TYPE_CHECKING:
-    from afterlog.services.cli.demo.shop.opening import Shop
+    from afterlog.services.cli.demo.shop import Shop
 
 _HOLDERS = {
     "operator": "As the operator, who may do everything",
@@ -53,7 +51,7 @@ def demo(
 
 
 def _tell(invocation: Invocation) -> None:
-    from afterlog.services.cli.demo import printing
+    from afterlog.services.cli.demo import story as printing
     from afterlog.services.cli.demo.story import tell
 
     on_scene = (lambda scene: None) if invocation.json else printing.print_scene
@@ -73,8 +71,8 @@ def _tell(invocation: Invocation) -> None:
 def _serve(invocation: Invocation, port: int | None, traffic: bool) -> None:
     import asyncio
 
-    from afterlog.services.cli.demo.shop.opening import open_shop
-    from afterlog.services.cli.stopping import until_stopped
+    from afterlog.services.cli.demo.shop import open_shop
+    from afterlog.services.cli.options import until_stopped
 
     async def run(folder: Path) -> None:
         settings = settings_of(invocation, data=folder, port=port)

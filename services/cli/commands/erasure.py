@@ -8,18 +8,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from afterlog.errors import NotFoundError, UnavailableError
 from afterlog.services.cli.failures import ExitCode
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import Subject, User
-from afterlog.services.cli.pages import print_page
-from afterlog.services.cli.results import counted, show
-from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment, print_pairs
-from afterlog.services.cli.terminal import note, say, write_json
-from afterlog.streams.errors import NotFoundError, UnavailableError
+from afterlog.services.cli.options import Invocation, Subject, User, ask
+from afterlog.services.cli.output import (
+    counted,
+    moment,
+    note,
+    print_page,
+    print_pairs,
+    say,
+    show,
+    write_json,
+)
 
 if TYPE_CHECKING:
-    from afterlog.services.api.erasure import Erasure, ErasureList, ForgetPreview, Policy, Reapplied
+    from afterlog.api.erasure import Erasure, ErasureList, ForgetPreview, Policy, Reapplied
 
 Wait = Annotated[bool, Option(help="Whether to wait for the purge and its certificate.")]
 
@@ -33,7 +37,7 @@ def erase(
     wait: Wait = True,
 ) -> None:
     """Erase someone, or one of their sessions, for good."""
-    from afterlog.services.api.erasure import Erase, EraseSession
+    from afterlog.api.erasure import Erase, EraseSession
 
     whose = {"user": user, "subject": subject, "wait": wait}
     call = Erase.of(**whose) if session is None else EraseSession.of(session=session, **whose)
@@ -56,7 +60,7 @@ def forget(
     dry_run: Annotated[bool, Option("--dry-run", help="Only list what would go.")] = False,
 ) -> None:
     """Erase one message or fact, and what came of it."""
-    from afterlog.services.api.erasure import Forget, PreviewForget
+    from afterlog.api.erasure import Forget, PreviewForget
 
     what = {"id": id, "user": user, "subject": subject}
     reach = {"everywhere": everywhere, "earlier": earlier or None}
@@ -74,7 +78,7 @@ def erasures(
     cursor: Annotated[str | None, Option(help="From the previous page.")] = None,
 ) -> None:
     """List erasures, newest first."""
-    from afterlog.services.api.erasure import ListErasures
+    from afterlog.api.erasure import ListErasures
 
     call = ListErasures.of(user=user, subject=subject, limit=limit, cursor=cursor)
     show(invocation, ask(invocation, call), _print_erasures)
@@ -82,7 +86,7 @@ def erasures(
 
 def certificate(invocation: Invocation, id: Annotated[str, Argument(help="An erasure's.")]) -> None:
     """Print an erasure's signed certificate."""
-    from afterlog.services.api.erasure import ListErasures
+    from afterlog.api.erasure import ListErasures
 
     found = ask(invocation, ListErasures.of(id=id)).items
     if not found:
@@ -94,7 +98,7 @@ def certificate(invocation: Invocation, id: Annotated[str, Argument(help="An era
 
 def opt_out(invocation: Invocation, user: User = None, subject: Subject = None) -> None:
     """Stop remembering someone."""
-    from afterlog.services.api.erasure import OptOut
+    from afterlog.api.erasure import OptOut
 
     done = ask(invocation, OptOut.of(user=user, subject=subject))
     show(invocation, done, lambda _: say("Nothing more is remembered. What is held stays."))
@@ -102,7 +106,7 @@ def opt_out(invocation: Invocation, user: User = None, subject: Subject = None) 
 
 def opt_in(invocation: Invocation, user: User = None, subject: Subject = None) -> None:
     """Start remembering someone again."""
-    from afterlog.services.api.erasure import OptIn
+    from afterlog.api.erasure import OptIn
 
     done = ask(invocation, OptIn.of(user=user, subject=subject))
     show(invocation, done, lambda _: say("Remembering again."))
@@ -115,7 +119,7 @@ def place_hold(
     subject: Subject = None,
 ) -> None:
     """Block erasure for someone, or for the whole tenant."""
-    from afterlog.services.api.erasure import PlaceHold
+    from afterlog.api.erasure import PlaceHold
 
     placed = ask(invocation, PlaceHold.of(reason=reason, user=user, subject=subject))
     show(invocation, placed, lambda hold: say(f"Placed legal hold {hold.id}."))
@@ -123,14 +127,14 @@ def place_hold(
 
 def release_hold(invocation: Invocation, id: Annotated[str, Argument(help="The hold's.")]) -> None:
     """Lift a legal hold."""
-    from afterlog.services.api.erasure import ReleaseHold
+    from afterlog.api.erasure import ReleaseHold
 
     show(invocation, ask(invocation, ReleaseHold.of(id=id)), lambda _: say("Released."))
 
 
 def policy(invocation: Invocation, user: User = None, subject: Subject = None) -> None:
     """Show the retention and the legal holds."""
-    from afterlog.services.api.erasure import GetPolicy
+    from afterlog.api.erasure import GetPolicy
 
     show(invocation, ask(invocation, GetPolicy.of(user=user, subject=subject)), _print_policy)
 
@@ -139,7 +143,7 @@ def set_retention(
     invocation: Invocation, days: Annotated[str, Argument(help="A number of days, or off.")]
 ) -> None:
     """Have sessions erased past an age."""
-    from afterlog.services.api.erasure import SetRetention
+    from afterlog.api.erasure import SetRetention
 
     call = SetRetention.of(days=None if days == "off" else days)
     show(invocation, ask(invocation, call), _print_policy)
@@ -150,7 +154,7 @@ def apply_retention(
     dry_run: Annotated[bool, Option("--dry-run", help="Only count.")] = False,
 ) -> None:
     """Erase what is past its age now."""
-    from afterlog.services.api.erasure import ApplyRetention
+    from afterlog.api.erasure import ApplyRetention
 
     done = ask(invocation, ApplyRetention.of(dry_run=dry_run))
     words = (
@@ -162,7 +166,7 @@ def apply_retention(
 
 def resume_retention(invocation: Invocation) -> None:
     """After a restore, let retention run without a ledger."""
-    from afterlog.services.api.erasure import ResumeRetention
+    from afterlog.api.erasure import ResumeRetention
 
     done = ask(invocation, ResumeRetention.of())
     words = "Retention runs again." if done.was_paused else "Retention was not paused."
@@ -178,7 +182,7 @@ def share(
     subject: Subject = None,
 ) -> None:
     """Copy a lesson to shared memory, where erasure follows it."""
-    from afterlog.services.api.erasure import Share
+    from afterlog.api.erasure import Share
 
     shared = ask(invocation, Share.of(id=id, to=to, text=text, user=user, subject=subject))
     show(invocation, shared, lambda copy: say(f"Shared as {copy.id}."))
@@ -186,7 +190,7 @@ def share(
 
 def rotate_master_key(invocation: Invocation) -> None:
     """Wrap every key under a new master key."""
-    from afterlog.services.api.erasure import RotateMasterKey
+    from afterlog.api.erasure import RotateMasterKey
 
     done = ask(invocation, RotateMasterKey.of())
     rest = "Back up the new one." if done.old_key_removed else "Now remove the old key everywhere."
@@ -196,15 +200,15 @@ def rotate_master_key(invocation: Invocation) -> None:
 
 def ledger(invocation: Invocation) -> None:
     """Print the erasures, holds and revoked keys that a restore needs."""
-    from afterlog.services.api.erasure import GetLedger
+    from afterlog.api.erasure import GetLedger
 
     write_json(json.dumps(ask(invocation, GetLedger.of()).ledger))
 
 
 def reapply(invocation: Invocation, file: Annotated[Path, Argument(help="A ledger.")]) -> None:
     """Apply a ledger to a store that was restored."""
-    from afterlog.services.api.erasure import Reapply
-    from afterlog.services.small_files import read_json
+    from afterlog.api.erasure import Reapply
+    from afterlog.services.core.files import read_json
 
     done = ask(invocation, Reapply.of(ledger=read_json(file)))
     show(invocation, done, _print_reapplied)

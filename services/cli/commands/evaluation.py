@@ -4,15 +4,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.results import counted, note_warnings, show
-from afterlog.services.cli.store import with_backend
-from afterlog.services.cli.tables import print_pairs, print_table
-from afterlog.services.cli.terminal import note, say
+from afterlog.services.cli.options import Invocation, with_backend
+from afterlog.services.cli.output import (
+    counted,
+    note,
+    note_warnings,
+    print_pairs,
+    print_table,
+    say,
+    show,
+)
 
 if TYPE_CHECKING:
-    from afterlog.services.api.base import Backend
-    from afterlog.services.evaluation.report import Marks, Report, Spread
+    from afterlog.api.base import Backend
+    from afterlog.services.admin.evaluation import Marks, Report, Spread
 
 _MOST_SHOWN = 20
 
@@ -32,9 +37,9 @@ def evaluate(
     Each line is a question. Its labels are evidence, facts, stale and junk:
     {"user": "mei", "query": "Which order?", "evidence": ["m1"], "facts": ["KX-2291"]}
     """
+    from afterlog.services.admin import evaluation
+    from afterlog.services.admin.evaluation import read_questions
     from afterlog.services.cli.progress import progress
-    from afterlog.services.evaluation import running
-    from afterlog.services.evaluation.questions import read_questions
 
     questions = read_questions(file, encoding)
 
@@ -44,7 +49,7 @@ def evaluate(
             def on_progress(done: int) -> None:
                 update(counted(done, "question"), done / len(questions))
 
-            return await running.evaluate(backend, questions, limit, budget, on_progress)
+            return await evaluation.evaluate(backend, questions, limit, budget, on_progress)
 
     show(invocation, with_backend(invocation, run), _print_report)
 

@@ -1,29 +1,42 @@
-"""`facts`, `related`, `remember`, `retract` and `confirm`."""
+"""The commands on facts, business events and feedback."""
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from afterlog.services.cli.csv_output import Csv, write_facts
-from afterlog.services.cli.invocation import Invocation
+from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.options import (
+    Invocation,
     KnownAt,
     Now,
     Record,
+    Since,
     Subject,
+    Until,
     User,
+    ask,
     json_option,
     named_values,
 )
-from afterlog.services.cli.results import note_served, show, spelled
-from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment, print_table, recorded
-from afterlog.services.cli.terminal import note
+from afterlog.services.cli.output import (
+    Csv,
+    counted,
+    moment,
+    note,
+    note_served,
+    print_table,
+    recorded,
+    say,
+    show,
+    spelled,
+    write_facts,
+)
 
 if TYPE_CHECKING:
-    from afterlog.services.api.facts import Fact
-    from afterlog.services.api.reading import Served
+    from afterlog.api.base import Served
+    from afterlog.api.facts import Fact
 
 FactId = Annotated[str, Argument(help="The fact's id, as afterlog facts lists it.")]
 ExpectedVersion = Annotated[
@@ -47,7 +60,7 @@ def facts(
     csv: Csv = False,
 ) -> None:
     """List what is known about someone."""
-    from afterlog.services.api.facts import Facts
+    from afterlog.api.facts import Facts
 
     call = Facts.of(
         user=user,
@@ -84,7 +97,7 @@ def related(
     record: Record = True,
 ) -> None:
     """List the facts around a person or thing."""
-    from afterlog.services.api.facts import Related
+    from afterlog.api.facts import Related
 
     call = Related.of(
         about=about,
@@ -132,7 +145,7 @@ def remember(
     expected_version: ExpectedVersion = None,
 ) -> None:
     """State a fact, or correct one."""
-    from afterlog.services.api.facts import Remember
+    from afterlog.api.facts import Remember
 
     call = Remember.of(
         attribute=attribute,
@@ -170,7 +183,7 @@ def retract(
     ] = False,
 ) -> None:
     """Say that a fact was wrong."""
-    from afterlog.services.api.facts import Retract
+    from afterlog.api.facts import Retract
 
     call = Retract.of(
         id=id, user=user, subject=subject, expected_version=expected_version, undo=undo
@@ -186,7 +199,7 @@ def confirm(
     expected_version: ExpectedVersion = None,
 ) -> None:
     """Say that a fact is right."""
-    from afterlog.services.api.facts import Confirm
+    from afterlog.api.facts import Confirm
 
     call = Confirm.of(id=id, user=user, subject=subject, expected_version=expected_version)
     show(invocation, ask(invocation, call), lambda fact: _print_facts([fact]))
@@ -218,10 +231,133 @@ def _print_facts(items: "Sequence[Fact]") -> None:
     print_table(headings, rows, prose="Value")
 
 
+if TYPE_CHECKING:
+    from afterlog.api.base import Listing
+    from afterlog.api.facts import BusinessEvent, Recorded
+
+
+def record(
+    invocation: Invocation,
+    type: Annotated[str, Argument(help="Such as refund_approved.")],
+    entities: Annotated[
+        list[str] | None, Argument(metavar="NAME=VALUE...", help="Such as refund=R17.")
+    ] = None,
+    user: User = None,
+    subject: Subject = None,
+    outcome: Annotated[str | None, Option(help="Such as approved.")] = None,
+    at: Annotated[str | None, Option(metavar="TIME", help="When it happened.")] = None,
+    session: Annotated[str | None, Option(metavar="ID", help="Where it belongs.")] = None,
+    id: Annotated[str | None, Option(help="So that a repeat changes nothing.")] = None,
+) -> None:
+    """Log a business event."""
+    from afterlog.api import facts
+
+    call = facts.Record.of(
+        type=type,
+        entities=named_values(entities, "Each entity"),
+        user=user,
+        subject=subject,
+        outcome=outcome,
+        at=at,
+        session=session,
+        **({} if id is None else {"id": id}),
+    )
+    show(invocation, ask(invocation, call, create=True), _print_recorded)
+
+
+def events(
+    invocation: Invocation,
+    type: Annotated[str | None, Argument(help="Only those of this type.")] = None,
+    user: User = None,
+    subject: Subject = None,
+    outcome: Annotated[str | None, Option(help="Only those with this outcome.")] = None,
+    since: Since = None,
+    until: Until = None,
+    known_at: KnownAt = None,
+    record: Record = True,
+) -> None:
+    """List and count someone's business events."""
+    from afterlog.api.facts import Events
+
+    call = Events.of(
+        type=type,
+        user=user,
+        subject=subject,
+        outcome=outcome,
+        since=since,
+        until=until,
+        known_at=known_at,
+        record=record,
+    )
+    show(invocation, ask(invocation, call), _print_events)
+
+
+def _print_recorded(recorded: "Recorded") -> None:
+    say(f"{'Already recorded' if recorded.duplicate else 'Recorded'}: {recorded.id}")
+
+
+def _print_events(listing: "Listing[BusinessEvent]") -> None:
+    rows = [
+        (moment(e.at), e.type, e.outcome or "", json.dumps(e.entities, ensure_ascii=False), e.id)
+        for e in listing.items
+    ]
+    if rows:
+        print_table(("When", "Type", "Outcome", "Entities", "Id"), rows, prose="Entities")
+    note(f"{counted(len(rows), 'event')}.")
+    note_served(listing)
+
+
+if TYPE_CHECKING:
+    from afterlog.api.feedback import Enrichment
+
+
+def feedback(
+    invocation: Invocation,
+    receipt: Annotated[str, Argument(help="Of the read that it is about.")],
+    verdict: Annotated[str | None, Argument(help="helpful, wrong or missed.")] = None,
+    item: Annotated[
+        list[str] | None, Option(metavar="ID", help="What was wrong or missed. Repeatable.")
+    ] = None,
+    comment: Annotated[str | None, Option(metavar="TEXT", help="In your own words.")] = None,
+    outcome: Annotated[str | None, Option(help="How the task ended: success or failure.")] = None,
+) -> None:
+    """Say how well a recall served."""
+    from afterlog.api.feedback import GiveFeedback
+
+    call = GiveFeedback.of(
+        receipt=receipt, verdict=verdict, items=item or [], comment=comment, outcome=outcome
+    )
+    show(invocation, ask(invocation, call), lambda given: say(f"Logged: {given.id}"))
+
+
+def enrich(invocation: Invocation, user: User = None, subject: Subject = None) -> None:
+    """Have the LLM read someone's sessions now."""
+    from afterlog.api.feedback import Enrich
+
+    account = ask(invocation, Enrich.of(user=user, subject=subject))
+    show(invocation, account, _print_account)
+    if account.failures:
+        raise Exit(ExitCode.TRY_LATER)
+
+
+def _print_account(account: "Enrichment") -> None:
+    say(
+        f"{counted(account.jobs, 'job')} in {counted(account.calls, 'call')} and "
+        f"{counted(account.prompt_tokens + account.completion_tokens, 'token')}: "
+        f"{counted(account.kept, 'finding')} kept, {account.dropped:,} dropped."
+    )
+    if account.failures:
+        note(f"Error: {counted(account.failures, 'job')} failed: {account.last_problem}.", "red")
+
+
 COMMANDS = {
     "facts": facts,
     "related": related,
     "remember": remember,
     "retract": retract,
     "confirm": confirm,
+    "record": record,
+    "events": events,
+    "feedback": feedback,
+    "enrich": enrich,
 }

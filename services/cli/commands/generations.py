@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.results import counted, note_warnings, show
-from afterlog.services.cli.store import ask, settings_of, target_of, with_backend
-from afterlog.services.cli.tables import moment, print_pairs, print_table
-from afterlog.services.cli.terminal import say
-from afterlog.streams.errors import InvalidInputError
+from afterlog.errors import InvalidInputError
+from afterlog.services.cli.options import Invocation, ask, settings_of, target_of, with_backend
+from afterlog.services.cli.output import (
+    counted,
+    moment,
+    note_warnings,
+    print_pairs,
+    print_table,
+    say,
+    show,
+)
 
 if TYPE_CHECKING:
-    from afterlog.services.api.generations import (
-        Differences,
-        GenerationInfo,
-        GenerationList,
-        Reprocessed,
-    )
+    from afterlog.api.generations import Differences, GenerationInfo, GenerationList, Reprocessed
 
 Number = Annotated[int, Argument(help="As afterlog generations list gives it.")]
 RulesFile = Annotated[
@@ -43,7 +43,7 @@ def reprocess(
     keep_rules: KeepRules = False,
 ) -> None:
     """Apply today's rules to all that is stored."""
-    from afterlog.services.api.generations import Reprocess
+    from afterlog.api.generations import Reprocess
     from afterlog.services.cli.progress import call_with_progress, records_rebuilt
 
     call = Reprocess.of(
@@ -71,7 +71,7 @@ def start(
     keep_rules: KeepRules = False,
 ) -> None:
     """Have a server build a generation, without waiting."""
-    from afterlog.services.api.generations import StartGeneration
+    from afterlog.api.generations import StartGeneration
 
     if not target_of(invocation).url:
         raise InvalidInputError(
@@ -89,42 +89,42 @@ def start(
 
 def list_(invocation: Invocation) -> None:
     """List the generations that are kept."""
-    from afterlog.services.api.generations import ListGenerations
+    from afterlog.api.generations import ListGenerations
 
     show(invocation, ask(invocation, ListGenerations.of()), _print_list)
 
 
 def compare(invocation: Invocation, number: Number) -> None:
     """Show how a generation differs from the live one."""
-    from afterlog.services.api.generations import Compare
+    from afterlog.api.generations import Compare
 
     show(invocation, ask(invocation, Compare.of(number=number)), _print_differences)
 
 
 def promote(invocation: Invocation, number: Number) -> None:
     """Make a generation live."""
-    from afterlog.services.api.generations import Promote
+    from afterlog.api.generations import Promote
 
     show(invocation, ask(invocation, Promote.of(number=number)), _print_info)
 
 
 def roll_back(invocation: Invocation) -> None:
     """Go back to the generation that was live before."""
-    from afterlog.services.api.generations import RollBack
+    from afterlog.api.generations import RollBack
 
     show(invocation, ask(invocation, RollBack.of()), _print_info)
 
 
 def drop(invocation: Invocation, number: Number) -> None:
     """Delete a generation that is not live."""
-    from afterlog.services.api.generations import Drop
+    from afterlog.api.generations import Drop
 
     show(invocation, ask(invocation, Drop.of(number=number)), _print_info)
 
 
 def _rules_to_send(invocation: Invocation, file: Path | None, keep_rules: bool) -> object:
     """A server has settings of its own, which apply unless this side has rules to send."""
-    from afterlog.services.small_files import read_text
+    from afterlog.services.core.files import read_text
 
     own = settings_of(invocation).generation_rules()
     return read_text(file) if file else own if own["rules"] and not keep_rules else None

@@ -1,4 +1,4 @@
-"""`import`."""
+"""`import` and `consume`."""
 
 from collections.abc import Iterator
 from contextlib import aclosing, closing, suppress
@@ -6,21 +6,24 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
+from afterlog.errors import ConfigurationError, ForbiddenError
 from afterlog.services.cli.failures import ExitCode
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import Columns, DateOrder, Roles, Timezone
-from afterlog.services.cli.results import counted, show
-from afterlog.services.cli.store import with_backend
-from afterlog.services.cli.tables import print_table
-from afterlog.services.cli.terminal import note, say
-from afterlog.streams.errors import ForbiddenError
+from afterlog.services.cli.options import (
+    Columns,
+    DateOrder,
+    Invocation,
+    Roles,
+    Timezone,
+    settings_of,
+    with_backend,
+)
+from afterlog.services.cli.output import counted, note, print_table, say, show
 
 if TYPE_CHECKING:
-    from afterlog.services.api.base import Backend
-    from afterlog.services.importing.entries import Piece
-    from afterlog.services.importing.importer import Send
-    from afterlog.services.importing.reading import Files
-    from afterlog.services.importing.report import ImportReport
+    from afterlog.api.base import Backend
+    from afterlog.services.ingest.importing.entries import Piece
+    from afterlog.services.ingest.importing.importer import ImportReport, Send
+    from afterlog.services.ingest.importing.reading import Files
 
 
 def import_(
@@ -61,16 +64,15 @@ def import_(
     """
     import asyncio
 
-    from afterlog.services.importing.entries import Remarks
-    from afterlog.services.importing.importer import rehearse
-    from afterlog.services.importing.options import (
+    from afterlog.services.ingest.importing.entries import (
         ImportOptions,
+        Remarks,
         parse_columns,
         parse_roles,
         parse_zone,
     )
-    from afterlog.services.importing.reading import Files
-    from afterlog.services.importing.report import ImportReport
+    from afterlog.services.ingest.importing.importer import ImportReport, rehearse
+    from afterlog.services.ingest.importing.reading import Files
 
     options = ImportOptions(
         format=format,
@@ -106,7 +108,7 @@ async def _import(
     report: "ImportReport",
     sync: bool,
 ) -> None:
-    from afterlog.services.api.operations import Status, Sync
+    from afterlog.api.operations import Status, Sync
     from afterlog.services.cli.progress import sync_with_progress
 
     try:
@@ -124,7 +126,7 @@ async def _send(
     send: "Send", source: "Files", pieces: "Iterator[Piece]", report: "ImportReport"
 ) -> None:
     from afterlog.services.cli.progress import progress
-    from afterlog.services.importing.importer import import_pieces
+    from afterlog.services.ingest.importing.importer import import_pieces
 
     with progress("Checking" if report.dry_run else "Importing") as update:
         async with aclosing(import_pieces(send, source, pieces)) as outcomes:
@@ -162,7 +164,7 @@ def _print_report(report: "ImportReport") -> None:
 
 
 def _print_sample(report: "ImportReport") -> None:
-    from afterlog.projections.message_text import text_of
+    from afterlog.api.chat_formats import text_of
 
     fields = ("user", "subject", "session", "at", "role")
     rows = [
@@ -172,4 +174,72 @@ def _print_sample(report: "ImportReport") -> None:
     print_table((*map(str.capitalize, fields), "Text"), rows, prose="Text")
 
 
-COMMANDS = {"import": import_}
+if TYPE_CHECKING:
+    from afterlog.api.base import Backend
+
+
+def consume(
+    invocation: Invocation,
+    topic: Annotated[str, Argument(help="Of JSON messages, or CloudEvents that hold them.")],
+    servers: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="By default the source_kafka setting.")
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="NAME", help="By default afterlog-consume-TOPIC.")
+    ] = None,
+    rejected: Annotated[
+        str | None, Option(metavar="TOPIC", help="For bad records. By default TOPIC.rejected.")
+    ] = None,
+    user_from: Annotated[
+        Literal["key", "subject"] | None,
+        Option(help="The user is the record's key, or the CloudEvent's subject."),
+    ] = None,
+    column: Columns = None,
+    role: Roles = None,
+    timezone: Timezone = None,
+    date_order: DateOrder = None,
+    once: Annotated[bool, Option("--once", help="Stop at the end of the topic.")] = False,
+) -> None:
+    """Add the messages of your own Kafka topic, until Ctrl-C or SIGTERM. Run any number."""
+    import asyncio
+    import signal
+
+    from afterlog.services.core.fleet_stores import kafka_access
+    from afterlog.services.ingest.importing.entries import (
+        ImportOptions,
+        parse_columns,
+        parse_roles,
+        parse_zone,
+    )
+    from afterlog.services.ingest.importing.importer import Counts
+    from afterlog.services.ingest.kafka_consumer import Consumer, RecordReader, open_topic
+
+    settings = settings_of(invocation, source_kafka=servers and {"servers": servers})
+    if not (kafka := settings.source_kafka or settings.kafka):
+        raise ConfigurationError("Say where Kafka is, with --servers or the source_kafka setting.")
+    options = ImportOptions(
+        columns=parse_columns(column or ()),
+        roles=parse_roles(role or ()),
+        timezone=parse_zone(timezone) if timezone else None,
+        date_order=date_order,
+    )
+    names = topic, group or f"afterlog-consume-{topic}", rejected or f"{topic}.rejected"
+    counts = Counts()
+
+    async def work(backend: "Backend") -> None:
+        async with open_topic(kafka_access(kafka), *names) as opened:
+            consumer = Consumer(
+                opened, RecordReader(options, user_from), backend.call, counts.count
+            )
+            running = asyncio.create_task(consumer.run(until_caught_up=once))
+            for number in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, running.cancel)
+            await asyncio.wait([running])
+            if not running.cancelled():
+                running.result()
+
+    with_backend(invocation, work, create=True)
+    show(invocation, counts, lambda _: say(str(counts)))
+
+
+COMMANDS = {"import": import_, "consume": consume}

@@ -4,17 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import KnownAt, Now, Record, Subject, User
-from afterlog.services.cli.results import note_served, show
-from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment, print_table
-from afterlog.services.cli.terminal import say
+from afterlog.services.cli.options import Invocation, KnownAt, Now, Record, Subject, User, ask
+from afterlog.services.cli.output import moment, note_served, print_table, say, show
 
 if TYPE_CHECKING:
-    from afterlog.services.api.handover import HandoverBrief
-    from afterlog.services.api.links import Link, Unlinked
-    from afterlog.services.api.reading import Listing
+    from afterlog.api.base import Listing
+    from afterlog.api.links import HandoverBrief, Link, Unlinked
 
 Visitor = Annotated[str, Argument(help="The user id of the anonymous conversation.")]
 Customer = Annotated[str, Option(metavar="ID", help="The customer.")]
@@ -31,7 +26,7 @@ def link(
     session: Annotated[str | None, Option(metavar="ID", help="Join only this one.")] = None,
 ) -> None:
     """Join an anonymous user's memory to a customer's."""
-    from afterlog.services.api.links import LinkVisitor
+    from afterlog.api.links import LinkVisitor
 
     call = LinkVisitor.of(visitor=visitor, user=user, session=session)
     show(invocation, ask(invocation, call), lambda made: _print_links([made]))
@@ -39,7 +34,7 @@ def link(
 
 def unlink(invocation: Invocation, visitor: Visitor, user: Customer) -> None:
     """Undo a link."""
-    from afterlog.services.api.links import UnlinkVisitor
+    from afterlog.api.links import UnlinkVisitor
 
     show(invocation, ask(invocation, UnlinkVisitor.of(visitor=visitor, user=user)), _print_unlinked)
 
@@ -48,7 +43,7 @@ def links(
     invocation: Invocation, user: Customer, known_at: KnownAt = None, record: Record = True
 ) -> None:
     """List the visitors that are linked to a customer."""
-    from afterlog.services.api.links import ListLinks
+    from afterlog.api.links import ListLinks
 
     call = ListLinks.of(user=user, known_at=known_at, record=record)
     show(invocation, ask(invocation, call), _print_listing)
@@ -67,7 +62,7 @@ def handover(
     now: Now = None,
 ) -> None:
     """Log the transfer of a session, and print the brief for whoever takes it."""
-    from afterlog.services.api.handover import DEFAULT_BRIEF_BUDGET, Handover
+    from afterlog.api.links import DEFAULT_BRIEF_BUDGET, Handover
 
     call = Handover.of(
         to=to,
@@ -96,7 +91,7 @@ def brief(
     record: Record = True,
 ) -> None:
     """Print a session's brief, with no transfer."""
-    from afterlog.services.api.handover import DEFAULT_BRIEF_BUDGET, ReadBrief
+    from afterlog.api.links import DEFAULT_BRIEF_BUDGET, ReadBrief
 
     call = ReadBrief.of(
         user=user,

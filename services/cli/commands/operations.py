@@ -1,24 +1,22 @@
-"""`status`, `sync` and `rebuild`."""
+"""`status`, `sync`, `rebuild`, `monitor` and `quarantine`."""
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Exit, Option
 
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.results import counted, show
-from afterlog.services.cli.store import ask, with_backend
-from afterlog.services.cli.tables import moment, print_pairs
-from afterlog.services.cli.terminal import say
+from afterlog.services.cli.failures import ExitCode
+from afterlog.services.cli.options import Invocation, ask, with_backend
+from afterlog.services.cli.output import counted, moment, note, print_pairs, print_table, say, show
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from afterlog.services.api.operations import Rebuilt, StoreStatus
+    from afterlog.api.operations import Rebuilt, StoreStatus
 
 
 def status(invocation: Invocation) -> None:
     """Show what the store holds, and what lags."""
-    from afterlog.services.api.operations import Status
+    from afterlog.api.operations import Status
 
     show(invocation, ask(invocation, Status.of()), _print_status)
 
@@ -28,7 +26,7 @@ def sync(
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="Give up after this.")] = None,
 ) -> None:
     """Bring every projection up to date, readings and vectors too."""
-    from afterlog.services.api.operations import Sync
+    from afterlog.api.operations import Sync
     from afterlog.services.cli.progress import sync_with_progress
 
     call = Sync.of(timeout=timeout)
@@ -38,7 +36,7 @@ def sync(
 
 def rebuild(invocation: Invocation) -> None:
     """Make the projections again from the log."""
-    from afterlog.services.api.operations import Rebuild
+    from afterlog.api.operations import Rebuild
     from afterlog.services.cli.progress import call_with_progress, records_rebuilt
 
     rebuilt = with_backend(
@@ -90,4 +88,107 @@ def _counts(counts: "BaseModel") -> str:
     return ", ".join(f"{name.replace('_', ' ')}: {value}" for name, value in counts if value)
 
 
-COMMANDS = {"status": status, "sync": sync, "rebuild": rebuild}
+if TYPE_CHECKING:
+    from afterlog.api.operations import Health, Pulse
+
+
+def pulse(invocation: Invocation) -> None:
+    """Show a server's last five minutes, and what lags."""
+    from afterlog.api.operations import TakePulse
+
+    show(invocation, ask(invocation, TakePulse.of()), _print_pulse)
+
+
+def health(
+    invocation: Invocation,
+    sample: Annotated[int, Option(metavar="N", help="How many contexts to look at.")] = 200,
+) -> None:
+    """Show how the latest contexts fared."""
+    from afterlog.api.operations import CheckHealth
+
+    show(invocation, ask(invocation, CheckHealth.of(sample=sample)), _print_health)
+
+
+def _print_pulse(found: "Pulse") -> None:
+    totals = {
+        name.title(): f"{sum(getattr(beat, name) for beat in found.beats):,}"
+        for name in ("reads", "writes", "messages", "failures")
+    }
+    timed = [beat for beat in found.beats if beat.median_ms is not None]
+    latency = [f"median {b.median_ms} ms, 95th percentile {b.p95_ms} ms" for b in timed[-1:]]
+    lags = (f"{name}: {counted(lag, 'record')}" for name, lag in found.lag.items())
+    print_pairs(totals | {"Latest latency": "".join(latency), "Lag": "\n".join(lags)})
+
+
+def _print_health(found: "Health") -> None:
+    if found.since is None:
+        say("No context has been served yet.")
+        return
+    print_pairs(
+        {
+            "Contexts": f"{found.contexts:,}, since {moment(found.since)}",
+            "Truncated": f"{found.truncated:,}",
+            "Empty": f"{found.empty:,}",
+            "Tokens": f"{found.tokens_served:,} served, from histories of about "
+            f"{found.tokens_of_history:,}",
+        }
+    )
+
+
+if TYPE_CHECKING:
+    from afterlog.api.operations import Quarantine, Retried
+
+
+def list_(
+    invocation: Invocation,
+    limit: Annotated[int, Option(metavar="N", help="How many to show.")] = 100,
+) -> None:
+    """List the records that could not be folded."""
+    from afterlog.api.operations import ListQuarantine
+
+    show(invocation, ask(invocation, ListQuarantine.of(limit=limit)), _print_quarantine)
+
+
+def retry(
+    invocation: Invocation,
+    position: Annotated[str | None, Argument(help="As listed. By default all.")] = None,
+) -> None:
+    """Fold them again, once the cause is mended."""
+    from afterlog.api.operations import RetryQuarantined
+
+    retried = ask(invocation, RetryQuarantined.of(position=position))
+    show(invocation, retried, _print_retried)
+    if retried.failed_again:
+        raise Exit(ExitCode.FAILED)
+
+
+def _print_quarantine(quarantine: "Quarantine") -> None:
+    rows = [
+        (item.position, "yes" if item.subject_hash else "no", item.reason)
+        for item in quarantine.items
+    ]
+    if rows:
+        print_table(("Position", "Can be retried", "Reason"), rows, prose="Reason")
+    note(f"{counted(quarantine.total, 'record')} in the quarantine.")
+
+
+def _print_retried(retried: "Retried") -> None:
+    say(f"Retried {counted(retried.retried, 'record')}; {retried.failed_again:,} failed again.")
+    if retried.foreign:
+        note(f"{counted(retried.foreign, 'record')} cannot be retried, not being this store's.")
+
+
+COMMANDS = {
+    "status": status,
+    "sync": sync,
+    "rebuild": rebuild,
+    "monitor pulse": pulse,
+    "monitor health": health,
+    "quarantine list": list_,
+    "quarantine retry": retry,
+}
+
+GROUPS = {
+    "monitor": "Live figures, and how well memory is serving.",
+    "quarantine": "List and retry records that could not be folded.",
+}

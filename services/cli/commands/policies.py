@@ -1,20 +1,15 @@
-"""The `policies` group."""
+"""The `policies` and `lessons` groups."""
 
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import KnownAt, Now
-from afterlog.services.cli.pages import print_page
-from afterlog.services.cli.results import note_served, note_warnings, show
-from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment
-from afterlog.services.cli.terminal import say
+from afterlog.services.cli.options import Invocation, KnownAt, Now, Subject, User, ask
+from afterlog.services.cli.output import moment, note_served, note_warnings, print_page, say, show
 
 if TYPE_CHECKING:
-    from afterlog.services.api.policies import PolicyVersion, PublishedPolicy
-    from afterlog.services.api.reading import Listing
+    from afterlog.api.base import Listing
+    from afterlog.api.policies import PolicyVersion, PublishedPolicy
 
 _POLICIES = "shared:policies"
 
@@ -52,7 +47,7 @@ def put(
     subject: Shared = _POLICIES,
 ) -> None:
     """Publish the next version of a policy or a playbook."""
-    from afterlog.services.api.policies import PutPolicy
+    from afterlog.api.policies import PutPolicy
 
     call = PutPolicy.of(
         policy=name,
@@ -77,7 +72,7 @@ def withdraw(
     invocation: Invocation, name: Name, effective_from: From = None, subject: Shared = _POLICIES
 ) -> None:
     """End a policy, with any version that is still to come."""
-    from afterlog.services.api.policies import WithdrawPolicy
+    from afterlog.api.policies import WithdrawPolicy
 
     call = WithdrawPolicy.of(policy=name, effective_from=effective_from, subject=subject)
     show(invocation, ask(invocation, call), _print_published)
@@ -94,7 +89,7 @@ def list_policies(
     subject: Shared = _POLICIES,
 ) -> None:
     """List the policies and playbooks in force."""
-    from afterlog.services.api.policies import ListPolicies
+    from afterlog.api.policies import ListPolicies
 
     call = ListPolicies.of(
         policy=name,
@@ -142,5 +137,70 @@ def _triggers(version: "PolicyVersion") -> str:
     return "always" if triggers.always else "\n".join(named)
 
 
-GROUPS = {"policies": "Versioned policies and playbooks."}
-COMMANDS = {"policies put": put, "policies withdraw": withdraw, "policies list": list_policies}
+if TYPE_CHECKING:
+    from afterlog.api.policies import Lesson, LessonList
+
+LessonId = Annotated[str, Argument(metavar="ID", help="From lessons list.")]
+
+
+def list_lessons(
+    invocation: Invocation,
+    status: Annotated[str, Option(help="pending, approved or rejected.")] = "pending",
+    limit: Annotated[int, Option(help="The most to show.")] = 50,
+    cursor: Annotated[str | None, Option(help="From the previous page.")] = None,
+) -> None:
+    """List the lessons that wait for review, oldest first."""
+    from afterlog.api.policies import ListLessons
+
+    call = ListLessons.of(status=status, limit=limit, cursor=cursor)
+    show(invocation, ask(invocation, call), _print_lessons)
+
+
+def approve(
+    invocation: Invocation,
+    id: LessonId,
+    user: User = None,
+    subject: Subject = None,
+    to: Annotated[str, Option(metavar="shared:ID", help="Where it goes.")] = "shared:lessons",
+    text: Annotated[str | None, Option(help="The words to share, if not its own.")] = None,
+) -> None:
+    """Copy a lesson to shared memory, where erasure follows it."""
+    from afterlog.api.policies import ApproveLesson
+
+    call = ApproveLesson.of(id=id, user=user, subject=subject, to=to, text=text)
+    show(invocation, ask(invocation, call), _print_verdict)
+
+
+def reject(
+    invocation: Invocation, id: LessonId, user: User = None, subject: Subject = None
+) -> None:
+    """Keep a lesson to its own customer, and erase any copy."""
+    from afterlog.api.policies import RejectLesson
+
+    call = RejectLesson.of(id=id, user=user, subject=subject)
+    show(invocation, ask(invocation, call), _print_verdict)
+
+
+def _print_lessons(lessons: "LessonList") -> None:
+    rows = [[each.id, each.subject, moment(each.recorded_at), each.text] for each in lessons.items]
+    print_page(["Id", "Subject", "Recorded", "Lesson"], rows, "Lesson", lessons.cursor)
+
+
+def _print_verdict(lesson: "Lesson") -> None:
+    where = f", and shared in {', '.join(lesson.copies)}" if lesson.copies else ""
+    say(f"{lesson.status.capitalize()}{where}.")
+
+
+GROUPS = {
+    "policies": "Versioned policies and playbooks.",
+    "lessons": "The review of lessons from customers' cases.",
+}
+
+COMMANDS = {
+    "policies put": put,
+    "policies withdraw": withdraw,
+    "policies list": list_policies,
+    "lessons list": list_lessons,
+    "lessons approve": approve,
+    "lessons reject": reject,
+}

@@ -1,19 +1,37 @@
-"""`search`, `context` and `replay`."""
+"""`search`, `context`, `replay`, `history` and `overview`."""
 
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import KnownAt, Now, Record, Subject, User, json_option
-from afterlog.services.cli.results import counted, note_served, show
-from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment, print_table
-from afterlog.services.cli.terminal import note, write_exact
+from afterlog.services.cli.options import (
+    Invocation,
+    KnownAt,
+    Now,
+    Record,
+    Subject,
+    User,
+    ask,
+    json_option,
+)
+from afterlog.services.cli.output import (
+    Csv,
+    counted,
+    moment,
+    note,
+    note_next_page,
+    note_served,
+    print_pairs,
+    print_table,
+    recorded,
+    show,
+    write_exact,
+    write_messages,
+)
 
 if TYPE_CHECKING:
-    from afterlog.services.api.reading import Listing
-    from afterlog.services.api.recall import Context, Hit, Replayed
+    from afterlog.api.base import Listing
+    from afterlog.api.recall import Context, Hit, Replayed
 
 _LONGEST_HIT = 500
 
@@ -57,7 +75,7 @@ def search(
     record: Record = True,
 ) -> None:
     """Find what best matches a query."""
-    from afterlog.services.api.recall import Search
+    from afterlog.api.recall import Search
 
     call = Search.of(
         query=query,
@@ -113,7 +131,7 @@ def context(
     record: Record = True,
 ) -> None:
     """Print what an agent should be told now."""
-    from afterlog.services.api.recall import BuildContext
+    from afterlog.api.recall import BuildContext
 
     call = BuildContext.of(
         query=query,
@@ -147,7 +165,7 @@ def replay(
     subject: Subject = None,
 ) -> None:
     """Print exactly what an earlier read served, or what a reply's author was given."""
-    from afterlog.services.api.recall import Replay
+    from afterlog.api.recall import Replay
 
     call = Replay.of(receipt=receipt, message=message, user=user, subject=subject)
     show(invocation, ask(invocation, call), _print_replayed)
@@ -215,4 +233,106 @@ def _what_differs(replayed: "Replayed") -> str:
     return f"Withheld: {withheld}."
 
 
-COMMANDS = {"search": search, "context": context, "replay": replay}
+if TYPE_CHECKING:
+    from afterlog.api.base import Listing
+    from afterlog.api.messages import Message
+
+
+def history(
+    invocation: Invocation,
+    user: User = None,
+    subject: Subject = None,
+    session: Annotated[str | None, Option(metavar="ID", help="Only this conversation.")] = None,
+    limit: Annotated[int | None, Option(metavar="N", help="The size of a page.")] = None,
+    cursor: Annotated[str | None, Option(metavar="TEXT", help="Where the page starts.")] = None,
+    newest_first: Annotated[
+        bool, Option("--newest-first", help="Page from the latest message back.")
+    ] = False,
+    known_at: KnownAt = None,
+    record: Record = True,
+    csv: Csv = False,
+    staff_notes: Annotated[
+        bool, Option("--staff-notes", help="Also what staff wrote to each other.")
+    ] = False,
+) -> None:
+    """List someone's messages, oldest first."""
+    from afterlog.api.messages import History
+
+    call = History.of(
+        user=user,
+        subject=subject,
+        session=session,
+        limit=limit,
+        cursor=cursor,
+        newest_first=newest_first,
+        staff_notes=staff_notes,
+        known_at=known_at,
+        record=record,
+    )
+    show(invocation, ask(invocation, call), write_messages if csv else _print_messages)
+
+
+def _print_messages(page: "Listing[Message]") -> None:
+    from afterlog.api.chat_formats import text_of
+
+    rows = [
+        (
+            moment(item.at),
+            item.session,
+            item.role,
+            text_of(item.message),
+            item.id,
+            recorded(item.at, item.recorded_at),
+        )
+        for item in page.items
+    ]
+    if rows:
+        print_table(("At", "Session", "From", "Text", "Id", "Recorded"), rows, prose="Text")
+    else:
+        note("No messages.")
+    note_next_page(page.cursor)
+    note_served(page)
+
+
+if TYPE_CHECKING:
+    from afterlog.api.recall import Overview
+
+
+def overview(
+    invocation: Invocation,
+    user: User = None,
+    subject: Subject = None,
+    limit: Annotated[int, Option(metavar="N", help="How many facts to show.")] = 10,
+    known_at: KnownAt = None,
+    record: Record = True,
+) -> None:
+    """Show someone's memory at a glance."""
+    from afterlog.api.recall import GetOverview
+
+    call = GetOverview.of(user=user, subject=subject, limit=limit, known_at=known_at, record=record)
+    show(invocation, ask(invocation, call), _print_overview)
+
+
+def _print_overview(found: "Overview") -> None:
+    facts = [f"{fact.attribute}: {fact.value} ({fact.status})" for fact in found.facts]
+    if rest := found.fact_count - len(facts):
+        facts.append(f"and {rest:,} more")
+    print_pairs(
+        {
+            "Messages": f"{found.messages:,}, in {counted(found.sessions, 'session')}",
+            "First": moment(found.first_at) if found.first_at else "",
+            "Last": moment(found.last_at) if found.last_at else "",
+            "Facts": "\n".join(facts),
+            "Opted out": "yes" if found.opted_out else "",
+        }
+    )
+    note_served(found)
+
+
+COMMANDS = {
+    "search": search,
+    "context": context,
+    "replay": replay,
+    "history": history,
+    "overview": overview,
+}

@@ -1,17 +1,18 @@
-"""`serve`."""
+"""The commands that run until they are stopped: `serve`, `worker` and `mcp`."""
 
 import json
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.store import settings_of
-from afterlog.services.cli.terminal import say, write_json
-from afterlog.streams.errors import InvalidInputError
+from afterlog.errors import InvalidInputError
+from afterlog.services.cli.options import Invocation, Subject, User, settings_of, with_backend
+from afterlog.services.cli.output import say, write_json
+from afterlog.services.mcp import require_sdk
 
 if TYPE_CHECKING:
-    from afterlog.services.settings import Settings
+    from afterlog.services.core.settings import Settings
 
 
 def serve(
@@ -26,7 +27,7 @@ def serve(
     """Serve the store over HTTP, until Ctrl-C or SIGTERM."""
     import asyncio
 
-    from afterlog.services.http.logs import log_to_stderr
+    from afterlog.services.http.monitoring import log_to_stderr
 
     if invocation.url:
         raise InvalidInputError("serve takes --host and --port. --url is for its clients.")
@@ -36,7 +37,7 @@ def serve(
 
 
 async def _serve(settings: "Settings", as_json: bool) -> None:
-    from afterlog.services.cli.stopping import until_stopped
+    from afterlog.services.cli.options import until_stopped
     from afterlog.services.http import server
 
     def announce() -> None:
@@ -49,4 +50,65 @@ async def _serve(settings: "Settings", as_json: bool) -> None:
         await until_stopped(announce)
 
 
-COMMANDS = {"serve": serve}
+if TYPE_CHECKING:
+    from afterlog.services.core.settings import Settings
+
+
+class Work(StrEnum):
+    FOLD = "fold"
+    VECTORS = "vectors"
+
+
+def worker(
+    invocation: Invocation,
+    only: Annotated[
+        Work | None, Option(help="Only fold the log, or only embed. By default both.")
+    ] = None,
+    metrics_port: Annotated[
+        int | None, Option(metavar="N", help="Offer metrics and health on this port.")
+    ] = None,
+) -> None:
+    """Keep a fleet's projections up to date, until Ctrl-C or SIGTERM. Run any number."""
+    import asyncio
+
+    from afterlog.services.http.monitoring import log_to_stderr
+
+    settings = settings_of(invocation, metrics_port=metrics_port)
+    log_to_stderr(settings)
+    asyncio.run(_work(settings, only))
+
+
+async def _work(settings: "Settings", only: Work | None) -> None:
+    from afterlog.services.app.worker import running_worker
+    from afterlog.services.cli.options import until_stopped
+    from afterlog.services.http.monitoring import monitor
+
+    working = running_worker(settings, fold=only != Work.VECTORS, vectors=only != Work.FOLD)
+    async with working as runtime, monitor(runtime):
+        await until_stopped()
+
+
+if TYPE_CHECKING:
+    from afterlog.api.base import Backend
+
+
+def mcp(
+    invocation: Invocation,
+    user: User = None,
+    subject: Subject = None,
+    session: Annotated[str | None, Option(metavar="ID", help="The conversation.")] = None,
+) -> None:
+    """Offer one person's memory to an MCP client, over stdin and stdout."""
+    require_sdk()
+    from afterlog.api.admin import Whoami
+    from afterlog.services.mcp.server import serve_stdio
+    from afterlog.services.mcp.tools import scope_of
+
+    async def serve(backend: "Backend") -> None:
+        bound = (await backend.call(Whoami.of())).subject
+        await serve_stdio(scope_of(backend.call, bound, user, subject, session))
+
+    with_backend(invocation, serve, create=True)
+
+
+COMMANDS = {"serve": serve, "worker": worker, "mcp": mcp}

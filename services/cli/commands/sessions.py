@@ -5,16 +5,21 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import KnownAt, Now, Record, Subject, User, json_option
-from afterlog.services.cli.results import note_served, show
-from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment, print_table
-from afterlog.services.cli.terminal import say
+from afterlog.services.cli.options import (
+    Invocation,
+    KnownAt,
+    Now,
+    Record,
+    Subject,
+    User,
+    ask,
+    json_option,
+)
+from afterlog.services.cli.output import moment, note_served, print_table, say, show
 
 if TYPE_CHECKING:
-    from afterlog.services.api.reading import Listing
-    from afterlog.services.api.sessions import Change, Noted, SessionInfo, WorkingMemory
+    from afterlog.api.base import Listing
+    from afterlog.api.sessions import Change, Noted, SessionInfo, WorkingMemory
 
 Session = Annotated[str | None, Option(metavar="ID", help="By default today's implicit one.")]
 Checkpoint = Annotated[str, Argument(help="The checkpoint's name.")]
@@ -33,7 +38,7 @@ def working_memory(
     record: Record = True,
 ) -> None:
     """Show a session's entities, intent, state, tasks and last turns."""
-    from afterlog.services.api.sessions import ReadWorkingMemory
+    from afterlog.api.sessions import ReadWorkingMemory
 
     call = ReadWorkingMemory.of(
         user=user, subject=subject, session=session, now=now, known_at=known_at, record=record
@@ -50,7 +55,7 @@ def set_state(
     for_run: Annotated[bool, Option("--for-run", help="Only until the agent replies.")] = False,
 ) -> None:
     """Set state variables of a session."""
-    from afterlog.services.api.sessions import SetState
+    from afterlog.api.sessions import SetState
 
     given = json_option("VALUES", values)
     call = SetState.of(values=given, user=user, subject=subject, session=session, for_run=for_run)
@@ -66,7 +71,7 @@ def open_(
     case: Case = None,
 ) -> None:
     """Give a session its channel and its case."""
-    from afterlog.services.api.sessions import OpenSession
+    from afterlog.api.sessions import OpenSession
 
     call = OpenSession.of(session=session, user=user, subject=subject, channel=channel, case=case)
     show(invocation, ask(invocation, call, create=True), _print_noted)
@@ -83,7 +88,7 @@ def list_(
     record: Record = True,
 ) -> None:
     """List a subject's sessions, with their summaries."""
-    from afterlog.services.api.sessions import ListSessions
+    from afterlog.api.sessions import ListSessions
 
     call = ListSessions.of(
         user=user,
@@ -106,7 +111,7 @@ def timeline(
     record: Record = True,
 ) -> None:
     """Show how intents, state and tasks have changed."""
-    from afterlog.services.api.sessions import Timeline
+    from afterlog.api.sessions import Timeline
 
     call = Timeline.of(
         user=user, subject=subject, session=session, known_at=known_at, record=record
@@ -128,7 +133,7 @@ def update_task(
     task: Annotated[str | None, Option(metavar="ID", help="If not the current one.")] = None,
 ) -> None:
     """Add to a session's open task."""
-    from afterlog.services.api.sessions import UpdateTask
+    from afterlog.api.sessions import UpdateTask
 
     steps = {"done": done, "pending": pending, "constraints": constraint, "drop": drop}
     call = UpdateTask.of(
@@ -151,7 +156,7 @@ def checkpoint(
     session: Session = None,
 ) -> None:
     """Name a session's present state and task, to resume from."""
-    from afterlog.services.api.sessions import SaveCheckpoint
+    from afterlog.api.sessions import SaveCheckpoint
 
     call = SaveCheckpoint.of(checkpoint=checkpoint, user=user, subject=subject, session=session)
     show(invocation, ask(invocation, call), _print_noted)
@@ -165,7 +170,7 @@ def resume(
     session: Annotated[str | None, Option(metavar="ID", help="By default its own.")] = None,
 ) -> None:
     """Put a checkpoint back."""
-    from afterlog.services.api.sessions import Resume
+    from afterlog.api.sessions import Resume
 
     call = Resume.of(checkpoint=checkpoint, user=user, subject=subject, session=session)
     show(invocation, ask(invocation, call), _print_noted)
@@ -178,7 +183,7 @@ def end(
     subject: Subject = None,
 ) -> None:
     """End a session. Its entities and open tasks carry over."""
-    from afterlog.services.api.sessions import EndSession
+    from afterlog.api.sessions import EndSession
 
     call = EndSession.of(session=session, user=user, subject=subject)
     show(invocation, ask(invocation, call), _print_noted)

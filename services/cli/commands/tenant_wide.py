@@ -5,23 +5,29 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from afterlog.services.cli.csv_output import Csv, write_rows
-from afterlog.services.cli.invocation import Invocation
-from afterlog.services.cli.options import Cursor, KnownAt, Limit, Since, Until, named_values
-from afterlog.services.cli.pages import print_page
-from afterlog.services.cli.results import note_warnings, show, spelled
-from afterlog.services.cli.store import ask
-from afterlog.services.cli.tables import moment
+from afterlog.services.cli.options import (
+    Cursor,
+    Invocation,
+    KnownAt,
+    Limit,
+    Since,
+    Until,
+    ask,
+    named_values,
+)
+from afterlog.services.cli.output import (
+    Csv,
+    moment,
+    note_warnings,
+    print_page,
+    show,
+    spelled,
+    write_rows,
+)
 
 if TYPE_CHECKING:
-    from afterlog.services.api.feedback import Feedback
-    from afterlog.services.api.tenant_wide import (
-        Customer,
-        CustomerEvent,
-        CustomerFact,
-        Page,
-        Question,
-    )
+    from afterlog.api.feedback import Feedback
+    from afterlog.api.tenant_wide import Customer, CustomerEvent, CustomerFact, Page, Question
 
 _FACT_COLUMNS = (
     *("customer", "subject", "about", "attribute", "value", "kind", "status", "state", "due"),
@@ -51,7 +57,7 @@ def facts(
     csv: Csv = False,
 ) -> None:
     """List every customer's facts, such as the promises that are overdue."""
-    from afterlog.services.api.tenant_wide import TenantFacts
+    from afterlog.api.tenant_wide import TenantFacts
 
     call = TenantFacts.of(
         kind=kind,
@@ -87,7 +93,7 @@ def events(
     csv: Csv = False,
 ) -> None:
     """List every customer's business events, the latest first."""
-    from afterlog.services.api.tenant_wide import TenantEvents
+    from afterlog.api.tenant_wide import TenantEvents
 
     call = TenantEvents.of(
         type=type,
@@ -111,7 +117,7 @@ def find(
     csv: Csv = False,
 ) -> None:
     """Find the customer behind an order number, an e-mail address or a phone number."""
-    from afterlog.services.api.tenant_wide import FindCustomers
+    from afterlog.api.tenant_wide import FindCustomers
 
     call = FindCustomers.of(identifier=identifier, known_at=known_at, limit=limit, cursor=cursor)
     _answer(invocation, call, (*_CUSTOMER_COLUMNS, "matches") if csv else None, _print_customers)
@@ -128,7 +134,7 @@ def customers(
     csv: Csv = False,
 ) -> None:
     """List the customers, the most recently active first."""
-    from afterlog.services.api.tenant_wide import ListCustomers
+    from afterlog.api.tenant_wide import ListCustomers
 
     call = ListCustomers.of(
         prefix=prefix, named=named, since=since, known_at=known_at, limit=limit, cursor=cursor
@@ -150,7 +156,7 @@ def feedback(
     csv: Csv = False,
 ) -> None:
     """List the feedback on recalls, newest first."""
-    from afterlog.services.api.tenant_wide import TenantFeedback
+    from afterlog.api.tenant_wide import TenantFeedback
 
     call = TenantFeedback.of(
         verdicts=verdict or [],

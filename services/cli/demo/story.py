@@ -1,13 +1,110 @@
-"""Nora and 林伟 write to a shop that sells things for the home."""
+"""A support story about Nora and 林伟, run against a real store and drawn in the terminal."""
 
+import shlex
+import sys
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, Literal
 
-from afterlog.services.api.base import Backend
-from afterlog.services.api.facts import Fact
-from afterlog.services.api.operations import Rebuild, Sync
-from afterlog.services.cli.demo.desk import BUDGET, Desk, Turn
-from afterlog.services.cli.demo.scene import Scene, Story
+from pydantic import BaseModel, computed_field
+from rich.console import RenderableType
+from rich.constrain import Constrain
+from rich.padding import Padding
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from afterlog.api.base import Backend
+from afterlog.api.facts import Fact, Facts
+from afterlog.api.messages import Add, History, Message
+from afterlog.api.operations import Rebuild, Sync
+from afterlog.api.recall import BuildContext, Context, Replay
+from afterlog.services.cli.output import console, plain, say
+
+# The support desk at which the story happens: the calls that an agent would make.
+
+
+Turn = tuple[str, str]
+"""A role, and what was said."""
+
+BUDGET = 300
+
+_BETWEEN_TURNS = timedelta(seconds=20)
+
+
+class Desk:
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.now = datetime.now(UTC).replace(microsecond=0)
+        self.served: dict[str, Context] = {}
+        """The context that each customer's agent was given."""
+
+    async def chat(self, user: str, session: str, ago: timedelta, turns: list[Turn]) -> None:
+        messages = [
+            {"role": role, "content": text, "at": (self.now - ago + n * _BETWEEN_TURNS).isoformat()}
+            for n, (role, text) in enumerate(turns)
+        ]
+        await self.backend.call(Add.of(messages=messages, user=user, session=session))
+
+    async def context(self, user: str, session: str, query: str) -> Context:
+        call = BuildContext.of(query=query, user=user, session=session, budget=BUDGET, now=self.now)
+        return await self.backend.call(call)
+
+    async def history(self, user: str) -> list[Message]:
+        return (await self.backend.call(History.of(user=user))).items
+
+    async def facts(self, user: str, **options: Any) -> list[Fact]:
+        return (await self.backend.call(Facts.of(user=user, **options))).items
+
+    async def replay(self, served: Context) -> str:
+        return (await self.backend.call(Replay.of(receipt=served.receipt))).text
+
+
+class Speech(BaseModel):
+    kind: Literal["speech"] = "speech"
+    speaker: str
+    text: str
+
+
+class Exhibit(BaseModel):
+    kind: Literal["exhibit"] = "exhibit"
+    caption: str
+    text: str
+
+
+class Check(BaseModel):
+    kind: Literal["check"] = "check"
+    claim: str
+    passed: bool
+
+
+class Scene(BaseModel):
+    title: str
+    steps: list[Speech | Exhibit | Check] = []
+
+    def hear(self, speaker: str, text: str) -> None:
+        self.steps.append(Speech(speaker=speaker, text=text))
+
+    def show(self, caption: str, text: str) -> None:
+        self.steps.append(Exhibit(caption=caption, text=text))
+
+    def check(self, claim: str, passed: bool) -> None:
+        self.steps.append(Check(claim=claim, passed=passed))
+
+
+class Story(BaseModel):
+    scenes: list[Scene]
+
+    @property
+    def checks(self) -> list[Check]:
+        return [step for scene in self.scenes for step in scene.steps if isinstance(step, Check)]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
 
 _NAMES = {"nora": "Nora", "wei": "林伟"}
 _LAMP, _KETTLE = "ORD-482913", "KX-70315"
@@ -151,3 +248,54 @@ def _emails(facts: list[Fact]) -> list[Fact]:
 def _fact_line(fact: Fact) -> str:
     until = f"{fact.valid_to:%Y-%m-%d}" if fact.valid_to else "now"
     return f"{fact.value!s:24}{fact.status:12}{fact.valid_from:%Y-%m-%d} to {until}"
+
+
+_WIDTH = 100
+_SPEAKER_WIDTH = 8
+
+
+def print_scene(scene: Scene) -> None:
+    out = console(sys.stdout)
+    out.print(plain(scene.title, "bold"))
+    for step in scene.steps:
+        out.print(Constrain(Padding(_draw(step), (0, 0, 0, 2), expand=False), _WIDTH))
+    out.print()
+
+
+def print_ending(story: Story, kept_in: Path | None) -> None:
+    failed = sum(not check.passed for check in story.checks)
+    if failed:
+        say(f"{failed} of {len(story.checks)} checks failed.")
+        return
+    say(f"All {len(story.checks)} checks passed, on a real store and with no LLM.")
+    if kept_in:
+        say(f"Look around: afterlog --data {shlex.quote(str(kept_in))} facts --user nora --history")
+    else:
+        say("To keep the store and look around: afterlog demo --data ./demo-data")
+    say("To see a whole support desk in the browser: afterlog demo --serve")
+
+
+def _draw(step: Speech | Exhibit | Check) -> RenderableType:
+    match step:
+        case Speech():
+            return _hanging(plain(step.speaker, "cyan"), _SPEAKER_WIDTH, step.text)
+        case Exhibit():
+            return Panel.fit(
+                plain(step.text.rstrip()),
+                title=step.caption,
+                title_align="left",
+                border_style="dim",
+            )
+        case Check(passed=True):
+            tick = "✓" if sys.stdout.encoding.lower().startswith("utf") else "ok"
+            return _hanging(Text(tick, "green"), len(tick) + 1, step.claim)
+        case Check():
+            return _hanging(Text("FAILED", "bold red"), _SPEAKER_WIDTH, step.claim)
+
+
+def _hanging(label: Text, width: int, text: str) -> Table:
+    grid = Table.grid()
+    grid.add_column(width=width)
+    grid.add_column(overflow="fold")
+    grid.add_row(label, plain(text))
+    return grid

@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import RECENT_TURNS, Exchange, Session
 from afterlog.projections.sessions.outline import OUTCOME, STATEMENT, TURNING_POINT
-from afterlog.services.retrieval.chat import RECENT, is_whole, turn_of
-from afterlog.services.retrieval.compression import Depth, Detail, summary_id, summary_of
-from afterlog.services.retrieval.context.brief import Brief
+from afterlog.services.retrieval.context.brief import EARLIER, Brief
 from afterlog.services.retrieval.context.packer import OVER_BUDGET, Group, Packer
-from afterlog.services.retrieval.context.sections import EARLIER
 from afterlog.services.retrieval.context.turns import TurnWriter, can_be_cut
 from afterlog.services.retrieval.context.wording import key_of
-from afterlog.services.retrieval.lines import Line, Part
+from afterlog.services.views.compression import Depth, Detail, summary_id, summary_of
+from afterlog.services.views.lines import RECENT, Line, Part, is_whole, turn_of
 
 _MOST_TOOL_USES = 40
 _MOST_KEY_TURNS = 12

@@ -1,18 +1,66 @@
 """What is known without being asked for: tasks, state, constraints and other facts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import groupby, takewhile
 
 from afterlog.projections.facts import Interval, value_key
 from afterlog.projections.facts.kinds import OPEN_STATES
-from afterlog.projections.sessions import Variable
-from afterlog.services.links.labels import session_lines
-from afterlog.services.retrieval.compression import MAX_TASK_TOKENS
-from afterlog.services.retrieval.context import ageing, sections, wording
-from afterlog.services.retrieval.context.brief import Brief
+from afterlog.projections.rows import NoteRow
+from afterlog.projections.sessions import Session, Variable
+from afterlog.services.retrieval.context import brief as ageing
+from afterlog.services.retrieval.context import brief as sections
+from afterlog.services.retrieval.context import wording
+from afterlog.services.retrieval.context.brief import POLICIES, Brief
 from afterlog.services.retrieval.context.packer import OVER_BUDGET, Group, Packer
-from afterlog.services.retrieval.reads import Reading
+from afterlog.services.retrieval.context.wording import key_of
+from afterlog.services.retrieval.policies import Relevant
+from afterlog.services.views.compression import MAX_TASK_TOKENS
+from afterlog.services.views.lines import Line, Part, Said, on_one_line
+from afterlog.services.views.policies import policy_parts
+from afterlog.services.views.reads import Reading
+from afterlog.streams.events import Actor
+from afterlog.streams.events.sessions import HandedOver
+
+# What a context says of its session: the channel, the case, and who has handed it over.
+
+
+_LONGEST_REASON = 400
+
+
+def session_lines(session: Session, section: str) -> Iterator[Line]:
+    if session.labels:
+        rows = [label.source for label in session.labels.values()]
+        text = ", ".join(f"{name} {label.value}" for name, label in session.labels.items())
+        yield Line(["- ", Said(on_one_line(text), rows)], rows[-1].id, "session", section)
+    if session.handovers:
+        row = session.handovers[-1]
+        yield Line(["- ", *word_handover(row)], row.id, "handover", section)
+
+
+def word_handover(row: NoteRow) -> list[Part]:
+    note = row.event
+    assert isinstance(note, HandedOver)
+    text = f'by {word_actor(note.actor)} to {note.to}: "{clipped(note.reason, _LONGEST_REASON)}"'
+    return [f"Handed over on {note.at.date()} ", Said(on_one_line(text), [row])]
+
+
+def word_actor(actor: Actor, name: str = "") -> str:
+    """`name` is the speaker's, where the actor's message has one."""
+    known = " ".join(filter(None, [actor.agent, actor.version]))
+    kind = "human" if actor.human else "bot"
+    if name and name != actor.agent:
+        return f"{name} ({kind} {known})" if known else f"{name} (human)" if actor.human else name
+    return f"{known} ({kind})" if known else "a human agent" if actor.human else "an agent"
+
+
+def clipped(text: str, most_bytes: int) -> str:
+    start = text[:most_bytes].encode()[:most_bytes].decode(errors="ignore")
+    if start == text:
+        return text
+    # Half of a number would pass for the whole.
+    return (start.rpartition(" ")[0] if " " in start[-40:] else start.rstrip("0123456789")) + "…"
+
 
 _CORE_IMPORTANCE = 7
 _MOST_REFUSALS = 5
@@ -118,3 +166,30 @@ def state_groups(
     ordered = sorted(variables.items(), key=lambda item: (item[1].source.seq, item[1].source.n))
     writes = groupby(ordered, key=lambda item: item[1].source.id)
     return [wording.state_group(dict(write), reading, reason, section) for _, write in writes]
+
+
+_MOST_POLICY_REFUSALS = 3
+_MOST_OFFERED = 50
+
+
+class Policies:
+    def __init__(self, brief: Brief, packer: Packer) -> None:
+        self._relevant = brief.policies[:_MOST_OFFERED]
+        self._packer = packer
+
+    def offer(self, most: int | None = None) -> None:
+        """A policy goes in whole or not at all, since half of a rule is another rule."""
+        refusals = 0
+        for found in self._relevant[:most]:
+            if self._packer.shows(key := key_of(found.version.row)):
+                continue
+            if refusals >= _MOST_POLICY_REFUSALS:
+                self._packer.omit(key, "policy", OVER_BUDGET)
+            elif not self._packer.offer(policy_group(found, POLICIES)):
+                refusals += 1
+
+
+def policy_group(found: Relevant, section: str) -> Group:
+    row, event = found.version.row, found.version.event
+    line = Line(["- ", *policy_parts(found.version)], row.id, "policy", section, found.score)
+    return Group(key_of(row), [line], (-event.priority, row.seq, 0), found.reason)

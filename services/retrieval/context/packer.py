@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from afterlog.services.api.recall import Omission
-from afterlog.services.retrieval.chat import RECENT, Message, messages_of, turn_of
-from afterlog.services.retrieval.context.sections import HEADINGS
-from afterlog.services.retrieval.lines import Line, text_of
+from afterlog.api.recall import Omission
+from afterlog.services.retrieval.context.brief import HEADINGS
+from afterlog.services.views.lines import RECENT, Line, Message, messages_of, text_of, turn_of
 
 Count = Callable[[str], int]
 Key = tuple[str, str]

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import Session
 from afterlog.projections.sessions.outline import OUTCOME, STATEMENT, TURNING_POINT
-from afterlog.services.retrieval.compression import Depth, Detail, summary_id, summary_of
-from afterlog.services.retrieval.context import ageing, wording
-from afterlog.services.retrieval.context.brief import Brief
+from afterlog.services.retrieval.context import brief as ageing
+from afterlog.services.retrieval.context import wording
+from afterlog.services.retrieval.context.brief import SUMMARIES, Brief
 from afterlog.services.retrieval.context.packer import OVER_BUDGET, Packer
-from afterlog.services.retrieval.context.sections import SUMMARIES
 from afterlog.services.retrieval.context.turns import TurnWriter
+from afterlog.services.views.compression import Depth, Detail, summary_id, summary_of
 
 _MOST_SESSIONS = 10
 _MOST_OF_A_KIND = 3

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from itertools import islice
 
 from afterlog.projections.facts import Interval
-from afterlog.projections.facts.verdicts import topic_of
+from afterlog.projections.facts.retractions import topic_of
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import Exchange, Task
 from afterlog.projections.text.terms import topic_terms
-from afterlog.services.retrieval.compression import Detail
+from afterlog.services.ranking.cues import asks
 from afterlog.services.retrieval.context import wording
-from afterlog.services.retrieval.context.brief import Brief
+from afterlog.services.retrieval.context.brief import RECALLED, SUMMARIES, Brief
 from afterlog.services.retrieval.context.packer import OVER_BUDGET, Key, Packer
-from afterlog.services.retrieval.context.sections import RECALLED, SUMMARIES
 from afterlog.services.retrieval.context.turns import TurnWriter, can_be_cut
-from afterlog.services.retrieval.ranking.cues import asks
-from afterlog.services.retrieval.search import Match
+from afterlog.services.retrieval.matches import Match
+from afterlog.services.views.compression import Detail
 
 _CONTENDERS = 10
 """So many of the best are worth the place of anything else. Weak ones among them are reported."""

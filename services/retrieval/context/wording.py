@@ -9,16 +9,16 @@ from afterlog.projections.facts import Interval, Outdated, value_key
 from afterlog.projections.facts.values import mentions
 from afterlog.projections.rows import Episode, NoteRow, Source
 from afterlog.projections.sessions import Session, Task, Variable
-from afterlog.services.policies.wording import predates_mark
-from afterlog.services.retrieval.compression import MAX_TASK_TOKENS, summary_id, word_task
-from afterlog.services.retrieval.compression.summaries import Summary
-from afterlog.services.retrieval.context import sections
+from afterlog.services.retrieval.context import brief as sections
 from afterlog.services.retrieval.context.brief import Brief
 from afterlog.services.retrieval.context.packer import Group, Key
-from afterlog.services.retrieval.lines import Line, Part, Said, on_one_line
-from afterlog.services.retrieval.outdated import Stale
-from afterlog.services.retrieval.reads import Reading
-from afterlog.services.retrieval.references import Reference, Referent
+from afterlog.services.views.compression import MAX_TASK_TOKENS, summary_id, word_task
+from afterlog.services.views.compression.summaries import Summary
+from afterlog.services.views.lines import Line, Part, Said, on_one_line
+from afterlog.services.views.outdated import Stale
+from afterlog.services.views.policies import predates_mark
+from afterlog.services.views.reads import Reading
+from afterlog.services.views.references import Reference, Referent
 
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 _SECTIONS = {"constraint": sections.CONSTRAINTS, "lesson": sections.LESSONS}

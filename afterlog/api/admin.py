@@ -1,0 +1,262 @@
+"""Tenants, API keys, and what a tenant's keys see by default or not at all."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from afterlog.api.base import (
+    ASK_TENANT,
+    MAX_INCLUDES,
+    ONE_OR_MANY,
+    Access,
+    Call,
+    Grant,
+    Result,
+    Retriable,
+    Subject,
+)
+from afterlog.api.ids import Id
+from afterlog.api.policies import Phrases
+from afterlog.api.times import Duration, Time
+from afterlog.projections.rulebook.schema import Pattern
+from afterlog.streams.control.events import Role
+
+
+class Identity(Result):
+    tenant: str
+    role: str
+    key: str | None
+    """The API key's id, or the one that stands for a person's account."""
+    subject: str | None
+    """The one subject that the key is bound to, if it is."""
+    grants: list[str]
+    """What the key may do or see beyond its role. The operator needs none."""
+    person: str | None = None
+    """Who signed in through the company's provider."""
+    expires_at: datetime | None = None
+    """When the key or the token stops working."""
+
+
+class Whoami(Call[Identity]):
+    """Whom the store takes the caller for."""
+
+    name = "admin.whoami"
+    access = Access.READ
+    result = Identity
+
+
+class Tenant(Result):
+    id: str
+    created_at: datetime
+    revoked_at: datetime | None = None
+
+
+class Tenants(Result):
+    items: list[Tenant]
+
+
+class CreateTenant(Call[Tenant]):
+    """Lets a tenant have API keys. Creating one that exists changes nothing."""
+
+    name = "admin.create_tenant"
+    access = Access.OPERATE
+    result = Tenant
+
+    id: Id
+
+
+class ListTenants(Call[Tenants]):
+    """The tenants that were created, oldest first."""
+
+    name = "admin.tenants"
+    access = Access.OPERATE
+    result = Tenants
+
+
+class RevokeTenant(Call[Tenant]):
+    """Revokes every key of a tenant, and refuses it new ones. Its memory stays."""
+
+    name = "admin.revoke_tenant"
+    access = Access.OPERATE
+    result = Tenant
+
+    id: Id
+
+
+class ApiKey(Result):
+    id: str
+    """Names the key in logs and receipts. It is no secret."""
+    tenant: str
+    role: Role
+    subject_hash: str | None
+    """Of the one subject that it is bound to, if it is."""
+    label: str | None
+    grants: list[str]
+    """What it may do or see beyond its role."""
+    created_at: datetime
+    revoked_at: datetime | None = None
+    expires_at: datetime | None = None
+    """When it stops working by itself, if it does."""
+
+
+class NewApiKey(ApiKey):
+    secret: str = Field(repr=False)
+    """What to give as `api_key`. It cannot be listed later."""
+
+
+class ApiKeys(Result):
+    items: list[ApiKey]
+
+
+class CreateKey(Retriable, Call[NewApiKey]):
+    """Makes an API key for the caller's tenant. From the first on, servers demand a key."""
+
+    name = "admin.create_key"
+    access = Access.ADMINISTER
+    result = NewApiKey
+
+    role: Role
+    user: Id | None = None
+    """Binds the key to the subject `user:<id>`."""
+    subject: Subject | None = None
+    label: Id | None = None
+    """What it is for. It is kept for ever, so put no customer's name in it."""
+    grants: list[Grant] = Field(default=[], max_length=64)
+    """`tenant:read` for questions across the tenant; `sensitive:<class>` to see that class."""
+    expires_in: Duration | None = None
+    """How long it works, as in 12h or 90d. By default, until it is revoked."""
+    expires_at: Time | None = None
+    """Instead of `expires_in`."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.expires_in and self.expires_at:
+            raise ValueError("give expires_in or expires_at, not both")
+        if self.user and self.subject:
+            raise ValueError("give user or subject, not both: a key is bound to one subject")
+        if self.role == "admin" and self.named_subjects():
+            raise ValueError("an admin key cannot be bound to a subject, as it can make other keys")
+        if ASK_TENANT in self.grants and self.named_subjects():
+            raise ValueError(f"a key that is bound to one subject cannot be granted {ASK_TENANT}")
+        return self
+
+
+class ListKeys(Call[ApiKeys]):
+    """The tenant's keys, revoked and expired ones too, oldest first."""
+
+    name = "admin.keys"
+    access = Access.ADMINISTER
+    result = ApiKeys
+
+
+class RevokeKey(Call[ApiKey]):
+    """Stops a key from working, for good."""
+
+    name = "admin.revoke_key"
+    access = Access.ADMINISTER
+    result = ApiKey
+
+    id: Id
+
+
+BUILT_IN = ("contact", "health", "national_id")
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w-]{0,39}", name):
+        raise ValueError("must be up to 40 letters, digits, _ or -, such as health")
+    return name
+
+
+ClassName = Annotated[Id, AfterValidator(_check_name)]
+
+
+class DataClass(Result):
+    name: str
+    withheld: bool
+    built_in: bool
+    attributes: list[str]
+    """The tenant's own, as are the words and patterns. A built-in class has more."""
+    words: list[str]
+    patterns: list[str]
+
+
+class DataClasses(Result):
+    items: list[DataClass]
+
+
+class ListClasses(Call[DataClasses]):
+    """The built-in classes and the tenant's own, and whether each is withheld."""
+
+    name = "sensitive.classes"
+    access = Access.AUDIT
+    result = DataClasses
+
+
+class WithholdClass(Call[DataClass]):
+    """Withholds a class from every key that is not granted it, in all past data too."""
+
+    name = "sensitive.withhold"
+    access = Access.ADMINISTER
+    result = DataClass
+
+    data_class: ClassName
+    """`contact`, `health`, `national_id`, or a name for a class of your own."""
+    attributes: Phrases = Field(default=[])
+    """Names of facts' attributes, entity types, state variables and JSON fields."""
+    words: Phrases = Field(default=[])
+    """A clause that holds one is withheld."""
+    patterns: Annotated[list[Pattern], Field(max_length=50), ONE_OR_MANY] = Field(default=[])
+    """RE2. A match is withheld, or its first group."""
+
+    @model_validator(mode="after")
+    def _finds_something(self) -> Self:
+        if self.data_class not in BUILT_IN and not (self.attributes or self.words or self.patterns):
+            raise ValueError(
+                f"a class other than {', '.join(BUILT_IN)} needs attributes, words or patterns"
+            )
+        if any(len(pattern) > 1000 for pattern in self.patterns):
+            raise ValueError("a pattern may have at most 1,000 characters")
+        return self
+
+
+class ReleaseClass(Call[DataClass]):
+    """Lets every key see a class again."""
+
+    name = "sensitive.release"
+    access = Access.ADMINISTER
+    result = DataClass
+
+    data_class: ClassName
+
+
+def _check_impersonal(subject: str) -> str:
+    if not subject.startswith(("shared:", "agent:")):
+        raise ValueError("must be a shared: or agent: subject, since every customer's read sees it")
+    return subject
+
+
+class Includes(Result):
+    subjects: list[str]
+
+
+class GetDefaultIncludes(Call[Includes]):
+    """The subjects that every search and context of the tenant sees."""
+
+    name = "includes.default"
+    access = Access.READ
+    result = Includes
+
+
+class SetDefaultIncludes(Call[Includes]):
+    """Replaces the subjects that every search and context of the tenant sees."""
+
+    name = "includes.set_default"
+    access = Access.ADMINISTER
+    result = Includes
+
+    subjects: list[Annotated[Subject, AfterValidator(_check_impersonal)]] = Field(
+        max_length=MAX_INCLUDES
+    )

@@ -1,0 +1,236 @@
+"""What an agent knew, who was told what, and proof that the log is whole."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from afterlog.api.base import Access, Addressed, Call, Result, Subject
+from afterlog.api.facts import Fact
+from afterlog.api.ids import Id
+from afterlog.api.messages import Message
+from afterlog.api.times import Time
+from afterlog.streams.events import Actor
+
+
+class ReceiptSummary(Result):
+    receipt: str
+    call: str
+    subject: str
+    session: str
+    served_to: Actor
+    served_at: datetime
+    generation: int
+    served: list[str]
+    """The ids of the messages and facts in it, and of their evidence."""
+    replies: list[str]
+    """The ids of the messages that named this receipt as what their author was given."""
+
+
+class ReceiptList(Result):
+    items: list[ReceiptSummary]
+    cursor: str | None
+
+
+class ListReceipts(Call[ReceiptList]):
+    """The tenant's receipts, newest first."""
+
+    name = "audit.receipts"
+    access = Access.AUDIT
+    result = ReceiptList
+
+    user: Id | None = None
+    subject: Subject | None = None
+    served: Id | None = None
+    """Only those that held this message or fact of that subject, whoever was being read."""
+    session: Id | None = None
+    agent: Id | None = None
+    """Its name, or its name and version with a space between."""
+    key: Id | None = None
+    person: Id | None = None
+    call: Id | None = None
+    generation: int | None = Field(default=None, ge=1, lt=2**32)
+    since: Time | None = None
+    until: Time | None = None
+    limit: int = Field(default=100, ge=1, le=1000)
+    cursor: Id | None = None
+
+    @model_validator(mode="after")
+    def _served_needs_its_subject(self) -> Self:
+        if self.served and not (self.user or self.subject):
+            raise ValueError("served needs the user or subject whose message or fact it is")
+        return self
+
+
+class AuditPolicy(Result):
+    receipts_required: bool
+    """Whether agent keys and bound keys leave a receipt even with `record=False`."""
+
+
+class GetAuditPolicy(Call[AuditPolicy]):
+    """Whether the tenant requires receipts."""
+
+    name = "audit.policy"
+    access = Access.AUDIT
+    result = AuditPolicy
+
+
+class RequireReceipts(Call[AuditPolicy]):
+    """Has each read by an agent key or a bound key leave a receipt, even with `record=False`."""
+
+    name = "audit.require_receipts"
+    access = Access.ADMINISTER
+    result = AuditPolicy
+
+    required: bool = True
+    """False lets them skip it again."""
+
+
+class FactChanged(Result):
+    before: Fact
+    after: Fact
+
+
+class Changes(Result):
+    messages: list[Message]
+    facts_added: list[Fact]
+    facts_changed: list[FactChanged]
+    facts_removed: list[Fact]
+    """Those that a later generation no longer finds."""
+    generations: tuple[int, int]
+    warnings: list[str]
+
+
+class ListChanges(Addressed, Call[Changes]):
+    """The difference between what was known at two moments."""
+
+    name = "audit.changes"
+    access = Access.AUDIT
+    result = Changes
+
+    since: Time
+    until: Time | None = None
+
+
+class Step(Result):
+    """One thing that was said of a fact."""
+
+    act: str
+    """asserted, ended, retracted or confirmed."""
+    evidence: str
+    quote: str | None
+    source: str
+    actor: Actor
+    rule: str | None
+    rule_version: str | None
+    """Of the rules, or the model and prompt."""
+    at: datetime
+    recorded_at: datetime
+
+
+class Lineage(Result):
+    fact: Fact
+    generation: int
+    steps: list[Step]
+    replaced: list[Fact]
+    replaced_by: list[Fact]
+
+
+class GetLineage(Addressed, Call[Lineage]):
+    """Where a fact came from, and what it replaced."""
+
+    name = "audit.lineage"
+    access = Access.AUDIT
+    result = Lineage
+
+    id: Id
+
+
+class Action(Result):
+    call: str
+    at: datetime
+    role: str
+    actor: Actor
+    subject_hashes: list[str]
+
+
+class ActionList(Result):
+    items: list[Action]
+    cursor: str | None
+
+
+class ListActions(Call[ActionList]):
+    """What auditors, admins and operators have done in this tenant, newest first."""
+
+    name = "audit.actions"
+    access = Access.AUDIT
+    result = ActionList
+
+    user: Id | None = None
+    subject: Subject | None = None
+    key: Id | None = None
+    person: Id | None = None
+    since: Time | None = None
+    until: Time | None = None
+    limit: int = Field(default=100, ge=1, le=1000)
+    cursor: Id | None = None
+
+
+class SignedHead(Result):
+    head: dict[str, Any]
+
+
+class SignHead(Call[SignedHead]):
+    """Signs the log as it stands. Keep the result elsewhere, and `verify` against it later."""
+
+    name = "audit.head"
+    access = Access.OPERATE
+    result = SignedHead
+
+
+class Problem(Result):
+    position: str | None
+    reason: str
+
+
+class Verdict(Result):
+    ok: bool
+    records: int
+    heads: int = 0
+    """How many signed heads the log was checked against."""
+    first_bad: str | None
+    """A position in the log."""
+    problems: list[Problem]
+    public_key: str
+    notes: list[str] = Field(default_factory=list)
+
+
+class Verify(Call[Verdict]):
+    """Checks every record and chain, the projections against the log, and the signed heads."""
+
+    name = "audit.verify"
+    access = Access.OPERATE
+    result = Verdict
+
+    heads: list[dict[str, Any]] = Field(default_factory=list)
+    """Heads that were kept elsewhere."""
+
+
+class VerifySubject(Addressed, Call[Verdict]):
+    """Checks the records, chains and projections of one subject and its linked visitors."""
+
+    name = "audit.verify_subject"
+    access = Access.AUDIT
+    result = Verdict
+
+
+class Exported(Result):
+    bundle: dict[str, Any]
+
+
+class Export(Addressed, Call[Exported]):
+    """All that is held on a subject, readably, with a proof that can be checked offline."""
+
+    name = "audit.export"
+    access = Access.AUDIT
+    result = Exported

@@ -1,0 +1,289 @@
+"""Erasing, and the rules about when it must or must not happen."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from afterlog.api.base import Access, Addressed, Call, Read, Result, Retriable, Served, Subject
+from afterlog.api.facts import Fact
+from afterlog.api.ids import Id, Text
+from afterlog.streams.events import Actor
+
+
+class Erasure(Result):
+    id: str
+    extent: Literal["subject", "sessions", "items"]
+    reason: Literal["request", "retention"]
+    state: Literal["hidden", "keys-destroyed", "done"]
+    """No read sees it from `hidden` on. At `done` it has been purged, and looked for again."""
+    requested_at: datetime
+    requested_by: Actor = Actor()
+    messages: int
+    facts: int
+    keys: int
+    linked: list[str]
+    """The jobs for the subject's visitors. `messages` and `facts` count what those take too."""
+    part_of: str | None = None
+    """In the list, the customer's job whose counts include this visitor's."""
+    certificate: dict[str, Any] | None
+    """Signed, once it is done. It holds no personal data."""
+
+
+class Erasing(Addressed, Retriable, Call[Erasure]):
+    access = Access.WRITE
+    result = Erasure
+
+    wait: bool = False
+    """Whether to wait for the purge and its certificate."""
+
+
+class WithEarlier(BaseModel):
+    earlier: bool | None = None
+    """Also erases the values that its facts had replaced, which would come back as pending.
+
+    By default it does so for a key that is bound to the subject.
+    """
+
+
+class Forgetting(WithEarlier):
+    id: Id
+    everywhere: bool = False
+    """Also erases all else that holds the fact's value, or the values read from the message."""
+
+
+class Forget(Forgetting, Erasing):
+    """Erases one message, event or fact, and all that was derived from it."""
+
+    name = "forget"
+
+
+class Place(Result):
+    id: str
+    kind: str
+    """message, event, summary, staff-note, state-set, task-updated, document, and so on."""
+    role: str | None
+    session: str | None
+    at: datetime
+    text: str
+    """Its first 2,000 characters."""
+
+
+class ForgetPreview(Served):
+    places: list[Place]
+    """All that would go, other than facts, oldest first."""
+    facts: list[Fact]
+    """Those that would go, of any status."""
+
+
+class PreviewForget(Forgetting, Read[ForgetPreview]):
+    """What `forget` would erase, given the same arguments. It erases nothing."""
+
+    name = "preview_forget"
+    result = ForgetPreview
+
+
+class EraseSession(WithEarlier, Erasing):
+    """Erases one session for good, by destroying its keys."""
+
+    name = "erase_session"
+
+    session: Id
+
+
+class Erase(Erasing):
+    """Erases all that is held on a subject for good, by destroying its keys."""
+
+    name = "erase"
+    access = Access.ADMINISTER
+
+
+class OptedOut(Result):
+    opted_out: bool
+
+
+class OptOut(Addressed, Call[OptedOut]):
+    """Stops remembering a subject. What is held already stays until it is erased."""
+
+    name = "privacy.opt_out"
+    access = Access.WRITE
+    result = OptedOut
+
+
+class OptIn(Addressed, Call[OptedOut]):
+    """Starts remembering a subject again, after an opt-out."""
+
+    name = "privacy.opt_in"
+    access = Access.WRITE
+    result = OptedOut
+
+
+class ErasureList(Result):
+    items: list[Erasure]
+    cursor: str | None = None
+
+
+class ListErasures(Call[ErasureList]):
+    """The tenant's erasures, newest first."""
+
+    name = "privacy.erasures"
+    access = Access.AUDIT
+    result = ErasureList
+
+    id: Id | None = None
+    user: Id | None = None
+    subject: Subject | None = None
+    limit: int = Field(default=100, ge=1, le=1000)
+    cursor: Id | None = None
+
+
+class Hold(Result):
+    id: str
+    reason: str
+    placed_at: datetime
+    whole_tenant: bool
+
+
+class PlaceHold(Retriable, Call[Hold]):
+    """Blocks erasure and retention for a subject, or with none, for the whole tenant."""
+
+    name = "privacy.place_hold"
+    access = Access.ADMINISTER
+    result = Hold
+
+    reason: Id
+    """Such as a case number. It is never erased, so keep personal data out of it."""
+    user: Id | None = None
+    subject: Subject | None = None
+
+
+class ReleaseHold(Call[Hold]):
+    """Lifts a legal hold."""
+
+    name = "privacy.release_hold"
+    access = Access.ADMINISTER
+    result = Hold
+
+    id: Id
+
+
+class Policy(Result):
+    retention_days: int | None
+    holds: list[Hold]
+    retention_paused: bool = False
+    """After a restore, until a ledger has been applied or waived."""
+
+
+class GetPolicy(Call[Policy]):
+    """The tenant's retention and legal holds, or only the holds that cover one subject."""
+
+    name = "privacy.policy"
+    access = Access.AUDIT
+    result = Policy
+
+    user: Id | None = None
+    subject: Subject | None = None
+
+
+class SetRetention(Call[Policy]):
+    """Has sessions erased once their last activity is this old. None keeps them for ever."""
+
+    name = "privacy.set_retention"
+    access = Access.ADMINISTER
+    result = Policy
+
+    days: int | None = Field(ge=1, le=100_000)
+
+
+class RetentionApplied(Result):
+    sessions: int
+    subjects: int
+    held: int
+    """Sessions that are past their age, and that a legal hold keeps."""
+
+
+class ApplyRetention(Call[RetentionApplied]):
+    """Applies the tenant's retention now. It also runs by itself, every hour."""
+
+    name = "privacy.apply_retention"
+    access = Access.ADMINISTER
+    result = RetentionApplied
+
+    dry_run: bool = False
+
+
+class Resumed(Result):
+    was_paused: bool
+
+
+class ResumeRetention(Call[Resumed]):
+    """Waives the ledger that a restored store is waiting for, so that retention runs again."""
+
+    name = "privacy.resume_retention"
+    access = Access.OPERATE
+    result = Resumed
+
+
+class Shared(Result):
+    id: str
+    subject: str
+
+
+class Share(Addressed, Retriable, Call[Shared]):
+    """Copies a fact, such as a lesson, to shared memory. Erasing its evidence erases the copy."""
+
+    name = "privacy.share"
+    access = Access.ADMINISTER
+    result = Shared
+
+    id: Id
+    to: Subject
+    text: Text | None = Field(default=None, min_length=1, max_length=10_000)
+    """The copy's words, if not the fact's own, such as without the customer's name."""
+
+    def named_subjects(self) -> set[str]:
+        return super().named_subjects() | {self.to}
+
+
+class Rotated(Result):
+    fingerprint: str
+    keys: int
+    old_key_removed: bool
+    """If not, take it out of the setting or the key file by hand, once no store needs it."""
+
+
+class RotateMasterKey(Call[Rotated]):
+    """Wraps every data key under a new master key. The log is not rewritten."""
+
+    name = "privacy.rotate_master_key"
+    access = Access.OPERATE
+    result = Rotated
+
+
+class Reapplied(Result):
+    erasures: int
+    changes: int = 0
+    """To holds, retention, opt-outs, tenants, keys and what keys may see."""
+    retention_paused: bool = False
+
+
+class Reapply(Call[Reapplied]):
+    """Brings a restored store up to date with a ledger from a later copy of it."""
+
+    name = "privacy.reapply"
+    access = Access.OPERATE
+    result = Reapplied
+
+    ledger: dict[str, Any]
+
+
+class Ledger(Result):
+    ledger: dict[str, Any]
+
+
+class GetLedger(Call[Ledger]):
+    """Every erasure, hold, opt-out and change of access so far, signed. A restore needs it."""
+
+    name = "privacy.ledger"
+    access = Access.OPERATE
+    result = Ledger

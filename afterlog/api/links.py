@@ -1,0 +1,106 @@
+"""Joining a visitor's memory to a customer's, and handing a conversation over."""
+
+from datetime import datetime
+from typing import Annotated, Generic, Self
+
+from pydantic import Field, model_validator
+
+from afterlog.api.base import Access, Call, Including, Listing, R, Read, Result, Retriable, Served
+from afterlog.api.ids import Id, Text
+from afterlog.api.recall import Item, Omission
+from afterlog.api.sessions import Transfer
+from afterlog.streams.events import Actor
+
+
+class Link(Result):
+    visitor: str
+    user: str
+    """Whom the visitor is linked to. In a chain, that may be another visitor."""
+    linked_at: datetime
+    by: Actor
+    sessions: list[str]
+    """The visitor's sessions that are part of the customer's history."""
+
+
+class Linking(Retriable, Call[R], Generic[R]):
+    access = Access.WRITE
+
+    visitor: Id
+    """The `user` id under which the anonymous conversation was written."""
+    user: Id
+
+
+class LinkVisitor(Linking[Link]):
+    """Joins an anonymous user's memory to a customer's, so that the customer has one history."""
+
+    name = "link"
+    result = Link
+
+    session: Id | None = None
+    """Joins only this session of the visitor's, as on a device that several people use."""
+
+
+class Unlinked(Result):
+    was_linked: bool
+
+
+class UnlinkVisitor(Linking[Unlinked]):
+    """Undoes a link. Each keeps what was written under its own id."""
+
+    name = "unlink"
+    result = Unlinked
+
+
+class ListLinks(Read[Listing[Link]]):
+    """The visitors that are linked to a customer, directly or through one another."""
+
+    name = "links"
+    result = Listing[Link]
+    needs_facts = False
+
+
+DEFAULT_BRIEF_BUDGET = 1000
+
+
+class HandoverBrief(Served):
+    session: str
+    handover: Transfer | None
+    """The session's latest."""
+    text: str
+    tokens: int
+    items: list[Item]
+    """Their sections: handover, goal, promises, requests, verified, unverified, tried, recent."""
+    omitted: list[Omission]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class ReadBrief(Including, Read[HandoverBrief]):
+    """What someone who takes a session over needs to know, within a budget."""
+
+    name = "brief"
+    result = HandoverBrief
+
+    session: Id | None = None
+    """By default the latest."""
+    budget: int = Field(default=DEFAULT_BRIEF_BUDGET, ge=1)
+    tokenizer: Id | None = None
+    """What the budget counts: `o200k_base`, `cl100k_base` or `characters`."""
+
+
+class Handover(Retriable, ReadBrief):
+    """Logs the transfer of a session to another bot or to a human, and gives them a brief."""
+
+    name = "handover"
+    access = Access.WRITE
+
+    to: Id
+    """Who takes over: an agent, a person or a queue."""
+    reason: Annotated[Text, Field(min_length=1, max_length=4000)]
+
+    @model_validator(mode="after")
+    def _is_in_the_present(self) -> Self:
+        if self.known_at:
+            raise ValueError("a handover cannot have known_at. For a past brief, call brief")
+        return self

@@ -1,0 +1,242 @@
+"""Turns moves into requests, commitments and authorisations, and follows them through a session."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+
+from afterlog.projections.extraction.actions.moves import Move, due_date, find_moves, terms_of
+from afterlog.projections.extraction.languages import language_of
+from afterlog.projections.extraction.learned import CONFIDENCE
+from afterlog.projections.extraction.model import Claim, Dialogue, Reading, carrying, described
+from afterlog.projections.extraction.passage import Clause, Passage
+from afterlog.projections.extraction.patterns import compiled
+from afterlog.projections.extraction.table_forms import DealingWords, Mood
+
+# Takes a consent back. In doubt, nothing is authorised.
+
+
+_CONSENTED = "consented"
+"""The action that the user last authorised, and for how many more turns "wait, no" means it."""
+_PATIENCE = 3
+_FIRST_CLAUSES = 4
+
+
+def withdrawal(action: str, clause: Clause, rule: str) -> Claim:
+    """With no action, it ends every authorisation."""
+    span = clause.opening, clause.end
+    return described(
+        Claim("authorisation", action, *span, f"authorisation.{rule}", confidence=0.9, ends=True)
+    )
+
+
+def second_thoughts(passage: Passage, dialogue: Dialogue) -> Claim | None:
+    if _CONSENTED not in dialogue:
+        return None
+    action, turns_left = dialogue[_CONSENTED]
+    if passage.is_foreign and passage.clauses:
+        refusals = (mark for mark in passage.marks if mark.stance == "no")
+        if any(
+            m.label == "that" or (m.label == "consent" and turns_left == _PATIENCE)
+            for m in refusals
+        ):
+            return withdrawal(action, passage.clauses[0], "withdrawn")
+    for clause in passage.clauses[:_FIRST_CLAUSES]:
+        words = clause.language.dealings
+        patterns = [words.second_thoughts, *([words.dissent] * (turns_left == _PATIENCE))]
+        if clause.mood is Mood.STATED and any(
+            compiled(pattern).match(passage.folded, start, clause.end)
+            for pattern in patterns
+            for start in (clause.opening, clause.start)
+        ):
+            return withdrawal(action, clause, "withdrawn")
+    return None
+
+
+def note_consent(dialogue: Dialogue, claims: list[Claim]) -> Dialogue:
+    """After the user's turn."""
+    for claim in reversed(claims):
+        if claim.kind == "authorisation" and not claim.ends:
+            return carrying(dialogue, _CONSENTED, [dict(claim.details)["action"], _PATIENCE])
+    return aged(dialogue)
+
+
+def aged(dialogue: Dialogue) -> Dialogue:
+    """Also after the agent has asked something else, since a plain no then answers that."""
+    if _CONSENTED not in dialogue:
+        return dialogue
+    action, turns_left = dialogue[_CONSENTED]
+    return carrying(dialogue, _CONSENTED, [action, turns_left - 1] if turns_left > 1 else None)
+
+
+_OPEN = "open"
+"""By kind, the latest actions that are not settled, oldest first."""
+_OFFER = "offer"
+"""The terms that the agent has just asked the user to consent to."""
+_REMEMBERED = 3
+_LONGEST_OFFER = 600
+_LONGEST_CONSENT = 200
+_CONSENT_SURE = 0.9
+
+
+def read_user_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
+    claims = list(_consent(passage, dialogue[_OFFER])) if _OFFER in dialogue else []
+    for move in find_moves(passage, True, _may_deal(passage, dialogue)):
+        claims += _user_claims(passage, move, dialogue)
+    if ending := second_thoughts(passage, dialogue):
+        # "Cancel that" asks for no cancellation.
+        claims = [each for each in claims if each.state != "open" or each.end != ending.end]
+        claims.append(ending)
+    dialogue = note_consent(carrying(dialogue, _OFFER, None), claims)
+    return Reading(_followed(dialogue, claims), claims=tuple(claims))
+
+
+def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
+    claims: list[Claim] = []
+    offers = []
+    for move in find_moves(passage, False, _may_deal(passage, dialogue)):
+        if move.state == "offered":
+            offers.append(move)
+        else:
+            claims += _agent_claims(passage, move, dialogue)
+    if offers or "?" in passage.folded:
+        dialogue = aged(dialogue)
+        dialogue = carrying(dialogue, _OFFER, _offer(passage, offers, dialogue))
+    return Reading(_followed(dialogue, claims), claims=tuple(claims))
+
+
+def _words(passage: Passage) -> DealingWords:
+    return language_of(passage.folded, 0, len(passage.folded)).dealings
+
+
+def _may_deal(passage: Passage, dialogue: Dialogue) -> bool:
+    words = _words(passage)
+    return bool(
+        compiled(words.hint).search(passage.folded)
+        or (_OPEN in dialogue and compiled(words.pronoun_hint).search(passage.folded))
+    )
+
+
+def _latest(dialogue: Dialogue, kind: str) -> str:
+    return str(dialogue.get(_OPEN, {}).get(kind, [""])[-1])
+
+
+def _user_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[Claim]:
+    if move.state == "authorised":
+        if move.action and not _is_conditional(passage, move):
+            yield _claim(passage, move, "authorisation", "", "stated")
+    elif move.state == "open":
+        if move.action:
+            yield _claim(passage, move, "request", "open", "made")
+    elif move.state == "withdrawn":
+        yield withdrawal(move.action, move.clause, "withdrawn")
+    elif move.state != "promised" and (action := move.action or _latest(dialogue, "request")):
+        yield _claim(passage, move._replace(action=action), "request", move.state, "moved")
+        if move.state == "revoked":
+            # The consent may be of an earlier session, and ending none does no harm.
+            yield withdrawal(action, move.clause, "implied")
+
+
+def _is_conditional(passage: Passage, move: Move) -> bool:
+    later = (clause for clause in passage.clauses if clause.opening > move.clause.opening)
+    sentence = [move.clause, *takewhile(lambda clause: clause.continues, later)]
+    condition = compiled(move.clause.language.dealings.condition)
+    return condition.search(passage.folded, move.action_end, sentence[-1].end) is not None
+
+
+def _agent_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[Claim]:
+    """A move with nothing to move is harmless, and it may be in an earlier session."""
+    promised, requested = _latest(dialogue, "commitment"), _latest(dialogue, "request")
+    # "I can't do that" is about what is being discussed, and an older promise stands.
+    action = move.action or dialogue.get(_OPEN, {}).get("latest", "")
+    if move.state == "open" or not action or not (move.action or promised or requested):
+        return
+    named, move = bool(move.action), move._replace(action=action)
+    if move.state == "promised":
+        if named or action == requested:
+            claim = _claim(passage, move, "commitment", "open", "made")
+            yield replace(claim, due=due_date(passage, move))
+            yield _claim(passage, move, "request", "approved", "moved")
+        return
+    yield _claim(passage, move, "request", move.state, "moved")
+    if move.state != "approved":
+        state = "revoked" if move.state == "refused" else move.state
+        yield _claim(passage, move, "commitment", state, "moved")
+
+
+def _claim(passage: Passage, move: Move, kind: str, state: str, rule: str) -> Claim:
+    span = move.clause.start, move.clause.end
+    claim = _claim_of(terms_of(passage, move), span, kind, state, rule)
+    return _learned(claim) if move.is_marked else claim
+
+
+def _learned(claim: Claim) -> Claim:
+    return replace(claim, rule=f"reader.{claim.rule}", confidence=CONFIDENCE)
+
+
+def _claim_of(
+    terms: dict[str, str], span: tuple[int, int], kind: str, state: str, rule: str
+) -> Claim:
+    value = f"{terms['action']} {terms.get('reference', '')}".strip()
+    details = tuple(terms.items())
+    return described(
+        Claim(kind, value, *span, f"{kind}.{rule}", confidence=0.9, state=state, details=details)
+    )
+
+
+def _offer(passage: Passage, offers: list[Move], dialogue: Dialogue) -> dict[str, str] | None:
+    """A yes to one of two questions, or to a choice, consents to nothing."""
+    folded = passage.folded
+    if not offers or folded.count("?") > 1:
+        return None
+    move = offers[0]
+    words = move.clause.language.dealings
+    if compiled(words.choice).search(folded, move.clause.start):
+        return None
+    # "Shall I proceed?" is about what the turn has laid out, or else what was asked for.
+    start = max(0, move.clause.start - _LONGEST_OFFER)
+    laid_out = (hit.meaning for hit in words.actions.find_all(folded, start, move.clause.start))
+    action = move.action or next(filter(None, laid_out), "") or _latest(dialogue, "request")
+    return terms_of(passage, move._replace(action=action)) if action else None
+
+
+def _consent(passage: Passage, terms: dict[str, str]) -> Iterator[Claim]:
+    words, folded = _words(passage), passage.folded
+    if len(folded) > _LONGEST_CONSENT:
+        return
+    ruled = None if passage.is_foreign else compiled(words.consent).match(folded)
+    span = ruled.span() if ruled else _marked_consent(passage)
+    if not span:
+        return
+    if not passage.is_foreign:
+        is_joked = any(clause.mood is Mood.JOKED for clause in passage.clauses)
+        doubts = words.reservation, words.condition
+        if is_joked or any(compiled(doubt).search(folded, span[1]) for doubt in doubts):
+            return
+    claim = _claim_of(terms, span, "authorisation", "", "confirmed")
+    yield claim if ruled else _learned(claim)
+
+
+def _marked_consent(passage: Passage) -> tuple[int, int] | None:
+    """The turn opens with a plain yes, and holds no question and nothing unasserted."""
+    marks = passage.marks
+    if not marks or "?" in passage.folded or any(mark.stance != "yes" for mark in marks):
+        return None
+    yes = marks[0]
+    is_sure = yes.label == "consent" and min(yes.sure, yes.stance_sure) >= _CONSENT_SURE
+    return (yes.start, yes.end) if is_sure else None
+
+
+def _followed(dialogue: Dialogue, claims: list[Claim]) -> Dialogue:
+    if not claims:
+        return dialogue
+    unsettled = dict(dialogue.get(_OPEN, {}))
+    for claim in claims:
+        if claim.ends:
+            continue
+        action = dict(claim.details)["action"]
+        others = [each for each in unsettled.get(claim.kind, []) if each != action]
+        if claim.state == "open":
+            unsettled |= {claim.kind: [*others, action][-_REMEMBERED:], "latest": action}
+        elif claim.state not in ("", "approved"):
+            unsettled[claim.kind] = others
+    return carrying(dialogue, _OPEN, {kind: kept for kind, kept in unsettled.items() if kept})

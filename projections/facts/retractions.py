@@ -1,0 +1,127 @@
+"""Applies expected versions, and finds what a retraction, confirmation or doubt covers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from afterlog.api.ids import RESERVED_PREFIX, derived_id
+from afterlog.projections.facts.values import value_key
+from afterlog.projections.rows import Statement
+
+Topic = tuple[str, str]
+Place = tuple[int, int]
+
+READING = "reading"
+"""The verdict that a turn has been read again. Its `opposes` are the rules that it leaves alone."""
+_WRITES = ("", "retraction", "confirmation", "withdrawal")
+
+
+def topic_of(statement: Statement) -> Topic:
+    return value_key(statement.about), statement.attribute
+
+
+def place_of(statement: Statement) -> Place:
+    return statement.seq, statement.n
+
+
+def named_value(statement: Statement) -> str:
+    """How a verdict names a value.
+
+    One that was made from several sources must go when any of them does, so it is not copied.
+    """
+    if not statement.sources:
+        return statement.value
+    return derived_id(RESERVED_PREFIX, statement.evidence_id, value_key(statement.value))
+
+
+def accepted(statements: Iterable[Statement]) -> tuple[list[Statement], dict[Topic, int]]:
+    """Leaves out each write that another got in before, and each reading that a later one has
+    replaced, and gives each attribute's version.
+
+    Nothing that is read from a message counts, so new rules cannot void a write that succeeded.
+    Nor can an erasure, since a version that is lower than expected passes.
+    """
+    kept: list[Statement] = []
+    versions: dict[Topic, int] = {}
+    counted: set[str] = set()
+    for statement in as_last_read(sorted(statements, key=place_of)):
+        is_write = statement.source == "application" and statement.verdict in _WRITES
+        is_write |= (statement.source, statement.rule) == ("user", "remember")
+        if is_write and statement.id not in counted:
+            topic, expected = topic_of(statement), statement.expected_version
+            version = versions.get(topic, 0)
+            if expected is not None and version > expected:
+                continue
+            versions[topic] = max(version, expected or 0) + 1
+            counted.add(statement.id)
+        kept.append(statement)
+    return kept, versions
+
+
+def without_withdrawn(statements: list[Statement]) -> list[Statement]:
+    """As if a verdict that was taken back had never been passed."""
+    withdrawals = [s for s in statements if s.verdict == "withdrawal"]
+    void = {each for s in withdrawals for each in (s.id, s.reference)}
+    return [s for s in statements if not (s.verdict and s.id in void)] if void else statements
+
+
+def as_last_read(statements: Sequence[Statement]) -> Sequence[Statement]:
+    """Leaves out what was read from a turn before a later reading of it. They are in log order."""
+    readings = {s.covers: s for s in statements if s.verdict == READING}
+    if not readings:
+        return statements
+
+    def is_replaced(s: Statement) -> bool:
+        later = readings.get(s.message_id)
+        if not later or later.seq <= s.seq or s.source not in ("user", "assistant"):
+            return False
+        return not s.rule.startswith(tuple(later.opposes))
+
+    # What both readings found has been known since the first.
+    since = {s.id: s.recorded_us for s in reversed(statements) if is_replaced(s) and not s.held}
+    return [
+        replace(s, recorded_us=since[s.id]) if s.id in since and not s.verdict else s
+        for s in statements
+        if s.verdict != READING and not is_replaced(s)
+    ]
+
+
+def covered(
+    verdicts: Sequence[Statement], said: Sequence[Statement]
+) -> dict[Place, list[Statement]]:
+    """For each verdict, the statements that it is on."""
+    if not verdicts:
+        return {}
+    by_evidence: dict[str, list[Statement]] = defaultdict(list)
+    for statement in said:
+        by_evidence[statement.evidence_id].append(statement)
+    return {place_of(v): _meant(v, by_evidence[v.covers]) for v in verdicts}
+
+
+def _meant(verdict: Statement, candidates: Sequence[Statement]) -> list[Statement]:
+    """Newer rules may name the attribute or spell the value differently."""
+    key = value_key(verdict.value)
+    same_value = [s for s in candidates if key in (value_key(s.value), named_value(s))]
+    if exact := [s for s in same_value if topic_of(s) == topic_of(verdict)]:
+        return exact
+    return [s for s in same_value if _overlap(s, verdict)] or [
+        s for s in candidates if _overlap(s, verdict) and _respelt(s, verdict)
+    ]
+
+
+def _overlap(one: Statement, other: Statement) -> bool:
+    spans = (one.span_start, one.span_end), (other.span_start, other.span_end)
+    return spans[0] == spans[1] or max(s[0] for s in spans) < min(s[1] for s in spans)
+
+
+def _respelt(statement: Statement, verdict: Statement) -> bool:
+    new, old = value_key(statement.value), value_key(verdict.value)
+    same_words = (statement.span_start, statement.span_end) == (
+        verdict.span_start,
+        verdict.span_end,
+    )
+    return (
+        (same_words and statement.kind == verdict.kind)
+        or (topic_of(statement) == topic_of(verdict) and not statement.many)
+        or (bool(new) and (new in old or old in new))
+    )

@@ -1,0 +1,271 @@
+"""Decides which value replaced which, and follows requests and commitments from state to state."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+import orjson
+
+from afterlog.projections.facts.fact import Interval, takes_effect_us
+from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
+from afterlog.projections.facts.values import mentions, value_key
+from afterlog.projections.rows import Statement
+
+SURE = 0.75
+"""A contradiction that is less confident than this, and than the fact, waits."""
+
+
+class Succession:
+    """Give it statements in the order in which they take effect."""
+
+    def __init__(self) -> None:
+        self.intervals: list[Interval] = []
+        self._open: dict[str, dict[str, Interval]] = defaultdict(dict)
+        """What has not been ended, pending or not, by attribute and value."""
+
+    def take(self, statement: Statement, confirmation: Statement | None) -> Interval | None:
+        """Gives the fact that it has become evidence of."""
+        if statement.ends:
+            self._end(statement)
+            return None
+        return self._state(statement, confirmation) if statement.value else None
+
+    def dismiss_challengers(self, fact: Interval, confirmation: Statement) -> None:
+        for challenger in fact.challengers:
+            if challenger.ended_us is None and fact in challenger.contradicts:
+                self._close(challenger, confirmation.at_us, confirmation)
+
+    def _state(self, statement: Statement, confirmation: Statement | None) -> Interval | None:
+        moment = takes_effect_us(statement)
+        rivals = self._rivals(statement)
+        standing = [rival for rival in rivals if rival.status(moment) == "active"]
+        if statement.implied and not standing and not confirmation:
+            return None
+        if not confirmation and any(_is_short_for(statement, fact) for fact in standing):
+            return None
+        fact = self._interval_for(statement)
+        fact.confirmation = confirmation or fact.confirmation
+        if confirmation or not _must_wait(statement, standing):
+            self._establish(fact, statement, rivals)
+        elif len(fact.statements) == 1 or fact.waits_from_us is not None:
+            _challenge(fact, standing)
+        return fact
+
+    def _rivals(self, statement: Statement) -> list[Interval]:
+        key, attribute = value_key(statement.value), statement.attribute
+        others = () if statement.many else self._open[attribute].items()
+        rivals = [fact for value, fact in others if value != key]
+        for name, values in self._open.items():
+            fact = values.get(key) if name != attribute else None
+            if fact and (name in statement.opposes or attribute in fact.statements[0].opposes):
+                rivals.append(fact)
+        return rivals
+
+    def _interval_for(self, statement: Statement) -> Interval:
+        """A repeat adds evidence and renews the time to live, but bridges no stated end."""
+        values, key = self._open[statement.attribute], value_key(statement.value)
+        fact = values.get(key)
+        end = fact.statements[-1].valid_to_us if fact else None
+        if fact is None or (end is not None and end < takes_effect_us(statement)):
+            fact = values[key] = Interval(statement.valid_from_us)
+            self.intervals.append(fact)
+        fact.add(statement)
+        return fact
+
+    def _establish(self, fact: Interval, statement: Statement, rivals: list[Interval]) -> None:
+        if fact.contradicts or len(fact.statements) == 1:
+            # "Since last year" cannot reach back past the last time the old value was affirmed.
+            affirmed = (takes_effect_us(rival.statements[-1]) for rival in rivals)
+            fact.valid_from_us = max([statement.valid_from_us, *affirmed])
+            start = fact.valid_from_us
+        else:
+            start = takes_effect_us(statement)
+            # A repeat answers a doubtful challenge, but not the customer's word against a system.
+            if statement.verified and statement.kind != "state":
+                rivals = [rival for rival in rivals if rival not in fact.challengers]
+        for rival in rivals:
+            if rival not in fact.challengers:
+                fact.replaces.append(rival)
+            self._close(rival, start, statement)
+        fact.waits_from_us, fact.contradicts = None, []
+
+    def _close(self, fact: Interval, moment_us: int, by: Statement) -> None:
+        first = fact.statements[0]
+        self._open[first.attribute].pop(value_key(first.value), None)
+        fact.ended_us, fact.ended_by = max(moment_us, fact.valid_from_us), by
+
+    def _end(self, statement: Statement) -> None:
+        moment, key = takes_effect_us(statement), value_key(statement.value)
+        for value, fact in list(self._open[statement.attribute].items()):
+            # Taking back "refund" takes back "refund R17": in doubt, nothing is authorised.
+            is_part = statement.kind == "authorisation" and mentions(value, key)
+            if key and value != key and not is_part:
+                continue
+            if statement.held or _is_weaker(statement, fact, deliberate=True):
+                fact.wait_from(moment)
+            else:
+                affirmed = takes_effect_us(fact.statements[-1])
+                self._close(fact, max(statement.valid_from_us, affirmed), statement)
+
+
+def _is_short_for(statement: Statement, fact: Interval) -> bool:
+    """Ana Ruiz signs a mail "Ana", "Annie" or "A. Ruiz", and has not changed her name."""
+    if statement.attribute != "name" or statement.source != "user" or statement.correction:
+        return False
+    short, whole = (re.findall(r"\w+", value_key(s.value)) for s in (statement, fact.latest))
+    if not "".join(short).isascii() and "".join(short) in "".join(whole) and len(short) == 1:
+        return True
+    is_informal = len(short) == 1 or any(len(word) == 1 for word in short)
+    if is_informal and len(whole) > 1 and statement.rule == "reader.name":
+        return True
+    return all(w in whole or any(w == other[0] for other in whole) for w in short)
+
+
+def _must_wait(statement: Statement, standing: list[Interval]) -> bool:
+    return (
+        statement.held
+        or statement.implied
+        or any(_is_weaker(statement, fact, statement.correction) for fact in standing)
+    )
+
+
+def _is_weaker(statement: Statement, fact: Interval, deliberate: bool) -> bool:
+    """`deliberate` is whether it says outright that the fact has changed."""
+    held = fact.latest
+    if held.verified and held.kind == "state" and not statement.verified:
+        return True
+    if statement.source == "llm" and (held.source != "llm" or fact.confirmation):
+        return True
+    if deliberate:
+        return False
+    outranked = held.verified or (held.kind == "constraint" and statement.kind != "constraint")
+    doubtful = statement.confidence < min(SURE, fact.confidence)
+    return doubtful or (outranked and not statement.verified)
+
+
+def _challenge(fact: Interval, standing: list[Interval]) -> None:
+    fact.wait_from(fact.valid_from_us)
+    for rival in standing:
+        if rival not in fact.contradicts:
+            fact.contradicts.append(rival)
+            rival.challengers.append(fact)
+
+
+# Follows requests and commitments from state to state.
+# The customer, the agent and the application seldom name a task alike, so a statement is matched to
+# one by an id that both mention, and else to the latest unsettled one that it can mean.
+
+
+_TOKEN = re.compile("[0-9a-z][0-9a-z_-]*")
+_NAMES_A_THING = re.compile("(?:^|_)(?:id|reference|order|ticket|number)$")
+_LOOKS_BACK = 100
+
+
+@dataclass(slots=True)
+class _Name:
+    """What a statement, or all those of a task, call it."""
+
+    action: str
+    ids: set[str]
+    labelled: dict[str, str]
+    """The ids whose sort is known. Two refunds on one order differ in one of them."""
+    values: set[str]
+
+    def may_be(self, other: "_Name") -> bool:
+        other_ids = self.ids and other.ids and self.ids.isdisjoint(other.ids)
+        clash = any(other.labelled.get(sort, each) != each for sort, each in self.labelled.items())
+        return self.action in ("", other.action) and not (other_ids or clash)
+
+    def learn(self, other: "_Name") -> None:
+        self.ids |= other.ids
+        self.labelled |= other.labelled
+        self.values |= other.values
+
+
+class Tasks:
+    """Give it statements in the order in which they take effect."""
+
+    def __init__(self) -> None:
+        self._tasks: list[tuple[Interval, _Name]] = []
+
+    @property
+    def intervals(self) -> list[Interval]:
+        """Leaves out what the application has recorded, and nobody has asked for or promised."""
+        return [task for task, _ in self._tasks if not all(s.implied for s in task.statements)]
+
+    def take(self, statement: Statement, confirmation: Statement | None) -> Interval | None:
+        """Gives the task that it has become evidence of."""
+        name = _name_of(statement)
+        # The application's word that a refund is paid settles the request and the promise.
+        is_done = statement.verified and statement.state == "fulfilled"
+        kinds = TASK_KINDS if is_done else (statement.kind,)
+        found = [match for kind in kinds if (match := self._match(statement, name, kind))]
+        found = found or self._begin(statement, name)
+        for task, known in found:
+            _add(task, statement, confirmation)
+            known.learn(name)
+        return found[0][0] if found else None
+
+    def _begin(self, statement: Statement, name: _Name) -> list[tuple[Interval, _Name]]:
+        if not statement.value or (statement.implied and not (statement.verified and name.ids)):
+            return []
+        task = Interval(statement.valid_from_us)
+        self._tasks.append((task, name))
+        return [(task, name)]
+
+    def _match(self, statement: Statement, name: _Name, kind: str) -> tuple[Interval, _Name] | None:
+        moment = takes_effect_us(statement)
+        # The application names its own tasks exactly, so another name is another task.
+        may_guess = statement.source != "application" or statement.state != "open"
+        guess = settled = None
+        for task, known in reversed(self._tasks[-_LOOKS_BACK:]):
+            if task.latest.kind != kind or not name.may_be(known):
+                continue
+            if task.status(moment) == "expired":
+                continue
+            deciding, same_id = task.deciding(moment), bool(name.ids & known.ids)
+            unsettled = deciding.state in UNSETTLED_STATES
+            # Asking or promising again, once the matter was settled, is another task.
+            goes_on = unsettled or statement.state != "open" or deciding.verified
+            same_value = bool(name.values & known.values)
+            if (same_id and goes_on) or (same_value and unsettled):
+                return task, known
+            if unsettled and (may_guess or not deciding.verified):
+                guess = guess or (task, known)
+            elif same_value and statement.state != "open":
+                settled = settled or (task, known)
+        return guess or settled
+
+
+def _add(task: Interval, statement: Statement, confirmation: Statement | None) -> None:
+    moment = takes_effect_us(statement)
+    before = task.deciding(moment) if task.statements else None
+    task.add(statement)
+    task.confirmation = confirmation or task.confirmation
+    if confirmation or not statement.held:
+        task.waits_from_us = None
+    elif before is None or (before.state != statement.state and not before.verified):
+        task.wait_from(moment)
+
+
+def _name_of(statement: Statement) -> _Name:
+    """The rules say `request: refund R17`, and an application may say `refund: R17`."""
+    details: dict[str, str] = orjson.loads(statement.details or "{}")
+    value = value_key(statement.value)
+    own_action = (
+        value.partition(" ")[0] if statement.attribute in TASK_KINDS else statement.attribute
+    )
+    action = value_key(details.get("action", own_action))
+    labelled = {
+        key.removesuffix("_id"): value_key(each)
+        for key, each in details.items()
+        if key == action or _NAMES_A_THING.search(key)
+    }
+    ids = {*labelled.values(), *filter(_looks_like_an_id, _TOKEN.findall(value))}
+    labelled.pop("reference", None)  # The customer's may be of the refund or of its order.
+    return _Name(action, ids, labelled, {value})
+
+
+def _looks_like_an_id(token: str) -> bool:
+    """R17 and 2033568069 do. The 40 of "$40" does not."""
+    return any(map(str.isdigit, token)) and (token[0].isalpha() or len(token) >= 4)

@@ -1,0 +1,218 @@
+"""Folds messages and business events into episodes, and the statements that the rules read."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, TypeVar
+
+import orjson
+from pydantic import JsonValue
+
+from afterlog.api.chat_formats import (
+    Message,
+    chat_form,
+    rendering_of,
+    segments_of,
+    speaker_of,
+    text_of,
+)
+from afterlog.api.times import from_micros, to_micros, utc_offset_of
+from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Intent, Reading, Turn
+from afterlog.projections.facts.values import value_text
+from afterlog.projections.rows import CONTENT_IS_TEXT, Entry, Episode, RecordRow, Statement
+from afterlog.projections.rulebook import mappings
+from afterlog.projections.rulebook.reading import read
+from afterlog.projections.rulebook.rulebook import Rulebook, admit
+from afterlog.projections.rulebook.statements import Origin, Said, extracted, promoted
+from afterlog.projections.sessions.tool_calls import exact_json
+from afterlog.streams.events.facts import EventRecorded
+from afterlog.streams.events.messages import LoggedMessage, Marks
+
+_CALLS = "tool_calls"
+_REMEMBERED_CALLS = 32
+
+
+def remember_calls(message: dict[str, Any], dialogue: Dialogue) -> Dialogue:
+    """A result often names only its call's id, so the dialogue keeps which tool that was."""
+    calls = message.get("tool_calls") or ()
+    named = [[str(call.get("id")), name] for call in calls if (name := _tool_of(call))]
+    if not named:
+        return dialogue
+    return dialogue | {_CALLS: [*dialogue.get(_CALLS, ()), *named][-_REMEMBERED_CALLS:]}
+
+
+def results(message: dict[str, Any], dialogue: Dialogue) -> Iterator[tuple[str, JsonValue]]:
+    """Each result that is JSON, with its tool's name."""
+    tools = dict(dialogue.get(_CALLS, ()))
+    whole = [message] if message["role"] in ("tool", "function") else []
+    for result in whole and (_parts(message, "tool_result") or whole):
+        call_id = str(result.get("tool_call_id") or result.get("tool_use_id"))
+        if (tool := tools.get(call_id) or result.get("name")) and not result.get("is_error"):
+            try:
+                yield tool, exact_json(text_of({"content": result.get("content")}))
+            except orjson.JSONDecodeError:
+                continue
+
+
+def _parts(message: dict[str, Any], kind: str) -> list[dict[str, Any]]:
+    content = message.get("content")
+    if not isinstance(content, list):
+        return []
+    return [part for part in content if isinstance(part, dict) and part.get("type") == kind]
+
+
+def _tool_of(call: dict[str, Any]) -> str | None:
+    function = call.get("function")
+    name = (function if isinstance(function, dict) else call).get("name")
+    return name if isinstance(name, str) else None
+
+
+Found = TypeVar("Found", Claim, Entity, Intent)
+
+_HALF_AN_EMOJI = re.compile(r"\ufffd(?!\w)")
+"""What is left of one where a text was cut. It is no part of the word before it."""
+
+
+def fold_messages(
+    record: RecordRow,
+    origin: Origin,
+    messages: list[tuple[int, LoggedMessage]],
+    dialogue_json: str,
+    rulebook: Rulebook,
+) -> Entry:
+    entry = Entry(record)
+    dialogue = orjson.loads(dialogue_json)
+    for n, logged in messages:
+        text = text_of(logged.message, logged.rendering)
+        reading = _read_message(logged, text, dialogue, rulebook)
+        dialogue = reading.dialogue
+        episode = _episode(origin, n, logged, text, reading)
+        entry.episodes.append(episode)
+        if reading.claims:
+            said = Said.of(logged.id, speaker_of(logged.message), logged.at)
+            admitted = (admit(said.role, claim, rulebook) for claim in reading.claims)
+            entry.statements += [extracted(origin, said, c, rulebook) for c in admitted if c]
+        if rulebook.schema.tools:
+            chat = chat_form(logged.message)
+            dialogue = remember_calls(chat, dialogue)
+            entry.statements += _from_tools(origin, episode, chat, logged.at, dialogue, rulebook)
+    carried = orjson.dumps(dialogue).decode()
+    record.dialogue = "" if carried == dialogue_json else carried
+    return entry
+
+
+def read_episode(episode: Episode, dialogue: Dialogue, rulebook: Rulebook) -> Reading:
+    """Reads a stored message again, as the fold would."""
+    return _read_message(logged_as(episode), episode.text, dialogue, rulebook)
+
+
+def logged_as(episode: Episode) -> LoggedMessage:
+    message, at = episode.message, from_micros(episode.at_us, episode.utc_offset)
+    rendering, reading = rendering_of(message, episode.text), episode.reading or None
+    return LoggedMessage(
+        id=episode.id, at=at, message=message, rendering=rendering, reading=reading
+    )
+
+
+def _read_message(
+    logged: LoggedMessage, text: str, dialogue: Dialogue, rulebook: Rulebook
+) -> Reading:
+    """Claims come only from its speaker's own words, and entities from all of its text."""
+    whole = Reading(dialogue)
+    for start, turn in _turns(logged, text):
+        part = read(turn, whole.dialogue, rulebook)
+        claims = part.claims if turn.role in ("user", "assistant") else ()
+        whole = Reading(
+            part.dialogue,
+            (*whole.entities, *(_moved(entity, start) for entity in part.entities)),
+            (*whole.claims, *(_moved(claim, start) for claim in claims)),
+            whole.intent or (part.intent and _moved(part.intent, start)),
+        )
+    return whole
+
+
+def _turns(logged: LoggedMessage, text: str) -> Iterator[tuple[int, Turn]]:
+    """Each with where it starts in the text."""
+    marks = Marks.model_validate_json(logged.reading) if logged.reading else None
+    for role, start, end in segments_of(logged.message, logged.rendering):
+        own = marks.within(start, end) if marks and end - start < len(text) else marks
+        yield start, Turn(role, _HALF_AN_EMOJI.sub(" ", text[start:end]), logged.at, own)
+
+
+def _moved(found: Found, by: int) -> Found:
+    return replace(found, start=found.start + by, end=found.end + by) if by else found
+
+
+def fold_event(
+    record: RecordRow, origin: Origin, event: EventRecorded, rulebook: Rulebook
+) -> Entry:
+    text, entities = _describe(event)
+    body: dict[str, Any] = {
+        "type": event.name,
+        "entities": event.entities,
+        "outcome": event.outcome,
+    }
+    episode = Episode(
+        **origin,
+        n=0,
+        id=event.id,
+        kind="event",
+        role="event",
+        name=event.name,
+        text=text,
+        at_us=to_micros(event.at),
+        utc_offset=utc_offset_of(event.at),
+        body=orjson.dumps(body).decode(),
+        entities=orjson.dumps(entities).decode(),
+    )
+    found = mappings.from_event(event, rulebook)
+    return Entry(record, [episode], [promoted(origin, episode, each, rulebook) for each in found])
+
+
+def _describe(event: EventRecorded) -> tuple[str, list[Entity]]:
+    """Receipts point into this text by character, so it must stay the same in every release."""
+    text = event.name.replace("_", " ") + (f": {event.outcome}" if event.outcome else "")
+    entities = []
+    for name, value in event.entities.items():
+        spelled = value_text(value)
+        text += f"; {name.replace('_', ' ')} {spelled}"
+        entities.append(Entity(name, spelled, len(text) - len(spelled), len(text), 1.0))
+    return text, entities
+
+
+def _from_tools(
+    origin: Origin,
+    episode: Episode,
+    chat: Message,
+    at: datetime,
+    dialogue: Dialogue,
+    rulebook: Rulebook,
+) -> list[Statement]:
+    return [
+        promoted(origin, episode, found, rulebook)
+        for tool, result in results(chat, dialogue)
+        for found in mappings.from_tool(tool, result, at, rulebook)
+    ]
+
+
+def _episode(origin: Origin, n: int, logged: LoggedMessage, text: str, reading: Reading) -> Episode:
+    message, chat = logged.message, chat_form(logged.message)
+    body = message | {"content": CONTENT_IS_TEXT} if message.get("content") == text else message
+    given = message.get("intent")
+    intent = Intent(given, 0, len(text), 1.0) if given else reading.intent
+    return Episode(
+        **origin,
+        n=n,
+        id=logged.id,
+        kind="message",
+        role=chat["role"],
+        name=chat.get("name") or "",
+        text=text,
+        at_us=to_micros(logged.at),
+        utc_offset=utc_offset_of(logged.at),
+        body=orjson.dumps(body).decode(),
+        entities=orjson.dumps(reading.entities).decode(),
+        intent=orjson.dumps(intent).decode() if intent else "",
+        reading=logged.reading or "",
+    )

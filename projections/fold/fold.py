@@ -1,0 +1,186 @@
+"""The fold: one record and its subject's state in, one entry out.
+
+It reads no clock, no random source and no model. The same records give the same entries, however
+they are batched and however often they are delivered, so any process may fold any record again.
+"""
+
+from collections.abc import Container, Sequence
+from typing import Any
+
+import orjson
+
+from afterlog.api.times import to_micros
+from afterlog.projections.facts.corrections import marks
+from afterlog.projections.fold.episodes import fold_event, fold_messages
+from afterlog.projections.fold.late_readings import fold_reading
+from afterlog.projections.fold.llm_findings import fold_findings
+from afterlog.projections.fold.subject_state import SubjectState, link
+from afterlog.projections.rows import Entry, NoteRow, ReceiptRow, RecordRow
+from afterlog.projections.rulebook.rulebook import Rulebooks
+from afterlog.projections.rulebook.statements import Origin, assertion, verdicts
+from afterlog.streams.crypto.sealing import DataKey, Envelope, Keys, open_text, seal_text
+from afterlog.streams.events import Event, Note
+from afterlog.streams.events.enrichment import Enriched
+from afterlog.streams.events.facts import (
+    CorrectionApplied,
+    CorrectionLifted,
+    EventRecorded,
+    FactAsserted,
+    FactJudged,
+)
+from afterlog.streams.events.governance import Erased
+from afterlog.streams.events.messages import MessagesAdded, TurnsRead
+from afterlog.streams.events.receipts import Derived, ReadServed, Span
+
+# The part of the fold that depends on a generation's rules: what an event means.
+
+
+class Interpreter:
+    def __init__(self, rulebooks: Rulebooks) -> None:
+        self._rulebooks = rulebooks
+
+    def entry(
+        self,
+        record: RecordRow,
+        origin: Origin,
+        event: Event,
+        fresh: list[int],
+        dialogue: str,
+        texts: Sequence[str],
+    ) -> Entry:
+        """`fresh` gives the places, among the event's unique ids, of those that are no repeat.
+
+        `texts` are the event's sealed texts, opened.
+        """
+        rulebook, entry = self._rulebooks[event.tenant], Entry(record)
+        match event:
+            case MessagesAdded():
+                messages = [(n, event.messages[n]) for n in fresh]
+                entry = fold_messages(record, origin, messages, dialogue, rulebook)
+            case EventRecorded():
+                entry = fold_event(record, origin, event, rulebook)
+            case FactAsserted():
+                entry.statements = [assertion(origin, event, rulebook)]
+            case FactJudged():
+                entry.statements = verdicts(origin, event, rulebook)
+            case CorrectionApplied() | CorrectionLifted():
+                entry.statements = marks(origin, event)
+            case TurnsRead():
+                entry = fold_reading(record, origin, event, rulebook)
+            case Enriched():
+                entry = fold_findings(record, origin, event, texts[0], rulebook)
+        for n, statement in enumerate(entry.statements):
+            statement.n = n
+        return entry
+
+
+class Fold:
+    def __init__(self, rules: dict[str, Any]) -> None:
+        self.rulebooks = Rulebooks(rules)
+        self._interpreter = Interpreter(self.rulebooks)
+
+    def __call__(
+        self,
+        envelope: Envelope,
+        event: Event | Erased | None,
+        state: SubjectState,
+        keys: Keys,
+    ) -> Entry:
+        """`event` is None if its key is gone. `state` is only read."""
+        record = link(envelope, state.head)
+        if record.key_id in state.erased_keys:
+            # It raced an erasure and came second. Its writer seals it again, under the same ids.
+            return Entry(record)
+        fresh = _first_writes(envelope.header.id_hashes, state.seen)
+        record.id_hashes = list(fresh)
+        if event is None or (envelope.header.id_hashes and not fresh):
+            return Entry(record)
+        if isinstance(event, Erased):
+            record.erasure = event.encode().decode()
+            return Entry(record)
+        origin = _origin(record, event)
+        if isinstance(event, ReadServed):
+            return Entry(record, receipts=[_receipt(origin, record, event)])
+        if isinstance(event, Note):
+            return Entry(record, notes=[_note(origin, event)])
+        texts = [text for s in event.sealed_texts() if (text := open_text(s, keys)) is not None]
+        key = keys[record.key_id]
+        if key is None or len(texts) < len(event.sealed_texts()):
+            return Entry(record)
+        dialogue = _dialogue_of(state, record.session_hash, keys)
+        entry = self._interpreter.entry(
+            record, origin, event, list(fresh.values()), dialogue, texts
+        )
+        _seal_dialogue(record, key)
+        return entry
+
+
+def _dialogue_of(state: SubjectState, session_hash: str, keys: Keys) -> str:
+    """As JSON."""
+    carried = state.dialogues.get(session_hash)
+    return (open_text(carried, keys) if carried else None) or "{}"
+
+
+def _first_writes(id_hashes: list[str], seen: Container[str]) -> dict[str, int]:
+    """Each new id, with its first place in the record."""
+    fresh: dict[str, int] = {}
+    for n, id_hash in enumerate(id_hashes):
+        if id_hash not in seen:
+            fresh.setdefault(id_hash, n)
+    return fresh
+
+
+def _seal_dialogue(record: RecordRow, key: DataKey) -> None:
+    """It holds a customer's words, and record rows outlive erasure."""
+    if record.dialogue:
+        record.dialogue = seal_text(record.dialogue, [key], repeatable_as=record.id).data
+
+
+def _origin(record: RecordRow, event: Event) -> dict[str, Any]:
+    return {
+        "subject_hash": record.subject_hash,
+        "seq": record.seq,
+        "offset": record.offset,
+        "recorded_us": record.recorded_us,
+        "key_id": record.key_id,
+        "tenant": event.tenant,
+        "subject": event.subject,
+        "session": event.session or "",
+        "actor": orjson.dumps(event.actor.model_dump(exclude_defaults=True)).decode(),
+    }
+
+
+def _note(origin: dict[str, Any], event: Note) -> NoteRow:
+    return NoteRow(
+        **origin,
+        n=0,
+        id=event.id,
+        type=event.type,
+        version=event.version,
+        at_us=to_micros(event.at),
+        body=event.encode().decode(),
+    )
+
+
+def _receipt(origin: dict[str, Any], record: RecordRow, event: ReadServed) -> ReceiptRow:
+    served = [item.id for item in event.items if item.id]
+    for piece in (piece for item in event.items for piece in item.pieces):
+        if isinstance(piece, Span):
+            served.append(piece.source)
+        elif isinstance(piece, Derived):
+            served += piece.sources
+    others = {item.subject_hash for item in event.items if item.subject_hash}
+    for source in (source for item in event.items for source in item.linked or ()):
+        others.add(source.subject_hash)
+        served.append(source.logged_as or source.id)
+    own: dict[str, Any] = {"session": event.read_session, "key_id": event.request.keys[0]}
+    return ReceiptRow(
+        **origin | own,
+        n=event.later_parts,
+        id=record.id,
+        call=event.call,
+        generation=event.generation,
+        digest=event.digest,
+        served=list(dict.fromkeys(served)),
+        included=sorted(others),
+    )

@@ -1,0 +1,223 @@
+"""Readings that come after their turns, as an import's do. Pure.
+
+The fold has no text but that of the record in hand. So a late reading is worked out beside it, by
+the very function that the fold uses, and is logged as claims. They take the place of what the rules
+alone had read from each turn.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
+
+import orjson
+from pydantic import TypeAdapter
+
+from afterlog.api.chat_formats import speaker_of
+from afterlog.api.ids import RESERVED_PREFIX, derived_id
+from afterlog.api.times import from_micros, to_micros
+from afterlog.projections.extraction.model import Claim, Dialogue
+from afterlog.projections.facts.retractions import READING, as_last_read
+from afterlog.projections.facts.values import mentions, value_key
+from afterlog.projections.fold.episodes import read_episode
+from afterlog.projections.rows import Entry, Episode, NoteRow, RecordRow, Statement
+from afterlog.projections.rows import Origin as RowOrigin
+from afterlog.projections.rulebook.reading import OWN_RULES
+from afterlog.projections.rulebook.rulebook import Rulebook, admit
+from afterlog.projections.rulebook.statements import Origin, Said, extracted
+from afterlog.streams.events import Actor
+from afterlog.streams.events.messages import Marks, ReadClaim, ReadThrough, TurnRead, TurnsRead
+
+ACTOR = Actor(agent="afterlog-reader")
+
+_CLAIM = TypeAdapter(Claim)
+_CONTEXT_TURNS = 12
+"""No dialogue state that the model adds to lasts longer."""
+_CLAIMS_A_RECORD = 400
+
+
+class Unread:
+    """Keeps track of the messages of one subject that lack a reading, as its rows grow."""
+
+    def __init__(self) -> None:
+        self._edition = ""
+        self._turns: list[Episode] = []
+        self._taken = 0, 0
+
+    def of(self, episodes: list[Episode], notes: list[NoteRow], edition: str) -> list[Episode]:
+        if edition != self._edition:
+            self._edition, self._turns, self._taken = edition, [], (0, 0)
+        new, filed = episodes[self._taken[0] :], notes[self._taken[1] :]
+        self._taken = len(episodes), len(notes)
+        self._turns += (e for e in new if e.kind == "message" and not is_of(e.reading, edition))
+        through: dict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
+        for note in filed:
+            if (
+                note.type == ReadThrough.type
+                and (body := orjson.loads(note.body))["edition"] == edition
+            ):
+                through[note.key_id] = max(through[note.key_id], tuple(body["through"]))
+        if through:
+            self._turns = [e for e in self._turns if (e.seq, e.n) > through[e.key_id]]
+        return self._turns
+
+
+def is_of(reading: str, edition: str) -> bool:
+    return reading.startswith(f'{{"edition":"{edition}"')
+
+
+def to_read(episodes: Sequence[Episode], unread: Sequence[Episode]) -> list[list[Episode]]:
+    """Each session that has an unread turn, from a little before that turn to its end."""
+    ids, sessions = {turn.id for turn in unread}, {turn.session: list[Episode]() for turn in unread}
+    for episode in episodes:
+        if episode.kind == "message" and episode.session in sessions:
+            sessions[episode.session].append(episode)
+    firsts = (next(n for n, t in enumerate(turns) if t.id in ids) for turns in sessions.values())
+    pairs = zip(sessions.values(), firsts, strict=True)
+    return [turns[max(0, first - _CONTEXT_TURNS) :] for turns, first in pairs]
+
+
+def events_of(
+    sessions: Sequence[Sequence[Episode]],
+    unread: Sequence[Episode],
+    statements: Sequence[Statement],
+    rulebook: Rulebook,
+) -> Iterator[tuple[TurnsRead, str]]:
+    """Each with the key that it goes under. The sessions' turns have their readings by now."""
+    held: dict[str, list[Statement]] = defaultdict(list)
+    for statement in as_last_read(statements):
+        if statement.source in ("user", "assistant"):
+            held[statement.message_id].append(statement)
+    ids = {turn.id for turn in unread}
+    # The log's order decides between equal times, so what follows a changed turn must follow it.
+    changed_at: set[int] = set()
+    for turns in sessions:
+        runs: list[tuple[Episode, list[TurnRead]]] = []
+        size = 0
+        for turn, claims in _claims(turns, rulebook):
+            if not runs and turn.id not in ids:
+                continue
+            if not runs or runs[-1][0].key_id != turn.key_id or size > _CLAIMS_A_RECORD:
+                runs, size = [*runs, (turn, [])], 0
+            runs[-1] = turn, runs[-1][1]
+            read = _turn_read(turn, claims)
+            is_tied = bool(claims) and turn.at_us in changed_at
+            if is_tied or _gists(_statements(_origin(turn), read, rulebook)) != _gists(
+                held[turn.id]
+            ):
+                changed_at.add(turn.at_us)
+                runs[-1][1].append(read)
+                size += 1 + len(claims)
+        yield from ((_event(last, changed, rulebook), last.key_id) for last, changed in runs)
+
+
+def _claims(
+    turns: Sequence[Episode], rulebook: Rulebook
+) -> Iterator[tuple[Episode, list[ReadClaim]]]:
+    dialogue: Dialogue = {}
+    carried: list[tuple[str, str]] = []
+    """After each turn so far, its id and the dialogue as JSON."""
+    for turn in turns:
+        reading = read_episode(turn, dialogue, rulebook)
+        own: set[str] = set()
+        if reading.claims and dialogue:
+            own = {v for c in read_episode(turn, {}, rulebook).claims for v in _values(c)}
+        text, claims = value_key(turn.text), []
+        for claim in reading.claims:
+            taken = [v for v in _values(claim) - own if not mentions(text, value_key(v))]
+            sources = {source for v in taken if dialogue and (source := _source(v, carried))}
+            dumped = _CLAIM.dump_python(claim, mode="json", exclude_defaults=True)
+            claims.append(ReadClaim(claim=dumped, sources=sorted(sources)))
+        dialogue = reading.dialogue
+        carried.append((turn.id, orjson.dumps(dialogue).decode()))
+        yield turn, claims
+
+
+def _values(claim: Claim) -> set[str]:
+    name = "" if claim.about == "user" else claim.about.partition(":")[2] or claim.about
+    return {name, *([value for _, value in claim.details] or [claim.value])} - {""}
+
+
+def _source(value: str, carried: Sequence[tuple[str, str]]) -> str | None:
+    """The turn since which the dialogue has held the value."""
+    source, end = None, orjson.dumps(value).decode()[1:]
+    for turn_id, dialogue in reversed(carried):
+        if f'"{end}' not in dialogue and f":{end}" not in dialogue:
+            break
+        source = turn_id
+    return source
+
+
+def _turn_read(turn: Episode, claims: list[ReadClaim]) -> TurnRead:
+    role = speaker_of(turn.message) if claims else turn.role
+    at = from_micros(turn.at_us, turn.utc_offset)
+    return TurnRead(id=turn.id, role=role, at=at, claims=claims)
+
+
+def _origin(turn: Episode) -> Origin:
+    return {field.name: getattr(turn, field.name) for field in fields(RowOrigin)}
+
+
+def _gists(statements: Sequence[Statement]) -> set[tuple[object, ...]]:
+    return {(s.id, s.ends, s.held, s.correction, s.state, s.due_us, s.details) for s in statements}
+
+
+def _event(last: Episode, turns: list[TurnRead], rulebook: Rulebook) -> TurnsRead:
+    through = last.seq, last.n
+    return TurnsRead(
+        tenant=last.tenant,
+        subject=last.subject,
+        session=last.session,
+        actor=ACTOR,
+        id=derived_id(f"{RESERVED_PREFIX}r", rulebook.edition, last.key_id, str(through)),
+        at=from_micros(last.at_us, last.utc_offset),
+        edition=rulebook.edition,
+        reader=Marks.model_validate_json(last.reading).reader,
+        through=through,
+        turns=turns,
+    )
+
+
+def fold_reading(record: RecordRow, origin: Origin, event: TurnsRead, rulebook: Rulebook) -> Entry:
+    """Of a reading under other rules, only what the built-in ones found is taken."""
+    left_alone = () if event.edition == rulebook.edition else OWN_RULES
+    statements: list[Statement] = []
+    for turn in event.turns:
+        statements.append(_mark(origin, turn, left_alone))
+        statements += (
+            s for s in _statements(origin, turn, rulebook) if not s.rule.startswith(left_alone)
+        )
+    note = ReadThrough.model_validate(event, from_attributes=True)
+    body = note.encode().decode()
+    filed = NoteRow(
+        **origin, n=0, id=note.id, type=note.type, version=1, at_us=to_micros(note.at), body=body
+    )
+    return Entry(record, statements=statements, notes=[filed])
+
+
+def _statements(origin: Origin, turn: TurnRead, rulebook: Rulebook) -> list[Statement]:
+    said = Said.of(turn.id, turn.role, turn.at)
+    return [
+        replace(extracted(origin, said, claim, rulebook), sources=each.sources)
+        for each in turn.claims
+        if (claim := admit(turn.role, _CLAIM.validate_python(each.claim), rulebook))
+    ]
+
+
+def _mark(origin: Origin, turn: TurnRead, left_alone: Sequence[str]) -> Statement:
+    at = to_micros(turn.at)
+    return Statement(
+        **origin,
+        n=0,
+        id=derived_id(RESERVED_PREFIX, READING, turn.id),
+        about="user",
+        attribute="",
+        value="",
+        at_us=at,
+        utc_offset=0,
+        valid_from_us=at,
+        source=READING,
+        verdict=READING,
+        opposes=list(left_alone),
+        covers=turn.id,
+        sources=[turn.id],
+    )

@@ -1,0 +1,67 @@
+"""How far each projection has come in each partition."""
+
+from typing import NamedTuple
+
+from afterlog.errors import UnavailableError
+from afterlog.projections.stores.clickhouse.client import ClickHouse
+
+_READ = """
+    WITH (
+        SELECT toString(sum(cityHash64(uuid))) FROM system.tables
+        WHERE database = currentDatabase() AND name IN {tables:Array(String)}
+    ) AS current
+    SELECT current, maxMap([`partition`], [`offset`]) FROM checkpoints
+    WHERE `projection` = {projection:String} AND incarnation = current
+"""
+
+
+class LostDataError(UnavailableError):
+    """A store no longer holds what it once confirmed, and has to be refilled from the log."""
+
+
+class Checkpoint(NamedTuple):
+    incarnation: str
+    """Made from the tables' UUIDs, so dropping any of them voids the checkpoint."""
+    offset: int
+    """Every record before it is in the tables."""
+
+    def require(self, earlier: "Checkpoint") -> None:
+        if self.incarnation != earlier.incarnation or self.offset < earlier.offset:
+            raise LostDataError("ClickHouse has lost data, and is being refilled from the log.")
+
+
+class Checkpoints:
+    def __init__(self, clickhouse: ClickHouse, projection: str, tables: list[str]) -> None:
+        self._clickhouse = clickhouse
+        self._projection = projection
+        self._tables = tables
+        self._seen: dict[int, Checkpoint] = {}
+
+    async def read(self, partition: int) -> Checkpoint:
+        incarnation, offsets = await self._read()
+        self._seen[partition] = Checkpoint(incarnation, offsets.get(partition, 0))
+        return self._seen[partition]
+
+    async def reaching(self, partition: int, offset: int) -> Checkpoint:
+        """One seen earlier will do if it is that far. Read again after relying on it."""
+        seen = self._seen.get(partition)
+        return seen if seen and 0 < offset <= seen.offset else await self.read(partition)
+
+    async def offsets(self, partitions: int) -> list[int]:
+        _, offsets = await self._read()
+        return [offsets.get(partition, 0) for partition in range(partitions)]
+
+    async def advance(self, partition: int, expected: Checkpoint, offset: int) -> Checkpoint:
+        """Call it after writing the rows. It moves on only from where the caller left it."""
+        (await self.read(partition)).require(expected)
+        advanced = expected._replace(offset=offset)
+        row = {"projection": self._projection, "partition": partition, **advanced._asdict()}
+        await self._clickhouse.insert("checkpoints", [row])
+        self._seen[partition] = advanced
+        return advanced
+
+    async def _read(self) -> tuple[str, dict[int, int]]:
+        ((incarnation, (partitions, offsets)),) = await self._clickhouse.select_progress(
+            _READ, tables=self._tables, projection=self._projection
+        )
+        return incarnation, dict(zip(partitions, offsets, strict=True))

@@ -1,0 +1,91 @@
+"""Takes erased rows off ClickHouse's disks, in every generation."""
+
+import asyncio
+from collections.abc import Sequence
+
+from afterlog.errors import UnavailableError
+from afterlog.projections.stores.clickhouse.checkpoints import LostDataError
+from afterlog.projections.stores.clickhouse.client import ClickHouse, chunks
+from afterlog.projections.stores.clickhouse.schema import IDS_BEHIND, Schema, is_erased
+from afterlog.streams.control.state import ErasureJob, Erasures
+
+# Parts whose files are being removed are listed only in a query that names `_state`.
+_OLD_PARTS = """SELECT concat(`table`, '/', name) FROM system.parts
+    WHERE database = currentDatabase() AND _state != 'Active'
+    AND `table` IN {tables:Array(String)}"""
+_RECHECK_SECONDS = 0.1
+_CLEANUP_SECONDS = 60
+
+
+async def outlive_old_parts(clickhouse: ClickHouse, tables: list[str], holding: str) -> None:
+    """Waits until the parts that have been rewritten so far are off the disk."""
+
+    async def old_parts() -> set[str]:
+        return {name for (name,) in await clickhouse.select(_OLD_PARTS, tables=tables)}
+
+    left = await old_parts()
+    for _ in range(int(_CLEANUP_SECONDS / _RECHECK_SECONDS)):
+        if not left:
+            return
+        await asyncio.sleep(_RECHECK_SECONDS)
+        left &= await old_parts()
+    raise UnavailableError(f"ClickHouse has yet to remove the parts that held {holding}.")
+
+
+_SUBJECTS = "{subjects:Array(String)}"
+
+
+class Purge:
+    def __init__(self, clickhouse: ClickHouse, schema: Schema) -> None:
+        self._clickhouse = clickhouse
+        self._schema = schema
+
+    async def run(self, jobs: Sequence[ErasureJob], erasures: Erasures) -> list[str]:
+        """Returns once no file holds the rows. Names the tables that were found free of them."""
+        await self.block(jobs, erasures)
+        subjects = {job.subject_hash for job in jobs}
+        tables = sorted(t for t in await self._schema.tables() if _holds_customer_data(t))
+        for table in tables:
+            for some in chunks(subjects):
+                await self._delete(table, some)
+        await outlive_old_parts(self._clickhouse, tables, "erased rows")
+        # No mutation reaches a detached part.
+        if not await self._clickhouse.inspect_parts():
+            raise LostDataError(
+                "ClickHouse had a damaged part, and is being refilled from the log."
+            )
+        return tables
+
+    async def block(self, jobs: Sequence[ErasureJob], erasures: Erasures) -> None:
+        """From now on ClickHouse drops these rows on their way in, whoever sends them.
+
+        It also lets in again the forgotten ids of a subject that has since been erased whole.
+        """
+        rows = [
+            {"subject_hash": job.subject_hash, "value": value, "turn": turn}
+            for job in jobs
+            for turns in (dict.fromkeys(job.key_ids, 1), erasures.turns_of_marks(job.subject_hash))
+            for value, turn in turns.items()
+        ]
+        await self._clickhouse.insert("erased", rows)
+
+    async def _delete(self, table: str, subjects: list[str]) -> None:
+        where = f"WHERE subject_hash IN {_SUBJECTS} AND {is_erased(_kind(table), _SUBJECTS)}"
+        count = f"SELECT count() FROM {table} {where}"
+        # A plain DELETE would only mask the rows. An insert that passed the filter just before it
+        # closed may land during the mutation, so look again afterwards.
+        while await self._clickhouse.select(count, subjects=subjects) != [[0]]:
+            await self._clickhouse.command(
+                f"""ALTER TABLE {table} DELETE {where}
+                SETTINGS mutations_sync = 2, allow_nondeterministic_mutations = 1""",
+                subjects=subjects,
+            )
+
+
+def _kind(table: str) -> str:
+    return table.partition("_")[0]
+
+
+def _holds_customer_data(table: str) -> bool:
+    kind, _, suffix = table.partition("_")
+    return kind in IDS_BEHIND and (table == "vectors" or suffix.removeprefix("g").isdigit())

@@ -1,1 +1,0 @@
-"""Working memory in Redis, for a fleet."""

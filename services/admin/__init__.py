@@ -1,0 +1,1 @@
+"""Running a store: status, monitoring, the quarantine, reprocessing, backups and evaluation."""

@@ -1,0 +1,187 @@
+"""Live figures, and how well memory is serving."""
+
+import random
+import time
+from collections.abc import Awaitable, MutableMapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from cachetools import LRUCache
+
+from afterlog.api.base import Access, Call, R
+from afterlog.api.messages import Added, Imported
+from afterlog.api.operations import Beat, CheckHealth, Health, Pulse, Sync, TakePulse
+from afterlog.api.recall import BuildContext
+from afterlog.api.times import Clock, from_micros
+from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.rows import Episode, ReceiptRow
+from afterlog.services.admin.operations import Operations
+from afterlog.services.core.dispatch import Caller, Handlers
+from afterlog.services.core.progress import until_flushed
+from afterlog.services.core.runtime import Runtime
+from afterlog.services.retrieval.context.brief import NOTHING_ELSE, NOTHING_REMEMBERED, NOTICE
+from afterlog.services.retrieval.context.packer import OVER_BUDGET
+from afterlog.streams.events.receipts import ReadServed
+from afterlog.streams.log.port import Position
+
+_BYTES_A_TOKEN = 4
+"""Near enough for English and for Chinese, and it spares loading every history."""
+
+
+async def check_health(runtime: Runtime, call: CheckHealth, caller: Caller) -> Health:
+    await runtime.control.refresh()
+    await until_flushed(runtime)
+    rows, journal = await _latest(runtime, caller.tenant, call.sample), runtime.journal
+    contexts = []
+    for row in rows:
+        _, event = await journal.read(Position(journal.partition_of(row.subject_hash), row.offset))
+        if isinstance(event, ReadServed):
+            contexts.append((row, event))
+    served = [event for _, event in contexts]
+    history = await _bytes_before(runtime, [row for row, _ in contexts])
+    return Health(
+        contexts=len(served),
+        since=from_micros(contexts[-1][0].recorded_us) if contexts else None,
+        truncated=sum(any(o.reason == OVER_BUDGET for o in event.omitted) for event in served),
+        empty=sum(map(_found_nothing, served)),
+        tokens_served=sum(sum(event.tokens.values()) for event in served),
+        tokens_of_history=history // _BYTES_A_TOKEN,
+    )
+
+
+def _found_nothing(event: ReadServed) -> bool:
+    """The notice that something is withheld stands in the same section."""
+    pieces = (piece for item in event.items if item.section == NOTICE for piece in item.pieces)
+    return any(piece in (NOTHING_REMEMBERED, NOTHING_ELSE) for piece in pieces)
+
+
+async def _latest(runtime: Runtime, tenant: str, most: int) -> list[ReceiptRow]:
+    """A receipt that took several records counts once."""
+    rows = await runtime.stores.clickhouse.select_rows(
+        ReceiptRow,
+        f"""FROM {runtime.live.tables.table_of(ReceiptRow)}
+        WHERE tenant = {{tenant:String}} AND call = {{call:String}} AND n = 0
+        ORDER BY recorded_us DESC LIMIT 1 BY digest LIMIT {most:d}""",
+        tenant=tenant,
+        call=BuildContext.name,
+    )
+    return [row for row in rows if not is_erased(row, runtime.control.erasures)]
+
+
+async def _bytes_before(runtime: Runtime, receipts: list[ReceiptRow]) -> int:
+    """The size of each one's subject's history when it was served, summed."""
+    if not receipts:
+        return 0
+    ((total,),) = await runtime.stores.clickhouse.select(
+        f"""SELECT sum(length(text) * arrayCount(
+            (whose, served) -> whose = subject_hash AND served > seq,
+            {{subjects:Array(String)}}, {{seqs:Array(UInt64)}}))
+        FROM {runtime.live.tables.table_of(Episode)} FINAL
+        WHERE subject_hash IN {{subjects:Array(String)}} AND kind = 'message'""",
+        subjects=[row.subject_hash for row in receipts],
+        seqs=[row.seq for row in receipts],
+    )
+    return int(total)
+
+
+SECONDS = 5
+BEATS = 60
+
+_BEAT_US = SECONDS * 10**6
+_MOST_TIMINGS = 200
+_MOST_TENANTS = 1000
+
+
+@dataclass(slots=True)
+class _Tally:
+    reads: int = 0
+    writes: int = 0
+    messages: int = 0
+    failures: int = 0
+    timings: list[float] = field(default_factory=list)
+    """A fair sample, in milliseconds."""
+
+    def time(self, milliseconds: float) -> None:
+        if len(self.timings) < _MOST_TIMINGS:
+            self.timings.append(milliseconds)
+        elif (place := random.randrange(self.reads + self.writes)) < _MOST_TIMINGS:
+            self.timings[place] = milliseconds
+
+
+class Meter:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._tenants: MutableMapping[str, dict[int, _Tally]] = LRUCache(_MOST_TENANTS)
+
+    async def measure(self, call: Call[R], tenant: str, answer: Awaitable[R]) -> R:
+        # Audits and jobs take as long as they take, and would hide what agents wait for.
+        if call.access not in (Access.READ, Access.WRITE) or isinstance(call, Sync):
+            return await answer
+        started, result = time.perf_counter(), None
+        try:
+            result = await answer
+            return result
+        finally:
+            self._count(call, tenant, result, (time.perf_counter() - started) * 1000)
+
+    def beats(self, tenant: str) -> list[Beat]:
+        now, tallies = self._clock.micros() // _BEAT_US, self._tenants.get(tenant, {})
+        return [_beat(number, tallies.get(number, _Tally())) for number in range(now - BEATS, now)]
+
+    def _count(self, call: Call[Any], tenant: str, result: object, milliseconds: float) -> None:
+        tally = self._tally(tenant)
+        tally.reads += call.access is Access.READ
+        tally.writes += call.access is Access.WRITE
+        tally.messages += _messages_added(result)
+        tally.failures += result is None
+        tally.time(milliseconds)
+
+    def _tally(self, tenant: str) -> _Tally:
+        now, tallies = self._clock.micros() // _BEAT_US, self._tenants.get(tenant, {})
+        if now not in tallies:
+            recent = {number: tally for number, tally in tallies.items() if number >= now - BEATS}
+            tallies = self._tenants[tenant] = recent | {now: _Tally()}
+        return tallies[now]
+
+
+def _messages_added(result: object) -> int:
+    match result:
+        case Added(opted_out=False):
+            return len(result.ids) - len(result.duplicates)
+        case Imported():
+            return result.added
+    return 0
+
+
+def _beat(number: int, tally: _Tally) -> Beat:
+    timings = sorted(tally.timings)
+
+    def quantile(share: float) -> float | None:
+        return round(timings[int(share * len(timings))], 2) if timings else None
+
+    return Beat(
+        at=from_micros(number * _BEAT_US),
+        reads=tally.reads,
+        writes=tally.writes,
+        messages=tally.messages,
+        failures=tally.failures,
+        median_ms=quantile(0.5),
+        p95_ms=quantile(0.95),
+    )
+
+
+def monitor_handlers(runtime: Runtime, meter: Meter) -> Handlers:
+    operations = Operations(runtime)
+
+    async def pulse(call: TakePulse, caller: Caller) -> Pulse:
+        ends = await runtime.ends()
+        return Pulse(
+            at=runtime.clock.now(),
+            records=sum(ends) if caller.role == "operator" else None,
+            lag=await operations.lag(ends, caller),
+            seconds=SECONDS,
+            beats=meter.beats(caller.tenant),
+        )
+
+    return {TakePulse: pulse, CheckHealth: partial(check_health, runtime)}

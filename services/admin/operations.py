@@ -1,0 +1,279 @@
+"""Reports on the projections, and waits for them.
+
+Only the operator is told about the whole store. Any other caller's figures count the records of
+its own tenant, so they do not move with another's traffic.
+"""
+
+import asyncio
+from bisect import bisect_left
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from afterlog.api.generations import GenerationInfo
+from afterlog.api.operations import GenerationStatus, Status, StoreStatus, Sync, Synced
+from afterlog.errors import CorruptDataError, NewerFormatError
+from afterlog.projections.projector import Generation
+from afterlog.projections.rows import Episode, NoteRow, ReceiptRow, RecordRow, Statement
+from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
+from afterlog.projections.stores.clickhouse.schema import PARTITION
+from afterlog.projections.stores.clickhouse.tables import VectorTable
+from afterlog.services.admin.quarantine import live_quarantine
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.progress import wait_for
+from afterlog.services.core.runtime import Runtime
+from afterlog.services.features.enrichment import enrichment_counts, enrichment_warning
+from afterlog.services.features.facts.feedback import feedback_counts
+from afterlog.services.governance.erasure.retention import pause_warning
+from afterlog.streams.control.state import GenerationState
+from afterlog.streams.crypto.sealing import read_envelope
+from afterlog.streams.events import Event
+from afterlog.streams.log.port import Stored, scan
+
+_MOST_QUARANTINED = 10_000
+
+
+class Operations:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._backlog = _Backlog(runtime)
+
+    async def sync(self, call: Sync, caller: Caller) -> Synced:
+        control = self._runtime.control
+        await control.refresh()
+        ends, erasures = await self._runtime.ends(), set(control.erasures.unfinished)
+
+        is_read = False
+
+        async def behind() -> list[str]:
+            nonlocal ends, is_read
+            if not erasures.isdisjoint(control.erasures.unfinished):
+                return ["purge"]
+            lag = await self.lag(ends)
+            if not is_read and not lag.get("readings"):
+                # Reading turns has logged records of its own, which must be taken in too.
+                ends, is_read = await self._runtime.ends(), True
+                lag = await self.lag(ends)
+            return [name for name in lag if lag[name]]
+
+        jobs = ["projection", "readings", "vectors", "purge"]
+        await wait_for(self._runtime, behind, call.timeout, jobs)
+        return Synced()
+
+    async def status(self, call: Status, caller: Caller) -> StoreStatus:
+        runtime, control = self._runtime, self._runtime.control
+        await control.refresh()
+        ends, live = await runtime.ends(), runtime.live
+        embedder = await runtime.vectorizer.embedder()
+        kept = [state for state in control.state.generations.values() if state.status != "dropped"]
+        reached = await self._reached(len(ends))
+        lag = await self._lag(reached, ends, caller)
+        tenant = None if caller.role == "operator" else caller.tenant
+        generations = []
+        for state in kept:
+            generation = runtime.generation(state.number)
+            offsets = await _offsets(runtime, generation.tables.checkpoints)
+            flushed = await self._records_before(offsets, generation, tenant)
+            own = {"number": state.number, "status": state.status, "started_at": state.started_at}
+            generations.append(
+                GenerationStatus.model_validate(own | {"records": flushed, "trial": state.trial})
+            )
+        records = sum(ends)
+        if tenant:
+            records = await self._records_before(reached["tables"], live, tenant) + lag["tables"]
+        enrichment = await enrichment_counts(runtime, caller.tenant)
+        warnings = [rules_warning(runtime), pause_warning(runtime), enrichment_warning(enrichment)]
+        return StoreStatus(
+            mode=runtime.stores.mode,
+            location="" if tenant else runtime.stores.location,
+            tenant=caller.tenant,
+            records=records,
+            **await live.tables.counts(caller.tenant),
+            quarantined=await self._quarantined(tenant),
+            embedder=embedder.label if embedder else None,
+            lag=lag,
+            generation=live.number,
+            generations=generations,
+            feedback=await feedback_counts(runtime, caller.tenant),
+            enrichment=enrichment,
+            erasures_unfinished=sum(
+                job.request.tenant == caller.tenant for job in control.erasures.unfinished.values()
+            ),
+            warnings=[
+                *filter(None, [*warnings, await _no_reader(runtime)]),
+                *_faults(runtime, caller),
+            ],
+        )
+
+    async def lag(self, ends: list[int], caller: Caller | None = None) -> dict[str, int]:
+        """For each projection, how many records before these offsets it has yet to take in."""
+        return await self._lag(await self._reached(len(ends)), ends, caller)
+
+    async def _lag(
+        self, reached: dict[str, list[int]], ends: list[int], caller: Caller | None
+    ) -> dict[str, int]:
+        if caller and caller.role != "operator":
+            return await self._backlog.of(caller.tenant, reached, ends)
+        return {
+            name: sum(max(end - offset, 0) for end, offset in zip(ends, offsets, strict=True))
+            for name, offsets in reached.items()
+        }
+
+    async def _reached(self, partitions: int) -> dict[str, list[int]]:
+        runtime, live = self._runtime, self._runtime.live
+        snapshots = [await live.working.read(partition, {}) for partition in range(partitions)]
+        offsets = {
+            "working": [snapshot.applied if snapshot else 0 for snapshot in snapshots],
+            "tables": await _offsets(runtime, live.tables.checkpoints),
+        }
+        if embedder := await runtime.vectorizer.embedder():
+            table = VectorTable(runtime.stores.clickhouse, embedder.name)
+            offsets["vectors"] = await _offsets(runtime, table.checkpoints(live.number))
+        if await runtime.reader.is_available():
+            offsets["readings"] = await _offsets(runtime, live.tables.readings)
+        return offsets
+
+    async def _records_before(
+        self, offsets: list[int], generation: Generation, tenant: str | None
+    ) -> int:
+        if tenant is None or not any(offsets):
+            return sum(offsets)
+        table_of = generation.tables.table_of
+        subjects = " UNION ALL ".join(
+            f"SELECT DISTINCT subject_hash FROM {table_of(row)} WHERE tenant = {{tenant:String}}"
+            for row in (Episode, Statement, NoteRow, ReceiptRow)
+        )
+        ((records,),) = await self._runtime.stores.clickhouse.select(
+            f"""SELECT count() FROM {table_of(RecordRow)} FINAL WHERE subject_hash IN ({subjects})
+            AND `offset` < arrayElement({{offsets:Array(UInt64)}}, {PARTITION} + 1)""",
+            tenant=tenant,
+            offsets=offsets,
+            partitions=len(offsets),
+        )
+        return int(records)
+
+    async def _quarantined(self, tenant: str | None) -> int:
+        runtime, table = self._runtime, live_quarantine(self._runtime)
+        if tenant is None:
+            return sum(await table.counts())
+        rows = await table.own(await runtime.ends(), _MOST_QUARANTINED)
+        one_each = {row.subject_hash: row for row in rows}.values()
+        log = runtime.stores.events
+        records = [r for row in one_each for r in await log.read(row.partition, row.offset, 1)]
+        tenants = await _tenants_of(runtime, records)
+        return sum(tenants.get(row.subject_hash) == tenant for row in rows)
+
+
+@dataclass(slots=True)
+class _Stretch:
+    """Of one partition's log."""
+
+    start: int = 0
+    end: int = 0
+    offsets: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """Of its records, by tenant."""
+
+
+class _Backlog:
+    """Whose records the projections have yet to take in. Each is read from the log only once."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._stretches: dict[int, _Stretch] = defaultdict(_Stretch)
+        self._lock = asyncio.Lock()
+
+    async def of(
+        self, tenant: str, reached: dict[str, list[int]], ends: list[int]
+    ) -> dict[str, int]:
+        lag = dict.fromkeys(reached, 0)
+        async with self._lock:
+            for partition, end in enumerate(ends):
+                start = min(offsets[partition] for offsets in reached.values())
+                own = (await self._stretch(partition, start, end)).offsets[tenant]
+                for name, offsets in reached.items():
+                    lag[name] += bisect_left(own, end) - bisect_left(
+                        own, min(offsets[partition], end)
+                    )
+        return lag
+
+    async def _stretch(self, partition: int, start: int, end: int) -> _Stretch:
+        stretch = self._stretches[partition]
+        if not stretch.start <= start <= stretch.end:
+            stretch = self._stretches[partition] = _Stretch(start, start)
+        stretch.start = start
+        for offsets in stretch.offsets.values():
+            del offsets[: bisect_left(offsets, start)]
+        async for records in scan(self._runtime.stores.events, partition, stretch.end, end):
+            tenants = await _tenants_of(self._runtime, records)
+            for record in records:
+                if tenant := tenants.get(record.key.hex()):
+                    stretch.offsets[tenant].append(record.offset)
+            stretch.end = records[-1].offset + 1
+        return stretch
+
+
+async def _tenants_of(runtime: Runtime, records: list[Stored]) -> dict[str, str]:
+    """By subject hash. A record that is foreign, erased or unreadable names no tenant."""
+    journal, envelopes, tenants = runtime.journal, [], {}
+    for record in records:
+        with suppress(CorruptDataError):
+            envelopes.append(read_envelope(record, journal.secret))
+    keys = await journal.keyring.for_opening({each.header.key_id for each in envelopes} - {""})
+    for envelope in envelopes:
+        with suppress(CorruptDataError, NewerFormatError, ValueError):
+            if envelope.subject_hash not in tenants and isinstance(
+                event := envelope.open(keys), Event
+            ):
+                tenants[envelope.subject_hash] = event.tenant
+    return tenants
+
+
+async def _no_reader(runtime: Runtime) -> str | None:
+    if not runtime.reader.is_wanted or await runtime.reader.is_available():
+        return None
+    return (
+        "The reader's encoder could not be loaded, so facts come from the rules alone. The turns "
+        "are read once it is there. The process's log says why."
+    )
+
+
+def _faults(runtime: Runtime, caller: Caller) -> list[str]:
+    """A fault's own words may be about any tenant's work, or name the store's servers."""
+    if caller.role == "operator":
+        return list(map(str, runtime.faults.values()))
+    jobs = dict.fromkeys(name.split()[0] for name in runtime.faults)
+    return [f"The {job} job is held up. The operator's status says why." for job in jobs]
+
+
+async def generation_info(runtime: Runtime, state: GenerationState) -> GenerationInfo:
+    return GenerationInfo(
+        number=state.number,
+        status=state.status,
+        started_at=state.started_at,
+        records=sum(await _offsets(runtime, runtime.generation(state.number).tables.checkpoints)),
+        rules=state.rules,
+        embedder=state.embedder["name"] if state.embedder else None,
+        trial=state.trial,
+    )
+
+
+def rules_warning(runtime: Runtime) -> str | None:
+    """A process with no rules of its own has no quarrel with those that are live."""
+    own, live = runtime.settings.generation_rules(), runtime.control.state.live
+    command = "afterlog reprocess"
+    if own.get("rules") and own["rules"] != live.rules.get("rules"):
+        cause = "The rules in the settings differ from those"
+    elif own.get("version") != live.rules.get("version"):
+        cause = "This release's built-in rules are not the ones"
+        if live.rules.get("rules"):
+            command += " --keep-rules"
+    else:
+        return None
+    return (
+        f"{cause} that generation {live.number} was built under. Its own settings stay in force. "
+        f"To apply the new ones to all that is stored, run `{command}`."
+    )
+
+
+async def _offsets(runtime: Runtime, checkpoints: Checkpoints) -> list[int]:
+    return await checkpoints.offsets(runtime.stores.events.partitions)

@@ -1,0 +1,185 @@
+"""The steps of the stream processors, for a process that reads the log itself."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from cachetools import TTLCache
+
+from afterlog.errors import AfterlogError, UnavailableError
+from afterlog.projections.embedding.embedder import Embedder
+from afterlog.projections.projector import FLUSH_SECONDS, Generation, Projector
+from afterlog.projections.vector_projector import VectorProjector
+from afterlog.services.core.runtime import Runtime
+from afterlog.services.views.late_reading import read_backlog
+
+_RECORDS_PER_STEP = 5000
+_IDLE_SECONDS = 0.05
+_RECHECK_SECONDS = 5
+_LONGEST_GIVING_WAY = 60
+
+
+async def follow_control(runtime: Runtime) -> None:
+    """Takes in other processes' control events, for a second. Returning shows that it works."""
+    await runtime.control.refresh()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(1):
+            await runtime.control.follow()
+
+
+class LiveProjection:
+    """Follows one partition into whichever generation is live."""
+
+    def __init__(self, runtime: Runtime, partition: int) -> None:
+        self._runtime = runtime
+        self._partition = partition
+        self._projector: Projector | None = None
+        self._generation: Generation | None = None
+
+    async def projector(self) -> Projector:
+        runtime = self._runtime
+        if self._projector is None or self._projector.generation is not runtime.live:
+            self.discard()
+            # Opening a generation that another process has just dropped would bring it back.
+            await runtime.control.refresh()
+            await self._clear_up()
+            self._generation = live = runtime.live
+            self._projector = await Projector.open(
+                runtime.journal, live, self._partition, runtime.settings.flush_seconds
+            )
+            runtime.progressed.notify()  # It may be at the log's end already.
+        return self._projector
+
+    async def _clear_up(self) -> None:
+        """Removes whatever the last projector wrote to its generation after that was dropped."""
+        states = self._runtime.control.state.generations
+        if self._generation and states[self._generation.number].status == "dropped":
+            await self._generation.drop()
+
+    def discard(self) -> None:
+        """The next projector starts again from ClickHouse's checkpoint."""
+        if self._projector:
+            self._projector.abandon()
+        self._projector = None
+
+    async def step(self) -> None:
+        try:
+            await self._advance(await self.projector())
+        except BaseException:
+            self.discard()
+            raise
+
+    async def _advance(self, projector: Projector) -> None:
+        log, flushed = self._runtime.stores.events, projector.flushed
+        if await log.wait(self._partition, projector.applied, _IDLE_SECONDS):
+            end = await log.end(self._partition)
+            await projector.catch_up(min(end, projector.applied + _RECORDS_PER_STEP))
+        else:
+            await projector.check_tables()
+        await (projector.flush() if self._runtime.syncing else projector.tick())
+        if projector.flushed != flushed:
+            self._runtime.progressed.notify()
+
+    async def flush(self, timeout: float) -> None:
+        """Saves the next start some folding, if it can. Nothing is lost if it cannot."""
+        runtime = self._runtime
+        runtime.syncing += 1
+        try:
+            with suppress(AfterlogError):
+                end = await runtime.stores.events.end(self._partition)
+                await runtime.progressed.until(
+                    lambda: bool(runtime.faults) or self._flushed() >= end, timeout
+                )
+        finally:
+            runtime.syncing -= 1
+
+    def _flushed(self) -> int:
+        projector = self._projector
+        return projector.flushed if projector and projector.generation is self._runtime.live else 0
+
+
+class LiveVectors:
+    """Embeds what the live generation has flushed."""
+
+    def __init__(self, runtime: Runtime, share: Callable[[], Iterable[int]]) -> None:
+        """`share` gives the partitions that are this process's to embed."""
+        self._runtime = runtime
+        self._share = share
+        # It expires, so that a table that was lost is noticed even when nothing is written.
+        self._caught_up: TTLCache[int, tuple[int, int]] = TTLCache(
+            runtime.stores.events.partitions, _RECHECK_SECONDS
+        )
+
+    async def step(self) -> None:
+        await _give_way_to_an_import(self._runtime)
+        partitions = list(self._share())
+        if not any([await self.step_partition(partition) for partition in partitions]):
+            await asyncio.sleep(_IDLE_SECONDS if self._runtime.syncing else FLUSH_SECONDS / 4)
+
+    async def step_partition(self, partition: int) -> bool:
+        """False if there was nothing to do."""
+        runtime, live = self._runtime, self._runtime.live
+        snapshot = await live.working.read(partition, {})
+        if not snapshot or self._caught_up.get(partition) == (live.number, snapshot.flushed):
+            return False
+        embedder = await runtime.vectorizer.embedder() if snapshot.flushed else None
+        if embedder and await self._embed(embedder, partition):
+            runtime.progressed.notify()
+            return True
+        self._caught_up[partition] = live.number, snapshot.flushed
+        return False
+
+    async def _embed(self, embedder: Embedder, partition: int) -> bool:
+        runtime, stores = self._runtime, self._runtime.stores
+        projector = VectorProjector(stores.events, stores.clickhouse, runtime.vectorizer, embedder)
+        try:
+            return await projector.step(runtime.live, partition)
+        except UnavailableError:
+            # The table of vectors may be gone, which no other projection would notice.
+            await runtime.control.refresh()
+            await runtime.schema.ensure(runtime.live.number)
+            raise
+
+
+class LiveReadings:
+    """Has the learned reader read what the live generation has flushed without a reading."""
+
+    def __init__(self, runtime: Runtime, share: Callable[[], Iterable[int]]) -> None:
+        """`share` gives the partitions that are this process's to read."""
+        self._runtime = runtime
+        self._share = share
+        # It expires, since the loss of a table voids the checkpoint even when nothing is written.
+        self._caught_up: TTLCache[int, tuple[int, int]] = TTLCache(
+            runtime.stores.events.partitions, _RECHECK_SECONDS
+        )
+
+    async def step(self) -> None:
+        runtime = self._runtime
+        await _give_way_to_an_import(runtime)
+        partitions = list(self._share())
+        if not any([await self._step_partition(partition) for partition in partitions]):
+            # Live turns come with their readings, so there is seldom anything to find.
+            deadline = time.monotonic() + _RECHECK_SECONDS
+            await asyncio.sleep(_IDLE_SECONDS)
+            while not runtime.syncing and runtime.imported_at + 2 < time.monotonic() < deadline:
+                await runtime.progressed.next(FLUSH_SECONDS / 4)
+
+    async def _step_partition(self, partition: int) -> bool:
+        """False if there is no more to do."""
+        runtime, live = self._runtime, self._runtime.live
+        snapshot = await live.working.read(partition, {})
+        if not snapshot or self._caught_up.get(partition) == (live.number, snapshot.flushed):
+            return False
+        is_behind = await read_backlog(runtime, live, partition)
+        runtime.progressed.notify()
+        if not is_behind:
+            self._caught_up[partition] = live.number, snapshot.flushed
+        return is_behind
+
+
+async def _give_way_to_an_import(runtime: Runtime) -> None:
+    """Both want the interpreter, and an import is of use as soon as keywords can find it."""
+    deadline = time.monotonic() + _LONGEST_GIVING_WAY
+    while time.monotonic() < min(runtime.imported_at + 1, deadline) and not runtime.syncing:
+        await runtime.progressed.next(_IDLE_SECONDS)

@@ -1,0 +1,236 @@
+"""Reports how a generation differs from the live one: in its facts, and in what it would serve."""
+
+import copy
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from afterlog.api.generations import Differences, FactDifference, QueryDifference
+from afterlog.api.recall import BuildContext
+from afterlog.api.times import from_micros
+from afterlog.errors import BudgetTooSmallError
+from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.facts.fact import Interval
+from afterlog.projections.facts.timeline import present, timeline
+from afterlog.projections.facts.values import value_key
+from afterlog.projections.projector import Generation
+from afterlog.projections.rows import ReceiptRow, Statement
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.progress import until_flushed
+from afterlog.services.governance.audit.receipts import open_request
+from afterlog.services.retrieval.calls import retrieval_handlers
+from afterlog.services.views.loading import PinnedViews
+from afterlog.services.views.reads import Reads
+from afterlog.streams.events.receipts import ReadServed, receipt_for
+from afterlog.streams.log.port import Position
+
+Topic = tuple[str, str, str]
+
+
+class Side(NamedTuple):
+    fact: Interval
+    standing: str
+
+    def __str__(self) -> str:
+        return f"{self.fact.latest.value} ({self.standing})"
+
+
+class FactChange(NamedTuple):
+    change: Literal["added", "changed", "removed"]
+    statement: Statement
+    before: Side | None
+    after: Side | None
+
+
+def fact_changes(
+    before: Sequence[Statement], after: Sequence[Statement], now_us: int
+) -> Iterator[FactChange]:
+    old, new = _sides(before, now_us), _sides(after, now_us)
+    gone = {topic: side for topic, side in old.items() if topic not in new}
+    for topic, side in new.items():
+        earlier = old.get(topic) or _take_same_evidence(gone, side)
+        if earlier is None:
+            yield FactChange("added", side.fact.latest, None, side)
+        elif topic not in old or earlier.standing != side.standing:
+            yield FactChange("changed", side.fact.latest, earlier, side)
+    for side in gone.values():
+        yield FactChange("removed", side.fact.latest, side, None)
+
+
+def _sides(statements: Sequence[Statement], now_us: int) -> dict[Topic, Side]:
+    """A value that held more than once is judged by the last time."""
+    moment = present(statements, now_us)
+    sides = {}
+    for fact in timeline(statements):
+        latest, standing = fact.latest, (fact.status(moment), fact.state(moment))
+        topic = latest.about, latest.attribute, value_key(latest.value)
+        sides[topic] = Side(fact, ", ".join(filter(None, standing)))
+    return sides
+
+
+def _take_same_evidence(gone: dict[Topic, Side], side: Side) -> Side | None:
+    """The same words read as another value are one change, not a removal and an addition."""
+    new = side.fact.latest
+    for topic, candidate in gone.items():
+        old = candidate.fact.latest
+        if (old.attribute, old.evidence_id) == (new.attribute, new.evidence_id):
+            return gone.pop(topic)
+    return None
+
+
+_MOST_QUERIES = 200
+_MOST_PER_SUBJECT = 3
+
+
+async def rerun_queries(
+    reads: Reads, other: Generation, changed: list[str], ends: list[int]
+) -> tuple[int, list[QueryDifference]]:
+    """Says how many were run, and which differ. Subjects whose facts changed come first."""
+    runtime = reads.runtime
+    sides = [_pinned(reads, generation) for generation in (runtime.live, other)]
+    run, differing = 0, []
+    for row in await _recent_contexts(reads, other, changed):
+        position = Position(runtime.journal.partition_of(row.subject_hash), row.offset)
+        envelope, served = await runtime.journal.read(position)
+        if row.offset >= ends[position.partition] or not isinstance(served, ReadServed):
+            continue
+        request = await open_request(runtime.journal, envelope, served)
+        if request.redacted:
+            continue
+        call = BuildContext.of(
+            **request.arguments,
+            query=request.query,
+            subject=served.subject,
+            now=served.now,
+            known_at=served.known_at or from_micros(row.recorded_us),
+            record=False,
+        )
+        before, after = [await _lines(side, call, served.tenant) for side in sides]
+        run += 1
+        if before != after:
+            differing.append(
+                QueryDifference(
+                    receipt=receipt_for(row.subject_hash, row.id),
+                    subject=served.subject,
+                    query=request.query,
+                    removed=[line for line in before if line not in after],
+                    added=[line for line in after if line not in before],
+                )
+            )
+    return run, differing
+
+
+def _pinned(reads: Reads, generation: Generation) -> Any:
+    pinned = copy.copy(reads)
+    pinned.runtime = reads.runtime.pinned_to(generation.number)
+    pinned.views = PinnedViews(reads.views, generation)
+    return retrieval_handlers(pinned)[BuildContext]
+
+
+async def _lines(build_context: Any, call: BuildContext, tenant: str) -> list[str]:
+    try:
+        text: str = (await build_context(call, Caller(tenant))).text
+    except BudgetTooSmallError as error:
+        text = f"Error: {error}"
+    return text.splitlines()
+
+
+async def _recent_contexts(reads: Reads, other: Generation, changed: list[str]) -> list[ReceiptRow]:
+    rows = await reads.runtime.stores.clickhouse.select_rows(
+        ReceiptRow,
+        f"""FROM receipts_g{other.number} FINAL WHERE call = {{call:String}} AND n = 0
+        ORDER BY subject_hash IN {{changed:Array(String)}} DESC, recorded_us DESC
+        LIMIT {_MOST_PER_SUBJECT} BY subject_hash LIMIT {_MOST_QUERIES}""",
+        call=BuildContext.name,
+        changed=changed,
+    )
+    # The parts of one receipt share their digest, and the last comes first.
+    return [row for n, row in enumerate(rows) if all(row.digest != r.digest for r in rows[:n])]
+
+
+_EXAMPLES_OF_EACH_CHANGE = 10
+_SUBJECTS_TO_RERUN = 500
+
+
+class Comparison:
+    def __init__(self, reads: Reads, other: Generation) -> None:
+        self._reads = reads
+        self._runtime = reads.runtime
+        self._live = reads.runtime.live
+        self._other = other
+
+    async def report(self) -> Differences:
+        await until_flushed(self._runtime)
+        ends = await self._other.tables.checkpoints.offsets(self._runtime.stores.events.partitions)
+        counts: Counter[str] = Counter()
+        attributes: Counter[str] = Counter()
+        subjects: list[str] = []
+        examples = []
+        async for changes in self._changes_by_subject(ends):
+            counts["subjects"] += 1
+            if len(subjects) < _SUBJECTS_TO_RERUN:
+                subjects.append(changes[0].statement.subject_hash)
+            for change in changes:
+                counts[change.change] += 1
+                attributes[change.statement.attribute] += 1
+                if counts[change.change] <= _EXAMPLES_OF_EACH_CHANGE:
+                    examples.append(await self._example(change))
+        run, differing = await rerun_queries(self._reads, self._other, subjects, ends)
+        return Differences(
+            base=self._live.number,
+            generation=self._other.number,
+            **{name: counts[name] for name in ("subjects", "added", "changed", "removed")},
+            by_attribute=dict(attributes.most_common()),
+            examples=examples,
+            queries_run=run,
+            queries_differing=len(differing),
+            query_examples=differing[:_EXAMPLES_OF_EACH_CHANGE],
+        )
+
+    async def _changes_by_subject(self, ends: list[int]) -> AsyncIterator[list[FactChange]]:
+        now, after = self._runtime.clock.micros(), ""
+        while subjects := await self._subjects_with_facts(after):
+            old = await self._statements(self._live, subjects, ends)
+            new = await self._statements(self._other, subjects, ends)
+            for subject_hash in subjects:
+                if changes := list(fact_changes(old[subject_hash], new[subject_hash], now)):
+                    yield changes
+            after = subjects[-1]
+
+    async def _subjects_with_facts(self, after: str) -> list[str]:
+        rows = await self._runtime.stores.clickhouse.select(
+            f"""SELECT DISTINCT subject_hash FROM (
+                SELECT subject_hash FROM facts_g{self._live.number}
+                UNION ALL SELECT subject_hash FROM facts_g{self._other.number}
+            ) WHERE subject_hash > {{after:String}} ORDER BY subject_hash LIMIT 500""",
+            after=after,
+        )
+        return [subject_hash for (subject_hash,) in rows if self._other.covers(subject_hash)]
+
+    async def _statements(
+        self, generation: Generation, subjects: list[str], ends: list[int]
+    ) -> dict[str, list[Statement]]:
+        """Only as far as both generations have come."""
+        journal, found = self._runtime.journal, defaultdict(list)
+        for row in await generation.tables.select(Statement, subjects, max(ends)):
+            within = row.offset < ends[journal.partition_of(row.subject_hash)]
+            if within and not is_erased(row, journal.erasures):
+                found[row.subject_hash].append(row)
+        return found
+
+    async def _example(self, change: FactChange) -> FactDifference:
+        statement = change.statement
+        view = (await self._reads.views.current(statement.subject_hash)).view
+        episode = view.episode_by_id.get(statement.message_id)
+        return FactDifference(
+            change=change.change,
+            tenant=statement.tenant,
+            subject=statement.subject,
+            about=statement.about,
+            attribute=statement.attribute,
+            before=str(change.before) if change.before else None,
+            after=str(change.after) if change.after else None,
+            quote=episode.text[max(statement.span_start - 80, 0) : statement.span_end + 80]
+            if episode
+            else None,
+        )

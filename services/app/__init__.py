@@ -1,0 +1,1 @@
+"""Puts the services together into a process: an embedded store, a server's store or a worker."""

@@ -1,0 +1,224 @@
+"""A fleet's worker: it folds its share of the partitions, embeds its share, or both."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from afterlog.errors import ConfigurationError
+from afterlog.projections.embedding.hub import NO_MODEL
+from afterlog.projections.projector import FLUSH_SECONDS, Projector
+from afterlog.projections.stores.key_store import ProjectedKeyStore
+from afterlog.services.admin.processors import LiveProjection, LiveReadings, LiveVectors
+from afterlog.services.app.scheduled_jobs import start_chores
+from afterlog.services.app.wiring import open_runtime
+from afterlog.services.core.background import Job
+from afterlog.services.core.fleet_settings import KafkaSettings
+from afterlog.services.core.fleet_stores import kafka_access, kafka_layout
+from afterlog.services.core.runtime import Runtime
+from afterlog.services.core.settings import Settings
+from afterlog.streams.concurrency import Signal
+from afterlog.streams.log.kafka.consumer_group import Delivery, Group, Membership, consume
+from afterlog.streams.log.port import Stored
+
+# Drives the projector of one partition with what Faust delivers.
+# ClickHouse's checkpoint is the truth about where a partition stands, and Kafka's committed offset
+# only says where Faust resumes. So whatever Faust repeats is dropped, whatever it leaves out is
+# read from the log, and a worker that has lost the partition without knowing writes the same rows
+# as its successor.
+
+
+_INBOX_BYTES = 1024 * 1024
+_TICK_SECONDS = FLUSH_SECONDS / 4
+_QUIET_SECONDS = 1.0
+
+
+class HeldPartition(LiveProjection):
+    def __init__(self, runtime: Runtime, partition: int) -> None:
+        super().__init__(runtime, partition)
+        self._inbox: list[Delivery] = []
+        self._inbox_bytes = 0
+        self._unacknowledged: deque[Delivery] = deque()
+        self._delivered = 0
+        self._active_at = time.monotonic()
+        self._changed = Signal()
+        self._closing = False
+        self._drained = False
+
+    async def deliver(self, delivery: Delivery) -> None:
+        if self._inbox_bytes >= _INBOX_BYTES:
+            await self._changed.until(lambda: not self._inbox or self._closing, None)
+        if not self._closing:
+            self._inbox.append(delivery)
+            self._inbox_bytes += len(delivery.record.value)
+            self._changed.notify()
+
+    async def drain(self, timeout: float) -> None:
+        """Flushes and acknowledges what it has, if it can. Nothing is lost if it cannot."""
+        self._closing = True
+        self._changed.notify()
+        await self._changed.until(lambda: self._drained, timeout)
+
+    @property
+    def _is_draining(self) -> bool:
+        return self._closing and not self._drained
+
+    async def _advance(self, projector: Projector) -> None:
+        await projector.catch_up(self._delivered)  # What an earlier projector took with it.
+        await self._changed.until(lambda: bool(self._inbox) or self._is_draining, _TICK_SECONDS)
+        for run in _consecutive_runs(self._take()):
+            await projector.apply(run)
+        if time.monotonic() - self._active_at >= _QUIET_SECONDS:
+            await self._look_around(projector)
+        closing = self._closing and not self._inbox
+        await (projector.flush() if closing else projector.tick())
+        self._acknowledge(projector.flushed)
+        if closing:
+            self._drained = True
+            self._changed.notify()
+
+    def _take(self) -> list[Stored]:
+        taken, self._inbox, self._inbox_bytes = self._inbox, [], 0
+        if taken:
+            self._unacknowledged += taken
+            self._delivered = taken[-1].record.offset + 1
+            self._active_at = time.monotonic()
+            self._changed.notify()
+        return [delivery.record for delivery in taken]
+
+    async def _look_around(self, projector: Projector) -> None:
+        """With nothing delivered, nothing would show a store that lost data or has to be filled."""
+        await projector.check()
+        await projector.catch_up(await self._runtime.stores.events.end(self._partition))
+        self._active_at = time.monotonic()
+
+    def _acknowledge(self, flushed: int) -> None:
+        while self._unacknowledged and self._unacknowledged[0].record.offset < flushed:
+            self._unacknowledged.popleft().acknowledge()
+
+
+def _consecutive_runs(records: Iterable[Stored]) -> list[list[Stored]]:
+    runs: list[list[Stored]] = []
+    for record in records:
+        if runs and record.offset == runs[-1][-1].offset + 1:
+            runs[-1].append(record)
+        else:
+            runs.append([record])
+    return runs
+
+
+logger = logging.getLogger("afterlog")
+
+_DRAIN_SECONDS = 10
+
+
+class Share:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._held: dict[int, tuple[HeldPartition, Job]] = {}
+        self._releasing: set[asyncio.Task[None]] = set()
+        self._closed = False
+
+    def __contains__(self, partition: int) -> bool:
+        return partition in self._held
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._held)
+
+    async def assign(self, partitions: set[int]) -> None:
+        """A partition that stays keeps its projector, and so the states of its subjects."""
+        if self._closed:
+            return
+        # Partitions that were added to the topic under a running fleet hold no subject's records.
+        partitions = partitions.intersection(range(self._runtime.stores.events.partitions))
+        for number in partitions - self._held.keys():
+            partition = HeldPartition(self._runtime, number)
+            job = Job(self._runtime, f"projection {number}", partition.step)
+            self._held[number] = partition, job
+        self._release(self._held.keys() - partitions)
+        logger.info("Folding its share.", extra={"fields": {"partitions": sorted(partitions)}})
+
+    async def deliver(self, partition: int, delivery: Delivery) -> None:
+        if held := self._held.get(partition):
+            await held[0].deliver(delivery)
+
+    async def close(self) -> None:
+        self._closed = True
+        self._release(set(self._held))
+        await asyncio.gather(*self._releasing)
+
+    def _release(self, numbers: set[int]) -> None:
+        """In the background, so that a slow flush never holds up the group's rebalance."""
+        for number in numbers:
+            task = asyncio.create_task(_drain_and_stop(*self._held.pop(number)))
+            self._releasing.add(task)
+            task.add_done_callback(self._releasing.discard)
+
+
+async def _drain_and_stop(partition: HeldPartition, job: Job) -> None:
+    await partition.drain(_DRAIN_SECONDS)
+    await job.stop()
+    partition.discard()
+
+
+@asynccontextmanager
+async def running_worker(
+    settings: Settings, *, fold: bool = True, vectors: bool = True
+) -> AsyncIterator[Runtime]:
+    """Works for as long as the block lasts. Leaving it flushes, commits and leaves the groups."""
+    if settings.kafka is None:
+        raise ConfigurationError(
+            "A worker belongs to a fleet: set kafka, redis and clickhouse in the settings file or "
+            "in AFTERLOG_* variables. An embedded store needs no worker."
+        )
+    async with AsyncExitStack() as stack:
+        worker = _Worker(await open_runtime(settings, stack), settings.kafka, stack)
+        if fold:
+            # A fleet with no embedder needs no worker for vectors, which would also read.
+            reads = not vectors and settings.embedder.lower() == NO_MODEL
+            await worker.start_folding(reads)
+        if vectors:
+            worker.start_embedding()
+        yield worker.runtime
+
+
+class _Worker:
+    def __init__(self, runtime: Runtime, kafka: KafkaSettings, stack: AsyncExitStack) -> None:
+        self.runtime = runtime
+        self._kafka = kafka
+        self._access = kafka_access(kafka)
+        self._stack = stack
+
+    async def start_folding(self, reads: bool) -> None:
+        share = Share(self.runtime)
+        self._start("consumer", partial(consume, self._access, self._group("fold"), share))
+        self._stack.push_async_callback(share.close)
+        self._start("keys", partial(self._maintain_keys, share))
+        if reads:
+            self._start("readings", LiveReadings(self.runtime, lambda: share).step)
+        await start_chores(self.runtime, self._stack)
+
+    def start_embedding(self) -> None:
+        membership = Membership(self._access, self._group("vectors"))
+        self._start("membership", membership.hold)
+        self._start("vectors", LiveVectors(self.runtime, lambda: membership.partitions).step)
+        self._start("readings", LiveReadings(self.runtime, lambda: membership.partitions).step)
+
+    async def _maintain_keys(self, share: Share) -> None:
+        keys = self.runtime.stores.keys
+        assert isinstance(keys, ProjectedKeyStore)
+        if 0 in share:  # Any worker could, and one is enough.
+            await keys.maintain()
+        await asyncio.sleep(FLUSH_SECONDS)
+
+    def _group(self, name: str) -> Group:
+        kafka = self._kafka
+        return Group(
+            f"{kafka.prefix}.{name}", kafka_layout(kafka).events.name, kafka.session_seconds
+        )
+
+    def _start(self, name: str, step: Callable[[], Awaitable[object]]) -> None:
+        self._stack.push_async_callback(Job(self.runtime, name, step).stop)

@@ -1,1 +1,0 @@
-"""Two made-up months at a shop's support desk, for the console to show."""

@@ -1,0 +1,120 @@
+"""Connects to a fleet's servers, as the settings describe them."""
+
+import ssl
+from contextlib import AsyncExitStack
+from typing import Any
+
+from afterlog.errors import ConfigurationError
+from afterlog.projections.stores.clickhouse.connections import ClickHouseServer
+from afterlog.projections.stores.key_store import ProjectedKeyStore
+from afterlog.projections.stores.working_memory.redis import RedisServer, RedisWorkingMemory
+from afterlog.services.core.fleet_settings import (
+    ClickHouseSettings,
+    Connection,
+    KafkaSettings,
+    RedisSettings,
+)
+from afterlog.services.core.runtime import Stores
+from afterlog.services.core.settings import Settings
+from afterlog.streams.crypto.master_key import MasterKey
+from afterlog.streams.log.kafka.connection import Access
+from afterlog.streams.log.kafka.topics import Layout, open_logs
+
+
+async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncExitStack) -> Stores:
+    """Fails unless all three answer, and are set so that the promises hold."""
+    kafka, redis = settings.kafka, settings.redis
+    assert kafka and redis and settings.clickhouse
+    redis_server = _redis(redis, settings.patience_seconds)
+    stack.push_async_callback(redis_server.close)
+    await redis_server.check()
+    clickhouse = _clickhouse(settings.clickhouse)
+    stack.push_async_callback(clickhouse.close)
+    await clickhouse.command("SELECT 1")
+    logs = await open_logs(kafka_access(kafka), kafka_layout(kafka), stack)
+    return Stores(
+        mode="fleet",
+        location=f"{kafka.servers}/{kafka.prefix}",
+        master_key=master_key,
+        events=logs.events,
+        control=logs.control,
+        keys=ProjectedKeyStore(logs.keys, clickhouse, kafka.key_segment_ms / 1000),
+        clickhouse=clickhouse,
+        # A restored store keeps its id, and may share a Redis with the original.
+        working=lambda store_id, generation: RedisWorkingMemory(
+            redis_server, f"{kafka.prefix}:{store_id}:g{generation}", redis.idle_seconds
+        ),
+        patience=settings.patience_seconds,
+        scrub_working=redis_server.scrub,
+    )
+
+
+def kafka_access(kafka: KafkaSettings) -> Access:
+    return Access(
+        kafka.servers.split(","),
+        kafka.timeout_seconds,
+        _tls(kafka, "kafka"),
+        kafka.sasl_mechanism,
+        kafka.username,
+        kafka.plain_password,
+    )
+
+
+def kafka_layout(kafka: KafkaSettings) -> Layout:
+    return Layout(
+        kafka.prefix,
+        kafka.partitions,
+        kafka.replicas,
+        kafka.key_segment_ms,
+        kafka.key_compaction_lag_ms,
+    )
+
+
+def _redis(redis: RedisSettings, patience: float) -> RedisServer:
+    options = _login(redis)
+    if _tls(redis, "redis"):
+        options |= _certificates(redis, "ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+        options["ssl_check_hostname"] = True
+    return RedisServer(redis.url, redis.timeout_seconds, patience, **options)
+
+
+def _clickhouse(clickhouse: ClickHouseSettings) -> ClickHouseServer:
+    options = _login(clickhouse)
+    if _tls(clickhouse, "clickhouse"):
+        options |= _certificates(clickhouse, "ca_cert", "client_cert", "client_cert_key")
+        if clickhouse.cert_file and clickhouse.password:
+            options["tls_mode"] = "strict"  # Otherwise the certificate stands in for the password.
+    return ClickHouseServer(
+        clickhouse.database,
+        dsn=clickhouse.url,
+        secure=clickhouse.uses_tls,
+        connect_timeout=min(clickhouse.timeout_seconds, 5),
+        send_receive_timeout=clickhouse.timeout_seconds,
+        **options,
+    )
+
+
+def _login(connection: Connection) -> dict[str, Any]:
+    given = {"username": connection.username, "password": connection.plain_password}
+    return {name: value for name, value in given.items() if value}
+
+
+def _certificates(connection: Connection, *names: str) -> dict[str, Any]:
+    files = connection.ca_file, connection.cert_file, connection.key_file
+    return {name: str(file) for name, file in zip(names, files, strict=True) if file}
+
+
+def _tls(connection: Connection, name: str) -> ssl.SSLContext | None:
+    """Loading the files here tells a bad one from a server that is down."""
+    if not connection.uses_tls:
+        return None
+    try:
+        context = ssl.create_default_context(cafile=connection.ca_file)
+        if connection.cert_file:
+            context.load_cert_chain(connection.cert_file, connection.key_file, password="")
+    except OSError as error:
+        raise ConfigurationError(
+            f"Cannot load {name}.ca_file, cert_file or key_file, which must be unencrypted PEM: "
+            f"{error.strerror}."
+        ) from None
+    return context

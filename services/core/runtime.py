@@ -1,0 +1,148 @@
+"""The stores and shared parts that every service works with, whichever back end they are."""
+
+import copy
+import math
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from afterlog.api.times import Clock
+from afterlog.errors import AfterlogError
+from afterlog.projections.embedding.hub import NO_MODEL, EmbeddingModel
+from afterlog.projections.embedding.loading import Vectorizer, load_embedder
+from afterlog.projections.embedding.reranker import Reranker
+from afterlog.projections.fold.fold import Fold
+from afterlog.projections.projector import Generation
+from afterlog.projections.reader.pool import ReaderPool
+from afterlog.projections.rulebook.rulebook import Rulebook, Rulebooks
+from afterlog.projections.stores.clickhouse.client import ClickHouse
+from afterlog.projections.stores.clickhouse.schema import Schema
+from afterlog.projections.stores.clickhouse.tables import Tables
+from afterlog.projections.stores.working_memory.port import WorkingMemory
+from afterlog.services.core.settings import Settings
+from afterlog.streams.concurrency import Signal
+from afterlog.streams.control.events import GenerationStarted
+from afterlog.streams.control.log import ControlLog
+from afterlog.streams.crypto.ciphers import Signer
+from afterlog.streams.crypto.master_key import MasterKey
+from afterlog.streams.events.governance import Erased
+from afterlog.streams.journal import Journal
+from afterlog.streams.keyring import Keyring
+from afterlog.streams.log.port import KeyStore, Log
+
+
+@dataclass(frozen=True, slots=True)
+class Stores:
+    mode: str
+    location: str
+    master_key: MasterKey
+    events: Log
+    control: Log
+    keys: KeyStore
+    clickhouse: ClickHouse
+    working: Callable[[str, int], WorkingMemory]
+    """Gives the working memory for a store's id and a generation's number."""
+    patience: float = math.inf
+    """How many seconds a call waits for projections that are behind."""
+    scrub_working: Callable[[], Awaitable[None]] | None = None
+    """If working memory may have files, takes out of them what it has let go."""
+
+
+class Runtime:
+    def __init__(
+        self, settings: Settings, stores: Stores, control: ControlLog, clock: Clock
+    ) -> None:
+        self.settings = settings
+        self.stores = stores
+        self.control = control
+        self.clock = clock
+        keyring = Keyring(stores.keys, stores.master_key, control.erasures, control)
+        self.journal = Journal(stores.events, keyring, control, clock)
+        self.schema = Schema(stores.clickhouse, control.created.id)
+        self.signer = Signer(control.secret)
+        self.reader = ReaderPool(
+            settings.reader, settings.may_download_reader, settings.rule_processes
+        )
+        self.reranker = Reranker(settings.reranker) if settings.reranker else None
+        self.faults: dict[str, AfterlogError] = {}
+        """Why a background job of this process is not running, by the job's name."""
+        self.progressed = Signal()
+        """A projector in this process has moved on."""
+        self.syncing = 0
+        """How many calls are waiting for a flush. Projectors in this process then do not dawdle."""
+        self.imported_at = -math.inf
+        """When this process last took in a batch of an import, by the monotonic clock."""
+        self._pinned: int | None = None
+        self._generations: dict[int, Generation] = {}
+        self._vectorizers: dict[EmbeddingModel, Vectorizer] = {}
+        control.erasures.listeners.append(self._let_go)
+
+    @classmethod
+    async def open(
+        cls, settings: Settings, stores: Stores, clock: Clock | None = None
+    ) -> "Runtime":
+        clock = clock or Clock()
+        partitions = stores.events.partitions
+        control = await ControlLog.open(stores.control, stores.master_key, partitions, clock)
+        if not control.state.generations:
+            rules = settings.generation_rules()
+            await control.append(GenerationStarted(at=clock.now(), number=1, rules=rules))
+        return cls(settings, stores, control, clock)
+
+    @property
+    def live(self) -> Generation:
+        return self.generation(self._pinned or self.control.state.live.number)
+
+    def pinned_to(self, generation: int) -> "Runtime":
+        """The same stores, as they would be were that generation live."""
+        pinned = copy.copy(self)
+        pinned._pinned = generation
+        return pinned
+
+    def generation(self, number: int) -> Generation:
+        if number not in self._generations:
+            self._generations[number] = Generation(
+                number,
+                Fold(self.control.state.generations[number].rules),
+                self.schema,
+                Tables(self.stores.clickhouse, number),
+                self.stores.working(self.control.created.id, number),
+            )
+        return self._generations[number]
+
+    @property
+    def vectorizer(self) -> Vectorizer:
+        return self.vectorizer_of(self.live.number)
+
+    def vectorizer_of(self, generation: int) -> Vectorizer:
+        """With the model that the generation was built for, unless this process is to use none."""
+        model = self.settings.embedding_model
+        pinned = self.control.state.generations[generation].embedder
+        if pinned and model.name.lower() != NO_MODEL:
+            model = EmbeddingModel.model_validate(pinned)
+        if model not in self._vectorizers:
+            key = self.settings.embedder_api_key
+            self._vectorizers[model] = Vectorizer(lambda: load_embedder(model, key))
+        return self._vectorizers[model]
+
+    def close(self) -> None:
+        self.reader.close()
+        for vectorizer in self._vectorizers.values():
+            vectorizer.close()
+        if self.reranker:
+            self.reranker.close()
+
+    async def ends(self) -> list[int]:
+        log = self.stores.events
+        return [await log.end(partition) for partition in range(log.partitions)]
+
+    def _let_go(self, erased: Erased) -> None:
+        for vectorizer in self._vectorizers.values():
+            vectorizer.forget_recent()
+
+
+def rulebooks_of(runtime: Runtime, generation: int) -> Rulebooks:
+    return runtime.generation(generation).fold.rulebooks
+
+
+def rulebook_of(runtime: Runtime, generation: int, tenant: str) -> Rulebook:
+    return rulebooks_of(runtime, generation)[tenant]

@@ -1,0 +1,297 @@
+"""Every setting. Arguments come first, then AFTERLOG_* variables, then the TOML file."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    JsonValue,
+    PositiveFloat,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    InitSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+from pydantic_settings.sources import PydanticBaseSettingsSource as Source
+
+from afterlog.api.base import Recency
+from afterlog.api.ids import Id
+from afterlog.api.validation import describe
+from afterlog.errors import ConfigurationError, InvalidInputError
+from afterlog.projections.embedding.hub import (
+    DEFAULT_MODEL,
+    NO_MODEL,
+    READER_MODEL,
+    EmbeddingModel,
+    local_folder,
+)
+from afterlog.projections.rulebook.schema import Rules
+from afterlog.projections.sessions.session import IdleTimes
+from afterlog.services.core.fleet_settings import (
+    FleetSettings,
+    KafkaSettings,
+    spell_out,
+    spell_out_variables,
+)
+from afterlog.services.core.oidc_settings import OidcSettings
+
+
+class FeedSettings(BaseModel):
+    source_kafka: KafkaSettings | None = None
+    """The cluster that holds a team's own topic. By default the fleet's."""
+
+
+class ModelSettings(BaseModel):
+    embedder: str = DEFAULT_MODEL
+    """A name on the Hugging Face hub, a folder, or "none" for keywords alone."""
+    embedder_url: HttpUrl | None = None
+    """The base URL of an OpenAI-compatible endpoint. `embedder` then names the model there."""
+    embedder_api_key: SecretStr | None = None
+    reader: str = READER_MODEL
+    """The learned reader's encoder, on the hub or in a folder, or "none" for the rules alone."""
+    reranker: str | None = None
+    """A cross-encoder, on the hub or in a folder."""
+
+    @property
+    def embedding_model(self) -> EmbeddingModel:
+        url = str(self.embedder_url) if self.embedder_url else None
+        return EmbeddingModel(name=self.embedder, url=url)
+
+    @property
+    def may_download_reader(self) -> bool:
+        """Whoever has kept the embedder from the hub has not asked for another download."""
+        is_local = self.embedder.lower() == NO_MODEL or local_folder(self.embedder) is not None
+        return "reader" in self.model_fields_set or not (is_local or self.embedder_url)
+
+    @model_validator(mode="after")
+    def _check_endpoint(self) -> Self:
+        if self.embedder_url and "embedder" not in self.model_fields_set:
+            raise ValueError("with embedder_url, set embedder to the name of the model there")
+        if self.embedder_url and self.embedder_url.password:
+            raise ValueError("embedder_url must hold no password: use embedder_api_key")
+        key = self.embedder_api_key.get_secret_value() if self.embedder_api_key else ""
+        if not (key.isascii() and key.isprintable()):
+            raise ValueError("embedder_api_key must be one line of ASCII")
+        return self
+
+
+class RecallSettings(BaseModel):
+    tokenizer: str = "o200k_base"
+    """What a context's budget is counted in."""
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
+    """How relevant a match must be to enter a context. By default the ranker's own threshold."""
+    recency: Recency = "ties"
+    decay_per_day: float = Field(default=0.01, ge=0)
+    session_idle_minutes: float = Field(default=30, gt=0)
+    channel_idle_minutes: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """By channel, in place of `session_idle_minutes`. `email` has three days, unless given."""
+
+    @cached_property
+    def idle_times(self) -> IdleTimes:
+        return IdleTimes(self.session_idle_minutes, self.channel_idle_minutes)
+
+
+class LlmSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    url: HttpUrl
+    """The base of an OpenAI-compatible API, such as http://localhost:8080/v1."""
+    model: Id
+    api_key: SecretStr | None = None
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Added to the body of each request, such as `temperature` or `max_tokens`."""
+    timeout_seconds: float = Field(default=60, gt=0, le=3600)
+    retry_seconds: float = Field(default=1, gt=0, le=3600)
+    """The first pause after a failure. It doubles with each further one."""
+    concurrency: int = Field(default=4, ge=1)
+    """Calls at once, in each process."""
+    window_characters: int = Field(default=12_000, ge=500)
+    """How much conversation one call is given."""
+    every_turns: int = Field(default=10, ge=1)
+    every_seconds: float = Field(default=3600, gt=0, le=10**8)
+    idle_seconds: float = Field(default=1800, gt=0, le=10**8)
+    """A session has ended once it has been quiet for this long."""
+    poll_seconds: float = Field(default=5, gt=0)
+
+
+class RuleSettings(BaseModel):
+    rules: Rules = Rules()
+    llm: LlmSettings | None = None
+    """Turns the enricher on."""
+
+    def generation_rules(self) -> dict[str, Any]:
+        """What a new generation is built under, as the JSON that the control log keeps."""
+        return _for_a_generation(self.rules)
+
+
+def read_rules(document: str | Mapping[str, Any]) -> dict[str, Any]:
+    """Checks rules, and gives them as `generation_rules` does.
+
+    They may be TOML or JSON, as text or parsed, and either stand alone or under `rules`.
+    """
+    parsed = _parse(document) if isinstance(document, str) else document
+    try:
+        settings = RuleSettings.model_validate({"rules": parsed.get("rules", parsed)})
+    except ValidationError as error:
+        raise InvalidInputError(f"Bad rules: {describe(error, RuleSettings)}.") from None
+    return settings.generation_rules()
+
+
+def _for_a_generation(rules: Rules) -> dict[str, Any]:
+    from afterlog.projections.extraction.reader import RULES_VERSION
+
+    return {"version": RULES_VERSION, "rules": rules.model_dump(mode="json", exclude_unset=True)}
+
+
+def _parse(text: str) -> dict[str, Any]:
+    text = text.removeprefix("\ufeff")
+    try:
+        parsed: dict[str, Any] = (json if text.lstrip().startswith("{") else tomllib).loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"The rules are neither TOML nor JSON: {error}.") from None
+    return parsed
+
+
+class ServerSettings(BaseModel):
+    url: str | None = None
+    """The server to call, instead of opening a store."""
+    api_key: SecretStr | None = None
+    timeout_seconds: float = Field(default=60, gt=0)
+    """How long a client waits for the answer to a read or a write."""
+    retry_seconds: float = Field(default=10, ge=0)
+    """How long a client keeps trying a server that is away or overloaded."""
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=7700, ge=0, le=65535)
+    """With 0, the system picks a free one."""
+    operator_key: SecretStr | None = Field(default=None, min_length=32)
+    """A secret of your own choice that may make every call, for any tenant."""
+    oidc: OidcSettings | None = None
+    """The provider whose tokens the server takes, and who gets what."""
+    tenant_calls: int = Field(default=64, ge=1)
+    """How many calls of one tenant a server runs at once."""
+    server_calls: int = Field(default=256, ge=1)
+    """How many calls a server runs at once."""
+
+    metrics_port: int | None = Field(default=None, ge=1, le=65535)
+    """Where a server or a worker offers metrics and health, with no key."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+
+DEFAULT_FILE = Path("afterlog.toml")
+
+
+class Settings(
+    ModelSettings,
+    RecallSettings,
+    RuleSettings,
+    FleetSettings,
+    FeedSettings,
+    ServerSettings,
+    BaseSettings,
+):
+    model_config = SettingsConfigDict(
+        env_prefix="AFTERLOG_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        frozen=True,
+        extra="forbid",
+    )
+
+    data: Path = Path("afterlog-data")
+    """The folder of an embedded store."""
+    tenant: Id = "default"
+    master_key: SecretStr | None = None
+    """32 bytes in base64 or hex. Without it, the key is in `master_key_file`."""
+    master_key_file: Path | None = None
+    """By default `master.key` in the data folder. A new embedded store generates it."""
+    master_key_command: str | list[str] | None = Field(default=None, min_length=1, repr=False)
+    """Prints the key, which is then kept in no file. A string is for `sh`, and a list is not."""
+    master_key_timeout_seconds: float = Field(default=30, gt=0, le=3600)
+    """How long that command may take."""
+    mask_secrets: bool = True
+    purge_delay_seconds: float = Field(default=2, ge=0)
+    """How long a hidden erasure waits for others to share its purge."""
+    flush_seconds: float = Field(default=1, ge=1, le=20)
+    """How long rows gather before ClickHouse gets them, while calls keep coming."""
+    rule_processes: int | None = Field(default=None, ge=0, le=16)
+    """Extra threads that read imported turns. By default one for each spare core, up to two."""
+    cache_megabytes: int = Field(default=256, ge=1)
+    """For the views of the subjects read most recently."""
+
+    @model_validator(mode="after")
+    def _check_one_master_key(self) -> Self:
+        if self.master_key_command and (self.master_key or self.master_key_file):
+            other = "master_key" if self.master_key else "master_key_file"
+            raise ValueError(f"master_key_command and {other} are both set; keep one")
+        return self
+
+
+def load_settings(config: Path | str | None = None, **arguments: Any) -> Settings:
+    """`config` defaults to the file that AFTERLOG_CONFIG names, or afterlog.toml if present."""
+    named = config or os.environ.get("AFTERLOG_CONFIG")
+    path = Path(named) if named else DEFAULT_FILE
+    from_file = _read_toml(path) if named or path.exists() else {}
+
+    class Layered(Settings):
+        @classmethod
+        def settings_customise_sources(
+            cls,
+            settings_cls: type[BaseSettings],
+            init_settings: Source,
+            env_settings: Source,
+            dotenv_settings: Source,
+            file_secret_settings: Source,
+        ) -> tuple[Source, ...]:
+            variables = EnvSettingsSource(settings_cls)
+            variables.env_vars = spell_out_variables(variables.env_vars)
+            return init_settings, variables, InitSettingsSource(settings_cls, spell_out(from_file))
+
+    given = {name: value for name, value in arguments.items() if value is not None}
+    try:
+        return Layered(**spell_out(given))
+    except ValidationError as error:
+        raise ConfigurationError(
+            f"Bad setting: {describe(error, Settings)}. Settings come from arguments, AFTERLOG_* "
+            f"variables and {path}."
+        ) from None
+    except SettingsError as error:
+        raise ConfigurationError(_not_json(error, path)) from None
+
+
+def _not_json(error: SettingsError, path: Path) -> str:
+    """The error names its field only in its text. The value is left out, as it may be secret."""
+    field = re.search(r'field "(\w+)"', str(error))
+    name = f"AFTERLOG_{field[1].upper() if field else '*'}"
+    return (
+        f"Bad setting: {name}, or a variable that reaches into it, must be JSON, since it holds "
+        f'a table or a list. Write it as {{"name": value}} or [value], or set it in {path}.'
+    )
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ConfigurationError(
+            f"Cannot read the settings file {path}: {error.strerror}."
+        ) from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ConfigurationError(
+            f"The settings file {path} is not TOML in UTF-8: {error}."
+        ) from None

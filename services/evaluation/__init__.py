@@ -1,1 +1,0 @@
-"""Scores a store against questions that its user has labelled, through the public calls."""

@@ -1,0 +1,181 @@
+"""Sets the enricher to work, in the background or by the `enrich` call, and counts that work."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from afterlog.api.feedback import Enrich, Enrichment
+from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
+from afterlog.projections.rows import NoteRow
+from afterlog.services.core.background import Job
+from afterlog.services.core.dispatch import Caller, Handlers
+from afterlog.services.core.runtime import Runtime, rulebooks_of
+from afterlog.services.core.settings import LlmSettings
+from afterlog.services.features.enrichment.enricher import Enricher
+from afterlog.services.features.enrichment.llm_client import LONGEST_PAUSE_SECONDS
+from afterlog.streams.events.enrichment import EnrichmentCaughtUp, EnrichmentRan
+from afterlog.streams.events.facts import EventRecorded, FeedbackGiven, RecalledNothing
+from afterlog.streams.events.messages import MessagesAdded
+from afterlog.streams.events.sessions import SessionEnded, TaskUpdated
+
+logger = logging.getLogger("afterlog")
+
+_WAKING = (MessagesAdded, EventRecorded, FeedbackGiven, RecalledNothing, SessionEnded, TaskUpdated)
+_LOOK_BACK_US = 300 * 10**6
+"""How late a record may reach ClickHouse, and still be seen before the next full search."""
+_FULL_SEARCH_US = 3600 * 10**6
+_MOST_SUBJECTS = 100_000
+
+
+@dataclass(slots=True)
+class _Watched:
+    seq: int
+    recorded_us: int
+    due_us: int | None = 0
+    """None once nothing is left to do."""
+
+
+class Schedule:
+    """All that it holds can be found again in the projections."""
+
+    def __init__(self, runtime: Runtime, enricher: Enricher, settings: LlmSettings) -> None:
+        self._runtime, self._enricher, self._settings = runtime, enricher, settings
+        self._watched: dict[str, _Watched] = {}
+        self._prompts = ""
+        self._searched_us = self._searched_all_us = 0
+        self._outages = 0
+
+    async def step(self) -> None:
+        settings, now = self._settings, self._runtime.clock.micros()
+        if now - self._searched_us >= settings.poll_seconds * 1e6:
+            await self._search(now)
+        due = [s for s, w in self._watched.items() if w.due_us is not None and w.due_us <= now]
+        # The most recently active first, so that a backlog keeps no live conversation waiting.
+        due.sort(key=lambda subject: -self._watched[subject].recorded_us)
+        outages = await asyncio.gather(*map(self._advance, due[: settings.concurrency]))
+        if any(outages):
+            self._outages += 1
+            pause = settings.retry_seconds * 2 ** min(self._outages, 20)
+            await asyncio.sleep(min(pause, LONGEST_PAUSE_SECONDS))
+        elif due:
+            self._outages = 0
+        else:
+            await asyncio.sleep(settings.poll_seconds)
+
+    async def _advance(self, subject_hash: str) -> bool:
+        """True if the endpoint or the store is unavailable."""
+        watched = self._watched[subject_hash]
+        try:
+            run, watched.due_us = await self._enricher.advance(subject_hash)
+        except UnavailableError:
+            return True
+        except Exception as error:  # noqa: BLE001 (one subject must not hold up the others)
+            # Such as an opt-out. Another error's message may quote the customer.
+            cause = error.code if isinstance(error, AfterlogError) else type(error).__name__
+            logger.warning("The enricher passed over a subject: %s.", cause)
+            run, watched.due_us = None, None
+        return run is not None and run.outcome == "unavailable"
+
+    async def _search(self, now_us: int) -> None:
+        prompts = rulebooks_of(self._runtime, self._runtime.live.number).prompts
+        in_full = prompts != self._prompts or now_us - self._searched_all_us >= _FULL_SEARCH_US
+        rows = await self._behind(prompts, 0 if in_full else self._searched_us - _LOOK_BACK_US)
+        self._searched_us = now_us
+        if in_full:
+            self._watched, self._prompts, self._searched_all_us = {}, prompts, now_us
+        for subject_hash, seq, recorded_us in rows:
+            if subject_hash not in self._watched or self._watched[subject_hash].seq < seq:
+                self._watched[subject_hash] = _Watched(seq, recorded_us)
+
+    async def _behind(self, prompts: str, since_us: int) -> list[list[Any]]:
+        """The subjects with news that the enricher has not caught up with."""
+        g = f"g{self._runtime.live.number:d}"
+        return await self._runtime.stores.clickhouse.select(
+            f"""SELECT subject_hash, news, recorded FROM (
+                SELECT subject_hash, max(seq) AS news, max(recorded_us) AS recorded
+                FROM records_{g} WHERE recorded_us >= {{since:Int64}}
+                    AND type IN {{waking:Array(String)}} AND notEmpty(id_hashes)
+                GROUP BY subject_hash
+            ) AS woken LEFT JOIN (
+                SELECT subject_hash, max(JSONExtractUInt(body, 'through')) AS done
+                FROM notes_{g} WHERE recorded_us >= {{since:Int64}} AND type = {{caught_up:String}}
+                    AND JSONExtractString(body, 'prompts') = {{prompts:String}}
+                GROUP BY subject_hash
+            ) AS finished USING subject_hash
+            WHERE news > done ORDER BY recorded DESC LIMIT {_MOST_SUBJECTS}""",
+            since=since_us,
+            waking=[event.type for event in _WAKING],
+            caught_up=EnrichmentCaughtUp.type,
+            prompts=prompts,
+        )
+
+
+_SUMMED = ("calls", "prompt_tokens", "completion_tokens", "kept", "dropped")
+
+
+def account_of(runs: Sequence[EnrichmentRan]) -> Enrichment:
+    problems = [run.problem for run in runs if run.problem]
+    return Enrichment(
+        jobs=len(runs) - len(problems),
+        failures=len(problems),
+        paused=bool(runs) and runs[-1].outcome == "unavailable",
+        last_problem=problems[-1] if problems else None,
+        **{name: sum(getattr(run, name) for run in runs) for name in _SUMMED},
+    )
+
+
+async def enrichment_counts(runtime: Runtime, tenant: str) -> Enrichment:
+    sums = ", ".join(f"sum(JSONExtractUInt(body, '{name}'))" for name in _SUMMED)
+    ((jobs, failures, problem, outcome, *totals),) = await runtime.stores.clickhouse.select(
+        f"""WITH JSONExtractString(body, 'problem') AS problem
+        SELECT countIf(problem = ''), countIf(problem != ''),
+            argMaxIf(problem, recorded_us, problem != ''),
+            argMax(JSONExtractString(body, 'outcome'), recorded_us), {sums}
+        FROM {runtime.live.tables.table_of(NoteRow)} FINAL
+        WHERE tenant = {{tenant:String}} AND type = {{type:String}}""",
+        tenant=tenant,
+        type=EnrichmentRan.type,
+    )
+    summed = dict(zip(_SUMMED, totals, strict=True))
+    paused = outcome == "unavailable"
+    return Enrichment(
+        jobs=jobs, failures=failures, last_problem=problem or None, paused=paused, **summed
+    )
+
+
+def enrichment_warning(account: Enrichment) -> str | None:
+    if not account.paused:
+        return None
+    return (
+        f"The enricher is paused by a fault of its endpoint: {account.last_problem}. Check "
+        "llm.url, llm.model, llm.options, the key and its balance. No work is lost meanwhile."
+    )
+
+
+# The two ways to set the enricher to work: in the background, and by the `enrich` call.
+
+
+def start_enricher(runtime: Runtime, stack: AsyncExitStack) -> None:
+    """Does nothing unless an LLM is configured. Any number of processes may call it."""
+    if settings := runtime.settings.llm:
+        enricher = Enricher(runtime, settings)
+        stack.push_async_callback(enricher.close)
+        schedule = Schedule(runtime, enricher, settings)
+        stack.push_async_callback(Job(runtime, "enrichment", schedule.step).stop)
+
+
+def enrichment_handlers(runtime: Runtime) -> Handlers:
+    async def enrich(call: Enrich, caller: Caller) -> Enrichment:
+        if runtime.settings.llm is None:
+            raise ConfigurationError("No LLM is configured. Set llm.url and llm.model.")
+        enricher = Enricher(runtime, runtime.settings.llm)
+        try:
+            subject_hash = runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+            return account_of(await enricher.finish(subject_hash))
+        finally:
+            await enricher.close()
+
+    return {Enrich: enrich}

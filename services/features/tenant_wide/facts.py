@@ -1,0 +1,201 @@
+"""The `tenant.facts` call."""
+
+from typing import NamedTuple
+
+import orjson
+
+from afterlog.api.ids import derived_id
+from afterlog.api.tenant_wide import CustomerFact, Page, TenantFacts
+from afterlog.api.times import to_micros
+from afterlog.projections.facts import Interval, present, value_key
+from afterlog.projections.facts.corrections import APPLIED
+from afterlog.projections.facts.supersession import SURE
+from afterlog.projections.facts.values import mentions
+from afterlog.projections.rows import VERIFYING_SOURCES, Statement
+from afterlog.projections.rulebook.rulebook import Rulebook
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.runtime import rulebook_of
+from afterlog.services.features.tenant_wide.population import History, each_history, quote_from
+from afterlog.services.features.tenant_wide.survey import LATEST, MINE, Clue, Survey
+from afterlog.services.views.public_facts import describe_fact
+from afterlog.services.views.reads import Reads
+
+# Which facts a question wants: exactly, in Python, and roughly, in SQL. Pure.
+
+
+_VERIFIED = f"source IN {tuple(sorted(VERIFYING_SOURCES))}"
+
+
+class FactFilter:
+    def __init__(self, call: TenantFacts, rulebook: Rulebook, now_us: int) -> None:
+        self._call = call
+        self.now_us = now_us
+        self._status = call.status or (None if call.history else "active")
+        self._about = call.about and value_key(rulebook.name(call.about))
+        self._attribute = call.attribute and rulebook.attribute(call.attribute)
+        self._value = call.value and value_key(rulebook.name(call.value))
+        self._dated = bool(call.due_after or call.due_before)
+        self._due = range(
+            to_micros(call.due_after) if call.due_after else -LATEST,
+            to_micros(call.due_before) if call.due_before else LATEST,
+        )
+
+    def wants(self, fact: Interval, moment_us: int) -> bool:
+        latest, state = fact.latest, self._call.state
+        return (
+            self._status in (None, fact.status(moment_us))
+            and self._call.kind in (None, latest.kind)
+            and self._attribute in (None, latest.attribute)
+            and self._about in (None, value_key(latest.about))
+            and (not self._value or self._has_value(latest, self._value, fact.is_task))
+            and (not state or state in (fact.state(moment_us), fact.deciding(moment_us).state))
+            and (not self._dated or self._is_due(fact.due_us(moment_us)))
+        )
+
+    def clue(self, table: str) -> Clue:
+        """What one statement meets, wherever there is a wanted fact.
+
+        It is on a single row, because a fact's statements may lie with several linked subjects.
+        """
+        parameters: dict[str, object] = {
+            "kind": self._call.kind or "",
+            "attribute": self._attribute or "",
+            "about": _longest_word(self._about),
+            "value": _longest_word(self._value),
+            "state": self._call.state or "",
+            "due_from": self._due.start,
+            "due_to": self._due.stop,
+            "now": self.now_us,
+        }
+        return Clue(self._condition(table), parameters)
+
+    def _condition(self, table: str) -> str:
+        if not (self._value or self._about):
+            if self._dated or self._call.state == "overdue":
+                return "due_us >= {due_from:Int64} AND due_us < {due_to:Int64}"
+            if self._call.state:
+                return "state = {state:String}"
+            if self._status == "retracted":
+                return f"verdict IN ('retraction', '{APPLIED}')"
+            if self._status == "pending" and not self._attribute:
+                return _may_wait(table)
+        conditions = {
+            "kind = {kind:String}": self._call.kind,
+            "attribute = {attribute:String}": self._attribute,
+            _may_hold("about", "about"): self._about,
+            _may_hold("concat(value, ' ', attribute, ' ', details)", "value"): self._value,
+        }
+        meets = " AND ".join(["1", *(sql for sql, given in conditions.items() if given)])
+        # No row has the new name of a fact that has passed to one, but the renaming stands near.
+        renames = "covers != ''" if self._value or self._about else "0"
+        return f"verdict = '' AND ({meets} OR {renames})"
+
+    def _has_value(self, latest: Statement, wanted: str, is_task: bool) -> bool:
+        if self._call.exact:
+            return value_key(latest.value) == wanted
+        texts = [latest.value]
+        if is_task:  # The rules say `commitment: refund R17`, and an application `refund: R17`.
+            texts += latest.attribute, orjson.loads(latest.details or "{}").get("action", "")
+        return any(mentions(value_key(text), wanted) for text in texts)
+
+    def _is_due(self, due_us: int | None) -> bool:
+        return due_us is not None and due_us in self._due
+
+
+def _may_wait(table: str) -> str:
+    """Each way in which a fact comes to be pending. See `Succession` and `Tasks`."""
+    contested = f"""attribute IN (SELECT arrayJoin(arrayPushBack(opposes, attribute)) FROM {table}
+        WHERE {MINE} AND NOT {_VERIFIED})"""
+    return f"""held OR implied OR ends OR verdict = 'doubt' OR source = 'llm'
+        OR confidence < {SURE} OR valid_from_us > {{now:Int64}}
+        OR (({_VERIFIED} OR kind = 'constraint') AND (notEmpty(opposes) OR {contested}))"""
+
+
+def _may_hold(column: str, parameter: str) -> str:
+    """ClickHouse folds case otherwise than Python, so rows in a cased alphabet but ASCII pass."""
+    text = f"normalizeUTF8NFKC({column})"
+    cased = r"[\\x{80}-\\x{2DFF}\\x{A640}-\\x{ABBF}]"
+    return f"(position(lower({text}), {{{parameter}:String}}) > 0 OR match({text}, '{cased}'))"
+
+
+def _longest_word(key: str | None) -> str:
+    return max((key or "").split(), key=len, default="")
+
+
+MOST_SUBJECTS = 10_000
+"""A page ends once it has looked at so many, so that no question holds a server for long."""
+
+
+class _Place(NamedTuple):
+    subject_hash: str
+    recorded_us: int
+    tiebreak: str
+
+
+class _Found(NamedTuple):
+    place: _Place
+    history: History
+    fact: Interval
+    moment_us: int
+
+
+async def tenant_facts(reads: Reads, call: TenantFacts, caller: Caller) -> Page[CustomerFact]:
+    survey = Survey(reads, caller)
+    after = _Place(*await survey.begin(call, "", 0, ""))
+    now_us = to_micros(call.now) if call.now else survey.now_us
+    rulebook = rulebook_of(reads.runtime, survey.generation.number, caller.tenant)
+    search = _search_by_due if call.order == "due" else _search
+    found, last = await search(survey, FactFilter(call, rulebook, now_us), after, call.limit)
+    await quote_from(survey, [(each.history, each.fact) for each in found])
+    items = [
+        CustomerFact(**dict(describe_fact(fact, history.view, moment)), customer=history.subject)
+        for _, history, fact, moment in found
+    ]
+    return Page[CustomerFact](items=items, **survey.paged(last))
+
+
+async def _search(
+    survey: Survey, wanted: FactFilter, after: _Place, limit: int
+) -> tuple[list[_Found], _Place | None]:
+    """A page of facts, and the place to go on from if there may be more."""
+    clue = wanted.clue(survey.table(Statement))
+    subjects = await survey.subjects(Statement, clue, after.subject_hash, MOST_SUBJECTS + 1)
+    found: list[_Found] = []
+    async for subject_hash, histories in each_history(survey, subjects, clue):
+        own = (each for history in histories for each in _wanted(subject_hash, history, wanted))
+        found += sorted((each for each in own if each.place > after), key=lambda each: each.place)
+        if len(found) > limit:
+            return found[:limit], found[limit - 1].place
+    return found, _Place(subjects[-1], LATEST, "") if len(subjects) > MOST_SUBJECTS else None
+
+
+async def _search_by_due(
+    survey: Survey, wanted: FactFilter, after: _Place, limit: int
+) -> tuple[list[_Found], _Place | None]:
+    """A due date is derived on reading, so no index gives this order. The undated come last."""
+    clue = wanted.clue(survey.table(Statement))
+    found: list[_Found] = []
+    async for subjects in survey.batches(Statement, clue):
+        async for subject_hash, histories in each_history(survey, subjects, clue):
+            own = (_by_due(each) for h in histories for each in _wanted(subject_hash, h, wanted))
+            found += (each for each in own if each.place > after)
+        found = sorted(found, key=lambda each: each.place)[: limit + 1]
+    return found[:limit], found[limit - 1].place if len(found) > limit else None
+
+
+def _by_due(found: _Found) -> _Found:
+    """Every place has the same subject, which comes after the empty one of a first page."""
+    due_us = found.fact.due_us(found.moment_us)
+    place = _Place("due", LATEST if due_us is None else due_us, found.place.tiebreak)
+    return found._replace(place=place)
+
+
+def _wanted(subject_hash: str, history: History, wanted: FactFilter) -> list[_Found]:
+    moment, found = present(history.view.statements, wanted.now_us), []
+    for fact in history.facts:
+        if wanted.wants(fact, moment):
+            first, kind = fact.first_recorded, fact.statements[0].kind
+            tiebreak = derived_id(f"{first.n:06d}", history.members[0], first.id, first.rule, kind)
+            place = _Place(subject_hash, first.recorded_us, tiebreak)
+            found.append(_Found(place, history, fact, moment))
+    return found

@@ -1,0 +1,1 @@
+"""Access control, audit, erasure and sensitive data."""

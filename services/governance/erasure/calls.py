@@ -1,0 +1,97 @@
+"""The calls that erase, or govern erasure."""
+
+from functools import partial
+
+from afterlog.api import erasure as api
+from afterlog.api.erasure import ForgetPreview, Place, PreviewForget
+from afterlog.api.times import from_micros
+from afterlog.errors import InvalidInputError, UnavailableError
+from afterlog.projections.rows import Episode, NoteRow, Source
+from afterlog.services.core.dispatch import Caller, Handlers
+from afterlog.services.governance.erasure.erase import Eraser
+from afterlog.services.governance.erasure.forget_value import text_of
+from afterlog.services.governance.erasure.key_rotation import rotate
+from afterlog.services.governance.erasure.ledger import ErasureLedger
+from afterlog.services.governance.erasure.legal_holds import Policies
+from afterlog.services.governance.erasure.retention import Retention
+from afterlog.services.governance.erasure.shared_copies import Sharing
+from afterlog.services.views.lines import Line, Said
+from afterlog.services.views.public_facts import describe_fact, is_staff_only
+from afterlog.services.views.reads import Reads
+from afterlog.streams.events.facts import FeedbackGiven
+from afterlog.streams.events.sessions import StaffNoteAdded
+
+_MOST_CHARACTERS = 2000
+_OF_STAFF = (StaffNoteAdded.type, FeedbackGiven.type)
+
+
+async def preview_forget(
+    reads: Reads, eraser: Eraser, call: PreviewForget, caller: Caller
+) -> ForgetPreview:
+    """It is worked out on the whole history, and shows what the key may see of that."""
+    if call.known_at:
+        raise InvalidInputError("known_at does not apply, since forget acts on the present")
+    reading = await reads.begin(call, caller)
+    if reading.stale:
+        raise UnavailableError("The projections are behind the log. Try again shortly.")
+    rest = await eraser.left_by(call, caller, reading.family)
+    left = {_key(row) for rows in (rest.episodes, rest.statements, rest.notes) for row in rows}
+    view, held = reading.view, reading.facts
+    facts = [
+        fact
+        for fact in view.facts
+        if left.isdisjoint(map(_key, fact.statements)) and not is_staff_only(fact, caller)
+    ]
+    notes = [note for note in view.notes if not (caller.subject and note.type in _OF_STAFF)]
+    rows: list[Episode | NoteRow] = [*view.episodes, *notes]
+    rows = sorted((row for row in rows if _key(row) not in left), key=lambda row: row.at_us)
+    places = list(map(_place, rows))
+    lines = [Line([Said(p.text, [row])], p.id, p.kind) for p, row in zip(places, rows, strict=True)]
+    lines += [Line([Said(*held.worded(fact))], fact.id, "fact") for fact in facts]
+    return ForgetPreview(
+        places=places,
+        facts=[describe_fact(fact, view, held.moment_us) for fact in facts],
+        **await reads.finish(reading, lines),
+    )
+
+
+def _key(row: Source) -> tuple[object, ...]:
+    """The same in a subject's own view, a joined one and a screened one."""
+    return row.subject, row.offset, row.n, isinstance(row, Episode)
+
+
+def _place(row: Episode | NoteRow) -> Place:
+    return Place(
+        id=row.id,
+        kind=row.kind if isinstance(row, Episode) else row.type,
+        role=row.role if isinstance(row, Episode) and row.kind == "message" else None,
+        session=row.session or None,
+        at=from_micros(row.at_us),
+        text=text_of(row)[:_MOST_CHARACTERS],
+    )
+
+
+def erasure_handlers(reads: Reads) -> Handlers:
+    runtime = reads.runtime
+    eraser = Eraser(runtime, reads.views)
+    policies, ledger = Policies(runtime, reads.families, eraser), ErasureLedger(runtime, eraser)
+    retention = Retention(runtime, eraser)
+    return {
+        api.Forget: eraser.forget,
+        api.PreviewForget: partial(preview_forget, reads, eraser),
+        api.EraseSession: eraser.erase_session,
+        api.Erase: eraser.erase,
+        api.ListErasures: policies.erasures,
+        api.OptOut: policies.opt,
+        api.OptIn: policies.opt,
+        api.PlaceHold: policies.place_hold,
+        api.ReleaseHold: policies.release_hold,
+        api.GetPolicy: policies.policy,
+        api.SetRetention: policies.set_retention,
+        api.ApplyRetention: retention.apply_now,
+        api.ResumeRetention: retention.resume,
+        api.Share: Sharing(reads).share,
+        api.RotateMasterKey: partial(rotate, runtime),
+        api.GetLedger: ledger.ledger,
+        api.Reapply: ledger.reapply,
+    }

@@ -1,0 +1,435 @@
+"""The `forget`, `erase_session` and `erase` calls."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from afterlog.api.erasure import (
+    Erase,
+    EraseSession,
+    Erasing,
+    Erasure,
+    Forget,
+    PreviewForget,
+    WithEarlier,
+)
+from afterlog.api.ids import derived_id
+from afterlog.api.times import to_micros
+from afterlog.errors import ConflictError, NotFoundError, UnavailableError
+from afterlog.projections.erased_rows import Row
+from afterlog.projections.fold.lineage import is_read_by_rules
+from afterlog.projections.projector import Generation
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.progress import until_flushed, wait_for
+from afterlog.services.core.runtime import Runtime, rulebook_of
+from afterlog.services.governance.erasure import destroy_keys, forget_value, scope
+from afterlog.services.governance.erasure.remaining_facts import doubts, keepsakes
+from afterlog.services.governance.erasure.scope import Reach
+from afterlog.services.views.family import Families, Family, delist
+from afterlog.services.views.joined_view import JoinedView, Member
+from afterlog.services.views.loading import Views
+from afterlog.services.views.public_facts import is_staff_only
+from afterlog.services.views.view import View
+from afterlog.streams.control.events import ErasureRequested, HoldPlaced, Reason
+from afterlog.streams.control.state import ErasureJob, Erasures
+from afterlog.streams.events import Actor, Event
+from afterlog.streams.events.facts import NOTE_PREFIX, FactAsserted
+from afterlog.streams.events.governance import Erased, FactCopied, FactShared, mark_of
+from afterlog.streams.events.links import LinkedFactsKept
+
+# Finds the legal holds that cover a subject: its own, and its customer's.
+
+
+async def covering_holds(
+    erasures: Erasures, families: Families, tenant: str, subject_hash: str
+) -> list[HoldPlaced]:
+    """A hold on a customer covers each visitor linked since it was placed, unlinked or not."""
+    holds = [hold for hold in erasures.holds.values() if hold.tenant == tenant]
+    covering = {hold.id for hold in holds if hold.subject_hash in (None, subject_hash)}
+    waiting: list[tuple[str, float]] = [(subject_hash, math.inf)]
+    followed: set[str] = set()
+    while waiting and len(covering) < len(holds):
+        whose, until_us = waiting.pop()
+        covering |= {h.id for h in holds if h.subject_hash == whose and to_micros(h.at) <= until_us}
+        links = (await families.own(whose)).links
+        for link in (*links.ended, *links.in_force.values()):
+            if link.id not in followed:
+                followed.add(link.id)
+                ended_us = link.ended.recorded_us if link.ended else math.inf
+                waiting.append((link.customer_hash, min(until_us, ended_us)))
+    return [hold for hold in holds if hold.id in covering]
+
+
+_JOB_PREFIX = "al_x"
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """Who has asked for an erasure of whose memory."""
+
+    tenant: str
+    subject: str
+    actor: Actor
+    write_id: str
+    reason: Reason = "request"
+
+
+Plan = Callable[[View], Reach | ErasureJob]
+Gone = dict[str, Callable[[Row], bool]]
+"""Which rows go, by subject hash."""
+
+
+class Eraser:
+    def __init__(self, runtime: Runtime, views: Views) -> None:
+        self._runtime = runtime
+        self._views = views
+        self._families = Families(runtime, views)
+
+    async def forget(self, call: Forget, caller: Caller) -> Erasure:
+        def plan(view: View) -> Reach | ErasureJob:
+            found = self._to_forget(view, call, caller) or self._forgot(view, call.id)
+            if found is None:
+                raise _no_such_item(call)
+            return found
+
+        return await self._answer(call, caller, plan)
+
+    async def left_by(self, call: PreviewForget, caller: Caller, family: Family) -> View:
+        """The view as that `forget` would leave it."""
+        planned = self._to_forget(family.view, call, caller)
+        if planned is None:
+            raise _no_such_item(call)
+        seen: dict[str, dict[str, int]] = {member.subject_hash: {} for member in family.members}
+        shares = await self._shares(caller.tenant, planned, family, seen)
+        return family.without({member.subject_hash: share.takes for member, share in shares}).view
+
+    def _to_forget(self, view: View, call: Forget | PreviewForget, caller: Caller) -> Reach | None:
+        barred = (fact for fact in view.facts if is_staff_only(fact, caller))
+        if any(statement.id == call.id for fact in barred for statement in fact.statements):
+            return None
+        now_us, earlier = self._runtime.clock.micros(), _takes_earlier(call, caller)
+        return forget_value.to_forget(view, call.id, now_us, call.everywhere, earlier)
+
+    async def erase_session(self, call: EraseSession, caller: Caller) -> Erasure:
+        def plan(view: View) -> Reach:
+            whole = Reach("sessions", {call.session})
+            if not _takes_earlier(call, caller):
+                return whole
+            return forget_value.with_earlier(view, whole, self._runtime.clock.micros())
+
+        return await self._answer(call, caller, plan)
+
+    async def erase(self, call: Erase, caller: Caller) -> Erasure:
+        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+        own, *customers = await self._families.above(subject_hash)
+        links = list(own.links.in_force)
+        erasure = await self._answer(call, caller, lambda view: Reach("subject"))
+        for customer in customers[:1]:
+            await delist(self._runtime, customer, links, caller.actor(call.actor))
+        return erasure
+
+    async def erase_idle(self, order: Order, sessions: Collection[str], cutoff_us: int) -> None:
+        """Looks at the sessions again, since a customer may have come back to one meanwhile."""
+        await self.carry_out(
+            order, lambda view: Reach("sessions", scope.idle_since(view, sessions, cutoff_us))
+        )
+
+    async def repeat(self, parts: Sequence[ErasureRequested], despite: Collection[str]) -> None:
+        """Carries out an erasure that a later copy of this store worked out, past these holds."""
+        request, subject_hash = parts[0], parts[0].erased.subject_hash
+        holds = await self.holds_on(request.tenant, subject_hash)
+        destroy_keys.refuse_if_held(next((hold for hold in holds if hold.id not in despite), None))
+        before = await self._families.own(subject_hash)
+        if before.statements:
+            subject = before.statements[0].subject
+            order = Order(request.tenant, subject, request.actor, request.erased.id, request.reason)
+            gone = {subject_hash: scope.named_by([part.erased for part in parts])}
+            await self._keep_facts_right(order, before, gone)
+        # This store's rules may have read other facts with the help of a forgotten message.
+        seen = 0 if request.erased.extent == "items" else before.head.seq
+        here = {"despite": [h.id for h in holds], "seen": {str(self._runtime.live.number): seen}}
+        await destroy_keys.start(self._runtime, [part.model_copy(update=here) for part in parts])
+
+    async def erase_orphan(self, copied: FactCopied) -> None:
+        order = Order(copied.tenant, copied.subject, copied.actor, f"orphan {copied.id}")
+        await self._erase_unless_held(order, copied.session)
+
+    async def erase_late_facts(self, job: ErasureJob, generation: Generation) -> None:
+        """Takes what turns that overlapped the job had from the erased ones.
+
+        The generation's tables must have come as far as the job's record.
+        """
+        runtime, request = self._runtime, job.request
+        seen = job.seen_in(generation.number)
+        if seen is None:
+            return
+        partition = runtime.journal.partition_of(job.subject_hash)
+        flushed = await generation.tables.checkpoints.read(partition)
+        records = await generation.tables.state_records([job.subject_hash], flushed.offset)
+        (await generation.tables.checkpoints.read(partition)).require(flushed)
+        overlap = scope.Overlap(job, seen, records, runtime.control.erasures)
+        if not overlap.sessions:
+            return
+        view = (await self._views.of_generation(generation, job.subject_hash)).view
+        ids = overlap.late_facts(view, rulebook_of(runtime, generation.number, request.tenant))
+        holds = await self.holds_on(request.tenant, job.subject_hash) if ids else []
+        if not ids or any(hold.id not in request.despite for hold in holds):
+            return
+        write_id = derived_id("", job.id, *sorted(ids))
+        order = Order(request.tenant, view.subject or "", request.actor, write_id, request.reason)
+        share = Reach("items", (), ids)
+        await self._keep_facts_right(order, view, {job.subject_hash: share.takes})
+        own = await self._request(order, view, share, {})
+        await destroy_keys.start(
+            runtime, destroy_keys.in_parts(own.model_copy(update={"despite": request.despite}))
+        )
+
+    async def _erase_late_facts_now(self, job: ErasureJob) -> None:
+        live = self._runtime.live
+        seen = job.seen_in(live.number)
+        if seen is not None and job.state != "done":
+            view = await self._families.own(job.subject_hash)
+            if any(s.seq > seen and is_read_by_rules(s) for s in view.statements):
+                await until_flushed(self._runtime)
+                await self.erase_late_facts(job, live)
+
+    async def holds_on(self, tenant: str, subject_hash: str) -> list[HoldPlaced]:
+        erasures = self._runtime.control.erasures
+        return await covering_holds(erasures, self._families, tenant, subject_hash)
+
+    async def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
+        return next(iter(await self.holds_on(tenant, subject_hash)), None)
+
+    async def _answer(self, call: Erasing, caller: Caller, plan: Plan) -> Erasure:
+        order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
+        job = await self.carry_out(order, plan)
+        with suppress(UnavailableError):  # The purge does the same, before it certifies.
+            for each in destroy_keys.with_linked(self._runtime, job):
+                await self._erase_late_facts_now(each)
+        if call.wait:
+            await wait_for(
+                self._runtime, lambda: self._unfinished(job), faults=["projection", "purge"]
+            )
+        return destroy_keys.describe(job, caller)
+
+    async def _unfinished(self, job: ErasureJob) -> list[str]:
+        await self._runtime.control.refresh()
+        return [] if job.state == "done" else ["the purge"]
+
+    async def carry_out(self, order: Order, plan: Plan) -> ErasureJob:
+        """The plan is made on the subject's whole history, and each linked visitor gets a job."""
+        runtime = self._runtime
+        subject_hash = runtime.journal.secret.subject_hash(order.tenant, order.subject)
+        # Retention comes to each visitor in its turn.
+        family = await self._families.of(
+            subject_hash, among=None if order.reason == "request" else ()
+        )
+        if family.stale:
+            raise UnavailableError("Nothing was erased: the projections are behind. Try again.")
+        known = runtime.control.erasures.jobs.get(_job_id(subject_hash, order))
+        planned = known or plan(family.view)
+        if isinstance(planned, ErasureJob):
+            await destroy_keys.destroy_keys(runtime, destroy_keys.with_linked(runtime, planned))
+            return planned
+        numbers = [runtime.live.number, *(self._spares() if order.reason == "request" else ())]
+        seen = {m.subject_hash: {str(n): m.view.head.seq for n in numbers} for m in family.members}
+        shares = await self._shares(order.tenant, planned, family, seen)
+        for member, _ in shares:
+            destroy_keys.refuse_if_held(await self.hold_on(order.tenant, member.subject_hash))
+        gone: Gone = {member.subject_hash: share.takes for member, share in shares}
+        counts = _counts(family.view, family.without(gone).view)
+        await self._keep_facts_right(order, family.members[0].view, gone)
+        for member, share in shares if order.reason == "request" else ():
+            for copy in share.shared_copies(member.view):
+                await self._erase_copy(order, copy)
+        *others, own = [
+            await self._request(order, member.view, share, seen[member.subject_hash])
+            for member, share in shares
+        ]
+        if planned.extent == "subject":
+            await self._finish_earlier_try(family)
+        linked = [request.erased.id for request in others]
+        own = own.model_copy(update={"counts": counts, "linked": linked})
+        return await destroy_keys.start(
+            runtime, [p for r in (*others, own) for p in destroy_keys.in_parts(r)]
+        )
+
+    async def _shares(
+        self, tenant: str, planned: Reach, family: Family, seen: dict[str, dict[str, int]]
+    ) -> list[tuple[Member, Reach]]:
+        """A visitor comes before its customer, so that a crash leaves none that cannot be found."""
+        shares = []
+        for member in reversed(family.members):
+            in_sessions = planned.extent == "sessions" and any(
+                map(member.joins_session, planned.sessions)
+            )
+            others = await self._other_views(member.subject_hash) if in_sessions else {}
+            if share := scope.share_of(planned, family, member, list(others.values())):
+                whole = await self._with_leaning(
+                    tenant, share, member.view, seen[member.subject_hash]
+                )
+                shares.append((member, whole))
+        return shares
+
+    async def _with_leaning(
+        self, tenant: str, share: Reach, own: View, seen: dict[str, int]
+    ) -> Reach:
+        """A dialogue is of one subject, and each generation follows it by its own rules.
+
+        It notes in `seen` how far each generation had come.
+        """
+        if share.extent != "items" or not share.ids:
+            return share
+        others = await self._other_views(own.subject_hash)
+        share = scope.with_other_spellings(share, own, others.values())
+        if share.ids.isdisjoint(own.episode_by_id):
+            return share
+        views = {self._runtime.live.number: own} | others
+        for number, view in views.items():
+            seen[str(number)] = min(view.head.seq, seen.get(str(number), view.head.seq))
+            share = scope.with_leaning(share, view, rulebook_of(self._runtime, number, tenant))
+        return share
+
+    async def _finish_earlier_try(self, family: Family) -> None:
+        """Its visitors' jobs must be done before this one is certified.
+
+        Those further down a chain can no longer be told from other jobs, so all are moved on.
+        """
+        listed = {each for member in family.members for each in member.view.links.listed.values()}
+        listed.add(family.view.subject_hash)
+        unfinished = list(self._runtime.control.erasures.unfinished.values())
+        if any(job.state == "hidden" and job.subject_hash in listed for job in unfinished):
+            await destroy_keys.destroy_keys(self._runtime, unfinished)
+
+    async def _other_views(self, subject_hash: str) -> dict[int, View]:
+        """By generation."""
+        runtime = self._runtime
+        return {
+            number: (await self._views.of_generation(runtime.generation(number), subject_hash)).view
+            for number in self._spares()
+        }
+
+    def _spares(self) -> list[int]:
+        states = self._runtime.control.state.generations.values()
+        return [state.number for state in states if state.status in ("kept", "building")]
+
+    async def _erase_copy(self, order: Order, copy: FactShared) -> None:
+        its_own = replace(order, subject=copy.to, write_id=copy.id)
+        await self._erase_unless_held(its_own, copy.to_session)
+
+    async def _erase_unless_held(self, order: Order, copy_session: str) -> None:
+        """A hold on shared memory keeps the copy until its release, and stops nothing else."""
+        with suppress(ConflictError):
+            await self.carry_out(order, lambda view: Reach("sessions", {copy_session}))
+
+    async def _keep_facts_right(self, order: Order, own: View, gone: Gone) -> None:
+        """In the subject's history, and in that of the customer it is linked to."""
+        journal, now = self._runtime.journal, self._runtime.clock.now()
+        chain = await self._families.above(own.subject_hash)
+        events: list[Event] = []
+        for subject_hash in dict.fromkeys([own.subject_hash, chain[-1].subject_hash]):
+            before = await self._families.fresh(subject_hash)
+            after = before.without(gone)
+            doubted = doubts(before.view, after.view, order.write_id, now, order.actor)
+            events += after.as_logged(doubted)
+        if order.reason == "retention" and not journal.opted_out(own.subject_hash):
+            events += self._keepsakes(order, own, gone[own.subject_hash], linked=len(chain) > 1)
+        if events:
+            await journal.append(events)
+
+    def _keepsakes(
+        self, order: Order, own: View, gone: Callable[[Row], bool], linked: bool
+    ) -> list[Event]:
+        """They are in no session, so a visitor's link has to be told which are the customer's."""
+        now = self._runtime.clock.now()
+
+        def of(view: View) -> list[Event]:
+            return keepsakes(view, view.without(gone), order.write_id, now, order.actor)
+
+        events = of(own)
+        if not (events and linked):
+            return events
+        member = self._families.member(own, list(own.links.in_force.values()))
+        joined = of(own.without(lambda row: not member.joins(row)))
+        theirs = [(f.about, f.attribute, f.value) for f in joined if isinstance(f, FactAsserted)]
+        kept = [event for event in events if isinstance(event, FactAsserted)]
+        note = LinkedFactsKept(
+            tenant=order.tenant,
+            subject=order.subject,
+            actor=order.actor,
+            id=derived_id(NOTE_PREFIX, order.write_id, "kept"),
+            at=now,
+            facts=[fact.id for fact in kept if (fact.about, fact.attribute, fact.value) in theirs],
+        )
+        return [note, *events]
+
+    async def _request(
+        self, order: Order, view: View, share: Reach, seen: dict[str, int]
+    ) -> ErasureRequested:
+        earlier = self._runtime.control.erasures.requests.get(view.subject_hash)
+        follows = earlier[-1].erased.id if earlier else ""
+        erased = await self._erased(_job_id(view.subject_hash, order), view.subject_hash, share)
+        return ErasureRequested(
+            follows=follows,
+            at=self._runtime.clock.now(),
+            actor=order.actor,
+            tenant=order.tenant,
+            reason=order.reason,
+            erased=erased,
+            counts=_counts(view, view.without(share.takes)),
+            mark_keys=scope.keys_behind(erased.marks, view),
+            seen=seen,
+        )
+
+    async def _erased(self, job_id: str, subject_hash: str, planned: Reach) -> Erased:
+        secret = self._runtime.journal.secret
+        sessions = {secret.session_hash(subject_hash, session) for session in planned.sessions}
+        keys = await self._runtime.stores.keys.of_subject(subject_hash)
+        if planned.extent != "subject":
+            whole = sessions if planned.extent == "sessions" else set()
+            keys = [key for key in keys if key.session_hash in whole]
+        return Erased(
+            id=job_id,
+            subject_hash=subject_hash,
+            extent=planned.extent,
+            key_ids=[key.id for key in keys if key.wrapped],
+            marks=sorted(mark_of(subject_hash, item_id) for item_id in planned.ids),
+            session_hashes=sorted(sessions),
+        )
+
+    def _forgot(self, view: View, item_id: str) -> ErasureJob | None:
+        erasures = self._runtime.control.erasures
+        for subject_hash in (view.subject_hash, *_visitors_in(view)):
+            for request in erasures.requests.get(subject_hash, ()):
+                if mark_of(subject_hash, item_id) in request.erased.marks:
+                    return erasures.jobs[request.erased.id]
+        return None
+
+
+def _takes_earlier(call: WithEarlier, caller: Caller) -> bool:
+    """A customer who has their address forgotten does not mean the one before to be used."""
+    return caller.subject is not None if call.earlier is None else call.earlier
+
+
+def _no_such_item(call: Forget | PreviewForget) -> NotFoundError:
+    return NotFoundError(f"{call.whose} has no message or fact with the id {call.id}.")
+
+
+def _visitors_in(view: View) -> list[str]:
+    return [m.subject_hash for m in view.members[1:]] if isinstance(view, JoinedView) else []
+
+
+def _job_id(subject_hash: str, order: Order) -> str:
+    return derived_id(_JOB_PREFIX, subject_hash, order.write_id)
+
+
+def _counts(before: View, after: View) -> dict[str, int]:
+    return {
+        "messages": _messages(before) - _messages(after),
+        "facts": max(len(before.facts) - len(after.facts), 0),
+    }
+
+
+def _messages(view: View) -> int:
+    return sum(episode.kind == "message" for episode in view.episodes)

@@ -1,0 +1,353 @@
+"""The way in for messages: check, mask, leave out repeats, read, seal, append."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from cachetools import LRUCache
+from pydantic import ValidationError
+
+from afterlog.api import validation
+from afterlog.api.base import Addressed
+from afterlog.api.chat_formats import STAFF_NOTE, Checked, check_message, speaker_of, text_of
+from afterlog.api.ids import MESSAGE_PREFIX, derived_id, implicit_session, new_id
+from afterlog.api.messages import Add, Added, Import, Imported, Rejected
+from afterlog.api.validation import invalid_input
+from afterlog.errors import ForbiddenError, InvalidInputError, LimitExceededError, UnavailableError
+from afterlog.projections.rows import RecordRow
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.progress import first_writers, patiently, until_readable
+from afterlog.services.core.runtime import Runtime
+from afterlog.services.ingest.open_questions import OpenQuestions
+from afterlog.services.masking.json_values import fit
+from afterlog.services.masking.messages import mask_messages, needs_question
+from afterlog.streams.events import Actor, Event
+from afterlog.streams.events.facts import NOTE_PREFIX
+from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
+from afterlog.streams.events.sessions import SessionOpened, StaffNoteAdded
+from afterlog.streams.journal import Appended
+
+# Tells that a message's id is new without asking ClickHouse.
+# Frameworks give every message an id, and nearly all are new. Working memory holds only a subject's
+# latest, so each `add` of a longer history would otherwise cost a query.
+
+
+_CAPACITY = 200_000
+"""In id hashes, of about a hundred bytes each."""
+_SUBJECT_WEIGHT = 8
+
+
+@dataclass(slots=True)
+class _Written:
+    id_hashes: set[str]
+    seq: int
+    """The subject's records up to this one are all in."""
+
+
+class WrittenIds:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._subjects: LRUCache[str, _Written] = LRUCache(
+            _CAPACITY, lambda written: min(len(written.id_hashes) + _SUBJECT_WEIGHT, _CAPACITY)
+        )
+
+    async def possible_repeats(self, subject_of: dict[str, str]) -> dict[str, str]:
+        """Of id hashes with their subjects, it leaves out some that no folded record has."""
+        subjects = set(subject_of.values())
+        written = await self._of(*subjects) if len(subjects) == 1 else None
+        if written is None:
+            return subject_of
+        return {h: subject for h, subject in subject_of.items() if h in written.id_hashes}
+
+    async def _of(self, subject_hash: str) -> _Written | None:
+        live, partition = self._runtime.live, self._runtime.journal.partition_of(subject_hash)
+        written = self._subjects.get(subject_hash) or _Written(set(), 0)
+        seq = written.seq
+        snapshot = await live.working.read(partition, {subject_hash: seq})
+        tail = snapshot.tails.get(subject_hash) if snapshot else None
+        if tail is None:
+            return None
+        if tail.head.seq - len(tail.entries) > seq:
+            rows = await self._runtime.stores.clickhouse.select(
+                f"""SELECT arrayJoin(id_hashes) FROM {live.tables.table_of(RecordRow)}
+                WHERE subject_hash = {{subject:String}} AND seq > {{seq:UInt64}}""",
+                subject=subject_hash,
+                seq=seq,
+            )
+            written.id_hashes.update(row[0] for row in rows)
+        written.id_hashes.update(h for entry in tail.entries for h in entry.record.id_hashes)
+        written.seq = max(written.seq, tail.head.seq)
+        self._subjects[subject_hash] = written
+        return written
+
+
+_RECORD_BYTES = 512 * 1024
+_MASKED_MESSAGE_BYTES = 768 * 1024
+"""A mask may be longer than its secret, and the message must still fit one record."""
+_BYTES_AROUND_A_MESSAGE = 400
+_MOST_READ_AT_ONCE = 100
+"""About half a second of the learned reader's work."""
+
+
+@dataclass(slots=True)
+class _Incoming:
+    subject: str
+    subject_hash: str
+    session: str
+    logged: LoggedMessage
+    id_hash: str
+    size: int
+    is_new: bool
+    """Its id was made here, so nothing can have written it before."""
+    given_hash: str | None = None
+    """Of the id as an import gave it, if that was replaced. It may be one that the store made."""
+    is_duplicate: bool = False
+
+    @property
+    def is_staff_note(self) -> bool:
+        return speaker_of(self.logged.message) == STAFF_NOTE
+
+
+Sessions = dict[tuple[str, str], list[_Incoming]]
+"""Messages by subject hash and session."""
+
+
+class Ingest:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._written = WrittenIds(runtime)
+        self._questions = OpenQuestions(runtime)
+
+    async def add(self, call: Add, caller: Caller) -> Added:
+        _check_count(call.messages)
+        subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+        incoming = [
+            self._incoming(
+                call.whose, subject_hash, check_message(m, f"messages[{i}]"), call.session
+            )
+            for i, m in enumerate(call.messages)
+        ]
+        if self._runtime.journal.opted_out(subject_hash):
+            return Added(ids=[], duplicates=[], position=None, readable=False, opted_out=True)
+        appended, readable = await self._write(incoming, caller, call, call.wait)
+        return Added(
+            ids=[message.logged.id for message in incoming],
+            duplicates=[message.logged.id for message in incoming if message.is_duplicate],
+            position=self._position(appended[-1], caller) if appended else None,
+            readable=readable,
+        )
+
+    def _position(self, record: Appended, caller: Caller) -> str:
+        if caller.role == "operator":
+            return str(record.position)
+        return self._runtime.journal.secret.conceal(record.position)
+
+    async def import_lines(self, call: Import, caller: Caller) -> Imported:
+        _check_count(call.lines)
+        incoming, rejected = [], []
+        for index, line in enumerate(call.lines):
+            try:
+                subject, message = read_line(line)
+                subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, subject)
+                incoming.append(self._imported(subject, subject_hash, message))
+            except InvalidInputError as error:
+                rejected.append(Rejected(index=index, reason=str(error)))
+        wanted = [m for m in incoming if not self._runtime.journal.opted_out(m.subject_hash)]
+        await self._write(wanted, caller, call, wait=True)
+        self._runtime.imported_at = time.monotonic()
+        duplicates = sum(message.is_duplicate for message in wanted)
+        return Imported(
+            added=len(wanted) - duplicates,
+            duplicates=duplicates,
+            rejected=rejected,
+            opted_out=len(incoming) - len(wanted),
+        )
+
+    def _imported(self, subject: str, subject_hash: str, message: Checked) -> _Incoming:
+        """An importer derives ids from unmasked text, so a secret could be guessed from one.
+
+        Such an id is replaced by a keyed one. Those that the store gives out look the same.
+        """
+        if not (message.id and message.id.startswith(MESSAGE_PREFIX)):
+            return self._incoming(subject, subject_hash, message, None)
+        secret = self._runtime.journal.secret
+        keyed = MESSAGE_PREFIX + secret.id_hash(subject_hash, f"imported {message.id}")
+        incoming = self._incoming(subject, subject_hash, message._replace(id=keyed), None)
+        incoming.given_hash = secret.id_hash(subject_hash, message.id)
+        return incoming
+
+    def _incoming(
+        self, subject: str, subject_hash: str, checked: Checked, session: str | None
+    ) -> _Incoming:
+        message_id = checked.id or new_id(MESSAGE_PREFIX)
+        at = checked.at or self._runtime.clock.now()
+        return _Incoming(
+            subject,
+            subject_hash,
+            checked.session or session or implicit_session(at),
+            LoggedMessage(id=message_id, at=at, message=checked.message),
+            self._runtime.journal.secret.id_hash(subject_hash, message_id),
+            checked.size,
+            is_new=checked.id is None,
+        )
+
+    async def _write(
+        self, incoming: list[_Incoming], caller: Caller, call: Add | Import, wait: bool
+    ) -> tuple[list[Appended], bool]:
+        """Marks the duplicates among the messages, and says whether the rest are readable."""
+        _check_size(incoming)
+        if caller.subject and any(message.is_staff_note for message in incoming):
+            raise ForbiddenError("A key that is bound to a subject may not write staff notes.")
+        mark = derived_id("", call.write_id)[:10]
+        fresh = await self._leave_out_repeats(incoming, mark, call)
+        if not fresh:
+            return [], True
+        sessions: Sessions = defaultdict(list)
+        for message in fresh:
+            sessions[message.subject_hash, message.session].append(message)
+        if self._runtime.settings.mask_secrets:
+            await self._mask(sessions)
+        if isinstance(call, Add) and len(fresh) <= _MOST_READ_AT_ONCE:
+            await self._read(fresh, caller)
+        events = [*_openings(sessions, caller, call), *_events(sessions, caller, call.actor)]
+        appended = await self._runtime.journal.append(events, mark)
+        if not (wait and await until_readable(self._runtime, appended)):
+            return appended, False
+        # A parallel write of the same id may have come first.
+        writers = await self._writers(fresh, call)
+        for message in fresh:
+            message.is_duplicate = not writers.get(message.id_hash, mark).startswith(mark)
+        return appended, True
+
+    async def _leave_out_repeats(
+        self, incoming: list[_Incoming], mark: str, call: Add | Import
+    ) -> list[_Incoming]:
+        """The fold drops repeats anyway. Doing it here keeps the log small, and keeps a repeated
+        import from sealing erased text under a living key.
+
+        `mark` starts the ids of this call's records, so what a first try wrote is no duplicate.
+        """
+        writers, fresh, seen = await self._writers(incoming, call, expect_new=True), [], set()
+        for message in incoming:
+            writer = writers.get(message.id_hash)
+            message.is_duplicate = message.id_hash in seen or not (writer or mark).startswith(mark)
+            if not writer and (message.given_hash in writers or message.given_hash in seen):
+                message.is_duplicate = True
+            if not writer and not message.is_duplicate:
+                fresh.append(message)
+            seen.add(message.id_hash)
+        return fresh
+
+    async def _writers(
+        self, incoming: list[_Incoming], call: Add | Import, expect_new: bool = False
+    ) -> dict[str, str]:
+        asked = {m.id_hash: m.subject_hash for m in incoming if not m.is_new}
+        try:
+            # An import asks about thousands of ids, and no customer waits for it.
+            async with patiently(self._runtime) if isinstance(call, Add) else nullcontext():
+                if expect_new:
+                    asked |= {m.given_hash: m.subject_hash for m in incoming if m.given_hash}
+                    asked = await self._written.possible_repeats(asked)
+                return await first_writers(self._runtime, asked) if asked else {}
+        except UnavailableError:
+            return {}  # Writes go on while a projection is down.
+
+    async def _mask(self, sessions: Sessions) -> None:
+        """A bare word is a password if the agent has asked for one. Few messages need the look."""
+        given = {key: [m.logged.message for m in messages] for key, messages in sessions.items()}
+        replies = {key: sessions[key][0].logged.at for key in given if needs_question(given[key])}
+        questions = await self._questions.of(replies) if replies else {}
+        for key, messages in sessions.items():
+            masked = mask_messages(given[key], question=questions.get(key, ""))
+            for message, safe in zip(messages, masked, strict=True):
+                if safe is not message.logged.message:
+                    message.logged.message, message.size = fit(
+                        message.logged.message, safe, _MASKED_MESSAGE_BYTES
+                    )
+
+    async def _read(self, messages: list[_Incoming], caller: Caller) -> None:
+        """What is not read now, as an import is not, is read by `views/late_reading.py`."""
+        rulebook = self._runtime.live.fold.rulebooks[caller.tenant]
+        messages = [message for message in messages if not message.is_staff_note]
+        logged = [message.logged for message in messages]
+        readings = await self._runtime.reader.read(logged, rulebook, urgent=True)
+        for message, reading in zip(messages, readings or (), strict=False):
+            message.logged.reading = reading
+            message.size += 2 * len(reading)
+
+
+def read_line(line: object) -> tuple[str, Checked]:
+    """A line of the import format: whose it is, and its message."""
+    if not isinstance(line, dict):
+        raise InvalidInputError(f"the line must be an object, not {type(line).__name__}")
+    message = dict(line)
+    try:
+        owner = Addressed(user=message.pop("user", None), subject=message.pop("subject", None))
+    except ValidationError as error:
+        raise invalid_input(error) from None
+    return owner.whose, check_message(message, "message")
+
+
+def _openings(sessions: Sessions, caller: Caller, call: Add | Import) -> list[SessionOpened]:
+    if not (isinstance(call, Add) and (call.channel or call.case)):
+        return []
+    return [
+        SessionOpened(
+            tenant=caller.tenant,
+            subject=first.subject,
+            session=first.session,
+            actor=caller.actor(call.actor),
+            id=derived_id(NOTE_PREFIX, call.write_id, first.session),
+            at=first.logged.at,
+            channel=call.channel,
+            case=call.case,
+        )
+        for first, *_ in sessions.values()
+    ]
+
+
+def _events(sessions: Sessions, caller: Caller, actor: Actor) -> Iterator[Event]:
+    for messages in sessions.values():
+        origin: dict[str, Any] = {
+            "tenant": caller.tenant,
+            "subject": messages[0].subject,
+            "session": messages[0].session,
+            "actor": caller.actor(actor),
+        }
+        for are_notes, alike in groupby(messages, lambda message: message.is_staff_note):
+            if are_notes:
+                yield from (_staff_note(message.logged, origin) for message in alike)
+                continue
+            for run in validation.split(list(alike), _sealed_size, _RECORD_BYTES, len(messages)):
+                yield MessagesAdded(**origin, messages=[message.logged for message in run])
+
+
+def _staff_note(logged: LoggedMessage, origin: dict[str, Any]) -> StaffNoteAdded:
+    fields = {key: value for key, value in logged.message.items() if key != "content"}
+    return StaffNoteAdded(
+        **origin, id=logged.id, at=logged.at, text=text_of(logged.message), fields=fields
+    )
+
+
+def _sealed_size(message: _Incoming) -> int:
+    return message.size + _BYTES_AROUND_A_MESSAGE
+
+
+def _check_count(messages: Sequence[Any]) -> None:
+    if len(messages) > validation.MAX_REQUEST_MESSAGES:
+        raise LimitExceededError(
+            f"{len(messages):,} messages are over the limit of {validation.MAX_REQUEST_MESSAGES:,} "
+            "for one request. Send them in several."
+        )
+
+
+def _check_size(incoming: list[_Incoming]) -> None:
+    if sum(message.size for message in incoming) > validation.MAX_REQUEST_BYTES:
+        raise LimitExceededError(
+            f"The messages are over the limit of {validation.MAX_REQUEST_BYTES // 2**20} MiB "
+            "for one request. Send them in several."
+        )

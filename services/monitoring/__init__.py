@@ -1,1 +1,0 @@
-"""Live figures, and how well memory is serving."""

@@ -1,0 +1,19 @@
+"""Exact search over one subject's history. Pure: no I/O, no clock, no model."""
+
+from afterlog.services.ranking.index import Begun, SearchIndex
+from afterlog.services.ranking.model import DECAY_PER_DAY, Document, Query, Scored
+from afterlog.services.ranking.relevance import RELEVANT
+
+RERANKED = 30
+"""How many of the best rows a cross-encoder is asked about."""
+
+__all__ = [
+    "DECAY_PER_DAY",
+    "RELEVANT",
+    "RERANKED",
+    "Begun",
+    "Document",
+    "Query",
+    "Scored",
+    "SearchIndex",
+]

@@ -1,0 +1,1 @@
+"""All that is known of a subject, as one caller may see it. Every read starts here."""

@@ -1,0 +1,386 @@
+"""The frame around every read: take the subject's view, and log a receipt before answering."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypedDict
+
+import orjson
+
+from afterlog.api.admin import GetDefaultIncludes, Includes, SetDefaultIncludes
+from afterlog.api.audit import AuditPolicy, GetAuditPolicy, RequireReceipts
+from afterlog.api.base import Including, Read
+from afterlog.api.ids import implicit_session, new_id
+from afterlog.api.links import ReadBrief
+from afterlog.api.recall import BuildContext, Search
+from afterlog.api.sessions import Bind, ReadWorkingMemory
+from afterlog.api.times import LIVE_US, from_micros, to_micros
+from afterlog.api.validation import MAX_MESSAGE_BYTES, split
+from afterlog.errors import LimitExceededError
+from afterlog.projections.rows import Episode, NoteRow, Source, Statement
+from afterlog.projections.sessions import IdleTimes, Session, Status, Variable
+from afterlog.services.core.dispatch import Caller, stamp
+from afterlog.services.core.runtime import Runtime
+from afterlog.services.masking import mask_json, mask_text
+from afterlog.services.masking.json_values import fit
+from afterlog.services.views.family import Families, Family
+from afterlog.services.views.held_facts import HeldFacts
+from afterlog.services.views.late_reading import read_what_is_lacking
+from afterlog.services.views.lines import Line, text_of
+from afterlog.services.views.loading import Current, PinnedViews, Views
+from afterlog.services.views.receipts import digest_of_served, to_items, with_homes
+from afterlog.services.views.view import View
+from afterlog.services.views.withholding.screens import Screens, withholding
+from afterlog.streams.control.events import (
+    ControlEvent,
+    DefaultIncludeAdded,
+    DefaultIncludesSet,
+    ReceiptsRequiredSet,
+)
+from afterlog.streams.crypto.sealing import seal_text
+from afterlog.streams.events import Actor
+from afterlog.streams.events.receipts import (
+    IncludedHead,
+    OmittedItem,
+    ReadServed,
+    ServedItem,
+    receipt_for,
+)
+
+_INCLUDED_BY_PUBLISHING = ("shared:policies", "shared:lessons")
+
+
+class DefaultIncludes:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._changes: dict[str, list[tuple[datetime, list[str]]]] = defaultdict(list)
+        self._set_by_an_admin: set[str] = set()
+        runtime.control.fold_into(self)
+
+    def apply(self, event: ControlEvent) -> None:
+        if isinstance(event, DefaultIncludesSet):
+            self._changes[event.tenant].append((event.at, event.subjects))
+            self._set_by_an_admin.add(event.tenant)
+        elif isinstance(event, DefaultIncludeAdded) and self._lacks(event.tenant, event.subject):
+            self._changes[event.tenant].append((event.at, [*self.of(event.tenant), event.subject]))
+
+    def of(self, tenant: str, known_at: datetime | None = None) -> list[str]:
+        changes = reversed(self._changes.get(tenant, []))
+        return next((subjects for at, subjects in changes if not known_at or at <= known_at), [])
+
+    async def publish(self, tenant: str, subject: str, at: datetime, actor: Actor) -> None:
+        """Lets a policy or a lesson reach every agent. A retry after a crash must call it too."""
+        control = self._runtime.control
+        await control.refresh()
+        if subject in _INCLUDED_BY_PUBLISHING and self._lacks(tenant, subject):
+            event = DefaultIncludeAdded(at=at, actor=actor, tenant=tenant, subject=subject)
+            await control.append(event)
+
+    async def get(self, call: GetDefaultIncludes, caller: Caller) -> Includes:
+        await self._runtime.control.refresh()
+        return Includes(subjects=self.of(caller.tenant))
+
+    async def set(self, call: SetDefaultIncludes, caller: Caller) -> Includes:
+        event = DefaultIncludesSet(
+            at=self._runtime.clock.now(),
+            actor=caller.actor(call.actor),
+            tenant=caller.tenant,
+            subjects=list(dict.fromkeys(call.subjects)),
+        )
+        await self._runtime.control.append(event)
+        return Includes(subjects=event.subjects)
+
+    def _lacks(self, tenant: str, subject: str) -> bool:
+        return tenant not in self._set_by_an_admin and subject not in self.of(tenant)
+
+
+class RequiredReceipts:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._required: dict[str, bool] = {}
+        runtime.control.fold_into(self)
+
+    def apply(self, event: ControlEvent) -> None:
+        if isinstance(event, ReceiptsRequiredSet):
+            self._required[event.tenant] = event.required
+
+    def of(self, caller: Caller) -> bool:
+        """Other keys may always do without, since `audit.actions` lists their reads."""
+        serves_an_agent = caller.role == "agent" or caller.subject is not None
+        return serves_an_agent and self._required.get(caller.tenant, False)
+
+    async def get(self, call: GetAuditPolicy, caller: Caller) -> AuditPolicy:
+        await self._runtime.control.refresh()
+        return AuditPolicy(receipts_required=self._required.get(caller.tenant, False))
+
+    async def set(self, call: RequireReceipts, caller: Caller) -> AuditPolicy:
+        own = stamp(self._runtime, call, caller)
+        event = ReceiptsRequiredSet(**own, tenant=caller.tenant, required=call.required)
+        await self._runtime.control.append(event)
+        return AuditPolicy(receipts_required=call.required)
+
+
+_ITEM_BYTES_PER_RECORD = 160 * 1024  # The rest is for the query, in base64.
+_MOST_OMISSIONS = 100
+_LOGGED_APART = {"actor", "user", "subject", "query", "now", "known_at", "record"}
+
+
+class ServedFields(TypedDict):
+    receipt: str | None
+    generation: int
+    head: str
+    stale: bool
+    warnings: list[str]
+    withheld: list[str]
+
+
+@dataclass(slots=True)
+class Reading:
+    """One read in progress."""
+
+    call: Read[Any]
+    caller: Caller
+    family: Family
+    view: View
+    """Of the subject and its visitors as one history, now or at `known_at`.
+
+    What the caller may not see is cut out of it, so serve from nothing else.
+    """
+    now: datetime
+    now_us: int
+    idle: IdleTimes
+    warnings: list[str] = field(default_factory=list)
+    included: list["Reading"] = field(default_factory=list)
+    """The same read, of each other subject that it sees."""
+    omitted: list[OmittedItem] = field(default_factory=list)
+    """For the receipt, as are the tokens by section."""
+    tokens: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def current(self) -> Current:
+        return self.family.currents[0]
+
+    @property
+    def all(self) -> list["Reading"]:
+        return [self, *self.included]
+
+    @property
+    def stale(self) -> bool:
+        return any(each.family.stale for each in self.all)
+
+    @property
+    def facts(self) -> HeldFacts:
+        """For a read that is made for a session, with only that session's authorisations."""
+        held = self.view.facts_held(self.now_us)
+        if "authorisation" not in held.by_kind or (session := self._acting_in()) is None:
+            return held
+        return held.within(session, self.now_us)
+
+    @property
+    def moment_us(self) -> int:
+        """When "current" is, for facts."""
+        return self.facts.moment_us
+
+    def session(self, name: str | None) -> Session:
+        """By default today's implicit one. It is empty if nothing has been written to it."""
+        session_id = name or implicit_session(self.now)
+        return self.view.working.by_id.get(session_id) or Session(session_id)
+
+    def status(self, session: Session) -> Status:
+        return session.status(self.now_us, self.idle.of(session.channel))
+
+    def state(self, session: Session) -> dict[str, Variable]:
+        return session.state(self.status(session)) if session.lasting or session.for_run else {}
+
+    def is_own(self, row: Source) -> bool:
+        """Whether it is of the subject read or of one of its visitors, and not just included."""
+        return row.subject == self.call.whose or any(
+            row.subject == visitor.subject for visitor in self.family.visitors
+        )
+
+    def _acting_in(self) -> Session | None:
+        match call := self.call:
+            case BuildContext() | ReadWorkingMemory() | Bind():
+                return self.session(call.session)
+            case ReadBrief():
+                return self.session(call.session or self.view.working.latest_id)
+            case Search() if call.current_session:
+                return self.session(call.current_session)
+        return None
+
+
+class Reads:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.views = Views(runtime)
+        self._families = Families(runtime, self.views)
+        self.default_includes = DefaultIncludes(runtime)
+        self.required_receipts = RequiredReceipts(runtime)
+        self.screens = Screens(runtime)
+
+    @property
+    def families(self) -> Families:
+        return self._families.through(self.views)
+
+    async def family(self, subject: str, caller: Caller) -> Family:
+        """For a write to a subject, which may rest on what its visitors hold."""
+        subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, subject)
+        return await self.families.fresh(subject_hash)
+
+    async def begin(self, call: Read[Any], caller: Caller) -> Reading:
+        reading = await self._begin_all(call, caller)
+        if call.known_at is None:
+            return reading
+        if recorded_us := _recording_of(to_micros(call.known_at), reading):
+            call = call.model_copy(update={"known_at": from_micros(recorded_us)})
+            return await self._begin_all(call, caller)
+        if _rows_of(reading.current.view) and not _rows_of(reading.family.view):
+            first = from_micros(min(row.recorded_us for row in _rows_of(reading.current.view)))
+            reading.warnings.append(
+                f"Nothing had been recorded for {call.whose} by then: the first record is of "
+                f"{first.isoformat()}. known_at goes by when Afterlog was told, not by when a "
+                "thing happened. For what was true at a time, give facts valid_at."
+            )
+        return reading
+
+    async def _begin_all(self, call: Read[Any], caller: Caller) -> Reading:
+        now = call.now or call.known_at or self.runtime.clock.now()
+        reading = await self._begin(call.whose, call, caller, now)
+        visitors = {visitor.subject for visitor in reading.family.visitors}
+        for subject in self._others(call, caller):
+            if subject not in visitors:
+                reading.included.append(await self._begin(subject, call, caller, now))
+        return reading
+
+    async def finish(
+        self,
+        reading: Reading,
+        lines: Sequence[Line],
+        query: str | None = None,
+        session: str | None = None,
+    ) -> ServedFields:
+        """Call it with no `await` since the lines were chosen, so that the head is theirs."""
+        head = reading.view.head
+        for each in reading.all:
+            self.views.keep(each.current)
+        record = reading.call.record or self.required_receipts.of(reading.caller)
+        receipt = await self._log(reading, lines, query, session) if record else None
+        return ServedFields(
+            receipt=receipt,
+            generation=reading.current.generation.number,
+            head=f"{head.seq}:{head.chain}",
+            stale=reading.stale,
+            warnings=reading.warnings,
+            withheld=withholding(each.view for each in reading.all)["withheld"],
+        )
+
+    def _others(self, call: Read[Any], caller: Caller) -> list[str]:
+        if not isinstance(call, Including):
+            return []
+        subjects = [*call.include, *self.default_includes.of(caller.tenant, call.known_at)]
+        return [subject for subject in dict.fromkeys(subjects) if subject != call.whose]
+
+    async def _begin(self, subject: str, call: Read[Any], caller: Caller, now: datetime) -> Reading:
+        subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, subject)
+        known_us = to_micros(call.known_at) if call.known_at else None
+        among = await self.families.links_for(subject_hash, caller) if call.known_at else None
+        family = await self.families.of(subject_hash, known_us, among)
+        unread = 0
+        if call.needs_facts and not call.known_at and not isinstance(self.views, PinnedViews):
+            may_write = caller.role != "auditor"
+            has_read, unread = await read_what_is_lacking(self.runtime, family.currents, may_write)
+            if has_read:
+                family = await self.families.of(subject_hash, known_us, among)
+        view = await self.screens.seen(self.families, family, caller)
+        warnings = list(family.currents[0].warnings)
+        if unread:
+            warnings.append(
+                f"{unread:,} messages have yet to be read for facts, so some may be missing. "
+                "That goes on in the background, and `sync` waits for it."
+            )
+        idle = self.runtime.settings.idle_times
+        return Reading(call, caller, family, view, now, to_micros(now), idle, warnings)
+
+    async def _log(
+        self, reading: Reading, lines: Sequence[Line], query: str | None, session: str | None
+    ) -> str:
+        journal, call, caller = self.runtime.journal, reading.call, reading.caller
+        head, salt = reading.view.head, new_id()
+        families = [each.family for each in reading.all]
+        members = [member for family in families for member in family.members]
+        included = [
+            _head_of(view) for view in {m.subject_hash: m.view for m in members[1:]}.values()
+        ]
+        own_session = session or implicit_session(self.runtime.clock.now())
+        scope = journal.scope_of(caller.tenant, call.whose, own_session)
+        key = (await journal.keyring.for_sealing([scope]))[scope]
+        items = await to_items(lines, scope.subject_hash, journal.keyring)
+        event = ReadServed(
+            tenant=caller.tenant,
+            subject=call.whose,
+            actor=caller.actor(call.actor),
+            call=call.name,
+            read_session=own_session,
+            request=seal_text(self._request(reading, query, session, salt), [key]),
+            generation=reading.current.generation.number,
+            now=reading.now,
+            known_at=call.known_at,
+            head_seq=head.seq,
+            head_chain=head.chain,
+            included=included,
+            stale=reading.stale,
+            digest=digest_of_served(text_of(lines), salt),
+            items=[with_homes(item, families) for item in items],
+            omitted=reading.omitted[:_MOST_OMISSIONS],
+            tokens=reading.tokens,
+            **withholding(each.view for each in reading.all),
+        )
+        return receipt_for(scope.subject_hash, await self._append(event))
+
+    def _request(self, reading: Reading, query: str | None, session: str | None, salt: str) -> str:
+        arguments = reading.call.model_dump(
+            mode="json", exclude_defaults=True, exclude=_LOGGED_APART
+        )
+        if self.runtime.journal.opted_out(reading.view.subject_hash):
+            query, arguments = None, {}
+        elif self.runtime.settings.mask_secrets:
+            query = query and fit(query, mask_text(query), MAX_MESSAGE_BYTES)[0]
+            arguments = mask_json(arguments)
+        request = {"session": session, "query": query, "arguments": arguments, "salt": salt}
+        return orjson.dumps(request).decode()
+
+    async def _append(self, event: ReadServed) -> str:
+        journal = self.runtime.journal
+        try:
+            (appended,) = await journal.append([event])
+        except LimitExceededError:
+            *earlier, last = list(split(event.items, _size, _ITEM_BYTES_PER_RECORD, 2**32)) or [[]]
+            own = ({"items": i, "later_parts": len(earlier) - n} for n, i in enumerate(earlier))
+            parts = await journal.append([event.model_copy(update=each) for each in own])
+            rest = {"items": last, "earlier_parts": [part.header.id for part in parts]}
+            (appended,) = await journal.append([event.model_copy(update=rest)])
+        return appended.header.id
+
+
+def _recording_of(moment_us: int, reading: Reading) -> int | None:
+    """When the write of that very moment was recorded, if there is one, written as it happened.
+
+    The log takes a write an instant after its `at`, and whoever copies that time means to see it.
+    """
+    views = (current.view for each in reading.all for current in each.family.currents)
+    near = [r for view in views for r in _rows_of(view) if moment_us in (r.at_us, r.recorded_us)]
+    times = [row.recorded_us for row in near if 0 <= row.recorded_us - moment_us <= LIVE_US]
+    return max(times) if times and moment_us not in times else None
+
+
+def _rows_of(view: View) -> list[Episode | Statement | NoteRow]:
+    return [*view.episodes, *view.statements, *view.notes]
+
+
+def _head_of(view: View) -> IncludedHead:
+    return IncludedHead(subject_hash=view.subject_hash, seq=view.head.seq, chain=view.head.chain)
+
+
+def _size(item: ServedItem) -> int:
+    return len(item.__pydantic_serializer__.to_json(item, exclude_none=True))

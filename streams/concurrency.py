@@ -1,0 +1,120 @@
+"""Waiting for a change in this process, and running blocking calls off the event loop."""
+
+import asyncio
+import contextlib
+import os
+import queue
+import sys
+import threading
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+
+class Signal:
+    """Wakes every waiter to look at its own condition again."""
+
+    def __init__(self) -> None:
+        self._changed = asyncio.Event()
+
+    def notify(self) -> None:
+        self._changed.set()
+        self._changed.clear()
+
+    async def until(self, condition: Callable[[], bool], timeout: float | None) -> bool:
+        """Whether the condition came to hold in time."""
+        if condition():
+            return True
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                while not condition():
+                    await self._changed.wait()
+        return condition()
+
+    async def next(self, timeout: float) -> None:
+        """Waits for the next change, or the timeout."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await self._changed.wait()
+
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+_CLOSE_SECONDS = 30
+_BACKGROUND_NICENESS = 10
+_HEAD_START_SECONDS = 0.0005
+
+
+class Threads:
+    """A fixed pool of threads.
+
+    The standard executors refuse work once the interpreter starts to exit, which is just when a
+    store that was left open has to flush and close.
+    """
+
+    def __init__(self, name: str, count: int = 1, background: bool = False) -> None:
+        """Background threads give way to the others, where the system lets one thread do so."""
+        self._background = background
+        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None]
+        self._jobs = queue.SimpleQueue()
+        self._threads = [
+            threading.Thread(target=self._work, name=f"afterlog-{name}", daemon=True)
+            for _ in range(count)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def run(self, job: Callable[[], T]) -> asyncio.Future[T]:
+        """Cancelling the result skips a job that has not started."""
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._jobs.put((job, future))
+        return future
+
+    def close(self) -> None:
+        """Waits for the jobs in hand."""
+        for _ in self._threads:
+            self._jobs.put(None)
+        for thread in self._threads:
+            thread.join(_CLOSE_SECONDS)
+
+    def _work(self) -> None:
+        if self._background and sys.platform == "linux":
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _BACKGROUND_NICENESS)
+        while entry := self._jobs.get():
+            _run(*entry)
+            del entry  # An idle thread must not keep its last job's text alive.
+
+
+async def meanwhile(job: Awaitable[T], work: Callable[[], U]) -> tuple[T, U]:
+    """Does some work on this thread while another is busy with a job, outside the interpreter."""
+    running = asyncio.ensure_future(job)
+    try:
+        # Until this thread waits, the other cannot get the interpreter to start the job.
+        await asyncio.wait([running], timeout=_HEAD_START_SECONDS)
+        done = work()
+        return await running, done
+    finally:
+        running.cancel()
+
+
+def _run(job: Callable[[], T], future: asyncio.Future[T]) -> None:
+    if future.cancelled():
+        return
+    result, failure = None, None
+    try:
+        result = job()
+    except Exception as error:  # noqa: BLE001 (the waiting task gets it)
+        failure = error
+    with contextlib.suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+        future.get_loop().call_soon_threadsafe(settle, future, result, failure)
+
+
+def settle(future: asyncio.Future[Any], result: object, failure: Exception | None) -> None:
+    """Completes a future, unless its waiter has given up."""
+    if future.done():
+        return
+    if failure is None:
+        future.set_result(result)
+    else:
+        future.set_exception(failure)

@@ -1,0 +1,1 @@
+"""Keys and ciphers, and how an event is sealed into a record."""

@@ -1,1 +1,0 @@
-"""The log and the key store of an embedded store."""
