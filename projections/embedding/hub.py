@@ -6,8 +6,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-_PROBE_SECONDS = 3
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+READER_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+NO_MODEL = "none"
 
+_PROBE_SECONDS = 3
 
 # By default the agent string reports installed packages and tools.
 _HEADERS = {"user-agent": "afterlog"}
@@ -37,6 +40,11 @@ def cached(model: str, filename: str) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
+def derived_folder() -> Path:
+    """For what is built from a model's files. It is in the hub's cache, and moves with it."""
+    return Path(_library().constants.HF_ASSETS_CACHE, "afterlog")
+
+
 def _library() -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # Read when the library loads.
     import huggingface_hub
@@ -48,11 +56,6 @@ def local_folder(model: str) -> Path | None:
     """None for a name on the hub. A mistyped path must not be sent there."""
     folder = Path(model).expanduser()
     return folder if folder.is_dir() or model.startswith(("/", ".", "~")) else None
-
-
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-READER_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-NO_MODEL = "none"
 
 
 class EmbeddingModel(BaseModel):

@@ -1,20 +1,33 @@
 """The frozen multilingual encoder: a text's tokens, and a vector for each.
 
-It is the lower layers of a published BERT model, quantised on loading. One text runs at a time,
+It is a published BERT model, built as ONNX graphs with quantised weights. One text runs at a time,
 since a quantised model scales its activations over a whole batch.
 """
 
+import hashlib
+import inspect
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from afterlog.projections.embedding import hub
 from afterlog.projections.embedding.local_models import open_session
 
 Floats = NDArray[np.float32]
+Weights = Callable[[str], Floats]
+
+WEIGHTS_FILE, VOCABULARY_FILE = "model.safetensors", "sentencepiece.bpe.model"
+FROZEN_LAYERS, ALL_LAYERS = 3, 12
+"""The heads read the output of the third."""
+WIDTH, ATTENTION_HEADS = 384, 12
+
+_OPENING, _CLOSING, _UNKNOWN = 0, 2, 3
 
 _PEAK = 63
 """Weights have 7 bits. With 8, the sums of two products saturate on AVX2."""
@@ -60,7 +73,7 @@ class Graph:
     def reshape(self, rows: str, *shape: int) -> str:
         return self.step("Reshape", rows, np.array(shape, np.int64))
 
-    def session(self, inputs: Mapping[str, int], outputs: list[str]) -> Any:
+    def model(self, inputs: Mapping[str, int], outputs: list[str]) -> bytes:
         """Each input is a matrix with a row for each token, and this many columns."""
         helper, floats = self._onnx.helper, self._onnx.TensorProto.FLOAT
         graph = helper.make_graph(
@@ -72,7 +85,7 @@ class Graph:
         )
         operators = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(graph, opset_imports=operators, ir_version=8)
-        return open_session(model.SerializeToString())
+        return bytes(model.SerializeToString())
 
     def _constant(self, array: NDArray[Any]) -> str:
         name = f"c{len(self._constants)}"
@@ -80,14 +93,25 @@ class Graph:
         return name
 
 
-WEIGHTS_FILE, VOCABULARY_FILE = "model.safetensors", "sentencepiece.bpe.model"
-FROZEN_LAYERS, ALL_LAYERS = 3, 12
-"""The heads read the output of the third. Only teaching by example needs the rest."""
-WIDTH, ATTENTION_HEADS = 384, 12
+def built_once(name: str, weights: bytes, build: Callable[[], bytes]) -> Any:
+    """A session of the graph that `build` gives, which is kept on disk for the next process.
 
-Weights = Callable[[str], Floats]
-
-_OPENING, _CLOSING, _UNKNOWN = 0, 2, 3
+    Building takes a second, most of it to import onnx. The file is named for `weights`, which is
+    anything that tells them from others, and for the source of the code that builds it.
+    """
+    digest = hashlib.sha256(weights)
+    for source in (__file__, inspect.getfile(build)):
+        digest.update(Path(source).read_bytes())
+    file = hub.derived_folder() / f"{name}-{digest.hexdigest()[:16]}.onnx"
+    with suppress(Exception):  # It is missing or damaged. The library's errors share no base.
+        return open_session(file)
+    model = build()
+    with suppress(OSError):  # Where nothing may be written, each process builds its own.
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=file.parent) as scratch:
+            (draft := Path(scratch, file.name)).write_bytes(model)
+            draft.replace(file)
+    return open_session(model)
 
 
 class Token(NamedTuple):
@@ -112,8 +136,11 @@ class Encoder:
             file.get_tensor("embeddings.position_embeddings.weight")
             + file.get_tensor("embeddings.token_type_embeddings.weight")[0]
         )
-        self._session = cache(partial(_session, file))
-        self._session(FROZEN_LAYERS)
+        self._weight: Weights = file.get_tensor
+        # Hashing the whole file would cost more than loading it. Any training changes these.
+        last = self._weight(f"encoder.layer.{ALL_LAYERS - 1}.output.dense.weight")
+        self.fingerprint = hashlib.sha256(self._places.tobytes() + last.tobytes()).digest()
+        self._lower = self._layers(range(FROZEN_LAYERS))
 
     def tokens(self, text: str) -> list[Token]:
         tokens = []
@@ -129,16 +156,25 @@ class Encoder:
         ids = [_OPENING, *(token.id for token in tokens), _CLOSING]
         words = np.concatenate([self._words[n : n + 1] for n in ids])
         placed = words + self._places[: len(ids)]
-        rows: Floats = self._session(layers).run(None, {"words": placed})[0]
+        rows: Floats = self._lower.run(None, {"rows": placed})[0]
+        if layers == ALL_LAYERS:
+            rows = self._upper.run(None, {"rows": rows})[0]
         return rows
 
+    @cached_property
+    def _upper(self) -> Any:
+        return self._layers(range(FROZEN_LAYERS, ALL_LAYERS))
 
-def _session(file: Any, layers: int) -> Any:
-    graph = Graph()
-    rows = _normalised(graph, "words", file.get_tensor, "embeddings")
-    for number in range(layers):
-        rows = transformed(graph, rows, file.get_tensor, f"encoder.layer.{number}")
-    return graph.session({"words": WIDTH}, [rows])
+    def _layers(self, numbers: range) -> Any:
+        def build() -> bytes:
+            graph, rows = Graph(), "rows"
+            if not numbers.start:
+                rows = _normalised(graph, rows, self._weight, "embeddings")
+            for number in numbers:
+                rows = transformed(graph, rows, self._weight, f"encoder.layer.{number}")
+            return graph.model({"rows": WIDTH}, [rows])
+
+        return built_once(f"layers-to-{numbers.stop}", self.fingerprint, build)
 
 
 def transformed(graph: Graph, rows: str, weight: Weights, layer: str) -> str:

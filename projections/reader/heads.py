@@ -5,7 +5,7 @@ label, a stance and flags, and may begin a span. A span's are the means over its
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from afterlog.projections.extraction.labels import FLAGS, LABELS, STANCES, VALUES
-from afterlog.projections.reader.encoder import WIDTH, Floats, Graph, Token, transformed
+from afterlog.projections.reader.encoder import WIDTH, Floats, Graph, Token, built_once, transformed
 from afterlog.streams.events.messages import Mark
 
 WEIGHTS = Path(__file__).with_name("heads.npz")
@@ -47,11 +47,8 @@ class Heads:
     """Thread-safe."""
 
     def __init__(self, file: Path = WEIGHTS) -> None:
-        with np.load(file) as stored:
-            weights = {name: stored[name].astype(np.float32) for name in stored}
-        for name in [name for name in weights if name.endswith(SCALES)]:
-            weights[name.removesuffix(SCALES)] *= weights.pop(name)[:, None]
-        self._session = _session(weights)
+        identity = repr(OUTPUTS).encode() + file.read_bytes()
+        self._session = built_once("heads", identity, lambda: _model(file))
 
     def scores(self, vectors: Floats, shapes: Floats) -> Scores:
         labels, stances, flags, begins, intents, languages = self._session.run(
@@ -168,7 +165,11 @@ def _rounded(probability: Any) -> float:
     return round(float(probability), 2)
 
 
-def _session(weights: Mapping[str, Floats]) -> Any:
+def _model(file: Path) -> bytes:
+    with np.load(file) as stored:
+        weights = {name: stored[name].astype(np.float32) for name in stored}
+    for name in [name for name in weights if name.endswith(SCALES)]:
+        weights[name.removesuffix(SCALES)] *= weights.pop(name)[:, None]
     graph = Graph()
 
     def of(name: str) -> tuple[Floats, Floats]:
@@ -203,4 +204,4 @@ def _session(weights: Mapping[str, Floats]) -> Any:
         graph.step("Softmax", graph.linear(whole, *of("intents"))),
         graph.step("Softmax", graph.linear(whole, *of("languages"))),
     ]
-    return graph.session({"vectors": WIDTH, "shapes": SHAPES}, outputs)
+    return graph.model({"vectors": WIDTH, "shapes": SHAPES}, outputs)
