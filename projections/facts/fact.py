@@ -5,7 +5,7 @@ from typing import Literal
 
 import orjson
 
-from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
+from afterlog.projections.facts.kinds import UNSETTLED_STATES, FactKind, kind_of
 from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.rows import Statement
 
@@ -69,9 +69,13 @@ class Interval:
         return self._last_word
 
     @property
+    def kind(self) -> FactKind:
+        return kind_of(self.latest)
+
+    @property
     def is_task(self) -> bool:
         """A request or a commitment, which has a state."""
-        return self.statements[0].kind in TASK_KINDS
+        return kind_of(self.statements[0]).is_task
 
     @property
     def confidence(self) -> float:
@@ -207,7 +211,7 @@ class Interval:
             return last if last.state not in (deciding.state, "open") else None
         waiting = [c.latest for c in self.challengers if c.status(moment_us) == "pending"]
         claims = [s for s in waiting if takes_effect_us(s) <= moment_us and not s.verified]
-        return claims[-1] if claims and deciding.kind == "state" else None
+        return claims[-1] if claims and kind_of(deciding).is_status else None
 
     def wait_from(self, moment_us: int) -> None:
         if self.waits_from_us is None:

@@ -60,7 +60,7 @@ class Graph:
     def _ends(self) -> list[tuple[str, str, bool]]:
         """Where each fact leads, by which attribute, and whether it is a relation."""
         return [
-            (node, name_key(fact.latest.attribute), fact.latest.kind == "relation")
+            (node, name_key(fact.latest.attribute), fact.kind.is_relation)
             for node, facts in self._to.items()
             for fact in facts
         ]
@@ -110,7 +110,7 @@ class Graph:
         back = [(fact, self._node(fact.latest.about)) for fact in self._to.get(node, ())]
         if node in self._from:
             return [*out, *back]
-        return [(fact, other) for fact, other in back if fact.latest.kind == "relation"]
+        return [(fact, other) for fact, other in back if fact.kind.is_relation]
 
     def _node(self, name: str) -> str:
         key = name_key(name)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import orjson
 
 from afterlog.projections.facts.fact import Interval, takes_effect_us
-from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
+from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES, kind_of
 from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.rows import Statement
 
@@ -81,7 +81,7 @@ class Succession:
         else:
             start = takes_effect_us(statement)
             # A repeat answers a doubtful challenge, but not the customer's word against a system.
-            if statement.verified and statement.kind != "state":
+            if statement.verified and not kind_of(statement).is_status:
                 rivals = [rival for rival in rivals if rival not in fact.challengers]
         for rival in rivals:
             if rival not in fact.challengers:
@@ -98,7 +98,7 @@ class Succession:
         moment, key = takes_effect_us(statement), value_key(statement.value)
         for value, fact in list(self._open[statement.attribute].items()):
             # Taking back "refund" takes back "refund R17": in doubt, nothing is authorised.
-            is_part = statement.kind == "authorisation" and mentions(value, key)
+            is_part = kind_of(statement).is_consent and mentions(value, key)
             if key and value != key and not is_part:
                 continue
             if statement.held or _is_weaker(statement, fact, deliberate=True):
@@ -132,13 +132,13 @@ def _must_wait(statement: Statement, standing: list[Interval]) -> bool:
 def _is_weaker(statement: Statement, fact: Interval, deliberate: bool) -> bool:
     """`deliberate` is whether it says outright that the fact has changed."""
     held = fact.latest
-    if held.verified and held.kind == "state" and not statement.verified:
+    if held.verified and fact.kind.is_status and not statement.verified:
         return True
     if statement.source == "llm" and (held.source != "llm" or fact.confirmation):
         return True
     if deliberate:
         return False
-    outranked = held.verified or (held.kind == "constraint" and statement.kind != "constraint")
+    outranked = held.verified or (fact.kind.is_critical and not kind_of(statement).is_critical)
     doubtful = statement.confidence < min(SURE, fact.confidence)
     return doubtful or (outranked and not statement.verified)
 

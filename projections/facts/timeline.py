@@ -14,7 +14,7 @@ from typing import NamedTuple
 from afterlog.api.times import DAY_US
 from afterlog.projections.facts.corrections import APPLIED, MARKS, in_force, struck
 from afterlog.projections.facts.fact import Interval, takes_effect_us
-from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
+from afterlog.projections.facts.kinds import UNSETTLED_STATES, kind_of
 from afterlog.projections.facts.retractions import (
     Place,
     accepted,
@@ -83,7 +83,7 @@ def _believed(statements: list[Statement], targets: dict[Place, list[Statement]]
             for home in filter(None, (homes.get(place_of(t)) for t in targets[place])):
                 _judge(statement, *home)
             continue
-        walk = tasks if statement.kind in TASK_KINDS else values[names.get(about, about)]
+        walk = tasks if kind_of(statement).is_task else values[names.get(about, about)]
         if fact := walk.take(statement, confirmations.get(place)):
             homes[place] = fact, walk
     return [*tasks.intervals, *(fact for walk in values.values() for fact in walk.intervals)]

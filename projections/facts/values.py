@@ -10,7 +10,7 @@ import orjson
 from pydantic import JsonValue
 
 from afterlog.api.ids import RESERVED_PREFIX, derived_id
-from afterlog.projections.facts.kinds import TASK_KINDS
+from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.rows import Statement
 
 _WORD_CHARACTER = re.compile("[0-9A-Za-z\u00c0-\u024f]")
@@ -74,7 +74,7 @@ def same_as(statements: Iterable[Statement]) -> dict[str, str]:
         if not statement.states_a_value or statement.held:
             continue
         about, value = name_key(statement.about), name_key(statement.value)
-        if about == USER and statement.kind == "relation":
+        if about == USER and kind_of(statement).is_relation:
             meanings[name_key(statement.attribute)].add(value)
         elif about != USER and statement.attribute == "name":
             meanings[about].add(value)
@@ -92,7 +92,8 @@ def name_key(name: str) -> str:
 def gives_a_name(statement: Statement) -> bool:
     """Whether its value is a person or a thing that other facts may be about."""
     of_another = statement.about != USER and statement.attribute in NAMING_ATTRIBUTES
-    return of_another or statement.kind in ("relation", "identifier")
+    kind = kind_of(statement)
+    return of_another or kind.is_relation or kind.is_identifier
 
 
 def name_digest(renaming_id: str, name: str) -> str:
@@ -114,9 +115,9 @@ def renamed(statement: Statement, renaming: Statement) -> Statement:
         return (sort[0] if sort else "") + renaming.value
 
     about, value = corrected(statement.about), statement.value
-    if statement.kind in (*TASK_KINDS, "authorisation"):
+    if kind_of(statement).is_action:
         value = " ".join(map(corrected, value.split(" ")))
-    elif statement.kind == "relation" and statement.about != USER:
+    elif kind_of(statement).is_relation and statement.about != USER:
         value = corrected(value)
     details = orjson.loads(statement.details or "{}")
     new_details = {name: corrected(each) for name, each in details.items()}

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from afterlog.api.times import parse_time
 from afterlog.projections.extraction.model import Claim
-from afterlog.projections.facts.kinds import TASK_KINDS
+from afterlog.projections.facts.kinds import DEFAULT_KIND, kind_named
 from afterlog.projections.facts.values import value_text
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.projections.rulebook.schema import Mapping, Schema, fill, look_up
@@ -116,9 +116,11 @@ def _claim(
         return None
     attribute = rulebook.attribute(attribute)
     shape = rulebook.shape(attribute)
-    kind = mapping.kind or ("request" if mapping.state and shape.kind == "profile" else shape.kind)
+    kind = mapping.kind or (
+        "request" if mapping.state and shape.kind == DEFAULT_KIND else shape.kind
+    )
     state: str | None = ""
-    if kind in TASK_KINDS:
+    if kind_named(kind).is_task:
         state = state_of(fill(mapping.state or "open", scopes) or "", rulebook.schema)
     if state is None:
         return None

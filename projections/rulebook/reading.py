@@ -7,6 +7,7 @@ from functools import partial
 from afterlog.projections.extraction.learned import CONFIDENCE, OVERRULING, SURE
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Intent, Reading, Turn
 from afterlog.projections.extraction.reader import is_a_relatives, is_asserted, read_turn
+from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.values import find_word, find_words
 from afterlog.projections.rulebook.rulebook import Rulebook, Shape
 from afterlog.projections.rulebook.schema import Schema, spans
@@ -70,7 +71,9 @@ def _with_own_entities(reading: Reading, text: str, rulebook: Rulebook) -> Readi
     def is_clear(found: Entity | Claim) -> bool:
         return all(found.end <= entity.start or entity.end <= found.start for entity in own)
 
-    claims = [claim for claim in reading.claims if claim.kind != "identifier" or is_clear(claim)]
+    claims = [
+        claim for claim in reading.claims if not kind_of(claim).is_identifier or is_clear(claim)
+    ]
     for entity in own:
         if rulebook.schema.entities[entity.type].fact:
             shape = rulebook.shape(
@@ -98,7 +101,7 @@ def _own_claims(turn: Turn, rulebook: Rulebook) -> Iterator[Claim]:
         elif mark.other < 0.5 and mark.stance == "yes" and _may_be_asserted(turn, mark):
             yield replace(claim, correction=mark.fix >= 0.5)
         elif mark.other < 0.5 and mark.stance == "no" and mark.stance_sure >= OVERRULING:
-            yield replace(claim, ends=True, unsure=claim.kind == "constraint")
+            yield replace(claim, ends=True, unsure=kind_of(claim).is_critical)
 
 
 def _may_be_asserted(turn: Turn, mark: Mark) -> bool:

@@ -1,4 +1,4 @@
-"""One tenant's rules, ready to apply."""
+"""One tenant's rules, ready to apply, and the gate by which they let a claim become a fact."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,13 +10,20 @@ from afterlog.api.times import NEVER, duration_us
 from afterlog.projections.extraction.labels import ISSUED
 from afterlog.projections.extraction.model import ATTRIBUTES, SINCE, Claim
 from afterlog.projections.extraction.reader import RULES_VERSION
-from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
+from afterlog.projections.facts.kinds import (
+    DEFAULT_KIND,
+    KINDS,
+    SETTLED_TTL,
+    UNSETTLED_STATES,
+    kind_named,
+    kind_of,
+)
 from afterlog.projections.facts.values import name_key, value_key
 from afterlog.projections.rulebook.schema import AttributeRule, OwnDetails, Rules, Schema
 
-DEFAULT_TTL = {"preference": "1y", "state": "1w", "authorisation": "1d", "settled": "30d"}
-"""By kind, and for a request or commitment that is settled. All else lasts."""
+STRICT_CONFIDENCE = 0.85
 
+_DEFAULT_TTL = {name: kind.ttl for name, kind in KINDS.items() if kind.ttl}
 _NO_RULE = AttributeRule()
 _TEACHING = ("patterns", "examples", "counter_examples", "values")
 
@@ -24,7 +31,7 @@ _TEACHING = ("patterns", "examples", "counter_examples", "values")
 class Shape(NamedTuple):
     """What follows from an attribute's name."""
 
-    kind: str = "profile"
+    kind: str = DEFAULT_KIND
     importance: int = 5
     many: bool = False
     opposes: str = ""
@@ -47,7 +54,8 @@ class Rulebook:
         self._attributes = {
             alias: name for name, rule in schema.attributes.items() for alias in rule.aliases
         }
-        self._ttl = {kind: duration_us(ttl) for kind, ttl in (DEFAULT_TTL | schema.ttl).items()}
+        ttls = [*_DEFAULT_TTL.items(), ("settled", SETTLED_TTL), *schema.ttl.items()]
+        self._ttl: dict[str, int] = {kind: duration_us(ttl) for kind, ttl in ttls}
 
     def name(self, text: str) -> str:
         """The name that an alias stands for. In `thing:x2`, the alias is `x2`."""
@@ -77,7 +85,7 @@ class Rulebook:
         return Shape(rule.kind or base.kind, importance, many, opposes)
 
     def ttl_us(self, attribute: str, kind: str, state: str) -> int:
-        if kind in TASK_KINDS and state not in UNSETTLED_STATES:
+        if kind_named(kind).is_task and state not in UNSETTLED_STATES:
             return self._ttl["settled"]
         own = self.rule(attribute).ttl
         if own is None and attribute == "warranty":
@@ -126,9 +134,6 @@ def digest_of(value: object) -> str:
 # The write gate: which of the things said in a conversation may last.
 
 
-STRICT_CONFIDENCE = 0.85
-
-
 def admit(role: str, claim: Claim, rulebook: Rulebook) -> Claim | None:
     """The claim in the tenant's own terms, or None if it is not to be kept."""
     attribute = rulebook.attribute(claim.attribute)
@@ -136,7 +141,7 @@ def admit(role: str, claim: Claim, rulebook: Rulebook) -> Claim | None:
         return None
     if _is_the_companys(claim, rulebook.schema.own):
         return None
-    ends = claim.ends or (claim.kind == "authorisation" and claim.state in ("revoked", "refused"))
+    ends = claim.ends or (kind_of(claim).is_consent and claim.state in ("revoked", "refused"))
     return replace(claim, attribute=attribute, ends=ends)
 
 
@@ -166,11 +171,12 @@ def passes(attribute: str, confidence: float, rulebook: Rulebook) -> bool:
 
 def must_be_confirmed(kind: str, is_explicit: bool, rulebook: Rulebook) -> bool:
     """`is_explicit` is whether it takes an authorisation back, or gives one that was asked for."""
-    return rulebook.schema.confirmed_only or (kind == "authorisation" and not is_explicit)
+    return rulebook.schema.confirmed_only or (kind_named(kind).is_consent and not is_explicit)
 
 
 def _may_say(role: str, claim: Claim) -> bool:
+    kind = kind_of(claim)
     if role == "assistant":
-        is_a_move = claim.kind == "request" and claim.state != "open"
-        return is_a_move or claim.kind == "commitment" or claim.attribute in ISSUED
-    return role == "user" and (claim.kind != "commitment" or claim.state != "open")
+        is_a_move = kind.is_task and claim.state != "open"
+        return is_a_move or kind.is_promise or claim.attribute in ISSUED
+    return role == "user" and (not kind.is_promise or claim.state != "open")

@@ -8,7 +8,7 @@ import orjson
 from afterlog.api.ids import FACT_PREFIX, derived_id
 from afterlog.api.times import duration_us, to_micros, utc_offset_of
 from afterlog.projections.extraction.model import Claim
-from afterlog.projections.facts.kinds import TASK_KINDS
+from afterlog.projections.facts.kinds import kind_named, kind_of
 from afterlog.projections.facts.values import value_text
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.rulebook.mappings import Promoted
@@ -40,7 +40,7 @@ def extracted(origin: Origin, episode: Said, claim: Claim, rulebook: Rulebook) -
     statement.held = claim.unsure or must_be_confirmed(statement.kind, is_explicit, rulebook)
     if claim.attribute == WANTS:
         statement.implied, statement.opposes = True, AGAINST_A_WISH
-    elif episode.role == "assistant" and claim.kind == "request":
+    elif episode.role == "assistant" and kind_of(claim).is_task and not kind_of(claim).is_promise:
         statement.implied = True
     return statement
 
@@ -65,7 +65,7 @@ def _of_claim(
     if source in ("user", "assistant"):
         shape = rulebook.shape(claim.attribute, shape)
     about, value = rulebook.name(claim.about), rulebook.name(claim.value)
-    state = (claim.state or "open") if shape.kind in TASK_KINDS else ""
+    state = (claim.state or "open") if kind_of(shape).is_task else ""
     return Statement(
         **origin,
         n=0,
@@ -104,7 +104,7 @@ def assertion(origin: Origin, event: FactAsserted, rulebook: Rulebook) -> Statem
     attribute, start = rulebook.attribute(event.attribute), event.valid_from or event.at
     shape = rulebook.shape(attribute)
     kind, value = event.kind or shape.kind, event.value
-    state = (event.state or "open") if kind in TASK_KINDS else ""
+    state = (event.state or "open") if kind_named(kind).is_task else ""
     return Statement(
         **origin,
         n=0,
@@ -124,7 +124,7 @@ def assertion(origin: Origin, event: FactAsserted, rulebook: Rulebook) -> Statem
         correction=event.source == "user",
         rule="remember",
         rule_version=rulebook.version,
-        many=(shape.many or kind == "lesson") if event.many is None else event.many,
+        many=(shape.many or kind_named(kind).is_lesson) if event.many is None else event.many,
         opposes=[shape.opposes] if shape.opposes else [],
         confidence=event.confidence,
         importance=event.importance or shape.importance,

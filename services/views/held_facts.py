@@ -43,11 +43,24 @@ class HeldFacts:
         return {fact: fact.id for fact in self._facts}
 
     @cached_property
-    def by_kind(self) -> dict[str, list[Interval]]:
-        kinds: dict[str, list[Interval]] = {}
-        for fact in self.active:
-            kinds.setdefault(fact.latest.kind, []).append(fact)
-        return kinds
+    def critical(self) -> list[Interval]:
+        return [fact for fact in self.active if fact.kind.is_critical]
+
+    @cached_property
+    def identifiers(self) -> list[Interval]:
+        return [fact for fact in self.active if fact.kind.is_identifier]
+
+    @cached_property
+    def consents(self) -> list[Interval]:
+        return [fact for fact in self.active if fact.kind.is_consent]
+
+    @cached_property
+    def promises(self) -> list[Interval]:
+        return [fact for fact in self.active if fact.kind.is_promise]
+
+    @cached_property
+    def requests(self) -> list[Interval]:
+        return [fact for fact in self.active if fact.kind.is_task and not fact.kind.is_promise]
 
     @cached_property
     def by_session(self) -> dict[str, list[Interval]]:
@@ -84,8 +97,8 @@ class HeldFacts:
 
     def within(self, session: Session, now_us: int) -> "HeldFacts":
         """Without the authorisations that hold only in other sessions."""
-        granted, moment = self.by_kind.get("authorisation", ()), max(now_us, self.moment_us)
-        elsewhere = [fact for fact in granted if authorised_until(fact, session) <= moment]
+        moment = max(now_us, self.moment_us)
+        elsewhere = [fact for fact in self.consents if authorised_until(fact, session) <= moment]
         if not elsewhere:
             return self
         if self._narrowed is None or self._narrowed[0] != elsewhere:

@@ -80,7 +80,6 @@ _NEAR = 6
 """How many words away a cue may stand."""
 _MOST_WORDS = 200
 """Of a value. A longer one is a document."""
-_NOT_VALUES = ("authorisation", "lesson")
 
 
 class Stale(NamedTuple):
@@ -175,7 +174,7 @@ class ReplacedValues:
         self._texts: dict[Interval, _Text] = {}
         self._found: dict[tuple[str, bool], list[Stale]] = {}
         gone: dict[tuple[Topic, str], tuple[Interval, str]] = {}
-        for fact in (f for f in facts if not f.is_task and f.latest.kind not in _NOT_VALUES):
+        for fact in (f for f in facts if not (f.kind.is_action or f.kind.is_lesson)):
             topic, status = topic_of(fact.latest), fact.status(moment_us)
             self._successors |= dict.fromkeys(fact.replaces, fact)
             if status == "active":
@@ -275,7 +274,7 @@ class ReplacedValues:
         ):
             return False
         near = {*said.keys[max(start - _NEAR, 0) : start], *said.keys[end : end + _NEAR]}
-        if fact.latest.kind == "state" and fact.latest.about != USER:
+        if fact.kind.is_status and fact.latest.about != USER:
             # Any parcel may have shipped, so the text has to say which.
             thing = _Text(name_key(fact.latest.about)).keys
             return is_whole and max(thing, key=len, default="") in said.keys
@@ -290,7 +289,7 @@ class ReplacedValues:
             return False
         if _weight(run) >= value.enough:
             return True
-        is_person = fact.latest.attribute == "name" or fact.latest.kind == "relation"
+        is_person = fact.latest.attribute == "name" or fact.kind.is_relation
         if self._strict and not (is_person and any(word.capital for word in run)):
             return False
         return any(
@@ -307,7 +306,7 @@ class ReplacedValues:
     def _by_digits(self, value: _Value, said: _Text) -> bool:
         """A phone number or an id in other groups, without its prefix, or by its last digits."""
         digits = "".join(value.text.numbers)
-        is_id = value.stale.fact.latest.kind == "identifier"
+        is_id = value.stale.fact.kind.is_identifier
         if not value.is_code or len(digits) < (6 if is_id else 9):
             return False
         return any(

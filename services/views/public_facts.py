@@ -135,7 +135,7 @@ def check_typed(attribute: str, value: JsonValue) -> None:
 
 def is_staff_only(fact: Interval, caller: Caller) -> bool:
     """A key that is bound to a customer is in their hands, and a lesson is about them."""
-    if not (caller.subject and fact.latest.kind == "lesson"):
+    if not (caller.subject and fact.kind.is_lesson):
         return False
     authors = {Actor.model_validate_json(each.actor).key for each in fact.statements}
     return not fact.latest.subject.startswith("shared:") and authors != {caller.key}

@@ -173,7 +173,7 @@ class Reading:
     def facts(self) -> HeldFacts:
         """For a read that is made for a session, with only that session's authorisations."""
         held = self.view.facts_held(self.now_us)
-        if "authorisation" not in held.by_kind or (session := self._acting_in()) is None:
+        if not held.consents or (session := self._acting_in()) is None:
             return held
         return held.within(session, self.now_us)
 

@@ -9,6 +9,7 @@ from afterlog.api.recall import Kind
 from afterlog.projections.embedding.embedder import Embedder, Vectors
 from afterlog.projections.embedding.loading import decode_vectors, digest_of
 from afterlog.projections.facts import Interval, value_key
+from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.values import renamed
 from afterlog.projections.policies import Version, wording_of
 from afterlog.projections.rows import Episode, NoteRow, Statement
@@ -170,7 +171,7 @@ class Catalogue:
 
     def _fact_document(self, row: Statement) -> Document:
         return Document(
-            "lesson" if row.kind == "lesson" else "fact",
+            "lesson" if kind_of(row).is_lesson else "fact",
             row.text,
             row.source,
             None,
@@ -179,7 +180,7 @@ class Catalogue:
             row.utc_offset,
             row.importance,
             source=self._episode_rows.get(row.message_id),
-            standing=row.kind in ("preference", "constraint"),
+            standing=kind_of(row).guides_advice,
         )
 
 

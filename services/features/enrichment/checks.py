@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from afterlog.api.chat_formats import rendering_of, segments_of
 from afterlog.api.ids import RESERVED_PREFIX, derived_id
 from afterlog.api.times import from_micros
+from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.values import value_key
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.rulebook.reading import WANTS
@@ -21,7 +22,6 @@ from afterlog.streams.events.enrichment import Enriched, Finding, Findings
 from afterlog.streams.keyring import Keyring
 
 TRAIT_FROM_EPISODES = 3
-_NOT_FOR_A_MODEL = ("request", "commitment", "authorisation")
 _ATTRIBUTE = re.compile("[a-z][a-z0-9_]*")
 
 
@@ -72,7 +72,7 @@ class Checker:
             return
         text, about = value_key(self._source(found).text), found.about.strip() or "user"
         finding.about = "user" if about.casefold() in ("user", "customer", "i", "me") else about
-        finding.many = found.kind in ("preference", "constraint", "relation")
+        finding.many = kind_of(found).llm_adds
         finding.verbatim = value_key(found.value) in text and (
             finding.about == "user" or value_key(about) in text
         )
@@ -89,7 +89,7 @@ class Checker:
             and bool(
                 self._rulebook.knows(finding.attribute) or _ATTRIBUTE.fullmatch(finding.attribute)
             )
-            and self._rulebook.shape(finding.attribute).kind not in _NOT_FOR_A_MODEL
+            and not kind_of(self._rulebook.shape(finding.attribute)).is_action
             and not echoes
         )
 

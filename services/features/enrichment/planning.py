@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from afterlog.api.chat_formats import segments_of, speaker_of
 from afterlog.api.ids import derived_id
+from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.rows import Episode, NoteRow, Statement
 from afterlog.projections.rulebook.statements import AGAINST_A_WISH
 from afterlog.services.core.settings import LlmSettings
@@ -196,7 +197,7 @@ class Plan:
         limits = [
             s
             for s in facts
-            if s.about == "user" and (s.kind == "constraint" or s.attribute in AGAINST_A_WISH)
+            if s.about == "user" and (kind_of(s).is_critical or s.attribute in AGAINST_A_WISH)
         ]
         return sorted(limits, key=lambda statement: -statement.importance)[:_MOST_KNOWN]
 
@@ -205,7 +206,8 @@ class Plan:
         settled = {
             fact.latest.session: f"the request was {state}"
             for fact in self._view.facts
-            if fact.latest.kind == "request"
+            if fact.kind.is_task
+            and not fact.kind.is_promise
             and not fact.retraction
             and (state := fact.state(self._now_us)) in ("fulfilled", "refused")
         }

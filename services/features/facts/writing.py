@@ -9,7 +9,7 @@ from afterlog.api.times import duration_us
 from afterlog.api.validation import MAX_VALUE_BYTES, check_json
 from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
 from afterlog.projections.facts import Interval, present, value_key
-from afterlog.projections.facts.kinds import TASK_KINDS
+from afterlog.projections.facts.kinds import TASK_KINDS, kind_named
 from afterlog.projections.facts.retractions import Topic, accepted, place_of, topic_of
 from afterlog.projections.facts.values import gives_a_name, name_digest
 from afterlog.projections.rows import Statement
@@ -174,8 +174,9 @@ def _shape(call: Remember, earlier: Statement | None, rulebook: Rulebook) -> dic
     kind = call.kind or (inherited.kind if inherited else None)
     if many is None and earlier and earlier.many != rulebook.shape(attribute).many:
         many = earlier.many
-    if (call.state or call.due) and (kind or rulebook.shape(attribute).kind) not in TASK_KINDS:
-        raise InvalidInputError('state and due need kind="request" or kind="commitment"')
+    if (call.state or call.due) and not kind_named(kind or rulebook.shape(attribute).kind).is_task:
+        kinds = " or ".join(f'kind="{name}"' for name in TASK_KINDS)
+        raise InvalidInputError(f"state and due need {kinds}")
     return {"kind": kind, "many": many}
 
 

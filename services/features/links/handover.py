@@ -11,7 +11,7 @@ from afterlog.api.ids import derived_id, implicit_session
 from afterlog.api.links import Handover, HandoverBrief, ReadBrief
 from afterlog.api.recall import Omission
 from afterlog.projections.facts import Interval
-from afterlog.projections.facts.kinds import OPEN_STATES
+from afterlog.projections.facts.kinds import OPEN_STATES, kind_of
 from afterlog.projections.rows import Episode, Source
 from afterlog.projections.sessions import Exchange, Session
 from afterlog.projections.sessions.outline import OUTCOME
@@ -146,7 +146,8 @@ class Contents:
     def sections(self) -> list[Section]:
         handover = list(session_lines(self._session, "handover"))[::-1]
         goal, tried = list(self._goal()), list(islice(self._tried(), _MOST_LINES))
-        promises, requests = self._open("commitment", "promises"), self._open("request", "requests")
+        promises = self._open(self._facts.promises, "promises")
+        requests = self._open(self._facts.requests, "requests")
         recent = self._recent()
         verified = list(islice(self._verified(), _MOST_LINES))
         unverified = list(islice(self._unverified(), _MOST_LINES))
@@ -174,10 +175,10 @@ class Contents:
                 if turn.id not in self._quoted:
                     yield self._turn(turn, "goal")
 
-    def _open(self, kind: str, section: str) -> list[Line]:
+    def _open(self, tasks: list[Interval], section: str) -> list[Line]:
         """The earliest due comes first, and then the latest made."""
         moment = self._facts.moment_us
-        found = [f for f in self._facts.by_kind.get(kind, ()) if f.state(moment) in OPEN_STATES]
+        found = [f for f in tasks if f.state(moment) in OPEN_STATES]
         found.sort(key=lambda fact: (fact.due_us(moment) or 2**63, -fact.latest.at_us))
         return [self._fact(fact, section, self._maker(fact)) for fact in found]
 
@@ -188,11 +189,11 @@ class Contents:
             return [", made by the customer"]
         if turn is None and first.actor == "{}":
             return [", recorded by the application"]
-        verb = "made" if first.kind == "commitment" else "recorded"
+        verb = "made" if kind_of(first).is_promise else "recorded"
         return [f", {verb} by ", Said(on_one_line(_who(turn or first)), [turn or first])]
 
     def _verified(self) -> Iterator[Line]:
-        for fact in self._facts.by_kind.get("authorisation", ()):
+        for fact in self._facts.consents:
             yield self._fact(fact, "verified")
         state = self._reading.state(self._session)
         declared = {name: variable for name, variable in state.items() if variable.declared}
@@ -213,14 +214,14 @@ class Contents:
         found = [
             fact
             for fact in self._facts.active
-            if fact.latest.kind not in ("authorisation", "lesson")
+            if not (fact.kind.is_consent or fact.kind.is_lesson)
             if not fact.is_task
             or (fact in own and fact.state(self._facts.moment_us) not in OPEN_STATES)
         ]
         return sorted(
             found,
             key=lambda fact: (
-                fact.latest.kind != "constraint",
+                not fact.kind.is_critical,
                 fact not in self._current,
                 fact not in own,
             ),

@@ -219,7 +219,7 @@ def _require_status(call: api.ReviewLesson, review: Review) -> None:
 
 def _lessons(view: View) -> list[Interval]:
     """Those that no longer hold too, since one may have been shared while it did."""
-    return [fact for fact in view.facts if fact.latest.kind == "lesson"]
+    return [fact for fact in view.facts if fact.kind.is_lesson]
 
 
 def _holds(fact: Interval, statement_id: str) -> bool:

@@ -13,6 +13,7 @@ from afterlog.api.tenant_wide import Customer, FindCustomers, Match, Page
 from afterlog.errors import ForbiddenError, InvalidInputError
 from afterlog.projections.extraction.identifiers import candidates
 from afterlog.projections.facts import present
+from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.values import USER, value_key, value_text
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.stores.clickhouse.schema import KEYS, keys_of
@@ -77,7 +78,7 @@ def in_statement(statement: Statement) -> Iterator[tuple[str, str]]:
     elif statement.about != USER:
         yield from in_json("about", statement.about)
         return
-    if statement.kind == "identifier" and not statement.value_json:
+    if kind_of(statement).is_identifier and not statement.value_json:
         yield statement.attribute, statement.value
     else:
         value = orjson.loads(statement.value_json) if statement.value_json else statement.value

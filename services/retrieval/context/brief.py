@@ -100,7 +100,7 @@ _FACT_DAYS = {1: 30, 2: 30, 3: 90, 4: 90, 5: 365, 6: 365}
 
 def is_fresh(fact: Interval, brief: Brief) -> bool:
     days = _FACT_DAYS.get(fact.importance)
-    if days is None or fact.latest.kind == "constraint":
+    if days is None or fact.kind.is_critical:
         return True
     last_us = max(row.at_us for row in (fact.statements[-1], fact.confirmation) if row)
     return brief.days_since(last_us) <= days

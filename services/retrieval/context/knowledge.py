@@ -77,7 +77,7 @@ class Knowledge:
     def offer_constraints(self) -> None:
         """They never age, and hold whatever the query is."""
         for reading in self._reading.all:
-            self._offer(reading.facts.by_kind.get("constraint", ()), reading, "constraint")
+            self._offer(reading.facts.critical, reading, "constraint")
 
     def offer_tasks(self) -> None:
         for task in reversed(self._reading.view.working.tasks_of(self._brief.session.id)):
@@ -106,15 +106,14 @@ class Knowledge:
             meant = {candidate.key for candidate in reference.candidates}
             covers = [
                 fact.id
-                for fact in self._reading.facts.by_kind.get("identifier", ())
+                for fact in self._reading.facts.identifiers
                 if (fact.latest.attribute, value_key(fact.latest.value)) in meant
             ]
             self._packer.offer(wording.reference_group(reference, covers))
 
     def offer_open_matters(self) -> None:
         facts = self._reading.facts
-        for kind in ("authorisation", "commitment", "request"):
-            found = facts.by_kind.get(kind, ())
+        for found in (facts.consents, facts.promises, facts.requests):
             unsettled = (f for f in found if f.state(facts.moment_us) in ("", *OPEN_STATES))
             self._offer(unsettled, self._reading, "open matter")
         self._offer(facts.questions, self._reading, "to confirm", sections.QUESTIONS)

@@ -103,7 +103,7 @@ class Past:
         """A complaint that has only lapsed is still what its session was about, and is marked."""
         outdated = self._reading.facts.outdated
         spans = (span for each in (episode.id, *episode.sources) for span in outdated.get(each, ()))
-        return any((span.reason, span.fact.latest.kind) != ("expired", "state") for span in spans)
+        return any(span.reason != "expired" or not span.fact.kind.is_status for span in spans)
 
     def _omit(self, session: Session, reason: str) -> None:
         self._packer.omit(wording.key_of(session.first, summary_id(session)), "summary", reason)

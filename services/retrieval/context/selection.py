@@ -104,7 +104,7 @@ def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, f
 
     def offer_notice() -> None:
         if confidence is not None and (confidence < brief.threshold or not confidence):
-            constrained = any(each.facts.by_kind.get("constraint") for each in brief.reading.all)
+            constrained = any(each.facts.critical for each in brief.reading.all)
             line = Line([NOTHING_ELSE if constrained else NOTHING_REMEMBERED], section=NOTICE)
             packer.offer(Group(("", NOTICE), [line], (), ""))
 

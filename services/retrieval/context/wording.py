@@ -6,6 +6,7 @@ from datetime import date
 import orjson
 
 from afterlog.projections.facts import Interval, Outdated, value_key
+from afterlog.projections.facts.kinds import FactKind
 from afterlog.projections.facts.values import mentions
 from afterlog.projections.rows import Episode, NoteRow, Source
 from afterlog.projections.sessions import Session, Task, Variable
@@ -21,7 +22,6 @@ from afterlog.services.views.reads import Reading
 from afterlog.services.views.references import Reference, Referent
 
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
-_SECTIONS = {"constraint": sections.CONSTRAINTS, "lesson": sections.LESSONS}
 
 
 def key_of(row: Source, item_id: str | None = None) -> Key:
@@ -90,6 +90,12 @@ def bullet(row: Source, reading: Reading) -> list[Part]:
     return ["- [", Said(on_one_line(row.subject), [row]), "] "]
 
 
+def _section_of(kind: FactKind) -> str:
+    if kind.is_critical:
+        return sections.CONSTRAINTS
+    return sections.LESSONS if kind.is_lesson else sections.FACTS
+
+
 def fact_group(
     fact: Interval,
     reading: Reading,
@@ -99,8 +105,8 @@ def fact_group(
     section: str = "",
 ) -> Group:
     latest, (text, sources) = fact.latest, reading.facts.worded(fact)
-    section = section or _SECTIONS.get(latest.kind, sections.FACTS)
-    kind = "lesson" if latest.kind == "lesson" else "fact"
+    section = section or _section_of(fact.kind)
+    kind = "lesson" if fact.kind.is_lesson else "fact"
     parts = [*bullet(latest, reading), Said(on_one_line(text), sources)]
     if latest.source == "assistant":
         parts += predates_mark(brief.predating.of(latest), latest)

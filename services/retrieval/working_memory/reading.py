@@ -44,7 +44,7 @@ class SessionReader:
         entities, changes = list(_entities(reading, session_id)), session.intent_changes
         state, tasks = session.state(status or "idle"), working.tasks_of(session_id)
         saved = {checkpoint.name: checkpoint.source for checkpoint in working.checkpoints.values()}
-        granted = reading.facts.by_kind.get("authorisation", [])
+        granted = reading.facts.consents
         lines = [
             *_session_lines(session),
             *(Line([Quote(turn, quoted=False)], turn.id, turn.kind) for turn in turns),

@@ -118,7 +118,7 @@ def _fact_lists(own: list[Interval], facts: HeldFacts) -> dict[str, list[_Point]
 
 def _label(fact: Interval, moment_us: int) -> str | None:
     if not fact.is_task:
-        return "Preferences" if fact.latest.kind == "preference" else None
+        return fact.kind.summary_label
     state = fact.state(moment_us)
     return "Pending" if state in OPEN_STATES else "Done" if state == "fulfilled" else "Asked"
 

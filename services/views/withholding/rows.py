@@ -7,6 +7,7 @@ from dataclasses import replace
 import orjson
 from pydantic import ValidationError
 
+from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.rows import CONTENT_IS_TEXT, Episode, NoteRow, Statement
 from afterlog.services.masking import spans
 from afterlog.services.masking.spans import Span
@@ -63,8 +64,6 @@ def part_of_a_document(row: NoteRow) -> DocumentPut | None:
 
 
 _HARMLESS = ("order_id", "ticket_id", "tracking_id", "booking_id")
-_PERSONAL = ("constraint", "preference", "profile")
-"""The kinds of fact whose value may put withheld words another way."""
 _OF_A_MESSAGE = {"id", "role", "type", "at", "session", "tool_call_id", "call_id", "receipt"}
 _OF_A_PART = {"id", "type", "name", "tool_use_id"}
 _OF_A_NOTE = {"tenant", "subject", "session", "actor", "id", "task", "status", "verdict", "outcome"}
@@ -118,7 +117,7 @@ def screen_statement(
     if turn and isinstance(shown, CutEpisode):
         start, end = _place_in(shown, turn, start, end)
         # "I'm intolerant to lactose" is stored as what the customer avoids.
-        is_personal = row.kind in _PERSONAL and row.attribute != "name"
+        is_personal = kind_of(row).is_personal and row.attribute != "name"
         if is_personal and shown.text[start:end] != _quote(row, turn):
             return None
     left = replace(
