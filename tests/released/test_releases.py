@@ -15,6 +15,17 @@ from tests.released.story import answers
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/interface.json"))
 
+DELIBERATE = {
+    # It takes several files, and so still one.
+    "command afterlog import accepts file as list[str], not str",
+    # None still means "application", but for a key that is bound to a subject it means "user": a
+    # customer's word must not count as verified. The changelog has the upgrade step.
+    "command afterlog remember has None for --source by default, not 'application'",
+    "python afterlog.AsyncMemory.remember has None for source by default, not 'application'",
+    "python afterlog.Memory.remember has None for source by default, not 'application'",
+    "route /v1/remember has None for source by default, not 'application'",
+}
+
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request):
@@ -70,15 +81,17 @@ def test_its_events_are_read_as_they_were_written(release):
             assert as_far_as(json.loads(event.encode()), json.loads(data)) == json.loads(data)
 
 
-def test_its_interface_is_all_there(release):
-    current = describe()
-    # An event's earlier version lives on as an upcast, which the test above exercises.
-    released = {
-        name: entry
-        for name, entry in read(release / "interface.json").items()
-        if not (name.startswith("event ") and _has_a_later_version(name, current))
-    }
-    assert list(breaks(released, current)) == []
+def test_every_released_interface_is_all_there():
+    current, broken = describe(), set()
+    for file in Path(__file__).parent.glob("*/interface*.json"):
+        # An event's earlier version lives on as an upcast, which the test above exercises.
+        released = {
+            name: entry
+            for name, entry in read(file).items()
+            if not (name.startswith("event ") and _has_a_later_version(name, current))
+        }
+        broken.update(breaks(released, current))
+    assert broken == DELIBERATE
 
 
 def _has_a_later_version(name, current):
@@ -101,3 +114,35 @@ def _has_a_later_version(name, current):
 def test_a_break_is_told_from_an_addition(later, broken):
     released = {"f": {"order": ["a"], "takes": ["a"], "gives": ["x"]}}
     assert list(breaks(released, {"f": later} if later else {})) == broken
+
+
+@pytest.mark.parametrize(
+    ("narrow", "wide"),
+    [
+        ("str", "None | str"),
+        ("int", "float"),
+        ("'a'", "'a' | 'b'"),
+        ("'a' | 'b'", "str"),
+        ("list['a']", "Sequence[str]"),
+        ("dict[str, int]", "Mapping[str, Any]"),
+    ],
+)
+def test_an_argument_may_widen_and_a_result_may_narrow(narrow, wide):
+    def changes(side, was, now):
+        return list(breaks({"f": {side: {"a": was}}}, {"f": {side: {"a": now}}}))
+
+    assert changes("accepts", narrow, wide) == changes("returns", wide, narrow) == []
+    assert changes("accepts", wide, narrow) == [f"f accepts a as {narrow}, not {wide}"]
+    assert changes("returns", narrow, wide) == [f"f returns a as {wide}, not {narrow}"]
+
+
+def test_a_new_default_and_a_tighter_limit_are_breaks():
+    def entry(default, **bounds):
+        return {"f": {"accepts": {"a": "int"}, "defaults": {"a": default}, "limits": {"a": bounds}}}
+
+    assert list(breaks(entry("1", le=5), entry("1", le=9))) == []
+    assert list(breaks(entry("1", le=5), entry("2", le=4, ge=1))) == [
+        "f has 2 for a by default, not 1",
+        "f limits a by le=4, not 5",
+        "f limits a by ge=1, not None",
+    ]
