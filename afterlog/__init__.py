@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> object:
     """Names are loaded on first use, since the CLI and the workers import this package too."""
-    exports = (
-        None
-        if name.startswith("_") and name != "__all__"
-        else importlib.import_module("afterlog.exports")
-    )
-    if exports and (name == "__all__" or name in exports.__all__):
-        return getattr(exports, name)
-    raise AttributeError(f"module 'afterlog' has no attribute {name!r}")
+    if name == "errors":
+        return importlib.import_module(f"{__name__}.errors")
+    # Not for any name, since `from afterlog import engine` asks here before it looks for a module.
+    if name in ("__all__", "verify_offline") or name[:1].isupper():
+        exports = importlib.import_module(f"{__name__}.exports")
+        if name == "__all__" or name in exports.__all__:
+            return getattr(exports, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

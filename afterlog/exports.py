@@ -2,6 +2,7 @@
 
 import afterlog.errors as errors
 from afterlog.api.admin import ApiKey, DataClass, Tenant
+from afterlog.api.base import Actor
 from afterlog.api.corrections import Correction, CorrectionReport
 from afterlog.api.documents import Document, Draft
 from afterlog.api.erasure import Erasure, Hold
@@ -15,12 +16,11 @@ from afterlog.api.policies import Lesson, PolicyVersion
 from afterlog.api.recall import Context, Hit, Item, Omission, Overview, Replayed, Trace
 from afterlog.api.sessions import Task, WorkingMemory
 from afterlog.api.tenant_wide import Customer, CustomerEvent, CustomerFact, Match, Page
-from afterlog.calls.binding import Binding
 from afterlog.calls.results import Results
+from afterlog.client.binding import Binding
+from afterlog.engine import verify_offline
 from afterlog.errors import AfterlogError
 from afterlog.memory import AsyncMemory, Memory
-from afterlog.services.governance.audit.offline_check import verify_offline
-from afterlog.streams.events import Actor
 
 __all__ = [
     "Actor",

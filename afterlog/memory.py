@@ -2,20 +2,21 @@
 
 import asyncio
 import copy
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
+from afterlog import engine
+from afterlog.api.base import Actor, Backend
 from afterlog.api.ids import Id
 from afterlog.api.validation import invalid_input
 from afterlog.calls.admin import Admin, AsyncAdmin
 from afterlog.calls.audit import AsyncAuditing, Auditing
-from afterlog.calls.backend_thread import BackendThread
 from afterlog.calls.base import explains_keywords
 from afterlog.calls.changes import AsyncFollowing, Following
-from afterlog.calls.connection import Connection
 from afterlog.calls.documents import AsyncDocuments, Documents
 from afterlog.calls.erasure import AsyncErasing, Erasing
 from afterlog.calls.facts import AsyncFactCalls, FactCalls
@@ -26,8 +27,8 @@ from afterlog.calls.overview import AsyncOverviewing, Overviewing
 from afterlog.calls.policies import AsyncPolicyCalls, PolicyCalls
 from afterlog.calls.recall import AsyncRecall, Recall
 from afterlog.calls.tenant_wide import AsyncTenantWideCalls, TenantWideCalls
-from afterlog.services.app.connect import settings_for
-from afterlog.streams.events import Actor
+from afterlog.client.connection import BackendThread, Connection
+from afterlog.client.settings import ClientSettings, client_settings, name_only_a_server
 
 Target = str | PathLike[str] | None
 
@@ -58,9 +59,7 @@ class AsyncMemory(
     def __init__(
         self, target: Target = None, *, config: Path | str | None = None, **settings: Any
     ) -> None:
-        if target is not None:
-            settings["url" if isinstance(target, str) and "://" in target else "data"] = target
-        super().__init__(Connection(BackendThread(settings_for(config, **settings))), Actor())
+        super().__init__(_connect(target, config, settings), Actor())
 
     @property
     def admin(self) -> AsyncAdmin:
@@ -179,3 +178,26 @@ class Memory(
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _connect(target: Target, config: Path | str | None, settings: dict[str, Any]) -> Connection:
+    if target is not None:
+        settings["url" if isinstance(target, str) and "://" in target else "data"] = target
+    given = {name: value for name, value in settings.items() if value is not None}
+    load = client_settings if name_only_a_server(config, given) else engine.load_settings
+    return Connection(BackendThread(partial(_open, load(config, given))))
+
+
+async def _open(settings: ClientSettings) -> Backend:
+    if not settings.url:
+        return await engine.open_store(settings)
+    from afterlog.client.remote import RemoteBackend
+
+    return RemoteBackend(settings, _mask)
+
+
+def _mask(query: str) -> str:
+    """It is slow to load, and needed only where spans capture content."""
+    from afterlog.services.masking import mask_text
+
+    return mask_text(query)

@@ -7,13 +7,12 @@ later one. A version that ends brings no earlier one back.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from afterlog.api.policies import PolicyStatus
 from afterlog.api.times import to_micros
 from afterlog.projections.rows import NoteRow
 from afterlog.streams.events.policies import PolicyNote, PolicyPublished, PolicyWithdrawn
-
-PolicyStatus = Literal["scheduled", "in force", "superseded", "expired", "withdrawn"]
 
 
 class Logged(NamedTuple):

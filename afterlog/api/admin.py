@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -20,8 +20,9 @@ from afterlog.api.base import (
 from afterlog.api.ids import Id
 from afterlog.api.policies import Phrases
 from afterlog.api.times import Duration, Time
-from afterlog.projections.rulebook.schema import Pattern
-from afterlog.streams.control.events import Role
+from afterlog.api.validation import Pattern
+
+Role = Literal["agent", "auditor", "admin"]
 
 
 class Identity(Result):

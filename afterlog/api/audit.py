@@ -5,12 +5,11 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from afterlog.api.base import Access, Addressed, Call, Result, Subject
+from afterlog.api.base import Access, Actor, Addressed, Call, Result, Subject
 from afterlog.api.facts import Fact
 from afterlog.api.ids import Id
 from afterlog.api.messages import Message
 from afterlog.api.times import Time
-from afterlog.streams.events import Actor
 
 
 class ReceiptSummary(Result):

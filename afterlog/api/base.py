@@ -23,7 +23,6 @@ from pydantic import (
 from afterlog.api.ids import ExactText, Id, check_id, new_id, well_formed
 from afterlog.api.times import Time
 from afterlog.api.validation import invalid_input
-from afterlog.streams.events import Actor
 
 # Puts the docstring under each field into its model's JSON schema.
 # Pydantic can do that too, but it reads the source as each class is made, which costs every process
@@ -78,6 +77,21 @@ class Access(Enum):
     """One tenant."""
     OPERATE = "operate"
     """The whole store."""
+
+
+class Actor(BaseModel):
+    """Who made a write or a read."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    agent: Id | None = None
+    version: Id | None = None
+    human: bool = False
+    trace: Id | None = None
+    key: Id | None = None
+    """The API key's id. The service fills it in."""
+    person: Id | None = Field(default=None, exclude_if=lambda person: person is None)
+    """Who signed in through the company's provider. The service fills it in."""
 
 
 class Result(BaseModel):

@@ -16,9 +16,11 @@ from afterlog.api.ids import MESSAGE_PREFIX, RESERVED_PREFIX, check_id, well_for
 from afterlog.api.times import parse_time
 from afterlog.api.validation import MAX_MESSAGE_BYTES, check_json
 from afterlog.errors import InvalidInputError
-from afterlog.streams.events.messages import RENDERING
 
 Message = dict[str, Any]
+
+RENDERING = 2
+"""How the text of a message that is logged today is made. See `text_of`."""
 
 _LANGCHAIN_ROLES = {
     "human": "user",

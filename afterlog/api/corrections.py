@@ -3,17 +3,32 @@
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from afterlog.api.base import Access, Call, Result, Retriable
+from afterlog.api.base import Access, Actor, Call, Result, Retriable
 from afterlog.api.facts import Fact
 from afterlog.api.ids import Id
 from afterlog.api.times import Time
-from afterlog.streams.events import Actor
-from afterlog.streams.events.facts import Selection, Source, Timed
 
+Source = Literal["user", "assistant", "application", "event", "tool", "llm"]
+Timed = Literal["recorded_at", "at"]
 CorrectionState = Literal["dry-run", "applying", "applied", "undoing", "undone"]
 Effect = Literal["retracted", "kept", "restored", "changed"]
+
+
+class Selection(BaseModel):
+    """Whose writes a correction is on, and from when. All that is given must hold."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    agent: str | None = None
+    version: str | None = None
+    rule: str | None = None
+    rule_version: str | None = None
+    sources: tuple[Source, ...] = ()
+    since: datetime | None = None
+    until: datetime | None = None
+    by: Timed = "recorded_at"
 
 
 class Counts(Result):

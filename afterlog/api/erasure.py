@@ -5,10 +5,19 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from afterlog.api.base import Access, Addressed, Call, Read, Result, Retriable, Served, Subject
+from afterlog.api.base import (
+    Access,
+    Actor,
+    Addressed,
+    Call,
+    Read,
+    Result,
+    Retriable,
+    Served,
+    Subject,
+)
 from afterlog.api.facts import Fact
 from afterlog.api.ids import Id, Text
-from afterlog.streams.events import Actor
 
 
 class Erasure(Result):

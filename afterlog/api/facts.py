@@ -9,10 +9,26 @@ from afterlog.api.base import Access, Addressed, Call, Listing, Read, Result, Re
 from afterlog.api.chat_formats import check_message_id
 from afterlog.api.ids import FACT_PREFIX, MESSAGE_PREFIX, Id, Text, derived_id, new_id
 from afterlog.api.times import Duration, Time
-from afterlog.projections.facts.fact import Basis, Status
-from afterlog.projections.facts.graph import MAX_HOPS
-from afterlog.projections.facts.kinds import Kind, State
-from afterlog.streams.events.facts import Speaker
+
+Kind = Literal[
+    "identifier",
+    "profile",
+    "preference",
+    "constraint",
+    "state",
+    "request",
+    "commitment",
+    "authorisation",
+    "relation",
+    "lesson",
+]
+State = Literal["open", "approved", "fulfilled", "refused", "revoked"]
+Status = Literal["active", "pending", "superseded", "retracted", "expired"]
+Basis = Literal["verified", "confirmed", "stated", "inferred"]
+Speaker = Literal["application", "assistant", "user"]
+
+MAX_HOPS = 3
+LONGEST_WAIT = 20
 
 
 class Evidence(Result):
@@ -233,9 +249,6 @@ class Events(Read[Listing[BusinessEvent]]):
     since: Time | None = None
     until: Time | None = None
     """Up to, and not including."""
-
-
-LONGEST_WAIT = 20
 
 
 class Change(Result):

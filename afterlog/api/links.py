@@ -5,11 +5,21 @@ from typing import Annotated, Generic, Self
 
 from pydantic import Field, model_validator
 
-from afterlog.api.base import Access, Call, Including, Listing, R, Read, Result, Retriable, Served
+from afterlog.api.base import (
+    Access,
+    Actor,
+    Call,
+    Including,
+    Listing,
+    R,
+    Read,
+    Result,
+    Retriable,
+    Served,
+)
 from afterlog.api.ids import Id, Text
 from afterlog.api.recall import Item, Omission
 from afterlog.api.sessions import Transfer
-from afterlog.streams.events import Actor
 
 
 class Link(Result):

@@ -1,13 +1,15 @@
 """Versioned policies and playbooks, and the review of lessons."""
 
+import unicodedata
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from afterlog.api.base import (
     ONE_OR_MANY,
     Access,
+    Actor,
     Addressed,
     Call,
     Listing,
@@ -19,10 +21,6 @@ from afterlog.api.base import (
 from afterlog.api.facts import Evidence
 from afterlog.api.ids import Id, Text
 from afterlog.api.times import Time
-from afterlog.projections.policies import PolicyStatus
-from afterlog.projections.text.terms import terms
-from afterlog.streams.events import Actor
-from afterlog.streams.events.policies import Triggers
 
 POLICIES = "shared:policies"
 
@@ -34,15 +32,27 @@ def _check_shared(subject: str) -> str:
 
 
 def _check_words(text: str) -> str:
-    if not terms(text):
+    if not any(map(str.isalnum, unicodedata.normalize("NFKC", text))):
         raise ValueError("must hold a letter or a digit")
     return text
 
 
+PolicyStatus = Literal["scheduled", "in force", "superseded", "expired", "withdrawn"]
 SharedSubject = Annotated[Subject, AfterValidator(_check_shared)]
 Phrase = Annotated[Id, AfterValidator(_check_words)]
 Prose = Annotated[Text, Field(max_length=10_000), AfterValidator(_check_words)]
 Phrases = Annotated[list[Phrase], Field(max_length=200), ONE_OR_MANY]
+
+
+class Triggers(BaseModel):
+    """When a policy is relevant. With none, it is relevant when its own text matches the query."""
+
+    intents: list[str] = Field(default_factory=list)
+    entities: list[str] = Field(default_factory=list)
+    words: list[str] = Field(default_factory=list)
+    match: Literal["any", "all"] = "any"
+    """With `all`, one of each kind that is given must be met."""
+    always: bool = False
 
 
 class PolicyVersion(Result):

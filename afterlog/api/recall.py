@@ -5,11 +5,12 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BaseModel, Field, JsonValue, model_validator
 
 from afterlog.api.base import (
     ONE_OR_MANY,
     Access,
+    Actor,
     Call,
     Including,
     Listing,
@@ -23,8 +24,6 @@ from afterlog.api.facts import Fact
 from afterlog.api.ids import Id, Text
 from afterlog.api.times import Time
 from afterlog.api.validation import MAX_VALUE_BYTES, check_json, check_query
-from afterlog.streams.events import Actor
-from afterlog.streams.events.receipts import OmittedItem
 
 # Conditions on a message's metadata, as in `{"channel": "email", "priority": {"gte": 2}}`.
 
@@ -195,6 +194,16 @@ class Item(Result):
     sources: list[str] = Field(default_factory=list)
     """The ids of the messages and other events that it was made from."""
     redacted: bool = False
+
+
+class OmittedItem(BaseModel):
+    """Something that was considered, and left out."""
+
+    id: str
+    kind: str
+    reason: str
+    tokens: int | None = None
+    score: float | None = None
 
 
 class Omission(OmittedItem, Result):

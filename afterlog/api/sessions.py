@@ -5,15 +5,24 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from afterlog.api.base import Access, Addressed, Call, Listing, Read, Result, Retriable, Served
+from afterlog.api.base import (
+    Access,
+    Actor,
+    Addressed,
+    Call,
+    Listing,
+    Read,
+    Result,
+    Retriable,
+    Served,
+)
 from afterlog.api.ids import RESERVED_PREFIX, Id, Text, derived_id
 from afterlog.api.messages import Message
 from afterlog.api.recall import Query
 from afterlog.api.times import Time
-from afterlog.streams.events import Actor
-from afterlog.streams.events.sessions import TaskStatus
 
 SessionStatus = Literal["active", "idle", "ended"]
+TaskStatus = Literal["open", "done", "abandoned"]
 StepText = Annotated[Text, Field(min_length=1, max_length=4000)]
 Steps = Annotated[list[StepText], Field(max_length=100)]
 

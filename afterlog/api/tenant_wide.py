@@ -6,12 +6,10 @@ from typing import Generic, Literal, Self
 from pydantic import Field, model_validator
 
 from afterlog.api.base import ASK_TENANT, Access, Call, R, Result, T
-from afterlog.api.facts import BusinessEvent, Fact
+from afterlog.api.facts import BusinessEvent, Fact, Kind, State, Status
 from afterlog.api.feedback import Feedback, Outcome, Verdict
 from afterlog.api.ids import Id
 from afterlog.api.times import Time
-from afterlog.projections.facts.fact import Status
-from afterlog.projections.facts.kinds import Kind, State
 
 TaskState = Literal[State, "overdue"]
 

@@ -4,10 +4,11 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import TypeVar, get_args, get_origin
+from functools import lru_cache
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import orjson
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from afterlog.errors import InvalidInputError, LimitExceededError
@@ -67,6 +68,29 @@ def _check_tree(value: object, name: str, levels_left: int) -> None:
     elif isinstance(value, float) and not math.isfinite(value):
         raise InvalidInputError(f"{name} holds {value}, which JSON cannot")
 
+
+@lru_cache(maxsize=4096)
+def compiled_pattern(pattern: str) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace")
+        raise ValueError(
+            f"is not an RE2 pattern ({reason}); RE2 has no look-around and no back-references"
+        ) from None
+
+
+def _check_pattern(pattern: str) -> str:
+    if compiled_pattern(pattern).search(""):
+        raise ValueError("matches the empty text, and so would match every message")
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_check_pattern)]
 
 _MOST_SHOWN = 5
 _ELSEWHERE = {

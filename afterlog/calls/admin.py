@@ -13,12 +13,12 @@ from afterlog.api.admin import (
     NewApiKey,
     RevokeKey,
     RevokeTenant,
+    Role,
     Tenant,
     Whoami,
 )
 from afterlog.api.operations import ListQuarantine, Quarantine, Retried, RetryQuarantined
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.streams.control.events import Role
 
 
 class AsyncAdmin(AsyncCalls):

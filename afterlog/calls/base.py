@@ -8,10 +8,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from pydantic import BaseModel
 
-from afterlog.api.base import Call, R
+from afterlog.api.base import Actor, Call, R
 from afterlog.api.validation import not_known
-from afterlog.calls.connection import Connection
-from afterlog.streams.events import Actor
+from afterlog.client.connection import Connection
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from afterlog.api import corrections as api
+from afterlog.api.corrections import Source, Timed
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
-from afterlog.streams.events.facts import Source, Timed
 
 
 class AsyncCorrections(AsyncCalls):

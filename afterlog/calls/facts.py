@@ -5,14 +5,23 @@ from datetime import timedelta
 
 from pydantic import JsonValue
 
-from afterlog.api.facts import Confirm, Fact, Facts, Related, RelatedFact, Remember, Retract
+from afterlog.api.facts import (
+    Confirm,
+    Fact,
+    Facts,
+    Kind,
+    Related,
+    RelatedFact,
+    Remember,
+    Retract,
+    Speaker,
+    State,
+    Status,
+)
 from afterlog.calls.base import When, blocking
 from afterlog.calls.business_events import AsyncEventCalls, EventCalls
 from afterlog.calls.feedback import AsyncFeedbackCalls, FeedbackCalls
 from afterlog.calls.results import Results
-from afterlog.projections.facts.fact import Status
-from afterlog.projections.facts.kinds import Kind, State
-from afterlog.streams.events.facts import Speaker
 
 
 class AsyncFactCalls(AsyncEventCalls, AsyncFeedbackCalls):

@@ -6,7 +6,7 @@ from typing import Any
 
 from afterlog.api import generations as api
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
-from afterlog.services.core.files import read_text
+from afterlog.files import read_text
 
 Infos = list[api.GenerationInfo]
 

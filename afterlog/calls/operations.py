@@ -9,7 +9,7 @@ from afterlog.api.operations import Rebuild, Rebuilt, Status, StoreStatus, Sync
 from afterlog.calls.base import AsyncCalls, BlockingCalls, blocking
 from afterlog.calls.generations import AsyncGenerations, Generations
 from afterlog.calls.monitor import AsyncMonitor, Monitor
-from afterlog.services.core.files import read_text
+from afterlog.files import read_text
 
 
 class AsyncOperations(AsyncCalls):

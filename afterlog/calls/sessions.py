@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from afterlog.api import sessions as api
+from afterlog.api.sessions import TaskStatus
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.results import Results
-from afterlog.streams.events.sessions import TaskStatus
 
 
 class AsyncSessions(AsyncCalls):

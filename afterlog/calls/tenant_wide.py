@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 from afterlog.api import tenant_wide as api
+from afterlog.api.facts import Kind, Status
 from afterlog.api.feedback import Feedback, Outcome, Verdict
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
 from afterlog.calls.corrections import AsyncCorrections, Corrections
-from afterlog.projections.facts.fact import Status
-from afterlog.projections.facts.kinds import Kind
 
 
 class AsyncTenantQuestions(AsyncCalls):

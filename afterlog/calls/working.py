@@ -6,8 +6,8 @@ from pydantic import JsonValue
 
 from afterlog.api.sessions import Bind, Noted, ReadWorkingMemory, SetState, WorkingMemory
 from afterlog.calls.base import AsyncCalls, BlockingCalls, When, blocking
-from afterlog.calls.binding import Binding, M, Resolver, Wanted, fields_of, fill, resolve
 from afterlog.calls.sessions import AsyncSessions, Sessions
+from afterlog.client.binding import Binding, M, Resolver, Wanted, fields_of, fill, resolve
 
 
 class AsyncWorkingCalls(AsyncCalls):

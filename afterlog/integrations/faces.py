@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 from afterlog.api.admin import Identity
 from afterlog.api.base import Call, R
-from afterlog.calls.connection import Connection
+from afterlog.client.connection import Connection
 from afterlog.errors import InvalidInputError
 from afterlog.memory import AsyncMemory, Memory
 

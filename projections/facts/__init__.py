@@ -1,6 +1,7 @@
 """Facts: statements as they are folded, and their history as it is derived on reading."""
 
-from afterlog.projections.facts.fact import Interval, Status
+from afterlog.api.facts import Status
+from afterlog.projections.facts.fact import Interval
 from afterlog.projections.facts.graph import Graph, Path
 from afterlog.projections.facts.timeline import Outdated, outdated_evidence, present, timeline
 from afterlog.projections.facts.values import value_key

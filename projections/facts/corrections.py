@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from afterlog.api.corrections import Selection
 from afterlog.api.ids import FACT_PREFIX, RESERVED_PREFIX, derived_id
 from afterlog.api.times import to_micros
 from afterlog.projections.erased_rows import ids_behind
@@ -15,7 +16,7 @@ from afterlog.projections.facts.retractions import Place, place_of
 from afterlog.projections.facts.values import value_key
 from afterlog.projections.rows import Statement
 from afterlog.streams.events import Actor
-from afterlog.streams.events.facts import CorrectionApplied, CorrectionLifted, Misreading, Selection
+from afterlog.streams.events.facts import CorrectionApplied, CorrectionLifted, Misreading
 
 APPLIED, LIFTED = "correction", "undo"
 MARKS = (APPLIED, LIFTED)

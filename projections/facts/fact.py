@@ -1,16 +1,13 @@
 """A fact: one value holding for one stretch of time, with all that was said of it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import orjson
 
+from afterlog.api.facts import Basis, Status
 from afterlog.projections.facts.kinds import UNSETTLED_STATES, FactKind, kind_of
 from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.rows import Statement
-
-Status = Literal["active", "pending", "superseded", "retracted", "expired"]
-Basis = Literal["verified", "confirmed", "stated", "inferred"]
 
 _SUMS = ("amount", "currency")
 """Only a system's own word for these verifies them. The same digits may be anything else."""

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from afterlog.api.facts import MAX_HOPS
 from afterlog.projections.facts.fact import Interval
 from afterlog.projections.facts.values import USER, mentions, name_key, same_as
-
-MAX_HOPS = 3
 
 
 class Path(NamedTuple):

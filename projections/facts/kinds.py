@@ -5,21 +5,9 @@ whether several values hold at once, go by attribute: see `ATTRIBUTES` in extrac
 """
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
-Kind = Literal[
-    "identifier",
-    "profile",
-    "preference",
-    "constraint",
-    "state",
-    "request",
-    "commitment",
-    "authorisation",
-    "relation",
-    "lesson",
-]
-State = Literal["open", "approved", "fulfilled", "refused", "revoked"]
+from afterlog.api.facts import Kind
 
 UNSETTLED_STATES = ("open", "approved")
 OPEN_STATES = (*UNSETTLED_STATES, "overdue")

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
+from afterlog.api.facts import Kind, State
 from afterlog.api.ids import Id
 from afterlog.api.times import Duration
-from afterlog.projections.facts.kinds import Kind, State
+from afterlog.api.validation import Pattern, compiled_pattern
 from afterlog.projections.facts.values import value_text
 
 # Users' regular expressions. They run on RE2, so none can take more than linear time.
@@ -21,36 +21,12 @@ _MOST_MATCHES = 100
 
 def spans(pattern: str, text: str, most: int | None = _MOST_MATCHES) -> Iterator[tuple[int, int]]:
     """Of each match: its first group that took part, or else all of it."""
-    regex = _compiled(pattern)
+    regex = compiled_pattern(pattern)
     for match in islice(regex.finditer(text), most):
         places = map(match.span, (*range(1, regex.groups + 1), 0))
         start, end = next(place for place in places if place[0] >= 0)
         if start < end:
             yield start, end
-
-
-@lru_cache(maxsize=4096)
-def _compiled(pattern: str) -> Any:
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return re2.compile(pattern, options)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace")
-        raise ValueError(
-            f"is not an RE2 pattern ({reason}); RE2 has no look-around and no back-references"
-        ) from None
-
-
-def _check_pattern(pattern: str) -> str:
-    if _compiled(pattern).search(""):
-        raise ValueError("matches the empty text, and so would match every message")
-    return pattern
-
-
-Pattern = Annotated[str, AfterValidator(_check_pattern)]
 
 
 # Fills `order:{order.id}` from JSON. A template only looks values up, and runs nothing.

@@ -8,11 +8,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
+from afterlog.api.sessions import TaskStatus
 from afterlog.projections.rows import Episode, NoteRow
 from afterlog.projections.sessions.outline import IntentShown, Mention
 from afterlog.projections.sessions.session import Session, Variable
 from afterlog.streams.events import sessions as notes
-from afterlog.streams.events.sessions import TaskStatus, TaskUpdated
+from afterlog.streams.events.sessions import TaskUpdated
 
 # The task tracker. A task belongs to the subject, so it outlives the session that began it.
 

@@ -28,7 +28,7 @@ def settings_for(config: Path | str | None, **arguments: Any) -> Settings:
 
 async def open_backend(settings: Settings) -> Backend:
     if settings.url:
-        from afterlog.services.core.remote import RemoteBackend
+        from afterlog.client.remote import RemoteBackend
 
         return RemoteBackend(settings)
     from afterlog.services.app.service import LocalBackend

@@ -8,6 +8,7 @@ from afterlog.api.base import Call, R
 from afterlog.api.messages import Add, Import
 from afterlog.api.operations import Status, Sync
 from afterlog.api.recall import GetOverview
+from afterlog.client.tracing import traced
 from afterlog.services.admin.monitoring import Meter, monitor_handlers
 from afterlog.services.admin.operations import Operations
 from afterlog.services.admin.quarantine import quarantine_handlers
@@ -15,7 +16,6 @@ from afterlog.services.admin.reprocessing.generations import generation_handlers
 from afterlog.services.core.authorization import authorize
 from afterlog.services.core.dispatch import Caller, Handlers
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.core.tracing import traced
 from afterlog.services.features.changes import feed_handlers
 from afterlog.services.features.documents import document_handlers
 from afterlog.services.features.enrichment import enrichment_handlers
@@ -29,6 +29,7 @@ from afterlog.services.governance.audit.calls import audit_handlers
 from afterlog.services.governance.erasure.calls import erasure_handlers
 from afterlog.services.governance.sensitive_data import guard, sensitive_handlers
 from afterlog.services.ingest.add import Ingest
+from afterlog.services.masking import mask_text
 from afterlog.services.retrieval.calls import overview, retrieval_handlers
 from afterlog.services.views.reads import Reads
 
@@ -67,7 +68,9 @@ class Service:
     async def call(self, call: Call[R], caller: Caller) -> R:
         """Every way in leads here."""
         return await traced(
-            call, lambda call: self._meter.measure(call, caller.tenant, self._answer(call, caller))
+            call,
+            lambda call: self._meter.measure(call, caller.tenant, self._answer(call, caller)),
+            mask_text,
         )
 
     async def _answer(self, call: Call[R], caller: Caller) -> R:

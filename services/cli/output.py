@@ -20,8 +20,8 @@ from rich.text import Text
 from typer import Option
 
 from afterlog.api.base import R
+from afterlog.files import to_csv
 from afterlog.services.cli.options import Invocation
-from afterlog.services.core.files import to_csv
 
 _PIPE_WIDTH = 200
 # Control characters, apart from tab and line feed, and those that reorder or break a line.

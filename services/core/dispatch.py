@@ -7,10 +7,10 @@ from typing import Any, Literal, TypedDict
 
 from pydantic import BaseModel
 
+from afterlog.api.admin import Role
 from afterlog.api.base import Call
 from afterlog.errors import InvalidInputError
 from afterlog.services.core.runtime import Runtime
-from afterlog.streams.control.events import Role
 from afterlog.streams.events import Actor
 
 

@@ -1,7 +1,6 @@
 """Every setting. Arguments come first, then AFTERLOG_* variables, then the TOML file."""
 
 import json
-import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -32,6 +31,7 @@ from pydantic_settings.sources import PydanticBaseSettingsSource as Source
 from afterlog.api.base import Recency
 from afterlog.api.ids import Id
 from afterlog.api.validation import describe
+from afterlog.client.settings import ClientSettings, bad_setting, read_settings_file
 from afterlog.errors import ConfigurationError, InvalidInputError
 from afterlog.projections.embedding.hub import (
     DEFAULT_MODEL,
@@ -168,14 +168,6 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 class ServerSettings(BaseModel):
-    url: str | None = None
-    """The server to call, instead of opening a store."""
-    api_key: SecretStr | None = None
-    timeout_seconds: float = Field(default=60, gt=0)
-    """How long a client waits for the answer to a read or a write."""
-    retry_seconds: float = Field(default=10, ge=0)
-    """How long a client keeps trying a server that is away or overloaded."""
-
     host: str = "127.0.0.1"
     port: int = Field(default=7700, ge=0, le=65535)
     """With 0, the system picks a free one."""
@@ -193,9 +185,6 @@ class ServerSettings(BaseModel):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
 
-DEFAULT_FILE = Path("afterlog.toml")
-
-
 class Settings(
     ModelSettings,
     RecallSettings,
@@ -203,6 +192,7 @@ class Settings(
     FleetSettings,
     FeedSettings,
     ServerSettings,
+    ClientSettings,
     BaseSettings,
 ):
     model_config = SettingsConfigDict(
@@ -215,7 +205,6 @@ class Settings(
 
     data: Path = Path("afterlog-data")
     """The folder of an embedded store."""
-    tenant: Id = "default"
     master_key: SecretStr | None = None
     """32 bytes in base64 or hex. Without it, the key is in `master_key_file`."""
     master_key_file: Path | None = None
@@ -243,10 +232,7 @@ class Settings(
 
 
 def load_settings(config: Path | str | None = None, **arguments: Any) -> Settings:
-    """`config` defaults to the file that AFTERLOG_CONFIG names, or afterlog.toml if present."""
-    named = config or os.environ.get("AFTERLOG_CONFIG")
-    path = Path(named) if named else DEFAULT_FILE
-    from_file = _read_toml(path) if named or path.exists() else {}
+    path, from_file = read_settings_file(config)
 
     class Layered(Settings):
         @classmethod
@@ -266,10 +252,7 @@ def load_settings(config: Path | str | None = None, **arguments: Any) -> Setting
     try:
         return Layered(**spell_out(given))
     except ValidationError as error:
-        raise ConfigurationError(
-            f"Bad setting: {describe(error, Settings)}. Settings come from arguments, AFTERLOG_* "
-            f"variables and {path}."
-        ) from None
+        raise bad_setting(error, Settings, path) from None
     except SettingsError as error:
         raise ConfigurationError(_not_json(error, path)) from None
 
@@ -282,16 +265,3 @@ def _not_json(error: SettingsError, path: Path) -> str:
         f"Bad setting: {name}, or a variable that reaches into it, must be JSON, since it holds "
         f'a table or a list. Write it as {{"name": value}} or [value], or set it in {path}.'
     )
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise ConfigurationError(
-            f"Cannot read the settings file {path}: {error.strerror}."
-        ) from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise ConfigurationError(
-            f"The settings file {path} is not TOML in UTF-8: {error}."
-        ) from None

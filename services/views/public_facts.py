@@ -8,11 +8,10 @@ from datetime import datetime
 import orjson
 from pydantic import JsonValue
 
-from afterlog.api.facts import Counterclaim, Evidence, Fact
+from afterlog.api.facts import Basis, Counterclaim, Evidence, Fact
 from afterlog.api.times import from_micros
 from afterlog.errors import InvalidInputError
 from afterlog.projections.facts import Interval
-from afterlog.projections.facts.fact import Basis
 from afterlog.projections.facts.retractions import named_value
 from afterlog.projections.facts.values import value_key, value_text
 from afterlog.projections.rows import Statement

@@ -13,7 +13,7 @@ from afterlog.api.audit import AuditPolicy, GetAuditPolicy, RequireReceipts
 from afterlog.api.base import Including, Read
 from afterlog.api.ids import implicit_session, new_id
 from afterlog.api.links import ReadBrief
-from afterlog.api.recall import BuildContext, Search
+from afterlog.api.recall import BuildContext, OmittedItem, Search
 from afterlog.api.sessions import Bind, ReadWorkingMemory
 from afterlog.api.times import LIVE_US, from_micros, to_micros
 from afterlog.api.validation import MAX_MESSAGE_BYTES, split
@@ -40,13 +40,7 @@ from afterlog.streams.control.events import (
 )
 from afterlog.streams.crypto.sealing import seal_text
 from afterlog.streams.events import Actor
-from afterlog.streams.events.receipts import (
-    IncludedHead,
-    OmittedItem,
-    ReadServed,
-    ServedItem,
-    receipt_for,
-)
+from afterlog.streams.events.receipts import IncludedHead, ReadServed, ServedItem, receipt_for
 
 _INCLUDED_BY_PUBLISHING = ("shared:policies", "shared:lessons")
 

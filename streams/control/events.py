@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from afterlog.api.admin import Role
+from afterlog.api.corrections import Selection
 from afterlog.streams.events import Actor, Versioned
-from afterlog.streams.events.facts import Selection
 from afterlog.streams.events.governance import Erased
 
 STORE_FORMAT = 1
@@ -65,9 +66,6 @@ class GenerationDropped(ControlEvent):
     type = "generation-dropped"
 
     number: int
-
-
-Role = Literal["agent", "auditor", "admin"]
 
 
 class TenantCreated(ControlEvent):

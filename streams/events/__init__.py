@@ -4,7 +4,8 @@ A field may be added if it has a default. Any other change raises the event's `v
 a step to `UPCASTS`, so that every event ever logged can still be read.
 """
 
-from afterlog.streams.events.base import Actor, Event, Note, Versioned, decode, import_all
+from afterlog.api.base import Actor
+from afterlog.streams.events.base import Event, Note, Versioned, decode, import_all
 
 __all__ = ["Actor", "Event", "Note", "Versioned", "decode"]
 

@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Any, ClassVar, TypeVar
 
 import orjson
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
-from afterlog.api.ids import Id
+from afterlog.api.base import Actor
 from afterlog.errors import NewerFormatError
 
 
@@ -64,21 +64,6 @@ def import_all(package: str, path: Iterable[str]) -> None:
     """Any process must be able to read any event, whichever it happens to write."""
     for module in pkgutil.iter_modules(path):
         importlib.import_module(f"{package}.{module.name}")
-
-
-class Actor(BaseModel):
-    """Who made a write or a read."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    agent: Id | None = None
-    version: Id | None = None
-    human: bool = False
-    trace: Id | None = None
-    key: Id | None = None
-    """The API key's id. The service fills it in."""
-    person: Id | None = Field(default=None, exclude_if=lambda person: person is None)
-    """Who signed in through the company's provider. The service fills it in."""
 
 
 class Event(Versioned):

@@ -3,13 +3,14 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
+from afterlog.api.corrections import Selection
+from afterlog.api.facts import Speaker
 from afterlog.api.ids import RESERVED_PREFIX
 from afterlog.streams.events.base import Event, Note
 
 Verdict = Literal["retraction", "confirmation", "doubt"]
-Speaker = Literal["application", "assistant", "user"]
 
 
 class FactAsserted(Event):
@@ -123,25 +124,6 @@ class RecalledNothing(Note):
     """A query found nothing relevant in a memory that is not empty."""
 
     type = "empty-recall"
-
-
-Source = Literal["user", "assistant", "application", "event", "tool", "llm"]
-Timed = Literal["recorded_at", "at"]
-
-
-class Selection(BaseModel):
-    """Whose writes a correction is on, and from when. All that is given must hold."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    agent: str | None = None
-    version: str | None = None
-    rule: str | None = None
-    rule_version: str | None = None
-    sources: tuple[Source, ...] = ()
-    since: datetime | None = None
-    until: datetime | None = None
-    by: Timed = "recorded_at"
 
 
 class Misreading(BaseModel):

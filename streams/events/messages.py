@@ -6,10 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from afterlog.api.chat_formats import RENDERING
 from afterlog.streams.events.base import UPCASTS, Event, Note, Payload
-
-RENDERING = 2
-"""How the text of a message that is logged today is made. See `projections.message_text`."""
 
 
 class LoggedMessage(BaseModel):

@@ -3,20 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from afterlog.api.policies import Triggers
 from afterlog.streams.events.base import Note
-
-
-class Triggers(BaseModel):
-    """When a policy is relevant. With none, it is relevant when its own text matches the query."""
-
-    intents: list[str] = Field(default_factory=list)
-    entities: list[str] = Field(default_factory=list)
-    words: list[str] = Field(default_factory=list)
-    match: Literal["any", "all"] = "any"
-    """With `all`, one of each kind that is given must be met."""
-    always: bool = False
 
 
 class PolicyNote(Note):

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from afterlog.api.recall import OmittedItem
 from afterlog.errors import InvalidInputError
 from afterlog.streams.events.base import Event, SealedText
 from afterlog.streams.events.links import LinkedSource
@@ -65,16 +66,6 @@ class ServedItem(BaseModel):
     """Those of its ids that are in a linked visitor's log."""
     cuts: list[Cuts] | None = None
     """Its spans are of the rows as these leave them."""
-
-
-class OmittedItem(BaseModel):
-    """Something that was considered, and left out."""
-
-    id: str
-    kind: str
-    reason: str
-    tokens: int | None = None
-    score: float | None = None
 
 
 class IncludedHead(BaseModel):

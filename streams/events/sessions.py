@@ -1,12 +1,11 @@
 """What an application keeps in a session's working memory, and its documents."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, JsonValue
 
+from afterlog.api.sessions import TaskStatus
 from afterlog.streams.events.base import Note
-
-TaskStatus = Literal["open", "done", "abandoned"]
 
 
 class SessionNote(Note):

@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
+from afterlog.api.corrections import Selection
 from afterlog.projections.facts import present, timeline
 from afterlog.projections.facts.corrections import marks
 from afterlog.streams.events import Actor
-from afterlog.streams.events.facts import CorrectionApplied, CorrectionLifted, Selection
+from afterlog.streams.events.facts import CorrectionApplied, CorrectionLifted
 from tests.facts.test_timeline_properties import MOMENTS, ORIGIN, histories, logged, quick
 
 COMMON = {"tenant": "x", "subject": "x", "actor": Actor(), "correction": "c"}

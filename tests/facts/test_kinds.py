@@ -4,7 +4,8 @@ import ast
 from pathlib import Path
 from typing import get_args
 
-from afterlog.projections.facts.kinds import KINDS, Kind
+from afterlog.api.facts import Kind
+from afterlog.projections.facts.kinds import KINDS
 
 ROOT = Path(__file__).parents[2]
 ALSO_KINDS_OF_OTHER_THINGS = {"lesson", "state"}

@@ -8,7 +8,7 @@ from afterlog import Memory, errors
 from afterlog.api import protocol
 from afterlog.api.messages import Add, History, Import
 from afterlog.api.operations import Rebuild
-from afterlog.services.core import remote
+from afterlog.client import remote
 from afterlog.services.http.listening import bind
 
 

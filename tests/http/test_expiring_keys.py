@@ -2,10 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from afterlog.api.admin import CreateKey
 from afterlog.errors import InvalidInputError, UnauthorizedError
 from afterlog.services.cli.main import run
-from afterlog.services.core.remote import _encode
 from afterlog.services.http import change_stream as feed_route
 
 OPERATOR = "o" * 32
@@ -45,10 +43,6 @@ def test_a_retry_gives_the_same_key_and_another_lifetime_another(keyed_server):
     lasting, first = create(), create(expires_in="2d")
     assert create(expires_in="2d") == first and first["expires_at"]
     assert first["secret"] != lasting["secret"] and lasting["expires_at"] is None
-
-
-def test_a_server_of_an_earlier_release_is_sent_no_expiry_that_was_not_asked_for():
-    assert b"expires" not in _encode(CreateKey.of(role="agent", expires_in=None, expires_at=None))
 
 
 def test_a_bad_expiry_makes_no_key(admin):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from afterlog.errors import InvalidInputError
-from afterlog.services.core.files import to_csv, unguarded
+from afterlog.files import to_csv, unguarded
 from afterlog.services.ingest.importing.entries import parse_roles
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")

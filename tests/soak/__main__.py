@@ -13,8 +13,8 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from afterlog.api.audit import Verify
+from afterlog.client.remote import RemoteBackend
 from afterlog.services.app.wiring import open_runtime
-from afterlog.services.core.remote import RemoteBackend
 from afterlog.services.core.settings import load_settings
 from tests.simulation import aftermath
 from tests.simulation.model import Model, require

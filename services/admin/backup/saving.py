@@ -14,7 +14,7 @@ from afterlog.services.core.settings import Settings
 async def backup_chunks(settings: Settings) -> AsyncGenerator[bytes, None]:
     async with AsyncExitStack() as stack:
         if settings.url:
-            from afterlog.services.core.remote import RemoteBackend
+            from afterlog.client.remote import RemoteBackend
 
             server = RemoteBackend(settings)
             stack.push_async_callback(server.close)

@@ -55,7 +55,7 @@ def verify(
 ) -> None:
     """Check the log and the projections, or an exported file."""
     from afterlog.api.audit import Verify, VerifySubject
-    from afterlog.services.core.files import read_json
+    from afterlog.files import read_json
     from afterlog.services.governance.audit.offline_check import verify_offline
 
     if sum(map(bool, (file, user or subject, head))) > 1 or (public_key and not file):

@@ -106,8 +106,8 @@ def restore(
     """Fill an empty store from a backup."""
     import asyncio
 
+    from afterlog.files import read_json
     from afterlog.services.admin.backup.file_format import check_backup
-    from afterlog.services.core.files import read_json
 
     settings = settings_of(invocation)
     if master_key_file and settings.master_key_command:

@@ -208,7 +208,7 @@ def ledger(invocation: Invocation) -> None:
 def reapply(invocation: Invocation, file: Annotated[Path, Argument(help="A ledger.")]) -> None:
     """Apply a ledger to a store that was restored."""
     from afterlog.api.erasure import Reapply
-    from afterlog.services.core.files import read_json
+    from afterlog.files import read_json
 
     done = ask(invocation, Reapply.of(ledger=read_json(file)))
     show(invocation, done, _print_reapplied)

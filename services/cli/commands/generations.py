@@ -124,7 +124,7 @@ def drop(invocation: Invocation, number: Number) -> None:
 
 def _rules_to_send(invocation: Invocation, file: Path | None, keep_rules: bool) -> object:
     """A server has settings of its own, which apply unless this side has rules to send."""
-    from afterlog.services.core.files import read_text
+    from afterlog.files import read_text
 
     own = settings_of(invocation).generation_rules()
     return read_text(file) if file else own if own["rules"] and not keep_rules else None

@@ -5,6 +5,7 @@ from typing import Any
 from afterlog.api import policies as api
 from afterlog.api.base import Listing
 from afterlog.api.ids import derived_id
+from afterlog.api.policies import Triggers
 from afterlog.api.validation import bad_cursor, check_json
 from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
 from afterlog.projections.extraction.reader import INTENTS
@@ -16,7 +17,7 @@ from afterlog.services.views.lines import Line
 from afterlog.services.views.policies import Shelf, describe_version, policy_parts
 from afterlog.services.views.reads import Reads
 from afterlog.streams.events.facts import NOTE_PREFIX
-from afterlog.streams.events.policies import PolicyPublished, PolicyWithdrawn, Triggers
+from afterlog.streams.events.policies import PolicyPublished, PolicyWithdrawn
 
 _PREFIX = "al_p"
 _MOST_BYTES = 64 * 1024

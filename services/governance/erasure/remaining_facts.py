@@ -4,6 +4,7 @@ from datetime import datetime
 
 import orjson
 
+from afterlog.api.facts import Speaker
 from afterlog.api.ids import FACT_PREFIX, derived_id
 from afterlog.api.times import from_micros, to_micros
 from afterlog.projections.facts import Interval, present
@@ -13,7 +14,7 @@ from afterlog.projections.rows import Statement
 from afterlog.services.views.public_facts import judge
 from afterlog.services.views.view import View
 from afterlog.streams.events import Actor, Event
-from afterlog.streams.events.facts import Covered, FactAsserted, FactJudged, Speaker
+from afterlog.streams.events.facts import Covered, FactAsserted, FactJudged
 
 
 def doubts(before: View, after: View, erasure_id: str, now: datetime, actor: Actor) -> list[Event]:

@@ -17,7 +17,7 @@ from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from afterlog.errors import InvalidInputError
-from afterlog.services.core.files import unguarded
+from afterlog.files import unguarded
 from afterlog.services.ingest.importing import mem0
 from afterlog.services.ingest.importing.entries import (
     BadLine,

@@ -7,14 +7,13 @@ import asyncio
 import atexit
 import os
 import threading
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from afterlog.api.base import Backend, Call, R
 from afterlog.errors import ConfigurationError
-from afterlog.services.app.connect import open_backend
-from afterlog.services.core.settings import Settings
 
 T = TypeVar("T")
 
@@ -22,7 +21,7 @@ _CLOSING_SECONDS = 5
 
 
 class BackendThread:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, open_backend: Callable[[], Awaitable[Backend]]) -> None:
         self._pid = os.getpid()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._serve, name="afterlog", daemon=True)
@@ -30,7 +29,7 @@ class BackendThread:
         self._guard = threading.Lock()
         self._closing: Future[None] | None = None
         self._running: set[asyncio.Task[Any]] = set()
-        self._opening = asyncio.run_coroutine_threadsafe(self._open(settings), self._loop)
+        self._opening = asyncio.run_coroutine_threadsafe(self._open(open_backend), self._loop)
         atexit.register(self.close)
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
@@ -75,8 +74,8 @@ class BackendThread:
         work.close()
         raise ConfigurationError("This Memory has been closed. Open another.")
 
-    async def _open(self, settings: Settings) -> Backend:
-        backend = await open_backend(settings)
+    async def _open(self, open_backend: Callable[[], Awaitable[Backend]]) -> Backend:
+        backend = await open_backend()
         # Exit hooks run last first, and ours needs what those of chdb and weakref tear down.
         atexit.unregister(self.close)
         atexit.register(self.close)
@@ -108,3 +107,15 @@ class BackendThread:
             self._loop.run_forever()
         finally:
             self._loop.close()
+
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    """One tenant's way to a backend."""
+
+    thread: BackendThread
+    tenant: str | None = None
+    """By default the one in the settings, or that of the API key."""
+
+    async def call(self, call: Call[R]) -> R:
+        return await self.thread.call(call, self.tenant)

@@ -18,6 +18,8 @@ from afterlog.errors import AfterlogError
 if TYPE_CHECKING:
     from opentelemetry.trace import Span
 
+Mask = Callable[[str], str]
+
 _OPERATIONS = {
     "create_memory": "add import record",
     "upsert_memory": "remember",
@@ -31,9 +33,14 @@ _MOST_RECORDS = 100
 
 
 def traced(
-    call: Call[R], run: Callable[[Call[R]], Awaitable[R]], *, remote: bool = False
+    call: Call[R],
+    run: Callable[[Call[R]], Awaitable[R]],
+    mask: Mask | None,
+    *,
+    remote: bool = False,
 ) -> Awaitable[R]:
-    return _in_span(call, run, remote) if _is_configured() else run(call)
+    """Without a `mask` for its secrets, a query is never put on a span."""
+    return _in_span(call, run, mask, remote) if _is_configured() else run(call)
 
 
 def _is_configured() -> bool:
@@ -45,7 +52,9 @@ def _is_configured() -> bool:
     return not isinstance(provider(), trace.ProxyTracerProvider | trace.NoOpTracerProvider)
 
 
-async def _in_span(call: Call[R], run: Callable[[Call[R]], Awaitable[R]], remote: bool) -> R:
+async def _in_span(
+    call: Call[R], run: Callable[[Call[R]], Awaitable[R]], mask: Mask | None, remote: bool
+) -> R:
     from opentelemetry import trace
 
     operation = _OPERATION_OF.get(call.name)
@@ -68,7 +77,7 @@ async def _in_span(call: Call[R], run: Callable[[Call[R]], Awaitable[R]], remote
             span.set_status(trace.StatusCode.ERROR)
             raise
         if operation:
-            span.set_attributes(_attributes(call, result))
+            span.set_attributes(_attributes(call, result, mask))
         return result
 
 
@@ -80,7 +89,7 @@ def _linked(call: Call[R], span: "Span") -> Call[R]:
     return call.model_copy(update={"actor": actor})
 
 
-def _attributes(call: Call[Any], result: BaseModel) -> dict[str, Any]:
+def _attributes(call: Call[Any], result: BaseModel, mask: Mask | None) -> dict[str, Any]:
     """No id that the caller chose: a user's or a session's is often an e-mail address."""
     sent = getattr(call, "messages", getattr(call, "lines", None))
     served = [result] if hasattr(result, "attribute") else getattr(result, "items", None)
@@ -94,17 +103,16 @@ def _attributes(call: Call[Any], result: BaseModel) -> dict[str, Any]:
         "afterlog.tokens": getattr(result, "tokens", None),
     }
     if os.environ.get(_CAPTURE, "").lower() in ("true", "span_only", "span_and_event"):
-        attributes |= _content(getattr(call, "query", None), served or [])
+        query = getattr(call, "query", None)
+        attributes |= _content(mask(query) if query and mask else None, served or [])
     return {name: value for name, value in attributes.items() if value is not None}
 
 
 def _content(query: str | None, served: list[BaseModel]) -> dict[str, Any]:
     """Never the messages that were sent, as only the store can mask all their secrets."""
-    from afterlog.services.masking import mask_text
-
     records = [_described(vars(record)) for record in served[:_MOST_RECORDS]]
     return {
-        "gen_ai.memory.query.text": query and mask_text(query),
+        "gen_ai.memory.query.text": query,
         "gen_ai.memory.records": orjson.dumps(records).decode() if records else None,
     }
 

@@ -27,9 +27,9 @@ from afterlog.api.protocol import (
     is_quick,
     route_of,
 )
+from afterlog.client.settings import ClientSettings
+from afterlog.client.tracing import Mask, traced
 from afterlog.errors import AfterlogError, ConfigurationError, InvalidInputError, UnavailableError
-from afterlog.services.core.settings import Settings
-from afterlog.services.core.tracing import traced
 
 _CONNECT_SECONDS = 5
 _IDLE_SECONDS = 30  # Less than the server's, which thus never closes a connection in use.
@@ -41,7 +41,7 @@ _GATEWAY_TROUBLE = (429, 502, 503, 504)
 
 
 class Transport:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ClientSettings) -> None:
         url = _checked_url(settings.url or "")
         self._name = str(url.copy_with(userinfo=b""))
         self._retry_seconds = settings.retry_seconds
@@ -149,7 +149,7 @@ def _checked_url(text: str) -> httpx.URL:
     raise ConfigurationError("url must look like http://localhost:7700 or https://host/path.")
 
 
-def _authorization(settings: Settings) -> dict[str, str]:
+def _authorization(settings: ClientSettings) -> dict[str, str]:
     key = settings.api_key.get_secret_value().strip() if settings.api_key else ""
     if not (key.isascii() and key.isprintable()):
         raise ConfigurationError("api_key holds characters that no key has. Copy it again.")
@@ -157,12 +157,13 @@ def _authorization(settings: Settings) -> dict[str, str]:
 
 
 class RemoteBackend:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ClientSettings, mask: Mask | None = None) -> None:
         self._transport = Transport(settings)
+        self._mask = mask
         self._timeout = settings.timeout_seconds
 
     async def call(self, call: Call[R], tenant: str | None = None) -> R:
-        return await traced(call, lambda call: self._call(call, tenant), remote=True)
+        return await traced(call, lambda call: self._call(call, tenant), self._mask, remote=True)
 
     async def _call(self, call: Call[R], tenant: str | None) -> R:
         if is_paged(type(call)):
@@ -207,11 +208,8 @@ def _encode(call: Call[Any]) -> bytes:
     """Ids that the call made for itself are sent too. Plain defaults are left to the server."""
     fields = type(call).model_fields
     made = {name for name, field in fields.items() if field.default_factory}
-    # So a server of an earlier release is not sent a newer option that is merely off or absent.
-    off = {n for n in call.model_fields_set if getattr(call, n) is fields[n].default is False}
-    off |= {n for n in call.model_fields_set if getattr(call, n) is fields[n].default is None}
     try:
-        return call.model_dump_json(include=call.model_fields_set - off | made).encode()
+        return call.model_dump_json(include=call.model_fields_set | made).encode()
     except PydanticSerializationError:
         raise InvalidInputError(
             f"The arguments of {call.name} are not JSON: they hold a lone surrogate, an object "
