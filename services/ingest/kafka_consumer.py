@@ -28,13 +28,18 @@ from afterlog.services.ingest.importing.entries import (
 )
 from afterlog.services.ingest.importing.importer import Batch, Outcome, Send, send_batch
 from afterlog.services.ingest.importing.json_lines import parse_json
-from afterlog.services.ingest.importing.shapes import Shapes
+from afterlog.services.ingest.importing.json_messages import Shapes
+from afterlog.services.ingest.importing.normalizing import Values, is_subject
 from afterlog.services.ingest.importing.times import Times
-from afterlog.services.ingest.importing.turns import Values, is_subject
 from afterlog.streams.log.kafka.connection import Access
 
-# Finds the messages in a record of a team's own topic: plain JSON, or a CloudEvent.
+logger = logging.getLogger("afterlog.consume")
 
+_POLL_MS = 500
+_POLL_RECORDS = 1000
+# More than a broker takes by default, so that a record that only just fitted has room for a reason.
+_LARGEST_RECORD = 32 * 2**20
+_RETRY_SECONDS = 1.0
 
 UserFrom = Literal["key", "subject"]
 
@@ -56,6 +61,8 @@ class _Event(NamedTuple):
 
 
 class RecordReader:
+    """Finds the messages in a record: plain JSON, or a CloudEvent."""
+
     def __init__(self, options: ImportOptions, user_from: UserFrom | None) -> None:
         remarks = Remarks()
         self._shapes = Shapes(options, remarks)
@@ -132,14 +139,6 @@ def _text(data: bytes, what: str) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError(f"{what} is not UTF-8") from None
-
-
-logger = logging.getLogger("afterlog.consume")
-
-_POLL_MS = 500
-_POLL_RECORDS = 1000
-# More than a broker takes by default, so that a record that only just fitted has room for a reason.
-_LARGEST_RECORD = 32 * 2**20
 
 
 class Topic:
@@ -258,9 +257,6 @@ async def _create_like(admin: AIOKafkaAdminClient, model: str, name: str) -> Non
 
 def _place(record: Record) -> str:
     return f"{record.topic}/{record.partition}/{record.offset}"
-
-
-_RETRY_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)

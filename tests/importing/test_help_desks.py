@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from afterlog.errors import InvalidInputError
+from afterlog.services.ingest.importing.entries import parse_roles
 from afterlog.services.ingest.importing.html_text import html_text
 from afterlog.services.ingest.importing.importer import BATCH_LINES, in_order
 
@@ -40,6 +41,11 @@ def said(read, data, *fields, **options):
     messages, bad = read(data if isinstance(data, str) else json.dumps(data), None, **options)
     assert bad == {}
     return [tuple(message.get(field) for field in fields) for message in messages]
+
+
+def sides(read, data, **options):
+    found = said(read, data, "role", "content", **options)
+    return [role if isinstance(content, str) else "other" for role, content in found]
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in EXPORTS.iterdir()))
@@ -152,7 +158,7 @@ def test_zendesks_comments_are_not_filed_under_an_agent_who_opened_the_ticket(re
     ):
         with pytest.raises(InvalidInputError, match=r"--role|--user"):
             read(json.dumps(page))
-    page = {"comments": [reply, answer], "users": [{"id": 417, "role": "end-user"}]}
+    page = {"comments": [outbound, answer], "users": [{"id": 417, "role": "end-user"}]}
     assert said(read, page, "user", "role") == [("417", "assistant"), ("417", "user")]
 
 
@@ -232,8 +238,94 @@ def test_zendesks_copied_people_are_not_agents(read):
     ticket["comments"] = [ticket["comments"][0] | {"id": n, "author_id": n} for n in (5, 6, 7, 8)]
     ticket["ticket"] |= {"collaborator_ids": [5, 6], "follower_ids": [6]}
     ticket["users"] = [{"id": 7, "role": "end-user"}]
-    assert read(json.dumps(ticket), "role")[0] == ["user", "assistant", "user", "assistant"]
-    assert read(json.dumps(ticket), "role", roles={"8": "user"})[0][3] == "user"
+    assert sides(read, ticket) == ["other", "assistant", "other", "other"]
+    for role in ("user", "assistant"):
+        assert sides(read, ticket, roles={"8": role})[3] == role
+
+
+def by_mail(address):
+    source = {"from": {"address": address}, "to": {"address": "help@shop.example"}}
+    return {"via": {"channel": "email", "source": source}}
+
+
+SENT_OUT = {"via": {"channel": "web", "source": {"to": {"address": "mei@x.example"}}}}
+
+
+@pytest.mark.parametrize("apart", [False, True])
+@pytest.mark.parametrize(
+    ("on_ticket", "earlier", "on_comment", "side"),
+    [
+        ({}, {}, {}, "other"),
+        ({}, {}, by_mail("bo@courier.example"), "other"),
+        ({}, {"public": False} | by_mail("bo@courier.example"), {}, "other"),
+        ({"submitter_id": 8, "via": {"channel": "email"}}, {}, {}, "other"),
+        ({}, {}, by_mail("MEI@x.example"), "user"),
+        ({}, {}, by_mail("ann@shop.example"), "assistant"),
+        ({}, {}, SENT_OUT, "assistant"),
+        ({}, SENT_OUT, {}, "assistant"),
+        ({}, {"public": False}, {}, "assistant"),
+        ({"assignee_id": 8}, {}, {}, "assistant"),
+        ({"submitter_id": 8}, {}, {}, "assistant"),
+    ],
+)
+def test_a_zendesk_author_is_staff_only_by_some_sign(
+    read, apart, on_ticket, earlier, on_comment, side
+):
+    export = sample("zendesk-api.json")
+    ticket, first = export["ticket"] | on_ticket, export["comments"][0] | {"ticket_id": 88}
+    theirs = first | {"author_id": 8, "body": "We will refund you"}
+    comments = [first | by_mail("mei@x.example") | {"body": "Hi"}, theirs | earlier | {"id": 2}]
+    comments.append(theirs | on_comment | {"id": 3})
+    data = lines([ticket, *comments]) if apart else {"ticket": ticket, "comments": comments}
+    assert sides(read, data)[-1] == side
+
+
+def test_who_is_staff_is_known_from_zendesks_users_and_earlier_tickets(read):
+    ticket = sample("zendesk.jsonl")
+    later = ticket | {"id": 89, "assignee": None, "comments": ticket["comments"][2:3]}
+    user = {"id": 9, "name": "Ann", "email": "ann@shop.example", "role": "agent", "verified": True}
+    assert sides(read, later) == ["other"]
+    for before in (ticket | {"comments": ticket["comments"][:1]}, {"users": [user]}, user):
+        assert sides(read, lines([before, later]))[-1] == "assistant"
+
+
+def test_other_desks_take_no_stranger_for_the_customer_or_for_staff(read):
+    (ticket,) = sample("freshdesk.json")
+    ticket["conversations"].append({"id": 7, "user_id": 5, "body_text": "We will refund you"})
+    chat = sample("intercom.json")
+    part = {"id": "7", "part_type": "comment", "body": "Hi", "author": {"type": "user", "id": "5"}}
+    chat["conversation_parts"]["conversation_parts"].append(part)
+    thread = sample("chatwoot.json")
+    incoming = [message for message in thread["payload"] if message["message_type"] == 0]
+    for message, sender in zip(incoming, ("form@shop.example", "bo@x.example"), strict=True):
+        message["sender"] |= {"email": "mei@example.com"}
+        message["content_attributes"] = {"email": {"from": [sender]}}
+    for export in (ticket, chat, thread):
+        first, *_, last = sides(read, export)
+        assert (first, last) == ("user", "other")
+
+
+@pytest.mark.parametrize(
+    ("names", "rows", "expected"),
+    [
+        ("requester_id,author_id", ["417,5"], ["other"]),
+        ("customer_id,sender_id", ["417,5", "417,417"], ["other", "user"]),
+        ("customer_id,sender_id", ["C-417,5", "C-418,6"], ["user", "user"]),
+        ("customer_email,from", ["m@x.example,Mei <M@x.example>", "m@x.example,b@x.example"], None),
+        ("客户ID,客户姓名,发送人姓名", ["417,陆梅,陆梅", "417,陆梅,王波"], None),
+        ("user,Requester name,Author name", ["417,Mei Lu,Mei", "417,Mei Lu,Bo Lu"], None),
+    ],
+)
+def test_a_row_by_someone_else_than_its_customer_is_quoted(read, names, rows, expected):
+    table = [f"{names},author_type,text", *(f"{row},end-user,I live in York" for row in rows)]
+    records = [dict(zip(table[0].split(","), r.split(","), strict=True)) for r in table[1:]]
+    for data in ("\n".join(table), lines(records) + "\n"):
+        assert sides(read, data) == (expected or ["user", "other"])
+
+
+def test_a_role_can_name_a_third_party(read):
+    table = "user,role,text\nmei,CC,a\nmei,courier,b\nmei,customer,c"
+    assert sides(read, table, roles=parse_roles(["courier=other"])) == ["other", "other", "user"]
 
 
 def test_an_opening_that_the_customer_did_not_write_is_not_theirs(read, remarks):

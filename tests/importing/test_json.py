@@ -179,7 +179,7 @@ def test_one_fault_in_an_object_around_a_list_loses_no_more_than_in_an_array(rea
         (whole[:-1], ids, "the rest was not read"),
         (whole.replace(b"one", b"\xe9"), ids[1:], "messages[0]: not valid UTF-8"),
     ]:
-        found, bad = read(damaged + end, "id")
+        found, bad = read(damaged + end, "id", encoding="utf-8")
         assert (found, [words in reason for reason in bad.values()]) == (kept, [True])
 
 

@@ -124,17 +124,35 @@ def test_gbk_is_known_however_late_it_first_shows(read):
         ("shift-jis", "注文がまだ届いていません"),
     ],
 )
-def test_other_encodings_are_never_taken_for_gbk(read, encoding, said):
+def test_other_encodings_are_read_and_named(read, remarks, encoding, said):
     data = text_of([said, "Bye"]).encode(encoding)
+    assert read(data) == read(data, encoding=encoding) == ([said, "Bye"], {})
+    assert any("The text is read as" in note and "--encoding" in note for note in remarks.notes)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "said"),
+    [("gbk", text) for text in ("你好", "好的", "退款", "到了吗", "张伟")]
+    + [("cp1252", text) for text in ("café", "£20", "I’d like", "José Muñoz", "Müller", "très")],
+)
+def test_a_word_or_two_is_enough_for_the_usual_encodings(read, encoding, said):
+    assert read(f"user,role,text\nmei,user,{said}\n".encode(encoding)) == ([said], {})
+
+
+def test_what_fits_several_encodings_is_not_guessed(read):
+    data = text_of(["mulţumesc", "Bye"]).encode("cp1250")
     contents, bad = read(data)
-    assert (contents, list(bad)) == (["Bye"], [1])
-    assert "--encoding" in bad[1]
-    assert read(data, encoding=encoding) == ([said, "Bye"], {})
+    assert (contents, "could be in" in bad[1], "--encoding" in bad[1]) == (["Bye"], True, True)
+    assert read(data, encoding="cp1250")[0] == ["mulţumesc", "Bye"]
 
 
-def test_a_line_that_is_utf8_by_chance_is_not_believed(read):
-    contents, bad = read(text_of(["déjà vu", "Ã©", "Bye"]).encode("cp1252"))
-    assert (contents, list(bad)) == (["Bye"], [1, 2])
+@pytest.mark.parametrize(
+    ("encoding", "said"), [("cp1252", "déjà très énervé à côté"), ("gbk", SAID[0])]
+)
+def test_utf8_that_is_joined_to_another_encoding_is_not_garbled(read, encoding, said):
+    joined = text_of(["café" if encoding == "cp1252" else "你好"]).encode()
+    contents, bad = read(text_of([said] * 3).encode(encoding) + joined)
+    assert (contents, list(bad)) == ([said] * 3, [4])
 
 
 def test_one_damaged_line_casts_no_doubt_on_a_utf8_file(read):

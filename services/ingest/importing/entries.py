@@ -18,84 +18,11 @@ from afterlog.errors import InvalidInputError
 
 T = TypeVar("T")
 
+THIRD_PARTY = "other"
+"""The role of someone who is neither the customer nor staff. It is stored as a quotation."""
+
 _PIECE_ITEMS = 500
 _MOST_NOTES = 20
-
-
-class BadLine(Result):
-    line: int
-    """Counted from 1, as an editor does."""
-    reason: str
-    file: str | None = None
-    """Where several are imported together."""
-    needs_option: bool = Field(default=False, exclude=True)
-
-    def __str__(self) -> str:
-        return f"{f'{self.file}, ' if self.file else ''}line {self.line}: {self.reason}"
-
-
-class Place(NamedTuple):
-    line: int
-    path: str = ""
-    """Within the JSON value that starts on that line, as in `messages[3]`."""
-    file: str = ""
-
-    def bad(self, reason: str, needs_option: bool = False) -> BadLine:
-        reason = f"{self.path}: {reason}" if self.path else reason
-        file = self.file or None
-        return BadLine(line=self.line, reason=reason, file=file, needs_option=needs_option)
-
-
-class Draft(NamedTuple):
-    """A message whose fields have our names, and whose values are still as the file has them."""
-
-    place: Place
-    message: dict[str, Any]
-    foreign: bool = True
-    """It was not written in the import format, so its `id` may not mean what ours does."""
-    ticket: tuple[str, str] | None = None
-    """Its desk and its ticket, if its `user` is only its author. See `turns.Requesters`."""
-    private: bool = False
-    """It is marked as not shown to the customer."""
-    by_another: bool = False
-    """Its author is not the customer. Unless that is staff, it is a third party."""
-
-
-class Entry(NamedTuple):
-    place: Place
-    message: dict[str, Any]
-    """In the import format, with its `user` or `subject`."""
-    size: int
-    """In serialised bytes."""
-    foreign: bool
-
-    @property
-    def line(self) -> int:
-        return self.place.line
-
-
-Drafts = list[Draft | BadLine]
-Piece = list[Entry | BadLine]
-"""What one read of the input gave, in order. It is empty if a pipe had nothing."""
-
-
-@dataclass
-class Remarks:
-    """All that was inferred or left out, so that nothing is so in silence."""
-
-    notes: list[str] = field(default_factory=list)
-    skipped: int = 0
-    """Memories and messages that their source no longer serves."""
-
-    def note(self, text: str) -> None:
-        if text not in self.notes and len(self.notes) < _MOST_NOTES:
-            self.notes.append(text)
-
-
-def in_pieces(items: Iterator[T]) -> Iterator[list[T]]:
-    while piece := list(islice(items, _PIECE_ITEMS)):
-        yield piece
-
 
 # Of a field's rows, the first that any column matches decides. A customer's name is left out on
 # purpose: two people who share one would be given each other's memories.
@@ -156,6 +83,7 @@ _ROLES = {
     "assistant": "agent support supportagent humanagent operator staff admin rep representative "
     "advisor teammate bot chatbot ai gpt model seller outbound outgoing "
     "客服 人工客服 在线客服 智能客服 客服人员 坐席 座席 机器人 助手 卖家 商家 機器人",
+    THIRD_PARTY: "cc thirdparty collaborator 第三方 抄送",
     "system": "系统 系统消息 系統",
     "tool": "工具",
     "note": "privatenote internalnote staffnote internalcomment privatecomment 内部备注 內部備註",
@@ -169,6 +97,87 @@ _TIME_UNIT = re.compile(
     r"(?<!^time)(?:ms|millis|milliseconds|us|micros|ns|nanos|secs?|seconds)|unix|epoch|utc|iso)$"
 )
 _FILLERS = re.compile(r"[\s_\-.:*#\ufeff\u200b]")
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE)
+
+Format = Literal["jsonl", "json", "csv"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+class BadLine(Result):
+    line: int
+    """Counted from 1, as an editor does."""
+    reason: str
+    file: str | None = None
+    """Where several are imported together."""
+    needs_option: bool = Field(default=False, exclude=True)
+
+    def __str__(self) -> str:
+        return f"{f'{self.file}, ' if self.file else ''}line {self.line}: {self.reason}"
+
+
+class Place(NamedTuple):
+    line: int
+    path: str = ""
+    """Within the JSON value that starts on that line, as in `messages[3]`."""
+    file: str = ""
+
+    def bad(self, reason: str, needs_option: bool = False) -> BadLine:
+        reason = f"{self.path}: {reason}" if self.path else reason
+        file = self.file or None
+        return BadLine(line=self.line, reason=reason, file=file, needs_option=needs_option)
+
+
+class Draft(NamedTuple):
+    """A message whose fields have our names, and whose values are still as the file has them."""
+
+    place: Place
+    message: dict[str, Any]
+    foreign: bool = True
+    """It was not written in the import format, so its `id` may not mean what ours does."""
+    ticket: tuple[str, str] | None = None
+    """Its desk and its ticket, if its `user` is only its author. See `normalizing.Requesters`."""
+    private: bool = False
+    """It is marked as not shown to the customer."""
+    by_another: bool = False
+    """Its author is not the customer. Unless that is staff, it is a third party."""
+    is_customer_by: Mapping[tuple[str, str], bool] = {}
+    """Whether the author is the customer, by each pair of columns that may tell."""
+
+
+class Entry(NamedTuple):
+    place: Place
+    message: dict[str, Any]
+    """In the import format, with its `user` or `subject`."""
+    size: int
+    """In serialised bytes."""
+    foreign: bool
+
+    @property
+    def line(self) -> int:
+        return self.place.line
+
+
+Drafts = list[Draft | BadLine]
+Piece = list[Entry | BadLine]
+"""What one read of the input gave, in order. It is empty if a pipe had nothing."""
+
+
+@dataclass
+class Remarks:
+    """All that was inferred or left out, so that nothing is so in silence."""
+
+    notes: list[str] = field(default_factory=list)
+    skipped: int = 0
+    """Memories and messages that their source no longer serves."""
+
+    def note(self, text: str) -> None:
+        if text not in self.notes and len(self.notes) < _MOST_NOTES:
+            self.notes.append(text)
+
+
+def in_pieces(items: Iterator[T]) -> Iterator[list[T]]:
+    while piece := list(islice(items, _PIECE_ITEMS)):
+        yield piece
 
 
 @lru_cache(maxsize=4096)
@@ -215,12 +224,6 @@ def _bare(name: str) -> str:
     return folded(_UNIT.sub("", unicodedata.normalize("NFKC", name)))
 
 
-Format = Literal["jsonl", "json", "csv"]
-DateOrder = Literal["dmy", "mdy", "ymd"]
-
-_OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE)
-
-
 class NeedsOptionError(ValueError):
     """A value could be read in several ways, or is missing. The text names the option to give."""
 
@@ -259,12 +262,12 @@ def parse_columns(given: Sequence[str]) -> dict[str, str]:
 
 
 def parse_roles(given: Sequence[str]) -> dict[str, str]:
-    roles = {}
+    roles, known = {}, (*ROLES, THIRD_PARTY)
     for pair in given:
         word, _, role = pair.rpartition("=")
-        if role not in ROLES:
+        if role not in known:
             raise InvalidInputError(
-                f"--role {pair} must be WORD=ROLE or ROLE, where ROLE is one of {', '.join(ROLES)}."
+                f"--role {pair} must be WORD=ROLE or ROLE, where ROLE is one of {', '.join(known)}."
             )
         roles[folded(word)] = role
     return roles

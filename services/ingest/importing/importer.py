@@ -26,6 +26,15 @@ from afterlog.services.ingest.importing.unpacking import Source
 from afterlog.services.masking import mask_messages
 from afterlog.streams.concurrency import Threads
 
+BATCH_LINES = 1000
+MOST_LISTED = 1000
+
+_BATCH_BYTES = MAX_REQUEST_BYTES // 2  # Leaves room for the ids that are added.
+_LINGER_SECONDS = 0.5
+_SAMPLE_SIZE = 5
+
+Send = Callable[[Import], Awaitable[Imported]]
+
 # Ids must never change, and the standard library's spelling of JSON is the steadiest.
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
@@ -80,12 +89,6 @@ class DerivedIds:
 
 def _digest(value: object) -> bytes:
     return hashlib.blake2b(_canonical(value).encode(), digest_size=16).digest()
-
-
-BATCH_LINES = 1000
-
-_BATCH_BYTES = MAX_REQUEST_BYTES // 2  # Leaves room for the ids that are added.
-_LINGER_SECONDS = 0.5
 
 
 @dataclass
@@ -194,9 +197,6 @@ def batched(pieces: Iterator[Piece], ids: DerivedIds) -> Iterator[Batch]:
     yield batch
 
 
-Send = Callable[[Import], Awaitable[Imported]]
-
-
 class Outcome(NamedTuple):
     """Of one batch. What it counts as added is durable."""
 
@@ -233,9 +233,8 @@ async def send_batch(send: Send, batch: Batch) -> Outcome:
 
 async def rehearse(call: Import) -> Imported:
     """Checks the lines as a store would. Without one, every good line counts as new."""
-    from afterlog.services.ingest.add import (
-        read_line,  # A client otherwise loads none of the server.
-    )
+    # A client otherwise loads none of the server.
+    from afterlog.services.ingest.add import read_line
 
     rejected = []
     for index, line in enumerate(call.lines):
@@ -244,11 +243,6 @@ async def rehearse(call: Import) -> Imported:
         except InvalidInputError as error:
             rejected.append(Rejected(index=index, reason=str(error)))
     return Imported(added=len(call.lines) - len(rejected), duplicates=0, rejected=rejected)
-
-
-MOST_LISTED = 1000
-
-_SAMPLE_SIZE = 5
 
 
 class Counts(BaseModel):

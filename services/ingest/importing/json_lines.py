@@ -1,4 +1,4 @@
-"""Tells the formats of text apart by their first lines, and reads JSON Lines."""
+"""Tells the formats of text apart by their first lines, never by name, and reads JSON Lines."""
 
 import json
 import re
@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 import orjson
 
 from afterlog.errors import InvalidInputError
-from afterlog.services.ingest.importing.entries import BadLine, Entry, Format, Piece, Place, Remarks
-from afterlog.services.ingest.importing.lines import (
+from afterlog.services.ingest.importing.decoding import (
     ASIDES,
     BLANKS,
     MAX_LINE_CHARACTERS,
@@ -18,14 +17,17 @@ from afterlog.services.ingest.importing.lines import (
     Text,
     read_lines,
 )
+from afterlog.services.ingest.importing.entries import BadLine, Entry, Format, Piece, Place, Remarks
 from afterlog.services.ingest.importing.unpacking import ZIP, Source, peek, unpacked
 
-# Tells the formats of text apart by their first lines. A file's name plays no part.
-
+T = TypeVar("T")
 
 _LINES_TO_JUDGE_BY = 20
 _OPENS_AN_ARRAY = re.compile(r"\[\s*([{\[]|$|\]$)")
 _LIST_OF_OBJECTS = re.compile(r'"([^"]{1,200})"\s*:\s*\[\s*\{')
+_LONG_NUMBER = re.compile(r"[0-9]{19}")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_KINDS = {list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
 
 
 def detect_format(text: Text, holds_records: Callable[[str], bool] = lambda key: False) -> Format:
@@ -73,13 +75,6 @@ def _is_sound(line: str) -> bool:
     except (ValueError, RecursionError):
         return False
     return UNDECODABLE not in line
-
-
-T = TypeVar("T")
-
-_LONG_NUMBER = re.compile(r"[0-9]{19}")
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_KINDS = {list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
 
 
 def read_values(

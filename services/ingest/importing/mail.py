@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 
 from afterlog.api.ids import MAX_ID_BYTES, RESERVED_PREFIX, derived_id
 from afterlog.errors import InvalidInputError
+from afterlog.services.ingest.importing.decoding import NAME_THE_ENCODING
 from afterlog.services.ingest.importing.entries import (
     BadLine,
     Draft,
@@ -30,8 +31,7 @@ from afterlog.services.ingest.importing.entries import (
     quoted,
 )
 from afterlog.services.ingest.importing.html_text import html_text
-from afterlog.services.ingest.importing.lines import NAME_THE_ENCODING
-from afterlog.services.ingest.importing.turns import speaker_name, with_attachments
+from afterlog.services.ingest.importing.normalizing import speaker_name, with_attachments
 from afterlog.services.ingest.importing.unpacking import CHUNK_BYTES, BrokenStreamError, peek
 
 _MOST_MAIL_BYTES = 64 * 2**20
@@ -371,11 +371,11 @@ class _Sides:
                 for address in mail.everyone[:2]
                 if address not in customers
             }
-        self.domains = set(map(_party, self.desk))
+        self.domains = set(map(party_of, self.desk))
         # An address at the desk's domain is a colleague's, unless it only comes with questions.
-        inside = [mail for mail in mails if _party(mail.sender) in self.domains]
+        inside = [mail for mail in mails if party_of(mail.sender) in self.domains]
         asking = {m.sender for m in inside if m.opens and not self.desk.isdisjoint(m.recipients)}
-        asking -= {m.sender for m in inside if set(map(_party, m.recipients)) - self.domains}
+        asking -= {m.sender for m in inside if set(map(party_of, m.recipients)) - self.domains}
         self.desk |= {mail.sender for mail in inside} - asking - customers
         self._askers = (asking | customers) - self.desk
 
@@ -388,7 +388,7 @@ class _Sides:
 
     def outsiders(self, addresses: Iterable[str]) -> list[str]:
         """Those that can be customers."""
-        return [a for a in addresses if _party(a) not in self.domains or a in self._askers]
+        return [a for a in addresses if party_of(a) not in self.domains or a in self._askers]
 
     def _stated(self, address: str) -> str | None:
         if address == self._user:
@@ -404,14 +404,14 @@ def _likeliest_desk(mails: Sequence[_Mail], customers: set[str]) -> set[str]:
         thread = next(iter(mail.parents), mail.id or mail.place)
         for address in {*mail.everyone, *mail.delivered_to} - customers:
             threads[address].add(thread)
-            of_party[_party(address)].add(thread)
+            of_party[party_of(address)].add(thread)
     owners = {address for mail in mails for address in mail.delivered_to}
     opened = Counter(mail.sender for mail in mails if mail.opens)
 
     def merit(address: str) -> tuple[int, bool, bool, int, bool]:
         name = address.rpartition("@")[0]
         return (
-            len(of_party[_party(address)]),
+            len(of_party[party_of(address)]),
             bool(_DESK_NAMES.fullmatch(name)),
             bool(_OFFICE_NAMES.fullmatch(name)),
             len(threads[address]),
@@ -420,7 +420,7 @@ def _likeliest_desk(mails: Sequence[_Mail], customers: set[str]) -> set[str]:
 
     most = max(map(merit, threads), default=None)
     best = {address for address in threads if merit(address) == most}
-    if most is None or len(set(map(_party, best))) > 1:
+    if most is None or len(set(map(party_of, best))) > 1:
         return set()
     if most[1]:
         return best
@@ -438,7 +438,7 @@ def _file(
     outside, sender = sides.outsiders(mail.recipients), mail.sender
     # A contact form or a mailing list writes for the customer, and names them in Reply-To.
     is_relayed = sides.is_desk(sender) or _ROBOTS.fullmatch(sender.rpartition("@")[0])
-    if is_relayed or _party(sender) in sides.domains:
+    if is_relayed or party_of(sender) in sides.domains:
         relayed = sides.outsiders(filter(None, [mail.reply_to]))
         sender = relayed[0] if relayed and not outside else sender
     if not sides.is_desk(sender):
@@ -467,5 +467,6 @@ def _domain(address: str) -> str:
     return address.rpartition("@")[2]
 
 
-def _party(address: str) -> str:
+def party_of(address: str) -> str:
+    """Its company, or at a mail provider the person."""
     return address if _PROVIDERS.fullmatch(_domain(address)) else _domain(address)

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from itertools import chain
 
 from afterlog.errors import InvalidInputError, NotFoundError
+from afterlog.services.ingest.importing.decoding import Text
 from afterlog.services.ingest.importing.entries import (
     BadLine,
     Draft,
@@ -18,12 +19,11 @@ from afterlog.services.ingest.importing.entries import (
 )
 from afterlog.services.ingest.importing.json_documents import read_json_documents
 from afterlog.services.ingest.importing.json_lines import detect_format, read_values
-from afterlog.services.ingest.importing.lines import Text
+from afterlog.services.ingest.importing.json_messages import Shapes
 from afterlog.services.ingest.importing.mail import Mailbox, looks_like_mail
-from afterlog.services.ingest.importing.shapes import Shapes
-from afterlog.services.ingest.importing.tables import read_rows, read_table
+from afterlog.services.ingest.importing.normalizing import Requesters, Values
+from afterlog.services.ingest.importing.tables import read_rows, read_sheet, read_table
 from afterlog.services.ingest.importing.times import Times
-from afterlog.services.ingest.importing.turns import Requesters, Values
 from afterlog.services.ingest.importing.unpacking import (
     STANDARD_INPUT,
     ZIP,
@@ -136,7 +136,7 @@ def _pieces(
     values = Values(options, Times(options, remarks, all_times))
     requesters.begin_file()
     for drafts in _drafts(source, options, remarks, requesters, mailbox):
-        yield list(map(values.entry, requesters.refiled(drafts)))
+        yield list(map(values.entry, requesters.with_third_parties(requesters.refiled(drafts))))
 
 
 def _drafts(
@@ -152,10 +152,6 @@ def _drafts(
     elif not is_workbook(archive := open_archive(source)):
         chunks = only_member(archive, source.name)
     else:
-        from afterlog.services.ingest.importing.tables import (
-            read_sheet,  # openpyxl is slow to load.
-        )
-
         rows = read_sheet(source.file(), source.name, options, remarks)
         return read_table(rows, source.name, options, remarks)
     is_mail, chunks = (False, chunks) if options.format else looks_like_mail(chunks, source.name)

@@ -19,6 +19,12 @@ from openpyxl.utils.escape import unescape
 from afterlog.errors import InvalidInputError
 from afterlog.files import unguarded
 from afterlog.services.ingest.importing import mem0
+from afterlog.services.ingest.importing.decoding import (
+    BLANKS,
+    MAX_LINE_CHARACTERS,
+    Text,
+    read_lines,
+)
 from afterlog.services.ingest.importing.entries import (
     BadLine,
     Draft,
@@ -32,9 +38,9 @@ from afterlog.services.ingest.importing.entries import (
     in_pieces,
     quoted,
 )
-from afterlog.services.ingest.importing.lines import BLANKS, MAX_LINE_CHARACTERS, Text, read_lines
-from afterlog.services.ingest.importing.turns import (
+from afterlog.services.ingest.importing.normalizing import (
     NO_VALUE,
+    is_customer_by,
     is_private,
     is_question,
     is_subject,
@@ -50,6 +56,17 @@ from afterlog.services.ingest.importing.turns import (
 HEADER_ROWS = 30
 """How far down a header may be."""
 TEXT_FIELDS = ("content", "question", "answer", "memory")
+
+_IDS = ("user", "subject", "session", "id")
+_REQUIRED = {"text": TEXT_FIELDS, "time": ("at", "date")}
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d", re.IGNORECASE)
+_FORMATTED = re.compile(r"'\d+|\d+\.0|\d{1,3}([,\xa0\u202f]\d{3})+")
+_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#ERROR!", "#DIV/0!")
+_SEPARATORS = ",;\t|"
+_AROUND_A_CELL = BLANKS + "\n\0"
+_DAMAGE = BadZipFile, OSError, SyntaxError, LookupError, ValueError, TypeError, AttributeError
+_EXACT_DIGITS = 15  # Excel has replaced any more with zeros.
+_ZERO_PADDED = re.compile("0{2,}")
 
 
 @dataclass(frozen=True)
@@ -79,7 +96,7 @@ class Header:
             remarks.note("No column gives the time, so the messages are dated now.")
 
 
-def likeness(cells: Sequence[str], options: ImportOptions) -> int:
+def header_score(cells: Sequence[str], options: ImportOptions) -> int:
     """How many fields a row names. Without one for the text, it is no header."""
     fields = candidates(cells, options.columns)
     return len(fields) if fields.keys() & TEXT_FIELDS else 0
@@ -89,8 +106,8 @@ def find_header(
     rows: list[list[str]], source: str, options: ImportOptions, unread: BadLine | None
 ) -> tuple[int, Header]:
     """`unread` is what was wrong with the first row, if it could not be read."""
-    index = max(range(len(rows)), key=lambda n: likeness(rows[n], options))
-    if not likeness(rows[index], options):
+    index = max(range(len(rows)), key=lambda n: header_score(rows[n], options))
+    if not header_score(rows[index], options):
         if unread:
             raise InvalidInputError(f"{source}, line {unread.line}: {unread.reason}.")
         widest = max(rows, key=lambda cells: sum(map(bool, cells)))
@@ -142,13 +159,6 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(quoted(name) for name in names[:20] if name)
 
 
-_IDS = ("user", "subject", "session", "id")
-_REQUIRED = {"text": TEXT_FIELDS, "time": ("at", "date")}
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d", re.IGNORECASE)
-_FORMATTED = re.compile(r"'\d+|\d+\.0|\d{1,3}([,\xa0\u202f]\d{3})+")
-_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#ERROR!", "#DIV/0!")
-
-
 class Row(NamedTuple):
     line: int
     cells: list[str]
@@ -192,8 +202,11 @@ def _drafts(
         else:
             user, session = (header.name_of(field) for field in ("user", "session"))
             ticket = ticket_by_author(user, session, fields.get("session"))
+            # Beside a question and its answer, an author is the agent.
+            cells = dict(zip(header.names, row.cells, strict=False)) if "content" in fields else {}
+            signs = is_customer_by(cells, options.roles)
             for turn in turns_of(fields):
-                yield Draft(place, turn, ticket=ticket, private=private)
+                yield Draft(place, turn, ticket=ticket, private=private, is_customer_by=signs)
 
 
 def _fields(cells: Sequence[str], header: Header) -> dict[str, Any]:
@@ -230,13 +243,6 @@ def _value(field: str, cell: str, column: str) -> str | None:
     return re.sub(r"\.0$|\D", "", cell) if _FORMATTED.fullmatch(cell) else cell
 
 
-# Reads CSV and its kin. The separator is the one that makes a header of some early line.
-
-
-_SEPARATORS = ",;\t|"
-_AROUND_A_CELL = BLANKS + "\n\0"
-
-
 def read_rows(text: Text, options: ImportOptions) -> Iterator[Row | BadLine]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     separator = _separator(text, options)
@@ -264,6 +270,7 @@ def read_rows(text: Text, options: ImportOptions) -> Iterator[Row | BadLine]:
 
 
 def _separator(text: Text, options: ImportOptions) -> str:
+    """The one that makes a header of some early line."""
     opening = text.opening(
         lambda text: text.count("\n") > 2 * HEADER_ROWS or len(text) > MAX_LINE_CHARACTERS
     )
@@ -274,15 +281,10 @@ def _separator(text: Text, options: ImportOptions) -> str:
         for line in lines:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-                best = max(best, likeness(cells, options))
+                best = max(best, header_score(cells, options))
         return best, sum(separator in line for line in lines)
 
     return max(_SEPARATORS, key=merit)
-
-
-_DAMAGE = BadZipFile, OSError, SyntaxError, LookupError, ValueError, TypeError, AttributeError
-_EXACT_DIGITS = 15  # Excel has replaced any more with zeros.
-_ZERO_PADDED = re.compile("0{2,}")
 
 
 def read_sheet(
@@ -323,7 +325,7 @@ def _choose(sheets: list[Any], name: str, options: ImportOptions) -> Any:
 
 def _has_header(sheet: Any, options: ImportOptions) -> bool:
     filled = (row for row in _rows(sheet, {}) if any(row.cells))
-    return any(likeness(row.cells, options) for row in islice(filled, HEADER_ROWS))
+    return any(header_score(row.cells, options) for row in islice(filled, HEADER_ROWS))
 
 
 def _rows(sheet: Any, merged: dict[tuple[int, int], int]) -> Iterator[Row]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from afterlog.api.times import from_micros
@@ -19,10 +19,6 @@ from afterlog.services.ingest.importing.entries import (
     quoted,
 )
 
-# Takes apart a written time. Where the day could be several, it gives them all.
-
-
-_MONTHS = "january february march april may june july august september october november december"
 _CLOCK = re.compile(
     r"""(?P<half>上午|早上|凌晨|中午|下午|晚上)?\s*
     (?<!\d)(?P<hour>\d\d?)(?:[:时点](?P<minute>\d\d?)|[时点]|(?=\s?[ap]\.?m\b))
@@ -34,9 +30,30 @@ _CLOCK = re.compile(
 )
 _FILLERS = re.compile(
     r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b|(?:星期|周)[一二三四五六日天]"
-    r"|(?<=\d)(?:st|nd|rd|th|t)\b|\b(?:at|of)\b|[-/.,()年月日号]"
+    r"|(?<=\d)(?:st|nd|rd|th|t)\b|\b(?:at|of)\b|(?<=sep)t\b|[-/.,()年月日号]"
 )
-_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+_DAY_FORMATS: dict[DateOrder | None, list[str]] = {
+    None: [
+        *("%Y %m %d", "%Y %b %d", "%Y %B %d", "%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y"),
+        *("%b %d %y", "%B %d %y", "%d %b %y", "%d %B %y"),
+    ],
+    "dmy": ["%d %m %Y", "%d %m %y"],
+    "mdy": ["%m %d %Y", "%m %d %y"],
+    "ymd": ["%y %m %d"],
+}
+"""Exact formats, since dateutil and dateparser swap or fill in what does not fit."""
+_NUMBER = re.compile(r"([0-9]+)(\.[0-9]+)?")
+_ISO = re.compile(r"\d{4}-?\d\d-?\d\d[Tt ]\d\d")
+# After an hour or a minute, `fromisoformat` takes .30 for a part of a second, and -15 for a zone.
+_NO_COLON = re.compile(r"(?::?\d\d)?[.,]\d|-\d\d(?!:)")
+_COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")
+_NANOS_BY_DIGITS = {9: 10**9, 10: 10**9, 12: 10**6, 13: 10**6, 16: 1000, 19: 1}
+_EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet has no zones.
+_EXCEL_DAYS = range(30_000, 70_000)
+# Only those with one common meaning. CST is both Chicago and China.
+_ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1}
+_ZONE_HOURS |= {"CEST": 2, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
+_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
 class UnclearClockError(ValueError):
@@ -55,7 +72,9 @@ def take_apart(text: str) -> Written:
     text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
     clock = _CLOCK.search(text)
     rest = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
-    days = _days(_FILLERS.sub(" ", rest.lower()).split(), year_first="年" in rest)
+    days = _days(" ".join(_FILLERS.sub(" ", rest.lower()).split()))
+    if "年" in rest and None not in days:
+        days = {None: days["ymd"]} if "ymd" in days else {}
     if not days:
         raise ValueError
     if clock is None:
@@ -67,29 +86,14 @@ def is_clock_alone(text: str) -> bool:
     return bool(_CLOCK.fullmatch(text))
 
 
-def _days(words: list[str], year_first: bool) -> dict[DateOrder | None, date]:
-    if len(words) != 3:
-        return {}
-    if year_first or (len(words[0]) == 4 and words[0].isdigit()):
-        return {None: _date(*words)}
-    if not words[0].isdigit():
-        return {None: _date(words[2], words[0], words[1])}
-    if not words[1].isdigit():
-        return {None: _date(words[2], words[1], words[0])}
-    days: dict[DateOrder | None, date] = {}
-    for order in _ORDERS:
-        with suppress(ValueError):
-            days[order] = _date(*(words[order.index(part)] for part in "ymd"))
+@lru_cache(maxsize=4096)
+def _days(words: str) -> dict[DateOrder | None, date]:
+    days = {}
+    for order, formats in _DAY_FORMATS.items():
+        for format_ in formats:
+            with suppress(ValueError):
+                days[order] = datetime.strptime(words, format_).date()  # noqa: DTZ007
     return days
-
-
-def _date(year: str, month: str, day: str) -> date:
-    months = enumerate(_MONTHS.split(), 1)
-    named = [number for number, name in months if len(month) > 2 and name.startswith(month)]
-    if len(year) not in (2, 4) or len(day) > 2 or (len(month) > 2 and not named):
-        raise ValueError
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # As POSIX has it.
-    return date(century + int(year), named[0] if named else int(month), int(day))
 
 
 def _clock(found: re.Match[str]) -> time:
@@ -106,20 +110,6 @@ def _clock(found: re.Match[str]) -> time:
         hour %= 12
     micros = int((found["fraction"] or "").ljust(6, "0")[:6])
     return time(hour, int(found["minute"] or 0), int(found["second"] or 0), micros)
-
-
-_NUMBER = re.compile(r"([0-9]+)(\.[0-9]+)?")
-_ISO = re.compile(r"\d{4}-?\d\d-?\d\d[Tt ]\d\d")
-# After an hour or a minute, `fromisoformat` takes .30 for a part of a second, and -15 for a zone.
-_NO_COLON = re.compile(r"(?::?\d\d)?[.,]\d|-\d\d(?!:)")
-_COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")
-_NANOS_BY_DIGITS = {9: 10**9, 10: 10**9, 12: 10**6, 13: 10**6, 16: 1000, 19: 1}
-_EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet has no zones.
-_EXCEL_DAYS = range(30_000, 70_000)
-# Only those with one common meaning. CST is both Chicago and China.
-_ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1}
-_ZONE_HOURS |= {"CEST": 2, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
-_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
 class Times:

@@ -1,23 +1,37 @@
 """The bytes of a file or a pipe, out of gzip or a zip archive."""
 
+import gzip
+import io
 import os
 import select
 import stat
 import sys
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 from afterlog.errors import InvalidInputError, NotFoundError
 
 STANDARD_INPUT = "-"
 CHUNK_BYTES = 64 * 1024
+ZIP = b"PK\x03\x04"
 
 _WAIT_SECONDS = 0.2
+_OPENMEMORY_EXPORT = "memories.json"
+_GZIP = b"\x1f\x8b"
+_OTHER_FORMATS = {
+    ZIP: "a workbook or a zip archive, which can only be imported from a named file",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",
+    b"%PDF": "a PDF. Export CSV or JSON instead",
+    b"BZh": "compressed with bzip2. Unpack it first",
+    b"\xfd7zX": "compressed with xz. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it first",
+    b"PAR1": "a Parquet file. Convert it to JSON Lines or CSV",
+}
 
 
 class Source:
@@ -98,21 +112,6 @@ def peek(chunks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     return head, chain([head], chunks)
 
 
-ZIP = b"PK\x03\x04"
-
-_GZIP = b"\x1f\x8b"
-_GZIP_FRAMING = 16 + zlib.MAX_WBITS
-_OTHER_FORMATS = {
-    ZIP: "a workbook or a zip archive, which can only be imported from a named file",
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",
-    b"%PDF": "a PDF. Export CSV or JSON instead",
-    b"BZh": "compressed with bzip2. Unpack it first",
-    b"\xfd7zX": "compressed with xz. Unpack it first",
-    b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it first",
-    b"PAR1": "a Parquet file. Convert it to JSON Lines or CSV",
-}
-
-
 class BrokenStreamError(Exception):
     """Nothing more can be read. The text says why, of the line at which it happened."""
 
@@ -148,44 +147,26 @@ def _refuse_damage(name: str, chunks: Iterator[bytes]) -> None:
 
 
 def _gunzip(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    # The gzip module waits for a whole buffer, which would hold back the lines of a slow pipe.
-    head = b""
-    while True:
-        rest = yield from _member(chain([head], chunks))
-        head = yield from _past_padding(chain([rest], chunks))
-        if not head:
-            return
-        if not _GZIP.startswith(head[:2]):
-            raise BrokenStreamError("something that is not gzip follows the gzip data")
+    try:
+        with gzip.open(io.BufferedReader(_AsFile(chunks))) as file:
+            yield from iter(lambda: file.read1(CHUNK_BYTES), b"")
+    except EOFError:
+        raise BrokenStreamError("the gzip data is cut short here, so the rest is missing") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise _DamagedError(f"the gzip data is damaged ({error})") from None
 
 
-def _member(chunks: Iterator[bytes]) -> Generator[bytes, None, bytes]:
-    """Unpacks one of the parts that `cat a.gz b.gz` joins, and returns the bytes after it."""
-    inflater = zlib.decompressobj(_GZIP_FRAMING)
-    for chunk in chunks:
-        while True:
-            try:
-                data = inflater.decompress(chunk, CHUNK_BYTES)
-            except zlib.error as error:
-                raise _DamagedError(f"the gzip data is damaged ({error})") from None
-            yield data
-            if inflater.eof:
-                return inflater.unused_data
-            chunk = inflater.unconsumed_tail
-            if not chunk and len(data) < CHUNK_BYTES:
-                break
-    raise BrokenStreamError("the gzip data is cut short here, so the rest is missing")
+class _AsFile(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._chunk = filter(None, chunks), io.BytesIO()
 
+    def readable(self) -> bool:
+        return True
 
-def _past_padding(chunks: Iterator[bytes]) -> Generator[bytes, None, bytes]:
-    for chunk in chunks:
-        if rest := chunk.lstrip(b"\0"):
-            return rest
-        yield b""
-    return b""
-
-
-_OPENMEMORY_EXPORT = "memories.json"
+    def readinto(self, buffer: Any) -> int:
+        if not (count := self._chunk.readinto(buffer)):
+            self._chunk = io.BytesIO(next(self._chunks, b""))
+        return count or self._chunk.readinto(buffer)
 
 
 def open_archive(source: Source) -> ZipFile:

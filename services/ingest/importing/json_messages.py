@@ -8,6 +8,7 @@ import orjson
 
 from afterlog.api.ids import derived_id
 from afterlog.services.ingest.importing import mem0
+from afterlog.services.ingest.importing.decoding import UNDECODABLE
 from afterlog.services.ingest.importing.entries import (
     FIELDS,
     BadLine,
@@ -20,12 +21,11 @@ from afterlog.services.ingest.importing.entries import (
     folded,
     follow,
 )
-from afterlog.services.ingest.importing.help_desks import Desks
 from afterlog.services.ingest.importing.html_text import html_text
 from afterlog.services.ingest.importing.json_lines import not_an_object
-from afterlog.services.ingest.importing.lines import UNDECODABLE
-from afterlog.services.ingest.importing.turns import (
+from afterlog.services.ingest.importing.normalizing import (
     Requesters,
+    is_customer_by,
     is_private,
     is_question,
     is_subject,
@@ -36,6 +36,7 @@ from afterlog.services.ingest.importing.turns import (
     turns_of,
     unread_time,
 )
+from afterlog.services.ingest.importing.tickets import Desks
 from afterlog.services.masking import mask_json
 
 _LISTS = frozenset(
@@ -245,13 +246,14 @@ class Shapes:
         private = is_private(value, self._columns.get("private"), strict=False)
         user_from, session_from = (fitting.get(field, [""])[0] for field in ("user", "session"))
         ticket = ticket_by_author(user_from, session_from, message.get("session"))
+        signs = is_customer_by(value, self._roles) if foreign and "content" in message else {}
         for turn in turns_of(message):
             has_owner = turn.get("user") is not None or is_subject(turn.get("subject"))
             for field, inherited in around.items():
                 if turn.get(field) is None and not (has_owner and field in ("user", "subject")):
                     turn[field] = inherited
             fields = turn | kept if kept else turn
-            yield Draft(place, fields, foreign, ticket, private)
+            yield Draft(place, fields, foreign, ticket, private, is_customer_by=signs)
 
     def _mind_unread_time(self, fields: Fields, refuse: bool) -> None:
         """The import format's other keys, and what lies deeper, are only remarked on."""

@@ -1,8 +1,11 @@
-"""What rows and JSON objects have in common, once their fields have our names."""
+"""Makes a message of a row or a JSON object whose fields have our names: whose it is, who wrote
+it, whether it is a staff note, and when.
+"""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 import orjson
@@ -12,8 +15,10 @@ from afterlog.api.base import SUBJECT_KINDS
 from afterlog.api.chat_formats import IDS, ROLES, chat_form
 from afterlog.api.ids import well_formed
 from afterlog.api.validation import MAX_DEPTH
+from afterlog.services.ingest.importing.decoding import BLANKS, UNDECODABLE
 from afterlog.services.ingest.importing.entries import (
     ROLE_WORDS,
+    THIRD_PARTY,
     BadLine,
     Draft,
     Drafts,
@@ -24,15 +29,15 @@ from afterlog.services.ingest.importing.entries import (
     folded,
     quoted,
 )
-from afterlog.services.ingest.importing.lines import BLANKS, UNDECODABLE
 from afterlog.services.ingest.importing.times import Times, is_clock_alone
 
 NO_VALUE = frozenset(("", "null", "nan", "n/a", "#n/a", "none", "\\n", "-", "undefined"))
 
 _SIDES = {"question": "user", "answer": "assistant"}
 _SUBJECT_PREFIXES = tuple(f"{kind}:" for kind in SUBJECT_KINDS)
-_MOST_TICKETS = 100_000
+_MOST_TICKETS = _MOST_PEOPLE = 100_000
 _LONGEST_NAME = 60
+_NEVER_NOTES = ("user", "tool", "function")
 
 _YES = "true t yes y 1 1.0 x 是 wahr vrai verdadero verdadeiro ja oui"
 _NO = "false f no n 0 0.0 否 falsch faux falso nein non"
@@ -44,6 +49,19 @@ _KINDS = (*_TYPES, "parttype", "commenttype", "visibility")
 _FOR_STAFF = re.compile(
     "(private|internal|staff)(note|comment|only)|internal|note(and.*)?|(内部)?备注"
 )
+
+_CUSTOMER = re.compile(
+    "(?:requester|customer|contact|client|enduser|visitor|客户|访客|顾客|买家)"
+    "(id|email|name|编号|邮箱|姓名|名称|昵称)?|user"
+)
+_AUTHOR = re.compile(
+    "(?:(?:comment|message)?author|sender|from|speaker|updater|sentby|createdby|发送者|发送人|发言人)"
+    "(id|email|name|编号|邮箱|姓名|名称|昵称)?|userid|useremail|username"
+)
+_ALWAYS_TELLING = {
+    *product(("authorid", "userid"), ("requesterid",)),
+    *product(("authoremail", "senderemail", "fromemail"), ("requesteremail", "customeremail")),
+}
 
 _WRITTEN_TIME = re.compile(
     r"(?:\w+,? )?(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d )"
@@ -161,6 +179,33 @@ def ticket_by_author(user_from: str, session_from: str, session: object) -> tupl
     return ("", str(session)) if by_author else None
 
 
+@lru_cache(maxsize=256)
+def identity_columns(names: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Each column that may say who wrote a row, with each that may say whose row it is."""
+    authors, customers = (
+        [n for n in names if k.fullmatch(folded(n))] for k in (_AUTHOR, _CUSTOMER)
+    )
+    return list(product(authors, customers))
+
+
+def is_customer_by(
+    record: Mapping[str, object], roles: Collection[str]
+) -> dict[tuple[str, str], bool]:
+    """For `Draft.is_customer_by`. An author to whom `--role` gives a role is not in doubt."""
+    found = {}
+    for pair in identity_columns(tuple(record)):
+        author, customer = (str(record[name]).casefold().removesuffix(".0") for name in pair)
+        if author and folded(author) in roles and folded(author) not in ROLE_WORDS:
+            return {}
+        if NO_VALUE.isdisjoint((author.strip(), customer.strip())):
+            # Mei is Mei Lu, and mei@example.com is Mei Lu <mei@example.com>.
+            fewer, more = sorted(
+                (set(re.split(r"[\s,<>]+", t)) - {""} for t in (author, customer)), key=len
+            )
+            found[pair] = fewer <= more
+    return found
+
+
 def speaker_name(given: object) -> str | None:
     return " ".join(given.split())[:_LONGEST_NAME] or None if isinstance(given, str) else None
 
@@ -183,18 +228,22 @@ class Requested(NamedTuple):
 
 
 class Requesters:
-    """Whose each ticket is, for messages that come outside it and name only their own authors."""
+    """Who is who, across an import's files, for messages that name only their own authors."""
 
     def __init__(self, options: ImportOptions, remarks: Remarks) -> None:
         self._roles = options.roles
         self._remarks = remarks
         self.tickets: LRUCache[tuple[str, str], Requested] = LRUCache(_MOST_TICKETS)
         """Those that have been read, by desk and id."""
+        self.people: LRUCache[tuple[str, str], dict[str, Any]] = LRUCache(_MOST_PEOPLE)
+        """What is known of each, by desk and id."""
+        self._telling: set[tuple[str, str]] = set()
         self._writers: LRUCache[tuple[str, str], list[object]] = LRUCache(_MOST_TICKETS)
 
     def begin_file(self) -> None:
         """Another file's tickets may be another desk's, under the same numbers."""
         self._writers.clear()
+        self._telling.clear()
 
     def refiled(self, drafts: Drafts) -> Drafts:
         """Agents' messages go to the first customer who wrote, in this piece or before it."""
@@ -209,6 +258,21 @@ class Requesters:
                 message["user"] = known[0]
                 self._remarks.note("Agents' messages go to the customer who wrote in the ticket.")
         return drafts
+
+    def with_third_parties(self, drafts: Drafts) -> Drafts:
+        """Two columns tell who wrote once they have agreed, since ids may be of two systems."""
+        for draft in drafts:
+            for pair, agrees in draft.is_customer_by.items() if isinstance(draft, Draft) else ():
+                if agrees or tuple(map(folded, pair)) in _ALWAYS_TELLING:
+                    self._telling.add(pair)
+        return [
+            draft._replace(by_another=True)
+            if isinstance(draft, Draft)
+            and not self._telling.isdisjoint(draft.is_customer_by)
+            and not any(draft.is_customer_by.values())
+            else draft
+            for draft in drafts
+        ]
 
 
 def _join_date(fields: dict[str, Any]) -> None:
@@ -236,13 +300,9 @@ def from_third_party(content: object, name: object) -> object:
     return content
 
 
-# Puts a draft's values as the import format wants them. What is right already is left alone.
-
-
-_NEVER_NOTES = ("user", "tool", "function")
-
-
 class Values:
+    """Puts a draft's values as the import format wants them. What is right is left alone."""
+
     def __init__(self, options: ImportOptions, times: Times) -> None:
         self._options = options
         self._times = times
@@ -256,8 +316,11 @@ class Values:
             _ids_as_text(message)
             self._settle_owner(message, draft.foreign)
             self._settle_role(message, draft.private)
-            if draft.by_another and message.get("role") == "user" and message.get("content"):
-                message["content"] = from_third_party(message["content"], message.get("name"))
+            if message.get("role") == THIRD_PARTY or (
+                draft.by_another and message.get("role") == "user"
+            ):
+                content = from_third_party(message.get("content"), message.get("name"))
+                message |= {"role": "user", "content": content}
             if message.get("at") is not None:
                 message["at"] = self._times.read(message["at"])
         except ValueError as error:
