@@ -9,7 +9,7 @@ from afterlog.api.times import Clock
 from afterlog.errors import CorruptDataError, ForbiddenError, LimitExceededError, NotFoundError
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.crypto.sealing import DataKey, Envelope, Header, read_envelope, seal
-from afterlog.streams.events import Event
+from afterlog.streams.events import AnyEvent
 from afterlog.streams.events.governance import Erased
 from afterlog.streams.keyring import Keyring
 from afterlog.streams.log.port import MAX_RECORD_BYTES, Log, Position, Record, Scope, partition_of
@@ -55,7 +55,7 @@ class Journal:
         if any(subject_hash in self.erasures.marks for subject_hash in subject_hashes):
             await self._control.refresh()
 
-    async def append(self, events: Sequence[Event], id_prefix: str = "") -> list[Appended]:
+    async def append(self, events: Sequence[AnyEvent], id_prefix: str = "") -> list[Appended]:
         """Returns once the events are durable, under keys that were durable before them.
 
         `id_prefix` starts each record's id, by which a retry can know its own first try.
@@ -71,7 +71,7 @@ class Journal:
                 appended[n] = record
         return appended
 
-    async def append_under(self, events: Sequence[tuple[Event, str]]) -> list[Appended]:
+    async def append_under(self, events: Sequence[tuple[AnyEvent, str]]) -> list[Appended]:
         """For what was derived from logged events: each goes under their key, given by its id.
 
         It is erased with them even if it comes second, and left out if they are already gone.
@@ -91,7 +91,7 @@ class Journal:
         ]
         await self.log.append([record for _, record in records])
 
-    async def read(self, position: Position) -> tuple[Envelope, Event | Erased | None]:
+    async def read(self, position: Position) -> tuple[Envelope, AnyEvent | Erased | None]:
         """One record, with its event unless that was erased."""
         records = await self.log.read(position.partition, position.offset, 1)
         if not records or records[0].offset != position.offset:
@@ -100,7 +100,7 @@ class Journal:
         key_ids = [envelope.header.key_id] if envelope.header.key_id else []
         return envelope, envelope.open(await self.keyring.for_opening(key_ids))
 
-    async def _append(self, events: Sequence[Event], id_prefix: str) -> list[Appended]:
+    async def _append(self, events: Sequence[AnyEvent], id_prefix: str) -> list[Appended]:
         scopes = [self.scope_of(event.tenant, event.subject, event.session) for event in events]
         for event, scope in zip(events, scopes, strict=True):
             if self.opted_out(scope.subject_hash) and not event.despite_opt_out:
@@ -110,7 +110,7 @@ class Journal:
         return await self._write(scoped, id_prefix)
 
     async def _write(
-        self, scoped: Sequence[tuple[Event, Scope, DataKey]], id_prefix: str
+        self, scoped: Sequence[tuple[AnyEvent, Scope, DataKey]], id_prefix: str
     ) -> list[Appended]:
         sealed = [self._seal(e, scope, key, e.unique_ids(), id_prefix) for e, scope, key in scoped]
         positions = await self.log.append([record for _, record in sealed])
@@ -121,7 +121,7 @@ class Journal:
 
     def _seal(
         self,
-        event: Event | Erased,
+        event: AnyEvent | Erased,
         scope: Scope,
         key: DataKey | None,
         unique_ids: list[str],

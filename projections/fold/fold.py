@@ -5,7 +5,7 @@ they are batched and however often they are delivered, so any process may fold a
 """
 
 from collections.abc import Container, Sequence
-from typing import Any
+from typing import Any, assert_never
 
 import orjson
 
@@ -16,10 +16,10 @@ from afterlog.projections.fold.late_readings import fold_reading
 from afterlog.projections.fold.llm_findings import fold_findings
 from afterlog.projections.fold.subject_state import SubjectState, link
 from afterlog.projections.rows import Entry, NoteRow, ReceiptRow, RecordRow
-from afterlog.projections.rulebook.rulebook import Rulebooks
+from afterlog.projections.rulebook.rulebook import Rulebook, Rulebooks
 from afterlog.projections.rulebook.statements import Origin, assertion, verdicts
 from afterlog.streams.crypto.sealing import DataKey, Envelope, Keys, open_text, seal_text
-from afterlog.streams.events import Event, Note
+from afterlog.streams.events import AnyEvent, Event, Interpreted, Note
 from afterlog.streams.events.enrichment import Enriched
 from afterlog.streams.events.facts import (
     CorrectionApplied,
@@ -32,57 +32,15 @@ from afterlog.streams.events.governance import Erased
 from afterlog.streams.events.messages import MessagesAdded, TurnsRead
 from afterlog.streams.events.receipts import Derived, ReadServed, Span
 
-# The part of the fold that depends on a generation's rules: what an event means.
-
-
-class Interpreter:
-    def __init__(self, rulebooks: Rulebooks) -> None:
-        self._rulebooks = rulebooks
-
-    def entry(
-        self,
-        record: RecordRow,
-        origin: Origin,
-        event: Event,
-        fresh: list[int],
-        dialogue: str,
-        texts: Sequence[str],
-    ) -> Entry:
-        """`fresh` gives the places, among the event's unique ids, of those that are no repeat.
-
-        `texts` are the event's sealed texts, opened.
-        """
-        rulebook, entry = self._rulebooks[event.tenant], Entry(record)
-        match event:
-            case MessagesAdded():
-                messages = [(n, event.messages[n]) for n in fresh]
-                entry = fold_messages(record, origin, messages, dialogue, rulebook)
-            case EventRecorded():
-                entry = fold_event(record, origin, event, rulebook)
-            case FactAsserted():
-                entry.statements = [assertion(origin, event, rulebook)]
-            case FactJudged():
-                entry.statements = verdicts(origin, event, rulebook)
-            case CorrectionApplied() | CorrectionLifted():
-                entry.statements = marks(origin, event)
-            case TurnsRead():
-                entry = fold_reading(record, origin, event, rulebook)
-            case Enriched():
-                entry = fold_findings(record, origin, event, texts[0], rulebook)
-        for n, statement in enumerate(entry.statements):
-            statement.n = n
-        return entry
-
 
 class Fold:
     def __init__(self, rules: dict[str, Any]) -> None:
         self.rulebooks = Rulebooks(rules)
-        self._interpreter = Interpreter(self.rulebooks)
 
     def __call__(
         self,
         envelope: Envelope,
-        event: Event | Erased | None,
+        event: AnyEvent | Erased | None,
         state: SubjectState,
         keys: Keys,
     ) -> Entry:
@@ -107,12 +65,49 @@ class Fold:
         key = keys[record.key_id]
         if key is None or len(texts) < len(event.sealed_texts()):
             return Entry(record)
+        rulebook = self.rulebooks[event.tenant]
         dialogue = _dialogue_of(state, record.session_hash, keys)
-        entry = self._interpreter.entry(
-            record, origin, event, list(fresh.values()), dialogue, texts
-        )
+        entry = _interpret(record, origin, event, list(fresh.values()), dialogue, texts, rulebook)
         _seal_dialogue(record, key)
         return entry
+
+
+def _interpret(
+    record: RecordRow,
+    origin: Origin,
+    event: Interpreted,
+    fresh: list[int],
+    dialogue: str,
+    texts: Sequence[str],
+    rulebook: Rulebook,
+) -> Entry:
+    """What an event means, under a generation's rules.
+
+    `fresh` gives the places, among the event's unique ids, of those that are no repeat.
+    `texts` are the event's sealed texts, opened.
+    """
+    entry = Entry(record)
+    match event:
+        case MessagesAdded():
+            messages = [(n, event.messages[n]) for n in fresh]
+            entry = fold_messages(record, origin, messages, dialogue, rulebook)
+        case EventRecorded():
+            entry = fold_event(record, origin, event, rulebook)
+        case FactAsserted():
+            entry.statements = [assertion(origin, event, rulebook)]
+        case FactJudged():
+            entry.statements = verdicts(origin, event, rulebook)
+        case CorrectionApplied() | CorrectionLifted():
+            entry.statements = marks(origin, event)
+        case TurnsRead():
+            entry = fold_reading(record, origin, event, rulebook)
+        case Enriched():
+            entry = fold_findings(record, origin, event, texts[0], rulebook)
+        case _:
+            assert_never(event)
+    for n, statement in enumerate(entry.statements):
+        statement.n = n
+    return entry
 
 
 def _dialogue_of(state: SubjectState, session_hash: str, keys: Keys) -> str:

@@ -14,16 +14,13 @@ from afterlog.api.generations import GenerationInfo
 from afterlog.api.operations import GenerationStatus, Status, StoreStatus, Sync, Synced
 from afterlog.errors import CorruptDataError, NewerFormatError
 from afterlog.projections.projector import Generation
-from afterlog.projections.rows import Episode, NoteRow, ReceiptRow, RecordRow, Statement
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
-from afterlog.projections.stores.clickhouse.schema import PARTITION
+from afterlog.projections.stores.clickhouse.queries import statistics
 from afterlog.projections.stores.clickhouse.tables import VectorTable
-from afterlog.services.admin.quarantine import live_quarantine
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import wait_for
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.features.enrichment import enrichment_counts, enrichment_warning
-from afterlog.services.features.facts.feedback import feedback_counts
+from afterlog.services.features.enrichment import enrichment_warning
 from afterlog.services.governance.erasure.retention import pause_warning
 from afterlog.streams.control.state import GenerationState
 from afterlog.streams.crypto.sealing import read_envelope
@@ -81,20 +78,20 @@ class Operations:
         records = sum(ends)
         if tenant:
             records = await self._records_before(reached["tables"], live, tenant) + lag["tables"]
-        enrichment = await enrichment_counts(runtime, caller.tenant)
+        enrichment = await statistics.enrichment(live.tables, caller.tenant)
         warnings = [rules_warning(runtime), pause_warning(runtime), enrichment_warning(enrichment)]
         return StoreStatus(
             mode=runtime.stores.mode,
             location="" if tenant else runtime.stores.location,
             tenant=caller.tenant,
             records=records,
-            **await live.tables.counts(caller.tenant),
+            **await statistics.counts(live.tables, caller.tenant),
             quarantined=await self._quarantined(tenant),
             embedder=embedder.label if embedder else None,
             lag=lag,
             generation=live.number,
             generations=generations,
-            feedback=await feedback_counts(runtime, caller.tenant),
+            feedback=await statistics.feedback(live.tables, caller.tenant),
             enrichment=enrichment,
             erasures_unfinished=sum(
                 job.request.tenant == caller.tenant for job in control.erasures.unfinished.values()
@@ -138,22 +135,10 @@ class Operations:
     ) -> int:
         if tenant is None or not any(offsets):
             return sum(offsets)
-        table_of = generation.tables.table_of
-        subjects = " UNION ALL ".join(
-            f"SELECT DISTINCT subject_hash FROM {table_of(row)} WHERE tenant = {{tenant:String}}"
-            for row in (Episode, Statement, NoteRow, ReceiptRow)
-        )
-        ((records,),) = await self._runtime.stores.clickhouse.select(
-            f"""SELECT count() FROM {table_of(RecordRow)} FINAL WHERE subject_hash IN ({subjects})
-            AND `offset` < arrayElement({{offsets:Array(UInt64)}}, {PARTITION} + 1)""",
-            tenant=tenant,
-            offsets=offsets,
-            partitions=len(offsets),
-        )
-        return int(records)
+        return await statistics.records_before(generation.tables, tenant, offsets)
 
     async def _quarantined(self, tenant: str | None) -> int:
-        runtime, table = self._runtime, live_quarantine(self._runtime)
+        runtime, table = self._runtime, self._runtime.live.tables.quarantine
         if tenant is None:
             return sum(await table.counts())
         rows = await table.own(await runtime.ends(), _MOST_QUARANTINED)

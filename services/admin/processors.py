@@ -2,13 +2,13 @@
 
 import asyncio
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from cachetools import TTLCache
 
 from afterlog.errors import AfterlogError, UnavailableError
-from afterlog.projections.embedding.embedder import Embedder
 from afterlog.projections.projector import FLUSH_SECONDS, Generation, Projector
 from afterlog.projections.vector_projector import VectorProjector
 from afterlog.services.core.runtime import Runtime
@@ -99,11 +99,11 @@ class LiveProjection:
         return projector.flushed if projector and projector.generation is self._runtime.live else 0
 
 
-class LiveVectors:
-    """Embeds what the live generation has flushed."""
+class _Follower(ABC):
+    """Works through what the live generation has flushed, behind a checkpoint of its own."""
 
     def __init__(self, runtime: Runtime, share: Callable[[], Iterable[int]]) -> None:
-        """`share` gives the partitions that are this process's to embed."""
+        """`share` gives the partitions that are this process's."""
         self._runtime = runtime
         self._share = share
         # It expires, so that a table that was lost is noticed even when nothing is written.
@@ -114,68 +114,66 @@ class LiveVectors:
     async def step(self) -> None:
         await _give_way_to_an_import(self._runtime)
         partitions = list(self._share())
-        if not any([await self.step_partition(partition) for partition in partitions]):
-            await asyncio.sleep(_IDLE_SECONDS if self._runtime.syncing else FLUSH_SECONDS / 4)
+        if not any([await self._step_partition(partition) for partition in partitions]):
+            await self._idle()
 
-    async def step_partition(self, partition: int) -> bool:
-        """False if there was nothing to do."""
-        runtime, live = self._runtime, self._runtime.live
+    async def _step_partition(self, partition: int) -> bool:
+        """False if there is no more to do."""
+        live = self._runtime.live
         snapshot = await live.working.read(partition, {})
         if not snapshot or self._caught_up.get(partition) == (live.number, snapshot.flushed):
             return False
-        embedder = await runtime.vectorizer.embedder() if snapshot.flushed else None
-        if embedder and await self._embed(embedder, partition):
-            runtime.progressed.notify()
+        if await self._advance(live, partition, snapshot.flushed):
             return True
         self._caught_up[partition] = live.number, snapshot.flushed
         return False
 
-    async def _embed(self, embedder: Embedder, partition: int) -> bool:
+    @abstractmethod
+    async def _advance(self, live: Generation, partition: int, flushed: int) -> bool:
+        """Moves on by one batch. False if there is no more to do."""
+
+    @abstractmethod
+    async def _idle(self) -> None: ...
+
+
+class LiveVectors(_Follower):
+    """Embeds new texts."""
+
+    async def _advance(self, live: Generation, partition: int, flushed: int) -> bool:
         runtime, stores = self._runtime, self._runtime.stores
+        embedder = await runtime.vectorizer.embedder() if flushed else None
+        if embedder is None:
+            return False
         projector = VectorProjector(stores.events, stores.clickhouse, runtime.vectorizer, embedder)
         try:
-            return await projector.step(runtime.live, partition)
+            has_moved = await projector.step(runtime.live, partition)
         except UnavailableError:
             # The table of vectors may be gone, which no other projection would notice.
             await runtime.control.refresh()
             await runtime.schema.ensure(runtime.live.number)
             raise
+        if has_moved:
+            runtime.progressed.notify()
+        return has_moved
+
+    async def _idle(self) -> None:
+        await asyncio.sleep(_IDLE_SECONDS if self._runtime.syncing else FLUSH_SECONDS / 4)
 
 
-class LiveReadings:
-    """Has the learned reader read what the live generation has flushed without a reading."""
+class LiveReadings(_Follower):
+    """Has the learned reader read the turns that were logged without a reading."""
 
-    def __init__(self, runtime: Runtime, share: Callable[[], Iterable[int]]) -> None:
-        """`share` gives the partitions that are this process's to read."""
-        self._runtime = runtime
-        self._share = share
-        # It expires, since the loss of a table voids the checkpoint even when nothing is written.
-        self._caught_up: TTLCache[int, tuple[int, int]] = TTLCache(
-            runtime.stores.events.partitions, _RECHECK_SECONDS
-        )
-
-    async def step(self) -> None:
-        runtime = self._runtime
-        await _give_way_to_an_import(runtime)
-        partitions = list(self._share())
-        if not any([await self._step_partition(partition) for partition in partitions]):
-            # Live turns come with their readings, so there is seldom anything to find.
-            deadline = time.monotonic() + _RECHECK_SECONDS
-            await asyncio.sleep(_IDLE_SECONDS)
-            while not runtime.syncing and runtime.imported_at + 2 < time.monotonic() < deadline:
-                await runtime.progressed.next(FLUSH_SECONDS / 4)
-
-    async def _step_partition(self, partition: int) -> bool:
-        """False if there is no more to do."""
-        runtime, live = self._runtime, self._runtime.live
-        snapshot = await live.working.read(partition, {})
-        if not snapshot or self._caught_up.get(partition) == (live.number, snapshot.flushed):
-            return False
-        is_behind = await read_backlog(runtime, live, partition)
-        runtime.progressed.notify()
-        if not is_behind:
-            self._caught_up[partition] = live.number, snapshot.flushed
+    async def _advance(self, live: Generation, partition: int, flushed: int) -> bool:
+        is_behind = await read_backlog(self._runtime, live, partition)
+        self._runtime.progressed.notify()
         return is_behind
+
+    async def _idle(self) -> None:
+        """Live turns come with their readings, so there is seldom anything to find."""
+        runtime, deadline = self._runtime, time.monotonic() + _RECHECK_SECONDS
+        await asyncio.sleep(_IDLE_SECONDS)
+        while not runtime.syncing and runtime.imported_at + 2 < time.monotonic() < deadline:
+            await runtime.progressed.next(FLUSH_SECONDS / 4)
 
 
 async def _give_way_to_an_import(runtime: Runtime) -> None:

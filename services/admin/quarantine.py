@@ -1,4 +1,4 @@
-"""Lists the records that could not be folded, and tries them again."""
+"""Dead letters: lists the records that could not be folded, and tries them again."""
 
 from afterlog.api.operations import (
     ListQuarantine,
@@ -9,7 +9,7 @@ from afterlog.api.operations import (
 )
 from afterlog.errors import ConflictError, NotFoundError
 from afterlog.projections.rows import Quarantined
-from afterlog.projections.stores.clickhouse.tables import QuarantineTable
+from afterlog.projections.stores.clickhouse.quarantine import QuarantineTable
 from afterlog.services.core.dispatch import Caller, Handlers
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.core.runtime import Runtime
@@ -23,16 +23,12 @@ def quarantine_handlers(runtime: Runtime) -> Handlers:
     return {ListQuarantine: service.listing, RetryQuarantined: service.retry}
 
 
-def live_quarantine(runtime: Runtime) -> QuarantineTable:
-    return QuarantineTable(runtime.stores.clickhouse, runtime.live.number)
-
-
 class _QuarantineService:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
 
     async def listing(self, call: ListQuarantine, caller: Caller) -> Quarantine:
-        table = live_quarantine(self._runtime)
+        table = self._runtime.live.tables.quarantine
         items = [
             QuarantinedRecord(
                 position=str(Position(row.partition, row.offset)),
@@ -44,7 +40,7 @@ class _QuarantineService:
         return Quarantine(items=items, total=sum(await table.counts()))
 
     async def retry(self, call: RetryQuarantined, caller: Caller) -> Retried:
-        table, ends = live_quarantine(self._runtime), await self._runtime.ends()
+        table, ends = self._runtime.live.tables.quarantine, await self._runtime.ends()
         await until_flushed(self._runtime)
         before, retried = await table.counts(), 0
         if call.position:

@@ -30,7 +30,7 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
     await redis_server.check()
     clickhouse = _clickhouse(settings.clickhouse)
     stack.push_async_callback(clickhouse.close)
-    await clickhouse.command("SELECT 1")
+    await clickhouse.ping()
     logs = await open_logs(kafka_access(kafka), kafka_layout(kafka), stack)
     return Stores(
         mode="fleet",

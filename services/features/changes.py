@@ -7,7 +7,6 @@ A subject's facts are those that `facts` gives, so a visitor's changes are its c
 
 import re
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -15,13 +14,9 @@ from afterlog.api.facts import Change, Changes, Fact, ReadChanges
 from afterlog.api.ids import derived_id
 from afterlog.errors import CorruptDataError, InvalidInputError, UnavailableError
 from afterlog.projections.facts import present, timeline
-from afterlog.projections.links import LINK_NOTES
 from afterlog.projections.projector import Generation
-from afterlog.projections.rows import NoteRow, RecordRow, Statement
-from afterlog.projections.stores.clickhouse.client import chunks
-from afterlog.projections.stores.clickhouse.schema import PARTITION
+from afterlog.projections.stores.clickhouse.queries import backlogs
 from afterlog.services.core.dispatch import Caller, Handlers, named_subject
-from afterlog.services.core.runtime import Runtime
 from afterlog.services.views.loading import Current
 from afterlog.services.views.public_facts import describe_fact
 from afterlog.services.views.reads import Reads
@@ -30,6 +25,9 @@ from afterlog.streams.control.events import ControlEvent, RestoreFinished
 from afterlog.streams.crypto.ciphers import StoreSecret
 from afterlog.streams.events.links import VisitorListed
 
+PAGE_RECORDS = 200
+
+_POLL_SECONDS = 0.5
 _FORM = re.compile(r"([0-9a-f]{24})((?:\.[0-9]{1,18})+)")
 _CONCEALED = re.compile(r"([0-9a-f]{24})-((?:[0-9a-f]{2})+)")
 
@@ -56,81 +54,6 @@ class Cursor(NamedTuple):
         if not (found := _FORM.fullmatch(text)):
             raise InvalidInputError('cursor must be one that the feed gave, or "now"')
         return cls(found[1], [int(offset) for offset in found[2][1:].split(".")])
-
-
-PAGE_RECORDS = 200
-
-_WITHIN = f"""`offset` >= arrayElement({{starts:Array(UInt64)}}, {PARTITION} + 1)
-    AND `offset` < arrayElement({{ends:Array(UInt64)}}, {PARTITION} + 1)
-    AND (empty({{only:Array(String)}}) OR subject_hash IN {{only:Array(String)}})"""
-
-
-class Touch(NamedTuple):
-    subject_hash: str
-    partition: int
-    offset: int
-    erases: bool
-    """If so, it may be any tenant's."""
-
-
-async def find_touches(
-    runtime: Runtime,
-    live: Generation,
-    tenant: str,
-    only: list[str],
-    starts: list[int],
-    ends: list[int],
-) -> tuple[list[Touch], list[int]]:
-    """A page of them, and the offsets that it reaches. `only` may narrow it to some subjects."""
-    ends = list(map(max, starts, ends))  # Tables that are being refilled are behind a cursor.
-    if starts == ends:
-        return [], ends
-    most, table_of = max(1, PAGE_RECORDS // len(ends)), live.tables.table_of
-    rows = await runtime.stores.clickhouse.select(
-        f"""SELECT DISTINCT subject_hash, {PARTITION} AS part, `offset`, erases FROM (
-            SELECT subject_hash, `offset`, false AS erases FROM {table_of(Statement)}
-            WHERE tenant = {{tenant:String}} AND {_WITHIN}
-            UNION ALL
-            SELECT subject_hash, `offset`, false AS erases FROM {table_of(NoteRow)}
-            WHERE tenant = {{tenant:String}} AND type IN {{links:Array(String)}} AND {_WITHIN}
-            UNION ALL
-            SELECT subject_hash, `offset`, true AS erases FROM {table_of(RecordRow)}
-            WHERE erasure != '' AND {_WITHIN}
-        ) ORDER BY part, `offset` LIMIT {most} BY part""",
-        tenant=tenant,
-        only=only,
-        links=sorted(LINK_NOTES),
-        partitions=len(ends),
-        starts=starts,
-        ends=ends,
-    )
-    touches = [Touch(*row) for row in rows]
-    found = Counter(touch.partition for touch in touches)
-    for touch in touches:
-        if found[touch.partition] == most:
-            ends[touch.partition] = touch.offset + 1
-    return touches, ends
-
-
-async def customers_listing(
-    runtime: Runtime, live: Generation, tenant: str, visitors: list[str]
-) -> set[str]:
-    """Whoever was linked to one of these at any time. An erased visitor's own log cannot say."""
-    found: set[str] = set()
-    for some in chunks(visitors):
-        rows = await runtime.stores.clickhouse.select(
-            f"""SELECT DISTINCT subject_hash FROM {live.tables.table_of(NoteRow)}
-            PREWHERE tenant = {{tenant:String}} AND type = {{type:String}}
-            WHERE JSONExtractString(body, 'visitor_hash') IN {{visitors:Array(String)}}""",
-            tenant=tenant,
-            type=VisitorListed.type,
-            visitors=some,
-        )
-        found.update(subject_hash for (subject_hash,) in rows)
-    return found
-
-
-_POLL_SECONDS = 0.5
 
 
 class _LatestRestore:
@@ -182,12 +105,12 @@ class Feed:
     async def _page(
         self, live: Generation, caller: Caller, only: str | None, starts: list[int], ends: list[int]
     ) -> tuple[list[Change], list[int]]:
-        runtime, tenant = self._runtime, caller.tenant
+        tables, tenant = live.tables, caller.tenant
         watched = await self._follow([only], live, _visitors_ever) if only else []
-        touches, ends = await find_touches(runtime, live, tenant, watched, starts, ends)
+        touches, ends = await backlogs.touches(tables, tenant, watched, starts, ends, PAGE_RECORDS)
         touches = [t for t in touches if not t.erases or self._owns(tenant, t.subject_hash)]
         erased = news = {touch.subject_hash for touch in touches if touch.erases}
-        while news := await customers_listing(runtime, live, tenant, sorted(news)) - erased:
+        while news := await backlogs.customers_listing(tables, tenant, sorted(news)) - erased:
             erased |= news
         touched = [*(touch.subject_hash for touch in touches), *sorted(erased)]
         changes: list[Change] = []

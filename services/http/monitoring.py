@@ -33,7 +33,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from afterlog.api.protocol import PROBLEM_TYPE, status_of, to_problem
 from afterlog.errors import AfterlogError, InvalidInputError, NotFoundError, UnavailableError
 from afterlog.services.admin.operations import Operations
-from afterlog.services.admin.quarantine import live_quarantine
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.core.settings import Settings
 from afterlog.services.http.listening import bind, listening
@@ -158,7 +157,7 @@ class Monitor:
         probes: dict[str, Awaitable[object]] = {
             "log": runtime.stores.events.end(0),
             "working": runtime.live.working.read(0, {}),
-            "tables": runtime.stores.clickhouse.select("SELECT 1"),
+            "tables": runtime.stores.clickhouse.ping(),
         }
         answers = await asyncio.gather(*map(_succeeds, probes.values()))
         return dict(zip(probes, answers, strict=True))
@@ -172,7 +171,7 @@ class Monitor:
             metrics.lag.labels(projection).set(records)
 
     async def _measure_quarantine(self) -> None:
-        counts = await live_quarantine(self._runtime).counts()
+        counts = await self._runtime.live.tables.quarantine.counts()
         for origin, records in counts._asdict().items():
             self.metrics.quarantined.labels(origin).set(records)
 

@@ -18,14 +18,13 @@ from afterlog.api.ids import MESSAGE_PREFIX, derived_id, implicit_session, new_i
 from afterlog.api.messages import Add, Added, Import, Imported, Rejected
 from afterlog.api.validation import invalid_input
 from afterlog.errors import ForbiddenError, InvalidInputError, LimitExceededError, UnavailableError
-from afterlog.projections.rows import RecordRow
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import first_writers, patiently, until_readable
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.ingest.open_questions import OpenQuestions
 from afterlog.services.masking.json_values import fit
 from afterlog.services.masking.messages import mask_messages, needs_question
-from afterlog.streams.events import Actor, Event
+from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
 from afterlog.streams.events.sessions import SessionOpened, StaffNoteAdded
@@ -72,13 +71,7 @@ class WrittenIds:
         if tail is None:
             return None
         if tail.head.seq - len(tail.entries) > seq:
-            rows = await self._runtime.stores.clickhouse.select(
-                f"""SELECT arrayJoin(id_hashes) FROM {live.tables.table_of(RecordRow)}
-                WHERE subject_hash = {{subject:String}} AND seq > {{seq:UInt64}}""",
-                subject=subject_hash,
-                seq=seq,
-            )
-            written.id_hashes.update(row[0] for row in rows)
+            written.id_hashes.update(await live.tables.ids_written(subject_hash, seq))
         written.id_hashes.update(h for entry in tail.entries for h in entry.record.id_hashes)
         written.seq = max(written.seq, tail.head.seq)
         self._subjects[subject_hash] = written
@@ -310,7 +303,7 @@ def _openings(sessions: Sessions, caller: Caller, call: Add | Import) -> list[Se
     ]
 
 
-def _events(sessions: Sessions, caller: Caller, actor: Actor) -> Iterator[Event]:
+def _events(sessions: Sessions, caller: Caller, actor: Actor) -> Iterator[AnyEvent]:
     for messages in sessions.values():
         origin: dict[str, Any] = {
             "tenant": caller.tenant,

@@ -7,19 +7,18 @@ passed over: the log has all that the others have, though only its tail can be r
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from zlib import crc32
+from itertools import chain
 
 from cachetools import LRUCache
 
 from afterlog.api.ids import implicit_session, is_implicit_session
 from afterlog.errors import CorruptDataError, UnavailableError
 from afterlog.projections.links import LINK_NOTES
-from afterlog.projections.rows import Episode, NoteRow, Rows
-from afterlog.projections.stores.clickhouse.client import chunks
+from afterlog.projections.rows import Rows
 from afterlog.services.core.progress import patiently
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.masking.messages import prompt_of
@@ -36,7 +35,6 @@ Session = tuple[str, str]
 _LOG_TAIL_RECORDS = 20_000
 _LOG_TAIL_BYTES = 32 * 1024 * 1024
 _RECORDS_PER_READ = 200
-_TURNS_PER_SESSION = 16
 _CACHED_SUBJECTS = 50_000
 _PAST_MIDNIGHT = timedelta(hours=1)
 
@@ -185,33 +183,14 @@ class OpenQuestions:
         return snapshot.applied
 
     async def _from_clickhouse(self, partition: int, pasts: dict[str, _Past]) -> None:
-        tables, select = self._runtime.live.tables, self._runtime.stores.clickhouse.select_rows
+        tables = self._runtime.live.tables
         checkpoint = await tables.checkpoints.read(partition)
-        theirs = "subject_hash IN {subjects:Array(String)}"
-        for subjects in chunks(pasts if checkpoint.offset else ()):
-            turns, notes = await asyncio.gather(
-                select(
-                    Episode,
-                    f"""FROM {tables.table_of(Episode)} PREWHERE {theirs}
-                    AND has({{sessions:Array(UInt32)}}, CRC32(session))
-                    WHERE role = 'assistant' OR multiSearchAny(text, {{masks:Array(String)}})
-                    ORDER BY seq DESC, n DESC
-                    LIMIT {_TURNS_PER_SESSION} BY subject_hash, session""",
-                    subjects=subjects,
-                    masks=list(MASKS),
-                    sessions=_checksums(pasts[subject_hash] for subject_hash in subjects),
-                ),
-                select(
-                    NoteRow,
-                    f"""FROM {tables.table_of(NoteRow)}
-                    PREWHERE {theirs} AND type IN {{types:Array(String)}}""",
-                    subjects=subjects,
-                    types=sorted(LINK_NOTES),
-                ),
-            )
-            for turn in turns:
+        if checkpoint.offset:
+            sessions = {h: set(chain(*past.sessions)) for h, past in pasts.items()}
+            rows = await tables.prompts_and_links(sessions, list(MASKS))
+            for turn in rows.episodes:
                 pasts[turn.subject_hash].take(Rows([turn], [], []))
-            for note in notes:
+            for note in rows.notes:
                 pasts[note.subject_hash].take(Rows([], [], [note]))
         (await tables.checkpoints.read(partition)).require(checkpoint)
         for past in pasts.values():
@@ -261,8 +240,3 @@ def _question(family: Collection[_Past], conversation: tuple[str, ...]) -> str |
     turns = sorted((turn for past in family for turn in past.said(conversation)), reverse=True)
     question = open_question(text for *_, text in turns)
     return question if question or not any(past.since for past in family) else None
-
-
-def _checksums(pasts: Iterable[_Past]) -> list[int]:
-    """Thousands of ids would not fit a query's parameter. Rows are checked by name afterwards."""
-    return list({crc32(name.encode()) for past in pasts for each in past.sessions for name in each})

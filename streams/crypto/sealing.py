@@ -12,14 +12,14 @@ import base64
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import orjson
 
 from afterlog.errors import NewerFormatError
 from afterlog.streams.crypto import ciphers
 from afterlog.streams.crypto.ciphers import StoreSecret
-from afterlog.streams.events import Event, decode
+from afterlog.streams.events import AnyEvent, Event, decode
 from afterlog.streams.events.base import SealedText
 from afterlog.streams.events.governance import Erased
 from afterlog.streams.log.port import Record, Stored
@@ -56,7 +56,7 @@ class Envelope(NamedTuple):
     bound_to: bytes
     body: bytes
 
-    def open(self, keys: Keys) -> Event | Erased | None:
+    def open(self, keys: Keys) -> AnyEvent | Erased | None:
         """None if its key has been destroyed."""
         header = self.header
         if not header.key_id:
@@ -64,7 +64,7 @@ class Envelope(NamedTuple):
         if (key := keys[header.key_id]) is None:
             return None
         plain = ciphers.decrypt(key.material, self.body, self.bound_to)
-        return decode(Event, header.type, header.version, plain)
+        return cast(AnyEvent, decode(Event, header.type, header.version, plain))
 
 
 def seal(

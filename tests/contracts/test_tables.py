@@ -4,8 +4,9 @@ import pytest
 import pytest_asyncio
 
 from afterlog.errors import ConfigurationError, UnavailableError
-from afterlog.projections.rows import Head, Rows
+from afterlog.projections.rows import Episode, Head, Rows
 from afterlog.projections.stores.clickhouse.checkpoints import LostDataError
+from afterlog.projections.stores.clickhouse.queries.audit import every_copy
 from afterlog.projections.stores.clickhouse.schema import Schema
 from afterlog.projections.stores.clickhouse.tables import Tables
 from tests.contracts.rows import AWKWARD, entry, new_subject
@@ -88,3 +89,28 @@ async def test_an_error_does_not_quote_the_rows(stores, tables):
     with pytest.raises(UnavailableError) as caught:
         await stores.clickhouse.insert("checkpoints", [{"offset": "my secret address"}])
     assert "secret" not in str(caught.value) and caught.value.__cause__ is None
+
+
+@pytest.mark.parametrize("lost", ["episodes_g1", "into_episodes_g1"])
+async def test_a_lost_table_is_whole_after_a_crash_in_its_making(
+    stores, schema, tables, subject, monkeypatch, lost
+):
+    real = stores.clickhouse.command
+
+    async def crashing(sql, **parameters):
+        if "ADD COLUMN" in sql:
+            raise UnavailableError("The process died.")
+        await real(sql, **parameters)
+
+    await real(f"DROP TABLE {lost} SYNC")
+    with monkeypatch.context() as patch:
+        patch.setattr(stores.clickhouse, "command", crashing)
+        with pytest.raises(UnavailableError, match="died"):
+            await schema.ensure(1)
+    written = entry(subject, 1, 0)
+    written.episodes[0].reading = "marks"
+    await tables.insert([written], [])  # From a worker that has yet to notice.
+    await schema.ensure(1)
+    await tables.insert([written], [])
+    copies = await every_copy(tables, [subject], 0, 1)
+    assert [row for row in copies if isinstance(row, Episode)] == written.episodes

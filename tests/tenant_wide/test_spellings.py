@@ -1,6 +1,6 @@
 import pytest
 
-from afterlog.projections.stores.clickhouse.schema import keys_of
+from afterlog.projections.stores.clickhouse.identifier_index import keys_of
 from afterlog.services.features.tenant_wide.find import in_json, is_same, without_label
 
 

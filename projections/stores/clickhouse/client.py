@@ -74,6 +74,12 @@ class ClickHouse:
         """For a table without a checkpoint. It fails rather than answer from a damaged one."""
         return await self.select(sql, **parameters)
 
+    async def ping(self) -> None:
+        await self.select("SELECT 1")
+
+    async def has_tables(self) -> bool:
+        return bool(await self.select("SHOW TABLES"))
+
     async def record_parts(self) -> bool:
         """Takes note of what has been inserted, so that its loss is noticed. See damaged_parts.py.
 

@@ -1,49 +1,14 @@
-"""The tables, as numbered migrations, and how a database is brought up to date."""
+"""The tables, as numbered migrations, and how a database is brought up to date.
 
-import re
-import unicodedata
+To change a released table, add a step. Every statement can be run twice, so a migration that was
+cut short is simply run again. `{g}` stands for a generation's suffix, such as `g1`.
+"""
 
 from afterlog.errors import ConfigurationError, NewerFormatError
 from afterlog.projections.stores.clickhouse.client import ClickHouse, despite_damage
+from afterlog.projections.stores.clickhouse.identifier_index import lookup_index
 
-# The index by which a row is found from an identifier in it, however that is spelled.
-# A key is coarse: two spellings of one identifier share it, and so may two identifiers. It is the
-# last seven digits where there are four or more, and otherwise the ASCII letters and digits. The
-# index lives inside each table's own parts, so an erasure that rewrites them takes its keys too.
-
-
-_LOOKED_AT = 4000
-
-
-def _keys_of(text: str) -> str:
-    """`text` may be JSON, and each name and value in it gives a key."""
-    folded = f"lower(normalizeUTF8NFKC(leftUTF8({text}, {_LOOKED_AT})))"
-    tokens = f"""extractAll(replaceRegexpAll({folded}, '[^0-9a-z",:]+', ''), '[0-9a-z]+')"""
-    digits = "replaceRegexpAll(token, '[a-z]+', '')"
-    return f"arrayMap(token -> if(length({digits}) >= 4, right({digits}, 7), token), {tokens})"
-
-
-KEYS = {
-    "facts": _keys_of("concat(value, ',', about, ',', details)"),
-    "episodes": _keys_of("if(kind = 'event', body, '')"),
-}
-"""A query uses the index only if it repeats the expression exactly, so these never change."""
-
-
-def lookup_index(kind: str) -> str:
-    return f"INDEX by_identifier {KEYS[kind]} TYPE bloom_filter(0.001) GRANULARITY 8"
-
-
-def keys_of(identifier: str) -> list[str]:
-    """The same keys, of what is being looked for."""
-    folded = unicodedata.normalize("NFKC", identifier).lower()
-    tokens = re.findall("[0-9a-z]+", re.sub('[^0-9a-z",:]+', "", folded))
-    digits = (re.sub("[a-z]+", "", token) for token in tokens)
-    return [d[-7:] if len(d) >= 4 else token for token, d in zip(tokens, digits, strict=True)]
-
-
-# The SQL that tells an erased row. It is the rule of projections/erased_rows.py, for ClickHouse.
-
+PARTITION = "reinterpretAsUInt32(reverse(unhex(left(subject_hash, 8)))) % {partitions:UInt32}"
 
 IDS_BEHIND = {
     "episodes": "arrayConcat([id], sources)",
@@ -56,19 +21,15 @@ IDS_BEHIND = {
 
 
 def is_erased(kind: str, subjects: str) -> str:
-    """`subjects` is an SQL set that the rows' subjects are in, so that few erasures are read."""
+    """The rule of projections/erased_rows.py, in SQL.
+
+    `subjects` is an SQL set that the rows' subjects are in, so that few erasures are read.
+    """
     mark = "lower(hex(substring(SHA256(concat(subject_hash, item)), 1, 12)))"
     return f"""arrayExists(
         name -> name IN (SELECT value FROM erased WHERE subject_hash IN {subjects}
             GROUP BY value HAVING max(turn) % 2 = 1),
         arrayPushBack(arrayMap(item -> {mark}, {IDS_BEHIND[kind]}), key_id))"""
-
-
-# The tables, as numbered migrations. To change a released table, add a step.
-# Add a new column to the table's CREATE as well. A lost table is made again when the ledger already
-# counts every step, so nothing would add the column if that were cut short.
-# Every statement can be run twice, so a migration that was cut short is simply run again. `{g}`
-# stands for a generation's suffix, such as `g1`.
 
 
 # Rows are small and read by subject, so a fine index pays. Inserts are not synced by default,
@@ -134,8 +95,7 @@ GENERATION: list[list[str]] = [
         f"""CREATE TABLE IF NOT EXISTS episodes_{{g}} (
             {_ORIGIN}, id String, kind LowCardinality(String), role LowCardinality(String),
             name String, text String, at_us Int64, utc_offset Int32, body String, entities String,
-            intent String, sources Array(String), reading String,
-            {_BY_OFFSET}, {lookup_index("episodes")}
+            intent String, sources Array(String), {_BY_OFFSET}, {lookup_index("episodes")}
         ) ENGINE = ReplacingMergeTree ORDER BY (subject_hash, seq, n) {SETTINGS}""",
         f"""CREATE TABLE IF NOT EXISTS facts_{{g}} (
             {_ORIGIN}, id String, about String, attribute String, value String, at_us Int64,
@@ -211,10 +171,15 @@ class Schema:
         if not await self._clickhouse.inspect_parts():
             present = await self.tables()
         for scope, scripts, tables in scopes:
-            done = applied.get(scope, 0) if present.issuperset(tables) else 0
-            await self._migrate(scope, scripts, done)
-            if done < len(scripts):
-                await self._clickhouse.inspect_parts()  # It gives new tables their settings.
+            done = applied.get(scope, 0)
+            if not present.issuperset(tables):
+                await self._create(scripts, tables, present)
+                await self._record(scope, len(scripts))
+            elif done < len(scripts):
+                await self._migrate(scope, scripts, done)
+            else:
+                continue
+            await self._clickhouse.inspect_parts()  # It gives new tables their settings.
 
     async def drop(self, generation: int) -> None:
         for table in reversed(generation_tables(generation)):
@@ -238,12 +203,27 @@ class Schema:
         for number, statements in enumerate(scripts[done:], done + 1):
             for statement in statements:
                 await self._clickhouse.command(statement)
-            row = {"store": self._store_id, "scope": scope, "number": number}
-            await self._clickhouse.insert("migrations", [row])
+            await self._record(scope, number)
+
+    async def _create(self, scripts: list[list[str]], tables: list[str], present: set[str]) -> None:
+        """Makes what is missing, through every step.
+
+        When a table is lost, the ledger already counts them all, so it cannot tell of a crash on
+        the way. The filters do: they go first and come back last. Until then the tables are not
+        all there, so the next start does this again, and no row reaches one that lacks a column.
+        """
+        filters = {table for table in tables if table.startswith("filter_")}
+        if not present.issuperset(set(tables) - filters):
+            for table in sorted(filters & present):
+                await self._clickhouse.command(f"DROP TABLE IF EXISTS {table} SYNC")
+        statements = [statement for step in scripts for statement in step]
+        for statement in sorted(statements, key=lambda sql: any(name in sql for name in filters)):
+            await self._clickhouse.command(statement)
+
+    async def _record(self, scope: str, number: int) -> None:
+        row = {"store": self._store_id, "scope": scope, "number": number}
+        await self._clickhouse.insert("migrations", [row])
 
 
 def _for_generation(templates: list[str], generation: int) -> list[str]:
     return [template.replace("{g}", f"g{generation}") for template in templates]
-
-
-PARTITION = "reinterpretAsUInt32(reverse(unhex(left(subject_hash, 8)))) % {partitions:UInt32}"

@@ -5,9 +5,11 @@ checkpoint may be half written. So every query takes each row once, and stops at
 """
 
 import asyncio
-from collections.abc import Collection, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from typing import TypeVar
+from zlib import crc32
 
+from afterlog.projections.links import LINK_NOTES
 from afterlog.projections.rows import (
     Entry,
     Episode,
@@ -22,6 +24,7 @@ from afterlog.projections.rows import (
 )
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
 from afterlog.projections.stores.clickhouse.client import ClickHouse, chunks
+from afterlog.projections.stores.clickhouse.quarantine import QuarantineTable
 from afterlog.projections.stores.clickhouse.schema import (
     PARTITION,
     VECTOR_TABLES,
@@ -37,6 +40,7 @@ TABLE_OF = {
 }
 
 _MANY_IDS = 400
+_PROMPTS_PER_SESSION = 16
 
 Row = TypeVar("Row", RecordRow, Episode, Statement, NoteRow, ReceiptRow)
 Held = TypeVar("Held", Episode, Statement, NoteRow)
@@ -44,16 +48,18 @@ Held = TypeVar("Held", Episode, Statement, NoteRow)
 
 class Tables:
     def __init__(self, clickhouse: ClickHouse, generation: int) -> None:
-        self._clickhouse = clickhouse
+        self.clickhouse = clickhouse
+        """For the queries in queries/, which are the only others to send SQL."""
         self._g = f"g{generation}"
         self.checkpoints = Checkpoints(clickhouse, self._g, generation_tables(generation))
         self.readings = Checkpoints(
             clickhouse, f"{self._g} readings", generation_tables(generation)
         )
         """How far the learned reader has been through them."""
+        self.quarantine = QuarantineTable(clickhouse, generation)
 
     async def insert(self, entries: Sequence[Entry], quarantined: Sequence[Quarantined]) -> None:
-        insert, g = self._clickhouse.insert, self._g
+        insert, g = self.clickhouse.insert, self._g
         rows = Rows.of(entries)
         await insert(f"into_episodes_{g}", rows.episodes)
         await insert(f"into_facts_{g}", rows.statements)
@@ -63,7 +69,7 @@ class Tables:
         await insert(f"quarantine_{g}", quarantined)
 
     async def head(self, subject_hash: str, before: int) -> Head:
-        rows = await self._clickhouse.select(
+        rows = await self.clickhouse.select(
             f"""SELECT seq, chain, recorded_us FROM records_{self._g}
             PREWHERE subject_hash = {{subject:String}} AND `offset` < {{before:UInt64}}
             ORDER BY seq DESC LIMIT 1""",
@@ -88,7 +94,7 @@ class Tables:
         """A read waits for this. ClickHouse takes longer to plan a sort than we take to do one."""
         later = "AND seq > {after:UInt64}" if after_seq else ""
         rest = f"FROM {self.table_of(row)} PREWHERE subject_hash = {{subject:String}} {later}"
-        rows = await self._clickhouse.select_rows(row, rest, subject=subject_hash, after=after_seq)
+        rows = await self.clickhouse.select_rows(row, rest, subject=subject_hash, after=after_seq)
         once = {(each.seq, each.n): each for each in rows if each.offset < before}
         return [once[place] for place in sorted(once)]
 
@@ -106,7 +112,7 @@ class Tables:
     ) -> list[Row]:
         """The same, from one table."""
         key = "subject_hash, seq" if row is RecordRow else "subject_hash, seq, n"
-        return await self._clickhouse.select_rows(
+        return await self.clickhouse.select_rows(
             row,
             f"""FROM {self.table_of(row)} WHERE subject_hash IN {{subjects:Array(String)}}
             AND `offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
@@ -120,7 +126,7 @@ class Tables:
         self, partition: int, partitions: int, start: int, before: int
     ) -> list[tuple[str, str, str]]:
         """Each subject with messages at these offsets, its tenant, and how their readings start."""
-        rows = await self._clickhouse.select(
+        rows = await self.clickhouse.select(
             f"""SELECT DISTINCT subject_hash, tenant, splitByChar(',', reading)[1]
             FROM episodes_{self._g}
             WHERE `offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
@@ -143,13 +149,11 @@ class Tables:
             LIMIT 1 BY subject_hash, if(empty(id_hashes), 0, seq)"""
         rows: list[RecordRow] = []
         for some in chunks(subjects):
-            rows += await self._clickhouse.select_rows(
-                RecordRow, rest, subjects=some, before=before
-            )
+            rows += await self.clickhouse.select_rows(RecordRow, rest, subjects=some, before=before)
         return rows[::-1]
 
     async def record(self, subject_hash: str, record_id: str) -> RecordRow | None:
-        rows = await self._clickhouse.select_rows(
+        rows = await self.clickhouse.select_rows(
             RecordRow,
             f"""FROM records_{self._g}
             WHERE subject_hash = {{subject:String}} AND id = {{record:String}}
@@ -169,7 +173,7 @@ class Tables:
             subject_of = {id_hash: s for id_hash, s in subject_of.items() if s in known}
         for ids in chunks(subject_of):
             subjects = list({subject_of[id_hash] for id_hash in ids})
-            rows += await self._clickhouse.select_rows(RecordRow, rest, subjects=subjects, ids=ids)
+            rows += await self.clickhouse.select_rows(RecordRow, rest, subjects=subjects, ids=ids)
         return rows
 
     async def _known(self, subjects: Collection[str]) -> set[str]:
@@ -177,77 +181,55 @@ class Tables:
             PREWHERE subject_hash IN {{subjects:Array(String)}}"""
         known: set[str] = set()
         for some in chunks(subjects):
-            known.update(row[0] for row in await self._clickhouse.select(sql, subjects=some))
+            known.update(row[0] for row in await self.clickhouse.select(sql, subjects=some))
         return known
 
-    async def counts(self, tenant: str) -> dict[str, int]:
-        """A tenant's subjects, messages and statements."""
-        mine = "FINAL WHERE tenant = {tenant:String}"
-        ((subjects, messages, statements),) = await self._clickhouse.select(
-            f"""SELECT
-                (SELECT uniqExact(subject_hash) FROM (
-                    SELECT subject_hash FROM episodes_{self._g} {mine}
-                    UNION ALL SELECT subject_hash FROM facts_{self._g} {mine})),
-                (SELECT count() FROM episodes_{self._g} {mine} AND kind = 'message'),
-                (SELECT count() FROM facts_{self._g} {mine})""",
-            tenant=tenant,
+    async def ids_written(self, subject_hash: str, after_seq: int) -> list[str]:
+        """The hashes of those that a subject's records past a place in its chain wrote."""
+        rows = await self.clickhouse.select(
+            f"""SELECT arrayJoin(id_hashes) FROM records_{self._g}
+            WHERE subject_hash = {{subject:String}} AND seq > {{seq:UInt64}}""",
+            subject=subject_hash,
+            seq=after_seq,
         )
-        return {
-            "subjects": subjects,
-            "messages": messages,
-            "statements": statements,
-        }
+        return [row[0] for row in rows]
 
+    async def prompts_and_links(
+        self, sessions_of: Mapping[str, Collection[str]], masks: Sequence[str]
+    ) -> Rows:
+        """Each session's last turns that are the agent's or hold a mask, and the subjects' links.
 
-# What is still in one generation's quarantine.
-# Rows are never removed. A record has left once the log holds a later copy of it, and if that copy
-# failed too, it has a row of its own.
-
-
-class QuarantineCounts(NamedTuple):
-    own: int
-    foreign: int
-
-
-class QuarantineTable:
-    def __init__(self, clickhouse: ClickHouse, generation: int) -> None:
-        self._clickhouse = clickhouse
-        self._remaining = f"""FROM quarantine_g{generation} FINAL
-            WHERE (subject_hash, `offset`) NOT IN (
-                SELECT subject_hash, arrayJoin(arrayPopBack(arraySort(groupUniqArray(`offset`))))
-                FROM records_g{generation}
-                WHERE subject_hash IN (SELECT subject_hash FROM quarantine_g{generation})
-                GROUP BY subject_hash, id)"""
-
-    async def first(self, limit: int) -> list[Quarantined]:
-        return await self._select("1", limit)
-
-    async def at(self, partition: int, offset: int) -> list[Quarantined]:
-        return await self._select(f"`partition` = {partition:d} AND `offset` = {offset:d}", 1)
-
-    async def own(self, before: Sequence[int], limit: int) -> list[Quarantined]:
-        """Those that this store wrote, below an offset in each partition."""
-        ends = ", ".join(f"{end:d}" for end in before)
-        return await self._select(
-            f"subject_hash != '' AND `offset` < [{ends}][`partition` + 1]", limit
-        )
-
-    async def counts(self) -> QuarantineCounts:
-        (row,) = await self._clickhouse.select(
-            f"SELECT countIf(subject_hash != ''), countIf(subject_hash = '') {self._remaining}"
-        )
-        return QuarantineCounts(*row)
-
-    async def _select(self, condition: str, limit: int) -> list[Quarantined]:
-        rest = f"{self._remaining} AND {condition} ORDER BY `partition`, `offset` LIMIT {limit:d}"
-        return await self._clickhouse.select_rows(Quarantined, rest)
-
-
-# The table of vectors. All generations share it, so a rebuild embeds nothing twice.
+        Thousands of ids would not fit a query's parameter, so sessions go by their checksums, and
+        turns of others may come too.
+        """
+        theirs, rows = "subject_hash IN {subjects:Array(String)}", Rows([], [], [])
+        for subjects in chunks(sessions_of):
+            turns, notes = await asyncio.gather(
+                self.clickhouse.select_rows(
+                    Episode,
+                    f"""FROM episodes_{self._g} PREWHERE {theirs}
+                    AND has({{sessions:Array(UInt32)}}, CRC32(session))
+                    WHERE role = 'assistant' OR multiSearchAny(text, {{masks:Array(String)}})
+                    ORDER BY seq DESC, n DESC
+                    LIMIT {_PROMPTS_PER_SESSION} BY subject_hash, session""",
+                    subjects=subjects,
+                    masks=list(masks),
+                    sessions=list({crc32(n.encode()) for s in subjects for n in sessions_of[s]}),
+                ),
+                self.clickhouse.select_rows(
+                    NoteRow,
+                    f"FROM notes_{self._g} PREWHERE {theirs} AND type IN {{types:Array(String)}}",
+                    subjects=subjects,
+                    types=sorted(LINK_NOTES),
+                ),
+            )
+            rows.episodes.extend(turns)
+            rows.notes.extend(notes)
+        return rows
 
 
 class VectorTable:
-    """Of one model."""
+    """Of one model. All generations share it, so a rebuild embeds nothing twice."""
 
     def __init__(self, clickhouse: ClickHouse, model: str) -> None:
         self._clickhouse = clickhouse

@@ -197,7 +197,7 @@ async def _require_empty(stores: Stores) -> None:
             "Restore into a new folder or under a new kafka.prefix, before any server or worker "
             "is started there."
         )
-    if await stores.clickhouse.select("SHOW TABLES"):
+    if await stores.clickhouse.has_tables():
         raise ConflictError(
             "ClickHouse holds the tables of another store. Name a new clickhouse.database, or "
             "drop that one (embedded: delete the projections folder)."

@@ -14,7 +14,8 @@ from afterlog.projections.facts.fact import Interval
 from afterlog.projections.facts.timeline import present, timeline
 from afterlog.projections.facts.values import value_key
 from afterlog.projections.projector import Generation
-from afterlog.projections.rows import ReceiptRow, Statement
+from afterlog.projections.rows import Statement
+from afterlog.projections.stores.clickhouse.queries import reprocessing
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.governance.audit.receipts import open_request
@@ -78,10 +79,6 @@ def _take_same_evidence(gone: dict[Topic, Side], side: Side) -> Side | None:
     return None
 
 
-_MOST_QUERIES = 200
-_MOST_PER_SUBJECT = 3
-
-
 async def rerun_queries(
     reads: Reads, other: Generation, changed: list[str], ends: list[int]
 ) -> tuple[int, list[QueryDifference]]:
@@ -89,7 +86,7 @@ async def rerun_queries(
     runtime = reads.runtime
     sides = [_pinned(reads, generation) for generation in (runtime.live, other)]
     run, differing = 0, []
-    for row in await _recent_contexts(reads, other, changed):
+    for row in await reprocessing.reads_to_rerun(other.tables, BuildContext.name, changed):
         position = Position(runtime.journal.partition_of(row.subject_hash), row.offset)
         envelope, served = await runtime.journal.read(position)
         if row.offset >= ends[position.partition] or not isinstance(served, ReadServed):
@@ -133,19 +130,6 @@ async def _lines(build_context: Any, call: BuildContext, tenant: str) -> list[st
     except BudgetTooSmallError as error:
         text = f"Error: {error}"
     return text.splitlines()
-
-
-async def _recent_contexts(reads: Reads, other: Generation, changed: list[str]) -> list[ReceiptRow]:
-    rows = await reads.runtime.stores.clickhouse.select_rows(
-        ReceiptRow,
-        f"""FROM receipts_g{other.number} FINAL WHERE call = {{call:String}} AND n = 0
-        ORDER BY subject_hash IN {{changed:Array(String)}} DESC, recorded_us DESC
-        LIMIT {_MOST_PER_SUBJECT} BY subject_hash LIMIT {_MOST_QUERIES}""",
-        call=BuildContext.name,
-        changed=changed,
-    )
-    # The parts of one receipt share their digest, and the last comes first.
-    return [row for n, row in enumerate(rows) if all(row.digest != r.digest for r in rows[:n])]
 
 
 _EXAMPLES_OF_EACH_CHANGE = 10
@@ -198,14 +182,8 @@ class Comparison:
             after = subjects[-1]
 
     async def _subjects_with_facts(self, after: str) -> list[str]:
-        rows = await self._runtime.stores.clickhouse.select(
-            f"""SELECT DISTINCT subject_hash FROM (
-                SELECT subject_hash FROM facts_g{self._live.number}
-                UNION ALL SELECT subject_hash FROM facts_g{self._other.number}
-            ) WHERE subject_hash > {{after:String}} ORDER BY subject_hash LIMIT 500""",
-            after=after,
-        )
-        return [subject_hash for (subject_hash,) in rows if self._other.covers(subject_hash)]
+        found = await reprocessing.subjects_with_facts(self._live.tables, self._other.tables, after)
+        return list(filter(self._other.covers, found))
 
     async def _statements(
         self, generation: Generation, subjects: list[str], ends: list[int]

@@ -13,6 +13,7 @@ from afterlog.api.operations import Rebuild, Rebuilt
 from afterlog.errors import AfterlogError, ConflictError, InvalidInputError, NotFoundError
 from afterlog.projections.embedding.hub import EmbeddingModel
 from afterlog.projections.projector import Generation
+from afterlog.projections.stores.clickhouse.queries.reprocessing import last_of_sample
 from afterlog.services.admin.operations import generation_info
 from afterlog.services.admin.reprocessing.build import Builder
 from afterlog.services.admin.reprocessing.compare import Comparison
@@ -258,15 +259,8 @@ class Generations:
         return await builder.promote(new)
 
     async def _last_of(self, sample: int) -> str:
-        """Subject hashes are as good as random, so the lowest are a fair sample."""
         await until_flushed(self._runtime)
-        ((last,),) = await self._runtime.stores.clickhouse.select(
-            f"""SELECT max(subject_hash) FROM (
-                SELECT DISTINCT subject_hash FROM episodes_g{self._runtime.live.number}
-                ORDER BY subject_hash LIMIT {{sample:UInt64}})""",
-            sample=sample,
-        )
-        return str(last)
+        return await last_of_sample(self._runtime.live.tables, sample)
 
     async def _spare(self, number: int) -> GenerationState:
         await self._runtime.control.refresh()

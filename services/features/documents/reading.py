@@ -12,14 +12,13 @@ from afterlog.api.times import from_micros
 from afterlog.errors import InvalidInputError
 from afterlog.projections.embedding.loading import Vectorizer
 from afterlog.projections.erased_rows import is_erased
-from afterlog.projections.rows import NoteRow
+from afterlog.projections.stores.clickhouse.queries.tenant import TenantRows
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.features.documents.shelf import Shelf, Version
 from afterlog.services.ranking import Document, Query, SearchIndex
 from afterlog.services.views.lines import Line, Part, Quote, Said
 from afterlog.services.views.reads import Reading, Reads
-from afterlog.streams.events.sessions import DocumentPut
 
 _MOST_TO_EMBED = 512
 """About a second's work. The next search goes on from there."""
@@ -142,18 +141,7 @@ class DocumentReader:
     async def holders(self, call: api.ListHolders, caller: Caller) -> api.Holders:
         runtime = self._runtime
         await until_flushed(runtime)
-        # Whether a row has been erased is decided here, so each comes, but without its body.
-        rows = await runtime.stores.clickhouse.select_rows(
-            NoteRow,
-            f"""FROM (
-                SELECT * REPLACE ('' AS body) FROM (
-                    SELECT * FROM {runtime.live.tables.table_of(NoteRow)}
-                    WHERE tenant = {{tenant:String}} AND type = {{type:String}}
-                    AND startsWith(JSONExtractString(body, 'key'), {{prefix:String}})))""",
-            tenant=caller.tenant,
-            type=DocumentPut.type,
-            prefix=call.prefix,
-        )
+        rows = await TenantRows(runtime.live.tables, caller.tenant).documents_under(call.prefix)
         held = {row.subject for row in rows if not is_erased(row, runtime.control.erasures)}
         return api.Holders(subjects=sorted(held))
 

@@ -1,10 +1,9 @@
 """The optional LLM. It runs beside the pipeline, and what it finds is logged as events."""
 
 from afterlog.services.features.enrichment.scheduler import (
-    enrichment_counts,
     enrichment_handlers,
     enrichment_warning,
     start_enricher,
 )
 
-__all__ = ["enrichment_counts", "enrichment_handlers", "enrichment_warning", "start_enricher"]
+__all__ = ["enrichment_handlers", "enrichment_warning", "start_enricher"]

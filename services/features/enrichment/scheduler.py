@@ -5,18 +5,18 @@ import logging
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from typing import Any
 
 from afterlog.api.feedback import Enrich, Enrichment
 from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
-from afterlog.projections.rows import NoteRow
+from afterlog.projections.stores.clickhouse.queries import backlogs
+from afterlog.projections.stores.clickhouse.queries.statistics import ENRICHMENT_SUMS
 from afterlog.services.core.background import Job
 from afterlog.services.core.dispatch import Caller, Handlers
 from afterlog.services.core.runtime import Runtime, rulebooks_of
 from afterlog.services.core.settings import LlmSettings
 from afterlog.services.features.enrichment.enricher import Enricher
 from afterlog.services.features.enrichment.llm_client import LONGEST_PAUSE_SECONDS
-from afterlog.streams.events.enrichment import EnrichmentCaughtUp, EnrichmentRan
+from afterlog.streams.events.enrichment import EnrichmentRan
 from afterlog.streams.events.facts import EventRecorded, FeedbackGiven, RecalledNothing
 from afterlog.streams.events.messages import MessagesAdded
 from afterlog.streams.events.sessions import SessionEnded, TaskUpdated
@@ -82,38 +82,15 @@ class Schedule:
     async def _search(self, now_us: int) -> None:
         prompts = rulebooks_of(self._runtime, self._runtime.live.number).prompts
         in_full = prompts != self._prompts or now_us - self._searched_all_us >= _FULL_SEARCH_US
-        rows = await self._behind(prompts, 0 if in_full else self._searched_us - _LOOK_BACK_US)
+        tables, types = self._runtime.live.tables, [event.type for event in _WAKING]
+        since_us = 0 if in_full else self._searched_us - _LOOK_BACK_US
+        rows = await backlogs.unenriched(tables, types, prompts, since_us, _MOST_SUBJECTS)
         self._searched_us = now_us
         if in_full:
             self._watched, self._prompts, self._searched_all_us = {}, prompts, now_us
         for subject_hash, seq, recorded_us in rows:
             if subject_hash not in self._watched or self._watched[subject_hash].seq < seq:
                 self._watched[subject_hash] = _Watched(seq, recorded_us)
-
-    async def _behind(self, prompts: str, since_us: int) -> list[list[Any]]:
-        """The subjects with news that the enricher has not caught up with."""
-        g = f"g{self._runtime.live.number:d}"
-        return await self._runtime.stores.clickhouse.select(
-            f"""SELECT subject_hash, news, recorded FROM (
-                SELECT subject_hash, max(seq) AS news, max(recorded_us) AS recorded
-                FROM records_{g} WHERE recorded_us >= {{since:Int64}}
-                    AND type IN {{waking:Array(String)}} AND notEmpty(id_hashes)
-                GROUP BY subject_hash
-            ) AS woken LEFT JOIN (
-                SELECT subject_hash, max(JSONExtractUInt(body, 'through')) AS done
-                FROM notes_{g} WHERE recorded_us >= {{since:Int64}} AND type = {{caught_up:String}}
-                    AND JSONExtractString(body, 'prompts') = {{prompts:String}}
-                GROUP BY subject_hash
-            ) AS finished USING subject_hash
-            WHERE news > done ORDER BY recorded DESC LIMIT {_MOST_SUBJECTS}""",
-            since=since_us,
-            waking=[event.type for event in _WAKING],
-            caught_up=EnrichmentCaughtUp.type,
-            prompts=prompts,
-        )
-
-
-_SUMMED = ("calls", "prompt_tokens", "completion_tokens", "kept", "dropped")
 
 
 def account_of(runs: Sequence[EnrichmentRan]) -> Enrichment:
@@ -123,26 +100,7 @@ def account_of(runs: Sequence[EnrichmentRan]) -> Enrichment:
         failures=len(problems),
         paused=bool(runs) and runs[-1].outcome == "unavailable",
         last_problem=problems[-1] if problems else None,
-        **{name: sum(getattr(run, name) for run in runs) for name in _SUMMED},
-    )
-
-
-async def enrichment_counts(runtime: Runtime, tenant: str) -> Enrichment:
-    sums = ", ".join(f"sum(JSONExtractUInt(body, '{name}'))" for name in _SUMMED)
-    ((jobs, failures, problem, outcome, *totals),) = await runtime.stores.clickhouse.select(
-        f"""WITH JSONExtractString(body, 'problem') AS problem
-        SELECT countIf(problem = ''), countIf(problem != ''),
-            argMaxIf(problem, recorded_us, problem != ''),
-            argMax(JSONExtractString(body, 'outcome'), recorded_us), {sums}
-        FROM {runtime.live.tables.table_of(NoteRow)} FINAL
-        WHERE tenant = {{tenant:String}} AND type = {{type:String}}""",
-        tenant=tenant,
-        type=EnrichmentRan.type,
-    )
-    summed = dict(zip(_SUMMED, totals, strict=True))
-    paused = outcome == "unavailable"
-    return Enrichment(
-        jobs=jobs, failures=failures, last_problem=problem or None, paused=paused, **summed
+        **{name: sum(getattr(run, name) for run in runs) for name in ENRICHMENT_SUMS},
     )
 
 
@@ -153,9 +111,6 @@ def enrichment_warning(account: Enrichment) -> str | None:
         f"The enricher is paused by a fault of its endpoint: {account.last_problem}. Check "
         "llm.url, llm.model, llm.options, the key and its balance. No work is lost meanwhile."
     )
-
-
-# The two ways to set the enricher to work: in the background, and by the `enrich` call.
 
 
 def start_enricher(runtime: Runtime, stack: AsyncExitStack) -> None:

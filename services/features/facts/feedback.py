@@ -4,7 +4,6 @@ from collections.abc import Container, Iterable
 
 from afterlog.api.feedback import (
     Feedback,
-    FeedbackCounts,
     FeedbackList,
     GiveFeedback,
     HandleFeedback,
@@ -16,7 +15,6 @@ from afterlog.errors import NotFoundError
 from afterlog.projections.rows import NoteRow
 from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.core.progress import until_readable
-from afterlog.services.core.runtime import Runtime
 from afterlog.services.governance.audit.replay import Replayer
 from afterlog.services.masking import mask_text
 from afterlog.services.views.reads import Reads
@@ -25,7 +23,6 @@ from afterlog.streams.events.facts import (
     NOTE_PREFIX,
     FeedbackGiven,
     FeedbackHandled,
-    RecalledNothing,
 )
 
 
@@ -88,19 +85,3 @@ def handled_in(notes: Iterable[NoteRow]) -> set[str]:
 def describe_feedback(note: NoteRow, handled: Container[str]) -> Feedback:
     feedback = Feedback.model_validate(note.event, from_attributes=True)
     return feedback.model_copy(update={"handled": note.id in handled})
-
-
-async def feedback_counts(runtime: Runtime, tenant: str) -> FeedbackCounts:
-    (counts,) = await runtime.stores.clickhouse.select(
-        f"""WITH JSONExtractString(body, 'verdict') AS verdict,
-            JSONExtractString(body, 'outcome') AS outcome
-        SELECT countIf(verdict = 'helpful'), countIf(verdict = 'wrong'),
-            countIf(verdict = 'missed'), countIf(outcome = 'success'),
-            countIf(outcome = 'failure'), countIf(type = {{empty:String}})
-        FROM {runtime.live.tables.table_of(NoteRow)} FINAL
-        WHERE tenant = {{tenant:String}} AND type IN ({{feedback:String}}, {{empty:String}})""",
-        tenant=tenant,
-        feedback=FeedbackGiven.type,
-        empty=RecalledNothing.type,
-    )
-    return FeedbackCounts(**dict(zip(FeedbackCounts.model_fields, counts, strict=True)))

@@ -20,7 +20,7 @@ from afterlog.services.masking import mask_json
 from afterlog.services.views.public_facts import check_typed, describe_fact, is_staff_only, judge
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
-from afterlog.streams.events import Event
+from afterlog.streams.events import AnyEvent
 from afterlog.streams.events.facts import FactAsserted, FactJudged, Verdict
 
 _AS_GIVEN = {
@@ -135,7 +135,7 @@ class FactWriter:
         caller: Caller,
         view: View,
         topic: Topic,
-        events: Sequence[Event],
+        events: Sequence[AnyEvent],
         fact_id: str,
     ) -> Fact:
         """The log's order decides between two writers, so the answer is read back from it."""

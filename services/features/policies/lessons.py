@@ -15,6 +15,7 @@ from afterlog.api.times import from_micros
 from afterlog.errors import ConflictError, NotFoundError
 from afterlog.projections.facts import Interval, present
 from afterlog.projections.rows import NoteRow, Statement
+from afterlog.projections.stores.clickhouse.queries import backlogs
 from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.governance.erasure.erase import Eraser
@@ -132,29 +133,8 @@ class LessonReviews:
     async def _candidates(
         self, tenant: str, status: api.LessonStatus, after: tuple[int, str]
     ) -> list[Statement]:
-        table_of = self._runtime.live.tables.table_of
-        return await self._runtime.stores.clickhouse.select_rows(
-            Statement,
-            f"""FROM {table_of(Statement)} FINAL
-            WHERE tenant = {{tenant:String}} AND kind = 'lesson' AND verdict = ''
-            AND NOT startsWith(subject, 'shared:')
-            AND (recorded_us, id) > ({{after_us:Int64}}, {{after_id:String}})
-            AND (subject_hash, id) {"NOT IN" if status == "pending" else "IN"} (
-                SELECT subject_hash, arrayJoin(arrayPushBack(
-                    JSONExtract(body, 'evidence', 'Array(String)'),
-                    JSONExtractString(body, 'lesson')))
-                FROM {table_of(NoteRow)}
-                WHERE tenant = {{tenant:String}} AND (type = {{rejected:String}} OR (
-                    type = {{shared:String}} AND JSONExtractString(body, 'to_session') IN (
-                        SELECT id FROM {table_of(Statement)}
-                        WHERE tenant = {{tenant:String}} AND startsWith(subject, 'shared:')))))
-            ORDER BY recorded_us, id LIMIT {_BATCH:d}""",
-            tenant=tenant,
-            after_us=after[0],
-            after_id=after[1],
-            rejected=LessonRejected.type,
-            shared=FactShared.type,
-        )
+        tables, reviewed = self._runtime.live.tables, status != "pending"
+        return await backlogs.lessons(tables, tenant, reviewed=reviewed, after=after, limit=_BATCH)
 
     async def _find(self, call: api.ReviewLesson, caller: Caller) -> tuple[Interval, View, Review]:
         """It may be a linked visitor's. Its review is logged where the lesson is."""

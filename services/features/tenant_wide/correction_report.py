@@ -12,22 +12,13 @@ from afterlog.api.corrections import (
     FactReached,
 )
 from afterlog.projections.rows import ReceiptRow, Statement
-from afterlog.projections.stores.clickhouse.client import chunks
 from afterlog.services.features.tenant_wide.correction_scope import Marking, Reach, reach_of
 from afterlog.services.features.tenant_wide.population import History, each_history, quote_from
-from afterlog.services.features.tenant_wide.survey import (
-    AMONG,
-    Survey,
-    cursor_at,
-    just_after,
-    read_cursor,
-)
+from afterlog.services.features.tenant_wide.survey import Survey, cursor_at, just_after, read_cursor
 from afterlog.services.views.public_facts import describe_fact
 from afterlog.services.views.receipt_index import parts_of
 from afterlog.streams.events.receipts import receipt_for
 
-_SERVED_ONE = f"""({AMONG} OR hasAny(included, {{subjects:Array(String)}}))
-    AND arrayExists(item -> item IN {{ids:Array(String)}}, served)"""
 _IDS_AT_ONCE = 300  # A message's may take 256 bytes, and a parameter 128 KiB.
 
 
@@ -71,12 +62,12 @@ class Reporter:
 
     async def _batches(self, start: str) -> AsyncIterator[list[_Reached]]:
         survey, marking, is_dry = self._survey, self._marking, self._correction.id is None
-        clue = await marking.plan(survey) if is_dry else marking.marked
+        row_filter = await marking.plan(survey) if is_dry else marking.marked
         supposing = marking.supposed if is_dry else None
-        async for some in survey.batches(Statement, clue, start):
+        async for some in survey.batches(Statement, row_filter, start):
             yield [
                 _Reached(place, history, reach)
-                async for place, histories in each_history(survey, some, clue, supposing)
+                async for place, histories in each_history(survey, some, row_filter, supposing)
                 for history in histories
                 if (reach := self._reach_in(history))
             ]
@@ -113,10 +104,7 @@ class Reporter:
         for start in range(0, len(ids), _IDS_AT_ONCE):
             some = ids[start : start + _IDS_AT_ONCE]
             members = {m for item in some for each in by_id[item] for m in each.history.members}
-            for subjects in chunks(members):
-                rows += await self._survey.stored(
-                    ReceiptRow, _SERVED_ONE, subjects=subjects, ids=some
-                )
+            rows += await self._survey.stored.receipts_serving(some, members)
         return self._survey.visible(rows)
 
 

@@ -10,7 +10,6 @@ from afterlog.api.times import to_micros
 from afterlog.projections.facts import Interval, present, timeline
 from afterlog.projections.facts.corrections import (
     APPLIED,
-    LIFTED,
     MARKS,
     marks,
     misreading,
@@ -19,11 +18,15 @@ from afterlog.projections.facts.corrections import (
 )
 from afterlog.projections.facts.retractions import Place, place_of
 from afterlog.projections.rows import Episode, NoteRow, Origin, Statement
+from afterlog.projections.stores.clickhouse.queries import filters
+from afterlog.projections.stores.clickhouse.queries.filters import RowFilter
 from afterlog.services.features.tenant_wide.population import Supposing
-from afterlog.services.features.tenant_wide.survey import AMONG, LATEST, Clue, Survey
+from afterlog.services.features.tenant_wide.survey import Survey
 from afterlog.streams.events import Actor
 from afterlog.streams.events.facts import CorrectionApplied, CorrectionLifted, Misreading
 from afterlog.streams.events.governance import FactShared
+
+_PER_EVENT = 50
 
 
 class Reach(NamedTuple):
@@ -100,9 +103,6 @@ class _Comparison:
         return fact.status(self._moment), fact.state(self._moment), fact.due_us(self._moment)
 
 
-_TRAILS = Clue(f"type = '{FactShared.type}'", {})
-
-
 async def fallen_copies(survey: Survey, correction: str, supposing: Supposing) -> dict[str, str]:
     """The id of each, with the hash of the shared subject that holds it.
 
@@ -110,9 +110,11 @@ async def fallen_copies(survey: Survey, correction: str, supposing: Supposing) -
     """
     fallen: dict[str, str] = {}
     standing: set[str] = set()
-    async for some in survey.batches(NoteRow, _TRAILS):
+    async for some in survey.batches(NoteRow, filters.SHARING_TRAILS):
         statements = await survey.rows(Statement, some)
-        for subject_hash, notes in (await survey.rows(NoteRow, some, _TRAILS.sql)).items():
+        for subject_hash, notes in (
+            await survey.rows(NoteRow, some, filters.SHARING_TRAILS)
+        ).items():
             said = statements[subject_hash]
             retracted = _retracted([*said, *supposing(said)], correction)
             for trail in (note.event for note in notes):
@@ -130,46 +132,20 @@ def _retracted(statements: list[Statement], correction: str) -> set[str]:
     return {statement.id for fact in facts for statement in fact.statements}
 
 
-_PER_EVENT = 50
-
-
 class Marking:
     def __init__(self, correction: Correction) -> None:
         self.id = correction.id or "dry-run"
         self._correction = correction
         self._selection = correction.selection
         self._started_us = to_micros(correction.started_at)
+        self._selected = filters.selected_by(self._selection, self._started_us)
+        self.marked = filters.marked_by(self.id)
         self._copies: dict[str, str] = {}
 
-    async def plan(self, survey: Survey) -> Clue:
+    async def plan(self, survey: Survey) -> RowFilter:
         """Call it before `supposed`. Gives what one statement meets, in each subject to mark."""
         self._copies = await fallen_copies(survey, self.id, self.supposed)
-        sql, parameters = self.selected
-        holders = {"holders": sorted(set(self._copies.values()))}
-        return Clue(f"({sql}) OR subject_hash IN {{holders:Array(String)}}", parameters | holders)
-
-    @property
-    def selected(self) -> Clue:
-        """What each row that the selection takes meets."""
-        selection, time = self._selection, "at_us" if self._selection.by == "at" else "recorded_us"
-        conditions = {
-            f"{time} >= {{since:Int64}} AND {time} < {{until:Int64}}": True,
-            "recorded_us <= {started:Int64}": True,
-            "JSONExtractString(actor, 'agent') = {agent:String}": selection.agent,
-            "JSONExtractString(actor, 'version') = {version:String}": selection.version,
-            "startsWith(rule, {rule:String})": selection.rule,
-        }
-        parameters: dict[str, object] = {
-            "since": to_micros(selection.since) if selection.since else -LATEST,
-            "until": to_micros(selection.until) if selection.until else LATEST,
-            "started": self._started_us,
-            **selection.model_dump(include={"agent", "version", "rule"}, exclude_none=True),
-        }
-        return Clue(" AND ".join(sql for sql, given in conditions.items() if given), parameters)
-
-    @property
-    def marked(self) -> Clue:
-        return Clue(f"verdict = '{APPLIED}' AND reference = {{id:String}}", {"id": self.id})
+        return filters.or_held_by(self._selected, set(self._copies.values()))
 
     def supposed(self, statements: list[Statement]) -> list[Statement]:
         """The rows that applying it would add to one subject's."""
@@ -191,16 +167,16 @@ class Marking:
             yield [e for each in some for e in events[each] if not self._is_in(said[each], e)]
         if not self._selection.rule:
             # Today's rules read nothing in what the agent wrote to these. Tomorrow's may.
-            async for some in survey.batches(Episode, self.selected):
+            async for some in survey.batches(Episode, self._selected):
                 rest = [each for each in some if each not in done]
-                said = await survey.rows(Statement, rest, self.marked.sql, **self.marked.parameters)
+                said = await survey.rows(Statement, rest, self.marked)
                 rows = await self._one_row_each(survey, [each for each in rest if not said[each]])
                 yield [self._event(row, None, []) for row in rows]
 
     async def lifting(self, survey: Survey, actor: Actor) -> AsyncIterator[list[CorrectionLifted]]:
-        own = f"verdict IN ('{APPLIED}', '{LIFTED}') AND reference = {{id:String}}"
+        own = filters.marked_by(self.id, or_lifted=True)
         async for some in survey.batches(Statement, self.marked):
-            found = (await survey.rows(Statement, some, own, id=self.id)).values()
+            found = (await survey.rows(Statement, some, own)).values()
             firsts = (rows[0] for rows in found if all(row.verdict == APPLIED for row in rows))
             now = survey.runtime.clock.now()
             yield [
@@ -245,7 +221,5 @@ class Marking:
 
     async def _one_row_each(self, survey: Survey, subjects: list[str]) -> list[Episode]:
         """One for each key is read, since any key but one may have been erased."""
-        sql, parameters = self.selected
-        rest = f"{AMONG} AND {sql} LIMIT 1 BY subject_hash, key_id"
-        rows = survey.visible(await survey.stored(Episode, rest, subjects=subjects, **parameters))
+        rows = survey.visible(await survey.stored.one_for_each_key(subjects, self._selected))
         return list({row.subject_hash: row for row in rows}.values())

@@ -13,10 +13,11 @@ from afterlog.api.ids import derived_id
 from afterlog.api.times import to_micros
 from afterlog.errors import ConflictError, NotFoundError
 from afterlog.projections.rows import Statement
+from afterlog.projections.stores.clickhouse.queries import filters
 from afterlog.services.core.dispatch import Caller, Stamp, stamp
 from afterlog.services.features.tenant_wide.correction_report import Reporter
 from afterlog.services.features.tenant_wide.correction_scope import Marking
-from afterlog.services.features.tenant_wide.survey import Clue, Survey
+from afterlog.services.features.tenant_wide.survey import Survey
 from afterlog.services.views.reads import Reads
 from afterlog.streams.control import events as steps
 from afterlog.streams.control.events import (
@@ -27,6 +28,8 @@ from afterlog.streams.control.events import (
     UndoStarted,
 )
 from afterlog.streams.events import Actor
+
+_PREFIX = "al_c"
 
 
 class Ledger:
@@ -71,9 +74,6 @@ class Ledger:
     def _update(self, correction_id: str, **changes: object) -> None:
         correction = self._corrections[correction_id]
         self._corrections[correction_id] = correction.model_copy(update=changes)
-
-
-_PREFIX = "al_c"
 
 
 class Corrections:
@@ -173,11 +173,10 @@ class Corrections:
                 await self._runtime.journal.append(events)
 
     async def _has_missed_writes(self, correction: api.Correction, caller: Caller) -> bool:
-        as_of_now = correction.model_copy(update={"started_at": self._runtime.clock.now()})
-        sql, parameters = Marking(as_of_now).selected
-        later = f"{sql} AND recorded_us > {to_micros(correction.started_at):d} AND verdict = ''"
+        started_us, now_us = to_micros(correction.started_at), self._runtime.clock.micros()
+        missed = filters.missed_by(correction.selection, started_us, now_us)
         survey = await Survey(self._reads, caller).open()
-        return bool(await survey.subjects(Statement, Clue(later, parameters), "", 1))
+        return bool(await survey.stored.subjects(Statement, missed, "", 1))
 
     async def _count(self, correction: api.Correction, caller: Caller) -> api.Counts:
         """Facts that are withheld from the caller are corrected too, and so they are counted."""

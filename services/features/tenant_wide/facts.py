@@ -8,25 +8,26 @@ from afterlog.api.ids import derived_id
 from afterlog.api.tenant_wide import CustomerFact, Page, TenantFacts
 from afterlog.api.times import to_micros
 from afterlog.projections.facts import Interval, present, value_key
-from afterlog.projections.facts.corrections import APPLIED
-from afterlog.projections.facts.supersession import SURE
 from afterlog.projections.facts.values import mentions
-from afterlog.projections.rows import VERIFYING_SOURCES, Statement
+from afterlog.projections.rows import Statement
 from afterlog.projections.rulebook.rulebook import Rulebook
+from afterlog.projections.stores.clickhouse.queries import filters
+from afterlog.projections.stores.clickhouse.queries.filters import LATEST, RowFilter
+from afterlog.projections.stores.clickhouse.tables import Tables
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import rulebook_of
 from afterlog.services.features.tenant_wide.population import History, each_history, quote_from
-from afterlog.services.features.tenant_wide.survey import LATEST, MINE, Clue, Survey
+from afterlog.services.features.tenant_wide.survey import Survey
 from afterlog.services.views.public_facts import describe_fact
 from afterlog.services.views.reads import Reads
 
-# Which facts a question wants: exactly, in Python, and roughly, in SQL. Pure.
-
-
-_VERIFIED = f"source IN {tuple(sorted(VERIFYING_SOURCES))}"
+MOST_SUBJECTS = 10_000
+"""A page ends once it has looked at so many, so that no question holds a server for long."""
 
 
 class FactFilter:
+    """Which facts a question wants: exactly, and roughly, for the store."""
+
     def __init__(self, call: TenantFacts, rulebook: Rulebook, now_us: int) -> None:
         self._call = call
         self.now_us = now_us
@@ -52,43 +53,18 @@ class FactFilter:
             and (not self._dated or self._is_due(fact.due_us(moment_us)))
         )
 
-    def clue(self, table: str) -> Clue:
-        """What one statement meets, wherever there is a wanted fact.
-
-        It is on a single row, because a fact's statements may lie with several linked subjects.
-        """
-        parameters: dict[str, object] = {
-            "kind": self._call.kind or "",
-            "attribute": self._attribute or "",
-            "about": _longest_word(self._about),
-            "value": _longest_word(self._value),
-            "state": self._call.state or "",
-            "due_from": self._due.start,
-            "due_to": self._due.stop,
-            "now": self.now_us,
-        }
-        return Clue(self._condition(table), parameters)
-
-    def _condition(self, table: str) -> str:
-        if not (self._value or self._about):
-            if self._dated or self._call.state == "overdue":
-                return "due_us >= {due_from:Int64} AND due_us < {due_to:Int64}"
-            if self._call.state:
-                return "state = {state:String}"
-            if self._status == "retracted":
-                return f"verdict IN ('retraction', '{APPLIED}')"
-            if self._status == "pending" and not self._attribute:
-                return _may_wait(table)
-        conditions = {
-            "kind = {kind:String}": self._call.kind,
-            "attribute = {attribute:String}": self._attribute,
-            _may_hold("about", "about"): self._about,
-            _may_hold("concat(value, ' ', attribute, ' ', details)", "value"): self._value,
-        }
-        meets = " AND ".join(["1", *(sql for sql, given in conditions.items() if given)])
-        # No row has the new name of a fact that has passed to one, but the renaming stands near.
-        renames = "covers != ''" if self._value or self._about else "0"
-        return f"verdict = '' AND ({meets} OR {renames})"
+    def roughly(self, tables: Tables) -> RowFilter:
+        wanted = filters.WantedFacts(
+            status=self._status,
+            kind=self._call.kind,
+            about=self._about,
+            attribute=self._attribute,
+            value=self._value,
+            state=self._call.state,
+            due=self._due if self._dated else None,
+            now_us=self.now_us,
+        )
+        return filters.facts(tables, wanted)
 
     def _has_value(self, latest: Statement, wanted: str, is_task: bool) -> bool:
         if self._call.exact:
@@ -100,30 +76,6 @@ class FactFilter:
 
     def _is_due(self, due_us: int | None) -> bool:
         return due_us is not None and due_us in self._due
-
-
-def _may_wait(table: str) -> str:
-    """Each way in which a fact comes to be pending. See `Succession` and `Tasks`."""
-    contested = f"""attribute IN (SELECT arrayJoin(arrayPushBack(opposes, attribute)) FROM {table}
-        WHERE {MINE} AND NOT {_VERIFIED})"""
-    return f"""held OR implied OR ends OR verdict = 'doubt' OR source = 'llm'
-        OR confidence < {SURE} OR valid_from_us > {{now:Int64}}
-        OR (({_VERIFIED} OR kind = 'constraint') AND (notEmpty(opposes) OR {contested}))"""
-
-
-def _may_hold(column: str, parameter: str) -> str:
-    """ClickHouse folds case otherwise than Python, so rows in a cased alphabet but ASCII pass."""
-    text = f"normalizeUTF8NFKC({column})"
-    cased = r"[\\x{80}-\\x{2DFF}\\x{A640}-\\x{ABBF}]"
-    return f"(position(lower({text}), {{{parameter}:String}}) > 0 OR match({text}, '{cased}'))"
-
-
-def _longest_word(key: str | None) -> str:
-    return max((key or "").split(), key=len, default="")
-
-
-MOST_SUBJECTS = 10_000
-"""A page ends once it has looked at so many, so that no question holds a server for long."""
 
 
 class _Place(NamedTuple):
@@ -158,10 +110,12 @@ async def _search(
     survey: Survey, wanted: FactFilter, after: _Place, limit: int
 ) -> tuple[list[_Found], _Place | None]:
     """A page of facts, and the place to go on from if there may be more."""
-    clue = wanted.clue(survey.table(Statement))
-    subjects = await survey.subjects(Statement, clue, after.subject_hash, MOST_SUBJECTS + 1)
+    row_filter = wanted.roughly(survey.generation.tables)
+    subjects = await survey.stored.subjects(
+        Statement, row_filter, after.subject_hash, MOST_SUBJECTS + 1
+    )
     found: list[_Found] = []
-    async for subject_hash, histories in each_history(survey, subjects, clue):
+    async for subject_hash, histories in each_history(survey, subjects, row_filter):
         own = (each for history in histories for each in _wanted(subject_hash, history, wanted))
         found += sorted((each for each in own if each.place > after), key=lambda each: each.place)
         if len(found) > limit:
@@ -173,10 +127,10 @@ async def _search_by_due(
     survey: Survey, wanted: FactFilter, after: _Place, limit: int
 ) -> tuple[list[_Found], _Place | None]:
     """A due date is derived on reading, so no index gives this order. The undated come last."""
-    clue = wanted.clue(survey.table(Statement))
+    row_filter = wanted.roughly(survey.generation.tables)
     found: list[_Found] = []
-    async for subjects in survey.batches(Statement, clue):
-        async for subject_hash, histories in each_history(survey, subjects, clue):
+    async for subjects in survey.batches(Statement, row_filter):
+        async for subject_hash, histories in each_history(survey, subjects, row_filter):
             own = (_by_due(each) for h in histories for each in _wanted(subject_hash, h, wanted))
             found += (each for each in own if each.place > after)
         found = sorted(found, key=lambda each: each.place)[: limit + 1]

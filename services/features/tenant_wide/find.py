@@ -16,15 +16,19 @@ from afterlog.projections.facts import present
 from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.values import USER, value_key, value_text
 from afterlog.projections.rows import Episode, Statement
-from afterlog.projections.stores.clickhouse.schema import KEYS, keys_of
-from afterlog.projections.stores.clickhouse.tables import TABLE_OF
+from afterlog.projections.stores.clickhouse.queries import filters
+from afterlog.projections.stores.clickhouse.queries.tenant import CUSTOMER_KINDS
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.features.tenant_wide.customers import CUSTOMER_KINDS, describe_customers
+from afterlog.services.features.tenant_wide.customers import describe_customers
 from afterlog.services.features.tenant_wide.population import History, Population
 from afterlog.services.features.tenant_wide.survey import Survey
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.withholding.finder import Finder
 
+Row = TypeVar("Row", Episode, Statement)
+
+_MOST_ROWS = 20_000
+_MOST_MATCHES = 20
 _LABEL = re.compile(
     r"""(?: (?:order|ticket|case|tracking|phone|tel|mobile|e-?mail|mailto|number|no|id)[\s:#.]+
           | [\u4e00-\u9fff]+[\s:#]*(?=[0-9a-z+(]) | [#<]\s* )+""",
@@ -49,10 +53,8 @@ def without_label(asked: str) -> str:
     return (text[label.end() :] if label else text).rstrip(">.。") or text
 
 
-def may_name(table_kind: str, asked: str) -> str:
-    """An SQL condition that the index answers. Keys are letters and digits, so safe to write in."""
-    spellings = sorted({tuple(keys_of(each)) for each in (asked, without_label(asked))} - {()})
-    return f"({' OR '.join(f'hasAll({KEYS[table_kind]}, {list(k)})' for k in spellings) or 0})"
+def spellings_of(asked: str) -> tuple[str, str]:
+    return asked, without_label(asked)
 
 
 def is_same(asked: str, name: str, held: str) -> bool:
@@ -125,12 +127,6 @@ def _readings(number: str) -> list[str]:
     return [number, coded] if coded else [number]
 
 
-Row = TypeVar("Row", Episode, Statement)
-
-_MOST_ROWS = 20_000
-_MOST_MATCHES = 20
-
-
 async def find_customers(reads: Reads, call: FindCustomers, caller: Caller) -> Page[Customer]:
     _refuse_what_is_withheld(reads, call, caller)
     survey = Survey(reads, caller)
@@ -176,8 +172,7 @@ def _refuse_what_is_withheld(reads: Reads, call: FindCustomers, caller: Caller) 
 
 
 async def _candidates(survey: Survey, row: type[Row], asked: str) -> list[Row]:
-    clue = may_name(TABLE_OF[row], asked)
-    rows = await survey.stored(row, f"{clue} LIMIT 1 BY subject_hash, seq, n LIMIT {_MOST_ROWS}")
+    rows = await survey.stored.matching(row, filters.naming(row, spellings_of(asked)), _MOST_ROWS)
     if len(rows) == _MOST_ROWS:
         raise InvalidInputError(
             "identifier is too common to identify anybody. To list the facts or events that hold "

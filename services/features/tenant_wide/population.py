@@ -9,10 +9,11 @@ from itertools import chain
 from typing import TypeVar
 
 from afterlog.projections.facts import Interval
-from afterlog.projections.links import LINK_NOTES, Links
+from afterlog.projections.links import Links
 from afterlog.projections.rows import Episode, NoteRow, Origin, Rows, Statement
-from afterlog.projections.stores.clickhouse.client import chunks
-from afterlog.services.features.tenant_wide.survey import Clue, Survey
+from afterlog.projections.stores.clickhouse.queries import filters
+from afterlog.projections.stores.clickhouse.queries.filters import RowFilter
+from afterlog.services.features.tenant_wide.survey import Survey
 from afterlog.services.views.family import Family
 from afterlog.services.views.loading import Current, Views
 from afterlog.services.views.view import View
@@ -22,7 +23,6 @@ Supposing = Callable[[list[Statement]], list[Statement]]
 """Given a subject's statements, gives some more to read as if they had been logged."""
 
 _AT_ONCE = 200
-_IS_A_LINK = f"type IN {tuple(sorted(LINK_NOTES))}"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -114,7 +114,7 @@ class Population(Views):
         while unasked:
             asked |= unasked
             for subject_hash, notes in (
-                await self._survey.rows(NoteRow, unasked, _IS_A_LINK)
+                await self._survey.rows(NoteRow, unasked, filters.LINKS)
             ).items():
                 links = Links()
                 links.catch_up(notes)
@@ -128,20 +128,21 @@ class Population(Views):
 
 
 async def each_history(
-    survey: Survey, subjects: Sequence[str], clue: Clue, supposing: Supposing | None = None
+    survey: Survey,
+    subjects: Sequence[str],
+    row_filter: RowFilter,
+    supposing: Supposing | None = None,
 ) -> AsyncIterator[tuple[str, list[History]]]:
-    """`subjects` are some of those that have the clue, in order.
+    """`subjects` are some of those that have a row that the filter takes, in order.
 
     Where several of them are one customer, that history comes with the first of all that have it.
     """
     for start in range(0, len(subjects), _AT_ONCE):
         found = await Population(survey, supposing).histories(subjects[start : start + _AT_ONCE])
         kin = {m for (top, *_) in found.values() if len(top.members) > 1 for m in top.members}
-        with_clue: set[str] = set()
-        for some in chunks(kin):
-            with_clue.update(await survey.subjects(Statement, clue, "", len(some), some))
+        matching = await survey.stored.those_with(Statement, row_filter, kin)
         for subject_hash, (top, *own) in found.items():
-            first = min(with_clue.intersection(top.members), default=subject_hash)
+            first = min(matching.intersection(top.members), default=subject_hash)
             yield subject_hash, [top, *own] if first == subject_hash else own
 
 
@@ -157,7 +158,7 @@ async def quote_from(survey: Survey, cited: Iterable[tuple[History, Interval]]) 
     pairs = sorted(wanted)
     for start in range(0, len(pairs), _AT_ONCE):
         subjects, ids = zip(*pairs[start : start + _AT_ONCE], strict=True)
-        rows = await survey.rows(Episode, set(subjects), "id IN {ids:Array(String)}", ids=list(ids))
+        rows = await survey.rows(Episode, set(subjects), filters.with_ids(ids))
         for subject_hash, episodes in rows.items():
             views[subject_hash].episode_by_id |= {episode.id: episode for episode in episodes}
 

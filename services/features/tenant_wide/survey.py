@@ -8,15 +8,19 @@ import re
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Container, Iterable, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, Self, TypedDict, TypeVar
+from typing import Any, Self, TypedDict, TypeVar
 
 from afterlog.api.tenant_wide import Question
-from afterlog.api.times import LIVE_US, from_micros, to_micros
+from afterlog.api.times import from_micros, to_micros
 from afterlog.api.validation import bad_cursor
 from afterlog.errors import CorruptDataError
 from afterlog.projections.erased_rows import is_erased
 from afterlog.projections.rows import Episode, NoteRow, ReceiptRow, Statement
-from afterlog.projections.stores.clickhouse.client import chunks
+from afterlog.projections.stores.clickhouse.queries import filters
+from afterlog.projections.stores.clickhouse.queries.filters import LATEST, RowFilter
+from afterlog.projections.stores.clickhouse.queries.tenant import (
+    TenantRows,
+)
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.core.runtime import Runtime
@@ -25,16 +29,20 @@ from afterlog.streams.crypto.sealing import read_envelope
 from afterlog.streams.events.governance import ActionTaken
 from afterlog.streams.events.receipts import ReadServed
 
-# Waits for ClickHouse, unless all that it lacks has no bearing on the answer.
-# Every question logs who asked it. Waiting for that record would cost each one a flush, which on a
-# fleet takes up to a second.
+Row = TypeVar("Row", Episode, Statement, NoteRow, ReceiptRow)
 
+SUBJECTS_AT_ONCE = 500
 
 _MOST_TO_LOOK_AT = 100
+_CURSOR_PARTS = {int: re.compile("-?[0-9]{1,18}"), str: re.compile("[0-9a-z_]{0,64}")}
 
 
 async def until_fresh(runtime: Runtime, irrelevant: Container[str]) -> None:
-    """`irrelevant` holds types of event."""
+    """Waits for ClickHouse, unless all that it lacks are events of the `irrelevant` types.
+
+    Every question logs who asked it. Waiting for that record would cost each one a flush, which on
+    a fleet takes up to a second.
+    """
     ends = await runtime.ends()
     offsets = await runtime.live.tables.checkpoints.offsets(len(ends))
     if any(offsets) and sum(ends) - sum(offsets) <= _MOST_TO_LOOK_AT:
@@ -57,13 +65,8 @@ async def _holds_only(
     return len(headers) == end - start and all(header.type in types for header in headers)
 
 
-# Cursors. Each holds the sort key of the last item given, and never a customer's id or words.
-
-
-_PARTS = {int: re.compile("-?[0-9]{1,18}"), str: re.compile("[0-9a-z_]{0,64}")}
-
-
 def cursor_at(*key: int | str) -> str:
+    """It holds the sort key of the last item given, and never a customer's id or words."""
     return ".".join(["c1", *map(str, key)])
 
 
@@ -73,26 +76,12 @@ def read_cursor(cursor: str | None, *start: int | str) -> tuple[Any, ...]:
         return start
     version, *parts = cursor.split(".")
     typed = list(zip(map(type, start), parts, strict=False))
-    fits = len(parts) == len(start) and all(_PARTS[kind].fullmatch(part) for kind, part in typed)
+    fits = len(parts) == len(start) and all(
+        _CURSOR_PARTS[kind].fullmatch(part) for kind, part in typed
+    )
     if version != "c1" or not fits:
         raise bad_cursor()
     return tuple(kind(part) for kind, part in typed)
-
-
-Row = TypeVar("Row", Episode, Statement, NoteRow, ReceiptRow)
-
-MINE = "tenant = {tenant:String} AND recorded_us <= {known:Int64}"
-"""Every query starts its WHERE with this."""
-AMONG = "subject_hash IN {subjects:Array(String)}"
-LATEST = 10**18 - 1
-SUBJECTS_AT_ONCE = 500
-
-
-class Clue(NamedTuple):
-    """An SQL condition on one row."""
-
-    sql: str
-    parameters: dict[str, object]
 
 
 class Paged(TypedDict):
@@ -142,69 +131,37 @@ class Survey:
         cursor = cursor_at(self.now_us, *last) if last else None
         return Paged(cursor=cursor, generation=self.generation.number, warnings=self._warnings)
 
-    def table(self, row: type[Row]) -> str:
-        return self.generation.tables.table_of(row)
+    @property
+    def stored(self) -> TenantRows:
+        """With the erased rows that await their purge, so that they can be paged past."""
+        return TenantRows(self.generation.tables, self.caller.tenant, self._known_us)
 
     def hash_of(self, subject: str) -> str:
         return self.runtime.journal.secret.subject_hash(self.caller.tenant, subject)
-
-    async def select(self, sql: str, **parameters: object) -> list[list[Any]]:
-        return await self.runtime.stores.clickhouse.select(sql, **self._with(parameters))
-
-    async def stored(self, row: type[Row], condition: str, **parameters: object) -> list[Row]:
-        """Erased rows that await their purge too, so that they can be paged past."""
-        rest = f"FROM {self.table(row)} WHERE {MINE} AND {condition}"
-        return await self.runtime.stores.clickhouse.select_rows(row, rest, **self._with(parameters))
 
     def visible(self, rows: Iterable[Row]) -> list[Row]:
         return [row for row in rows if not is_erased(row, self.runtime.control.erasures)]
 
     async def rows(
-        self, row: type[Row], subjects: Collection[str], condition: str = "1", **parameters: object
+        self, row: type[Row], subjects: Collection[str], which: RowFilter = filters.ANY_ROW
     ) -> dict[str, list[Row]]:
         """By subject hash, each once and in log order. One that has none has an empty list."""
-        once = "ORDER BY subject_hash, seq, n LIMIT 1 BY subject_hash, seq, n"
         found: dict[str, list[Row]] = defaultdict(list)
-        for some in chunks(subjects):
-            rest = f"{AMONG} AND ({condition}) {once}"
-            for each in self.visible(await self.stored(row, rest, subjects=some, **parameters)):
-                found[each.subject_hash].append(each)
+        for each in self.visible(await self.stored.of(row, subjects, which)):
+            found[each.subject_hash].append(each)
         return found
 
-    async def subjects(
-        self, row: type[Row], clue: Clue, start: str, limit: int, among: Sequence[str] = ()
-    ) -> list[str]:
-        """The hashes of the subjects that have such a row, in order, from `start` on."""
-        rows = await self.select(
-            f"""SELECT DISTINCT subject_hash FROM {self.table(row)}
-            WHERE {MINE} AND subject_hash >= {{start:String}} AND ({clue.sql})
-            AND {AMONG if among else 1} ORDER BY subject_hash LIMIT {limit:d}""",
-            start=start,
-            subjects=list(among),
-            **clue.parameters,
-        )
-        return [subject_hash for (subject_hash,) in rows]
-
     async def batches(
-        self, row: type[Row], clue: Clue, start: str = ""
+        self, row: type[Row], having: RowFilter, start: str = ""
     ) -> AsyncIterator[list[str]]:
         """All the subjects that have such a row, in order."""
-        while some := await self.subjects(row, clue, start, SUBJECTS_AT_ONCE):
+        while some := await self.stored.subjects(row, having, start, SUBJECTS_AT_ONCE):
             yield some
             start = just_after(some[-1])
 
-    def _with(self, parameters: dict[str, object]) -> dict[str, object]:
-        return {"tenant": self.caller.tenant, "known": self._known_us, **parameters}
-
     async def _as_recorded(self, moment: datetime) -> datetime:
         """As for one subject's reads, the `at` of a live write stands for when it was recorded."""
-        near = """WHERE tenant = {tenant:String} AND has([at_us, recorded_us], {moment:Int64})
-            AND recorded_us - {moment:Int64} BETWEEN 0 AND {live:Int64}"""
-        tables = map(self.table, (Episode, Statement, NoteRow))
-        sql = " UNION ALL ".join(f"SELECT DISTINCT recorded_us FROM {t} {near}" for t in tables)
-        times = [
-            int(us) for (us,) in await self.select(sql, moment=to_micros(moment), live=LIVE_US)
-        ]
+        times = await self.stored.recording_times(to_micros(moment))
         return from_micros(max(times)) if times and to_micros(moment) not in times else moment
 
     async def _go_back(self, known_at: datetime) -> None:

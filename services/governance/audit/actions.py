@@ -1,5 +1,6 @@
 """Logs each call that takes more than an agent's rights, before it runs, and lists them."""
 
+from functools import partial
 from typing import Any
 
 from afterlog.api.admin import Whoami
@@ -9,10 +10,10 @@ from afterlog.api.generations import ListGenerations
 from afterlog.api.ids import new_id
 from afterlog.api.operations import Status, Sync, TakePulse
 from afterlog.api.times import to_micros
-from afterlog.projections.rows import NoteRow
+from afterlog.projections.stores.clickhouse.queries import audit
 from afterlog.services.core.dispatch import Caller, named_subject, stamp
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.views.receipt_index import Conditions, page, read_cursor
+from afterlog.services.views.receipt_index import page, read_cursor
 from afterlog.streams.control.events import BackupStarted, ControlEvent
 from afterlog.streams.events.governance import ACTIONS_SUBJECT, ActionTaken
 from afterlog.streams.events.receipts import parse_receipt
@@ -55,12 +56,8 @@ class Actions:
     async def list(self, call: ListActions, caller: Caller) -> ActionList:
         runtime = self._runtime
         own = runtime.journal.secret.subject_hash(caller.tenant, ACTIONS_SUBJECT)
-        about = "has(JSONExtract(body, 'subject_hashes', 'Array(String)'), {?:String})"
-        conditions: Conditions = {
-            "subject_hash = {?:String}": own,
-            about: named_subject(runtime, call, caller),
-        }
-        rows, cursor = await page(runtime, NoteRow, call, conditions)
+        query = partial(audit.actions, holder=own, about=named_subject(runtime, call, caller))
+        rows, cursor = await page(runtime, call, query)
         await runtime.control.refresh()
         actions = {
             (row.recorded_us, row.id): Action.model_validate(row.event, from_attributes=True)

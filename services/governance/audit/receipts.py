@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -10,20 +11,18 @@ from afterlog.api.audit import ListReceipts, ReceiptList, ReceiptSummary
 from afterlog.api.ids import is_implicit_session
 from afterlog.api.times import from_micros, to_micros
 from afterlog.projections.erased_rows import is_erased
-from afterlog.projections.rows import Episode, ReceiptRow
+from afterlog.projections.rows import ReceiptRow
+from afterlog.projections.stores.clickhouse.queries import audit
 from afterlog.services.core.dispatch import Caller, named_subject
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.views.joined_view import Member
 from afterlog.services.views.reads import Reads
-from afterlog.services.views.receipt_index import Conditions, page, parts_of, whole
+from afterlog.services.views.receipt_index import page, parts_of, whole
 from afterlog.services.views.receipts import REDACTED
 from afterlog.streams.crypto.sealing import Envelope, open_text
 from afterlog.streams.events import Actor
 from afterlog.streams.events.receipts import ReadServed, receipt_for
 from afterlog.streams.journal import Journal
-
-_AGENT, _VERSION = (f"JSONExtractString(actor, '{part}')" for part in ("agent", "version"))
-_NAMES_OF_ACTOR = f"[{_AGENT}, concat({_AGENT}, ' ', {_VERSION})]"
 
 
 async def list_receipts(reads: Reads, call: ListReceipts, caller: Caller) -> ReceiptList:
@@ -35,18 +34,16 @@ async def list_receipts(reads: Reads, call: ListReceipts, caller: Caller) -> Rec
     reached = family.members[: 1 if caller.subject else None] if family else []
     members = {member.subject_hash: member for member in reached}
     homes = family.homes_of(call.served) if family and call.served else []
-    whose = "subject_hash IN {?:Array(String)}"
-    if call.served and not caller.subject:
-        whose = f"({whose} OR hasAny(included, {{?:Array(String)}}))"
-    conditions: Conditions = {
-        "tenant = {?:String}": caller.tenant,
-        whose: list(members) or None,
-        "hasAny(served, {?:Array(String)})": call.served and [call.served, *(h.id for h in homes)],
-        "session = {?:String}": call.session,
-        f"has({_NAMES_OF_ACTOR}, {{?:String}})": call.agent,
-        "call = {?:String}": call.call,
-        "generation = {?:UInt32}": call.generation,
-    }
+    wanted = audit.ReceiptFilter(
+        tenant=caller.tenant,
+        subjects=list(members),
+        or_included=bool(call.served and not caller.subject),
+        served=[call.served, *(home.id for home in homes)] if call.served else [],
+        session=call.session,
+        agent=call.agent,
+        call=call.call,
+        generation=call.generation,
+    )
 
     def matches(part: ReceiptRow) -> bool:
         """By those conditions in which the parts of one receipt differ."""
@@ -63,7 +60,7 @@ async def list_receipts(reads: Reads, call: ListReceipts, caller: Caller) -> Rec
     cursor = call.cursor
     while True:
         rest = call.model_copy(update={"cursor": cursor, "limit": call.limit - len(rows)})
-        found, cursor = await page(runtime, ReceiptRow, rest, conditions)
+        found, cursor = await page(runtime, rest, partial(audit.receipts, wanted=wanted))
         for row, parts in zip(found, await parts_of(runtime, found), strict=True):
             # A receipt stands where the last of its parts that match does, so on one page only.
             if [part.seq for part in parts if matches(part)][-1:] == [row.seq]:
@@ -78,14 +75,9 @@ async def _replies(
     runtime: Runtime, rows: list[ReceiptRow], members: Mapping[str, Member]
 ) -> dict[str, list[str]]:
     """A read under a visitor's id may be answered under the customer's."""
-    episodes = await runtime.stores.clickhouse.select_rows(
-        Episode,
-        f"""FROM {runtime.live.tables.table_of(Episode)} FINAL
-        WHERE subject_hash IN {{subjects:Array(String)}}
-        AND JSONExtractString(body, 'receipt') IN {{receipts:Array(String)}} ORDER BY seq, n""",
-        subjects=list({*members, *(row.subject_hash for row in rows)}),
-        receipts=[receipt_for(row.subject_hash, row.id) for row in rows],
-    )
+    subjects = {*members, *(row.subject_hash for row in rows)}
+    receipts = [receipt_for(row.subject_hash, row.id) for row in rows]
+    episodes = await audit.replies(runtime.live.tables, subjects, receipts)
     replies = defaultdict(list)
     for episode in episodes:
         member = members.get(episode.subject_hash)

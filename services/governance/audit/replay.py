@@ -8,6 +8,7 @@ from afterlog.api.recall import BuildContext, Omission, Replay, Replayed
 from afterlog.api.times import from_micros
 from afterlog.errors import CorruptDataError, InvalidInputError, NotFoundError, UnavailableError
 from afterlog.projections.rows import Source
+from afterlog.projections.stores.clickhouse.queries.audit import receipt_parts
 from afterlog.services.core.authorization import GRANTS, authorize
 from afterlog.services.core.dispatch import Caller, named_subject
 from afterlog.services.core.progress import find_record, until_flushed
@@ -16,7 +17,7 @@ from afterlog.services.governance.audit.receipts import Request, open_request
 from afterlog.services.views.lines import Line, Part, Quote, Said, items_of, messages_of, text_of
 from afterlog.services.views.loading import Current
 from afterlog.services.views.reads import Reads
-from afterlog.services.views.receipt_index import is_complete, parts_by_digest
+from afterlog.services.views.receipt_index import is_complete
 from afterlog.services.views.receipts import REDACTED, barred_items, digest_of_served, resolve_items
 from afterlog.services.views.withholding.cuts import CutEpisode, CutNote, marker, moved
 from afterlog.services.views.withholding.screens import screening_of
@@ -160,7 +161,9 @@ class Replayer:
     async def _last_part(self, envelope: Envelope, served: ReadServed) -> str:
         """The id of the record that ends this one's receipt, which is most often its own."""
         await until_flushed(self._runtime)
-        found = await parts_by_digest(self._runtime, {served.digest: envelope.subject_hash})
+        found = await receipt_parts(
+            self._runtime.live.tables, {served.digest: envelope.subject_hash}
+        )
         parts = found.get(served.digest)
         if not (await is_complete(self._runtime, parts) if parts else not served.later_parts):
             raise NotFoundError("That is part of a read that was cut short, and served nothing.")

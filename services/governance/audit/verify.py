@@ -10,12 +10,11 @@ import orjson
 from afterlog.api.audit import Problem, Verdict, Verify, VerifySubject
 from afterlog.api.times import parse_time, to_micros
 from afterlog.errors import InvalidInputError
+from afterlog.projections.batches import Batch, BatchFolder
 from afterlog.projections.erased_rows import is_erased
-from afterlog.projections.projector import Batch, BatchFolder
 from afterlog.projections.rows import Episode, RecordRow, Statement
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoint
-from afterlog.projections.stores.clickhouse.client import chunks
-from afterlog.projections.stores.clickhouse.schema import PARTITION
+from afterlog.projections.stores.clickhouse.queries import audit
 from afterlog.projections.stores.clickhouse.tables import TABLE_OF
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
@@ -45,7 +44,7 @@ class Refold:
         self._live = runtime.live
         self._partition = partition
         self._checkpoint = checkpoint
-        self._folder = BatchFolder(runtime.journal, self._live, partition)
+        self._folder = BatchFolder(runtime.journal, self._live.fold, self._live.tables, partition)
         self._same_rules = same_rules(runtime)
 
     async def check(
@@ -53,27 +52,16 @@ class Refold:
     ) -> list[Finding]:
         """`records` are all that the log has for these subjects from `start` up to `end`."""
         flushed = self._checkpoint._replace(offset=start)
-        batch = await self._folder.fold(records, flushed, await self._set_aside(start, end))
+        # What failed to fold at the time may fold now, but the tables are right without it.
+        set_aside = await self._live.tables.quarantine.ever_between(self._partition, start, end)
+        batch = await self._folder.fold(records, flushed, set_aside)
         await self._runtime.control.refresh()
-        stored = [
-            row
-            for table in TABLE_OF
-            for some in chunks(subjects)
-            for row in await self._select(table, some, start, end)
-        ]
+        stored = await audit.every_copy(self._live.tables, subjects, start, end)
         findings = [(q.offset, "", q.reason) for q in batch.quarantined if not q.subject_hash]
         findings += self._differences(batch, stored)
         findings += self._erasures_without_a_job(batch)
         findings += await self._receipts_against_chains(batch)
         return sorted(findings, key=lambda finding: finding[0])
-
-    async def _set_aside(self, start: int, end: int) -> set[int]:
-        """What failed to fold at the time. It may fold now, but the tables are right without it."""
-        rows = await self._runtime.stores.clickhouse.select(
-            f"""SELECT `offset` FROM quarantine_g{self._live.number}
-            WHERE `partition` = {self._partition:d} AND `offset` BETWEEN {start:d} AND {end:d}"""
-        )
-        return {offset for (offset,) in rows}
 
     def _erasures_without_a_job(self, batch: Batch) -> Iterator[Finding]:
         for offset, event in batch.events.items():
@@ -83,18 +71,6 @@ class Refold:
                     "",
                     "this erasure is missing from the control log, and so not in force",
                 )
-
-    async def _select(self, table: Any, subjects: list[str], start: int, end: int) -> list[Any]:
-        # Every copy of a row, since a forged one could hide behind the true one.
-        return await self._runtime.stores.clickhouse.select_rows(
-            table,
-            f"""FROM {self._live.tables.table_of(table)}
-            WHERE subject_hash IN {{subjects:Array(String)}}
-            AND `offset` >= {{start:UInt64}} AND `offset` < {{end:UInt64}}""",
-            subjects=subjects,
-            start=start,
-            end=end,
-        )
 
     def _differences(self, batch: Batch, stored: list[Any]) -> Iterator[Finding]:
         folded = [
@@ -166,15 +142,9 @@ class Refold:
             and event.head_seq
         }
         held = {entry.record.chain for entry in batch.entries}
-        for some in chunks({chain for _, chain in claims.values()} - held):
-            rows = await self._runtime.stores.clickhouse.select(
-                f"""SELECT chain FROM {self._live.tables.table_of(RecordRow)}
-                WHERE subject_hash IN {{subjects:Array(String)}}
-                AND chain IN {{chains:Array(String)}}""",
-                subjects=list({subject_hash for subject_hash, _ in claims.values()}),
-                chains=some,
-            )
-            held.update(chain for (chain,) in rows)
+        subjects = list({subject_hash for subject_hash, _ in claims.values()})
+        earlier = {chain for _, chain in claims.values()} - held
+        held |= await audit.chains_held(self._live.tables, subjects, earlier)
         reason = "this receipt saw a chain that the records before it no longer give"
         return [(at, whose, reason) for at, (whose, chain) in claims.items() if chain not in held]
 
@@ -255,7 +225,8 @@ class Verifier:
         walk = HeadWalk(str(partition), [(tallies_of(h)[partition], h["at"]) for h in heads])
         for start in range(0, checkpoint.offset, _WINDOW):
             end = min(start + _WINDOW, checkpoint.offset)
-            listed = await self._subjects_by_offset(partition, start, end)
+            tables, partitions = self._runtime.live.tables, self._runtime.stores.events.partitions
+            listed = await audit.subjects_by_offset(tables, partition, partitions, start, end)
             async for records in scan(self._runtime.stores.events, partition, start, end):
                 walk.take(records)
                 reached = records[-1].offset + 1
@@ -284,28 +255,6 @@ class Verifier:
             Problem(position=f"control:{offset}", reason="the record was altered, and is ignored")
             for offset in self._runtime.control.ignored
         ]
-
-    async def _subjects_by_offset(
-        self, partition: int, start: int, end: int
-    ) -> dict[int, set[str]]:
-        """So that rows are found even for a subject that the log no longer mentions."""
-        tables = self._runtime.live.tables
-        union = " UNION ALL ".join(
-            f"SELECT `offset`, subject_hash FROM {tables.table_of(row)}" for row in TABLE_OF
-        )
-        rows = await self._runtime.stores.clickhouse.select(
-            f"""SELECT DISTINCT `offset`, subject_hash FROM ({union})
-            WHERE `offset` >= {{start:UInt64}} AND `offset` < {{end:UInt64}}
-            AND {PARTITION} = {{partition:UInt32}}""",
-            start=start,
-            end=end,
-            partition=partition,
-            partitions=self._runtime.stores.events.partitions,
-        )
-        listed = defaultdict(set)
-        for offset, subject_hash in rows:
-            listed[offset].add(subject_hash)
-        return listed
 
     def _applies(self, head: dict[str, Any], findings: _Findings) -> bool:
         if head.get("type") != HEAD_TYPE or not is_signed(head, str(head.get("public_key"))):

@@ -33,7 +33,7 @@ from afterlog.services.views.public_facts import is_staff_only
 from afterlog.services.views.view import View
 from afterlog.streams.control.events import ErasureRequested, HoldPlaced, Reason
 from afterlog.streams.control.state import ErasureJob, Erasures
-from afterlog.streams.events import Actor, Event
+from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX, FactAsserted
 from afterlog.streams.events.governance import Erased, FactCopied, FactShared, mark_of
 from afterlog.streams.events.links import LinkedFactsKept
@@ -327,7 +327,7 @@ class Eraser:
         """In the subject's history, and in that of the customer it is linked to."""
         journal, now = self._runtime.journal, self._runtime.clock.now()
         chain = await self._families.above(own.subject_hash)
-        events: list[Event] = []
+        events: list[AnyEvent] = []
         for subject_hash in dict.fromkeys([own.subject_hash, chain[-1].subject_hash]):
             before = await self._families.fresh(subject_hash)
             after = before.without(gone)
@@ -340,11 +340,11 @@ class Eraser:
 
     def _keepsakes(
         self, order: Order, own: View, gone: Callable[[Row], bool], linked: bool
-    ) -> list[Event]:
+    ) -> list[AnyEvent]:
         """They are in no session, so a visitor's link has to be told which are the customer's."""
         now = self._runtime.clock.now()
 
-        def of(view: View) -> list[Event]:
+        def of(view: View) -> list[AnyEvent]:
             return keepsakes(view, view.without(gone), order.write_id, now, order.actor)
 
         events = of(own)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from afterlog.api.erasure import Rotated, RotateMasterKey
 from afterlog.errors import ConfigurationError, ConflictError
-from afterlog.projections.rows import RecordRow
+from afterlog.projections.stores.clickhouse.queries.erasure import seals_a_record
 from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.core.folder import Folder
 from afterlog.services.core.progress import until_flushed
@@ -13,7 +13,6 @@ from afterlog.services.core.runtime import Runtime
 from afterlog.streams.control.events import MasterKeyRotated
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.crypto.master_key import FetchedKey, MasterKey
-from afterlog.streams.log.port import StoredKey
 
 
 async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rotated:
@@ -80,20 +79,10 @@ async def _rewrap(runtime: Runtime, master: MasterKey) -> int:
                 except ConfigurationError:
                     # A process that died while it minted a key, during an earlier rotation, has
                     # left it under a master key that is gone. It never came to seal anything.
-                    if await _seals_a_record(runtime, key):
+                    await until_flushed(runtime)
+                    if await seals_a_record(runtime.live.tables, key.subject_hash, key.id):
                         raise
         if old:
             await keys.put(old)
             count += len(old)
     return count
-
-
-async def _seals_a_record(runtime: Runtime, key: StoredKey) -> bool:
-    await until_flushed(runtime)
-    rows = await runtime.stores.clickhouse.select(
-        f"""SELECT 1 FROM {runtime.live.tables.table_of(RecordRow)}
-        WHERE subject_hash = {{subject:String}} AND key_id = {{key:String}} LIMIT 1""",
-        subject=key.subject_hash,
-        key=key.id,
-    )
-    return bool(rows)

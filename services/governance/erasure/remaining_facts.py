@@ -13,11 +13,13 @@ from afterlog.projections.facts.retractions import place_of
 from afterlog.projections.rows import Statement
 from afterlog.services.views.public_facts import judge
 from afterlog.services.views.view import View
-from afterlog.streams.events import Actor, Event
+from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import Covered, FactAsserted, FactJudged
 
 
-def doubts(before: View, after: View, erasure_id: str, now: datetime, actor: Actor) -> list[Event]:
+def doubts(
+    before: View, after: View, erasure_id: str, now: datetime, actor: Actor
+) -> list[AnyEvent]:
     """Makes each fact wait for confirmation that only holds because its successor is erased.
 
     One that had been taken back, with nothing in its place, is retracted besides.
@@ -26,7 +28,7 @@ def doubts(before: View, after: View, erasure_id: str, now: datetime, actor: Act
     """
     moment = present(before.statements, to_micros(now))
     was = {place_of(s): fact for fact in before.facts for s in fact.statements}
-    events: list[Event] = []
+    events: list[AnyEvent] = []
     for fact in after.facts:
         old = was.get(place_of(fact.statements[-1]))
         if old and fact.status(moment) == "active" and _comes_back(old, fact, moment):
@@ -45,7 +47,7 @@ def doubts(before: View, after: View, erasure_id: str, now: datetime, actor: Act
 
 def keepsakes(
     before: View, after: View, erasure_id: str, now: datetime, actor: Actor
-) -> list[Event]:
+) -> list[AnyEvent]:
     """Asserts again, in no session, what was asserted or confirmed and would go with the rest.
 
     It does so for each agent version that vouched for it, and in that actor's name, so that a bulk
@@ -53,7 +55,7 @@ def keepsakes(
     """
     moment = present(before.statements, to_micros(now))
     left = {place_of(statement) for statement in after.statements}
-    events: list[Event] = []
+    events: list[AnyEvent] = []
     for fact in before.facts:
         vouchers = [s for s in fact.statements if s.source == "application"]
         vouchers += filter(None, [fact.confirmation])
@@ -84,7 +86,7 @@ def _was_taken_back(fact: Interval, moment_us: int) -> bool:
 
 def _assertions(
     fact: Interval, fact_id: str, at_us: int, moment_us: int, actor: Actor
-) -> list[Event]:
+) -> list[AnyEvent]:
     """One for each source of its parts, so that what was only said does not become verified."""
     latest, deciding, due = fact.latest, fact.deciding(moment_us), fact.due_us(moment_us)
     offset, end = latest.utc_offset, deciding.valid_to_us
@@ -110,7 +112,7 @@ def _assertions(
     )
     whose = {part: _speaker(by) for part, by in fact.parts(moment_us).items()}
     details, main = fact.details(moment_us), _speaker(deciding)
-    events: list[Event] = []
+    events: list[AnyEvent] = []
     for speaker in [*sorted(set(whose.values()) - {main}), main]:
         # The action is how the assertions find one another.
         named = (n for n in details if n == "action" or whose[f"details.{n}"] == speaker)

@@ -1,13 +1,13 @@
 """Erases the sessions that are past their tenant's age."""
 
 import asyncio
-from collections import defaultdict
 
 from afterlog.api.erasure import ApplyRetention, Resumed, ResumeRetention, RetentionApplied
 from afterlog.api.ids import new_id
 from afterlog.api.times import DAY_US
 from afterlog.errors import ConflictError
 from afterlog.projections.stores.clickhouse.purge import Purge
+from afterlog.projections.stores.clickhouse.queries.erasure import expired_sessions
 from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.core.runtime import Runtime
@@ -19,25 +19,6 @@ from afterlog.streams.events import Actor
 _EVERY_SECONDS = 3600
 _FIRST_AFTER_SECONDS = 10
 """Soon after a start, since an embedded store may never stay open for an hour."""
-
-# A read, a verdict or an afterthought keeps no session alive: it counts only where nothing else is.
-_EXPIRED = """
-    SELECT any(subject), subject_hash, session FROM (
-        SELECT subject, subject_hash, session, key_id, at_us, 1 AS said FROM episodes_{g} {where}
-        UNION ALL
-        SELECT subject, subject_hash, session, key_id, at_us, verdict = '' FROM facts_{g} {where}
-        UNION ALL
-        SELECT subject, subject_hash, session, key_id, at_us,
-            type NOT IN {{afterthoughts:Array(String)}} FROM notes_{g} {where}
-        UNION ALL
-        SELECT subject, subject_hash, session, key_id, recorded_us, 0 FROM receipts_{g} {where}
-    ) WHERE key_id NOT IN (SELECT value FROM erased)
-    GROUP BY subject_hash, session
-    HAVING if(max(said), maxIf(at_us, said = 1), max(at_us)) < {{cutoff:Int64}}
-    ORDER BY subject_hash LIMIT 100000
-"""
-_WHERE = """WHERE tenant = {tenant:String} AND session != '' AND subject_hash > {after:String}
-    AND NOT startsWith(subject, 'shared:')"""
 
 
 def pause_warning(runtime: Runtime) -> str | None:
@@ -90,7 +71,9 @@ class Retention:
         sessions = subjects = held = 0
         after = ""
         while (cutoff_us := self._cutoff_us(tenant)) is not None and (
-            expired := await self._expired(tenant, after, cutoff_us)
+            expired := await expired_sessions(
+                self._runtime.live.tables, tenant, cutoff_us, AFTERTHOUGHTS, after
+            )
         ):
             for (subject_hash, subject), some in expired.items():
                 after = subject_hash
@@ -106,19 +89,3 @@ class Retention:
     def _cutoff_us(self, tenant: str) -> int | None:
         days = self._runtime.control.erasures.retention_days.get(tenant)
         return None if days is None else self._runtime.clock.micros() - days * DAY_US
-
-    async def _expired(
-        self, tenant: str, after: str, cutoff_us: int
-    ) -> dict[tuple[str, str], set[str]]:
-        runtime = self._runtime
-        rows = await runtime.stores.clickhouse.select(
-            _EXPIRED.format(g=f"g{runtime.live.number}", where=_WHERE),
-            tenant=tenant,
-            after=after,
-            cutoff=cutoff_us,
-            afterthoughts=AFTERTHOUGHTS,
-        )
-        expired = defaultdict(set)
-        for subject, subject_hash, session in rows:
-            expired[subject_hash, subject].add(session)
-        return expired

@@ -1,4 +1,8 @@
-"""Copies a fact to shared memory in such a way that erasure can follow it there."""
+"""Copies a fact to shared memory in such a way that erasure can follow it there.
+
+An erasure follows the trails that it sees. A copy that is made while it runs leaves one too late,
+so such orphans are also found from the copies' side.
+"""
 
 from collections.abc import Sequence
 
@@ -7,7 +11,7 @@ from afterlog.api.ids import FACT_PREFIX, derived_id
 from afterlog.errors import InvalidInputError, NotFoundError
 from afterlog.projections.erased_rows import ids_behind, is_erased
 from afterlog.projections.rows import NoteRow, Statement
-from afterlog.projections.stores.clickhouse.client import chunks
+from afterlog.projections.stores.clickhouse.queries.erasure import copies_from, copies_in
 from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.core.runtime import Runtime
@@ -17,9 +21,6 @@ from afterlog.services.views.withholding.screens import screen_of, screening_of
 from afterlog.streams.control.state import ErasureJob, Erasures
 from afterlog.streams.events.facts import NOTE_PREFIX, FactAsserted
 from afterlog.streams.events.governance import FactCopied, FactShared, mark_of
-
-# Finds shared copies of what has been erased, from the copies' side.
-# An erasure follows the trails that it sees. A copy that is made while it runs leaves one too late.
 
 
 def is_orphan(copied: FactCopied, erasures: Erasures) -> bool:
@@ -37,30 +38,17 @@ def is_orphan(copied: FactCopied, erasures: Erasures) -> bool:
 async def orphans(runtime: Runtime, jobs: Sequence[ErasureJob]) -> list[FactCopied]:
     """Of these jobs' subjects, as far as ClickHouse has them."""
     asked = dict.fromkeys(job.subject_hash for job in jobs if job.request.reason == "request")
-    condition = (
-        "hasAny({asked:Array(String)}, JSONExtract(body, 'subject_hashes', 'Array(String)'))"
-    )
-    found: dict[str, FactCopied] = {}
-    for some in chunks(asked):
-        found |= {copied.id: copied for copied in await _orphans(runtime, condition, asked=some)}
-    return list(found.values())
+    found = _orphans_among(await copies_from(runtime.live.tables, asked), runtime.control.erasures)
+    return list({copied.id: copied for copied in found}.values())
 
 
 async def orphans_in(runtime: Runtime, tenant: str) -> list[FactCopied]:
     """All of a tenant's, such as those that a legal hold has kept."""
     await until_flushed(runtime)
-    return await _orphans(runtime, "tenant = {tenant:String}", tenant=tenant)
+    return _orphans_among(await copies_in(runtime.live.tables, tenant), runtime.control.erasures)
 
 
-async def _orphans(runtime: Runtime, condition: str, **parameters: object) -> list[FactCopied]:
-    table = runtime.live.tables.table_of(NoteRow)
-    rows = await runtime.stores.clickhouse.select_rows(
-        NoteRow,
-        f"FROM {table} WHERE type = {{type:String}} AND {condition}",
-        type=FactCopied.type,
-        **parameters,
-    )
-    erasures = runtime.control.erasures
+def _orphans_among(rows: list[NoteRow], erasures: Erasures) -> list[FactCopied]:
     notes = (row.event for row in rows if not is_erased(row, erasures))
     return [note for note in notes if isinstance(note, FactCopied) and is_orphan(note, erasures)]
 

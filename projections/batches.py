@@ -1,0 +1,199 @@
+"""Folds a batch of one partition's records, with the keys and the state that they need.
+
+A record that cannot be folded is set aside for the quarantine, and the others go on.
+"""
+
+from bisect import bisect_left
+from collections import OrderedDict, defaultdict
+from collections.abc import Collection, Container, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from afterlog.errors import CorruptDataError, NewerFormatError
+from afterlog.projections.erased_rows import is_erased, redact, resets_of
+from afterlog.projections.fold.fold import Fold
+from afterlog.projections.fold.lineage import Rereading, may_lean
+from afterlog.projections.fold.subject_state import SubjectState, link
+from afterlog.projections.rows import Entry, Episode, Quarantined, RecordRow
+from afterlog.projections.stores.clickhouse.checkpoints import Checkpoint
+from afterlog.projections.stores.clickhouse.tables import Tables
+from afterlog.streams.crypto.sealing import Envelope, Keys, read_envelope
+from afterlog.streams.events import AnyEvent, Event
+from afterlog.streams.events.governance import Erased
+from afterlog.streams.journal import Journal
+from afterlog.streams.log.port import Scope, Stored
+
+_CAPACITY = 400_000
+"""In id hashes, of about a hundred bytes each."""
+_SUBJECT_WEIGHT = 8
+
+
+class SubjectStates:
+    """A state stays until all its records are flushed, so ClickHouse can give any other."""
+
+    def __init__(self, tables: Tables, partition: int) -> None:
+        self._tables = tables
+        self._partition = partition
+        self._states: OrderedDict[str, SubjectState] = OrderedDict()
+        self._last_offsets: dict[str, int] = {}
+        self._weight = 0
+
+    def __getitem__(self, subject_hash: str) -> SubjectState:
+        return self._states[subject_hash]
+
+    async def load(self, subjects: Collection[str], flushed: Checkpoint) -> None:
+        self._evict(flushed.offset, keep=subjects)
+        missing = [subject_hash for subject_hash in subjects if subject_hash not in self._states]
+        records: list[RecordRow] = []
+        if missing and flushed.offset:
+            records = await self._tables.state_records(missing, flushed.offset)
+            # Otherwise emptied tables would pass for subjects with no past.
+            (await self._tables.checkpoints.read(self._partition)).require(flushed)
+        for subject_hash in missing:
+            self._states[subject_hash] = SubjectState()
+            self._weight += _SUBJECT_WEIGHT
+        for record in records:
+            self.advance(record)
+
+    def advance(self, record: RecordRow) -> None:
+        state = self._states[record.subject_hash]
+        self._weight -= len(state.seen)
+        state.advance(record)
+        self._weight += len(state.seen)
+        self._states.move_to_end(record.subject_hash)
+        self._last_offsets[record.subject_hash] = record.offset
+
+    def _evict(self, flushed: int, keep: Collection[str]) -> None:
+        while self._weight > _CAPACITY:
+            oldest = next(iter(self._states))
+            if oldest in keep or self._last_offsets.get(oldest, -1) >= flushed:
+                return
+            self._weight -= _SUBJECT_WEIGHT + len(self._states.pop(oldest).seen)
+            self._last_offsets.pop(oldest, None)
+
+
+@dataclass(slots=True)
+class Batch:
+    partition: int
+    entries: list[Entry] = field(default_factory=list)
+    quarantined: list[Quarantined] = field(default_factory=list)
+    events: dict[int, AnyEvent | Erased | None] = field(default_factory=dict)
+    """By offset, for those that could be read."""
+
+    def set_aside(self, offset: int, subject_hash: str, reason: str) -> None:
+        self.quarantined.append(Quarantined(self.partition, offset, subject_hash, reason))
+
+
+class BatchFolder:
+    """Fetches what the fold needs, keys and state, and then folds without waiting."""
+
+    def __init__(self, journal: Journal, fold: Fold, tables: Tables, partition: int) -> None:
+        self._journal = journal
+        self._fold = fold
+        self._states = SubjectStates(tables, partition)
+        self._tables = tables
+        self._partition = partition
+        self._unflushed: list[Episode] = []
+
+    async def fold(
+        self, records: Sequence[Stored], flushed: Checkpoint, unread: Container[int] = ()
+    ) -> Batch:
+        """The records at the `unread` offsets only take their places in their chains."""
+        batch, keyring = Batch(self._partition), self._journal.keyring
+        envelopes = list(self._authentic(records, batch))
+        subjects = {envelope.subject_hash for envelope in envelopes}
+        await self._states.load(subjects, flushed)
+        keys = await keyring.for_opening({e.header.key_id for e in envelopes if e.header.key_id})
+        for envelope in (each for each in envelopes if each.stored.offset not in unread):
+            with _quarantining(envelope, batch):
+                batch.events[envelope.stored.offset] = envelope.open(keys)
+        more = {key for envelope in envelopes for key in self._other_keys(envelope, batch)}
+        keys = {**keys, **await keyring.for_opening(more - keys.keys())}
+        await self._journal.refresh_marks(subjects)
+        suspects: dict[Scope, list[Entry]] = defaultdict(list)
+        for envelope in envelopes:
+            entry = self._entry(envelope, keys, batch)
+            self._states.advance(entry.record)
+            batch.entries.append(entry := redact(entry, self._journal.erasures))
+            if self._forget_is_ahead(_scope(envelope)) and any(map(may_lean, entry.statements)):
+                suspects[_scope(envelope)].append(entry)
+        del self._unflushed[: bisect_left(self._unflushed, flushed.offset, key=lambda e: e.offset)]
+        self._unflushed += (episode for entry in batch.entries for episode in entry.episodes)
+        for scope, entries in suspects.items():
+            await self._drop_forgotten_values(scope, entries, flushed)
+        return batch
+
+    def _forget_is_ahead(self, scope: Scope) -> bool:
+        """Whether the session has lost a message to an erasure that the fold has yet to reach."""
+        requests = self._journal.erasures.requests.get(scope.subject_hash, ())
+        return any(
+            erased.extent == "items"
+            and erased.id not in self._states[scope.subject_hash].erasures
+            and scope.session_hash in erased.session_hashes
+            for erased in (request.erased for request in requests)
+        )
+
+    async def _drop_forgotten_values(
+        self, scope: Scope, entries: list[Entry], flushed: Checkpoint
+    ) -> None:
+        """The fold follows a conversation as it was logged, with the messages since forgotten.
+
+        An erasure names the facts that took a value from those, but not those that new rules find.
+        """
+        subject_hash, erasures, first = scope.subject_hash, self._journal.erasures, entries[0]
+        tenant, session = first.statements[0].tenant, first.statements[0].session
+        earlier = await self._tables.select(Episode, [subject_hash], flushed.offset)
+        (await self._tables.checkpoints.read(self._partition)).require(flushed)
+        resets = resets_of(*scope, self._states[subject_hash].erasures, erasures)
+        rereading = Rereading(self._fold.rulebooks[tenant], resets)
+        by_seq = {entry.record.seq: entry for entry in entries}
+        for turn in (*earlier, *self._unflushed):
+            is_ours = (turn.subject_hash, turn.session) == (subject_hash, session)
+            if is_ours and turn.kind == "message" and not is_erased(turn, erasures):
+                rereading.read(turn)
+                if entry := by_seq.get(turn.seq):
+                    entry.statements = [
+                        s
+                        for s in entry.statements
+                        if s.message_id != turn.id or not rereading.leans(s, turn)
+                    ]
+
+    def _authentic(self, records: Sequence[Stored], batch: Batch) -> Iterator[Envelope]:
+        """A record that is not ours belongs to no subject, and so to no chain."""
+        for stored in records:
+            try:
+                yield read_envelope(stored, self._journal.secret)
+            except CorruptDataError as error:
+                batch.set_aside(stored.offset, "", str(error))
+
+    def _other_keys(self, envelope: Envelope, batch: Batch) -> Iterator[str]:
+        dialogues = self._states[envelope.subject_hash].dialogues
+        if dialogue := dialogues.get(envelope.header.session_hash):
+            yield from dialogue.keys
+        if isinstance(event := batch.events.get(envelope.stored.offset), Event):
+            for sealed in event.sealed_texts():
+                yield from sealed.keys
+
+    def _entry(self, envelope: Envelope, keys: Keys, batch: Batch) -> Entry:
+        state = self._states[envelope.subject_hash]
+        if envelope.stored.offset in batch.events:
+            with _quarantining(envelope, batch):
+                event = batch.events[envelope.stored.offset]
+                return self._fold(envelope, event, state, keys)
+        return Entry(link(envelope, state.head))
+
+
+def _scope(envelope: Envelope) -> Scope:
+    return Scope(envelope.subject_hash, envelope.header.session_hash)
+
+
+@contextmanager
+def _quarantining(envelope: Envelope, batch: Batch) -> Iterator[None]:
+    try:
+        yield
+    except (NewerFormatError, MemoryError):
+        raise
+    except Exception as error:  # noqa: BLE001 (one record must not stop all others)
+        # The error's message may quote the customer, so only its type is kept.
+        reason = f"the fold failed with {type(error).__name__}"
+        batch.set_aside(envelope.stored.offset, envelope.subject_hash, reason)

@@ -1,0 +1,72 @@
+"""Finds what has to be erased, and whether a key is in use. purge.py removes the rows."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from afterlog.projections.rows import Episode, NoteRow, ReceiptRow, RecordRow, Statement
+from afterlog.projections.stores.clickhouse.client import chunks
+from afterlog.projections.stores.clickhouse.tables import Tables
+from afterlog.streams.events.governance import FactCopied
+
+
+async def expired_sessions(
+    tables: Tables, tenant: str, cutoff_us: int, afterthoughts: Sequence[str], after: str
+) -> dict[tuple[str, str], set[str]]:
+    """A page of them, by the hash and the name of their subject, for the hashes past `after`.
+
+    A read, a verdict or a note of one of the types in `afterthoughts` keeps no session alive: it
+    counts only where nothing else is.
+    """
+    table_of, origin = tables.table_of, "subject, subject_hash, session, key_id"
+    where = """WHERE tenant = {tenant:String} AND session != '' AND subject_hash > {after:String}
+        AND NOT startsWith(subject, 'shared:')"""
+    rows = await tables.clickhouse.select(
+        f"""SELECT any(subject), subject_hash, session FROM (
+            SELECT {origin}, at_us, 1 AS said FROM {table_of(Episode)} {where}
+            UNION ALL SELECT {origin}, at_us, verdict = '' FROM {table_of(Statement)} {where}
+            UNION ALL SELECT {origin}, at_us, type NOT IN {{afterthoughts:Array(String)}}
+                FROM {table_of(NoteRow)} {where}
+            UNION ALL SELECT {origin}, recorded_us, 0 FROM {table_of(ReceiptRow)} {where}
+        ) WHERE key_id NOT IN (SELECT value FROM erased)
+        GROUP BY subject_hash, session
+        HAVING if(max(said), maxIf(at_us, said = 1), max(at_us)) < {{cutoff:Int64}}
+        ORDER BY subject_hash LIMIT 100000""",
+        tenant=tenant,
+        after=after,
+        cutoff=cutoff_us,
+        afterthoughts=list(afterthoughts),
+    )
+    expired = defaultdict(set)
+    for subject, subject_hash, session in rows:
+        expired[subject_hash, subject].add(session)
+    return expired
+
+
+async def copies_from(tables: Tables, subjects: Collection[str]) -> list[NoteRow]:
+    """The notes of the shared copies that were made of these subjects' facts."""
+    condition = (
+        "hasAny({asked:Array(String)}, JSONExtract(body, 'subject_hashes', 'Array(String)'))"
+    )
+    rows: list[NoteRow] = []
+    for some in chunks(subjects):
+        rows += await _copies(tables, condition, asked=some)
+    return rows
+
+
+async def copies_in(tables: Tables, tenant: str) -> list[NoteRow]:
+    return await _copies(tables, "tenant = {tenant:String}", tenant=tenant)
+
+
+async def _copies(tables: Tables, condition: str, **parameters: object) -> list[NoteRow]:
+    rest = f"FROM {tables.table_of(NoteRow)} WHERE type = {{type:String}} AND {condition}"
+    return await tables.clickhouse.select_rows(NoteRow, rest, type=FactCopied.type, **parameters)
+
+
+async def seals_a_record(tables: Tables, subject_hash: str, key_id: str) -> bool:
+    rows = await tables.clickhouse.select(
+        f"""SELECT 1 FROM {tables.table_of(RecordRow)}
+        WHERE subject_hash = {{subject:String}} AND key_id = {{key:String}} LIMIT 1""",
+        subject=subject_hash,
+        key=key_id,
+    )
+    return bool(rows)
