@@ -17,7 +17,7 @@ SQL = re.compile(
 RAW_CALL = re.compile(
     r"clickhouse\.(select\w*|command|insert)$|tables\.(table_of|clickhouse)$|^RowFilter$"
 )
-DRIVERS = {"redis", "clickhouse_connect", "chdb"}
+DRIVERS = {"redis", "clickhouse_connect", "chdb", "sqlite3"}
 
 
 @cache

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import pickle
-import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
@@ -20,6 +19,7 @@ from afterlog.api.ids import MESSAGE_PREFIX, derived_id
 from afterlog.api.messages import Import, Imported, Rejected
 from afterlog.api.validation import MAX_REQUEST_BYTES
 from afterlog.errors import InvalidInputError
+from afterlog.projections.stores.import_scratch import HeldTurns, SeenMessages
 from afterlog.services.ingest.importing.entries import BadLine, Entry, Piece, quoted
 from afterlog.services.ingest.importing.reading import Files
 from afterlog.services.ingest.importing.unpacking import Source
@@ -43,13 +43,7 @@ class DerivedIds:
     """Counts each content's occurrences, so that two identical lines are two messages."""
 
     def __init__(self) -> None:
-        # With no name, SQLite keeps to its cache and then spills to a file that it has unlinked.
-        self._counts = sqlite3.connect("", check_same_thread=False)
-        self._counts.executescript(
-            "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768;"
-            "CREATE TABLE seen (digest BLOB PRIMARY KEY, times INTEGER) WITHOUT ROWID;"
-            "CREATE TABLE given (id BLOB PRIMARY KEY, digest BLOB) WITHOUT ROWID"
-        )
+        self._seen = SeenMessages()
 
     def identify(self, entry: Entry) -> Entry | BadLine:
         message = entry.message
@@ -59,7 +53,7 @@ class DerivedIds:
             message.pop("id", None)
             digest = _digest(message)
             message["id"] = derived_id(
-                MESSAGE_PREFIX, digest.hex(), str(self._count(digest + file))
+                MESSAGE_PREFIX, digest.hex(), str(self._seen.count(digest + file))
             )
         elif entry.foreign and self._is_taken(message, file):
             return entry.place.bad(
@@ -69,22 +63,12 @@ class DerivedIds:
         return entry
 
     def close(self) -> None:
-        self._counts.close()
-
-    def _count(self, digest: bytes) -> int:
-        row = self._counts.execute("SELECT times FROM seen WHERE digest = ?", (digest,)).fetchone()
-        times: int = row[0] + 1 if row else 1
-        self._counts.execute("INSERT OR REPLACE INTO seen VALUES (?, ?)", (digest, times))
-        return times
+        self._seen.close()
 
     def _is_taken(self, message: dict[str, Any], file: bytes) -> bool:
         """A ticket's number, or a turn's, would make all messages but the first into repeats."""
         key = _digest([message.get(name) for name in ("user", "subject", "id")]) + file
-        row = key, _digest(message)
-        if self._counts.execute("INSERT OR IGNORE INTO given VALUES (?, ?)", row).rowcount:
-            return False
-        same = self._counts.execute("SELECT 1 FROM given WHERE id = ? AND digest = ?", row)
-        return same.fetchone() is None
+        return not self._seen.claim(key, _digest(message))
 
 
 def _digest(value: object) -> bytes:
@@ -153,28 +137,16 @@ def in_order(batches: Iterator[Batch], may_wait: bool) -> Iterator[Batch]:
 
 
 def _sorted_on_disk(batches: Iterator[Batch]) -> Iterator[Batch]:
-    # With no name, SQLite keeps to its cache and then spills to a file that it has unlinked.
-    with closing(sqlite3.connect("", check_same_thread=False)) as held:
-        held.executescript(
-            "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768;"
-            "CREATE TABLE turns (conversation TEXT, place TEXT, at TEXT, entry BLOB);"
-            "CREATE TABLE slots (slot INTEGER PRIMARY KEY, turn INTEGER)"
-        )
+    with closing(HeldTurns()) as held:
         for batch in batches:
             rows = [
                 (_conversation(each), repr(each.place), each.message.get("at"), pickle.dumps(each))
                 for each in batch.entries
             ]
-            held.executemany("INSERT INTO turns VALUES (?, ?, ?, ?)", rows)
+            held.add(rows)
             yield Batch(bad_lines=batch.bad_lines)
-        listed = held.execute("SELECT conversation, rowid, place, at FROM turns ORDER BY 1, 2")
-        for _, group in groupby(listed, itemgetter(0)):
-            turns = [turn[1:] for turn in group]
-            slots = zip((n for n, _, _ in turns), _oldest_first(turns), strict=True)
-            held.executemany("INSERT INTO slots VALUES (?, ?)", slots)
         batch = Batch()
-        query = "SELECT entry FROM slots CROSS JOIN turns ON turns.rowid = turn ORDER BY slot"
-        for (data,) in held.execute(query):
+        for data in held.entries(_oldest_first):
             if not batch.has_room_for(entry := pickle.loads(data)):
                 yield batch
                 batch = Batch()
