@@ -5,8 +5,8 @@ import pytest
 from hypothesis import settings
 
 from afterlog.projections.embedding import hub
+from afterlog.projections.embedding.encoder import VOCABULARY_FILE, WEIGHTS_FILE
 from afterlog.projections.embedding.hub import READER_MODEL
-from afterlog.projections.reader.encoder import VOCABULARY_FILE, WEIGHTS_FILE
 from afterlog.services.cli.main import collect_less_often
 
 collect_less_often()

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from afterlog.projections.embedding import hub
+from afterlog.projections.embedding.encoder import VOCABULARY_FILE, WEIGHTS_FILE, Encoder, quantised
 from afterlog.projections.embedding.hub import READER_MODEL
-from afterlog.projections.reader.encoder import VOCABULARY_FILE, WEIGHTS_FILE, Encoder, quantised
 from afterlog.projections.reader.heads import SCALES, WEIGHTS
 from training.markup import written_examples
 from training.network import Encoded, Network, encode, fit

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from afterlog.projections.embedding.encoder import ATTENTION_HEADS, FROZEN_LAYERS, WIDTH, Encoder
 from afterlog.projections.extraction.labels import FLAGS, IDS, INTENTS, LABELS, LANGUAGES, STANCES
 from afterlog.projections.extraction.zones import zones_of
-from afterlog.projections.reader.encoder import ATTENTION_HEADS, FROZEN_LAYERS, WIDTH, Encoder
 from afterlog.projections.reader.heads import (
     OUTPUTS,
     SHAPES,

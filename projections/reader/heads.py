@@ -12,8 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from afterlog.projections.embedding.encoder import (
+    WIDTH,
+    Floats,
+    Graph,
+    Token,
+    built_once,
+    transformed,
+)
 from afterlog.projections.extraction.labels import FLAGS, LABELS, STANCES, VALUES
-from afterlog.projections.reader.encoder import WIDTH, Floats, Graph, Token, built_once, transformed
 from afterlog.streams.events.messages import Mark
 
 WEIGHTS = Path(__file__).with_name("heads.npz")

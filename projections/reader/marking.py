@@ -9,10 +9,10 @@ from functools import cache
 from cachetools import LRUCache
 
 from afterlog.api.chat_formats import segments_of, text_of
+from afterlog.projections.embedding.encoder import Encoder, Token
 from afterlog.projections.extraction.labels import INTENTS, LANGUAGES
 from afterlog.projections.extraction.model import SPEAKERS
 from afterlog.projections.extraction.zones import zones_of
-from afterlog.projections.reader.encoder import Encoder, Token
 from afterlog.projections.reader.heads import (
     WEIGHTS,
     Heads,

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from afterlog.projections.embedding import hub
+from afterlog.projections.embedding.encoder import VOCABULARY_FILE, WEIGHTS_FILE, Encoder
 from afterlog.projections.embedding.hub import NO_MODEL, READER_MODEL
 from afterlog.projections.embedding.loading import first_line
-from afterlog.projections.reader.encoder import VOCABULARY_FILE, WEIGHTS_FILE, Encoder
 from afterlog.projections.reader.heads import Heads
 from afterlog.projections.reader.marking import Marker
 from afterlog.projections.rulebook.rulebook import Rulebook

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from afterlog.projections.embedding.embedder import unit
+from afterlog.projections.embedding.encoder import ALL_LAYERS, Encoder, Floats, Token
 from afterlog.projections.extraction.labels import LABELS, VALUES
 from afterlog.projections.extraction.marked_values import trimmed
-from afterlog.projections.reader.encoder import ALL_LAYERS, Encoder, Floats, Token
 from afterlog.projections.reader.heads import Heads, Scores, mark_at, marks_of, shapes_of
 from afterlog.projections.rulebook.reading import OWN, own_matches
 from afterlog.projections.rulebook.schema import EXAMPLE, Schema

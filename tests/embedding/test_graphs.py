@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from afterlog.projections.embedding import hub
-from afterlog.projections.reader.encoder import Graph, built_once
+from afterlog.projections.embedding.encoder import Graph, built_once
 
 
 @pytest.fixture
