@@ -11,12 +11,12 @@ from afterlog.api.feedback import Enrichment, Feedback
 from afterlog.api.generations import Differences, GenerationInfo, Reprocessed
 from afterlog.api.links import HandoverBrief, Link, Unlinked
 from afterlog.api.messages import Added, Message
+from afterlog.api.methods import Results
 from afterlog.api.operations import Health, Pulse, Rebuilt, StoreStatus
 from afterlog.api.policies import Lesson, PolicyVersion
 from afterlog.api.recall import Context, Hit, Item, Omission, Overview, Replayed, Trace
 from afterlog.api.sessions import Task, WorkingMemory
 from afterlog.api.tenant_wide import Customer, CustomerEvent, CustomerFact, Match, Page
-from afterlog.calls.results import Results
 from afterlog.client.binding import Binding
 from afterlog.engine import verify_offline
 from afterlog.errors import AfterlogError

@@ -1,8 +1,10 @@
-"""Memory and AsyncMemory. Their methods are in `afterlog.calls`, by topic."""
+"""Memory and AsyncMemory. Each method takes its arguments and docs from its call, in `api/`."""
 
 import asyncio
 import copy
-from functools import partial
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -10,23 +12,45 @@ from typing import Any, Self
 from pydantic import BaseModel, ValidationError
 
 from afterlog import engine
+from afterlog.api.admin import AdminCalls, IncludeCalls, SensitiveCalls
+from afterlog.api.audit import AuditCalls
 from afterlog.api.base import Actor, Backend
+from afterlog.api.corrections import CorrectionCalls
+from afterlog.api.documents import DocumentCalls
+from afterlog.api.erasure import Erase, EraseSession, Forget, PreviewForget, PrivacyCalls
+from afterlog.api.facts import (
+    Confirm,
+    Events,
+    Facts,
+    ReadChanges,
+    Record,
+    Related,
+    Remember,
+    Retract,
+)
+from afterlog.api.feedback import Enrich, GiveFeedback, HandleFeedback, ListFeedback
+from afterlog.api.generations import GenerationCalls, Reprocess
 from afterlog.api.ids import Id
+from afterlog.api.links import Handover, LinkVisitor, ListLinks, ReadBrief, UnlinkVisitor
+from afterlog.api.messages import Add, Added, History
+from afterlog.api.methods import (
+    Awaited,
+    Blocking,
+    Calls,
+    Face,
+    Method,
+    blocking,
+    explains_keywords,
+    method,
+)
+from afterlog.api.operations import MonitorCalls, Rebuild, Status, Sync
+from afterlog.api.policies import LessonCalls, PolicyCalls
+from afterlog.api.recall import BuildContext, GetOverview, Replay, Search
+from afterlog.api.sessions import Bind, ReadWorkingMemory, SessionCalls, SetState
+from afterlog.api.tenant_wide import TenantCalls
 from afterlog.api.validation import invalid_input
-from afterlog.calls.admin import Admin, AsyncAdmin
-from afterlog.calls.audit import AsyncAuditing, Auditing
-from afterlog.calls.base import explains_keywords
-from afterlog.calls.changes import AsyncFollowing, Following
-from afterlog.calls.documents import AsyncDocuments, Documents
-from afterlog.calls.erasure import AsyncErasing, Erasing
-from afterlog.calls.facts import AsyncFactCalls, FactCalls
-from afterlog.calls.links import AsyncLinking, Linking
-from afterlog.calls.messages import AsyncMessages, Messages
-from afterlog.calls.operations import AsyncOperations, Operations
-from afterlog.calls.overview import AsyncOverviewing, Overviewing
-from afterlog.calls.policies import AsyncPolicyCalls, PolicyCalls
-from afterlog.calls.recall import AsyncRecall, Recall
-from afterlog.calls.tenant_wide import AsyncTenantWideCalls, TenantWideCalls
+from afterlog.client.adding import MessageLike, batches, joined
+from afterlog.client.binding import Binding, M, Resolver, Wanted, fields_of, fill, resolve
 from afterlog.client.connection import BackendThread, Connection
 from afterlog.client.settings import ClientSettings, client_settings, name_only_a_server
 
@@ -37,40 +61,135 @@ class _Tenant(BaseModel):
     tenant: Id
 
 
-class AsyncMemory(
-    AsyncErasing,
-    AsyncAuditing,
-    AsyncMessages,
-    AsyncRecall,
-    AsyncFactCalls,
-    AsyncFollowing,
-    AsyncOverviewing,
-    AsyncLinking,
-    AsyncPolicyCalls,
-    AsyncTenantWideCalls,
-    AsyncOperations,
-):
-    """Memory for agents. It starts to open at once, and may be used from any event loop.
+class MemoryCalls(Calls[Face]):
+    """What Memory and AsyncMemory share. Each property is a group of rarer calls."""
 
-    `target` is a server's URL, or the folder of an embedded store, which is created if need be.
-    `config` names a TOML file, and any other keyword is a setting, such as `api_key`.
-    """
+    _connection: Connection
 
-    def __init__(
-        self, target: Target = None, *, config: Path | str | None = None, **settings: Any
-    ) -> None:
-        super().__init__(_connect(target, config, settings), Actor())
+    @Method
+    async def add(
+        self,
+        messages: MessageLike | Iterable[MessageLike],
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        session: str | None = None,
+        channel: str | None = None,
+        case: str | None = None,
+        wait: bool = True,
+    ) -> Added:
+        """Appends messages, and returns once they are durable and, by default, readable.
+
+        A string is something the user said. Any other message is a dict or an object in the shape
+        of OpenAI, Anthropic or LangChain, which may also have `id`, `at`, `name`, `session`,
+        `metadata` and the `receipt` that a reply rests on. A message whose id has been written
+        before changes nothing. If one message is bad, none is stored.
+
+        `channel` and `case` are the session's from here on, so it is enough to give them once.
+        """
+        where = {
+            "user": user,
+            "subject": subject,
+            "session": session,
+            "channel": channel,
+            "case": case,
+        }
+        runs = batches(messages)
+        return joined([await self._call(Add, messages=run, wait=wait, **where) for run in runs])
+
+    history = method(History)
+
+    search = method(Search)
+    context = method(BuildContext)
+    replay = method(Replay)
+    overview = method(GetOverview)
+
+    facts = method(Facts)
+    related = method(Related)
+    remember = method(Remember)
+    retract = method(Retract)
+    confirm = method(Confirm)
+    record = method(Record)
+    events = method(Events)
+    changes = method(ReadChanges)
+
+    working_memory = method(ReadWorkingMemory)
+    set_state = method(SetState)
+
+    link = method(LinkVisitor)
+    unlink = method(UnlinkVisitor)
+    links = method(ListLinks)
+    handover = method(Handover)
+    brief = method(ReadBrief)
+
+    feedback = method(GiveFeedback)
+    list_feedback = method(ListFeedback, lambda result: result.items)
+    handle_feedback = method(HandleFeedback)
+    enrich = method(Enrich)
+
+    forget = method(Forget)
+    preview_forget = method(PreviewForget)
+    erase_session = method(EraseSession)
+    erase = method(Erase)
+
+    status = method(Status)
+    sync = method(Sync, lambda _: None)
+    rebuild = method(Rebuild)
+    reprocess = method(Reprocess)
 
     @property
-    def admin(self) -> AsyncAdmin:
-        """Tenants, API keys and the quarantine."""
-        return AsyncAdmin(self._connection, self._actor)
+    def sessions(self) -> SessionCalls[Face]:
+        return self._group(SessionCalls)
 
     @property
-    def documents(self) -> AsyncDocuments:
-        """Keyed JSON that is kept with a subject, and erased with it."""
-        return AsyncDocuments(self._connection, self._actor)
+    def documents(self) -> DocumentCalls[Face]:
+        return self._group(DocumentCalls)
 
+    @property
+    def policies(self) -> PolicyCalls[Face]:
+        return self._group(PolicyCalls)
+
+    @property
+    def lessons(self) -> LessonCalls[Face]:
+        return self._group(LessonCalls)
+
+    @property
+    def includes(self) -> IncludeCalls[Face]:
+        return self._group(IncludeCalls)
+
+    @property
+    def tenant(self) -> TenantCalls[Face]:
+        return self._group(TenantCalls)
+
+    @property
+    def corrections(self) -> CorrectionCalls[Face]:
+        return self._group(CorrectionCalls)
+
+    @property
+    def audit(self) -> AuditCalls[Face]:
+        return self._group(AuditCalls)
+
+    @property
+    def privacy(self) -> PrivacyCalls[Face]:
+        return self._group(PrivacyCalls)
+
+    @property
+    def sensitive(self) -> SensitiveCalls[Face]:
+        return self._group(SensitiveCalls)
+
+    @property
+    def admin(self) -> AdminCalls[Face]:
+        return self._group(AdminCalls)
+
+    @property
+    def generations(self) -> GenerationCalls[Face]:
+        return self._group(GenerationCalls)
+
+    @property
+    def monitor(self) -> MonitorCalls[Face]:
+        return self._group(MonitorCalls)
+
+    @explains_keywords
     def using(
         self,
         *,
@@ -88,6 +207,7 @@ class AsyncMemory(
         given = {"agent": agent, "version": version, "human": human, "trace": trace}
         changes = {name: value for name, value in given.items() if value is not None}
         handle = copy.copy(self)
+        vars(handle).pop("aio", None)  # It has the old actor.
         try:
             handle._actor = Actor.model_validate(self._actor.model_dump() | changes)
             if tenant is not None:
@@ -97,6 +217,55 @@ class AsyncMemory(
         except ValidationError as error:
             raise invalid_input(error) from None
         return handle
+
+
+class AsyncMemory(MemoryCalls[Awaited]):
+    """Memory for agents. It starts to open at once, and may be used from any event loop.
+
+    `target` is a server's URL, or the folder of an embedded store, which is created if need be.
+    `config` names a TOML file, and any other keyword is a setting, such as `api_key`.
+    """
+
+    def __init__(
+        self, target: Target = None, *, config: Path | str | None = None, **settings: Any
+    ) -> None:
+        super().__init__(_connect(target, config, settings), Actor())
+
+    @explains_keywords
+    async def bind(
+        self,
+        model: type[M],
+        query: str | None = None,
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        session: str | None = None,
+        resolvers: Mapping[str, Resolver] | None = None,
+        now: datetime | str | None = None,
+        known_at: datetime | str | None = None,
+        record: bool = True,
+    ) -> Binding[M]:
+        """Fills a tool's input from memory. What is missing or ambiguous is listed, not guessed.
+
+        `resolvers` are the application's own functions by field, and have the last word.
+        """
+        found = await self._call(
+            Bind,
+            fields=fields_of(model, resolvers or {}),
+            query=query,
+            user=user,
+            subject=subject,
+            session=session,
+            now=now,
+            known_at=known_at,
+            record=record,
+        )
+        whose = subject or f"user:{user}"
+        resolved = {
+            name: await resolve(resolver, Wanted(name, whose, session, query, found.fields[name]))
+            for name, resolver in (resolvers or {}).items()
+        }
+        return fill(model, found, resolved)
 
     async def close(self) -> None:
         await asyncio.to_thread(self._connection.thread.close)
@@ -113,19 +282,7 @@ class AsyncMemory(
         await self.close()
 
 
-class Memory(
-    Erasing,
-    Auditing,
-    Messages,
-    Recall,
-    FactCalls,
-    Following,
-    Overviewing,
-    Linking,
-    PolicyCalls,
-    TenantWideCalls,
-    Operations,
-):
+class Memory(MemoryCalls[Blocking]):
     """AsyncMemory's blocking face, with the same arguments and methods.
 
     It is safe to share between threads, and to call inside a running event loop.
@@ -134,44 +291,24 @@ class Memory(
     def __init__(
         self, target: Target = None, *, config: Path | str | None = None, **settings: Any
     ) -> None:
-        self.aio = AsyncMemory(target, config=config, **settings)
-        """The same store, to await."""
-        super().__init__(self.aio)
+        super().__init__(_connect(target, config, settings), Actor())
         try:
-            self.aio._connection.thread.run(self.aio._connection.thread.opened())
+            self._connection.run(self._connection.thread.opened())
         except BaseException:
             self.close()
             raise
 
-    @property
-    def admin(self) -> Admin:
-        """Tenants, API keys and the quarantine."""
-        return Admin(self.aio.admin)
-
-    @property
-    def documents(self) -> Documents:
-        """Keyed JSON that is kept with a subject, and erased with it."""
-        return Documents(self.aio.documents)
-
-    @explains_keywords
-    def using(
-        self,
-        *,
-        agent: str | None = None,
-        version: str | None = None,
-        human: bool | None = None,
-        trace: str | None = None,
-        tenant: str | None = None,
-    ) -> Self:
-        """A handle on the same store, whose writes and reads are logged as this actor's."""
-        handle = copy.copy(self)
-        handle._calls = handle.aio = self.aio.using(
-            agent=agent, version=version, human=human, trace=trace, tenant=tenant
-        )
+    @cached_property
+    def aio(self) -> AsyncMemory:
+        """The same store, to await."""
+        handle = object.__new__(AsyncMemory)
+        Calls.__init__(handle, self._connection, self._actor)
         return handle
 
+    bind = blocking(AsyncMemory.bind)
+
     def close(self) -> None:
-        self.aio._connection.thread.close()
+        self._connection.thread.close()
 
     def __enter__(self) -> Self:
         return self

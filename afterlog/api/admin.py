@@ -1,11 +1,13 @@
 """Tenants, API keys, and what a tenant's keys see by default or not at all."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from afterlog.api.arguments import Many, Takes, argument
 from afterlog.api.base import (
     ASK_TENANT,
     MAX_INCLUDES,
@@ -18,8 +20,10 @@ from afterlog.api.base import (
     Subject,
 )
 from afterlog.api.ids import Id
+from afterlog.api.methods import Calls, Face, method
+from afterlog.api.operations import ListQuarantine, RetryQuarantined
 from afterlog.api.policies import Phrases
-from afterlog.api.times import Duration, Time
+from afterlog.api.times import HowLong, When
 from afterlog.api.validation import Pattern
 
 Role = Literal["agent", "auditor", "admin"]
@@ -41,11 +45,10 @@ class Identity(Result):
 
 
 class Whoami(Call[Identity]):
-    """Whom the store takes the caller for."""
+    """The tenant, role, subject, grants and person that calls are made with."""
 
     name = "admin.whoami"
     access = Access.READ
-    result = Identity
 
 
 class Tenant(Result):
@@ -63,9 +66,9 @@ class CreateTenant(Call[Tenant]):
 
     name = "admin.create_tenant"
     access = Access.OPERATE
-    result = Tenant
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The tenant's id."""
 
 
 class ListTenants(Call[Tenants]):
@@ -73,7 +76,6 @@ class ListTenants(Call[Tenants]):
 
     name = "admin.tenants"
     access = Access.OPERATE
-    result = Tenants
 
 
 class RevokeTenant(Call[Tenant]):
@@ -81,9 +83,9 @@ class RevokeTenant(Call[Tenant]):
 
     name = "admin.revoke_tenant"
     access = Access.OPERATE
-    result = Tenant
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The tenant's id."""
 
 
 class ApiKey(Result):
@@ -112,23 +114,26 @@ class ApiKeys(Result):
 
 
 class CreateKey(Retriable, Call[NewApiKey]):
-    """Makes an API key for the caller's tenant. From the first on, servers demand a key."""
+    """Makes an API key for the caller's tenant. From the first on, servers demand a key.
+
+    Keep its `secret`, which cannot be listed later.
+    """
 
     name = "admin.create_key"
     access = Access.ADMINISTER
-    result = NewApiKey
 
-    role: Role
+    role: Role = argument(kw_only=False)
+    """What the key may do."""
     user: Id | None = None
-    """Binds the key to the subject `user:<id>`."""
+    """Binds the key to this user alone."""
     subject: Subject | None = None
     label: Id | None = None
     """What it is for. It is kept for ever, so put no customer's name in it."""
-    grants: list[Grant] = Field(default=[], max_length=64)
+    grants: Many[Grant] = argument(default=[], max_length=64)
     """`tenant:read` for questions across the tenant; `sensitive:<class>` to see that class."""
-    expires_in: Duration | None = None
+    expires_in: HowLong = argument(default=None)
     """How long it works, as in 12h or 90d. By default, until it is revoked."""
-    expires_at: Time | None = None
+    expires_at: When = argument(default=None)
     """Instead of `expires_in`."""
 
     @model_validator(mode="after")
@@ -149,7 +154,6 @@ class ListKeys(Call[ApiKeys]):
 
     name = "admin.keys"
     access = Access.ADMINISTER
-    result = ApiKeys
 
 
 class RevokeKey(Call[ApiKey]):
@@ -157,9 +161,9 @@ class RevokeKey(Call[ApiKey]):
 
     name = "admin.revoke_key"
     access = Access.ADMINISTER
-    result = ApiKey
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The key's id, as listed."""
 
 
 BUILT_IN = ("contact", "health", "national_id")
@@ -172,6 +176,7 @@ def _check_name(name: str) -> str:
 
 
 ClassName = Annotated[Id, AfterValidator(_check_name)]
+Patterns = Annotated[list[Pattern], Field(max_length=50), ONE_OR_MANY]
 
 
 class DataClass(Result):
@@ -193,23 +198,26 @@ class ListClasses(Call[DataClasses]):
 
     name = "sensitive.classes"
     access = Access.AUDIT
-    result = DataClasses
 
 
 class WithholdClass(Call[DataClass]):
-    """Withholds a class from every key that is not granted it, in all past data too."""
+    """Withholds a class from every key that is not granted it, in all past data too.
+
+    `contact`, `health` and `national_id` are built in, and the other arguments add to them. Any
+    other name defines a class. Calling it again replaces the definition. A key sees the class if it
+    has the grant `sensitive:<class>`.
+    """
 
     name = "sensitive.withhold"
     access = Access.ADMINISTER
-    result = DataClass
 
-    data_class: ClassName
+    data_class: ClassName = argument(kw_only=False)
     """`contact`, `health`, `national_id`, or a name for a class of your own."""
-    attributes: Phrases = Field(default=[])
+    attributes: Phrases = argument(default=[])
     """Names of facts' attributes, entity types, state variables and JSON fields."""
-    words: Phrases = Field(default=[])
+    words: Phrases = argument(default=[])
     """A clause that holds one is withheld."""
-    patterns: Annotated[list[Pattern], Field(max_length=50), ONE_OR_MANY] = Field(default=[])
+    patterns: Takes[Sequence[str], Patterns] = argument(default=[])
     """RE2. A match is withheld, or its first group."""
 
     @model_validator(mode="after")
@@ -228,15 +236,18 @@ class ReleaseClass(Call[DataClass]):
 
     name = "sensitive.release"
     access = Access.ADMINISTER
-    result = DataClass
 
-    data_class: ClassName
+    data_class: ClassName = argument(kw_only=False)
+    """The class's name."""
 
 
 def _check_impersonal(subject: str) -> str:
     if not subject.startswith(("shared:", "agent:")):
         raise ValueError("must be a shared: or agent: subject, since every customer's read sees it")
     return subject
+
+
+Impersonal = Annotated[Subject, AfterValidator(_check_impersonal)]
 
 
 class Includes(Result):
@@ -248,7 +259,6 @@ class GetDefaultIncludes(Call[Includes]):
 
     name = "includes.default"
     access = Access.READ
-    result = Includes
 
 
 class SetDefaultIncludes(Call[Includes]):
@@ -256,8 +266,35 @@ class SetDefaultIncludes(Call[Includes]):
 
     name = "includes.set_default"
     access = Access.ADMINISTER
-    result = Includes
 
-    subjects: list[Annotated[Subject, AfterValidator(_check_impersonal)]] = Field(
-        max_length=MAX_INCLUDES
-    )
+    subjects: Many[Impersonal] = argument(max_length=MAX_INCLUDES, kw_only=False)
+    """Each a `shared:` or an `agent:` subject, as in `shared:policies`."""
+
+
+class AdminCalls(Calls[Face]):
+    """Tenants, API keys and the quarantine."""
+
+    whoami = method(Whoami)
+    create_tenant = method(CreateTenant)
+    tenants = method(ListTenants, lambda result: result.items)
+    revoke_tenant = method(RevokeTenant)
+    create_key = method(CreateKey)
+    keys = method(ListKeys, lambda result: result.items)
+    revoke_key = method(RevokeKey)
+    quarantine = method(ListQuarantine)
+    retry_quarantined = method(RetryQuarantined)
+
+
+class SensitiveCalls(Calls[Face]):
+    """The classes of data that are withheld from keys."""
+
+    classes = method(ListClasses, lambda result: result.items)
+    withhold = method(WithholdClass)
+    release = method(ReleaseClass)
+
+
+class IncludeCalls(Calls[Face]):
+    """The subjects that every search and context of the tenant sees."""
+
+    default = method(GetDefaultIncludes, lambda result: result.subjects)
+    set_default = method(SetDefaultIncludes, lambda result: result.subjects)

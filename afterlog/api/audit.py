@@ -5,11 +5,13 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from afterlog.api.arguments import Many, Takes, argument
 from afterlog.api.base import Access, Actor, Addressed, Call, Result, Subject
 from afterlog.api.facts import Fact
 from afterlog.api.ids import Id
 from afterlog.api.messages import Message
-from afterlog.api.times import Time
+from afterlog.api.methods import Calls, Face, method
+from afterlog.api.times import Time, When
 
 
 class ReceiptSummary(Result):
@@ -36,22 +38,27 @@ class ListReceipts(Call[ReceiptList]):
 
     name = "audit.receipts"
     access = Access.AUDIT
-    result = ReceiptList
 
     user: Id | None = None
+    """Only reads of this user's memory."""
     subject: Subject | None = None
     served: Id | None = None
     """Only those that held this message or fact of that subject, whoever was being read."""
     session: Id | None = None
+    """Only reads in this session."""
     agent: Id | None = None
     """Its name, or its name and version with a space between."""
     key: Id | None = None
+    """Only by this API key."""
     person: Id | None = None
+    """Only by this signed-in person."""
     call: Id | None = None
-    generation: int | None = Field(default=None, ge=1, lt=2**32)
-    since: Time | None = None
-    until: Time | None = None
-    limit: int = Field(default=100, ge=1, le=1000)
+    """Such as `context` or `search`."""
+    generation: int | None = argument(default=None, ge=1, lt=2**32)
+    """Only those that this generation answered."""
+    since: When = argument(default=None)
+    until: When = argument(default=None)
+    limit: int = argument(default=100, ge=1, le=1000)
     cursor: Id | None = None
 
     @model_validator(mode="after")
@@ -71,7 +78,6 @@ class GetAuditPolicy(Call[AuditPolicy]):
 
     name = "audit.policy"
     access = Access.AUDIT
-    result = AuditPolicy
 
 
 class RequireReceipts(Call[AuditPolicy]):
@@ -79,9 +85,8 @@ class RequireReceipts(Call[AuditPolicy]):
 
     name = "audit.require_receipts"
     access = Access.ADMINISTER
-    result = AuditPolicy
 
-    required: bool = True
+    required: bool = argument(default=True, kw_only=False)
     """False lets them skip it again."""
 
 
@@ -105,10 +110,11 @@ class ListChanges(Addressed, Call[Changes]):
 
     name = "audit.changes"
     access = Access.AUDIT
-    result = Changes
 
-    since: Time
-    until: Time | None = None
+    since: Takes[datetime | str, Time]
+    """The earlier moment."""
+    until: When = argument(default=None)
+    """The later one. By default now."""
 
 
 class Step(Result):
@@ -140,9 +146,9 @@ class GetLineage(Addressed, Call[Lineage]):
 
     name = "audit.lineage"
     access = Access.AUDIT
-    result = Lineage
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The fact's id."""
 
 
 class Action(Result):
@@ -163,15 +169,17 @@ class ListActions(Call[ActionList]):
 
     name = "audit.actions"
     access = Access.AUDIT
-    result = ActionList
 
     user: Id | None = None
+    """Only what was done to this user's memory."""
     subject: Subject | None = None
     key: Id | None = None
+    """Only by this API key."""
     person: Id | None = None
-    since: Time | None = None
-    until: Time | None = None
-    limit: int = Field(default=100, ge=1, le=1000)
+    """Only by this signed-in person."""
+    since: When = argument(default=None)
+    until: When = argument(default=None)
+    limit: int = argument(default=100, ge=1, le=1000)
     cursor: Id | None = None
 
 
@@ -184,7 +192,6 @@ class SignHead(Call[SignedHead]):
 
     name = "audit.head"
     access = Access.OPERATE
-    result = SignedHead
 
 
 class Problem(Result):
@@ -209,9 +216,8 @@ class Verify(Call[Verdict]):
 
     name = "audit.verify"
     access = Access.OPERATE
-    result = Verdict
 
-    heads: list[dict[str, Any]] = Field(default_factory=list)
+    heads: Many[dict[str, Any]] = argument(default=[])
     """Heads that were kept elsewhere."""
 
 
@@ -220,7 +226,6 @@ class VerifySubject(Addressed, Call[Verdict]):
 
     name = "audit.verify_subject"
     access = Access.AUDIT
-    result = Verdict
 
 
 class Exported(Result):
@@ -232,4 +237,18 @@ class Export(Addressed, Call[Exported]):
 
     name = "audit.export"
     access = Access.AUDIT
-    result = Exported
+
+
+class AuditCalls(Calls[Face]):
+    """Receipts, lineage, exports and verification."""
+
+    receipts = method(ListReceipts)
+    policy = method(GetAuditPolicy)
+    require_receipts = method(RequireReceipts)
+    changes = method(ListChanges)
+    lineage = method(GetLineage)
+    actions = method(ListActions)
+    head = method(SignHead, lambda result: result.head)
+    verify = method(Verify)
+    verify_subject = method(VerifySubject)
+    export = method(Export, lambda result: result.bundle)

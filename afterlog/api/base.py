@@ -1,12 +1,7 @@
 """What all calls have in common."""
 
-import ast
-import inspect
-import textwrap
 from collections.abc import Iterable, Iterator
 from enum import Enum
-from functools import cache
-from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
 from pydantic import (
@@ -20,36 +15,17 @@ from pydantic import (
     model_validator,
 )
 
+from afterlog.api.arguments import Arguments, Many, argument, describe_fields
 from afterlog.api.ids import ExactText, Id, check_id, new_id, well_formed
-from afterlog.api.times import Time
+from afterlog.api.times import When
 from afterlog.api.validation import invalid_input
 
-# Puts the docstring under each field into its model's JSON schema.
-# Pydantic can do that too, but it reads the source as each class is made, which costs every process
-# a second at its start. This reads it only when a schema is asked for.
-
-
-def describe_fields(schema: dict[str, Any], model: type[Any]) -> None:
-    for base in model.__mro__:
-        for name, text in _docstrings(base).items():
-            schema.get("properties", {}).get(name, {}).setdefault("description", text)
-
-
-@cache
-def _docstrings(model: type[Any]) -> dict[str, str]:
-    if not model.__module__.startswith("afterlog.") or "[" in model.__name__:
-        return {}  # A generic model's fields are declared in the base without the brackets.
-    (definition,) = ast.parse(textwrap.dedent(inspect.getsource(model))).body
-    assert isinstance(definition, ast.ClassDef)
-    found = {}
-    for pair in pairwise(definition.body):
-        match pair:
-            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(ast.Constant(str(text))):
-                found[name] = inspect.cleandoc(text)
-    return found
-
-
 SUBJECT_KINDS = ("user", "device", "agent", "shared")
+MAX_INCLUDES = 16
+ASK_TENANT = "tenant:read"
+"""Lets an agent key ask questions across its tenant."""
+SENSITIVE = "sensitive:"
+"""With the name of a class of sensitive data, or `*` for all, lets a key see that class."""
 
 R = TypeVar("R", bound=BaseModel)
 T = TypeVar("T")
@@ -63,6 +39,18 @@ def _check_subject(subject: str) -> str:
     return subject
 
 
+def _check_grant(grant: str) -> str:
+    """A misspelt grant would allow nothing, and say nothing of it."""
+    name = grant.removeprefix(SENSITIVE)
+    if grant != ASK_TENANT and (name == grant or name.split() != [name] or "," in name):
+        raise ValueError(f"must be {ASK_TENANT}, {SENSITIVE}<class> or {SENSITIVE}*")
+    return grant
+
+
+Grant = Annotated[Id, AfterValidator(_check_grant)]
+"""What a key may do or see beyond its role."""
+Recency = Literal["ties", "decay", "steps"]
+"""The presets for how much age counts. `services/ranking/scoring.py` has the formulas."""
 Subject = Annotated[ExactText, AfterValidator(_check_subject)]
 ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
@@ -104,7 +92,9 @@ class Result(BaseModel):
     )
 
 
-class Call(BaseModel, Generic[R]):
+class Call(Arguments, Generic[R]):
+    """A request, and through `R` its result. Its docstring and its fields' are its docs."""
+
     # A NaN must reach a server as itself, to be refused there, and not turn into null.
     model_config = ConfigDict(
         defer_build=True,
@@ -115,13 +105,20 @@ class Call(BaseModel, Generic[R]):
     )
 
     name: ClassVar[str]
-    """Its name in Python, with a dot for a group, as in `admin.rebuild`."""
+    """Its name in Python, with a dot for a group, as in `audit.verify`. Its route follows."""
     access: ClassVar[Access]
     grant: ClassVar[str | None] = None
     """A key that holds this may make the call, whatever its role."""
     result: ClassVar[type[BaseModel]]
 
-    actor: Actor = Actor()
+    actor: Actor = argument(default=Actor(), init=False)
+    """Who makes the call. In Python, `using` sets it."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        for result in cls.__pydantic_generic_metadata__["args"]:
+            if not isinstance(result, TypeVar):
+                cls.result = result
 
     @field_validator(
         "value", "values", "entities", "metadata", "where", mode="before", check_fields=False
@@ -140,7 +137,7 @@ class Call(BaseModel, Generic[R]):
             raise invalid_input(error, cls) from None
 
     def named_subjects(self) -> set[str]:
-        """Whose memory it touches, for `access.policy`.
+        """Whose memory it touches, for `authorize`.
 
         Fields with the usual names are found: `user`, `visitor`, `subject`, `subjects`, `include`
         and import `lines`. A call that names subjects in another way must extend this.
@@ -168,18 +165,17 @@ def _subjects_in(fields: Iterable[tuple[str, object]]) -> Iterator[str]:
                         yield from _subjects_in((k, line.get(k)) for k in ("user", "subject"))
 
 
-class Retriable(BaseModel):
+class Retriable(Arguments):
     """A write that can tell a retry from a second write."""
 
-    write_id: Id = Field(default_factory=new_id)
+    write_id: Id = argument(default_factory=new_id, init=False)
     """Any unique string. Send the same one with a retry."""
 
 
-class Addressed(BaseModel):
+class Addressed(Arguments):
     """Names one subject."""
 
     user: Id | None = None
-    """Short for the subject `user:<id>`."""
     subject: Subject | None = None
 
     @model_validator(mode="after")
@@ -202,26 +198,23 @@ class Backend(Protocol):
     async def close(self) -> None: ...
 
 
-MAX_INCLUDES = 16
-
-
 class Read(Addressed, Call[R], Generic[R]):
     access = Access.READ
     needs_facts: ClassVar[bool] = True
     """Whether turns that have no reading yet are read before it is answered."""
 
-    now: Time | None = None
+    now: When = argument(default=None)
     """Anchors "last week" and ageing. By default `known_at`, or else the clock."""
-    known_at: Time | None = None
+    known_at: When = argument(default=None)
     """Answer from what had been recorded by then. The `at` of a live write takes that write in."""
     record: bool = True
     """Whether to leave a receipt. A tenant may require one of agent keys and bound keys."""
 
 
-class Including(BaseModel):
+class Including(Arguments):
     """A read that may see other subjects too. It also sees the tenant's default includes."""
 
-    include: list[Subject] = Field(default=[], max_length=MAX_INCLUDES)
+    include: Many[Subject] = argument(default=[], max_length=MAX_INCLUDES)
     """Such as `shared:policies`, `agent:billing` or `device:7`."""
 
 
@@ -242,29 +235,3 @@ class Listing(Served, Generic[T]):
     items: list[T]
     cursor: str | None = None
     """Where the next page starts, if there is one."""
-
-
-# The presets for how much age counts. `services/ranking/scoring.py` has the formulas.
-
-
-Recency = Literal["ties", "decay", "steps"]
-
-
-# Grants: what a key may do or see beyond its role.
-
-
-ASK_TENANT = "tenant:read"
-"""Lets an agent key ask questions across its tenant."""
-SENSITIVE = "sensitive:"
-"""With the name of a class of sensitive data, or `*` for all, lets a key see that class."""
-
-
-def _check_grant(grant: str) -> str:
-    """A misspelt grant would allow nothing, and say nothing of it."""
-    name = grant.removeprefix(SENSITIVE)
-    if grant != ASK_TENANT and (name == grant or name.split() != [name] or "," in name):
-        raise ValueError(f"must be {ASK_TENANT}, {SENSITIVE}<class> or {SENSITIVE}*")
-    return grant
-
-
-Grant = Annotated[Id, AfterValidator(_check_grant)]

@@ -5,10 +5,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from afterlog.api.arguments import Many, argument
 from afterlog.api.base import Access, Actor, Call, Result, Retriable
 from afterlog.api.facts import Fact
 from afterlog.api.ids import Id
-from afterlog.api.times import Time
+from afterlog.api.methods import Calls, Face, method
+from afterlog.api.times import When
 
 Source = Literal["user", "assistant", "application", "event", "tool", "llm"]
 Timed = Literal["recorded_at", "at"]
@@ -79,22 +81,27 @@ class CorrectionReport(Correction):
 
 
 class RetractInBulk(Retriable, Call[CorrectionReport]):
-    """Retracts all that an agent version or a rule wrote within a time range."""
+    """Retracts all that an agent version or a rule wrote within a time range.
+
+    It reports the first `limit` customers that it reached, and `corrections.report` gives the rest.
+    If it is cut short, the same call again finishes it.
+    """
 
     name = "corrections.retract"
     access = Access.ADMINISTER
-    result = CorrectionReport
 
     agent: Id | None = None
+    """All that this agent wrote."""
     version: Id | None = None
     """The agent's. Without it, all its versions."""
     rule: Id | None = None
     """As a fact's evidence names it. `identifier` stands for every `identifier.…` too."""
     rule_version: Id | None = None
-    sources: list[Source] = Field(default=[], max_length=6)
+    """The rule's. Without it, all its versions."""
+    sources: Many[Source] = argument(default=[], max_length=6)
     """Only what came from these. Leave out `user` to keep what customers said to the agent."""
-    since: Time | None = None
-    until: Time | None = None
+    since: When = argument(default=None)
+    until: When = argument(default=None)
     """Up to, and not including. What is written after the correction starts is never taken."""
     by: Timed = "recorded_at"
     """Whether the range is of when the log took a write, or of its own `at`."""
@@ -102,7 +109,7 @@ class RetractInBulk(Retriable, Call[CorrectionReport]):
     """It is kept for ever, so put no customer's name in it."""
     dry_run: bool = False
     """Report what it would do, and change nothing."""
-    limit: int = Field(default=100, ge=1, le=1000)
+    limit: int = argument(default=100, ge=1, le=1000)
     """How many customers to report. It does not limit the correction."""
     cursor: Id | None = None
     """For a dry run's next page."""
@@ -132,9 +139,9 @@ class UndoCorrection(Call[Correction]):
 
     name = "corrections.undo"
     access = Access.ADMINISTER
-    result = Correction
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The correction's id, as listed."""
 
 
 class ReportCorrection(Call[CorrectionReport]):
@@ -142,10 +149,11 @@ class ReportCorrection(Call[CorrectionReport]):
 
     name = "corrections.report"
     access = Access.AUDIT
-    result = CorrectionReport
 
-    id: Id
-    limit: int = Field(default=100, ge=1, le=1000)
+    id: Id = argument(kw_only=False)
+    """The correction's id, as listed."""
+    limit: int = argument(default=100, ge=1, le=1000)
+    """How many customers to report."""
     cursor: Id | None = None
 
 
@@ -158,4 +166,12 @@ class ListCorrections(Call[CorrectionList]):
 
     name = "corrections.list"
     access = Access.AUDIT
-    result = CorrectionList
+
+
+class CorrectionCalls(Calls[Face]):
+    """Retracts in bulk what an agent or a rule wrote, and undoes that."""
+
+    retract = method(RetractInBulk)
+    undo = method(UndoCorrection)
+    report = method(ReportCorrection)
+    list = method(ListCorrections, lambda result: result.items)

@@ -1,12 +1,15 @@
 """Keyed JSON documents, for what is not a message: checkpoints, state, a framework's items."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from afterlog.api.arguments import Many, Takes, argument, describe_fields
 from afterlog.api.base import (
     MAX_INCLUDES,
+    ONE_OR_MANY,
     Access,
     Addressed,
     Call,
@@ -15,16 +18,19 @@ from afterlog.api.base import (
     Result,
     Retriable,
     Subject,
-    describe_fields,
 )
 from afterlog.api.ids import ExactText, Id, Text, well_formed
+from afterlog.api.methods import Calls, Face, Method, method
 from afterlog.api.recall import Query
+from afterlog.api.validation import MAX_REQUEST_MESSAGES, check_json, split
 
 MAX_DOCUMENT_BYTES = 7 * 2**20
 MAX_SEARCH_CHARACTERS = 16_000
 
 Prefix = Annotated[ExactText, Field(max_length=2048)]
 Key = Annotated[Prefix, Field(min_length=1)]
+Keys = Takes[str | Iterable[str], Annotated[list[Key], ONE_OR_MANY]]
+Prefixes = Takes[str | Iterable[str], Annotated[list[Prefix], ONE_OR_MANY]]
 Order = Literal["key", "created"]
 
 
@@ -69,44 +75,51 @@ class PutDocuments(Addressed, Retriable, Call[Stored]):
 
     name = "documents.put"
     access = Access.WRITE
-    result = Stored
 
-    documents: list[Draft]
+    documents: list[Draft] = argument(kw_only=False)
+    """Each with its key and value."""
 
 
 class GetDocuments(Read[Listing[Document]]):
     """The documents that have these keys, of those that exist."""
 
     name = "documents.get"
-    result = Listing[Document]
     needs_facts = False
 
-    keys: list[Key]
+    keys: Keys = argument(kw_only=False)
+    """One key, or several."""
     session: Id | None = None
+    """The session that they were put in, if any."""
 
 
 class ListDocuments(Read[Listing[Document]]):
-    """The documents whose keys start with any of the prefixes."""
+    """The documents whose keys start with any of the prefixes.
+
+    `where` filters by the values' fields, and `query` puts the best matches first.
+    """
 
     name = "documents.list"
-    result = Listing[Document]
     needs_facts = False
 
-    prefixes: list[Prefix] = Field(default=[""])
+    prefixes: Prefixes = argument(default=[""], kw_only=False, alias="prefix")
+    """One prefix, or several."""
     session: Id | None = None
     """Only this session's. By default all of the subject's."""
     sessionless: bool = False
     """With `session`, also those that have none."""
-    include: list[Subject] = Field(default=[], max_length=MAX_INCLUDES)
+    include: Many[Subject] = argument(default=[], max_length=MAX_INCLUDES)
     """Other subjects, whose documents follow. It cannot go with `query`."""
-    where: dict[str, Any] | None = None
+    where: Takes[Mapping[str, Any] | None, dict[str, Any] | None] = argument(default=None)
     """Fields that the value must have, each a value, or $eq, $ne, $gt, $gte, $lt and $lte."""
     query: Query | None = None
     """Puts the best matches first."""
     order: Order = "key"
+    """By key, or by when each was created."""
     reverse: bool = False
-    offset: int = Field(default=0, ge=0)
-    limit: int | None = Field(default=None, ge=0)
+    """Puts the last first."""
+    offset: int = argument(default=0, ge=0)
+    """How many to pass over."""
+    limit: int | None = argument(default=None, ge=0)
     values: bool = True
     """If not, only the keys are served."""
 
@@ -127,10 +140,11 @@ class DeleteDocuments(Addressed, Retriable, Call[Deleted]):
 
     name = "documents.delete"
     access = Access.WRITE
-    result = Deleted
 
-    keys: list[Key]
+    keys: Keys = argument(kw_only=False)
+    """One key, or several."""
     session: Id | None = None
+    """The session that they were put in, if any."""
 
 
 class Holders(Result):
@@ -142,6 +156,42 @@ class ListHolders(Call[Holders]):
 
     name = "documents.holders"
     access = Access.AUDIT
-    result = Holders
 
-    prefix: Prefix = ""
+    prefix: Prefix = argument(default="", kw_only=False)
+    """How the key starts."""
+
+
+class DocumentCalls(Calls[Face]):
+    """Keyed JSON that is kept with a subject, and erased with it."""
+
+    @Method
+    async def put(
+        self,
+        documents: Mapping[str, Any] | Sequence[Draft],
+        *,
+        user: str | None = None,
+        subject: str | None = None,
+        session: str | None = None,
+    ) -> None:
+        """Stores values by key, in order, and returns once they are durable.
+
+        A document is addressed by its subject, its session if it has one, and its key. A `Draft`
+        can name its own session, give a search text, leave an existing value alone, or go
+        unmasked.
+        """
+        if isinstance(documents, Mapping):
+            drafts = [{"key": key, "value": well_formed(value)} for key, value in documents.items()]
+        else:
+            drafts = [dict(draft) for draft in documents]
+        for run in list(split(drafts, _size, MAX_DOCUMENT_BYTES, MAX_REQUEST_MESSAGES)):
+            placed = [draft | {"session": draft.get("session") or session} for draft in run]
+            await self._call(PutDocuments, documents=placed, user=user, subject=subject)
+
+    get = method(GetDocuments)
+    delete = method(DeleteDocuments, lambda result: result.keys)
+    holders = method(ListHolders, lambda result: result.subjects)
+    list = method(ListDocuments)
+
+
+def _size(draft: dict[str, Any]) -> int:
+    return check_json(draft, f"The document {draft['key']!r}", MAX_DOCUMENT_BYTES)

@@ -3,8 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
-
+from afterlog.api.arguments import Arguments, argument
 from afterlog.api.base import (
     Access,
     Actor,
@@ -18,6 +17,7 @@ from afterlog.api.base import (
 )
 from afterlog.api.facts import Fact
 from afterlog.api.ids import Id, Text
+from afterlog.api.methods import Calls, Face, method
 
 
 class Erasure(Result):
@@ -41,13 +41,12 @@ class Erasure(Result):
 
 class Erasing(Addressed, Retriable, Call[Erasure]):
     access = Access.WRITE
-    result = Erasure
 
     wait: bool = False
     """Whether to wait for the purge and its certificate."""
 
 
-class WithEarlier(BaseModel):
+class WithEarlier(Arguments):
     earlier: bool | None = None
     """Also erases the values that its facts had replaced, which would come back as pending.
 
@@ -56,13 +55,21 @@ class WithEarlier(BaseModel):
 
 
 class Forgetting(WithEarlier):
-    id: Id
+    id: Id = argument(kw_only=False)
+    """A message's, an event's or a fact's."""
     everywhere: bool = False
     """Also erases all else that holds the fact's value, or the values read from the message."""
 
 
 class Forget(Forgetting, Erasing):
-    """Erases one message, event or fact, and all that was derived from it."""
+    """Erases one message, event or fact, and all that was derived from it.
+
+    No read sees it once this returns. With `wait`, it has also been purged and certified. Its
+    ciphertext stays in the log until its session is erased.
+
+    `everywhere` also takes all else that holds its value, such as the agent's reply. `earlier` also
+    takes the values that it had replaced. `preview_forget` lists what would go.
+    """
 
     name = "forget"
 
@@ -89,7 +96,6 @@ class PreviewForget(Forgetting, Read[ForgetPreview]):
     """What `forget` would erase, given the same arguments. It erases nothing."""
 
     name = "preview_forget"
-    result = ForgetPreview
 
 
 class EraseSession(WithEarlier, Erasing):
@@ -97,7 +103,8 @@ class EraseSession(WithEarlier, Erasing):
 
     name = "erase_session"
 
-    session: Id
+    session: Id = argument(kw_only=False)
+    """The session's id."""
 
 
 class Erase(Erasing):
@@ -116,7 +123,6 @@ class OptOut(Addressed, Call[OptedOut]):
 
     name = "privacy.opt_out"
     access = Access.WRITE
-    result = OptedOut
 
 
 class OptIn(Addressed, Call[OptedOut]):
@@ -124,7 +130,6 @@ class OptIn(Addressed, Call[OptedOut]):
 
     name = "privacy.opt_in"
     access = Access.WRITE
-    result = OptedOut
 
 
 class ErasureList(Result):
@@ -137,12 +142,13 @@ class ListErasures(Call[ErasureList]):
 
     name = "privacy.erasures"
     access = Access.AUDIT
-    result = ErasureList
 
     id: Id | None = None
+    """Only this erasure."""
     user: Id | None = None
+    """Only this user's."""
     subject: Subject | None = None
-    limit: int = Field(default=100, ge=1, le=1000)
+    limit: int = argument(default=100, ge=1, le=1000)
     cursor: Id | None = None
 
 
@@ -158,11 +164,11 @@ class PlaceHold(Retriable, Call[Hold]):
 
     name = "privacy.place_hold"
     access = Access.ADMINISTER
-    result = Hold
 
-    reason: Id
+    reason: Id = argument(kw_only=False)
     """Such as a case number. It is never erased, so keep personal data out of it."""
     user: Id | None = None
+    """Whose memory it keeps."""
     subject: Subject | None = None
 
 
@@ -171,9 +177,9 @@ class ReleaseHold(Call[Hold]):
 
     name = "privacy.release_hold"
     access = Access.ADMINISTER
-    result = Hold
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The hold's id."""
 
 
 class Policy(Result):
@@ -188,9 +194,9 @@ class GetPolicy(Call[Policy]):
 
     name = "privacy.policy"
     access = Access.AUDIT
-    result = Policy
 
     user: Id | None = None
+    """Only the holds that cover this user."""
     subject: Subject | None = None
 
 
@@ -199,9 +205,9 @@ class SetRetention(Call[Policy]):
 
     name = "privacy.set_retention"
     access = Access.ADMINISTER
-    result = Policy
 
-    days: int | None = Field(ge=1, le=100_000)
+    days: int | None = argument(ge=1, le=100_000, kw_only=False)
+    """The age at which a session is erased."""
 
 
 class RetentionApplied(Result):
@@ -216,9 +222,9 @@ class ApplyRetention(Call[RetentionApplied]):
 
     name = "privacy.apply_retention"
     access = Access.ADMINISTER
-    result = RetentionApplied
 
     dry_run: bool = False
+    """Only counts."""
 
 
 class Resumed(Result):
@@ -230,7 +236,6 @@ class ResumeRetention(Call[Resumed]):
 
     name = "privacy.resume_retention"
     access = Access.OPERATE
-    result = Resumed
 
 
 class Shared(Result):
@@ -243,11 +248,12 @@ class Share(Addressed, Retriable, Call[Shared]):
 
     name = "privacy.share"
     access = Access.ADMINISTER
-    result = Shared
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The fact's id."""
     to: Subject
-    text: Text | None = Field(default=None, min_length=1, max_length=10_000)
+    """The subject that gets the copy, as in `shared:lessons`."""
+    text: Text | None = argument(default=None, min_length=1, max_length=10_000)
     """The copy's words, if not the fact's own, such as without the customer's name."""
 
     def named_subjects(self) -> set[str]:
@@ -266,7 +272,6 @@ class RotateMasterKey(Call[Rotated]):
 
     name = "privacy.rotate_master_key"
     access = Access.OPERATE
-    result = Rotated
 
 
 class Reapplied(Result):
@@ -281,9 +286,9 @@ class Reapply(Call[Reapplied]):
 
     name = "privacy.reapply"
     access = Access.OPERATE
-    result = Reapplied
 
-    ledger: dict[str, Any]
+    ledger: dict[str, Any] = argument(kw_only=False)
+    """As `privacy.ledger` gave it."""
 
 
 class Ledger(Result):
@@ -295,4 +300,21 @@ class GetLedger(Call[Ledger]):
 
     name = "privacy.ledger"
     access = Access.OPERATE
-    result = Ledger
+
+
+class PrivacyCalls(Calls[Face]):
+    """Erasure jobs, opt-outs, legal holds, retention and the master key."""
+
+    erasures = method(ListErasures)
+    opt_out = method(OptOut, lambda _: None)
+    opt_in = method(OptIn, lambda _: None)
+    place_hold = method(PlaceHold)
+    release_hold = method(ReleaseHold)
+    policy = method(GetPolicy)
+    set_retention = method(SetRetention)
+    apply_retention = method(ApplyRetention)
+    resume_retention = method(ResumeRetention)
+    share = method(Share)
+    rotate_master_key = method(RotateMasterKey)
+    ledger = method(GetLedger, lambda result: result.ledger)
+    reapply = method(Reapply)

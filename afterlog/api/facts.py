@@ -1,14 +1,25 @@
 """Facts, business events, and the feed of changes to facts."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from afterlog.api.base import Access, Addressed, Call, Listing, Read, Result, Retriable, Subject
+from afterlog.api.arguments import Many, Takes, argument
+from afterlog.api.base import (
+    Access,
+    Addressed,
+    Call,
+    Listing,
+    Read,
+    Result,
+    Retriable,
+    Subject,
+)
 from afterlog.api.chat_formats import check_message_id
 from afterlog.api.ids import FACT_PREFIX, MESSAGE_PREFIX, Id, Text, derived_id, new_id
-from afterlog.api.times import Duration, Time
+from afterlog.api.times import HowLong, When
 
 Kind = Literal[
     "identifier",
@@ -93,19 +104,25 @@ class Fact(Result):
 
 
 class Facts(Read[Listing[Fact]]):
-    """The facts that hold, or with `history`, all that there have been."""
+    """The facts that hold, or with `history`, all that there have been.
+
+    `valid_at` asks what was true at a time, and `known_at` what had been recorded by then.
+    """
 
     name = "facts"
-    result = Listing[Fact]
 
-    valid_at: Time | None = None
+    valid_at: When = argument(default=None)
     """Ask what was true then."""
     history: bool = False
+    """Also those that no longer hold."""
     status: Status | None = None
     """Those of this status, instead of the active ones."""
     about: Id | None = None
+    """Only those about this person or thing."""
     attribute: Id | None = None
+    """Only those of this attribute."""
     kind: Kind | None = None
+    """Only those of this kind."""
 
 
 class RelatedFact(Fact):
@@ -117,19 +134,19 @@ class Related(Read[Listing[RelatedFact]]):
     """The facts around a person or thing, or those at the end of a path of attributes."""
 
     name = "related"
-    result = Listing[RelatedFact]
 
-    about: Id = "user"
-    path: list[Id] = Field(default=[], max_length=MAX_HOPS)
-    hops: int = Field(default=MAX_HOPS, ge=1, le=MAX_HOPS)
+    about: Id = argument(default="user", kw_only=False)
+    """A person or thing, by name or role."""
+    path: Many[Id] = argument(default=[], max_length=MAX_HOPS)
+    """The attributes to follow, one for each hop."""
+    hops: int = argument(default=MAX_HOPS, ge=1, le=MAX_HOPS)
     """How far to look, if no path is given."""
 
 
 class FactWrite(Addressed, Retriable, Call[Fact]):
     access = Access.WRITE
-    result = Fact
 
-    expected_version: int | None = Field(default=None, ge=0, lt=2**63)
+    expected_version: int | None = argument(default=None, ge=0, lt=2**63)
     """Write only if the attribute is still at this version. A new attribute is at 0."""
 
     @property
@@ -138,12 +155,18 @@ class FactWrite(Addressed, Retriable, Call[Fact]):
 
 
 class Remember(FactWrite):
-    """States a fact on the application's word, or passes on the customer's or a model's."""
+    """States a fact. It replaces the attribute's other values, unless that holds `many`.
+
+    If a model states it, give the `source` "assistant", so that it does not count as verified. For
+    the customer's own correction give "user", which is a bound key's default.
+    """
 
     name = "remember"
 
-    attribute: Id
-    value: JsonValue
+    attribute: Id = argument(kw_only=False)
+    """Such as `plan` or `email`."""
+    value: JsonValue = argument(kw_only=False)
+    """What the attribute is."""
     about: Id | None = None
     """Whom or what it is about. By default "user", the subject itself."""
     source: Speaker | None = None
@@ -152,22 +175,30 @@ class Remember(FactWrite):
     `user` is the customer's own correction, and `assistant` a model's word. Neither is verified.
     """
     kind: Kind | None = None
+    """It decides how long the fact holds, and what may replace it."""
     many: bool | None = None
     """Whether it joins the attribute's other values, rather than replacing them."""
     session: Id | None = None
-    at: Time | None = None
+    """Where it was said."""
+    at: When = argument(default=None)
     """When it was said."""
-    valid_from: Time | None = None
-    valid_to: Time | None = None
-    ttl: Duration | None = None
+    valid_from: When = argument(default=None)
+    """When it starts to hold."""
+    valid_to: When = argument(default=None)
+    """When it ends."""
+    ttl: HowLong = argument(default=None)
     """How long it holds after its latest evidence, such as "30d" or "never"."""
-    confidence: float = Field(default=1.0, ge=0, le=1)
-    importance: int | None = Field(default=None, ge=1, le=10)
+    confidence: float = argument(default=1.0, ge=0, le=1)
+    """From 0 to 1."""
+    importance: int | None = argument(default=None, ge=1, le=10)
+    """From 1 to 10."""
     state: State | None = None
     """Of a request or commitment."""
-    due: Time | None = None
-    details: dict[Id, Text] = Field(default={}, max_length=32)
-    reference: Text | None = Field(default=None, max_length=2000)
+    due: When = argument(default=None)
+    """When a request or commitment is due."""
+    details: Takes[Mapping[str, str] | None, dict[Id, Text]] = argument(default={}, max_length=32)
+    """Such as its `amount`."""
+    reference: Text | None = argument(default=None, max_length=2000)
     """Where its system of record keeps it, such as a ticket's address."""
     renames: Id | None = None
     """The id of a fact that has a relative's name or a thing's id wrong.
@@ -189,7 +220,8 @@ class Retract(FactWrite):
 
     name = "retract"
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The fact's id."""
     undo: bool = False
     """Takes back only the latest `confirm`, `retract` or `remember` of it, and not the fact."""
 
@@ -199,7 +231,8 @@ class Confirm(FactWrite):
 
     name = "confirm"
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The fact's id."""
 
 
 class BusinessEvent(Result):
@@ -223,15 +256,20 @@ class Record(Addressed, Call[Recorded]):
 
     name = "record"
     access = Access.WRITE
-    result = Recorded
 
-    type: Id
-    entities: dict[Id, JsonValue] = Field(default={})
+    type: Id = argument(kw_only=False)
+    """Such as `refund_approved`."""
+    entities: Takes[Mapping[str, JsonValue] | None, dict[Id, JsonValue]] = argument(
+        default={}, kw_only=False
+    )
     """What it concerns, such as {"refund": "R17", "amount": 40}."""
-    outcome: Id | None = None
-    at: Time | None = None
+    outcome: Id | None = argument(default=None, kw_only=False)
+    """Such as `approved`."""
+    at: When = argument(default=None, kw_only=False)
+    """When it happened."""
     session: Id | None = None
-    id: Id = Field(default_factory=lambda: new_id(MESSAGE_PREFIX))
+    """Where it belongs."""
+    id: Takes[str | None, Id] = argument(default_factory=lambda: new_id(MESSAGE_PREFIX))
     """Unique among the subject's messages and events. The first write wins."""
 
     _id_is_free_to_use = field_validator("id")(check_message_id)
@@ -241,14 +279,14 @@ class Events(Read[Listing[BusinessEvent]]):
     """A subject's business events, in the order in which they happened."""
 
     name = "events"
-    result = Listing[BusinessEvent]
     needs_facts = False
 
-    type: Id | None = None
+    type: Id | None = argument(default=None, kw_only=False)
+    """Only those of this type."""
     outcome: Id | None = None
-    since: Time | None = None
-    until: Time | None = None
-    """Up to, and not including."""
+    """Only those with this outcome."""
+    since: When = argument(default=None)
+    until: When = argument(default=None)
 
 
 class Change(Result):
@@ -272,11 +310,11 @@ class ReadChanges(Call[Changes]):
 
     name = "changes"
     access = Access.AUDIT
-    result = Changes
 
-    cursor: Text | None = Field(default=None, max_length=100_000)
+    cursor: Text | None = argument(default=None, max_length=100_000, kw_only=False)
     """By default the very beginning. "now" leaves out all that has happened so far."""
     user: Id | None = None
+    """Only this user's."""
     subject: Subject | None = None
-    wait: float = Field(default=0, ge=0, le=LONGEST_WAIT)
+    wait: float = argument(default=0, ge=0, le=LONGEST_WAIT)
     """How many seconds to wait, if there is no change yet."""

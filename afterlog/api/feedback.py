@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
+from afterlog.api.arguments import Many, argument
 from afterlog.api.base import Access, Addressed, Call, Result, Retriable
 from afterlog.api.ids import Id, Text
 
@@ -26,18 +27,24 @@ class Feedback(Result):
 
 
 class GiveFeedback(Retriable, Call[Feedback]):
-    """Logs that a recall helped, was wrong or missed something, or how its task ended."""
+    """Logs that a recall helped, was wrong or missed something, or how its task ended.
+
+    A miss has the enricher, if there is one, read the subject's sessions again.
+    """
 
     name = "feedback"
     access = Access.WRITE
-    result = Feedback
 
-    receipt: Id
-    verdict: Verdict | None = None
-    items: list[Id] = Field(default=[], max_length=100)
+    receipt: Id = argument(kw_only=False)
+    """Of the read that it is about."""
+    verdict: Verdict | None = argument(default=None, kw_only=False)
+    """How the read served."""
+    items: Many[Id] = argument(default=[], max_length=100)
     """The ids of what was wrong, or of what should have been recalled."""
-    comment: Text | None = Field(default=None, max_length=2000)
+    comment: Text | None = argument(default=None, max_length=2000)
+    """In your own words."""
     outcome: Outcome | None = None
+    """How the task ended."""
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -51,10 +58,11 @@ class HandleFeedback(Addressed, Retriable, Call[Feedback]):
 
     name = "handle_feedback"
     access = Access.ADMINISTER
-    result = Feedback
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The feedback's id."""
     handled: bool = True
+    """False opens it again."""
 
 
 class FeedbackList(Result):
@@ -66,7 +74,6 @@ class ListFeedback(Addressed, Call[FeedbackList]):
 
     name = "list_feedback"
     access = Access.READ
-    result = FeedbackList
 
 
 class Enrichment(Result):
@@ -91,7 +98,6 @@ class Enrich(Addressed, Call[Enrichment]):
 
     name = "enrich"
     access = Access.WRITE
-    result = Enrichment
 
 
 class FeedbackCounts(Result):

@@ -1,12 +1,17 @@
 """Applying today's rules to the whole log, and choosing which result is live."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BeforeValidator, Field
 
+from afterlog.api.arguments import Arguments, Takes, argument
 from afterlog.api.base import Access, Call, Result
 from afterlog.api.ids import Text
+from afterlog.api.methods import Calls, Face, method
+from afterlog.files import read_text
 
 
 class FactDifference(Result):
@@ -58,30 +63,45 @@ class Reprocessed(Result):
     """Such as that the live generation's own rules were left out."""
 
 
-class Recipe(BaseModel):
+def _from_file(rules: object) -> object:
+    """JSON never gives a Path, so a file is read only in the caller's process."""
+    return read_text(rules) if isinstance(rules, Path) else rules
+
+
+Rules = Annotated[dict[str, Any] | Text | None, BeforeValidator(_from_file)]
+
+
+class Recipe(Arguments):
     """What a generation is to be built under."""
 
-    rules: dict[str, Any] | Text | None = None
-    """As in the settings file, parsed or as text. By default those of the answering process."""
+    rules: Takes[Mapping[str, Any] | str | Path | None, Rules] = argument(
+        default=None, kw_only=False
+    )
+    """A table as in the settings file, TOML text, or a file. By default those in the settings."""
     embedder: Text | None = None
-    embedder_url: Text | None = None
     """A model that every process is to use from the switch on."""
+    embedder_url: Text | None = None
+    """That model's endpoint, if it has one."""
     keep_rules: bool = False
     """Keeps the live generation's own rules, as does `embedder` if the settings have none."""
 
 
 class Reprocess(Recipe, Call[Reprocessed]):
-    """Builds a new generation beside the live one. Run it again to resume it."""
+    """Builds a new generation beside the live one, reports the differences, and switches.
+
+    A dry run, which `sample` implies, only reports. Run it again to resume it.
+    """
 
     name = "reprocess"
     access = Access.OPERATE
-    result = Reprocessed
 
     dry_run: bool = False
-    sample: int | None = Field(default=None, ge=1)
+    """Only reports the differences."""
+    sample: int | None = argument(default=None, ge=1)
     """Makes it a dry run on this many subjects."""
     promote: bool = True
-    partitions: list[int] | None = Field(default=None, min_length=1)
+    """Whether to make the result live."""
+    partitions: Takes[Sequence[int] | None, list[int] | None] = argument(default=None, min_length=1)
     """Fills only these, so that several processes can share the work. It does not promote."""
 
 
@@ -114,7 +134,6 @@ class StartGeneration(Recipe, Call[GenerationInfo]):
 
     name = "generations.start"
     access = Access.OPERATE
-    result = GenerationInfo
 
 
 class ListGenerations(Call[GenerationList]):
@@ -122,7 +141,6 @@ class ListGenerations(Call[GenerationList]):
 
     name = "generations.list"
     access = Access.OPERATE
-    result = GenerationList
 
 
 class Compare(Call[Differences]):
@@ -130,14 +148,13 @@ class Compare(Call[Differences]):
 
     name = "generations.compare"
     access = Access.OPERATE
-    result = Differences
 
-    number: int
+    number: int = argument(kw_only=False)
+    """The generation's, as listed."""
 
 
 class Switch(Call[GenerationInfo]):
     access = Access.OPERATE
-    result = GenerationInfo
 
 
 class Promote(Switch):
@@ -145,7 +162,8 @@ class Promote(Switch):
 
     name = "generations.promote"
 
-    number: int
+    number: int = argument(kw_only=False)
+    """The generation's, as listed."""
 
 
 class RollBack(Switch):
@@ -162,4 +180,16 @@ class Drop(Switch):
 
     name = "generations.drop"
 
-    number: int
+    number: int = argument(kw_only=False)
+    """The generation's, as listed."""
+
+
+class GenerationCalls(Calls[Face]):
+    """Listing, comparing, promoting and dropping generations."""
+
+    start = method(StartGeneration)
+    list = method(ListGenerations, lambda result: result.items)
+    compare = method(Compare)
+    promote = method(Promote)
+    roll_back = method(RollBack)
+    drop = method(Drop)

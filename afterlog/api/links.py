@@ -5,6 +5,7 @@ from typing import Annotated, Generic, Self
 
 from pydantic import Field, model_validator
 
+from afterlog.api.arguments import argument
 from afterlog.api.base import (
     Access,
     Actor,
@@ -20,6 +21,7 @@ from afterlog.api.base import (
 from afterlog.api.ids import Id, Text
 from afterlog.api.recall import Item, Omission
 from afterlog.api.sessions import Transfer
+from afterlog.api.times import When
 
 
 class Link(Result):
@@ -35,16 +37,20 @@ class Link(Result):
 class Linking(Retriable, Call[R], Generic[R]):
     access = Access.WRITE
 
-    visitor: Id
+    visitor: Id = argument(kw_only=False)
     """The `user` id under which the anonymous conversation was written."""
     user: Id
+    """The customer."""
 
 
 class LinkVisitor(Linking[Link]):
-    """Joins an anonymous user's memory to a customer's, so that the customer has one history."""
+    """Joins an anonymous user's memory to a customer's, so that the customer has one history.
+
+    It takes the visitor's sessions so far, or only the one given, with whatever is written to them
+    later. The visitor's id never reads the customer's memory.
+    """
 
     name = "link"
-    result = Link
 
     session: Id | None = None
     """Joins only this session of the visitor's, as on a device that several people use."""
@@ -58,14 +64,12 @@ class UnlinkVisitor(Linking[Unlinked]):
     """Undoes a link. Each keeps what was written under its own id."""
 
     name = "unlink"
-    result = Unlinked
 
 
 class ListLinks(Read[Listing[Link]]):
     """The visitors that are linked to a customer, directly or through one another."""
 
     name = "links"
-    result = Listing[Link]
     needs_facts = False
 
 
@@ -90,24 +94,30 @@ class ReadBrief(Including, Read[HandoverBrief]):
     """What someone who takes a session over needs to know, within a budget."""
 
     name = "brief"
-    result = HandoverBrief
 
     session: Id | None = None
     """By default the latest."""
-    budget: int = Field(default=DEFAULT_BRIEF_BUDGET, ge=1)
+    budget: int = argument(default=DEFAULT_BRIEF_BUDGET, ge=1)
     tokenizer: Id | None = None
     """What the budget counts: `o200k_base`, `cl100k_base` or `characters`."""
 
 
 class Handover(Retriable, ReadBrief):
-    """Logs the transfer of a session to another bot or to a human, and gives them a brief."""
+    """Logs the transfer of a session to another bot or to a human, and gives them a brief.
+
+    The brief holds the goal, open promises and requests with who made them, what has been verified,
+    and what was tried. `include` names policies to check it against, beside the default ones.
+    """
 
     name = "handover"
     access = Access.WRITE
 
-    to: Id
+    to: Id = argument(kw_only=False)
     """Who takes over: an agent, a person or a queue."""
-    reason: Annotated[Text, Field(min_length=1, max_length=4000)]
+    reason: Annotated[Text, Field(min_length=1, max_length=4000)] = argument(kw_only=False)
+    """Why."""
+    known_at: When = argument(default=None, init=False)
+    record: bool = argument(default=True, init=False)
 
     @model_validator(mode="after")
     def _is_in_the_present(self) -> Self:

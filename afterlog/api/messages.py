@@ -1,10 +1,10 @@
 """Writing messages, and reading them back."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from pydantic import Field
-
+from afterlog.api.arguments import Takes, argument
 from afterlog.api.base import Access, Addressed, Call, Listing, Read, Result, Retriable
 from afterlog.api.ids import Id
 
@@ -27,17 +27,18 @@ class Add(Addressed, Retriable, Call[Added]):
 
     name = "add"
     access = Access.WRITE
-    result = Added
 
-    messages: list[Any]
+    messages: list[Any] = argument(kw_only=False)
     """OpenAI-style messages, each with optional `id`, `at`, `name`, `session` and `metadata`.
 
     One with the role `note` is a staff note, which only `history` gives back, and only if asked.
     """
     session: Id | None = None
+    """The conversation. By default an implicit one for the UTC day."""
     channel: Id | None = None
     """Such as `chat` or `email`. It is the session's from here on, as is the case."""
     case: Id | None = None
+    """The ticket that the session belongs to."""
     wait: bool = True
     """Whether to wait, briefly, until the messages are readable."""
 
@@ -60,7 +61,6 @@ class Import(Retriable, Call[Imported]):
 
     name = "import"
     access = Access.WRITE
-    result = Imported
 
     lines: list[Any]
     """Each a message, plus its `user` or `subject`."""
@@ -79,20 +79,24 @@ class Message(Result):
 
 
 class History(Read[Listing[Message]]):
-    """A subject's messages, oldest first."""
+    """A subject's messages, oldest first.
+
+    With `limit`, pass the result's `cursor` to get the next page.
+    """
 
     name = "history"
-    result = Listing[Message]
     needs_facts = False
 
     session: Id | None = None
-    limit: int | None = Field(default=None, ge=1)
+    """Only this conversation."""
+    limit: int | None = argument(default=None, ge=1)
+    """The size of a page."""
     cursor: Id | None = None
     newest_first: bool = False
     """Pages from the latest message back."""
     start: Id | None = None
     """The id of the message that the first page begins with."""
-    ids: list[Id] | None = Field(default=None, max_length=200)
+    ids: Takes[Sequence[str] | None, list[Id] | None] = argument(default=None, max_length=200)
     """Only these messages."""
     staff_notes: bool = False
     """Also gives staff notes, with the role `note`. A key bound to a subject may not ask."""

@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from pydantic import Field
-
+from afterlog.api.arguments import argument
 from afterlog.api.base import Access, Call, Result
 from afterlog.api.feedback import Enrichment, FeedbackCounts
+from afterlog.api.methods import Calls, Face, method
 
 
 class Synced(Result):
@@ -17,10 +17,9 @@ class Sync(Call[Synced]):
 
     name = "sync"
     access = Access.READ
-    result = Synced
 
-    timeout: float | None = Field(default=None, gt=0)
-    """In seconds."""
+    timeout: float | None = argument(default=None, gt=0)
+    """Gives up after this many seconds."""
 
 
 class Rebuilt(Result):
@@ -30,11 +29,13 @@ class Rebuilt(Result):
 
 
 class Rebuild(Call[Rebuilt]):
-    """Folds the whole log into new projections, switches to them, and drops the old ones."""
+    """Folds the whole log into new projections, switches to them, and drops the old ones.
+
+    Traffic goes on meanwhile.
+    """
 
     name = "rebuild"
     access = Access.OPERATE
-    result = Rebuilt
 
 
 class GenerationStatus(Result):
@@ -77,7 +78,6 @@ class Status(Call[StoreStatus]):
 
     name = "status"
     access = Access.AUDIT
-    result = StoreStatus
 
 
 class Beat(Result):
@@ -112,7 +112,6 @@ class TakePulse(Call[Pulse]):
 
     name = "monitor.pulse"
     access = Access.AUDIT
-    result = Pulse
 
 
 class Health(Result):
@@ -134,9 +133,8 @@ class CheckHealth(Call[Health]):
 
     name = "monitor.health"
     access = Access.AUDIT
-    result = Health
 
-    sample: int = Field(default=200, ge=1, le=2000)
+    sample: int = argument(default=200, ge=1, le=2000)
     """How many contexts to look at."""
 
 
@@ -157,9 +155,8 @@ class ListQuarantine(Call[Quarantine]):
 
     name = "admin.quarantine"
     access = Access.OPERATE
-    result = Quarantine
 
-    limit: int = Field(default=100, ge=1, le=10_000)
+    limit: int = argument(default=100, ge=1, le=10_000)
 
 
 class Retried(Result):
@@ -175,7 +172,15 @@ class RetryQuarantined(Call[Retried]):
 
     name = "admin.retry_quarantined"
     access = Access.OPERATE
-    result = Retried
 
-    position: str | None = Field(default=None, pattern=r"^[0-9]{1,9}:[0-9]{1,18}$")
+    position: str | None = argument(
+        default=None, pattern=r"^[0-9]{1,9}:[0-9]{1,18}$", kw_only=False
+    )
     """As listed. By default all that can be retried."""
+
+
+class MonitorCalls(Calls[Face]):
+    """Live figures, and how well memory is serving."""
+
+    pulse = method(TakePulse)
+    health = method(CheckHealth)

@@ -1,11 +1,13 @@
 """Versioned policies and playbooks, and the review of lessons."""
 
 import unicodedata
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
+from afterlog.api.arguments import Many, Takes, argument
 from afterlog.api.base import (
     ONE_OR_MANY,
     Access,
@@ -20,7 +22,8 @@ from afterlog.api.base import (
 )
 from afterlog.api.facts import Evidence
 from afterlog.api.ids import Id, Text
-from afterlog.api.times import Time
+from afterlog.api.methods import Calls, Face, method
+from afterlog.api.times import When
 
 POLICIES = "shared:policies"
 
@@ -41,7 +44,7 @@ PolicyStatus = Literal["scheduled", "in force", "superseded", "expired", "withdr
 SharedSubject = Annotated[Subject, AfterValidator(_check_shared)]
 Phrase = Annotated[Id, AfterValidator(_check_words)]
 Prose = Annotated[Text, Field(max_length=10_000), AfterValidator(_check_words)]
-Phrases = Annotated[list[Phrase], Field(max_length=200), ONE_OR_MANY]
+Phrases = Takes[Sequence[str], Annotated[list[Phrase], Field(max_length=200), ONE_OR_MANY]]
 
 
 class Triggers(BaseModel):
@@ -81,37 +84,45 @@ class PublishedPolicy(PolicyVersion):
 
 class PolicyWrite(Retriable, Call[PublishedPolicy]):
     access = Access.ADMINISTER
-    result = PublishedPolicy
 
-    policy: Id
+    policy: Id = argument(kw_only=False)
     """Its name, which all of its versions share."""
     subject: SharedSubject = POLICIES
-    effective_from: Time | None = None
+    """Where it is kept."""
+    effective_from: When = argument(default=None)
     """By default now."""
 
 
 class PutPolicy(PolicyWrite):
-    """Publishes the next version of a policy or, with steps, of a playbook."""
+    """Publishes the next version of a policy or, with steps, of a playbook.
+
+    A version stands alone: it takes nothing over from the one before. Putting the latest version
+    again changes nothing.
+    """
 
     name = "policies.put"
 
-    text: Prose | None = None
-    steps: list[Prose] = Field(default=[], max_length=50)
+    text: Prose | None = argument(default=None, kw_only=False)
+    """What it says."""
+    steps: Many[Prose] = argument(default=[], max_length=50)
+    """A playbook's steps, in order."""
     title: Phrase | None = None
-    intents: Phrases = Field(default=[])
-    """Such as `refund`."""
-    entities: Phrases = Field(default=[])
+    """By default its name."""
+    intents: Phrases = argument(default=[])
+    """Intents that bring it into a context, such as `refund`."""
+    entities: Phrases = argument(default=[])
     """A type such as `order_id`, a value, or `type:value` such as `membership:gold`."""
-    words: Phrases = Field(default=[])
+    words: Phrases = argument(default=[])
     """Words or phrases, in any inflection."""
     match: Literal["any", "all"] = "any"
     """With `all`, an intent, an entity and a word must each be met, as far as any are given."""
     always: bool = False
     """It is in every context."""
-    priority: int = Field(default=0, ge=-100, le=100)
+    priority: int = argument(default=0, ge=-100, le=100)
     """The higher goes first, when not all that are relevant fit."""
-    effective_to: Time | None = None
-    expected_version: int | None = Field(default=None, ge=0, lt=2**31)
+    effective_to: When = argument(default=None)
+    """When it expires."""
+    expected_version: int | None = argument(default=None, ge=0, lt=2**31)
     """Write only if this is still the latest version. A new policy is at 0."""
 
     @model_validator(mode="after")
@@ -133,14 +144,14 @@ class ListPolicies(Read[Listing[PolicyVersion]]):
     """The versions in force at `now`, or with `history` all. By default of `shared:policies`."""
 
     name = "policies.list"
-    result = Listing[PolicyVersion]
     needs_facts = False
 
-    policy: Id | None = None
+    policy: Id | None = argument(default=None, kw_only=False)
     """Only the versions of this one."""
     history: bool = False
-    limit: int = Field(default=1000, ge=1, le=10_000)
-    cursor: Text | None = Field(default=None, max_length=1000)
+    """Every version."""
+    limit: int = argument(default=1000, ge=1, le=10_000)
+    cursor: Text | None = argument(default=None, max_length=1000)
 
     @model_validator(mode="before")
     @classmethod
@@ -181,18 +192,18 @@ class ListLessons(Call[LessonList]):
 
     name = "lessons.list"
     access = Access.AUDIT
-    result = LessonList
 
-    status: LessonStatus = "pending"
-    limit: int = Field(default=50, ge=1, le=500)
+    status: LessonStatus = argument(default="pending", kw_only=False)
+    """Which to list."""
+    limit: int = argument(default=50, ge=1, le=500)
     cursor: Id | None = None
 
 
 class ReviewLesson(Addressed, Call[Lesson]):
     access = Access.ADMINISTER
-    result = Lesson
 
-    id: Id
+    id: Id = argument(kw_only=False)
+    """The lesson's id, as listed."""
     expected_status: LessonStatus | None = None
     """Act only if its review still stands so, as another reviewer may have been quicker."""
 
@@ -203,6 +214,7 @@ class ApproveLesson(ReviewLesson):
     name = "lessons.approve"
 
     to: SharedSubject = LESSONS
+    """Where the copy goes."""
     text: Prose | None = None
     """The words to share, if not the lesson's own, such as without the customer's name."""
 
@@ -214,3 +226,19 @@ class RejectLesson(ReviewLesson):
     """Keeps a lesson to its own customer, and erases any copy that was shared."""
 
     name = "lessons.reject"
+
+
+class PolicyCalls(Calls[Face]):
+    """Versioned policies and playbooks."""
+
+    put = method(PutPolicy)
+    withdraw = method(WithdrawPolicy)
+    list = method(ListPolicies)
+
+
+class LessonCalls(Calls[Face]):
+    """The review of lessons from customers' cases."""
+
+    list = method(ListLessons)
+    approve = method(ApproveLesson)
+    reject = method(RejectLesson)

@@ -1,12 +1,13 @@
 """Searching, building a context, and replaying what was served."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, JsonValue, model_validator
 
+from afterlog.api.arguments import Takes, argument
 from afterlog.api.base import (
     ONE_OR_MANY,
     Access,
@@ -22,7 +23,7 @@ from afterlog.api.base import (
 )
 from afterlog.api.facts import Fact
 from afterlog.api.ids import Id, Text
-from afterlog.api.times import Time
+from afterlog.api.times import When
 from afterlog.api.validation import MAX_VALUE_BYTES, check_json, check_query
 
 # Conditions on a message's metadata, as in `{"channel": "email", "priority": {"gte": 2}}`.
@@ -128,6 +129,10 @@ DEFAULT_BUDGET = 2000
 Kind = Literal["message", "event", "fact", "summary", "lesson", "policy"]
 Role = Literal["user", "assistant", "system", "developer", "tool", "function", "application"]
 Query = Annotated[Text, AfterValidator(check_query)]
+Kinds = Annotated[list[Kind], Field(min_length=1), ONE_OR_MANY]
+Roles = Annotated[list[Role], Field(min_length=1), ONE_OR_MANY]
+Sessions = Annotated[list[Id], Field(min_length=1, max_length=200), ONE_OR_MANY]
+Required = Annotated[list[Id], Field(max_length=200), ONE_OR_MANY]
 
 
 class Hit(Result):
@@ -155,25 +160,34 @@ class Hit(Result):
 
 
 class Search(Including, Read[Listing[Hit]]):
-    """What best matches a query, best first."""
+    """The messages and current facts that best match a query, best first.
+
+    `kinds`, `role`, `session`, `since`, `until` and `metadata` are filters. `include` names other
+    subjects to search too.
+    """
 
     name = "search"
-    result = Listing[Hit]
 
-    query: Query
-    limit: int = Field(default=10, ge=1, le=10_000)
-    kinds: Annotated[list[Kind], Field(min_length=1), ONE_OR_MANY] | None = None
-    role: Annotated[list[Role], Field(min_length=1), ONE_OR_MANY] | None = None
-    session: Annotated[list[Id], Field(min_length=1, max_length=200), ONE_OR_MANY] | None = None
+    query: Query = argument(kw_only=False)
+    """Words, a question or an identifier."""
+    limit: int = argument(default=10, ge=1, le=10_000)
+    kinds: Takes[Sequence[Kind] | None, Kinds | None] = argument(default=None)
+    """Only these kinds."""
+    role: Takes[Role | Sequence[Role] | None, Roles | None] = argument(default=None)
+    """Only what was said in these roles."""
+    session: Takes[str | Sequence[str] | None, Sessions | None] = argument(default=None)
     """Only what comes from these sessions."""
-    since: Time | None = None
-    until: Time | None = None
+    since: When = argument(default=None)
+    until: When = argument(default=None)
     """Only what happened before this."""
-    metadata: MetadataFilter | None = None
+    metadata: Takes[Mapping[str, JsonValue] | None, MetadataFilter | None] = argument(default=None)
+    """Conditions on a message's metadata, as in {"priority": {"gte": 2}}."""
     current_session: Id | None = None
     """The session that asks. It anchors "last time" and "it", and filters nothing."""
     recency: Recency | None = None
-    min_relevance: float = Field(default=0, ge=0, le=1)
+    """How much age counts."""
+    min_relevance: float = argument(default=0, ge=0, le=1)
+    """Leaves out weaker hits. From 0 to 1."""
 
     @model_validator(mode="after")
     def _spans_some_time(self) -> Self:
@@ -240,26 +254,34 @@ class Context(Served):
 
 
 class BuildContext(Including, Read[Context]):
-    """What an agent should be told now, within a budget."""
+    """What an agent should be told now: facts, recalled turns and the session's recent ones.
+
+    It never exceeds `budget`: 2,000 tokens by default, or a `share` of a model's `window`.
+    `required` names what must be in it.
+    """
 
     name = "context"
-    result = Context
 
-    query: Query | None = None
+    query: Query | None = argument(default=None, kw_only=False)
+    """What the customer has just said."""
     session: Id | None = None
-    budget: int | None = Field(default=None, ge=1)
-    """By default 2,000, or the share of the window."""
-    window: int | None = Field(default=None, ge=2)
+    """The current conversation."""
+    budget: int | None = argument(default=None, ge=1)
+    """The most tokens that it may hold. By default 2,000, or the `share` of the `window`."""
+    window: int | None = argument(default=None, ge=2)
     """The size of the model's context window, to give the budget as a share of it."""
-    share: float = Field(default=0.5, gt=0, le=1)
+    share: float = argument(default=0.5, gt=0, le=1)
+    """How much of `window` to use, from 0 to 1."""
     tokenizer: Id | None = None
     """What the budget counts: `o200k_base`, `cl100k_base` or `characters`."""
-    required: Annotated[list[Id], Field(max_length=200), ONE_OR_MANY] = Field(default=[])
+    required: Takes[Sequence[str], Required] = argument(default=[])
     """What must be in it: ids, facts' attributes, kinds or values, state variables, or "task"."""
     recent: bool = True
     """False leaves out the session's own turns, for a caller whose prompt has them already."""
     recency: Recency | None = None
-    min_confidence: float | None = Field(default=None, ge=0, le=1)
+    """How much age counts."""
+    min_confidence: float | None = argument(default=None, ge=0, le=1)
+    """How relevant a match must be, from 0 to 1."""
 
     @model_validator(mode="after")
     def _has_one_budget(self) -> Self:
@@ -312,13 +334,16 @@ class Replayed(Result):
 
 
 class Replay(Call[Replayed]):
-    """What a read handed to an agent, from its receipt or from the reply that names it."""
+    """Exactly what a read handed to an agent, apart from what has been erased since.
+
+    Give its receipt, or as `message` the id of a reply that names one, with its user.
+    """
 
     name = "replay"
     access = Access.READ
-    result = Replayed
 
-    receipt: Id | None = None
+    receipt: Id | None = argument(default=None, kw_only=False)
+    """As an earlier read gave it."""
     message: Id | None = None
     """Instead of a receipt: the id of a reply, with the user or subject that it was to."""
     user: Id | None = None
@@ -352,7 +377,6 @@ class GetOverview(Read[Overview]):
     """How much is held on a subject, its chief facts, and when they were learnt."""
 
     name = "overview"
-    result = Overview
 
-    limit: int = Field(default=50, ge=0, le=10_000)
-    """Of facts."""
+    limit: int = argument(default=50, ge=0, le=10_000)
+    """How many facts to give."""

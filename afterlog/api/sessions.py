@@ -1,10 +1,12 @@
 """Working memory: state, tasks, checkpoints, and the sessions that hold them."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
+from afterlog.api.arguments import Takes, argument
 from afterlog.api.base import (
     Access,
     Actor,
@@ -18,13 +20,14 @@ from afterlog.api.base import (
 )
 from afterlog.api.ids import RESERVED_PREFIX, Id, Text, derived_id
 from afterlog.api.messages import Message
+from afterlog.api.methods import Calls, Face, method
 from afterlog.api.recall import Query
-from afterlog.api.times import Time
+from afterlog.api.times import When
 
 SessionStatus = Literal["active", "idle", "ended"]
 TaskStatus = Literal["open", "done", "abandoned"]
 StepText = Annotated[Text, Field(min_length=1, max_length=4000)]
-Steps = Annotated[list[StepText], Field(max_length=100)]
+Steps = Takes[Sequence[str], Annotated[list[StepText], Field(max_length=100)]]
 
 
 class Entity(Result):
@@ -105,9 +108,9 @@ class ReadWorkingMemory(Read[WorkingMemory]):
     """A session's last turns, entities, intent, state and tasks."""
 
     name = "working_memory"
-    result = WorkingMemory
 
     session: Id | None = None
+    """By default today's implicit one."""
 
 
 class SessionInfo(Result):
@@ -128,11 +131,12 @@ class ListSessions(Read[Listing[SessionInfo]]):
     """A subject's sessions, the latest first, each with its summary."""
 
     name = "sessions.list"
-    result = Listing[SessionInfo]
 
-    limit: int | None = Field(default=None, ge=1)
+    limit: int | None = argument(default=None, ge=1)
     channel: Id | None = None
+    """Only those on this channel."""
     case: Id | None = None
+    """Only those of this ticket."""
 
 
 class Change(Result):
@@ -147,9 +151,9 @@ class Timeline(Read[Listing[Change]]):
     """How a subject's intents, state and tasks have changed, oldest first."""
 
     name = "sessions.timeline"
-    result = Listing[Change]
 
     session: Id | None = None
+    """Only this one."""
 
 
 class Noted(Result):
@@ -160,10 +164,11 @@ class Noted(Result):
 
 class SessionWrite(Addressed, Retriable, Call[Noted]):
     access = Access.WRITE
-    result = Noted
 
     session: Id | None = None
-    at: Time | None = None
+    """By default today's implicit one."""
+    at: When = argument(default=None)
+    """When it happened. By default now."""
 
     @property
     def note_id(self) -> str:
@@ -175,6 +180,8 @@ class OpenSession(SessionWrite):
 
     name = "sessions.open"
 
+    session: Id | None = argument(default=None, kw_only=False)
+    """The session's id."""
     channel: Id | None = None
     """Such as `chat`, `email` or `phone`. It decides when the session is idle."""
     case: Id | None = None
@@ -192,23 +199,31 @@ class SetState(SessionWrite):
 
     name = "set_state"
 
-    values: dict[Id, JsonValue] = Field(min_length=1)
+    values: Takes[Mapping[str, JsonValue], dict[Id, JsonValue]] = argument(
+        min_length=1, kw_only=False
+    )
+    """By name, as in {"verified": true}."""
     for_run: bool = False
     """Whether they last only until the agent has replied."""
 
 
 class UpdateTask(SessionWrite):
-    """Updates the session's open task. A new goal begins another."""
+    """Adds to the session's open task, or with a new goal begins another. Gives the task's id."""
 
     name = "sessions.update_task"
 
-    goal: StepText | None = None
-    done: Steps = Field(default=[])
-    pending: Steps = Field(default=[])
-    constraints: Steps = Field(default=[])
-    drop: Steps = Field(default=[])
+    goal: StepText | None = argument(default=None, kw_only=False)
+    """A new goal begins a new task."""
+    done: Steps = argument(default=[])
+    """Steps that are done, and so no longer pending."""
+    pending: Steps = argument(default=[])
+    """Steps that are still to do."""
+    constraints: Steps = argument(default=[])
+    """What the task must respect."""
+    drop: Steps = argument(default=[])
     """Steps and constraints to remove."""
     status: TaskStatus | None = None
+    """How the task stands."""
     task: Id | None = None
     """Which task to update, if not the current one. A new id begins a task under it."""
 
@@ -224,7 +239,8 @@ class SaveCheckpoint(SessionWrite):
 
     name = "sessions.checkpoint"
 
-    checkpoint: Id
+    checkpoint: Id = argument(kw_only=False)
+    """The checkpoint's name."""
 
 
 class Resume(SessionWrite):
@@ -232,13 +248,17 @@ class Resume(SessionWrite):
 
     name = "sessions.resume"
 
-    checkpoint: Id
+    checkpoint: Id = argument(kw_only=False)
+    """The checkpoint's name."""
 
 
 class EndSession(SessionWrite):
     """Ends a session. Its entities and open tasks carry over, and a user's message reopens it."""
 
     name = "sessions.end"
+
+    session: Id | None = argument(default=None, kw_only=False)
+    """The session's id."""
 
 
 Origin = Literal["query", "state", "tool", "entity", "fact", "user", "resolver"]
@@ -262,9 +282,22 @@ class Bind(Read[Candidates]):
     """What each field of a tool's input may be, from entities, state and facts."""
 
     name = "bind"
-    result = Candidates
 
-    fields: dict[Id, list[Id]] = Field(max_length=200)
+    fields: dict[Id, list[Id]] = argument(max_length=200)
     """Each field's name, with any other names that memory may know it by."""
     query: Query | None = None
+    """What the customer has just said."""
     session: Id | None = None
+    """The current conversation."""
+
+
+class SessionCalls(Calls[Face]):
+    """Tasks, checkpoints, ending a session, and a subject's timeline."""
+
+    open = method(OpenSession)
+    update_task = method(UpdateTask)
+    checkpoint = method(SaveCheckpoint)
+    resume = method(Resume)
+    end = method(EndSession)
+    timeline = method(Timeline)
+    list = method(ListSessions)

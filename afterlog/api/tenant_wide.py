@@ -1,15 +1,18 @@
 """Questions across a whole tenant."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Generic, Literal, Self
 
 from pydantic import Field, model_validator
 
+from afterlog.api.arguments import Many, Takes, argument
 from afterlog.api.base import ASK_TENANT, Access, Call, R, Result, T
 from afterlog.api.facts import BusinessEvent, Fact, Kind, State, Status
 from afterlog.api.feedback import Feedback, Outcome, Verdict
 from afterlog.api.ids import Id
-from afterlog.api.times import Time
+from afterlog.api.methods import Calls, Face, method
+from afterlog.api.times import When
 
 TaskState = Literal[State, "overdue"]
 
@@ -28,16 +31,15 @@ class Question(Call[R], Generic[R]):
     access = Access.AUDIT
     grant = ASK_TENANT
 
-    known_at: Time | None = None
+    known_at: When = argument(default=None)
     """Answer from what had been recorded by then."""
-    limit: int = Field(default=100, ge=1, le=1000)
+    limit: int = argument(default=100, ge=1, le=1000)
     cursor: Id | None = None
 
 
 class Ranged(Question[R], Generic[R]):
-    since: Time | None = None
-    until: Time | None = None
-    """Up to, and not including."""
+    since: When = argument(default=None)
+    until: When = argument(default=None)
 
     @model_validator(mode="after")
     def _runs_forwards(self) -> Self:
@@ -55,11 +57,13 @@ class TenantFacts(Question[Page[CustomerFact]]):
     """The facts of all the tenant's subjects, as `facts` gives them, one customer after another."""
 
     name = "tenant.facts"
-    result = Page[CustomerFact]
 
     kind: Kind | None = None
+    """Only those of this kind."""
     attribute: Id | None = None
+    """Only those of this attribute."""
     about: Id | None = None
+    """Only those about this, such as `order:ORD-1`."""
     value: Id | None = None
     """Words in the value, or in a task's action, in any case."""
     exact: bool = False
@@ -70,10 +74,11 @@ class TenantFacts(Question[Page[CustomerFact]]):
     """Those of any status."""
     state: TaskState | None = None
     """Of a request or commitment. `open` and `approved` take in those that are overdue."""
-    due_after: Time | None = None
+    due_after: When = argument(default=None)
     """Due then or later."""
-    due_before: Time | None = None
-    now: Time | None = None
+    due_before: When = argument(default=None)
+    """Due before then."""
+    now: When = argument(default=None)
     """What is overdue or expired is judged by it. By default `known_at`, or else the clock."""
     order: Literal["customer", "due"] = "customer"
     """With `due`, the earliest due date comes first. Each page then reads all that may match."""
@@ -95,11 +100,12 @@ class TenantEvents(Ranged[Page[CustomerEvent]]):
     """The business events of all the tenant's subjects, the latest first."""
 
     name = "tenant.events"
-    result = Page[CustomerEvent]
 
-    type: Id | None = None
+    type: Id | None = argument(default=None, kw_only=False)
+    """Only those of this type."""
     outcome: Id | None = None
-    entities: dict[Id, Id] = Field(default={}, max_length=16)
+    """Only those with this outcome."""
+    entities: Takes[Mapping[str, str] | None, dict[Id, Id]] = argument(default={}, max_length=16)
     """Each must be among the event's, such as {"order": "ORD-1"}. Values are compared as text."""
 
 
@@ -132,9 +138,8 @@ class FindCustomers(Question[Page[Customer]]):
     """The customers behind an order number, an e-mail address, a phone number or their own id."""
 
     name = "tenant.find"
-    result = Page[Customer]
 
-    identifier: Id
+    identifier: Id = argument(kw_only=False)
     """However it is spelled: case, spaces, punctuation and a country code make no difference."""
 
     @model_validator(mode="after")
@@ -148,11 +153,10 @@ class ListCustomers(Question[Page[Customer]]):
     """The tenant's users and devices, the most recently active first."""
 
     name = "tenant.customers"
-    result = Page[Customer]
 
     prefix: Id | None = None
     """Only those whose id starts so."""
-    since: Time | None = None
+    since: When = argument(default=None)
     """Only those who have been active since."""
     named: Id | None = None
     """Only those whose name holds each of these words, whatever their case and accents."""
@@ -164,10 +168,20 @@ class TenantFeedback(Ranged[Page[Feedback]]):
     """The feedback on all the tenant's recalls, newest first."""
 
     name = "tenant.feedback"
-    result = Page[Feedback]
 
-    verdicts: list[Verdict] = Field(default=[], max_length=3)
+    verdicts: Many[Verdict] = argument(default=[], max_length=3)
     """Only those with one of these, such as wrong and missed."""
     outcome: Outcome | None = None
+    """Only that on tasks which ended so."""
     handled: bool | None = None
     """Only what has been marked as handled, or only what has not."""
+
+
+class TenantCalls(Calls[Face]):
+    """Facts, events, customers and feedback, across the whole tenant."""
+
+    facts = method(TenantFacts)
+    events = method(TenantEvents)
+    find = method(FindCustomers)
+    customers = method(ListCustomers)
+    feedback = method(TenantFeedback)

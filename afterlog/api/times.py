@@ -8,6 +8,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
+from afterlog.api.arguments import Takes
+
 logger = logging.getLogger("afterlog")
 
 DAY_US = 86_400_000_000
@@ -56,6 +58,8 @@ def parse_time(value: object) -> datetime:
 
 
 Time = Annotated[datetime, BeforeValidator(parse_time)]
+When = Takes[datetime | str | None, Time | None]
+"""An optional time: an aware datetime, or an ISO 8601 string with an offset."""
 
 
 class Clock:
@@ -118,3 +122,4 @@ def _check(value: object) -> str:
 
 
 Duration = Annotated[str, BeforeValidator(_check)]
+HowLong = Takes[timedelta | str | None, Duration | None]

@@ -119,3 +119,6 @@ class Connection:
 
     async def call(self, call: Call[R]) -> R:
         return await self.thread.call(call, self.tenant)
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        return self.thread.run(work)

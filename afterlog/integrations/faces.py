@@ -61,4 +61,4 @@ class _Blocking:
         self._connection = connection
 
     async def call(self, call: Call[R]) -> R:
-        return self._connection.thread.run(self._connection.call(call))
+        return self._connection.run(self._connection.call(call))

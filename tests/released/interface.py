@@ -187,8 +187,14 @@ def _class(name, kind):
         if inspect.isfunction(member):
             yield f"{name}.{key}", _signature(member)
         elif isinstance(member, property) and kind.__name__.endswith("Memory"):
-            group = inspect.signature(member.fget).return_annotation
+            group = type(getattr(_unconnected(kind), key))
             yield from ((k, v) for k, v in _class(f"{name}.{key}", group) if "__" not in k)
+
+
+@cache
+def _unconnected(kind):
+    with afterlog.Memory("http://localhost:0") as memory:
+        return memory if kind is afterlog.Memory else memory.aio
 
 
 def _signature(function):

@@ -24,6 +24,17 @@ DELIBERATE = {
     "python afterlog.AsyncMemory.remember has None for source by default, not 'application'",
     "python afterlog.Memory.remember has None for source by default, not 'application'",
     "route /v1/remember has None for source by default, not 'application'",
+    *(
+        f"python afterlog.{face}.{difference}"
+        for face in ("Memory", "AsyncMemory")
+        for difference in (
+            # These two defaults are spelled as their routes have them, and mean the same.
+            "documents.list has [''] for prefix by default, not ''",
+            "policies.list has None for subject by default, not 'shared:policies'",
+            # None was always refused.
+            "audit.changes accepts since as datetime | str, not None | datetime | str",
+        )
+    ),
 }
 
 

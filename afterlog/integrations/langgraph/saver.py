@@ -17,7 +17,7 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.constants import START
 
 from afterlog import AsyncMemory
-from afterlog.calls.base import explains_keywords
+from afterlog.api.methods import explains_keywords
 from afterlog.integrations.faces import AnyMemory, KeyBinding, awaiting, blocking, finish
 from afterlog.integrations.langgraph.layout import Layout, config_for, namespace_of
 from afterlog.integrations.langgraph.owners import user_of

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from langgraph.store.base import BaseStore, Op, Result
 
-from afterlog.calls.base import explains_keywords
+from afterlog.api.methods import explains_keywords
 from afterlog.integrations.faces import AnyMemory, KeyBinding, awaiting, blocking, finish
 from afterlog.integrations.langgraph.items import Items, Namespace
 

@@ -10,7 +10,7 @@ from agents.run_config import CallModelData, ModelInputData
 
 from afterlog import Draft, Message
 from afterlog.api.ids import new_id, well_formed
-from afterlog.calls.base import explains_keywords
+from afterlog.api.methods import explains_keywords
 from afterlog.integrations.faces import AnyMemory, awaiting, is_opted_out
 from afterlog.integrations.items import (
     KEPT_APART,

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 from agents import FunctionTool, RunContextWrapper, function_tool
 
-from afterlog.calls.base import explains_keywords
+from afterlog.api.methods import explains_keywords
 from afterlog.errors import InvalidInputError, NotFoundError
 from afterlog.integrations.faces import AnyMemory, awaiting
 

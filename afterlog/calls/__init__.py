@@ -1,1 +1,0 @@
-"""The methods of AsyncMemory by topic, each beside its blocking face."""
