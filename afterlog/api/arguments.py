@@ -53,7 +53,8 @@ if TYPE_CHECKING:
     class Takes(Generic[Given, Held]):
         """A field that a caller gives as one type, and a handler reads as another.
 
-        A type checker takes it for a descriptor, and pydantic sees only the second type.
+        A type checker takes it for a descriptor, and pydantic sees only the second type. Under
+        pydantic's plugin for mypy, a handler sees an inherited field as the first.
         """
 
         def __set__(self, call: object, given: Given) -> None: ...

@@ -9,7 +9,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from afterlog.api.arguments import Many, Takes, argument, describe_fields
 from afterlog.api.base import (
     MAX_INCLUDES,
-    ONE_OR_MANY,
     Access,
     Addressed,
     Call,
@@ -27,10 +26,15 @@ from afterlog.api.validation import MAX_REQUEST_MESSAGES, check_json, split
 MAX_DOCUMENT_BYTES = 7 * 2**20
 MAX_SEARCH_CHARACTERS = 16_000
 
+
+def _several(keys: object) -> object:
+    return list(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
+
+
 Prefix = Annotated[ExactText, Field(max_length=2048)]
 Key = Annotated[Prefix, Field(min_length=1)]
-Keys = Takes[str | Iterable[str], Annotated[list[Key], ONE_OR_MANY]]
-Prefixes = Takes[str | Iterable[str], Annotated[list[Prefix], ONE_OR_MANY]]
+Keys = Takes[str | Iterable[str], Annotated[list[Key], BeforeValidator(_several)]]
+Prefixes = Takes[str | Iterable[str], Annotated[list[Prefix], BeforeValidator(_several)]]
 Order = Literal["key", "created"]
 
 

@@ -98,6 +98,7 @@ class ReadBrief(Including, Read[HandoverBrief]):
     session: Id | None = None
     """By default the latest."""
     budget: int = argument(default=DEFAULT_BRIEF_BUDGET, ge=1)
+    """The most tokens that the brief may hold."""
     tokenizer: Id | None = None
     """What the budget counts: `o200k_base`, `cl100k_base` or `characters`."""
 
@@ -116,6 +117,8 @@ class Handover(Retriable, ReadBrief):
     """Who takes over: an agent, a person or a queue."""
     reason: Annotated[Text, Field(min_length=1, max_length=4000)] = argument(kw_only=False)
     """Why."""
+    now: When = argument(default=None)
+    """When it is handed over. By default the clock."""
     known_at: When = argument(default=None, init=False)
     record: bool = argument(default=True, init=False)
 

@@ -123,7 +123,7 @@ class Method(Generic[P, T]):
 
 
 @overload
-def method(call: Callable[P, Call[Listing[T]]]) -> Method[P, Results[T]]: ...
+def method(call: Callable[P, Call[Listing[T]]]) -> Method[P, Results[T]]: ...  # type: ignore[overload-overlap]
 @overload
 def method(call: Callable[P, Call[R]]) -> Method[P, R]: ...
 @overload

@@ -1,10 +1,12 @@
 """What server and client agree on: routes, headers, pages, and errors as RFC 9457 problems."""
 
+import importlib
+import pkgutil
 from http import HTTPStatus
 from ipaddress import ip_address
 from typing import Any
 
-from afterlog import errors
+from afterlog import api, errors
 from afterlog.api.base import Access, Call
 from afterlog.api.feedback import Enrich
 from afterlog.errors import AfterlogError
@@ -39,6 +41,18 @@ def is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def all_calls() -> list[type[Call[Any]]]:
+    """Every call that is declared in this package, module by module."""
+    names = (f"{api.__name__}.{found.name}" for found in pkgutil.iter_modules(api.__path__))
+    return [
+        each
+        for module in map(importlib.import_module, names)
+        for each in vars(module).values()
+        if isinstance(each, type) and issubclass(each, Call)
+        if "name" in vars(each) and each.__module__ == module.__name__
+    ]
 
 
 def route_of(call: type[Call[Any]]) -> str:

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_origin
 
 import pytest
 
@@ -101,7 +102,8 @@ def test_the_package_needs_no_other_and_has_pythons_names(project, server):
 def python_methods(calls=AsyncMemory, group=""):
     for name, member in inspect.getmembers(calls):
         if isinstance(member, property):
-            yield from python_methods(inspect.signature(member.fget).return_annotation, f"{name}.")
+            kind = get_origin(inspect.signature(member.fget).return_annotation)
+            yield from python_methods(kind, f"{name}.")
         elif not name.startswith("_"):
             yield group + name
 

@@ -134,14 +134,14 @@ export interface Calls {
     revoke_tenant: { takes: Schemas["RevokeTenant"]; gives: Schemas["Tenant"] };
     /** The tenants that were created, oldest first. */
     tenants: { takes: Schemas["ListTenants"]; gives: Schemas["Tenants"] };
-    /** Whom the store takes the caller for. */
+    /** The tenant, role, subject, grants and person that calls are made with. */
     whoami: { takes: Schemas["Whoami"]; gives: Schemas["Identity"] };
   };
   audit: {
     /** What auditors, admins and operators have done in this tenant, newest first. */
     actions: { takes: Schemas["ListActions"]; gives: Schemas["ActionList"] };
     /** The difference between what was known at two moments. */
-    changes: { takes: Schemas["ListChanges"]; gives: Schemas["afterlog__services__api__audit__Changes"] };
+    changes: { takes: Schemas["ListChanges"]; gives: Schemas["afterlog__api__audit__Changes"] };
     /** All that is held on a subject, readably, with a proof that can be checked offline. */
     export: { takes: Schemas["Export"]; gives: Schemas["Exported"] };
     /** Signs the log as it stands. Keep the result elsewhere, and `verify` against it later. */
@@ -164,10 +164,10 @@ export interface Calls {
   /** What someone who takes a session over needs to know, within a budget. */
   brief: { takes: Schemas["ReadBrief"]; gives: Schemas["HandoverBrief"] };
   /** How the tenant's facts, or one subject's, have changed since a cursor. */
-  changes: { takes: Schemas["ReadChanges"]; gives: Schemas["afterlog__services__api__changes__Changes"] };
+  changes: { takes: Schemas["ReadChanges"]; gives: Schemas["afterlog__api__facts__Changes"] };
   /** Says that a fact is right. It holds, and whatever contradicts it gives way. */
   confirm: { takes: Schemas["Confirm"]; gives: Schemas["Fact"] };
-  /** What an agent should be told now, within a budget. */
+  /** What an agent should be told now: facts, recalled turns and the session's recent ones. */
   context: { takes: Schemas["BuildContext"]; gives: Schemas["Context"] };
   corrections: {
     /** The tenant's bulk corrections, newest first. */
@@ -299,15 +299,15 @@ export interface Calls {
   record: { takes: Schemas["Record"]; gives: Schemas["Recorded"] };
   /** The facts around a person or thing, or those at the end of a path of attributes. */
   related: { takes: Schemas["Related"]; gives: Schemas["Listing_RelatedFact_"] };
-  /** States a fact on the application's word, or passes on the customer's or a model's. */
+  /** States a fact. It replaces the attribute's other values, unless that holds `many`. */
   remember: { takes: Schemas["Remember"]; gives: Schemas["Fact"] };
-  /** What a read handed to an agent, from its receipt or from the reply that names it. */
+  /** Exactly what a read handed to an agent, apart from what has been erased since. */
   replay: { takes: Schemas["Replay"]; gives: Schemas["Replayed"] };
-  /** Builds a new generation beside the live one. Run it again to resume it. */
+  /** Builds a new generation beside the live one, reports the differences, and switches. */
   reprocess: { takes: Schemas["Reprocess"]; gives: Schemas["Reprocessed"] };
   /** Says that a fact was wrong. A value that it had replaced holds again. */
   retract: { takes: Schemas["Retract"]; gives: Schemas["Fact"] };
-  /** What best matches a query, best first. */
+  /** The messages and current facts that best match a query, best first. */
   search: { takes: Schemas["Search"]; gives: Schemas["Listing_Hit_"] };
   sensitive: {
     /** The built-in classes and the tenant's own, and whether each is withheld. */
@@ -330,7 +330,7 @@ export interface Calls {
     resume: { takes: Schemas["Resume"]; gives: Schemas["Noted"] };
     /** How a subject's intents, state and tasks have changed, oldest first. */
     timeline: { takes: Schemas["Timeline"]; gives: Schemas["Listing_Change_"] };
-    /** Updates the session's open task. A new goal begins another. */
+    /** Adds to the session's open task, or with a new goal begins another. Gives the task's id. */
     update_task: { takes: Schemas["UpdateTask"]; gives: Schemas["Noted"] };
   };
   /** Sets state variables of a session. A null removes one. */
@@ -383,8 +383,9 @@ export interface components {
     Add: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /**
        * OpenAI-style messages, each with optional `id`, `at`, `name`, `session` and `metadata`.
@@ -392,9 +393,11 @@ export interface components {
        *     One with the role `note` is a staff note, which only `history` gives back, and only if asked.
        */
       messages: unknown[];
+      /** The conversation. By default an implicit one for the UTC day. */
       session?: string | null;
       /** Such as `chat` or `email`. It is the session's from here on, as is the case. */
       channel?: string | null;
+      /** The ticket that the session belongs to. */
       case?: string | null;
       /**
        * Whether to wait, briefly, until the messages are readable.
@@ -435,18 +438,26 @@ export interface components {
     };
     /** Applies the tenant's retention now. It also runs by itself, every hour. */
     ApplyRetention: {
-      /** @default false */
+      /**
+       * Only counts.
+       * @default false
+       */
       dry_run?: boolean;
     };
     /** Copies a lesson to shared memory. Erasing its evidence erases the copy. */
     ApproveLesson: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** The lesson's id, as listed. */
       id: string;
       /** Act only if its review still stands so, as another reviewer may have been quicker. */
       expected_status?: ("pending" | "approved" | "rejected") | null;
-      /** @default shared:lessons */
+      /**
+       * Where the copy goes.
+       * @default shared:lessons
+       */
       to?: string;
       /** The words to share, if not the lesson's own, such as without the customer's name. */
       text?: string | null;
@@ -476,8 +487,9 @@ export interface components {
     };
     /** What each field of a tool's input may be, from entities, state and facts. */
     Bind: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -492,13 +504,21 @@ export interface components {
       fields: {
         [key: string]: string[];
       };
+      /** What the customer has just said. */
       query?: string | null;
+      /** The current conversation. */
       session?: string | null;
     };
-    /** What an agent should be told now, within a budget. */
+    /**
+     * What an agent should be told now: facts, recalled turns and the session's recent ones.
+     *
+     *     It never exceeds `budget`: 2,000 tokens by default, or a `share` of a model's `window`.
+     *     `required` names what must be in it.
+     */
     BuildContext: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -514,13 +534,18 @@ export interface components {
        * @default []
        */
       include?: string[];
+      /** What the customer has just said. */
       query?: string | null;
+      /** The current conversation. */
       session?: string | null;
-      /** By default 2,000, or the share of the window. */
+      /** The most tokens that it may hold. By default 2,000, or the `share` of the `window`. */
       budget?: number | null;
       /** The size of the model's context window, to give the budget as a share of it. */
       window?: number | null;
-      /** @default 0.5 */
+      /**
+       * How much of `window` to use, from 0 to 1.
+       * @default 0.5
+       */
       share?: number;
       /** What the budget counts: `o200k_base`, `cl100k_base` or `characters`. */
       tokenizer?: string | null;
@@ -534,7 +559,9 @@ export interface components {
        * @default true
        */
       recent?: boolean;
+      /** How much age counts. */
       recency?: ("ties" | "decay" | "steps") | null;
+      /** How relevant a match must be, from 0 to 1. */
       min_confidence?: number | null;
     };
     BusinessEvent: {
@@ -582,17 +609,20 @@ export interface components {
     };
     /** How a generation's facts and contexts differ from the live one's. */
     Compare: {
+      /** The generation's, as listed. */
       number: number;
     };
     /** Says that a fact is right. It holds, and whatever contradicts it gives way. */
     Confirm: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Write only if the attribute is still at this version. A new attribute is at 0. */
       expected_version?: number | null;
+      /** The fact's id. */
       id: string;
     };
     Context: {
@@ -675,14 +705,22 @@ export interface components {
       changed: number;
       receipts: number;
     };
-    /** Makes an API key for the caller's tenant. From the first on, servers demand a key. */
+    /**
+     * Makes an API key for the caller's tenant. From the first on, servers demand a key.
+     *
+     *     Keep its `secret`, which cannot be listed later.
+     */
     CreateKey: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** @enum {string} */
+      /**
+       * What the key may do.
+       * @enum {string}
+       */
       role: "agent" | "auditor" | "admin";
-      /** Binds the key to the subject `user:<id>`. */
+      /** Binds the key to this user alone. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** What it is for. It is kept for ever, so put no customer's name in it. */
       label?: string | null;
@@ -698,6 +736,7 @@ export interface components {
     };
     /** Lets a tenant have API keys. Creating one that exists changes nothing. */
     CreateTenant: {
+      /** The tenant's id. */
       id: string;
     };
     Customer: {
@@ -792,10 +831,13 @@ export interface components {
     DeleteDocuments: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** One key, or several. */
       keys: string[];
+      /** The session that they were put in, if any. */
       session?: string | null;
     };
     Deleted: {
@@ -845,22 +887,27 @@ export interface components {
     };
     /** Deletes a generation that is not live. Receipts do not need it. */
     Drop: {
+      /** The generation's, as listed. */
       number: number;
     };
     /** Ends a session. Its entities and open tasks carry over, and a user's message reopens it. */
     EndSession: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** The session's id. */
       session?: string | null;
+      /** When it happened. By default now. */
       at?: Time | null;
     };
     /** Has the LLM read now all of a subject that it has not, as if each session had ended. */
     Enrich: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
     };
     /** An account of the enricher's work. */
@@ -892,8 +939,9 @@ export interface components {
     Erase: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /**
        * Whether to wait for the purge and its certificate.
@@ -905,8 +953,9 @@ export interface components {
     EraseSession: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /**
        * Whether to wait for the purge and its certificate.
@@ -919,6 +968,7 @@ export interface components {
        *     By default it does so for a key that is bound to the subject.
        */
       earlier?: boolean | null;
+      /** The session's id. */
       session: string;
     };
     Erasure: {
@@ -952,8 +1002,9 @@ export interface components {
     };
     /** A subject's business events, in the order in which they happened. */
     Events: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -964,10 +1015,13 @@ export interface components {
        * @default true
        */
       record?: boolean;
+      /** Only those of this type. */
       type?: string | null;
+      /** Only those with this outcome. */
       outcome?: string | null;
+      /** Only from then on. */
       since?: Time | null;
-      /** Up to, and not including. */
+      /** Only up to then, and not including. */
       until?: Time | null;
     };
     Evidence: {
@@ -986,8 +1040,9 @@ export interface components {
     };
     /** All that is held on a subject, readably, with a proof that can be checked offline. */
     Export: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
     };
     Exported: {
@@ -1067,10 +1122,15 @@ export interface components {
       /** As it stood just after the correction. */
       fact: components["schemas"]["Fact"];
     };
-    /** The facts that hold, or with `history`, all that there have been. */
+    /**
+     * The facts that hold, or with `history`, all that there have been.
+     *
+     *     `valid_at` asks what was true at a time, and `known_at` what had been recorded by then.
+     */
     Facts: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -1083,12 +1143,18 @@ export interface components {
       record?: boolean;
       /** Ask what was true then. */
       valid_at?: Time | null;
-      /** @default false */
+      /**
+       * Also those that no longer hold.
+       * @default false
+       */
       history?: boolean;
       /** Those of this status, instead of the active ones. */
       status?: ("active" | "pending" | "superseded" | "retracted" | "expired") | null;
+      /** Only those about this person or thing. */
       about?: string | null;
+      /** Only those of this attribute. */
       attribute?: string | null;
+      /** Only those of this kind. */
       kind?: ("identifier" | "profile" | "preference" | "constraint" | "state" | "request" | "commitment" | "authorisation" | "relation" | "lesson") | null;
     };
     Feedback: {
@@ -1118,18 +1184,31 @@ export interface components {
     FindCustomers: {
       /** Answer from what had been recorded by then. */
       known_at?: Time | null;
-      /** @default 100 */
+      /**
+       * The most to give.
+       * @default 100
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
       /** However it is spelled: case, spaces, punctuation and a country code make no difference. */
       identifier: string;
     };
-    /** Erases one message, event or fact, and all that was derived from it. */
+    /**
+     * Erases one message, event or fact, and all that was derived from it.
+     *
+     *     No read sees it once this returns. With `wait`, it has also been purged and certified. Its
+     *     ciphertext stays in the log until its session is erased.
+     *
+     *     `everywhere` also takes all else that holds its value, such as the agent's reply. `earlier` also
+     *     takes the values that it had replaced. `preview_forget` lists what would go.
+     */
     Forget: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /**
        * Whether to wait for the purge and its certificate.
@@ -1142,6 +1221,7 @@ export interface components {
        *     By default it does so for a key that is bound to the subject.
        */
       earlier?: boolean | null;
+      /** A message's, an event's or a fact's. */
       id: string;
       /**
        * Also erases all else that holds the fact's value, or the values read from the message.
@@ -1205,8 +1285,9 @@ export interface components {
     GetDefaultIncludes: Record<string, never>;
     /** The documents that have these keys, of those that exist. */
     GetDocuments: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -1217,22 +1298,27 @@ export interface components {
        * @default true
        */
       record?: boolean;
+      /** One key, or several. */
       keys: string[];
+      /** The session that they were put in, if any. */
       session?: string | null;
     };
     /** Every erasure, hold, opt-out and change of access so far, signed. A restore needs it. */
     GetLedger: Record<string, never>;
     /** Where a fact came from, and what it replaced. */
     GetLineage: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** The fact's id. */
       id: string;
     };
     /** How much is held on a subject, its chief facts, and when they were learnt. */
     GetOverview: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -1244,47 +1330,68 @@ export interface components {
        */
       record?: boolean;
       /**
-       * Of facts.
+       * How many facts to give.
        * @default 50
        */
       limit?: number;
     };
     /** The tenant's retention and legal holds, or only the holds that cover one subject. */
     GetPolicy: {
+      /** Only the holds that cover this user. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
     };
-    /** Logs that a recall helped, was wrong or missed something, or how its task ended. */
+    /**
+     * Logs that a recall helped, was wrong or missed something, or how its task ended.
+     *
+     *     A miss has the enricher, if there is one, read the subject's sessions again.
+     */
     GiveFeedback: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
+      /** Of the read that it is about. */
       receipt: string;
+      /** How the read served. */
       verdict?: ("helpful" | "wrong" | "missed") | null;
       /**
        * The ids of what was wrong, or of what should have been recalled.
        * @default []
        */
       items?: string[];
+      /** In your own words. */
       comment?: string | null;
+      /** How the task ended. */
       outcome?: ("success" | "failure") | null;
     };
     /** Marks a piece of feedback as dealt with, or as open again. */
     HandleFeedback: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** The feedback's id. */
       id: string;
-      /** @default true */
+      /**
+       * False opens it again.
+       * @default true
+       */
       handled?: boolean;
     };
-    /** Logs the transfer of a session to another bot or to a human, and gives them a brief. */
+    /**
+     * Logs the transfer of a session to another bot or to a human, and gives them a brief.
+     *
+     *     The brief holds the goal, open promises and requests with who made them, what has been verified,
+     *     and what was tried. `include` names policies to check it against, beside the default ones.
+     */
     Handover: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
-      /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
+      /** When it is handed over. By default the clock. */
       now?: Time | null;
       /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
       known_at?: Time | null;
@@ -1308,6 +1415,7 @@ export interface components {
       write_id?: string;
       /** Who takes over: an agent, a person or a queue. */
       to: string;
+      /** Why. */
       reason: string;
     };
     HandoverBrief: {
@@ -1343,10 +1451,15 @@ export interface components {
       /** Had each been given its subject's whole history instead, at four bytes a token. */
       tokens_of_history: number;
     };
-    /** A subject's messages, oldest first. */
+    /**
+     * A subject's messages, oldest first.
+     *
+     *     With `limit`, pass the result's `cursor` to get the next page.
+     */
     History: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -1357,8 +1470,11 @@ export interface components {
        * @default true
        */
       record?: boolean;
+      /** Only this conversation. */
       session?: string | null;
+      /** The size of a page. */
       limit?: number | null;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
       /**
        * Pages from the latest message back.
@@ -1501,34 +1617,53 @@ export interface components {
       /** The visitor's sessions that are part of the customer's history. */
       sessions: string[];
     };
-    /** Joins an anonymous user's memory to a customer's, so that the customer has one history. */
+    /**
+     * Joins an anonymous user's memory to a customer's, so that the customer has one history.
+     *
+     *     It takes the visitor's sessions so far, or only the one given, with whatever is written to them
+     *     later. The visitor's id never reads the customer's memory.
+     */
     LinkVisitor: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
       /** The `user` id under which the anonymous conversation was written. */
       visitor: string;
+      /** The customer. */
       user: string;
       /** Joins only this session of the visitor's, as on a device that several people use. */
       session?: string | null;
     };
     /** What auditors, admins and operators have done in this tenant, newest first. */
     ListActions: {
+      /** Only what was done to this user's memory. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** Only by this API key. */
       key?: string | null;
+      /** Only by this signed-in person. */
       person?: string | null;
+      /** Only from then on. */
       since?: Time | null;
+      /** Only up to then, and not including. */
       until?: Time | null;
-      /** @default 100 */
+      /**
+       * The most to give.
+       * @default 100
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
     };
     /** The difference between what was known at two moments. */
     ListChanges: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** The earlier moment. */
       since: Time;
+      /** The later one. By default now. */
       until?: Time | null;
     };
     /** The built-in classes and the tenant's own, and whether each is withheld. */
@@ -1539,8 +1674,12 @@ export interface components {
     ListCustomers: {
       /** Answer from what had been recorded by then. */
       known_at?: Time | null;
-      /** @default 100 */
+      /**
+       * The most to give.
+       * @default 100
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
       /** Only those whose id starts so. */
       prefix?: string | null;
@@ -1554,10 +1693,15 @@ export interface components {
        */
       count?: boolean;
     };
-    /** The documents whose keys start with any of the prefixes. */
+    /**
+     * The documents whose keys start with any of the prefixes.
+     *
+     *     `where` filters by the values' fields, and `query` puts the best matches first.
+     */
     ListDocuments: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -1569,6 +1713,7 @@ export interface components {
        */
       record?: boolean;
       /**
+       * One prefix, or several.
        * @default [
        *       ""
        *     ]
@@ -1593,14 +1738,22 @@ export interface components {
       /** Puts the best matches first. */
       query?: string | null;
       /**
+       * By key, or by when each was created.
        * @default key
        * @enum {string}
        */
       order?: "key" | "created";
-      /** @default false */
+      /**
+       * Puts the last first.
+       * @default false
+       */
       reverse?: boolean;
-      /** @default 0 */
+      /**
+       * How many to pass over.
+       * @default 0
+       */
       offset?: number;
+      /** The most to give. */
       limit?: number | null;
       /**
        * If not, only the keys are served.
@@ -1610,24 +1763,35 @@ export interface components {
     };
     /** The tenant's erasures, newest first. */
     ListErasures: {
+      /** Only this erasure. */
       id?: string | null;
+      /** Only this user's. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
-      /** @default 100 */
+      /**
+       * The most to give.
+       * @default 100
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
     };
     /** The feedback on a subject's recalls, oldest first. */
     ListFeedback: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
     };
     /** The generations that have not been dropped, oldest first. */
     ListGenerations: Record<string, never>;
     /** The tenant's subjects that hold a document under a prefix. It scans, so it is slow. */
     ListHolders: {
-      /** @default  */
+      /**
+       * How the key starts.
+       * @default
+       */
       prefix?: string;
     };
     /** The tenant's keys, revoked and expired ones too, oldest first. */
@@ -1635,18 +1799,24 @@ export interface components {
     /** The tenant's lessons that wait for review, or those of another status. Oldest first. */
     ListLessons: {
       /**
+       * Which to list.
        * @default pending
        * @enum {string}
        */
       status?: "pending" | "approved" | "rejected";
-      /** @default 50 */
+      /**
+       * The most to give.
+       * @default 50
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
     };
     /** The visitors that are linked to a customer, directly or through one another. */
     ListLinks: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -1660,8 +1830,9 @@ export interface components {
     };
     /** The versions in force at `now`, or with `history` all. By default of `shared:policies`. */
     ListPolicies: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -1674,40 +1845,64 @@ export interface components {
       record?: boolean;
       /** Only the versions of this one. */
       policy?: string | null;
-      /** @default false */
+      /**
+       * Every version.
+       * @default false
+       */
       history?: boolean;
-      /** @default 1000 */
+      /**
+       * The most to give.
+       * @default 1000
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
     };
     /** The records that could not be folded, and have not been retried since. */
     ListQuarantine: {
-      /** @default 100 */
+      /**
+       * The most to give.
+       * @default 100
+       */
       limit?: number;
     };
     /** The tenant's receipts, newest first. */
     ListReceipts: {
+      /** Only reads of this user's memory. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Only those that held this message or fact of that subject, whoever was being read. */
       served?: string | null;
+      /** Only reads in this session. */
       session?: string | null;
       /** Its name, or its name and version with a space between. */
       agent?: string | null;
+      /** Only by this API key. */
       key?: string | null;
+      /** Only by this signed-in person. */
       person?: string | null;
+      /** Such as `context` or `search`. */
       call?: string | null;
+      /** Only those that this generation answered. */
       generation?: number | null;
+      /** Only from then on. */
       since?: Time | null;
+      /** Only up to then, and not including. */
       until?: Time | null;
-      /** @default 100 */
+      /**
+       * The most to give.
+       * @default 100
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
     };
     /** A subject's sessions, the latest first, each with its summary. */
     ListSessions: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -1718,8 +1913,11 @@ export interface components {
        * @default true
        */
       record?: boolean;
+      /** The most to give. */
       limit?: number | null;
+      /** Only those on this channel. */
       channel?: string | null;
+      /** Only those of this ticket. */
       case?: string | null;
     };
     /** The tenants that were created, oldest first. */
@@ -1750,7 +1948,7 @@ export interface components {
       warnings: string[];
       /** The sensitive classes that this memory holds and the key may not see. */
       withheld: string[];
-      items: components["schemas"]["afterlog__services__api__sessions__Change"][];
+      items: components["schemas"]["afterlog__api__sessions__Change"][];
       /** Where the next page starts, if there is one. */
       cursor: string | null;
     };
@@ -1935,10 +2133,13 @@ export interface components {
     OpenSession: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** The session's id. */
       session?: string | null;
+      /** When it happened. By default now. */
       at?: Time | null;
       /** Such as `chat`, `email` or `phone`. It decides when the session is idle. */
       channel?: string | null;
@@ -1947,14 +2148,16 @@ export interface components {
     };
     /** Starts remembering a subject again, after an opt-out. */
     OptIn: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
     };
     /** Stops remembering a subject. What is held already stays until it is erased. */
     OptOut: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
     };
     OptedOut: {
@@ -2036,7 +2239,9 @@ export interface components {
       write_id?: string;
       /** Such as a case number. It is never erased, so keep personal data out of it. */
       reason: string;
+      /** Whose memory it keeps. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
     };
     Policy: {
@@ -2067,8 +2272,9 @@ export interface components {
     };
     /** What `forget` would erase, given the same arguments. It erases nothing. */
     PreviewForget: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -2085,6 +2291,7 @@ export interface components {
        *     By default it does so for a key that is bound to the subject.
        */
       earlier?: boolean | null;
+      /** A message's, an event's or a fact's. */
       id: string;
       /**
        * Also erases all else that holds the fact's value, or the values read from the message.
@@ -2094,6 +2301,7 @@ export interface components {
     };
     /** Catches a generation up with the log, and makes it live. The old one is kept. */
     Promote: {
+      /** The generation's, as listed. */
       number: number;
     };
     PublishedPolicy: {
@@ -2135,27 +2343,42 @@ export interface components {
     PutDocuments: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** Each with its key and value. */
       documents: components["schemas"]["Draft"][];
     };
-    /** Publishes the next version of a policy or, with steps, of a playbook. */
+    /**
+     * Publishes the next version of a policy or, with steps, of a playbook.
+     *
+     *     A version stands alone: it takes nothing over from the one before. Putting the latest version
+     *     again changes nothing.
+     */
     PutPolicy: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
       /** Its name, which all of its versions share. */
       policy: string;
-      /** @default shared:policies */
+      /**
+       * Where it is kept.
+       * @default shared:policies
+       */
       subject?: string;
       /** By default now. */
       effective_from?: Time | null;
+      /** What it says. */
       text?: string | null;
-      /** @default [] */
+      /**
+       * A playbook's steps, in order.
+       * @default []
+       */
       steps?: string[];
+      /** By default its name. */
       title?: string | null;
       /**
-       * Such as `refund`.
+       * Intents that bring it into a context, such as `refund`.
        * @default []
        */
       intents?: string[];
@@ -2185,6 +2408,7 @@ export interface components {
        * @default 0
        */
       priority?: number;
+      /** When it expires. */
       effective_to?: Time | null;
       /** Write only if this is still the latest version. A new policy is at 0. */
       expected_version?: number | null;
@@ -2209,8 +2433,9 @@ export interface components {
     };
     /** What someone who takes a session over needs to know, within a budget. */
     ReadBrief: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -2237,7 +2462,9 @@ export interface components {
     ReadChanges: {
       /** By default the very beginning. "now" leaves out all that has happened so far. */
       cursor?: string | null;
+      /** Only this user's. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /**
        * How many seconds to wait, if there is no change yet.
@@ -2247,8 +2474,9 @@ export interface components {
     };
     /** A session's last turns, entities, intent, state and tasks. */
     ReadWorkingMemory: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -2259,6 +2487,7 @@ export interface components {
        * @default true
        */
       record?: boolean;
+      /** By default today's implicit one. */
       session?: string | null;
     };
     Reapplied: {
@@ -2269,11 +2498,16 @@ export interface components {
     };
     /** Brings a restored store up to date with a ledger from a later copy of it. */
     Reapply: {
+      /** As `privacy.ledger` gave it. */
       ledger: {
         [key: string]: unknown;
       };
     };
-    /** Folds the whole log into new projections, switches to them, and drops the old ones. */
+    /**
+     * Folds the whole log into new projections, switches to them, and drops the old ones.
+     *
+     *     Traffic goes on meanwhile.
+     */
     Rebuild: Record<string, never>;
     Rebuilt: {
       generation: number;
@@ -2299,9 +2533,11 @@ export interface components {
     };
     /** Logs something that happened in the business, such as a refund approved. */
     Record: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** Such as `refund_approved`. */
       type: string;
       /**
        * What it concerns, such as {"refund": "R17", "amount": 40}.
@@ -2310,8 +2546,11 @@ export interface components {
       entities?: {
         [key: string]: components["schemas"]["JsonValue"];
       };
+      /** Such as `approved`. */
       outcome?: string | null;
+      /** When it happened. */
       at?: Time | null;
+      /** Where it belongs. */
       session?: string | null;
       /** Unique among the subject's messages and events. The first write wins. */
       id?: string;
@@ -2324,9 +2563,11 @@ export interface components {
     };
     /** Keeps a lesson to its own customer, and erases any copy that was shared. */
     RejectLesson: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** The lesson's id, as listed. */
       id: string;
       /** Act only if its review still stands so, as another reviewer may have been quicker. */
       expected_status?: ("pending" | "approved" | "rejected") | null;
@@ -2337,8 +2578,9 @@ export interface components {
     };
     /** The facts around a person or thing, or those at the end of a path of attributes. */
     Related: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -2349,9 +2591,15 @@ export interface components {
        * @default true
        */
       record?: boolean;
-      /** @default user */
+      /**
+       * A person or thing, by name or role.
+       * @default user
+       */
       about?: string;
-      /** @default [] */
+      /**
+       * The attributes to follow, one for each hop.
+       * @default []
+       */
       path?: string[];
       /**
        * How far to look, if no path is given.
@@ -2408,22 +2656,32 @@ export interface components {
     };
     /** Lets every key see a class again. */
     ReleaseClass: {
+      /** The class's name. */
       data_class: string;
     };
     /** Lifts a legal hold. */
     ReleaseHold: {
+      /** The hold's id. */
       id: string;
     };
-    /** States a fact on the application's word, or passes on the customer's or a model's. */
+    /**
+     * States a fact. It replaces the attribute's other values, unless that holds `many`.
+     *
+     *     If a model states it, give the `source` "assistant", so that it does not count as verified. For
+     *     the customer's own correction give "user", which is a bound key's default.
+     */
     Remember: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Write only if the attribute is still at this version. A new attribute is at 0. */
       expected_version?: number | null;
+      /** Such as `plan` or `email`. */
       attribute: string;
+      /** What the attribute is. */
       value: components["schemas"]["JsonValue"];
       /** Whom or what it is about. By default "user", the subject itself. */
       about?: string | null;
@@ -2433,23 +2691,35 @@ export interface components {
        *     `user` is the customer's own correction, and `assistant` a model's word. Neither is verified.
        */
       source?: ("application" | "assistant" | "user") | null;
+      /** It decides how long the fact holds, and what may replace it. */
       kind?: ("identifier" | "profile" | "preference" | "constraint" | "state" | "request" | "commitment" | "authorisation" | "relation" | "lesson") | null;
       /** Whether it joins the attribute's other values, rather than replacing them. */
       many?: boolean | null;
+      /** Where it was said. */
       session?: string | null;
       /** When it was said. */
       at?: Time | null;
+      /** When it starts to hold. */
       valid_from?: Time | null;
+      /** When it ends. */
       valid_to?: Time | null;
       /** How long it holds after its latest evidence, such as "30d" or "never". */
       ttl?: string | null;
-      /** @default 1 */
+      /**
+       * From 0 to 1.
+       * @default 1
+       */
       confidence?: number;
+      /** From 1 to 10. */
       importance?: number | null;
       /** Of a request or commitment. */
       state?: ("open" | "approved" | "fulfilled" | "refused" | "revoked") | null;
+      /** When a request or commitment is due. */
       due?: Time | null;
-      /** @default {} */
+      /**
+       * Such as its `amount`.
+       * @default {}
+       */
       details?: {
         [key: string]: string;
       };
@@ -2462,12 +2732,19 @@ export interface components {
        */
       renames?: string | null;
     };
-    /** What a read handed to an agent, from its receipt or from the reply that names it. */
+    /**
+     * Exactly what a read handed to an agent, apart from what has been erased since.
+     *
+     *     Give its receipt, or as `message` the id of a reply that names one, with its user.
+     */
     Replay: {
+      /** As an earlier read gave it. */
       receipt?: string | null;
       /** Instead of a receipt: the id of a reply, with the user or subject that it was to. */
       message?: string | null;
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
     };
     Replayed: {
@@ -2510,30 +2787,46 @@ export interface components {
     };
     /** The customers, facts and receipts that a correction reached. */
     ReportCorrection: {
+      /** The correction's id, as listed. */
       id: string;
-      /** @default 100 */
+      /**
+       * How many customers to report.
+       * @default 100
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
     };
-    /** Builds a new generation beside the live one. Run it again to resume it. */
+    /**
+     * Builds a new generation beside the live one, reports the differences, and switches.
+     *
+     *     A dry run, which `sample` implies, only reports. Run it again to resume it.
+     */
     Reprocess: {
-      /** As in the settings file, parsed or as text. By default those of the answering process. */
+      /** A table as in the settings file, TOML text, or a file. By default those in the settings. */
       rules?: {
         [key: string]: unknown;
       } | string | null;
-      embedder?: string | null;
       /** A model that every process is to use from the switch on. */
+      embedder?: string | null;
+      /** That model's endpoint, if it has one. */
       embedder_url?: string | null;
       /**
        * Keeps the live generation's own rules, as does `embedder` if the settings have none.
        * @default false
        */
       keep_rules?: boolean;
-      /** @default false */
+      /**
+       * Only reports the differences.
+       * @default false
+       */
       dry_run?: boolean;
       /** Makes it a dry run on this many subjects. */
       sample?: number | null;
-      /** @default true */
+      /**
+       * Whether to make the result live.
+       * @default true
+       */
       promote?: boolean;
       /** Fills only these, so that several processes can share the work. It does not promote. */
       partitions?: number[] | null;
@@ -2564,11 +2857,15 @@ export interface components {
     Resume: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** By default today's implicit one. */
       session?: string | null;
+      /** When it happened. By default now. */
       at?: Time | null;
+      /** The checkpoint's name. */
       checkpoint: string;
     };
     /** Waives the ledger that a restored store is waiting for, so that retention runs again. */
@@ -2586,11 +2883,13 @@ export interface components {
     Retract: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Write only if the attribute is still at this version. A new attribute is at 0. */
       expected_version?: number | null;
+      /** The fact's id. */
       id: string;
       /**
        * Takes back only the latest `confirm`, `retract` or `remember` of it, and not the fact.
@@ -2598,21 +2897,29 @@ export interface components {
        */
       undo?: boolean;
     };
-    /** Retracts all that an agent version or a rule wrote within a time range. */
+    /**
+     * Retracts all that an agent version or a rule wrote within a time range.
+     *
+     *     It reports the first `limit` customers that it reached, and `corrections.report` gives the rest.
+     *     If it is cut short, the same call again finishes it.
+     */
     RetractInBulk: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
+      /** All that this agent wrote. */
       agent?: string | null;
       /** The agent's. Without it, all its versions. */
       version?: string | null;
       /** As a fact's evidence names it. `identifier` stands for every `identifier.…` too. */
       rule?: string | null;
+      /** The rule's. Without it, all its versions. */
       rule_version?: string | null;
       /**
        * Only what came from these. Leave out `user` to keep what customers said to the agent.
        * @default []
        */
       sources?: ("user" | "assistant" | "application" | "event" | "tool" | "llm")[];
+      /** Only from then on. */
       since?: Time | null;
       /** Up to, and not including. What is written after the correction starts is never taken. */
       until?: Time | null;
@@ -2651,10 +2958,12 @@ export interface components {
     };
     /** Stops a key from working, for good. */
     RevokeKey: {
+      /** The key's id, as listed. */
       id: string;
     };
     /** Revokes every key of a tenant, and refuses it new ones. Its memory stays. */
     RevokeTenant: {
+      /** The tenant's id. */
       id: string;
     };
     /** Promotes the generation that was live before this one. A second goes further back. */
@@ -2674,17 +2983,27 @@ export interface components {
     SaveCheckpoint: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** By default today's implicit one. */
       session?: string | null;
+      /** When it happened. By default now. */
       at?: Time | null;
+      /** The checkpoint's name. */
       checkpoint: string;
     };
-    /** What best matches a query, best first. */
+    /**
+     * The messages and current facts that best match a query, best first.
+     *
+     *     `kinds`, `role`, `session`, `since`, `until` and `metadata` are filters. `include` names other
+     *     subjects to search too.
+     */
     Search: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -2700,23 +3019,35 @@ export interface components {
        * @default []
        */
       include?: string[];
+      /** Words, a question or an identifier. */
       query: string;
-      /** @default 10 */
+      /**
+       * The most to give.
+       * @default 10
+       */
       limit?: number;
+      /** Only these kinds. */
       kinds?: ("message" | "event" | "fact" | "summary" | "lesson" | "policy")[] | null;
+      /** Only what was said in these roles. */
       role?: ("user" | "assistant" | "system" | "developer" | "tool" | "function" | "application")[] | null;
       /** Only what comes from these sessions. */
       session?: string[] | null;
+      /** Only from then on. */
       since?: Time | null;
       /** Only what happened before this. */
       until?: Time | null;
+      /** Conditions on a message's metadata, as in {"priority": {"gte": 2}}. */
       metadata?: {
         [key: string]: components["schemas"]["JsonValue"];
       } | null;
       /** The session that asks. It anchors "last time" and "it", and filters nothing. */
       current_session?: string | null;
+      /** How much age counts. */
       recency?: ("ties" | "decay" | "steps") | null;
-      /** @default 0 */
+      /**
+       * Leaves out weaker hits. From 0 to 1.
+       * @default 0
+       */
       min_relevance?: number;
     };
     /** Whose writes a correction is on, and from when. All that is given must hold. */
@@ -2747,21 +3078,27 @@ export interface components {
     };
     /** Replaces the subjects that every search and context of the tenant sees. */
     SetDefaultIncludes: {
+      /** Each a `shared:` or an `agent:` subject, as in `shared:policies`. */
       subjects: string[];
     };
     /** Has sessions erased once their last activity is this old. None keeps them for ever. */
     SetRetention: {
+      /** The age at which a session is erased. */
       days: number | null;
     };
     /** Sets state variables of a session. A null removes one. */
     SetState: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** By default today's implicit one. */
       session?: string | null;
+      /** When it happened. By default now. */
       at?: Time | null;
+      /** By name, as in {"verified": true}. */
       values: {
         [key: string]: components["schemas"]["JsonValue"];
       };
@@ -2775,10 +3112,13 @@ export interface components {
     Share: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** The fact's id. */
       id: string;
+      /** The subject that gets the copy, as in `shared:lessons`. */
       to: string;
       /** The copy's words, if not the fact's own, such as without the customer's name. */
       text?: string | null;
@@ -2796,12 +3136,13 @@ export interface components {
     };
     /** Starts or resumes a build, and answers at once. It does not promote. */
     StartGeneration: {
-      /** As in the settings file, parsed or as text. By default those of the answering process. */
+      /** A table as in the settings file, TOML text, or a file. By default those in the settings. */
       rules?: {
         [key: string]: unknown;
       } | string | null;
-      embedder?: string | null;
       /** A model that every process is to use from the switch on. */
+      embedder?: string | null;
+      /** That model's endpoint, if it has one. */
       embedder_url?: string | null;
       /**
        * Keeps the live generation's own rules, as does `embedder` if the settings have none.
@@ -2857,7 +3198,7 @@ export interface components {
     };
     /** Returns once every projection has caught up with what the log holds now. */
     Sync: {
-      /** In seconds. */
+      /** Gives up after this many seconds. */
       timeout?: number | null;
     };
     Synced: Record<string, never>;
@@ -2886,13 +3227,20 @@ export interface components {
     TenantEvents: {
       /** Answer from what had been recorded by then. */
       known_at?: Time | null;
-      /** @default 100 */
+      /**
+       * The most to give.
+       * @default 100
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
+      /** Only from then on. */
       since?: Time | null;
-      /** Up to, and not including. */
+      /** Only up to then, and not including. */
       until?: Time | null;
+      /** Only those of this type. */
       type?: string | null;
+      /** Only those with this outcome. */
       outcome?: string | null;
       /**
        * Each must be among the event's, such as {"order": "ORD-1"}. Values are compared as text.
@@ -2906,11 +3254,18 @@ export interface components {
     TenantFacts: {
       /** Answer from what had been recorded by then. */
       known_at?: Time | null;
-      /** @default 100 */
+      /**
+       * The most to give.
+       * @default 100
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
+      /** Only those of this kind. */
       kind?: ("identifier" | "profile" | "preference" | "constraint" | "state" | "request" | "commitment" | "authorisation" | "relation" | "lesson") | null;
+      /** Only those of this attribute. */
       attribute?: string | null;
+      /** Only those about this, such as `order:ORD-1`. */
       about?: string | null;
       /** Words in the value, or in a task's action, in any case. */
       value?: string | null;
@@ -2930,6 +3285,7 @@ export interface components {
       state?: ("open" | "approved" | "fulfilled" | "refused" | "revoked" | "overdue") | null;
       /** Due then or later. */
       due_after?: Time | null;
+      /** Due before then. */
       due_before?: Time | null;
       /** What is overdue or expired is judged by it. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -2944,17 +3300,23 @@ export interface components {
     TenantFeedback: {
       /** Answer from what had been recorded by then. */
       known_at?: Time | null;
-      /** @default 100 */
+      /**
+       * The most to give.
+       * @default 100
+       */
       limit?: number;
+      /** Where the page starts, as the previous one gave it. */
       cursor?: string | null;
+      /** Only from then on. */
       since?: Time | null;
-      /** Up to, and not including. */
+      /** Only up to then, and not including. */
       until?: Time | null;
       /**
        * Only those with one of these, such as wrong and missed.
        * @default []
        */
       verdicts?: ("helpful" | "wrong" | "missed")[];
+      /** Only that on tasks which ended so. */
       outcome?: ("success" | "failure") | null;
       /** Only what has been marked as handled, or only what has not. */
       handled?: boolean | null;
@@ -2964,8 +3326,9 @@ export interface components {
     };
     /** How a subject's intents, state and tasks have changed, oldest first. */
     Timeline: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
@@ -2976,6 +3339,7 @@ export interface components {
        * @default true
        */
       record?: boolean;
+      /** Only this one. */
       session?: string | null;
     };
     /** How a context came about. What was left out, and why, is in its `omitted`. */
@@ -3014,6 +3378,7 @@ export interface components {
     };
     /** Puts back what a correction retracted. What has been said or retracted since still counts. */
     UndoCorrection: {
+      /** The correction's id, as listed. */
       id: string;
     };
     /** Undoes a link. Each keeps what was written under its own id. */
@@ -3022,32 +3387,47 @@ export interface components {
       write_id?: string;
       /** The `user` id under which the anonymous conversation was written. */
       visitor: string;
+      /** The customer. */
       user: string;
     };
     Unlinked: {
       was_linked: boolean;
     };
-    /** Updates the session's open task. A new goal begins another. */
+    /** Adds to the session's open task, or with a new goal begins another. Gives the task's id. */
     UpdateTask: {
       /** Any unique string. Send the same one with a retry. */
       write_id?: string;
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
+      /** By default today's implicit one. */
       session?: string | null;
+      /** When it happened. By default now. */
       at?: Time | null;
+      /** A new goal begins a new task. */
       goal?: string | null;
-      /** @default [] */
+      /**
+       * Steps that are done, and so no longer pending.
+       * @default []
+       */
       done?: string[];
-      /** @default [] */
+      /**
+       * Steps that are still to do.
+       * @default []
+       */
       pending?: string[];
-      /** @default [] */
+      /**
+       * What the task must respect.
+       * @default []
+       */
       constraints?: string[];
       /**
        * Steps and constraints to remove.
        * @default []
        */
       drop?: string[];
+      /** How the task stands. */
       status?: ("open" | "done" | "abandoned") | null;
       /** Which task to update, if not the current one. A new id begins a task under it. */
       task?: string | null;
@@ -3059,24 +3439,28 @@ export interface components {
       heads: number;
       /** A position in the log. */
       first_bad: string | null;
-      problems: components["schemas"]["afterlog__services__api__audit__Problem"][];
+      problems: components["schemas"]["afterlog__api__audit__Problem"][];
       public_key: string;
       notes: string[];
     };
     /** Checks every record and chain, the projections against the log, and the signed heads. */
     Verify: {
-      /** Heads that were kept elsewhere. */
+      /**
+       * Heads that were kept elsewhere.
+       * @default []
+       */
       heads?: {
         [key: string]: unknown;
       }[];
     };
     /** Checks the records, chains and projections of one subject and its linked visitors. */
     VerifySubject: {
-      /** Short for the subject `user:<id>`. */
+      /** Whose memory it is. Short for the subject `user:<id>`. */
       user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
     };
-    /** Whom the store takes the caller for. */
+    /** The tenant, role, subject, grants and person that calls are made with. */
     Whoami: Record<string, never>;
     /** Ends a policy, with any version that is still to come. Its history stays. */
     WithdrawPolicy: {
@@ -3084,12 +3468,21 @@ export interface components {
       write_id?: string;
       /** Its name, which all of its versions share. */
       policy: string;
-      /** @default shared:policies */
+      /**
+       * Where it is kept.
+       * @default shared:policies
+       */
       subject?: string;
       /** By default now. */
       effective_from?: Time | null;
     };
-    /** Withholds a class from every key that is not granted it, in all past data too. */
+    /**
+     * Withholds a class from every key that is not granted it, in all past data too.
+     *
+     *     `contact`, `health` and `national_id` are built in, and the other arguments add to them. Any
+     *     other name defines a class. Calling it again replaces the definition. A key sees the class if it
+     *     has the grant `sensitive:<class>`.
+     */
     WithholdClass: {
       /** `contact`, `health`, `national_id`, or a name for a class of your own. */
       data_class: string;
@@ -3143,7 +3536,7 @@ export interface components {
       /** Oldest first. */
       handovers: components["schemas"]["Transfer"][];
     };
-    afterlog__services__api__audit__Changes: {
+    afterlog__api__audit__Changes: {
       messages: components["schemas"]["Message"][];
       facts_added: components["schemas"]["Fact"][];
       facts_changed: components["schemas"]["FactChanged"][];
@@ -3155,11 +3548,11 @@ export interface components {
       ];
       warnings: string[];
     };
-    afterlog__services__api__audit__Problem: {
+    afterlog__api__audit__Problem: {
       position: string | null;
       reason: string;
     };
-    afterlog__services__api__changes__Change: {
+    afterlog__api__facts__Change: {
       /**
        * What to do with a copy: store `fact`; drop the fact `id`; drop all facts of the subject,
        *     of which those that remain follow; or drop everything, as the feed starts over.
@@ -3171,12 +3564,12 @@ export interface components {
       id: string | null;
       fact: components["schemas"]["Fact"] | null;
     };
-    afterlog__services__api__changes__Changes: {
-      changes: components["schemas"]["afterlog__services__api__changes__Change"][];
+    afterlog__api__facts__Changes: {
+      changes: components["schemas"]["afterlog__api__facts__Change"][];
       /** Keep it once the changes have been dealt with, and give it to the next call. */
       cursor: string;
     };
-    afterlog__services__api__sessions__Change: {
+    afterlog__api__sessions__Change: {
       /** @enum {string} */
       kind: "opened" | "intent" | "state" | "task" | "checkpoint" | "resumed" | "handover" | "ended";
       at: string;

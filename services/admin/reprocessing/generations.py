@@ -182,7 +182,7 @@ class Generations:
                 f"Generation {live.number} is live, and a roll-back leads to {kept.number}, not "
                 f"{call.to}. Nothing was changed."
             )
-        return await self.promote(api.Promote(number=kept.number, actor=call.actor), caller)
+        return await self.promote(api.Promote.of(number=kept.number, actor=call.actor), caller)
 
     async def drop(self, call: api.Drop, caller: Caller) -> api.GenerationInfo:
         state = await self._spare(call.number)

@@ -73,7 +73,7 @@ class FactWriter:
             return fact
         # Only now, since the write may have lost to another.
         write_id = derived_id("", call.write_id, "renames")
-        old = Retract(actor=call.actor, subject=call.whose, id=misnamed.id, write_id=write_id)
+        old = Retract.of(actor=call.actor, subject=call.whose, id=misnamed.id, write_id=write_id)
         await self.retract(old, caller)
         return await self._write(old, caller, view, topic, [], call.statement_id)
 

@@ -95,7 +95,7 @@ class LessonReviews:
             await self._reads.default_includes.publish(caller.tenant, call.to, **when)
             return self._describe(fact, view, review)
         await self._erase(earlier, call, caller)
-        share = Share(
+        share = Share.of(
             actor=call.actor,
             subject=fact.latest.subject,
             id=fact.id,
@@ -127,7 +127,7 @@ class LessonReviews:
     ) -> None:
         """A copy that was only retracted could still be read, as history."""
         for copy in copies:
-            erase = EraseSession(actor=call.actor, subject=copy.to, session=copy.to_session)
+            erase = EraseSession.of(actor=call.actor, subject=copy.to, session=copy.to_session)
             await self._eraser.erase_session(erase, caller)
 
     async def _candidates(

@@ -105,7 +105,7 @@ class Replayer:
             ) from None
         if read_for != whose:
             # A message's author may name any receipt, so this is a call on another subject.
-            direct = Replay(receipt=receipt, actor=call.actor)
+            direct = Replay.of(receipt=receipt, actor=call.actor)
             authorize(direct, caller, self._runtime.journal.secret)
             await log_action(self._runtime, direct, caller)
         return receipt
