@@ -138,12 +138,12 @@ class NoteRow(Origin):
         return str(orjson.loads(self.body).get("text", ""))
 
 
-# The index of receipts. What was served is only in the log; this says where to look.
-
-
 @dataclass(slots=True)
 class ReceiptRow(Origin):
-    """Its session and key are the read's own, so it goes when that session does."""
+    """The index of receipts. What was served is only in the log; this says where to look.
+
+    Its session and key are the read's own, so it goes when that session does.
+    """
 
     n: int
     """Counts down over the records of one receipt, to 0."""

@@ -23,7 +23,8 @@ from afterlog.projections.facts.retractions import (
     topic_of,
     without_withdrawn,
 )
-from afterlog.projections.facts.supersession import Succession, Tasks
+from afterlog.projections.facts.supersession import Supersession
+from afterlog.projections.facts.tasks import Tasks
 from afterlog.projections.facts.values import name_key, renamed, same_as, value_key
 from afterlog.projections.rows import Statement
 
@@ -74,9 +75,9 @@ def _by_target(
 
 def _believed(statements: list[Statement], targets: dict[Place, list[Statement]]) -> list[Interval]:
     names, confirmations = same_as(statements), _by_target(statements, targets, "confirmation")
-    values: dict[str, Succession] = defaultdict(Succession)
+    values: dict[str, Supersession] = defaultdict(Supersession)
     tasks = Tasks()
-    homes: dict[Place, tuple[Interval, Succession | Tasks]] = {}
+    homes: dict[Place, tuple[Interval, Supersession | Tasks]] = {}
     for statement in statements:
         place, about = place_of(statement), name_key(statement.about)
         if statement.verdict:
@@ -89,13 +90,13 @@ def _believed(statements: list[Statement], targets: dict[Place, list[Statement]]
     return [*tasks.intervals, *(fact for walk in values.values() for fact in walk.intervals)]
 
 
-def _judge(verdict: Statement, fact: Interval, walk: Succession | Tasks) -> None:
+def _judge(verdict: Statement, fact: Interval, walk: Supersession | Tasks) -> None:
     """A confirmation counts from when the thing was said, and is also the latest word on it."""
     if verdict.verdict == "doubt":
         fact.wait_from(verdict.valid_from_us)
     elif verdict.verdict == "confirmation" and fact.ended_us is None:
         fact.confirmation, fact.waits_from_us = verdict, None
-        if isinstance(walk, Succession):
+        if isinstance(walk, Supersession):
             walk.dismiss_challengers(fact, verdict)
 
 

@@ -13,7 +13,7 @@ from afterlog.projections.extraction.model import Claim
 from afterlog.projections.facts.kinds import DEFAULT_KIND, kind_named
 from afterlog.projections.facts.values import value_text
 from afterlog.projections.rulebook.rulebook import Rulebook
-from afterlog.projections.rulebook.schema import Mapping, Schema, fill, look_up
+from afterlog.projections.rulebook.schema import TEMPLATE_FIELD, Mapping, Schema
 from afterlog.streams.events.facts import EventRecorded
 
 _WORDS = {
@@ -90,18 +90,18 @@ def from_event(event: EventRecorded, rulebook: Rulebook) -> Iterator[Promoted]:
 def _apply(
     mapping: Mapping, rule: str, data: JsonValue, at: datetime, rulebook: Rulebook
 ) -> Iterator[Promoted]:
-    items = look_up(mapping.each, [data]) if mapping.each else [data]
+    items = _look_up(mapping.each, [data]) if mapping.each else [data]
     for item in items[:_MOST_ITEMS] if isinstance(items, list) else ():
         scopes = [item, data]
         if _applies(mapping, scopes) and (claim := _claim(mapping, rule, scopes, rulebook)):
-            due = _due(fill(mapping.due or "", scopes), at)
-            reference = fill(mapping.reference or "", scopes) or ""
+            due = _due(_fill(mapping.due or "", scopes), at)
+            reference = _fill(mapping.reference or "", scopes) or ""
             yield Promoted(replace(claim, due=due), reference, mapping.ttl)
 
 
 def _applies(mapping: Mapping, scopes: Sequence[JsonValue]) -> bool:
     return all(
-        look_up(path, scopes) in (wanted if isinstance(wanted, list) else [wanted])
+        _look_up(path, scopes) in (wanted if isinstance(wanted, list) else [wanted])
         for path, wanted in mapping.when.items()
     )
 
@@ -110,7 +110,7 @@ def _claim(
     mapping: Mapping, rule: str, scopes: Sequence[JsonValue], rulebook: Rulebook
 ) -> Claim | None:
     about, attribute, value = (
-        fill(template, scopes) for template in (mapping.about, mapping.attribute, mapping.value)
+        _fill(template, scopes) for template in (mapping.about, mapping.attribute, mapping.value)
     )
     if not (about and attribute and value) or len(value) > _LONGEST_VALUE:
         return None
@@ -121,11 +121,11 @@ def _claim(
     )
     state: str | None = ""
     if kind_named(kind).is_task:
-        state = state_of(fill(mapping.state or "open", scopes) or "", rulebook.schema)
+        state = state_of(_fill(mapping.state or "open", scopes) or "", rulebook.schema)
     if state is None:
         return None
     many = shape.many if mapping.many is None else mapping.many
-    details = ((name, fill(template, scopes)) for name, template in mapping.details.items())
+    details = ((name, _fill(template, scopes)) for name, template in mapping.details.items())
     return Claim(
         attribute,
         value,
@@ -170,3 +170,30 @@ def _news_of_a_request(event: EventRecorded, rulebook: Rulebook) -> Iterator[Pro
             **rulebook.shape("request")._asdict(),
         )
     )
+
+
+def _look_up(path: str, scopes: Sequence[JsonValue]) -> JsonValue:
+    """The value at a dotted path in the first scope that has one. `.` is the first scope itself."""
+    steps = [step for step in path.split(".") if step]
+    return next((v for scope in scopes if (v := _walk(scope, steps)) not in (None, "")), None)
+
+
+def _fill(template: str, scopes: Sequence[JsonValue]) -> str | None:
+    """Fills `order:{order.id}`, or gives None. It only looks values up, and runs nothing."""
+    parts = TEMPLATE_FIELD.split(template)
+    values = [_look_up(path, scopes) for path in parts[1::2]]
+    if any(value is None for value in values):
+        return None
+    parts[1::2] = map(value_text, values)
+    return "".join(parts)
+
+
+def _walk(value: JsonValue, steps: list[str]) -> JsonValue:
+    for step in steps:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return None
+    return value

@@ -131,9 +131,6 @@ def digest_of(value: object) -> str:
     return derived_id("", orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode())[:8]
 
 
-# The write gate: which of the things said in a conversation may last.
-
-
 def admit(role: str, claim: Claim, rulebook: Rulebook) -> Claim | None:
     """The claim in the tenant's own terms, or None if it is not to be kept."""
     attribute = rulebook.attribute(claim.attribute)

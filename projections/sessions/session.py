@@ -23,6 +23,9 @@ RECENT_TURNS = 20
 
 Status = Literal["active", "idle", "ended"]
 
+FOR_EVER = 2**63
+NEVER = -(2**63)
+
 
 class Variable(NamedTuple):
     value: Any
@@ -183,15 +186,11 @@ class IdleTimes:
         return round(self._minutes.get(channel_key(channel or ""), self._default) * _MINUTE_US)
 
 
-# Where an authorisation holds: in the session that gave it, and for a while.
-
-
-FOR_EVER = 2**63
-NEVER = -(2**63)
-
-
 def authorised_until(fact: Interval, session: Session) -> int:
-    """Consent that is given again elsewhere is the same fact, but renews nothing here."""
+    """An authorisation holds in the session that gave it, and for a while.
+
+    Consent that is given again elsewhere is the same fact, but renews nothing here.
+    """
     ends = (_end(grant, given_us, session) for grant, given_us in _grants(fact, session))
     return max(ends, default=NEVER)
 

@@ -28,6 +28,13 @@ from afterlog.streams.log.port import Position
 _BYTES_A_TOKEN = 4
 """Near enough for English and for Chinese, and it spares loading every history."""
 
+SECONDS = 5
+BEATS = 60
+
+_BEAT_US = SECONDS * 10**6
+_MOST_TIMINGS = 200
+_MOST_TENANTS = 1000
+
 
 async def check_health(runtime: Runtime, call: CheckHealth, caller: Caller) -> Health:
     await runtime.control.refresh()
@@ -56,14 +63,6 @@ def _found_nothing(event: ReadServed) -> bool:
     """The notice that something is withheld stands in the same section."""
     pieces = (piece for item in event.items if item.section == NOTICE for piece in item.pieces)
     return any(piece in (NOTHING_REMEMBERED, NOTHING_ELSE) for piece in pieces)
-
-
-SECONDS = 5
-BEATS = 60
-
-_BEAT_US = SECONDS * 10**6
-_MOST_TIMINGS = 200
-_MOST_TENANTS = 1000
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ from afterlog.errors import AfterlogError, UnavailableError
 from afterlog.projections.projector import FLUSH_SECONDS, Generation, Projector
 from afterlog.projections.vector_projector import VectorProjector
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.views.late_reading import read_backlog
+from afterlog.services.views.reader_backlog import read_backlog
 
 _RECORDS_PER_STEP = 5000
 _IDLE_SECONDS = 0.05

@@ -9,7 +9,7 @@ from afterlog.api.operations import (
 )
 from afterlog.errors import ConflictError, NotFoundError
 from afterlog.projections.rows import Quarantined
-from afterlog.projections.stores.clickhouse.quarantine import QuarantineTable
+from afterlog.projections.stores.clickhouse.dead_letters import QuarantineTable
 from afterlog.services.core.dispatch import Caller, Handlers
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.core.runtime import Runtime

@@ -17,6 +17,8 @@ from afterlog.errors import CorruptDataError
 KEY_BYTES = 32
 _NONCE_BYTES = 12
 
+_TAG_BYTES = 16
+
 
 def encrypt(key: bytes, plain: bytes, bound_to: bytes, nonce: bytes | None = None) -> bytes:
     nonce = nonce or os.urandom(_NONCE_BYTES)
@@ -35,14 +37,11 @@ def decrypt(key: bytes, sealed: bytes, bound_to: bytes) -> bytes:
         raise CorruptDataError("sealed data does not match its key") from None
 
 
-# The store's permanent secret: it names subjects in the log, and marks records as ours.
-
-
-_TAG_BYTES = 16
-
-
 class StoreSecret:
-    """Unlike the master key it never changes, since every record's key depends on it."""
+    """It names subjects in the log, and marks records as ours.
+
+    Unlike the master key it never changes, since every record's key depends on it.
+    """
 
     def __init__(self, material: bytes) -> None:
         self.material = material
@@ -96,11 +95,12 @@ def unsigned(signed: bytes) -> bytes:
     return signed[:-_TAG_BYTES]
 
 
-# Ed25519 signatures on statements that leave the store, such as heads and certificates.
-# What is signed is the statement's JSON, with sorted keys and no spaces, less its signature.
-
-
 class Signer:
+    """Ed25519 signatures on statements that leave the store, such as heads and certificates.
+
+    What is signed is the statement's JSON, with sorted keys and no spaces, less its signature.
+    """
+
     def __init__(self, secret: StoreSecret) -> None:
         self._key = Ed25519PrivateKey.from_private_bytes(secret.signing_seed())
         self.public_key = self._key.public_key().public_bytes_raw().hex()

@@ -66,9 +66,6 @@ async def scan(
         start = records[-1].offset + 1
 
 
-# The key store port: wrapped data keys, and a permanent marker for each that was destroyed.
-
-
 class Scope(NamedTuple):
     """What a key seals: one session, or with an empty session hash, the rest of a subject."""
 
@@ -85,7 +82,10 @@ class StoredKey(NamedTuple):
 
 
 class KeyStore(Protocol):
-    """An outage raises UnavailableError."""
+    """Wrapped data keys, and a permanent marker for each that was destroyed.
+
+    An outage raises UnavailableError.
+    """
 
     async def put(self, keys: Sequence[StoredKey]) -> None:
         """Returns once all are durable. A key replaces one of its id, unless that was destroyed.

@@ -114,9 +114,6 @@ class Database:
         return UnavailableError(f"Cannot use {self._path}: {error}.")
 
 
-# The log port on SQLite: one table for each log, with a single partition.
-
-
 _LOG_MIGRATIONS = [
     """
     CREATE TABLE events (offset INTEGER PRIMARY KEY, key BLOB NOT NULL, value BLOB NOT NULL);

@@ -36,7 +36,7 @@ def crash_at_the_second_subject(patch):
                 raise RuntimeError("the process dies here")
         return await append(self, events, *rest)
 
-    patch.setattr("afterlog.services.features.tenant_wide.survey.SUBJECTS_AT_ONCE", 1)
+    patch.setattr("afterlog.services.features.tenant_wide.snapshot.SUBJECTS_AT_ONCE", 1)
     patch.setattr(Journal, "append", append_until_the_crash)
 
 

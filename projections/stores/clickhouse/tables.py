@@ -24,7 +24,7 @@ from afterlog.projections.rows import (
 )
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
 from afterlog.projections.stores.clickhouse.client import ClickHouse, chunks
-from afterlog.projections.stores.clickhouse.quarantine import QuarantineTable
+from afterlog.projections.stores.clickhouse.dead_letters import QuarantineTable
 from afterlog.projections.stores.clickhouse.schema import (
     PARTITION,
     VECTOR_TABLES,

@@ -142,10 +142,9 @@ def stored_key(frame: Frame) -> StoredKey:
     return StoredKey(frame.key.decode(), subject_hash, session_hash, material)
 
 
-# The last frame of a backup: what it holds, signed together with all before it.
-
-
 class Summary(Result):
+    """The last frame of a backup: what it holds, signed together with all before it."""
+
     store: str
     taken_at: datetime
     partitions: int

@@ -12,7 +12,7 @@ from afterlog.projections.stores.clickhouse.analyst_views import point_views_at
 from afterlog.projections.stores.clickhouse.schema import generation_tables
 from afterlog.projections.vector_projector import VectorProjector
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.views.late_reading import read_backlog
+from afterlog.services.views.reader_backlog import read_backlog
 from afterlog.streams.control.events import GenerationDropped, GenerationPromoted, GenerationStarted
 from afterlog.streams.events import Actor
 

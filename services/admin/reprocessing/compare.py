@@ -27,6 +27,9 @@ from afterlog.streams.log.port import Position
 
 Topic = tuple[str, str, str]
 
+_EXAMPLES_OF_EACH_CHANGE = 10
+_SUBJECTS_TO_RERUN = 500
+
 
 class Side(NamedTuple):
     fact: Interval
@@ -130,10 +133,6 @@ async def _lines(build_context: Any, call: BuildContext, tenant: str) -> list[st
     except BudgetTooSmallError as error:
         text = f"Error: {error}"
     return text.splitlines()
-
-
-_EXAMPLES_OF_EACH_CHANGE = 10
-_SUBJECTS_TO_RERUN = 500
 
 
 class Comparison:

@@ -15,13 +15,15 @@ from afterlog.projections.erased_rows import is_erased
 from afterlog.projections.stores.clickhouse.queries.tenant import TenantRows
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
-from afterlog.services.features.documents.shelf import Shelf, Version
+from afterlog.services.features.documents.versions import CurrentDocuments, Version
 from afterlog.services.ranking import Document, Query, SearchIndex
 from afterlog.services.views.lines import Line, Part, Quote, Said
 from afterlog.services.views.reads import Reading, Reads
 
 _MOST_TO_EMBED = 512
 """About a second's work. The next search goes on from there."""
+
+_ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
 
 class DocumentIndex:
@@ -36,7 +38,7 @@ class DocumentIndex:
     @classmethod
     def of(cls, reading: Reading) -> "DocumentIndex":
         own = reading.view.memo.get("document index", cls, 0)
-        new = Shelf.of(reading.view).searchable[len(own._versions) :]
+        new = CurrentDocuments.of(reading.view).searchable[len(own._versions) :]
         own._rows |= {v.parts[0].id: row for row, v in enumerate(new, len(own._versions))}
         own._versions += new
         if new:
@@ -71,9 +73,6 @@ def _indexed(version: Version) -> Document:
     note = version.parts[0]
     # As an event in a session of its own, it borrows no score from its neighbours.
     return Document("event", version.search_text or "", "event", None, note.id, note.at_us)
-
-
-_ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
 
 def matches(value: Any, wanted: Any) -> bool:
@@ -116,8 +115,8 @@ class DocumentReader:
 
     async def get(self, call: api.GetDocuments, caller: Caller) -> Documents:
         reading = await self._reads.begin(call, caller)
-        shelf = Shelf.of(reading.view)
-        found = [version for key in call.keys if (version := shelf.get(key, call.session))]
+        current = CurrentDocuments.of(reading.view)
+        found = [version for key in call.keys if (version := current.get(key, call.session))]
         return Documents(
             items=[_document(version, {}, True) for version in found],
             **await self._reads.finish(reading, _lines(found, {}, True), session=call.session),
@@ -160,7 +159,7 @@ class DocumentReader:
 
 
 def _wanted(call: api.ListDocuments, reading: Reading) -> list[Version]:
-    found = Shelf.of(reading.view).under(call.prefixes, call.session, call.sessionless)
+    found = CurrentDocuments.of(reading.view).under(call.prefixes, call.session, call.sessionless)
     if call.where:
         found = [version for version in found if matches(version.value, call.where)]
     return sorted(found, key=_ORDERS[call.order], reverse=call.reverse)

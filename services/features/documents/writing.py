@@ -12,7 +12,7 @@ from afterlog.api.ids import derived_id
 from afterlog.api.validation import check_json
 from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.features.documents.shelf import Shelf, own_session
+from afterlog.services.features.documents.versions import CurrentDocuments, own_session
 from afterlog.services.governance.erasure.erase import Eraser, Order
 from afterlog.services.governance.erasure.scope import Reach
 from afterlog.services.masking import mask_text
@@ -45,17 +45,17 @@ class DocumentWriter:
                 await self._runtime.journal.append(events)
 
         if any(draft.expect for draft in drafts):
-            _check_expectations(await self._shelf(call, caller), puts)
+            _check_expectations(await self._current(call, caller), puts)
         # The log's order decides between two who create a document, and the loser replaces nothing.
         if new := [(put, draft) for put, draft in puts if draft.expect == "absent"]:
             await append([(put, draft.model_copy(update={"replace": False})) for put, draft in new])
-            _check_expectations(await self._shelf(call, caller), new, "was created meanwhile")
+            _check_expectations(await self._current(call, caller), new, "was created meanwhile")
         await append([(put, draft) for put, draft in puts if draft.expect != "absent"])
         return api.Stored(keys=[draft.key for draft in call.documents])
 
     async def delete(self, call: api.DeleteDocuments, caller: Caller) -> api.Deleted:
-        shelf = await self._shelf(call, caller)
-        keys = [key for key in dict.fromkeys(call.keys) if shelf.note_ids(key, call.session)]
+        current = await self._current(call, caller)
+        keys = [key for key in dict.fromkeys(call.keys) if current.note_ids(key, call.session)]
         if keys:
             order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
             await self._eraser.carry_out(
@@ -63,9 +63,9 @@ class DocumentWriter:
             )
         return api.Deleted(keys=keys)
 
-    async def _shelf(self, call: Addressed, caller: Caller) -> Shelf:
+    async def _current(self, call: Addressed, caller: Caller) -> CurrentDocuments:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        return Shelf.of((await self._families.fresh(subject_hash)).view)
+        return CurrentDocuments.of((await self._families.fresh(subject_hash)).view)
 
     async def _with_what_was_withheld(
         self, drafts: list[api.Draft], call: Addressed, caller: Caller
@@ -78,7 +78,9 @@ class DocumentWriter:
         seen = await self._screens.seen(self._families, family, caller)
         restored = []
         for draft in drafts:
-            shown, whole = (Shelf.of(v).get(draft.key, draft.session) for v in (seen, family.view))
+            shown, whole = (
+                CurrentDocuments.of(v).get(draft.key, draft.session) for v in (seen, family.view)
+            )
             if shown and whole and shown.value != whole.value:
                 value = _restored(draft.value, shown.value, whole.value, draft.key)
                 draft = draft.model_copy(update={"value": value})
@@ -116,10 +118,12 @@ def _restored(new: Any, shown: Any, whole: Any, key: str) -> Any:
 
 
 def _check_expectations(
-    shelf: Shelf, puts: list[tuple[str, api.Draft]], how: str = "exists, so nothing was stored"
+    current: CurrentDocuments,
+    puts: list[tuple[str, api.Draft]],
+    how: str = "exists, so nothing was stored",
 ) -> None:
     for put, draft in puts:
-        held = shelf.get(draft.key, draft.session)
+        held = current.get(draft.key, draft.session)
         if draft.expect == "present" and held is None:
             raise NotFoundError(f"There is no document {draft.key!r}, so nothing was stored.")
         # What this very call stored, on an earlier try, is no conflict.
@@ -128,8 +132,8 @@ def _check_expectations(
 
 
 def _reach(view: View, whose: str, keys: list[str], session: str | None) -> Reach:
-    shelf = Shelf.of(view)
-    ids = frozenset(note_id for key in keys for note_id in shelf.note_ids(key, session))
+    current = CurrentDocuments.of(view)
+    ids = frozenset(note_id for key in keys for note_id in current.note_ids(key, session))
     if session is not None:
         return Reach("items", {session}, ids)
     # A visitor's key may also seal what the next person on the device stored, and then it stays.

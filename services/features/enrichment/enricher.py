@@ -24,7 +24,7 @@ from afterlog.services.features.enrichment.llm_client import (
     LlmClient,
     Reply,
 )
-from afterlog.services.features.enrichment.planning import Ledger, Plan
+from afterlog.services.features.enrichment.planning import Plan, Progress
 from afterlog.services.features.enrichment.prompts import SHAPES, Work, prompt_for
 from afterlog.services.views.loading import Views
 from afterlog.services.views.view import View
@@ -41,17 +41,19 @@ logger = logging.getLogger("afterlog")
 RUNS_BEFORE_GIVING_UP = 3
 
 
-def claim_on(work: Work, ledger: Ledger, settings: LlmSettings, now: datetime) -> EnrichmentClaimed:
+def claim_on(
+    work: Work, progress: Progress, settings: LlmSettings, now: datetime
+) -> EnrichmentClaimed:
     """It lasts as long as the job possibly can, so that only a dead worker's runs out."""
     lease = timedelta(seconds=TRIES * (settings.timeout_seconds + LONGEST_PAUSE_SECONDS))
-    claim_id = derived_id(NOTE_PREFIX, work.id, str(len(ledger.claims[work.id])))
+    claim_id = derived_id(NOTE_PREFIX, work.id, str(len(progress.claims[work.id])))
     return EnrichmentClaimed(
         **_about(work), id=claim_id, at=now, worker=new_id(), until=now + lease
     )
 
 
 def run_of(
-    work: Work, ledger: Ledger, reply: Reply, checked: Checked, model: str, now: datetime
+    work: Work, progress: Progress, reply: Reply, checked: Checked, model: str, now: datetime
 ) -> EnrichmentRan:
     if reply.problem:
         logger.warning("The enricher's %s job failed: %s.", work.task, reply.problem)
@@ -60,10 +62,10 @@ def run_of(
         id=new_id(NOTE_PREFIX),
         at=now,
         task=work.task,
-        instructions=ledger.instructions,
+        instructions=progress.instructions,
         round=work.round,
         through=work.through,
-        outcome=_outcome(reply, work, ledger),
+        outcome=_outcome(reply, work, progress),
         problem=reply.problem,
         model=model,
         calls=reply.calls,
@@ -86,11 +88,11 @@ def caught_up(view: View, prompts: str, now: datetime) -> EnrichmentCaughtUp:
     )
 
 
-def is_last_run(work: Work, ledger: Ledger) -> bool:
-    return ledger.rejections(work.id) + 1 >= RUNS_BEFORE_GIVING_UP
+def is_last_run(work: Work, progress: Progress) -> bool:
+    return progress.rejections(work.id) + 1 >= RUNS_BEFORE_GIVING_UP
 
 
-def _outcome(reply: Reply, work: Work, ledger: Ledger) -> Outcome:
+def _outcome(reply: Reply, work: Work, progress: Progress) -> Outcome:
     """An outage is waited out for ever. A conversation that the model cannot read is not."""
     if not reply.problem:
         return "done"
@@ -98,7 +100,7 @@ def _outcome(reply: Reply, work: Work, ledger: Ledger) -> Outcome:
         return "unavailable"
     # Its window is halved each time, until the one message that is refused stands alone.
     can_shrink = reply.problem.endswith(FOR_THIS_TEXT) and len(work.sources) > 1
-    return "given-up" if is_last_run(work, ledger) and not can_shrink else "rejected"
+    return "given-up" if is_last_run(work, progress) and not can_shrink else "rejected"
 
 
 def _about(work: Work) -> dict[str, Any]:
@@ -117,7 +119,7 @@ class Standing(NamedTuple):
     view: View
     rulebook: Rulebook
     prompts: str
-    ledger: Ledger
+    progress: Progress
     work: list[Work]
 
 
@@ -150,11 +152,11 @@ class Enricher:
             await self._runtime.journal.append([note])
             return None, None
         due, work = min(
-            ((self._due_us(w, standing.ledger), w) for w in standing.work), key=lambda d: d[0]
+            ((self._due_us(w, standing.progress), w) for w in standing.work), key=lambda d: d[0]
         )
         if due > self._runtime.clock.micros():
             # Another worker's claim may end long before it runs out.
-            is_claimed = work.id in standing.ledger.running
+            is_claimed = work.id in standing.progress.running
             soon = self._runtime.clock.micros() + int(self._settings.poll_seconds * 1e6)
             return None, min(due, soon) if is_claimed else due
         return await self._run(views, standing, work), 0
@@ -166,7 +168,7 @@ class Enricher:
             work = next((work for work in standing.work if work.id not in failed), None)
             if work is None or (runs and runs[-1].outcome == "unavailable"):
                 break
-            claim = standing.ledger.running.get(work.id)
+            claim = standing.progress.running.get(work.id)
             if claim and claim.until > self._runtime.clock.now():
                 await asyncio.sleep(_RECHECK_SECONDS)
             elif run := await self._run(views, standing, work):
@@ -182,14 +184,14 @@ class Enricher:
             return None
         rulebooks = rulebooks_of(self._runtime, current.generation.number)
         rulebook = rulebooks[view.episodes[0].tenant]
-        ledger = Ledger(view.notes, rulebook.instructions)
-        work = Plan(view, ledger, self._settings, self._runtime.clock.micros()).work()
-        return Standing(view, rulebook, rulebooks.prompts, ledger, work)
+        progress = Progress(view.notes, rulebook.instructions)
+        work = Plan(view, progress, self._settings, self._runtime.clock.micros()).work()
+        return Standing(view, rulebook, rulebooks.prompts, progress, work)
 
-    def _due_us(self, work: Work, ledger: Ledger) -> int:
-        if claim := ledger.running.get(work.id):
+    def _due_us(self, work: Work, progress: Progress) -> int:
+        if claim := progress.running.get(work.id):
             return to_micros(claim.until)
-        if not (failures := ledger.failures[work.id]):
+        if not (failures := progress.failures[work.id]):
             return work.due_us
         pause = self._settings.retry_seconds * 2 ** min(TRIES + len(failures), 20)
         return to_micros(failures[-1].at + timedelta(seconds=min(pause, _LONGEST_BACKOFF_SECONDS)))
@@ -198,7 +200,7 @@ class Enricher:
         """None if another worker got the job, or its sources were erased meanwhile."""
         if not await self._claim(views, standing, work):
             return None
-        prompt, is_last = prompt_for(work, standing.rulebook), is_last_run(work, standing.ledger)
+        prompt, is_last = prompt_for(work, standing.rulebook), is_last_run(work, standing.progress)
         reply = await self._client.ask(prompt, SHAPES[work.task], is_last)
         view = (await views.current(standing.view.subject_hash)).view
         if not any(episode.id in view.episode_by_id for episode in work.sources):
@@ -211,13 +213,13 @@ class Enricher:
             checked = Checker(work, view.statements, standing.rulebook).check(reply.answer)
         model, instructions = self._settings.model, standing.rulebook.instructions
         outputs = await outputs_of(work, checked, model, instructions, journal.keyring)
-        run = run_of(work, standing.ledger, reply, checked, model, self._runtime.clock.now())
+        run = run_of(work, standing.progress, reply, checked, model, self._runtime.clock.now())
         # The output first: after a crash between the two, the job is done again and loses nothing.
         await journal.append([*outputs, run])
         return run
 
     async def _claim(self, views: Views, standing: Standing, work: Work) -> bool:
-        claim = claim_on(work, standing.ledger, self._settings, self._runtime.clock.now())
+        claim = claim_on(work, standing.progress, self._settings, self._runtime.clock.now())
         await self._runtime.journal.append([claim])
         view = (await views.current(standing.view.subject_hash)).view
         return any(note.id == claim.id and note.event == claim for note in reversed(view.notes))

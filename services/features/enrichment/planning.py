@@ -22,7 +22,7 @@ EMPTY_RECALLS_TO_REQUEUE = 3
 _BARE_STATUS = re.compile("HTTP [0-9]+")
 
 
-class Ledger:
+class Progress:
     def __init__(self, notes: list[NoteRow], instructions: str) -> None:
         self.instructions = instructions
         self.claims: dict[str, list[EnrichmentClaimed]] = defaultdict(list)
@@ -103,8 +103,8 @@ _CHARACTERS_AROUND_A_MESSAGE = 60
 
 
 class Plan:
-    def __init__(self, view: View, ledger: Ledger, settings: LlmSettings, now_us: int) -> None:
-        self._view, self._ledger, self._settings, self._now_us = view, ledger, settings, now_us
+    def __init__(self, view: View, progress: Progress, settings: LlmSettings, now_us: int) -> None:
+        self._view, self._progress, self._settings, self._now_us = view, progress, settings, now_us
         self._sessions: dict[str, list[Episode]] = defaultdict(list)
         self._episodes = [_as_spoken(episode) for episode in view.episodes]
         for episode in self._episodes:
@@ -123,8 +123,8 @@ class Plan:
         return [*jobs, *self._traits()]
 
     def _facts(self, session: str, turns: list[Episode]) -> Iterator[Work]:
-        round_, queued_seq = self._ledger.requeued(turns[0].seq)
-        unread = self._ledger.unread("facts", session, turns, round_)
+        round_, queued_seq = self._progress.requeued(turns[0].seq)
+        unread = self._progress.unread("facts", session, turns, round_)
         # Nothing that the agent says yields a fact, so its turns alone are not worth a call.
         if any(turn.role == "user" for turn in unread):
             hourly = unread[0].recorded_us + _micros(self._settings.every_seconds)
@@ -133,21 +133,21 @@ class Plan:
             yield self._work("facts", session, unread[0], self._window(unread), due, round_)
 
     def _summary(self, session: str, turns: list[Episode]) -> Iterator[Work]:
-        unread = self._ledger.unread("summary", session, turns)
+        unread = self._progress.unread("summary", session, turns)
         if len(unread) >= SUMMARY_FROM_TURNS:
             yield self._work(
                 "summary", session, unread[0], self._window(unread), self._end_us(turns)
             )
 
     def _lesson(self, session: str, turns: list[Episode], outcome: str) -> Iterator[Work]:
-        if unread := self._ledger.unread("lesson", session, turns):
+        if unread := self._progress.unread("lesson", session, turns):
             last = self._window(reversed(unread))
             work = self._work("lesson", session, unread[0], last, self._end_us(turns))
             yield replace(work, outcome=outcome)
 
     def _traits(self) -> Iterator[Work]:
         said = [e for e in self._episodes if e.role in ("user", "event") and e.text.strip()]
-        unread = self._ledger.unread("traits", "", said)
+        unread = self._progress.unread("traits", "", said)
         if len({episode.session for episode in unread}) >= TRAITS_EVERY_SESSIONS:
             latest = self._window(reversed(said), _TRAIT_CHARACTERS)
             work = self._work("traits", None, unread[0], latest, self._end_us(said))
@@ -162,9 +162,9 @@ class Plan:
         due_us: int,
         round_: str = "",
     ) -> Work:
-        job = derived_id("", task, self._ledger.instructions, round_, start.id)
+        job = derived_id("", task, self._progress.instructions, round_, start.id)
         characters = self._settings.window_characters
-        if refusals := self._ledger.refusals(job):
+        if refusals := self._progress.refusals(job):
             # It may be too long for the model, or hold one message that a filter stops.
             kept = max(len(sources) >> refusals, 1)
             in_log_order = sorted(sources, key=lambda episode: (episode.seq, episode.n))
@@ -187,7 +187,7 @@ class Plan:
     def _end_us(self, turns: list[Episode]) -> int:
         """When the session ends, if nothing more is said. An import gets a moment to go on."""
         last, settings = turns[-1], self._settings
-        if self._ledger.ended_since(last):
+        if self._progress.ended_since(last):
             return 0
         idle = min(last.at_us, last.recorded_us) + _micros(settings.idle_seconds)
         return max(idle, last.recorded_us + _micros(settings.poll_seconds))
@@ -211,7 +211,7 @@ class Plan:
             and not fact.retraction
             and (state := fact.state(self._now_us)) in ("fulfilled", "refused")
         }
-        return settled | self._ledger.outcomes
+        return settled | self._progress.outcomes
 
 
 def _as_spoken(episode: Episode) -> Episode:

@@ -12,9 +12,14 @@ from afterlog.api.corrections import (
     FactReached,
 )
 from afterlog.projections.rows import ReceiptRow, Statement
-from afterlog.services.features.tenant_wide.correction_scope import Marking, Reach, reach_of
-from afterlog.services.features.tenant_wide.population import History, each_history, quote_from
-from afterlog.services.features.tenant_wide.survey import Survey, cursor_at, just_after, read_cursor
+from afterlog.services.features.tenant_wide.bulk_views import History, each_history, quote_from
+from afterlog.services.features.tenant_wide.correction_scope import CorrectionScope, Reach, reach_of
+from afterlog.services.features.tenant_wide.snapshot import (
+    TenantSnapshot,
+    cursor_at,
+    just_after,
+    read_cursor,
+)
 from afterlog.services.views.public_facts import describe_fact
 from afterlog.services.views.receipt_index import parts_of
 from afterlog.streams.events.receipts import receipt_for
@@ -29,10 +34,10 @@ class _Reached(NamedTuple):
 
 
 class Reporter:
-    def __init__(self, survey: Survey, correction: Correction) -> None:
-        self._survey = survey
+    def __init__(self, snapshot: TenantSnapshot, correction: Correction) -> None:
+        self._snapshot = snapshot
         self._correction = correction
-        self._marking = Marking(correction)
+        self._scope = CorrectionScope(correction)
 
     async def counts(self) -> Counts:
         counts, receipts = Counter[str](), set[str]()
@@ -52,7 +57,7 @@ class Reporter:
         last = found[limit - 1].place if len(found) > limit else None
         found = [each for each in found if last is None or each.place <= last]
         cited = [(each.history, fact) for each in found for _, fact in each.reach.effects]
-        await quote_from(self._survey, cited)
+        await quote_from(self._snapshot, cited)
         receipts = await self._receipts(found)
         return CorrectionReport(
             **dict(self._correction) | {"counts": counts},
@@ -61,19 +66,19 @@ class Reporter:
         )
 
     async def _batches(self, start: str) -> AsyncIterator[list[_Reached]]:
-        survey, marking, is_dry = self._survey, self._marking, self._correction.id is None
-        row_filter = await marking.plan(survey) if is_dry else marking.marked
-        supposing = marking.supposed if is_dry else None
-        async for some in survey.batches(Statement, row_filter, start):
+        snapshot, scope, is_dry = self._snapshot, self._scope, self._correction.id is None
+        row_filter = await scope.plan(snapshot) if is_dry else scope.marked
+        supposing = scope.supposed if is_dry else None
+        async for some in snapshot.batches(Statement, row_filter, start):
             yield [
                 _Reached(place, history, reach)
-                async for place, histories in each_history(survey, some, row_filter, supposing)
+                async for place, histories in each_history(snapshot, some, row_filter, supposing)
                 for history in histories
                 if (reach := self._reach_in(history))
             ]
 
     def _reach_in(self, history: History) -> Reach | None:
-        reach = reach_of(history.view.statements, self._marking.id)
+        reach = reach_of(history.view.statements, self._scope.id)
         if reach is None:
             return None
         own = [each for each in reach.effects if any(map(history.owns, each[1].statements))]
@@ -87,7 +92,9 @@ class Reporter:
                 by_id[item].append(each)
         rows: dict[History, dict[str, int]] = defaultdict(dict)
         serving = await self._serving(by_id)
-        for row, parts in zip(serving, await parts_of(self._survey.runtime, serving), strict=True):
+        for row, parts in zip(
+            serving, await parts_of(self._snapshot.runtime, serving), strict=True
+        ):
             if not parts:
                 continue
             receipt = receipt_for(row.subject_hash, parts[-1].id)
@@ -104,8 +111,8 @@ class Reporter:
         for start in range(0, len(ids), _IDS_AT_ONCE):
             some = ids[start : start + _IDS_AT_ONCE]
             members = {m for item in some for each in by_id[item] for m in each.history.members}
-            rows += await self._survey.stored.receipts_serving(some, members)
-        return self._survey.visible(rows)
+            rows += await self._snapshot.stored.receipts_serving(some, members)
+        return self._snapshot.visible(rows)
 
 
 def _describe(reached: _Reached, receipts: list[str]) -> CustomerReached:

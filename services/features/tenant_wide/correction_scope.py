@@ -20,8 +20,8 @@ from afterlog.projections.facts.retractions import Place, place_of
 from afterlog.projections.rows import Episode, NoteRow, Origin, Statement
 from afterlog.projections.stores.clickhouse.queries import filters
 from afterlog.projections.stores.clickhouse.queries.filters import RowFilter
-from afterlog.services.features.tenant_wide.population import Supposing
-from afterlog.services.features.tenant_wide.survey import Survey
+from afterlog.services.features.tenant_wide.bulk_views import Supposing
+from afterlog.services.features.tenant_wide.snapshot import TenantSnapshot
 from afterlog.streams.events import Actor
 from afterlog.streams.events.facts import CorrectionApplied, CorrectionLifted, Misreading
 from afterlog.streams.events.governance import FactShared
@@ -103,17 +103,19 @@ class _Comparison:
         return fact.status(self._moment), fact.state(self._moment), fact.due_us(self._moment)
 
 
-async def fallen_copies(survey: Survey, correction: str, supposing: Supposing) -> dict[str, str]:
+async def fallen_copies(
+    snapshot: TenantSnapshot, correction: str, supposing: Supposing
+) -> dict[str, str]:
     """The id of each, with the hash of the shared subject that holds it.
 
     A copy has a trail in each linked subject that its evidence lies in, and falls only with all.
     """
     fallen: dict[str, str] = {}
     standing: set[str] = set()
-    async for some in survey.batches(NoteRow, filters.SHARING_TRAILS):
-        statements = await survey.rows(Statement, some)
+    async for some in snapshot.batches(NoteRow, filters.SHARING_TRAILS):
+        statements = await snapshot.rows(Statement, some)
         for subject_hash, notes in (
-            await survey.rows(NoteRow, some, filters.SHARING_TRAILS)
+            await snapshot.rows(NoteRow, some, filters.SHARING_TRAILS)
         ).items():
             said = statements[subject_hash]
             retracted = _retracted([*said, *supposing(said)], correction)
@@ -122,7 +124,7 @@ async def fallen_copies(survey: Survey, correction: str, supposing: Supposing) -
                 if retracted.isdisjoint(trail.evidence):
                     standing.add(trail.to_session)
                 else:
-                    fallen[trail.to_session] = survey.hash_of(trail.to)
+                    fallen[trail.to_session] = snapshot.hash_of(trail.to)
     return {copy: holder for copy, holder in fallen.items() if copy not in standing}
 
 
@@ -132,7 +134,7 @@ def _retracted(statements: list[Statement], correction: str) -> set[str]:
     return {statement.id for fact in facts for statement in fact.statements}
 
 
-class Marking:
+class CorrectionScope:
     def __init__(self, correction: Correction) -> None:
         self.id = correction.id or "dry-run"
         self._correction = correction
@@ -142,9 +144,9 @@ class Marking:
         self.marked = filters.marked_by(self.id)
         self._copies: dict[str, str] = {}
 
-    async def plan(self, survey: Survey) -> RowFilter:
+    async def plan(self, snapshot: TenantSnapshot) -> RowFilter:
         """Call it before `supposed`. Gives what one statement meets, in each subject to mark."""
-        self._copies = await fallen_copies(survey, self.id, self.supposed)
+        self._copies = await fallen_copies(snapshot, self.id, self.supposed)
         return filters.or_held_by(self._selected, set(self._copies.values()))
 
     def supposed(self, statements: list[Statement]) -> list[Statement]:
@@ -157,28 +159,30 @@ class Marking:
             rows += marks(origin | last | {"recorded_us": recorded_us}, event)
         return rows
 
-    async def applying(self, survey: Survey) -> AsyncIterator[list[CorrectionApplied]]:
+    async def applying(self, snapshot: TenantSnapshot) -> AsyncIterator[list[CorrectionApplied]]:
         """What has yet to be logged, a batch at a time."""
         done: set[str] = set()
-        async for some in survey.batches(Statement, await self.plan(survey)):
-            said = await survey.rows(Statement, some)
+        async for some in snapshot.batches(Statement, await self.plan(snapshot)):
+            said = await snapshot.rows(Statement, some)
             events = {each: self._events(said[each]) for each in some}
             done.update(each for each in some if events[each])
             yield [e for each in some for e in events[each] if not self._is_in(said[each], e)]
         if not self._selection.rule:
             # Today's rules read nothing in what the agent wrote to these. Tomorrow's may.
-            async for some in survey.batches(Episode, self._selected):
+            async for some in snapshot.batches(Episode, self._selected):
                 rest = [each for each in some if each not in done]
-                said = await survey.rows(Statement, rest, self.marked)
-                rows = await self._one_row_each(survey, [each for each in rest if not said[each]])
+                said = await snapshot.rows(Statement, rest, self.marked)
+                rows = await self._one_row_each(snapshot, [each for each in rest if not said[each]])
                 yield [self._event(row, None, []) for row in rows]
 
-    async def lifting(self, survey: Survey, actor: Actor) -> AsyncIterator[list[CorrectionLifted]]:
+    async def lifting(
+        self, snapshot: TenantSnapshot, actor: Actor
+    ) -> AsyncIterator[list[CorrectionLifted]]:
         own = filters.marked_by(self.id, or_lifted=True)
-        async for some in survey.batches(Statement, self.marked):
-            found = (await survey.rows(Statement, some, own)).values()
+        async for some in snapshot.batches(Statement, self.marked):
+            found = (await snapshot.rows(Statement, some, own)).values()
             firsts = (rows[0] for rows in found if all(row.verdict == APPLIED for row in rows))
-            now = survey.runtime.clock.now()
+            now = snapshot.runtime.clock.now()
             yield [
                 CorrectionLifted(
                     tenant=row.tenant, subject=row.subject, actor=actor, correction=self.id, at=now
@@ -219,7 +223,7 @@ class Marking:
         logged = {s.id for s in statements if s.verdict == APPLIED and s.reference == self.id}
         return bool(logged) and logged.issuperset(each.id for each in event.misreadings)
 
-    async def _one_row_each(self, survey: Survey, subjects: list[str]) -> list[Episode]:
+    async def _one_row_each(self, snapshot: TenantSnapshot, subjects: list[str]) -> list[Episode]:
         """One for each key is read, since any key but one may have been erased."""
-        rows = survey.visible(await survey.stored.one_for_each_key(subjects, self._selected))
+        rows = snapshot.visible(await snapshot.stored.one_for_each_key(subjects, self._selected))
         return list({row.subject_hash: row for row in rows}.values())

@@ -16,8 +16,8 @@ from afterlog.projections.rows import Statement
 from afterlog.projections.stores.clickhouse.queries import filters
 from afterlog.services.core.dispatch import Caller, Stamp, stamp
 from afterlog.services.features.tenant_wide.correction_report import Reporter
-from afterlog.services.features.tenant_wide.correction_scope import Marking
-from afterlog.services.features.tenant_wide.survey import Survey
+from afterlog.services.features.tenant_wide.correction_scope import CorrectionScope
+from afterlog.services.features.tenant_wide.snapshot import TenantSnapshot
 from afterlog.services.views.reads import Reads
 from afterlog.streams.control import events as steps
 from afterlog.streams.control.events import (
@@ -32,7 +32,7 @@ from afterlog.streams.events import Actor
 _PREFIX = "al_c"
 
 
-class Ledger:
+class CorrectionStates:
     def __init__(self) -> None:
         self._corrections: dict[str, Correction] = {}
         self._tenants: dict[str, str] = {}
@@ -81,7 +81,7 @@ class Corrections:
         self._reads = reads
         self._runtime = reads.runtime
         self._control = reads.runtime.control
-        self._ledger = self._control.fold_into(Ledger())
+        self._states = self._control.fold_into(CorrectionStates())
 
     async def retract(self, call: api.RetractInBulk, caller: Caller) -> api.CorrectionReport:
         if call.dry_run:
@@ -108,13 +108,13 @@ class Corrections:
         return self._named(call.id, caller)
 
     async def report(self, call: api.ReportCorrection, caller: Caller) -> api.CorrectionReport:
-        survey = await Survey(self._reads, caller).open()
+        snapshot = await TenantSnapshot(self._reads, caller).open()
         correction = self._named(call.id, caller)
-        return await Reporter(survey, correction).page(call.limit, call.cursor, correction.counts)
+        return await Reporter(snapshot, correction).page(call.limit, call.cursor, correction.counts)
 
     async def list(self, call: api.ListCorrections, caller: Caller) -> api.CorrectionList:
         await self._control.refresh()
-        return api.CorrectionList(items=self._ledger.of(caller.tenant))
+        return api.CorrectionList(items=self._states.of(caller.tenant))
 
     async def _dry_run(self, call: api.RetractInBulk, caller: Caller) -> api.CorrectionReport:
         correction = api.Correction(
@@ -126,18 +126,18 @@ class Corrections:
             started_at=self._runtime.clock.now(),
         )
         counts = None if call.cursor else await self._count(correction, caller)
-        survey = await Survey(self._reads, caller).open()
-        return await Reporter(survey, correction).page(call.limit, call.cursor, counts)
+        snapshot = await TenantSnapshot(self._reads, caller).open()
+        return await Reporter(snapshot, correction).page(call.limit, call.cursor, counts)
 
     async def _start(self, call: api.RetractInBulk, caller: Caller) -> str:
         """Gives the id of the correction that this is a retry of, or else of a new one."""
         await self._control.refresh()
         own_id = derived_id(_PREFIX, caller.tenant, call.write_id)
-        if first_try := self._ledger.get(caller.tenant, own_id):
+        if first_try := self._states.get(caller.tenant, own_id):
             if first_try.selection != call.selection:
                 raise ConflictError("This write_id was used for another correction. Use a new one.")
             return own_id
-        for earlier in self._ledger.of(caller.tenant):
+        for earlier in self._states.of(caller.tenant):
             if earlier.id and earlier.selection == call.selection and _leaves_nothing_new(earlier):
                 return earlier.id
         started = steps.CorrectionStarted(
@@ -152,7 +152,9 @@ class Corrections:
 
     async def _apply(self, correction_id: str, caller: Caller, actor: Actor) -> None:
         correction = self._named(correction_id, caller)
-        async for events in Marking(correction).applying(await Survey(self._reads, caller).open()):
+        async for events in CorrectionScope(correction).applying(
+            await TenantSnapshot(self._reads, caller).open()
+        ):
             if events:
                 await self._runtime.journal.append(events)
             if self._named(correction_id, caller).undone_by:
@@ -167,24 +169,27 @@ class Corrections:
 
     async def _lift(self, correction_id: str, caller: Caller) -> None:
         correction = self._named(correction_id, caller)
-        survey, actor = await Survey(self._reads, caller).open(), correction.undone_by or Actor()
-        async for events in Marking(correction).lifting(survey, actor):
+        snapshot, actor = (
+            await TenantSnapshot(self._reads, caller).open(),
+            correction.undone_by or Actor(),
+        )
+        async for events in CorrectionScope(correction).lifting(snapshot, actor):
             if events:
                 await self._runtime.journal.append(events)
 
     async def _has_missed_writes(self, correction: api.Correction, caller: Caller) -> bool:
         started_us, now_us = to_micros(correction.started_at), self._runtime.clock.micros()
         missed = filters.missed_by(correction.selection, started_us, now_us)
-        survey = await Survey(self._reads, caller).open()
-        return bool(await survey.stored.subjects(Statement, missed, "", 1))
+        snapshot = await TenantSnapshot(self._reads, caller).open()
+        return bool(await snapshot.stored.subjects(Statement, missed, "", 1))
 
     async def _count(self, correction: api.Correction, caller: Caller) -> api.Counts:
         """Facts that are withheld from the caller are corrected too, and so they are counted."""
-        survey = await Survey(self._reads, replace(caller, role="operator")).open()
-        return await Reporter(survey, correction).counts()
+        snapshot = await TenantSnapshot(self._reads, replace(caller, role="operator")).open()
+        return await Reporter(snapshot, correction).counts()
 
     def _named(self, correction_id: str, caller: Caller) -> api.Correction:
-        correction = self._ledger.get(caller.tenant, correction_id)
+        correction = self._states.get(caller.tenant, correction_id)
         if correction is None:
             raise NotFoundError(
                 "This tenant has no such correction. See them with: afterlog corrections list"

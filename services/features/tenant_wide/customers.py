@@ -16,41 +16,41 @@ from afterlog.projections.stores.clickhouse.queries.tenant import (
     bare_name,
 )
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.features.tenant_wide.population import History, Population
-from afterlog.services.features.tenant_wide.survey import SUBJECTS_AT_ONCE, Survey
+from afterlog.services.features.tenant_wide.bulk_views import BulkViews, History
+from afterlog.services.features.tenant_wide.snapshot import SUBJECTS_AT_ONCE, TenantSnapshot
 from afterlog.services.views.reads import Reads
 
 
 async def list_customers(reads: Reads, call: ListCustomers, caller: Caller) -> Page[Customer]:
-    survey = Survey(reads, caller)
-    before: Rank | None = await survey.begin(call, LATEST, "")
+    snapshot = TenantSnapshot(reads, caller)
+    before: Rank | None = await snapshot.begin(call, LATEST, "")
     found: list[tuple[Rank, Customer]] = []
     while before and len(found) <= call.limit:
-        places = await survey.stored.last_active(_wanted(call), before, call.limit + 1)
+        places = await snapshot.stored.last_active(_wanted(call), before, call.limit + 1)
         before = places[-1] if len(places) > call.limit else None
-        found += await _described(survey, call, places)
+        found += await _described(snapshot, call, places)
     # A visitor and its customer may share a place, and a page must not end between them.
     last = found[call.limit - 1][0] if len(found) > call.limit else None
     items = [customer for place, customer in found if last is None or place >= last]
-    total = await _total(survey, call) if call.count else None
-    return Page[Customer](items=items, total=total, **survey.paged(last))
+    total = await _total(snapshot, call) if call.count else None
+    return Page[Customer](items=items, total=total, **snapshot.paged(last))
 
 
 async def _described(
-    survey: Survey, call: ListCustomers, places: list[Rank]
+    snapshot: TenantSnapshot, call: ListCustomers, places: list[Rank]
 ) -> list[tuple[Rank, Customer]]:
-    placed = await _once_each(survey, call, places)
-    described = await describe_customers(survey, [history for _, history in placed])
+    placed = await _once_each(snapshot, call, places)
+    described = await describe_customers(snapshot, [history for _, history in placed])
     found = [(place, described[history]) for place, history in placed if history in described]
     words = bare_name(call.named or "").split()
     return [each for each in found if all(word in bare_name(each[1].name or "") for word in words)]
 
 
-async def _total(survey: Survey, call: ListCustomers) -> int:
-    erasing = [job.subject_hash for job in survey.runtime.control.erasures.unfinished.values()]
-    total, places = await survey.stored.count_customers(_wanted(call), erasing)
+async def _total(snapshot: TenantSnapshot, call: ListCustomers) -> int:
+    erasing = [job.subject_hash for job in snapshot.runtime.control.erasures.unfinished.values()]
+    total, places = await snapshot.stored.count_customers(_wanted(call), erasing)
     for start in range(0, len(places), SUBJECTS_AT_ONCE):
-        total += len(await _described(survey, call, places[start : start + SUBJECTS_AT_ONCE]))
+        total += len(await _described(snapshot, call, places[start : start + SUBJECTS_AT_ONCE]))
     return total
 
 
@@ -60,10 +60,10 @@ def _wanted(call: ListCustomers) -> WantedCustomers:
 
 
 async def describe_customers(
-    survey: Survey, histories: Sequence[History]
+    snapshot: TenantSnapshot, histories: Sequence[History]
 ) -> dict[History, Customer]:
     """Leaves out those of whom nothing is held."""
-    counted = await survey.stored.activity(
+    counted = await snapshot.stored.activity(
         [each.members[0] for each in histories if not each.is_whole]
     )
     customers = {}
@@ -74,7 +74,7 @@ async def describe_customers(
             customers[history] = Customer(
                 subject=subject,
                 user=subject.removeprefix("user:") if subject.startswith("user:") else None,
-                name=_name_in(history, survey.now_us),
+                name=_name_in(history, snapshot.now_us),
                 last_active=from_micros(max(each.last_us for each in own)),
                 messages=sum(each.messages for each in own),
             )
@@ -82,12 +82,12 @@ async def describe_customers(
 
 
 async def _once_each(
-    survey: Survey, call: ListCustomers, places: list[Rank]
+    snapshot: TenantSnapshot, call: ListCustomers, places: list[Rank]
 ) -> list[tuple[Rank, History]]:
     """Of the subjects that are one customer, the most recently active gives it its place."""
-    histories = await Population(survey).histories([subject_hash for _, subject_hash in places])
+    histories = await BulkViews(snapshot).histories([subject_hash for _, subject_hash in places])
     kin = {m for top, *_ in histories.values() if len(top.members) > 1 for m in top.members}
-    ranks = await survey.stored.ranks_of(_wanted(call), kin)
+    ranks = await snapshot.stored.ranks_of(_wanted(call), kin)
     placed = []
     for place in places:
         top, *own = histories[place[1]]

@@ -13,9 +13,9 @@ from afterlog.projections.stores.clickhouse.queries.filters import LATEST, RowFi
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.features.facts.business_events import describe_event
 from afterlog.services.features.facts.feedback import describe_feedback, handled_in
+from afterlog.services.features.tenant_wide.bulk_views import BulkViews
 from afterlog.services.features.tenant_wide.find import spellings_of
-from afterlog.services.features.tenant_wide.population import Population
-from afterlog.services.features.tenant_wide.survey import Paged, Survey
+from afterlog.services.features.tenant_wide.snapshot import Paged, TenantSnapshot
 from afterlog.services.views.reads import Reads
 
 Row = TypeVar("Row", Episode, NoteRow)
@@ -33,10 +33,10 @@ class _Found(NamedTuple, Generic[Row]):
 async def tenant_events(reads: Reads, call: TenantEvents, caller: Caller) -> Page[CustomerEvent]:
     entities = {name: spellings_of(value) for name, value in call.entities.items()}
     row_filter = filters.business_events(call.type, call.outcome, entities)
-    survey = Survey(reads, caller)
-    start = await survey.begin(call, LATEST, "", 0)
+    snapshot = TenantSnapshot(reads, caller)
+    start = await snapshot.begin(call, LATEST, "", 0)
     found, paged = await _page(
-        survey, start, Episode, call, row_filter, lambda row: _concerns(row, call.entities)
+        snapshot, start, Episode, call, row_filter, lambda row: _concerns(row, call.entities)
     )
     events = [
         CustomerEvent(**dict(describe_event(row)), subject=row.subject, customer=customer)
@@ -46,20 +46,20 @@ async def tenant_events(reads: Reads, call: TenantEvents, caller: Caller) -> Pag
 
 
 async def tenant_feedback(reads: Reads, call: TenantFeedback, caller: Caller) -> Page[Feedback]:
-    survey = Survey(reads, caller)
-    start = await survey.begin(call, LATEST, "", 0)
+    snapshot = TenantSnapshot(reads, caller)
+    start = await snapshot.begin(call, LATEST, "", 0)
     row_filter = filters.feedback(
-        survey.generation.tables, call.verdicts, call.outcome, call.handled
+        snapshot.generation.tables, call.verdicts, call.outcome, call.handled
     )
-    found, paged = await _page(survey, start, NoteRow, call, row_filter, lambda row: True)
-    marks = await survey.rows(NoteRow, {each.place[1] for each in found}, filters.HANDLED_MARKS)
+    found, paged = await _page(snapshot, start, NoteRow, call, row_filter, lambda row: True)
+    marks = await snapshot.rows(NoteRow, {each.place[1] for each in found}, filters.HANDLED_MARKS)
     done = handled_in(mark for own in marks.values() for mark in own)
     items = [describe_feedback(each.row, done) for each in found]
     return Page[Feedback](items=items, **paged)
 
 
 async def _page(
-    survey: Survey,
+    snapshot: TenantSnapshot,
     start: tuple[Any, ...],
     row: type[Row],
     call: Ranged[Any],
@@ -74,17 +74,19 @@ async def _page(
     at_once = max(call.limit + 1, _FEWEST_AT_ONCE)
     found: list[_Found[Row]] = []
     while True:
-        rows = await survey.stored.latest_first(row, row_filter, during, start, at_once)
-        found += [each for each in await _shown(survey, survey.visible(rows)) if wanted(each.row)]
+        rows = await snapshot.stored.latest_first(row, row_filter, during, start, at_once)
+        found += [
+            each for each in await _shown(snapshot, snapshot.visible(rows)) if wanted(each.row)
+        ]
         if len(found) > call.limit:
-            return found[: call.limit], survey.paged(found[call.limit - 1].place)
+            return found[: call.limit], snapshot.paged(found[call.limit - 1].place)
         if len(rows) < at_once:
-            return found, survey.paged(None)
+            return found, snapshot.paged(None)
         start = _place_of(rows[-1])
 
 
-async def _shown(survey: Survey, rows: list[Row]) -> list[_Found[Row]]:
-    histories = await Population(survey).histories({row.subject_hash for row in rows})
+async def _shown(snapshot: TenantSnapshot, rows: list[Row]) -> list[_Found[Row]]:
+    histories = await BulkViews(snapshot).histories({row.subject_hash for row in rows})
     found = []
     for row in rows:
         history = next(each for each in reversed(histories[row.subject_hash]) if each.owns(row))

@@ -16,8 +16,8 @@ from afterlog.projections.stores.clickhouse.queries.filters import LATEST, RowFi
 from afterlog.projections.stores.clickhouse.tables import Tables
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import rulebook_of
-from afterlog.services.features.tenant_wide.population import History, each_history, quote_from
-from afterlog.services.features.tenant_wide.survey import Survey
+from afterlog.services.features.tenant_wide.bulk_views import History, each_history, quote_from
+from afterlog.services.features.tenant_wide.snapshot import TenantSnapshot
 from afterlog.services.views.public_facts import describe_fact
 from afterlog.services.views.reads import Reads
 
@@ -92,30 +92,30 @@ class _Found(NamedTuple):
 
 
 async def tenant_facts(reads: Reads, call: TenantFacts, caller: Caller) -> Page[CustomerFact]:
-    survey = Survey(reads, caller)
-    after = _Place(*await survey.begin(call, "", 0, ""))
-    now_us = to_micros(call.now) if call.now else survey.now_us
-    rulebook = rulebook_of(reads.runtime, survey.generation.number, caller.tenant)
+    snapshot = TenantSnapshot(reads, caller)
+    after = _Place(*await snapshot.begin(call, "", 0, ""))
+    now_us = to_micros(call.now) if call.now else snapshot.now_us
+    rulebook = rulebook_of(reads.runtime, snapshot.generation.number, caller.tenant)
     search = _search_by_due if call.order == "due" else _search
-    found, last = await search(survey, FactFilter(call, rulebook, now_us), after, call.limit)
-    await quote_from(survey, [(each.history, each.fact) for each in found])
+    found, last = await search(snapshot, FactFilter(call, rulebook, now_us), after, call.limit)
+    await quote_from(snapshot, [(each.history, each.fact) for each in found])
     items = [
         CustomerFact(**dict(describe_fact(fact, history.view, moment)), customer=history.subject)
         for _, history, fact, moment in found
     ]
-    return Page[CustomerFact](items=items, **survey.paged(last))
+    return Page[CustomerFact](items=items, **snapshot.paged(last))
 
 
 async def _search(
-    survey: Survey, wanted: FactFilter, after: _Place, limit: int
+    snapshot: TenantSnapshot, wanted: FactFilter, after: _Place, limit: int
 ) -> tuple[list[_Found], _Place | None]:
     """A page of facts, and the place to go on from if there may be more."""
-    row_filter = wanted.roughly(survey.generation.tables)
-    subjects = await survey.stored.subjects(
+    row_filter = wanted.roughly(snapshot.generation.tables)
+    subjects = await snapshot.stored.subjects(
         Statement, row_filter, after.subject_hash, MOST_SUBJECTS + 1
     )
     found: list[_Found] = []
-    async for subject_hash, histories in each_history(survey, subjects, row_filter):
+    async for subject_hash, histories in each_history(snapshot, subjects, row_filter):
         own = (each for history in histories for each in _wanted(subject_hash, history, wanted))
         found += sorted((each for each in own if each.place > after), key=lambda each: each.place)
         if len(found) > limit:
@@ -124,13 +124,13 @@ async def _search(
 
 
 async def _search_by_due(
-    survey: Survey, wanted: FactFilter, after: _Place, limit: int
+    snapshot: TenantSnapshot, wanted: FactFilter, after: _Place, limit: int
 ) -> tuple[list[_Found], _Place | None]:
     """A due date is derived on reading, so no index gives this order. The undated come last."""
-    row_filter = wanted.roughly(survey.generation.tables)
+    row_filter = wanted.roughly(snapshot.generation.tables)
     found: list[_Found] = []
-    async for subjects in survey.batches(Statement, row_filter):
-        async for subject_hash, histories in each_history(survey, subjects, row_filter):
+    async for subjects in snapshot.batches(Statement, row_filter):
+        async for subject_hash, histories in each_history(snapshot, subjects, row_filter):
             own = (_by_due(each) for h in histories for each in _wanted(subject_hash, h, wanted))
             found += (each for each in own if each.place > after)
         found = sorted(found, key=lambda each: each.place)[: limit + 1]

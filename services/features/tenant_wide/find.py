@@ -19,9 +19,9 @@ from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.stores.clickhouse.queries import filters
 from afterlog.projections.stores.clickhouse.queries.tenant import CUSTOMER_KINDS
 from afterlog.services.core.dispatch import Caller
+from afterlog.services.features.tenant_wide.bulk_views import BulkViews, History
 from afterlog.services.features.tenant_wide.customers import describe_customers
-from afterlog.services.features.tenant_wide.population import History, Population
-from afterlog.services.features.tenant_wide.survey import Survey
+from afterlog.services.features.tenant_wide.snapshot import TenantSnapshot
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.withholding.finder import Finder
 
@@ -129,37 +129,37 @@ def _readings(number: str) -> list[str]:
 
 async def find_customers(reads: Reads, call: FindCustomers, caller: Caller) -> Page[Customer]:
     _refuse_what_is_withheld(reads, call, caller)
-    survey = Survey(reads, caller)
-    after = await survey.begin(call, 0, "")
-    found = await _look_up(survey, call.identifier)
-    placed = {(_doubt(each.matches[0]), survey.hash_of(each.subject)): each for each in found}
+    snapshot = TenantSnapshot(reads, caller)
+    after = await snapshot.begin(call, 0, "")
+    found = await _look_up(snapshot, call.identifier)
+    placed = {(_doubt(each.matches[0]), snapshot.hash_of(each.subject)): each for each in found}
     places = sorted(place for place in placed if place > after)
     last = places[call.limit - 1] if len(places) > call.limit else None
-    return Page[Customer](items=[placed[p] for p in places[: call.limit]], **survey.paged(last))
+    return Page[Customer](items=[placed[p] for p in places[: call.limit]], **snapshot.paged(last))
 
 
-async def _look_up(survey: Survey, asked: str) -> list[Customer]:
+async def _look_up(snapshot: TenantSnapshot, asked: str) -> list[Customer]:
     statements, events = await asyncio.gather(
-        _candidates(survey, Statement, asked), _candidates(survey, Episode, asked)
+        _candidates(snapshot, Statement, asked), _candidates(snapshot, Episode, asked)
     )
     statements = [statement for statement in statements if _held_in(statement, asked)]
     events = [event for event in events if _in_event(event, asked)]
     spellings = asked, *(kind + asked for kind in CUSTOMER_KINDS)
-    named = {survey.hash_of(each): each for each in spellings if each.startswith(CUSTOMER_KINDS)}
+    named = {snapshot.hash_of(each): each for each in spellings if each.startswith(CUSTOMER_KINDS)}
     subjects = {*named, *(s.subject_hash for s in statements), *(e.subject_hash for e in events)}
     matches: dict[History, list[Match]] = {}
-    for subject_hash, histories in (await Population(survey).histories(subjects)).items():
+    for subject_hash, histories in (await BulkViews(snapshot).histories(subjects)).items():
         own_events = [event for event in events if event.subject_hash == subject_hash]
         for history in histories:
             if history not in matches:
-                matches[history] = list(_in_facts(history, asked, survey.now_us))
+                matches[history] = list(_in_facts(history, asked, snapshot.now_us))
             if subject := named.get(subject_hash):
                 matches[history].append(Match(kind="id", subject=subject, value=asked))
         for event in own_events:
             history = next(each for each in reversed(histories) if each.owns(event))
             if (shown := history.shown(event)) and (match := _in_event(shown, asked)):
                 matches[history].append(match)
-    customers = await describe_customers(survey, [each for each in matches if matches[each]])
+    customers = await describe_customers(snapshot, [each for each in matches if matches[each]])
     return [_with(customer, matches[history]) for history, customer in customers.items()]
 
 
@@ -171,14 +171,14 @@ def _refuse_what_is_withheld(reads: Reads, call: FindCustomers, caller: Caller) 
         raise ForbiddenError(f"To find a customer by that identifier, this key needs {grants}.")
 
 
-async def _candidates(survey: Survey, row: type[Row], asked: str) -> list[Row]:
-    rows = await survey.stored.matching(row, filters.naming(row, spellings_of(asked)), _MOST_ROWS)
+async def _candidates(snapshot: TenantSnapshot, row: type[Row], asked: str) -> list[Row]:
+    rows = await snapshot.stored.matching(row, filters.naming(row, spellings_of(asked)), _MOST_ROWS)
     if len(rows) == _MOST_ROWS:
         raise InvalidInputError(
             "identifier is too common to identify anybody. To list the facts or events that hold "
             "it, ask tenant.facts or tenant.events."
         )
-    return [each for each in survey.visible(rows) if each.subject.startswith(CUSTOMER_KINDS)]
+    return [each for each in snapshot.visible(rows) if each.subject.startswith(CUSTOMER_KINDS)]
 
 
 def _held_in(statement: Statement, asked: str) -> tuple[str, str] | None:

@@ -35,6 +35,10 @@ from afterlog.streams.log.port import Position, Stored, scan
 Finding = tuple[int, str, str]
 """An offset, a subject's hash if there is one, and what is wrong there."""
 
+_MOST_PROBLEMS = 20
+_WINDOW = 100_000
+"""Offsets. Rows are ordered by subject, so each window costs a scan."""
+
 
 class Refold:
     """For one partition, from its start. Each batch builds on rows that earlier ones checked."""
@@ -153,11 +157,6 @@ def same_rules(runtime: Runtime) -> bool:
     """Whether this release reads messages as the one that built the live generation did."""
     built_under = runtime.control.state.live.rules.get("version")
     return bool(runtime.settings.generation_rules().get("version") == built_under)
-
-
-_MOST_PROBLEMS = 20
-_WINDOW = 100_000
-"""Offsets. Rows are ordered by subject, so each window costs a scan."""
 
 
 @dataclass(slots=True)

@@ -23,6 +23,8 @@ CERTIFICATE_FORMAT = 1
 _ABANDONED_AFTER_US = 3_000_000
 _IDLE_SECONDS = 0.1
 
+CHECK_SECONDS = 2
+
 
 class Purging:
     def __init__(self, runtime: Runtime) -> None:
@@ -123,14 +125,11 @@ class Purging:
         return max(abs(self._runtime.clock.micros() - to_micros(job.request.at)), waited)
 
 
-# Puts ClickHouse's list of what is erased back, after that table was lost.
-# Until then nothing stops a stale worker's insert, so every erasure is also purged again.
-
-
-CHECK_SECONDS = 2
-
-
 async def refilter(runtime: Runtime) -> None:
+    """Puts ClickHouse's list of what is erased back, after that table was lost.
+
+    Until then nothing stops a stale worker's insert, so every erasure is also purged again.
+    """
     await asyncio.sleep(CHECK_SECONDS)
     erasures, clickhouse = runtime.control.erasures, runtime.stores.clickhouse
     if len(erasures.jobs) == len(erasures.unfinished):

@@ -174,7 +174,7 @@ def _fact_condition(table: str, wanted: WantedFacts) -> str:
 
 
 def _may_wait(table: str) -> str:
-    """Each way in which a fact comes to be pending. See facts/supersession.py."""
+    """Each way in which a fact comes to be pending. See `Supersession` and `Tasks`."""
     critical = [name for name, kind in KINDS.items() if kind.is_critical]
     contested = f"""attribute IN (SELECT arrayJoin(arrayPushBack(opposes, attribute)) FROM {table}
         WHERE {MINE} AND NOT {_VERIFIED})"""

@@ -90,7 +90,7 @@ class Paged(TypedDict):
     warnings: list[str]
 
 
-class Survey:
+class TenantSnapshot:
     """Open it before asking. It then holds every write and erasure acknowledged before that."""
 
     def __init__(self, reads: Reads, caller: Caller) -> None:

@@ -35,7 +35,7 @@ class Version:
         return orjson.loads("".join([part.text for part in self.parts]))[self.key]
 
 
-class Shelf:
+class CurrentDocuments:
     def __init__(self) -> None:
         self.searchable: list[Version] = []
         """Every version that had a search text, in log order."""
@@ -46,13 +46,13 @@ class Shelf:
         self._seen = 0
 
     @classmethod
-    def of(cls, view: View) -> "Shelf":
-        shelf = view.memo.get("documents", cls, 0)
-        for row in view.notes[shelf._seen :]:
+    def of(cls, view: View) -> "CurrentDocuments":
+        current = view.memo.get("documents", cls, 0)
+        for row in view.notes[current._seen :]:
             if row.type == DocumentPut.type and isinstance(event := row.event, DocumentPut):
-                shelf._file(row, event)
-        shelf._seen = len(view.notes)
-        return shelf
+                current._file(row, event)
+        current._seen = len(view.notes)
+        return current
 
     def get(self, key: str, session: str | None) -> Version | None:
         return self._current.get((session or _NO_SESSION, key))

@@ -13,7 +13,7 @@ from afterlog.projections.links import Links
 from afterlog.projections.rows import Episode, NoteRow, Origin, Rows, Statement
 from afterlog.projections.stores.clickhouse.queries import filters
 from afterlog.projections.stores.clickhouse.queries.filters import RowFilter
-from afterlog.services.features.tenant_wide.survey import Survey
+from afterlog.services.features.tenant_wide.snapshot import TenantSnapshot
 from afterlog.services.views.family import Family
 from afterlog.services.views.loading import Current, Views
 from afterlog.services.views.view import View
@@ -54,16 +54,16 @@ class History:
         return [fact for fact in self.view.facts if any(map(self.owns, fact.statements))]
 
 
-class Population(Views):
-    def __init__(self, survey: Survey, supposing: Supposing | None = None) -> None:
-        self._survey = survey
+class BulkViews(Views):
+    def __init__(self, snapshot: TenantSnapshot, supposing: Supposing | None = None) -> None:
+        self._snapshot = snapshot
         self._supposing = supposing
-        self._families = survey.reads.families.through(self)
+        self._families = snapshot.reads.families.through(self)
         self._loaded: dict[str, View] = {}
         self._whole: set[str] = set()
 
     async def current(self, subject_hash: str, known_at_us: int | None = None) -> Current:
-        return Current(self._loaded[subject_hash], self._survey.generation)
+        return Current(self._loaded[subject_hash], self._snapshot.generation)
 
     def keep(self, current: Current) -> None:
         pass
@@ -86,21 +86,21 @@ class Population(Views):
         return found
 
     def _history(self, family: Family, given_up: Collection[tuple[str, int]] = ()) -> History:
-        own, survey = family.members[0].view, self._survey
-        view = survey.reads.screens.view(family.view, survey.caller)
+        own, snapshot = family.members[0].view, self._snapshot
+        view = snapshot.reads.screens.view(family.view, snapshot.caller)
         whole = own.subject_hash in self._whole
         return History(own.subject or "", view, family.hashes, whole, given_up)
 
     async def _fetch(self, subjects: Collection[str]) -> None:
-        survey = self._survey
+        snapshot = self._snapshot
         linked = await self._linked(subjects)
         everyone = linked.union(subjects)
         # What is sensitive is told from all of a view. An erasure is only exact row by row.
-        erased = {each for each in everyone if each in survey.runtime.control.erasures.requests}
-        self._whole = everyone if survey.reads.screens.of(survey.caller) else linked | erased
-        statements = await survey.rows(Statement, everyone)
-        episodes = await survey.rows(Episode, self._whole)
-        notes = await survey.rows(NoteRow, self._whole)
+        erased = {each for each in everyone if each in snapshot.runtime.control.erasures.requests}
+        self._whole = everyone if snapshot.reads.screens.of(snapshot.caller) else linked | erased
+        statements = await snapshot.rows(Statement, everyone)
+        episodes = await snapshot.rows(Episode, self._whole)
+        notes = await snapshot.rows(NoteRow, self._whole)
         for each in everyone:
             said = statements[each]
             supposed = self._supposing(said) if self._supposing else []
@@ -114,7 +114,7 @@ class Population(Views):
         while unasked:
             asked |= unasked
             for subject_hash, notes in (
-                await self._survey.rows(NoteRow, unasked, filters.LINKS)
+                await self._snapshot.rows(NoteRow, unasked, filters.LINKS)
             ).items():
                 links = Links()
                 links.catch_up(notes)
@@ -128,7 +128,7 @@ class Population(Views):
 
 
 async def each_history(
-    survey: Survey,
+    snapshot: TenantSnapshot,
     subjects: Sequence[str],
     row_filter: RowFilter,
     supposing: Supposing | None = None,
@@ -138,15 +138,15 @@ async def each_history(
     Where several of them are one customer, that history comes with the first of all that have it.
     """
     for start in range(0, len(subjects), _AT_ONCE):
-        found = await Population(survey, supposing).histories(subjects[start : start + _AT_ONCE])
+        found = await BulkViews(snapshot, supposing).histories(subjects[start : start + _AT_ONCE])
         kin = {m for (top, *_) in found.values() if len(top.members) > 1 for m in top.members}
-        matching = await survey.stored.those_with(Statement, row_filter, kin)
+        matching = await snapshot.stored.those_with(Statement, row_filter, kin)
         for subject_hash, (top, *own) in found.items():
             first = min(matching.intersection(top.members), default=subject_hash)
             yield subject_hash, [top, *own] if first == subject_hash else own
 
 
-async def quote_from(survey: Survey, cited: Iterable[tuple[History, Interval]]) -> None:
+async def quote_from(snapshot: TenantSnapshot, cited: Iterable[tuple[History, Interval]]) -> None:
     """Gives the views that lack them the messages that these facts quote."""
     views: dict[str, View] = {}
     wanted: set[tuple[str, str]] = set()
@@ -158,7 +158,7 @@ async def quote_from(survey: Survey, cited: Iterable[tuple[History, Interval]]) 
     pairs = sorted(wanted)
     for start in range(0, len(pairs), _AT_ONCE):
         subjects, ids = zip(*pairs[start : start + _AT_ONCE], strict=True)
-        rows = await survey.rows(Episode, set(subjects), filters.with_ids(ids))
+        rows = await snapshot.rows(Episode, set(subjects), filters.with_ids(ids))
         for subject_hash, episodes in rows.items():
             views[subject_hash].episode_by_id |= {episode.id: episode for episode in episodes}
 
