@@ -6,7 +6,15 @@ from functools import partial
 from typing import TypeVar
 
 from afterlog.api.ids import RESERVED_PREFIX
-from afterlog.projections.rows import Entry, Episode, NoteRow, ReceiptRow, Rows, Statement
+from afterlog.projections.rows import (
+    Entry,
+    Episode,
+    NoteRow,
+    ReceiptRow,
+    Rows,
+    Statement,
+    ids_behind,
+)
 from afterlog.streams.control.state import Erasures
 
 Row = Episode | Statement | NoteRow | ReceiptRow
@@ -14,13 +22,6 @@ R = TypeVar("R", bound=Row)
 
 _LONGEST_SPAN = 1000
 """In characters. A longer one is all of a tool's result, and tells no fact from another."""
-
-
-def ids_behind(row: Row) -> list[str]:
-    """Its own id, and those of all that it was made from."""
-    if isinstance(row, Statement):
-        return [row.id, *filter(None, [row.message_id]), *row.sources]
-    return [row.id, *row.sources] if isinstance(row, Episode) else [row.id]
 
 
 def is_erased(row: Row, erasures: Erasures) -> bool:

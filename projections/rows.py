@@ -254,6 +254,13 @@ Source = Episode | Statement | NoteRow
 """A row whose text can be embedded or served."""
 
 
+def ids_behind(row: Source | ReceiptRow) -> list[str]:
+    """Its own id, and those of all that it was made from."""
+    if isinstance(row, Statement):
+        return [row.id, *filter(None, [row.message_id]), *row.sources]
+    return [row.id, *row.sources] if isinstance(row, Episode) else [row.id]
+
+
 @dataclass(slots=True)
 class Entry:
     """All that one record gave."""

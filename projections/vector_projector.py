@@ -10,10 +10,9 @@ import asyncio
 from afterlog.errors import NewerFormatError
 from afterlog.projections.embedding.embedder import Embedder, Vectors
 from afterlog.projections.embedding.loading import Vectorizer, digest_of, encode_vectors
-from afterlog.projections.erased_rows import ids_behind
 from afterlog.projections.policies import wording_of
 from afterlog.projections.projector import Generation
-from afterlog.projections.rows import Episode, Rows, Source, Statement, VectorRow
+from afterlog.projections.rows import Episode, Rows, Source, Statement, VectorRow, ids_behind
 from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.clickhouse.tables import VectorTable
 from afterlog.streams.crypto.sealing import parse_envelope

@@ -11,10 +11,9 @@ from typing import Any
 from afterlog.api.corrections import Selection
 from afterlog.api.ids import FACT_PREFIX, RESERVED_PREFIX, derived_id
 from afterlog.api.times import to_micros
-from afterlog.projections.erased_rows import ids_behind
 from afterlog.projections.facts.retractions import Place, place_of
 from afterlog.projections.facts.values import value_key
-from afterlog.projections.rows import Statement
+from afterlog.projections.rows import Statement, ids_behind
 from afterlog.streams.events import Actor
 from afterlog.streams.events.facts import CorrectionApplied, CorrectionLifted, Misreading
 

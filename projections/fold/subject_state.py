@@ -40,10 +40,8 @@ class SubjectState:
             self.dialogues.pop(session_hash, None)
 
 
-# Each subject's hash chain. It covers the sealed bytes, so it can be checked after an erasure.
-
-
 def record_digest(key: bytes, value: bytes) -> str:
+    """The hash chain covers the sealed bytes, so it can be checked after an erasure."""
     return hashlib.sha256(key + value).hexdigest()
 
 

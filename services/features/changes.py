@@ -17,8 +17,8 @@ from afterlog.projections.facts import present, timeline
 from afterlog.projections.projector import Generation
 from afterlog.projections.stores.clickhouse.queries import backlogs
 from afterlog.services.core.dispatch import Caller, Handlers, named_subject
+from afterlog.services.views.api_results import describe_fact
 from afterlog.services.views.loading import Current
-from afterlog.services.views.public_facts import describe_fact
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 from afterlog.streams.control.events import ControlEvent, RestoreFinished

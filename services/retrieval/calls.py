@@ -18,8 +18,8 @@ from afterlog.services.retrieval.policies import relevant_policies
 from afterlog.services.retrieval.queries import note_empty_recall, understand
 from afterlog.services.retrieval.search import SearchService
 from afterlog.services.retrieval.working_memory import working_handlers
+from afterlog.services.views.api_results import describe_fact, is_staff_only
 from afterlog.services.views.lines import Line, Said, items_of, messages_of, text_of
-from afterlog.services.views.public_facts import describe_fact, is_staff_only
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 

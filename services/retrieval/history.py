@@ -10,6 +10,7 @@ from afterlog.api.validation import bad_cursor
 from afterlog.errors import ForbiddenError, NotFoundError
 from afterlog.projections.rows import Episode, NoteRow
 from afterlog.services.core.dispatch import Caller
+from afterlog.services.views.api_results import describe_message
 from afterlog.services.views.lines import Line, Quote
 from afterlog.services.views.reads import Reads
 from afterlog.streams.events.sessions import StaffNoteAdded
@@ -98,18 +99,4 @@ def _describe(row: Logged) -> Message:
         subject=row.subject,
         recorded_at=from_micros(row.recorded_us),
         message=note.fields | {"content": note.text},
-    )
-
-
-def describe_message(episode: Episode) -> Message:
-    message = episode.message
-    return Message(
-        id=episode.id,
-        role=episode.role,
-        content=message.get("content"),
-        at=from_micros(episode.at_us, episode.utc_offset),
-        session=episode.session,
-        subject=episode.subject,
-        recorded_at=from_micros(episode.recorded_us),
-        message=message,
     )

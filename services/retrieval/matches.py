@@ -14,7 +14,7 @@ from afterlog.services.core.runtime import Runtime, rulebook_of
 from afterlog.services.ranking import RERANKED, Begun, Query, Scored
 from afterlog.services.ranking.model import Mask
 from afterlog.services.retrieval.queries import Understood
-from afterlog.services.views.policies import Shelf
+from afterlog.services.views.policies import PolicyCatalogue
 from afterlog.services.views.reads import Reading
 from afterlog.services.views.search_index import PolicyText, Row, TaskNote
 from afterlog.services.views.view import View
@@ -125,7 +125,7 @@ def _policies(reading: Reading) -> dict[int, Version]:
     """Those in force, by their rows. A context chooses its own, by their triggers."""
     if not isinstance(reading.call, Search):
         return {}
-    held = Shelf.of(reading.view).in_force(reading.now_us)
+    held = PolicyCatalogue.of(reading.view).in_force(reading.now_us)
     return reading.view.catalogue.policy_rows(held.versions)[0] if held.versions else {}
 
 

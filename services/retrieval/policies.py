@@ -22,7 +22,7 @@ from afterlog.services.core.runtime import Runtime, rulebook_of
 from afterlog.services.retrieval.queries import Understood
 from afterlog.services.views.policies import (
     InForce,
-    Shelf,
+    PolicyCatalogue,
     Signs,
     entity_keys,
     telling_terms,
@@ -116,19 +116,19 @@ def relevant_policies(
     threshold: float,
 ) -> list[Relevant]:
     """By priority, and then those that the query itself sets off, and the most specific."""
-    shelves = [(each, held) for each in reading.all if (held := in_force(each)).versions]
-    if not shelves:
+    holders = [(each, held) for each in reading.all if (held := in_force(each)).versions]
+    if not holders:
         return []
     reader, latest = SignReader(reading), Signs()
     if query:
         generation, tenant = reading.current.generation.number, reading.caller.tenant
-        needed = any(held.needs_a_reading for _, held in shelves)
+        needed = any(held.needs_a_reading for _, held in holders)
         latest = reader.of_query(
             query, rulebook_of(runtime, generation, tenant) if needed else None
         )
     topic = _with_its_topic(latest, reader, reading, session)
     ranked: list[tuple[tuple[int, ...], Relevant]] = []
-    for each, held in shelves:
+    for each, held in holders:
         ranked += [((0,), Relevant(held.versions[place], "always")) for place in held.always]
         direct = {fired.place for fired in held.fired(latest)}
         for place, reasons in held.fired(topic):
@@ -141,7 +141,7 @@ def relevant_policies(
 
 
 def in_force(reading: Reading) -> InForce:
-    return Shelf.of(reading.view).in_force(reading.now_us)
+    return PolicyCatalogue.of(reading.view).in_force(reading.now_us)
 
 
 def _with_its_topic(latest: Signs, reader: SignReader, reading: Reading, name: str | None) -> Signs:
@@ -175,19 +175,19 @@ class Predating:
 
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._shelves = [held for each in reading.all if (held := in_force(each)).versions]
+        self._holders = [held for each in reading.all if (held := in_force(each)).versions]
         self._reader = SignReader(reading)
 
     def of(self, row: Source) -> list[Version]:
         """Of a turn, or of a statement that was read from one."""
         view = self._reading.view
-        if not self._shelves or row.subject_hash != view.subject_hash:
+        if not self._holders or row.subject_hash != view.subject_hash:
             return []
         turn = view.episode_by_id.get(row.message_id) if isinstance(row, Statement) else row
         if not (isinstance(turn, Episode) and (turn.role, turn.kind) == ("assistant", "message")):
             return []
         found = []
-        for held in self._shelves:
+        for held in self._holders:
             if turn.at_us < held.latest_wording_us:
                 standing = self._reader.standing(view.working.by_id[turn.session])
                 key = "predates", turn.id, held.token, standing

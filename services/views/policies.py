@@ -148,7 +148,7 @@ _TYPES = (PolicyPublished.type, PolicyWithdrawn.type)
 _NONE = InForce([])
 
 
-class Shelf:
+class PolicyCatalogue:
     def __init__(self) -> None:
         self.versions: dict[str, list[Version]] = {}
         """By the policy's name, each in log order."""
@@ -159,11 +159,11 @@ class Shelf:
         self._held: tuple[int, InForce] | None = None
 
     @classmethod
-    def of(cls, view: View) -> "Shelf":
-        shelf = view.memo.attached("policies", cls)
-        if shelf._seen < len(view.notes):
-            shelf._catch_up(view)
-        return shelf
+    def of(cls, view: View) -> "PolicyCatalogue":
+        catalogue = view.memo.attached("policies", cls)
+        if catalogue._seen < len(view.notes):
+            catalogue._catch_up(view)
+        return catalogue
 
     def in_force(self, now_us: int) -> InForce:
         """Worked out once for all reads, until a version is logged, begins or ends."""

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from rich.cells import cell_len
 
-from afterlog.api.recall import Item, Replayed
+from afterlog import Item, Replayed
 from afterlog.services.cli.output import print_page, write_rows
 
 

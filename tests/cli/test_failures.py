@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 import pytest
 
-from afterlog.api.feedback import Enrichment
+from afterlog import Enrichment
 from afterlog.api.operations import Sync
 from afterlog.errors import UnavailableError
 from afterlog.services.cli import progress

@@ -6,8 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from afterlog import Memory
-from afterlog.services.governance.audit.offline_check import verify_offline
+from afterlog import Memory, verify_offline
 
 OLD, NEW = "14 Old Mill Lane", "82 Harbour Street"
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from afterlog.projections.facts import present, timeline, word_fact
 from afterlog.projections.rows import Head, Rows, Statement
-from afterlog.services.views.public_facts import describe_fact
+from afterlog.services.views.api_results import describe_fact
 from afterlog.services.views.view import View
 
 ORIGIN = dict.fromkeys(("subject_hash", "key_id", "tenant", "subject", "session", "actor"), "x")

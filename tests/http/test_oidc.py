@@ -11,10 +11,10 @@ import httpx
 import jwt
 import pytest
 
+from afterlog import verify_offline
 from afterlog.errors import ConfigurationError, ForbiddenError
 from afterlog.services.core.settings import load_settings
 from afterlog.services.governance.access import oidc
-from afterlog.services.governance.audit.offline_check import verify_offline
 from afterlog.services.http import change_stream as feed_route
 from afterlog.services.http.listening import bind
 from afterlog.services.http.server import serving

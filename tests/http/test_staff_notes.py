@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from afterlog import verify_offline
 from afterlog.api.base import Access
 from afterlog.api.protocol import route_of
 from afterlog.errors import ForbiddenError
-from afterlog.services.governance.audit.offline_check import verify_offline
 from tests.http.arguments import valid_body
 from tests.http.conftest import OPERATOR
 

@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from afterlog.api.messages import Add, Added, History
+from afterlog import Added
+from afterlog.api.messages import Add, History
 from afterlog.api.operations import Status
 from afterlog.errors import NotFoundError, UnavailableError
 from afterlog.services.admin.monitoring import BEATS, SECONDS, Meter

@@ -6,8 +6,8 @@ from afterlog.api.times import to_micros
 from afterlog.projections.facts import Graph, Interval, value_key, word_fact
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import rulebook_of
+from afterlog.services.views.api_results import describe_fact, is_staff_only
 from afterlog.services.views.lines import Line, Said
-from afterlog.services.views.public_facts import describe_fact, is_staff_only
 from afterlog.services.views.reads import Reads
 
 

@@ -1,7 +1,10 @@
 """The `remember`, `retract` and `confirm` calls."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
+
+from pydantic import JsonValue
 
 from afterlog.api.facts import Confirm, Fact, FactWrite, Remember, Retract
 from afterlog.api.ids import derived_id
@@ -10,14 +13,14 @@ from afterlog.api.validation import MAX_VALUE_BYTES, check_json
 from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
 from afterlog.projections.facts import Interval, present, value_key
 from afterlog.projections.facts.kinds import TASK_KINDS, kind_named
-from afterlog.projections.facts.retractions import Topic, accepted, place_of, topic_of
-from afterlog.projections.facts.values import gives_a_name, name_digest
+from afterlog.projections.facts.retractions import Topic, accepted, judge, place_of, topic_of
+from afterlog.projections.facts.values import gives_a_name, name_digest, value_key, value_text
 from afterlog.projections.rows import Statement
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import rulebook_of
 from afterlog.services.masking import mask_json
-from afterlog.services.views.public_facts import check_typed, describe_fact, is_staff_only, judge
+from afterlog.services.views.api_results import describe_fact, is_staff_only
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 from afterlog.streams.events import AnyEvent
@@ -34,6 +37,8 @@ _AS_GIVEN = {
     "due",
     "expected_version",
 }
+_EMAIL = re.compile(r"[^\s@,;<>]+@[\w-]+(?:\.[\w-]+)+")
+_PHONE = re.compile(r"\+?[\d\s()./\-\u2010-\u2015]+(?:(?:x|ext\.?|#|转)\s*\d{1,6})?")
 
 
 class FactWriter:
@@ -51,7 +56,7 @@ class FactWriter:
         rulebook = rulebook_of(self._runtime, self._runtime.live.number, caller.tenant)
         topic = value_key(rulebook.name(about)), rulebook.attribute(call.attribute)
         if call.actor.human:
-            check_typed(topic[1], call.value)
+            _check_typed(topic[1], call.value)
         misnamed = _misnamed(view, call, caller)
         event = FactAsserted(
             tenant=caller.tenant,
@@ -246,3 +251,38 @@ def _latest_on(view: View, topic: Topic) -> Statement | None:
     on_topic = (s for s in reversed(view.statements) if s.attribute == topic[1])
     binding = (s for s in on_topic if s.rule != "remember" or s.source == "application")
     return next((s for s in binding if s.states_a_value and topic_of(s) == topic), None)
+
+
+def _is_phone(text: str) -> bool:
+    return bool(_PHONE.fullmatch(text)) and 5 <= sum(map(str.isdigit, text)) <= 21
+
+
+def _has_a_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _is_a_code(text: str) -> bool:
+    """Words with no digit among them are a remark."""
+    return _has_a_digit(text) or (" " not in text and any(map(str.isalpha, text)))
+
+
+_FORMS: dict[str, tuple[Callable[[str], object], str]] = {
+    "email": (_EMAIL.fullmatch, "an e-mail address, such as mei@example.com"),
+    "phone": (_is_phone, "a phone number, such as +44 20 7946 0958"),
+    "age": (re.compile(r"1?\d{1,2}(?:\.\d+)?(?: ?[^\W\d][^\d]*)?").fullmatch, "an age in digits"),
+    **dict.fromkeys(
+        ("budget", "budget_per_person", "birthday", "postcode"),
+        (_has_a_digit, "written with digits"),
+    ),
+    **dict.fromkeys(
+        ("order_id", "ticket_id", "tracking_id", "account_id"),
+        (_is_a_code, "an id, such as A-1234"),
+    ),
+}
+
+
+def _check_typed(attribute: str, value: JsonValue) -> None:
+    """For what a person has typed. An application's own values may be of any form."""
+    fits, form = _FORMS.get(attribute, (None, ""))
+    if fits and not isinstance(value, dict | list) and not fits(value_key(value_text(value))):
+        raise InvalidInputError(f"The value of {attribute} must be {form}.")

@@ -21,7 +21,7 @@ from afterlog.services.core.progress import until_flushed
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.governance.erasure.shared_copies import Sharing, refuse_if_sensitive
 from afterlog.services.masking import mask_text
-from afterlog.services.views.public_facts import describe_fact
+from afterlog.services.views.api_results import describe_fact
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.receipt_index import read_cursor
 from afterlog.services.views.view import View

@@ -14,7 +14,7 @@ from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.core.runtime import rulebook_of
 from afterlog.services.masking import mask_json
 from afterlog.services.views.lines import Line
-from afterlog.services.views.policies import Shelf, describe_version, policy_parts
+from afterlog.services.views.policies import PolicyCatalogue, describe_version, policy_parts
 from afterlog.services.views.reads import Reads
 from afterlog.streams.events.facts import NOTE_PREFIX
 from afterlog.streams.events.policies import PolicyPublished, PolicyWithdrawn
@@ -66,7 +66,7 @@ class Publishing:
         reading = await self._reads.begin(call, caller)
         found = [
             version
-            for name, versions in sorted(Shelf.of(reading.view).versions.items())
+            for name, versions in sorted(PolicyCatalogue.of(reading.view).versions.items())
             for version in versions
             if call.policy in (None, name) and (name, version.event.number) > after
             if call.history or version.status(reading.now_us) == "in force"
@@ -125,7 +125,7 @@ class Publishing:
 
     async def _versions(self, call: api.PolicyWrite, caller: Caller) -> list[Version]:
         view = (await self._reads.family(call.subject, caller)).view
-        return Shelf.of(view).versions.get(call.policy, [])
+        return PolicyCatalogue.of(view).versions.get(call.policy, [])
 
     def _answer(self, version: Version, caller: Caller) -> api.PublishedPolicy:
         runtime, event, warnings = self._runtime, version.event, []

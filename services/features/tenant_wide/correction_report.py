@@ -20,7 +20,7 @@ from afterlog.services.features.tenant_wide.snapshot import (
     just_after,
     read_cursor,
 )
-from afterlog.services.views.public_facts import describe_fact
+from afterlog.services.views.api_results import describe_fact
 from afterlog.services.views.receipt_index import parts_of
 from afterlog.streams.events.receipts import receipt_for
 

@@ -18,7 +18,7 @@ from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import rulebook_of
 from afterlog.services.features.tenant_wide.bulk_views import History, each_history, quote_from
 from afterlog.services.features.tenant_wide.snapshot import TenantSnapshot
-from afterlog.services.views.public_facts import describe_fact
+from afterlog.services.views.api_results import describe_fact
 from afterlog.services.views.reads import Reads
 
 MOST_SUBJECTS = 10_000

@@ -18,8 +18,7 @@ from afterlog.services.governance.audit.receipts import list_receipts
 from afterlog.services.governance.audit.replay import Replayer
 from afterlog.services.governance.audit.signed_heads import Heads
 from afterlog.services.governance.audit.verify import Verifier
-from afterlog.services.retrieval.history import describe_message
-from afterlog.services.views.public_facts import describe_fact
+from afterlog.services.views.api_results import describe_fact, describe_message
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 from afterlog.streams.events import Actor

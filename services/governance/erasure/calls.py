@@ -15,8 +15,8 @@ from afterlog.services.governance.erasure.ledger import ErasureLedger
 from afterlog.services.governance.erasure.legal_holds import Policies
 from afterlog.services.governance.erasure.retention import Retention
 from afterlog.services.governance.erasure.shared_copies import Sharing
+from afterlog.services.views.api_results import describe_fact, is_staff_only
 from afterlog.services.views.lines import Line, Said
-from afterlog.services.views.public_facts import describe_fact, is_staff_only
 from afterlog.services.views.reads import Reads
 from afterlog.streams.events.facts import FeedbackGiven
 from afterlog.streams.events.sessions import StaffNoteAdded

@@ -26,10 +26,10 @@ from afterlog.services.core.runtime import Runtime, rulebook_of
 from afterlog.services.governance.erasure import destroy_keys, forget_value, scope
 from afterlog.services.governance.erasure.remaining_facts import doubts, keepsakes
 from afterlog.services.governance.erasure.scope import Reach
+from afterlog.services.views.api_results import is_staff_only
 from afterlog.services.views.family import Families, Family, delist
 from afterlog.services.views.joined_view import JoinedView, Member
 from afterlog.services.views.loading import Views
-from afterlog.services.views.public_facts import is_staff_only
 from afterlog.services.views.view import View
 from afterlog.streams.control.events import ErasureRequested, HoldPlaced, Reason
 from afterlog.streams.control.state import ErasureJob, Erasures

@@ -9,9 +9,8 @@ from afterlog.api.ids import FACT_PREFIX, derived_id
 from afterlog.api.times import from_micros, to_micros
 from afterlog.projections.facts import Interval, present
 from afterlog.projections.facts.fact import takes_effect_us
-from afterlog.projections.facts.retractions import place_of
+from afterlog.projections.facts.retractions import judge, place_of
 from afterlog.projections.rows import Statement
-from afterlog.services.views.public_facts import judge
 from afterlog.services.views.view import View
 from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import Covered, FactAsserted, FactJudged

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from afterlog.projections.erased_rows import Row, ids_behind, places_of, resets_of
+from afterlog.projections.erased_rows import Row, places_of, resets_of
 from afterlog.projections.facts.retractions import covered, place_of
 from afterlog.projections.fold.lineage import Rereading, is_read_by_rules, leaning_on, with_verdicts
-from afterlog.projections.rows import Episode, NoteRow, RecordRow, Rows, Statement
+from afterlog.projections.rows import Episode, NoteRow, RecordRow, Rows, Statement, ids_behind
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.services.views.family import Family
 from afterlog.services.views.joined_view import Member

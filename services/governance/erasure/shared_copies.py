@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from afterlog.api.erasure import Share, Shared
 from afterlog.api.ids import FACT_PREFIX, derived_id
 from afterlog.errors import InvalidInputError, NotFoundError
-from afterlog.projections.erased_rows import ids_behind, is_erased
-from afterlog.projections.rows import NoteRow, Statement
+from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.rows import NoteRow, Statement, ids_behind
 from afterlog.projections.stores.clickhouse.queries.erasure import copies_from, copies_in
 from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.core.progress import until_flushed

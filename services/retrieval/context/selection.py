@@ -30,7 +30,7 @@ from afterlog.services.retrieval.policies import Relevant
 from afterlog.services.retrieval.queries import goes_on
 from afterlog.services.views.compression import Detail
 from afterlog.services.views.lines import Line
-from afterlog.services.views.policies import Shelf
+from afterlog.services.views.policies import PolicyCatalogue
 from afterlog.services.views.reads import Reading
 from afterlog.services.views.references import latest_referents
 from afterlog.services.views.withholding.screens import withholding
@@ -56,7 +56,7 @@ def _named(name: str, brief: Brief, reading: Reading) -> list[Group]:
     tasks += [working.tasks[name]] if name in working.tasks else []
     facts = [fact for fact in reading.facts.active if key in _names_of(fact, reading)]
     turn = reading.view.episode_by_id.get(name)
-    versions = Shelf.of(reading.view).versions.get(name, ())
+    versions = PolicyCatalogue.of(reading.view).versions.get(name, ())
     policies = [version for version in versions if version.status(reading.now_us) == "in force"]
     return [
         *(policy_group(Relevant(version, REQUIRED), REQUIRED) for version in policies),

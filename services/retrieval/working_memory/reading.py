@@ -15,7 +15,7 @@ from afterlog.projections.facts import Interval
 from afterlog.projections.rows import NoteRow, Source
 from afterlog.projections.sessions.session import FOR_EVER, authorised_until, channel_key
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.retrieval.history import describe_message
+from afterlog.services.views.api_results import describe_message
 from afterlog.services.views.compression import shortened, summary_id, summary_of, word_task
 from afterlog.services.views.lines import Line, Quote, Said
 from afterlog.services.views.reads import Reading, Reads

@@ -1,27 +1,34 @@
-"""What the calls on facts share: a fact as callers see it, checks on a write, and verdicts."""
+"""A message and a fact as the API gives them, and which facts only staff may see."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
 from datetime import datetime
 
 import orjson
-from pydantic import JsonValue
 
 from afterlog.api.facts import Basis, Counterclaim, Evidence, Fact
+from afterlog.api.messages import Message
 from afterlog.api.times import from_micros
-from afterlog.errors import InvalidInputError
 from afterlog.projections.facts import Interval
-from afterlog.projections.facts.retractions import named_value
-from afterlog.projections.facts.values import value_key, value_text
-from afterlog.projections.rows import Statement
+from afterlog.projections.rows import Episode, Statement
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.views.view import View
 from afterlog.streams.events import Actor
-from afterlog.streams.events.facts import Covered, FactJudged, Verdict
 
 _ONLY_NAMES = ("value", "details.action")
 """A task keeps the words of whoever first spoke of it."""
+
+
+def describe_message(episode: Episode) -> Message:
+    message = episode.message
+    return Message(
+        id=episode.id,
+        role=episode.role,
+        content=message.get("content"),
+        at=from_micros(episode.at_us, episode.utc_offset),
+        session=episode.session,
+        subject=episode.subject,
+        recorded_at=from_micros(episode.recorded_us),
+        message=message,
+    )
 
 
 def describe_fact(fact: Interval, view: View, moment_us: int) -> Fact:
@@ -90,100 +97,9 @@ def _evidence(statement: Statement, view: View) -> Evidence:
     )
 
 
-# What is refused of a person's write: a value of the wrong form, and the staff's lessons.
-
-
-_EMAIL = re.compile(r"[^\s@,;<>]+@[\w-]+(?:\.[\w-]+)+")
-_PHONE = re.compile(r"\+?[\d\s()./\-\u2010-\u2015]+(?:(?:x|ext\.?|#|转)\s*\d{1,6})?")
-
-
-def _is_phone(text: str) -> bool:
-    return bool(_PHONE.fullmatch(text)) and 5 <= sum(map(str.isdigit, text)) <= 21
-
-
-def _has_a_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
-
-
-def _is_a_code(text: str) -> bool:
-    """Words with no digit among them are a remark."""
-    return _has_a_digit(text) or (" " not in text and any(map(str.isalpha, text)))
-
-
-_FORMS: dict[str, tuple[Callable[[str], object], str]] = {
-    "email": (_EMAIL.fullmatch, "an e-mail address, such as mei@example.com"),
-    "phone": (_is_phone, "a phone number, such as +44 20 7946 0958"),
-    "age": (re.compile(r"1?\d{1,2}(?:\.\d+)?(?: ?[^\W\d][^\d]*)?").fullmatch, "an age in digits"),
-    **dict.fromkeys(
-        ("budget", "budget_per_person", "birthday", "postcode"),
-        (_has_a_digit, "written with digits"),
-    ),
-    **dict.fromkeys(
-        ("order_id", "ticket_id", "tracking_id", "account_id"),
-        (_is_a_code, "an id, such as A-1234"),
-    ),
-}
-
-
-def check_typed(attribute: str, value: JsonValue) -> None:
-    """For what a person has typed. An application's own values may be of any form."""
-    fits, form = _FORMS.get(attribute, (None, ""))
-    if fits and not isinstance(value, dict | list) and not fits(value_key(value_text(value))):
-        raise InvalidInputError(f"The value of {attribute} must be {form}.")
-
-
 def is_staff_only(fact: Interval, caller: Caller) -> bool:
     """A key that is bound to a customer is in their hands, and a lesson is about them."""
     if not (caller.subject and fact.kind.is_lesson):
         return False
     authors = {Actor.model_validate_json(each.actor).key for each in fact.statements}
     return not fact.latest.subject.startswith("shared:") and authors != {caller.key}
-
-
-_COVERED_PER_EVENT = 8  # A value may take 64 KiB, and a record 900.
-
-
-def judge(
-    statements: Iterable[Statement],
-    verdict: Verdict,
-    write_id: str,
-    at: datetime,
-    actor: Actor,
-    expected_version: int | None = None,
-) -> list[FactJudged]:
-    """Append them together. Each is sealed under the session of the evidence that it repeats."""
-    sessions: dict[str, list[Statement]] = defaultdict(list)
-    for statement in statements:
-        sessions[statement.session].append(statement)
-    runs = [
-        said[start : start + _COVERED_PER_EVENT]
-        for said in sessions.values()
-        for start in range(0, len(said), _COVERED_PER_EVENT)
-    ]
-    return [
-        FactJudged(
-            tenant=run[0].tenant,
-            subject=run[0].subject,
-            session=run[0].session or None,
-            actor=actor,
-            id=write_id,
-            part=part,
-            at=at,
-            verdict=verdict,
-            covers=[_covered(statement) for statement in run],
-            expected_version=expected_version,
-        )
-        for part, run in enumerate(runs)
-    ]
-
-
-def _covered(statement: Statement) -> Covered:
-    return Covered(
-        evidence=statement.evidence_id,
-        about=statement.about,
-        attribute=statement.attribute,
-        value=named_value(statement),
-        kind=statement.kind,
-        start=statement.span_start,
-        end=statement.span_end,
-    )
