@@ -1,8 +1,8 @@
 """Small files that people hand in, and CSV that is safe to open in a spreadsheet."""
 
-import codecs
 import csv
 import io
+import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,13 +12,18 @@ import orjson
 
 from afterlog.errors import InvalidInputError
 
+# Apostrophes that are there already get one more, so that taking one off gives the text back.
+_FORMULA = r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])"
+_NEEDS_GUARD = re.compile(_FORMULA)
+_GUARDED = re.compile(f"'(?={_FORMULA})")
+_AS_TEXT = re.compile(r'="(\d+)"')
+
 
 def read_text(path: Path) -> str:
     """UTF-8, or UTF-16 as PowerShell's redirection writes it."""
     try:
         data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return data.decode("utf-16" if wide else "utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except OSError as error:
         raise InvalidInputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -33,13 +38,6 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise InvalidInputError(f"{path} must hold one JSON object.")
     return document
-
-
-# Apostrophes that are there already get one more, so that taking one off gives the text back.
-_FORMULA = r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])"
-_NEEDS_GUARD = re.compile(_FORMULA)
-_GUARDED = re.compile(f"'(?={_FORMULA})")
-_AS_TEXT = re.compile(r'="(\d+)"')
 
 
 def to_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

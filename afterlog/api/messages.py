@@ -54,6 +54,8 @@ class Imported(Result):
     rejected: list[Rejected]
     opted_out: int = 0
     """Lines left out, because their subjects have asked not to be remembered."""
+    erased: int = 0
+    """Lines left out, because they are from before their subjects were erased."""
 
 
 class Import(Retriable, Call[Imported]):
@@ -64,6 +66,8 @@ class Import(Retriable, Call[Imported]):
 
     lines: list[Any]
     """Each a message, plus its `user` or `subject`."""
+    include_erased: bool = False
+    """Also add what is dated, or was first added, before its subject was erased."""
 
 
 class Message(Result):

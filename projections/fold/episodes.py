@@ -18,7 +18,15 @@ from afterlog.api.chat_formats import (
     text_of,
 )
 from afterlog.api.times import from_micros, to_micros, utc_offset_of
-from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Intent, Reading, Turn
+from afterlog.projections.extraction.model import (
+    Claim,
+    Dialogue,
+    Entity,
+    Intent,
+    Reading,
+    Turn,
+    carrying,
+)
 from afterlog.projections.facts.values import value_text
 from afterlog.projections.rows import CONTENT_IS_TEXT, Entry, Episode, RecordRow, Statement
 from afterlog.projections.rulebook import mappings
@@ -31,6 +39,9 @@ from afterlog.streams.events.messages import LoggedMessage, Marks
 
 _CALLS = "tool_calls"
 _REMEMBERED_CALLS = 32
+_TIMES = "times"
+"""Of the session's latest turn and of the one last logged, if that was logged after the fact."""
+_AFTER_THE_FACT_US = 60 * 10**6
 
 
 def remember_calls(message: dict[str, Any], dialogue: Dialogue) -> Dialogue:
@@ -85,7 +96,7 @@ def fold_messages(
     dialogue = orjson.loads(dialogue_json)
     for n, logged in messages:
         text = text_of(logged.message, logged.rendering)
-        reading = _read_message(logged, text, dialogue, rulebook)
+        reading = _read_message(logged, text, record.recorded_us, dialogue, rulebook)
         dialogue = reading.dialogue
         episode = _episode(origin, n, logged, text, reading)
         entry.episodes.append(episode)
@@ -104,7 +115,7 @@ def fold_messages(
 
 def read_episode(episode: Episode, dialogue: Dialogue, rulebook: Rulebook) -> Reading:
     """Reads a stored message again, as the fold would."""
-    return _read_message(logged_as(episode), episode.text, dialogue, rulebook)
+    return _read_message(logged_as(episode), episode.text, episode.recorded_us, dialogue, rulebook)
 
 
 def logged_as(episode: Episode) -> LoggedMessage:
@@ -116,10 +127,10 @@ def logged_as(episode: Episode) -> LoggedMessage:
 
 
 def _read_message(
-    logged: LoggedMessage, text: str, dialogue: Dialogue, rulebook: Rulebook
+    logged: LoggedMessage, text: str, recorded_us: int, dialogue: Dialogue, rulebook: Rulebook
 ) -> Reading:
     """Claims come only from its speaker's own words, and entities from all of its text."""
-    whole = Reading(dialogue)
+    whole = Reading(_leading_to(to_micros(logged.at), recorded_us, dialogue))
     for start, turn in _turns(logged, text):
         part = read(turn, whole.dialogue, rulebook)
         claims = part.claims if turn.role in ("user", "assistant") else ()
@@ -130,6 +141,23 @@ def _read_message(
             whole.intent or (part.intent and _moved(part.intent, start)),
         )
     return whole
+
+
+def _leading_to(at_us: int, recorded_us: int, dialogue: Dialogue) -> Dialogue:
+    """A history may be logged out of order, and a turn must not answer another's question.
+
+    Times are not compared in a live conversation, whose two sides may have different clocks.
+    """
+    latest, last = dialogue.get(_TIMES, (at_us, at_us))
+    if at_us < last or last < latest <= at_us:
+        dialogue = carrying({}, _CALLS, dialogue.get(_CALLS))
+    is_history = recorded_us - at_us > _AFTER_THE_FACT_US
+    return carrying(dialogue, _TIMES, is_history and [max(latest, at_us), at_us])
+
+
+def carried_words(dialogue: Dialogue) -> Dialogue:
+    """What a later turn may take a value from."""
+    return carrying(dialogue, _TIMES, None)
 
 
 def _turns(logged: LoggedMessage, text: str) -> Iterator[tuple[int, Turn]]:

@@ -18,7 +18,7 @@ from afterlog.api.times import from_micros, to_micros
 from afterlog.projections.extraction.model import Claim, Dialogue
 from afterlog.projections.facts.retractions import READING, as_last_read
 from afterlog.projections.facts.values import mentions, value_key
-from afterlog.projections.fold.episodes import read_episode
+from afterlog.projections.fold.episodes import carried_words, read_episode
 from afterlog.projections.rows import Entry, Episode, NoteRow, RecordRow, Statement
 from afterlog.projections.rows import Origin as RowOrigin
 from afterlog.projections.rulebook.reading import OWN_RULES
@@ -119,16 +119,18 @@ def _claims(
     for turn in turns:
         reading = read_episode(turn, dialogue, rulebook)
         own: set[str] = set()
-        if reading.claims and dialogue:
+        if reading.claims and carried_words(dialogue):
             own = {v for c in read_episode(turn, {}, rulebook).claims for v in _values(c)}
         text, claims = value_key(turn.text), []
         for claim in reading.claims:
             taken = [v for v in _values(claim) - own if not mentions(text, value_key(v))]
-            sources = {source for v in taken if dialogue and (source := _source(v, carried))}
+            sources = {
+                source for v in taken if carried_words(dialogue) and (source := _source(v, carried))
+            }
             dumped = _CLAIM.dump_python(claim, mode="json", exclude_defaults=True)
             claims.append(ReadClaim(claim=dumped, sources=sorted(sources)))
         dialogue = reading.dialogue
-        carried.append((turn.id, orjson.dumps(dialogue).decode()))
+        carried.append((turn.id, orjson.dumps(carried_words(dialogue)).decode()))
         yield turn, claims
 
 

@@ -4,13 +4,14 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
+from tenacity import AsyncRetrying, wait_exponential
+
 from afterlog.errors import AfterlogError, UnavailableError
 from afterlog.services.core.runtime import Runtime
 
 logger = logging.getLogger("afterlog")
 
-_FIRST_PAUSE = 0.05
-_LONGEST_PAUSE = 2.0
+_BACK_OFF = wait_exponential(0.1, max=2)
 _TRIES_BEFORE_FAULT = 3
 _CLEAN_UP_SECONDS = 15
 _RECOVERED_SECONDS = 30
@@ -37,23 +38,23 @@ class Job:
         self._runtime.faults.pop(self._name, None)
 
     async def _run(self) -> None:
+        retrying = AsyncRetrying(wait=_BACK_OFF)  # A job that died would hang every reader.
         while not self._stopping:
-            lasting = asyncio.get_running_loop().call_later(_RECOVERED_SECONDS, self._recovered)
-            try:
-                await self._step()
-            except Exception as error:  # noqa: BLE001 (a job that died would hang every reader)
-                lasting.cancel()
-                await self._failed(error)
-            else:
-                self._recovered()
-            finally:
-                lasting.cancel()
+            await retrying(self._attempt)
 
-    async def _failed(self, error: Exception) -> None:
-        self._failures += 1
-        if self._failures >= _TRIES_BEFORE_FAULT:
-            self._report(error)
-        await asyncio.sleep(min(_FIRST_PAUSE * 2 ** min(self._failures, 10), _LONGEST_PAUSE))
+    async def _attempt(self) -> None:
+        lasting = asyncio.get_running_loop().call_later(_RECOVERED_SECONDS, self._recovered)
+        try:
+            if not self._stopping:
+                await self._step()
+                self._recovered()
+        except Exception as error:
+            self._failures += 1
+            if self._failures >= _TRIES_BEFORE_FAULT:
+                self._report(error)
+            raise
+        finally:
+            lasting.cancel()
 
     def _recovered(self) -> None:
         self._failures = 0

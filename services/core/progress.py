@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iter
 from contextlib import asynccontextmanager
 
 from afterlog.errors import UnavailableError
+from afterlog.projections.rows import RecordRow
 from afterlog.projections.stores.working_memory.port import Tail
 from afterlog.services.core.runtime import Runtime
 from afterlog.streams.journal import Appended
@@ -88,6 +89,19 @@ async def until_flushed(runtime: Runtime) -> None:
 
 async def first_writers(runtime: Runtime, subject_of: dict[str, str]) -> dict[str, str]:
     """Given id hashes with their subjects, the record that wrote each, if one has been folded."""
+    records, freed = await _writes(runtime, subject_of)
+    current = (record for record in records if record.key_id not in freed)
+    return {id_hash: record.id for record in current for id_hash in record.id_hashes}
+
+
+async def erased_ids(runtime: Runtime, subject_of: dict[str, str]) -> set[str]:
+    """Id hashes that were written before their subjects were erased whole."""
+    records, freed = await _writes(runtime, subject_of)
+    return {id_hash for each in records if each.key_id in freed for id_hash in each.id_hashes}
+
+
+async def _writes(runtime: Runtime, subject_of: dict[str, str]) -> tuple[list[RecordRow], set[str]]:
+    """With the keys whose ids may be used again."""
     await runtime.control.refresh()
     tails = await _tails(runtime, subject_of.values())
     records = [entry.record for tail in tails.values() for entry in tail.entries]
@@ -99,8 +113,7 @@ async def first_writers(runtime: Runtime, subject_of: dict[str, str]) -> dict[st
     freed = {
         key for subject in set(subject_of.values()) for e in gone(subject) for key in e.key_ids
     }
-    current = (record for record in records if record.key_id not in freed)
-    return {id_hash: record.id for record in current for id_hash in record.id_hashes}
+    return records, freed
 
 
 async def find_record(runtime: Runtime, subject_hash: str, record_id: str) -> Position | None:

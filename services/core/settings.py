@@ -115,6 +115,8 @@ class LlmSettings(BaseModel):
     api_key: SecretStr | None = None
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Added to the body of each request, such as `temperature` or `max_tokens`."""
+    response_format: Literal["json_schema", "json_object", "none"] = "json_schema"
+    """How the endpoint is held to the answer's shape. The prompt describes it too."""
     timeout_seconds: float = Field(default=60, gt=0, le=3600)
     retry_seconds: float = Field(default=1, gt=0, le=3600)
     """The first pause after a failure. It doubles with each further one."""

@@ -263,15 +263,17 @@ def can_be_sliced(call: Import) -> bool:
 
 async def import_in_slices(service: Service, call: Import, caller: Caller) -> Imported:
     authorize(call, caller, service.runtime.journal.secret)  # A refusal must leave nothing behind.
-    added, duplicates, opted_out, rejected = 0, 0, 0, []
+    added, duplicates, opted_out, erased, rejected = 0, 0, 0, 0, []
     for start in range(0, len(call.lines), SLICE_LINES):
         began, lines = time.monotonic(), call.lines[start : start + SLICE_LINES]
         part = await service.call(call.model_copy(update={"lines": lines}), caller)
         added, duplicates = added + part.added, duplicates + part.duplicates
-        opted_out += part.opted_out
+        opted_out, erased = opted_out + part.opted_out, erased + part.erased
         rejected += [bad.model_copy(update={"index": start + bad.index}) for bad in part.rejected]
         await asyncio.sleep(min(time.monotonic() - began, _LONGEST_PAUSE))
-    return Imported(added=added, duplicates=duplicates, rejected=rejected, opted_out=opted_out)
+    return Imported(
+        added=added, duplicates=duplicates, rejected=rejected, opted_out=opted_out, erased=erased
+    )
 
 
 def _owner(line: dict[str, object]) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from cachetools import LRUCache
@@ -19,7 +19,7 @@ from afterlog.api.messages import Add, Added, Import, Imported, Rejected
 from afterlog.api.validation import invalid_input
 from afterlog.errors import ForbiddenError, InvalidInputError, LimitExceededError, UnavailableError
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.core.progress import first_writers, patiently, until_readable
+from afterlog.services.core.progress import erased_ids, first_writers, patiently, until_readable
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.ingest.open_questions import OpenQuestions
 from afterlog.services.masking.json_values import fit
@@ -84,6 +84,8 @@ _MASKED_MESSAGE_BYTES = 768 * 1024
 _BYTES_AROUND_A_MESSAGE = 400
 _MOST_READ_AT_ONCE = 100
 """About half a second of the learned reader's work."""
+_STOCK_PHRASE = 24
+"""The characters of what people often say twice in the same words, such as "yes please"."""
 
 
 @dataclass(slots=True)
@@ -98,6 +100,7 @@ class _Incoming:
     """Its id was made here, so nothing can have written it before."""
     given_hash: str | None = None
     """Of the id as an import gave it, if that was replaced. It may be one that the store made."""
+    is_undated: bool = False
     is_duplicate: bool = False
 
     @property
@@ -149,7 +152,9 @@ class Ingest:
                 incoming.append(self._imported(subject, subject_hash, message))
             except InvalidInputError as error:
                 rejected.append(Rejected(index=index, reason=str(error)))
-        wanted = [m for m in incoming if not self._runtime.journal.opted_out(m.subject_hash)]
+        await self._runtime.control.refresh()
+        allowed = [m for m in incoming if not self._runtime.journal.opted_out(m.subject_hash)]
+        wanted = allowed if call.include_erased else await self._since_erasure(allowed)
         await self._write(wanted, caller, call, wait=True)
         self._runtime.imported_at = time.monotonic()
         duplicates = sum(message.is_duplicate for message in wanted)
@@ -157,8 +162,32 @@ class Ingest:
             added=len(wanted) - duplicates,
             duplicates=duplicates,
             rejected=rejected,
-            opted_out=len(incoming) - len(wanted),
+            opted_out=len(incoming) - len(allowed),
+            erased=len(allowed) - len(wanted),
         )
+
+    async def _since_erasure(self, incoming: list[_Incoming]) -> list[_Incoming]:
+        """An erased customer may come back, but an old export must not bring them back."""
+        requests = self._runtime.journal.erasures.requests
+        erased_at = {
+            subject: request.at
+            for subject in {message.subject_hash for message in incoming}
+            for request in requests.get(subject, ())
+            if request.erased.extent == "subject"
+        }
+        later = [
+            m
+            for m in incoming
+            if m.subject_hash not in erased_at or m.logged.at > erased_at[m.subject_hash]
+        ]
+        asked = {
+            id_hash: m.subject_hash
+            for m in later
+            if m.subject_hash in erased_at and not m.is_new
+            for id_hash in filter(None, (m.id_hash, m.given_hash))
+        }
+        erased = await erased_ids(self._runtime, asked) if asked else set()
+        return [m for m in later if erased.isdisjoint((m.id_hash, m.given_hash))]
 
     def _imported(self, subject: str, subject_hash: str, message: Checked) -> _Incoming:
         """An importer derives ids from unmasked text, so a secret could be guessed from one.
@@ -186,6 +215,7 @@ class Ingest:
             self._runtime.journal.secret.id_hash(subject_hash, message_id),
             checked.size,
             is_new=checked.id is None,
+            is_undated=checked.at is None,
         )
 
     async def _write(
@@ -233,7 +263,37 @@ class Ingest:
             if not writer and not message.is_duplicate:
                 fresh.append(message)
             seen.add(message.id_hash)
-        return fresh
+        return self._with_what_is_said_again(incoming, fresh, writers) if fresh else fresh
+
+    def _with_what_is_said_again(
+        self, incoming: list[_Incoming], fresh: list[_Incoming], writers: dict[str, str]
+    ) -> list[_Incoming]:
+        """With no id and no time, today's "ok" gets the derived id of an earlier file's.
+
+        It is new if the conversation around it is. A file that is imported again, mended or grown
+        has old lines that are longer, or come first, or are most of it.
+        """
+        journal, again = self._runtime.journal, set[int]()
+        sessions: Sessions = defaultdict(list)
+        for message in incoming:
+            if message.given_hash and message.is_undated:
+                sessions[message.subject_hash, message.session].append(message)
+        for (subject_hash, _), messages in sessions.items():
+            known = [m for m in messages if m.is_duplicate and m.id_hash in writers]
+            if (
+                2 * len(known) + messages[0].is_duplicate > len(messages)
+                or any(len(text_of(m.logged.message)) > _STOCK_PHRASE for m in known)
+                or subject_hash in journal.erasures.requests  # It may be what was forgotten.
+            ):
+                continue
+            for before, message in pairwise(messages):
+                if message.is_duplicate and message.id_hash in writers and not before.is_duplicate:
+                    message.logged.id = derived_id(MESSAGE_PREFIX, before.id_hash, message.id_hash)
+                    message.id_hash = journal.secret.id_hash(subject_hash, message.logged.id)
+                    message.is_duplicate = False
+                    again.add(id(message))
+        kept = again | set(map(id, fresh))
+        return [message for message in incoming if id(message) in kept] if again else fresh
 
     async def _writers(
         self, incoming: list[_Incoming], call: Add | Import, expect_new: bool = False

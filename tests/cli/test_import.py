@@ -179,3 +179,50 @@ def test_of_several_files_a_bad_one_is_named_and_mail_is_threaded_across_them(cl
         ("bo@x.example", "1@x", "user", "2026-04-02T09:30"),
         ("bo@x.example", "1@x", "assistant", "2026-04-02T09:30"),
     ]
+
+
+def imported(on_store, path, text, *options):
+    path.write_text(text)
+    report = on_store("import", path, "--json", *options).json
+    return report["added"], report["duplicates"], report["erased"]
+
+
+def test_an_old_file_does_not_bring_an_erased_customer_back(on_store, tmp_path):
+    file = tmp_path / "in"
+    old = line("jo", "I live in York") + line("jo", "Hi", id="7") + line("kit", "Hello")
+    assert imported(on_store, file, old) == (3, 0, 0)
+    assert on_store("erase", "--user", "jo", "--yes").code == 0
+    unseen = line("jo", "I lived in Bath", at="2020-01-01T00:00:00Z")
+    assert imported(on_store, file, old + unseen + line("jo", "I am back")) == (1, 1, 3)
+    assert "3 left out as from before an erasure" in on_store("import", file).out
+    history = on_store("history", "--user", "jo", "--json").json["items"]
+    assert [message["content"] for message in history] == ["I am back"]
+    assert imported(on_store, file, old + unseen, "--include-erased") == (3, 1, 0)
+
+
+def test_an_undated_ok_of_another_file_is_said_again_but_no_file_adds_twice(on_store, tmp_path):
+    def chat(*said):
+        return "".join(line("lou", text, session="s1") for text in said)
+
+    monday, tuesday = tmp_path / "monday", tmp_path / "tuesday"
+    assert imported(on_store, monday, chat("Where is it?", "ok", "ok")) == (3, 0, 0)
+    assert imported(on_store, tuesday, chat("Send it again", "ok")) == (2, 0, 0)
+    assert on_store("import", monday, tuesday, monday, "--json").json["added"] == 0
+    mended_and_grown = chat("Where is it?", "Hm", "ok", "ok", "Bye")
+    assert imported(on_store, monday, mended_and_grown) == (2, 3, 0)
+
+
+def test_a_turn_that_arrives_out_of_order_answers_no_other_question(on_store, store, tmp_path):
+    def turn(minute, role, text):
+        return line("max", text, role=role, session="s1", at=f"2026-04-02T09:{minute}:00Z")
+
+    offer = "Would you like me to cancel your order?"
+    for part in (
+        turn(30, "assistant", "What is your name?"),
+        turn(10, "user", "Paris Hilton") + turn(11, "assistant", offer),
+        turn(40, "user", "Yes please") + turn(41, "assistant", "What is your name?"),
+        turn(42, "user", "Max Berg"),
+    ):
+        imported(on_store, tmp_path / "part", part)
+    with Memory(store) as memory:
+        assert [fact.value for fact in memory.facts(user="max")] == ["Max Berg"]

@@ -157,7 +157,7 @@ def test_workers_that_race_make_one_call(memory, llm, user):
 
 
 @pytest.mark.parametrize(
-    "trouble", [[429, 503], ["not JSON", {"facts": [{"message": "one"}]}], [400, 400]], ids=str
+    "trouble", [[429, 503], ["not JSON", {"facts": [{"message": "one"}]}]], ids=str
 )
 def test_what_may_pass_is_retried(memory, llm, user, trouble):
     memory.add(HINT, user=user)
@@ -211,6 +211,7 @@ def test_a_fault_of_the_endpoint_pauses_the_work_visibly_and_loses_none(memory, 
     tenant.sync()
     assert tenant.status().enrichment.paused
     assert any("enricher is paused" in warning for warning in tenant.status().warnings)
+    assert any("llm.response_format" in warning for warning in tenant.status().warnings)
 
     llm.scripts["facts"] = [{"facts": [GARDENING]}]
     assert tenant.enrich(user=user).kept == 1
@@ -258,9 +259,20 @@ async def test_azures_url_keeps_its_query_and_its_key_has_its_own_header(llm, pa
     )
 
 
+@pytest.mark.parametrize("kind", ["json_schema", "json_object", "none"])
+async def test_the_response_format_is_the_one_that_is_set_whatever_the_answer(llm, kind):
+    llm.will_answer("facts", 400, 400)
+    client = LlmClient(LlmSettings(url=llm.url, model="m", response_format=kind))
+    asked = [{"role": "system", "content": '{"facts"'}, {"role": "user", "content": "{}"}]
+    reply = await client.ask(asked, FactsAnswer, False)
+    await client.close()
+    sent = [each.body.get("response_format", {"type": "none"})["type"] for each in llm.requests]
+    assert (sent, reply.unavailable) == ([kind] * 2, True)
+
+
 def test_what_release_0_1_gave_up_after_400s_is_read_again(memory, llm, user, monkeypatch):
     memory.add(HINT, user=user)
-    llm.will_answer("facts", *[400] * 4, {"facts": [GARDENING]})
+    llm.will_answer("facts", *[400] * 2, {"facts": [GARDENING]})
     with monkeypatch.context() as as_in_0_1:
         as_in_0_1.setattr(enricher, "_outcome", lambda *_: "given-up")
         assert memory.enrich(user=user).last_problem == "HTTP 400"

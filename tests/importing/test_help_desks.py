@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime
+from itertools import chain, islice
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from afterlog.errors import InvalidInputError
 from afterlog.services.ingest.importing.entries import parse_roles
 from afterlog.services.ingest.importing.html_text import html_text
-from afterlog.services.ingest.importing.importer import BATCH_LINES, in_order
+from afterlog.services.ingest.importing.importer import BATCH_LINES, Batch, in_order
 
 EXPORTS = Path(__file__).parent / "exports"
 STORY = [
@@ -469,14 +470,24 @@ def test_a_newest_first_conversation_is_sent_oldest_first(batches):
 
 
 @pytest.mark.parametrize("users", [1, 7, 1100])
-def test_a_conversation_is_put_in_order_across_batches(batches, users):
+@pytest.mark.parametrize("may_wait", [True, False], ids=["a file", "a pipe"])
+def test_a_conversation_is_put_in_order_across_batches(batches, users, may_wait):
     rows = [f"u{n % users},user,{n},{1775122200 + n}" for n in range(2300)]
     given = batches("\n".join(["user,role,text,at", "u0,robot,a,1775122200", *rows[::-1]]))
-    found = list(in_order(iter(given), may_wait=True))
+    given[0].is_full = True  # However slow the machine.
+    found = list(in_order(iter(given), may_wait))
     sent = [(e.message["user"], int(e.message["content"])) for b in found for e in b.entries]
     assert len(sent) == 2300 and sorted(sent, key=lambda each: each[0]) == sorted(sent)
     assert [bad.line for batch in found for bad in batch.bad_lines] == [2]
     assert max(len(batch.entries) for batch in found) <= BATCH_LINES
+
+
+def test_a_pipe_that_stops_pouring_is_not_held_for_ever(batches):
+    (batch,) = batches("user,role,text,at\nmei,user,b,1775122201\nmei,user,a,1775122200")
+    batch.is_full = True
+    coming = in_order(chain([batch], iter(Batch, None)), may_wait=False)
+    sent = [entry.message["content"] for each in islice(coming, 50) for entry in each.entries]
+    assert sent == ["a", "b"]
 
 
 @pytest.mark.parametrize("names", ["instruction,response", "input,output", "message,reply"])

@@ -1407,7 +1407,10 @@ export interface components {
       include?: string[];
       /** By default the latest. */
       session?: string | null;
-      /** @default 1000 */
+      /**
+       * The most tokens that the brief may hold.
+       * @default 1000
+       */
       budget?: number;
       /** What the budget counts: `o200k_base`, `cl100k_base` or `characters`. */
       tokenizer?: string | null;
@@ -1541,6 +1544,11 @@ export interface components {
       write_id?: string;
       /** Each a message, plus its `user` or `subject`. */
       lines: unknown[];
+      /**
+       * Also add what is dated, or was first added, before its subject was erased.
+       * @default false
+       */
+      include_erased?: boolean;
     };
     Imported: {
       added: number;
@@ -1548,6 +1556,8 @@ export interface components {
       rejected: components["schemas"]["Rejected"][];
       /** Lines left out, because their subjects have asked not to be remembered. */
       opted_out: number;
+      /** Lines left out, because they are from before their subjects were erased. */
+      erased: number;
     };
     Includes: {
       subjects: string[];
@@ -2453,7 +2463,10 @@ export interface components {
       include?: string[];
       /** By default the latest. */
       session?: string | null;
-      /** @default 1000 */
+      /**
+       * The most tokens that the brief may hold.
+       * @default 1000
+       */
       budget?: number;
       /** What the budget counts: `o200k_base`, `cl100k_base` or `characters`. */
       tokenizer?: string | null;

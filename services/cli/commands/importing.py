@@ -45,11 +45,15 @@ def import_(
     date_order: DateOrder = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook.")] = None,
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="If it is not Unicode or GBK: big5, cp1252...")
+        str | None,
+        Option(metavar="NAME", help="By default it is detected. Such as cp1252 or big5."),
     ] = None,
     format: Annotated[
         Literal["jsonl", "json", "csv"] | None, Option(help="By default it is detected.")
     ] = None,
+    include_erased: Annotated[
+        bool, Option("--include-erased", help="Also add what is from before a customer's erasure.")
+    ] = False,
     sync: Annotated[
         bool, Option("--sync", help="Also wait for the reader and the vectors.")
     ] = False,
@@ -93,7 +97,9 @@ def import_(
             asyncio.run(_send(rehearse, source, pieces, report))
         else:
             with_backend(
-                invocation, lambda b: _import(b, source, pieces, report, sync), create=True
+                invocation,
+                lambda b: _import(b, source, pieces, report, sync, include_erased),
+                create=True,
             )
     report.notes, report.skipped = remarks.notes, remarks.skipped
     show(invocation, report, _print_report)
@@ -107,12 +113,16 @@ async def _import(
     pieces: "Iterator[Piece]",
     report: "ImportReport",
     sync: bool,
+    include_erased: bool,
 ) -> None:
     from afterlog.api.operations import Status, Sync
     from afterlog.services.cli.progress import sync_with_progress
 
     try:
-        await _send(backend.call, source, pieces, report)
+        asked = {"include_erased": include_erased}
+        await _send(
+            lambda call: backend.call(call.model_copy(update=asked)), source, pieces, report
+        )
         if sync:
             await sync_with_progress(backend, Sync.of())
     except BaseException:
@@ -145,6 +155,8 @@ def _print_report(report: "ImportReport") -> None:
             f"Kept from agents and customers: {counted(report.staff_notes, 'staff note')}. "
             "See afterlog history --staff-notes."
         )
+    if report.erased:
+        note("If those erased customers want their history back, give --include-erased.")
     if report.sample:
         _print_sample(report)
     say(f"Dry run: {report}. Nothing was stored." if report.dry_run else str(report))
@@ -172,10 +184,6 @@ def _print_sample(report: "ImportReport") -> None:
         for message in report.sample
     ]
     print_table((*map(str.capitalize, fields), "Text"), rows, prose="Text")
-
-
-if TYPE_CHECKING:
-    from afterlog.api.base import Backend
 
 
 def consume(

@@ -8,6 +8,13 @@ from typing import Any
 import httpx
 import orjson
 from pydantic import BaseModel, ValidationError
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from afterlog.api.ids import well_formed_json
 from afterlog.projections.embedding.endpoint import api_headers, api_url
@@ -17,7 +24,8 @@ TRIES = 3
 LONGEST_PAUSE_SECONDS = 60
 _MOST_REPLY_BYTES = 256 * 1024
 _REFUSES_THIS_REQUEST = (400, 413, 422)
-_WORTH_RETRYING = (408, 409, 429)
+_WORTH_RETRYING = (0, 408, 409, 429)
+"""With no status, the call timed out or its answer was bad."""
 _CUT_OFF = "the answer was cut off at the limit of tokens"
 _HARMLESS = '{"messages": [{"message": 1, "role": "user", "text": "Hello."}]}'
 
@@ -37,7 +45,7 @@ class Reply:
     completion_tokens: int = 0
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _CallError(Exception):
     problem: str
     unavailable: bool = False
@@ -51,7 +59,6 @@ class LlmClient:
         key = settings.api_key.get_secret_value() if settings.api_key else None
         self._url = api_url(str(settings.url), "/chat/completions")
         self._http = httpx.AsyncClient(headers=api_headers(self._url, key), timeout=None)
-        self._first_format = 0
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -60,31 +67,33 @@ class LlmClient:
         self, messages: list[dict[str, str]], shape: type[BaseModel], is_last_run: bool
     ) -> Reply:
         """`is_last_run` says that a bad answer will have the job given up."""
-        reply, formats, format_ = Reply(), _formats(shape), self._first_format
-        while True:
-            reply.calls += 1
-            try:
-                content = await self._complete({"messages": messages, **formats[format_]}, reply)
-                reply.answer, reply.problem = _parse(content, shape), None
-                reply.unavailable, self._first_format = False, format_
-                return reply
-            except _CallError as error:
-                reply.problem, reply.unavailable = error.problem, error.unavailable
-                refused = error.status in _REFUSES_THIS_REQUEST
-                may_pass = (
-                    not error.status or error.status in _WORTH_RETRYING or error.status >= 500
-                )
-                if refused and format_ + 1 < len(formats) and reply.calls < TRIES:
-                    format_ += 1
-                elif may_pass and reply.calls < TRIES:
-                    pause = self._settings.retry_seconds * 2 ** (reply.calls - 1)
-                    await asyncio.sleep(min(max(pause, error.retry_after), LONGEST_PAUSE_SECONDS))
-                else:
-                    if refused or (is_last_run and error.problem == _CUT_OFF):
-                        await self._probe(
-                            {"messages": messages, **formats[format_]}, reply, refused
-                        )
-                    return reply
+        reply, body = Reply(), {"messages": messages, **self._format(shape)}
+        try:
+            async for attempt in AsyncRetrying(
+                retry=retry_if_exception(_may_pass),
+                wait=self._pause,
+                stop=stop_after_attempt(TRIES),
+                reraise=True,
+            ):
+                with attempt:
+                    reply.answer = _parse(await self._complete(body, reply), shape)
+        except _CallError as error:
+            reply.problem, reply.unavailable = error.problem, error.unavailable
+            refused = error.status in _REFUSES_THIS_REQUEST
+            if refused or (is_last_run and error.problem == _CUT_OFF):
+                await self._probe(body, reply, refused)
+        return reply
+
+    def _format(self, shape: type[BaseModel]) -> dict[str, Any]:
+        if (kind := self._settings.response_format) != "json_schema":
+            return {} if kind == "none" else {"response_format": {"type": kind}}
+        schema = {"name": shape.__name__, "schema": _without_lengths(shape.model_json_schema())}
+        return {"response_format": {"type": kind, "json_schema": schema}}
+
+    def _pause(self, state: RetryCallState) -> float:
+        asked: float = getattr(state.outcome and state.outcome.exception(), "retry_after", 0)
+        pause = wait_exponential(self._settings.retry_seconds, min=asked)(state)
+        return min(pause, LONGEST_PAUSE_SECONDS)
 
     async def _probe(self, body: dict[str, Any], reply: Reply, was_refused: bool) -> None:
         """Sends the same request with a greeting in it, to learn whose fault the problem is.
@@ -92,7 +101,6 @@ class LlmClient:
         Providers answer 400 to an empty balance and to an unknown option, as to a text too long.
         """
         messages = [*body["messages"][:-1], {"role": "user", "content": _HARMLESS}]
-        reply.calls += 1
         try:
             await self._complete(body | {"messages": messages}, reply)
         except _CallError as error:
@@ -104,6 +112,7 @@ class LlmClient:
 
     async def _complete(self, body: dict[str, Any], reply: Reply) -> str:
         settings = self._settings
+        reply.calls += 1
         try:
             async with asyncio.timeout(settings.timeout_seconds):
                 data = await self._post({"model": settings.model, **body, **settings.options})
@@ -137,14 +146,10 @@ class LlmClient:
             return data
 
 
-def _formats(shape: type[BaseModel]) -> list[dict[str, Any]]:
-    """Endpoints differ in how they can be held to a shape. The prompt describes it too."""
-    schema = {"name": shape.__name__, "schema": _without_lengths(shape.model_json_schema())}
-    return [
-        {"response_format": {"type": "json_schema", "json_schema": schema}},
-        {"response_format": {"type": "json_object"}},
-        {},
-    ]
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, _CallError) and (
+        error.status in _WORTH_RETRYING or error.status >= 500
+    )
 
 
 def _without_lengths(schema: Any) -> Any:

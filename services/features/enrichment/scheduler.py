@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
+from tenacity import AsyncRetrying, retry_if_result, wait_exponential
+
 from afterlog.api.feedback import Enrich, Enrichment
 from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
 from afterlog.projections.stores.clickhouse.queries import backlogs
@@ -46,24 +48,22 @@ class Schedule:
         self._watched: dict[str, _Watched] = {}
         self._prompts = ""
         self._searched_us = self._searched_all_us = 0
-        self._outages = 0
 
     async def step(self) -> None:
+        pauses = wait_exponential(2 * self._settings.retry_seconds, max=LONGEST_PAUSE_SECONDS)
+        await AsyncRetrying(retry=retry_if_result(bool), wait=pauses)(self._round)
+
+    async def _round(self) -> bool:
+        """True in an outage."""
         settings, now = self._settings, self._runtime.clock.micros()
         if now - self._searched_us >= settings.poll_seconds * 1e6:
             await self._search(now)
         due = [s for s, w in self._watched.items() if w.due_us is not None and w.due_us <= now]
         # The most recently active first, so that a backlog keeps no live conversation waiting.
         due.sort(key=lambda subject: -self._watched[subject].recorded_us)
-        outages = await asyncio.gather(*map(self._advance, due[: settings.concurrency]))
-        if any(outages):
-            self._outages += 1
-            pause = settings.retry_seconds * 2 ** min(self._outages, 20)
-            await asyncio.sleep(min(pause, LONGEST_PAUSE_SECONDS))
-        elif due:
-            self._outages = 0
-        else:
+        if not due:
             await asyncio.sleep(settings.poll_seconds)
+        return any(await asyncio.gather(*map(self._advance, due[: settings.concurrency])))
 
     async def _advance(self, subject_hash: str) -> bool:
         """True if the endpoint or the store is unavailable."""
@@ -109,7 +109,8 @@ def enrichment_warning(account: Enrichment) -> str | None:
         return None
     return (
         f"The enricher is paused by a fault of its endpoint: {account.last_problem}. Check "
-        "llm.url, llm.model, llm.options, the key and its balance. No work is lost meanwhile."
+        "llm.url, llm.model, llm.options, the key and its balance. An endpoint that refuses JSON "
+        "schemas needs llm.response_format set to json_object or none. No work is lost meanwhile."
     )
 
 

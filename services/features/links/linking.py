@@ -10,9 +10,16 @@ A link takes three writes, and only the last has any effect, so a crash leaves n
 Of the links in a cycle, the one proposed last would have met all the others in step 2.
 """
 
-import asyncio
-import random
+from contextlib import suppress
 from typing import Any
+
+from tenacity import (
+    AsyncRetrying,
+    RetryError,
+    retry_if_result,
+    stop_after_attempt,
+    wait_random_exponential,
+)
 
 from afterlog.api import links as api
 from afterlog.api.base import Listing
@@ -54,10 +61,14 @@ class Linker:
             raise InvalidInputError(
                 "visitor and user are the same, and a cycle of links is refused"
             )
-        for attempt in range(_TRIES):
-            if link := await self._try(call, caller):
-                return link
-            await asyncio.sleep(random.uniform(0, _PAUSE_SECONDS * 2**attempt))
+        retrying = AsyncRetrying(
+            retry=retry_if_result(lambda link: link is None),
+            wait=wait_random_exponential(_PAUSE_SECONDS),
+            stop=stop_after_attempt(_TRIES),
+        )
+        with suppress(RetryError):
+            link: api.Link = await retrying(self._try, call, caller)
+            return link
         raise UnavailableError("Other links of these users kept getting in the way. Try again.")
 
     async def unlink(self, call: api.UnlinkVisitor, caller: Caller) -> api.Unlinked:

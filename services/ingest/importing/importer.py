@@ -31,6 +31,7 @@ MOST_LISTED = 1000
 
 _BATCH_BYTES = MAX_REQUEST_BYTES // 2  # Leaves room for the ids that are added.
 _LINGER_SECONDS = 0.5
+_SLOW_BATCHES = 20
 _SAMPLE_SIZE = 5
 
 Send = Callable[[Import], Awaitable[Imported]]
@@ -80,11 +81,18 @@ class Batch:
     entries: list[Entry] = field(default_factory=list)
     bad_lines: list[BadLine] = field(default_factory=list)
     size: int = 0
+    is_full: bool = False
+    """More of the input was there to be read."""
 
     def has_room_for(self, item: Entry | BadLine) -> bool:
         if len(self.entries) + len(self.bad_lines) >= BATCH_LINES:
             return False
-        return isinstance(item, BadLine) or not self.entries or self.size + item.size < _BATCH_BYTES
+        if isinstance(item, BadLine) or not self.entries:
+            return True
+        # The store tells an undated repeat by the lines around it, which must be of its own file.
+        if item.place.file != self.entries[-1].place.file and "at" not in item.message:
+            return False
+        return self.size + item.size < _BATCH_BYTES
 
     def add(self, item: Entry | BadLine) -> None:
         if isinstance(item, BadLine):
@@ -124,16 +132,27 @@ def _oldest_first(turns: Sequence[tuple[int, object, str | None]]) -> list[int]:
 
 
 def in_order(batches: Iterator[Batch], may_wait: bool) -> Iterator[Batch]:
-    """A conversation may run across batches. So once a file shows disorder, the rest is held."""
+    """A conversation may run across batches. So once the input shows disorder, the rest is held.
+
+    A pipe may never end, so it is held only while it pours, as an export does.
+    """
     for batch in batches:
         ordered = Batch(list(batch.entries), batch.bad_lines, batch.size)
         ordered.put_in_order()
         ends = [entry.message.get("at") for entry in batch.entries[:1] + batch.entries[-1:]]
         runs_back = _oldest_first([(n, n, at) for n, at in enumerate(ends)]) == [1, 0]
-        if may_wait and (runs_back or ordered.entries != batch.entries):
-            yield from _sorted_on_disk(chain([batch], batches))
+        if (may_wait or batch.is_full) and (runs_back or ordered.entries != batch.entries):
+            yield from _sorted_on_disk(chain([batch], batches if may_wait else _pouring(batches)))
+        else:
+            yield ordered
+
+
+def _pouring(batches: Iterator[Batch]) -> Iterator[Batch]:
+    short = 0
+    for batch in batches:
+        yield batch
+        if (short := 0 if batch.is_full else short + 1) >= _SLOW_BATCHES:
             return
-        yield ordered
 
 
 def _sorted_on_disk(batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -160,6 +179,7 @@ def batched(pieces: Iterator[Piece], ids: DerivedIds) -> Iterator[Batch]:
     for piece in pieces:
         for item in piece:
             if not batch.has_room_for(item):
+                batch.is_full = True
                 yield batch
                 batch, began = Batch(), time.monotonic()
             batch.add(ids.identify(item) if isinstance(item, Entry) else item)
@@ -223,11 +243,14 @@ class Counts(BaseModel):
     rejected: int = 0
     opted_out: int = 0
     """Messages of people who have asked not to be remembered."""
+    erased: int = 0
+    """Messages from before their customers were erased."""
 
     def count(self, outcome: Outcome) -> None:
         self.added += outcome.imported.added
         self.duplicates += outcome.imported.duplicates
         self.opted_out += outcome.imported.opted_out
+        self.erased += outcome.imported.erased
         self.rejected += len(outcome.bad_lines)
 
     def __str__(self) -> str:
@@ -236,6 +259,8 @@ class Counts(BaseModel):
         )
         if self.opted_out:
             text += f", {self.opted_out:,} left out for people who have opted out"
+        if self.erased:
+            text += f", {self.erased:,} left out as from before an erasure"
         return text
 
 
@@ -265,7 +290,8 @@ class ImportReport(Counts):
 
     @property
     def is_empty(self) -> bool:
-        return not (self.added + self.duplicates + self.rejected + self.opted_out + self.skipped)
+        left_out = self.opted_out + self.erased + self.skipped
+        return not (self.added + self.duplicates + self.rejected + left_out)
 
     def __str__(self) -> str:
         rehearsed = f"{self.added:,} to import, {self.rejected:,} rejected"

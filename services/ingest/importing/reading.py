@@ -43,7 +43,7 @@ class Files:
     """Several inputs as one. Their mail comes last, since its threads run across files."""
 
     def __init__(self, names: Sequence[str], options: ImportOptions, remarks: Remarks) -> None:
-        self._names, self._options, self._remarks = names, options, remarks
+        self._names, self._options, self._remarks = list(dict.fromkeys(names)), options, remarks
         self._resources = ExitStack()
         self._source: Source | None = None
         self._done = 0
