@@ -10,6 +10,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from afterlog.api.feedback import Enrichment
 from afterlog.api.generations import GenerationInfo
 from afterlog.api.operations import GenerationStatus, Status, StoreStatus, Sync, Synced
 from afterlog.errors import CorruptDataError, NewerFormatError
@@ -20,7 +21,6 @@ from afterlog.projections.stores.clickhouse.tables import VectorTable
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import wait_for
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.features.enrichment import enrichment_warning
 from afterlog.services.governance.erasure.retention import pause_warning
 from afterlog.streams.control.state import GenerationState
 from afterlog.streams.crypto.sealing import read_envelope
@@ -79,7 +79,7 @@ class Operations:
         if tenant:
             records = await self._records_before(reached["tables"], live, tenant) + lag["tables"]
         enrichment = await statistics.enrichment(live.tables, caller.tenant)
-        warnings = [rules_warning(runtime), pause_warning(runtime), enrichment_warning(enrichment)]
+        warnings = [rules_warning(runtime), pause_warning(runtime), _enrichment_warning(enrichment)]
         return StoreStatus(
             mode=runtime.stores.mode,
             location="" if tenant else runtime.stores.location,
@@ -262,3 +262,13 @@ def rules_warning(runtime: Runtime) -> str | None:
 
 async def _offsets(runtime: Runtime, checkpoints: Checkpoints) -> list[int]:
     return await checkpoints.offsets(runtime.stores.events.partitions)
+
+
+def _enrichment_warning(account: Enrichment) -> str | None:
+    if not account.paused:
+        return None
+    return (
+        f"The enricher is paused by a fault of its endpoint: {account.last_problem}. Check "
+        "llm.url, llm.model, llm.options, the key and its balance. An endpoint that refuses JSON "
+        "schemas needs llm.response_format set to json_object or none. No work is lost meanwhile."
+    )

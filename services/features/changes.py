@@ -68,7 +68,7 @@ class Feed:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
         self._views = reads.views
-        self._families = reads.families
+        self._link_groups = reads.link_groups
         self._restore = reads.runtime.control.fold_into(_LatestRestore())
 
     async def changes(self, call: ReadChanges, caller: Caller) -> Changes:
@@ -135,15 +135,15 @@ class Feed:
         moment = present(view.statements, now_us)
         partition = self._runtime.journal.partition_of(subject_hash)
         is_linked = bool(_visitors_ever(view))
-        among = await self._families.links_for(subject_hash, caller) if is_linked else None
+        among = await self._link_groups.links_for(subject_hash, caller) if is_linked else None
 
         async def facts_before(offsets: list[int], among: set[str] | None) -> dict[str, Fact]:
             if not is_linked:
                 said = [row for row in view.statements if row.offset < offsets[partition]]
                 return {fact.id: describe_fact(fact, view, moment) for fact in timeline(said)}
-            family = await self._families.of(subject_hash, among=among, offsets=offsets)
-            _require_current(family.currents, live)
-            joined = family.view
+            link_group = await self._link_groups.of(subject_hash, among=among, offsets=offsets)
+            _require_current(link_group.currents, live)
+            joined = link_group.view
             at = max(moment, present(joined.statements, now_us))
             return {fact.id: describe_fact(fact, joined, at) for fact in joined.facts}
 

@@ -102,8 +102,8 @@ async def guard(reads: Reads, call: Call[R], caller: Caller, result: R) -> R:
     subjects = {}
     for subject in {*named, *_subjects_in(result)}:
         subject_hash = reads.runtime.journal.secret.subject_hash(caller.tenant, subject)
-        family = await reads.families.of(subject_hash)
-        subjects[subject] = await screening_of(reads.families, family, screen)
+        link_group = await reads.link_groups.of(subject_hash)
+        subjects[subject] = await screening_of(reads.link_groups, link_group, screen)
     own = subjects[min(named)] if named else None
     return _Walk(screen, subjects).whole(result, own)
 

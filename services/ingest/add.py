@@ -323,7 +323,7 @@ class Ingest:
                     )
 
     async def _read(self, messages: list[_Incoming], caller: Caller) -> None:
-        """What is not read now, as an import is not, is read by `views/late_reading.py`."""
+        """What is not read now, as an import is not, is read by `views/reader_backlog.py`."""
         rulebook = self._runtime.live.fold.rulebooks[caller.tenant]
         messages = [message for message in messages if not message.is_staff_note]
         logged = [message.logged for message in messages]

@@ -120,7 +120,7 @@ class OpenQuestions:
     async def of(self, replies: dict[Session, datetime]) -> dict[Session, str | None]:
         """Given the time of a reply in each session, its question: "" if none, None if unknown."""
         conversations = {key: _conversation(key[1], at) for key, at in replies.items()}
-        families: dict[Session, dict[str, _Past]] = {key: {} for key in replies}
+        link_groups: dict[Session, dict[str, _Past]] = {key: {} for key in replies}
         unread = {key: {key[0]} for key in replies}
         while any(unread.values()):
             wanted: dict[str, set[tuple[str, ...]]] = defaultdict(set)
@@ -129,10 +129,10 @@ class OpenQuestions:
                     wanted[subject_hash].add(conversations[key])
             pasts = await self._read(wanted)
             for key, subjects in unread.items():
-                families[key] |= {subject_hash: pasts[subject_hash] for subject_hash in subjects}
+                link_groups[key] |= {subject_hash: pasts[subject_hash] for subject_hash in subjects}
                 linked = {other for each in subjects for other in pasts[each].links.others}
-                unread[key] = linked - families[key].keys()
-        return {key: _question(families[key].values(), conversations[key]) for key in replies}
+                unread[key] = linked - link_groups[key].keys()
+        return {key: _question(link_groups[key].values(), conversations[key]) for key in replies}
 
     async def _read(self, wanted: dict[str, set[tuple[str, ...]]]) -> dict[str, _Past]:
         partitions: dict[int, dict[str, set[tuple[str, ...]]]] = defaultdict(dict)
@@ -236,7 +236,7 @@ def _conversation(session: str, at: datetime) -> tuple[str, ...]:
     return (session,)
 
 
-def _question(family: Collection[_Past], conversation: tuple[str, ...]) -> str | None:
-    turns = sorted((turn for past in family for turn in past.said(conversation)), reverse=True)
+def _question(link_group: Collection[_Past], conversation: tuple[str, ...]) -> str | None:
+    turns = sorted((turn for past in link_group for turn in past.said(conversation)), reverse=True)
     question = open_question(text for *_, text in turns)
-    return question if question or not any(past.since for past in family) else None
+    return question if question or not any(past.since for past in link_group) else None

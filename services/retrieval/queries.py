@@ -205,7 +205,7 @@ def _echo(text: str, reading: Reading, session: str | None) -> int | None:
 
 async def _embed(runtime: Runtime, reading: Reading, text: str) -> NDArray[np.float32] | None:
     """Gives the documents their vectors too."""
-    held = [(each.view.catalogue, each.family.hashes) for each in reading.all]
+    held = [(each.view.catalogue, each.link_group.hashes) for each in reading.all]
     try:
         embedder = await runtime.vectorizer.embedder() if any(c.rows for c, _ in held) else None
         if embedder is None:

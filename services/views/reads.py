@@ -21,9 +21,9 @@ from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.masking import mask_json, mask_text
 from afterlog.services.masking.json_values import fit
-from afterlog.services.views.family import Families, Family
 from afterlog.services.views.held_facts import HeldFacts
 from afterlog.services.views.lines import Line, text_of
+from afterlog.services.views.link_groups import LinkGroup, LinkGroups
 from afterlog.services.views.loading import Current, PinnedViews, Views
 from afterlog.services.views.read_settings import DefaultIncludes, RequiredReceipts
 from afterlog.services.views.reader_backlog import read_what_is_lacking
@@ -53,7 +53,7 @@ class Reading:
 
     call: Read[Any]
     caller: Caller
-    family: Family
+    link_group: LinkGroup
     view: View
     """Of the subject and its visitors as one history, now or at `known_at`.
 
@@ -71,7 +71,7 @@ class Reading:
 
     @property
     def current(self) -> Current:
-        return self.family.currents[0]
+        return self.link_group.currents[0]
 
     @property
     def all(self) -> list["Reading"]:
@@ -79,7 +79,7 @@ class Reading:
 
     @property
     def stale(self) -> bool:
-        return any(each.family.stale for each in self.all)
+        return any(each.link_group.stale for each in self.all)
 
     @property
     def facts(self) -> HeldFacts:
@@ -108,7 +108,7 @@ class Reading:
     def is_own(self, row: Source) -> bool:
         """Whether it is of the subject read or of one of its visitors, and not just included."""
         return row.subject == self.call.whose or any(
-            row.subject == visitor.subject for visitor in self.family.visitors
+            row.subject == visitor.subject for visitor in self.link_group.visitors
         )
 
     def _acting_in(self) -> Session | None:
@@ -126,19 +126,19 @@ class Reads:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.views = Views(runtime)
-        self._families = Families(runtime, self.views)
+        self._link_groups = LinkGroups(runtime, self.views)
         self.default_includes = DefaultIncludes(runtime)
         self.required_receipts = RequiredReceipts(runtime)
         self.screens = Screens(runtime)
 
     @property
-    def families(self) -> Families:
-        return self._families.through(self.views)
+    def link_groups(self) -> LinkGroups:
+        return self._link_groups.through(self.views)
 
-    async def family(self, subject: str, caller: Caller) -> Family:
+    async def link_group(self, subject: str, caller: Caller) -> LinkGroup:
         """For a write to a subject, which may rest on what its visitors hold."""
         subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, subject)
-        return await self.families.fresh(subject_hash)
+        return await self.link_groups.fresh(subject_hash)
 
     async def begin(self, call: Read[Any], caller: Caller) -> Reading:
         reading = await self._begin_all(call, caller)
@@ -147,7 +147,7 @@ class Reads:
         if recorded_us := _recording_of(to_micros(call.known_at), reading):
             call = call.model_copy(update={"known_at": from_micros(recorded_us)})
             return await self._begin_all(call, caller)
-        if _rows_of(reading.current.view) and not _rows_of(reading.family.view):
+        if _rows_of(reading.current.view) and not _rows_of(reading.link_group.view):
             first = from_micros(min(row.recorded_us for row in _rows_of(reading.current.view)))
             reading.warnings.append(
                 f"Nothing had been recorded for {call.whose} by then: the first record is of "
@@ -159,7 +159,7 @@ class Reads:
     async def _begin_all(self, call: Read[Any], caller: Caller) -> Reading:
         now = call.now or call.known_at or self.runtime.clock.now()
         reading = await self._begin(call.whose, call, caller, now)
-        visitors = {visitor.subject for visitor in reading.family.visitors}
+        visitors = {visitor.subject for visitor in reading.link_group.visitors}
         for subject in self._others(call, caller):
             if subject not in visitors:
                 reading.included.append(await self._begin(subject, call, caller, now))
@@ -196,31 +196,33 @@ class Reads:
     async def _begin(self, subject: str, call: Read[Any], caller: Caller, now: datetime) -> Reading:
         subject_hash = self.runtime.journal.secret.subject_hash(caller.tenant, subject)
         known_us = to_micros(call.known_at) if call.known_at else None
-        among = await self.families.links_for(subject_hash, caller) if call.known_at else None
-        family = await self.families.of(subject_hash, known_us, among)
+        among = await self.link_groups.links_for(subject_hash, caller) if call.known_at else None
+        link_group = await self.link_groups.of(subject_hash, known_us, among)
         unread = 0
         if call.needs_facts and not call.known_at and not isinstance(self.views, PinnedViews):
             may_write = caller.role != "auditor"
-            has_read, unread = await read_what_is_lacking(self.runtime, family.currents, may_write)
+            has_read, unread = await read_what_is_lacking(
+                self.runtime, link_group.currents, may_write
+            )
             if has_read:
-                family = await self.families.of(subject_hash, known_us, among)
-        view = await self.screens.seen(self.families, family, caller)
-        warnings = list(family.currents[0].warnings)
+                link_group = await self.link_groups.of(subject_hash, known_us, among)
+        view = await self.screens.seen(self.link_groups, link_group, caller)
+        warnings = list(link_group.currents[0].warnings)
         if unread:
             warnings.append(
                 f"{unread:,} messages have yet to be read for facts, so some may be missing. "
                 "That goes on in the background, and `sync` waits for it."
             )
         idle = self.runtime.settings.idle_times
-        return Reading(call, caller, family, view, now, to_micros(now), idle, warnings)
+        return Reading(call, caller, link_group, view, now, to_micros(now), idle, warnings)
 
     async def _log(
         self, reading: Reading, lines: Sequence[Line], query: str | None, session: str | None
     ) -> str:
         journal, call, caller = self.runtime.journal, reading.call, reading.caller
         head, salt = reading.view.head, new_id()
-        families = [each.family for each in reading.all]
-        members = [member for family in families for member in family.members]
+        link_groups = [each.link_group for each in reading.all]
+        members = [member for link_group in link_groups for member in link_group.members]
         included = [
             _head_of(view) for view in {m.subject_hash: m.view for m in members[1:]}.values()
         ]
@@ -243,7 +245,7 @@ class Reads:
             included=included,
             stale=reading.stale,
             digest=digest_of_served(text_of(lines), salt),
-            items=[with_homes(item, families) for item in items],
+            items=[with_homes(item, link_groups) for item in items],
             omitted=reading.omitted[:_MOST_OMISSIONS],
             tokens=reading.tokens,
             **withholding(each.view for each in reading.all),
@@ -280,7 +282,7 @@ def _recording_of(moment_us: int, reading: Reading) -> int | None:
 
     The log takes a write an instant after its `at`, and whoever copies that time means to see it.
     """
-    views = (current.view for each in reading.all for current in each.family.currents)
+    views = (current.view for each in reading.all for current in each.link_group.currents)
     near = [r for view in views for r in _rows_of(view) if moment_us in (r.at_us, r.recorded_us)]
     times = [row.recorded_us for row in near if 0 <= row.recorded_us - moment_us <= LIVE_US]
     return max(times) if times and moment_us not in times else None

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from afterlog.errors import UnavailableError
 from afterlog.projections.rows import Episode, NoteRow, Source
-from afterlog.services.views.family import Families, Family
 from afterlog.services.views.joined_view import Member
 from afterlog.services.views.lines import Line, Part, Quote, Said, is_summary, logged_ids
+from afterlog.services.views.link_groups import LinkGroup, LinkGroups
 from afterlog.services.views.loading import Views
 from afterlog.services.views.view import View
 from afterlog.services.views.withholding.cuts import CutEpisode, CutNote, cut_row
@@ -23,16 +23,16 @@ from afterlog.streams.keyring import Keyring
 # A replay needs no link, then: it gives the same after an unlink, and redacts what either erases.
 
 
-def with_homes(item: ServedItem, families: Sequence[Family]) -> ServedItem:
-    """The families are those of the subject read, and then of the included ones."""
-    family = next(f for f in families if item.subject_hash in (None, f.view.subject_hash))
-    if not family.visitors:
+def with_homes(item: ServedItem, link_groups: Sequence[LinkGroup]) -> ServedItem:
+    """The link groups are those of the subject read, and then of the included ones."""
+    link_group = next(f for f in link_groups if item.subject_hash in (None, f.view.subject_hash))
+    if not link_group.visitors:
         return item
-    homes = {named: family.homes_of(named)[0] for named in _ids_in(item)}
+    homes = {named: link_group.homes_of(named)[0] for named in _ids_in(item)}
     linked = [
         LinkedSource(id=named, subject_hash=whose, logged_as=None if own == named else own)
         for named, (whose, own) in homes.items()
-        if whose != family.view.subject_hash
+        if whose != link_group.view.subject_hash
     ]
     return item.model_copy(update={"linked": linked}) if linked else item
 
@@ -50,14 +50,14 @@ def rows_for(item: ServedItem, rows: Mapping[str | None, dict[str, Source]]) -> 
 
 
 async def barred_items(
-    families: Families, erasures: Erasures, subject_hash: str, is_bound: bool
+    link_groups: LinkGroups, erasures: Erasures, subject_hash: str, is_bound: bool
 ) -> Callable[[ServedItem], bool]:
     """Which items of a subject's receipt must be redacted whole.
 
     A forgotten fact's message may still be there, so the item's own id has to be looked at. And a
     key that is bound to the customer must not reach what is no longer linked to them.
     """
-    members = (await families.fresh(subject_hash)).members if is_bound else ()
+    members = (await link_groups.fresh(subject_hash)).members if is_bound else ()
     apart = {member.subject_hash: _apart(member) for member in members}
 
     def is_apart(source: LinkedSource) -> bool:

@@ -5,7 +5,7 @@ import pytest
 from afterlog.api.erasure import Erase, Share
 from afterlog.errors import AfterlogError, ForbiddenError, NotFoundError, UnavailableError
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.views.family import Families
+from afterlog.services.views.link_groups import LinkGroups
 from afterlog.services.views.loading import Views
 from afterlog.streams.control.events import ErasureRequested
 from afterlog.streams.events.facts import FactAsserted
@@ -153,7 +153,7 @@ def test_reads_stop_looking_at_visitors_that_are_gone(server, operator):
     operator.erase(user="erased")
     runtime = server.service.runtime
     omar = runtime.journal.secret.subject_hash("default", "user:omar")
-    assert len(server.run(Families(runtime, Views(runtime)).of(omar)).currents) == 2
+    assert len(server.run(LinkGroups(runtime, Views(runtime)).of(omar)).currents) == 2
 
 
 @pytest.mark.parametrize("unseen", ["the copy", "the trail"])

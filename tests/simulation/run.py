@@ -52,18 +52,21 @@ class _Run(logging.Handler):
         self._model = Model(self._plan.subjects)
 
     def to_the_end(self):
-        loop, logger, failed = self._loop, logging.getLogger("afterlog"), Job._failed
+        loop, logger, attempt = self._loop, logging.getLogger("afterlog"), Job._attempt
 
-        def job_failed(job, error):
-            if not isinstance(error, AfterlogError):
-                self._fail(error)
-            return failed(job, error)
+        async def watched(job):
+            try:
+                await attempt(job)
+            except Exception as error:
+                if not isinstance(error, AfterlogError):
+                    self._fail(error)
+                raise
 
         # An error that nobody waits for any more is no failure.
         loop.set_exception_handler(
             lambda _, said: "handle" in said and self._fail(said["exception"])
         )
-        with patch.object(logger, "handlers", [self]), patch.object(Job, "_failed", job_failed):
+        with patch.object(logger, "handlers", [self]), patch.object(Job, "_attempt", watched):
             self._main = loop.create_task(self._within_patience())
             loop.run_until_complete(self._main)
             while tasks := asyncio.all_tasks(loop):

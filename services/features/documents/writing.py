@@ -30,7 +30,7 @@ _CHARACTERS_A_PART = 128 * 1024
 class DocumentWriter:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
-        self._families = reads.families
+        self._link_groups = reads.link_groups
         self._screens = reads.screens
         self._eraser = Eraser(reads.runtime, reads.views)
 
@@ -65,7 +65,7 @@ class DocumentWriter:
 
     async def _current(self, call: Addressed, caller: Caller) -> CurrentDocuments:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        return CurrentDocuments.of((await self._families.fresh(subject_hash)).view)
+        return CurrentDocuments.of((await self._link_groups.fresh(subject_hash)).view)
 
     async def _with_what_was_withheld(
         self, drafts: list[api.Draft], call: Addressed, caller: Caller
@@ -74,12 +74,13 @@ class DocumentWriter:
         if not (self._screens.of(caller) and any(_is_marked(draft.value) for draft in drafts)):
             return drafts
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        family = await self._families.fresh(subject_hash)
-        seen = await self._screens.seen(self._families, family, caller)
+        link_group = await self._link_groups.fresh(subject_hash)
+        seen = await self._screens.seen(self._link_groups, link_group, caller)
         restored = []
         for draft in drafts:
             shown, whole = (
-                CurrentDocuments.of(v).get(draft.key, draft.session) for v in (seen, family.view)
+                CurrentDocuments.of(v).get(draft.key, draft.session)
+                for v in (seen, link_group.view)
             )
             if shown and whole and shown.value != whole.value:
                 value = _restored(draft.value, shown.value, whole.value, draft.key)

@@ -2,8 +2,7 @@
 
 from afterlog.services.features.enrichment.scheduler import (
     enrichment_handlers,
-    enrichment_warning,
     start_enricher,
 )
 
-__all__ = ["enrichment_handlers", "enrichment_warning", "start_enricher"]
+__all__ = ["enrichment_handlers", "start_enricher"]

@@ -104,16 +104,6 @@ def account_of(runs: Sequence[EnrichmentRan]) -> Enrichment:
     )
 
 
-def enrichment_warning(account: Enrichment) -> str | None:
-    if not account.paused:
-        return None
-    return (
-        f"The enricher is paused by a fault of its endpoint: {account.last_problem}. Check "
-        "llm.url, llm.model, llm.options, the key and its balance. An endpoint that refuses JSON "
-        "schemas needs llm.response_format set to json_object or none. No work is lost meanwhile."
-    )
-
-
 def start_enricher(runtime: Runtime, stack: AsyncExitStack) -> None:
     """Does nothing unless an LLM is configured. Any number of processes may call it."""
     if settings := runtime.settings.llm:

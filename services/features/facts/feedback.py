@@ -53,7 +53,7 @@ class FeedbackService:
 
     async def handle(self, call: HandleFeedback, caller: Caller) -> Feedback:
         """It is logged beside the feedback, which may be a linked visitor's, and goes with it."""
-        notes = (await self._reads.family(call.whose, caller)).view.notes
+        notes = (await self._reads.link_group(call.whose, caller)).view.notes
         given = next((n for n in notes if (n.type, n.id) == (FeedbackGiven.type, call.id)), None)
         if given is None:
             raise NotFoundError(f"{call.whose} has no feedback with the id {call.id}.")
@@ -70,7 +70,7 @@ class FeedbackService:
         return describe_feedback(given, [call.id] if call.handled else [])
 
     async def list(self, call: ListFeedback, caller: Caller) -> FeedbackList:
-        notes = (await self._reads.family(call.whose, caller)).view.notes
+        notes = (await self._reads.link_group(call.whose, caller)).view.notes
         given, handled = (n for n in notes if n.type == FeedbackGiven.type), handled_in(notes)
         return FeedbackList(items=[describe_feedback(note, handled) for note in given])
 

@@ -131,7 +131,7 @@ class FactWriter:
         fact: Interval,
         events: Sequence[FactJudged],
     ) -> Fact:
-        logged = (await self._reads.family(call.whose, caller)).as_logged(events)
+        logged = (await self._reads.link_group(call.whose, caller)).as_logged(events)
         return await self._write(call, caller, view, topic_of(fact.latest), logged, call.id)
 
     async def _write(
@@ -160,7 +160,7 @@ class FactWriter:
         return self._describe(fact, view)
 
     async def _view(self, call: FactWrite, caller: Caller) -> View:
-        return (await self._reads.family(call.whose, caller)).view
+        return (await self._reads.link_group(call.whose, caller)).view
 
     def _describe(self, fact: Interval, view: View) -> Fact:
         return describe_fact(fact, view, present(view.statements, self._runtime.clock.micros()))

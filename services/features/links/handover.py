@@ -322,7 +322,7 @@ class Handovers:
         token_counter(call.tokenizer or runtime.settings.tokenizer)  # Refuses before it logs.
         at, session = call.now or runtime.clock.now(), call.session
         if session is None:
-            working = (await self._reads.family(call.whose, caller)).view.working
+            working = (await self._reads.link_group(call.whose, caller)).view.working
             session = working.latest_id or implicit_session(at)
         note = HandedOver(
             tenant=caller.tenant,

@@ -35,9 +35,9 @@ from afterlog.errors import (
 from afterlog.projections.rows import Source
 from afterlog.services.core.dispatch import Caller, Handlers, stamp
 from afterlog.services.features.links.handover import Handovers
-from afterlog.services.views.family import Family, delist
 from afterlog.services.views.joined_view import Member
 from afterlog.services.views.lines import Line, Said
+from afterlog.services.views.link_groups import LinkGroup, delist
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 from afterlog.streams.events import links as notes
@@ -54,7 +54,7 @@ class Linker:
     def __init__(self, reads: Reads) -> None:
         self._reads = reads
         self._runtime = reads.runtime
-        self._families = reads.families
+        self._link_groups = reads.link_groups
 
     async def link(self, call: api.LinkVisitor, caller: Caller) -> api.Link:
         if call.visitor == call.user:
@@ -72,7 +72,7 @@ class Linker:
         raise UnavailableError("Other links of these users kept getting in the way. Try again.")
 
     async def unlink(self, call: api.UnlinkVisitor, caller: Caller) -> api.Unlinked:
-        visitor, *customers = await self._families.above(self._hash(call.visitor, caller))
+        visitor, *customers = await self._link_groups.above(self._hash(call.visitor, caller))
         above, customer_hash = [c.subject_hash for c in customers], self._hash(call.user, caller)
         if customer_hash in above[1:]:
             raise ConflictError(
@@ -87,8 +87,8 @@ class Linker:
 
     async def links(self, call: api.ListLinks, caller: Caller) -> Listing[api.Link]:
         reading = await self._reads.begin(call, caller)
-        visitors = reading.family.visitors
-        items = [_describe(visitor, reading.family) for visitor in visitors]
+        visitors = reading.link_group.visitors
+        items = [_describe(visitor, reading.link_group) for visitor in visitors]
         rows = {row.id: row for row in reading.view.notes}
         lines = [
             Line([Said(f"{item.visitor} is linked to {item.user}", [row])], row.id, "link")
@@ -100,7 +100,7 @@ class Linker:
     async def _try(self, call: api.LinkVisitor, caller: Caller) -> api.Link | None:
         """None if another link got in the way."""
         visitor_hash, customer_hash = (self._hash(u, caller) for u in (call.visitor, call.user))
-        visitor, *customers = await self._families.above(visitor_hash)
+        visitor, *customers = await self._link_groups.above(visitor_hash)
         if customers and customers[0].subject_hash != customer_hash:
             raise ConflictError(
                 f"{call.visitor} is linked to another customer. Unlink it first if that was wrong, "
@@ -110,25 +110,25 @@ class Linker:
             await self._end(visitor, call, caller)  # Its customer has been erased.
         await self._check(visitor, customer_hash, call)
         links, needed = list(visitor.links.in_force.values()), None
-        if not (customers and _has_all(self._families.member(visitor, links), call.session)):
+        if not (customers and _has_all(self._link_groups.member(visitor, links), call.session)):
             proposal = self._proposal(visitor, customer_hash, call, caller)
             try:
                 await self._make(proposal, visitor_hash, call, caller)
             except ConflictError:
                 await self._give_up(proposal, call, caller)
                 raise
-            if proposal.id not in (await self._families.own(visitor_hash)).links.in_force:
+            if proposal.id not in (await self._link_groups.own(visitor_hash)).links.in_force:
                 await self._give_up(proposal, call, caller)
             needed = proposal.id
-        family = await self._families.fresh(customer_hash)
-        for member in family.visitors:
+        link_group = await self._link_groups.fresh(customer_hash)
+        for member in link_group.visitors:
             made = [link.id for link in member.links if link.customer_hash == customer_hash]
             if member.subject_hash == visitor_hash and made and needed in (None, *made):
-                return _describe(member, family)
+                return _describe(member, link_group)
         return None
 
     async def _check(self, visitor: View, customer_hash: str, call: api.LinkVisitor) -> None:
-        chain = await self._families.above(customer_hash)
+        chain = await self._link_groups.above(customer_hash)
         _refuse_cycle(chain, visitor.subject_hash, call)
         if visitor.subject is None:
             raise NotFoundError(
@@ -138,8 +138,11 @@ class Linker:
         if call.session and call.session not in _sessions(visitor):
             raise NotFoundError(f"{call.visitor} has no session {call.session!r}.")
         ends = chain[-1].subject_hash, visitor.subject_hash
-        families = [await self._families.fresh(end) for end in ends]
-        if len({each for family in families for each in family.hashes}) > MAX_VISITORS + 1:
+        link_groups = [await self._link_groups.fresh(end) for end in ends]
+        if (
+            len({each for link_group in link_groups for each in link_group.hashes})
+            > MAX_VISITORS + 1
+        ):
             raise LimitExceededError(
                 f"A customer may have {MAX_VISITORS} linked visitors. Unlink or erase some first."
             )
@@ -163,7 +166,7 @@ class Linker:
         listing = notes.VisitorListed(**header, link=proposal.id, visitor_hash=visitor_hash)
         await journal.append([listing, proposal])
         while True:
-            chain = await self._families.above(proposal.customer_hash)
+            chain = await self._link_groups.above(proposal.customer_hash)
             _refuse_cycle(chain, visitor_hash, call)
             withdrawals = [
                 notes.LinksWithdrawn(
@@ -182,7 +185,7 @@ class Linker:
     async def _give_up(
         self, lost: notes.LinkProposed, call: api.LinkVisitor, caller: Caller
     ) -> None:
-        customer = await self._families.own(lost.customer_hash)
+        customer = await self._link_groups.own(lost.customer_hash)
         await delist(self._runtime, customer, [lost.id], caller.actor(call.actor))
 
     async def _end(self, visitor: View, call: api.Linking[Any], caller: Caller) -> None:
@@ -222,9 +225,9 @@ def _user(view: View) -> str:
     return (view.subject or "").removeprefix("user:")
 
 
-def _describe(visitor: Member, family: Family) -> api.Link:
+def _describe(visitor: Member, link_group: LinkGroup) -> api.Link:
     first = visitor.links[0]
-    customer = next(m.view for m in family.members if m.subject_hash == first.customer_hash)
+    customer = next(m.view for m in link_group.members if m.subject_hash == first.customer_hash)
     made = first.made.event
     return api.Link(
         visitor=_user(visitor.view),

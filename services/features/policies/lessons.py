@@ -138,8 +138,8 @@ class LessonReviews:
 
     async def _find(self, call: api.ReviewLesson, caller: Caller) -> tuple[Interval, View, Review]:
         """It may be a linked visitor's. Its review is logged where the lesson is."""
-        family = await self._reads.family(call.whose, caller)
-        for view in (member.view for member in family.members):
+        link_group = await self._reads.link_group(call.whose, caller)
+        for view in (member.view for member in link_group.members):
             for fact in _lessons(view):
                 if _holds(fact, call.id):
                     return fact, view, await self._review(fact, view, caller)
@@ -147,7 +147,7 @@ class LessonReviews:
 
     async def _view(self, subject: str, caller: Caller) -> View:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, subject)
-        return await self._reads.families.own(subject_hash)
+        return await self._reads.link_groups.own(subject_hash)
 
     async def _review(self, fact: Interval, view: View, caller: Caller) -> Review:
         """Sharing a lesson is approving it, whichever call did so. The latest word stands.

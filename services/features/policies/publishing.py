@@ -124,7 +124,7 @@ class Publishing:
         return rivals[-1] if old == new else None
 
     async def _versions(self, call: api.PolicyWrite, caller: Caller) -> list[Version]:
-        view = (await self._reads.family(call.subject, caller)).view
+        view = (await self._reads.link_group(call.subject, caller)).view
         return PolicyCatalogue.of(view).versions.get(call.policy, [])
 
     def _answer(self, version: Version, caller: Caller) -> api.PublishedPolicy:

@@ -14,7 +14,7 @@ from afterlog.projections.rows import Episode, NoteRow, Origin, Rows, Statement
 from afterlog.projections.stores.clickhouse.queries import filters
 from afterlog.projections.stores.clickhouse.queries.filters import RowFilter
 from afterlog.services.features.tenant_wide.snapshot import TenantSnapshot
-from afterlog.services.views.family import Family
+from afterlog.services.views.link_groups import LinkGroup
 from afterlog.services.views.loading import Current, Views
 from afterlog.services.views.view import View
 
@@ -58,7 +58,7 @@ class BulkViews(Views):
     def __init__(self, snapshot: TenantSnapshot, supposing: Supposing | None = None) -> None:
         self._snapshot = snapshot
         self._supposing = supposing
-        self._families = snapshot.reads.families.through(self)
+        self._link_groups = snapshot.reads.link_groups.through(self)
         self._loaded: dict[str, View] = {}
         self._whole: set[str] = set()
 
@@ -71,25 +71,27 @@ class BulkViews(Views):
     async def histories(self, subjects: Collection[str]) -> dict[str, list[History]]:
         """For each subject, the histories that its rows are in. Its customer's comes first."""
         await self._fetch(subjects)
-        made: dict[str, tuple[Family, History]] = {}
+        made: dict[str, tuple[LinkGroup, History]] = {}
         found: dict[str, list[History]] = {}
         for subject_hash in subjects:
-            top = await self._families.highest(subject_hash)
+            top = await self._link_groups.highest(subject_hash)
             if top not in made:
-                family = await self._families.of(top)
-                made[top] = family, self._history(family)
-            family, history = made[top]
+                link_group = await self._link_groups.of(top)
+                made[top] = link_group, self._history(link_group)
+            link_group, history = made[top]
             found[subject_hash] = [history]
             if top != subject_hash:
-                own = await self._families.of(subject_hash)
-                found[subject_hash].append(self._history(own, _given_up(family, own)))
+                own = await self._link_groups.of(subject_hash)
+                found[subject_hash].append(self._history(own, _given_up(link_group, own)))
         return found
 
-    def _history(self, family: Family, given_up: Collection[tuple[str, int]] = ()) -> History:
-        own, snapshot = family.members[0].view, self._snapshot
-        view = snapshot.reads.screens.view(family.view, snapshot.caller)
+    def _history(
+        self, link_group: LinkGroup, given_up: Collection[tuple[str, int]] = ()
+    ) -> History:
+        own, snapshot = link_group.members[0].view, self._snapshot
+        view = snapshot.reads.screens.view(link_group.view, snapshot.caller)
         whole = own.subject_hash in self._whole
-        return History(own.subject or "", view, family.hashes, whole, given_up)
+        return History(own.subject or "", view, link_group.hashes, whole, given_up)
 
     async def _fetch(self, subjects: Collection[str]) -> None:
         snapshot = self._snapshot
@@ -163,7 +165,7 @@ async def quote_from(snapshot: TenantSnapshot, cited: Iterable[tuple[History, In
             views[subject_hash].episode_by_id |= {episode.id: episode for episode in episodes}
 
 
-def _given_up(customer: Family, visitor: Family) -> set[tuple[str, int]]:
+def _given_up(customer: LinkGroup, visitor: LinkGroup) -> set[tuple[str, int]]:
     """A visitor's own visitors are listed apart, so none of their records is this one's."""
     own = visitor.members[0].subject_hash
     return {

@@ -27,7 +27,7 @@ from afterlog.streams.events import Actor
 class Knowledge:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
-        self._families = reads.families
+        self._link_groups = reads.link_groups
         self._screens = reads.screens
 
     async def changes(self, call: ListChanges, caller: Caller) -> Changes:
@@ -35,12 +35,12 @@ class Knowledge:
         since, until = to_micros(call.since), to_micros(call.until or self._runtime.clock.now())
         if until < since:
             raise InvalidInputError("until must not be before since")
-        among = await self._families.links_for(subject_hash, caller)
-        earlier = await self._families.of(subject_hash, since, among)
-        before = _facts(await self._screens.seen(self._families, earlier, caller), since)
-        later = await self._families.of(subject_hash, until, among)
+        among = await self._link_groups.links_for(subject_hash, caller)
+        earlier = await self._link_groups.of(subject_hash, since, among)
+        before = _facts(await self._screens.seen(self._link_groups, earlier, caller), since)
+        later = await self._link_groups.of(subject_hash, until, among)
         first, last = earlier.currents[0], later.currents[0]
-        view = await self._screens.seen(self._families, later, caller)
+        view = await self._screens.seen(self._link_groups, later, caller)
         after = _facts(view, until)
         new = (e for e in view.episodes if e.recorded_us > since and e.kind == "message")
         return Changes(
@@ -58,8 +58,11 @@ class Knowledge:
 
     async def lineage(self, call: GetLineage, caller: Caller) -> Lineage:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        family = await self._families.of(subject_hash)
-        view, current = await self._screens.seen(self._families, family, caller), family.currents[0]
+        link_group = await self._link_groups.of(subject_hash)
+        view, current = (
+            await self._screens.seen(self._link_groups, link_group, caller),
+            link_group.currents[0],
+        )
         fact = next((f for f in view.facts if any(s.id == call.id for s in f.statements)), None)
         if fact is None:
             raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")
@@ -110,7 +113,7 @@ def _step(act: str, statement: Statement, view: View, caller: Caller) -> Step:
 def audit_handlers(reads: Reads) -> Handlers:
     runtime = reads.runtime
     knowledge, heads = Knowledge(reads), Heads(runtime)
-    verifier = Verifier(runtime, heads, reads.families)
+    verifier = Verifier(runtime, heads, reads.link_groups)
     return {
         Replay: Replayer(reads).replay,
         api.ListReceipts: partial(list_receipts, reads),

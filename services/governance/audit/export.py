@@ -20,8 +20,8 @@ from afterlog.services.governance.audit.offline_check import (
 from afterlog.services.governance.audit.receipts import open_request
 from afterlog.services.governance.audit.verify import subject_records
 from afterlog.services.views.api_results import describe_fact, describe_message
-from afterlog.services.views.family import Family
 from afterlog.services.views.joined_view import Member
+from afterlog.services.views.link_groups import LinkGroup
 from afterlog.services.views.loading import PinnedViews
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
@@ -45,14 +45,14 @@ class Exporter:
         subject_hash = self._journal.secret.subject_hash(caller.tenant, call.whose)
         await runtime.control.refresh()
         await until_flushed(runtime)
-        flushed = self._reads.families.through(PinnedViews(self._reads.views, runtime.live))
-        family = await flushed.of(subject_hash)
-        linked = [await self._bundle(v, family, caller, {}) for v in family.visitors]
-        whole = {"subject": call.whose, "facts": self._facts(family.view), "linked": linked}
-        return Exported(bundle=await self._bundle(family.members[0], family, caller, whole))
+        flushed = self._reads.link_groups.through(PinnedViews(self._reads.views, runtime.live))
+        link_group = await flushed.of(subject_hash)
+        linked = [await self._bundle(v, link_group, caller, {}) for v in link_group.visitors]
+        whole = {"subject": call.whose, "facts": self._facts(link_group.view), "linked": linked}
+        return Exported(bundle=await self._bundle(link_group.members[0], link_group, caller, whole))
 
     async def _bundle(
-        self, member: Member, family: Family, caller: Caller, given: dict[str, Any]
+        self, member: Member, link_group: LinkGroup, caller: Caller, given: dict[str, Any]
     ) -> dict[str, Any]:
         journal, view = self._journal, member.view.without(lambda row: not member.joins(row))
         rows, records = await subject_records(self._runtime, view.subject_hash, 2**63)
@@ -72,7 +72,7 @@ class Exporter:
         copy = {
             "subject": member.subject,
             **self._readable(view, caller),
-            "reads": [await self._read(e, event, family.hashes, caller) for e, event in reads],
+            "reads": [await self._read(e, event, link_group.hashes, caller) for e, event in reads],
             **given,
         }
         shown = [event is not None and self._may_show(e, event, caller) for e, event in opened]

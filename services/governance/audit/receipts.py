@@ -29,11 +29,11 @@ async def list_receipts(reads: Reads, call: ListReceipts, caller: Caller) -> Rec
     """A customer's take in the reads under a visitor's id, as far as the link joins them."""
     runtime = reads.runtime
     subject_hash = named_subject(runtime, call, caller)
-    family = await reads.families.of(subject_hash) if subject_hash else None
+    link_group = await reads.link_groups.of(subject_hash) if subject_hash else None
     # A bound key could not replay a visitor's, which may hold another person's words.
-    reached = family.members[: 1 if caller.subject else None] if family else []
+    reached = link_group.members[: 1 if caller.subject else None] if link_group else []
     members = {member.subject_hash: member for member in reached}
-    homes = family.homes_of(call.served) if family and call.served else []
+    homes = link_group.homes_of(call.served) if link_group and call.served else []
     wanted = audit.ReceiptFilter(
         tenant=caller.tenant,
         subjects=list(members),

@@ -75,7 +75,7 @@ class Replayer:
     def __init__(self, reads: Reads) -> None:
         self._runtime = reads.runtime
         self._views = reads.views
-        self._families = reads.families
+        self._link_groups = reads.link_groups
         self._screens = reads.screens
 
     async def replay(self, call: Replay, caller: Caller) -> Replayed:
@@ -83,14 +83,17 @@ class Replayer:
         if call.receipt is None:
             assert whose is not None
             return await self._replay(await self._receipt_of_reply(call, whose, caller), caller)
-        if whose and parse_receipt(call.receipt)[0] not in (await self._families.of(whose)).hashes:
+        if (
+            whose
+            and parse_receipt(call.receipt)[0] not in (await self._link_groups.of(whose)).hashes
+        ):
             raise NotFoundError(f"That is not a receipt of {min(call.named_subjects())}.")
         return await self._replay(call.receipt, caller)
 
     async def _receipt_of_reply(self, call: Replay, whose: str, caller: Caller) -> str:
-        family = await self._families.of(whose)
-        reply = family.view.episode_by_id.get(call.message or "")
-        if reply is None and family.stale:
+        link_group = await self._link_groups.of(whose)
+        reply = link_group.view.episode_by_id.get(call.message or "")
+        if reply is None and link_group.stale:
             raise UnavailableError("The projections are behind the log. Try again shortly.")
         if reply is None:
             subject = min(call.named_subjects())
@@ -176,7 +179,9 @@ class Replayer:
         return [await self._screening(each, screen) for each in hashes]
 
     async def _screening(self, subject_hash: str, screen: Screen) -> Screening:
-        return await screening_of(self._families, await self._families.of(subject_hash), screen)
+        return await screening_of(
+            self._link_groups, await self._link_groups.of(subject_hash), screen
+        )
 
     async def _screen_request(self, request: Request, subject_hash: str, screen: Screen) -> Request:
         """Another key's query is often the customer's last message."""
@@ -192,7 +197,9 @@ class Replayer:
         lines = await resolve_items(parts, view, self._views, journal.keyring)
         items = (item for part in parts for item in part.items)
         is_bound = caller.subject is not None
-        barred = await barred_items(self._families, journal.erasures, view.subject_hash, is_bound)
+        barred = await barred_items(
+            self._link_groups, journal.erasures, view.subject_hash, is_bound
+        )
         return [
             Line([REDACTED], line.id, line.kind, line.section, line.score, redacted=True)
             if (barred(item) and (item.linked or not line.redacted))

@@ -26,7 +26,7 @@ from afterlog.services.governance.audit.signed_heads import (
     Tally,
     tallies_of,
 )
-from afterlog.services.views.family import Families
+from afterlog.services.views.link_groups import LinkGroups
 from afterlog.streams.crypto.ciphers import is_signed
 from afterlog.streams.events.governance import Erased
 from afterlog.streams.events.receipts import ReadServed
@@ -180,10 +180,10 @@ class _Findings:
 
 
 class Verifier:
-    def __init__(self, runtime: Runtime, heads: Heads, families: Families) -> None:
+    def __init__(self, runtime: Runtime, heads: Heads, link_groups: LinkGroups) -> None:
         self._runtime = runtime
         self._heads = heads
-        self._families = families
+        self._link_groups = link_groups
 
     async def verify(self, call: Verify, caller: Caller) -> Verdict:
         runtime, findings = self._runtime, _Findings()
@@ -202,8 +202,8 @@ class Verifier:
         await until_flushed(runtime)
         await self._subject(subject_hash, findings)
         # Links are read from the projections, which have to be sound for that.
-        family = None if findings.exact else await self._families.of(subject_hash)
-        for visitor in family.visitors if family else ():
+        link_group = None if findings.exact else await self._link_groups.of(subject_hash)
+        for visitor in link_group.visitors if link_group else ():
             await self._subject(visitor.subject_hash, findings)
         return self._verdict(findings, heads=0)
 

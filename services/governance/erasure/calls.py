@@ -34,7 +34,7 @@ async def preview_forget(
     reading = await reads.begin(call, caller)
     if reading.stale:
         raise UnavailableError("The projections are behind the log. Try again shortly.")
-    rest = await eraser.left_by(call, caller, reading.family)
+    rest = await eraser.left_by(call, caller, reading.link_group)
     left = {_key(row) for rows in (rest.episodes, rest.statements, rest.notes) for row in rows}
     view, held = reading.view, reading.facts
     facts = [
@@ -74,7 +74,7 @@ def _place(row: Episode | NoteRow) -> Place:
 def erasure_handlers(reads: Reads) -> Handlers:
     runtime = reads.runtime
     eraser = Eraser(runtime, reads.views)
-    policies, ledger = Policies(runtime, reads.families, eraser), ErasureLedger(runtime, eraser)
+    policies, ledger = Policies(runtime, reads.link_groups, eraser), ErasureLedger(runtime, eraser)
     retention = Retention(runtime, eraser)
     return {
         api.Forget: eraser.forget,

@@ -27,8 +27,8 @@ from afterlog.services.governance.erasure import destroy_keys, forget_value, sco
 from afterlog.services.governance.erasure.remaining_facts import doubts, keepsakes
 from afterlog.services.governance.erasure.scope import Reach
 from afterlog.services.views.api_results import is_staff_only
-from afterlog.services.views.family import Families, Family, delist
 from afterlog.services.views.joined_view import JoinedView, Member
+from afterlog.services.views.link_groups import LinkGroup, LinkGroups, delist
 from afterlog.services.views.loading import Views
 from afterlog.services.views.view import View
 from afterlog.streams.control.events import ErasureRequested, HoldPlaced, Reason
@@ -42,7 +42,7 @@ from afterlog.streams.events.links import LinkedFactsKept
 
 
 async def covering_holds(
-    erasures: Erasures, families: Families, tenant: str, subject_hash: str
+    erasures: Erasures, link_groups: LinkGroups, tenant: str, subject_hash: str
 ) -> list[HoldPlaced]:
     """A hold on a customer covers each visitor linked since it was placed, unlinked or not."""
     holds = [hold for hold in erasures.holds.values() if hold.tenant == tenant]
@@ -52,7 +52,7 @@ async def covering_holds(
     while waiting and len(covering) < len(holds):
         whose, until_us = waiting.pop()
         covering |= {h.id for h in holds if h.subject_hash == whose and to_micros(h.at) <= until_us}
-        links = (await families.own(whose)).links
+        links = (await link_groups.own(whose)).links
         for link in (*links.ended, *links.in_force.values()):
             if link.id not in followed:
                 followed.add(link.id)
@@ -84,7 +84,7 @@ class Eraser:
     def __init__(self, runtime: Runtime, views: Views) -> None:
         self._runtime = runtime
         self._views = views
-        self._families = Families(runtime, views)
+        self._link_groups = LinkGroups(runtime, views)
 
     async def forget(self, call: Forget, caller: Caller) -> Erasure:
         def plan(view: View) -> Reach | ErasureJob:
@@ -95,14 +95,16 @@ class Eraser:
 
         return await self._answer(call, caller, plan)
 
-    async def left_by(self, call: PreviewForget, caller: Caller, family: Family) -> View:
+    async def left_by(self, call: PreviewForget, caller: Caller, link_group: LinkGroup) -> View:
         """The view as that `forget` would leave it."""
-        planned = self._to_forget(family.view, call, caller)
+        planned = self._to_forget(link_group.view, call, caller)
         if planned is None:
             raise _no_such_item(call)
-        seen: dict[str, dict[str, int]] = {member.subject_hash: {} for member in family.members}
-        shares = await self._shares(caller.tenant, planned, family, seen)
-        return family.without({member.subject_hash: share.takes for member, share in shares}).view
+        seen: dict[str, dict[str, int]] = {member.subject_hash: {} for member in link_group.members}
+        shares = await self._shares(caller.tenant, planned, link_group, seen)
+        return link_group.without(
+            {member.subject_hash: share.takes for member, share in shares}
+        ).view
 
     def _to_forget(self, view: View, call: Forget | PreviewForget, caller: Caller) -> Reach | None:
         barred = (fact for fact in view.facts if is_staff_only(fact, caller))
@@ -122,7 +124,7 @@ class Eraser:
 
     async def erase(self, call: Erase, caller: Caller) -> Erasure:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-        own, *customers = await self._families.above(subject_hash)
+        own, *customers = await self._link_groups.above(subject_hash)
         links = list(own.links.in_force)
         erasure = await self._answer(call, caller, lambda view: Reach("subject"))
         for customer in customers[:1]:
@@ -140,7 +142,7 @@ class Eraser:
         request, subject_hash = parts[0], parts[0].erased.subject_hash
         holds = await self.holds_on(request.tenant, subject_hash)
         destroy_keys.refuse_if_held(next((hold for hold in holds if hold.id not in despite), None))
-        before = await self._families.own(subject_hash)
+        before = await self._link_groups.own(subject_hash)
         if before.statements:
             subject = before.statements[0].subject
             order = Order(request.tenant, subject, request.actor, request.erased.id, request.reason)
@@ -189,14 +191,14 @@ class Eraser:
         live = self._runtime.live
         seen = job.seen_in(live.number)
         if seen is not None and job.state != "done":
-            view = await self._families.own(job.subject_hash)
+            view = await self._link_groups.own(job.subject_hash)
             if any(s.seq > seen and is_read_by_rules(s) for s in view.statements):
                 await until_flushed(self._runtime)
                 await self.erase_late_facts(job, live)
 
     async def holds_on(self, tenant: str, subject_hash: str) -> list[HoldPlaced]:
         erasures = self._runtime.control.erasures
-        return await covering_holds(erasures, self._families, tenant, subject_hash)
+        return await covering_holds(erasures, self._link_groups, tenant, subject_hash)
 
     async def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
         return next(iter(await self.holds_on(tenant, subject_hash)), None)
@@ -222,24 +224,26 @@ class Eraser:
         runtime = self._runtime
         subject_hash = runtime.journal.secret.subject_hash(order.tenant, order.subject)
         # Retention comes to each visitor in its turn.
-        family = await self._families.of(
+        link_group = await self._link_groups.of(
             subject_hash, among=None if order.reason == "request" else ()
         )
-        if family.stale:
+        if link_group.stale:
             raise UnavailableError("Nothing was erased: the projections are behind. Try again.")
         known = runtime.control.erasures.jobs.get(_job_id(subject_hash, order))
-        planned = known or plan(family.view)
+        planned = known or plan(link_group.view)
         if isinstance(planned, ErasureJob):
             await destroy_keys.destroy_keys(runtime, destroy_keys.with_linked(runtime, planned))
             return planned
         numbers = [runtime.live.number, *(self._spares() if order.reason == "request" else ())]
-        seen = {m.subject_hash: {str(n): m.view.head.seq for n in numbers} for m in family.members}
-        shares = await self._shares(order.tenant, planned, family, seen)
+        seen = {
+            m.subject_hash: {str(n): m.view.head.seq for n in numbers} for m in link_group.members
+        }
+        shares = await self._shares(order.tenant, planned, link_group, seen)
         for member, _ in shares:
             destroy_keys.refuse_if_held(await self.hold_on(order.tenant, member.subject_hash))
         gone: Gone = {member.subject_hash: share.takes for member, share in shares}
-        counts = _counts(family.view, family.without(gone).view)
-        await self._keep_facts_right(order, family.members[0].view, gone)
+        counts = _counts(link_group.view, link_group.without(gone).view)
+        await self._keep_facts_right(order, link_group.members[0].view, gone)
         for member, share in shares if order.reason == "request" else ():
             for copy in share.shared_copies(member.view):
                 await self._erase_copy(order, copy)
@@ -248,7 +252,7 @@ class Eraser:
             for member, share in shares
         ]
         if planned.extent == "subject":
-            await self._finish_earlier_try(family)
+            await self._finish_earlier_try(link_group)
         linked = [request.erased.id for request in others]
         own = own.model_copy(update={"counts": counts, "linked": linked})
         return await destroy_keys.start(
@@ -256,16 +260,16 @@ class Eraser:
         )
 
     async def _shares(
-        self, tenant: str, planned: Reach, family: Family, seen: dict[str, dict[str, int]]
+        self, tenant: str, planned: Reach, link_group: LinkGroup, seen: dict[str, dict[str, int]]
     ) -> list[tuple[Member, Reach]]:
         """A visitor comes before its customer, so that a crash leaves none that cannot be found."""
         shares = []
-        for member in reversed(family.members):
+        for member in reversed(link_group.members):
             in_sessions = planned.extent == "sessions" and any(
                 map(member.joins_session, planned.sessions)
             )
             others = await self._other_views(member.subject_hash) if in_sessions else {}
-            if share := scope.share_of(planned, family, member, list(others.values())):
+            if share := scope.share_of(planned, link_group, member, list(others.values())):
                 whole = await self._with_leaning(
                     tenant, share, member.view, seen[member.subject_hash]
                 )
@@ -291,13 +295,15 @@ class Eraser:
             share = scope.with_leaning(share, view, rulebook_of(self._runtime, number, tenant))
         return share
 
-    async def _finish_earlier_try(self, family: Family) -> None:
+    async def _finish_earlier_try(self, link_group: LinkGroup) -> None:
         """Its visitors' jobs must be done before this one is certified.
 
         Those further down a chain can no longer be told from other jobs, so all are moved on.
         """
-        listed = {each for member in family.members for each in member.view.links.listed.values()}
-        listed.add(family.view.subject_hash)
+        listed = {
+            each for member in link_group.members for each in member.view.links.listed.values()
+        }
+        listed.add(link_group.view.subject_hash)
         unfinished = list(self._runtime.control.erasures.unfinished.values())
         if any(job.state == "hidden" and job.subject_hash in listed for job in unfinished):
             await destroy_keys.destroy_keys(self._runtime, unfinished)
@@ -326,10 +332,10 @@ class Eraser:
     async def _keep_facts_right(self, order: Order, own: View, gone: Gone) -> None:
         """In the subject's history, and in that of the customer it is linked to."""
         journal, now = self._runtime.journal, self._runtime.clock.now()
-        chain = await self._families.above(own.subject_hash)
+        chain = await self._link_groups.above(own.subject_hash)
         events: list[AnyEvent] = []
         for subject_hash in dict.fromkeys([own.subject_hash, chain[-1].subject_hash]):
-            before = await self._families.fresh(subject_hash)
+            before = await self._link_groups.fresh(subject_hash)
             after = before.without(gone)
             doubted = doubts(before.view, after.view, order.write_id, now, order.actor)
             events += after.as_logged(doubted)
@@ -350,7 +356,7 @@ class Eraser:
         events = of(own)
         if not (events and linked):
             return events
-        member = self._families.member(own, list(own.links.in_force.values()))
+        member = self._link_groups.member(own, list(own.links.in_force.values()))
         joined = of(own.without(lambda row: not member.joins(row)))
         theirs = [(f.about, f.attribute, f.value) for f in joined if isinstance(f, FactAsserted)]
         kept = [event for event in events if isinstance(event, FactAsserted)]

@@ -22,14 +22,14 @@ from afterlog.services.core.runtime import Runtime
 from afterlog.services.governance.erasure.destroy_keys import describe
 from afterlog.services.governance.erasure.erase import Eraser, covering_holds
 from afterlog.services.governance.erasure.shared_copies import orphans_in
-from afterlog.services.views.family import Families
+from afterlog.services.views.link_groups import LinkGroups
 from afterlog.streams.control.events import HoldPlaced, HoldReleased, OptOutSet, RetentionSet
 
 
 class Policies:
-    def __init__(self, runtime: Runtime, families: Families, eraser: Eraser) -> None:
+    def __init__(self, runtime: Runtime, link_groups: LinkGroups, eraser: Eraser) -> None:
         self._eraser = eraser
-        self._families = families
+        self._link_groups = link_groups
         self._runtime = runtime
         self._control = runtime.control
         self._erasures = runtime.control.erasures
@@ -40,7 +40,7 @@ class Policies:
         own = stamp(self._runtime, call, caller)
         choice = OptOutSet(**own, subject_hash=subject_hash, opted_out=opted_out)
         await self._control.append(choice)  # First, since it needs no projection.
-        if visitors := (await self._families.fresh(subject_hash)).hashes[1:]:
+        if visitors := (await self._link_groups.fresh(subject_hash)).hashes[1:]:
             await self._control.append(
                 *(choice.model_copy(update={"subject_hash": v}) for v in visitors)
             )
@@ -80,7 +80,7 @@ class Policies:
         holds = [hold for hold in self._erasures.holds.values() if hold.tenant == caller.tenant]
         if subject_hash:
             holds = await covering_holds(
-                self._erasures, self._families, caller.tenant, subject_hash
+                self._erasures, self._link_groups, caller.tenant, subject_hash
             )
         return Policy(
             retention_days=self._erasures.retention_days.get(caller.tenant),

@@ -9,8 +9,8 @@ from afterlog.projections.facts.retractions import covered, place_of
 from afterlog.projections.fold.lineage import Rereading, is_read_by_rules, leaning_on, with_verdicts
 from afterlog.projections.rows import Episode, NoteRow, RecordRow, Rows, Statement, ids_behind
 from afterlog.projections.rulebook.rulebook import Rulebook
-from afterlog.services.views.family import Family
 from afterlog.services.views.joined_view import Member
+from afterlog.services.views.link_groups import LinkGroup
 from afterlog.services.views.view import View
 from afterlog.streams.control.state import ErasureJob, Erasures
 from afterlog.streams.events.enrichment import EnrichmentCaughtUp, EnrichmentClaimed, EnrichmentRan
@@ -98,7 +98,7 @@ class Overlap:
 
 
 def share_of(
-    planned: Reach, family: Family, member: Member, others: Sequence[View]
+    planned: Reach, link_group: LinkGroup, member: Member, others: Sequence[View]
 ) -> Reach | None:
     """What a plan that was made on the joined view takes from one subject, if anything.
 
@@ -106,7 +106,7 @@ def share_of(
     """
     if planned.extent == "subject":
         return planned
-    homes = (home for item_id in planned.ids for home in family.homes_of(item_id))
+    homes = (home for item_id in planned.ids for home in link_group.homes_of(item_id))
     ids = frozenset(home.id for home in homes if home.subject_hash == member.subject_hash)
     sessions = {session for session in planned.sessions if member.joins_session(session)}
     whole = sessions if planned.extent == "sessions" else set()

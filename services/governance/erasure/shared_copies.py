@@ -58,8 +58,8 @@ async def refuse_if_sensitive(reads: Reads, statement: Statement, caller: Caller
     classes = [each for _, each in sorted(reads.screens.classes(caller.tenant).items())]
     if not classes:
         return
-    family = await reads.family(statement.subject, caller)
-    screened = await screening_of(reads.families, family, screen_of(classes))
+    link_group = await reads.link_group(statement.subject, caller)
+    screened = await screening_of(reads.link_groups, link_group, screen_of(classes))
     shown = screened.shown(statement) if screened.has(statement) else None
     if not (isinstance(shown, Statement) and shown.text == statement.text):
         raise InvalidInputError(
@@ -78,8 +78,8 @@ class Sharing:
         if not call.to.startswith("shared:"):
             raise InvalidInputError("to must be a shared subject, such as shared:lessons")
         journal, began = self._runtime.journal, self._runtime.clock.now()
-        family = await self._reads.family(call.whose, caller)
-        view = family.view
+        link_group = await self._reads.link_group(call.whose, caller)
+        view = link_group.view
         fact = next((fact for fact in view.facts if fact.id == call.id), None)
         if fact is None:
             raise NotFoundError(f"{call.whose} has no fact with the id {call.id}.")
@@ -87,7 +87,7 @@ class Sharing:
             await refuse_if_sensitive(self._reads, fact.latest, caller)
         copy_id = derived_id(FACT_PREFIX, view.subject_hash, call.write_id)
         homes = {
-            h for said in fact.statements for i in ids_behind(said) for h in family.homes_of(i)
+            h for said in fact.statements for i in ids_behind(said) for h in link_group.homes_of(i)
         }
         origin = FactCopied(
             at=began,
@@ -110,7 +110,7 @@ class Sharing:
                 to=call.to,
                 to_session=copy_id,
             )
-            for member in family.members
+            for member in link_group.members
         ]
         # First, so that there is never a copy without its trail.
         await journal.append([trail for trail in trails if trail.evidence])

@@ -11,7 +11,7 @@ from afterlog.projections.text.tokens import token_counter
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.masking import mask_json
 from afterlog.services.views.compression import MAX_TASK_TOKENS
-from afterlog.services.views.family import closings
+from afterlog.services.views.link_groups import closings
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 from afterlog.streams.events import sessions as notes
@@ -69,10 +69,10 @@ class SessionWriter:
 
     async def end(self, call: calls.EndSession, caller: Caller) -> calls.Noted:
         note = notes.SessionEnded(**self._header(call, caller))
-        family = await self._reads.family(call.whose, caller)
-        if note.session not in family.view.working.by_id:
+        link_group = await self._reads.link_group(call.whose, caller)
+        if note.session not in link_group.view.working.by_id:
             raise NotFoundError(f"{call.whose} has no session {note.session!r}.")
-        await self._runtime.journal.append([note, *closings(note, family)])
+        await self._runtime.journal.append([note, *closings(note, link_group)])
         return calls.Noted(id=note.id, session=note.session)
 
     def _header(self, call: calls.SessionWrite, caller: Caller) -> dict[str, Any]:
@@ -94,7 +94,7 @@ class SessionWriter:
         return calls.Noted(id=note.id, session=note.session)
 
     async def _view(self, call: calls.SessionWrite, caller: Caller) -> View:
-        return (await self._reads.family(call.whose, caller)).view
+        return (await self._reads.link_group(call.whose, caller)).view
 
 
 def _task_meant(note: notes.TaskUpdated, working: Sessions) -> str:

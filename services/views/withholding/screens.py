@@ -8,7 +8,7 @@ from afterlog.api.base import SENSITIVE
 from afterlog.api.ids import derived_id
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.views.family import Families, Family
+from afterlog.services.views.link_groups import LinkGroup, LinkGroups
 from afterlog.services.views.view import View
 from afterlog.services.views.withholding.classes import Detector
 from afterlog.services.views.withholding.contact import CONTACT
@@ -58,10 +58,14 @@ class Screens:
         denied = [each for name, each in classes if not caller.holds(SENSITIVE + name)]
         return screen_of(denied) if denied else None
 
-    async def seen(self, families: Families, family: Family, caller: Caller) -> View:
+    async def seen(self, link_groups: LinkGroups, link_group: LinkGroup, caller: Caller) -> View:
         """Any subject's view, as the caller may see it."""
         screen = self.of(caller)
-        return (await screening_of(families, family, screen)).view if screen else family.view
+        return (
+            (await screening_of(link_groups, link_group, screen)).view
+            if screen
+            else link_group.view
+        )
 
     def view(self, view: View, caller: Caller) -> View:
         """The same, of a subject that is linked to no customer."""
@@ -79,16 +83,16 @@ def screen_of(classes: list[Withheld]) -> Screen:
     return Screen(tuple(each.detector for each in classes), tuple(each.digest for each in classes))
 
 
-async def screening_of(families: Families, family: Family, screen: Screen) -> Screening:
+async def screening_of(link_groups: LinkGroups, link_group: LinkGroup, screen: Screen) -> Screening:
     """Neither a visitor's id nor `known_at` may be a way round what is known of a customer."""
-    top = own = family.currents[0].view
+    top = own = link_group.currents[0].view
     if own.links.customer_hash is not None:
-        top = (await families.above(own.subject_hash))[-1]
-    if family.is_past or top.subject_hash != own.subject_hash:
-        whole = await families.of(top.subject_hash)
-        if whole.view is not family.view:
-            return screening(whole.view, screen).of_part(family.view)
-    return screening(family.view, screen)
+        top = (await link_groups.above(own.subject_hash))[-1]
+    if link_group.is_past or top.subject_hash != own.subject_hash:
+        whole = await link_groups.of(top.subject_hash)
+        if whole.view is not link_group.view:
+            return screening(whole.view, screen).of_part(link_group.view)
+    return screening(link_group.view, screen)
 
 
 def screening(view: View, screen: Screen) -> Screening:

@@ -27,7 +27,7 @@ from afterlog.streams.events.sessions import SessionEnded
 
 
 @dataclass(frozen=True, slots=True)
-class Family:
+class LinkGroup:
     """A subject and all that are linked to it, directly or through one another."""
 
     view: View
@@ -55,7 +55,7 @@ class Family:
         homes = self.view.homes_of(item_id) if isinstance(self.view, JoinedView) else ()
         return homes or [Home(self.view.subject_hash, item_id)]
 
-    def without(self, gone: Mapping[str, Callable[[Row], bool]]) -> "Family":
+    def without(self, gone: Mapping[str, Callable[[Row], bool]]) -> "LinkGroup":
         """As it will be after an erasure that takes these rows of these subjects."""
         members = [
             replace(member, view=member.view.without(gone[member.subject_hash]))
@@ -63,7 +63,7 @@ class Family:
             else member
             for member in self.members
         ]
-        return Family(
+        return LinkGroup(
             JoinedView(members) if members[1:] else members[0].view, members, self.currents
         )
 
@@ -83,7 +83,7 @@ class Family:
         return logged
 
 
-class Families:
+class LinkGroups:
     def __init__(self, runtime: Runtime, views: Views) -> None:
         self._views = views
         self._secret = runtime.journal.secret
@@ -106,7 +106,7 @@ class Families:
         known_us: int | None = None,
         among: Container[str] | None = None,
         offsets: Sequence[int] | None = None,
-    ) -> Family:
+    ) -> LinkGroup:
         """As it is, as it was known then, or as the log had it before an offset in each partition.
 
         `among` holds the only links to follow.
@@ -134,14 +134,16 @@ class Families:
                     level.append(self.member(view, links))
             members, currents = [*members, *level], [*currents, *found]
         view = self._join(members, erasures == len(self._erasures.jobs))
-        return Family(view, members, currents, is_past=known_us is not None or offsets is not None)
+        return LinkGroup(
+            view, members, currents, is_past=known_us is not None or offsets is not None
+        )
 
-    async def fresh(self, subject_hash: str) -> Family:
+    async def fresh(self, subject_hash: str) -> LinkGroup:
         """For a write, which must not rest on less than the log holds."""
-        family = await self.of(subject_hash)
-        if family.stale:
+        link_group = await self.of(subject_hash)
+        if link_group.stale:
             raise _behind()
-        return family
+        return link_group
 
     async def links_for(self, subject_hash: str, caller: Caller) -> set[str] | None:
         """Which links a read of the past may follow, if not all that were in force then.
@@ -236,7 +238,7 @@ async def delist(runtime: Runtime, customer: View, links: Iterable[str], actor: 
         await runtime.journal.append([note])
 
 
-def closings(ended: SessionEnded, family: Family) -> list[LinkedSessionEnded]:
+def closings(ended: SessionEnded, link_group: LinkGroup) -> list[LinkedSessionEnded]:
     """Once a session has ended, under either id, a visitor's id adds nothing to it."""
     return [
         LinkedSessionEnded(
@@ -245,7 +247,7 @@ def closings(ended: SessionEnded, family: Family) -> list[LinkedSessionEnded]:
             id=new_id(NOTE_PREFIX),
             session_hash=named,
         )
-        for member in family.members
+        for member in link_group.members
         if (named := member.secret.session_hash(member.subject_hash, ended.session))
         if any(named in link.session_hashes for link in member.view.links.in_force.values())
     ]
