@@ -19,7 +19,7 @@ from afterlog.services.core.runtime import Runtime
 from afterlog.services.views.joined_view import Home, JoinedView, Member
 from afterlog.services.views.loading import Current, Views
 from afterlog.services.views.view import View
-from afterlog.streams.events import Actor, Event
+from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX, FactJudged
 from afterlog.streams.events.governance import Erased
 from afterlog.streams.events.links import LinkedSessionEnded, VisitorsDelisted
@@ -67,10 +67,10 @@ class LinkGroup:
             JoinedView(members) if members[1:] else members[0].view, members, self.currents
         )
 
-    def as_logged(self, events: Sequence[Event]) -> list[Event]:
+    def as_logged(self, events: Sequence[AnyEvent]) -> list[AnyEvent]:
         """Sends each verdict to the log of its evidence, so that erasure takes both together."""
         names = {member.subject_hash: member.subject for member in self.members}
-        logged: list[Event] = []
+        logged: list[AnyEvent] = []
         for event in events:
             if not (self.visitors and isinstance(event, FactJudged)):
                 logged.append(event)
