@@ -87,7 +87,7 @@ class RequireReceipts(Call[AuditPolicy]):
     access = Access.ADMINISTER
 
     required: bool = argument(default=True, kw_only=False)
-    """False lets them skip it again."""
+    """Whether to require them. If not, such a key may skip them again."""
 
 
 class FactChanged(Result):

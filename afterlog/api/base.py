@@ -206,7 +206,7 @@ class Read(Addressed, Call[R], Generic[R]):
     now: When = argument(default=None)
     """Anchors "last week" and ageing. By default `known_at`, or else the clock."""
     known_at: When = argument(default=None)
-    """Answer from what had been recorded by then. The `at` of a live write takes that write in."""
+    """Answer from what had been recorded by then. A live write's own time takes that write in."""
     record: bool = True
     """Whether to leave a receipt. A tenant may require one of agent keys and bound keys."""
 
@@ -215,7 +215,7 @@ class Including(Arguments):
     """A read that may see other subjects too. It also sees the tenant's default includes."""
 
     include: Many[Subject] = argument(default=[], max_length=MAX_INCLUDES)
-    """Such as `shared:policies`, `agent:billing` or `device:7`."""
+    """Other subjects to read too, such as `shared:policies`, `agent:billing` or `device:7`."""
 
 
 class Served(Result):

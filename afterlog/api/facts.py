@@ -262,7 +262,7 @@ class Record(Addressed, Call[Recorded]):
     entities: Takes[Mapping[str, JsonValue] | None, dict[Id, JsonValue]] = argument(
         default={}, kw_only=False
     )
-    """What it concerns, such as {"refund": "R17", "amount": 40}."""
+    """What it concerns, by name, such as the `refund` "R17" and its `amount`."""
     outcome: Id | None = argument(default=None, kw_only=False)
     """Such as `approved`."""
     at: When = argument(default=None, kw_only=False)

@@ -277,7 +277,7 @@ class BuildContext(Including, Read[Context]):
     required: Takes[Sequence[str], Required] = argument(default=[])
     """What must be in it: ids, facts' attributes, kinds or values, state variables, or "task"."""
     recent: bool = True
-    """False leaves out the session's own turns, for a caller whose prompt has them already."""
+    """Whether it holds the session's own turns, which the caller's prompt may have already."""
     recency: Recency | None = None
     """How much age counts."""
     min_confidence: float | None = argument(default=None, ge=0, le=1)

@@ -181,7 +181,6 @@ class OpenSession(SessionWrite):
     name = "sessions.open"
 
     session: Id | None = argument(default=None, kw_only=False)
-    """The session's id."""
     channel: Id | None = None
     """Such as `chat`, `email` or `phone`. It decides when the session is idle."""
     case: Id | None = None
@@ -258,7 +257,6 @@ class EndSession(SessionWrite):
     name = "sessions.end"
 
     session: Id | None = argument(default=None, kw_only=False)
-    """The session's id."""
 
 
 Origin = Literal["query", "state", "tool", "entity", "fact", "user", "resolver"]

@@ -106,7 +106,7 @@ class TenantEvents(Ranged[Page[CustomerEvent]]):
     outcome: Id | None = None
     """Only those with this outcome."""
     entities: Takes[Mapping[str, str] | None, dict[Id, Id]] = argument(default={}, max_length=16)
-    """Each must be among the event's, such as {"order": "ORD-1"}. Values are compared as text."""
+    """Each must be among the event's, such as the `order` "ORD-1". Values are compared as text."""
 
 
 class Match(Result):

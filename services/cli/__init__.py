@@ -1,1 +1,1 @@
-"""The `afterlog` command. It speaks to a `Backend`, in the calls of `services.api`."""
+"""The `afterlog` command. It speaks to a `Backend`, in the calls of `afterlog.api`."""

@@ -1,11 +1,10 @@
 """The entry point."""
 
 import gc
-import importlib
-import pkgutil
 import sys
+from collections.abc import Container
 from itertools import takewhile
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -17,19 +16,6 @@ from afterlog.services.cli.options import Invocation, with_shared_options
 def collect_less_often() -> None:
     """Rows hold no cycles, and at the default rate collecting takes a tenth of an import."""
     gc.set_threshold(50_000, 20, 20)
-
-
-_FIRST_IN_HELP = ("demo", "import", "serve", "worker", "search", "context", "replay", "history")
-
-
-def _gathered(table: str) -> dict[str, Any]:
-    entries: dict[str, Any] = {}
-    for found in pkgutil.iter_modules(commands.__path__):
-        module = importlib.import_module(f"{commands.__name__}.{found.name}")
-        own = getattr(module, table, {})
-        assert not entries.keys() & own.keys(), f"{found.name} repeats a name in {table}"
-        entries |= own
-    return {name: entries[name] for name in _FIRST_IN_HELP if name in entries} | entries
 
 
 def main() -> None:
@@ -46,25 +32,30 @@ def run(arguments: list[str]) -> int:
 
 def _invoke(arguments: list[str]) -> None:
     # Calling the app instead would let Typer turn Ctrl-C and a closed pipe into exits of its own.
-    group = typer.main.get_command(_app())
+    group = typer.main.get_command(_app(arguments))
     with group.make_context("afterlog", arguments, obj=Invocation()) as context:
         group.invoke(context)
 
 
-def _app() -> typer.Typer:
+def _app(words: Container[str] = commands.SUMMARIES) -> typer.Typer:
+    """A command that the words do not name cannot be run, and so needs only its summary."""
     app = typer.Typer(
         add_completion=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(with_shared_options(_afterlog))
-    groups = {"": app}
-    for full_name, command in COMMANDS.items():
-        group, _, name = full_name.rpartition(" ")
-        if group not in groups:
-            groups[group] = typer.Typer(help=GROUPS.get(group), rich_markup_mode=None)
-            app.add_typer(groups[group], name=group)
-        groups[group].command(name)(with_shared_options(command))
+    loaded = commands.load(words)
+    for word, summary in commands.SUMMARIES.items():
+        if members := [name for name in loaded if name.startswith(f"{word} ")]:
+            group = typer.Typer(help=summary, rich_markup_mode=None)
+            app.add_typer(group, name=word)
+            for name in members:
+                own, first = name.split()[1], (loaded[name].__doc__ or "").partition("\n")[0]
+                group.command(own, short_help=first)(with_shared_options(loaded[name]))
+        else:
+            run = with_shared_options(loaded[word]) if word in loaded else lambda: None
+            app.command(word, short_help=summary)(run)
     return app
 
 
@@ -84,8 +75,3 @@ def _afterlog(
     ] = False,
 ) -> None:
     """Event-sourced memory for LLM agents. Start with: afterlog demo"""
-
-
-COMMANDS = {**(_gathered("COMMANDS"))}
-
-GROUPS = {**(_gathered("GROUPS"))}

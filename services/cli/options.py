@@ -8,41 +8,25 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from typer import Option
 
 from afterlog.errors import ConfigurationError, InvalidInputError, NotFoundError
 
+if TYPE_CHECKING:
+    from afterlog.api.base import Backend, Call, R
+    from afterlog.services.core.settings import Settings
+
+T = TypeVar("T")
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
 User = Annotated[str | None, Option(metavar="ID", help="Whose memory it is.")]
 Subject = Annotated[
     str | None, Option(metavar="KIND:ID", help="Instead of --user, as in device:7 or shared:faq.")
 ]
-Now = Annotated[
-    str | None, Option(metavar="TIME", help='Anchors "last week". By default the clock.')
-]
-KnownAt = Annotated[
-    str | None,
-    Option(metavar="TIME", help="Answer from what was known then, as in 2026-04-02T09:30+08:00."),
-]
-Record = Annotated[bool, Option(help="Whether the read leaves a receipt.")]
-Since = Annotated[str | None, Option(metavar="TIME", help="From then on.")]
-Until = Annotated[str | None, Option(metavar="TIME", help="Before then.")]
-Limit = Annotated[int, Option(metavar="N")]
-Cursor = Annotated[str | None, Option(help="From the previous page.")]
-Columns = Annotated[
-    list[str] | None,
-    Option(metavar="FIELD=NAME", help="Where a field is, as in user=Email or role=author.type."),
-]
-Roles = Annotated[
-    list[str] | None,
-    Option(metavar="[WORD=]ROLE", help="What a word means, as in Ann=assistant; or all others."),
-]
-Timezone = Annotated[
-    str | None, Option(metavar="ZONE", help="Of times that name none, as in Asia/Shanghai.")
-]
-DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, Option(help="How to read 03/04/2026.")]
 
 
 def json_option(name: str, text: str) -> object:
@@ -50,12 +34,6 @@ def json_option(name: str, text: str) -> object:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"{name} is not JSON: {error}") from None
-
-
-def named_values(pairs: list[str] | None, option: str) -> dict[str, str]:
-    if any("=" not in pair for pair in pairs or ()):
-        raise InvalidInputError(f"{option} must be written NAME=VALUE")
-    return dict(pair.split("=", 1) for pair in pairs or ())
 
 
 @dataclass
@@ -92,17 +70,11 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
     first, *own = inspect.signature(command).parameters.values()
     shared = inspect.signature(Invocation).parameters.values()
-    parameters = [first.replace(name="context", annotation=typer.Context), *own, *shared]
+    named = (each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared))
+    parameters = [first.replace(name="context", annotation=typer.Context), *named]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
-
-
-if TYPE_CHECKING:
-    from afterlog.api.base import Backend, Call, R
-    from afterlog.services.core.settings import Settings
-
-T = TypeVar("T")
 
 
 def ask(invocation: Invocation, call: "Call[R]", *, create: bool = False) -> "R":
@@ -117,8 +89,6 @@ def with_backend(
     **overrides: object,
 ) -> T:
     """Ctrl-C cancels the work, and the backend is still closed. `overrides` are settings."""
-    import asyncio
-
     from afterlog.services.app.connect import open_backend
 
     async def run() -> T:
@@ -161,9 +131,6 @@ def _check_folder(folder: Path, create: bool) -> None:
             f"There is no store in {folder}. Name its folder with --data, or start one with "
             "afterlog import FILE."
         )
-
-
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 async def until_stopped(announce: Callable[[], None] = lambda: None) -> None:

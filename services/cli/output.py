@@ -19,11 +19,17 @@ from rich.table import Table
 from rich.text import Text
 from typer import Option
 
-from afterlog.api.base import R
 from afterlog.files import to_csv
 from afterlog.services.cli.options import Invocation
 
+if TYPE_CHECKING:
+    from afterlog.api.base import R, Served
+
+Csv = Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")]
+
 _PIPE_WIDTH = 200
+_GAP = 2
+_NARROWEST_PROSE = 24
 # Control characters, apart from tab and line feed, and those that reorder or break a line.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -93,10 +99,6 @@ def _write(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-if TYPE_CHECKING:
-    from afterlog.api.base import R, Served
-
-
 def show(invocation: Invocation, result: "R", for_people: Callable[["R"], None]) -> None:
     if invocation.json:
         write_json(result.model_dump_json())
@@ -127,17 +129,10 @@ def spelled(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-# Tables of stored text. Where one would not fit, each row becomes a block.
-
-
-_GAP = 2
-_NARROWEST_PROSE = 24
-
-
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], prose: str) -> None:
     """Only the column named by `prose` is wrapped, so that ids and times can be copied whole.
 
-    Any other column is left out if it is empty.
+    Any other column is left out if it is empty. If the table would not fit, each row is a block.
     """
     out = console(sys.stdout)
     kept = [n for n, name in enumerate(headings) if name == prose or any(row[n] for row in rows)]
@@ -218,40 +213,6 @@ def note_next_page(cursor: str | None, how: str = "add:") -> None:
         note(f"For the next page, {how} --cursor {quote(cursor)}")
 
 
-# `--csv`: a listing for a spreadsheet.
-
-
-if TYPE_CHECKING:
-    from afterlog.api.base import Listing
-    from afterlog.api.facts import Fact
-    from afterlog.api.messages import Message
-
-Csv = Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")]
-
-_FACT_COLUMNS = (
-    *("subject", "about", "attribute", "value", "kind", "status", "state", "source"),
-    *("valid_from", "valid_to", "recorded_at", "id"),
-)
-
-
-def write_messages(page: "Listing[Message]") -> None:
-    """In columns that `import` reads."""
-    from afterlog.api.chat_formats import text_of
-
-    rows = [
-        (item.subject, item.session, item.at.isoformat(), item.role, text_of(item.message), item.id)
-        for item in page.items
-    ]
-    write_exact(to_csv(("subject", "session", "at", "role", "content", "id"), rows))
-    note_next_page(page.cursor)
-    note_served(page)
-
-
-def write_facts(found: "Listing[Fact]") -> None:
-    write_rows(_FACT_COLUMNS, (fact.model_dump(mode="json") for fact in found.items))
-    note_served(found)
-
-
 def write_rows(
     columns: Sequence[str], rows: Iterable[Mapping[str, object]], cursor: str | None = None
 ) -> None:
@@ -261,6 +222,3 @@ def write_rows(
 
 def _cell(value: object) -> object:
     return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
-
-
-"""Takes what has been done in words, and as a share of the whole if that is known."""

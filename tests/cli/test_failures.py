@@ -11,8 +11,7 @@ import pytest
 from afterlog import Enrichment
 from afterlog.api.operations import Sync
 from afterlog.errors import UnavailableError
-from afterlog.services.cli import progress
-from afterlog.services.cli.main import COMMANDS
+from afterlog.services.cli import commands, progress
 
 
 @pytest.mark.parametrize(
@@ -83,7 +82,7 @@ def test_a_terminal_that_lacks_chinese_gets_escapes(start, store):
     assert rb"\u82cf\u5dde" in out
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", commands.load())
 def test_every_command_has_help_and_json(cli, command):
     ran = cli(*command.split(), "--help")
     assert ran.code == 0

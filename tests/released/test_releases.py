@@ -24,6 +24,10 @@ DELIBERATE = {
     "python afterlog.AsyncMemory.remember has None for source by default, not 'application'",
     "python afterlog.Memory.remember has None for source by default, not 'application'",
     "route /v1/remember has None for source by default, not 'application'",
+    # These defaults were applied after parsing, or are now. Leaving the option out means the same.
+    "command afterlog brief has 1000 for --budget by default, not None",
+    "command afterlog handover has 1000 for --budget by default, not None",
+    "command afterlog policies list has None for --subject by default, not 'shared:policies'",
     *(
         f"python afterlog.{face}.{difference}"
         for face in ("Memory", "AsyncMemory")

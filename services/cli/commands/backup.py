@@ -1,5 +1,6 @@
 """`export` and `restore`."""
 
+import asyncio
 import json
 import sys
 from contextlib import aclosing
@@ -8,7 +9,11 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from afterlog.api.audit import Export
+from afterlog.api.erasure import Reapplied
 from afterlog.errors import ConfigurationError, ConflictError, InvalidInputError
+from afterlog.files import read_json
+from afterlog.services.cli.declaring import command
 from afterlog.services.cli.options import (
     Invocation,
     Subject,
@@ -19,11 +24,12 @@ from afterlog.services.cli.options import (
     target_of,
 )
 from afterlog.services.cli.output import counted, moment, note, say, show, write_json
+from afterlog.services.cli.progress import progress
 
 if TYPE_CHECKING:
-    from afterlog.api.erasure import Reapplied
     from afterlog.services.admin.backup.file_format import Backup, Summary
     from afterlog.services.core.settings import Settings
+
 
 _PAUSED = (
     "Retention is paused, since legal holds may be missing. Place them again, or apply a later "
@@ -31,6 +37,7 @@ _PAUSED = (
 )
 
 
+@command("export")
 def export(
     invocation: Invocation,
     file: Annotated[Path, Argument(help="A new file, or - for standard output.")],
@@ -47,7 +54,6 @@ def export(
 def _export_subject(
     invocation: Invocation, file: Path, user: str | None, subject: str | None
 ) -> None:
-    from afterlog.api.audit import Export
     from afterlog.services.admin.backup.saving import whole_or_absent
 
     bundle = ask(invocation, Export.of(user=user, subject=subject)).bundle
@@ -67,7 +73,6 @@ def _export_subject(
 
 
 def _export_store(invocation: Invocation, file: Path) -> None:
-    import asyncio
 
     from afterlog.services.admin.backup.file_format import check_backup
     from afterlog.services.admin.backup.saving import whole_or_absent
@@ -86,6 +91,7 @@ def _export_store(invocation: Invocation, file: Path) -> None:
     show(invocation, summary, _print_exported)
 
 
+@command("restore")
 def restore(
     invocation: Invocation,
     file: Annotated[Path, Argument(help="Made by afterlog export. It may be gzipped.")],
@@ -104,9 +110,7 @@ def restore(
     ] = False,
 ) -> None:
     """Fill an empty store from a backup."""
-    import asyncio
 
-    from afterlog.files import read_json
     from afterlog.services.admin.backup.file_format import check_backup
 
     settings = settings_of(invocation)
@@ -132,7 +136,6 @@ def restore(
 
 async def _write_backup(settings: "Settings", file: IO[bytes]) -> None:
     from afterlog.services.admin.backup.saving import backup_chunks
-    from afterlog.services.cli.progress import progress
 
     written = 0
     with progress("Exporting") as update:
@@ -147,7 +150,6 @@ async def _restore(
     backup: "Backup", settings: "Settings", ledger: dict[str, Any] | None, pause_retention: bool
 ) -> "Reapplied":
     from afterlog.services.admin.backup.restore import restore_store
-    from afterlog.services.cli.progress import progress
 
     total = backup.summary.records + backup.summary.keys + backup.summary.destroyed_keys
     with progress("Restoring") as update:
@@ -210,7 +212,7 @@ def _print_exported(summary: "Summary") -> None:
     note("It also needs the latest ledger: save afterlog privacy ledger now, and often.")
 
 
-def _print_restored(summary: "Summary", applied: "Reapplied", no_ledger: bool) -> None:
+def _print_restored(summary: "Summary", applied: Reapplied, no_ledger: bool) -> None:
     say(f"Restored {_contents(summary)}, as of {moment(summary.taken_at)}.")
     if no_ledger:
         note("With no ledger, whatever was erased or revoked since then is back.")
@@ -218,6 +220,3 @@ def _print_restored(summary: "Summary", applied: "Reapplied", no_ledger: bool) -
         changes = counted(applied.changes, "other change")
         say(f"Applied {counted(applied.erasures, 'erasure')} and {changes} from the ledger.")
     note("The projections are built on the first start. afterlog sync waits for them.")
-
-
-COMMANDS = {"export": export, "restore": restore}

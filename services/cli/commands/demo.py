@@ -1,5 +1,6 @@
 """`demo`."""
 
+import asyncio
 import os
 import sys
 from collections.abc import Iterator
@@ -11,12 +12,20 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from afterlog.errors import InvalidInputError
+from afterlog.services.cli.declaring import command
 from afterlog.services.cli.failures import ExitCode
-from afterlog.services.cli.options import Invocation, holds_store, settings_of, with_backend
+from afterlog.services.cli.options import (
+    Invocation,
+    holds_store,
+    settings_of,
+    until_stopped,
+    with_backend,
+)
 from afterlog.services.cli.output import note, say, show
 
 if TYPE_CHECKING:
     from afterlog.services.cli.demo.shop import Shop
+
 
 _HOLDERS = {
     "operator": "As the operator, who may do everything",
@@ -26,6 +35,7 @@ _HOLDERS = {
 }
 
 
+@command("demo")
 def demo(
     invocation: Invocation,
     serve: Annotated[
@@ -69,10 +79,8 @@ def _tell(invocation: Invocation) -> None:
 
 
 def _serve(invocation: Invocation, port: int | None, traffic: bool) -> None:
-    import asyncio
 
     from afterlog.services.cli.demo.shop import open_shop
-    from afterlog.services.cli.options import until_stopped
 
     async def run(folder: Path) -> None:
         settings = settings_of(invocation, data=folder, port=port)
@@ -110,6 +118,3 @@ def _folder(named: Path | None) -> Iterator[Path]:
         )
     else:
         yield named
-
-
-COMMANDS = {"demo": demo}

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from afterlog.api.base import Backend
+from afterlog.services.cli.declaring import command
 from afterlog.services.cli.options import Invocation, with_backend
 from afterlog.services.cli.output import (
     counted,
@@ -14,14 +16,16 @@ from afterlog.services.cli.output import (
     say,
     show,
 )
+from afterlog.services.cli.progress import progress
 
 if TYPE_CHECKING:
-    from afterlog.api.base import Backend
     from afterlog.services.admin.evaluation import Marks, Report, Spread
+
 
 _MOST_SHOWN = 20
 
 
+@command("eval")
 def evaluate(
     invocation: Invocation,
     file: Annotated[str, Argument(help="JSON Lines, plain or gzipped, or - for standard input.")],
@@ -39,11 +43,10 @@ def evaluate(
     """
     from afterlog.services.admin import evaluation
     from afterlog.services.admin.evaluation import read_questions
-    from afterlog.services.cli.progress import progress
 
     questions = read_questions(file, encoding)
 
-    async def run(backend: "Backend") -> "Report":
+    async def run(backend: Backend) -> "Report":
         with progress("Asking") as update:
 
             def on_progress(done: int) -> None:
@@ -102,6 +105,3 @@ def _spread(spread: "Spread") -> str:
 
 def _counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in sorted(counts.items())) or "no feedback"
-
-
-COMMANDS = {"eval": evaluate}

@@ -1,11 +1,26 @@
 """`reprocess`, and the `generations` group."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
+from afterlog.api.generations import (
+    Compare,
+    Differences,
+    Drop,
+    GenerationInfo,
+    GenerationList,
+    ListGenerations,
+    Promote,
+    Reprocess,
+    Reprocessed,
+    RollBack,
+    StartGeneration,
+)
 from afterlog.errors import InvalidInputError
+from afterlog.files import read_text
+from afterlog.services.cli.declaring import command, prints
 from afterlog.services.cli.options import Invocation, ask, settings_of, target_of, with_backend
 from afterlog.services.cli.output import (
     counted,
@@ -16,45 +31,17 @@ from afterlog.services.cli.output import (
     say,
     show,
 )
+from afterlog.services.cli.progress import call_with_progress, records_rebuilt
 
-if TYPE_CHECKING:
-    from afterlog.api.generations import Differences, GenerationInfo, GenerationList, Reprocessed
-
-Number = Annotated[int, Argument(help="As afterlog generations list gives it.")]
 RulesFile = Annotated[
     Path | None, Option(metavar="FILE", help="In TOML. By default those in the settings.")
 ]
-KeepRules = Annotated[bool, Option("--keep-rules", help="Keep the live generation's own rules.")]
-Embedder = Annotated[str | None, Option(metavar="MODEL", help="Switch to this model.")]
-EmbedderUrl = Annotated[str | None, Option(metavar="URL", help="Its endpoint.")]
 
 
-def reprocess(
-    invocation: Invocation,
-    rules: RulesFile = None,
-    embedder: Embedder = None,
-    embedder_url: EmbedderUrl = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only report the differences.")] = False,
-    sample: Annotated[int | None, Option(metavar="N", help="A dry run on N subjects.")] = None,
-    promote: Annotated[bool, Option(help="Whether to make the result live.")] = True,
-    partition: Annotated[
-        list[int] | None, Option(metavar="N", help="Fill only these, beside other processes.")
-    ] = None,
-    keep_rules: KeepRules = False,
-) -> None:
-    """Apply today's rules to all that is stored."""
-    from afterlog.api.generations import Reprocess
-    from afterlog.services.cli.progress import call_with_progress, records_rebuilt
-
+@command("reprocess", Reprocess, partitions="--partition")
+def reprocess(invocation: Invocation, rules: RulesFile = None, **arguments: Any) -> None:
     call = Reprocess.of(
-        rules=_rules_to_send(invocation, rules, keep_rules),
-        keep_rules=keep_rules,
-        embedder=embedder,
-        embedder_url=embedder_url,
-        dry_run=dry_run,
-        sample=sample,
-        promote=promote,
-        partitions=partition or None,
+        rules=_rules_to_send(invocation, rules, arguments["keep_rules"]), **arguments
     )
     done = with_backend(
         invocation,
@@ -63,74 +50,26 @@ def reprocess(
     show(invocation, done, _print_reprocessed)
 
 
-def start(
-    invocation: Invocation,
-    rules: RulesFile = None,
-    embedder: Embedder = None,
-    embedder_url: EmbedderUrl = None,
-    keep_rules: KeepRules = False,
-) -> None:
+@command("generations start", StartGeneration)
+def start(invocation: Invocation, rules: RulesFile = None, **arguments: Any) -> None:
     """Have a server build a generation, without waiting."""
-    from afterlog.api.generations import StartGeneration
-
     if not target_of(invocation).url:
         raise InvalidInputError(
             "The build would end with this command, since no server holds the store. Give --url, "
             "or run afterlog reprocess --no-promote."
         )
-    call = StartGeneration.of(
-        rules=_rules_to_send(invocation, rules, keep_rules),
-        keep_rules=keep_rules,
-        embedder=embedder,
-        embedder_url=embedder_url,
-    )
-    show(invocation, ask(invocation, call), _print_info)
-
-
-def list_(invocation: Invocation) -> None:
-    """List the generations that are kept."""
-    from afterlog.api.generations import ListGenerations
-
-    show(invocation, ask(invocation, ListGenerations.of()), _print_list)
-
-
-def compare(invocation: Invocation, number: Number) -> None:
-    """Show how a generation differs from the live one."""
-    from afterlog.api.generations import Compare
-
-    show(invocation, ask(invocation, Compare.of(number=number)), _print_differences)
-
-
-def promote(invocation: Invocation, number: Number) -> None:
-    """Make a generation live."""
-    from afterlog.api.generations import Promote
-
-    show(invocation, ask(invocation, Promote.of(number=number)), _print_info)
-
-
-def roll_back(invocation: Invocation) -> None:
-    """Go back to the generation that was live before."""
-    from afterlog.api.generations import RollBack
-
-    show(invocation, ask(invocation, RollBack.of()), _print_info)
-
-
-def drop(invocation: Invocation, number: Number) -> None:
-    """Delete a generation that is not live."""
-    from afterlog.api.generations import Drop
-
-    show(invocation, ask(invocation, Drop.of(number=number)), _print_info)
+    to_send = _rules_to_send(invocation, rules, arguments["keep_rules"])
+    show(invocation, ask(invocation, StartGeneration.of(rules=to_send, **arguments)), _print_info)
 
 
 def _rules_to_send(invocation: Invocation, file: Path | None, keep_rules: bool) -> object:
     """A server has settings of its own, which apply unless this side has rules to send."""
-    from afterlog.files import read_text
 
     own = settings_of(invocation).generation_rules()
     return read_text(file) if file else own if own["rules"] and not keep_rules else None
 
 
-def _print_reprocessed(done: "Reprocessed") -> None:
+def _print_reprocessed(done: Reprocessed) -> None:
     if done.differences:
         _print_differences(done.differences)
     outcome = {
@@ -142,7 +81,8 @@ def _print_reprocessed(done: "Reprocessed") -> None:
     note_warnings(done.warnings)
 
 
-def _print_differences(found: "Differences") -> None:
+@prints("generations compare", Compare)
+def _print_differences(found: Differences) -> None:
     print_pairs(
         {
             "Facts": f"{found.added:,} added, {found.changed:,} changed and {found.removed:,} "
@@ -174,7 +114,8 @@ def _print_differences(found: "Differences") -> None:
     say("")
 
 
-def _print_list(found: "GenerationList") -> None:
+@prints("generations list", ListGenerations)
+def _print_list(found: GenerationList) -> None:
     rows = [
         (str(g.number), g.status, moment(g.started_at), f"{g.records:,}", g.embedder or "")
         for g in found.items
@@ -184,17 +125,8 @@ def _print_list(found: "GenerationList") -> None:
         say(f"The build of generation {stopped.number} has stopped: {stopped.problem}")
 
 
-def _print_info(info: "GenerationInfo") -> None:
+@prints("generations drop", Drop)
+@prints("generations roll-back", RollBack)
+@prints("generations promote", Promote)
+def _print_info(info: GenerationInfo) -> None:
     say(f"Generation {info.number} is {info.status}.")
-
-
-GROUPS = {"generations": "List, compare, promote and drop sets of projections."}
-COMMANDS = {
-    "reprocess": reprocess,
-    "generations start": start,
-    "generations list": list_,
-    "generations compare": compare,
-    "generations promote": promote,
-    "generations roll-back": roll_back,
-    "generations drop": drop,
-}

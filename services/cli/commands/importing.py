@@ -1,31 +1,48 @@
 """`import` and `consume`."""
 
+import asyncio
+import signal
 from collections.abc import Iterator
 from contextlib import aclosing, closing, suppress
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
+from afterlog.api.base import Backend
+from afterlog.api.chat_formats import text_of
+from afterlog.api.operations import Status, Sync
 from afterlog.errors import ConfigurationError, ForbiddenError
+from afterlog.services.cli.declaring import command
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.options import (
-    Columns,
-    DateOrder,
     Invocation,
-    Roles,
-    Timezone,
     settings_of,
     with_backend,
 )
 from afterlog.services.cli.output import counted, note, print_table, say, show
+from afterlog.services.cli.progress import progress, sync_with_progress
 
 if TYPE_CHECKING:
-    from afterlog.api.base import Backend
     from afterlog.services.ingest.importing.entries import Piece
     from afterlog.services.ingest.importing.importer import ImportReport, Send
     from afterlog.services.ingest.importing.reading import Files
 
 
+Columns = Annotated[
+    list[str] | None,
+    Option(metavar="FIELD=NAME", help="Where a field is, as in user=Email or role=author.type."),
+]
+Roles = Annotated[
+    list[str] | None,
+    Option(metavar="[WORD=]ROLE", help="What a word means, as in Ann=assistant; or all others."),
+]
+Timezone = Annotated[
+    str | None, Option(metavar="ZONE", help="Of times that name none, as in Asia/Shanghai.")
+]
+DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, Option(help="How to read 03/04/2026.")]
+
+
+@command("import")
 def import_(
     invocation: Invocation,
     file: Annotated[
@@ -66,7 +83,6 @@ def import_(
     The plainest form is a message and its user on each line:
     {"user": "mei", "session": "s1", "role": "user", "content": "Hello"}
     """
-    import asyncio
 
     from afterlog.services.ingest.importing.entries import (
         ImportOptions,
@@ -108,15 +124,13 @@ def import_(
 
 
 async def _import(
-    backend: "Backend",
+    backend: Backend,
     source: "Files",
     pieces: "Iterator[Piece]",
     report: "ImportReport",
     sync: bool,
     include_erased: bool,
 ) -> None:
-    from afterlog.api.operations import Status, Sync
-    from afterlog.services.cli.progress import sync_with_progress
 
     try:
         asked = {"include_erased": include_erased}
@@ -135,7 +149,6 @@ async def _import(
 async def _send(
     send: "Send", source: "Files", pieces: "Iterator[Piece]", report: "ImportReport"
 ) -> None:
-    from afterlog.services.cli.progress import progress
     from afterlog.services.ingest.importing.importer import import_pieces
 
     with progress("Checking" if report.dry_run else "Importing") as update:
@@ -176,7 +189,6 @@ def _print_report(report: "ImportReport") -> None:
 
 
 def _print_sample(report: "ImportReport") -> None:
-    from afterlog.api.chat_formats import text_of
 
     fields = ("user", "subject", "session", "at", "role")
     rows = [
@@ -186,6 +198,7 @@ def _print_sample(report: "ImportReport") -> None:
     print_table((*map(str.capitalize, fields), "Text"), rows, prose="Text")
 
 
+@command("consume")
 def consume(
     invocation: Invocation,
     topic: Annotated[str, Argument(help="Of JSON messages, or CloudEvents that hold them.")],
@@ -209,8 +222,6 @@ def consume(
     once: Annotated[bool, Option("--once", help="Stop at the end of the topic.")] = False,
 ) -> None:
     """Add the messages of your own Kafka topic, until Ctrl-C or SIGTERM. Run any number."""
-    import asyncio
-    import signal
 
     from afterlog.services.core.fleet_stores import kafka_access
     from afterlog.services.ingest.importing.entries import (
@@ -234,7 +245,7 @@ def consume(
     names = topic, group or f"afterlog-consume-{topic}", rejected or f"{topic}.rejected"
     counts = Counts()
 
-    async def work(backend: "Backend") -> None:
+    async def work(backend: Backend) -> None:
         async with open_topic(kafka_access(kafka), *names) as opened:
             consumer = Consumer(
                 opened, RecordReader(options, user_from), backend.call, counts.count
@@ -248,6 +259,3 @@ def consume(
 
     with_backend(invocation, work, create=True)
     show(invocation, counts, lambda _: say(str(counts)))
-
-
-COMMANDS = {"import": import_, "consume": consume}

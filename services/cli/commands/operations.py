@@ -1,43 +1,41 @@
 """`status`, `sync`, `rebuild`, `monitor` and `quarantine`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Any
 
-from typer import Argument, Exit, Option
+from pydantic import BaseModel
+from typer import Exit
 
+from afterlog.api.operations import (
+    CheckHealth,
+    Health,
+    ListQuarantine,
+    Pulse,
+    Quarantine,
+    Rebuild,
+    Rebuilt,
+    Retried,
+    RetryQuarantined,
+    Status,
+    StoreStatus,
+    Sync,
+    TakePulse,
+)
+from afterlog.services.cli.declaring import command, prints
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.options import Invocation, ask, with_backend
 from afterlog.services.cli.output import counted, moment, note, print_pairs, print_table, say, show
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-    from afterlog.api.operations import Rebuilt, StoreStatus
+from afterlog.services.cli.progress import call_with_progress, records_rebuilt, sync_with_progress
 
 
-def status(invocation: Invocation) -> None:
-    """Show what the store holds, and what lags."""
-    from afterlog.api.operations import Status
-
-    show(invocation, ask(invocation, Status.of()), _print_status)
-
-
-def sync(
-    invocation: Invocation,
-    timeout: Annotated[float | None, Option(metavar="SECONDS", help="Give up after this.")] = None,
-) -> None:
-    """Bring every projection up to date, readings and vectors too."""
-    from afterlog.api.operations import Sync
-    from afterlog.services.cli.progress import sync_with_progress
-
-    call = Sync.of(timeout=timeout)
+@command("sync", Sync)
+def sync(invocation: Invocation, **arguments: Any) -> None:
+    call = Sync.of(**arguments)
     synced = with_backend(invocation, lambda backend: sync_with_progress(backend, call))
     show(invocation, synced, lambda _: say("Every projection is up to date."))
 
 
+@command("rebuild", Rebuild)
 def rebuild(invocation: Invocation) -> None:
-    """Make the projections again from the log."""
-    from afterlog.api.operations import Rebuild
-    from afterlog.services.cli.progress import call_with_progress, records_rebuilt
 
     rebuilt = with_backend(
         invocation,
@@ -46,14 +44,15 @@ def rebuild(invocation: Invocation) -> None:
     show(invocation, rebuilt, _print_rebuilt)
 
 
-def _print_rebuilt(rebuilt: "Rebuilt") -> None:
+def _print_rebuilt(rebuilt: Rebuilt) -> None:
     say(
         f"Rebuilt from {counted(rebuilt.records, 'record')} in {rebuilt.seconds:.1f} s. "
         f"Generation {rebuilt.generation} is live."
     )
 
 
-def _print_status(store: "StoreStatus") -> None:
+@prints("status", Status)
+def _print_status(store: StoreStatus) -> None:
     lags = (
         f"{name}: {counted(lag, 'record') + ' behind' if lag else 'up to date'}"
         for name, lag in store.lag.items()
@@ -84,32 +83,12 @@ def _print_status(store: "StoreStatus") -> None:
     )
 
 
-def _counts(counts: "BaseModel") -> str:
+def _counts(counts: BaseModel) -> str:
     return ", ".join(f"{name.replace('_', ' ')}: {value}" for name, value in counts if value)
 
 
-if TYPE_CHECKING:
-    from afterlog.api.operations import Health, Pulse
-
-
-def pulse(invocation: Invocation) -> None:
-    """Show a server's last five minutes, and what lags."""
-    from afterlog.api.operations import TakePulse
-
-    show(invocation, ask(invocation, TakePulse.of()), _print_pulse)
-
-
-def health(
-    invocation: Invocation,
-    sample: Annotated[int, Option(metavar="N", help="How many contexts to look at.")] = 200,
-) -> None:
-    """Show how the latest contexts fared."""
-    from afterlog.api.operations import CheckHealth
-
-    show(invocation, ask(invocation, CheckHealth.of(sample=sample)), _print_health)
-
-
-def _print_pulse(found: "Pulse") -> None:
+@prints("monitor pulse", TakePulse)
+def _print_pulse(found: Pulse) -> None:
     totals = {
         name.title(): f"{sum(getattr(beat, name) for beat in found.beats):,}"
         for name in ("reads", "writes", "messages", "failures")
@@ -120,7 +99,8 @@ def _print_pulse(found: "Pulse") -> None:
     print_pairs(totals | {"Latest latency": "".join(latency), "Lag": "\n".join(lags)})
 
 
-def _print_health(found: "Health") -> None:
+@prints("monitor health", CheckHealth)
+def _print_health(found: Health) -> None:
     if found.since is None:
         say("No context has been served yet.")
         return
@@ -135,34 +115,16 @@ def _print_health(found: "Health") -> None:
     )
 
 
-if TYPE_CHECKING:
-    from afterlog.api.operations import Quarantine, Retried
-
-
-def list_(
-    invocation: Invocation,
-    limit: Annotated[int, Option(metavar="N", help="How many to show.")] = 100,
-) -> None:
-    """List the records that could not be folded."""
-    from afterlog.api.operations import ListQuarantine
-
-    show(invocation, ask(invocation, ListQuarantine.of(limit=limit)), _print_quarantine)
-
-
-def retry(
-    invocation: Invocation,
-    position: Annotated[str | None, Argument(help="As listed. By default all.")] = None,
-) -> None:
-    """Fold them again, once the cause is mended."""
-    from afterlog.api.operations import RetryQuarantined
-
-    retried = ask(invocation, RetryQuarantined.of(position=position))
+@command("quarantine retry", RetryQuarantined)
+def retry(invocation: Invocation, **arguments: Any) -> None:
+    retried = ask(invocation, RetryQuarantined.of(**arguments))
     show(invocation, retried, _print_retried)
     if retried.failed_again:
         raise Exit(ExitCode.FAILED)
 
 
-def _print_quarantine(quarantine: "Quarantine") -> None:
+@prints("quarantine list", ListQuarantine)
+def _print_quarantine(quarantine: Quarantine) -> None:
     rows = [
         (item.position, "yes" if item.subject_hash else "no", item.reason)
         for item in quarantine.items
@@ -172,23 +134,7 @@ def _print_quarantine(quarantine: "Quarantine") -> None:
     note(f"{counted(quarantine.total, 'record')} in the quarantine.")
 
 
-def _print_retried(retried: "Retried") -> None:
+def _print_retried(retried: Retried) -> None:
     say(f"Retried {counted(retried.retried, 'record')}; {retried.failed_again:,} failed again.")
     if retried.foreign:
         note(f"{counted(retried.foreign, 'record')} cannot be retried, not being this store's.")
-
-
-COMMANDS = {
-    "status": status,
-    "sync": sync,
-    "rebuild": rebuild,
-    "monitor pulse": pulse,
-    "monitor health": health,
-    "quarantine list": list_,
-    "quarantine retry": retry,
-}
-
-GROUPS = {
-    "monitor": "Live figures, and how well memory is serving.",
-    "quarantine": "List and retry records that could not be folded.",
-}

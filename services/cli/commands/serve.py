@@ -1,13 +1,24 @@
 """The commands that run until they are stopped: `serve`, `worker` and `mcp`."""
 
+import asyncio
 import json
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from afterlog.api.admin import Whoami
+from afterlog.api.base import Backend
 from afterlog.errors import InvalidInputError
-from afterlog.services.cli.options import Invocation, Subject, User, settings_of, with_backend
+from afterlog.services.cli.declaring import command
+from afterlog.services.cli.options import (
+    Invocation,
+    Subject,
+    User,
+    settings_of,
+    until_stopped,
+    with_backend,
+)
 from afterlog.services.cli.output import say, write_json
 from afterlog.services.mcp import require_sdk
 
@@ -15,6 +26,7 @@ if TYPE_CHECKING:
     from afterlog.services.core.settings import Settings
 
 
+@command("serve")
 def serve(
     invocation: Invocation,
     host: Annotated[
@@ -25,7 +37,6 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the store over HTTP, until Ctrl-C or SIGTERM."""
-    import asyncio
 
     from afterlog.services.http.monitoring import log_to_stderr
 
@@ -37,7 +48,6 @@ def serve(
 
 
 async def _serve(settings: "Settings", as_json: bool) -> None:
-    from afterlog.services.cli.options import until_stopped
     from afterlog.services.http import server
 
     def announce() -> None:
@@ -50,15 +60,12 @@ async def _serve(settings: "Settings", as_json: bool) -> None:
         await until_stopped(announce)
 
 
-if TYPE_CHECKING:
-    from afterlog.services.core.settings import Settings
-
-
 class Work(StrEnum):
     FOLD = "fold"
     VECTORS = "vectors"
 
 
+@command("worker")
 def worker(
     invocation: Invocation,
     only: Annotated[
@@ -69,7 +76,6 @@ def worker(
     ] = None,
 ) -> None:
     """Keep a fleet's projections up to date, until Ctrl-C or SIGTERM. Run any number."""
-    import asyncio
 
     from afterlog.services.http.monitoring import log_to_stderr
 
@@ -80,7 +86,6 @@ def worker(
 
 async def _work(settings: "Settings", only: Work | None) -> None:
     from afterlog.services.app.worker import running_worker
-    from afterlog.services.cli.options import until_stopped
     from afterlog.services.http.monitoring import monitor
 
     working = running_worker(settings, fold=only != Work.VECTORS, vectors=only != Work.FOLD)
@@ -88,10 +93,7 @@ async def _work(settings: "Settings", only: Work | None) -> None:
         await until_stopped()
 
 
-if TYPE_CHECKING:
-    from afterlog.api.base import Backend
-
-
+@command("mcp")
 def mcp(
     invocation: Invocation,
     user: User = None,
@@ -100,15 +102,11 @@ def mcp(
 ) -> None:
     """Offer one person's memory to an MCP client, over stdin and stdout."""
     require_sdk()
-    from afterlog.api.admin import Whoami
     from afterlog.services.mcp.server import serve_stdio
     from afterlog.services.mcp.tools import scope_of
 
-    async def serve(backend: "Backend") -> None:
+    async def serve(backend: Backend) -> None:
         bound = (await backend.call(Whoami.of())).subject
         await serve_stdio(scope_of(backend.call, bound, user, subject, session))
 
     with_backend(invocation, serve, create=True)
-
-
-COMMANDS = {"serve": serve, "worker": worker, "mcp": mcp}
