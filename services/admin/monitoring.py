@@ -4,7 +4,6 @@ import random
 import time
 from collections.abc import Awaitable, MutableMapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from cachetools import LRUCache
@@ -17,7 +16,7 @@ from afterlog.api.times import Clock, from_micros
 from afterlog.projections.erased_rows import is_erased
 from afterlog.projections.stores.clickhouse.queries import statistics
 from afterlog.services.admin.operations import Operations
-from afterlog.services.core.dispatch import Caller, Handlers
+from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.retrieval.context.brief import NOTHING_ELSE, NOTHING_REMEMBERED, NOTICE
@@ -143,17 +142,12 @@ def _beat(number: int, tally: _Tally) -> Beat:
     )
 
 
-def monitor_handlers(runtime: Runtime, meter: Meter) -> Handlers:
-    operations = Operations(runtime)
-
-    async def pulse(call: TakePulse, caller: Caller) -> Pulse:
-        ends = await runtime.ends()
-        return Pulse(
-            at=runtime.clock.now(),
-            records=sum(ends) if caller.role == "operator" else None,
-            lag=await operations.lag(ends, caller),
-            seconds=SECONDS,
-            beats=meter.beats(caller.tenant),
-        )
-
-    return {TakePulse: pulse, CheckHealth: partial(check_health, runtime)}
+async def take_pulse(runtime: Runtime, meter: Meter, call: TakePulse, caller: Caller) -> Pulse:
+    ends = await runtime.ends()
+    return Pulse(
+        at=runtime.clock.now(),
+        records=sum(ends) if caller.role == "operator" else None,
+        lag=await Operations(runtime).lag(ends, caller),
+        seconds=SECONDS,
+        beats=meter.beats(caller.tenant),
+    )

@@ -10,7 +10,7 @@ from afterlog.api.operations import (
 from afterlog.errors import ConflictError, NotFoundError
 from afterlog.projections.rows import Quarantined
 from afterlog.projections.stores.clickhouse.dead_letters import QuarantineTable
-from afterlog.services.core.dispatch import Caller, Handlers
+from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.core.runtime import Runtime
 from afterlog.streams.log.port import Position, Record
@@ -18,12 +18,7 @@ from afterlog.streams.log.port import Position, Record
 _RECORDS_PER_ROUND = 10_000
 
 
-def quarantine_handlers(runtime: Runtime) -> Handlers:
-    service = _QuarantineService(runtime)
-    return {ListQuarantine: service.listing, RetryQuarantined: service.retry}
-
-
-class _QuarantineService:
+class QuarantineService:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
 

@@ -5,32 +5,56 @@ from functools import partial
 from typing import cast
 
 from afterlog.api.base import Call, R
-from afterlog.api.messages import Add, Import
-from afterlog.api.operations import Status, Sync
-from afterlog.api.recall import GetOverview
 from afterlog.client.tracing import traced
-from afterlog.services.admin.monitoring import Meter, monitor_handlers
+from afterlog.services.admin.monitoring import Meter, check_health, take_pulse
 from afterlog.services.admin.operations import Operations
-from afterlog.services.admin.quarantine import quarantine_handlers
-from afterlog.services.admin.reprocessing.generations import generation_handlers
+from afterlog.services.admin.quarantine import QuarantineService
+from afterlog.services.admin.reprocessing.generations import BackgroundBuilds, Generations
 from afterlog.services.core.authorization import authorize
-from afterlog.services.core.dispatch import Caller, Handlers
+from afterlog.services.core.dispatch import Caller, handlers_of
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.features.changes import feed_handlers
-from afterlog.services.features.documents import document_handlers
-from afterlog.services.features.enrichment import enrichment_handlers
-from afterlog.services.features.facts import fact_handlers
-from afterlog.services.features.links.linking import link_handlers
-from afterlog.services.features.policies.handlers import policy_handlers
-from afterlog.services.features.tenant_wide.handlers import tenant_wide_handlers
-from afterlog.services.governance.access.api_keys import Directory, admin_handlers
-from afterlog.services.governance.audit.actions import log_action
-from afterlog.services.governance.audit.calls import audit_handlers
-from afterlog.services.governance.erasure.calls import erasure_handlers
-from afterlog.services.governance.sensitive_data import guard, sensitive_handlers
+from afterlog.services.features.changes import Feed
+from afterlog.services.features.documents.reading import DocumentReader
+from afterlog.services.features.documents.writing import DocumentWriter
+from afterlog.services.features.enrichment.scheduler import enrich
+from afterlog.services.features.facts.business_events import BusinessEvents
+from afterlog.services.features.facts.feedback import FeedbackService
+from afterlog.services.features.facts.listing import FactListing
+from afterlog.services.features.facts.writing import FactWriter
+from afterlog.services.features.links.handover import Handovers
+from afterlog.services.features.links.linking import Linker
+from afterlog.services.features.policies.lessons import LessonReviews
+from afterlog.services.features.policies.publishing import Publishing
+from afterlog.services.features.tenant_wide.corrections import Corrections
+from afterlog.services.features.tenant_wide.customers import list_customers
+from afterlog.services.features.tenant_wide.events import tenant_events, tenant_feedback
+from afterlog.services.features.tenant_wide.facts import tenant_facts
+from afterlog.services.features.tenant_wide.find import find_customers
+from afterlog.services.governance.access.api_keys import Directory, KeysAndTenants, whoami
+from afterlog.services.governance.audit.actions import Actions, log_action
+from afterlog.services.governance.audit.export import Exporter
+from afterlog.services.governance.audit.lineage import Knowledge
+from afterlog.services.governance.audit.receipts import list_receipts
+from afterlog.services.governance.audit.replay import Replayer
+from afterlog.services.governance.audit.signed_heads import Heads
+from afterlog.services.governance.audit.verify import Verifier
+from afterlog.services.governance.erasure.erase import Eraser
+from afterlog.services.governance.erasure.key_rotation import rotate
+from afterlog.services.governance.erasure.ledger import ErasureLedger
+from afterlog.services.governance.erasure.legal_holds import Policies
+from afterlog.services.governance.erasure.preview import preview_forget
+from afterlog.services.governance.erasure.retention import Retention
+from afterlog.services.governance.erasure.shared_copies import Sharing
+from afterlog.services.governance.sensitive_data import Classes, guard
 from afterlog.services.ingest.add import Ingest
 from afterlog.services.masking import mask_text
-from afterlog.services.retrieval.calls import overview, retrieval_handlers
+from afterlog.services.retrieval.context_service import ContextService
+from afterlog.services.retrieval.history import HistoryService
+from afterlog.services.retrieval.overview import overview
+from afterlog.services.retrieval.search import SearchService
+from afterlog.services.retrieval.working_memory.binding import Binder
+from afterlog.services.retrieval.working_memory.reading import SessionReader
+from afterlog.services.retrieval.working_memory.writing import SessionWriter
 from afterlog.services.views.reads import Reads
 
 
@@ -41,29 +65,66 @@ class Service:
         self.directory = runtime.control.fold_into(Directory())
         self._meter = Meter(runtime.clock)
         self._reads = reads = Reads(runtime)
-        ingest, operations = Ingest(runtime), Operations(runtime)
-        self.handlers: Handlers = {
-            Add: ingest.add,
-            Import: ingest.import_lines,
-            **retrieval_handlers(reads),
-            GetOverview: partial(overview, reads),
-            **fact_handlers(reads),
-            **document_handlers(reads),
-            **link_handlers(reads),
-            **policy_handlers(reads),
-            **sensitive_handlers(reads),
-            **enrichment_handlers(runtime),
-            **tenant_wide_handlers(reads),
-            Sync: operations.sync,
-            Status: operations.status,
-            **monitor_handlers(runtime, self._meter),
-            **audit_handlers(reads),
-            **erasure_handlers(reads),
-            **generation_handlers(reads, resources),
-            **admin_handlers(runtime, self.directory),
-            **feed_handlers(reads),
-            **quarantine_handlers(runtime),
-        }
+        eraser, heads, builds = Eraser(runtime, reads.views), Heads(runtime), BackgroundBuilds()
+        resources.push_async_callback(builds.close)
+        self.handlers = handlers_of(
+            Ingest(runtime),
+            # Retrieval
+            ContextService(reads),
+            SearchService(reads),
+            HistoryService(reads),
+            partial(overview, reads),
+            SessionReader(reads),
+            SessionWriter(reads),
+            Binder(reads),
+            reads.default_includes,
+            # Features
+            FactListing(reads),
+            FactWriter(reads),
+            BusinessEvents(reads),
+            FeedbackService(reads),
+            Feed(reads),
+            DocumentReader(reads),
+            DocumentWriter(reads),
+            Linker(reads),
+            Handovers(reads),
+            Publishing(reads),
+            LessonReviews(reads),
+            Corrections(reads),
+            partial(enrich, runtime),
+            partial(tenant_facts, reads),
+            partial(tenant_events, reads),
+            partial(tenant_feedback, reads),
+            partial(find_customers, reads),
+            partial(list_customers, reads),
+            # Audit
+            Replayer(reads),
+            partial(list_receipts, reads),
+            reads.required_receipts,
+            Actions(runtime),
+            Knowledge(reads),
+            heads,
+            Verifier(runtime, heads, reads.link_groups),
+            Exporter(reads),
+            # Erasure
+            eraser,
+            partial(preview_forget, reads, eraser),
+            Policies(runtime, reads.link_groups, eraser),
+            Retention(runtime, eraser),
+            ErasureLedger(runtime, eraser),
+            Sharing(reads),
+            partial(rotate, runtime),
+            # Access
+            whoami,
+            KeysAndTenants(runtime, self.directory),
+            Classes(reads),
+            # Operations
+            Operations(runtime),
+            partial(take_pulse, runtime, self._meter),
+            partial(check_health, runtime),
+            Generations(reads, builds),
+            QuarantineService(runtime),
+        )
 
     async def call(self, call: Call[R], caller: Caller) -> R:
         """Every way in leads here."""

@@ -1,9 +1,10 @@
-"""What every handler is given: who is calling, and what it needs to know of any call."""
+"""How a call finds its handler, and what every handler is given: who is calling."""
 
+import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, get_args
 
 from pydantic import BaseModel
 
@@ -47,6 +48,26 @@ class Caller:
 
 
 Handlers = dict[type[Call[Any]], Callable[[Any, Caller], Awaitable[BaseModel]]]
+
+
+def handlers_of(*owners: object) -> Handlers:
+    """Each owner is a handler, or an object with some among its public methods.
+
+    A handler is a coroutine function of `(call, caller)`. It answers the call, or the union of
+    calls, that its first parameter is annotated with.
+    """
+    found: Handlers = {}
+    for owner in owners:
+        methods = inspect.getmembers(type(owner), inspect.iscoroutinefunction)
+        public = [getattr(owner, name) for name, _ in methods if not name.startswith("_")]
+        for handler in [owner] if callable(owner) else public:
+            parameters = inspect.signature(handler).parameters
+            if list(parameters) == ["call", "caller"]:
+                named = parameters["call"].annotation
+                for call in get_args(named) or [named]:
+                    assert call not in found, f"{call.name} has two handlers"
+                    found[call] = handler
+    return found
 
 
 class Stamp(TypedDict):

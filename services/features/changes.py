@@ -16,7 +16,7 @@ from afterlog.errors import CorruptDataError, InvalidInputError, UnavailableErro
 from afterlog.projections.facts import present, timeline
 from afterlog.projections.projector import Generation
 from afterlog.projections.stores.clickhouse.queries import backlogs
-from afterlog.services.core.dispatch import Caller, Handlers, named_subject
+from afterlog.services.core.dispatch import Caller, named_subject
 from afterlog.services.views.api_results import describe_fact
 from afterlog.services.views.loading import Current
 from afterlog.services.views.reads import Reads
@@ -197,7 +197,3 @@ def _visitors_ever(view: View) -> list[str]:
 def _customers_ever(view: View) -> list[str]:
     links = *view.links.in_force.values(), *view.links.ended
     return sorted({link.customer_hash for link in links})
-
-
-def feed_handlers(reads: Reads) -> Handlers:
-    return {ReadChanges: Feed(reads).changes}

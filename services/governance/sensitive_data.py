@@ -9,7 +9,7 @@ from afterlog.api import admin as api
 from afterlog.api.audit import Export
 from afterlog.api.base import Call, Served
 from afterlog.errors import ForbiddenError, NotFoundError
-from afterlog.services.core.dispatch import Caller, Handlers, stamp
+from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.withholding.cuts import marker
 from afterlog.services.views.withholding.finder import Finder
@@ -55,15 +55,6 @@ class Classes:
         return api.DataClass(
             **definition.model_dump(), withheld=bool(withheld), built_in=name in api.BUILT_IN
         )
-
-
-def sensitive_handlers(reads: Reads) -> Handlers:
-    classes = Classes(reads)
-    return {
-        api.ListClasses: classes.classes,
-        api.WithholdClass: classes.withhold,
-        api.ReleaseClass: classes.release,
-    }
 
 
 # The last look at what a call answers, for a key from which something is withheld.

@@ -8,7 +8,7 @@ from afterlog.api.operations import Status
 from afterlog.errors import NotFoundError, UnavailableError
 from afterlog.services.admin.monitoring import BEATS, SECONDS, Meter
 from afterlog.services.admin.reprocessing.generations import BackgroundBuilds
-from afterlog.services.retrieval.calls import thinned
+from afterlog.services.retrieval.overview import thinned
 
 READ = History.of(user="mei")
 

@@ -19,7 +19,7 @@ from afterlog.projections.stores.clickhouse.queries import reprocessing
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.governance.audit.receipts import open_request
-from afterlog.services.retrieval.calls import retrieval_handlers
+from afterlog.services.retrieval.context_service import ContextService
 from afterlog.services.views.loading import PinnedViews
 from afterlog.services.views.reads import Reads
 from afterlog.streams.events.receipts import ReadServed, receipt_for
@@ -124,7 +124,7 @@ def _pinned(reads: Reads, generation: Generation) -> Any:
     pinned = copy.copy(reads)
     pinned.runtime = reads.runtime.pinned_to(generation.number)
     pinned.views = PinnedViews(reads.views, generation)
-    return retrieval_handlers(pinned)[BuildContext]
+    return ContextService(pinned).context
 
 
 async def _lines(build_context: Any, call: BuildContext, tenant: str) -> list[str]:

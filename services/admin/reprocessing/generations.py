@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +16,7 @@ from afterlog.projections.stores.clickhouse.queries.reprocessing import last_of_
 from afterlog.services.admin.operations import generation_info
 from afterlog.services.admin.reprocessing.build import Builder
 from afterlog.services.admin.reprocessing.compare import Comparison
-from afterlog.services.core.dispatch import Caller, Handlers
+from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.core.settings import read_rules
 from afterlog.services.governance.erasure.erase import Eraser
@@ -64,22 +63,6 @@ class BackgroundBuilds:
             logger.exception("The build of generation %d failed", number)
             # Any other error's message may quote a customer.
             self.problems[number] = f"The build failed with {type(error).__name__}. See the log."
-
-
-def generation_handlers(reads: Reads, resources: AsyncExitStack) -> Handlers:
-    builds = BackgroundBuilds()
-    resources.push_async_callback(builds.close)
-    generations = Generations(reads, builds)
-    return {
-        Rebuild: generations.rebuild,
-        api.Reprocess: generations.reprocess,
-        api.StartGeneration: generations.start,
-        api.ListGenerations: generations.listing,
-        api.Compare: generations.compare,
-        api.Promote: generations.promote,
-        api.RollBack: generations.roll_back,
-        api.Drop: generations.drop,
-    }
 
 
 class Generations:

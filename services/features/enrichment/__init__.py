@@ -1,8 +1,8 @@
 """The optional LLM. It runs beside the pipeline, and what it finds is logged as events."""
 
 from afterlog.services.features.enrichment.scheduler import (
-    enrichment_handlers,
+    enrich,
     start_enricher,
 )
 
-__all__ = ["enrichment_handlers", "start_enricher"]
+__all__ = ["enrich", "start_enricher"]

@@ -13,7 +13,7 @@ from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
 from afterlog.projections.stores.clickhouse.queries import backlogs
 from afterlog.projections.stores.clickhouse.queries.statistics import ENRICHMENT_SUMS
 from afterlog.services.core.background import Job
-from afterlog.services.core.dispatch import Caller, Handlers
+from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import Runtime, rulebooks_of
 from afterlog.services.core.settings import LlmSettings
 from afterlog.services.features.enrichment.enricher import Enricher
@@ -113,15 +113,12 @@ def start_enricher(runtime: Runtime, stack: AsyncExitStack) -> None:
         stack.push_async_callback(Job(runtime, "enrichment", schedule.step).stop)
 
 
-def enrichment_handlers(runtime: Runtime) -> Handlers:
-    async def enrich(call: Enrich, caller: Caller) -> Enrichment:
-        if runtime.settings.llm is None:
-            raise ConfigurationError("No LLM is configured. Set llm.url and llm.model.")
-        enricher = Enricher(runtime, runtime.settings.llm)
-        try:
-            subject_hash = runtime.journal.secret.subject_hash(caller.tenant, call.whose)
-            return account_of(await enricher.finish(subject_hash))
-        finally:
-            await enricher.close()
-
-    return {Enrich: enrich}
+async def enrich(runtime: Runtime, call: Enrich, caller: Caller) -> Enrichment:
+    if runtime.settings.llm is None:
+        raise ConfigurationError("No LLM is configured. Set llm.url and llm.model.")
+    enricher = Enricher(runtime, runtime.settings.llm)
+    try:
+        subject_hash = runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+        return account_of(await enricher.finish(subject_hash))
+    finally:
+        await enricher.close()

@@ -24,7 +24,6 @@ from tenacity import (
 from afterlog.api import links as api
 from afterlog.api.base import Listing
 from afterlog.api.ids import new_id
-from afterlog.api.links import Handover, LinkVisitor, ListLinks, ReadBrief, UnlinkVisitor
 from afterlog.errors import (
     ConflictError,
     InvalidInputError,
@@ -33,8 +32,7 @@ from afterlog.errors import (
     UnavailableError,
 )
 from afterlog.projections.rows import Source
-from afterlog.services.core.dispatch import Caller, Handlers, stamp
-from afterlog.services.features.links.handover import Handovers
+from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.views.joined_view import Member
 from afterlog.services.views.lines import Line, Said
 from afterlog.services.views.link_groups import LinkGroup, delist
@@ -236,14 +234,3 @@ def _describe(visitor: Member, link_group: LinkGroup) -> api.Link:
         by=made.actor,
         sessions=[name for name in visitor.view.working.by_id if visitor.joins_session(name)],
     )
-
-
-def link_handlers(reads: Reads) -> Handlers:
-    linker, handovers = Linker(reads), Handovers(reads)
-    return {
-        LinkVisitor: linker.link,
-        UnlinkVisitor: linker.unlink,
-        ListLinks: linker.links,
-        Handover: handovers.handover,
-        ReadBrief: handovers.brief,
-    }

@@ -26,7 +26,7 @@ from afterlog.api.admin import (
 from afterlog.api.ids import derived_id
 from afterlog.api.times import duration_us
 from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
-from afterlog.services.core.dispatch import Caller, Handlers, stamp
+from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.core.runtime import Runtime
 from afterlog.streams.control.events import (
     ApiKeyCreated,
@@ -123,20 +123,7 @@ def subject_of(token: str) -> str | None:
     return base64.urlsafe_b64decode(parts[2] + "==").decode() if len(parts) > 2 else None
 
 
-def admin_handlers(runtime: Runtime, directory: Directory) -> Handlers:
-    admin = _Admin(runtime, directory)
-    return {
-        Whoami: _whoami,
-        CreateTenant: admin.create_tenant,
-        ListTenants: admin.tenants,
-        RevokeTenant: admin.revoke_tenant,
-        CreateKey: admin.create_key,
-        ListKeys: admin.keys,
-        RevokeKey: admin.revoke_key,
-    }
-
-
-async def _whoami(call: Whoami, caller: Caller) -> Identity:
+async def whoami(call: Whoami, caller: Caller) -> Identity:
     return Identity(
         tenant=caller.tenant,
         role=caller.role,
@@ -157,7 +144,7 @@ def _expiry(call: CreateKey, now: datetime) -> datetime | None:
     return now + timedelta(microseconds=micros) if micros else None
 
 
-class _Admin:
+class KeysAndTenants:
     def __init__(self, runtime: Runtime, directory: Directory) -> None:
         self._control = runtime.control
         self._stamp = partial(stamp, runtime)

@@ -1,23 +1,13 @@
-"""The calls of an auditor."""
+"""Where a fact came from, and what became known between two moments."""
 
-from functools import partial
-
-from afterlog.api import audit as api
 from afterlog.api.audit import Changes, FactChanged, GetLineage, Lineage, ListChanges, Step
 from afterlog.api.facts import Fact
-from afterlog.api.recall import Replay
 from afterlog.api.times import from_micros, to_micros
 from afterlog.errors import InvalidInputError, NotFoundError
 from afterlog.projections.facts.fact import Interval
 from afterlog.projections.facts.timeline import present
 from afterlog.projections.rows import Statement
-from afterlog.services.core.dispatch import Caller, Handlers
-from afterlog.services.governance.audit.actions import Actions
-from afterlog.services.governance.audit.export import Exporter
-from afterlog.services.governance.audit.receipts import list_receipts
-from afterlog.services.governance.audit.replay import Replayer
-from afterlog.services.governance.audit.signed_heads import Heads
-from afterlog.services.governance.audit.verify import Verifier
+from afterlog.services.core.dispatch import Caller
 from afterlog.services.views.api_results import describe_fact, describe_message
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
@@ -108,22 +98,3 @@ def _step(act: str, statement: Statement, view: View, caller: Caller) -> Step:
         at=from_micros(statement.at_us, statement.utc_offset),
         recorded_at=from_micros(statement.recorded_us),
     )
-
-
-def audit_handlers(reads: Reads) -> Handlers:
-    runtime = reads.runtime
-    knowledge, heads = Knowledge(reads), Heads(runtime)
-    verifier = Verifier(runtime, heads, reads.link_groups)
-    return {
-        Replay: Replayer(reads).replay,
-        api.ListReceipts: partial(list_receipts, reads),
-        api.GetAuditPolicy: reads.required_receipts.get,
-        api.RequireReceipts: reads.required_receipts.set,
-        api.ListActions: Actions(runtime).list,
-        api.ListChanges: knowledge.changes,
-        api.GetLineage: knowledge.lineage,
-        api.SignHead: heads.head,
-        api.Verify: verifier.verify,
-        api.VerifySubject: verifier.verify_subject,
-        api.Export: Exporter(reads).export,
-    }

@@ -1,20 +1,12 @@
-"""The calls that erase, or govern erasure."""
+"""What `forget` would erase."""
 
-from functools import partial
-
-from afterlog.api import erasure as api
 from afterlog.api.erasure import ForgetPreview, Place, PreviewForget
 from afterlog.api.times import from_micros
 from afterlog.errors import InvalidInputError, UnavailableError
 from afterlog.projections.rows import Episode, NoteRow, Source
-from afterlog.services.core.dispatch import Caller, Handlers
+from afterlog.services.core.dispatch import Caller
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.governance.erasure.forget_value import text_of
-from afterlog.services.governance.erasure.key_rotation import rotate
-from afterlog.services.governance.erasure.ledger import ErasureLedger
-from afterlog.services.governance.erasure.legal_holds import Policies
-from afterlog.services.governance.erasure.retention import Retention
-from afterlog.services.governance.erasure.shared_copies import Sharing
 from afterlog.services.views.api_results import describe_fact, is_staff_only
 from afterlog.services.views.lines import Line, Said
 from afterlog.services.views.reads import Reads
@@ -69,29 +61,3 @@ def _place(row: Episode | NoteRow) -> Place:
         at=from_micros(row.at_us),
         text=text_of(row)[:_MOST_CHARACTERS],
     )
-
-
-def erasure_handlers(reads: Reads) -> Handlers:
-    runtime = reads.runtime
-    eraser = Eraser(runtime, reads.views)
-    policies, ledger = Policies(runtime, reads.link_groups, eraser), ErasureLedger(runtime, eraser)
-    retention = Retention(runtime, eraser)
-    return {
-        api.Forget: eraser.forget,
-        api.PreviewForget: partial(preview_forget, reads, eraser),
-        api.EraseSession: eraser.erase_session,
-        api.Erase: eraser.erase,
-        api.ListErasures: policies.erasures,
-        api.OptOut: policies.opt,
-        api.OptIn: policies.opt,
-        api.PlaceHold: policies.place_hold,
-        api.ReleaseHold: policies.release_hold,
-        api.GetPolicy: policies.policy,
-        api.SetRetention: policies.set_retention,
-        api.ApplyRetention: retention.apply_now,
-        api.ResumeRetention: retention.resume,
-        api.Share: Sharing(reads).share,
-        api.RotateMasterKey: partial(rotate, runtime),
-        api.GetLedger: ledger.ledger,
-        api.Reapply: ledger.reapply,
-    }
