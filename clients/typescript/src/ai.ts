@@ -29,16 +29,30 @@ interface Turn extends NewMessage {
   content: string | object[] | null;
   tool_calls?: ToolCall[];
   tool_call_id?: string;
+  /** Of a reply that was stopped before its end. */
+  interrupted?: boolean;
 }
+
+type Whose = Pick<MiddlewareOptions, "user" | "subject" | "session">;
+type History = Awaited<ReturnType<Memory["history"]>>;
 
 const LONGEST_QUERY = 4000;
 const TURNS_COMPARED = 50;
+const LONGEST_RUN = 1000;
+const MOST_DIGESTS = 10_000;
 const LARGEST_MESSAGE = 500 * 1024;
 /** Within a message's limit, whatever the characters. */
 const PIECE = /.{1,80000}/gsu;
 /** As in "[card ending 1111]". */
 const MASK = /(\[[^[\]]{1,40}\])/;
 const SECRET = /^([!-~]+|[\d .-]+)$/;
+
+/** By message id, of the words as they were sent, which the log may hold masked. Never stored. */
+const digests = new Map<string, string>();
+/** Prompts' messages. Other middleware sends the same objects again when it retries. */
+const alreadyRecorded = new WeakSet<object>();
+/** The last recording to have begun in each session, for the next to wait on. */
+const recordings = new Map<string, Promise<unknown>>();
 
 /**
  * Each call of the model is given the user's context, and is recorded with that context's receipt.
@@ -69,7 +83,10 @@ export function afterlogMiddleware(
 /** One call to a model. Nothing is added before it answers, so a failed try leaves no turn. */
 interface Exchange {
   told: Params;
-  record(reply: Part[]): Promise<{ receipt: string | null; message: string | null }>;
+  record(
+    reply: Part[],
+    interrupted?: boolean,
+  ): Promise<{ receipt: string | null; message: string | null }>;
 }
 
 async function begin(memory: Memory, usual: MiddlewareOptions, params: Params): Promise<Exchange> {
@@ -96,7 +113,7 @@ async function begin(memory: Memory, usual: MiddlewareOptions, params: Params): 
   const reader = memory.using({ signal: params.abortSignal });
   const [context, latest] = await Promise.all([
     reader.context(query, { recent, ...options }),
-    reader.history({ ...whose, newest_first: true, limit: TURNS_COMPARED, record: false }),
+    latestTurns(reader, whose),
   ]);
 
   // After the application's own instructions, which a prompt cache can then keep.
@@ -108,18 +125,56 @@ async function begin(memory: Memory, usual: MiddlewareOptions, params: Params): 
   const { receipt } = context;
   return {
     told: { ...params, prompt: given, ...(afterlog && { providerOptions }) },
-    async record(reply) {
-      const replies = turnsFrom("assistant", reply).map((turn) =>
-        turn.role === "assistant" && receipt ? { ...turn, receipt } : turn,
-      );
-      const turns = [...unrecorded(said, latest), ...replies];
-      const added = turns.length
-        ? await memory.add(turns, { ...whose, channel, case: caseId })
-        : null;
-      const last = turns.findLastIndex((turn) => turn.role === "assistant");
-      return { receipt, message: added?.ids[last] ?? null };
-    },
+    record: (reply, interrupted) =>
+      inTurn(JSON.stringify(whose), async () => {
+        const replies = turnsFrom("assistant", reply).map((turn) =>
+          turn.role === "assistant"
+            ? { ...turn, ...(receipt && { receipt }), ...(interrupted && { interrupted }) }
+            : turn,
+        );
+        const asked = await unrecorded(said, latest, () => latestTurns(memory, whose));
+        const turns = [...asked, ...replies];
+        if (!turns.length) return { receipt, message: null };
+        const { ids } = await memory.add(turns, { ...whose, channel, case: caseId });
+        await remember(ids, turns);
+        said.forEach((each) => alreadyRecorded.add(each));
+        const last = turns.findLastIndex((turn) => turn.role === "assistant");
+        return { receipt, message: ids[last] ?? null };
+      }),
   };
+}
+
+/** Newest first, and back to the user's last turn however many steps have followed it. */
+async function latestTurns(memory: Memory, whose: Whose) {
+  const read = (limit: number) =>
+    memory.history({ ...whose, newest_first: true, limit, record: false });
+  const latest = await read(TURNS_COMPARED);
+  const asked = latest.items.findIndex((each) => each.role === "user");
+  return latest.cursor && (asked < 0 || asked > TURNS_COMPARED / 2) ? read(LONGEST_RUN) : latest;
+}
+
+/** Two tries that overlap would each find the user's turn missing. */
+function inTurn<T>(session: string, work: () => Promise<T>): Promise<T> {
+  const done = (recordings.get(session) ?? Promise.resolve()).then(work, work);
+  const tidy = () => recordings.get(session) === done && recordings.delete(session);
+  recordings.set(session, done);
+  done.then(tidy, tidy);
+  return done;
+}
+
+async function remember(ids: string[], turns: Turn[]) {
+  for (const [n, turn] of turns.entries()) {
+    if (ids[n] && !turn.id) digests.set(ids[n], await digestOf(turn));
+  }
+  for (const oldest of digests.keys()) {
+    if (digests.size <= MOST_DIGESTS) break;
+    digests.delete(oldest);
+  }
+}
+
+async function digestOf(turn: Turn): Promise<string> {
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(wordsOf(turn)));
+  return String.fromCharCode(...new Uint8Array(digest));
 }
 
 /** Chunks pass through at once. The reply is recorded when it ends, or as far as it was read. */
@@ -129,14 +184,14 @@ function recorded(stream: Streamed, exchange: Exchange, signal?: AbortSignal): S
   let recording: ReturnType<Exchange["record"]> | undefined;
   let isCancelled = false;
 
-  function record(reply: Part[]) {
+  function record(reply: Part[], interrupted?: boolean) {
     signal?.removeEventListener("abort", cutShort);
-    return (recording ??= exchange.record(reply));
+    return (recording ??= exchange.record(reply, interrupted));
   }
 
   /** Nobody is reading any more, so a failure can only be logged. */
   function cutShort(): Promise<unknown> {
-    return record(parts).catch((error) => console.error("Afterlog lost a turn:", error));
+    return record(parts, true).catch((error) => console.error("Afterlog lost a turn:", error));
   }
 
   function keep(chunk: Chunk) {
@@ -150,7 +205,8 @@ function recorded(stream: Streamed, exchange: Exchange, signal?: AbortSignal): S
   /** The last chunk waits for the record, so that the next step of a run finds it. */
   async function next(): Promise<(Chunk | undefined)[]> {
     const { value: chunk } = await reader.read().catch(async (error: unknown) => {
-      await record(signal?.aborted ? parts : []).catch(() => {}); // The model's error comes first.
+      // The model's error comes first.
+      await record(signal?.aborted ? parts : [], true).catch(() => {});
       throw error;
     });
     if (chunk && chunk.type !== "finish" && chunk.type !== "error") return (keep(chunk), [chunk]);
@@ -195,35 +251,59 @@ function recorded(stream: Streamed, exchange: Exchange, signal?: AbortSignal): S
  * gives them. Ids made from their words would drop a second "yes", and would let a masked secret be
  * guessed.
  */
-function unrecorded(said: Prompt, latest: Awaited<ReturnType<Memory["history"]>>): Turn[] {
+async function unrecorded(said: Prompt, atStart: History, readAgain: () => Promise<History>) {
   // A prompt may end with the beginning of the reply.
   const asking = said.slice(0, said.findLastIndex((each) => each.role !== "assistant") + 1);
   const spoke = asking.findLastIndex((each) => each.role === "assistant");
   const fresh = asking.slice(spoke + 1).flatMap(turnsOf);
   const before = turnsOf(asking[spoke]).at(-1);
+  const isRetry = asking.slice(spoke + 1).every((each) => alreadyRecorded.has(each));
+  const sent = new Map<Turn, string>();
+  for (const turn of before ? [before, ...fresh] : fresh) sent.set(turn, await digestOf(turn));
 
-  const own = latest.items.filter((each) => each.session === latest.items[0]?.session);
-  const log = own.map((each) => ({ ...each.message, role: each.role }) as Turn).reverse();
-  const places = [log.findLastIndex((turn) => turn.role === "assistant") + 1];
-  if (before) {
-    const found = log.findLastIndex((turn) => isSame(turn, before));
-    if (found >= 0) places.push(found + 1);
-  } else if (!latest.cursor || own.length < latest.items.length) {
-    places.push(0);
+  function isSame(logged: Turn | undefined, turn: Turn): boolean {
+    if (logged?.role !== turn.role || callsOf(logged) !== callsOf(turn)) return false;
+    if (callsOf(turn)) return true;
+    if (sizeOf(logged) !== sizeOf(turn)) return false;
+    const digest = digests.get(String(logged.id));
+    return digest ? digest === sent.get(turn) : readsAs(wordsOf(logged), wordsOf(turn));
   }
-  const repeats = places.map((place) => {
-    const differs = fresh.findIndex((turn, n) => !isSame(log[place + n], turn));
-    const same = differs < 0 ? fresh.length : differs;
-    return log.slice(place + same).some((turn) => turn.role === "user") ? 0 : same;
-  });
+
+  /** How many of the fresh turns the log has, in any place where they could stand. */
+  function repeatsIn({ items, cursor }: History): number {
+    const own = items.filter((each) => each.session === items[0]?.session);
+    const log = own.map(({ message, role, id }) => ({ ...message, role, id }) as Turn).reverse();
+    const after = (test: (turn: Turn) => boolean) => log.findLastIndex(test) + 1;
+    const places = [after((turn) => turn.role === "assistant")];
+    // What was logged while the model worked may be another try of this call.
+    places.push(after((turn) => turn.id === atStart.items[0]?.id));
+    const last = log.at(-1);
+    if (before) {
+      places.push(after((turn) => isSame(turn, before)) || log.length);
+    } else if (isRetry || last?.interrupted || (last && callsOf(last))) {
+      places.push(Math.max(after((turn) => turn.role === "user") - fresh.length, 0));
+    } else if (!cursor || own.length < items.length) {
+      places.push(0);
+    }
+    const repeats = places.map((place) => {
+      const differs = fresh.findIndex((turn, n) => !isSame(log[place + n], turn));
+      const same = differs < 0 ? fresh.length : differs;
+      return log.slice(place + same).some((turn) => turn.role === "user") ? 0 : same;
+    });
+    return Math.max(...repeats);
+  }
+
+  let repeats = repeatsIn(atStart);
+  if (fresh.slice(repeats).some((turn) => !turn.id)) {
+    repeats = Math.max(repeats, repeatsIn(await readAgain()));
+  }
   // The server knows a repeat by its id, where words can only suggest one.
-  return fresh.filter((turn, n) => turn.id || n >= Math.max(...repeats));
+  return fresh.filter((turn, n) => turn.id || n >= repeats);
 }
 
-function isSame(logged: Turn | undefined, turn: Turn): boolean {
-  const calls = (each: Turn) => String(each.tool_calls?.map(({ id }) => id) ?? each.tool_call_id);
-  if (logged?.role !== turn.role || calls(logged) !== calls(turn)) return false;
-  return sizeOf(logged) === sizeOf(turn) && readsAs(wordsOf(logged), wordsOf(turn));
+/** The ids of the tool calls that it makes or answers, which tell it better than its words. */
+function callsOf(turn: Turn): string {
+  return String(turn.tool_calls?.map(({ id }) => id) ?? turn.tool_call_id ?? "");
 }
 
 /** The log has secrets masked. A mask stands for one secret, which ends in the digits it shows. */

@@ -214,6 +214,42 @@ for (const { version, ai, Mock } of SDKS) {
         assert.deepEqual(await c.turns(), ["user: Hi", "assistant: Hello."]);
       });
 
+      test("a run that failed halfway and is begun again has its user's turn once", async () => {
+        const c = chat(["Hello.", [call("c1", "A")], new Error("Down"), [call("c2", "A")], "Here."]);
+        const request = { model: c.model, prompt: "Where?", tools, stopWhen: ai.stepCountIs(5) };
+        await ask({ model: c.model, prompt: "Hi" });
+        await assert.rejects(ask(request), /Down/);
+        await ask(request);
+        const asked = (await c.turns()).filter((turn) => turn.startsWith("user"));
+        assert.deepEqual(asked, ["user: Hi", "user: Where?"]);
+      });
+
+      test("tries that overlap record the user's turn once", async () => {
+        const c = chat(["Hello."]);
+        await ask({ model: c.model, prompt: "Hi" });
+        const both = deferred();
+        let begun = 0;
+        const answer = async () => {
+          if (++begun === 2) both.resolve(null);
+          return both.promise.then(() => generated("Here."));
+        };
+        c.mock.doGenerate = answer;
+        c.mock.doStream = async () => streamOf(chunksOf(await answer()));
+        await Promise.all([1, 2].map(() => ask({ model: c.model, prompt: "Where?" })));
+        const turns = ["user: Where?", "assistant: Here.", "assistant: Here."];
+        assert.deepEqual((await c.turns()).slice(2), turns);
+      });
+
+      test("a turn with a masked phrase is known again, and a different one is not", async () => {
+        const c = chat(["1", "2", "3"]);
+        const spoken = "My pin is seven one nine three";
+        for (const prompt of [spoken, spoken, "My pin is blocked"]) {
+          await ask({ model: c.model, prompt });
+        }
+        const roles = (await c.history()).map((each) => each.role[0]);
+        assert.equal(roles.join(""), "uaaua");
+      });
+
       test("a turn that cannot be recorded is an error", async (t) => {
         const down = await faulty(t, "add", [refuse(503)], { retry_seconds: 0 });
         const c = chat(["Hello."], {}, down.memory);
@@ -252,6 +288,23 @@ for (const { version, ai, Mock } of SDKS) {
       await ai.generateText({ model: c.model, messages });
       assert.deepEqual(await c.turns(), ["user: Hi", "user: Anyone?", "assistant: Hello."]);
       assert.equal((await memory.sessions.list({ user: c.whose.user })).items[0]?.channel, "chat");
+    });
+
+    test("a retry by other middleware, or after a stopped reply, repeats no turn", async () => {
+      const c = chat(["Hello.", "Bad.", "Good.", "In Tilburg."]);
+      const promptOf = (text: string) => [
+        { role: "user" as const, content: [{ type: "text" as const, text }] },
+      ];
+      await c.model.doGenerate({ prompt: promptOf("Hi") });
+      const prompt = promptOf("Why?");
+      for (const _ of [1, 2]) await c.model.doGenerate({ prompt });
+      c.mock.doStream = async () => streamOf(BEGUN);
+      const reader = (await c.model.doStream({ prompt: promptOf("Where?") })).stream.getReader();
+      for (const _ of BEGUN) await reader.read();
+      await reader.cancel();
+      await c.model.doGenerate({ prompt: promptOf("Where?") });
+      const asked = (await c.turns()).filter((turn) => turn.startsWith("user"));
+      assert.deepEqual(asked, ["user: Hi", "user: Why?", "user: Where?"]);
     });
 
     test("a large file keeps its name, a long text its words, a provider's tool its result", async () => {
