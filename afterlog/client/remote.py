@@ -12,6 +12,7 @@ import httpx
 import orjson
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential
 
 from afterlog.api.base import Call, R
 from afterlog.api.ids import MESSAGE_PREFIX, new_id
@@ -34,8 +35,7 @@ from afterlog.errors import AfterlogError, ConfigurationError, InvalidInputError
 _CONNECT_SECONDS = 5
 _IDLE_SECONDS = 30  # Less than the server's, which thus never closes a connection in use.
 _CONNECTIONS = 32
-_FIRST_PAUSE = 0.1
-_LONGEST_PAUSE = 2.0
+_BACK_OFF = wait_exponential(0.1, max=2)
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout)
 _GATEWAY_TROUBLE = (429, 502, 503, 504)
 
@@ -67,17 +67,21 @@ class Transport:
             headers={TENANT_HEADER: quote(tenant, safe="")} if tenant else None,
             timeout=httpx.Timeout(timeout, connect=_CONNECT_SECONDS),
         )
-        pause, deadline = _FIRST_PAUSE, None
-        while True:
-            try:
-                return await self._send(request)
-            except _Setback as setback:
-                deadline = deadline or time.monotonic() + self._retry_seconds
-                wait = max(setback.retry_after, pause) * random.uniform(1, 1.5)
-                if (setback.arrived and not repeatable) or time.monotonic() + wait > deadline:
-                    raise setback.error from None
-            await asyncio.sleep(wait)
-            pause = min(pause * 2, _LONGEST_PAUSE)
+        deadline = None
+
+        def gives_up(state: RetryCallState) -> bool:
+            nonlocal deadline  # From the first failure, which may itself have taken long.
+            deadline = deadline or time.monotonic() + self._retry_seconds
+            is_unsafe = _setback_of(state).arrived and not repeatable
+            return is_unsafe or time.monotonic() + state.upcoming_sleep > deadline
+
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(_Setback), wait=_pause, stop=gives_up, reraise=True
+        )
+        try:
+            return await retrying(self._send, request)
+        except _Setback as setback:
+            raise setback.error from None
 
     async def download(self, route: str) -> AsyncIterator[bytes]:
         timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)
@@ -139,6 +143,14 @@ class _Setback(Exception):
         self.error = error
         self.arrived = arrived
         self.retry_after = retry_after
+
+
+def _setback_of(state: RetryCallState) -> _Setback:
+    return cast(_Setback, state.outcome and state.outcome.exception())
+
+
+def _pause(state: RetryCallState) -> float:
+    return max(_setback_of(state).retry_after, _BACK_OFF(state)) * random.uniform(1, 1.5)
 
 
 def _checked_url(text: str) -> httpx.URL:

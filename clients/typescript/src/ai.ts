@@ -281,7 +281,9 @@ async function unrecorded(said: Prompt, atStart: History, readAgain: () => Promi
     if (before) {
       places.push(after((turn) => isSame(turn, before)) || log.length);
     } else if (isRetry || last?.interrupted || (last && callsOf(last))) {
-      places.push(Math.max(after((turn) => turn.role === "user") - fresh.length, 0));
+      // A retry, or a run that never came to its answer, may be followed by the same turn.
+      const asked = after((turn) => turn.role === "user");
+      places.push(Math.max(asked - fresh.length, 0));
     } else if (!cursor || own.length < items.length) {
       places.push(0);
     }

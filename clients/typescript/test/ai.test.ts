@@ -215,7 +215,7 @@ for (const { version, ai, Mock } of SDKS) {
       });
 
       test("a run that failed halfway and is begun again has its user's turn once", async () => {
-        const c = chat(["Hello.", [call("c1", "A")], new Error("Down"), [call("c2", "A")], "Here."]);
+        const c = chat(["Hello.", [call("c1", "A")], new Error("Down"), [call("c2", "A")], "Hm."]);
         const request = { model: c.model, prompt: "Where?", tools, stopWhen: ai.stepCountIs(5) };
         await ask({ model: c.model, prompt: "Hi" });
         await assert.rejects(ask(request), /Down/);

@@ -22,6 +22,8 @@ from afterlog.streams.log.kafka.log import stored
 from afterlog.streams.log.port import Stored
 
 _LEAVE_SECONDS = 5
+_STOP_SECONDS = 10
+_BUFFERED_RECORDS = 1024
 
 
 class Group(NamedTuple):
@@ -77,10 +79,6 @@ class Membership(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:
         """Work goes on until the next assignment: a little done twice does no harm."""
-
-
-_STOP_SECONDS = 10
-_BUFFERED_RECORDS = 1024
 
 
 class Delivery(NamedTuple):

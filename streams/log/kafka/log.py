@@ -17,20 +17,24 @@ from afterlog.errors import AfterlogError, ConfigurationError, CorruptDataError,
 from afterlog.streams.log.kafka.connection import Access
 from afterlog.streams.log.port import Position, Record, Stored, partition_of
 
-# Reads Kafka at any offset, with one request.
-# A consumer has a position and fetches ahead, so each seek would queue behind its last long poll.
-# These requests go straight through aiokafka's client, which a consumer is built on.
-
-
 _READ_BYTES = 1024 * 1024
 _BYTES_PER_RECORD = 16 * 1024
+_BATCH_BYTES = 256 * 1024
 _RETRY_SECONDS = 0.1
+_LONGEST_POLL = 1.0
 _UNCOMMITTED = 0  # Afterlog uses no transactions.
 _NOT_A_REPLICA = -1
 
 
 class Reader:
-    """A broker answers a connection's requests in turn, so each kind has a connection, or lane."""
+    """Reads at any offset with one request, through the client that a consumer is built on.
+
+    aiokafka does not document these requests, but its consumer does not serve. That has one
+    position and fetches ahead, so each seek would queue behind its last long poll. Its
+    `end_offsets`, which every read would need, takes more CPU and waits for any metadata refresh.
+
+    A broker answers a connection's requests in turn, so each kind has a connection, or lane.
+    """
 
     def __init__(self, access: Access, topics: list[str]) -> None:
         self._access = access
@@ -163,9 +167,6 @@ def stored(offset: int, key: bytes | None, value: bytes | None) -> Stored:
     return Stored(offset, key or b"", value or b"")
 
 
-_BATCH_BYTES = 256 * 1024
-
-
 class Writer:
     def __init__(self, access: Access) -> None:
         self._access = access
@@ -221,16 +222,17 @@ async def _send(
 
 
 async def _abandon(producer: AIOKafkaProducer) -> None:
-    """`stop` alone would wait for ever on a broker that is down. Nothing left is acknowledged."""
+    """Nothing left is acknowledged.
+
+    No public call drops what is unsent: `stop` waits for ever on a broker that is down, and if it
+    is cancelled, the sender lives on and may deliver records after a new producer's.
+    """
     with suppress(KafkaError, TimeoutError):
         async with asyncio.timeout(1):
             await producer._sender.close()
     producer._message_accumulator.fail_all(KafkaError("The producer was closed."))
     with suppress(KafkaError):
         await producer.stop()
-
-
-_LONGEST_POLL = 1.0
 
 
 class KafkaLog:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from aiokafka import errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from tenacity import retry, retry_if_exception_type, wait_fixed
 
 from afterlog.errors import ConfigurationError, UnavailableError
 from afterlog.streams.log.kafka.connection import Access
@@ -19,6 +20,8 @@ logger = logging.getLogger("afterlog")
 
 _RECORD_BYTES = 1_000_000
 """The largest record, with Kafka's own framing."""
+_USUAL_REPLICAS = 3
+_RETRY_SECONDS = 0.05
 _COMMON = {
     "retention.ms": "-1",
     "retention.bytes": "-1",
@@ -108,13 +111,6 @@ class Layout:
         return [self.events, self.keys, self.control]
 
 
-# Opens a store's topics: creates those of a new store, and checks them all.
-
-
-_USUAL_REPLICAS = 3
-_RETRY_SECONDS = 0.05
-
-
 class Logs(NamedTuple):
     events: KafkaLog
     keys: KafkaLog
@@ -179,16 +175,16 @@ async def _create(admin: AIOKafkaAdminClient, topic: Topic, replicas: int) -> No
 
 
 async def _check(admin: AIOKafkaAdminClient, topic: Topic) -> int:
-    while True:
-        try:
-            partitions, replicas, configs = await _describe(admin, topic.name)
-            break
-        except errors.UnknownTopicOrPartitionError:
-            await asyncio.sleep(_RETRY_SECONDS)  # This broker has yet to hear of it.
+    partitions, replicas, configs = await _describe(admin, topic.name)
     topic.check(configs, replicas)
     return partitions
 
 
+# A broker may have yet to hear of a new topic.
+@retry(
+    retry=retry_if_exception_type(errors.UnknownTopicOrPartitionError),
+    wait=wait_fixed(_RETRY_SECONDS),
+)
 async def _describe(admin: AIOKafkaAdminClient, name: str) -> tuple[int, int, dict[str, str]]:
     (described,) = await admin.describe_topics([name])
     (response,) = await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name)])
