@@ -1,5 +1,6 @@
 """The settings for calling a server. The engine's, in `services/core/settings.py`, add to them."""
 
+import json
 import os
 import tomllib
 from collections.abc import Mapping
@@ -70,7 +71,8 @@ def _variables() -> dict[str, str]:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        data = path.read_bytes()  # PowerShell's redirection writes UTF-16.
+        return tomllib.loads(data.decode(json.detect_encoding(data)))
     except OSError as error:
         raise ConfigurationError(
             f"Cannot read the settings file {path}: {error.strerror}."

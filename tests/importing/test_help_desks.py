@@ -148,6 +148,12 @@ def test_zendesks_comments_alone_are_the_first_writers(read, remarks):
     assert said(read, comments, "user", "role") == [("417", role) for role in ROLES[::-1]]
 
 
+def test_a_page_of_zendesks_comments_keeps_its_session_as_it_grows(read):
+    comments = sample("zendesk.jsonl")["comments"]
+    pages = {"comments": comments[:2]}, {"comments": comments[::-1]}
+    assert len({found for page in pages for found in said(read, page, "session")}) == 1
+
+
 def test_zendesks_comments_are_not_filed_under_an_agent_who_opened_the_ticket(read):
     _, note, reply, answer = sample("zendesk-api.json")["comments"]
     outbound = reply | {"via": {"channel": "web", "source": {"to": {"address": "m@x.example"}}}}
@@ -181,6 +187,8 @@ def test_zendesks_audits_and_ticket_events_hold_its_comments(read):
     assert said(read, {"ticket": export["ticket"], "audits": audits}, *fields) == expected
     assert said(read, lines([export["ticket"], *audits]), *fields) == expected
     assert said(read, {"ticket_events": events}, *fields) == expected
+    shouted = json.dumps({"ticket_events": events}).replace('"Comment"', '" COMMENT"', 1)
+    assert said(read, shouted, *fields) == expected
     for n, kind, requester in [(0, "Create", "9"), (1, "Change", "417")]:
         audits[n]["events"].append({"type": kind, "field_name": "requester_id", "value": requester})
     assert said(read, {"audits": audits[::-1]}, *fields) == expected[::-1]
@@ -537,3 +545,8 @@ def test_ids_in_json_are_read_as_in_a_table(read):
     messages, bad = read(lines(rows), None)
     assert [(m["user"], m["session"]) for m in messages] == [("mei", "s1")]
     assert "has no user" in bad[2]
+
+
+def test_ids_that_are_nearly_the_same_are_not_kept_apart_in_silence(read, remarks):
+    assert read("user,role,text\nmei,user,a\nMEI,user,b\n", "user")[0] == ["mei", "MEI"]
+    assert any("differ only in case" in note for note in remarks.notes)

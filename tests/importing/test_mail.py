@@ -57,6 +57,11 @@ def test_a_mail_keeps_its_text_part_as_it_is(read):
     }
 
 
+def test_a_header_that_is_not_encoded_is_in_the_mails_own_charset(read):
+    data = mail(MEI, DESK, "Café", Subject="Égaré", Content_Type="text/plain; charset=iso-8859-1")
+    assert read(data.encode("cp1252"), "metadata") == ([{"subject": "Égaré"}], {})
+
+
 def test_html_is_read_where_there_is_no_text(read):
     data = mail(MEI, DESK, "<p>Yes</p><blockquote>Is it?</blockquote>", Content_Type="text/html")
     assert read(data) == (["Yes\n\n> Is it?"], {})

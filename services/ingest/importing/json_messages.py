@@ -176,7 +176,7 @@ class Shapes:
         self._desks.meet(holder.get("users"))
         own, readable = self.handed_down(holder), _readable(records)
         if "session" not in own and "session" not in around and self._is_conversation(readable):
-            own["session"] = _session_for(readable)
+            own["session"] = self._desks.session_of(readable) or _session_for(readable)
         self._desks.find_requesters(holder, readable, around | own)
         first = readable[0] if readable and isinstance(readable[0], dict) else {}
         if {"at", "date"}.isdisjoint([*own, *around, *self._fitting(tuple(first))]):

@@ -197,9 +197,11 @@ class Mailbox:
 
     def _read(self, message: Message, place: Place) -> _Mail | None:
         headers: dict[str, list[str]] = defaultdict(list)
+        charsets = message.get_charsets()
         for name, value in message.raw_items():
             raw = " ".join(value.split()).encode("ascii", "surrogateescape")
-            headers[name.lower()].append(raw.decode(self._options.encoding or "utf-8", "replace"))
+            text = self._in_any(raw, "utf-8", *charsets)
+            headers[name.lower()].append(raw.decode(errors="replace") if text is None else text)
 
         def header(name: str) -> str:
             return next(iter(headers[name]), "")
@@ -260,11 +262,15 @@ class Mailbox:
             return ""
         data, stated = part.get_payload(decode=True), part.get_content_charset() or "us-ascii"
         assert isinstance(data, bytes)
-        for charset in filter(None, (_CHARSETS.get(stated, stated), self._options.encoding)):
+        if (text := self._in_any(data, stated)) is None:
+            raise ValueError(f"the mail's text is not in {stated}, as it says; {NAME_THE_ENCODING}")
+        return html_text(text) if kind == "text/html" else text
+
+    def _in_any(self, data: bytes, *charsets: str | None) -> str | None:
+        for charset in filter(None, (*charsets, self._options.encoding)):
             with suppress(LookupError, ValueError):
-                text = data.decode(charset)
-                return html_text(text) if kind == "text/html" else text
-        raise ValueError(f"the mail's text is not in {stated}, as it says; {NAME_THE_ENCODING}")
+                return data.decode(_CHARSETS.get(charset, charset))
+        return None
 
 
 def _split(chunks: Iterator[bytes]) -> Iterator[tuple[int, bytes | str]]:

@@ -3,6 +3,7 @@ it, whether it is a staff note, and when.
 """
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
@@ -237,6 +238,7 @@ class Requesters:
         """Those that have been read, by desk and id."""
         self.people: LRUCache[tuple[str, str], dict[str, Any]] = LRUCache(_MOST_PEOPLE)
         """What is known of each, by desk and id."""
+        self._spellings: dict[str, str] = {}
         self._telling: set[tuple[str, str]] = set()
         self._writers: LRUCache[tuple[str, str], list[object]] = LRUCache(_MOST_TICKETS)
 
@@ -258,6 +260,19 @@ class Requesters:
                 message["user"] = known[0]
                 self._remarks.note("Agents' messages go to the customer who wrote in the ticket.")
         return drafts
+
+    def mind_spellings(self, drafts: Drafts) -> None:
+        """Ids are compared exactly, though these may well be one customer."""
+        users = (draft.message.get("user") for draft in drafts if isinstance(draft, Draft))
+        for user in dict.fromkeys(user.strip() for user in users if isinstance(user, str)):
+            key = unicodedata.normalize("NFKC", user).casefold().rstrip(".")
+            if len(self._spellings) < _MOST_PEOPLE:
+                self._spellings.setdefault(key, user)
+            if self._spellings.get(key, user) != user:
+                self._remarks.note(
+                    "Some users' ids differ only in case or in the form of a character, and are "
+                    "kept apart. If they are one customer, join them with afterlog link."
+                )
 
     def with_third_parties(self, drafts: Drafts) -> Drafts:
         """Two columns tell who wrote once they have agreed, since ids may be of two systems."""

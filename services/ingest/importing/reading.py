@@ -136,6 +136,7 @@ def _pieces(
     values = Values(options, Times(options, remarks, all_times))
     requesters.begin_file()
     for drafts in _drafts(source, options, remarks, requesters, mailbox):
+        requesters.mind_spellings(drafts)
         yield list(map(values.entry, requesters.with_third_parties(requesters.refiled(drafts))))
 
 

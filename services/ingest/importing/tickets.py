@@ -106,6 +106,13 @@ class Desks:
             if requester := self._first_to_write(records):
                 self._note_requester(key[1], requester)
 
+    def session_of(self, records: list[Any]) -> str | None:
+        """Of a page of Zendesk's comments, which must stay the same as the ticket grows."""
+        if not all(isinstance(each, dict) and is_zendesk_comment(each) for each in records):
+            return None
+        ids = sorted(filter(None, (as_id(each.get("id")) for each in records)))
+        return f"comments-{min(ids, key=len)}" if ids else None
+
     def _first_to_write(self, comments: list[Fields]) -> str | None:
         """Nobody, if there is a sign that an agent opened the ticket."""
         comments = sorted(comments, key=lambda each: str(each.get("created_at")))
@@ -393,12 +400,13 @@ def _audited(record: object) -> list[Fields] | None:
 
 def _is_zendesk_event(event: object) -> bool:
     kind = pick(event, "type|event_type")
-    return isinstance(kind, str) and kind[0].isupper() and pick(event, "text|content") is None
+    is_named_so = isinstance(kind, str) and (kind.lstrip()[:1].isupper() or kind == "comment")
+    return is_named_so and pick(event, "text|content") is None
 
 
 def _is_comment(event: Fields) -> bool:
     """A notification has a body too. An incremental export may say only that there was one."""
-    is_said = str(pick(event, "type|event_type")).endswith("Comment")
+    is_said = "comment" in folded(str(pick(event, "type|event_type"))) or "html_body" in event
     return is_said and not event.keys().isdisjoint(BODIES)
 
 
