@@ -11,7 +11,7 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet \
 # Tests start many processes, and each would otherwise compile every module that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test test-fleet fleet-up fleet-down lint format pins typescript
+.PHONY: help demo test test-fleet fleet-up fleet-down lint format pins reference typescript
 
 help:
 	@echo "make demo        see an agent remember a customer, and prove what it was told"
@@ -21,6 +21,7 @@ help:
 	@echo "make lint        ruff, strict mypy and the import rules"
 	@echo "make format      let ruff mend what it can"
 	@echo "make pins        write constraints.txt again (ARGS=--upgrade for the newest versions)"
+	@echo "make reference   write docs/reference again, after a change to a call, command or setting"
 	@echo "make typescript  generate the TypeScript client's types again, after a change to the API"
 
 demo: $(VENV)/.installed
@@ -72,6 +73,9 @@ pins: | $(BIN)/pip
 	$(INSTALL) uv
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt $(ARGS)
+
+reference: $(VENV)/.installed
+	$(BIN)/python -m docs.reference.generate
 
 typescript: $(VENV)/.installed
 	cd clients/typescript && npm install --no-audit --no-fund --loglevel=error && \

@@ -26,6 +26,8 @@ from afterlog.api.policies import Phrases
 from afterlog.api.times import HowLong, When
 from afterlog.api.validation import Pattern
 
+BUILT_IN = ("contact", "health", "national_id")
+
 Role = Literal["agent", "auditor", "admin"]
 
 
@@ -164,9 +166,6 @@ class RevokeKey(Call[ApiKey]):
 
     id: Id = argument(kw_only=False)
     """The key's id, as listed."""
-
-
-BUILT_IN = ("contact", "health", "national_id")
 
 
 def _check_name(name: str) -> str:

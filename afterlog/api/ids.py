@@ -1,4 +1,4 @@
-"""Ids that Afterlog makes, and the rules for ids that callers give."""
+"""Ids that Afterlog makes, and the rules for the ids and texts that callers give."""
 
 import hashlib
 import os
@@ -12,11 +12,15 @@ from pydantic import AfterValidator, StrictStr
 
 from afterlog.errors import LimitExceededError
 
+RESERVED_PREFIX = "al_"
+MESSAGE_PREFIX = "al_m"
+FACT_PREFIX = "al_f"
+MAX_ID_BYTES = 256
+_IMPLICIT_SESSION_PREFIX = "al_day_"
+
 # Lone surrogates: halves of an emoji, as left where a text was cut by its UTF-16 length.
 # UTF-8 cannot hold one, so in text it becomes U+FFFD. In an id it is refused, since two ids that
 # differ only there would become one.
-
-
 _ESCAPES = re.compile(
     r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
@@ -58,14 +62,6 @@ def _mended(value: Any, unless: str | None, levels: int) -> Any:
     if levels and isinstance(value, list | tuple):
         return [_mended(each, unless, levels - 1) for each in value]
     return value
-
-
-RESERVED_PREFIX = "al_"
-MESSAGE_PREFIX = "al_m"
-FACT_PREFIX = "al_f"
-MAX_ID_BYTES = 256
-
-_IMPLICIT_SESSION_PREFIX = "al_day_"
 
 
 def new_id(prefix: str = "") -> str:

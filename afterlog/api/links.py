@@ -23,6 +23,8 @@ from afterlog.api.recall import Item, Omission
 from afterlog.api.sessions import Transfer
 from afterlog.api.times import When
 
+DEFAULT_BRIEF_BUDGET = 1000
+
 
 class Link(Result):
     visitor: str
@@ -71,9 +73,6 @@ class ListLinks(Read[Listing[Link]]):
 
     name = "links"
     needs_facts = False
-
-
-DEFAULT_BRIEF_BUDGET = 1000
 
 
 class HandoverBrief(Served):

@@ -26,6 +26,7 @@ from afterlog.api.methods import Calls, Face, method
 from afterlog.api.times import When
 
 POLICIES = "shared:policies"
+LESSONS = "shared:lessons"
 
 
 def _check_shared(subject: str) -> str:
@@ -159,8 +160,6 @@ class ListPolicies(Read[Listing[PolicyVersion]]):
         unnamed = isinstance(given, dict) and given.get("user") is given.get("subject") is None
         return given | {"subject": POLICIES} if unnamed else given
 
-
-LESSONS = "shared:lessons"
 
 LessonStatus = Literal["pending", "approved", "rejected"]
 

@@ -1,4 +1,4 @@
-"""Searching, building a context, and replaying what was served."""
+"""Searching and its filters, building a context, and replaying what was served."""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -26,8 +26,7 @@ from afterlog.api.ids import Id, Text
 from afterlog.api.times import When
 from afterlog.api.validation import MAX_VALUE_BYTES, check_json, check_query
 
-# Conditions on a message's metadata, as in `{"channel": "email", "priority": {"gte": 2}}`.
-
+DEFAULT_BUDGET = 2000
 
 Condition = Callable[[Any], bool]
 
@@ -35,7 +34,10 @@ _ABSENT = object()
 
 
 def compile_filter(spec: Any) -> Condition:
-    """Raises ValueError for what it does not understand, so a slip never widens a search."""
+    """Conditions on a message's metadata, as in `{"channel": "email", "priority": {"gte": 2}}`.
+
+    Raises ValueError for what it does not understand, so a slip never widens a search.
+    """
     if not isinstance(spec, dict):
         raise ValueError("must be an object of conditions")
     conditions = [_condition(key, value) for key, value in spec.items()]
@@ -123,8 +125,6 @@ def _check(spec: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 MetadataFilter = Annotated[dict[str, JsonValue], AfterValidator(_check)]
 
-
-DEFAULT_BUDGET = 2000
 
 Kind = Literal["message", "event", "fact", "summary", "lesson", "policy"]
 Role = Literal["user", "assistant", "system", "developer", "tool", "function", "application"]

@@ -1,4 +1,4 @@
-"""Time as it is stored: whole microseconds since the epoch, with the UTC offset beside it."""
+"""Times, durations and the clock. A time is stored as microseconds, with its UTC offset."""
 
 import logging
 import re
@@ -12,6 +12,8 @@ from afterlog.api.arguments import Takes
 
 logger = logging.getLogger("afterlog")
 
+NEVER = "never"
+
 DAY_US = 86_400_000_000
 LIVE_US = 10_000_000
 """What is recorded within this long of when it happened was written as it happened."""
@@ -21,6 +23,10 @@ _LONGEST_WAIT_US = DAY_US
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _YEARS = range(1900, 2300)  # what ClickHouse's DateTime64 can hold
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
+_DURATION = re.compile(r"([0-9]{1,12}) ?([smhdwy])")
+_LONGEST = 200 * _SECONDS["y"]
+
 # `fromisoformat` would read 21.30 as three tenths of a second past 21:00.
 _PART_OF_AN_HOUR_OR_MINUTE = re.compile(r"\d{4}-?\d\d-?\d\d\D\d\d(?::?\d\d)?[.,]\d")
 
@@ -95,13 +101,6 @@ def _warn_of_the_clock(micros: int, consequence: str) -> None:
         timedelta(seconds=round(micros / 1e6)),
         consequence,
     )
-
-
-NEVER = "never"
-
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
-_DURATION = re.compile(r"([0-9]{1,12}) ?([smhdwy])")
-_LONGEST = 200 * _SECONDS["y"]
 
 
 def duration_us(text: str) -> int:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_PROJECT = "./clients/python" if __name__.startswith("afterlog_client.") else "."
+
 
 @contextmanager
 def needs(extra: str) -> Iterator[None]:
@@ -10,5 +12,6 @@ def needs(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"{error}. In Afterlog's folder, run: pip install '.[{extra}]'", name=error.name
+            f"{error}. In Afterlog's folder, run: pip install '{_PROJECT}[{extra}]'",
+            name=error.name,
         ) from error

@@ -24,7 +24,9 @@ class Connection(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     username: str | None = None
+    """Whom to sign in as."""
     password: SecretStr | None = None
+    """That user's."""
     ca_file: FilePath | None = None
     """The authority that signed the server's certificate, if the system does not know it."""
     cert_file: FilePath | None = None
@@ -32,6 +34,7 @@ class Connection(BaseModel):
     key_file: FilePath | None = None
     """Its private key, unless that is in `cert_file` too."""
     timeout_seconds: PositiveFloat = 10
+    """How long to wait for the server."""
 
     @property
     def uses_tls(self) -> bool:
@@ -56,6 +59,7 @@ class KafkaSettings(Connection):
     servers: str
     """host:port, with commas between several."""
     tls: bool = False
+    """Whether to connect over TLS."""
     sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
     """Used if there is a username."""
     prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")] = "afterlog"
@@ -65,6 +69,7 @@ class KafkaSettings(Connection):
     replicas: int | None = Field(default=None, ge=1)
     """For a new store. By default three, or as many as there are brokers."""
     key_segment_ms: int = Field(default=3_600_000, ge=100)
+    """How soon the topic of keys starts a new segment, so that it can be compacted."""
     key_compaction_lag_ms: int = Field(default=3_600_000, ge=100)
     """Together with `key_segment_ms`, how long a destroyed key may stay on the brokers' disks."""
     session_seconds: PositiveFloat = 10
@@ -94,6 +99,7 @@ class _UrlConnection(Connection):
     """Without TLS, and with it."""
 
     url: str = Field(repr=False)
+    """The server's address. Its scheme says whether to use TLS."""
 
     @property
     def uses_tls(self) -> bool:
@@ -121,13 +127,17 @@ class ClickHouseSettings(_UrlConnection):
     schemes = "http", "https"
 
     database: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,99}$")] = "afterlog"
+    """The one that holds this store's tables."""
     timeout_seconds: PositiveFloat = 60
 
 
 class FleetSettings(BaseModel):
     kafka: KafkaSettings | None = None
+    """Where a fleet's log is. Its address alone will do."""
     redis: RedisSettings | None = None
+    """Where a fleet's working memory is. Its URL alone will do."""
     clickhouse: ClickHouseSettings | None = None
+    """Where a fleet's projections are. Its URL alone will do."""
     patience_seconds: PositiveFloat = 2
     """How long a call on a fleet waits for workers that are behind, before it says so."""
 

@@ -38,11 +38,15 @@ class ClaimRule(BaseModel):
     when: dict[str, frozenset[str]]
     """Every claim that is named must hold one of its values."""
     role: Literal["agent", "auditor", "admin", "operator"] | None = None
+    """What the person may do. A rule without one only adds grants."""
     tenant: Id | None = None
+    """The tenant that they act for."""
     tenant_claim: Id | None = None
+    """Instead of `tenant`, the claim that holds the tenant's id."""
     user_claim: Id | None = None
     """Binds the person to the subject `user:<the claim's value>`."""
     grants: Annotated[list[Grant], ONE_OR_MANY] = []
+    """What they may do or see beyond the role."""
 
     @field_validator("when", mode="before")
     @classmethod
@@ -90,6 +94,7 @@ class OidcSettings(BaseModel):
     client_id: str | None = Field(default=None, min_length=1)
     """The console's, at the provider. Its ID tokens are accepted."""
     client_secret: SecretStr | None = None
+    """The console's, if the provider asks for one."""
     audience: str | list[str] = []
     """Tokens that name one of these in `aud` are accepted too."""
     scopes: str | list[str] = "profile email"
@@ -97,6 +102,7 @@ class OidcSettings(BaseModel):
     person_claim: Id = "email"
     """Names the person on events and receipts. A token without it goes by its `sub`."""
     rules: list[ClaimRule] = Field(min_length=1)
+    """Who gets what, by the claims in their token."""
 
     @property
     def audiences(self) -> list[str]:

@@ -62,6 +62,7 @@ class ModelSettings(BaseModel):
     embedder_url: HttpUrl | None = None
     """The base URL of an OpenAI-compatible endpoint. `embedder` then names the model there."""
     embedder_api_key: SecretStr | None = None
+    """That endpoint's key."""
     reader: str = READER_MODEL
     """The learned reader's encoder, on the hub or in a folder, or "none" for the rules alone."""
     reranker: str | None = None
@@ -96,8 +97,11 @@ class RecallSettings(BaseModel):
     min_confidence: float | None = Field(default=None, ge=0, le=1)
     """How relevant a match must be to enter a context. By default the ranker's own threshold."""
     recency: Recency = "ties"
+    """How much age counts in a search or a context."""
     decay_per_day: float = Field(default=0.01, ge=0)
+    """The rate at which a score falls, where `recency` is "decay"."""
     session_idle_minutes: float = Field(default=30, gt=0)
+    """A session is idle after this long without a write."""
     channel_idle_minutes: dict[str, PositiveFloat] = Field(default_factory=dict)
     """By channel, in place of `session_idle_minutes`. `email` has three days, unless given."""
 
@@ -112,12 +116,15 @@ class LlmSettings(BaseModel):
     url: HttpUrl
     """The base of an OpenAI-compatible API, such as http://localhost:8080/v1."""
     model: Id
+    """Its name there."""
     api_key: SecretStr | None = None
+    """That API's key."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Added to the body of each request, such as `temperature` or `max_tokens`."""
     response_format: Literal["json_schema", "json_object", "none"] = "json_schema"
     """How the endpoint is held to the answer's shape. The prompt describes it too."""
     timeout_seconds: float = Field(default=60, gt=0, le=3600)
+    """How long one call may take."""
     retry_seconds: float = Field(default=1, gt=0, le=3600)
     """The first pause after a failure. It doubles with each further one."""
     concurrency: int = Field(default=4, ge=1)
@@ -125,16 +132,20 @@ class LlmSettings(BaseModel):
     window_characters: int = Field(default=12_000, ge=500)
     """How much conversation one call is given."""
     every_turns: int = Field(default=10, ge=1)
+    """A running session is read again after this many turns."""
     every_seconds: float = Field(default=3600, gt=0, le=10**8)
+    """Or after this long."""
     idle_seconds: float = Field(default=1800, gt=0, le=10**8)
     """A session has ended once it has been quiet for this long."""
     poll_seconds: float = Field(default=5, gt=0)
+    """How often the enricher looks for work."""
 
 
 class RuleSettings(BaseModel):
     rules: Rules = Rules()
+    """Your own attributes, patterns and mappings, as docs/rules.md describes."""
     llm: LlmSettings | None = None
-    """Turns the enricher on."""
+    """An LLM, which turns the enricher on."""
 
     def generation_rules(self) -> dict[str, Any]:
         """What a new generation is built under, as the JSON that the control log keeps."""
@@ -171,6 +182,7 @@ def _parse(text: str) -> dict[str, Any]:
 
 class ServerSettings(BaseModel):
     host: str = "127.0.0.1"
+    """The address to listen on. Any but loopback needs keys or `oidc`."""
     port: int = Field(default=7700, ge=0, le=65535)
     """With 0, the system picks a free one."""
     operator_key: SecretStr | None = Field(default=None, min_length=32)
@@ -185,6 +197,7 @@ class ServerSettings(BaseModel):
     metrics_port: int | None = Field(default=None, ge=1, le=65535)
     """Where a server or a worker offers metrics and health, with no key."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """At `info` each call is logged."""
 
 
 class Settings(
@@ -216,10 +229,15 @@ class Settings(
     master_key_timeout_seconds: float = Field(default=30, gt=0, le=3600)
     """How long that command may take."""
     mask_secrets: bool = True
+    """Masks card numbers, passwords and API keys before they are logged."""
     purge_delay_seconds: float = Field(default=2, ge=0)
     """How long a hidden erasure waits for others to share its purge."""
     flush_seconds: float = Field(default=1, ge=1, le=20)
-    """How long rows gather before ClickHouse gets them, while calls keep coming."""
+    """How long rows gather before ClickHouse gets them, while calls keep coming.
+
+    More spares ClickHouse work. Reads do not wait for it, but on a fleet `sync`, purges and
+    questions across a tenant do.
+    """
     rule_processes: int | None = Field(default=None, ge=0, le=16)
     """Extra threads that read imported turns. By default one for each spare core, up to two."""
     cache_megabytes: int = Field(default=256, ge=1)

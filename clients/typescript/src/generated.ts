@@ -493,7 +493,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -522,7 +522,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -530,7 +530,7 @@ export interface components {
        */
       record?: boolean;
       /**
-       * Such as `shared:policies`, `agent:billing` or `device:7`.
+       * Other subjects to read too, such as `shared:policies`, `agent:billing` or `device:7`.
        * @default []
        */
       include?: string[];
@@ -555,7 +555,7 @@ export interface components {
        */
       required?: string[];
       /**
-       * False leaves out the session's own turns, for a caller whose prompt has them already.
+       * Whether it holds the session's own turns, which the caller's prompt may have already.
        * @default true
        */
       recent?: boolean;
@@ -898,7 +898,7 @@ export interface components {
       user?: string | null;
       /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
-      /** The session's id. */
+      /** By default today's implicit one. */
       session?: string | null;
       /** When it happened. By default now. */
       at?: Time | null;
@@ -1008,7 +1008,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -1134,7 +1134,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -1291,7 +1291,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -1322,7 +1322,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -1393,7 +1393,7 @@ export interface components {
       subject?: string | null;
       /** When it is handed over. By default the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -1401,7 +1401,7 @@ export interface components {
        */
       record?: boolean;
       /**
-       * Such as `shared:policies`, `agent:billing` or `device:7`.
+       * Other subjects to read too, such as `shared:policies`, `agent:billing` or `device:7`.
        * @default []
        */
       include?: string[];
@@ -1466,7 +1466,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -1715,7 +1715,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -1830,7 +1830,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -1846,7 +1846,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -1916,7 +1916,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -2147,7 +2147,7 @@ export interface components {
       user?: string | null;
       /** Instead of `user`, as in `device:7` or `shared:faq`. */
       subject?: string | null;
-      /** The session's id. */
+      /** By default today's implicit one. */
       session?: string | null;
       /** When it happened. By default now. */
       at?: Time | null;
@@ -2288,7 +2288,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -2449,7 +2449,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -2457,7 +2457,7 @@ export interface components {
        */
       record?: boolean;
       /**
-       * Such as `shared:policies`, `agent:billing` or `device:7`.
+       * Other subjects to read too, such as `shared:policies`, `agent:billing` or `device:7`.
        * @default []
        */
       include?: string[];
@@ -2493,7 +2493,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -2553,7 +2553,7 @@ export interface components {
       /** Such as `refund_approved`. */
       type: string;
       /**
-       * What it concerns, such as {"refund": "R17", "amount": 40}.
+       * What it concerns, by name, such as the `refund` "R17" and its `amount`.
        * @default {}
        */
       entities?: {
@@ -2597,7 +2597,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -2861,7 +2861,7 @@ export interface components {
     /** Has each read by an agent key or a bound key leave a receipt, even with `record=False`. */
     RequireReceipts: {
       /**
-       * False lets them skip it again.
+       * Whether to require them. If not, such a key may skip them again.
        * @default true
        */
       required?: boolean;
@@ -3020,7 +3020,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
@@ -3028,7 +3028,7 @@ export interface components {
        */
       record?: boolean;
       /**
-       * Such as `shared:policies`, `agent:billing` or `device:7`.
+       * Other subjects to read too, such as `shared:policies`, `agent:billing` or `device:7`.
        * @default []
        */
       include?: string[];
@@ -3256,7 +3256,7 @@ export interface components {
       /** Only those with this outcome. */
       outcome?: string | null;
       /**
-       * Each must be among the event's, such as {"order": "ORD-1"}. Values are compared as text.
+       * Each must be among the event's, such as the `order` "ORD-1". Values are compared as text.
        * @default {}
        */
       entities?: {
@@ -3345,7 +3345,7 @@ export interface components {
       subject?: string | null;
       /** Anchors "last week" and ageing. By default `known_at`, or else the clock. */
       now?: Time | null;
-      /** Answer from what had been recorded by then. The `at` of a live write takes that write in. */
+      /** Answer from what had been recorded by then. A live write's own time takes that write in. */
       known_at?: Time | null;
       /**
        * Whether to leave a receipt. A tenant may require one of agent keys and bound keys.
