@@ -99,6 +99,6 @@ def test_replay_tells_what_is_withheld_from_what_is_erased(cli, monkeypatch, era
         withheld=["health"],
         exact=False,
     )
-    monkeypatch.setattr("afterlog.services.cli.declaring.ask", lambda *_, **__: replayed)
+    monkeypatch.setattr("afterlog.services.cli.commands.declaring.ask", lambda *_, **__: replayed)
     warning = cli("replay", "x").err
     assert ("erased" in warning, "Withheld: health" in warning) == (erased, True)

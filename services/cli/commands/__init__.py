@@ -1,4 +1,4 @@
-"""The commands, a module for each topic. `cli/declaring.py` says how one is written.
+"""The commands, a module for each topic. `declaring.py` says how one is written.
 
 A module is loaded only when one of its commands is named, so that `afterlog --help` is quick. What
 that prints is therefore here. What needs a store or a model is imported inside the command.

@@ -25,7 +25,7 @@ from afterlog.api.admin import (
     Whoami,
     WithholdClass,
 )
-from afterlog.services.cli.declaring import prints
+from afterlog.services.cli.commands.declaring import prints
 from afterlog.services.cli.output import moment, note, print_table, say
 
 

@@ -28,7 +28,7 @@ from afterlog.api.base import Actor
 from afterlog.api.facts import Fact
 from afterlog.errors import InvalidInputError
 from afterlog.files import read_json
-from afterlog.services.cli.declaring import command, prints
+from afterlog.services.cli.commands.declaring import command, prints
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.options import (
     Invocation,

@@ -13,7 +13,7 @@ from afterlog.api.audit import Export
 from afterlog.api.erasure import Reapplied
 from afterlog.errors import ConfigurationError, ConflictError, InvalidInputError
 from afterlog.files import read_json
-from afterlog.services.cli.declaring import command
+from afterlog.services.cli.commands.declaring import command
 from afterlog.services.cli.options import (
     Invocation,
     Subject,

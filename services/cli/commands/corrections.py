@@ -13,7 +13,7 @@ from afterlog.api.corrections import (
     RetractInBulk,
     UndoCorrection,
 )
-from afterlog.services.cli.declaring import command, prints
+from afterlog.services.cli.commands.declaring import command, prints
 from afterlog.services.cli.options import Invocation, ask
 from afterlog.services.cli.output import (
     Csv,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from afterlog.errors import InvalidInputError
-from afterlog.services.cli.declaring import command
+from afterlog.services.cli.commands.declaring import command
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.options import (
     Invocation,

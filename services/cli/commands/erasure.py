@@ -39,7 +39,7 @@ from afterlog.api.erasure import (
 )
 from afterlog.errors import NotFoundError, UnavailableError
 from afterlog.files import read_json
-from afterlog.services.cli.declaring import command, prints
+from afterlog.services.cli.commands.declaring import command, prints
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.options import Invocation, Subject, User, ask
 from afterlog.services.cli.output import (

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from afterlog.api.base import Backend
-from afterlog.services.cli.declaring import command
+from afterlog.services.cli.commands.declaring import command
 from afterlog.services.cli.options import Invocation, with_backend
 from afterlog.services.cli.output import (
     counted,

@@ -20,7 +20,7 @@ from afterlog.api.facts import (
     Retract,
 )
 from afterlog.api.feedback import Enrich, Enrichment, Feedback, GiveFeedback
-from afterlog.services.cli.declaring import command, prints
+from afterlog.services.cli.commands.declaring import command, prints
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.options import (
     Invocation,

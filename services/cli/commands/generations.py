@@ -20,7 +20,7 @@ from afterlog.api.generations import (
 )
 from afterlog.errors import InvalidInputError
 from afterlog.files import read_text
-from afterlog.services.cli.declaring import command, prints
+from afterlog.services.cli.commands.declaring import command, prints
 from afterlog.services.cli.options import Invocation, ask, settings_of, target_of, with_backend
 from afterlog.services.cli.output import (
     counted,

@@ -12,7 +12,7 @@ from afterlog.api.base import Backend
 from afterlog.api.chat_formats import text_of
 from afterlog.api.operations import Status, Sync
 from afterlog.errors import ConfigurationError, ForbiddenError
-from afterlog.services.cli.declaring import command
+from afterlog.services.cli.commands.declaring import command
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.options import (
     Invocation,

@@ -11,7 +11,7 @@ from afterlog.api.links import (
     Unlinked,
     UnlinkVisitor,
 )
-from afterlog.services.cli.declaring import prints
+from afterlog.services.cli.commands.declaring import prints
 from afterlog.services.cli.output import moment, note_served, print_table, say
 
 

@@ -20,7 +20,7 @@ from afterlog.api.operations import (
     Sync,
     TakePulse,
 )
-from afterlog.services.cli.declaring import command, prints
+from afterlog.services.cli.commands.declaring import command, prints
 from afterlog.services.cli.failures import ExitCode
 from afterlog.services.cli.options import Invocation, ask, with_backend
 from afterlog.services.cli.output import counted, moment, note, print_pairs, print_table, say, show

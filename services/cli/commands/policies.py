@@ -13,7 +13,7 @@ from afterlog.api.policies import (
     RejectLesson,
     WithdrawPolicy,
 )
-from afterlog.services.cli.declaring import prints
+from afterlog.services.cli.commands.declaring import prints
 from afterlog.services.cli.output import moment, note_served, note_warnings, print_page, say
 
 

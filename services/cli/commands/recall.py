@@ -19,7 +19,7 @@ from afterlog.api.recall import (
     Search,
 )
 from afterlog.files import to_csv
-from afterlog.services.cli.declaring import command, prints
+from afterlog.services.cli.commands.declaring import command, prints
 from afterlog.services.cli.options import (
     Invocation,
     ask,

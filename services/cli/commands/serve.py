@@ -10,7 +10,7 @@ from typer import Option
 from afterlog.api.admin import Whoami
 from afterlog.api.base import Backend
 from afterlog.errors import InvalidInputError
-from afterlog.services.cli.declaring import command
+from afterlog.services.cli.commands.declaring import command
 from afterlog.services.cli.options import (
     Invocation,
     Subject,

@@ -21,7 +21,7 @@ from afterlog.api.sessions import (
     UpdateTask,
     WorkingMemory,
 )
-from afterlog.services.cli.declaring import command, prints
+from afterlog.services.cli.commands.declaring import command, prints
 from afterlog.services.cli.options import (
     Invocation,
     ask,

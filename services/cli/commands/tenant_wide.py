@@ -16,7 +16,7 @@ from afterlog.api.tenant_wide import (
     TenantFacts,
     TenantFeedback,
 )
-from afterlog.services.cli.declaring import F, command
+from afterlog.services.cli.commands.declaring import F, command
 from afterlog.services.cli.options import (
     Invocation,
     ask,
