@@ -166,7 +166,10 @@ def _unwrapping(result: type[BaseModel], part: Any) -> tuple[Callable[[Any], Any
 
 def explains_keywords(function: Callable[P, T]) -> Callable[P, T]:
     """Python's own error for `user_id=` does not say that the argument is `user=`."""
-    known = dict.fromkeys(name for name in inspect.signature(function).parameters if name != "self")
+    parameters = inspect.signature(function).parameters
+    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        return function
+    known = dict.fromkeys(name for name in parameters if name != "self")
     called = function.__qualname__.removesuffix(".__init__").rpartition(".")[2]
 
     @functools.wraps(function)
