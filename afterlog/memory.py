@@ -47,6 +47,7 @@ from afterlog.api.operations import MonitorCalls, Rebuild, Status, Sync
 from afterlog.api.policies import LessonCalls, PolicyCalls
 from afterlog.api.recall import BuildContext, GetOverview, Replay, Search
 from afterlog.api.sessions import Bind, ReadWorkingMemory, SessionCalls, SetState
+from afterlog.api.teaching import TeachingCalls
 from afterlog.api.tenant_wide import TenantCalls
 from afterlog.api.validation import invalid_input
 from afterlog.client.adding import MessageLike, batches, joined
@@ -180,6 +181,10 @@ class MemoryCalls(Calls[Face]):
     @property
     def admin(self) -> AdminCalls[Face]:
         return self._group(AdminCalls)
+
+    @property
+    def teaching(self) -> TeachingCalls[Face]:
+        return self._group(TeachingCalls)
 
     @property
     def generations(self) -> GenerationCalls[Face]:

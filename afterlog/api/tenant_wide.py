@@ -80,8 +80,10 @@ class TenantFacts(Question[Page[CustomerFact]]):
     """Due before then."""
     now: When = argument(default=None)
     """What is overdue or expired is judged by it. By default `known_at`, or else the clock."""
-    order: Literal["customer", "due"] = "customer"
-    """With `due`, the earliest due date comes first. Each page then reads all that may match."""
+    order: Literal["customer", "due", "importance"] = "customer"
+    """`due` puts the earliest due date first, and `importance` the most important and then the
+    latest said. Each page then reads all that may match.
+    """
 
     @model_validator(mode="after")
     def _runs_forwards(self) -> Self:

@@ -16,6 +16,8 @@ Place = tuple[int, int]
 
 READING = "reading"
 """The verdict that a turn has been read again. Its `opposes` are the rules that it leaves alone."""
+MARKED_RULE = "teaching.marked"
+"""Of a statement whose words a person has marked as that attribute."""
 _COVERED_PER_EVENT = 8  # A value may take 64 KiB, and a record 900.
 _WRITES = ("", "retraction", "confirmation", "withdrawal")
 
@@ -71,15 +73,17 @@ def without_withdrawn(statements: list[Statement]) -> list[Statement]:
 
 def as_last_read(statements: Sequence[Statement]) -> Sequence[Statement]:
     """Leaves out what was read from a turn before a later reading of it. They are in log order."""
-    readings = {s.covers: s for s in statements if s.verdict == READING}
+    readings: dict[str, list[Statement]] = defaultdict(list)
+    for reading in (s for s in statements if s.verdict == READING):
+        readings[reading.covers].append(reading)
     if not readings:
         return statements
 
     def is_replaced(s: Statement) -> bool:
-        later = readings.get(s.message_id)
-        if not later or later.seq <= s.seq or s.source not in ("user", "assistant"):
-            return False
-        return not s.rule.startswith(tuple(later.opposes))
+        return s.source in ("user", "assistant") and any(
+            later.seq > s.seq and not s.rule.startswith(tuple(later.opposes))
+            for later in readings.get(s.message_id, ())
+        )
 
     # What both readings found has been known since the first.
     since = {s.id: s.recorded_us for s in reversed(statements) if is_replaced(s) and not s.held}
@@ -105,6 +109,10 @@ def covered(
 def _meant(verdict: Statement, candidates: Sequence[Statement]) -> list[Statement]:
     """Newer rules may name the attribute or spell the value differently."""
     key = value_key(verdict.value)
+    # Whoever marks the words as another attribute does not mean the verdict to follow them there.
+    candidates = [
+        s for s in candidates if s.rule != MARKED_RULE or s.attribute == verdict.attribute
+    ]
     same_value = [s for s in candidates if key in (value_key(s.value), named_value(s))]
     if exact := [s for s in same_value if topic_of(s) == topic_of(verdict)]:
         return exact

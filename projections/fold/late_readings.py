@@ -16,14 +16,16 @@ from afterlog.api.chat_formats import speaker_of
 from afterlog.api.ids import RESERVED_PREFIX, derived_id
 from afterlog.api.times import from_micros, to_micros
 from afterlog.projections.extraction.model import Claim, Dialogue
-from afterlog.projections.facts.retractions import READING, as_last_read
+from afterlog.projections.facts.retractions import READING, Place, as_last_read
+from afterlog.projections.facts.timeline import timeline
 from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.fold.episodes import carried_words, read_episode
-from afterlog.projections.rows import Entry, Episode, NoteRow, RecordRow, Statement
+from afterlog.projections.rows import Entry, Episode, NoteRow, RecordRow, Rows, Statement
 from afterlog.projections.rows import Origin as RowOrigin
 from afterlog.projections.rulebook.reading import OWN_RULES
-from afterlog.projections.rulebook.rulebook import Rulebook, admit
+from afterlog.projections.rulebook.rulebook import Rulebook, admit, teaching_of
 from afterlog.projections.rulebook.statements import Origin, Said, extracted
+from afterlog.projections.rulebook.teaching import with_peoples_word
 from afterlog.streams.events import Actor
 from afterlog.streams.events.messages import Marks, ReadClaim, ReadThrough, TurnRead, TurnsRead
 
@@ -33,32 +35,59 @@ _CLAIM = TypeAdapter(Claim)
 _CONTEXT_TURNS = 12
 """No dialogue state that the model adds to lasts longer."""
 _CLAIMS_A_RECORD = 400
+_NOWHERE = 0, 0
 
 
 class Unread:
-    """Keeps track of the messages of one subject that lack a reading, as its rows grow."""
+    """Keeps track of the messages of one subject that lack a reading, as its rows grow.
+
+    A reading holds only the turns that differ from what its reader saw. One made under other
+    teaching may be logged at any time, by a process that was behind. So it makes its turns unread,
+    and only a reading that knew of it counts after it.
+    """
 
     def __init__(self) -> None:
-        self._edition = ""
+        self._start("")
+
+    def _start(self, edition: str) -> None:
+        self._edition = edition
         self._turns: list[Episode] = []
         self._taken = 0, 0
+        self._through: dict[str, Place] = {}
+        self._overwritten: dict[str, Place] = {}
+        self.after: dict[str, int] = {}
+        """By key, as are the two above: the seq of the last reading under other teaching."""
 
     def of(self, episodes: list[Episode], notes: list[NoteRow], edition: str) -> list[Episode]:
         if edition != self._edition:
-            self._edition, self._turns, self._taken = edition, [], (0, 0)
-        new, filed = episodes[self._taken[0] :], notes[self._taken[1] :]
+            self._start(edition)
+        turns, filed = episodes[self._taken[0] :], notes[self._taken[1] :]
         self._taken = len(episodes), len(notes)
-        self._turns += (e for e in new if e.kind == "message" and not is_of(e.reading, edition))
-        through: dict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
-        for note in filed:
-            if (
-                note.type == ReadThrough.type
-                and (body := orjson.loads(note.body))["edition"] == edition
-            ):
-                through[note.key_id] = max(through[note.key_id], tuple(body["through"]))
-        if through:
-            self._turns = [e for e in self._turns if (e.seq, e.n) > through[e.key_id]]
+        readings = [note for note in filed if note.type == ReadThrough.type]
+        for note in readings:
+            self._take(note)
+        if readings:
+            turns, self._turns = episodes, []
+        self._turns += filter(self._is_unread, turns)
         return self._turns
+
+    def _take(self, note: NoteRow) -> None:
+        body, key = orjson.loads(note.body), note.key_id
+        through = body["through"][0], body["through"][1]
+        if teaching_of(body["edition"]) != teaching_of(self._edition):
+            self.after[key] = note.seq
+            self._overwritten[key] = max(self._overwritten.get(key, _NOWHERE), through)
+            self._through.pop(key, None)
+        elif (body["edition"], body.get("after", 0)) == (self._edition, self.after.get(key, 0)):
+            self._through[key] = max(self._through.get(key, _NOWHERE), through)
+
+    def _is_unread(self, turn: Episode) -> bool:
+        place, key = (turn.seq, turn.n), turn.key_id
+        if turn.kind != "message" or place <= self._through.get(key, _NOWHERE):
+            return False
+        return place <= self._overwritten.get(key, _NOWHERE) or not is_of(
+            turn.reading, self._edition
+        )
 
 
 def is_of(reading: str, edition: str) -> bool:
@@ -76,15 +105,33 @@ def to_read(episodes: Sequence[Episode], unread: Sequence[Episode]) -> list[list
     return [turns[max(0, first - _CONTEXT_TURNS) :] for turns, first in pairs]
 
 
+def as_taught(sessions: list[list[Episode]], rows: Rows, rulebook: Rulebook) -> list[list[Episode]]:
+    """With the marks of what people have said of these very turns, which the model cannot know."""
+    if not (sessions and rulebook.teaching):
+        return sessions
+    marked = rulebook.teaching.marked_in(sessions[0][0].subject_hash)
+    confirmed: dict[str, list[Statement]] = defaultdict(list)
+    if any(statement.verdict == "confirmation" for statement in rows.statements):
+        for fact in timeline(rows.statements):
+            for statement in fact.statements if fact.confirmation else ():
+                confirmed[statement.message_id].append(statement)
+    return [
+        [
+            replace(t, reading=with_peoples_word(t.reading, marked.get(t.id, ()), confirmed[t.id]))
+            for t in turns
+        ]
+        for turns in sessions
+    ]
+
+
 def events_of(
-    sessions: Sequence[Sequence[Episode]],
-    unread: Sequence[Episode],
-    statements: Sequence[Statement],
-    rulebook: Rulebook,
+    sessions: Sequence[Sequence[Episode]], unread: Sequence[Episode], rows: Rows, rulebook: Rulebook
 ) -> Iterator[tuple[TurnsRead, str]]:
     """Each with the key that it goes under. The sessions' turns have their readings by now."""
     held: dict[str, list[Statement]] = defaultdict(list)
-    for statement in as_last_read(statements):
+    known = Unread()
+    known.of([], rows.notes, rulebook.edition)
+    for statement in as_last_read(rows.statements):
         if statement.source in ("user", "assistant"):
             held[statement.message_id].append(statement)
     ids = {turn.id for turn in unread}
@@ -107,7 +154,8 @@ def events_of(
                 changed_at.add(turn.at_us)
                 runs[-1][1].append(read)
                 size += 1 + len(claims)
-        yield from ((_event(last, changed, rulebook), last.key_id) for last, changed in runs)
+        for last, changed in runs:
+            yield _event(last, changed, rulebook, known.after.get(last.key_id, 0)), last.key_id
 
 
 def _claims(
@@ -160,28 +208,32 @@ def _origin(turn: Episode) -> Origin:
 
 
 def _gists(statements: Sequence[Statement]) -> set[tuple[object, ...]]:
-    return {(s.id, s.ends, s.held, s.correction, s.state, s.due_us, s.details) for s in statements}
+    return {
+        (s.id, s.kind, s.many, s.ends, s.held, s.correction, s.state, s.due_us, s.details)
+        for s in statements
+    }
 
 
-def _event(last: Episode, turns: list[TurnRead], rulebook: Rulebook) -> TurnsRead:
+def _event(last: Episode, turns: list[TurnRead], rulebook: Rulebook, after: int) -> TurnsRead:
     through = last.seq, last.n
     return TurnsRead(
         tenant=last.tenant,
         subject=last.subject,
         session=last.session,
         actor=ACTOR,
-        id=derived_id(f"{RESERVED_PREFIX}r", rulebook.edition, last.key_id, str(through)),
+        id=derived_id(f"{RESERVED_PREFIX}r", rulebook.edition, last.key_id, f"{through} {after}"),
         at=from_micros(last.at_us, last.utc_offset),
         edition=rulebook.edition,
         reader=Marks.model_validate_json(last.reading).reader,
         through=through,
         turns=turns,
+        after=after,
     )
 
 
 def fold_reading(record: RecordRow, origin: Origin, event: TurnsRead, rulebook: Rulebook) -> Entry:
-    """Of a reading under other rules, only what the built-in ones found is taken."""
-    left_alone = () if event.edition == rulebook.edition else OWN_RULES
+    """Of a reading under other rules, what the tenant's own rules found is left out."""
+    left_alone = () if rulebook.has_rules_of(event.edition) else OWN_RULES
     statements: list[Statement] = []
     for turn in event.turns:
         statements.append(_mark(origin, turn, left_alone))

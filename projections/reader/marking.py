@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cache
+from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
@@ -13,6 +14,7 @@ from afterlog.projections.embedding.encoder import Encoder, Token
 from afterlog.projections.extraction.labels import INTENTS, LANGUAGES
 from afterlog.projections.extraction.model import SPEAKERS
 from afterlog.projections.extraction.zones import zones_of
+from afterlog.projections.reader.examples import ExampleMatcher
 from afterlog.projections.reader.heads import (
     WEIGHTS,
     Heads,
@@ -23,6 +25,7 @@ from afterlog.projections.reader.heads import (
 )
 from afterlog.projections.reader.teaching import Teacher
 from afterlog.projections.rulebook.rulebook import Rulebook
+from afterlog.projections.rulebook.teaching import Teaching
 from afterlog.streams.events.messages import LoggedMessage, Mark, Marks
 
 _WINDOW = 72
@@ -42,6 +45,8 @@ class Marker:
         self._heads = heads
         self._teachers: LRUCache[str, Teacher] = LRUCache(256)
         self._lock = threading.Lock()
+        # A matcher holds customers' words, and must go when an erasure drops its teaching.
+        self._matchers: WeakKeyDictionary[Teaching, dict[str, ExampleMatcher]] = WeakKeyDictionary()
 
     def read(self, logged: LoggedMessage, rulebook: Rulebook) -> Marks:
         """The one way in which a live turn, an imported one and a reprocessed one are read."""
@@ -59,9 +64,12 @@ class Marker:
         for tokens in self._windows(own.text):
             shapes = shapes_of(own.text, tokens, role == "user")
             scores = self._heads.scores(self._encoder.vectors(tokens), shapes)
-            marks += marks_of(own.text, tokens, scores)
+            seen = list(marks_of(own.text, tokens, scores))
             if role == "user" and rulebook.schema.attributes:
-                marks += self._teacher(rulebook).marks(own.text, tokens, scores)
+                seen += self._teacher(rulebook).marks(own.text, tokens, scores)
+            if matcher := self._matcher(rulebook):
+                seen += matcher.marks(role, own.text, tokens, scores, seen)
+            marks += seen
             _note_whole(found, scores, role, own.text[tokens[0].start : tokens[-1].end])
         for mark in marks:
             start, end = own.in_message(mark.start, mark.end)
@@ -76,6 +84,17 @@ class Marker:
                     self._encoder, self._heads, rulebook.schema
                 )
             return self._teachers[rulebook.edition]
+
+    def _matcher(self, rulebook: Rulebook) -> ExampleMatcher | None:
+        if not ((teaching := rulebook.teaching) and teaching.examples):
+            return None
+        with teaching.lock:
+            by_edition = self._matchers.setdefault(teaching, {})
+            if rulebook.edition not in by_edition:
+                by_edition[rulebook.edition] = ExampleMatcher(
+                    self._encoder, self._heads, teaching.examples, rulebook.schema
+                )
+            return by_edition[rulebook.edition]
 
     def _windows(self, text: str) -> Iterator[Sequence[Token]]:
         """Whole sentences, where they fit."""

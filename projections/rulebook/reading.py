@@ -1,16 +1,21 @@
-"""Reads a turn with the built-in rules, and then with the tenant's own patterns."""
+"""Reads a turn with the built-in rules, and then with the tenant's own patterns and examples."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from afterlog.projections.extraction.labels import VALUES
 from afterlog.projections.extraction.learned import CONFIDENCE, OVERRULING, SURE
+from afterlog.projections.extraction.marked_values import value_of
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Intent, Reading, Turn
+from afterlog.projections.extraction.order_status import PREFIXES, about_of
 from afterlog.projections.extraction.reader import is_a_relatives, is_asserted, read_turn
 from afterlog.projections.facts.kinds import kind_of
-from afterlog.projections.facts.values import find_word, find_words
+from afterlog.projections.facts.retractions import MARKED_RULE
+from afterlog.projections.facts.values import find_word, find_words, value_key
 from afterlog.projections.rulebook.rulebook import Rulebook, Shape
 from afterlog.projections.rulebook.schema import Schema, spans
+from afterlog.projections.rulebook.teaching import LIKE_RULE, TAUGHT, WRONG
 from afterlog.streams.events.messages import Mark
 
 WANTS = "wants"
@@ -20,12 +25,21 @@ OWN = "attributes."
 """Starts the label of a mark, and the rule of a claim, that is of a tenant's own attribute."""
 OWN_RULES = (OWN, "entities.", "categories.")
 
+SURELY_WRONG = 0.85
+"""How like a counter-example a turn must be for its fact to be dropped, and not only doubted."""
+
 _OWN_CONFIDENCE = 0.9
+_DOUBTED_CONFIDENCE = 0.6
 _IDENTIFIER = Shape("identifier", 7, many=True)
 
 
 def read(turn: Turn, dialogue: Dialogue, rulebook: Rulebook) -> Reading:
-    return read_turn(turn, dialogue, addition=partial(_with_own_rules, rulebook))
+    return read_turn(turn, dialogue, addition=partial(_with_tenants_own, rulebook))
+
+
+def label_of(attribute: str) -> str:
+    """What the heads call a built-in attribute."""
+    return "channel" if attribute.endswith("_channel") else attribute
 
 
 def own_matches(text: str, schema: Schema) -> Iterator[Entity]:
@@ -39,6 +53,13 @@ def own_matches(text: str, schema: Schema) -> Iterator[Entity]:
                 if all(end <= first or last <= start for first, last in taken):
                     taken.append((start, end))
                     yield Entity(name, value, start, end, _OWN_CONFIDENCE)
+
+
+def _with_tenants_own(rulebook: Rulebook, turn: Turn, reading: Reading) -> Reading:
+    reading = _with_own_rules(rulebook, turn, reading)
+    marks = turn.marks.marks if turn.marks else ()
+    taught = [mark for mark in marks if mark.label.startswith((TAUGHT, WRONG))]
+    return _with_teaching(rulebook, turn, reading, taught) if taught else reading
 
 
 def _with_own_rules(rulebook: Rulebook, turn: Turn, reading: Reading) -> Reading:
@@ -85,7 +106,7 @@ def _with_own_entities(reading: Reading, text: str, rulebook: Rulebook) -> Readi
 
 
 def _own_claims(turn: Turn, rulebook: Rulebook) -> Iterator[Claim]:
-    marks = turn.marks.marks if turn.marks and turn.marks.edition == rulebook.edition else []
+    marks = turn.marks.marks if turn.marks and rulebook.has_rules_of(turn.marks.edition) else []
     found = {(e.type, e.start, e.end): e for e in own_matches(turn.text, rulebook.schema)}
     judged = {
         (m.label.removeprefix(OWN), m.start, m.end): m for m in marks if m.label.startswith(OWN)
@@ -98,10 +119,95 @@ def _own_claims(turn: Turn, rulebook: Rulebook) -> Iterator[Claim]:
         if not (mark := judged.get(place)):
             if is_asserted(turn.text, *place[1:]) and not is_a_relatives(turn.text, entity.start):
                 yield claim
-        elif mark.other < 0.5 and mark.stance == "yes" and _may_be_asserted(turn, mark):
-            yield replace(claim, correction=mark.fix >= 0.5)
-        elif mark.other < 0.5 and mark.stance == "no" and mark.stance_sure >= OVERRULING:
-            yield replace(claim, ends=True, unsure=kind_of(claim).is_critical)
+        elif meant := _as_meant(claim, mark, turn):
+            yield meant
+
+
+def _as_meant(claim: Claim, mark: Mark, turn: Turn) -> Claim | None:
+    """None if it is someone else's, asked about or wished for."""
+    if mark.other < 0.5 and mark.stance == "yes" and _may_be_asserted(turn, mark):
+        return replace(claim, correction=mark.fix >= 0.5)
+    if mark.other < 0.5 and mark.stance == "no" and mark.stance_sure >= OVERRULING:
+        return replace(claim, ends=True, unsure=kind_of(claim).is_critical)
+    return None
+
+
+def _with_teaching(rulebook: Rulebook, turn: Turn, reading: Reading, marks: list[Mark]) -> Reading:
+    """What a person has marked comes last, and so has the last word."""
+    claims = list(reading.claims)
+    for mark in sorted(marks, key=lambda each: (each.by_person, each.label.startswith(WRONG))):
+        attribute = mark.label.partition(".")[2]
+        same = [c for c in claims if rulebook.attribute(c.attribute) == attribute]
+        if mark.label.startswith(WRONG):
+            doubted = (_doubted(c, mark) if c in same and _overlap(c, mark) else c for c in claims)
+            claims = list(filter(None, doubted))
+        elif claim := _taught_claim(rulebook, turn, reading, mark):
+            add = _with_marked if mark.by_person else _with_like
+            claims = add(claims, same, claim)
+    return replace(reading, claims=tuple(claims))
+
+
+def _taught_claim(rulebook: Rulebook, turn: Turn, reading: Reading, mark: Mark) -> Claim | None:
+    attribute, words = mark.label.removeprefix(TAUGHT), turn.text[mark.start : mark.end]
+    value: str | None = " ".join(words.split())
+    if attribute != "detail" and label_of(attribute) in VALUES:
+        language = turn.marks.language if turn.marks else ""
+        usual = value_of(label_of(attribute), words, turn.at, language)
+        value = usual or (value if mark.by_person else None)
+    if not value:
+        return None
+    confidence, rule = (_OWN_CONFIDENCE, MARKED_RULE) if mark.by_person else (CONFIDENCE, LIKE_RULE)
+    taught = None if rulebook.knows(attribute) else Shape(mark.kind, many=mark.many)
+    found = Entity(attribute, value, mark.start, mark.end, confidence)
+    claim = _claim(found, rulebook.shape(attribute, taught), rule)
+    if kind_of(claim).is_task:
+        claim = replace(claim, state="open")
+    elif attribute == "status":
+        things = (about_of(each) for each in reading.entities if each.type in PREFIXES)
+        claim = replace(claim, about=next(things, "thing:order"))
+    return claim if mark.by_person else _as_meant(claim, mark, turn)
+
+
+def _with_marked(claims: list[Claim], same: list[Claim], marked: Claim) -> list[Claim]:
+    """If the words were read as that attribute anyway, that reading knows more, such as whose."""
+    read = (c for c in same if (c.start, c.end) == (marked.start, marked.end) and not c.ends)
+    if known := next(read, None):
+        is_taught = known.rule == LIKE_RULE or known.unsure
+        sure = replace(known, unsure=False, confidence=marked.confidence, rule=marked.rule)
+        marked = sure if is_taught else known
+
+    def gives_way(claim: Claim) -> bool:
+        is_those_words = value_key(claim.value) == value_key(marked.value) or (
+            (claim.start, claim.end) == (marked.start, marked.end)
+        )
+        is_other = is_those_words and claim.rule != MARKED_RULE and not kind_of(claim).is_action
+        return _overlap(claim, marked) and (claim in same or is_other)
+
+    return [*(claim for claim in claims if not gives_way(claim)), marked]
+
+
+def _with_like(claims: list[Claim], same: list[Claim], like: Claim) -> list[Claim]:
+    """A likeness fills a gap or settles a doubt. It overrules nothing but the model's guess."""
+    rivals = [c for c in same if _overlap(c, like) or not (like.many or c.ends or like.ends)]
+    if any(not c.unsure or c.ends or c.about != like.about for c in rivals):
+        return claims
+    guesses = [c for c in claims if _is_guess_at(c, [like]) and not kind_of(c).is_critical]
+    return [*(claim for claim in claims if claim not in (*rivals, *guesses)), like]
+
+
+def _doubted(claim: Claim, mark: Mark) -> Claim | None:
+    """A likeness alone never drops a constraint."""
+    if mark.by_person:
+        return None
+    if claim.ends:
+        return claim
+    if mark.sure >= SURELY_WRONG and not kind_of(claim).is_critical:
+        return None
+    return replace(claim, unsure=True, correction=False, confidence=_DOUBTED_CONFIDENCE)
+
+
+def _overlap(claim: Claim, other: Claim | Mark) -> bool:
+    return claim.start < other.end and other.start < claim.end
 
 
 def _may_be_asserted(turn: Turn, mark: Mark) -> bool:
@@ -120,7 +226,7 @@ def _is_guess_at(claim: Claim, own: list[Claim]) -> bool:
     is_guess = (
         claim.rule.startswith("reader.") and not claim.details and claim.attribute != "problem"
     )
-    return is_guess and any(claim.start < each.end and each.start < claim.end for each in own)
+    return is_guess and any(_overlap(claim, each) for each in own)
 
 
 def _wishes(text: str, reading: Reading, rulebook: Rulebook) -> Iterator[Claim]:

@@ -1,5 +1,6 @@
 """One tenant's rules, ready to apply, and the gate by which they let a claim become a fact."""
 
+import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from afterlog.projections.facts.kinds import (
 )
 from afterlog.projections.facts.values import name_key, value_key
 from afterlog.projections.rulebook.schema import AttributeRule, OwnDetails, Rules, Schema
+from afterlog.projections.rulebook.teaching import Teaching
 
 STRICT_CONFIDENCE = 0.85
 
@@ -44,6 +46,8 @@ class Rulebook:
         self.version = f"{built_in}+{digest_of(own)}" if own else str(built_in)
         self.instructions = digest_of(schema.llm_instructions) if schema.llm_instructions else ""
         self.edition = _edition(own, built_in)
+        self.teaching: Teaching | None = None
+        """Only for the learned reader. The fold's rulebooks have none."""
         self._built_in = built_in
         self._names = {
             value_key(alias): name
@@ -56,6 +60,15 @@ class Rulebook:
         }
         ttls = [*_DEFAULT_TTL.items(), ("settled", SETTLED_TTL), *schema.ttl.items()]
         self._ttl: dict[str, int] = {kind: duration_us(ttl) for kind, ttl in ttls}
+
+    def taught(self, teaching: Teaching) -> "Rulebook":
+        taught = copy.copy(self)
+        taught.teaching, taught.edition = teaching, taught_edition(self.edition, teaching.id)
+        return taught
+
+    def has_rules_of(self, edition: str) -> bool:
+        """Whether a reading was made for these rules, with whatever examples."""
+        return edition.partition("/")[0] == self.edition.partition("/")[0]
 
     def name(self, text: str) -> str:
         """The name that an alias stands for. In `thing:x2`, the alias is `x2`."""
@@ -104,6 +117,14 @@ def _edition(own: dict[str, Any], built_in: int) -> str:
     # Tenants with one edition share what was learnt, so no two teachings may collide.
     digest = derived_id("", orjson.dumps(reading, option=orjson.OPT_SORT_KEYS).decode())
     return f"{built_in}+{digest}" if any(reading) else str(built_in)
+
+
+def taught_edition(edition: str, teaching_id: str) -> str:
+    return f"{edition}/{teaching_id}" if teaching_id else edition
+
+
+def teaching_of(edition: str) -> str:
+    return edition.partition("/")[2]
 
 
 class Rulebooks:

@@ -22,6 +22,7 @@ from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import wait_for
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.governance.erasure.retention import pause_warning
+from afterlog.services.views.reader_backlog import swept
 from afterlog.streams.control.state import GenerationState
 from afterlog.streams.crypto.sealing import read_envelope
 from afterlog.streams.events import Event
@@ -39,7 +40,7 @@ class Operations:
         control = self._runtime.control
         await control.refresh()
         ends, erasures = await self._runtime.ends(), set(control.erasures.unfinished)
-
+        taught = list(control.teachings.tenants) if caller.role == "operator" else [caller.tenant]
         is_read = False
 
         async def behind() -> list[str]:
@@ -48,6 +49,8 @@ class Operations:
                 return ["purge"]
             lag = await self.lag(ends)
             if not is_read and not lag.get("readings"):
+                if "readings" in lag and any([await swept(self._runtime, t) < 1 for t in taught]):
+                    return ["readings"]
                 # Reading turns has logged records of its own, which must be taken in too.
                 ends, is_read = await self._runtime.ends(), True
                 lag = await self.lag(ends)

@@ -107,7 +107,7 @@ class _Follower(ABC):
         self._runtime = runtime
         self._share = share
         # It expires, so that a table that was lost is noticed even when nothing is written.
-        self._caught_up: TTLCache[int, tuple[int, int]] = TTLCache(
+        self._caught_up: TTLCache[int, tuple[int, ...]] = TTLCache(
             runtime.stores.events.partitions, _RECHECK_SECONDS
         )
 
@@ -121,11 +121,14 @@ class _Follower(ABC):
         """False if there is no more to do."""
         live = self._runtime.live
         snapshot = await live.working.read(partition, {})
-        if not snapshot or self._caught_up.get(partition) == (live.number, snapshot.flushed):
+        if not snapshot:
+            return False
+        reached = live.number, snapshot.flushed, len(self._runtime.control.teachings.counted)
+        if self._caught_up.get(partition) == reached:
             return False
         if await self._advance(live, partition, snapshot.flushed):
             return True
-        self._caught_up[partition] = live.number, snapshot.flushed
+        self._caught_up[partition] = reached
         return False
 
     @abstractmethod
@@ -171,8 +174,11 @@ class LiveReadings(_Follower):
     async def _idle(self) -> None:
         """Live turns come with their readings, so there is seldom anything to find."""
         runtime, deadline = self._runtime, time.monotonic() + _RECHECK_SECONDS
+        switches, seen = runtime.control.teachings.counted, len(runtime.control.teachings.counted)
         await asyncio.sleep(_IDLE_SECONDS)
         while not runtime.syncing and runtime.imported_at + 2 < time.monotonic() < deadline:
+            if len(switches) > seen:
+                return
             await runtime.progressed.next(FLUSH_SECONDS / 4)
 
 

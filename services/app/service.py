@@ -25,6 +25,7 @@ from afterlog.services.features.links.handover import Handovers
 from afterlog.services.features.links.linking import Linker
 from afterlog.services.features.policies.lessons import LessonReviews
 from afterlog.services.features.policies.publishing import Publishing
+from afterlog.services.features.teaching import TeachingService
 from afterlog.services.features.tenant_wide.corrections import Corrections
 from afterlog.services.features.tenant_wide.customers import list_customers
 from afterlog.services.features.tenant_wide.events import tenant_events, tenant_feedback
@@ -91,6 +92,7 @@ class Service:
             Publishing(reads),
             LessonReviews(reads),
             Corrections(reads),
+            TeachingService(reads),
             partial(enrich, runtime),
             partial(tenant_facts, reads),
             partial(tenant_events, reads),

@@ -14,6 +14,7 @@ from afterlog.projections.fold.fold import Fold
 from afterlog.projections.projector import Generation
 from afterlog.projections.reader.pool import ReaderPool
 from afterlog.projections.rulebook.rulebook import Rulebook, Rulebooks
+from afterlog.projections.rulebook.teaching import Teaching
 from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.clickhouse.schema import Schema
 from afterlog.projections.stores.clickhouse.tables import Tables
@@ -71,6 +72,8 @@ class Runtime:
         """How many calls are waiting for a flush. Projectors in this process then do not dawdle."""
         self.imported_at = -math.inf
         """When this process last took in a batch of an import, by the monotonic clock."""
+        self.teachings: dict[tuple[str, str], Teaching] = {}
+        """Each tenant's examples, applied and as a draft, as views/teaching.py has loaded them."""
         self._pinned: int | None = None
         self._generations: dict[int, Generation] = {}
         self._vectorizers: dict[EmbeddingModel, Vectorizer] = {}
@@ -138,6 +141,9 @@ class Runtime:
     def _let_go(self, erased: Erased) -> None:
         for vectorizer in self._vectorizers.values():
             vectorizer.forget_recent()
+        for place, teaching in list(self.teachings.items()):
+            if any(each.row.subject_hash == erased.subject_hash for each in teaching.examples):
+                del self.teachings[place]
 
 
 def rulebooks_of(runtime: Runtime, generation: int) -> Rulebooks:

@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any
@@ -24,6 +24,7 @@ from afterlog.services.core.runtime import Runtime
 from afterlog.services.ingest.open_questions import OpenQuestions
 from afterlog.services.masking.json_values import fit
 from afterlog.services.masking.messages import mask_messages, needs_question
+from afterlog.services.views.teaching import taught_rulebook
 from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
@@ -324,10 +325,14 @@ class Ingest:
 
     async def _read(self, messages: list[_Incoming], caller: Caller) -> None:
         """What is not read now, as an import is not, is read by `views/reader_backlog.py`."""
-        rulebook = self._runtime.live.fold.rulebooks[caller.tenant]
+        runtime = self._runtime
+        rulebook = runtime.live.fold.rulebooks[caller.tenant]
+        with suppress(UnavailableError):  # Writes go on, and are read with the examples later.
+            async with patiently(runtime):
+                rulebook = await taught_rulebook(runtime, runtime.live, caller.tenant)
         messages = [message for message in messages if not message.is_staff_note]
         logged = [message.logged for message in messages]
-        readings = await self._runtime.reader.read(logged, rulebook, urgent=True)
+        readings = await runtime.reader.read(logged, rulebook, urgent=True)
         for message, reading in zip(messages, readings or (), strict=False):
             message.logged.reading = reading
             message.size += 2 * len(reading)

@@ -68,6 +68,33 @@ class GenerationDropped(ControlEvent):
     number: int
 
 
+class ExampleName(BaseModel):
+    """Where an example is, which says nothing of it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    subject_hash: str
+    id: str
+    key_id: str
+
+
+class TeachingSwitched(ControlEvent):
+    id: str
+    tenant: str
+    follows: str
+    """The id of the tenant's switch before, or "". It is void if another has come between."""
+
+
+class TeachingApplied(TeachingSwitched):
+    type = "teaching-applied"
+
+    examples: list[ExampleName]
+
+
+class TeachingRolledBack(TeachingSwitched):
+    type = "teaching-rolled-back"
+
+
 class TenantCreated(ControlEvent):
     type = "tenant-created"
 

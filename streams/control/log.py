@@ -21,7 +21,7 @@ from afterlog.streams.control.events import (
     MasterKeyRotated,
     StoreCreated,
 )
-from afterlog.streams.control.state import ControlState, Erasures
+from afterlog.streams.control.state import ControlState, Erasures, Teachings
 from afterlog.streams.crypto.ciphers import StoreSecret, unsigned
 from afterlog.streams.crypto.master_key import FetchedKey, MasterKey
 from afterlog.streams.events import decode
@@ -44,13 +44,14 @@ class ControlLog:
         self.secret = secret
         self.state = ControlState()
         self.erasures = Erasures()
+        self.teachings = Teachings()
         self.master_fingerprints = [created.master_fingerprint]
         """Of each master key that the store has had. The last is its present one."""
         self.changed = Signal()
         self.ignored: list[int] = []
         """The offsets of records that do not bear this store's tag."""
         self._events: list[ControlEvent] = []
-        self._folds: list[ControlFold] = [self.state, self.erasures]
+        self._folds: list[ControlFold] = [self.state, self.erasures, self.teachings]
         self._offset = 1
         self._reading = asyncio.Lock()
 

@@ -14,6 +14,7 @@ from afterlog.streams.control.events import (
     ErasureCompleted,
     ErasureKeysDestroyed,
     ErasureRequested,
+    ExampleName,
     GenerationDropped,
     GenerationPromoted,
     GenerationStarted,
@@ -23,6 +24,8 @@ from afterlog.streams.control.events import (
     RetentionPaused,
     RetentionResumed,
     RetentionSet,
+    TeachingApplied,
+    TeachingSwitched,
 )
 from afterlog.streams.events.governance import Erased, mark_of
 
@@ -95,6 +98,53 @@ class ControlState:
     def _promote(self, number: int, at: datetime) -> None:
         self.generations[number].status = "live"
         self.switches.append((at, number))
+
+
+@dataclass(slots=True)
+class TenantTeaching:
+    switch: TeachingSwitched | None = None
+    """The latest. Its id is part of the tenant's edition, so a roll-back is a new edition too."""
+    versions: dict[int, list[ExampleName]] = field(default_factory=lambda: {0: []})
+    """Those that roll-backs lead through, up to the one in force."""
+    newest: int = 0
+
+    @property
+    def version(self) -> int:
+        return max(self.versions)
+
+    @property
+    def examples(self) -> list[ExampleName]:
+        return self.versions[self.version]
+
+    @property
+    def roll_back_to(self) -> int | None:
+        return max(self.versions.keys() - {self.version}, default=None)
+
+
+class Teachings:
+    """It is apart from the generations, so neither's roll-back undoes the other."""
+
+    def __init__(self) -> None:
+        self.tenants: dict[str, TenantTeaching] = {}
+        self.counted: set[str] = set()
+        """The ids of the switches that took effect."""
+
+    def of(self, tenant: str) -> TenantTeaching:
+        return self.tenants.get(tenant) or TenantTeaching()
+
+    def apply(self, event: ControlEvent) -> None:
+        if not isinstance(event, TeachingSwitched):
+            return
+        taught = self.of(event.tenant)
+        if event.follows != (taught.switch.id if taught.switch else ""):
+            return
+        if isinstance(event, TeachingApplied):
+            taught.newest += 1
+            taught.versions[taught.newest] = event.examples
+        elif taught.version:
+            del taught.versions[taught.version]
+        taught.switch, self.tenants[event.tenant] = event, taught
+        self.counted.add(event.id)
 
 
 JobState = Literal["hidden", "keys-destroyed", "done"]

@@ -64,6 +64,11 @@ class Mark(BaseModel):
     """That only an earlier turn can say what it is a value of."""
     also: list[str] = Field(default_factory=list)
     """The other labels that it may have."""
+    kind: str = ""
+    many: bool = False
+    """These two are of an attribute that the tenant has taught, which the fold does not know."""
+    by_person: bool = False
+    """Someone has marked these very words."""
 
 
 class Marks(BaseModel):
@@ -128,6 +133,8 @@ class TurnsRead(Event):
     """The seq and place in its record of the last turn under this key that has been read."""
     turns: list[TurnRead]
     """Those whose claims have changed."""
+    after: int = 0
+    """The seq of the last reading under this key and other teaching that the reader knew of."""
 
     def unique_ids(self) -> list[str]:
         return [self.id]
@@ -140,3 +147,4 @@ class ReadThrough(Note):
 
     edition: str
     through: tuple[int, int]
+    after: int = 0

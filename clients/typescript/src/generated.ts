@@ -103,6 +103,12 @@ export const routes = {
   "set_state": { repeatable: true, quick: true, id: "write_id" },
   "status": { repeatable: true },
   "sync": {},
+  "teaching.add": { repeatable: true, id: "write_id" },
+  "teaching.apply": { repeatable: true, id: "write_id" },
+  "teaching.preview": { repeatable: true },
+  "teaching.remove": { repeatable: true, id: "write_id" },
+  "teaching.roll_back": { repeatable: true, id: "write_id" },
+  "teaching.show": { repeatable: true },
   "tenant.customers": { repeatable: true },
   "tenant.events": { repeatable: true },
   "tenant.facts": { repeatable: true },
@@ -339,6 +345,20 @@ export interface Calls {
   status: { takes: Schemas["Status"]; gives: Schemas["StoreStatus"] };
   /** Returns once every projection has caught up with what the log holds now. */
   sync: { takes: Schemas["Sync"]; gives: Schemas["Synced"] };
+  teaching: {
+    /** Says which fact some words of a message state, or that they state no such fact. */
+    add: { takes: Schemas["AddExample"]; gives: Schemas["Example"] };
+    /** Puts the examples in force, as a new version. Past messages are then read again. */
+    apply: { takes: Schemas["ApplyTeaching"]; gives: Schemas["Teaching"] };
+    /** What `teaching.apply` would change. A page reads a few hundred messages, and logs nothing. */
+    preview: { takes: Schemas["PreviewTeaching"]; gives: Schemas["TeachingPreview"] };
+    /** Takes an example out of the draft. If it is in force, it stays so until `teaching.apply`. */
+    remove: { takes: Schemas["RemoveExample"]; gives: Schemas["Teaching"] };
+    /** Puts the version before this one in force. Its examples stay, as a draft. */
+    roll_back: { takes: Schemas["RollBackTeaching"]; gives: Schemas["Teaching"] };
+    /** The tenant's examples, the version in force, and how far the past has been read under it. */
+    show: { takes: Schemas["ShowTeaching"]; gives: Schemas["Teaching"] };
+  };
   tenant: {
     /** The tenant's users and devices, the most recently active first. */
     customers: { takes: Schemas["ListCustomers"]; gives: Schemas["Page_Customer_"] };
@@ -405,6 +425,39 @@ export interface components {
        */
       wait?: boolean;
     };
+    /**
+     * Says which fact some words of a message state, or that they state no such fact.
+     *
+     *     Nothing is read otherwise until `teaching.apply`.
+     */
+    AddExample: {
+      /** Any unique string. Send the same one with a retry. */
+      write_id?: string;
+      /** Whose memory it is. Short for the subject `user:<id>`. */
+      user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
+      subject?: string | null;
+      /** The message's id. */
+      message: string;
+      /** The value, as the message spells it. */
+      words: string;
+      /** A known attribute, or a new one. */
+      attribute: string;
+      /**
+       * Makes it a counter-example.
+       * @default false
+       */
+      wrong?: boolean;
+      /**
+       * If the message has the words more than once, those nearest to this character are meant.
+       * @default 0
+       */
+      start?: number;
+      /** Of a new attribute. By default `profile`. */
+      kind?: ("identifier" | "profile" | "preference" | "constraint" | "state" | "relation") | null;
+      /** Whether a new attribute holds several values at once. By default a new one replaces. */
+      many?: boolean | null;
+    };
     Added: {
       /** One for each message given, in order. */
       ids: string[];
@@ -443,6 +496,13 @@ export interface components {
        * @default false
        */
       dry_run?: boolean;
+    };
+    /** Puts the examples in force, as a new version. Past messages are then read again. */
+    ApplyTeaching: {
+      /** Any unique string. Send the same one with a retry. */
+      write_id?: string;
+      /** Apply only if the examples are still those of this draft, as a preview named it. */
+      draft?: string | null;
     };
     /** Copies a lesson to shared memory. Erasing its evidence erases the copy. */
     ApproveLesson: {
@@ -1037,6 +1097,21 @@ export interface components {
       quote: string | null;
       rule: string;
       rule_version: string;
+    };
+    Example: {
+      id: string;
+      subject: string;
+      attribute: string;
+      /** It is a counter-example: the words state no such fact. */
+      wrong: boolean;
+      quotation: components["schemas"]["Quotation"];
+      /**
+       * One that is `new` comes into force at the next `apply`, and one that is `removed` leaves.
+       * @enum {string}
+       */
+      status: "new" | "applied" | "removed";
+      at: string;
+      by: components["schemas"]["Actor"];
     };
     /** All that is held on a subject, readably, with a proof that can be checked offline. */
     Export: {
@@ -2309,6 +2384,11 @@ export interface components {
        */
       everywhere?: boolean;
     };
+    /** What `teaching.apply` would change. A page reads a few hundred messages, and logs nothing. */
+    PreviewTeaching: {
+      /** Where the page starts, as the previous one gave it. */
+      cursor?: string | null;
+    };
     /** Catches a generation up with the log, and makes it live. The old one is kept. */
     Promote: {
       /** The generation's, as listed. */
@@ -2440,6 +2520,16 @@ export interface components {
       removed: string[];
       /** Lines of the context. */
       added: string[];
+    };
+    Quotation: {
+      /** The message's id. */
+      message: string;
+      /** Where the words stand in the message's text, in characters. */
+      start: number;
+      words: string;
+      before: string;
+      /** The rest of their sentence. */
+      after: string;
     };
     /** What someone who takes a session over needs to know, within a budget. */
     ReadBrief: {
@@ -2745,6 +2835,17 @@ export interface components {
        */
       renames?: string | null;
     };
+    /** Takes an example out of the draft. If it is in force, it stays so until `teaching.apply`. */
+    RemoveExample: {
+      /** Any unique string. Send the same one with a retry. */
+      write_id?: string;
+      /** Whose memory it is. Short for the subject `user:<id>`. */
+      user?: string | null;
+      /** Instead of `user`, as in `device:7` or `shared:faq`. */
+      subject?: string | null;
+      /** The example's id. */
+      id: string;
+    };
     /**
      * Exactly what a read handed to an agent, apart from what has been erased since.
      *
@@ -2984,6 +3085,13 @@ export interface components {
       /** Roll back only if it leads to this generation. Then a retry changes nothing. */
       to?: number | null;
     };
+    /** Puts the version before this one in force. Its examples stay, as a draft. */
+    RollBackTeaching: {
+      /** Any unique string. Send the same one with a retry. */
+      write_id?: string;
+      /** Roll back only if it leads to this version. Then a repeat changes nothing. */
+      to?: number | null;
+    };
     /** Wraps every data key under a new master key. The log is not rewritten. */
     RotateMasterKey: Record<string, never>;
     Rotated: {
@@ -3140,6 +3248,8 @@ export interface components {
       id: string;
       subject: string;
     };
+    /** The tenant's examples, the version in force, and how far the past has been read under it. */
+    ShowTeaching: Record<string, never>;
     /** Signs the log as it stands. Keep the result elsewhere, and `verify` against it later. */
     SignHead: Record<string, never>;
     SignedHead: {
@@ -3231,6 +3341,49 @@ export interface components {
       session: string;
       updated_at: string;
     };
+    TaughtChange: {
+      /** @enum {string} */
+      change: "added" | "changed" | "removed";
+      subject: string;
+      about: string;
+      attribute: string;
+      before: string | null;
+      /** The value. */
+      after: string | null;
+      status_before: string | null;
+      status_after: string | null;
+      /** None for a fact that was not read from a message, and that another replaces. */
+      quotation: components["schemas"]["Quotation"] | null;
+    };
+    Teaching: {
+      /** The newest first. */
+      examples: components["schemas"]["Example"][];
+      /** How many more there are, which hold data that this key may not see. */
+      withheld: number;
+      /** Stands for the examples as they are now, if they are not the ones in force. */
+      draft: string | null;
+      /** Of the examples in force. It is 0 while nothing is taught. */
+      version: number;
+      roll_back_to: number | null;
+      changed_at: string | null;
+      /** Of the latest `apply` or `roll_back`. */
+      changed_by: components["schemas"]["Actor"] | null;
+      /** The share of the tenant's customers whose past has been read under this version. */
+      progress: number;
+      /** Those that are known: built in, in the rules, or taught. */
+      attributes: string[];
+    };
+    TeachingPreview: {
+      changes: components["schemas"]["TaughtChange"][];
+      /** How many more there are, which hold data that this key may not see. */
+      withheld: number;
+      draft: string | null;
+      /** The share of the tenant's customers that this page and those before it have read. */
+      progress: number;
+      /** Where the next page starts. There is more to ask for as long as there is a cursor. */
+      cursor: string | null;
+      warnings: string[];
+    };
     Tenant: {
       id: string;
       created_at: string;
@@ -3303,11 +3456,12 @@ export interface components {
       /** What is overdue or expired is judged by it. By default `known_at`, or else the clock. */
       now?: Time | null;
       /**
-       * With `due`, the earliest due date comes first. Each page then reads all that may match.
+       * `due` puts the earliest due date first, and `importance` the most important and then the
+       *     latest said. Each page then reads all that may match.
        * @default customer
        * @enum {string}
        */
-      order?: "customer" | "due";
+      order?: "customer" | "due" | "importance";
     };
     /** The feedback on all the tenant's recalls, newest first. */
     TenantFeedback: {

@@ -30,6 +30,7 @@ from afterlog.projections.stores.clickhouse.schema import (
     VECTOR_TABLES,
     generation_tables,
 )
+from afterlog.streams.events.messages import ReadThrough
 
 TABLE_OF = {
     RecordRow: "records",
@@ -57,6 +58,13 @@ class Tables:
         )
         """How far the learned reader has been through them."""
         self.quarantine = QuarantineTable(clickhouse, generation)
+        self._names = generation_tables(generation)
+        self._sweeps: dict[str, Checkpoints] = {}
+
+    def sweep(self, teaching_id: str) -> Checkpoints:
+        """How far the learned reader has been through one tenant, under that teaching."""
+        checkpoints = Checkpoints(self.clickhouse, f"{self._g} teaching {teaching_id}", self._names)
+        return self._sweeps.setdefault(teaching_id, checkpoints)
 
     async def insert(self, entries: Sequence[Entry], quarantined: Sequence[Quarantined]) -> None:
         insert, g = self.clickhouse.insert, self._g
@@ -125,12 +133,17 @@ class Tables:
     async def editions(
         self, partition: int, partitions: int, start: int, before: int
     ) -> list[tuple[str, str, str]]:
-        """Each subject with messages at these offsets, its tenant, and how their readings start."""
+        """Each subject with messages or late readings at these offsets, its tenant, and how their
+        readings start.
+        """
+        there = f"""`offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
+            AND {PARTITION} = {{partition:UInt32}}"""
         rows = await self.clickhouse.select(
             f"""SELECT DISTINCT subject_hash, tenant, splitByChar(',', reading)[1]
-            FROM episodes_{self._g}
-            WHERE `offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
-            AND kind = 'message' AND {PARTITION} = {{partition:UInt32}}""",
+            FROM episodes_{self._g} WHERE kind = 'message' AND {there}
+            UNION ALL SELECT DISTINCT subject_hash, tenant,
+                concat('{{"edition":', JSONExtractRaw(body, 'edition'))
+            FROM notes_{self._g} PREWHERE type = '{ReadThrough.type}' AND {there}""",
             partition=partition,
             partitions=partitions,
             start=start,

@@ -2,17 +2,15 @@
 
 import copy
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import AsyncIterator
+from typing import Any
 
 from afterlog.api.generations import Differences, FactDifference, QueryDifference
 from afterlog.api.recall import BuildContext
 from afterlog.api.times import from_micros
 from afterlog.errors import BudgetTooSmallError
 from afterlog.projections.erased_rows import is_erased
-from afterlog.projections.facts.fact import Interval
-from afterlog.projections.facts.timeline import present, timeline
-from afterlog.projections.facts.values import value_key
+from afterlog.projections.facts.differences import FactChange, fact_changes
 from afterlog.projections.projector import Generation
 from afterlog.projections.rows import Statement
 from afterlog.projections.stores.clickhouse.queries import reprocessing
@@ -25,61 +23,8 @@ from afterlog.services.views.reads import Reads
 from afterlog.streams.events.receipts import ReadServed, receipt_for
 from afterlog.streams.log.port import Position
 
-Topic = tuple[str, str, str]
-
 _EXAMPLES_OF_EACH_CHANGE = 10
 _SUBJECTS_TO_RERUN = 500
-
-
-class Side(NamedTuple):
-    fact: Interval
-    standing: str
-
-    def __str__(self) -> str:
-        return f"{self.fact.latest.value} ({self.standing})"
-
-
-class FactChange(NamedTuple):
-    change: Literal["added", "changed", "removed"]
-    statement: Statement
-    before: Side | None
-    after: Side | None
-
-
-def fact_changes(
-    before: Sequence[Statement], after: Sequence[Statement], now_us: int
-) -> Iterator[FactChange]:
-    old, new = _sides(before, now_us), _sides(after, now_us)
-    gone = {topic: side for topic, side in old.items() if topic not in new}
-    for topic, side in new.items():
-        earlier = old.get(topic) or _take_same_evidence(gone, side)
-        if earlier is None:
-            yield FactChange("added", side.fact.latest, None, side)
-        elif topic not in old or earlier.standing != side.standing:
-            yield FactChange("changed", side.fact.latest, earlier, side)
-    for side in gone.values():
-        yield FactChange("removed", side.fact.latest, side, None)
-
-
-def _sides(statements: Sequence[Statement], now_us: int) -> dict[Topic, Side]:
-    """A value that held more than once is judged by the last time."""
-    moment = present(statements, now_us)
-    sides = {}
-    for fact in timeline(statements):
-        latest, standing = fact.latest, (fact.status(moment), fact.state(moment))
-        topic = latest.about, latest.attribute, value_key(latest.value)
-        sides[topic] = Side(fact, ", ".join(filter(None, standing)))
-    return sides
-
-
-def _take_same_evidence(gone: dict[Topic, Side], side: Side) -> Side | None:
-    """The same words read as another value are one change, not a removal and an addition."""
-    new = side.fact.latest
-    for topic, candidate in gone.items():
-        old = candidate.fact.latest
-        if (old.attribute, old.evidence_id) == (new.attribute, new.evidence_id):
-            return gone.pop(topic)
-    return None
 
 
 async def rerun_queries(

@@ -56,6 +56,7 @@ _BY_MODULE = {
         "lessons": "The review of lessons from customers' cases.",
     },
     "tenant_wide": {"tenant": "Ask across all of a tenant's customers."},
+    "teaching": {"teaching": "Teach the reader from customers' messages, and roll that back."},
     "corrections": {"corrections": "Retract in bulk what an agent or a rule wrote, and undo that."},
     "audit": {
         "verify": "Check the log and the projections, or an exported file.",

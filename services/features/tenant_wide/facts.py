@@ -1,5 +1,7 @@
 """The `tenant.facts` call."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import orjson
@@ -96,7 +98,7 @@ async def tenant_facts(reads: Reads, call: TenantFacts, caller: Caller) -> Page[
     after = _Place(*await snapshot.begin(call, "", 0, ""))
     now_us = to_micros(call.now) if call.now else snapshot.now_us
     rulebook = rulebook_of(reads.runtime, snapshot.generation.number, caller.tenant)
-    search = _search_by_due if call.order == "due" else _search
+    search = partial(_search_sorted, _ORDERS[call.order]) if call.order in _ORDERS else _search
     found, last = await search(snapshot, FactFilter(call, rulebook, now_us), after, call.limit)
     await quote_from(snapshot, [(each.history, each.fact) for each in found])
     items = [
@@ -123,25 +125,38 @@ async def _search(
     return found, _Place(subjects[-1], LATEST, "") if len(subjects) > MOST_SUBJECTS else None
 
 
-async def _search_by_due(
-    snapshot: TenantSnapshot, wanted: FactFilter, after: _Place, limit: int
+async def _search_sorted(
+    placed: Callable[[_Found], _Found],
+    snapshot: TenantSnapshot,
+    wanted: FactFilter,
+    after: _Place,
+    limit: int,
 ) -> tuple[list[_Found], _Place | None]:
-    """A due date is derived on reading, so no index gives this order. The undated come last."""
+    """A fact is derived on reading, so no index gives such an order."""
     row_filter = wanted.roughly(snapshot.generation.tables)
     found: list[_Found] = []
     async for subjects in snapshot.batches(Statement, row_filter):
         async for subject_hash, histories in each_history(snapshot, subjects, row_filter):
-            own = (_by_due(each) for h in histories for each in _wanted(subject_hash, h, wanted))
+            own = (placed(each) for h in histories for each in _wanted(subject_hash, h, wanted))
             found += (each for each in own if each.place > after)
         found = sorted(found, key=lambda each: each.place)[: limit + 1]
     return found[:limit], found[limit - 1].place if len(found) > limit else None
 
 
 def _by_due(found: _Found) -> _Found:
-    """Every place has the same subject, which comes after the empty one of a first page."""
+    """The undated come last. Every place has one subject, after the empty one of a first page."""
     due_us = found.fact.due_us(found.moment_us)
     place = _Place("due", LATEST if due_us is None else due_us, found.place.tiebreak)
     return found._replace(place=place)
+
+
+def _by_importance(found: _Found) -> _Found:
+    said_us = min(found.fact.statements[-1].at_us, LATEST)
+    place = _Place(f"{99 - found.fact.importance}", -said_us, found.place.tiebreak)
+    return found._replace(place=place)
+
+
+_ORDERS = {"due": _by_due, "importance": _by_importance}
 
 
 def _wanted(subject_hash: str, history: History, wanted: FactFilter) -> list[_Found]:

@@ -273,7 +273,7 @@ class Eraser:
                 whole = await self._with_leaning(
                     tenant, share, member.view, seen[member.subject_hash]
                 )
-                shares.append((member, whole))
+                shares.append((member, scope.with_examples(whole, member.view)))
         return shares
 
     async def _with_leaning(

@@ -20,6 +20,7 @@ from afterlog.streams.events.links import LinkedSessionEnded
 from afterlog.streams.events.messages import MessagesAdded, ReadThrough
 from afterlog.streams.events.policies import LessonRejected
 from afterlog.streams.events.sessions import SessionEnded
+from afterlog.streams.events.teaching import ExampleAdded, ExampleRemoved
 
 AFTERTHOUGHTS = [
     note.type
@@ -34,6 +35,8 @@ AFTERTHOUGHTS = [
         EnrichmentClaimed,
         EnrichmentRan,
         EnrichmentCaughtUp,
+        ExampleAdded,
+        ExampleRemoved,
     )
 ]
 """The types of notes that are about a conversation and add nothing to it, so keep none alive."""
@@ -146,6 +149,20 @@ def with_other_spellings(share: Reach, own: View, others: Iterable[View]) -> Rea
         near = (s for s in view.statements if s.message_id in messages)
         ids |= _marks_for(_rows(view), {s.id for s in near if not marked.isdisjoint(places_of(s))})
     return replace(share, ids=ids)
+
+
+def with_examples(share: Reach, own: View) -> Reach:
+    """Also takes the examples that point at a message that goes, or at the words of such a fact."""
+    notes = (row.event for row in own.notes if share.ids and row.type == ExampleAdded.type)
+    facts = [s for s in own.statements if s.id in share.ids and not s.verdict]
+
+    def goes(example: ExampleAdded) -> bool:
+        spans = ((s.span_start, s.span_end) for s in facts if s.message_id == example.message)
+        is_of_a_fact = any(start < example.end and example.start < end for start, end in spans)
+        return is_of_a_fact or example.message in share.ids
+
+    gone = {note.id for note in notes if isinstance(note, ExampleAdded) and goes(note)}
+    return replace(share, ids=share.ids | gone)
 
 
 def idle_since(view: View, sessions: Collection[str], cutoff_us: int) -> set[str]:
