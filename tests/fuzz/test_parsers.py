@@ -24,7 +24,7 @@ from afterlog.projections.stores import key_store as key_records
 from afterlog.projections.text.terms import query_terms
 from afterlog.services.core.settings import read_rules
 from afterlog.services.features.changes import Cursor
-from afterlog.services.features.tenant_wide import survey
+from afterlog.services.features.tenant_wide import snapshot
 from afterlog.services.ingest.importing.entries import ImportOptions, Remarks, parse_zone
 from afterlog.services.ingest.importing.importer import DerivedIds, batched
 from afterlog.services.ingest.importing.reading import read_source
@@ -250,7 +250,7 @@ def test_the_rules_read_any_text_at_any_time():
         (Cursor.parse, f"{'a' * 24}.17.0"),
         (receipt_index.read_cursor, "1740792600000000_abc"),
         (history._read_cursor, "c62f3_1f_0"),
-        (lambda cursor: survey.read_cursor(cursor, 0, ""), "c1.-17.abc"),
+        (lambda cursor: snapshot.read_cursor(cursor, 0, ""), "c1.-17.abc"),
         (parse_zone, "UTC+08:00"),
         (parse_zone, "Asia/Shanghai"),
         (read_rules, '[entities.ticket]\npattern = "T-[0-9]+"\n[attributes.size]\nttl = "30d"'),
