@@ -37,6 +37,69 @@ def test_a_double_click_decides_one_row_which_can_be_undone(console, tenant):
     expect(console.dialog.get_by_role("alert")).to_contain_text("has changed meanwhile")
 
 
+def test_a_held_key_in_review_decides_once(console, tenant):
+    page, memory = console.page, tenant.memory
+    for user in ("ann", "bob"):
+        memory.remember("employer", "Norvik", user=user)
+        memory.add("I work at Halden", user=user)
+    console.open("review", key=tenant.key)
+    first, second = page.locator(".rows > li").all()
+    first.get_by_role("button", name="Retract").focus()
+    page.keyboard.down("Enter")
+    expect(console.dialog.get_by_role("button", name="Retract")).to_be_focused()
+    page.keyboard.down("Enter")  # A key that is down already repeats.
+    page.keyboard.up("Enter")
+    console.answer("Cancel")
+
+    page.keyboard.down("y")
+    expect(first).to_contain_text("Confirmed for")
+    second.focus()
+    page.keyboard.down("y")
+    page.keyboard.up("y")
+    page.keyboard.press("n")
+    console.answer("Cancel")
+    assert sorted(held(memory, "ann") + held(memory, "bob")) == ["Halden", "Norvik"]
+    assert len(memory.tenant.facts(status="pending").items) == 1
+
+
+def test_unsure_facts_come_by_importance_and_are_decided_by_keyboard(console, tenant):
+    """Whatever the model makes of them, a counter-example puts a like constraint in doubt."""
+    page, memory = console.page, tenant.memory
+    doubted = [("I'm allergic to peanuts", "peanuts", "allergy"), ("I am vegan", "vegan", "diet")]
+    for text, words, attribute in doubted:
+        (message,) = memory.add(text, user="joker").ids
+        memory.teaching.add(message, words, attribute, user="joker", wrong=True)
+    memory.teaching.apply()
+    for user, n in [("earlier", 0), ("later", 0), ("latest", 1)]:
+        memory.add(doubted[n][0], user=user)
+    console.open("review", tab="unsure", key=tenant.key)
+    rows = page.locator(".rows > li")
+    expect(rows.get_by_role("link")).to_have_text(["later", "earlier", "latest"])
+    expect(rows.first.locator("q")).to_have_text("I'm allergic to peanuts")
+    expect(page.locator(".tabs button", has_text="Conflicts")).to_have_text("Conflicts0")
+
+    def press(keys, row, words):
+        for key in keys:
+            page.keyboard.press(key)
+        if keys[-1] in "nm":
+            expect(console.dialog).to_be_visible()
+            page.keyboard.press("Enter")
+        expect(rows.nth(row)).to_contain_text(words)
+
+    press("jy", 0, "Confirmed for later")
+    press("jn", 1, "Retracted for earlier")
+    press("jm", 2, "A counter-example, from latest")
+    assert [held(memory, user) for user in ("later", "earlier")] == [["peanuts"], []]
+    assert held(memory, "latest", status="retracted") == ["vegan"]
+    assert memory.teaching.show().examples[0].subject == "user:latest"
+    press("u", 2, "Waits to be confirmed")
+    assert memory.teaching.show().draft is None
+    page.keyboard.press("o")
+    page.locator(".story").get_by_role("button", name="Misread").click()
+    console.answer("Add the counter-example")
+    assert memory.teaching.show().draft is not None
+
+
 def test_promises_are_fulfilled_and_reopened_in_place(console, tenant):
     page, memory, now = console.page, tenant.memory, datetime.now(UTC)
     for n in range(22):

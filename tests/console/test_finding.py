@@ -36,15 +36,17 @@ def test_a_customer_is_found_by_name_and_back_keeps_the_search(console, tenant):
     expect(console.card("The exact text")).to_contain_text("José García")
 
 
-def test_a_receipt_leads_to_a_policy_and_a_state_and_says_when_it_is_erased(console, tenant):
+def test_a_receipt_leads_to_each_kind_of_source_and_says_when_it_is_erased(console, tenant):
     page, memory, here = console.page, tenant.memory, {"user": "mei", "session": "s"}
     memory.policies.put("refunds", "Refunds take 14 days", always=True)
     memory.set_state({"basket": "two lamps"}, **here)
-    receipt = memory.context("Refund?", **here).receipt
+    memory.sessions.update_task("Collect the sofa", **here)
+    memory.record("refund_approved", {"refund": "R17"}, user="mei", session="earlier")
+    receipt = memory.context("Was refund R17 approved?", **here).receipt
     console.sign_in(tenant.key)
-    for words in ("Refunds take 14 days", "two lamps"):
+    for words in ("Refunds take 14 days", "two lamps", "Collect the sofa", "R17"):
         console.open("receipt", id=receipt)
-        console.follow("Source", page.locator(".served li", has_text=words))
+        console.follow("Source", page.locator(".served li", has_text=words).first)
         expect(page.locator(".found")).to_contain_text(words)
 
     job = memory.erase(user="mei")

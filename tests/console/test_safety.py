@@ -21,6 +21,7 @@ def test_markup_in_any_text_or_id_shows_as_text(console, memory):
     bot.add({"role": "assistant", "content": "Noted", "receipt": LINK}, **own)
     receipt = bot.context(MARKUP, **own).receipt
     bot.feedback(receipt, "wrong", comment=MARKUP)
+    example = memory.teaching.add(MARKUP, MARKUP, MARKUP, user=MARKUP)
     console.open(key="admin")
     console.follow(MARKUP)
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
@@ -36,12 +37,14 @@ def test_markup_in_any_text_or_id_shows_as_text(console, memory):
         ("receipt", {"id": receipt}, []),
         ("review", {"tab": "lessons"}, ["Feedback"]),
         ("own", {"subject": subject}, []),
+        ("teaching", {}, []),
     ]:
         console.open(name, **parameters)
         check()
         for tab in tabs:
             console.turn_to(tab)
             check()
+    memory.teaching.remove(example.id, user=MARKUP)
 
 
 def test_the_browser_itself_refuses_markup_and_inline_script(console):
@@ -70,6 +73,7 @@ def test_an_auditor_is_offered_no_change_and_can_make_none(console, memory):
         expect(console.row("").first).to_be_visible()
         offered = " ".join(console.main.locator("button").all_inner_texts())
         changes = "Correct Confirm Retract Forget Erase Unlink Mark Share Stop Reprocess Drop"
+        changes += " Teach Misread Apply Remove Wrong"
         assert not set(changes.split()) & set(offered.split()), (page.url, offered)
 
     console.open("customer", subject="user:nora", fact=fact.id, key="auditor")
@@ -79,6 +83,7 @@ def test_an_auditor_is_offered_no_change_and_can_make_none(console, memory):
         ("customer", {"subject": "user:priya", "tab": "conversations"}),
         ("own", {"subject": "user:nora"}),
         ("operations", {"tab": "generations"}),
+        ("teaching", {}),
         ("review", {"tab": "promises"}),
     ]:
         console.open(name, **parameters)

@@ -76,6 +76,8 @@ def test_every_page_fits_a_phone_in_chinese(console, memory):
         ("receipt", {"id": receipt}, "哈希链校验通过"),
         ("playground", NORA, "生成上下文"),
         ("review", {"tab": "promises"}, "标为已兑现"),
+        ("review", {"tab": "unsure"}, "存疑事实"),
+        ("teaching", {}, "以上是全部变化"),
         ("operations", {}, "节省的 Token"),
         ("operations", {"tab": "generations"}, "线上"),
         ("operations", {"tab": "erasures"}, "整个客户"),

@@ -20,6 +20,7 @@ from afterlog.api.feedback import GiveFeedback
 from afterlog.api.generations import StartGeneration
 from afterlog.api.messages import Add
 from afterlog.api.recall import BuildContext
+from afterlog.api.teaching import AddExample
 from afterlog.api.times import Clock
 from afterlog.services.admin.monitoring import BEATS, SECONDS
 from afterlog.services.app.service import LocalBackend
@@ -30,6 +31,7 @@ from afterlog.services.cli.demo.visits import (
     Agent,
     Customer,
     Do,
+    Marked,
     Rating,
     Step,
     Tool,
@@ -44,6 +46,7 @@ from afterlog.streams.events import Actor
 BOT = Actor(agent="support-bot", version="2.4")
 
 _BACK_OFFICE = Actor(agent="back-office")
+_LEAD = Actor(agent="console", human=True)
 _BETWEEN_STEPS = timedelta(seconds=45)
 
 
@@ -75,12 +78,13 @@ class _Scene:
         self._visit = visit
         self._question: str | None = None
         self._receipt: str | None = None
+        self._asked_in = ""
 
     async def play(self, step: Step) -> None:
         match step:
             case Customer():
                 self._question = step.text
-                await self._add({"role": "user", "content": step.text})
+                (self._asked_in,) = await self._add({"role": "user", "content": step.text})
             case Agent():
                 await self._reply(step)
             case Tool():
@@ -88,6 +92,11 @@ class _Scene:
             case Rating():
                 given = {"verdict": step.verdict, "comment": step.comment}
                 await self._backend.call(GiveFeedback.of(receipt=self._receipt, **given))
+            case Marked(words, attribute):
+                marked = {"message": self._asked_in, "words": words, "attribute": attribute}
+                await self._backend.call(
+                    AddExample.of(user=self._visit.user, actor=_LEAD, **marked)
+                )
             case Do():
                 await self._do(step)
 
@@ -117,9 +126,9 @@ class _Scene:
             step.call.of(user=self._visit.user, actor=_BACK_OFFICE, **arguments)
         )
 
-    async def _add(self, *messages: dict[str, Any]) -> None:
-        channel = self._visit.channel
-        await self._backend.call(Add.of(messages=list(messages), channel=channel, **self._where))
+    async def _add(self, *messages: dict[str, Any]) -> list[str]:
+        call = Add.of(messages=list(messages), channel=self._visit.channel, **self._where)
+        return (await self._backend.call(call)).ids
 
     @property
     def _where(self) -> dict[str, Any]:

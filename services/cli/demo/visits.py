@@ -39,6 +39,14 @@ class Rating:
     comment: str | None = None
 
 
+@dataclass(frozen=True)
+class Marked:
+    """A support lead makes an example of these words in the customer's last message."""
+
+    words: str
+    attribute: str
+
+
 class Do:
     """A call by the shop's own systems. A `timedelta` among its arguments counts from then."""
 
@@ -47,7 +55,7 @@ class Do:
         self.arguments = arguments
 
 
-Step = Customer | Agent | Tool | Rating | Do
+Step = Customer | Agent | Tool | Rating | Marked | Do
 
 
 class Visit:
@@ -237,6 +245,8 @@ _OTHERS = [
         "jonas", 7.3, "opening-hours",
         Customer("Is there parking at the showroom?"),
         Agent("Yes, behind the building."),
+        Customer("Good. My care plan is Sofa Shield, by the way."),
+        Marked("Sofa Shield", "care_plan"),
     ),
     Visit(
         "olu", 25, "closing-account",
@@ -246,7 +256,85 @@ _OTHERS = [
     ),
 ]  # fmt: skip
 
-VISITS = sorted([*_NORA, *_WEI, *_OTHERS], key=lambda visit: visit.ago, reverse=True)
+_FIRST_MAIL = """Hello,
+
+The mirror from order ORD-541806 arrived with a scratched frame. I would like a replacement.
+
+Kind regards,
+Helen Marsh
++44 7700 900872"""
+_REPLY = """Dear Ms Marsh,
+
+I am sorry about the frame. We'll send a new mirror within 5 days. Where should it go?
+
+The support desk, 1 Depot Way, Leeds"""
+_QUOTED_REPLY = "\n".join(f"> {line}" for line in _REPLY.splitlines())
+_SECOND_MAIL = f"""My address is 7 Quarry Bank, Sheffield. I am on the Home Care Plus plan.
+
+Helen
+
+On Tuesday, the support desk wrote:
+{_QUOTED_REPLY}"""
+
+_BY_MAIL_AND_PHONE = [
+    Visit(
+        "helen", 5.2, "scratched-mirror",
+        Customer(_FIRST_MAIL),
+        Agent(_REPLY),
+        Customer(_SECOND_MAIL),
+        Marked("Home Care Plus", "care_plan"),
+        Agent("Thank you. It will go to 7 Quarry Bank."),
+        channel="email",
+    ),
+    Visit(
+        "dev", 1.6, "wardrobe-call",
+        Agent("Support desk, hello. Who am I speaking to?"),
+        Customer("uh hi yeah this is Dev Malhotra, um, it's about a wardrobe"),
+        Agent("Of course. Could you read me the order number?"),
+        Customer("sure it's five five two, eight one, uh, nine four"),
+        Agent("Thank you. And the best number to call you back on?"),
+        Customer("oh seven seven double oh nine double oh three one eight"),
+        Agent("Got it. Assembly is forty pounds."),
+        Customer("hang on, I'm on the Assembly Max plan so that should be free"),
+        Agent("You are right, I am sorry. It is free."),
+        Rating("missed", "His care plan was not in the context, and he was quoted a fee."),
+        channel="phone",
+    ),
+]  # fmt: skip
+
+_ABROAD = [
+    Visit(
+        "lucia", 8.1, "vajilla-rota",
+        Customer("Hola, me llamo Lucía Ferrer. Mi pedido es el 66120457 y llegó roto."),
+        Agent("Lo siento mucho. ¿Me indica su dirección de entrega?"),
+        Customer("Calle Olmo 12, 3º B, 28012 Madrid"),
+        Agent("Gracias. ¿Tiene algún plan de protección?"),
+        Customer("Sí, tengo el plan Hogar Total."),
+        Marked("Hogar Total", "care_plan"),
+    ),
+    Visit(
+        "katrin", 3.7, "bettwaesche",
+        Customer("Guten Tag, mein Name ist Katrin Vogel. Ich bin allergisch gegen Latex."),
+        Agent("Danke, Frau Vogel. Die Matratze Nordlicht enthält kein Latex."),
+        Customer("Gut. Ich habe den Tarif Home Care Basic. Bitte nur per E-Mail antworten."),
+        Agent("Gern, wir schreiben Ihnen."),
+    ),
+    Visit(
+        "camille", 2.1, "plaid",
+        Customer("Bonjour, je suis Camille Roux et j'habite à Lyon."),
+        Agent("Bonjour ! Que puis-je faire pour vous ?"),
+        Customer("Ce plaid contient du mohair ? Je crois que je fais une réaction au mohair."),
+        Agent("Non, il est en pur coton."),
+    ),
+    Visit(
+        "hanako", 0.8, "食器棚",
+        Customer("山田花子と申します。注文番号は77301942です。まだ届いていません。"),
+        Agent("申し訳ございません。配送状況を確認いたします。"),
+    ),
+]  # fmt: skip
+
+_ALL = [*_NORA, *_WEI, *_OTHERS, *_BY_MAIL_AND_PHONE, *_ABROAD]
+VISITS = sorted(_ALL, key=lambda visit: visit.ago, reverse=True)
 
 CLUB_CARD_RULES = r"""
 [rules.entities.club_card]

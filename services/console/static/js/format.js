@@ -125,6 +125,13 @@ export function messageText({ content, tool_calls }) {
   return [...[content ?? []].flat().map(part), ...called].join("\n");
 }
 
+/** The API counts characters, where JavaScript counts UTF-16 units. */
+export function marked(text, { start, quote }) {
+  const exact = Array.from(text).slice(0, start).join("").length;
+  const from = text.startsWith(quote, exact) ? exact : text.indexOf(quote);
+  return from < 0 ? text : [text.slice(0, from), h("mark", quote), text.slice(from + quote.length)];
+}
+
 function shortened(name, value) {
   return typeof value === "string" && value.length > 300 ? `${value.slice(0, 300)}…` : value;
 }

@@ -23,6 +23,7 @@ const PAGES = new Map([
   ["", { load: () => import("./pages/customers.js") }],
   ["customer", { load: () => import("./pages/customer/page.js"), under: "" }],
   ["review", { load: () => import("./pages/review.js"), needs: "audit" }],
+  ["teaching", { load: () => import("./pages/teaching.js"), needs: "audit" }],
   ["receipts", { load: () => import("./pages/receipts.js"), needs: "audit" }],
   ["receipt", { load: () => import("./pages/receipt.js"), under: "receipts" }],
   ["source", { load: () => import("./pages/source.js"), under: "" }],

@@ -10,7 +10,7 @@ const KNOWN = [
     () => t("This fact has changed meanwhile. Nothing was changed: reload, and decide anew."),
   ],
   [
-    /has no (fact|message or fact|lesson|feedback) with the id|has been erased since/,
+    /has no (fact|message|message or fact|lesson|feedback|example) with the id|has been erased (since|meanwhile)/,
     () => t("It is no longer there: it may have been erased meanwhile. Reload the page."),
   ],
   [
@@ -37,6 +37,38 @@ const KNOWN = [
     /^Generation (\d+) is live, and a roll-back|^Generation \d+ is the live one|^No earlier generation|^There is no generation/,
     () =>
       t("The generations have changed meanwhile. Nothing was changed: reload, and decide anew."),
+  ],
+  [
+    /^The examples have changed since|^Someone else has just applied|^No examples are in force|^Version \d+ is in force, and/,
+    () => t("The examples have changed meanwhile. Nothing was changed: reload, and decide anew."),
+  ],
+  [/^The message does not hold|^words must hold/, () => t("Give words that are in the message.")],
+  [/^words\b.*at most (\d+)/, (n) => t("Mark only the value, in at most {n} characters.", { n })],
+  [
+    /^No fact is read from those words/,
+    () => t("Those words are quoted mail, markup or a tool's, so no fact is read from them."),
+  ],
+  [
+    /is not read from those words/,
+    () =>
+      t(
+        "That fact cannot come from these words. An agent's give only promises and the ids that it issues, and the company's own details are never a customer's.",
+      ),
+  ],
+  [/is never read from conversations/, () => t("The rules keep that attribute from being read.")],
+  [/is known already, with kind/, () => t("That attribute exists already. Choose it in the list.")],
+  [/^Those words are not in a sentence/, () => t("Some of that is withheld from this key.")],
+  [
+    /^A tenant may have (\S+) examples/,
+    (n) => t("There can be {n} examples. Remove some first.", { n }),
+  ],
+  [
+    /^Teaching needs the learned/,
+    () => t("Teaching needs the learned reader, which is turned off."),
+  ],
+  [
+    /^Of a long history, the latest (\S+)/,
+    (n) => t("Of a long history, only the latest {n} messages are previewed.", { n }),
   ],
   [/^receipt must be/, () => t("That is not a receipt's id. One begins with al_r_.")],
   [/^identifier is too common/, () => t("That is too common to identify anybody.")],

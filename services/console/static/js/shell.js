@@ -43,6 +43,7 @@ function navigation(current) {
   const entries = [
     ["", "people", t("Customers")],
     can("audit") && ["review", "inbox", t("Review")],
+    can("audit") && ["teaching", "cap", t("Teaching")],
     can("audit") && ["receipts", "receipt", t("Receipts")],
     ["playground", "play", t("Playground")],
     can("audit") && ["operations", "pulse", t("Operations")],

@@ -110,7 +110,7 @@ function named({ subject, id }) {
  * Names a fact for a write, unless it has changed since it was shown. A version is of the whole
  * attribute, so the one that was shown would also refuse a second promise after the first.
  */
-async function asShown(fact) {
+export async function asShown(fact) {
   const now = await readAgain(fact);
   const standing = ({ status, state, basis, value, details, due, reference }) =>
     JSON.stringify([status, state, basis, value, details, due, reference]);

@@ -1,18 +1,31 @@
-// What waits for a person: conflicts, overdue promises, lessons, and complaints about recall.
+// What waits for a person: conflicts, unsure facts, overdue promises, lessons, and feedback.
 
 import { link, note } from "../address.js";
 import { call, read } from "../api.js";
 import { fill, h } from "../dom.js";
 import { confirm, fulfil, isUpcoming, retract, undo } from "../facts/actions.js";
-import { actorName, ago, factLabel, speaker, subjectName, factValue } from "../format.js";
+import { canTeach, misread, readEvidence } from "../facts/teaching.js";
+import {
+  actorName,
+  ago,
+  factLabel,
+  factValue,
+  marked,
+  messageText,
+  speaker,
+  subjectName,
+} from "../format.js";
 import { t } from "../i18n.js";
 import { can, canChange } from "../session.js";
 import { button, field, linkButton, tabs } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { badge, customerLink, heading, list, paged, status } from "../ui/parts.js";
+import { byKeyboard, decidable, entry, onKey } from "../ui/queue.js";
 import { caveats, empty, loading } from "../ui/states.js";
 
-const PAGE = 20;
+const [PAGE, AROUND] = [20, 120];
+/** Under this, the reader is not sure of a fact. */
+const SURE = 0.7;
 
 function queues() {
   return new Map(
@@ -21,9 +34,17 @@ function queues() {
         title: t("Conflicts"),
         name: "tenant.facts",
         given: { status: "pending" },
-        keeps: needsDeciding,
+        keeps: (fact) => needsDeciding(fact) && !isUnsure(fact),
         row: conflict,
         none: t("No fact is waiting to be confirmed"),
+      },
+      unsure: {
+        title: t("Unsure facts"),
+        name: "tenant.facts",
+        given: { status: "pending", order: "importance" },
+        keeps: (fact) => needsDeciding(fact) && isUnsure(fact),
+        row: conflict,
+        none: t("The reader is unsure of no fact"),
       },
       promises: {
         title: t("Overdue promises"),
@@ -49,7 +70,7 @@ function queues() {
   );
 }
 
-export default function reviewPage({ tab }) {
+export default function reviewPage({ tab }, signal) {
   const all = queues();
   let current = all.has(tab) ? tab : "conflicts";
   const load = (queue) => {
@@ -82,6 +103,7 @@ export default function reviewPage({ tab }) {
       choose,
     ),
     body,
+    byKeyboard(body, signal),
   ];
 }
 
@@ -96,59 +118,73 @@ function needsDeciding(fact) {
   return !isUpcoming(fact) || (fact.contradicts.length > 0 && fact.basis !== "confirmed");
 }
 
-/**
- * A row that has been decided keeps its place and its height, and says what was done. So no other
- * customer's buttons move under the pointer, and the rows from Show more stay.
- */
-function decidable(item, draw, changed) {
-  const row = h("li", { tabindex: -1 });
-  const show = (content, isDecided) => {
-    row.style.height = isDecided ? `${row.getBoundingClientRect().height}px` : "";
-    row.classList.toggle("decided", isDecided);
-    fill(row, content).focus({ preventScroll: true });
-    changed();
-  };
-  /** `back` is a label and its work, which gives the item if it is then to be decided again. */
-  const decided = (words, what, back) => {
-    const takeBack = async () => {
-      const again = await back[1]();
-      if (again) show(draw(again, decided), false);
-    };
-    const result = h("p", { role: "status" }, h("strong", words));
-    // At the other end from the buttons, where a late second click does not reach it.
-    show([button(back[0], takeBack), h("div.grows", result, h("p.muted", what))], true);
-  };
-  return fill(row, draw(item, decided));
-}
-
-function entry(about, content, actions) {
-  return [h("div.grows", h("div.meta", about), content), h("div.actions", actions)];
+/** The model never ends a constraint by itself, and leaves it waiting with no rival. */
+function isUnsure(fact) {
+  const isQuestioned = fact.kind === "constraint" && !fact.contradicts.length;
+  return readEvidence(fact).length > 0 && (fact.confidence < SURE || isQuestioned);
 }
 
 /** A linked visitor's fact is changed as the customer's. */
 function factButtons(fact, decided, [label, action, words]) {
   const [subject, name] = [fact.customer, subjectName(fact.customer)];
+  const what = `${factLabel(fact)}: ${factValue(fact)}`;
   const decide = (change, result) => async () => {
     const after = await change({ ...fact, subject });
     if (!after) return;
     const back = async () => ({ ...(await undo({ ...after, subject })), customer: subject });
-    decided(result, `${factLabel(fact)}: ${factValue(fact)}`, [t("Undo"), back]);
+    decided(result, what, [t("Undo"), back]);
+  };
+  const teach = async () => {
+    const done = await misread({ ...fact, subject });
+    if (!done) return;
+    const back = async () => {
+      const again = done.retracted && (await undo({ ...done.retracted, subject }));
+      for (const { id } of done.examples) await call("teaching.remove", { subject, id });
+      return { ...(again || fact), customer: subject };
+    };
+    decided(t("A counter-example, from {name}", { name }), what, [t("Undo"), back]);
   };
   return (
     canChange(subject) && [
-      button(label, decide(action, words(name)), { look: "primary" }),
-      button(t("Retract"), decide(retract, t("Retracted for {name}", { name }))),
+      button(label, decide(action, words(name)), onKey("Y", { look: "primary" })),
+      button(t("Retract"), decide(retract, t("Retracted for {name}", { name })), onKey("N")),
+      canTeach() && readEvidence(fact).length > 0 && button(t("Misread"), teach, onKey("M")),
     ]
   );
 }
 
+/** A value alone does not show whether it was read rightly, so it comes with its message. */
+function inItsMessage({ customer: subject, evidence }) {
+  const { id, quote, start } = evidence.at(-1);
+  const element = h("q.words", { "aria-busy": true }, quote);
+  const show = ({ items: [found] }) => found && fill(element, excerpt(found.message, quote, start));
+  read("history", { subject, ids: [id] })
+    .then(show, () => {}) // The bare quotation stays.
+    .finally(() => (element.ariaBusy = null));
+  return element;
+}
+
+function excerpt(message, quote, start) {
+  const parts = marked(messageText(message), { quote, start });
+  if (!Array.isArray(parts)) return quote;
+  const [before, after] = [Array.from(parts[0]), Array.from(parts[2])];
+  return [
+    before.length > AROUND && "…",
+    before.slice(-AROUND).join(""),
+    parts[1],
+    after.slice(0, AROUND).join(""),
+    after.length > AROUND && "…",
+  ];
+}
+
 function side(title, fact) {
   const { source, quote, at } = fact.evidence.at(-1);
+  const words = quote && (fact.customer ? inItsMessage(fact) : h("q.words", quote));
   return h(
     "blockquote",
     h("small", title),
     h("p.words.value", factValue(fact)),
-    h("div.meta", h("span", speaker(source)), ago(at), quote && h("q.words", quote)),
+    h("div.meta", h("span", speaker(source)), ago(at), words),
   );
 }
 
@@ -160,7 +196,7 @@ function conflict(fact, decided) {
       .map((rival) => side(t("Holds now"), rival));
   };
   return entry(
-    [customerLink(fact.customer, { fact: fact.id }), h("span", factLabel(fact))],
+    [customerLink(fact.customer, { fact: fact.id }, onKey("O")), h("span", factLabel(fact))],
     h(
       "div.sides",
       fact.contradicts.length > 0 && loading(held),
@@ -178,7 +214,7 @@ function promise(fact, decided) {
   const { quote } = fact.evidence[0];
   return entry(
     [
-      customerLink(fact.customer, { fact: fact.id }),
+      customerLink(fact.customer, { fact: fact.id }, onKey("O")),
       h("span", factLabel(fact)),
       badge([t("Due"), " ", ago(fact.due)], "bad"),
     ],
@@ -221,16 +257,20 @@ function lesson({ id, subject, text, author, recorded_at }, decided) {
     decided(t("It stays with {name}", { name }), text, back);
   };
   return entry(
-    [customerLink(subject, { fact: id }), h("span", actorName(author)), ago(recorded_at)],
+    [
+      customerLink(subject, { fact: id }, onKey("O")),
+      h("span", actorName(author)),
+      ago(recorded_at),
+    ],
     h("p.words.value", text),
     can("administer") && [
-      button(t("Share"), () => share("pending"), { look: "primary" }),
-      button(t("Reject"), () => reject("pending")),
+      button(t("Share"), () => share("pending"), onKey("Y", { look: "primary" })),
+      button(t("Reject"), () => reject("pending"), onKey("N")),
     ],
   );
 }
 
-function complaint({ id, subject, verdict, comment, receipt, at }, decided) {
+function complaint({ id, subject, session, verdict, comment, receipt, at }, decided) {
   const mark = (handled) => call("handle_feedback", { subject, id, handled });
   const handle = async () => {
     await mark(true);
@@ -241,7 +281,13 @@ function complaint({ id, subject, verdict, comment, receipt, at }, decided) {
     [customerLink(subject), status(verdict), ago(at)],
     comment ? h("p.words.value", comment) : h("p.muted", t("No comment was left.")),
     [
-      can("administer") && button(t("Mark handled"), handle, { look: "primary" }),
+      can("administer") && button(t("Mark handled"), handle, onKey("Y", { look: "primary" })),
+      linkButton(
+        t("Open the conversation"),
+        link("customer", { subject, session, at }),
+        "message",
+        onKey("O"),
+      ),
       linkButton(t("Open the receipt"), link("receipt", { id: receipt }), "receipt"),
     ],
   );

@@ -33,8 +33,8 @@ export function iconButton(picture, label, work) {
   return button(null, work, { look: "quiet.square", picture, title: label, "aria-label": label });
 }
 
-export function linkButton(label, href, picture) {
-  return h("a.button.plain", { href }, picture && icon(picture), label);
+export function linkButton(label, href, picture, attributes) {
+  return h("a.button.plain", { href, ...attributes }, picture && icon(picture), label);
 }
 
 export function submitButton(label, look = "primary") {

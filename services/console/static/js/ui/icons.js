@@ -5,6 +5,7 @@ import { svg } from "../dom.js";
 const RING = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z";
 const PATHS = {
   alert: `${RING}M12 7.5v5.5M12 16.5v.01`,
+  cap: "M2.5 9.5L12 5l9.5 4.5L12 14zM6.5 11.5v5c3 2.5 8 2.5 11 0v-5M21.5 9.5V15",
   check: "M5 12.5l4.5 4.5L19 7.5",
   chevron: "M9.5 6l6 6-6 6",
   clock: `${RING}M12 7v5.5l3.5 2`,

@@ -63,10 +63,10 @@ export function quotedFact(fact) {
   );
 }
 
-export function customerLink(subject, parameters) {
+export function customerLink(subject, parameters, attributes) {
   return h(
     "a",
-    { href: link("customer", { subject, ...parameters }) },
+    { href: link("customer", { subject, ...parameters }), ...attributes },
     h("bdi", subjectName(subject)),
   );
 }

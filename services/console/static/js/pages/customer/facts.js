@@ -13,6 +13,7 @@ import {
   stands,
 } from "../../facts/actions.js";
 import { factStory } from "../../facts/story.js";
+import { canTeach, misread, readEvidence } from "../../facts/teaching.js";
 import { factLabel, factValue } from "../../format.js";
 import { t } from "../../i18n.js";
 import { can, canChange } from "../../session.js";
@@ -116,6 +117,7 @@ function actions(fact, { knownAt, optedOut }) {
       restatable && isUnsettled(fact) && offer(t("Mark fulfilled"), fulfil),
       stands(fact) && offer(t("Confirm"), confirm),
       fact.status !== "retracted" && offer(t("Retract"), retract),
+      canTeach() && !optedOut && readEvidence(fact).length > 0 && offer(t("Misread"), misread),
       offer(t("Forget"), forgetFact, "risky"),
     ];
   return h(

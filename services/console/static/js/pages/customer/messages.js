@@ -2,7 +2,16 @@
 
 import { link, redrawAfter } from "../../address.js";
 import { h } from "../../dom.js";
-import { messageText, sessionName, speaker, stamp, subjectName, when } from "../../format.js";
+import { canTeach, teachFrom } from "../../facts/teaching.js";
+import {
+  marked,
+  messageText,
+  sessionName,
+  speaker,
+  stamp,
+  subjectName,
+  when,
+} from "../../format.js";
 import { t } from "../../i18n.js";
 import { canChange } from "../../session.js";
 import { button } from "../../ui/controls.js";
@@ -53,9 +62,11 @@ function messageRow(message, view, evidence, editable) {
   const { name, receipt } = message.message;
   const text = messageText(message.message);
   const side = (message.content && SIDES.get(message.role)) || "aside";
+  const words = h("p.words", evidence?.quote ? marked(text, evidence) : text);
+  const isTeachable = editable && canTeach() && side !== "aside" && !view.optedOut;
   return h(
     `li.message.${side}${evidence ? ".found" : ""}`,
-    h("p.words", evidence?.quote ? marked(text, evidence) : text),
+    words,
     h(
       "div.meta",
       h("bdi", typeof name === "string" ? name : speaker(message.role)),
@@ -63,17 +74,15 @@ function messageRow(message, view, evidence, editable) {
       stamp(message.at, "clock"),
       typeof receipt === "string" &&
         h("a", { href: link("receipt", { id: receipt }) }, t("What the agent was given")),
+      isTeachable &&
+        button(t("Teach"), () => teachFrom(view.subject, message.id, words), {
+          look: side === "customer" ? "link" : "link.on-hover",
+          title: t("Say which fact some of these words state"),
+        }),
       editable &&
         button(t("Forget"), () => redrawAfter(forgetMessage(view.subject, message.id, text)), {
           look: "link.on-hover",
         }),
     ),
   );
-}
-
-/** The API counts characters, where JavaScript counts UTF-16 units. */
-function marked(text, { start, quote }) {
-  const exact = Array.from(text).slice(0, start).join("").length;
-  const from = text.startsWith(quote, exact) ? exact : text.indexOf(quote);
-  return from < 0 ? text : [text.slice(0, from), h("mark", quote), text.slice(from + quote.length)];
 }

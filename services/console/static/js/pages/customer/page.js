@@ -14,6 +14,7 @@ import { factsCard } from "./facts.js";
 import { subjectActions } from "./subject-actions.js";
 import { timeTravel } from "./time-travel.js";
 
+/** With `session` and `at`, it opens at the last message that the conversation had by then. */
 export default async function customerPage({
   subject,
   known_at,
@@ -21,9 +22,16 @@ export default async function customerPage({
   fact,
   message,
   notes,
+  session,
+  at,
 }) {
   const present = await read("overview", { subject });
   if (!present.moments.length) return nobody(subject, present);
+
+  if (session && !message) {
+    const asked = { subject, session, known_at: at, newest_first: true, limit: 1 };
+    message = (await read("history", asked)).items[0]?.id;
+  }
 
   /** What the parts of the page share. `fact` and `message` are the ones to bring into view. */
   const view = {
@@ -51,7 +59,7 @@ export default async function customerPage({
   });
   const travel = (knownAt) => {
     Object.assign(view, { knownAt, message: null });
-    note({ known_at: knownAt, message: null });
+    note({ known_at: knownAt, message: null, session: null, at: null });
     fill(header.querySelector(".actions"), subjectActions(subject, knownAt));
     body.reload();
   };
