@@ -26,6 +26,12 @@ from afterlog.api.validation import MAX_REQUEST_MESSAGES, check_json, split
 MAX_DOCUMENT_BYTES = 7 * 2**20
 MAX_SEARCH_CHARACTERS = 16_000
 
+KEPT_APART = "item_document"
+"""In a message that only stands for an item: the key of the document that holds it.
+
+In one that holds more of that item's words: its number.
+"""
+
 
 def _several(keys: object) -> object:
     return list(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]

@@ -17,12 +17,6 @@ from afterlog.errors import InvalidInputError
 
 Item = dict[str, Any]
 
-KEPT_APART = "item_document"
-"""In a message that only stands for an item: the key of the document that holds it.
-
-In one that holds more of that item's words: its number.
-"""
-
 _OURS = ("id", "at", "session", "metadata", "receipt", "intent")
 _SET_ASIDE = "item_fields"
 _LONGEST_TEXT = 80_000

@@ -6,6 +6,7 @@ from typing import cast
 
 from afterlog.api.base import Call, R
 from afterlog.client.tracing import traced
+from afterlog.services.admin.backup.ledger import ErasureLedger
 from afterlog.services.admin.monitoring import Meter, check_health, take_pulse
 from afterlog.services.admin.operations import Operations
 from afterlog.services.admin.quarantine import QuarantineService
@@ -41,7 +42,6 @@ from afterlog.services.governance.audit.signed_heads import Heads
 from afterlog.services.governance.audit.verify import Verifier
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.governance.erasure.key_rotation import rotate
-from afterlog.services.governance.erasure.ledger import ErasureLedger
 from afterlog.services.governance.erasure.legal_holds import Policies
 from afterlog.services.governance.erasure.preview import preview_forget
 from afterlog.services.governance.erasure.retention import Retention
@@ -113,7 +113,7 @@ class Service:
             partial(preview_forget, reads, eraser),
             Policies(runtime, reads.link_groups, eraser),
             Retention(runtime, eraser),
-            ErasureLedger(runtime, eraser),
+            ErasureLedger(reads, eraser),
             Sharing(reads),
             partial(rotate, runtime),
             # Access

@@ -23,7 +23,7 @@ from afterlog.services.core.progress import erased_ids, first_writers, patiently
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.ingest.open_questions import OpenQuestions
 from afterlog.services.masking.json_values import fit
-from afterlog.services.masking.messages import mask_messages, needs_question
+from afterlog.services.masking.messages import mask_messages, may_repeat_secret, needs_question
 from afterlog.services.views.teaching import taught_rulebook
 from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX
@@ -315,8 +315,14 @@ class Ingest:
         given = {key: [m.logged.message for m in messages] for key, messages in sessions.items()}
         replies = {key: sessions[key][0].logged.at for key in given if needs_question(given[key])}
         questions = await self._questions.of(replies) if replies else {}
+        echoes = {
+            k: sessions[k][0].logged.at for k in given if any(map(may_repeat_secret, given[k]))
+        }
+        exposed = await self._questions.after_secrets(echoes) if echoes else set()
         for key, messages in sessions.items():
-            masked = mask_messages(given[key], question=questions.get(key, ""))
+            masked = mask_messages(
+                given[key], question=questions.get(key, ""), after_secret=key in exposed
+            )
             for message, safe in zip(messages, masked, strict=True):
                 if safe is not message.logged.message:
                     message.logged.message, message.size = fit(

@@ -1,4 +1,5 @@
-"""Finds what the agent last asked in a session, which decides whether a bare word is a password.
+"""Finds what the agent last asked in a session, which decides whether a bare word is a password,
+and whether a secret was masked there, which a model may then repeat.
 
 The question may be in working memory, in ClickHouse, or in the log and not yet folded. It may have
 been put to a linked visitor. Nothing here waits for a projection, and a store that is down is
@@ -21,7 +22,7 @@ from afterlog.projections.links import LINK_NOTES
 from afterlog.projections.rows import Rows
 from afterlog.services.core.progress import patiently
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.masking.messages import prompt_of
+from afterlog.services.masking.messages import holds_mask, prompt_of
 from afterlog.services.masking.questions import open_question
 from afterlog.services.masking.spans import MASKS
 from afterlog.streams.crypto.sealing import read_envelope
@@ -71,6 +72,10 @@ class _Past:
     links: _Links
     since: int
     """Every record from this offset to the log's end has been seen."""
+    for_secrets: bool
+    """The look goes on past the question, to the first secret or the subject's first record."""
+    masked: set[str] = field(default_factory=set)
+    """The sessions in which a secret was found."""
     spans: list[tuple[int, int]] = field(default_factory=list)
     turns: dict[tuple[int, int], tuple[int, str, str]] = field(default_factory=dict)
     """Those that prompt, by offset and place in the record: the time, session and text."""
@@ -83,7 +88,9 @@ class _Past:
 
     def take(self, rows: Rows) -> None:
         for row in rows.episodes:
-            may_prompt = row.role == "assistant" or any(mask in row.text for mask in MASKS)
+            if is_masked := any(mask in row.text for mask in MASKS):
+                self.masked.add(row.session)
+            may_prompt = row.role == "assistant" or is_masked
             if may_prompt and row.kind == "message" and self.wants(row.session):
                 text = prompt_of(row.message)
                 self.turns[row.offset, row.n] = row.recorded_us, row.session, text
@@ -103,7 +110,9 @@ class _Past:
         ]
 
     @property
-    def has_questions(self) -> bool:
+    def is_settled(self) -> bool:
+        if self.for_secrets:
+            return not (self.since and any(map(self.masked.isdisjoint, self.sessions)))
         return all(_question([self], each) is not None for each in self.sessions)
 
     @property
@@ -120,34 +129,56 @@ class OpenQuestions:
     async def of(self, replies: dict[Session, datetime]) -> dict[Session, str | None]:
         """Given the time of a reply in each session, its question: "" if none, None if unknown."""
         conversations = {key: _conversation(key[1], at) for key, at in replies.items()}
-        link_groups: dict[Session, dict[str, _Past]] = {key: {} for key in replies}
-        unread = {key: {key[0]} for key in replies}
+        pasts = await self._pasts(conversations, for_secrets=False)
+        return {key: _question(pasts[key].values(), conversations[key]) for key in replies}
+
+    async def after_secrets(self, replies: dict[Session, datetime]) -> set[Session]:
+        """Those in which one was masked, or may have been, for all that the stores can say."""
+        conversations = {key: _conversation(key[1], at) for key, at in replies.items()}
+        return {
+            key
+            for key, pasts in (await self._pasts(conversations, for_secrets=True)).items()
+            if any(past.since or past.masked & set(conversations[key]) for past in pasts.values())
+        }
+
+    async def _pasts(
+        self, conversations: dict[Session, tuple[str, ...]], for_secrets: bool
+    ) -> dict[Session, dict[str, _Past]]:
+        """Of each session's subject, and of all that are linked to it."""
+        link_groups: dict[Session, dict[str, _Past]] = {key: {} for key in conversations}
+        unread = {key: {key[0]} for key in conversations}
         while any(unread.values()):
             wanted: dict[str, set[tuple[str, ...]]] = defaultdict(set)
             for key, subjects in unread.items():
                 for subject_hash in subjects:
                     wanted[subject_hash].add(conversations[key])
-            pasts = await self._read(wanted)
+            pasts = await self._read(wanted, for_secrets)
             for key, subjects in unread.items():
                 link_groups[key] |= {subject_hash: pasts[subject_hash] for subject_hash in subjects}
                 linked = {other for each in subjects for other in pasts[each].links.others}
                 unread[key] = linked - link_groups[key].keys()
-        return {key: _question(link_groups[key].values(), conversations[key]) for key in replies}
+        return link_groups
 
-    async def _read(self, wanted: dict[str, set[tuple[str, ...]]]) -> dict[str, _Past]:
+    async def _read(
+        self, wanted: dict[str, set[tuple[str, ...]]], for_secrets: bool
+    ) -> dict[str, _Past]:
         partitions: dict[int, dict[str, set[tuple[str, ...]]]] = defaultdict(dict)
         for subject_hash, sessions in wanted.items():
             partitions[self._runtime.journal.partition_of(subject_hash)][subject_hash] = sessions
-        found = await asyncio.gather(*(self._read_partition(*each) for each in partitions.items()))
+        found = await asyncio.gather(
+            *(self._read_partition(*each, for_secrets) for each in partitions.items())
+        )
         return {subject_hash: past for pasts in found for subject_hash, past in pasts.items()}
 
     async def _read_partition(
-        self, partition: int, wanted: dict[str, set[tuple[str, ...]]]
+        self, partition: int, wanted: dict[str, set[tuple[str, ...]]], for_secrets: bool
     ) -> dict[str, _Past]:
         """The cheapest source comes first, and each is asked only for what is still missing."""
         end = await self._runtime.stores.events.end(partition)
         pasts = {
-            subject_hash: _Past(sessions, self._links.get(subject_hash) or _Links(), end)
+            subject_hash: _Past(
+                sessions, self._links.get(subject_hash) or _Links(), end, for_secrets
+            )
             for subject_hash, sessions in wanted.items()
         }
         with suppress(UnavailableError):
@@ -155,7 +186,7 @@ class OpenQuestions:
                 applied = await self._from_working_memory(partition, pasts)
                 if end - applied <= _RECORDS_PER_READ:
                     await self._from_log(partition, pasts, applied)
-        if unsure := {h: p for h, p in pasts.items() if not (p.has_questions and p.has_links)}:
+        if unsure := {h: p for h, p in pasts.items() if not (p.is_settled and p.has_links)}:
             with suppress(UnavailableError):
                 async with patiently(self._runtime):
                     await self._from_clickhouse(partition, unsure)
@@ -197,10 +228,10 @@ class OpenQuestions:
             past.saw(0, checkpoint.offset)
 
     async def _from_log(self, partition: int, pasts: dict[str, _Past], floor: int) -> None:
-        """Reads backwards, no further than `floor`, until each has its questions."""
+        """Reads backwards, no further than `floor`, until each is settled."""
         size = 0
         while size < _LOG_TAIL_BYTES:
-            end = max((p.since for p in pasts.values() if not p.has_questions), default=0)
+            end = max((p.since for p in pasts.values() if not p.is_settled), default=0)
             if end <= floor:
                 return
             start = max(floor, end - _RECORDS_PER_READ)
@@ -224,6 +255,8 @@ class OpenQuestions:
         past.links.take(event)
         if isinstance(event, MessagesAdded) and past.wants(event.session):
             for n, logged in enumerate(event.messages):
+                if holds_mask(logged.message):
+                    past.masked.add(event.session)
                 if text := prompt_of(logged.message):
                     past.turns[record.offset, n] = header.recorded_us, event.session, text
 

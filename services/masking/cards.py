@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
-from afterlog.services.masking.languages import SPACED, any_of, word
+from afterlog.services.masking.languages import SPACED, any_of, search_before, word
 from afterlog.services.masking.passwords import UNIT
 from afterlog.services.masking.spans import MASK, Span
+from afterlog.services.masking.words import BANKS
 
 
 class Called(Enum):
@@ -23,11 +24,18 @@ class Called(Enum):
     IDENTIFIER = auto()
 
 
-_SEPARATOR = r"[ \t\r\n.,/\\_*|·、ー\-]"
-HINT = re.compile(rf"\d(?:{_SEPARATOR}{{0,3}}+\d){{11}}")
-_RUN = re.compile(rf"(?<!\d)(?={HINT.pattern})\d++(?:{_SEPARATOR}{{1,3}}+\d++)*+")
+_SEPARATOR = r"[ \t\r\n.,/\\_*|·•、ー~\u00ad\u200b-\u200d\u2060\ufeff\-]"
+# These also stand in times and sums, so they join only groups as long as a card's.
+_JOINER = rf"(?<=\d{{4}})(?: ?[;:+] ?|\) ?\(|,? ?{any_of('then')} ?)(?=\d{{4}})"
+_GAP = rf"(?:{_JOINER}|(?<=\d{{4}}) {{4,8}}+(?=\d{{4}})|{_SEPARATOR}{{1,3}}+)"
+HINT = re.compile(rf"\d(?:\d|{_GAP}\d){{11}}")
+_RUN = re.compile(rf"(?<!\d)(?={HINT.pattern})\d++(?:{_GAP}\d++)*+")
 _GROUP = re.compile(r"\d+")
-_LISTED = re.compile(r"[,、|*]")
+_LISTED = re.compile(r"[,、|*;:+(a-z]")
+_OPENS_A_LIST = re.compile(
+    r"(?:\b(?:are|were|sind|waren|son|eran|sont|etaient|sao|eram)|\b(?!digits|details|numbers)"
+    r"[a-z]{2,20}[^\Wsiu']s|分别[是为]|[\[=])[ :]{0,3}\Z"
+)
 
 _COMMON = r"""4\d{15}                                                   # Visa
       | (?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}  # Mastercard
@@ -100,10 +108,8 @@ _SOMETHING_IS = re.compile(
 )
 # People call a card by its bank, or by what they keep it for.
 _NICKNAME = re.compile(
-    r"\b(?:chase|citi|\w+bank|bofa|fargo|discover|usaa|pnc|synchrony|chime|barclays"
-    r"|hsbc|lloyds|natwest|halifax|nationwide|santander|monzo|revolut|starling|wise|klarna|rbc|cibc"
-    r"|anz|westpac|hdfc|icici|sbi|rupay|sparkasse|dkb|ing|bnp|bbva|caixa|itau|bradesco)"
-    r"\b(?! account)|\b(?:platinum|gold|prepaid|virtual|corporate|business|personal|joint|backup"
+    rf"\b(?:{BANKS})\b(?! account)"
+    r"|\b(?:platinum|gold|prepaid|virtual|corporate|business|personal|joint|backup"
     r"|spare|replacement|default|primary|secondary) \w+ \Z"
 )
 _ITS_NUMBER = re.compile(r"(?:, |has the )(?:number|no\.):? \Z")
@@ -172,10 +178,23 @@ def _card_at(
         called = _called(folded, groups[0].start() if is_inner and first < 8 else start, end, asked)
         if called is Called.NOTHING:
             is_plain = is_issued and not is_inner
-            is_list = sizes[first] > 1 and _LISTED.search(folded, start, end)
+            is_list = _is_list(folded, groups, first, count)
             return count if (is_plain and not is_list) or _has_expiry(folded, end) else 0
         return 0 if called is Called.IDENTIFIER else count
     return 0 if first else _mistyped(folded, groups, sizes, asked)
+
+
+def _is_list(folded: str, groups: Sequence[re.Match[str]], first: int, count: int) -> bool:
+    """Numbers between commas are a card only if they are all there is, and grouped as one."""
+    own = groups[first : first + count]
+    if len(own[0][0]) == 1 or not _LISTED.search(folded, own[0].start(), own[-1].end()):
+        return False
+    sizes, numbers = tuple(len(group[0]) for group in own), [int(group[0]) for group in own]
+    goes_on = any(len(group[0]) == 4 for group in groups[first + count : first + count + 1])
+    is_series = numbers == sorted(set(numbers)) and numbers[-1] - numbers[0] < 1000
+    is_round = all(number % 10 == 0 for number in numbers)
+    is_called_one = search_before(_OPENS_A_LIST, folded, own[0].start(), 32) is not None
+    return sizes not in _LAYOUTS or count < 3 or goes_on or is_series or is_round or is_called_one
 
 
 def _mistyped(
@@ -258,6 +277,7 @@ def _called(folded: str, start: int, end: int, asked: Called) -> Called:
     something = _SOMETHING_IS.search(before)
     is_other = bool(something and not _NICKNAME.search(something[0]))
     is_other = is_other or bool(cues and _ITS_NUMBER.search(before))
+    is_other = is_other and not (after and after.lastgroup == "paying")
     if is_other and asked is Called.NOTHING and folded[start:end].isdigit():
         return Called.NOTHING if _has_expiry(folded, end) else Called.IDENTIFIER
     return asked

@@ -7,9 +7,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+from afterlog.projections.text.spoken import number_words
 from afterlog.services.masking import cards, passwords
-from afterlog.services.masking.languages import any_of, fold
-from afterlog.services.masking.words import is_ordinary, looks_chosen
+from afterlog.services.masking.languages import PASSWORD_ELSEWHERE, any_of, fold
+from afterlog.services.masking.words import GRAMMAR, is_ordinary, looks_chosen, looks_secret
 
 
 class Field(Enum):
@@ -17,6 +18,10 @@ class Field(Enum):
     SECRET = auto()
     MAYBE_SECRET = auto()
     """Its name has another meaning too, as `credentials` and `cookie` do, so its value decides."""
+    DIGITS = auto()
+    """A PIN or a CVV. Words there say what kind of pin it is, or how a check came out."""
+    UNLESS_WORDS = auto()
+    """A bare `token` or `secret`, which a board game and a recipe have too. A key is no word."""
     FLAG = auto()
     """It is about a secret, as `has_password` is, and so holds one only by mistake."""
     CARD = auto()
@@ -37,6 +42,9 @@ _SECRET = re.compile(
     r"|palavra_?passe|密[码碼]|口令|[密秘私]钥|令牌|パスワード|暗証番号|geheimzahl"
     r"|(?:api|access|secret|private|auth|app|signing|encryption)_?keys?|security_?code|安全码"
     r"|セキュリティコード|codigo_?(?:de_?)?segur(?:idad|anca)|cryptogramme|code_?secret"
+    r"|(?:security|secret)_?answer|(?:seed|recovery)_?phrase|memorable_?word|验证码"
+    rf"|(?:^|_)(?:t?otp(?:_?code)?|(?:verification|2fa|mfa|sms)_?code"
+    rf"|{PASSWORD_ELSEWHERE.replace(' ', '_')})"
     r"|(?:^|_)(?:pw|mdp|senha|cv[vcn]|card_?verification(?:_?code)?)"
     rf"|(?:^|_){_FOR_ACCESS}(?:secrets?|token|pin(?:_?(?:code|number))?|pass|pwd|cookies?)"
     rf"|^(?:secrets?|token|pwd|pin|pin_?number)){_VERSION}"
@@ -59,6 +67,7 @@ _LONGEST_NAME = 64
 _NEIGHBOURS = 32
 
 _COMPLAINTS = re.compile(r"(?:^|_)(?:errors?|validation|labels?|placeholders?)\Z", re.I)
+_EVERYDAY_NAMES = frozenset({"token", "secret", "secrets", "access_key", "令牌"})
 _LOGIN_NAMES = frozenset({"user", "username", "login", "host", "email"})
 _PAIR = re.compile(r"[a-z][\w.@+-]{0,63} ?[:/] ?[^\s/]{4,}|[^\s=]+=\S.*")
 _RANDOM = re.compile(r"(?=\D*\d)[\w+/=.-]{16,}|[A-Za-z]{24,}")
@@ -66,13 +75,25 @@ _SYMBOL = re.compile(r"[A-Z]{2,5}|[A-Z]-?\d{1,3}|\d{1,3}")
 _PIN = re.compile(r"\d(?:[ -]?\d){3,11}")
 _POSTAL = re.compile(r"(?<!mail_)(?<!ip_)address|street|(?<![a-z])(?:city|town)|district|locality")
 _PIN_NAME = re.compile(r"(?:^|_)(pin|nip)(_?(?:code|number))?(?:_|\Z)")
+_NUMERIC_NAME = re.compile(r"(?:^|_)(?:pin|cv[vcn]|t?otp)|_?code\Z|安全码|验证码|暗証番号")
+_NO_PIN = re.compile(
+    r"\d\d?(?:\.\d)?(?: ?[mc]m)?|(?i:gpio|io|p[a-k]|[adp])[ _]?\d\d?|-?\d+\.\d+, ?-?\d+\.\d+"
+    r"|[A-Z]+(?:-[A-Z\d]+)+|\w+://.*"
+)
+_STATUS = re.compile(
+    r"(?:not? )?(?:required|optional|forgotten|expired|(?:in)?valid|(?:in)?correct|missing|provided"
+    r"|(?:un)?changed|(?:re|un)?set|updated|revoked|verified|locked|enabled|disabled|hidden"
+    r"|redacted)|true|false|yes|no|none|null|n/a|unknown",
+    re.I,
+)
+_WORD = re.compile(r"[^\W\d_]{1,15}[.,!]?")
+_GOODS = re.compile(r"price|preis|precio|preco|prix|product|produ[ikt]|sku|flavou?r|fila|guiche")
 
 # Under {"password": {…}} these hold it, while "type" or "updated_at" describe it.
 _HOLDERS = frozenset({"value", "old", "new", "current", "confirm", "text", "key"})
+_SECRETS = (Field.SECRET, Field.MAYBE_SECRET, Field.DIGITS, Field.UNLESS_WORDS)
 _NUMBERS = frozenset({"number", "num", "no", "code", "value"})
 
-_SIGNATURES = ("signature", "thought_signature", "thoughtSignature", "encrypted_content")
-_THOUGHT = re.compile(r"thinking|reasoning|thought|compaction")
 _OPAQUE_NAME = re.compile(r"signatures?_*\Z|^(?:encrypted|redacted)", re.I)
 
 
@@ -106,7 +127,7 @@ def _words(name: str) -> str:
 
 def field_of(key: object, owner: Mapping[Any, Any], outer: Field, outer_name: str) -> Field:
     """`outer` is what the field that holds `owner` is, and `outer_name` its name."""
-    if outer in (Field.SECRET, Field.MAYBE_SECRET) and key in _HOLDERS:
+    if outer in _SECRETS and key in _HOLDERS:
         return outer
     if outer in (Field.CARD, Field.IDENTIFIER) and key in _NUMBERS:
         return outer
@@ -126,13 +147,22 @@ def field_of(key: object, owner: Mapping[Any, Any], outer: Field, outer_name: st
         return Field.MAYBE_SECRET
     words, text = _words(name[-_LONGEST_NAME:]), str(value) if isinstance(value, str | int) else ""
     if (pin := _PIN_NAME.search(words)) and _PIN.fullmatch(text):
-        names = (other for other in islice(owner, _NEIGHBOURS) if isinstance(other, str))
-        around = " ".join(_words(each[-_LONGEST_NAME:]) for each in (outer_name, *names))
+        around = _names_around(owner, outer_name)
         return Field.PLAIN if _is_postcode(text, bool(pin[2]), around) else Field.SECRET
-    if words == "pass" and any(each in owner for each in _LOGIN_NAMES):
+    if field is Field.SECRET and _NUMERIC_NAME.search(words) and "pass" not in words:
+        return Field.PLAIN if pin and _NO_PIN.fullmatch(text) else Field.DIGITS
+    if words in ("pass", "secret") and " " not in text and not _LOGIN_NAMES.isdisjoint(owner):
         return Field.SECRET
-    is_harmless = (words == "token" and _SYMBOL.fullmatch(text)) or (name == "PWD" and "/" in text)
-    return Field.PLAIN if is_harmless else field
+    if (words == "token" and _SYMBOL.fullmatch(text)) or (name == "PWD" and "/" in text):
+        return Field.PLAIN
+    if words in ("pass", "cookie", "clave", "senha") and _LOGIN_NAMES.isdisjoint(owner):
+        return Field.PLAIN if _GOODS.search(_names_around(owner, "")) else field
+    return Field.UNLESS_WORDS if words in _EVERYDAY_NAMES else field
+
+
+def _names_around(owner: Mapping[Any, Any], outer_name: str) -> str:
+    names = (other for other in islice(owner, _NEIGHBOURS) if isinstance(other, str))
+    return " ".join(_words(each[-_LONGEST_NAME:]) for each in (outer_name, *names))
 
 
 def _is_postcode(digits: str, is_called_code: bool, around: str) -> bool:
@@ -151,7 +181,11 @@ def _is_postcode(digits: str, is_called_code: bool, around: str) -> bool:
 
 def holds_secret(value: str | int, field: Field) -> bool:
     if field is Field.SECRET:
-        return True
+        return not (isinstance(value, str) and _STATUS.fullmatch(value))
+    if field is Field.DIGITS:
+        return isinstance(value, int) or _has_digits(value)
+    if field is Field.UNLESS_WORDS:
+        return isinstance(value, int) or not _is_words(value)
     if field is Field.FLAG:
         return isinstance(value, str) and " " not in value and not _is_answer(value)
     if field is not Field.MAYBE_SECRET or not isinstance(value, str):
@@ -161,25 +195,27 @@ def holds_secret(value: str | int, field: Field) -> bool:
     return any(looks_chosen(each) or _RANDOM.fullmatch(each) for each in value.split(maxsplit=8))
 
 
+def _has_digits(value: str) -> bool:
+    """Typed or spoken, and not as in "2024 edition"."""
+    if len(value) > _LONGEST_NAME:
+        return False
+    words = value.split()
+    if len(words) == 1 and any(map(str.isdigit, value)):
+        return True
+    spoken = sum(each.end - each.start for each in number_words(value, 1))
+    return 2 * (spoken + sum(map(str.isdigit, value))) >= len("".join(words))
+
+
+def _is_words(value: str) -> bool:
+    """Four or more with no grammar between them are a passphrase."""
+    words = value.split(maxsplit=_NEIGHBOURS)[:_NEIGHBOURS]
+    if len(words) > 3 and GRAMMAR.isdisjoint(map(fold, words)):
+        return False
+    return all(_WORD.fullmatch(each) and not looks_secret(each.rstrip(".,")) for each in words)
+
+
 def _is_answer(value: str) -> bool:
     return is_ordinary(value) or value.lower() in ("true", "y", "n")
-
-
-def is_signed(block: Mapping[Any, Any], name: object = "") -> bool:
-    """Whether it is a model's reasoning that its provider has signed or encrypted.
-
-    The provider refuses it if one character differs. `name` is that of the field that holds it.
-    """
-    if "role" in block:
-        return False  # A whole message has words of its own.
-    kind = block.get("type")
-    said_to_be = f"{kind if isinstance(kind, str) else ''} {name}".lower()
-    is_marked = block.get("thought") is True or isinstance(block.get("thinking"), str)
-    if not (is_marked or _THOUGHT.search(said_to_be)):
-        return False
-    holders = (block, *(inner for inner in block.values() if isinstance(inner, dict)))
-    is_sealed = "redacted" in said_to_be or "encrypted" in said_to_be
-    return is_sealed or any(each.get(field) for each in holders for field in _SIGNATURES)
 
 
 def is_opaque(name: object, value: object) -> bool:

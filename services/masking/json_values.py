@@ -12,13 +12,15 @@ from typing import Any
 import orjson
 
 from afterlog.services.masking.cards import MASKED_CARD, Called
-from afterlog.services.masking.fields import Field, field_of, holds_secret, is_opaque, is_signed
+from afterlog.services.masking.fields import Field, field_of, holds_secret, is_opaque
+from afterlog.services.masking.reasoning import changed_list, emptied, is_signed, words_in
 from afterlog.services.masking.spans import MASK
 from afterlog.services.masking.text import mask_prose, may_hold_secret
+from afterlog.services.masking.words import without_strong
 
 _DOCUMENT = re.compile(r"\s*+[\[{]")
 # Field names that prose has no label for, and escapes that could hide any label.
-_DOCUMENT_HINT = re.compile(r"\\|creden|cookie|pin|cv|authoriz|verific|passe", re.I)
+_DOCUMENT_HINT = re.compile(r"\\|creden|cookie|pin|cv|authoriz|verific|passe|answer", re.I)
 _SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s"\[\]{},:]++')
 _NUMBER = re.compile(r"[#+]?[\d -]+")
 # Audio and files travel as bare base64, in which any short shape turns up by chance.
@@ -62,10 +64,15 @@ def fit(original: Any, masked: Any, limit: int) -> tuple[Any, int]:
         nonlocal excess
         if after is before or excess <= 0:
             return after
+        # Where reasoning was left out, the two do not line up.
         if isinstance(after, dict):
-            return {key: shorten(before[key], item) for key, item in after.items()}
+            given = before if isinstance(before, dict) else {}
+            return {key: shorten(given.get(key, ""), item) for key, item in after.items()}
         if isinstance(after, list):
-            return list(map(shorten, before, after))
+            is_alike = isinstance(before, list) and len(before) == len(after)
+            return list(map(shorten, before if is_alike else [""] * len(after), after))
+        if not isinstance(after, str):
+            return after
         if isinstance(before, str) and after != MASK:
             return _MASKS.sub(short, after)
         shorter = "*" if isinstance(before, str) else 0
@@ -95,7 +102,10 @@ def _mask_document(text: str) -> str:
     masked = mask_json(value)
     if masked is value:
         return text
-    pairs = zip(_scalars(value), _scalars(masked), strict=True)
+    given, left = list(_scalars(value)), list(_scalars(masked))
+    if len(given) != len(left):  # Reasoning was left out.
+        return json.dumps(masked)
+    pairs = zip(given, left, strict=True)
 
     def written(scalar: re.Match[str]) -> str:
         before, after = next(pairs)
@@ -131,12 +141,23 @@ def _mask(value: Any, field: Field, name: str) -> Any:
     if isinstance(value, str):
         return _mask_string(value, field)
     if isinstance(value, dict):
-        return value if is_signed(value, name) else _mask_object(value, field, name)
+        is_sealed = is_signed(value, name)
+        return mask_signed(value, name) if is_sealed else _mask_object(value, field, name)
     if isinstance(value, list | tuple):
         return changed_list(value, [_mask(item, field, name) for item in value])
     if isinstance(value, int) and not isinstance(value, bool):
         return _mask_integer(value, field)
     return value
+
+
+def mask_signed(block: dict[str, Any], name: object = "") -> dict[str, Any]:
+    """Reasoning that holds a secret loses all its words. A signed summary becomes plain text."""
+    words = list(words_in(block))
+    masked = [mask_prose(text) for text in words]
+    if masked == words and all(without_strong(text) == text for text in words):
+        return block
+    is_summary = block.get("type") == "compaction"
+    return {"type": "text", "text": "\n".join(masked)} if is_summary else emptied(block, name)
 
 
 def _mask_string(value: str, field: Field) -> str:
@@ -175,8 +196,3 @@ def _without_values(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_values(item) for key, item in value.items()}
     return MASK if value and type(value) in (str, int) else value
-
-
-def changed_list(original: Any, masked: list[Any]) -> Any:
-    """The copy if any of its items differs, else the original."""
-    return original if all(a is b for a, b in zip(original, masked, strict=True)) else masked

@@ -39,6 +39,9 @@ class Language:
     vague: str = ""
     """May be a password or something harmless, so its value has to look like a secret."""
 
+    signing_in: str = ""
+    """Names no secret, but a password may follow."""
+
     which: str = ""
     """Begins a phrase that says which one: "for my account"."""
     adjective: str = ""
@@ -54,6 +57,10 @@ class Language:
     conjunction: str = ""
     unit: str
     """Shows that the number before it is a quantity."""
+    goods: str = ""
+    """Near a PIN or a password, shows that it is a thing: a badge, a part, a place in a queue."""
+    then: str = ""
+    """Is said between the groups of a long number."""
     spelling: str = ""
     """Is said while spelling a password out."""
 
@@ -87,25 +94,34 @@ class Language:
 
 ENGLISH = Language(
     hint=r"pas[sw _-]|pw|pin(?:[^g]|$)|y digits|cv[vcn]|y code|key|token|secret"
-    r"|the back|credentials|n details",
+    r"|the back|credentials|n details|otp|time code|n code|2fa|sms code|memorable|phrase|y answer"
+    r"|texted",
     password=r"pass?[ _-]?(?:w(?:or|ro|r|o)?d|owrd|code|phrase)|(?<![a-z])pwd?"
-    r"|(?:^|(?<=\n)|(?<=[/,.] ))pass(?= ?[:=])",
-    pin=r"(?<![a-z])[mt]?pin(?:[ _-]?(?:number|code|no\.?|#|码|コード|番号|nummer))?",
+    r"|(?:^|(?<=\n)|(?<=[/,.] ))pass(?= ?[:=])|memorable (?:word|answer)|security answer"
+    r"|(?:seed|recovery) phrase",
+    pin=r"(?<![a-z])[mt]?pin(?:[ _-]?(?:number|code|no\.?|#|码|コード|番号|nummer))?"
+    r"|(?<![a-z])otp(?: code)?|(?:one[ -]time|verification|authentication|2fa|sms) code"
+    r"|code (?:that )?(?:you|they) (?:just )?texted(?: me)?",
     cvv=r"(?<![a-z])cv[vcn]2?(?: code| number|码)?|security (?:code|digits)"
     r"|(?:digits|numbers?|code) (?:on|from|at) the back",
     key=r"(?:api|access|secret|private|auth|app|signing|encryption)[ _-]?key"
     r"|(?<!page)(?<!page_)(?<!next)(?<!next_)token|secret",
     vague=r"(?:(?<=wifi )|(?<=\bmy )|(?<=and )|(?<=new ))pass",
+    signing_in=r"(?:log|sign)(?:g?ed|g?ing)?[ -]?(?:in|on)|\bu ?[:/]|\buser ?name",
     which=r"for|on|of|to|at|i|you|that|we",
     copula=r"is|was|are|(?:will|would|should|must|might|used to) be|has been|reads",
     filler=r"now|still|just|actually|currently|probably|simply|(?:re)?set to|changed to|as follows"
-    r"|u[hm]+|erm?|like(?=,)|i think",
+    r"|u[hm]+|erm?|like(?=,)|i think|the word",
     changed_to=r"to|as|from",
     sending=r"sen[dt]|text|mail|forward|sms|deliver",
     is_my=r" (?:is|was|as|for) (?:my|your|the) (?:\w{1,12} )?|(?<=,) my ",
     conjunction=r"and|but|or|please|thanks?|thx|if|so|btw|i|can|could|unless",
     unit=r"times|char(?:acter)?s?|digits?|letters|days|tokens|percent|dollars?|euros?|pounds|usd"
-    r"|eur|gbp|bucks|(?:second|minute|min|hour|day|week|month|year|attempt|word)s?|tries",
+    r"|eur|gbp|bucks|(?:second|minute|min|hour|day|week|month|year|attempt|word)s?|tries"
+    r"|[mc]m|inch(?:es)?|grams?|pcs|pieces|points",
+    goods=r"enamel|lapel|brooch|badge|catalog(?:ue)?|collect(?:ion|ors?|ible)|edition|sold out"
+    r"|in stock|brass|steel|connector|strap|to the (?:top|board)",
+    then=r"(?:and )?then|dash|hyphen|space",
     spelling=r"capital|upper ?case|lower ?case|small|exclamation(?: mark| point)?|question mark"
     r"|underscore|dash|hyphen|hash(?:tag)?|dollar(?: sign)?|at sign|star|asterisk|dot"
     r"|as in [a-z]+",
@@ -147,9 +163,14 @@ ENGLISH = Language(
 )
 
 GERMAN = Language(
-    hint=r"kennw|geheim|pruf|pruef|sicherheits|schlu|ruckseite|zugangsd",
+    hint=r"kennw|geheim|pruf|pruef|sicherheits|schlu|ruckseite|zugangsd"
+    r"|[ -]tan|mtan|gungscode|einmal",
     password=r"pass?wort|kennwort",
-    pin=r"geheim(?:zahl|nummer|code)",
+    pin=r"geheim(?:zahl|nummer|code)|(?:(?<=die )|(?<=meine )|(?<=-)|\bm)tan|einmalcode"
+    r"|bestatigungscode",
+    signing_in=r"melde mich|an(?:ge)?melde[nt]|ein(?:ge)?logg|logge mich",
+    goods=r"emaille|ansteck\w+|katalog|stecker",
+    then=r"(?:und )?dann|strich",
     cvv=r"kartenprue?f(?:nummer|ziffer|wert)|prue?f(?:nummer|ziffer)|sicherheits(?:code|nummer)"
     r"|(?:ziffern|zahlen) auf der ruckseite",
     key=r"(?:api|zugangs|zugriffs|geheime[rn] |private[rn] )-?schlue?ssel",
@@ -187,13 +208,17 @@ GERMAN = Language(
 )
 
 SPANISH = Language(
-    hint=r"contrase|clave|nip\b|segur|reverso|atras",
+    hint=r"contra|clave|nip\b|segur|reverso|atras|verifica",
     password=r"contrase(?:n\u0303?|ni|ny)a|(?<=\b(?:mi|tu|su) )clave(?! de\b| api)"
     r"|clave (?:de acceso|secreta)",
-    pin=r"\bnip|(?:numero|codigo) secreto",
+    pin=r"\bnip|(?:numero|codigo) secreto|codigo de verifica(?:cion|cao)",
+    signing_in=r"inici\w+ (?:de )?sesion|(?:entro|entrar|ingreso|accedo) con",
+    goods=r"esmalt\w+|solapa|catalogo|insignia",
+    then=r"(?:y )?(?:luego|despues)|guion",
     cvv=r"codigo de seguridad|(?:digitos|numeros) (?:del reverso|de (?:atras|detras))",
     key=r"clave (?:de )?(?:la )?(?:api|privada)",
-    vague=r"(?<!palabra )\bclave(?! (?:de(?:l| la)? )?(?:rastreo|producto|articulo|elector|cliente"
+    vague=r"(?<=\bmi )contra"
+    r"|(?<!palabra )\bclave(?! (?:de(?:l| la)? )?(?:rastreo|producto|articulo|elector|cliente"
     r"|pedido|reserva|interbancaria|unica|lada|catastral|descuento))",
     which=r"de|del|para|que|en",
     adjective=r"actual|nuev[oa]|anterior|antigu[oa]|temporal|provisional|secret[oa]|personal|wifi",
@@ -231,7 +256,11 @@ SPANISH = Language(
 FRENCH = Language(
     hint=r"mdp|confidentiel|crypto|securite|code de|au dos|cle |jeton",
     password=r"mots?[ _-]?de[ _-]?passe?|\bmdp",
-    pin=r"code (?:secret|confidentiel|de (?:ma |la |votre )?carte(?: bleue| bancaire)?)",
+    pin=r"code (?:secret|confidentiel|de (?:ma |la |votre )?carte(?: bleue| bancaire)?)"
+    r"|code de verification",
+    signing_in=r"me connecte|connexion|identifiants",
+    goods=r"emaille|broche|epinglette",
+    then=r"(?:et )?(?:puis|ensuite)|tiret",
     cvv=r"crypto(?:gramme)?(?: visuel)?(?= ?:? ?(?:est )?\d{3}\b)|cryptogramme(?: visuel)?"
     r"|code de securite|chiffres au dos",
     key=r"cle (?:d'|de l')?(?:api|acces|secrete|privee)|jeton d'acces",
@@ -272,7 +301,10 @@ PORTUGUESE = Language(
     hint=r"senha|chave|verso",
     password=r"\bsenha|palavra[ -]passe",
     pin="",
-    cvv=r"codigo de seguranca|(?:digitos|numeros) (?:do|no) verso",
+    signing_in=r"(?:entro|entrei|entrar|acesso|logar) com",
+    goods=r"fila|guiche|chamad[ao]|atendimento",
+    then=r"(?:e )?depois|traco",
+    cvv=r"codigo de seguranca|(?:digitos|numeros) (?:(?:do|no) verso|atras)",
     key=r"chave (?:d[ae] )?(?:api|acesso|secreta|privada)",
     which=r"d[oa]|n[oa]|pr[oa]",
     adjective=r"atual|nov[oa]|antig[oa]|provisori[oa]|temporari[oa]",
@@ -305,8 +337,11 @@ PORTUGUESE = Language(
 
 CHINESE = Language(
     hint=r"[密秘私码碼]|口令|令牌|背面",
-    password=r"密[码碼]|口令",
-    pin="",
+    password=r"密[码碼](?![箱本学锁][^是为])|口令",
+    pin=r"验证码|驗證碼",
+    signing_in=r"登[录陆錄入]",
+    goods=r"徽章|胸针",
+    then=r"然后|杠",
     cvv=r"安全[码碼]|背面的?后?[三3]位(?:数字?)?",
     key=r"[密秘私][钥鑰]|令牌",
     copula=r"(?:就|应该|好像|还|已经?|现在)?"
@@ -334,9 +369,12 @@ CHINESE = Language(
 )
 
 JAPANESE = Language(
-    hint=r"パス|暗[証唱]|セキュリティ|キー|トークン|合言葉|裏面",
+    hint=r"パス|暗[証唱]|セキュリティ|キー|トークン|合言葉|裏面|認証|ワンタイム",
     password=r"パスワード|パスコード|パスフレーズ|合言葉",
-    pin=r"暗[証唱]番号",
+    pin=r"暗[証唱]番号|(?:認証|ワンタイム)(?:コード|番号)",
+    signing_in=r"ログイン|サインイン",
+    goods=r"バッジ",
+    then=r"の|ハイフン",
     cvv=r"セキュリティー?コード|裏面の[3三]桁(?:の(?:数字|番号))?",
     vague=r"パス(?=[は:])",
     key=r"(?:api|アクセス|シークレット) ?キー|秘密鍵|トークン",
@@ -365,6 +403,12 @@ JAPANESE = Language(
 
 LANGUAGES = (ENGLISH, GERMAN, SPANISH, FRENCH, PORTUGUESE, CHINESE, JAPANESE)
 SPACED, UNSPACED = LANGUAGES[:5], LANGUAGES[5:]
+
+PASSWORD_ELSEWHERE = (
+    "wachtwoord|has[lł]o|losenord|salasana|adgangskode|passord|heslo|jelszo|sifre|lozinka"
+    "|kata sandi|mật khẩu|пароль|비밀번호|비번|كلمة (?:المرور|السر)|סיסמ|पासवर्ड|รหัสผ่าน"
+)
+"""In languages whose grammar is not known here, so a value must look like a password."""
 
 
 def any_of(field: str, languages: tuple[Language, ...] = LANGUAGES) -> str:

@@ -1,14 +1,24 @@
 """Masks chat messages, each in the light of its question, and an application's working state."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+import re
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, cast
 
 from afterlog.api.chat_formats import chat_form, speaker_of
-from afterlog.services.masking.fields import Field, classify, is_opaque, is_signed
-from afterlog.services.masking.json_values import changed_list, mask_json, mask_reply, mask_text
+from afterlog.services.masking.cards import EXPIRY
+from afterlog.services.masking.fields import Field, classify, is_opaque
+from afterlog.services.masking.json_values import mask_json, mask_reply, mask_signed, mask_text
 from afterlog.services.masking.questions import SECRET_GIVEN, open_question
-from afterlog.services.masking.spans import MASKS
+from afterlog.services.masking.reasoning import (
+    LeftOut,
+    changed_list,
+    has_reasoning,
+    is_signed,
+    without_reasoning,
+)
+from afterlog.services.masking.spans import MASK, MASKS, taken_out
 from afterlog.services.masking.text import depends_on_question
+from afterlog.services.masking.words import looks_secret, without_strong
 
 Message = dict[str, Any]
 
@@ -19,19 +29,110 @@ _NESTED = frozenset({"tool_calls", "function", "function_call"})
 _SPOKEN = frozenset({"content", "text", "transcript"})
 _HOLDS_SPEECH = frozenset({"audio", "input_audio", "data"})
 _SPEAKERS = ("user", "assistant", "None")
+_CREDENTIALS = frozenset({Field.SECRET, Field.MAYBE_SECRET, Field.FLAG})
+
+_JSON_SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s"\[\]{},:]++')
+_LONGEST_SECRET = 128
+_MOST_SECRETS = 32
 
 
-def mask_messages(messages: list[Message], *, question: str | None = "") -> list[Message]:
+def mask_messages(
+    messages: list[Message], *, question: str | None = "", after_secret: bool = False
+) -> list[Message]:
     """Masks one session's messages, given in order. One that holds no secret is not copied.
 
     `question` is the assistant's last message before these, or None if it cannot be found out.
-    Then a bare value is masked if it looks like a secret.
+    Then a bare value is masked if it looks like a secret. `after_secret` says that one was masked
+    earlier in the session, where the model may have seen it.
     """
-    masked = []
+    masked, secrets = [], set[str]()
     for message in messages:
-        masked.append(_mask_fields(message, question if speaker_of(message) in _SPEAKERS else ""))
+        safe = _mask_fields(message, question if speaker_of(message) in _SPEAKERS else "")
+        if safe is not message:
+            secrets.update(secrets_in(message, safe))
+        if after_secret or safe is not message:
+            safe = without_repeats(without_reasoning(safe), secrets)
+            safe = _without_likely_repeats(safe) if after_secret else safe
+        masked.append(dict(safe) if isinstance(safe, LeftOut) else safe)
+        after_secret = after_secret or safe is not message or _speaks_a_mask(message)
         question = open_question([prompt_of(masked[-1])]) or question
     return masked
+
+
+def may_repeat_secret(message: Message) -> bool:
+    """Whether `after_secret` could change how it is masked."""
+    return has_reasoning(message) or _without_likely_repeats(message) is not message
+
+
+def holds_mask(value: Any) -> bool:
+    return any(mask in text for _, text in _strings(value, value) for mask in MASKS)
+
+
+def secrets_in(given: Any, masked: Any) -> Iterator[str]:
+    """Those that masking took, and that would be known again. A word or a date would not."""
+    for before, after in _strings(given, masked):
+        for mask, secret in (before is not after and taken_out(before, after)) or ():
+            is_telling = looks_secret(secret) and not EXPIRY.fullmatch(secret)
+            if mask == MASK and is_telling and len(secret) <= _LONGEST_SECRET:
+                yield secret
+
+
+def without_repeats(value: Any, secrets: Collection[str]) -> Any:
+    """An agent may say a password back, or hand it to a tool under any name."""
+    if not secrets:
+        return value
+    some = sorted(secrets, key=len, reverse=True)[:_MOST_SECRETS]
+    repeat = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, some))})(?![\w/-]|\.\d)", re.A)
+
+    def masked(text: str) -> str:
+        if not (repeat.search(text) and text.startswith(("{", "["))):
+            return repeat.sub(MASK, text)
+        # A number in JSON has no quotes of its own.
+        return _JSON_SCALAR.sub(lambda found: _in_json(found[0], repeat), text)
+
+    return _with_strings(value, masked)
+
+
+def _in_json(scalar: str, repeat: re.Pattern[str]) -> str:
+    is_number = scalar.isdigit() and repeat.fullmatch(scalar)
+    return f'"{MASK}"' if is_number else repeat.sub(MASK, scalar)
+
+
+def _without_likely_repeats(message: Message) -> Message:
+    """An earlier call's secret is not known any more, so only a password's look can tell."""
+    is_the_models = speaker_of(message) == "assistant"
+    return cast(Message, _with_strings(message, without_strong)) if is_the_models else message
+
+
+def _with_strings(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return value if (changed := change(value)) == value else changed
+    if isinstance(value, list):
+        return changed_list(value, [_with_strings(item, change) for item in value])
+    if not isinstance(value, dict) or is_signed(value):
+        return value
+    own = ((k, v) for k, v in value.items() if k not in _STRUCTURAL and not is_opaque(k, v))
+    changes = {k: new for k, v in own if (new := _with_strings(v, change)) is not v}
+    return value | changes if changes else value
+
+
+def _strings(given: Any, masked: Any) -> Iterator[tuple[str, str]]:
+    """Side by side, as far as the two have one shape."""
+    if isinstance(given, str) and isinstance(masked, str):
+        yield given, masked
+    elif isinstance(given, dict) and isinstance(masked, dict):
+        for key in given.keys() & masked.keys():
+            yield from _strings(given[key], masked[key])
+    elif isinstance(given, list) and isinstance(masked, list) and len(given) == len(masked):
+        for pair in zip(given, masked, strict=True):
+            yield from _strings(*pair)
+
+
+def _speaks_a_mask(message: Message) -> bool:
+    content = message.get("content")
+    return (
+        any(mask in content for mask in MASKS) if isinstance(content, str) else holds_mask(message)
+    )
 
 
 def needs_question(messages: list[Message]) -> bool:
@@ -88,7 +189,7 @@ def _mask_part(part: Any, question: str | None) -> Any:
 
 def _mask_fields(part: Message, question: str | None) -> Message:
     if is_signed(part):
-        return part
+        return mask_signed(part)
     question = "" if _is_unspoken(part) else question
     changes, rest = {}, {}
     for key, value in part.items():
@@ -104,22 +205,18 @@ def _mask_fields(part: Message, question: str | None) -> Message:
     return part | changes if changes else part
 
 
-# Masks an application's working state, which has to go on working when it is read back.
-# What people and models said is masked as anywhere else. But a value in a field that is named as a
-# secret, such as `access_token`, was put there on purpose, and is kept. So is what a model's
-# provider has signed or encrypted, since the provider refuses it once it has been changed.
-
-
-_CREDENTIALS = frozenset({Field.SECRET, Field.MAYBE_SECRET, Field.FLAG})
-
-
 def mask_state(value: Any, objects: Callable[[Any], Any] = lambda value: value) -> Any:
-    """A masked copy, or the value itself if it holds no secret. `objects` masks all but JSON."""
+    """An application's working state, which has to go on working when it is read back.
+
+    What people and models said is masked as anywhere else. But a value in a field that is named as
+    a secret, such as `access_token`, was put there on purpose, and is kept. `objects` masks all but
+    JSON. A value that holds no secret is not copied.
+    """
     if isinstance(value, str):
         return mask_text(value)
     if isinstance(value, dict):
         if is_signed(value):
-            return value
+            return mask_signed(value)
         if _is_message(value):
             return mask_messages([value])[0]
         masked = {name: _mask_field(name, item, objects) for name, item in value.items()}
@@ -138,7 +235,7 @@ def _mask_field(name: object, value: Any, objects: Callable[[Any], Any]) -> Any:
     if not value or is_credential(name) or is_opaque(name, value):
         return value
     if isinstance(value, dict) and is_signed(value, name):
-        return value
+        return mask_signed(value, name)
     if isinstance(value, str):
         return mask_json({name: value})[name]  # The name may say that a number is no card.
     return mask_state(value, objects)

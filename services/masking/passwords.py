@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from afterlog.services.masking.languages import (
+    PASSWORD_ELSEWHERE,
     SPACED,
     UNSPACED,
     Language,
@@ -20,12 +21,14 @@ from afterlog.services.masking.languages import (
 )
 from afterlog.services.masking.spans import MASK, Span
 from afterlog.services.masking.words import (
+    BANKS,
     GRAMMAR,
     is_inflected,
     is_listed,
     is_ordinary,
     looks_chosen,
     looks_secret,
+    looks_strong,
 )
 
 # A PIN's "code secret" must be tried before a key's "secret", and "clave api" before "clave".
@@ -34,6 +37,8 @@ LABEL = re.compile(
     f"(?:{'|'.join(f'(?P<{kind}>{any_of(kind)})' for kind in _KINDS)})(?:(?<![a-z])|(?![a-z]))"
 )
 hints_at_label = holds(any_of("hint"))
+INDIRECT = rf"(?P<elsewhere>{PASSWORD_ELSEWHERE})|{any_of('signing_in')}"
+_INDIRECT, _has_indirect = re.compile(INDIRECT), holds(INDIRECT)
 _STRETCH = 256
 _LONGEST_LABEL = 64
 _PASSWORD_IN = {language: re.compile(language.password) for language in SPACED}
@@ -44,7 +49,7 @@ _STOP = (
     "|because|username|e-?mail|id|name|number)"
 )
 _WHICH = (
-    rf"(?: {any_of('adjective')})?"
+    rf"(?: {any_of('adjective')})?(?:, (?:if|in case|by the way|btw)[a-z' ]{{0,24}},)?"
     rf"(?: {any_of('which')}(?: (?!{_STOP}\b)[\w@.'-]{{1,40}}+(?<!\.)){{1,6}}?)?"
 )
 _FILLERS = rf"(?:[ ,、.…]{{0,4}}{word('filler')}){{0,3}}"
@@ -58,7 +63,7 @@ _LINK = re.compile(
     rf"|(?P<stated>{_WHICH}(?:{_IS}| ?:(?!//)(?:\*\* )?| ?(?:[-=]>|→)))"
     rf"|(?P<changed>(?:{_WHICH})?? {any_of('changed_to', SPACED)}\b"
     rf"|{any_of('changed_to', UNSPACED)})"
-    r"|(?P<hinted> - |\? (?=\d{4,6}\W*$)| ?\(| (?:is not|isn't) "
+    r"|(?P<hinted> - |、(?=\d)|\? (?=\d{4,6}\W*$)| ?\(| (?:is not|isn't) "
     r"|(?: (?:to|for|that)\b[\w ]{0,48})?[.,?] {1,2}it(?:'?s| is| was)\b)"
     r"|(?P<spaced>)"
     r")\s{0,4}"
@@ -72,7 +77,9 @@ _NEXT_VALUE = re.compile(
     r"|\s?(?:[改换][成为]|或者?|から)\s?"
 )
 
-_WIDE = r"«»\u2018-\u201f\u2026\u2600-\u27bf\u3000-\u9fff\U0001f000-\U0001faff，；：？（）"
+_WIDE = (
+    r"«»\u2018-\u201f\u2026\u2600-\u27bf\u3000-\u9fff\uac00-\ud7a3\U0001f000-\U0001faff，；：？（）"
+)
 TOKEN = rf"[^\s\"`{_WIDE}]"
 _TOKEN = re.compile(rf"{TOKEN}{{1,128}}")
 _REST_OF_TOKEN = re.compile(rf"{TOKEN}*")
@@ -91,7 +98,7 @@ _CLAUSE_END = re.compile(
     r" {0,3}(?:$|[\n.,;!)|。、\U0001f000-\U0001faff])|[\u4e00-\u9fff](?<![的里上吗])|です(?!か)|だ"
     rf"| {{1,3}}(?:{any_of('conjunction')}\b|\w{{1,20}}:)"
 )
-_PHRASE = re.compile(r"[a-z]{2,16}(?: [a-z]{2,16}){3,7}(?=$|[\n.,;])|[a-z]+(?:-[a-z]+){3,7}\b")
+_PHRASE = re.compile(r"[a-z]{2,16}(?: [a-z]{2,16}){3,23}(?=$|[\n.,;])|[a-z]+(?:-[a-z]+){3,7}\b")
 _PIECE = re.compile(
     rf"(?:(?P<sign>{any_of('spelling')})|(?P<letter>[a-z])|(?P<number>\d{{1,8}})"
     r"|(?P<word>[a-z]{2,24}))(?![\w'@])(?P<gap>, |[ -])?"
@@ -123,13 +130,25 @@ _APART = re.compile(
     rf"|\b(?:{any_of('which')}|{any_of('conjunction')}|in|with|by|from|via|user|account|error|code"
     r"|version|model|the|my|an?|like|mit|con|avec|com|an|a)[ :]+\Z"
 )
+_OTHER_SENTENCE = re.compile(r"[.!?] |。|voucher|coupon|code")
 _IS_MY_NEXT = re.compile(any_of("is_my"))
 _PRODUCT = re.compile(
     r"(?:i(?:phone|pad|os)|win(?:dows)?|android|sha|md|base|utf|v)-?[\d.]+\w{0,4}", re.I
 )
 
 _NOT_FOR_SECURITY = re.compile(
-    r"\b(?:lapel|enamel|safety|rolling|hair|bowling|map|location|gpio|connector|\d+)[ _-]\Z"
+    r"\b(?:lapel|enamel|safety|rolling|hair|bowling|map|location|gpio|connector|hinge|cotter|dowel"
+    r"|split|firing|drawing|push|tie|hat|\d+)[ _-]\Z"
+)
+_GOODS = re.compile(word("goods"))
+_A_KIND_OF = re.compile(r"\b(?:the|an?|this|that|one) (?P<kind>[a-z]{3,20}) \Z")
+_LOCKED = re.compile(
+    rf"i?phone|mobile|voicemail|door|gate|lock|alarm|app|tablet|debit|credit|visa|amex|{BANKS}"
+)
+# Forms take no such password, but a person may have one to say on the phone.
+_IN_KANA = re.compile(
+    r"(?!こ[れち]|そ[れち]|あ[れり]|ど[れこのちう]|な[にんい]|い[くつ]|わか|わす|まだ|もう|おなじ|ひみつ)"
+    r"[ぁ-ゖ]{4,16}?(?<!ない|ます|せん|した|った|てる|いる|しい|はず|うぶ)(?=です(?!か))"
 )
 POSTCODE = re.compile(r"[1-8]\d\d ?\d{3}")
 ADDRESS = re.compile(
@@ -157,7 +176,9 @@ def languages_of(folded: str) -> list[Language]:
 
 
 def may_have_label(folded: str) -> bool:
-    return any(_labels(folded)) or (hints_at_label(folded) and bool(_LOGIN.search(folded)))
+    if any(_labels(folded)) or _has_indirect(folded):
+        return True
+    return hints_at_label(folded) and bool(_LOGIN.search(folded))
 
 
 def _labels(folded: str) -> Iterator[re.Match[str]]:
@@ -184,6 +205,22 @@ def find_labelled(text: str, folded: str) -> Iterator[Span]:
         token, end = token_at(text, login.end())
         if looks_chosen(token):
             yield Span(login.end(), end)
+    for cue in _INDIRECT.finditer(folded) if _has_indirect(folded) else ():
+        yield from _near_indirect(text, folded, cue)
+
+
+def _near_indirect(text: str, folded: str, cue: re.Match[str]) -> Iterator[Span]:
+    """A user name may follow "I log in with" too, so there a value needs more than a digit."""
+    fits = looks_chosen if cue["elsewhere"] else looks_strong
+    # Chinese and Japanese say "with …" before the verb.
+    start = cue.end() if cue["elsewhere"] or cue[0].isascii() else max(cue.start() - _NEAR // 2, 0)
+    for match in _TOKEN.finditer(text, start, cue.end() + _NEAR):
+        token, end = token_at(text, match.start())
+        if token == MASK or _OTHER_SENTENCE.search(folded, cue.end(), match.start()):
+            return
+        if fits(token) and not _PRODUCT.fullmatch(token.rstrip("!")):
+            yield Span(match.start(), end)
+            return
 
 
 def is_postcode(label: str, digits: str, around: str) -> bool:
@@ -195,13 +232,30 @@ def is_postcode(label: str, digits: str, around: str) -> bool:
 
 
 def _secrets_of(label: _Label) -> Iterator[Span]:
-    if label.kind == "pin" and search_before(_NOT_FOR_SECURITY, label.folded, label.start, 12):
+    if _is_a_thing(label):
         return
     if span := _linked(label) or _presented(label) or _named_after(label) or _nearby(label):
         yield span
         change = _NEXT_VALUE.match(label.folded, span.end)
         if change and (new := _value_at(label, change.end(), "hinted")):
             yield new
+
+
+def _is_a_thing(label: _Label) -> bool:
+    """A pin is also a badge or a part, and a senha a ticket for a queue."""
+    text, folded, start, end, _ = label
+    if not folded.startswith(("pin", "senha"), start):
+        return False
+    if label.kind == "pin" and search_before(_NOT_FOR_SECURITY, folded, start, 12):
+        return True
+    around = folded[max(0, start - _NEAR) : end + _NEAR]
+    is_numbered = folded[end + 1 : end + 2].isdigit()
+    if not is_numbered or text[start:end].isupper() or BANKING.search(around):
+        return False
+    named = search_before(_A_KIND_OF, folded, start, 28)
+    is_a_kind = named and not (is_ordinary(named["kind"]) or _LOCKED.fullmatch(named["kind"]))
+    is_mine = folded.endswith(("my ", "mein ", "meine ", "mi ", "mon ", "minha ", "meu "), 0, start)
+    return bool(is_a_kind or (_GOODS.search(around) and not is_mine))
 
 
 def _linked(label: _Label) -> Span | None:
@@ -269,6 +323,8 @@ def _value_at(label: _Label, start: int, link: str) -> Span | None:
         return inside if _accepts_quoted(text[inside.start : inside.end], label, link) else None
     if kind in ("pin", "cvv"):
         return _digits_at(label, start)
+    if kind == "password" and link == "stated" and (kana := in_kana(text, start)):
+        return kana
     token, end = token_at(text, start)
     follows = start == label.end + 1 and not search_before(_AS_OBJECT, folded, label.start, 12)
     if kind == "password" and (link != "hinted" or follows):
@@ -279,6 +335,11 @@ def _value_at(label: _Label, start: int, link: str) -> Span | None:
     if token and not UNIT.match(folded, end) and _accepts(label, token, end, link):
         return Span(start, end)
     return _digits_at(label, start) if kind != "key" else None
+
+
+def in_kana(text: str, start: int) -> Span | None:
+    match = _IN_KANA.match(text, start)
+    return Span(*match.span()) if match else None
 
 
 def token_at(text: str, start: int) -> tuple[str, int]:
@@ -312,7 +373,7 @@ def words_at(
     text: str, folded: str, start: int, among: Collection[Language], fewest: int = 2
 ) -> Span | None:
     """A password of several words, or one that is spelled out. `fewest` is of plain words alone."""
-    phrase = _PHRASE.match(folded, start, start + 160) if fewest < _MOST_PIECES else None
+    phrase = _PHRASE.match(folded, start, start + 240) if fewest < _MOST_PIECES else None
     if phrase and not any(
         each in GRAMMAR or is_inflected(each, among) for each in re.split("[ -]", phrase[0])
     ):

@@ -152,6 +152,7 @@ def _bare(text: str, folded: str, start: int, asked: Asked) -> Iterator[Span]:
     """The secret in a reply that holds little else."""
     if "password" in asked.kinds and not asked.others:
         words = passwords.words_at(text, folded, start, asked.languages, fewest=4)
+        words = words or passwords.in_kana(text, start)
         if words and _CLOSING.fullmatch(folded, words.end):
             yield words
             return

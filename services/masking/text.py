@@ -54,7 +54,7 @@ def find_keys(text: str) -> Iterator[Span]:
 
 
 _hints_at_key = holds(HINT)
-_hints_at_any = holds(rf"{any_of('hint')}|{HINT}|\[card|/[2-4]\d")
+_hints_at_any = holds(rf"{any_of('hint')}|{passwords.INDIRECT}|{HINT}|\[card|/[2-4]\d")
 _hints_at_request = holds(f"{any_of('hint')}|{any_of('expiry')}")
 _DATA_URL = re.compile(r"(data:[\w/+.;=-]{0,128};base64,[A-Za-z0-9+/]*+=*+)", re.ASCII)
 

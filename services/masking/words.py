@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from afterlog.services.masking import languages
 from afterlog.services.masking.languages import Language, fold
+from afterlog.services.masking.spans import MASK
 
 # A paragraph each for English, German, Spanish, French and Portuguese.
 _GRAMMAR_WORDS = """
@@ -51,22 +52,24 @@ _STATE_WORDS = """
     stolen strange string strong stronger stuck stupid taken temporary terrible toast tough trash
     tricky trouble true unavailable unclear unique unknown unsafe unset unsure uppercase used valid
     visible void weak weaker weird wonky written wrong
+    bogus defunct dud duff haywire kaput glitchy iffy lousy moot naff shot sketchy useless wack
 
     abgelaufen aktiv aktuell alt anders bekannt defekt egal einfach falsch fehlerhaft futsch geheim
     gesperrt gultig gut inkorrekt kaputt komplex korrekt kurz lang leer neu okay privat richtig
     schlecht schwach schwer sicher stark temporar ungultig vergessen verloren vorbei
+    blod doof dahin hin hinuber mull murks schrott veraltet
 
     actual antigua buena caduco compleja confidencial correcta correcto corta debil diferente
     dificil distinta erronea erroneo exacto expiro facil falsa fuerte incorrecta incorrecto insegura
     invalida invalido larga mala nueva nuevo obligatoria olvide provisional secreta segura sencilla
-    temporal valida vieja
+    temporal valida vieja basura desastre fatal inutil lio mal obsoleta rara
 
     ancien bloque bon change complexe confidentiel court difficile efface errone exact expire facile
     faible faux fort inconnu invalide mauvais modifie nouveau nul oublie perdu perime refuse rejete
-    requis valide vide
+    requis valide vide bidon bizarre fichu foutu inutile mort naze obsolete pourri
 
     antiga boa certa certo correta curta errada expirou forte fraca incorreta longa nova pessoal
-    grande pequena ruim simples venceu
+    grande pequena ruim simples venceu estranha lixo pessima
 """
 # What stands beside the word "password", and what is said in place of giving one.
 _TOPIC_WORDS = """
@@ -124,11 +127,19 @@ _BRANDS = frozenset(
     {"whatsapp", "paypal", "youtube", "linkedin", "lastpass", "1password", "keepass", "wechat"}
     | {"macos", "macbook", "tiktok", "github", "fedex", "playstation", "office365"}
 )
+BANKS = (
+    r"chase|citi|\w+bank|bofa|fargo|discover|usaa|pnc|synchrony|chime|barclays|hsbc|lloyds|natwest"
+    r"|halifax|nationwide|santander|monzo|revolut|starling|wise|klarna|rbc|cibc|anz|westpac|hdfc"
+    r"|icici|sbi|rupay|sparkasse|dkb|ing|bnp|bbva|caixa|itau|bradesco"
+)
 _FAVOURITES = re.compile(
     r"qwert[yz]\w*|azerty\w*|asdf\w*|zxcv\w*|qazwsx\w*|abcde\w*|letmein|iloveyou|trustno\w+|changeme"
     r"|opensesame|swordfish|(?:butter|dragon|fire)fly|darling|sterling|woaini|teamo|jetaime"
 )
 _UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{6,}")
+_SIGN = re.compile(r"[!#$%&*@^]")
+_STRONG = re.compile(r"[\w!#$%&*@^?+-]{8,40}", re.ASCII)
+_TOKEN = re.compile(r"(?<![\w!#$%&*@^?+/=.-])[\w!#$%&*@^+-]{8,40}+(?![/=]|\.\w)", re.ASCII)
 _CLASSES = tuple(map(re.compile, ("[a-z]", "[A-Z]", r"\d", r"[!#$%&*+=?@^~]")))
 
 
@@ -170,3 +181,16 @@ def looks_chosen(token: str) -> bool:
         symbol and (digit or "!" not in token[-1:]) and (lower or upper)
     )
     return is_mixed and looks_secret(token)
+
+
+def looks_strong(token: str) -> bool:
+    """Whether it has all that a password policy asks for, as no name, id or address has."""
+    inner = token.strip("#?$*!")
+    kinds = (kind.search(inner) for kind in _CLASSES[:3])
+    has_sign = _SIGN.search(inner) or token.endswith("!")
+    return bool(_STRONG.fullmatch(token) and all(kinds) and has_sign and looks_secret(token))
+
+
+def without_strong(text: str) -> str:
+    """For where a password is likely, and nothing names it. `Summer2025!` may be a voucher."""
+    return _TOKEN.sub(lambda word: MASK if looks_strong(word[0].rstrip("!")) else word[0], text)

@@ -30,7 +30,7 @@ class SearchService:
         runtime = self._reads.runtime
         reading = await self._reads.begin(call, caller)
         asked = await understand(runtime, reading, call.query, call.current_session, call.recency)
-        matches = await self._matches(call, reading, asked)
+        matches = _current_first(await self._matches(call, reading, asked), call, reading)
         served = [(m, *_line(m)) for m in matches if m.scored.relevance >= call.min_relevance]
         lines = [line for _, line, _ in served]
         predating = Predating(reading)
@@ -52,6 +52,23 @@ class SearchService:
         found = await find(runtime, reading, asked, call.limit * _TURNS_A_SUMMARY, kinds, passes)
         wanted = [match for match in _with_sessions(found) if match.kind in (call.kinds or ())]
         return wanted[: call.limit]
+
+
+def _current_first(matches: list[Match], call: Search, reading: Reading) -> list[Match]:
+    """A value that holds stands before any hit that tells the one it replaced, with that score."""
+    if "fact" not in (call.kinds or ["fact"]):
+        return matches
+    readings, passes = {each.view.subject_hash: each for each in reading.all}, filter_of(call)
+    ordered: dict[int, Match] = {}
+    for match in matches:
+        turn = match.found
+        stale = outdated_in(turn, match.reading) if isinstance(turn, Episode) else []
+        for fact in (fact for each in stale for fact in each.current):
+            home = readings[fact.latest.subject_hash]
+            if not passes or passes(fact, home.view):
+                ordered.setdefault(id(fact), Match(fact, "fact", match.scored, home))
+        ordered.setdefault(id(turn), match)
+    return list(ordered.values())[: call.limit]
 
 
 def _with_sessions(matches: list[Match]) -> list[Match]:

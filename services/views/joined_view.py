@@ -79,7 +79,7 @@ class Member:
         )
 
     def joins(self, row: Episode | Statement | NoteRow) -> bool:
-        if not self.links:
+        if not self.links or any(row.id in link.kept for link in self.links):
             return True
         if evidence := self._evidence_of(row):
             return all(map(self.joins, evidence))
@@ -88,9 +88,7 @@ class Member:
         if row.session and not row.session.startswith(OWN_SESSION):
             return self.joins_at(row.session, row.seq, _moment(row))
         return any(
-            row.seq == link.made.seq
-            or row.id in link.kept
-            or (link.whole and row.seq < link.made.seq)
+            row.seq == link.made.seq or (link.whole and row.seq < link.made.seq)
             for link in self.links
         )
 

@@ -4,6 +4,9 @@ It compares words, and reads no grammar, so it works in any language. A part cou
 old value from the current one: after a move from 10 Oak Road, Derby to 5 Elm Road, Derby, "Oak
 Road" does and "Derby" does not. A value that says little by itself, such as a size, counts only
 near a word for what it is. Values are a customer's words, so none is compiled into a pattern.
+
+A translation or a paraphrase shares no words with the value. It is found by lineage: it was said
+while the old value held, in reply to the turn that gave it or in talk of its attribute.
 """
 
 import re
@@ -76,6 +79,29 @@ _GRAMMAR = _keys(
 _EVERYDAY = _keys(
     f"{word_lists.EVERYDAY_ENGLISH} true false none email mail phone call text sms chat post"
 )
+_COURTESIES = _keys(
+    "noted saved updated understood recorded welcome problem perfect certainly alright danke vielen"
+    " dank gern gerne notiert gespeichert verstanden alles klar gracias muchas anotado entendido"
+    " perfecto merci beaucoup note bien parfait accord obrigado obrigada certo perfeito"
+    " 好 谢 收 到 记 下 录 明 白 已 经 承 知"
+)
+_NAMES = {
+    "address": "adresse|anschrift|direccion|domicilio|endereco|morada|地址|住所|届け先",
+    "phone": "telefon|handy|rufnummer|telephone|portable|movil|celular|电话|手机|電話",
+    "email": "e-mail|correo|courriel|邮箱|メール",
+    "postcode": "zip|postleitzahl|code postal|codigo postal|邮编|郵便番号",
+    "home": "you live|wohn(?:en|st|ort)|vives? en|habite[sz]|mora em|住在|住まい",
+    "allergy": "allerg|alerg|过敏|アレルギ",
+    "size": "gro(?:ss|ß)e|talla|taille|tamanho|尺码|サイズ",
+    "budget": "presupuesto|orcamento|预算|予算",
+    "birthday": "date of birth|geburts|nacimiento|naissance|nascimento|生日|生年月日",
+    "seat": "sitzplatz|asiento|siege|assento|座位|座席",
+}
+"""What the built-in attributes are called, besides their own names."""
+_NAMED = {attribute: re.compile(names) for attribute, names in _NAMES.items()}
+_OTHER_ADDRESS = re.compile(r"(?:e-?mail|ip|web)[ -]?add?resse?|adresse e-?mail")
+_SENTENCE = re.compile(r"[^.!?。\n]+[.!?。]?")
+_LONGEST_TOLD = 2000
 _NEAR = 6
 """How many words away a cue may stand."""
 _MOST_WORDS = 200
@@ -91,10 +117,14 @@ class Stale(NamedTuple):
     """What holds in its place."""
     in_part: bool = False
     """The text also gives what holds, so it is not all outdated."""
+    perhaps: bool = False
+    """Its words do not show it. It was said of that fact while it held."""
 
     @property
     def label(self) -> str:
         name = self.fact.latest.attribute.replace("_", " ")
+        if self.perhaps:
+            return f"perhaps the earlier {name}, since {self.reason}"
         if self.in_part:
             return f"only the earlier {name}, since {self.reason}"
         return f"{name} since {self.reason}"
@@ -173,6 +203,7 @@ class ReplacedValues:
         self._successors: dict[Interval, Interval] = {}
         self._texts: dict[Interval, _Text] = {}
         self._found: dict[tuple[str, bool], list[Stale]] = {}
+        self._told: dict[str, list[Stale]] = {}
         gone: dict[tuple[Topic, str], tuple[Interval, str]] = {}
         for fact in (f for f in facts if not (f.kind.is_action or f.kind.is_lesson)):
             topic, status = topic_of(fact.latest), fact.status(moment_us)
@@ -217,6 +248,40 @@ class ReplacedValues:
                 for stale in found.values()
             ]
         return self._found[text, by_name]
+
+    def told_in(self, turn: Episode, prompt: Episode | None) -> list[Stale]:
+        """The old values that a turn may give in other words. `prompt` is what it replies to."""
+        if turn.id not in self._told:
+            self._told[turn.id] = [
+                Stale(fact, status, self.current_for(fact), perhaps=True)
+                for fact, status in self._gone
+                if self._held_at(fact, turn) and self._is_about(fact, turn, prompt)
+            ]
+        return self._told[turn.id]
+
+    def _held_at(self, fact: Interval, turn: Episode) -> bool:
+        def order(statement: Statement) -> tuple[int, int, int]:
+            said_in = self._episodes.get(statement.message_id)
+            return said_in.order if said_in else (statement.at_us, statement.seq, 0)
+
+        end = fact.retraction or fact.ended_by
+        until = order(end) if end else (fact.ended_us or 0, 0, 0)
+        return not fact.kind.is_status and order(fact.statements[0]) < turn.order < until
+
+    def _is_about(self, fact: Interval, turn: Episode, prompt: Episode | None) -> bool:
+        sentences = _SENTENCE.findall(_plain(turn.text[:_LONGEST_TOLD]))
+        stated = _Text(" ".join(each for each in sentences if not each.endswith("?")))
+        name = fact.latest.attribute.rpartition("_")[2]
+        alike = (each for each in self._holding if each.latest.attribute.endswith(name))
+        if any(self._is_in(each, stated) for each in alike):
+            return False
+        if _names(stated, fact.latest):
+            return True
+        news = [w for w in stated.words if w.key not in _COURTESIES and w.key not in _EVERYDAY]
+        if prompt is None or _weight(news) < 2:
+            return False
+        is_read_back = any(said.message_id == prompt.id for said in fact.statements)
+        return is_read_back or _names(_Text(prompt.text[:_LONGEST_TOLD]), fact.latest)
 
     @cached_property
     def _values(self) -> list[_Value]:
@@ -388,6 +453,17 @@ def _same_number(said: str, digits: str, exactly: bool = False) -> bool:
         or (len(without_trunk) >= 6 and without_trunk in digits)
         or (len(digits) >= 9 and digits.lstrip("0") in said)
     )
+
+
+def _names(text: _Text, statement: Statement) -> bool:
+    """Whether it speaks of that attribute, and if it is another person's or thing's, of them."""
+    attribute, words = statement.attribute, text.plain.lower()
+    if attribute.endswith("address"):
+        words = _OTHER_ADDRESS.sub("", words)
+    others = _NAMED.get(attribute.rpartition("_")[2]) if statement.about == USER else None
+    cues = _cues_of(statement)
+    is_named = bool(cues - _EVERYDAY) or attribute in _NAMED
+    return bool(others and others.search(words)) or (is_named and cues <= set(_Text(words).keys))
 
 
 def _cues_of(statement: Statement) -> set[str]:

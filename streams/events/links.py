@@ -74,7 +74,7 @@ class LinkedSessionEnded(Note):
 
 
 class LinkedFactsKept(Note):
-    """The links in force also take these facts, which retention asserts again in no session."""
+    """The links in force also take these facts or documents, which an erasure has logged again."""
 
     type = "linked-facts-kept"
 

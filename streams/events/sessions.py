@@ -105,3 +105,8 @@ class DocumentPut(Note):
     parts: int = 1
     replace: bool = True
     search_text: str | None = None
+    restates: tuple[int, int] | None = None
+    """It is the version of its `at`, without words that were erased, and replaces no later one.
+
+    These are when the document was created, and when that was recorded, in microseconds.
+    """

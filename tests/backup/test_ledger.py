@@ -1,4 +1,4 @@
-"""A restore undoes no erasure, hold or revocation that came after its backup."""
+"""A restore undoes no erasure, retraction, unlink, hold or revocation since its backup."""
 
 import asyncio
 import json
@@ -10,6 +10,7 @@ import pytest
 
 from afterlog import Memory
 from afterlog.errors import ConflictError
+from afterlog.services.admin.backup import reversals
 from afterlog.services.admin.backup.file_format import check_backup
 from afterlog.services.admin.backup.restore import restore_store
 from afterlog.services.core.settings import load_settings
@@ -48,6 +49,14 @@ def old(tmp_path_factory, _keywords_alone):
             memory.add(MARKER, user=name)
         memory.add(said("My email is old@example.com", 9), user="li")
         memory.add(said(f"My new email is {MARKER}@example.com", 2, id="m2"), user="li")
+        memory.add(said("I'm allergic to walnuts and shellfish", id="wren's"), user="wren")
+        memory.add("My email is guest@example.com", user="guest")
+        memory.link("guest", user="wren")
+        memory.using(agent="billing").remember("plan", "gold", user="wren")
+        seat = memory.remember("seat", "aisle", user="wren")
+        memory.policies.put("returns", "Within 30 days")
+        memory.add(said(f"I am {MARKER}", id="m1"), user="bo", session="s")
+        memory.documents.put({"copy": [f"I am {MARKER}", "Hi"]}, user="bo", session="s")
         released = memory.privacy.place_hold("case 1", user="erased")
         memory.privacy.opt_out(user="back in")
         memory.admin.create_tenant("gone")
@@ -62,6 +71,14 @@ def old(tmp_path_factory, _keywords_alone):
             memory.erase(user=name)
         memory.privacy.place_hold("case 3", user="erased, then held")
         memory.forget("m2", user="li")
+        memory.forget("m1", user="bo")
+        (walnuts,) = (f for f in memory.facts(user="wren") if f.value == "walnuts")
+        memory.retract(walnuts.id, user="wren", expected_version=0)
+        memory.retract(seat.id, user="wren")
+        memory.retract(seat.id, user="wren", undo=True)
+        memory.unlink("guest", user="wren")
+        memory.corrections.retract(agent="billing")
+        memory.policies.withdraw("returns")
         memory.privacy.opt_out(user="out")
         memory.privacy.opt_in(user="back in")
         memory.privacy.set_retention(60)
@@ -101,6 +118,12 @@ def assert_up_to_date(memory, old):
     assert memory.admin.keys()[-1].expires_at
     assert memory.history(user="erased") == memory.history(user="erased, then held") == []
     assert [fact.status for fact in memory.facts(user="li", history=True)] == ["pending"]
+    assert {fact.value for fact in memory.facts(user="wren")} == {"shellfish", "aisle"}
+    assert memory.links(user="wren") == [] and len(memory.history(user="guest")) == 1
+    assert not memory.policies.list()
+    assert [each.state for each in memory.corrections.list()] == ["applied"]
+    assert [each.value for each in memory.documents.list(user="bo")] == [["[redacted]", "Hi"]]
+    assert not any(word in old.ledger.read_text() for word in ("wren", "walnuts", "guest"))
     assert memory.add("Hello", user="out").opted_out
     assert not memory.add("Hello", user="back in").opted_out
     assert memory.privacy.apply_retention().held == 1
@@ -165,6 +188,14 @@ def test_a_ledger_leaves_what_was_decided_since_the_restore(old, tmp_path):
         memory.privacy.set_retention(None)
         memory.privacy.reapply(json.loads(old.ledger.read_text()))
         assert memory.privacy.policy().retention_days is None
+
+
+def test_a_retraction_finds_words_that_the_backup_reads_otherwise(old, tmp_path, monkeypatch):
+    restore(old, tmp_path, "--no-ledger", "--pause-retention")
+    monkeypatch.setattr(reversals, "named_value", lambda statement: "spelt otherwise")
+    with Memory(tmp_path) as memory:
+        memory.privacy.reapply(json.loads(old.ledger.read_text()))
+        assert [f.value for f in memory.facts(user="wren", attribute="allergy")] == ["shellfish"]
 
 
 def test_a_released_backup_and_ledger_erase_again_and_retention_waits_for_the_holds(tmp_path):

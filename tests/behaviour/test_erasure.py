@@ -279,3 +279,38 @@ def test_an_answer_in_its_own_words_outlasts_the_question(memory, user):
     before = memory.facts(user=user)
     assert memory.forget("m1", user=user).facts == 0
     assert memory.facts(user=user) == before != []
+
+
+@pytest.mark.parametrize("how", ["forget", "erase_session"])
+def test_erased_words_leave_the_queries_of_other_sessions(memory, user, how):
+    memory.add(said("My email is wren@example.com", id="m1"), user=user, session="s1")
+    there = {"user": user, "session": "s2"}
+    quoting = [memory.context("Did I say: my email is wren@example.com?", **there).receipt]
+    memory.sync()
+    quoting.append(memory.search("wren@example.com", user=user, current_session="s2").receipt)
+    other = memory.context("Where is my parcel?", **there).receipt
+
+    getattr(memory, how)({"forget": "m1", "erase_session": "s1"}[how], user=user)
+
+    assert [memory.replay(receipt).query for receipt in quoting] == ["[redacted]"] * 2
+    assert memory.replay(other).query == "Where is my parcel?"
+    assert "wren" not in str(memory.audit.export(user=user)["reads"])
+
+
+def test_a_forgotten_message_leaves_the_documents_that_copied_it(memory, user):
+    words, visitor = "I have a heart condition", {"user": f"{user}-guest", "session": "s1"}
+    memory.add([said(words, id="m1"), "Any update?"], **visitor)
+    memory.documents.put({"a": [words], "b": {"step": 1}}, **visitor)
+    memory.documents.put({"a": [words, "Any update?"]}, **visitor)
+    memory.documents.put({"profile": f"Said: {words}."}, user=user)
+    memory.link(visitor["user"], user=user)
+    memory.sessions.end(user=user, session="s1")
+    before = memory.documents.list(user=user, order="created")
+
+    memory.forget("m1", user=user)
+
+    after = memory.documents.list(user=user, order="created")
+    left = [["[redacted]", "Any update?"], {"step": 1}, "Said: [redacted]."]
+    assert [each.value for each in after] == left
+    assert [each.created_at for each in after] == [each.created_at for each in before]
+    assert "heart" not in f"{memory.audit.export(user=user)} {memory.replay(before.receipt)}"

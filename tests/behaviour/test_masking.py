@@ -119,10 +119,25 @@ def test_a_query_that_masking_lengthens_is_answered(memory, user):
     assert memory.search("pwd=x " * 60_000, user=user).receipt
 
 
-def test_a_signed_thought_comes_back_unchanged(memory, user):
-    card = "The card is 4111 1111 1111 1111"
-    thought = {"type": "thinking", "thinking": card, "signature": "c2ln"}
-    memory.add(agent([thought, {"type": "text", "text": card}]), user=user)
-    (stored,) = memory.history(user=user)
-    said = {"type": "text", "text": "The card is [card ending 1111]"}
-    assert stored.message["content"] == [thought, said]
+def test_a_signed_thought_comes_back_unchanged_or_not_at_all(memory, user):
+    said = {"type": "text", "text": "One moment."}
+    for words in ("They want to pay.", "The card is 4111 1111 1111 1111"):
+        thought = {"type": "thinking", "thinking": words, "signature": "c2ln"}
+        memory.add(agent([thought, said]), user=user)
+    harmless = thought | {"thinking": "They want to pay."}
+    assert [each.content for each in memory.history(user=user)] == [[harmless, said], [said]]
+
+
+def test_reasoning_is_not_stored_however_long_after_a_secret(memory, user):
+    block = {"type": "thinking", "thinking": "They said sunshine.", "signature": "c2ln"}
+    reply = {"role": "assistant", "content": [block, {"type": "text", "text": "Done."}]}
+    memory.add("My password is sunshine", user=user, session="s1", wait=False)
+    memory.add(reply, user=user, session="s1")
+    for _ in range(30):
+        memory.add({"role": "assistant", "content": "Go on."}, user=user, session="s1", wait=False)
+    memory.sync()
+    for session in ("s1", "s2"):
+        memory.add(reply, user=user, session=session)
+
+    assert "sunshine" not in repr(memory.history(user=user, session="s1"))
+    assert memory.history(user=user, session="s2")[0].message == reply

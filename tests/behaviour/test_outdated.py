@@ -96,3 +96,31 @@ def test_an_answer_from_shared_memory_that_has_changed_is_marked(memory, user):
 
     assert '"The kettle is $19." [outdated' in context.text and "$91" in context.text
     assert context.text.count("[outdated") == 1 and memory.replay(context.receipt).exact
+
+
+def test_a_translation_or_a_paraphrase_is_marked_by_where_it_stands(memory, user):
+    told = [
+        agent("Verstanden: Eichenweg zehn, im Norden Englands."),
+        agent("包裹会寄到橡树路十号的地址"),
+        agent("The house by the big tree, in the Midlands."),
+    ]
+    others = [agent("The lamp costs $40."), agent("Is that address still right?")]
+    turns = [f"My address is {OLD}", told[0], "The lamp is broken", others[0], told[1], others[1]]
+    memory.add([*turns, "Which address do you have?", told[2]], user=user, session="s1")
+    later = agent("The address is changed.")
+    memory.add([f"Actually my address is {NEW}", later], user=user, session="s1")
+
+    context = memory.context(user=user, session="s1")
+
+    mark = " [outdated: perhaps the earlier address, since superseded]"
+    said = [turn["content"] for turn in context.messages[1:] if turn["role"] == "assistant"]
+    marked = [text.removesuffix(mark) for text in said if "[outdated" in text]
+    assert marked == [turn["content"] for turn in told]
+    assert NEW in context.messages[0]["content"]
+
+
+@pytest.mark.usefixtures("moved")
+def test_a_search_gives_the_current_value_before_any_hit_with_the_old(memory, user):
+    hits = memory.search("Where will the parcel go? Oak Road?", user=user, limit=3)
+    first_old = next(n for n, hit in enumerate(hits) if hit.outdated)
+    assert len(hits) == 3 and any(NEW in hit.text for hit in hits[:first_old])

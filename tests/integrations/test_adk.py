@@ -193,16 +193,45 @@ async def test_what_is_spoken_is_remembered_and_masked(memory, user):
     assert "Xk29fjq!z" not in repr((stored, history))
 
 
-async def test_a_signed_thought_comes_back_unchanged_and_a_summary_is_masked(memory, user):
-    card = "The card is 4111 1111 1111 1111"
-    thought = types.Part(text=card, thought=True, thought_signature=b"\xff sig")
-    summary = EventCompaction(
-        start_timestamp=1, end_timestamp=2, compacted_content=types.ModelContent(card)
-    )
+async def test_thoughts_are_kept_until_a_secret_is_given_and_a_summary_is_masked(memory, user):
+    def thinks(words, text):
+        thought = types.Part(text=words, thought=True, thought_signature=b"\xff sig")
+        return Event(author="desk", content=types.ModelContent([thought, text]))
+
+    card = types.ModelContent("The card is 4111 1111 1111 1111")
+    summary = EventCompaction(start_timestamp=1, end_timestamp=2, compacted_content=card)
+    events = [
+        thinks("I need more.", "What is your password?"),
+        said("mei88x"),
+        thinks("It could be a name.", "Trying mei88x."),
+        Event(author="user", actions={"compaction": summary}),
+    ]
     sessions = AfterlogSessionService(memory)
     session = await sessions.create_session(app_name="shop", user_id=user)
-    await sessions.append_event(session, Event(author="desk", content=types.ModelContent(thought)))
-    await sessions.append_event(session, Event(author="user", actions={"compaction": summary}))
+    for event in events:
+        await sessions.append_event(session, event)
     stored = await sessions.get_session(app_name="shop", user_id=user, session_id=session.id)
-    assert stored.events[0].content.parts == [thought]
-    assert "4111" not in stored.events[1].actions.compaction.compacted_content.parts[0].text
+    assert stored.events[0].content.parts == events[0].content.parts
+    assert stored.events[2].content.parts == [types.Part(text="Trying [masked].")]
+    assert "4111" not in stored.events[3].actions.compaction.compacted_content.parts[0].text
+
+
+async def test_a_deleted_memory_leaves_the_session_which_keeps_its_order(memory, user):
+    whose = {"app_name": "shop", "user_id": user}
+    sessions, service = AfterlogSessionService(memory), AfterlogMemoryService(memory)
+    session = await sessions.create_session(**whose)
+    call = types.Part.from_function_call(name="track", args={"order": 55})
+    events = [said(["I am ill", "Bad flu"]), Event(author="desk", content=types.ModelContent(call))]
+    for event in (*events, said("Hello")):
+        await sessions.append_event(session, event)
+    await service.add_session_to_memory(session)
+
+    for event in reversed(events):
+        await service.delete_memory(**whose, memory_id=event.id)
+
+    first, second, last = (await sessions.get_session(**whose, session_id=session.id)).events
+    assert [part.text for part in (*first.content.parts, *last.content.parts)] == [
+        *["[redacted]"] * 2,
+        "Hello",
+    ]
+    assert [(each.name, each.args) for each in second.get_function_calls()] == [("track", {})]

@@ -1,5 +1,6 @@
 import operator
 import random
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, TypedDict
@@ -272,7 +273,7 @@ def test_two_users_threads_are_apart_and_the_store_is_shared_by_its_namespaces(m
         graph.get_state(thread("t"))
     assert [item.value["text"] for item in graph.store.search(("faq",))] == ["9 to 5", "bo"]
     memory.erase(user="bo")
-    assert [item.value["text"] for item in graph.store.search(("faq",))] == ["9 to 5"]
+    assert [item.value["text"] for item in graph.store.search(("faq",))] == ["9 to 5", "mei"]
     assert graph.get_state(thread("t")).values == {"steps": ["faq mei"]}
 
     graph.checkpointer.delete_thread("t")
@@ -337,7 +338,7 @@ def test_half_an_emoji_stops_no_graph(memory, user):
     assert graph.get_state(thread("t")).values["steps"][0].startswith("notes mug")
 
 
-THOUGHT = f"They gave the card {CARD}"
+THOUGHT = "They want a lamp"
 CIPHER = "gAAAAB-sk-" + "aB3" * 16
 
 
@@ -369,7 +370,95 @@ def test_what_a_provider_signed_comes_back_unchanged(memory, user, block):
     assert state["messages"][-1].additional_kwargs == reply.additional_kwargs
     kept = state["messages"][-1].content, state["raw"][0]["content"]
     for signed, said in (*kept, store.get(("raw",), "reply").value["blocks"]):
-        assert (signed, CARD in said["text"]) == (block, False)
+        assert (signed, said["text"]) == (block, THOUGHT)
+
+
+def thinking(words, text, **fields):
+    block = {"type": "thinking", "thinking": words, "signature": "c2ln"}
+    return AIMessage([block, {"type": "text", "text": text}], **fields)
+
+
+@pytest.mark.parametrize("given", [CARD, "sunshine"])
+def test_thinking_is_left_out_from_a_secret_on(memory, user, given):
+    class Slow(Scripted):
+        def _generate(self, messages, *rest, **options):
+            """A real model answers long after its input has been saved."""
+            for _ in range(500 if messages[-1].content == given else 0):
+                if memory.documents.list("langgraph/masked", user=user, record=False):
+                    break
+                time.sleep(0.02)
+            return super()._generate(messages, *rest, **options)
+
+    first = thinking("I need more.", "What is your password?")
+    model = Slow(replies=[first, thinking(f"Try {given}.", "Done.")])
+    saver = AfterlogSaver(memory)
+    agent = create_agent(model, middleware=[AfterlogMiddleware(memory)], checkpointer=saver)
+    for text in ("Log me in", given):
+        agent.invoke({"messages": text}, thread(user, user_id=user))
+
+    assert given not in repr((list(saver.list(thread(user))), memory.history(user=user)))
+    messages = agent.get_state(thread(user)).values["messages"]
+    assert messages[1].content == first.content
+    assert messages[3].content == [{"type": "text", "text": "Done."}]
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_a_forgotten_message_leaves_the_checkpoints_and_the_thread_goes_on(
+    memory, user, everywhere
+):
+    @tool
+    def track(order: str) -> str:
+        """Finds a parcel."""
+        return "at the Tilburg depot"
+
+    call = AIMessage("", tool_calls=[{"id": "c1", "name": "track", "args": {"order": "A-55"}}])
+    replies = [thinking("So, wren.", "Saved wren@example.com."), call, "Soon.", "Yes?", "Bye."]
+    model = Scripted(replies=[AIMessage(r) if isinstance(r, str) else r for r in replies])
+    saver, config = AfterlogSaver(memory), thread(user, user_id=user)
+    agent = create_agent(
+        model, [track], middleware=[AfterlogMiddleware(memory)], checkpointer=saver
+    )
+    for text in ("My email is wren@example.com", "Where is it?", "human"):
+        agent.invoke({"messages": text}, config)
+    history, count = memory.history(user=user), len(list(saver.list(config)))
+
+    memory.forget(history[0].id, user=user, everywhere=everywhere)
+    for n in (3, 4, 6):
+        memory.forget(history[n].id, user=user)
+
+    stored = list(saver.list(config))
+    assert len(stored) == count
+    for words in ("My email", "So, wren", "A-55", "Tilburg", "content='human'"):
+        assert words not in repr(stored)
+    assert ("wren" in repr(stored)) != everywhere
+    messages = agent.invoke({"messages": "Thanks"}, config)["messages"]
+    gone = "[redacted]"
+    assert [each.text for each in messages] == [
+        *(gone, gone if everywhere else "Saved wren@example.com.", "Where is it?", "", gone),
+        *("Soon.", gone, "Yes?", "Thanks", "Bye."),
+    ]
+    assert messages[3].tool_calls[0]["id"] == messages[4].tool_call_id
+
+
+def test_erasing_a_user_takes_only_their_own_write_of_a_shared_item(memory, user):
+    memory = memory.using(tenant=user)
+    graph = noting_graph(memory)
+    store, faq = graph.store, ("faq",)
+    store.put(faq, "note", {"text": "9-5"})
+    for name, text in [("mei", "faq 9-6"), ("bo", "faq 9-7"), ("mei", "notes mei aisle")]:
+        graph.invoke({"steps": [text]}, thread(text, user_id=name))
+    graph.invoke({"steps": ["notes mei window"]}, thread("desk", user_id="ann"))
+    assert store.search(faq, filter={"text": "9-6"}) == []
+
+    for name, left in [("ann", "9-7"), ("bo", "9-6")]:
+        memory.erase(user=name)
+        assert [item.value for item in store.search(faq)] == [{"text": left}]
+    assert store.get(("notes", "mei"), "note").value == {"text": "window"}
+    store.put(faq, "note", {"text": "9-8"})
+    memory.erase(user="mei")
+    assert [item.value for item in store.search(())] == [{"text": "9-8"}]
+    store.delete(faq, "note")
+    assert store.get(faq, "note") is None
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
+import asyncio
 import json
 import random
 
 import httpx
 import pytest
 from agents import Agent, OpenAIResponsesCompactionSession, RunConfig, Runner, SQLiteSession
+from agents.models.chatcmpl_converter import Converter
 from agents.testing import ScriptedModel, assistant_message, function_call
 from openai import AsyncOpenAI
 
@@ -90,8 +92,10 @@ async def test_what_is_put_back_is_not_logged_twice_and_can_be_forgotten(memory,
         ([[2, 3, 5]], dict),
         ([[2], [3]], lambda item: item),
         ([[0, 1], [2]], lambda item: item),
+        ([[2]], dict),
+        ([[2], [3]], lambda item: json.loads(json.dumps(item))),
     ],
-    ids=["start", "middle", "filtered", "gap", "one by one", "in two calls"],
+    ids=["start", "middle", "filtered", "gap", "one by one", "in two calls", "lone", "copies"],
 )
 async def test_a_trim_that_puts_old_turns_back_undoes_no_correction(memory, user, batches, copy):
     session = AfterlogSession(memory, user=user, session_id="s1")
@@ -214,10 +218,59 @@ async def test_an_agent_is_told_after_a_restart_what_it_heard_before(store, user
     assert told == f"Be brief.\n\n{memory.replay(reply.message['receipt']).text}"
 
 
-async def test_signed_reasoning_comes_back_unchanged_and_is_not_searchable(memory, user):
-    thought = [{"type": "reasoning_text", "text": "The card is 4111 1111 1111 1111"}]
-    item = {"type": "reasoning", "id": "rs_1", "content": thought, "encrypted_content": "c2ln"}
+def reasoning(words):
+    """As the SDK keeps Claude's thinking, which has the shape of OpenAI's reasoning too."""
+    block = {"type": "thinking", "thinking": words, "signature": "c2ln"}
+    return {
+        "type": "reasoning",
+        "id": "rs_1",
+        "summary": [{"type": "summary_text", "text": words}],
+        "content": [{"type": "reasoning_text", "text": words}],
+        "encrypted_content": "c2ln",
+        "provider_data": {"model": "claude", "thinking_blocks": [block]},
+    }
+
+
+async def test_reasoning_comes_back_unchanged_until_a_secret_is_given(memory, user):
+    def reply(text):
+        return assistant_message(text).model_dump(exclude_unset=True)
+
     session = AfterlogSession(memory, user=user, session_id="s1")
-    await session.add_items([item])
-    assert await session.get_items() == [item]
-    assert not memory.search("The card is 4111", user=user)
+    first = [said("Log me in"), reasoning("I need more."), reply("What is your password?")]
+    for items in (first, [said("sunshine")], [reasoning("Try sunshine."), reply("Done.")]):
+        await session.add_items(items)
+
+    items = await session.get_items()
+    assert items[:3] == first and "sunshine" not in repr((items, memory.history(user=user)))
+    assert (items[4]["id"], items[4]["encrypted_content"]) == ("rs_1", "c2ln")
+    sent = Converter.items_to_messages(items, "claude", preserve_thinking_blocks=True)
+    assert ["c2ln" in str(each) for each in sent] == [False, True, False, False]
+    assert not memory.search("I need more", user=user, min_relevance=0.9)
+    context = memory.context(user=user, session="s1")
+    spoken = ["Log me in", "What is your password?", "[masked]", "Done."]
+    assert [each["content"] for each in context.messages] == spoken
+
+
+async def test_sessions_that_pop_at_once_get_an_item_each(memory, user):
+    sessions = [AfterlogSession(memory, user=user, session_id="s1") for _ in range(5)]
+    await sessions[0].add_items([said(f"Turn {n}") for n in range(4)])
+    popped = await asyncio.gather(*(session.pop_item() for session in sessions))
+    assert sorted(item["content"] for item in popped if item) == [f"Turn {n}" for n in range(4)]
+
+
+async def test_a_run_that_repeats_a_cleared_turn_says_it_again(memory, user):
+    session = AfterlogSession(memory, user=user, session_id="s1")
+    await session.add_items([said("I live in Leeds"), said("I moved to York")])
+    await session.get_items()
+    await session.clear_session()
+    agent = Agent("desk", model=ScriptedModel([[assistant_message("Noted.")]]))
+    await Runner.run(agent, "I live in Leeds", session=session)
+    assert [fact.value for fact in memory.facts(user=user)] == ["Leeds"]
+
+
+async def test_forgetting_a_large_item_takes_the_document_that_holds_it(memory, user):
+    session = AfterlogSession(memory, user=user, session_id="s1")
+    await session.add_items([ITEMS[1], said("Hello")])
+    memory.forget(memory.history(user=user)[0].id, user=user)
+    assert memory.documents.list(user=user) == []
+    assert await session.get_items() == [said("Hello")]

@@ -82,7 +82,7 @@ def test_tool_arguments_stay_valid_json(escaped):
 
 
 @pytest.mark.parametrize(
-    "name", ["password", "newPassword", "api_key", "X-API-Key", "client_secret", "token", "pin"]
+    "name", ["password", "newPassword", "api_key", "X-API-Key", "client_secret", "access_token"]
 )
 def test_a_secret_field_is_masked_at_any_depth(name):
     assert mask_json([{"a": {name: "plain words"}}]) == [{"a": {name: "[masked]"}}]
@@ -155,6 +155,7 @@ def test_an_answer_is_masked_beside_a_tool_result_and_in_a_transcript():
 @pytest.mark.parametrize(
     "value",
     [
+        {"pin": "enamel"},
         {"pin_code": "560001"},
         {"pin_code": "75001", "city": "Paris"},
         {"address": {"pin_code": "94103"}},
@@ -193,6 +194,7 @@ def test_a_field_that_only_sounds_secret_is_kept(value):
         {"pin": 560001},
         {"bank": {"pin_code": "560001"}},
         {"voicemail_pin": 4821},
+        {"token": "9f8e7d"},
         {"credentials": "admin:swordfish"},
         {"credentials": "Xk29fjq!z"},
         {"Cookie": "sid=abc; theme=dark"},
@@ -231,30 +233,83 @@ THOUGHT = f"She gave the card {CARD}, and her password is hunter2."
 SEALED = f"Eq/{CARD}+sk-{'aB3' * 9}=="
 
 
+def signed(words):
+    thinking = {"type": "thinking", "thinking": words, "signature": SEALED}
+    return [
+        thinking,
+        {"type": "reasoning", "summary": [{"text": words}], "encrypted_content": SEALED},
+        {"type": "reasoning", "summary": [], "provider_data": {"thinking_blocks": [thinking]}},
+        {"type": "reasoning", "reasoning": words, "extras": {"signature": SEALED}},
+        {"type": "reasoning.text", "text": words, "signature": SEALED},
+        {"reasoningContent": {"reasoningText": {"text": words, "signature": SEALED}}},
+        {"type": "reasoning_content", "reasoning_content": {"text": words, "signature": SEALED}},
+        {"text": words, "thought": True, "thought_signature": SEALED},
+    ]
+
+
+def holders(block):
+    message = {"role": "assistant", "content": [block], "thinking_blocks": [block]}
+    return message, {"type": "ai", "data": message}, block
+
+
 @pytest.mark.parametrize(
     "block",
     [
-        {"type": "thinking", "thinking": THOUGHT, "signature": SEALED},
+        *signed("She wants a lamp."),
         {"type": "redacted_thinking", "data": SEALED},
-        {"type": "reasoning", "summary": [{"text": THOUGHT}], "encrypted_content": SEALED},
-        {"type": "reasoning", "reasoning": THOUGHT, "extras": {"signature": SEALED}},
-        {"type": "reasoning.text", "text": THOUGHT, "signature": SEALED},
         {"type": "reasoning.encrypted", "data": SEALED},
         {"type": "compaction", "encrypted_content": SEALED},
-        {"reasoningContent": {"reasoningText": {"text": THOUGHT, "signature": SEALED}}},
-        {"type": "reasoning_content", "reasoning_content": {"text": THOUGHT, "signature": SEALED}},
-        {"text": THOUGHT, "thought": True, "thought_signature": SEALED},
         {"function_call": {"name": "look"}, "thoughtSignature": SEALED},
         {"type": "web_search_result", "encrypted_content": SEALED, "encrypted_index": SEALED},
     ],
     ids=lambda block: block.get("type") or next(iter(block)),
 )
 def test_what_a_provider_has_signed_or_encrypted_is_never_rewritten(block):
-    message = {"role": "assistant", "content": [block], "thinking_blocks": [block]}
-    for holder in (message, {"type": "ai", "data": message}, block):
+    for holder in holders(block):
         assert mask_messages([holder])[0] is holder
         assert mask_json(holder) is holder
         assert mask_state(state := {"history": [holder]}) is state
+
+
+@pytest.mark.parametrize("block", signed(THOUGHT), ids=range(8))
+def test_signed_reasoning_that_holds_a_secret_is_left_out_and_not_rewritten(block):
+    for holder in holders(block):
+        as_text = mask_text(json.dumps([holder]))
+        for masked in (mask_messages([holder]), mask_json([holder]), mask_state([holder]), as_text):
+            assert "hunter2" not in str(masked)
+            assert "She gave" not in str(masked)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [*signed("Try sunshine."), {"type": "thinking", "thinking": "Try sunshine."}],
+    ids=range(9),
+)
+def test_no_reasoning_is_kept_once_a_secret_has_been_given(block):
+    words = {"type": "text", "text": "One moment."}
+    before = {"role": "assistant", "content": [block, {"type": "text", "text": "Your password?"}]}
+    after = {"role": "assistant", "content": [block, words], "reasoning_content": "So, sunshine."}
+    turns = [before, {"role": "user", "content": "sunshine"}, after, block]
+    first, *rest = mask_messages(turns)
+    assert first is before and "sunshine" not in str(rest)
+    assert rest[1]["content"][-1] == words
+    assert mask_messages([after, block], after_secret=True) == rest[1:]
+    assert ("encrypted_content" in block) == (SEALED in str(rest))
+
+
+def test_a_secret_that_is_said_back_or_handed_to_a_tool_goes_too():
+    call = {"id": "c", "function": {"name": "check", "arguments": '{"a": 7193, "b": "mei88x"}'}}
+    turns = [
+        {"role": "user", "content": "My password is mei88x and my PIN is 7193"},
+        {"role": "assistant", "content": "Trying mei88x for order 7193-A.", "tool_calls": [call]},
+    ]
+    reply = mask_messages(turns)[1]
+    assert reply["content"] == "Trying [masked] for order 7193-A."
+    assert reply["tool_calls"][0]["function"]["arguments"] == '{"a": "[masked]", "b": "[masked]"}'
+
+    later = {"role": "assistant", "content": "Xk29fjq!z worked, mei88x. Enjoy Summer2025!"}
+    (masked,) = mask_messages([later], after_secret=True)
+    assert masked["content"] == "[masked] worked, mei88x. Enjoy Summer2025!"
 
 
 def test_what_nobody_signed_is_masked_whatever_it_is_called():

@@ -74,3 +74,9 @@ def test_the_fold_is_checked_against_every_class_of_event():
 
     ours = {cls for cls in descendants(Event) if cls.__module__.startswith("afterlog.")}
     assert ours - descendants(Note) == set(get_args(AnyEvent))
+
+
+def test_the_image_can_serve_mcp():
+    dockerfile = Path(__file__).parents[2] / "deploy/Dockerfile"
+    (extras,) = re.findall(r"pip install .*'\.\[(.*)\]'", dockerfile.read_text())
+    assert "mcp" in extras.split(",")

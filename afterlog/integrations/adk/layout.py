@@ -7,7 +7,7 @@ user/<name>/              the user's                   `user:` state
 app/<name>/               the app's own subject's      `app:` state
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -21,7 +21,14 @@ from afterlog.api.ids import derived_id, well_formed
 from afterlog.integrations.adk.events import agents_words
 from afterlog.integrations.keys import key_of, labels_of
 from afterlog.services.masking.json_values import mask_json, mask_reply
-from afterlog.services.masking.messages import is_credential, mask_state
+from afterlog.services.masking.messages import (
+    holds_mask,
+    is_credential,
+    mask_state,
+    secrets_in,
+    without_repeats,
+)
+from afterlog.services.masking.reasoning import has_reasoning, without_reasoning
 
 _PREFIXES = {"state": "", "user": State.USER_PREFIX, "app": State.APP_PREFIX}
 _ASKS_FOR_CREDENTIAL = "adk_request_credential"
@@ -59,11 +66,7 @@ class App:
 
     def event(self, session: Session, event: Event) -> Draft:
         """Its key covers all of it, since ADK may give two different events one id."""
-        value = well_formed(event.model_dump(mode="json", exclude_none=True))
-        delta = value["actions"]["state_delta"]
-        value["actions"]["state_delta"] = {k: v for k, v in delta.items() if _scope(k)}
-        if self.mask:
-            _mask_event(value, session)
+        value = _masked(event, session.events) if self.mask else _dumped(event)
         digest = derived_id("", orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode())
         key, place = self.key("event", digest), self.session(session.id)
         return Draft(key=key, value=value, session=place, expect="absent", mask=False)
@@ -92,19 +95,41 @@ def event_in(document: Document) -> Event:
     return Event.model_validate_json(orjson.dumps(document.value))
 
 
-def _mask_event(event: dict[str, Any], session: Session) -> None:
+def _dumped(event: Event) -> dict[str, Any]:
+    value: dict[str, Any] = well_formed(event.model_dump(mode="json", exclude_none=True))
+    delta = value["actions"]["state_delta"]
+    value["actions"]["state_delta"] = {k: v for k, v in delta.items() if _scope(k)}
+    return value
+
+
+def _masked(event: Event, before: Sequence[Event]) -> dict[str, Any]:
+    """The model has seen this run's events as they were given, and may repeat their secrets."""
+    value = _by_itself(event, before)
+    content = value.get("content")
+    if event.author == "user" or not content:
+        return value
+    thinks, secrets, is_masked = has_reasoning(content), set[str](), holds_mask(content)
+    for n, earlier in enumerate(before):
+        if earlier.invocation_id == event.invocation_id and (thinks or earlier.author == "user"):
+            masked = _by_itself(earlier, before[:n])
+            if holds_mask(masked.get("content")):
+                is_masked = True
+                secrets.update(secrets_in(_dumped(earlier)["content"], masked["content"]))
+    if is_masked:
+        value["content"] = without_repeats(without_reasoning(content), secrets)
+    return value
+
+
+def _by_itself(given: Event, before: Sequence[Event]) -> dict[str, Any]:
     """ADK's own calls carry the credentials of its sign-in flows, which it has to read back."""
+    event = _dumped(given)
     event["actions"]["state_delta"] = mask_state(event["actions"]["state_delta"])
-    asked = (
-        words for earlier in reversed(session.events) if (words := agents_words(earlier)) != ""
-    )
+    asked = (words for earlier in reversed(before) if (words := agents_words(earlier)) != "")
     question = next(asked, None) or ""
     summary = event["actions"].get("compaction", {}).get("compacted_content", {})
     parts = [*event.get("content", {}).get("parts", ()), *summary.get("parts", ())]
     heard = [event.get(name, {}) for name in ("input_transcription", "output_transcription")]
     for part in [*parts, *heard, *(part.get("audio_transcription", {}) for part in parts)]:
-        if part.get("thought") and part.get("thought_signature"):
-            continue  # The provider refuses a signed thought that has been changed.
         if "text" in part and (masked := mask_reply(part["text"], question)) != part["text"]:
             part["text"] = masked
             part.pop("words", None)  # A transcription spells it again there, word by word.
@@ -112,6 +137,7 @@ def _mask_event(event: dict[str, Any], session: Session) -> None:
             call = part.get(kind, {})
             if name in call and call.get("name") != _ASKS_FOR_CREDENTIAL:
                 call[name] = mask_json(call[name])
+    return event
 
 
 def _scope(name: str) -> str | None:

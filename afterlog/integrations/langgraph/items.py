@@ -1,7 +1,9 @@
 """Carries out a store's operations. An item's key is `store/<namespace>//<key>/`.
 
-Where runs name their users, an item is kept with the user whose run last wrote it. Namespaces still
-decide who reads it, as in any LangGraph store, so a read follows the namespace's pointers.
+Where runs name their users, what a run writes is kept with its user. Namespaces still decide who
+reads it, as in any LangGraph store, so a read follows the namespace's pointers. An item that
+several have written has a version with each, and the newest counts. Erasing a user then takes only
+that user's own write, and the item is as the others left it.
 """
 
 from collections import defaultdict
@@ -83,17 +85,41 @@ class Items:
             await documents.delete(ops, subject=_COMMON)
 
     async def _homes(self, op: PutOp) -> tuple[str, list[str]]:
-        """Where the item goes, and where else it is now."""
+        """Where the item goes, and where else it has to be removed from."""
         if not await self._follows_runs():
             return (await self._subjects_under(op.namespace, whole=True))[0], []
         subjects = await self._subjects_under(op.namespace, whole=True)
         holders = await self._holders_of(op, subjects)
-        if (user := _user_of_the_run()) and op.value is not None:
-            subject = f"user:{user}"
-        else:
-            named = [s for s in subjects if s.removeprefix("user:") in op.namespace]
-            subject = [*holders, *named, _COMMON][0]
-        return subject, [each for each in holders if each != subject]
+        writers = [f"user:{user}"] if (user := user_of(_config())) else []
+        labels = (*op.namespace, op.key)
+        named = [s for s in (*writers, *subjects) if s.removeprefix("user:") in labels]
+        if named or op.value is None:
+            subject = [*named, _COMMON][0]
+            return subject, [each for each in holders if each != subject]
+        # The application's own write is a user's only where nobody else has written.
+        is_private = len(subjects) == 2 and holders == subjects[1:]
+        subject = [*writers, *(holders if is_private else ()), _COMMON][0]
+        is_theirs = await self._is_the_threads_own(op, subject, _COMMON in holders)
+        return subject, [_COMMON] if is_theirs else []
+
+    async def _is_the_threads_own(self, op: PutOp, subject: str, is_common: bool) -> bool:
+        """Whether this user made the common version too, as a visitor who had yet to sign in.
+
+        A mark says which thread made it, for as long as no other has written it.
+        """
+        documents, key = self.memory.documents, derived_id("store-thread/", _key(op))
+        thread = _config().get("configurable", {}).get("thread_id")
+        own = None if thread is None else derived_id("", str(thread))
+        if not is_common:
+            if own and subject == _COMMON:
+                await documents.put([Draft(key=key, value=own, mask=False)], subject=_COMMON)
+            return False
+        marks = [each.value for each in await documents.get(key, subject=_COMMON, record=False)]
+        is_theirs = subject != _COMMON and marks == [own]
+        if is_theirs or (subject == _COMMON and marks not in ([], [own])):
+            with suppress(ConflictError):  # A legal hold.
+                await documents.delete(key, subject=_COMMON)
+        return is_theirs
 
     async def _write(self, subject: str, ops: Mapping[str, PutOp]) -> bool:
         """False if the user has asked not to be remembered."""
@@ -127,12 +153,14 @@ class Items:
             return await (self._search(op) if isinstance(op, SearchOp) else self._namespaces(op))
         subjects = await self._subjects_under(op.namespace, whole=True)
         if await self._follows_runs():
-            subjects = await self._holders_of(op, subjects)
+            subjects = (await self._holders_of(op, subjects))[:1]
         found = _newest([d for subject in subjects for d in await self._get(op, subject)])
         return Item(**_fields(found[0])) if found else None
 
     async def _holders_of(self, op: GetOp | PutOp, subjects: Sequence[str]) -> list[str]:
+        """The one with the newest version comes first."""
         held = [each for s in subjects for each in await self._get(op, s, record=False)]
+        held.sort(key=lambda each: each.updated_at, reverse=True)
         return list(dict.fromkeys(each.subject for each in held))
 
     async def _get(
@@ -143,6 +171,7 @@ class Items:
     async def _search(self, op: SearchOp) -> list[SearchItem]:
         subjects = await self._holders_under(op.namespace_prefix)
         skipped = op.offset if len(subjects) == 1 else 0
+        overtaken = await self._overtaken(op.namespace_prefix, subjects)
         found = _newest(
             [
                 document
@@ -154,13 +183,24 @@ class Items:
                     query=op.query or None,
                     order="created",
                     offset=skipped,
-                    limit=op.offset - skipped + op.limit,
+                    limit=op.offset - skipped + op.limit + len(overtaken),
                 )
+                if (document.subject, document.key) not in overtaken
             ]
         )
         found.sort(key=lambda document: (document.score is None, -(document.score or 0)))
         page = found[op.offset - skipped :][: op.limit]
         return [SearchItem(**_fields(document), score=document.score) for document in page]
+
+    async def _overtaken(self, prefix: Namespace, subjects: list[str]) -> set[tuple[str, str]]:
+        """The subjects and keys of older versions, which a filter or a query could still match."""
+        keys: dict[str, Any] = {"values": False, "record": False}
+        held = [
+            each
+            for subject in (subjects if len(subjects) > 1 else ())
+            for each in await self.memory.documents.list(_prefix(prefix), subject=subject, **keys)
+        ]
+        return {(d.subject, d.key) for d in held} - {(d.subject, d.key) for d in _newest(held)}
 
     async def _namespaces(self, op: ListNamespacesOp) -> list[Namespace]:
         conditions = op.match_conditions or ()
@@ -219,15 +259,15 @@ class Items:
         return Draft(key=_key(op), value=value, search_text=search_text, mask=self.mask)
 
 
-def _user_of_the_run() -> str | None:
+def _config() -> Mapping[str, Any]:
     try:
-        return user_of(get_config())
+        return get_config()
     except RuntimeError:  # The application is calling, outside any run.
-        return None
+        return {}
 
 
 def _newest(documents: Sequence[Document]) -> list[Document]:
-    """Of each key. Two users' runs may have written it at the same moment."""
+    """Of each key."""
     newest = {each.key: each for each in sorted(documents, key=lambda each: each.updated_at)}
     return [each for each in documents if newest[each.key] is each]
 

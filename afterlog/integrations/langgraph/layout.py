@@ -3,6 +3,7 @@
 langgraph/checkpoint/<namespace>/<id>/                 without its channels' values
 langgraph/value/<namespace>/<channel>/<version>/       shared by the checkpoints that have it
 langgraph/write/<namespace>/<id>/<task>/<index>/       a pending write
+langgraph/masked/                                      there once a secret has been masked
 langgraph-owner/                                       with a run's user: its pointer's key
 """
 
@@ -25,12 +26,18 @@ from langgraph.constants import START
 
 from afterlog import Document, Draft
 from afterlog.integrations.keys import key_of, labels_of
-from afterlog.integrations.langgraph.masking import masked_answers, masked_channel
+from afterlog.integrations.langgraph.masking import (
+    Earlier,
+    masked_answers,
+    masked_channel,
+    masked_repeats,
+)
 
 ROOT = key_of("langgraph")
 CHECKPOINTS = ROOT + key_of("checkpoint")
 VALUES = ROOT + key_of("value")
 WRITES = ROOT + key_of("write")
+MASKED = ROOT + key_of("masked")
 OWNER = key_of("langgraph-owner")
 
 
@@ -93,9 +100,10 @@ class Layout:
         namespace, values = namespace_of(config), checkpoint["channel_values"]
         for name, number in new_versions.items():
             if name in values:
+                safe = self._masked(name, values[name], Earlier(question if name == START else ""))
+                yield from _marked_if_masked(values[name], safe)
                 key = VALUES + key_of(namespace, name, number)
-                dumped = self._dump_channel(name, values[name], question if name == START else "")
-                yield Draft(key=key, value=dumped, mask=False)
+                yield Draft(key=key, value=self._dump(safe), mask=False)
         body = {
             "checkpoint": self._dump({**checkpoint, "channel_values": {}}),
             "metadata": self._dump(metadata),
@@ -109,14 +117,15 @@ class Layout:
         writes: Sequence[tuple[str, Any]],
         task: str,
         path: str,
-        question: str,
+        earlier: Earlier,
     ) -> Iterator[Draft]:
         """A task's first result stands, but its latest error, interrupt or resumption does."""
         prefix = WRITES + key_of(namespace_of(config), get_checkpoint_id(config), task)
         for place, (channel, value) in enumerate(writes):
             index = WRITES_IDX_MAP.get(channel, place)
-            dumped = self._dump_channel(channel, value, question)
-            body = {"order": [path, task, index], "channel": channel, "value": dumped}
+            safe = self._masked(channel, value, earlier)
+            yield from _marked_if_masked(value, safe)
+            body = {"order": [path, task, index], "channel": channel, "value": self._dump(safe)}
             yield Draft(key=prefix + key_of(index), value=body, replace=index < 0, mask=False)
 
     def saved(self, subject: str, document: Document) -> Saved:
@@ -141,9 +150,10 @@ class Layout:
             [(write["order"][1], write["channel"], self._load(write["value"])) for write in writes],
         )
 
-    def _dump_channel(self, name: str, value: Any, question: str) -> list[str]:
-        value = masked_answers(name, value, question) if question else value
-        return self._dump(masked_channel(name, value) if self.mask else value)
+    def _masked(self, name: str, value: Any, earlier: Earlier) -> Any:
+        value = masked_answers(name, value, earlier.question) if earlier.question else value
+        value = masked_repeats(value) if earlier.secret else value
+        return masked_channel(name, value) if self.mask else value
 
     def _dump(self, value: Any) -> list[str]:
         kind, data = self.serde.dumps_typed(value)
@@ -151,3 +161,9 @@ class Layout:
 
     def _load(self, dumped: list[str]) -> Any:
         return self.serde.loads_typed((dumped[0], base64.b64decode(dumped[1])))
+
+
+def _marked_if_masked(value: Any, safe: Any) -> Iterator[Draft]:
+    """A later write holds only new messages, and could not tell that a secret came before them."""
+    if safe is not value and repr(safe) != repr(value):
+        yield Draft(key=MASKED, value=True, mask=False)

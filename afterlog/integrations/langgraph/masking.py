@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.messages import BaseMessage
 from langgraph.checkpoint.base import CheckpointTuple
@@ -12,10 +12,24 @@ from langgraph.constants import START
 from pydantic import BaseModel
 
 from afterlog.services.masking import mask_messages
-from afterlog.services.masking.messages import is_credential, mask_state, needs_question, prompt_of
+from afterlog.services.masking.messages import (
+    is_credential,
+    mask_state,
+    may_repeat_secret,
+    needs_question,
+    prompt_of,
+)
 from afterlog.services.masking.questions import open_question
+from afterlog.services.masking.reasoning import changed_list
 
 _SAID = ("content", "tool_calls", "invalid_tool_calls", "additional_kwargs", "artifact")
+
+
+class Earlier(NamedTuple):
+    """What a thread holds that bears on how its new messages are masked."""
+
+    question: str = ""
+    secret: bool = False
 
 
 def masked_channel(name: str, value: Any) -> Any:
@@ -39,6 +53,34 @@ def may_answer(name: str, value: Any) -> bool:
 
 def masked_answers(name: str, value: Any, question: str) -> Any:
     return _with_answers(name, value, lambda m: mask_messages([m], question=question)[0])
+
+
+def may_repeat(value: Any) -> bool:
+    """Whether a write holds what a model may have made of an earlier secret."""
+    return any(may_repeat_secret(each) for each in map(_said, _listed(value)) if each)
+
+
+def masked_repeats(value: Any) -> Any:
+    def masked(message: Any) -> Any:
+        if not (said := _said(message)):
+            return message
+        (safe,) = mask_messages([said], after_secret=True)
+        return safe if said is message else message.model_copy(update=safe)
+
+    return list(map(masked, value)) if isinstance(value, list) else masked(value)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _said(message: Any) -> dict[str, Any]:
+    """Empty if it is no message."""
+    if isinstance(message, BaseMessage):
+        return {"type": message.type} | {
+            name: v for name in _SAID if (v := vars(message).get(name))
+        }
+    return message if isinstance(message, dict) and message.keys() >= {"role", "content"} else {}
 
 
 def question_in(newest_first: Sequence[CheckpointTuple]) -> str:
@@ -91,16 +133,14 @@ def _masked(value: Any) -> Any:
     return mask_state(value, _object)
 
 
-def _messages(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+def _messages(messages: Sequence[BaseMessage]) -> Any:
     """Together, since a bare word is a password only after a question for one."""
-    said = [
-        {"type": message.type} | {name: v for name in _SAID if (v := vars(message).get(name))}
-        for message in messages
-    ]
-    return [
+    said = list(map(_said, messages))
+    masked = [
         message if after is before else message.model_copy(update=after)
         for message, before, after in zip(messages, said, mask_messages(said), strict=True)
     ]
+    return changed_list(messages, masked)
 
 
 def _object(value: Any) -> Any:

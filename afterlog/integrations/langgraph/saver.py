@@ -20,6 +20,7 @@ from afterlog import AsyncMemory
 from afterlog.api.methods import explains_keywords
 from afterlog.integrations.faces import AnyMemory, KeyBinding, awaiting, blocking, finish
 from afterlog.integrations.langgraph.layout import Layout, config_for, namespace_of
+from afterlog.integrations.langgraph.masking import Earlier
 from afterlog.integrations.langgraph.owners import user_of
 from afterlog.integrations.langgraph.threads import Place, Threads
 
@@ -167,5 +168,8 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
         self, memory: AsyncMemory, config: RunnableConfig, writes: Writes, task: str, path: str
     ) -> None:
         threads = self._on(memory)
-        question = await threads.question(config, writes)
-        await threads.put(config, threads.layout.of_writes(config, writes, task, path, question))
+        earlier = Earlier(
+            await threads.question(config, writes),
+            await threads.had_secret(config, (value for _, value in writes)),
+        )
+        await threads.put(config, threads.layout.of_writes(config, writes, task, path, earlier))

@@ -12,7 +12,7 @@ from afterlog.integrations.langgraph.items import Items, Namespace
 class AfterlogStore(BaseStore):
     """Keeps items as documents. `search` ranks them by Afterlog's own keywords and vectors.
 
-    An item is kept with its user, and erased with them. That is the `user_id` of the run that wrote
+    A write is kept with its user, and erased with them. That is the `user_id` of the run that made
     it, unless `user` is a name, or a function from a namespace, or a prefix of one, to a name or
     None. `fields` are the paths that a query is matched against, unless `put` names others. By
     default all of an item's text is.

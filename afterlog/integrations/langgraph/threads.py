@@ -15,6 +15,7 @@ from afterlog.integrations.faces import KeyBinding, is_opted_out
 from afterlog.integrations.keys import key_of
 from afterlog.integrations.langgraph.layout import (
     CHECKPOINTS,
+    MASKED,
     OWNER,
     ROOT,
     VALUES,
@@ -22,7 +23,7 @@ from afterlog.integrations.langgraph.layout import (
     Saved,
     namespace_of,
 )
-from afterlog.integrations.langgraph.masking import may_answer, question_in
+from afterlog.integrations.langgraph.masking import may_answer, may_repeat, question_in
 from afterlog.integrations.langgraph.owners import Pointers, is_fresh, user_of
 
 _CHECKPOINTS_TO_LOOK_BACK = 3
@@ -70,6 +71,13 @@ class Threads:
         prefix = CHECKPOINTS + key_of(namespace_of(config))
         latest = await self._saved(place, prefix, limit=_CHECKPOINTS_TO_LOOK_BACK)
         return question_in(await self._whole(latest, record=False))
+
+    async def had_secret(self, config: RunnableConfig, values: Iterable[Any]) -> bool:
+        """It is looked up only if that could change how these values are masked."""
+        if not (self.layout.mask and any(map(may_repeat, values))):
+            return False
+        place = await self._place_of(config)
+        return bool(await self.memory.documents.get(MASKED, record=False, **place._asdict()))
 
     async def get(self, config: RunnableConfig) -> CheckpointTuple | None:
         prefix = CHECKPOINTS + key_of(

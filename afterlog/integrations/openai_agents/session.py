@@ -2,18 +2,20 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any, cast
+from contextlib import suppress
+from typing import Any, Literal, cast
 
 from agents import SessionSettings, TResponseInputItem
 from agents.memory.session_settings import resolve_session_limit
 from agents.run_config import CallModelData, ModelInputData
 
 from afterlog import Draft, Message
+from afterlog.api.documents import KEPT_APART
 from afterlog.api.ids import new_id, well_formed
 from afterlog.api.methods import explains_keywords
+from afterlog.errors import ConflictError
 from afterlog.integrations.faces import AnyMemory, awaiting, is_opted_out
 from afterlog.integrations.items import (
-    KEPT_APART,
     Item,
     can_be_logged,
     items_of,
@@ -52,6 +54,8 @@ class AfterlogSession:
         self._changing = asyncio.Lock()
         self._handed: dict[tuple[str, int], tuple[Slot, Item]] = {}
         """The very objects that the caller got. Added again, they are not being said anew."""
+        self._is_trimming = False
+        """It has removed items since it was last read, and a run begins by reading it."""
 
     async def add_context(self, call: CallModelData[Any]) -> ModelInputData:
         """For `RunConfig(call_model_input_filter=...)`: appends the context to the instructions."""
@@ -63,7 +67,7 @@ class AfterlogSession:
         return ModelInputData(given.input, instructions or None)
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
-        limit = resolve_session_limit(limit, self.session_settings)
+        limit, self._is_trimming = resolve_session_limit(limit, self.session_settings), False
         changes = await self._changes()
         window = await self._window(changes, record=not changes)
         start = 0 if limit is None or limit < 0 else max(len(window.slots) - limit, 0)
@@ -80,34 +84,34 @@ class AfterlogSession:
             last = await self._changes(reverse=True, limit=1)
             slot_of = {id(item): slot for slot, item in self._handed.values()}
             handed = {n: slot_of[id(x)] for n, x in enumerate(items) if id(x) in slot_of}
-            if not last or (last[0].action == "add" and not handed):
+            if not last or (last[0].action == "add" and not (handed or self._is_trimming)):
                 await self._log(given)
                 return
             window = await self._window(await self._changes())
             returning = window.returning(given)
-            for n, slot in handed.items():
-                if window.lacks(slot, given[n]) and slot not in returning.values():
+            copied = [slot for slot, _ in self._handed.values()] if self._is_trimming else []
+            for n, item in enumerate(given):
+                slots = [handed[n]] if n in handed else [] if n in returning else copied
+                free = (s for s in slots if window.lacks(s, item) and s not in returning.values())
+                if slot := next(free, None):
                     returning[n] = slot
             new = iter(await self._log([x for n, x in enumerate(given) if n not in returning]))
-            slots = [returning.get(n) or next(new, None) for n in range(len(given))]
-            await self._note(Change(action="add", after=window.new, slots=[s for s in slots if s]))
+            added = [returning.get(n) or next(new, None) for n in range(len(given))]
+            await self._note(Change(action="add", after=window.new, slots=[s for s in added if s]))
 
     async def pop_item(self) -> TResponseInputItem | None:
         """The SDK is not handed the last item again. It stays in the user's memory."""
         async with self._changing:
-            window = await self._window(await self._changes())
+            window = await self._remove("pop")
             if not (last := window.slots[-1:]):
                 return None
             await self._leave_receipt(last)
-            await self._note(Change(action="pop", after=window.new, slots=last))
             return self._hand_out(window, last[0])
 
     async def clear_session(self) -> None:
         """The SDK starts afresh. The conversation stays in the user's memory."""
         async with self._changing:
-            window = await self._window(await self._changes())
-            if window.slots:
-                await self._note(Change(action="clear", after=window.new))
+            await self._remove("clear")
 
     async def delete_session(self) -> None:
         """Erases the conversation for good, and what was learned from it."""
@@ -117,6 +121,23 @@ class AfterlogSession:
     @property
     def _place(self) -> dict[str, Any]:
         return {"user": self._user, "session": self.session_id}
+
+    async def _remove(self, action: Literal["pop", "clear"]) -> Window:
+        """Gives the window as it was before.
+
+        A removal's key is its number, so of two that race, one fails and looks again.
+        """
+        while True:
+            changes = await self._changes()
+            window = await self._window(changes)
+            if not window.slots:
+                return window
+            slots = window.slots[-1:] if action == "pop" else []
+            number = sum(change.action != "add" for change in changes)
+            with suppress(ConflictError):
+                await self._note(Change(action=action, after=window.new, slots=slots), number)
+                self._is_trimming = True
+                return window
 
     def _hand_out(self, window: Window, slot: Slot) -> TResponseInputItem:
         item = window.item(slot)
@@ -150,11 +171,14 @@ class AfterlogSession:
         )
         return [Change.model_validate(document.value) for document in held]
 
-    async def _note(self, change: Change) -> None:
+    async def _note(self, change: Change, number: int | None = None) -> None:
         if change.action == "add" and not (change.slots or change.after):
             return
         value = change.model_dump(exclude_defaults=True)
-        draft = Draft(key=_CHANGES + new_id(), value=value, mask=False)
+        if number is None:
+            draft = Draft(key=_CHANGES + new_id(), value=value, mask=False)
+        else:
+            draft = Draft(key=f"{_CHANGES}{number}", value=value, mask=False, expect="absent")
         await self._memory.documents.put([draft], **self._place)
 
     async def _window(self, changes: Sequence[Change], record: bool = False) -> Window:

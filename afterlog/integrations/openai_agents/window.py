@@ -6,7 +6,6 @@ which names messages by id and holds none of their words. The window is the fold
 followed by every message that has come since.
 """
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -15,8 +14,7 @@ from pydantic import BaseModel
 
 from afterlog.api.chat_formats import text_of
 from afterlog.integrations.items import Item
-
-_MASK = re.compile(r"\[[^\[\]]*\]")
+from afterlog.services.masking.spans import taken_out
 
 
 class Slot(BaseModel):
@@ -119,7 +117,7 @@ class Window:
             return slot
         if not ("content" in held and "role" in held and held["role"] == given.get("role")):
             return None
-        if not _is_masked_form(text_of(held), text_of(given)):
+        if taken_out(text_of(given), text_of(held)) is None:
             return None
         fields = {name: value for name, value in given.items() if name != "content"}
         match given.get("content"):
@@ -144,16 +142,3 @@ class Window:
         else:
             self.slots = [slot for slot in self.slots if slot not in slots]
             self._removed = slots + self._removed
-
-
-def _is_masked_form(held: str, given: str) -> bool:
-    """Whether they are the same, but for what stands in square brackets in the first."""
-    first, *rest = _MASK.split(held)
-    if not rest or not given.startswith(first):
-        return held == given
-    place = len(first)
-    for piece in rest[:-1]:
-        if (place := given.find(piece, place)) < 0:
-            return False
-        place += len(piece)
-    return given[place:].endswith(rest[-1])

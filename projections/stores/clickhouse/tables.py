@@ -210,7 +210,7 @@ class Tables:
     async def prompts_and_links(
         self, sessions_of: Mapping[str, Collection[str]], masks: Sequence[str]
     ) -> Rows:
-        """Each session's last turns that are the agent's or hold a mask, and the subjects' links.
+        """Each session's last turns of the agent, its last with a mask, and the subjects' links.
 
         Thousands of ids would not fit a query's parameter, so sessions go by their checksums, and
         turns of others may come too.
@@ -224,7 +224,8 @@ class Tables:
                     AND has({{sessions:Array(UInt32)}}, CRC32(session))
                     WHERE role = 'assistant' OR multiSearchAny(text, {{masks:Array(String)}})
                     ORDER BY seq DESC, n DESC
-                    LIMIT {_PROMPTS_PER_SESSION} BY subject_hash, session""",
+                    LIMIT {_PROMPTS_PER_SESSION} BY subject_hash, session,
+                    multiSearchAny(text, {{masks:Array(String)}})""",
                     subjects=subjects,
                     masks=list(masks),
                     sessions=list({crc32(n.encode()) for s in subjects for n in sessions_of[s]}),

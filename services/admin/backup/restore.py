@@ -21,6 +21,7 @@ from afterlog.services.admin.backup.file_format import (
     check_signature,
     stored_key,
 )
+from afterlog.services.admin.backup.ledger import CheckedLedger, ErasureLedger, check_ledger
 from afterlog.services.admin.processors import LiveProjection
 from afterlog.services.admin.reprocessing.build import Builder
 from afterlog.services.core.background import Job
@@ -29,9 +30,8 @@ from afterlog.services.core.runtime import Runtime, Stores
 from afterlog.services.core.settings import Settings
 from afterlog.services.core.stores import master_key_of, open_stores
 from afterlog.services.governance.erasure.erase import Eraser
-from afterlog.services.governance.erasure.ledger import CheckedLedger, ErasureLedger, check_ledger
 from afterlog.services.governance.erasure.purge import Purging
-from afterlog.services.views.loading import Views
+from afterlog.services.views.reads import Reads
 from afterlog.streams.control.events import (
     GenerationDropped,
     HoldPlaced,
@@ -145,7 +145,9 @@ async def restore_store(
         await _copy(backup, stores, on_progress)
         runtime = await Runtime.open(settings, replace(stores, patience=math.inf))
         stack.callback(runtime.close)
-        applied = await _apply(checked, runtime) if checked else Reapplied(erasures=0)
+        applied = (
+            await _apply(checked.after(taken_at), runtime) if checked else Reapplied(erasures=0)
+        )
         if pause_retention or (checked and not checked.covers(taken_at)):
             paused = RetentionPaused(at=runtime.clock.now(), backup_taken_at=taken_at)
             await runtime.control.append(paused)
@@ -156,10 +158,11 @@ async def restore_store(
 
 async def _apply(ledger: CheckedLedger, runtime: Runtime) -> Reapplied:
     erasures = runtime.control.erasures
-    keeper = ErasureLedger(runtime, Eraser(runtime, Views(runtime)))
+    reads = Reads(runtime)
+    keeper = ErasureLedger(reads, Eraser(runtime, reads.views))
     # Every hold here is the old store's, and did not stand in the way of its erasures.
     holds = {*erasures.holds, *(each.id for each in ledger.changes if isinstance(each, HoldPlaced))}
-    if not keeper.new_erasures(ledger):
+    if not keeper.needs_projections(ledger):
         return await keeper.carry_out(ledger, Actor(), holds)
 
     async def unfinished() -> list[str]:

@@ -15,8 +15,8 @@ from afterlog.projections.erased_rows import is_erased
 from afterlog.projections.stores.clickhouse.queries.tenant import TenantRows
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
-from afterlog.services.features.documents.versions import CurrentDocuments, Version
 from afterlog.services.ranking import Document, Query, SearchIndex
+from afterlog.services.views.documents import CurrentDocuments, Version
 from afterlog.services.views.lines import Line, Part, Quote, Said
 from afterlog.services.views.reads import Reading, Reads
 
@@ -104,7 +104,7 @@ Documents = Listing[api.Document]
 
 _ORDERS = {
     "key": lambda version: (version.key, version.session or ""),
-    "created": lambda version: version.created.seq,
+    "created": lambda version: (version.created.recorded_us, version.created.seq),
 }
 
 

@@ -1,6 +1,5 @@
 """The calls that put and delete documents."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
@@ -12,19 +11,15 @@ from afterlog.api.ids import derived_id
 from afterlog.api.validation import check_json
 from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.features.documents.versions import CurrentDocuments, own_session
 from afterlog.services.governance.erasure.erase import Eraser, Order
 from afterlog.services.governance.erasure.scope import Reach
 from afterlog.services.masking import mask_text
 from afterlog.services.masking.messages import mask_state
+from afterlog.services.views.documents import PREFIX, CurrentDocuments, in_parts, own_session
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 from afterlog.services.views.withholding.cuts import has_marker
 from afterlog.streams.events.sessions import DocumentPut
-
-_PREFIX = "al_d"
-_CHARACTERS_A_PART = 128 * 1024
-"""Each takes at most four bytes in a record."""
 
 
 class DocumentWriter:
@@ -38,7 +33,7 @@ class DocumentWriter:
         now = self._runtime.clock.now()
         drafts = [self._checked(draft, n) for n, draft in enumerate(call.documents)]
         drafts = await self._with_what_was_withheld(drafts, call, caller)
-        puts = [(derived_id(_PREFIX, call.write_id, str(n)), d) for n, d in enumerate(drafts)]
+        puts = [(derived_id(PREFIX, call.write_id, str(n)), d) for n, d in enumerate(drafts)]
 
         async def append(some: list[tuple[str, api.Draft]]) -> None:
             if events := [part for put, d in some for part in _parts(call, put, d, caller, now)]:
@@ -145,22 +140,18 @@ def _reach(view: View, whose: str, keys: list[str], session: str | None) -> Reac
 
 def _parts(
     call: api.PutDocuments, put: str, draft: api.Draft, caller: Caller, now: datetime
-) -> Iterator[DocumentPut]:
-    text = orjson.dumps({draft.key: draft.value}).decode()
-    starts = range(0, len(text), _CHARACTERS_A_PART)
-    for part, start in enumerate(starts):
-        yield DocumentPut(
-            tenant=caller.tenant,
-            subject=call.whose,
-            session=draft.session or own_session(draft.key),
-            actor=caller.actor(call.actor),
-            id=f"{put}_{part}",
-            at=now,
-            key=draft.key,
-            text=text[start : start + _CHARACTERS_A_PART],
-            put=put,
-            part=part,
-            parts=len(starts),
-            replace=draft.replace,
-            search_text=draft.search_text,
-        )
+) -> list[DocumentPut]:
+    whole = DocumentPut(
+        tenant=caller.tenant,
+        subject=call.whose,
+        session=draft.session or own_session(draft.key),
+        actor=caller.actor(call.actor),
+        id=put,
+        at=now,
+        key=draft.key,
+        text="",
+        put=put,
+        replace=draft.replace,
+        search_text=draft.search_text,
+    )
+    return in_parts(whole, put, draft.value)

@@ -116,6 +116,17 @@ class Corrections:
         await self._control.refresh()
         return api.CorrectionList(items=self._states.of(caller.tenant))
 
+    async def finish(self, started: CorrectionStarted) -> None:
+        """Carries out one that a ledger has brought, or its undoing."""
+        caller = Caller(started.tenant)
+        correction = self._named(started.id, caller)
+        if correction.state == "applying":
+            await self._apply(started.id, caller, started.actor)
+        elif correction.state == "undoing":
+            await self._lift(started.id, caller)
+            now, actor = self._runtime.clock.now(), correction.undone_by or Actor()
+            await self._control.append(steps.UndoFinished(id=started.id, at=now, actor=actor))
+
     async def _dry_run(self, call: api.RetractInBulk, caller: Caller) -> api.CorrectionReport:
         correction = api.Correction(
             id=None,

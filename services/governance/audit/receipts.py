@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from afterlog.api.audit import ListReceipts, ReceiptList, ReceiptSummary
-from afterlog.api.ids import is_implicit_session
+from afterlog.api.ids import RESERVED_PREFIX, is_implicit_session
 from afterlog.api.times import from_micros, to_micros
 from afterlog.projections.erased_rows import is_erased
 from afterlog.projections.rows import ReceiptRow
@@ -123,13 +123,18 @@ async def open_request(journal: Journal, envelope: Envelope, served: ReadServed)
     return Request(session=request.session, query=query, salt=request.salt, redacted=True)
 
 
+def query_id(envelope: Envelope) -> str:
+    """By which a read's query is forgotten, while its receipt stays."""
+    return f"{RESERVED_PREFIX}query {envelope.header.id}"
+
+
 def _may_quote_what_was_erased(journal: Journal, envelope: Envelope, served: ReadServed) -> bool:
     """A query is often the customer's last message. One with no session may be any session's.
 
     The message may also be in a linked visitor's half of the same session.
     """
     own, session = envelope.subject_hash, served.read_session
-    return any(
+    return journal.erasures.is_forgotten(own, query_id(envelope)) or any(
         (whose == own and is_implicit_session(session))
         or journal.secret.session_hash(whose, session) in request.erased.session_hashes
         for whose in (own, *(head.subject_hash for head in served.included))

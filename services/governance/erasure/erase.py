@@ -20,10 +20,11 @@ from afterlog.errors import ConflictError, NotFoundError, UnavailableError
 from afterlog.projections.erased_rows import Row
 from afterlog.projections.fold.lineage import is_read_by_rules
 from afterlog.projections.projector import Generation
+from afterlog.projections.rows import NoteRow
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed, wait_for
 from afterlog.services.core.runtime import Runtime, rulebook_of
-from afterlog.services.governance.erasure import destroy_keys, forget_value, scope
+from afterlog.services.governance.erasure import copies, destroy_keys, forget_value, scope
 from afterlog.services.governance.erasure.remaining_facts import doubts, keepsakes
 from afterlog.services.governance.erasure.scope import Reach
 from afterlog.services.views.api_results import is_staff_only
@@ -37,6 +38,7 @@ from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX, FactAsserted
 from afterlog.streams.events.governance import Erased, FactCopied, FactShared, mark_of
 from afterlog.streams.events.links import LinkedFactsKept
+from afterlog.streams.events.sessions import DocumentPut
 
 # Finds the legal holds that cover a subject: its own, and its customer's.
 
@@ -101,7 +103,7 @@ class Eraser:
         if planned is None:
             raise _no_such_item(call)
         seen: dict[str, dict[str, int]] = {member.subject_hash: {} for member in link_group.members}
-        shares = await self._shares(caller.tenant, planned, link_group, seen)
+        shares = await self._shares(caller.tenant, planned, link_group, seen, {})
         return link_group.without(
             {member.subject_hash: share.takes for member, share in shares}
         ).view
@@ -140,17 +142,24 @@ class Eraser:
     async def repeat(self, parts: Sequence[ErasureRequested], despite: Collection[str]) -> None:
         """Carries out an erasure that a later copy of this store worked out, past these holds."""
         request, subject_hash = parts[0], parts[0].erased.subject_hash
-        holds = await self.holds_on(request.tenant, subject_hash)
-        destroy_keys.refuse_if_held(next((hold for hold in holds if hold.id not in despite), None))
+        held = await self.holds_on(request.tenant, subject_hash)
+        destroy_keys.refuse_if_held(next((hold for hold in held if hold.id not in despite), None))
         before = await self._link_groups.own(subject_hash)
+        subject, takes = before.subject or "", scope.named_by([part.erased for part in parts])
+        order = Order(request.tenant, subject, request.actor, request.erased.id, request.reason)
         if before.statements:
-            subject = before.statements[0].subject
-            order = Order(request.tenant, subject, request.actor, request.erased.id, request.reason)
-            gone = {subject_hash: scope.named_by([part.erased for part in parts])}
-            await self._keep_facts_right(order, before, gone)
+            await self._keep_facts_right(order, before, {subject_hash: takes})
+        if request.erased.extent == "items":
+            # The documents that were logged again came after the backup too.
+            lost = forget_value.lost_facts(before, takes)
+            holds = forget_value.matcher(before, lost) if lost else None
+            found = copies.copies_in_documents(before, takes, holds, order.write_id)
+            member = self._link_groups.member(before, list(before.links.in_force.values()))
+            restated = [(part, row) for part, row in found.restated if takes(row)]
+            await self._restate(order, restated, lambda r: bool(member.links) and member.joins(r))
         # This store's rules may have read other facts with the help of a forgotten message.
         seen = 0 if request.erased.extent == "items" else before.head.seq
-        here = {"despite": [h.id for h in holds], "seen": {str(self._runtime.live.number): seen}}
+        here = {"despite": [h.id for h in held], "seen": {str(self._runtime.live.number): seen}}
         await destroy_keys.start(self._runtime, [part.model_copy(update=here) for part in parts])
 
     async def erase_orphan(self, copied: FactCopied) -> None:
@@ -238,9 +247,12 @@ class Eraser:
         seen = {
             m.subject_hash: {str(n): m.view.head.seq for n in numbers} for m in link_group.members
         }
-        shares = await self._shares(order.tenant, planned, link_group, seen)
+        planned, restated = _with_copies(planned, link_group.view, order)
+        queries = await self._quoting_queries(planned, link_group, order)
+        shares = await self._shares(order.tenant, planned, link_group, seen, queries)
         for member, _ in shares:
             destroy_keys.refuse_if_held(await self.hold_on(order.tenant, member.subject_hash))
+        await self._restate(order, restated, lambda row: row.subject != order.subject)
         gone: Gone = {member.subject_hash: share.takes for member, share in shares}
         counts = _counts(link_group.view, link_group.without(gone).view)
         await self._keep_facts_right(order, link_group.members[0].view, gone)
@@ -260,7 +272,12 @@ class Eraser:
         )
 
     async def _shares(
-        self, tenant: str, planned: Reach, link_group: LinkGroup, seen: dict[str, dict[str, int]]
+        self,
+        tenant: str,
+        planned: Reach,
+        link_group: LinkGroup,
+        seen: dict[str, dict[str, int]],
+        queries: dict[str, set[str]],
     ) -> list[tuple[Member, Reach]]:
         """A visitor comes before its customer, so that a crash leaves none that cannot be found."""
         shares = []
@@ -269,12 +286,50 @@ class Eraser:
                 map(member.joins_session, planned.sessions)
             )
             others = await self._other_views(member.subject_hash) if in_sessions else {}
-            if share := scope.share_of(planned, link_group, member, list(others.values())):
+            share = scope.share_of(planned, link_group, member, list(others.values()))
+            if quoting := queries.get(member.subject_hash):
+                share = share or Reach(planned.extent)
+                share = replace(share, ids=share.ids | quoting)
+            if share:
                 whole = await self._with_leaning(
                     tenant, share, member.view, seen[member.subject_hash]
                 )
                 shares.append((member, scope.with_examples(whole, member.view)))
         return shares
+
+    async def _quoting_queries(
+        self, planned: Reach, link_group: LinkGroup, order: Order
+    ) -> dict[str, set[str]]:
+        """By subject hash. Those of the sessions that lose something are redacted in any case."""
+        view = link_group.view
+        if order.reason != "request" or planned.extent == "subject":
+            return {}
+        lost = forget_value.lost_facts(view, planned.takes)
+        if not (lost or any(map(planned.takes, view.episodes))):
+            return {}
+        quotes = copies.quotes_of(view, planned.takes, forget_value.matcher(view, lost))
+        return {
+            each: await copies.quoting_queries(self._runtime, each, quotes, planned.sessions)
+            for each in link_group.hashes
+        }
+
+    async def _restate(
+        self,
+        order: Order,
+        restated: Sequence[tuple[DocumentPut, NoteRow]],
+        is_linked: Callable[[NoteRow], bool],
+    ) -> None:
+        """A link takes nothing that a visitor's id writes later, unless it is told to."""
+        journal, linked = self._runtime.journal, dict[str, list[str]]()
+        for part, row in restated:
+            scope_of_part = journal.scope_of(part.tenant, part.subject, None)
+            if is_linked(row) and not journal.opted_out(scope_of_part.subject_hash):
+                linked.setdefault(part.subject, []).append(part.id)
+        header = {"tenant": order.tenant, "actor": order.actor, "at": self._runtime.clock.now()}
+        for subject, ids in linked.items():
+            note = header | {"id": derived_id(NOTE_PREFIX, *ids), "subject": subject, "facts": ids}
+            await journal.append([LinkedFactsKept.model_validate(note)])
+        await journal.append_under([(part, row.key_id) for part, row in restated])
 
     async def _with_leaning(
         self, tenant: str, share: Reach, own: View, seen: dict[str, int]
@@ -411,6 +466,17 @@ class Eraser:
                 if mark_of(subject_hash, item_id) in request.erased.marks:
                     return erasures.jobs[request.erased.id]
         return None
+
+
+def _with_copies(
+    planned: Reach, view: View, order: Order
+) -> tuple[Reach, list[tuple[DocumentPut, NoteRow]]]:
+    """Also takes the documents' versions that hold a message, and gives what stands in for them."""
+    if planned.extent != "items":
+        return planned, []
+    found = copies.copies_in_documents(view, planned.takes, planned.holds, order.write_id)
+    ids = planned.ids.union(row.id for row in found.rows)
+    return replace(planned, ids=ids), found.restated
 
 
 def _takes_earlier(call: WithEarlier, caller: Caller) -> bool:

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import orjson
 
+from afterlog.projections.erased_rows import Row
 from afterlog.projections.facts import Interval, present, value_key
 from afterlog.projections.facts.retractions import topic_of
 from afterlog.projections.facts.values import USER, mentions
 from afterlog.projections.rows import Episode, NoteRow
+from afterlog.services.governance.erasure.copies import Holds, is_packed
 from afterlog.services.governance.erasure.scope import Reach, of_items
 from afterlog.services.views.outdated import ReplacedValues
 from afterlog.services.views.view import View
@@ -41,17 +43,18 @@ def to_forget(
     planned = of_items(view, {item_id})
     if planned is None:
         return None
-    ids = {item_id}
+    ids, holds = {item_id}, None
     if everywhere:
         facts = [
             f for f in view.facts if any(item_id in (s.id, s.message_id) for s in f.statements)
         ]
         facts += _forerunners(view, facts, now_us) if earlier else []
-        ids.update(_holders(view, facts))
+        holds = matcher(view, facts)
+        ids.update(_holders(view, facts, holds))
         planned = of_items(view, ids) or planned
     if earlier:
         planned = of_items(view, ids | _would_return(view, planned, now_us)) or planned
-    return planned
+    return replace(planned, holds=holds)
 
 
 def with_earlier(view: View, sessions: Reach, now_us: int) -> Reach:
@@ -71,9 +74,12 @@ def text_of(row: Episode | NoteRow) -> str:
     return "\n".join(filter(None, [row.text, *others]))
 
 
+def lost_facts(view: View, takes: Callable[[Row], bool]) -> list[Interval]:
+    return [fact for fact in view.facts if all(map(takes, fact.statements))]
+
+
 def _would_return(view: View, planned: Reach, now_us: int) -> set[str]:
-    lost = [fact for fact in view.facts if all(map(planned.takes, fact.statements))]
-    return {fact.id for fact in _forerunners(view, lost, now_us)}
+    return {fact.id for fact in _forerunners(view, lost_facts(view, planned.takes), now_us)}
 
 
 def _forerunners(view: View, facts: Iterable[Interval], now_us: int) -> list[Interval]:
@@ -90,8 +96,7 @@ def _forerunners(view: View, facts: Iterable[Interval], now_us: int) -> list[Int
     return [fact for fact in past if fact in found]
 
 
-def _holders(view: View, facts: Collection[Interval]) -> Iterator[str]:
-    holds = _matcher(view, facts)
+def _holders(view: View, facts: Collection[Interval], holds: Holds) -> Iterator[str]:
     for fact in view.facts:
         if fact in facts or holds(_fact_text(fact)):
             yield fact.id
@@ -104,12 +109,13 @@ def _holders(view: View, facts: Collection[Interval]) -> Iterator[str]:
         elif holds(text_of(note)):
             yield note.id
     # Whole, since a part of a version is no document, and an older version must not come back.
-    for rows in documents.values():
+    # A graph's checkpoint only loses the words, as any copy of a message does.
+    for rows in (rows for rows in documents.values() if not is_packed(rows[0].text)):
         if holds("".join(row.text for row in rows)) or any(holds(text_of(row)) for row in rows):
             yield from (row.id for row in rows)
 
 
-def _matcher(view: View, facts: Collection[Interval]) -> Callable[[str], bool]:
+def matcher(view: View, facts: Collection[Interval]) -> Holds:
     """It knows a value as a context knows an outdated one: whole, respelt, or by a telling part.
 
     A part that some other fact shares, such as the town of an earlier address, tells nothing. A

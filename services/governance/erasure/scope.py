@@ -49,6 +49,8 @@ class Reach:
     """Those that go whole, or with the extent `items`, those that lose something."""
     ids: frozenset[str] = field(default_factory=frozenset)
     """What goes although its key stays."""
+    holds: Callable[[str], bool] | None = None
+    """Knows a value that is to go everywhere."""
 
     def takes(self, row: Row) -> bool:
         if self.extent == "subject" or (self.extent == "sessions" and row.session in self.sessions):

@@ -4,6 +4,7 @@ Tool output goes in at its leanest, and grows back only with what is left of the
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import RECENT_TURNS, Exchange, Session
@@ -89,7 +90,8 @@ class Conversation:
         packer, turns = self._packer, self._session.turns
         key = key_of(self._session.first, summary_id(self._session))
         left_out = len(turns) - packer.count_shown(key[0], self._outline.exchanges.place)
-        if not left_out:
+        left_out -= self._wordless if left_out else 0
+        if left_out <= 0:
             packer.remove(key)
         elif self._header is not None:
             if packer.section_of(key):
@@ -108,6 +110,10 @@ class Conversation:
         for turn in self._session.turns[: -_MOST_REPORTED - 1 : -1]:
             self._packer.omit(key_of(turn), turn.kind, "summarised")
 
+    @cached_property
+    def _wordless(self) -> int:
+        return sum(map(_is_wordless, self._outline.exchanges.all))
+
     def _summary(self, key: tuple[str, str], header: list[Part], left_out: int) -> Group:
         note = f"- {left_out} of {len(self._session.turns)} turns left out."
         line = Line([note, *header], key[1], "summary", EARLIER)
@@ -116,6 +122,8 @@ class Conversation:
     def _last_exchanges(self) -> Iterator[Exchange]:
         turns = 0
         for exchange in reversed(self._outline.exchanges.all):
+            if _is_wordless(exchange):
+                continue
             if turns and turns + len(exchange.turns) > RECENT_TURNS:
                 return
             turns += len(exchange.turns)
@@ -137,7 +145,7 @@ class Conversation:
         return is_whole([turn_of(line) for line in lines])
 
     def _offer_earlier(self, exchange: Exchange, reason: str) -> None:
-        if not self._packer.shows(key_of(exchange.first)):
+        if not (self._packer.shows(key_of(exchange.first)) or _is_wordless(exchange)):
             self._offer(exchange, EARLIER, reason, Detail.IDS)
 
     def _offer(self, exchange: Exchange, section: str, reason: str, detail: Detail) -> bool:
@@ -150,6 +158,11 @@ class Conversation:
         if exchange.uses_a_tool or can_be_cut(first):
             self._details[first.id] = exchange, detail, reason
         return True
+
+
+def _is_wordless(exchange: Exchange) -> bool:
+    """As reasoning and a provider's markers are. Chat APIs refuse an empty turn."""
+    return not (exchange.first.text or exchange.uses_a_tool)
 
 
 def _length(turns: list[Episode]) -> int:

@@ -42,7 +42,22 @@ def outdated_in(turn: Episode, reading: Reading, shown: str | None = None) -> li
         # The correction itself may name what it corrects.
         if not (stale.fact.ended_by and stale.fact.ended_by.message_id == turn.id):
             found.setdefault(stale.fact, stale)
+    if facts.replaced.topics and turn.kind == "message":
+        for stale in facts.replaced.told_in(turn, _prompt_of(turn, reading)):
+            found.setdefault(stale.fact, stale)
     return list(found.values())
+
+
+def _prompt_of(reply: Episode, reading: Reading) -> Episode | None:
+    """The user's turn that an agent's answers, whatever tools it used in between."""
+    if reply.role != "assistant":
+        return None
+    exchanges = reading.view.working.by_id[reply.session].outline.exchanges
+    if exchanges.of(reply).uses_a_tool:
+        return None
+    earlier = (exchanges.all[n] for n in reversed(range(exchanges.place[reply.id])))
+    said = next((e.first for e in earlier if e.first.text and not e.uses_a_tool), None)
+    return said if said and said.role == "user" else None
 
 
 def _echoed(reply: Episode, reading: Reading) -> list[Outdated]:

@@ -1,4 +1,4 @@
-"""Finds what has to be erased, and whether a key is in use. purge.py removes the rows."""
+"""Finds what has to be erased or kept from coming back. purge.py removes the rows."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -7,6 +7,8 @@ from afterlog.projections.rows import Episode, NoteRow, ReceiptRow, RecordRow, S
 from afterlog.projections.stores.clickhouse.client import chunks
 from afterlog.projections.stores.clickhouse.tables import Tables
 from afterlog.streams.events.governance import FactCopied
+
+_ONCE = "ORDER BY subject_hash, seq, n LIMIT 1 BY subject_hash, seq, n"
 
 
 async def expired_sessions(
@@ -70,3 +72,32 @@ async def seals_a_record(tables: Tables, subject_hash: str, key_id: str) -> bool
         key=key_id,
     )
     return bool(rows)
+
+
+async def reads_of(tables: Tables, subject_hash: str, calls: Sequence[str]) -> list[ReceiptRow]:
+    return await tables.clickhouse.select_rows(
+        ReceiptRow,
+        f"""FROM {tables.table_of(ReceiptRow)}
+        WHERE subject_hash = {{subject:String}} AND call IN {{calls:Array(String)}}""",
+        subject=subject_hash,
+        calls=list(calls),
+    )
+
+
+async def retractions(tables: Tables) -> list[Statement]:
+    """Of every tenant, with the writes that decide whether one met the version that it expected."""
+    table, taken_back = tables.table_of(Statement), "verdict IN ('retraction', 'withdrawal')"
+    return await tables.clickhouse.select_rows(
+        Statement,
+        f"""FROM {table} WHERE {taken_back} OR (
+            (source = 'application' OR rule = 'remember') AND (subject_hash, attribute) IN (
+                SELECT subject_hash, attribute FROM {table}
+                WHERE {taken_back} AND expected_version IS NOT NULL))
+        {_ONCE}""",
+    )
+
+
+async def notes_of(tables: Tables, types: Sequence[str]) -> list[NoteRow]:
+    """Of every tenant."""
+    rest = f"FROM {tables.table_of(NoteRow)} WHERE type IN {{types:Array(String)}} {_ONCE}"
+    return await tables.clickhouse.select_rows(NoteRow, rest, types=list(types))

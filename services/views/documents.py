@@ -3,7 +3,7 @@
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
@@ -13,12 +13,26 @@ from afterlog.projections.rows import NoteRow
 from afterlog.services.views.view import View
 from afterlog.streams.events.sessions import OWN_SESSION, DocumentPut
 
+PREFIX = "al_d"
 _NO_SESSION = ""
+_CHARACTERS_A_PART = 128 * 1024
+"""Each takes at most four bytes in a record."""
 
 
 def own_session(key: str) -> str:
     """A document with no session is sealed alone, so that deleting it can destroy its keys."""
     return derived_id(OWN_SESSION, key)
+
+
+def in_parts(whole: DocumentPut, put: str, value: Any) -> list[DocumentPut]:
+    """The events of one version. All but their ids and their text is as in `whole`."""
+    text = orjson.dumps({whole.key: value}).decode()
+    texts = [text[n : n + _CHARACTERS_A_PART] for n in range(0, len(text), _CHARACTERS_A_PART)]
+    shared = {"put": put, "parts": len(texts)}
+    return [
+        whole.model_copy(update=shared | {"id": f"{put}_{part}", "part": part, "text": text})
+        for part, text in enumerate(texts)
+    ]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,6 +51,8 @@ class Version:
 
 class CurrentDocuments:
     def __init__(self) -> None:
+        self.versions: list[Version] = []
+        """Every whole one, whether or not it ever was current."""
         self.searchable: list[Version] = []
         """Every version that had a search text, in log order."""
         self._current: dict[tuple[str, str], Version] = {}
@@ -83,12 +99,15 @@ class CurrentDocuments:
             return
         parts = [part for _, part in sorted(self._unfinished.pop(event.put).items())]
         earlier = self._current.get((session, event.key))
+        created = earlier.created if earlier else parts[0]
+        if event.restates:
+            created = replace(parts[0], at_us=event.restates[0], recorded_us=event.restates[1])
+        version = Version(event.key, session or None, parts, created, event.search_text)
+        self.versions.append(version)
         if earlier is None:
             insort(self._sorted_keys[session], event.key)
-        elif not event.replace:
+        elif not event.replace or (event.restates and earlier.parts[0].at_us > row.at_us):
             return
-        created = earlier.created if earlier else parts[0]
-        version = Version(event.key, session or None, parts, created, event.search_text)
         self._current[session, event.key] = version
         if version.search_text:
             self.searchable.append(version)

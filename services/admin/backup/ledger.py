@@ -1,28 +1,32 @@
 """The ledger: a signed list of what a restored backup must not undo.
 
-It holds the erasures, and every change to who may do or see what: legal holds, retention, opt-outs,
-tenants, API keys, withheld classes, required receipts and default includes.
+It holds the erasures, what was taken back, and every change to who may do or see what: legal holds,
+retention, opt-outs, tenants, API keys, withheld classes, required receipts and default includes.
 """
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
 
 from afterlog.api.erasure import GetLedger, Ledger, Reapplied, Reapply
 from afterlog.errors import ConflictError, InvalidInputError, NewerFormatError
+from afterlog.services.admin.backup import reversals
+from afterlog.services.admin.backup.reversals import Reversal
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.core.runtime import Runtime
+from afterlog.services.features.tenant_wide.corrections import Corrections
 from afterlog.services.governance.erasure.erase import Eraser
+from afterlog.services.views.reads import Reads
 from afterlog.streams.control.events import (
     ApiKeyCreated,
     ApiKeyRevoked,
     ClassReleased,
     ClassWithheld,
     ControlEvent,
+    CorrectionStarted,
     DefaultIncludesSet,
     ErasureRequested,
     HoldPlaced,
@@ -33,6 +37,7 @@ from afterlog.streams.control.events import (
     RetentionSet,
     TenantCreated,
     TenantRevoked,
+    UndoStarted,
 )
 from afterlog.streams.crypto.ciphers import is_signed
 from afterlog.streams.events import Actor, decode
@@ -44,7 +49,9 @@ _CARRIED = (
     *(HoldPlaced, HoldReleased, RetentionSet, OptOutSet),
     *(TenantCreated, TenantRevoked, ApiKeyCreated, ApiKeyRevoked),
     *(ClassWithheld, ClassReleased, ReceiptsRequiredSet, DefaultIncludesSet),
+    *(CorrectionStarted, UndoStarted),
 )
+_CLOCK_SKEW = timedelta(hours=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +60,17 @@ class CheckedLedger:
     erasures: list[ErasureRequested]
     changes: list[ControlEvent]
     """In the order of the log."""
+    reversals: list[Reversal]
     has_every_hold: bool
     """Not if it has format 1, or comes from a store that was itself waiting for a ledger."""
 
     def covers(self, backup_taken_at: datetime) -> bool:
         return self.has_every_hold and self.at >= backup_taken_at
+
+    def after(self, backup_taken_at: datetime) -> "CheckedLedger":
+        """Without the reversals that the backup is sure to have, since each costs a look."""
+        since = backup_taken_at - _CLOCK_SKEW
+        return replace(self, reversals=[each for each in self.reversals if each.at >= since])
 
 
 def check_ledger(ledger: dict[str, Any], public_key: str) -> CheckedLedger:
@@ -70,18 +83,21 @@ def check_ledger(ledger: dict[str, Any], public_key: str) -> CheckedLedger:
     changes: list[ControlEvent]
     if ledger["format"] == 1:
         changes = [OptOutSet(at=at, subject_hash=h, opted_out=True) for h in ledger["opted_out"]]
-        return CheckedLedger(at, erasures, changes, has_every_hold=False)
+        return CheckedLedger(at, erasures, changes, [], has_every_hold=False)
     changes = [
         decode(ControlEvent, each["type"], each["version"], orjson.dumps(each["event"]))
         for each in ledger["changes"]
     ]
-    return CheckedLedger(at, erasures, changes, ledger["has_every_hold"])
+    taken_back = [Reversal.model_validate(each) for each in ledger["reversals"]]
+    return CheckedLedger(at, erasures, changes, taken_back, ledger["has_every_hold"])
 
 
 class ErasureLedger:
-    def __init__(self, runtime: Runtime, eraser: Eraser) -> None:
+    def __init__(self, reads: Reads, eraser: Eraser) -> None:
         self._eraser = eraser
-        self._runtime = runtime
+        self._link_groups = reads.link_groups
+        self._corrections = Corrections(reads)
+        self._runtime = runtime = reads.runtime
         self._erasures = runtime.control.erasures
         self._changes: list[ControlEvent] = []
         runtime.control.fold_into(self)
@@ -92,6 +108,7 @@ class ErasureLedger:
 
     async def ledger(self, call: GetLedger, caller: Caller) -> Ledger:
         at = self._runtime.clock.now()  # First, so that it has all that came before.
+        taken_back = await reversals.reversals_in(self._runtime)
         await self._runtime.control.refresh()
         places = {job_id: place for place, job_id in enumerate(self._erasures.jobs)}
         requests = [r for each in self._erasures.requests.values() for r in each]
@@ -105,6 +122,7 @@ class ErasureLedger:
                 {"type": each.type, "version": each.version, "event": orjson.loads(each.encode())}
                 for each in self._changes
             ],
+            "reversals": [r.model_dump(mode="json", exclude_defaults=True) for r in taken_back],
             "has_every_hold": self._erasures.awaits_ledger_from is None,
         }
         return Ledger(ledger=self._runtime.signer.sign(ledger))
@@ -129,19 +147,30 @@ class ErasureLedger:
         awaited = self._erasures.awaits_ledger_from
         if awaited and ledger.covers(awaited):
             await control.append(RetentionResumed(at=self._runtime.clock.now(), actor=actor))
-        new = self.new_erasures(ledger)
+        new = self._new_erasures(ledger)
         held: list[ErasureRequested] = []
         for parts in new:
             try:
                 await self._eraser.repeat(parts, despite)
             except ConflictError:
                 held.append(parts[0])
+        # Only now, or a retraction could seal an erased value under a new key.
+        repeated = await reversals.repeat(self._runtime, self._link_groups, ledger.reversals)
+        for change in ledger.changes:
+            if isinstance(change, CorrectionStarted):
+                await self._corrections.finish(change)
         if held:
             raise await self._conflict(held, len(new), despite)
         paused = self._erasures.awaits_ledger_from is not None
-        return Reapplied(erasures=len(new), changes=len(changes), retention_paused=paused)
+        changed = len(changes) + repeated
+        return Reapplied(erasures=len(new), changes=changed, retention_paused=paused)
 
-    def new_erasures(self, ledger: CheckedLedger) -> list[list[ErasureRequested]]:
+    def needs_projections(self, ledger: CheckedLedger) -> bool:
+        """Whether applying it reads any subject's memory."""
+        corrects = any(isinstance(each, CorrectionStarted) for each in ledger.changes)
+        return bool(self._new_erasures(ledger) or ledger.reversals or corrects)
+
+    def _new_erasures(self, ledger: CheckedLedger) -> list[list[ErasureRequested]]:
         """Each with its parts."""
         new = defaultdict(list)
         for request in ledger.erasures:
