@@ -101,7 +101,7 @@ ENGLISH = Language(
     r"|(?:seed|recovery) phrase",
     pin=r"(?<![a-z])[mt]?pin(?:[ _-]?(?:number|code|no\.?|#|码|コード|番号|nummer))?"
     r"|(?<![a-z])otp(?: code)?|(?:one[ -]time|verification|authentication|2fa|sms) code"
-    r"|code (?:that )?(?:you|they) (?:just )?texted(?: me)?",
+    r"|code (?:that )?(?:you|they|we|i) (?:just )?texted(?: me| you)?",
     cvv=r"(?<![a-z])cv[vcn]2?(?: code| number|码)?|security (?:code|digits)"
     r"|(?:digits|numbers?|code) (?:on|from|at) the back",
     key=r"(?:api|access|secret|private|auth|app|signing|encryption)[ _-]?key"

@@ -49,7 +49,7 @@ _STOP = (
     "|because|username|e-?mail|id|name|number)"
 )
 _WHICH = (
-    rf"(?: {any_of('adjective')})?(?:, (?:if|in case|by the way|btw)[a-z' ]{{0,24}},)?"
+    rf"(?: {any_of('adjective')})?(?:, (?:if|in case|by the way|btw)[a-z' ]{{0,24}},|, which)?"
     rf"(?: {any_of('which')}(?: (?!{_STOP}\b)[\w@.'-]{{1,40}}+(?<!\.)){{1,6}}?)?"
 )
 _FILLERS = rf"(?:[ ,、.…]{{0,4}}{word('filler')}){{0,3}}"
@@ -144,6 +144,7 @@ _GOODS = re.compile(word("goods"))
 _A_KIND_OF = re.compile(r"\b(?:the|an?|this|that|one) (?P<kind>[a-z]{3,20}) \Z")
 _LOCKED = re.compile(
     rf"i?phone|mobile|voicemail|door|gate|lock|alarm|app|tablet|debit|credit|visa|amex|{BANKS}"
+    r"|existing|following|original|previous|parental|\w+ed"
 )
 # Forms take no such password, but a person may have one to say on the phone.
 _IN_KANA = re.compile(
@@ -253,7 +254,7 @@ def _is_a_thing(label: _Label) -> bool:
     if not is_numbered or text[start:end].isupper() or BANKING.search(around):
         return False
     named = search_before(_A_KIND_OF, folded, start, 28)
-    is_a_kind = named and not (is_ordinary(named["kind"]) or _LOCKED.fullmatch(named["kind"]))
+    is_a_kind = named and not (is_listed(named["kind"]) or _LOCKED.fullmatch(named["kind"]))
     is_mine = folded.endswith(("my ", "mein ", "meine ", "mi ", "mon ", "minha ", "meu "), 0, start)
     return bool(is_a_kind or (_GOODS.search(around) and not is_mine))
 
