@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any
 
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 from pydantic import ValidationError
 
 from afterlog.api import validation
@@ -83,6 +83,8 @@ _RECORD_BYTES = 512 * 1024
 _MASKED_MESSAGE_BYTES = 768 * 1024
 """A mask may be longer than its secret, and the message must still fit one record."""
 _BYTES_AROUND_A_MESSAGE = 400
+_SESSIONS_WITH_SECRETS = 10_000
+_SECRET_SECONDS = 600
 _MOST_READ_AT_ONCE = 100
 """About half a second of the learned reader's work."""
 _STOCK_PHRASE = 24
@@ -118,6 +120,8 @@ class Ingest:
         self._runtime = runtime
         self._written = WrittenIds(runtime)
         self._questions = OpenQuestions(runtime)
+        self._secrets = TTLCache[tuple[str, str], set[str]](_SESSIONS_WITH_SECRETS, _SECRET_SECONDS)
+        """By session. An agent says one back in its next call, and none may be stored."""
 
     async def add(self, call: Add, caller: Caller) -> Added:
         _check_count(call.messages)
@@ -320,9 +324,13 @@ class Ingest:
         }
         exposed = await self._questions.after_secrets(echoes) if echoes else set()
         for key, messages in sessions.items():
+            known = self._secrets.get(key, set())
+            secrets, question = set(known), questions.get(key, "")
             masked = mask_messages(
-                given[key], question=questions.get(key, ""), after_secret=key in exposed
+                given[key], question=question, after_secret=key in exposed, secrets=secrets
             )
+            if secrets != known:
+                self._secrets[key] = secrets
             for message, safe in zip(messages, masked, strict=True):
                 if safe is not message.logged.message:
                     message.logged.message, message.size = fit(

@@ -37,15 +37,21 @@ _MOST_SECRETS = 32
 
 
 def mask_messages(
-    messages: list[Message], *, question: str | None = "", after_secret: bool = False
+    messages: list[Message],
+    *,
+    question: str | None = "",
+    after_secret: bool = False,
+    secrets: set[str] | None = None,
 ) -> list[Message]:
     """Masks one session's messages, given in order. One that holds no secret is not copied.
 
     `question` is the assistant's last message before these, or None if it cannot be found out.
     Then a bare value is masked if it looks like a secret. `after_secret` says that one was masked
-    earlier in the session, where the model may have seen it.
+    earlier in the session, where the model may have seen it. `secrets` holds those that are
+    still known, and is given the new ones.
     """
-    masked, secrets = [], set[str]()
+    masked, secrets = [], set() if secrets is None else secrets
+    after_secret = after_secret or bool(secrets)
     for message in messages:
         safe = _mask_fields(message, question if speaker_of(message) in _SPEAKERS else "")
         if safe is not message:
@@ -99,7 +105,7 @@ def _in_json(scalar: str, repeat: re.Pattern[str]) -> str:
 
 
 def _without_likely_repeats(message: Message) -> Message:
-    """An earlier call's secret is not known any more, so only a password's look can tell."""
+    """Another process may have masked the secret, and then only a password's look can tell."""
     is_the_models = speaker_of(message) == "assistant"
     return cast(Message, _with_strings(message, without_strong)) if is_the_models else message
 

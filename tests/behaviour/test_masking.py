@@ -32,8 +32,8 @@ def test_a_question_stays_open_until_the_agent_asks_another(memory, user):
     memory.add(SECRET, user=user, session="s")
     assert last(memory, user) == "[masked]"
     memory.add(agent("Thanks. What is your voucher code?"), user=user, session="s", wait=False)
-    memory.add(SECRET, user=user, session="s")
-    assert last(memory, user) == SECRET
+    memory.add("Qp47mnb!r", user=user, session="s")
+    assert last(memory, user) == "Qp47mnb!r"
 
 
 def test_a_question_in_another_session_does_not_count(memory, user):
@@ -141,3 +141,10 @@ def test_reasoning_is_not_stored_however_long_after_a_secret(memory, user):
 
     assert "sunshine" not in repr(memory.history(user=user, session="s1"))
     assert memory.history(user=user, session="s2")[0].message == reply
+
+
+def test_a_pin_that_the_agent_says_back_in_a_later_call_is_masked(memory, user):
+    memory.add("255640 is my pin", user=user, session="s1")
+    for session in ("s1", "s2"):
+        memory.add(agent("Details of 255640 have been entered."), user=user, session=session)
+    assert ["255640" in each.content for each in memory.history(user=user)] == [False, False, True]

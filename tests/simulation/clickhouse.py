@@ -212,9 +212,10 @@ class Database:
         sessions = defaultdict(list)
         for row in sorted(self._rows(name), key=operator.itemgetter("seq", "n"), reverse=True):
             is_asked = zlib.crc32(row["session"].encode()) in given["sessions"]
-            matters = row["role"] == "assistant" or any(m in row["text"] for m in given["masks"])
+            is_masked = any(mask in row["text"] for mask in given["masks"])
+            matters = row["role"] == "assistant" or is_masked
             if is_asked and matters and row["subject_hash"] in given["subjects"]:
-                sessions[row["subject_hash"], row["session"]].append(row)
+                sessions[row["subject_hash"], row["session"], is_masked].append(row)
         rows = (row for turns in sessions.values() for row in turns[: int(limit)])
         return [[row[column] for column in columns.split(", ")] for row in rows]
 
