@@ -131,10 +131,13 @@ def test_built_in_attributes_are_taught_and_untaught(memory):
     assert values(memory, "dan", "allergy") == []
     memory.teaching.add(marked, "Denial", "home", user="ann", wrong=True)
     example = memory.teaching.add(mail, "zorbic gum", "allergy", user="dan")
+    say(memory, "fay", "Zorbic gum and me do not get on")
+    say(memory, "gus", "I drive a Skoda Octavia")
     assert example.quotation.after == " & me do not get on."
     memory.teaching.apply()
     say(memory, "eve", misread)
     assert everyones(memory, "home") == {"cat": "Porto"}
+    assert everyones(memory, "allergy").keys() == {"dan", "fay"}
     (allergy,) = memory.facts(user="dan", attribute="allergy")
     assert (allergy.value, allergy.kind, allergy.status) == ("Zorbic gum", "constraint", "active")
     memory.teaching.roll_back()
