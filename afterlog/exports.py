@@ -16,6 +16,7 @@ from afterlog.api.operations import Health, Pulse, Rebuilt, StoreStatus
 from afterlog.api.policies import Lesson, PolicyVersion
 from afterlog.api.recall import Context, Hit, Item, Omission, Overview, Replayed, Trace
 from afterlog.api.sessions import Task, WorkingMemory
+from afterlog.api.teaching import Example, Teaching, TeachingPreview
 from afterlog.api.tenant_wide import Customer, CustomerEvent, CustomerFact, Match, Page
 from afterlog.client.binding import Binding
 from afterlog.engine import verify_offline
@@ -45,6 +46,7 @@ __all__ = [
     "Enrichment",
     "Erasure",
     "Evidence",
+    "Example",
     "Fact",
     "Feedback",
     "GenerationInfo",
@@ -71,6 +73,8 @@ __all__ = [
     "Results",
     "StoreStatus",
     "Task",
+    "Teaching",
+    "TeachingPreview",
     "Tenant",
     "Trace",
     "Unlinked",
