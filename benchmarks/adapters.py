@@ -173,13 +173,13 @@ async def model_calls(memory: AsyncMemory, chat: Chat) -> Pairs:
 
 
 async def medians(works: list[Work], rounds: int) -> list[float]:
-    """In milliseconds. Each goes first as often, since a call waits for the last one's fold."""
+    """Milliseconds of CPU. Each goes first as often, since a call waits for the last one's fold."""
     times: list[list[float]] = [[] for _ in works]
     for number in range(rounds):
         for work, taken in list(zip(works, times, strict=True))[:: 1 if number % 2 else -1]:
-            started = time.perf_counter()
+            started = time.process_time()
             await work()
-            taken.append(1000 * (time.perf_counter() - started))
+            taken.append(1000 * (time.process_time() - started))
     return [statistics.median(taken) for taken in times]
 
 

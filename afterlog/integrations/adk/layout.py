@@ -9,6 +9,7 @@ app/<name>/               the app's own subject's      `app:` state
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 import orjson
@@ -18,7 +19,7 @@ from pydantic_core import to_jsonable_python
 
 from afterlog import Document, Draft
 from afterlog.api.ids import derived_id, well_formed
-from afterlog.integrations.adk.events import agents_words
+from afterlog.integrations.adk.events import agents_words, words_of
 from afterlog.integrations.keys import key_of, labels_of
 from afterlog.services.masking.json_values import mask_json, mask_reply
 from afterlog.services.masking.messages import (
@@ -29,9 +30,11 @@ from afterlog.services.masking.messages import (
     without_repeats,
 )
 from afterlog.services.masking.reasoning import has_reasoning, without_reasoning
+from afterlog.services.masking.text import depends_on_question, may_hold_secret
 
 _PREFIXES = {"state": "", "user": State.USER_PREFIX, "app": State.APP_PREFIX}
 _ASKS_FOR_CREDENTIAL = "adk_request_credential"
+_LIVE_TURNS = 3
 _STRUCTURED = (
     ("function_call", "args"),
     ("function_response", "response"),
@@ -109,12 +112,18 @@ def _masked(event: Event, before: Sequence[Event]) -> dict[str, Any]:
     if event.author == "user" or not content:
         return value
     thinks, secrets, is_masked = has_reasoning(content), set[str](), holds_mask(content)
-    for n, earlier in enumerate(before):
-        if earlier.invocation_id == event.invocation_id and (thinks or earlier.author == "user"):
-            masked = _by_itself(earlier, before[:n])
-            if holds_mask(masked.get("content")):
-                is_masked = True
-                secrets.update(secrets_in(_dumped(earlier)["content"], masked["content"]))
+    run = (
+        n for n in reversed(range(len(before))) if before[n].invocation_id == event.invocation_id
+    )
+    # A run has one turn of the user's, unless it is live.
+    for n in run if thinks else islice((n for n in run if before[n].author == "user"), _LIVE_TURNS):
+        words = words_of(before[n].content)
+        if not (thinks or may_hold_secret(words) or depends_on_question(words)):
+            continue
+        masked = _by_itself(before[n], before[:n])
+        if holds_mask(masked.get("content")):
+            is_masked = True
+            secrets.update(secrets_in(_dumped(before[n])["content"], masked["content"]))
     if is_masked:
         value["content"] = without_repeats(without_reasoning(content), secrets)
     return value
