@@ -120,7 +120,9 @@ class Ingest:
         self._runtime = runtime
         self._written = WrittenIds(runtime)
         self._questions = OpenQuestions(runtime)
-        self._secrets = TTLCache[tuple[str, str], set[str]](_SESSIONS_WITH_SECRETS, _SECRET_SECONDS)
+        self._secrets: TTLCache[tuple[str, str], set[str]] = TTLCache(
+            _SESSIONS_WITH_SECRETS, _SECRET_SECONDS
+        )
         """By session. An agent says one back in its next call, and none may be stored."""
 
     async def add(self, call: Add, caller: Caller) -> Added:
