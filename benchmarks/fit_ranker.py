@@ -1,10 +1,11 @@
-"""Fits the ranker's weights, and prints the table for weights.py.
+"""Fits the ranker's weights, and prints the table for scoring.py.
 
     python -m benchmarks.fit_ranker DATA_FOLDER
 
-It reads only the histories at even indexes of each set. It minimises the softmax loss of each
-piece of evidence against the messages that are not evidence, with vectors and without. The weights
-in the source choose the rivals and the best hits, so after a large change, fit twice.
+It reads model-written histories, and those at even indexes of LongMemEval (MIT) and LifeBench
+(Apache-2.0). LoCoMo and PrefEval are not for commercial use, so they only measure. It minimises the
+softmax loss of each piece of evidence against the messages that are not evidence. The weights in
+the source choose the rivals and the best hits, so after a large change, fit twice.
 """
 
 from collections.abc import Iterator
@@ -13,18 +14,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from afterlog.services.ranking.scoring import CHOSEN, FITTED, WEIGHTS
-from benchmarks.datasets import DATA_SETS
+from benchmarks import made_histories as made
+from benchmarks.samples import lifebench_sample, longmemeval_sample
 from benchmarks.trials import Corpus, Trial, corpus_from_arguments
 
-# How much each set counts in the loss, with vectors and without: roughly by how much it can teach.
-SHARES = {
-    "LoCoMo": (2.0, 0.7),
-    "LongMemEval": (2.0, 0.4),
-    "LifeBench": (0.0, 1.0),
-    "PrefEval": (1.0, 0.0),
-}
+SOURCES = (  # With how much each counts in the loss, with vectors and without.
+    (longmemeval_sample, 2.0, 0.5),
+    (lifebench_sample, 1.0, 0.5),
+    (made.written, 0.5, 0.2),
+    (made.tuning, 0.8, 0.0),
+    (lambda folder: map(made.in_dialogue, made.written(folder)), 0.15, 0.3),
+    (lambda folder: map(made.apart, made.written(folder)), 0.5, 0.0),
+    (lambda folder: map(made.as_people_type, made.written(folder, "en")), 0.2, 0.0),
+)
 RIDGE = 2e-3
-NEWTON_STEPS = 15
+NEWTON_STEPS = 12
 HARD_ROWS, SAMPLED_ROWS = 200, 50
 
 
@@ -44,7 +48,9 @@ def examples_of(trial: Trial, random: np.random.Generator) -> Iterator[Example]:
     zero = np.zeros(len(trial.messages))
     table = np.stack([found.get(name, zero) for name in FITTED], axis=1)
     offsets = sum(weight * found.get(name, zero) for name, weight in CHOSEN.items())
-    wanted = np.array([message["id"] in trial.question.evidence for message in trial.messages])
+    wanted = np.array(
+        [made.whole_turn(message) in trial.question.evidence for message in trial.messages]
+    )
     # Where a set names whole sessions, their other turns are not wrong answers.
     neutral = np.array([one["session"] in trial.question.sessions for one in trial.messages])
     order = np.argsort(-sum(WEIGHTS[name] * values for name, values in found.items()))
@@ -59,9 +65,10 @@ def examples_of(trial: Trial, random: np.random.Generator) -> Iterator[Example]:
 
 def examples(corpus: Corpus) -> Iterator[Example]:
     random = np.random.default_rng(0)
-    for data_set in DATA_SETS:
-        for with_vectors, share in zip((True, False), SHARES[data_set.name], strict=True):
-            trials = corpus.trials(data_set, held_out=False, with_vectors=with_vectors)
+    for load, *shares in SOURCES:
+        histories = [history for history in load(corpus.folder) if not history.held_out]
+        for with_vectors, share in zip((True, False), shares, strict=True):
+            trials = (one for history in histories for one in corpus.trials(history, with_vectors))
             some = [one for trial in trials for one in examples_of(trial, random)] if share else []
             total = sum(one.share for one in some)
             yield from (replace(one, share=one.share * share / total) for one in some)

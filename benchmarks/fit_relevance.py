@@ -2,103 +2,107 @@
 
     python -m benchmarks.fit_relevance DATA_FOLDER
 
-A history knows its own questions. It is taken not to know another set's, though now and then it
-does. The fit reads the histories at even indexes, and the table those at odd ones.
+A history knows its own questions. It is taken not to know another's, though now and then it does.
+The fit reads what fit_ranker.py does. The table reads the public histories at odd indexes.
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from statistics import fmean
 
 import numpy as np
 
-from afterlog.services.ranking import RELEVANT
-from afterlog.services.ranking.relevance import signs
-from benchmarks.datasets import DATA_SETS, History, support_chats
+from afterlog.services.ranking import DOUBTFUL, RELEVANT
+from afterlog.services.ranking.relevance import scope_signs, signs
+from benchmarks import made_histories as made
+from benchmarks.datasets import History, support_chats
+from benchmarks.samples import SAMPLED_SETS
 from benchmarks.trials import Corpus, Trial, corpus_from_arguments
+from training.recall.examples import messages
 
-SOURCES = {data_set.name: data_set.load for data_set in DATA_SETS} | {
-    "English chat": partial(support_chats, chinese=False),
-    "Chinese chat": partial(support_chats, chinese=True),
-}
-UNRELATED = (  # Whose questions, and whose histories.
-    ("English chat", "LoCoMo"),
-    ("LongMemEval", "LoCoMo"),
-    ("PrefEval", "LoCoMo"),
-    ("English chat", "LongMemEval"),
-    ("English chat", "PrefEval"),
-    ("LoCoMo", "PrefEval"),
-    ("LoCoMo", "English chat"),
-    ("PrefEval", "English chat"),
-    ("Chinese chat", "LifeBench"),
-    ("LifeBench", "Chinese chat"),
-)
-EXCERPTED = ("LoCoMo", "LifeBench")
-MOST_HISTORIES, MOST_QUESTIONS, EXCERPT = 40, 150, 20
-RIDGE, NEWTON_STEPS = 2e-4, 20
+MOST_QUESTIONS, MOST_CHATS = 150, 40
+RIDGE, NEWTON_STEPS = 1e-4, 20
+FITTED_ON = ("LongMemEval", "LifeBench")
+REWORDED = {"written": 0.1, "apart": 0.2, "tuning": 0.05}
+"""These count for little towards `RELEVANT`, since few of their questions resemble the answer."""
+ANSWERABLE = {"written": 2, "tuning": 2, "unrelated": 2, "another's": 0}
+"""Towards `DOUBTFUL`. Nothing tells another's personal question from one in other words."""
 
 Groups = dict[str, list[Trial]]
 
 
-def groups(corpus: Corpus, *, held_out: bool) -> tuple[Groups, Groups]:
+class Asker:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus, self._chance = corpus, random.Random(0)
+
+    def own(self, histories: Iterable[History], most: int = MOST_QUESTIONS) -> list[Trial]:
+        trials = [trial for history in histories for trial in self._corpus.trials(history)]
+        return self._chance.sample(trials, min(len(trials), most))
+
+    def other(self, trials: list[Trial], texts: list[str], count: int) -> list[Trial]:
+        """Histories from among these trials, with queries from among these texts."""
+        found = []
+        for trial in self._chance.choices(trials, k=count):
+            query = self._corpus.query(self._chance.choice(texts), trial.query.now, True)
+            found.append(replace(trial, query=query))
+        return found
+
+    def requests(self, chinese: bool, held_out: bool) -> list[History]:
+        chats = support_chats(self._corpus.folder, chinese=chinese)
+        return list(islice((c for c in chats if c.held_out == held_out), MOST_CHATS))
+
+
+def public_groups(corpus: Corpus, names: Iterable[str], held_out: bool) -> tuple[Groups, Groups]:
     """Questions that their histories know, and questions that they do not."""
-    chance = random.Random(0)
-    own: Groups = {}
-    for name, load in SOURCES.items():
-        half = (history for history in load(corpus.folder) if history.held_out == held_out)
-        trials = [one for history in islice(half, MOST_HISTORIES) for one in _ask(corpus, history)]
-        own[name] = chance.sample(trials, min(len(trials), MOST_QUESTIONS))
-    known = {data_set.name: own[data_set.name] for data_set in DATA_SETS}
-    known |= {f"{name}, {EXCERPT} turns": _excerpts(corpus, own[name]) for name in EXCERPTED}
-    unknown = {
-        f"{asker} of {asked}": [
-            replace(chance.choice(own[asked]), query=chance.choice(own[asker]).query)
-            for _ in range(MOST_QUESTIONS)
-        ]
-        for asker, asked in UNRELATED
-    }
+    asker, known, unknown = Asker(corpus), {}, {}
+    for name, load in ((s.name, s.load) for s in SAMPLED_SETS if s.name in names):
+        own = known[name] = asker.own(h for h in load(corpus.folder) if h.held_out == held_out)
+        chinese = name == "LifeBench"
+        chats = asker.requests(chinese, held_out)
+        requests = [question.text for chat in chats for question in chat.questions]
+        general = messages()["general zh" if chinese else "general en"]
+        unknown[f"Support requests, of {name}"] = asker.other(own, requests, 100)
+        unknown[f"General questions, of {name}"] = asker.other(own, general, 100)
+        texts = [trial.query.text for trial in own]
+        unknown[f"{name}'s, of a support chat"] = asker.other(asker.own(chats), texts, 100)
     return known, unknown
 
 
-def _ask(corpus: Corpus, history: History) -> Iterator[Trial]:
-    index = corpus.index(history.messages, with_vectors=True)
-    for question in history.questions:
-        query = corpus.query(question.text, question.now, with_vectors=True)
-        yield Trial(history.messages, index, question, query)
-
-
-def _excerpts(corpus: Corpus, trials: list[Trial]) -> list[Trial]:
-    """Short histories that hold some of the evidence."""
-    short = []
-    for trial in trials:
-        rows = (row for row, m in enumerate(trial.messages) if m["id"] in trial.question.evidence)
-        messages = trial.messages[max(next(rows) - EXCERPT // 2, 0) :][:EXCERPT]
-        short.append(replace(trial, messages=messages, index=corpus.index(messages, True)))
-    return short
+def written_groups(corpus: Corpus) -> tuple[Groups, Groups]:
+    asker, written = Asker(corpus), list(made.written(corpus.folder))
+    known = {"written": asker.own(written, 500), "apart": asker.own(map(made.apart, written))}
+    unknown = {"general": [], "another's": [], "unrelated": []}
+    for labelled, history in zip(made.labelled("tuning"), made.tuning(corpus.folder), strict=True):
+        language = labelled["language"]
+        known.setdefault("tuning", []).extend(own := asker.own([history]))
+        unknown["unrelated"] += asker.other(own, labelled["unrelated"], 30)
+        alike = [each for each in written if each.name.endswith(language)]
+        unknown["general"] += asker.other(asker.own(alike), messages()[f"general {language}"], 30)
+        for each in alike:
+            texts = [q.text for other in alike if other is not each for q in other.questions]
+            unknown["another's"] += asker.other(asker.own([each]), texts, 8)
+    return known, unknown
 
 
 def _without_vector(trial: Trial) -> Trial:
-    return replace(trial, query=replace(trial.query, vector=None))
+    return replace(trial, query=replace(trial.query, vector=None, scope=None))
 
 
-def fit(known: Groups, unknown: Groups, *, by_cosine: bool) -> np.ndarray:
-    """Logistic regression, in which the two sides count alike, and so do the groups of a side."""
-    if by_cosine:
-        known, unknown = (
-            {name: some for name, some in side.items() if some[0].query.vector is not None}
-            for side in (known, unknown)
-        )
-    else:  # Few of its questions share a word with their answers.
-        known = {name: some for name, some in known.items() if name != "PrefEval"}
-    rows = [
-        (*_signs(trial, by_cosine), label, 1 / len(side) / len(trials))
-        for label, side in ((1, known), (0, unknown))
-        for trials in side.values()
-        for trial in trials
-    ]
+def fit(
+    sides: tuple[Groups, Groups],
+    signs_of: Callable[[Trial], Sequence[float]],
+    shares_by_name: Mapping[str, float],
+    prior: float,
+) -> tuple[float, ...]:
+    """Logistic regression, in which the sides count alike. `prior` is then put on the odds."""
+    rows = []
+    for label, side in zip((1, 0), sides, strict=True):
+        total = sum(shares_by_name.get(name, 1) for name in side)
+        for name, trials in side.items():
+            share = shares_by_name.get(name, 1) / total / len(trials)
+            rows += [(*signs_of(trial), label, share) for trial in trials]
     table, labels, shares = np.array(rows)[:, :-2], *np.array(rows)[:, -2:].T
     weights = np.zeros(table.shape[1])
     for _ in range(NEWTON_STEPS):
@@ -106,38 +110,57 @@ def fit(known: Groups, unknown: Groups, *, by_cosine: bool) -> np.ndarray:
         hessian = (table.T * shares * chances * (1 - chances)) @ table
         gradient = (shares * (chances - labels)) @ table + RIDGE * weights
         weights -= np.linalg.solve(hessian + RIDGE * np.eye(len(weights)), gradient)
-    return weights
+    weights[-1] += np.log(prior)
+    return tuple(weights.round(2).tolist())
 
 
-def _signs(trial: Trial, by_cosine: bool) -> tuple[float, ...]:
+def _by_cosine(trial: Trial) -> Sequence[float]:
     evidence = trial.index.evidence(trial.query)
-    match = evidence.cosines if by_cosine else evidence.keywords
-    return signs(match, evidence, np.ones(len(match), np.bool_))
+    return signs(evidence.cosines, evidence, np.ones(len(trial.messages), np.bool_))
 
 
-def _passing(trials: list[Trial], has_evidence: bool) -> str:
-    some, evidence = [], []
-    for trial in trials:
-        passes = {
-            trial.messages[hit.row]["id"]: hit.relevance >= RELEVANT
-            for hit in trial.index.rank(trial.query, 10)
-        }
-        some.append(any(passes.values()))
-        evidence += [passes[id_] for id_ in trial.question.evidence & passes.keys()]
-    return f"{fmean(some):.2f}" + (f" ({fmean(evidence):.2f})" if has_evidence else "")
+def _by_keywords(trial: Trial) -> Sequence[float]:
+    evidence = trial.index.evidence(_without_vector(trial).query)
+    return signs(evidence.keywords, evidence, np.ones(len(trial.messages), np.bool_))
+
+
+def _shares_a_term(trial: Trial) -> bool:
+    """With its evidence. Keywords can know no other question."""
+    held = zip(trial.messages, trial.index.evidence(trial.query).coverage, strict=True)
+    return any(share and message["id"] in trial.question.evidence for message, share in held)
+
+
+def _by_scope(trial: Trial) -> Sequence[float]:
+    return scope_signs(trial.index.evidence(trial.query), np.ones(len(trial.messages), np.bool_))
+
+
+def print_weights(corpus: Corpus) -> None:
+    both = zip(written_groups(corpus), public_groups(corpus, FITTED_ON, False), strict=True)
+    sides = tuple(written | public for written, public in both)
+    print(f"BY_COSINE = Signs{fit(sides, _by_cosine, REWORDED, 0.45)}")
+    literal = {name: list(filter(_shares_a_term, trials)) for name, trials in sides[0].items()}
+    print(f"BY_KEYWORDS = Signs{fit((literal, sides[1]), _by_keywords, {}, 0.45)}")
+    print(f"BY_SCOPE = ScopeSigns{fit(sides, _by_scope, ANSWERABLE, 2)}")
+
+
+def _rates(trials: Iterable[Trial]) -> str:
+    best = [max((hit.relevance for hit in t.index.rank(t.query, 10)), default=0) for t in trials]
+    return " | ".join(f"{fmean(x >= least for x in best):.2f}" for least in (RELEVANT, DOUBTFUL))
+
+
+def print_rates(corpus: Corpus, held_out: bool = True) -> None:
+    print(
+        "| Questions | Relevant | Or doubtful | The same with no model | |\n|---|---|---|---|---|"
+    )
+    for side in public_groups(corpus, [each.name for each in SAMPLED_SETS], held_out):
+        for name, trials in side.items():
+            print(f"| {name} | {_rates(trials)} | {_rates(map(_without_vector, trials))} |")
 
 
 def main() -> None:
     corpus = corpus_from_arguments("Fit and measure relevance.")
-    fitting = groups(corpus, held_out=False)
-    for name, by_cosine in (("BY_COSINE", True), ("BY_KEYWORDS", False)):
-        print(f"{name} = Signs{tuple(fit(*fitting, by_cosine=by_cosine).round(2).tolist())}")
-    print("\nSome hit is relevant (and the share of evidence in the top 10 that is):\n")
-    print("| Questions | Default model | No model |\n|---|---|---|")
-    for side, has_evidence in zip(groups(corpus, held_out=True), (True, False), strict=True):
-        for name, trials in side.items():
-            cells = (_passing(t, has_evidence) for t in (trials, [*map(_without_vector, trials)]))
-            print(f"| {name} | {' | '.join(cells)} |")
+    print_weights(corpus)
+    print_rates(corpus)
 
 
 if __name__ == "__main__":

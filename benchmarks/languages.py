@@ -1,70 +1,99 @@
-"""Recall in Spanish, German, French, Portuguese and Japanese: `python -m benchmarks.languages`.
+"""Recall, relevance and follow-ups in seven languages, through `add` and `context`.
 
-In each language, ten turns are buried among 60 others and asked for in other words.
+    python -m benchmarks.languages [tuning] [--long]
+
+In each language, 16 turns are buried among 60 others and asked for in other words. `--long` adds
+350 more. The sets are model-written. The held-out one is scored unless the other is named.
 """
 
+import argparse
 from collections import Counter
-from datetime import UTC, datetime, timedelta
-from pathlib import Path
+from datetime import timedelta
 from tempfile import TemporaryDirectory
 
-import orjson
-
 from afterlog import Memory
-from afterlog.services.ranking.relevance import RELEVANT
+from afterlog.api.recall import Context
+from afterlog.services.ranking import RELEVANT
+from benchmarks import made_histories as made
 from benchmarks.datasets import Json
+from training.recall.examples import service_turns
 
-_SET = Path(__file__).parent / "labels" / "buried-turns.json"
-_START = datetime(2026, 3, 2, tzinfo=UTC)
-_BUDGET = 400
-_MOST_OTHERS = 5
-"""A context with no more other turns than this is clean."""
-
-
-def history(written: Json) -> list[Json]:
-    """Six sessions, in each of which the customer asks about one thing."""
-    turns = [
-        (f"s{number}", ("user", "assistant")[place % 2], frame.format(thing))
-        for number, thing in enumerate(written["things"])
-        for place, frame in enumerate(written["frames"])
-    ]
-    for number, buried in reversed(list(enumerate(written["buried"]))):
-        place = 6 * number + 2
-        turns.insert(place, (turns[place][0], "user", buried["turn"]))
-    return [
-        {"session": session, "role": role, "content": text, "at": _START + timedelta(minutes=n)}
-        for n, (session, role, text) in enumerate(turns)
-    ]
+BUDGET, MORE_FILLER = 400, 350
+ORDER = "ORD-55120"
+NOTICES = ("Nothing relevant is remembered", "nothing is remembered")
 
 
-def measure(memory: Memory, user: str, written: Json) -> Counter[str]:
-    messages = history(written)
-    for one in messages:
-        message = {"role": one["role"], "content": one["content"], "at": one["at"].isoformat()}
-        memory.add(message, user=user, session=one["session"])
+class Tally:
+    def __init__(self) -> None:
+        self._sums, self._counts = Counter[str](), Counter[str]()
+
+    def add(self, name: str, value: int) -> None:
+        self._sums[name] += value
+        self._counts[name] += 1
+
+    def __str__(self) -> str:
+        return "\n".join(
+            f"{name}: {self._sums[name]}/{count} = {self._sums[name] / count:.2f}"
+            for name, count in self._counts.items()
+        )
+
+
+def recall(memory: Memory, written: Json, is_long: bool, tally: Tally) -> None:
+    """Half of the turns are buried for a second user too, who is asked about the other half."""
+    user, remarks, filler = written["language"], made.remarks_of(written), made.filler_of(written)
+    if is_long:
+        filler = [*((t.role, t.text) for t in service_turns()[user][:MORE_FILLER]), *filler]
+    memory.add(made.buried(user, filler, remarks).messages, user=user)
+    memory.add(made.buried(user, made.filler_of(written), remarks[::2]).messages, user=f"{user}-2")
     memory.sync()
-    counts: Counter[str] = Counter()
+
+    def unanswerable(name: str, context: Context) -> None:
+        tally.add(f"{name} passes as relevant", (context.confidence or 0) >= RELEVANT)
+        tally.add(f"{name} gets the notice", _has_notice(context))
+
     for buried in written["buried"]:
-        text = memory.context(buried["query"], user=user, session="new", budget=_BUDGET).text
-        shown = sum(one["content"] in text for one in messages)
-        counts["asked"] += 1
-        counts["reached"] += buried["turn"] in text
-        counts["cleanly"] += buried["turn"] in text and shown <= _MOST_OTHERS + 1
+        for field, name in (("query", "in its language"), ("english", "in English")):
+            context = _context(memory, buried[field], user)
+            tally.add(f"reached, asked {name}", buried["turn"] in context.text)
+            tally.add(f"reached in {user}", buried["turn"] in context.text)
+            tally.add("answerable passes as relevant", (context.confidence or 0) >= RELEVANT)
+            tally.add("answerable gets the notice", _has_notice(context))
+            tally.add("turns recalled", sum(item.section == "recalled" for item in context.items))
     for query in written["unrelated"]:
-        context = memory.context(query, user=user, session="new", budget=_BUDGET)
-        counts["unrelated"] += 1
-        counts["passed as relevant"] += (context.confidence or 0) >= RELEVANT
-    return counts
+        unanswerable("unrelated", _context(memory, query, user))
+    for buried in written["buried"][1::2]:
+        unanswerable("personal but never said", _context(memory, buried["query"], f"{user}-2"))
+
+
+def pointing(memory: Memory, written: Json, tally: Tally) -> None:
+    user, at = f"{written['language']}-order", made.NOW - timedelta(days=2)
+    said = {"role": "user", "content": f"Order {ORDER}: the desk lamp", "at": at.isoformat()}
+    memory.add(said, user=user, session="earlier")
+    for kind in ("follow_ups", "references", "standalone"):
+        for query in written[kind]:
+            items = _context(memory, query, user).items
+            tally.add(f"{kind} taken to point back", any(i.kind == "reference" for i in items))
+
+
+def _context(memory: Memory, query: str, user: str) -> Context:
+    return memory.context(query, user=user, session="new", budget=BUDGET, now=made.NOW)
+
+
+def _has_notice(context: Context) -> bool:
+    return any(notice in context.text for notice in NOTICES)
 
 
 def main() -> None:
-    total: Counter[str] = Counter()
+    parser = argparse.ArgumentParser(description="Measure recall in seven languages.")
+    parser.add_argument("half", nargs="?", default="held-out", choices=["held-out", "tuning"])
+    parser.add_argument("--long", action="store_true")
+    options, tally = parser.parse_args(), Tally()
     with TemporaryDirectory() as folder, Memory(folder) as memory:
-        for language, written in orjson.loads(_SET.read_bytes())["languages"].items():
-            counts = measure(memory, language, written)
-            total.update(counts)
-            print(language, dict(counts))
-    print("all", dict(total))
+        for written in made.labelled(options.half):
+            recall(memory, written, options.long, tally)
+            if not options.long:
+                pointing(memory, written, tally)
+    print(tally)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from afterlog import Memory
+from afterlog.projections.embedding.embedder import recent_passes
 from afterlog.projections.embedding.hub import READER_MODEL
 from afterlog.projections.embedding.loading import load_embedder
 from afterlog.projections.extraction.labels import IDS
@@ -220,7 +221,7 @@ def _taught(n: Counter[str]) -> str:
 
 
 def cost(folder: Path) -> None:
-    """CPU for a support message: the rules and the embedder, and then with the reader as well."""
+    """CPU for a support message: the rules and the English model, and then the defaults."""
     chats = gzip.decompress((folder / "support-chats.jsonl.gz").read_bytes()).splitlines()
     embedder, marker = load_embedder(), load_marker()
     rulebook, seconds = Rulebooks({})[""], Counter[str]()
@@ -228,7 +229,11 @@ def cost(folder: Path) -> None:
     for line in drawn:
         at, role, text = datetime.fromisoformat(line["at"]), line["role"], line["content"]
         logged = LoggedMessage(id="m", at=at, message={"role": role, "content": text})
+        recent_passes.forget()
         times = [time.process_time()]
+        embedder.english.embed_all([text])
+        recent_passes.forget()
+        times.append(time.process_time())
         embedder.embed_all([text])
         times.append(time.process_time())
         read(Turn(role, text, at), {}, rulebook)
@@ -236,7 +241,7 @@ def cost(folder: Path) -> None:
         read(Turn(role, text, at, marker.read(logged, rulebook)), {}, rulebook)
         times.append(time.process_time())
         for name, (start, end) in zip(
-            ("embedder", "rules", "reader"), pairwise(times), strict=True
+            ("english", "embedder", "rules", "reader"), pairwise(times), strict=True
         ):
             seconds[name] += end - start
             seconds[f"{name} {line['user'].partition('-')[0]}"] += end - start
@@ -247,9 +252,9 @@ def cost(folder: Path) -> None:
         }
     )
     for part in ("", " abcd", " crosswoz"):
-        embedding = seconds[f"embedder{part}"]
-        ratio = (embedding + seconds[f"reader{part}"]) / (embedding + seconds[f"rules{part}"])
-        print(f"with the reader against without{part}: {ratio:.2f}")
+        released = seconds[f"english{part}"] + seconds[f"rules{part}"]
+        ratio = (seconds[f"embedder{part}"] + seconds[f"reader{part}"]) / released
+        print(f"against the rules and the English model{part}: {ratio:.2f}")
 
 
 def main() -> None:

@@ -2,15 +2,15 @@
 
     python -m benchmarks.recall DATA_FOLDER
 
-Settings are the defaults. The first run embeds for about 40 minutes of one core, nearly all of it
-for LongMemEval; later runs take the same vectors from a cache.
+Settings are the defaults. The first run embeds for about an hour of one core, most of it for
+LongMemEval; later runs take the same vectors from a cache.
 """
 
 import argparse
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from statistics import fmean, median
@@ -19,7 +19,9 @@ from typing import NamedTuple
 from afterlog import Memory
 from afterlog.projections.embedding.hub import DEFAULT_MODEL, NO_MODEL
 from benchmarks.bm25 import Bm25
-from benchmarks.datasets import DATA_SETS, DataSet, History
+from benchmarks.datasets import DATA_SETS, DataSet, History, Json
+from benchmarks.made_histories import as_people_type, whole_turn
+from benchmarks.samples import SAMPLED_SETS
 from benchmarks.vector_cache import DEFAULT_FOLDER, remembering_embedder
 
 LIMIT = 100
@@ -50,16 +52,24 @@ def answers(
             raise SystemExit(f"The search was not a whole one: {hits.warnings}")
         yield Answer(
             history.held_out,
-            data_set.measure(question, [{"id": hit.id, "session": hit.session} for hit in hits]),
-            data_set.measure(question, baseline.search(question.text, LIMIT)),
+            data_set.measure(
+                question, _turns({"id": hit.id, "session": hit.session} for hit in hits)
+            ),
+            data_set.measure(question, _turns(baseline.search(question.text, LIMIT))),
             milliseconds,
         )
+
+
+def _turns(found: Iterable[Json]) -> list[Json]:
+    """The fragments of one turn count as that turn, once."""
+    return list({whole_turn(each): each | {"id": whole_turn(each)} for each in found}.values())
 
 
 def print_rows(memory: Memory, data_set: DataSet, arguments: argparse.Namespace) -> None:
     found: list[Answer] = []
     for history in islice(data_set.load(arguments.folder), arguments.histories):
         print(history.name, end="\r", file=sys.stderr)
+        history = as_people_type(history) if arguments.typed else history
         found += answers(memory, data_set, history, arguments.questions)
     halves = {"all": found, "held out": [answer for answer in found if answer.held_out]}
     for half, some in halves.items():
@@ -85,6 +95,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--histories", type=int, help="only the first so many of each set")
     parser.add_argument("--questions", type=int, help="only the first so many of each history")
+    parser.add_argument("--sample", action="store_true", help="fixed samples of the large sets")
+    parser.add_argument("--typed", action="store_true", help="in fragments, with slang and typos")
     parser.add_argument("--embedder", default=DEFAULT_MODEL)
     parser.add_argument("--reranker")
     parser.add_argument("--cache", type=Path, default=DEFAULT_FOLDER, help="where to keep vectors")
@@ -102,7 +114,7 @@ def main() -> None:
         Memory(arguments.store or scratch, **models) as memory,
     ):
         print("| Measure | Questions | Baseline | Afterlog | Median ms |\n|---|---|---|---|---|")
-        for data_set in DATA_SETS:
+        for data_set in SAMPLED_SETS if arguments.sample else DATA_SETS:
             if data_set.name in arguments.sets:
                 print_rows(memory, data_set, arguments)
         if KEY_FACTS in arguments.sets:

@@ -7,10 +7,10 @@ from datetime import datetime
 from pathlib import Path
 
 from afterlog.api.times import to_micros
-from afterlog.projections.embedding.embedder import Embedder
+from afterlog.projections.embedding.built_in import BuiltInEmbedder
 from afterlog.projections.embedding.hub import DEFAULT_MODEL
 from afterlog.services.ranking import Document, Query, SearchIndex
-from benchmarks.datasets import DataSet, Json, Question
+from benchmarks.datasets import History, Json, Question
 from benchmarks.vector_cache import DEFAULT_FOLDER, remembering_embedder
 
 
@@ -27,18 +27,22 @@ class Trial:
 @dataclass(frozen=True)
 class Corpus:
     folder: Path
-    embedder: Embedder
+    embedder: BuiltInEmbedder
 
-    def trials(self, data_set: DataSet, *, held_out: bool, with_vectors: bool) -> Iterator[Trial]:
-        for history in data_set.load(self.folder):
-            if history.held_out == held_out:
-                index = self.index(history.messages, with_vectors)
-                for question in history.questions:
-                    query = self.query(question.text, question.now, with_vectors)
-                    yield Trial(history.messages, index, question, query)
+    def trials(self, history: History, with_vectors: bool = True) -> Iterator[Trial]:
+        index = self.index(history.messages, with_vectors)
+        for question in history.questions:
+            query = self.query(question.text, question.now, with_vectors)
+            yield Trial(history.messages, index, question, query)
 
     def query(self, text: str, now: datetime, with_vectors: bool) -> Query:
-        return Query(text, self.embedder.embed_query(text) if with_vectors else None, now)
+        vector = self.embedder.embed_query(text) if with_vectors else None
+        return Query(
+            text,
+            vector,
+            now,
+            scope=None if vector is None else self.embedder.scope_of(text, vector),
+        )
 
     def index(self, messages: list[Json], with_vectors: bool) -> SearchIndex:
         index = SearchIndex()
@@ -47,6 +51,13 @@ class Corpus:
         for row, vectors in enumerate(self.embedder.embed_all(texts)):
             index.set_vectors(row, vectors)
         return index
+
+
+def keyword_ranking(history: History, question: Question) -> list[Json]:
+    index = SearchIndex()
+    index.extend([_document(message) for message in history.messages])
+    best = index.rank(Query(question.text, None, question.now), 300, explain=False)
+    return [history.messages[scored.row] for scored in best]
 
 
 def corpus_from_arguments(description: str) -> Corpus:

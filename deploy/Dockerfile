@@ -4,9 +4,9 @@ WORKDIR /source
 COPY . .
 RUN python -m venv /opt/afterlog \
     && /opt/afterlog/bin/pip install --no-cache-dir --constraint constraints.txt '.[mcp]'
-# The models go into the image, so that a container downloads nothing.
+# The models go into the image, so that a container downloads and builds nothing.
 ENV HF_HOME=/opt/models
-RUN ["/opt/afterlog/bin/python", "-I", "-c", "from afterlog.projections.embedding.loading import load_embedder; assert load_embedder()"]
+RUN ["/opt/afterlog/bin/python", "-I", "-c", "from afterlog.projections.embedding.loading import load_embedder; assert load_embedder().embed('你好').size"]
 RUN ["/opt/afterlog/bin/python", "-I", "-c", "from afterlog.projections.reader.pool import load_marker; assert load_marker()"]
 
 FROM python:3.11-slim-bookworm

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from afterlog.projections.embedding import hub
-from afterlog.projections.embedding.hub import DEFAULT_MODEL
+from afterlog.projections.embedding.hub import ENGLISH_MODEL
 from benchmarks.speed.environments import python_of
 from benchmarks.speed.postgres import running_postgres
 
@@ -29,7 +29,7 @@ _ROOT = Path(__file__).parents[2]
 def running(system: str) -> Iterator[Ask]:
     """With an empty store."""
     python = sys.executable if system == "afterlog" else python_of(system)
-    files = [hub.fetch(DEFAULT_MODEL, f) for f in ("onnx/model_quantized.onnx", "tokenizer.json")]
+    files = [hub.fetch(ENGLISH_MODEL, f) for f in ("onnx/model_quantized.onnx", "tokenizer.json")]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         database = stack.enter_context(running_postgres()) if system == "hindsight" else ""

@@ -2,10 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from afterlog.errors import ConfigurationError
@@ -14,12 +16,53 @@ Vectors = NDArray[np.int8]
 """One row for each passage of a text. Only a row's direction has meaning."""
 
 
+MAX_PASSAGES = 64
+"""Covers about 5,000 words in full. A longer text is sampled evenly, from its start to its end."""
+
+MAX_QUERY_PASSAGES = 4
+
+_TOKENS = 126
+"""With the two marker tokens, the length that the MiniLM models were trained on."""
+
+_OVERLAP = 16
+_ROUGH_TOKEN = re.compile(r" ?(?:[A-Za-z\u00c0-\u052f]{1,6}|\d{1,2}|\S)")
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+_SHORTEST_SENTENCE = 12
+_LONGEST_TURN = 160
+
+_LATIN = "A-Za-z\u00c0-\u024f\u1e00-\u1eff"
+_LATIN_WORD = re.compile(f"[{_LATIN}]{{2,}}")
+OTHER_LETTERS = re.compile(rf"[^\W\d_{_LATIN}]+")
+
+# English BERT has about 1,400 such entries, all single letters. Chinese BERT has ten times more.
+_MULTILINGUAL_ENTRIES = 5000
+_LETTERS_IN_A_WORD = 2
+_WORDS_THAT_STAND_ALONE = 30
+
+_RECENT_BYTES = 8 * 2**20
+
+
 class Passages(NamedTuple):
     """The vectors of several texts, one text after another."""
 
     vectors: Vectors
     counts: Sequence[int]
     """How many of them each text has."""
+
+
+class Scope(NamedTuple):
+    """What the built-in embedder can tell of a query."""
+
+    personal: float
+    """The chance that it asks about the user's own life, or for advice that should go by that."""
+    general: float
+    """The chance that it asks for general knowledge or a company's terms."""
+    english: bool
+    answer: NDArray[np.float32]
+    """Where its answer would lie, were it personal. "Any pets?" is answered by talk of a dog."""
+    asides: NDArray[np.float32]
+    """With a constant at its end, gives the log odds that a unit vector is of a personal remark."""
 
 
 class Embedder(Protocol):
@@ -40,6 +83,36 @@ class Embedder(Protocol):
         """A unit vector, or None for a text that the model cannot read."""
 
 
+class _RecentPasses:
+    """What the local models last gave, so that a turn is not encoded for each of its uses.
+
+    It is read for facts, embedded, and often asked as a query, all within a second or so.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._outputs: LRUCache[Hashable, NDArray[np.float32]] = LRUCache(
+            _RECENT_BYTES, lambda output: 1000 + output.nbytes
+        )
+
+    def get(self, key: Hashable, run: Callable[[], NDArray[np.float32]]) -> NDArray[np.float32]:
+        with self._lock:
+            output = self._outputs.get(key)
+        if output is None:
+            output = run()
+            with self._lock:
+                self._outputs[key] = output
+        return output
+
+    def forget(self) -> None:
+        """The keys spell out texts, so an erasure has to call this."""
+        with self._lock:
+            self._outputs.clear()
+
+
+recent_passes = _RecentPasses()
+
+
 def other_dimensions() -> ConfigurationError:
     return ConfigurationError(
         "The embedder's vectors have other dimensions than those stored under its name. "
@@ -57,22 +130,6 @@ def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     lengths = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
     scaled: NDArray[np.float32] = vectors / lengths
     return scaled
-
-
-MAX_PASSAGES = 64
-"""Covers about 5,000 words in full. A longer text is sampled evenly, from its start to its end."""
-
-MAX_QUERY_PASSAGES = 4
-
-_TOKENS = 126
-"""With the two marker tokens, the length that the MiniLM models were trained on."""
-
-_OVERLAP = 16
-_ROUGH_TOKEN = re.compile(r" ?(?:[A-Za-z\u00c0-\u052f]{1,6}|\d{1,2}|\S)")
-
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
-_SHORTEST_SENTENCE = 12
-_LONGEST_TURN = 160
 
 
 def windows(tokens: int, most: int) -> list[slice]:
@@ -113,33 +170,21 @@ def _size(text: str) -> int:
     return len(_ROUGH_TOKEN.findall(text))
 
 
-# Which text a model can read.
-# An English model maps all Chinese to nearly the same vector, so that any two Chinese texts would
-# look alike. Such text is better left to keywords.
-
-
-_LATIN = "A-Za-z\u00c0-\u024f\u1e00-\u1eff"
-_LATIN_WORD = re.compile(f"[{_LATIN}]{{2,}}")
-_OTHER_LETTERS = re.compile(rf"[^\W\d_{_LATIN}]+")
-
-# English BERT has about 1,400 such entries, all single letters. Chinese BERT has ten times more.
-_MULTILINGUAL_ENTRIES = 5000
-_LETTERS_IN_A_WORD = 2
-_WORDS_THAT_STAND_ALONE = 30
-
-
 def is_multilingual(vocabulary: Iterable[str]) -> bool:
-    foreign = sum(1 for entry in vocabulary if not entry.isascii() and _OTHER_LETTERS.search(entry))
+    foreign = sum(1 for entry in vocabulary if not entry.isascii() and OTHER_LETTERS.search(entry))
     return foreign >= _MULTILINGUAL_ENTRIES
 
 
 def readable_part(text: str, *, multilingual: bool) -> str:
-    """Empty if there are no words, or too few that the model knows to carry the meaning."""
+    """Empty if there are no words, or too few that the model knows to carry the meaning.
+
+    An English model maps all Chinese to nearly the same vector, so that is left to keywords.
+    """
     text = text.encode(errors="ignore").decode()  # Tokenizers and JSON refuse lone surrogates.
     if multilingual or text.isascii():
-        return text if _LATIN_WORD.search(text) or _OTHER_LETTERS.search(text) else ""
+        return text if _LATIN_WORD.search(text) or OTHER_LETTERS.search(text) else ""
     words = len(_LATIN_WORD.findall(text))
-    foreign_words = sum(map(len, _OTHER_LETTERS.findall(text))) / _LETTERS_IN_A_WORD
+    foreign_words = sum(map(len, OTHER_LETTERS.findall(text))) / _LETTERS_IN_A_WORD
     if words == 0 or words < min(foreign_words, _WORDS_THAT_STAND_ALONE):
         return ""
-    return _OTHER_LETTERS.sub(" ", text)
+    return OTHER_LETTERS.sub(" ", text)

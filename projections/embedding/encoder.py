@@ -6,9 +6,10 @@ since a quantised model scales its activations over a whole batch.
 
 import hashlib
 import inspect
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afterlog.projections.embedding import hub
+from afterlog.projections.embedding.embedder import recent_passes, unit
 from afterlog.projections.embedding.local_models import open_session
 
 Floats = NDArray[np.float32]
@@ -28,9 +30,11 @@ FROZEN_LAYERS, ALL_LAYERS = 3, 12
 WIDTH, ATTENTION_HEADS = 384, 12
 
 _OPENING, _CLOSING, _UNKNOWN = 0, 2, 3
-
+_WORDING_TOKENS = 72
 _PEAK = 63
 """Weights have 7 bits. With 8, the sums of two products saturate on AVX2."""
+
+_opening = threading.Lock()
 
 
 def quantised(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
@@ -153,13 +157,32 @@ class Encoder:
 
     def vectors(self, tokens: Sequence[Token], layers: int = FROZEN_LAYERS) -> Floats:
         """A row for each of up to 510 tokens, between those for the text's opening and closing."""
-        ids = [_OPENING, *(token.id for token in tokens), _CLOSING]
-        words = np.concatenate([self._words[n : n + 1] for n in ids])
-        placed = words + self._places[: len(ids)]
-        rows: Floats = self._lower.run(None, {"rows": placed})[0]
-        if layers == ALL_LAYERS:
-            rows = self._upper.run(None, {"rows": rows})[0]
-        return rows
+        ids = (_OPENING, *(token.id for token in tokens), _CLOSING)
+
+        def run() -> Floats:
+            if layers == ALL_LAYERS:
+                session, rows = self._upper, self.vectors(tokens)
+            else:
+                words = np.concatenate([self._words[n : n + 1] for n in ids])
+                session, rows = self._lower, words + self._places[: len(ids)]
+            output: Floats = session.run(None, {"rows": rows})[0]
+            return output
+
+        return recent_passes.get((self.fingerprint, layers, ids), run)
+
+    def wording(self, text: str) -> Floats:
+        """Features of how a short text, or the end of a long one, is put, and then a constant.
+
+        They are pooled from the layers that the heads read, which still show grammar. The extremes
+        show whether any one word is of a kind.
+        """
+        rows = self.vectors(self.tokens(text[-8 * _WORDING_TOKENS :])[-_WORDING_TOKENS:])
+        extremes = np.concatenate([rows.max(axis=0), rows.min(axis=0)]) / 16
+        return np.concatenate([unit(rows.mean(axis=0)), extremes, [1]], dtype=np.float32)
+
+    def count(self, text: str) -> int:
+        """Of its tokens."""
+        return len(self._pieces.encode(text))
 
     @cached_property
     def _upper(self) -> Any:
@@ -175,6 +198,26 @@ class Encoder:
             return graph.model({"rows": WIDTH}, [rows])
 
         return built_once(f"layers-to-{numbers.stop}", self.fingerprint, build)
+
+
+def encoder_files(model: str, may_download: bool = True) -> tuple[Path, Path]:
+    """Its weights and its vocabulary, from a folder or the hub."""
+    names = WEIGHTS_FILE, VOCABULARY_FILE
+    if folder := hub.local_folder(model):
+        weights, vocabulary = ((folder / name).resolve(strict=True) for name in names)
+        return weights, vocabulary
+    if may_download or all(hub.cached(model, name) for name in names):
+        return hub.fetch(model, WEIGHTS_FILE), hub.fetch(model, VOCABULARY_FILE)
+    raise FileNotFoundError("it is not in the cache, and the embedder is not from the hub")
+
+
+def shared_encoder(weights: Path, vocabulary: Path) -> Encoder:
+    """The process's one instance, which the reader and search both use."""
+    with _opening:
+        return _encoder(weights, vocabulary)
+
+
+_encoder = cache(Encoder)
 
 
 def transformed(graph: Graph, rows: str, weight: Weights, layer: str) -> str:

@@ -6,7 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL = "built-in"
+"""The next two together."""
+ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
 READER_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NO_MODEL = "none"
 
@@ -64,6 +66,6 @@ class EmbeddingModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
-    """A name on the Hugging Face hub, a folder, "none", or what the endpoint calls the model."""
+    """As the `embedder` setting has it."""
     url: str | None = None
     """The base URL of an OpenAI-compatible endpoint."""

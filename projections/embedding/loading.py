@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -18,9 +19,23 @@ from numpy.typing import NDArray
 from pydantic import SecretStr
 
 from afterlog.projections.embedding import hub
+from afterlog.projections.embedding.built_in import BuiltInEmbedder
 from afterlog.projections.embedding.calibration import CalibratedEmbedder, is_crowded
-from afterlog.projections.embedding.embedder import Embedder, Passages, Vectors, other_dimensions
-from afterlog.projections.embedding.hub import DEFAULT_MODEL, NO_MODEL, EmbeddingModel
+from afterlog.projections.embedding.embedder import (
+    Embedder,
+    Passages,
+    Scope,
+    Vectors,
+    other_dimensions,
+)
+from afterlog.projections.embedding.encoder import encoder_files, shared_encoder
+from afterlog.projections.embedding.hub import (
+    DEFAULT_MODEL,
+    ENGLISH_MODEL,
+    NO_MODEL,
+    READER_MODEL,
+    EmbeddingModel,
+)
 from afterlog.projections.embedding.local_models import (
     CONFIG_FILE,
     OnnxEmbedder,
@@ -31,18 +46,24 @@ from afterlog.streams.concurrency import Threads
 _HUB_MODEL_FILE = "onnx/model_quantized.onnx"
 _FOLDER_MODEL_FILES = (_HUB_MODEL_FILE, "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER_FILE = "tokenizer.json"
+_RECENT_BYTES = 8 * 2**20
+_TEXTS_PER_JOB = 16
+_ONLY_ENGLISH = "all-minilm"
+"""Part of its name on the hub and at endpoints. Any other model is trusted in every language."""
 
 _log = logging.getLogger("afterlog")
 _loading = threading.Lock()
 
 
 def load_embedder(
-    model: EmbeddingModel | str = DEFAULT_MODEL, api_key: SecretStr | None = None
+    model: EmbeddingModel | str = DEFAULT_MODEL,
+    api_key: SecretStr | None = None,
+    reader: str = READER_MODEL,
 ) -> Embedder | None:
     """A local model that cannot be had gives None and a warning. An endpoint is not yet called.
 
     A local model's outcome is kept for the life of the process, so the wait and the warning come
-    once.
+    once. The built-in model takes its multilingual encoder from the `reader`'s folder, if any.
     """
     model = EmbeddingModel(name=model) if isinstance(model, str) else model
     if model.name.lower() == NO_MODEL:
@@ -54,11 +75,30 @@ def load_embedder(
             model.url, model.name, api_key.get_secret_value() if api_key else None
         )
     with _loading:
+        if model.name == DEFAULT_MODEL:
+            return _built_in(reader if hub.local_folder(reader) else READER_MODEL)
         return _load_or_warn(model.name)
 
 
 def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+@cache
+def _built_in(encoder: str) -> Embedder | None:
+    english = _load_or_warn(ENGLISH_MODEL)
+    if not isinstance(english, OnnxEmbedder):
+        return english
+    try:
+        return BuiltInEmbedder(english, shared_encoder(*encoder_files(encoder)))
+    except Exception as error:  # noqa: BLE001 - the libraries' errors share no narrower base.
+        _log.warning(
+            "The multilingual encoder %r could not be loaded (%s), so search knows meanings only "
+            "in English, and matches other languages by keywords. To fix this, start again with "
+            "access to huggingface.co. To silence it, set AFTERLOG_EMBEDDER=%s.",
+            *(encoder, first_line(error), ENGLISH_MODEL),
+        )
+        return english
 
 
 @cache
@@ -101,13 +141,9 @@ def _from_hub(model: str) -> Embedder:
 
 def _onnx(label: str, model_file: Path, tokenizer_file: Path) -> Embedder:
     onnx = OnnxEmbedder(label, model_file, tokenizer_file)
-    if label != DEFAULT_MODEL and is_crowded(onnx.encode):
+    if label != ENGLISH_MODEL and is_crowded(onnx.encode):
         return CalibratedEmbedder(onnx.name, label, onnx.encode, onnx.encode)
     return onnx
-
-
-_RECENT_BYTES = 8 * 1024 * 1024
-_TEXTS_PER_JOB = 16
 
 
 def digest_of(text: str) -> str:
@@ -128,10 +164,19 @@ def decode_vectors(texts: Iterable[str]) -> Passages:
     return Passages(vectors, list(map(len, split)))
 
 
+class EmbeddedQuery(NamedTuple):
+    """The fields of the ranker's query that come from the model."""
+
+    vector: NDArray[np.float32]
+    scope: Scope | None
+    english_model: bool
+
+
 class Vectorizer:
-    def __init__(self, load: Callable[[], Embedder | None]) -> None:
+    def __init__(self, load: Callable[[], Embedder | None], is_wanted: bool = True) -> None:
         """The model is loaded when first needed."""
         self._load = load
+        self.is_wanted = is_wanted
         self._loading: asyncio.Future[Embedder | None] | None = None
         # Reads have threads of their own, so that they never queue behind an import.
         self._threads = {
@@ -153,6 +198,19 @@ class Vectorizer:
         if embedder is None:
             return None
         return await self._threads[True].run(lambda: embedder.embed_query(text))
+
+    async def understand(self, text: str) -> EmbeddedQuery | None:
+        """A query's vector, with all else that the model can tell of it."""
+
+        def understood(embedder: Embedder) -> EmbeddedQuery | None:
+            if (vector := embedder.embed_query(text)) is None:
+                return None
+            if isinstance(embedder, BuiltInEmbedder):
+                return EmbeddedQuery(vector, embedder.scope_of(text, vector), english_model=False)
+            return EmbeddedQuery(vector, None, _ONLY_ENGLISH in embedder.label.lower())
+
+        embedder = await self.embedder()
+        return await self._threads[True].run(lambda: understood(embedder)) if embedder else None
 
     async def embed(self, embedder: Embedder, texts: Sequence[str], urgent: bool) -> list[Vectors]:
         keys = {text: (embedder.name, digest_of(text)) for text in texts}

@@ -20,17 +20,25 @@ from afterlog.projections.embedding.embedder import (
     is_multilingual,
     quantise,
     readable_part,
+    recent_passes,
     sentences,
     unit,
     windows,
 )
 
-# One face on two versions of the tokenizers library.
-# Version 1 changed the interface, and sentence-transformers cannot be installed beside it.
+CONFIG_FILE = "config.json"
+_WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
+
+_RECIPE = 2
+"""Part of a model's name. Raise it when a change to this code would change the vectors."""
 
 
 class Tokenizer:
-    """Neither pads nor truncates, and takes "[SEP]" in a message for mere text."""
+    """Neither pads nor truncates, and takes "[SEP]" in a message for mere text.
+
+    It hides the change of interface in version 1 of the library, beside which
+    sentence-transformers cannot be installed.
+    """
 
     def __init__(self, file: Path) -> None:
         import tokenizers
@@ -55,10 +63,6 @@ class Tokenizer:
         return list(self._loaded.encode(text, add_special_tokens=False, **self._options).ids)
 
 
-_RECIPE = 2
-"""Part of the name. Raise it when a change to this code would change the vectors."""
-
-
 class OnnxEmbedder:
     """Runs one passage at a time on the calling thread, with the GIL released.
 
@@ -70,35 +74,39 @@ class OnnxEmbedder:
         # Named by content, so a store keeps its vectors when the same files come from elsewhere.
         self.name = f"onnx-{fingerprint(model_file, tokenizer_file)}"
         self.label = label
-        self._tokenizer = Tokenizer(tokenizer_file)
-        self._multilingual = is_multilingual(self._tokenizer.vocabulary())
-        self._opening, self._closing = self._tokenizer.markers
+        self.tokenizer = Tokenizer(tokenizer_file)
+        self._multilingual = is_multilingual(self.tokenizer.vocabulary())
+        self._opening, self._closing = self.tokenizer.markers
         self._session = open_session(model_file)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
-        self._dimensions = len(self._run([]))
+        self._dimensions = len(self._pooled([]))
 
     def embed_all(self, texts: Sequence[str]) -> list[Vectors]:
         return [self.embed(text) for text in texts]
 
     def embed(self, text: str) -> Vectors:
-        parts = [self._passages(part, MAX_PASSAGES) for part in (text, *sentences(text))]
+        parts = [self.passages(part, MAX_PASSAGES) for part in (text, *sentences(text))]
         return quantise(np.concatenate(parts))
 
     def embed_query(self, text: str) -> NDArray[np.float32] | None:
-        passages = self._passages(text, MAX_QUERY_PASSAGES)
+        passages = self.passages(text, MAX_QUERY_PASSAGES)
         return unit(passages.sum(axis=0)) if len(passages) else None
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One vector for each short text."""
-        return np.array([self._passages(text, MAX_QUERY_PASSAGES).sum(axis=0) for text in texts])
+        return np.array([self.passages(text, MAX_QUERY_PASSAGES).sum(axis=0) for text in texts])
 
-    def _passages(self, text: str, most: int) -> NDArray[np.float32]:
-        tokens = self._tokenizer.tokens(readable_part(text, multilingual=self._multilingual))
+    def passages(self, text: str, most: int) -> NDArray[np.float32]:
+        """A vector for each of at most so many."""
+        tokens = self.tokenizer.tokens(readable_part(text, multilingual=self._multilingual))
         vectors = [self._run(tokens[window]) for window in windows(len(tokens), most)]
         return np.array(vectors, np.float32).reshape(-1, self._dimensions)
 
     def _run(self, tokens: list[int]) -> NDArray[np.float32]:
+        return recent_passes.get((self.name, *tokens), lambda: self._pooled(tokens))
+
+    def _pooled(self, tokens: list[int]) -> NDArray[np.float32]:
         ids = np.array([[self._opening, *tokens, self._closing]], np.int64)
         known = {
             "input_ids": ids,
@@ -129,10 +137,6 @@ def fingerprint(*files: Path) -> str:
         with file.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()[:12]
-
-
-CONFIG_FILE = "config.json"
-_WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 
 
 def transformer_embedder(model: str) -> Embedder:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from afterlog.api.times import from_micros
+from afterlog.projections.extraction.labels import ACTIONS
 from afterlog.projections.facts.fact import Interval
 from afterlog.projections.facts.values import mentions, value_key
 from afterlog.projections.rows import Statement
@@ -16,6 +17,15 @@ _WORD_OF = {
     "tool": "verified by a tool",
     "llm": "inferred",
 }
+_PROGRESS = {
+    "open": "not done yet",
+    "approved": "approved, not done yet",
+    "overdue": "overdue",
+    "fulfilled": "done",
+    "refused": "refused",
+    "revoked": "withdrawn",
+}
+_NOUNS = {"send_email": "email"}
 
 
 class Worded(NamedTuple):
@@ -41,22 +51,31 @@ def word_fact(fact: Interval, moment_us: int) -> Worded:
         notes.append("not yet in effect" if status == "pending" else status)
     parts = fact.parts(moment_us)
     told = _particulars(fact, parts, moment_us)
-    body = ", ".join([_head(fact), *told.pop("", [])])
+    body = ", ".join(
+        [word_matter(fact) if fact.kind.is_action else fact.latest.text, *told.pop("", [])]
+    )
     if fact.is_task:
-        body += f": {fact.state(moment_us)}"
+        body += f" — {word_progress(fact, moment_us)}"
     notes[1:1] = (f"{whose}: {', '.join(particulars)}" for whose, particulars in told.items())
     said = [*parts.values(), fact.latest]
     own = [s for s in fact.statements if s.details or any(s is each for each in said)]
     return Worded(f"{body} ({'; '.join(notes)})", [*own, *rivals, *([claim] if claim else [])])
 
 
-def _head(fact: Interval) -> str:
-    first = fact.latest
-    if not fact.is_task:
-        return first.text
-    what = first.value if first.attribute == first.kind else f"{first.attribute} {first.value}"
-    owner = "" if first.about == "user" else f"{first.about}: "
-    return f"{owner}{first.kind}: {what}"
+def word_matter(fact: Interval) -> str:
+    """A request, a promise or a consent, as in "The customer was promised a replacement"."""
+    said, kind = fact.latest, fact.kind
+    verb = "was promised" if kind.is_promise else "agreed to" if kind.is_consent else "asked for"
+    what = said.value if said.attribute == said.kind else f"{said.attribute} {said.value}"
+    owner = "" if said.about == "user" else f"{said.about}: "
+    if what not in ACTIONS:
+        return f"{owner}The customer {verb}: {what}"
+    noun = _NOUNS.get(what, what.replace("_", " "))
+    return f"{owner}The customer {verb} {'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+
+def word_progress(fact: Interval, moment_us: int) -> str:
+    return _PROGRESS.get(state := fact.state(moment_us), state)
 
 
 def _particulars(

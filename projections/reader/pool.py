@@ -9,10 +9,15 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from afterlog.projections.embedding import hub
-from afterlog.projections.embedding.encoder import VOCABULARY_FILE, WEIGHTS_FILE, Encoder
+from afterlog.projections.embedding.encoder import (
+    VOCABULARY_FILE,
+    WEIGHTS_FILE,
+    encoder_files,
+    shared_encoder,
+)
 from afterlog.projections.embedding.hub import NO_MODEL, READER_MODEL
 from afterlog.projections.embedding.loading import first_line
+from afterlog.projections.reader.dialogue_acts import Act, act_of
 from afterlog.projections.reader.heads import Heads
 from afterlog.projections.reader.marking import Marker
 from afterlog.projections.rulebook.rulebook import Rulebook
@@ -64,6 +69,17 @@ class ReaderPool:
             return None
         return [reading for part in parts for reading in part]
 
+    async def acts(self, texts: Sequence[str]) -> list[Act] | None:
+        """What each of a user's turns does in its conversation, or None if there is no model."""
+
+        def classify() -> list[Act] | None:
+            files = _files(*self._source)
+            if not (files and load_marker(*self._source)):
+                return None
+            return [act_of(text, shared_encoder(*files)) for text in texts]
+
+        return None if self._is_available is False else await self._urgent.run(classify)
+
     async def beside(self, work: Callable[[], T], urgent: bool) -> T:
         """For the rules' part of a long reading, which would hold up the event loop too."""
         return await (self._urgent if urgent else self._background).run(work)
@@ -87,14 +103,8 @@ def _files(model: str, may_download: bool) -> tuple[Path, Path] | None:
 
 @cache
 def _find(model: str, may_download: bool) -> tuple[Path, Path] | None:
-    names = WEIGHTS_FILE, VOCABULARY_FILE
     try:
-        if folder := hub.local_folder(model):
-            weights, vocabulary = ((folder / name).resolve(strict=True) for name in names)
-            return weights, vocabulary
-        if may_download or all(hub.cached(model, name) for name in names):
-            return hub.fetch(model, WEIGHTS_FILE), hub.fetch(model, VOCABULARY_FILE)
-        raise FileNotFoundError("it is not in the cache, and the embedder is not from the hub")
+        return encoder_files(model, may_download)
     except Exception as error:  # noqa: BLE001 - the libraries' errors share no narrower base.
         _warn(model, error)
         return None
@@ -103,7 +113,7 @@ def _find(model: str, may_download: bool) -> tuple[Path, Path] | None:
 @cache
 def _marker(weights: Path, vocabulary: Path) -> Marker | None:
     try:
-        return Marker(Encoder(weights, vocabulary), Heads())
+        return Marker(shared_encoder(weights, vocabulary), Heads())
     except Exception as error:  # noqa: BLE001 - the libraries' errors share no narrower base.
         _warn(str(weights.parent), error)
         return None

@@ -1,4 +1,4 @@
-"""English and Chinese for search: stop words, everyday words and irregular forms.
+"""English and Chinese for search: stop words, everyday words, irregular and short forms.
 
 A large corpus would reveal them by their frequency. One customer's few messages cannot.
 """
@@ -77,4 +77,22 @@ _FAMILIES = """
     write wrote written
 """
 
-BASE_FORMS = {form: base for base, *forms in map(str.split, _FAMILIES.split(",")) for form in forms}
+_SHORT_FORMS = """
+    about abt, account acct acc, address addy addr, apartment apt, appointment appt,
+    because cuz coz bc, birthday bday, boyfriend bf, brother bro, cancel cxl, christmas xmas,
+    conversation convo, definitely def deffo, family fam, father dad daddy,
+    favorite fave fav favourite, girlfriend gf, grandfather grandad grandpa,
+    grandmother grandma gran granny, husband hubby, information info, message msg,
+    mother mum mom mummy mommy, package pkg, password pw pwd, payment pymt, people ppl,
+    picture pic pics, please pls plz, probably prob prolly, quantity qty, really rly,
+    sister sis, something smth sth, thanks thx thanx ty tysm, though tho, tomorrow tmrw tmr,
+    tonight tonite, university uni, vacation vacay, vegetables veg veggies, weekend wknd,
+    what wat wot, wife wifey, you u ya, your ur
+"""
+"""As people write them in a chat."""
+
+BASE_FORMS = {
+    form: base
+    for base, *forms in map(str.split, f"{_FAMILIES}, {_SHORT_FORMS}".split(","))
+    for form in forms
+}

@@ -100,7 +100,7 @@ class Operations:
                 job.request.tenant == caller.tenant for job in control.erasures.unfinished.values()
             ),
             warnings=[
-                *filter(None, [*warnings, await _no_reader(runtime)]),
+                *filter(None, [*warnings, await _no_reader(runtime), await _no_embedder(runtime)]),
                 *_faults(runtime, caller),
             ],
         )
@@ -214,6 +214,15 @@ async def _tenants_of(runtime: Runtime, records: list[Stored]) -> dict[str, str]
             ):
                 tenants[envelope.subject_hash] = event.tenant
     return tenants
+
+
+async def _no_embedder(runtime: Runtime) -> str | None:
+    if not runtime.vectorizer.is_wanted or await runtime.vectorizer.embedder():
+        return None
+    return (
+        "The embedding model could not be loaded, so search goes by keywords alone. The process's "
+        "log says why."
+    )
 
 
 async def _no_reader(runtime: Runtime) -> str | None:

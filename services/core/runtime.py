@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from afterlog.api.times import Clock
 from afterlog.errors import AfterlogError
+from afterlog.projections.embedding.embedder import recent_passes
 from afterlog.projections.embedding.hub import NO_MODEL, EmbeddingModel
 from afterlog.projections.embedding.loading import Vectorizer, load_embedder
 from afterlog.projections.embedding.reranker import Reranker
@@ -123,8 +124,10 @@ class Runtime:
         if pinned and model.name.lower() != NO_MODEL:
             model = EmbeddingModel.model_validate(pinned)
         if model not in self._vectorizers:
-            key = self.settings.embedder_api_key
-            self._vectorizers[model] = Vectorizer(lambda: load_embedder(model, key))
+            key, reader = self.settings.embedder_api_key, self.settings.reader
+            self._vectorizers[model] = Vectorizer(
+                lambda: load_embedder(model, key, reader), model.name.lower() != NO_MODEL
+            )
         return self._vectorizers[model]
 
     def close(self) -> None:
@@ -141,6 +144,7 @@ class Runtime:
     def _let_go(self, erased: Erased) -> None:
         for vectorizer in self._vectorizers.values():
             vectorizer.forget_recent()
+        recent_passes.forget()
         for place, teaching in list(self.teachings.items()):
             if any(each.row.subject_hash == erased.subject_hash for each in teaching.examples):
                 del self.teachings[place]

@@ -58,7 +58,7 @@ class FeedSettings(BaseModel):
 
 class ModelSettings(BaseModel):
     embedder: str = DEFAULT_MODEL
-    """A name on the Hugging Face hub, a folder, or "none" for keywords alone."""
+    """Or a name on the Hugging Face hub, a folder, or "none" for keywords alone."""
     embedder_url: HttpUrl | None = None
     """The base URL of an OpenAI-compatible endpoint. `embedder` then names the model there."""
     embedder_api_key: SecretStr | None = None

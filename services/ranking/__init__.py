@@ -2,13 +2,14 @@
 
 from afterlog.services.ranking.index import Begun, SearchIndex
 from afterlog.services.ranking.model import DECAY_PER_DAY, Document, Query, Scored
-from afterlog.services.ranking.relevance import RELEVANT
+from afterlog.services.ranking.relevance import DOUBTFUL, RELEVANT
 
 RERANKED = 30
 """How many of the best rows a cross-encoder is asked about."""
 
 __all__ = [
     "DECAY_PER_DAY",
+    "DOUBTFUL",
     "RELEVANT",
     "RERANKED",
     "Begun",

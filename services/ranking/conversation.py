@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,11 @@ NO_ROW = -1
 NO_SESSION = 0
 """The session number of everything that is not a message."""
 
-_BYTES_A_ROW = 280
+THOUGHT_US = 300 * 10**6
+"""Turns further apart than this are no one thought."""
+_SHORT_TERMS = 16
+
+_BYTES_A_ROW = 300
 _BYTES_A_NAME = 220
 
 Column = NDArray[np.int64]
@@ -47,6 +51,8 @@ class Shape(NamedTuple):
     alone: Mask
     """Neither it nor its source has a neighbour."""
     has_sources: bool
+    thought: Column
+    """The first of the short turns, sent one after another, of which it is one; or else itself."""
 
 
 def take(values: NDArray[Any], rows: Column) -> NDArray[Any]:
@@ -118,7 +124,11 @@ class Conversation:
             origin = np.where(sourced, columns["source"], np.arange(len(self)))
             alone = (columns["previous"] == NO_ROW) & (columns["next"] == NO_ROW)
             self._shape = Shape(
-                **columns, origin=origin, alone=alone[origin], has_sources=bool(sourced.any())
+                **columns,
+                origin=origin,
+                alone=alone[origin],
+                has_sources=bool(sourced.any()),
+                thought=_thoughts(columns),
             )
         return self._shape
 
@@ -166,6 +176,18 @@ class Conversation:
         if place < len(turns):
             self._next[row], self._previous[turns[place]] = turns[place], row
         turns.insert(place, row)
+
+
+def _thoughts(columns: Mapping[str, Column]) -> Column:
+    before, at = columns["previous"], columns["at"]
+    short = columns["length"] <= _SHORT_TERMS
+    goes_on = (before != NO_ROW) & short & short[before] & (at - at[before] <= THOUGHT_US)
+    for name in ("speaker", "is_user"):
+        goes_on &= columns[name] == columns[name][before]
+    first = np.where(goes_on, before, np.arange(len(before)))
+    for _ in range(2):  # Four turns back at most.
+        first = first[first]
+    return first
 
 
 def _name_terms(name: str, role: str) -> list[str]:

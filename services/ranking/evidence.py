@@ -1,19 +1,20 @@
 """How each document by itself matches one query."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime, timedelta, timezone
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from afterlog.api.times import DAY_US, from_micros, to_micros
-from afterlog.projections.embedding.embedder import Passages, other_dimensions
+from afterlog.projections.embedding.embedder import Passages, Scope, other_dimensions
 from afterlog.projections.extraction.times import QueryTime, Window, query_time
 from afterlog.projections.extraction.times.translated import times_in_any_language
 from afterlog.projections.text.terms import identifiers, is_telling, query_terms, topic_words
-from afterlog.services.ranking.conversation import Column, Conversation
+from afterlog.services.ranking.conversation import Column, Conversation, Shape
 from afterlog.services.ranking.cues import HEAD
 from afterlog.services.ranking.keywords import KeywordIndex, Matches, Vocabulary
 from afterlog.services.ranking.model import Document, Floats, Mask, Query, Rows
@@ -29,6 +30,23 @@ _FADING = 7 * DAY_US
 _MOST_PERIODS = 8
 _BEST_MATCHES = 40
 """Reading dates is slow, so only this many documents are read for them."""
+
+NO_VECTOR = -np.inf
+
+_BLOCK = 256
+"""Vectors are widened to float32 this many at a time, which stays within the processor's cache."""
+
+_CONVINCING = 1.5
+"""A BM25 score that a long query reaches with only some of its terms."""
+
+_NAME_WEIGHT = 0.2
+"""A speaker's name mostly occurs where somebody else greets them."""
+
+_MOST_TERMS = 256
+"""A longer query keeps its end, where a question usually stands, and its start."""
+
+_UNSEEN_DOCUMENTS = 50
+"""Assumed to hold none of the terms. Otherwise every term of a tiny history would look common."""
 
 
 def asked_time(query: Query, offset: int) -> QueryTime | None:
@@ -92,12 +110,6 @@ class Calendar:
         )
 
 
-NO_VECTOR = -np.inf
-
-_BLOCK = 256
-"""Vectors are widened to float32 this many at a time, which stays within the processor's cache."""
-
-
 class VectorTable:
     """Passages in order of arrival, each with the row that owns it."""
 
@@ -107,6 +119,7 @@ class VectorTable:
         self._owners = np.empty(0, np.intp)
         self._size = 0
         self._scaled = 0
+        self._kept: dict[str, Floats] = {}
 
     @property
     def nbytes(self) -> int:
@@ -121,7 +134,7 @@ class VectorTable:
             self._grow(end + self._size // 4 + 8, vectors.shape[1])
         self._vectors[self._size : end] = vectors
         self._owners[self._size : end] = np.repeat(rows, passages.counts)
-        self._size = end
+        self._size, self._kept = end, {}
 
     def cosines(self, query: NDArray[np.float32] | None, rows: int) -> Floats:
         """For each row, the cosine of its best passage, or `NO_VECTOR`."""
@@ -136,6 +149,26 @@ class VectorTable:
         np.maximum.at(best, self._owners[: self._size], cosines)
         return best
 
+    def asides(self, scope: Scope, rows: int) -> Floats:
+        """For each row, the chance that it says something of its speaker's life."""
+
+        def chances() -> Floats:
+            weights, constant = scope.asides[:-1], scope.asides[-1]
+            odds = np.exp(self.cosines(weights, rows) * np.linalg.norm(weights) + constant)
+            shares: Floats = odds / (1 + odds)
+            return shares
+
+        return self._until_it_grows("asides", rows, chances)
+
+    def typical(self, rows: int) -> Floats:
+        """Each row's cosine with the mean of all, or `NO_VECTOR`."""
+
+        def cosines() -> Floats:
+            total = self._vectors[: self._size].sum(axis=0, dtype=np.int64)
+            return self.cosines(total.astype(np.float32), rows)
+
+        return self._until_it_grows("typical", rows, cosines)
+
     def blend(self, rows: Rows, weights: Floats) -> NDArray[np.float32]:
         """A weighted sum of the directions of these rows."""
         total, owners = np.zeros(self._vectors.shape[1]), self._owners[: self._size]
@@ -143,6 +176,11 @@ class VectorTable:
             whole = self._vectors[(owners == row).nonzero()].sum(axis=0)
             total += whole * (weight / max(float(np.sqrt(whole @ whole)), 1))
         return total.astype(np.float32)
+
+    def _until_it_grows(self, name: str, rows: int, make: Callable[[], Floats]) -> Floats:
+        if name not in self._kept or len(self._kept[name]) != rows:
+            self._kept[name] = make()
+        return self._kept[name]
 
     def _require_dimensions(self, dimensions: int) -> None:
         if self._size and dimensions != self._vectors.shape[1]:
@@ -166,16 +204,6 @@ class VectorTable:
         self._vectors = np.resize(self._vectors, (capacity, dimensions))
         self._scales = np.resize(self._scales, capacity)
         self._owners = np.resize(self._owners, capacity)
-
-
-_NAME_WEIGHT = 0.2
-"""A speaker's name mostly occurs where somebody else greets them."""
-
-_MOST_TERMS = 256
-"""A longer query keeps its end, where a question usually stands, and its start."""
-
-_UNSEEN_DOCUMENTS = 50
-"""Assumed to hold none of the terms. Otherwise every term of a tiny history would look common."""
 
 
 @dataclass(frozen=True)
@@ -202,6 +230,12 @@ class WordEvidence:
     occasion: str | None
     beyond_english: Mask
 
+    @cached_property
+    def in_other_words(self) -> float:
+        """1 if no document holds any of the query's terms, and 0 if one matches them well."""
+        best = max(self.coverage.max(), self.keywords.max() / _CONVINCING)
+        return float(max(1 - best, 0)) ** 2
+
 
 @dataclass(frozen=True)
 class Evidence(WordEvidence):
@@ -210,6 +244,13 @@ class Evidence(WordEvidence):
     has_vector: Mask
     understood: Mask
     """Those whose cosine says how relevant they are. To an English model, all Spanish is alike."""
+    scope: Scope | None
+    typical: Floats
+    """The cosine with the history's mean."""
+    like_an_answer: Floats
+    """The cosine with where the answer would lie, or else with the query."""
+    asides: Floats
+    """The chance that the query is personal, and that it is the user's word on their own life."""
     match: Floats
     """By keywords or by meaning, as a share of the best."""
     related: Mask
@@ -251,19 +292,29 @@ def gather_words(
 
 
 def gather(
-    query: Query, words: WordEvidence, vectors: VectorTable, calendar: Calendar, at: Column
+    query: Query, words: WordEvidence, vectors: VectorTable, calendar: Calendar, shape: Shape
 ) -> Evidence:
+    at = shape.at
     cosines = vectors.cosines(query.vector, len(at))
     has_vector = np.isfinite(cosines) & ~words.echoes
     cosines[~has_vector] = 0
     match = np.maximum(share_of_best(words.keywords), share_of_best(cosines) ** 2 * (cosines > 0))
     related = np.zeros(len(at), np.bool_)
     related[list(query.related)] = True
+    asides, like_an_answer = np.zeros(len(at)), cosines
+    if query.scope:
+        like_an_answer = vectors.cosines(query.scope.answer, len(at))
+        own = has_vector & (shape.is_user > 0)
+        asides = query.scope.personal * vectors.asides(query.scope, len(at)) * own
     return Evidence(
-        **vars(words),
+        **{field.name: getattr(words, field.name) for field in fields(words)},
         cosines=cosines,
         has_vector=has_vector,
         understood=has_vector & ~words.beyond_english if query.english_model else has_vector,
+        scope=query.scope,
+        typical=vectors.typical(len(at)) if has_vector.any() else cosines,
+        like_an_answer=like_an_answer,
+        asides=asides,
         match=match,
         related=related,
         nearness=calendar.nearness(words.periods, at, match) if words.periods else None,

@@ -14,6 +14,13 @@ _UNRELATED_COSINE = _UNRELATED_DEVIATION = 0.1
 
 STAND_INS = ("keywords_without_vector", "session_without_vector")
 
+SEEDS = 3
+"""So many of the best hits say what else is like them."""
+_TEMPERATURE = 2
+_LEAST_TRUST = 0.3
+_BARE, _SHORT, _LONG, _LONGEST = 4, 20, 40, 300
+_RECENCY = 30 * DAY_US
+
 
 def keyword_features(evidence: WordEvidence, shape: Shape) -> Features:
     """Those in `STAND_INS` are given as if no row had a vector."""
@@ -32,7 +39,7 @@ def keyword_features(evidence: WordEvidence, shape: Shape) -> Features:
         "question_keywords": take(own * shape.asks, shape.previous),
         "turns_before": before,
         "turns_after": after,
-        "session_keywords": share_of_best(sessions),
+        "session_keywords": share_of_best(sessions) * (1 - evidence.in_other_words),
         "session_without_vector": np.where(shape.alone, own, sessions),
     }
 
@@ -61,15 +68,35 @@ def _terms_nearby(evidence: WordEvidence, shape: Shape) -> tuple[Floats, Floats]
 def meaning_features(evidence: Evidence, shape: Shape) -> Features:
     if not evidence.has_vector.any():
         return {}
-    own = above_average(evidence.cosines, evidence.has_vector)
-    squares = np.square(own).sum() + _UNRELATED_DEVIATION**2 * _UNRELATED_DOCUMENTS
-    deviation = np.sqrt(squares / (np.count_nonzero(evidence.has_vector) + _UNRELATED_DOCUMENTS))
+    own, answering, typical = (
+        above_average(cosines, evidence.has_vector)
+        for cosines in (evidence.cosines, evidence.like_an_answer, evidence.typical)
+    )
+    reworded = evidence.in_other_words
     return {
-        "meaning": own / deviation,
+        "meaning": _in_deviations(own, evidence.has_vector),
+        "meaning_reworded": _in_deviations(answering, evidence.has_vector) * reworded,
         "meaning_alone": own * shape.alone,
+        "typical": typical,
+        "aside": np.sqrt(evidence.asides) * reworded,
+        "own_words": shape.is_user * (evidence.asides.max() * reworded),
         "question_meaning": take(own * shape.asks, shape.previous),
-        "session_meaning": best_in_session(own, shape),
+        "meaning_after": take(own, shape.next) * (1 - reworded),
+        "thought_meaning": _with_its_thought(own, shape),
+        "session_meaning": best_in_session(own, shape) * (1 - reworded),
     }
+
+
+def _in_deviations(own: Floats, has_vector: Mask) -> Floats:
+    squares = np.square(own).sum() + _UNRELATED_DEVIATION**2 * _UNRELATED_DOCUMENTS
+    return own / float(np.sqrt(squares / (np.count_nonzero(has_vector) + _UNRELATED_DOCUMENTS)))
+
+
+def _with_its_thought(own: Floats, shape: Shape) -> Floats:
+    """What a turn gains if its thought is taken as one vector, the sum of unrelated parts."""
+    totals, sizes = np.bincount(shape.thought, own), np.bincount(shape.thought)
+    gains: Floats = np.maximum(totals[shape.thought] / np.sqrt(sizes[shape.thought]) - own, 0)
+    return gains
 
 
 def above_average(cosines: Floats, has_vector: Mask) -> Floats:
@@ -84,10 +111,6 @@ def best_in_session(values: Floats, shape: Shape) -> Floats:
     best = np.full(shape.session.max() + 1, -np.inf)
     np.maximum.at(best, shape.session, values)
     return np.where(shape.alone, 0, best[shape.session])
-
-
-_BARE, _SHORT, _LONG, _LONGEST = 4, 20, 40, 300
-_RECENCY = 30 * DAY_US
 
 
 def word_features(query: Query, words: WordEvidence, shape: Shape) -> Features:
@@ -105,12 +128,20 @@ def word_features(query: Query, words: WordEvidence, shape: Shape) -> Features:
 
 
 def other_features(evidence: Evidence, stand_ins: Features, shape: Shape) -> Features:
+    trust = trust_in_vectors(evidence)
     return (
-        {name: values * ~evidence.has_vector for name, values in stand_ins.items()}
-        | meaning_features(evidence, shape)
+        {name: values * (1 - trust * evidence.has_vector) for name, values in stand_ins.items()}
+        | {name: values * trust for name, values in meaning_features(evidence, shape).items()}
         | _time_features(evidence, shape)
         | {"related": evidence.related}
     )
+
+
+def trust_in_vectors(evidence: Evidence) -> float:
+    """The multilingual encoder blurs names and dates, so it gives way to good keywords."""
+    if evidence.scope is None or evidence.scope.english:
+        return 1
+    return min(_LEAST_TRUST + evidence.in_other_words, 1)
 
 
 def has_signal(evidence: Evidence, shape: Shape) -> Mask:
@@ -170,16 +201,15 @@ def _time_features(evidence: Evidence, shape: Shape) -> Features:
     return found
 
 
-# Pseudo-relevance feedback: what resembles the best hits is often part of the answer too.
-# "Which trips did I take?" finds one trip by its wording, and the others by their likeness to it.
+def likeness_features(
+    seeds: Rows, scores: Floats, vectors: VectorTable, evidence: Evidence, shape: Shape
+) -> Features:
+    """Pseudo-relevance feedback. `seeds` are the best rows so far, best first.
 
-
-SEEDS = 3
-_TEMPERATURE = 2
-
-
-def likeness_features(seeds: Rows, scores: Floats, vectors: VectorTable, shape: Shape) -> Features:
-    """`seeds` are the best rows so far, best first."""
+    "Which trips did I take?" finds one trip by its wording, and the others by their likeness to it.
+    """
+    if not len(seeds):
+        return {}
     weights = np.exp((scores[seeds] - scores[seeds[0]]) / _TEMPERATURE)
     cosines = vectors.cosines(vectors.blend(seeds, weights), len(scores))
     has_vector = np.isfinite(cosines)
@@ -187,4 +217,7 @@ def likeness_features(seeds: Rows, scores: Floats, vectors: VectorTable, shape: 
     # A seed resembles itself, which says nothing. It counts as much as the likest other row.
     alike[seeds] = 0
     alike[seeds] = alike.max()
-    return {"like_best_hits": alike, "session_like_best_hits": best_in_session(alike, shape)}
+    alike *= trust_in_vectors(evidence)
+    # Where no word confirms them, the best hits are too often wrong to speak for whole sessions.
+    sessions = best_in_session(alike, shape) * (1 - evidence.in_other_words)
+    return {"like_best_hits": alike, "session_like_best_hits": sessions}

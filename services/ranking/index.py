@@ -117,7 +117,10 @@ class SearchIndex:
         scores, _ = self._score(begun, evidence, found)
         scores.adjust(query, evidence, found)
         rows = best_rows(scores.total, shape.at, found, limit)
-        columns = (scores.total[rows].tolist(), relevance(evidence, shape, found, rows).tolist())
+        columns = (
+            scores.total[rows].tolist(),
+            relevance(evidence, shape, found, scores.total, rows).tolist(),
+        )
         parts = scores.explain(rows) if explain else ({} for _ in range(len(rows)))
         return list(map(Scored, rows.tolist(), *columns, parts))
 
@@ -131,14 +134,14 @@ class SearchIndex:
         return self._evidence(query, self.begin(query))
 
     def _evidence(self, query: Query, begun: Begun) -> Evidence:
-        return gather(query, begun.words, self._vectors, self._calendar, begun.shape.at)
+        return gather(query, begun.words, self._vectors, self._calendar, begun.shape)
 
     def _score(self, begun: Begun, evidence: Evidence, found: Mask) -> tuple[Scores, Features]:
         shape, scores = begun.shape, begun.scores.copy()
         others = other_features(evidence, begun.stand_ins, shape)
         scores.weigh(others)
         seeds = best_rows(scores.total, shape.at, found & evidence.has_vector, SEEDS)
-        alike = likeness_features(seeds, scores.total, self._vectors, shape) if len(seeds) else {}
+        alike = likeness_features(seeds, scores.total, self._vectors, evidence, shape)
         scores.weigh(alike)
         return scores, others | alike
 

@@ -1,10 +1,12 @@
-"""BM25 over an inverted index that only ever grows at its end."""
+"""BM25 over an inverted index that only grows at its end, and the terms to seek in it."""
 
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +34,23 @@ _MAX_COUNT = 63
 _ROW_BITS = 32
 _BYTES_AN_OCCURRENCE = 5
 _BYTES_A_TERM = 190
+
+_AS_STOP_WORD = "·"
+"""Marks a term where it is a stop word, so that an English "son" or "car" does not find French."""
+
+_SIGN_TERMS = frozenset(terms(" ".join(SIGNS)))
+_ENGLISH_TERMS = frozenset(terms(" ".join(ENGLISH_SIGNS)))
+_SHORTEST_PART = 4
+_LONGEST_WORD = 48
+_PART_WEIGHT = 0.6
+_BYTES_A_WORD = 500
+_NO_PARTS = frozenset({"schaft", "heit", "keit", "lich", "isch", "ung", "chen", "lein", "ieren"})
+
+_SHORTEST_MISTYPED = 5
+_MOST_MISTYPED = 16
+_RARE = 2
+"""A spelling that a history has more often than this is a word of its own."""
+_VOWELS = "aeiou"
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,25 +144,6 @@ class KeywordIndex:
         return array("I", sorted(row for t in terms for row in self._occurrences.get(t, ())))
 
 
-# The words of one history that are not English, so that a query finds their other forms.
-# Every word is indexed under its English stem, whatever its language. A short query does not show
-# its language, but the history does: each of the query's words is tried in each language that the
-# history has, and stands for all the indexed terms that share a stem with it. The history is also
-# the dictionary by which German compounds are split.
-
-
-_AS_STOP_WORD = "·"
-"""Marks a term where it is a stop word, so that an English "son" or "car" does not find French."""
-
-_SIGN_TERMS = frozenset(terms(" ".join(SIGNS)))
-_ENGLISH_TERMS = frozenset(terms(" ".join(ENGLISH_SIGNS)))
-_SHORTEST_PART = 4
-_LONGEST_WORD = 48
-_PART_WEIGHT = 0.6
-_BYTES_A_WORD = 500
-_NO_PARTS = frozenset({"schaft", "heit", "keit", "lich", "isch", "ung", "chen", "lein", "ieren"})
-
-
 class Sought(NamedTuple):
     weights: dict[str, float]
     forms: dict[str, list[str]]
@@ -151,6 +151,14 @@ class Sought(NamedTuple):
 
 
 class Vocabulary:
+    """One history's words, by which a query finds the other forms and spellings of its own.
+
+    Every word is indexed under its English stem, whatever its language. A short query does not show
+    its language, but the history does: each of the query's words is tried in each language that the
+    history has, and stands for all the indexed terms that share a stem with it. The history is also
+    the dictionary by which German compounds are split.
+    """
+
     def __init__(self, keywords: KeywordIndex) -> None:
         self._keywords = keywords
         self._words: dict[Language, set[str]] = {}
@@ -190,6 +198,21 @@ class Vocabulary:
 
     def seek(self, text: str, weights: Mapping[str, float]) -> Sought:
         """What to look for in this history, given a query's text and its weighted terms."""
+        sought = self._in_each_language(text, weights)
+        words = (t for t in sought.weights if len(t) >= _SHORTEST_MISTYPED and t.isalpha())
+        for term in islice(filter(str.isascii, words), _MOST_MISTYPED):
+            if len(term) <= _LONGEST_WORD and (spellings := self._spellings(term)):
+                sought.forms[term] = sorted({*sought.forms.get(term, [term]), *spellings})
+        return sought
+
+    def _spellings(self, term: str) -> set[str]:
+        """The history's mistypings of a term. If it lacks the term, that may be the mistyping."""
+        count = self._keywords.count
+        if count(term):
+            return {slip for slip in _slips(term, "") if 0 < count(slip) <= _RARE}
+        return set(filter(count, _slips(term, ascii_lowercase)))
+
+    def _in_each_language(self, text: str, weights: Mapping[str, float]) -> Sought:
         kana = filter(japanese.is_kana, weights)
         sought = Sought(dict(weights), {t: [t, japanese.in_other_kana(t)] for t in kana})
         if not self._words or (shown := language_of(text)).other:
@@ -273,6 +296,22 @@ class Vocabulary:
             return False
         stems = (stem for stem in GERMAN.stems(part) if len(stem) >= _SHORTEST_PART)
         return any((GERMAN, stem) in self._by_stem for stem in stems)
+
+
+def _slips(term: str, added: str) -> Iterator[str]:
+    """Letters swapped, dropped, doubled or `added`, or a wrong vowel. A slip spares both ends.
+
+    In a short word, a letter more or less or another vowel mostly makes another word.
+    """
+    is_long = len(term) > _SHORTEST_MISTYPED
+    for place in range(1, len(term)):
+        start, letter, rest = term[:place], term[place], term[place + 1 :]
+        yield from (start + other + letter + rest for other in {letter, *added})
+        if rest:
+            yield start + rest[0] + letter + rest[1:]
+        if rest and is_long:
+            yield start + rest
+            yield from (start + other + rest for other in _VOWELS if letter in _VOWELS)
 
 
 def _may_be_foreign(text: str, its_terms: list[str]) -> bool:

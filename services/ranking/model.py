@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afterlog.api.base import Recency
+from afterlog.projections.embedding.embedder import Scope
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -57,6 +58,8 @@ class Query:
     """A cross-encoder's log odds, for the rows that came first without them."""
     english_model: bool = False
     """Whether the vectors are those of a model that knows only English."""
+    scope: Scope | None = None
+    """Only the built-in embedder can tell."""
 
 
 @dataclass(frozen=True, slots=True)

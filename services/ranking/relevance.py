@@ -4,9 +4,13 @@ A score cannot say this: some document always comes first, and it may owe that t
 its session. Nor can a fixed cosine, since the longer a history is, the closer its best chance
 match comes. So there are two questions, and relevance is the lower of the answers: does the
 history know the topic, and is this document among those that do?
+
+"Any pets?" is hardly closer to "our beagle bolts" than to a history that has no answer. Such a
+match is never called relevant. It is doubtful, and a context shows it with a word of caution.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +21,8 @@ from afterlog.services.ranking.model import Floats, Mask, Rows
 
 RELEVANT = 0.3
 """Below this, a document is most likely about something else. docs/ranking.md has the rates."""
+DOUBTFUL = RELEVANT / 2
+"""From here up to that, it may bear on the query all the same."""
 
 
 class Signs(NamedTuple):
@@ -28,9 +34,31 @@ class Signs(NamedTuple):
     constant: float = 1.0
 
 
+class ScopeSigns(NamedTuple):
+    """The same, for whether it may hold an answer at all, where the query's scope is known."""
+
+    best_match: float
+    best_coverage: float
+    log_size: float
+    personal: float
+    general: float
+    best_aside: float
+    english: float
+    constant: float = 1.0
+
+
 # Printed by benchmarks/fit_relevance.py.
-BY_COSINE = Signs(19.12, 5.68, -2.02, 1.33)
-BY_KEYWORDS = Signs(4.12, 4.01, -0.97, 0.59)
+BY_COSINE = Signs(13.42, 2.27, -0.78, -3.23)
+BY_KEYWORDS = Signs(3.23, 2.26, -1.17, 2.43)
+BY_SCOPE = ScopeSigns(8.72, 2.24, -1.76, -8.66, -2.05, 17.43, 0.95, -0.24)
+
+_GENERAL = -1.5
+"""In the log odds. A fit gives more, but a history may well have answered a general question."""
+
+_MOST_DOUBTFUL = RELEVANT - 0.01
+_NEAR_THE_BEST = 8.0
+"""In points of score."""
+_TELLING_ASIDE = 0.1
 
 _SMALLEST, _LARGEST = 15, 3000
 """The sizes of history between which chance matches were seen to improve."""
@@ -44,11 +72,14 @@ _LENIENCE = 0.7
 _GOOD_MATCH = 0.7
 """A better match than this elsewhere makes a document no less relevant."""
 
+_SOME_TERMS = 0.25
+"""Less of a query than this is mostly its everyday words."""
+
 _AT_THE_TIME = 1.15
 """A match from the time asked about is a little more convincing."""
 
 
-def relevance(evidence: Evidence, shape: Shape, found: Mask, rows: Rows) -> Floats:
+def relevance(evidence: Evidence, shape: Shape, found: Mask, scores: Floats, rows: Rows) -> Floats:
     """For these rows. Only rows that could be `found` vouch for the topic."""
     own = _own_match(evidence)
     before = shape.previous[rows]
@@ -61,12 +92,31 @@ def relevance(evidence: Evidence, shape: Shape, found: Mask, rows: Rows) -> Floa
         certain |= then & (evidence.only_time | evidence.whole_topic[rows])
     best = min(_best(own, found), _GOOD_MATCH)
     among = np.minimum(match / best, 1) ** 2
-    return np.where(certain, 1.0, np.minimum(among, _topic_known(evidence, found)))
+    known = _topic_known(evidence, found)
+    chances = np.minimum(among, known)
+    if evidence.scope and (found & evidence.has_vector).any():
+        doubt = _MOST_DOUBTFUL * _chance(BY_SCOPE, scope_signs(evidence, found))
+        doubt *= 1 - evidence.scope.general**4  # Or a tiny history may answer anything.
+        near = scores[rows] >= _best(scores, found) - _NEAR_THE_BEST
+        if known >= RELEVANT:
+            near &= evidence.asides[rows] * evidence.in_other_words >= _TELLING_ASIDE
+        elif not (found & ~evidence.has_vector & (evidence.coverage > 0)).any():
+            chances = np.minimum(chances, doubt)
+        chances = np.maximum(chances, doubt * near)
+    return np.where(certain, 1.0, chances)
 
 
 def signs(match: Floats, evidence: Evidence, found: Mask) -> Signs:
     size = min(len(found) + _SMALLEST, _LARGEST)
     return Signs(_best(match, found), _best(evidence.coverage, found), math.log(size))
+
+
+def scope_signs(evidence: Evidence, found: Mask) -> ScopeSigns:
+    assert evidence.scope
+    personal, general, english, *_ = evidence.scope
+    aside = math.sqrt(_best(evidence.asides, found))
+    match, coverage, size, _ = signs(evidence.cosines, evidence, found)
+    return ScopeSigns(match, coverage, size, personal, general, aside, english)
 
 
 def _best(values: Floats, found: Mask) -> float:
@@ -83,11 +133,14 @@ def _topic_known(evidence: Evidence, found: Mask) -> float:
     # A model may not know a rare name, but a document that holds all of the query is about it.
     chances = [_best(evidence.coverage, found) ** 4]
     if with_vector.any():
-        chances.append(_chance(BY_COSINE, signs(evidence.cosines, evidence, with_vector)))
+        general = _GENERAL * evidence.scope.general if evidence.scope else 0
+        chances.append(_chance(BY_COSINE, signs(evidence.cosines, evidence, with_vector), general))
     if without.any():
-        chances.append(_chance(BY_KEYWORDS, signs(evidence.keywords, evidence, without)))
+        own = signs(evidence.keywords, evidence, without)
+        chances.append(_chance(BY_KEYWORDS, own) * min(own.best_coverage / _SOME_TERMS, 1) ** 2)
     return max(chances)
 
 
-def _chance(weights: Signs, values: Signs) -> float:
-    return 1 / (1 + math.exp(-sum(a * b for a, b in zip(weights, values, strict=True))))
+def _chance(weights: Sequence[float], values: Sequence[float], more: float = 0) -> float:
+    odds = more + sum(a * b for a, b in zip(weights, values, strict=True))
+    return 1 / (1 + math.exp(-odds))

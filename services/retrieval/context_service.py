@@ -48,7 +48,7 @@ class ContextService:
         reading.omitted += [each for each in packed.omitted if each.kind != "required"]
         reading.tokens = packed.sections
         lap("pack")
-        empty = confidence is not None and confidence < threshold
+        empty = confidence is not None and confidence < brief.doubtful
         # Started first, so that the note shares the receipt's commit.
         noting = asyncio.create_task(note_empty_recall(runtime, reading)) if empty else None
         try:

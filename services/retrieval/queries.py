@@ -1,36 +1,34 @@
 """Works out what a query asks for: its vector, its time, and what its pronouns stand for."""
 
 import asyncio
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from afterlog.api.base import Recency
 from afterlog.api.ids import new_id
 from afterlog.api.times import to_micros
 from afterlog.errors import UnavailableError
+from afterlog.projections.embedding.loading import EmbeddedQuery
 from afterlog.projections.extraction.times import query_time
 from afterlog.projections.extraction.times.model import Window
+from afterlog.projections.reader.dialogue_acts import POINTING, Act
 from afterlog.projections.sessions import Session
 from afterlog.projections.text.terms import terms, topic_terms, topic_words
 from afterlog.services.core.dispatch import stamp
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.ranking import Begun, Query
 from afterlog.services.views.reads import Reading
-from afterlog.services.views.references import Reference, chinese, english, only_chases, resolve
-from afterlog.services.views.references.resolution import topic_weight
+from afterlog.services.views.references import Reference, act_by_rules, opens_with_pronoun, resolve
 from afterlog.services.views.search_index import embed_missing, load_vectors
 from afterlog.streams.concurrency import meanwhile
 from afterlog.streams.events.facts import NOTE_PREFIX, RecalledNothing
 
-# The sessions that a query points at by their time. The ranker weighs dates for itself.
-
-
 _LONGEST_QUERY = 2000
 _MOST_CHASERS = 5
+_ENOUGH_TO_TELL = 200
+_SURELY_PERSONAL = 0.75
 _TALK = frozenset(
     terms(
         "talk discuss say tell told ask chat speak spoke mention happen remember remind "
@@ -42,6 +40,8 @@ _TALK = frozenset(
 
 
 class Asked(NamedTuple):
+    """The sessions that a query points at by their time. The ranker weighs dates for itself."""
+
     sessions: list[Session]
     """The latest first."""
     window: tuple[int, int] | None
@@ -66,14 +66,23 @@ def time_asked(query: str, reading: Reading, session: str | None) -> Asked | Non
     return Asked(sessions, None, leans) if sessions else None
 
 
-def matter_taken_up(query: str, reading: Reading, session: str | None) -> Asked | None:
-    """A conversation that opens with "Any update?" goes on from the latest that raised a matter."""
+def matter_taken_up(
+    query: str, reading: Reading, session: str | None, chasers: Collection[str]
+) -> Asked | None:
+    """A conversation that opens with "Any update?" goes on from the latest that raised a matter.
+
+    `chasers` are the openings that raised none.
+    """
     opening = reading.session(session).outline.opening
     if opening and opening.text.strip() != query.strip():
         return None
-    earlier = islice(reading.view.working.before(session), _MOST_CHASERS)
-    raised = (s for s in earlier if s.outline.opening and not only_chases(s.outline.opening.text))
+    raised = (each for text, each in _openings(reading, session) if text not in chasers)
     return next((_all_of(each, leans=True) for each in raised), None)
+
+
+def _openings(reading: Reading, session: str | None) -> list[tuple[str, Session]]:
+    earlier = islice(reading.view.working.before(session), _MOST_CHASERS)
+    return [(each.outline.opening.text, each) for each in earlier if each.outline.opening]
 
 
 def _all_of(session: Session, leans: bool) -> Asked:
@@ -95,43 +104,6 @@ def _overlaps(session: Session, window: Window) -> bool:
     )
 
 
-# Tells a query that goes on from the turns before it: "Does it come in blue?".
-
-
-_OPENING = 60
-_LITTLE = 3
-"""Two words of English weigh less than this, and so does one of Chinese."""
-
-
-def goes_on(query: str) -> bool:
-    return only_chases(query) or _opens_with_pronoun(query)
-
-
-def says_little_but_it(query: str) -> bool:
-    """As "Can I cancel it?" and 那个能取消吗 do."""
-    if len(query) > _OPENING:
-        return False
-    for language in (english, chinese):
-        rest, pronouns = language.PRONOUN.subn(" ", language.EMPTY.sub(" ", query))
-        if pronouns:
-            return topic_weight(rest) < _LITTLE
-    return False
-
-
-def _opens_with_pronoun(query: str) -> bool:
-    """Whether a pronoun comes before any topic, and so stands for something said earlier."""
-    for language in (english, chinese):
-        plain = language.EMPTY.sub(" ", query[:_OPENING])
-        if match := language.PRONOUN.search(plain):
-            return not topic_terms(plain[: match.start()])
-    return False
-
-
-_ENOUGH_TO_TELL = 200
-_ENGLISH_MODEL = "all-minilm"
-"""Part of its name on the hub and at endpoints. Any other model is trusted in every language."""
-
-
 @dataclass(frozen=True, slots=True)
 class Understood:
     query: Query
@@ -141,15 +113,22 @@ class Understood:
     text: str
     """As it was asked."""
     begun: Begun | None
+    act: Act
 
     @property
     def is_idle(self) -> bool:
         """It asks for nothing, as "hello" and "yes, please" do."""
-        return not (self.reference or self.time or topic_terms(self.text[:_ENOUGH_TO_TELL]))
+        has_topic = self.act != "courtesy" and topic_terms(self.text[:_ENOUGH_TO_TELL])
+        return not (self.reference or self.time or has_topic or self.act in POINTING)
+
+    @property
+    def goes_on(self) -> bool:
+        """From the turns before it, as "Does it come in blue?" does."""
+        return self.act in POINTING or opens_with_pronoun(self.text)
 
     def for_included(self) -> Query:
-        """Another subject has its own sessions and entities."""
-        return replace(self.query, text=self.text, session=None, echo=None)
+        """Another subject has its own sessions and entities, and may hold general knowledge."""
+        return replace(self.query, text=self.text, session=None, echo=None, scope=None)
 
 
 async def understand(
@@ -167,11 +146,12 @@ async def understand(
 
     def read() -> Understood:
         settings, catalogue = runtime.settings, reading.view.catalogue
-        chases = as_turn and only_chases(text)
-        reference = resolve(text, reading, session, chases)
+        reference = resolve(
+            text, reading, session, points_back=act in POINTING if as_turn else None
+        )
         time = time_asked(text, reading, session)
-        if not time and (chases or (as_turn and not reference and says_little_but_it(text))):
-            time = matter_taken_up(text, reading, session)
+        if not time and (act == "follow-up" or (act == "reference" and not reference)):
+            time = matter_taken_up(text, reading, session, chasers)
         meant = reference.candidates[0].value if reference and reference.leans else None
         query = Query(
             f"{text} {meant}" if meant else text,
@@ -184,16 +164,34 @@ async def understand(
             decay_per_day=settings.decay_per_day,
         )
         begun = catalogue.index.begin(query) if catalogue.rows else None
-        return Understood(query, reference, time, text, begun)
+        return Understood(query, reference, time, text, begun, act)
 
+    act: Act = "other"
+    chasers: list[str] = []
+    if as_turn:
+        (act,) = await _acts(runtime, [text])
+    if act in POINTING:
+        openings = [opening for opening, _ in _openings(reading, session)]
+        acts = zip(openings, await _acts(runtime, openings), strict=True)
+        chasers = [opening for opening, its in acts if its == "follow-up"]
     head = reading.view.head
-    vector, understood = await meanwhile(_embed(runtime, reading, text), read)
-    if reading.view.head != head:  # Another read has brought in more since.
+    embedded, understood = await meanwhile(_embed(runtime, reading, text), read)
+    scope = embedded.scope if embedded else None
+    if act in POINTING and scope and scope.personal >= _SURELY_PERSONAL:
+        act = "other"  # It is as short as a follow-up, and has a topic: "Where did I move?"
         understood = read()
-    embedder = None if vector is None else await runtime.vectorizer.embedder()
-    english = embedder is not None and _ENGLISH_MODEL in embedder.label.lower()
-    query = replace(understood.query, vector=vector, english_model=english)
-    return replace(understood, query=query)
+    elif reading.view.head != head:  # Another read has brought in more since.
+        understood = read()
+    if embedded is None:
+        return understood
+    return replace(understood, query=replace(understood.query, **embedded._asdict()))
+
+
+async def _acts(runtime: Runtime, texts: list[str]) -> list[Act]:
+    """The rules work alone where there is no model. What they take for a follow-up is one."""
+    by_rules = list(map(act_by_rules, texts))
+    learned = await runtime.reader.acts(texts) or by_rules
+    return [a if a == "follow-up" else b for a, b in zip(by_rules, learned, strict=True)]
 
 
 def _echo(text: str, reading: Reading, session: str | None) -> int | None:
@@ -203,18 +201,22 @@ def _echo(text: str, reading: Reading, session: str | None) -> int | None:
     return reading.view.catalogue.place_of(last) if last and is_echo else None
 
 
-async def _embed(runtime: Runtime, reading: Reading, text: str) -> NDArray[np.float32] | None:
+async def _embed(runtime: Runtime, reading: Reading, text: str) -> EmbeddedQuery | None:
     """Gives the documents their vectors too."""
     held = [(each.view.catalogue, each.link_group.hashes) for each in reading.all]
+    if not any(catalogue.rows for catalogue, _ in held):
+        return None
     try:
-        embedder = await runtime.vectorizer.embedder() if any(c.rows for c, _ in held) else None
+        embedder = await runtime.vectorizer.embedder()
         if embedder is None:
+            if runtime.vectorizer.is_wanted:
+                raise UnavailableError("The embedding model could not be loaded.")
             return None
-        vector, *_ = await asyncio.gather(
-            runtime.vectorizer.embed_query(text),
+        embedded, *_ = await asyncio.gather(
+            runtime.vectorizer.understand(text),
             *(load_vectors(runtime, embedder, *each) for each in held if each[0].without_vectors),
         )
-        if vector is None:
+        if embedded is None:
             return None
         missing = sum(
             [await embed_missing(runtime, embedder, e.view.catalogue) for e in reading.all]
@@ -227,7 +229,7 @@ async def _embed(runtime: Runtime, reading: Reading, text: str) -> NDArray[np.fl
             f"{missing} items have no vectors yet, and were matched by keywords alone. "
             "sync() waits for them."
         )
-    return vector
+    return embedded
 
 
 async def note_empty_recall(runtime: Runtime, reading: Reading) -> None:

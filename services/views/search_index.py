@@ -1,11 +1,12 @@
 """A view's searchable documents: episodes, each value of a fact, notes on tasks, and policies."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 import numpy as np
 
 from afterlog.api.recall import Kind
+from afterlog.projections.embedding.built_in import BuiltInEmbedder
 from afterlog.projections.embedding.embedder import Embedder, Vectors
 from afterlog.projections.embedding.loading import decode_vectors, digest_of
 from afterlog.projections.facts import Interval, value_key
@@ -22,6 +23,10 @@ from afterlog.streams.events.sessions import TaskUpdated
 
 _KINDS: tuple[str, ...] = get_args(Kind)
 _WHILE_THEY_HOLD = ("fact", "lesson", "policy")
+_CHEAPER_THAN_A_QUERY = 4
+_MOST_TO_EMBED = 256
+"""A second or two of work. A read that lacks more than this embeds only the newest few."""
+_NEWEST_FEW = 16
 
 
 class TaskNote(NamedTuple):
@@ -110,12 +115,15 @@ class Catalogue:
             self.index.set_vectors(row, vectors)
             self.without_vectors.remove(row)
 
-    def set_stored_vectors(self, stored: Mapping[str, str]) -> None:
+    def set_stored_vectors(
+        self, stored: Mapping[str, str], fits: Callable[[str], bool] | None = None
+    ) -> None:
         """Takes what it lacks from encoded vectors, given by the digests of their texts."""
         encoded = {
             row: vectors
             for row in sorted(self.without_vectors)
             if (vectors := stored.get(digest_of(self.rows[row].text))) is not None
+            and (fits is None or fits(self.rows[row].text))
         }
         self.index.add_vectors(list(encoded), decode_vectors(encoded.values()))
         self.without_vectors.difference_update(encoded)
@@ -196,20 +204,21 @@ def _topic(statement: Statement) -> tuple[str, str, str]:
     return statement.about, statement.attribute, value_key(statement.value)
 
 
-_CHEAPER_THAN_A_QUERY = 4
-_MOST_TO_EMBED = 256
-"""About half a second's work. A read that lacks more than this embeds only the newest few."""
-_NEWEST_FEW = 16
-
-
 async def load_vectors(
     runtime: Runtime, embedder: Embedder, catalogue: Catalogue, subject_hashes: Sequence[str]
 ) -> None:
-    """Those that are stored. The subjects are those that the catalogue's view joins."""
+    """Those that are stored. The subjects are those that the catalogue's view joins.
+
+    A store that the English model embedded serves those vectors until it is embedded again.
+    """
     if len(catalogue.without_vectors) > _CHEAPER_THAN_A_QUERY:
         table = VectorTable(runtime.stores.clickhouse, embedder.name)
         for subject_hash in subject_hashes:
             catalogue.set_stored_vectors(await table.by_digest(subject_hash))
+    if isinstance(embedder, BuiltInEmbedder) and len(catalogue.without_vectors) > _NEWEST_FEW:
+        table = VectorTable(runtime.stores.clickhouse, embedder.english.name)
+        for subject_hash in subject_hashes:
+            catalogue.set_stored_vectors(await table.by_digest(subject_hash), embedder.is_english)
 
 
 async def embed_missing(runtime: Runtime, embedder: Embedder, catalogue: Catalogue) -> int:

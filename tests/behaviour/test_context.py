@@ -253,6 +253,8 @@ def test_erasing_a_session_redacts_what_was_made_from_it(memory, user):
 def test_the_notice_does_not_deny_a_constraint(memory, user):
     memory.add(said("我对花生过敏", "01-05"), user=user, session="s1")
     text = memory.context("我有什么东西不能吃", user=user, session="s2").text
+    assert "花生" in text and "Do not invent" not in text
+    text = memory.context("珠穆朗玛峰有多高？", user=user, session="s2").text
     assert "花生" in text and NOTHING not in text and "Do not invent" in text
 
 

@@ -135,8 +135,10 @@ def test_an_authorisation_expires_and_stays_in_its_session(memory, user):
     def authorised(session, **time):
         arguments = {"user": user, "session": session, "now": after(**time)}
         held = bool(memory.working_memory(**arguments).authorisations)
-        assert ("authorisation:" in memory.context("may I refund?", **arguments).text) == held
-        assert ("authorisation:" in memory.brief(**arguments).text) == held
+        assert (
+            "The customer agreed to" in memory.context("may I refund?", **arguments).text
+        ) == held
+        assert ("The customer agreed to" in memory.brief(**arguments).text) == held
         return held
 
     def consent(session, minutes):

@@ -12,13 +12,13 @@ from afterlog import Memory
 from afterlog.errors import ConfigurationError, UnavailableError
 from afterlog.projections.embedding import endpoint
 from afterlog.projections.embedding.embedder import unit
-from afterlog.projections.embedding.hub import EmbeddingModel
+from afterlog.projections.embedding.hub import ENGLISH_MODEL, EmbeddingModel
 from afterlog.projections.embedding.loading import load_embedder
 
 
 def crowded(text):
     """As many models do, it gives any two texts a high cosine. Chinese all looks the same."""
-    vector = load_embedder().embed_query(text)
+    vector = load_embedder(ENGLISH_MODEL).embed_query(text)
     return [*(np.zeros(384) if vector is None else vector).tolist(), 2.0]
 
 

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from afterlog.projections.embedding import hub
-from afterlog.projections.embedding.hub import DEFAULT_MODEL
+from afterlog.projections.embedding.hub import DEFAULT_MODEL, ENGLISH_MODEL
 from afterlog.projections.embedding.loading import load_embedder
 
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
@@ -64,16 +64,18 @@ def load_in_new_process(server, home):
     return subprocess.run(command, env=inherited | settings, capture_output=True, text=True)
 
 
-def test_the_first_load_downloads_with_a_bar_and_the_next_makes_no_request(fake_hub, tmp_path):
-    fake_hub.files = {name: hub.fetch(DEFAULT_MODEL, name).read_bytes() for name in FILES}
+def test_the_first_load_downloads_with_a_bar_and_the_next_does_not(fake_hub, tmp_path):
+    fake_hub.files = {name: hub.fetch(ENGLISH_MODEL, name).read_bytes() for name in FILES}
     first = load_in_new_process(fake_hub, tmp_path)
-    assert first.stdout == f"{DEFAULT_MODEL}\n"
+    assert first.stdout == f"{ENGLISH_MODEL}\n"
     assert "100%" in first.stderr
+    assert "knows meanings only in English" in first.stderr
     assert all("/resolve/" in path and agent == "afterlog" for path, agent in fake_hub.requests)
 
     fake_hub.requests.clear()
     second = load_in_new_process(fake_hub, tmp_path)
-    assert (second.stdout, second.stderr, fake_hub.requests) == (first.stdout, "", [])
+    assert (second.stdout, "100%" in second.stderr) == (first.stdout, False)
+    assert not [path for path, _ in fake_hub.requests if ENGLISH_MODEL in path]
 
 
 def test_an_unreachable_hub_costs_one_request_and_one_warning(fake_hub, tmp_path):
@@ -96,18 +98,18 @@ def test_a_model_is_loaded_once():
 @pytest.fixture
 def folder(tmp_path):
     for name, copy in zip(FILES, ("model.onnx", "tokenizer.json"), strict=True):
-        shutil.copy(hub.fetch(DEFAULT_MODEL, name), tmp_path / copy)
+        shutil.copy(hub.fetch(ENGLISH_MODEL, name), tmp_path / copy)
     return tmp_path
 
 
 def test_the_same_files_in_a_folder_are_the_same_model(folder):
-    assert load_embedder(str(folder)).name == load_embedder(DEFAULT_MODEL).name
+    assert load_embedder(str(folder)).name == load_embedder(ENGLISH_MODEL).name
 
 
 def test_a_changed_file_changes_the_name(folder):
     tokenizer = folder / "tokenizer.json"
     tokenizer.write_text(tokenizer.read_text().replace('"lowercase": true', '"lowercase": false'))
-    assert load_embedder(str(folder)).name != load_embedder(DEFAULT_MODEL).name
+    assert load_embedder(str(folder)).name != load_embedder(ENGLISH_MODEL).name
 
 
 def test_a_damaged_model_gives_one_warning(folder, caplog):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from afterlog.projections.embedding.embedder import MAX_PASSAGES, is_multilingual, readable_part
-from afterlog.projections.embedding.hub import DEFAULT_MODEL
+from afterlog.projections.embedding.hub import ENGLISH_MODEL
 from afterlog.projections.embedding.loading import load_embedder
 
 FILLER = "The committee reviewed the quarterly figures and approved the minutes. "
@@ -12,7 +12,7 @@ FILLER = "The committee reviewed the quarterly figures and approved the minutes.
 
 @pytest.fixture(scope="module")
 def embedder():
-    return load_embedder(DEFAULT_MODEL)
+    return load_embedder(ENGLISH_MODEL)
 
 
 def cosines(embedder, query, text):

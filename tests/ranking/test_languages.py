@@ -109,3 +109,13 @@ def test_a_time_means_what_it_does_in_english(query, english):
 )
 def test_words_that_only_look_like_times(query):
     assert query_time(query, NOW) is None
+
+
+TYPED = ["the dishwahser leaks", "its my bday tmrw", "I need a new mattress", "we plan a trip"]
+
+
+@pytest.mark.parametrize(
+    ("query", "rows"), [("dishwasher", [0]), ("birthday", [1]), ("matress", [2]), ("plant", [])]
+)
+def test_typing_mistakes_and_short_forms_match_on_either_side(query, rows):
+    assert list(matched(TYPED, query)) == [TYPED[row] for row in rows]

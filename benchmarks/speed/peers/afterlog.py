@@ -7,6 +7,7 @@ from functools import partial
 from importlib.metadata import version
 
 from afterlog import Memory
+from afterlog.projections.embedding.embedder import recent_passes
 from afterlog.projections.embedding.loading import load_embedder
 from benchmarks.speed.peers.system import LIMIT, Message, Setup
 
@@ -35,6 +36,7 @@ class Peer:
         self._memory.close()
 
     def _search(self, user: str, query: str, now: str, record: bool) -> list[Hashable]:
+        recent_passes.forget()  # Each way of reading is asked the same queries.
         hits = self._memory.search(
             query, user=user, kinds=["message"], limit=LIMIT, now=now, record=record
         )
@@ -43,9 +45,11 @@ class Peer:
         return [hit.id for hit in hits]
 
     def _context(self, user: str, query: str, now: str) -> list[Hashable]:
+        recent_passes.forget()
         return [item.id for item in self._memory.context(query, user=user, now=now).items]
 
     def _embed_and_commit(self, user: str, query: str, now: str) -> list[Hashable]:
+        recent_passes.forget()
         self._embedder.embed_query(query)
         self._floor.execute("INSERT INTO log VALUES (?)", (os.urandom(2000),))
         return []

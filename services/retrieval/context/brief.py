@@ -9,6 +9,7 @@ from afterlog.api.times import DAY_US
 from afterlog.projections.facts import Interval
 from afterlog.projections.sessions import Session
 from afterlog.projections.sessions.session import Variable
+from afterlog.services.ranking import DOUBTFUL, RELEVANT
 from afterlog.services.retrieval.matches import Match
 from afterlog.services.retrieval.policies import Predating, Relevant
 from afterlog.services.retrieval.queries import Understood
@@ -26,6 +27,11 @@ class Brief:
     """The relevance below which a match is weak."""
     policies: Sequence[Relevant] = ()
     """In the order of their claim on the budget."""
+
+    @property
+    def doubtful(self) -> float:
+        """From here up to the threshold, a match is shown with caution. Any other is strict."""
+        return DOUBTFUL if self.threshold == RELEVANT else self.threshold
 
     @cached_property
     def predating(self) -> Predating:
@@ -84,6 +90,7 @@ HEADINGS = {
 NOTHING_REMEMBERED = "Nothing relevant is remembered about this. Do not invent memories."
 NOTHING_ELSE = "Apart from the above, nothing is remembered about this. Do not invent memories."
 """Constraints are shown whatever the query, and may answer it in words that no search connects."""
+CAUTION = "The above may not bear on this. If it does not, do not invent memories."
 WITHHELD = "Some details are withheld from you ({}). Do not guess them."
 
 

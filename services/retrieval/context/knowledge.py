@@ -1,5 +1,6 @@
 """What is known without being asked for: tasks, state, constraints and other facts."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import groupby, takewhile
@@ -13,6 +14,7 @@ from afterlog.services.retrieval.context import brief as sections
 from afterlog.services.retrieval.context import wording
 from afterlog.services.retrieval.context.brief import POLICIES, Brief
 from afterlog.services.retrieval.context.packer import OVER_BUDGET, Group, Packer
+from afterlog.services.retrieval.context.turns import offer_fact
 from afterlog.services.retrieval.context.wording import key_of
 from afterlog.services.retrieval.policies import Relevant
 from afterlog.services.views.compression import MAX_TASK_TOKENS
@@ -22,10 +24,13 @@ from afterlog.services.views.reads import Reading
 from afterlog.streams.events import Actor
 from afterlog.streams.events.sessions import HandedOver
 
-# What a context says of its session: the channel, the case, and who has handed it over.
-
-
 _LONGEST_REASON = 400
+_CORE_IMPORTANCE = 7
+_MOST_REFUSALS = 5
+"""Once so many have not fitted, the rest are reported as left out without being worded."""
+_MOST_REPORTED = 500
+_MOST_POLICY_REFUSALS = 3
+_MOST_OFFERED = 50
 
 
 def session_lines(session: Session, section: str) -> Iterator[Line]:
@@ -60,12 +65,6 @@ def clipped(text: str, most_bytes: int) -> str:
         return text
     # Half of a number would pass for the whole.
     return (start.rpartition(" ")[0] if " " in start[-40:] else start.rstrip("0123456789")) + "…"
-
-
-_CORE_IMPORTANCE = 7
-_MOST_REFUSALS = 5
-"""Once so many have not fitted, the rest are reported as left out without being worded."""
-_MOST_REPORTED = 500
 
 
 class Knowledge:
@@ -111,11 +110,14 @@ class Knowledge:
             ]
             self._packer.offer(wording.reference_group(reference, covers))
 
-    def offer_open_matters(self) -> None:
+    def offer_open_matters(self, most_days: float = math.inf) -> None:
+        """Those that were last spoken of within so many days."""
         facts = self._reading.facts
         for found in (facts.consents, facts.promises, facts.requests):
             unsettled = (f for f in found if f.state(facts.moment_us) in ("", *OPEN_STATES))
-            self._offer(unsettled, self._reading, "open matter")
+            since = self._brief.days_since
+            recent = (f for f in unsettled if since(f.statements[-1].at_us) <= most_days)
+            self._offer(recent, self._reading, "open matter")
         self._offer(facts.questions, self._reading, "to confirm", sections.QUESTIONS)
 
     def offer_core_facts(self) -> None:
@@ -152,8 +154,9 @@ class Knowledge:
                 continue
             if refusals >= _MOST_REFUSALS:
                 packer.omit(key, "fact", OVER_BUDGET)
-            elif not packer.offer(
-                wording.fact_group(fact, reading, self._brief, reason, section=section)
+            elif not offer_fact(
+                wording.fact_group(fact, reading, self._brief, reason, section=section),
+                *(fact, reading, self._brief, packer),
             ):
                 refusals += 1
 
@@ -165,10 +168,6 @@ def state_groups(
     ordered = sorted(variables.items(), key=lambda item: (item[1].source.seq, item[1].source.n))
     writes = groupby(ordered, key=lambda item: item[1].source.id)
     return [wording.state_group(dict(write), reading, reason, section) for _, write in writes]
-
-
-_MOST_POLICY_REFUSALS = 3
-_MOST_OFFERED = 50
 
 
 class Policies:

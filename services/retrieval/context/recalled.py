@@ -1,31 +1,35 @@
 """What matches the query, with the turns that it cannot be understood without."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from afterlog.projections.facts import Interval
 from afterlog.projections.facts.retractions import topic_of
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import Exchange, Task
 from afterlog.projections.text.terms import topic_terms
+from afterlog.services.ranking.conversation import THOUGHT_US
 from afterlog.services.ranking.cues import asks
 from afterlog.services.retrieval.context import wording
 from afterlog.services.retrieval.context.brief import RECALLED, SUMMARIES, Brief
 from afterlog.services.retrieval.context.packer import OVER_BUDGET, Key, Packer
-from afterlog.services.retrieval.context.turns import TurnWriter, can_be_cut
+from afterlog.services.retrieval.context.turns import TurnWriter, can_be_cut, offer_fact
 from afterlog.services.retrieval.matches import Match
 from afterlog.services.views.compression import Detail
 
 _CONTENDERS = 10
 """So many of the best are worth the place of anything else. Weak ones among them are reported."""
+_MOST_DOUBTFUL = 20
 _MOST_TO_SET_RIGHT = 3
 """If one of so many of the best tells of a value that has changed, the query is about that."""
 _TOP_SHARE = 0.08
 _LEAD = 1.0
 _MARGIN = 8.0
+_LEAST_AKIN = 0.02
 _BARE_BYTES = 40
 _QUESTION_BYTES = 120
 _SHORTEST_TURN = 12
+_FRAGMENTS = 3
 _ON_TOPIC = 2
 _ENOUGH_TO_TELL = 1000
 
@@ -82,10 +86,16 @@ class Recalled:
                 )
 
     def _strong(self, matches: list[Match]) -> Iterator[Match]:
-        threshold = self._brief.threshold
+        threshold, doubtful = self._brief.threshold, self._brief.doubtful
+        is_sure = self.confidence >= threshold
+        # Beside a sure match, only the likelier of the doubtful ones are worth their place.
+        plausible = (doubtful + threshold) / 2 if is_sure else doubtful
         for place, match in enumerate(matches):
-            if match.scored.relevance >= threshold or (
-                self.confidence >= threshold and _stands_out(place, matches)
+            # A doubtful fact would only take the place of the turn that it was read from.
+            is_read = isinstance(match.found, Interval) and _only_repeats_a_turn(match.found)
+            least = plausible if place < _MOST_DOUBTFUL and not is_read else threshold
+            if match.scored.relevance >= least or (
+                self.confidence >= doubtful and _stands_out(place, matches)
             ):
                 yield match
             elif place < _CONTENDERS:
@@ -125,9 +135,8 @@ class Recalled:
         if self._packer.room < _SHORTEST_TURN:
             self._packer.omit(key, match.kind, OVER_BUDGET, score)
         elif isinstance(found, Interval):
-            self._packer.offer(
-                wording.fact_group(found, reading, self._brief, _reason(match), score)
-            )
+            group = wording.fact_group(found, reading, self._brief, _reason(match), score)
+            offer_fact(group, found, reading, self._brief, self._packer)
         elif isinstance(found, Task):
             self._packer.offer(
                 wording.task_group(found, reading, self._brief, _reason(match), SUMMARIES)
@@ -153,10 +162,12 @@ class Recalled:
         return self._packer.offer(writer.group(exchange, section, _reason(match), detail, score))
 
     def _offer_neighbour(self, match: Match, turn: Episode) -> None:
-        other = _needed_neighbour(turn, match) if turn.kind == "message" else None
-        if other and not other.uses_a_tool and not self._packer.shows(wording.key_of(other.first)):
-            writer = self._writers[turn.subject_hash]
-            self._packer.offer(writer.group(other, RECALLED, "neighbour", Detail.MAIN))
+        if turn.kind != "message":
+            return
+        writer = self._writers[turn.subject_hash]
+        for other in filter(None, [_needed_neighbour(turn, match), *_same_thought(turn, match)]):
+            if not other.uses_a_tool and not self._packer.shows(wording.key_of(other.first)):
+                self._packer.offer(writer.group(other, RECALLED, "neighbour", Detail.MAIN))
 
 
 def _stands_out(place: int, matches: list[Match]) -> bool:
@@ -166,7 +177,8 @@ def _stands_out(place: int, matches: list[Match]) -> bool:
     """
     match, best, crowd = matches[place], matches[0].scored.score, matches[-1].scored.score
     near_the_top = place < _TOP_SHARE * len(match.reading.view.episodes) - 1
-    return near_the_top and match.scored.score >= max(best - _MARGIN, crowd + _LEAD)
+    is_akin = match.scored.relevance >= _LEAST_AKIN
+    return near_the_top and is_akin and match.scored.score >= max(best - _MARGIN, crowd + _LEAD)
 
 
 def _only_repeats_a_turn(fact: Interval) -> bool:
@@ -185,6 +197,22 @@ def _needed_neighbour(turn: Episode, match: Match) -> Exchange | None:
         return next((e for e in later if _is_reply(e.first, turn) and not e.uses_a_tool), None)
     earlier = reversed(exchanges.all[max(place - 2, 0) : place]) if size <= _BARE_BYTES else ()
     return next((e for e in earlier if _is_reply(turn, e.first) and asks(e.first.text)), None)
+
+
+def _same_thought(turn: Episode, match: Match) -> Iterator[Exchange]:
+    """The fragments sent just before and after one: "the dog", "ate a sock", "vet bill 900"."""
+
+    def is_fragment(other: Episode) -> bool:
+        alike = (other.role, other.name, other.kind) == ("user", turn.name, turn.kind)
+        short = len(other.text[:_QUESTION_BYTES].encode()) <= _BARE_BYTES
+        return alike and short and abs(other.at_us - turn.at_us) <= THOUGHT_US
+
+    if is_fragment(turn):
+        exchanges = match.reading.view.working.by_id[turn.session].outline.exchanges
+        place = exchanges.place[turn.id]
+        before = reversed(exchanges.all[max(place - _FRAGMENTS, 0) : place])
+        for side in (before, exchanges.all[place + 1 : place + 1 + _FRAGMENTS]):
+            yield from takewhile(lambda each: is_fragment(each.first), side)
 
 
 def _is_reply(turn: Episode, to: Episode) -> bool:

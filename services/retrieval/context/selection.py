@@ -8,6 +8,8 @@ from afterlog.projections.facts import Interval, value_key
 from afterlog.projections.rows import Episode
 from afterlog.services.retrieval.context import wording
 from afterlog.services.retrieval.context.brief import (
+    CAUTION,
+    LINE_DAYS,
     NOTHING_ELSE,
     NOTHING_REMEMBERED,
     NOTICE,
@@ -27,7 +29,6 @@ from afterlog.services.retrieval.context.past import Past
 from afterlog.services.retrieval.context.recalled import Recalled
 from afterlog.services.retrieval.context.turns import TurnWriter
 from afterlog.services.retrieval.policies import Relevant
-from afterlog.services.retrieval.queries import goes_on
 from afterlog.services.views.compression import Detail
 from afterlog.services.views.lines import Line
 from afterlog.services.views.policies import PolicyCatalogue
@@ -103,10 +104,8 @@ def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, f
     confidence = _confidence(brief, recalled) if brief.asked else None
 
     def offer_notice() -> None:
-        if confidence is not None and (confidence < brief.threshold or not confidence):
-            constrained = any(each.facts.critical for each in brief.reading.all)
-            line = Line([NOTHING_ELSE if constrained else NOTHING_REMEMBERED], section=NOTICE)
-            packer.offer(Group(("", NOTICE), [line], (), ""))
+        if confidence is not None and (notice := _notice(brief, confidence)):
+            packer.offer(Group(("", NOTICE), [Line([notice], section=NOTICE)], (), ""))
 
     def offer_withheld() -> None:
         if names := withholding(each.view for each in brief.reading.all)["withheld"]:
@@ -125,7 +124,7 @@ def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, f
         (known.offer_state, 0.3),
         (lambda: talk.offer_recent(most=1), 0.25),
         (talk.offer_requests, 0.12),
-        (known.offer_open_matters, 0.15),
+        (lambda: known.offer_open_matters(LINE_DAYS), 0.15),
         (policies.offer, 0.25),
         (recalled.offer_facts, 0.15),
         (talk.offer_summary, 0.1),
@@ -182,8 +181,15 @@ def _confidence(brief: Brief, recalled: Recalled) -> float:
     assert asked is not None
     points = (asked.reference and asked.reference.leans) or (asked.time and asked.time.leans)
     # One of the turns may be the query itself.
-    follows_up = len(brief.session.turns) > 1 and goes_on(asked.text)
+    follows_up = len(brief.session.turns) > 1 and asked.goes_on
     return 1.0 if points or follows_up else float(recalled.confidence)
+
+
+def _notice(brief: Brief, confidence: float) -> str | None:
+    if confidence and confidence >= brief.doubtful:
+        return None if confidence >= brief.threshold else CAUTION
+    constrained = any(each.facts.critical for each in brief.reading.all)
+    return NOTHING_ELSE if constrained else NOTHING_REMEMBERED
 
 
 def _remembering(brief: Brief, tokenizer: str, count: Count) -> Count:

@@ -1,10 +1,12 @@
 """How turns read in a context: quoted, cut to an excerpt, or for a tool, shrunk."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
 from afterlog.api.chat_formats import chat_form, rendering_of, segments_of, speaker_of
+from afterlog.projections.facts import Interval
 from afterlog.projections.rows import Episode
 from afterlog.projections.sessions import Exchange
 from afterlog.projections.sessions.outline import Outline
@@ -12,7 +14,7 @@ from afterlog.projections.sessions.tool_calls import is_result, parsed
 from afterlog.projections.text.terms import query_terms
 from afterlog.services.retrieval.context import brief as sections
 from afterlog.services.retrieval.context.brief import Brief
-from afterlog.services.retrieval.context.packer import Group
+from afterlog.services.retrieval.context.packer import Group, Packer
 from afterlog.services.retrieval.context.wording import (
     bullet,
     current_groups,
@@ -31,6 +33,11 @@ from afterlog.services.views.view import Memo
 _TURNS_IN_FOCUS = 12
 _LONGEST_IN_FOCUS = 2000
 _PLAIN_ARGUMENT = 60
+_LONGEST_QUERY = 2000
+_EXCERPT_BYTES = 700
+_DATED = (sections.RECALLED, sections.REQUIRED)
+_SENTENCE_END = re.compile(r"[.!?]+\s+|[。！？\n]+\s*")
+_AROUND, _FEW_BYTES = 80, 12
 
 
 class ToolWriter:
@@ -144,9 +151,56 @@ def _without_echoes(arguments: dict[str, Any], result: Any) -> dict[str, Any]:
     return {k: v for k, v in arguments.items() if k not in echoed or not isinstance(v, dict | list)}
 
 
-_LONGEST_QUERY = 2000
-_EXCERPT_BYTES = 700
-_DATED = (sections.RECALLED, sections.REQUIRED)
+def offer_fact(
+    group: Group, fact: Interval, reading: Reading, brief: Brief, packer: Packer
+) -> bool:
+    """A constraint goes in even where its quotation does not fit. Any other fact stays with it."""
+    quoting = _with_own_words(group, fact, reading, brief, packer)
+    may_stand_bare = quoting is not group and fact.kind.is_critical
+    return packer.offer(quoting) or (may_stand_bare and packer.offer(group))
+
+
+def _with_own_words(
+    group: Group, fact: Interval, reading: Reading, brief: Brief, packer: Packer
+) -> Group:
+    """Adds the sentence that the learned reader took a fact from, since it may have misread it.
+
+    "home: Lyon" may be a holiday. Not for an id, nor where the sentence is in sight or outdated.
+    """
+    said = fact.latest
+    turn = reading.view.episode_by_id.get(said.message_id)
+    if not (turn and said.source == "user" and said.rule.startswith("reader.")):
+        return group
+    in_sight = packer.shows(key_of(turn)) or (
+        brief.call.recent and turn.session == brief.session.id
+    )
+    if in_sight or fact.kind.is_identifier:
+        return group
+    start, end = _sentence_around(turn.text, said.span_start, said.span_end)
+    adds_words = len(turn.text[start:end].encode()) > len(said.value.encode()) + _FEW_BYTES
+    if not adds_words or outdated_in(turn, reading, turn.text[start:end]):
+        return group
+    (line,) = group.lines
+    parts = [*line.parts, '. Their words: "', Quote(turn, start, end), '"']
+    covers = [turn.id] if turn.text[start:end] == turn.text.strip() else []
+    return group._replace(
+        lines=[Line(parts, line.id, line.kind, line.section, line.score)], covers=covers
+    )
+
+
+def _sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
+    """Or as many whole words of it as are near."""
+    first, last = max(start - _AROUND, 0), min(end + _AROUND, len(text))
+    ends_before = [match.end() for match in _SENTENCE_END.finditer(text, first, start)]
+    if ends_before:
+        first = ends_before[-1]
+    elif first:
+        first = text.find(" ", first, start) + 1 or first
+    if end_after := _SENTENCE_END.search(text, end, last):
+        last = end_after.start() + len(end_after[0].rstrip())
+    elif last < len(text):
+        last = max(text.rfind(" ", end, last), end)
+    return first, last
 
 
 def can_be_cut(turn: Episode) -> bool:

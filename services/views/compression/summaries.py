@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from afterlog.api.ids import RESERVED_PREFIX, derived_id
 from afterlog.projections.facts import Interval
-from afterlog.projections.facts.kinds import OPEN_STATES
+from afterlog.projections.facts.wording import word_matter, word_progress
 from afterlog.projections.rows import Episode, Source
 from afterlog.projections.sessions import Session, Task
 from afterlog.projections.sessions.outline import OUTCOME
@@ -22,9 +22,12 @@ from afterlog.services.views.held_facts import HeldFacts
 from afterlog.services.views.lines import Said, on_one_line
 from afterlog.services.views.references import is_thing
 
+MAX_TASK_TOKENS = 1000
+
 _MOST_A_LIST = 4
 _MOST_QUOTED = 2
 _QUOTED_BYTES = 160
+_SENTENCE = re.compile(r".{1,240}?(?:[.!?](?=\s)|[。！？\n]|$)\s*|.{1,200}\s|.{1,200}", re.DOTALL)
 
 
 class Depth(IntEnum):
@@ -67,19 +70,21 @@ def summary_of(
     outline, topics = session.outline, list(_topics(session))[-_MOST_A_LIST:]
     opening = [outline.opening] if outline.opening else session.turns[:1]
     quoting = depth == Depth.SUMMARY or (depth == Depth.LINE and not topics)
-    lists = {
-        "About": [*topics, *list(_things(session, facts))[-_MOST_A_LIST:]],
-        "Began with": quotes(opening) if quoting else [],
-    }
+    things = list(_things(session, facts))[-_MOST_A_LIST:]
+    sentences = [
+        ("About: ", [*topics, *things]),
+        ("Began with: ", quotes(opening) if quoting else []),
+    ]
     if depth > Depth.LINE:
         own = [fact for fact in facts.by_session.get(session.id, ()) if not shown(fact.id)]
-        lists |= _fact_lists(own, facts)
-        lists["Done"][:0] = _actions(session)
-        lists["Outcome"] = quotes(outline.key_turns[OUTCOME]) if quoting else []
-    points = [point for each in lists.values() for point in each]
-    parts = [
-        f"{label}: {', '.join(p.text for p in each)}." for label, each in lists.items() if each
-    ]
+        sentences += [
+            ("The agent called ", _actions(session)),
+            *(("", [matter]) for matter in islice(_matters(own, facts), 2 * _MOST_A_LIST)),
+            *_fact_lists(own).items(),
+            ("Outcome: ", quotes(outline.key_turns[OUTCOME]) if quoting else []),
+        ]
+    points = [point for _, each in sentences for point in each]
+    parts = [f"{start}{', '.join(p.text for p in each)}." for start, each in sentences if each]
     sources = [row for point in points for row in point.sources] or [session.first]
     covers = [point.covers for point in points if point.covers]
     return Summary(Said(on_one_line(" ".join(parts)), sources), covers)
@@ -105,22 +110,22 @@ def _actions(session: Session) -> list[_Point]:
     ]
 
 
-def _fact_lists(own: list[Interval], facts: HeldFacts) -> dict[str, list[_Point]]:
-    lists: dict[str, list[_Point]] = {"Asked": [], "Done": [], "Pending": [], "Preferences": []}
+def _matters(own: list[Interval], facts: HeldFacts) -> Iterator[_Point]:
+    moment = facts.moment_us
     for fact in own:
-        label, latest = _label(fact, facts.moment_us), fact.latest
-        is_stale = facts.replaced.repeated_in(fact.task_text(facts.moment_us))
-        if label and len(lists[label]) < _MOST_A_LIST and not is_stale:
-            state = f" ({fact.state(facts.moment_us)})" if fact.is_task else ""
-            lists[label].append(_Point(latest.text + state, [latest], fact.id))
+        if fact.is_task and not facts.replaced.repeated_in(fact.task_text(moment)):
+            text = f"{word_matter(fact)} ({word_progress(fact, moment)})"
+            yield _Point(text, [fact.latest], fact.id)
+
+
+def _fact_lists(own: list[Interval]) -> dict[str, list[_Point]]:
+    lists: dict[str, list[_Point]] = {}
+    for fact in own:
+        if label := fact.kind.summary_label:
+            points = lists.setdefault(f"{label}: ", [])
+            points.append(_Point(fact.latest.text.replace(": ", " ", 1), [fact.latest], fact.id))
+            del points[_MOST_A_LIST:]
     return lists
-
-
-def _label(fact: Interval, moment_us: int) -> str | None:
-    if not fact.is_task:
-        return fact.kind.summary_label
-    state = fact.state(moment_us)
-    return "Pending" if state in OPEN_STATES else "Done" if state == "fulfilled" else "Asked"
 
 
 def _quote(turn: Episode) -> _Point:
@@ -129,9 +134,6 @@ def _quote(turn: Episode) -> _Point:
         # Half of a number would pass for the whole.
         start = (start.rpartition(" ")[0] if start.isascii() else start.rstrip("0123456789")) + "…"
     return _Point(f'{turn.role} "{start}"', [turn], turn.id)
-
-
-MAX_TASK_TOKENS = 1000
 
 
 def word_task(task: Task, most_tokens: int = MAX_TASK_TOKENS) -> Said:
@@ -161,9 +163,6 @@ def _words(task: Task, done_earlier: int) -> str:
         "Status": [] if task.status == "open" else [task.status],
     }
     return on_one_line(" | ".join(f"{k}: {'; '.join(v)}" for k, v in lists.items() if v))
-
-
-_SENTENCE = re.compile(r".{1,240}?(?:[.!?](?=\s)|[。！？\n]|$)\s*|.{1,200}\s|.{1,200}", re.DOTALL)
 
 
 def excerpt(text: str, wanted: Mapping[str, float], length: int) -> tuple[int, int]:

@@ -3,10 +3,19 @@
 from afterlog.services.views.references.resolution import (
     Reference,
     Referent,
+    act_by_rules,
     is_thing,
     latest_referents,
-    only_chases,
+    opens_with_pronoun,
     resolve,
 )
 
-__all__ = ["Reference", "Referent", "is_thing", "latest_referents", "only_chases", "resolve"]
+__all__ = [
+    "Reference",
+    "Referent",
+    "act_by_rules",
+    "is_thing",
+    "latest_referents",
+    "opens_with_pronoun",
+    "resolve",
+]

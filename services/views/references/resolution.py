@@ -6,11 +6,26 @@ from typing import NamedTuple
 
 from afterlog.api.times import DAY_US
 from afterlog.projections.facts import value_key
+from afterlog.projections.reader.dialogue_acts import Act
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.sessions.tool_calls import is_result
 from afterlog.projections.text.terms import identifiers, topic_terms
 from afterlog.services.views.reads import Reading
 from afterlog.services.views.references import chinese, english
+
+_LANGUAGES = (english, chinese)
+_LONGEST_QUERY = 500
+"""In a longer one, a pronoun most likely points at something in the query itself."""
+_MOST_CANDIDATES = 3
+_RIVAL_US = 30 * DAY_US
+"""What was last named this long before the latest candidate is no longer one."""
+_FEW_TERMS = 3
+_PEOPLE = frozenset({"user_id", "customer_id", "account_id", "member_id", "agent_id"})
+_PLUMBING = frozenset({"request_id", "trace_id", "session_id", "status_id", "error_id"})
+_LONGEST_CHASER = 120
+_OPENING = 60
+_LITTLE = 3
+"""Two words of English weigh less than this, and so does one of Chinese."""
 
 
 class Referent(NamedTuple):
@@ -63,35 +78,48 @@ def _when(referent: Referent) -> tuple[int, int, int]:
     return referent.source.at_us, referent.source.seq, referent.source.n
 
 
-_LONGEST_CHASER = 120
-
-
 def topic_weight(text: str) -> float:
     """About one for each word of English that names a topic, and for each character of Chinese."""
-    for language in (english, chinese):
+    for language in _LANGUAGES:
         text = language.FRAMING.sub(" ", language.CHASING.sub(" ", text))
     return sum(topic_terms(text).values())
 
 
-def only_chases(query: str) -> bool:
-    """Whether it is of the kind of "Any update?", "Has it shipped?" and 怎么还没到."""
-    if len(query) > _LONGEST_CHASER:
-        return False
-    for language in (english, chinese):
-        if language.CHASING.search(query):
-            return not topic_weight(language.PRONOUN.sub(" ", query))
+def act_by_rules(query: str) -> Act:
+    """For English and Chinese. What they miss is left to the reader's model."""
+    if _only_chases(query):
+        return "follow-up"
+    return "reference" if _says_little_but_it(query) else "other"
+
+
+def opens_with_pronoun(query: str) -> bool:
+    """Whether a pronoun comes before any topic, and so stands for something said earlier."""
+    for language in _LANGUAGES:
+        plain = language.EMPTY.sub(" ", query[:_OPENING])
+        if match := language.PRONOUN.search(plain):
+            return not topic_terms(plain[: match.start()])
     return False
 
 
-_LANGUAGES = (english, chinese)
-_LONGEST_QUERY = 500
-"""In a longer one, a pronoun most likely points at something in the query itself."""
-_MOST_CANDIDATES = 3
-_RIVAL_US = 30 * DAY_US
-"""What was last named this long before the latest candidate is no longer one."""
-_FEW_TERMS = 3
-_PEOPLE = frozenset({"user_id", "customer_id", "account_id", "member_id", "agent_id"})
-_PLUMBING = frozenset({"request_id", "trace_id", "session_id", "status_id", "error_id"})
+def _says_little_but_it(query: str) -> bool:
+    """As "Can I cancel it?" and 那个能取消吗 do."""
+    if len(query) > _OPENING:
+        return False
+    for language in _LANGUAGES:
+        rest, pronouns = language.PRONOUN.subn(" ", language.EMPTY.sub(" ", query))
+        if pronouns:
+            return topic_weight(rest) < _LITTLE
+    return False
+
+
+def _only_chases(query: str) -> bool:
+    """Whether it is of the kind of "Any update?", "Has it shipped?" and 怎么还没到."""
+    if len(query) > _LONGEST_CHASER:
+        return False
+    for language in _LANGUAGES:
+        if language.CHASING.search(query):
+            return not topic_weight(language.PRONOUN.sub(" ", query))
+    return False
 
 
 class Reference(NamedTuple):
@@ -104,19 +132,21 @@ class Reference(NamedTuple):
 
 
 def resolve(
-    query: str, reading: Reading, session: str | None, chases: bool = False
+    query: str, reading: Reading, session: str | None, points_back: bool | None = None
 ) -> Reference | None:
-    """A query that `chases` points back even without a word for it."""
+    """`points_back`, where it is known, outranks a pronoun: "Do they own a dog?" does not."""
     if len(query) > _LONGEST_QUERY:
         return None
-    for word, fits, rest in _pointers(query, chases):
+    for word, fits, rest in _pointers(query, bool(points_back)):
         found = list(islice(latest_referents(reading, session, fits), _MOST_CANDIDATES))
         if found and not any(len(named) > len("2026") for named in identifiers(query)):
             since = found[0].source.at_us - _RIVAL_US
             candidates = [referent for referent in found if referent.source.at_us >= since]
             if len(candidates) == _MOST_CANDIDATES and not any(map(_was_spoken, candidates)):
                 return None  # The agent has been looking through a list. None of it stands out.
-            return Reference(word, candidates, topic_weight(rest) <= _FEW_TERMS)
+            is_overruled = points_back is False and fits is is_thing
+            leans = points_back or (topic_weight(rest) <= _FEW_TERMS and not is_overruled)
+            return Reference(word, candidates, leans)
     return None
 
 
@@ -129,7 +159,7 @@ def _was_spoken(referent: Referent) -> bool:
     return not (isinstance(referent.source, Episode) and is_result(referent.source))
 
 
-def _pointers(query: str, chases: bool) -> Iterator[tuple[str, Callable[[str], bool], str]]:
+def _pointers(query: str, points_back: bool) -> Iterator[tuple[str, Callable[[str], bool], str]]:
     """Each word that points back, the types that fit it, and the query without it."""
     for language in _LANGUAGES:
         for match in language.TYPED.finditer(query):
@@ -140,5 +170,5 @@ def _pointers(query: str, chases: bool) -> Iterator[tuple[str, Callable[[str], b
     for language in _LANGUAGES:
         if match := language.PRONOUN.search(language.EMPTY.sub(" ", query)):
             yield match[0].lower(), is_thing, query.replace(match[0], " ", 1)
-    if chases:
+    if points_back:
         yield "", is_thing, ""

@@ -8,7 +8,11 @@ const DAY = "\\d{4}-\\d\\d-\\d\\d";
 const WHOSE =
   "customer's word|agent's word|verified by the application|verified by a tool|inferred";
 const ROLES = "user|assistant|system|developer|tool|function|application";
-const LISTS = "About|Began with|Asked|Done|Pending|Preferences|Outcome";
+const LISTS = "About|Began with|Preferences|Outcome";
+const ACTS = "The customer (?:asked for|was promised|agreed to)";
+const OPENINGS = `(?:${LISTS}): |The agent called |${ACTS}`;
+const PROGRESS = "(?:approved, )?not done yet|overdue|done|refused|withdrawn";
+const OWN_WORDS = /^(.*?)\. (Their words): (".*")$/s;
 const STANDING = new RegExp(` \\(((?:${WHOSE}|confirmed), ${DAY}.*)\\)$`, "s");
 const NOTES = new RegExp(
   `${WHOSE}|the (?:agent|customer) says|unconfirmed|confirmed|unverified|not verified|contradicts` +
@@ -18,7 +22,7 @@ const NOTES = new RegExp(
 );
 const MARK = / \[(outdated: |outdated by a later result|predates the policy in force: )([^\]]*)\]$/;
 const QUOTE = new RegExp(
-  `\\b(${ROLES}) (".*?")(?=, (?:${ROLES}) "|\\.(?: (?:${LISTS}): |$))`,
+  `\\b(${ROLES}) (".*?")(?=, (?:${ROLES}) "|\\.(?: (?:${OPENINGS})|$))`,
   "gs",
 );
 
@@ -72,47 +76,57 @@ function marked(line, wording) {
 }
 
 function fact(line) {
+  const [, bare, label, words] = OWN_WORDS.exec(line) ?? [];
+  if (words) return `${marked(bare, fact)}. ${word(label)}: ${words}`;
   const [standing = "", notes] = STANDING.exec(line) ?? [];
   const said = statement(line.slice(0, line.length - standing.length));
   return notes ? `${said} (${notes.replace(NOTES, word)})` : said;
 }
 
-/** `owner: attribute: value`, where the owner may be left out and a task ends with its state. */
+/** `owner: attribute: value`, where the owner may be left out. */
 function statement(text) {
   const [, shared = "", rest] = /^(\[[^\]]+\] )?(.*)$/s.exec(text);
+  const [, owner, told] = new RegExp(`^(?:(.+?): )?(${ACTS}.*)$`, "s").exec(rest) ?? [];
+  if (told) return `${shared}${owner ? `${ownerName(owner)}: ` : ""}${matter(told)}`;
   const parts = rest.split(": ");
-  const isTask = (part) => ["request", "commitment", "authorisation"].includes(part);
-  const at = parts.length > 2 && !isTask(parts[0]) && word(parts[1]) !== parts[1] ? 1 : 0;
+  const at = parts.length > 2 && word(parts[1]) !== parts[1] ? 1 : 0;
   const [attribute, ...values] = parts.slice(at);
   if (!values.length) return text;
-  let value = factValue({ attribute, value: values.join(": ") });
-  if (isTask(attribute)) {
-    const [what, ...details] = value.replace(/(?<=: )[a-z]+$/, word).split(/(?=, |: )/);
-    const named = details.map((each) => each.replace(/(?<=^, )(recorded as|[a-z]+)(?= )/, word));
-    value = factValue({ kind: attribute, value: what }) + named.join("");
-  }
+  const value = factValue({ attribute, value: values.join(": ") });
   return `${shared}${at ? `${ownerName(parts[0])}: ` : ""}${word(attribute)}: ${value}`;
 }
 
+/** A request, a promise or a consent, with its details and how far it has come. */
+function matter(text) {
+  const form = `^(${ACTS})(?: an? |: )(.*?)(?:(?: — | \\()(${PROGRESS})\\)?)?$`;
+  const [, act, said, progress] = new RegExp(form, "s").exec(text) ?? [];
+  if (!act) return text;
+  const [what, ...details] = said.split(/(?=, )/);
+  const named = details.map((each) => each.replace(/(?<=^, )(recorded as|[a-z]+)(?= )/, word));
+  const action = word(what) === what ? factValue({ kind: "request", value: what }) : word(what);
+  const state = progress ? ` (${word(progress)})` : "";
+  return `${word(act)}: ${action}${named.join("")}${state}`;
+}
+
 function summary(text) {
-  if (!new RegExp(`^(${DAY}, \\d+ turns?\\. ?|(${LISTS}): )`).test(text)) return turn(text);
+  if (!new RegExp(`^(${DAY}, \\d+ turns?\\. ?|${OPENINGS})`).test(text)) return turn(text);
   const quotes = [];
   const held = text.replace(
     QUOTE,
     (_, role, said) => `\0${quotes.push(`${speaker(role)} ${said}`)}\0`,
   );
-  const point = (words) => {
-    const [, said, state] = /^(.*?)(?: \(([a-z]+)\))?$/s.exec(words);
-    const thing = said.replace(/^(order|ticket|tracking|parcel|thing)(?= \S+$)/, word);
-    const told = said.includes(": ") ? statement(said) : word(said) === said ? thing : word(said);
-    return state ? `${told} (${word(state)})` : told;
+  const point = (said) =>
+    word(said) === said
+      ? said.replace(/^(order|ticket|tracking|parcel|thing|seat|meal|likes|dislikes)(?= )/, word)
+      : word(said);
+  const sentence = (words) => {
+    const list = new RegExp(`^(${LISTS}|The agent called):? (.*)$`, "s");
+    const [, label, points] = list.exec(words) ?? [];
+    return label ? `${word(label)}: ${points.split(", ").map(point).join(", ")}` : matter(words);
   };
   return held
     .replace(/^([\d-]+, \d+) turns?\./, (_, start) => `${start} ${word("turns")}.`)
-    .replace(
-      new RegExp(`\\b(${LISTS}): (.*?)\\.(?= (?:${LISTS}): |$)`, "gs"),
-      (_, label, points) => `${word(label)}: ${points.split(", ").map(point).join(", ")}.`,
-    )
+    .replace(new RegExp(`\\b(?:${OPENINGS}).*?(?=\\.(?: (?:${OPENINGS})|$))`, "gs"), sentence)
     .replace(/\0(\d+)\0/g, (mark, n) => quotes[n - 1] ?? mark);
 }
 

@@ -1,0 +1,1 @@
+"""The examples that teach search, and how its small classifiers are fitted."""
