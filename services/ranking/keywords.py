@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -120,6 +120,9 @@ class KeywordIndex:
     def count(self, term: str) -> int:
         return len(self._occurrences.get(term, ()))
 
+    def among(self, terms: Iterable[str]) -> set[str]:
+        return set(filter(self._occurrences.__contains__, terms))
+
     def match(self, weighted_terms: dict[str, float], forms: Mapping[str, list[str]]) -> Matches:
         """A term that has `forms` occurs wherever any of them does."""
         lists = [
@@ -209,8 +212,8 @@ class Vocabulary:
         """The history's mistypings of a term. If it lacks the term, that may be the mistyping."""
         count = self._keywords.count
         if count(term):
-            return {slip for slip in _slips(term, "") if 0 < count(slip) <= _RARE}
-        return set(filter(count, _slips(term, ascii_lowercase)))
+            return {slip for slip in self._keywords.among(_slips(term, "")) if count(slip) <= _RARE}
+        return self._keywords.among(_slips(term, ascii_lowercase))
 
     def _in_each_language(self, text: str, weights: Mapping[str, float]) -> Sought:
         kana = filter(japanese.is_kana, weights)
@@ -306,7 +309,7 @@ def _slips(term: str, added: str) -> Iterator[str]:
     is_long = len(term) > _SHORTEST_MISTYPED
     for place in range(1, len(term)):
         start, letter, rest = term[:place], term[place], term[place + 1 :]
-        yield from (start + other + letter + rest for other in {letter, *added})
+        yield from [start + other + letter + rest for other in letter + added]
         if rest:
             yield start + rest[0] + letter + rest[1:]
         if rest and is_long:
@@ -320,4 +323,5 @@ def _may_be_foreign(text: str, its_terms: list[str]) -> bool:
     if not signs:
         return not text.isascii() and SPECIAL_LETTER.search(text) is not None
     english = len(_ENGLISH_TERMS.intersection(its_terms))
-    return signs >= english or 2 * signs >= max(6, english - 1)
+    outnumber = signs > english if text.isascii() else signs >= english
+    return outnumber or 2 * signs >= max(6, english - 1)

@@ -96,6 +96,8 @@ def relevance(evidence: Evidence, shape: Shape, found: Mask, scores: Floats, row
     chances = np.minimum(among, known)
     if evidence.scope and (found & evidence.has_vector).any():
         doubt = _MOST_DOUBTFUL * _chance(BY_SCOPE, scope_signs(evidence, found))
+        if not evidence.scope.english:  # The multilingual encoder blurs names and dates.
+            doubt = max(doubt, min(_known_by_keywords(evidence, found), _MOST_DOUBTFUL))
         doubt *= 1 - evidence.scope.general**4  # Or a tiny history may answer anything.
         near = scores[rows] >= _best(scores, found) - _NEAR_THE_BEST
         if known >= RELEVANT:
@@ -136,9 +138,13 @@ def _topic_known(evidence: Evidence, found: Mask) -> float:
         general = _GENERAL * evidence.scope.general if evidence.scope else 0
         chances.append(_chance(BY_COSINE, signs(evidence.cosines, evidence, with_vector), general))
     if without.any():
-        own = signs(evidence.keywords, evidence, without)
-        chances.append(_chance(BY_KEYWORDS, own) * min(own.best_coverage / _SOME_TERMS, 1) ** 2)
+        chances.append(_known_by_keywords(evidence, without))
     return max(chances)
+
+
+def _known_by_keywords(evidence: Evidence, found: Mask) -> float:
+    own = signs(evidence.keywords, evidence, found)
+    return _chance(BY_KEYWORDS, own) * min(own.best_coverage / _SOME_TERMS, 1) ** 2
 
 
 def _chance(weights: Sequence[float], values: Sequence[float], more: float = 0) -> float:
