@@ -31,6 +31,7 @@ from afterlog.streams.events.messages import LoggedMessage
 from benchmarks import datasets
 from benchmarks.datasets import support_lines
 from benchmarks.speed.ingest import import_until_searchable
+from training.public import is_held_out
 
 LABELS = Path(__file__).parent / "labels"
 ANY_TIME = datetime(2026, 3, 2, tzinfo=UTC)
@@ -40,8 +41,6 @@ POLARITY = {"likes": "+", "requires": "+", "diet": "+"} | dict.fromkeys(
 )
 SAMPLE_SIZE = 200
 SAMPLE_SALT = "2"
-EVERY = 8
-"""Of the support chats, one in so many is judged."""
 
 
 def read_session(turns: Iterable[Turn]) -> Iterator[tuple[Claim, ...]]:
@@ -126,9 +125,12 @@ def support_facts(sessions: list[list[tuple[str, Turn]]]) -> Iterator[tuple[str,
 
 
 def sample(sessions: list[list[tuple[str, Turn]]]) -> dict[str, list[tuple[str, Claim, str]]]:
-    """Ordering by a hash draws at random, and keeps most of the draw when the rules change."""
+    """Of every second chat that training holds out. The others served to set thresholds.
+
+    Ordering by a hash draws at random, and keeps most of the draw when the rules change.
+    """
     facts = sorted(
-        support_facts(sessions[2::EVERY]),
+        support_facts([s for s in sessions if is_held_out(s[0][0].rpartition("-")[0])][1::2]),
         key=lambda fact: hashlib.sha256((SAMPLE_SALT + fact[0]).encode()).digest(),
     )
     chinese = [fact for fact in facts if fact[0].startswith("crosswoz")][: SAMPLE_SIZE // 2]

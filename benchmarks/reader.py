@@ -15,7 +15,7 @@ import time
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +27,7 @@ from afterlog.projections.embedding.embedder import recent_passes
 from afterlog.projections.embedding.hub import READER_MODEL
 from afterlog.projections.embedding.loading import load_embedder
 from afterlog.projections.extraction.labels import IDS
+from afterlog.projections.extraction.marked_values import value_of
 from afterlog.projections.extraction.model import Turn
 from afterlog.projections.reader.pool import load_marker
 from afterlog.projections.rulebook.reading import read
@@ -68,8 +69,12 @@ def same(found: Fact, true: Fact) -> bool:
     if found.attribute == "problem":
         pairs = [other[n : n + 2] for n in range(len(other) - 1)]
         return 2 * sum(pair in one for pair in pairs) > len(pairs)
+    if found.attribute in ("birthday", "budget", "age") and found.value == value_of(
+        true.attribute, true.value, datetime.now(UTC), ""
+    ):
+        return True  # The label is as it was said, and the fact in its usual form.
     if found.attribute == "birthday" and re.fullmatch(r"[\d-]+", found.value):
-        day = int(found.value[-2:])  # The label is as it was said, and the fact a date.
+        day = int(found.value[-2:])
         return day in map(int, re.findall(r"\d+", true.value))
     if found.attribute == "budget":
         return re.sub(r"\D", "", one) == re.sub(r"\D", "", other)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from afterlog.projections.extraction.labels import FLAGS, INTENTS, LABELS, STANCES
 
+EXAMPLES = Path(__file__).with_name("examples")
 _MARK = re.compile(r"\{([^{}|]+)\|([a-z_ ]+)\}")
 _INTENT = re.compile(r" ?#([a-z_]+)\Z")
 
@@ -67,10 +68,18 @@ def read(file: Path) -> Iterator[Example]:
                 raise SystemExit(f"{file}:{number}: {error}") from None
 
 
-def written_examples() -> dict[str, list[Example]]:
+def written_examples(folder: str = "") -> dict[str, list[Example]]:
     """By language."""
-    files = sorted(Path(__file__).with_name("examples").glob("*.txt"))
-    return {file.stem: list(read(file)) for file in files}
+    return {file.stem: list(read(file)) for file in sorted((EXAMPLES / folder).glob("??.txt"))}
+
+
+def attribute_examples() -> dict[str, list[Example]]:
+    """By the attribute whose values they mark as `detail`."""
+    found: dict[str, list[Example]] = {}
+    for section in (EXAMPLES / "attributes.txt").read_text(encoding="utf-8").split("\n# ")[1:]:
+        name, *lines = filter(None, section.splitlines())
+        found[name] = [parse(line[3:])._replace(language=line[:2]) for line in lines]
+    return found
 
 
 if __name__ == "__main__":

@@ -132,7 +132,7 @@ class Network(nn.Module):
         self.lstm = nn.LSTM(_SIZE, _SIZE // 2, batch_first=True, bidirectional=True)
         self.tokens = nn.Linear(2 * _SIZE, sum(OUTPUTS))
         self.intents = nn.Linear(4 * _SIZE, len(INTENTS))
-        self.languages = nn.Linear(4 * _SIZE, len(LANGUAGES))
+        self.languages = nn.Linear(WIDTH, len(LANGUAGES))
         for parameter in self.shapes.parameters():
             nn.init.zeros_(parameter)
         file = safetensors.safe_open(published, "pt")
@@ -147,13 +147,13 @@ class Network(nn.Module):
         first = functional.gelu(self.narrow(_dropped(rows, 0.1, self.training)))
         rows = _dropped(torch.cat([self.lstm(first)[0], first], dim=2), 0.15, self.training)
         whole = torch.cat([rows.mean(1), rows.amax(1)], dim=1)
-        return self.tokens(rows), self.intents(whole), self.languages(whole)
+        return self.tokens(rows), self.intents(whole), self.languages(vectors.mean(1))
 
 
 def fit(
-    network: Network, epoch: Callable[[int], Sequence[Encoded]], epochs: int, seed: int
+    network: Network, epoch: Callable[[int], Sequence[Encoded]], epochs: int, pace: float, seed: int
 ) -> Iterator[None]:
-    """Pauses after each epoch."""
+    """Pauses after each epoch. `pace` scales the learning rates."""
     tuned = list(network.layers.parameters())
     new = [p for name, p in network.named_parameters() if not name.startswith("layers.")]
     optimiser = torch.optim.AdamW(
@@ -167,7 +167,7 @@ def fit(
         for n, examples in enumerate(batches):
             done = (number + n / len(batches)) / epochs
             for group, rate in zip(optimiser.param_groups, _RATES, strict=True):
-                group["lr"] = rate * min(done / 0.03 + 0.01, 1.01 - done)
+                group["lr"] = pace * rate * min(done / 0.03 + 0.01, 1.01 - done)
             loss = _loss(network, Encoded(*map(torch.stack, zip(*examples, strict=True))))
             optimiser.zero_grad()
             loss.backward()

@@ -15,7 +15,7 @@ from typing import Any
 import orjson
 
 from afterlog.projections.extraction.labels import ACTIONS, IDS, PEOPLE, STATUSES
-from training.markup import Example, Span
+from training.markup import EXAMPLES, Example, Span
 
 Json = dict[str, Any]
 
@@ -125,6 +125,19 @@ def _chats(folder: Path) -> Iterator[tuple[str, Example]]:
         elif (source, role) == ("abcd", "user") and text.split()[3:] and not _MAY_NAME.search(text):
             unmarked = _UNMARKED | {"channel", "likes", "dislikes"}
             yield "abcd", Example(role, text, (), None, unmarked)
+
+
+def labelled_chats(folder: Path) -> list[Example]:
+    """Turns of the support chats that a model has labelled in full. Only the labels are ours."""
+    turns = {turn["id"]: turn for turn in _lines(folder / "support-chats.jsonl.gz")}
+    examples = []
+    for line in (EXAMPLES / "support-chat-labels.jsonl").read_bytes().splitlines():
+        turn_id, marks, intent = orjson.loads(line)
+        role, text = turns[turn_id]["role"], turns[turn_id]["content"]
+        spans = tuple(Span(a, b, label, frozenset(flags)) for a, b, label, *flags in marks)
+        language = "zh" if turn_id.startswith("crosswoz") else "en"
+        examples.append(Example(role, text, spans, intent, language=language))
+    return examples
 
 
 def _lines(file: Path) -> list[Json]:

@@ -30,9 +30,10 @@ _SURE_OF = {
     "name": 0.7,
     "problem": 0.85,
     "likes": 0.9,
-    "dislikes": 0.95,
+    "dislikes": 0.9,
     "age": 0.9,
-    "requires": 0.85,
+    "budget": 0.9,
+    "requires": 0.9,
     "avoids": 0.85,
 }
 _SURE_OF_BAD_NEWS = 0.65
@@ -63,9 +64,15 @@ _CODES = frozenset((*IDS, "phone", "postcode"))
 _GUESSES = ("identifier.answer", "identifier.guess")
 _ENTITIES = frozenset((*PREFIXES, "email", "phone", "address"))
 _OF_RELATIVES = frozenset(("allergy", "condition", "diet", "avoids", "requires", "likes", "age",
-                           "dislikes", "size", "home", "job", "language", "meal"))  # fmt: skip
-_TELLING = frozenset(("email", "address", "username", "birthday", "channel", "seat", "language"))
+                           "dislikes", "size", "home", "job", "language", "meal", "phone",
+                           "birthday"))  # fmt: skip
+_TELLING = frozenset(("email", "address", "username", "birthday", "channel", "seat", "language",
+                      "membership"))  # fmt: skip
 """These show what they are by their form, whatever the question was."""
+_GO_WITH = {"name": _CODES | {"email"}, "postcode": {"address"}, "employer": {"job"}}
+"""A bare value needs no question of its own beside one of these, or straight after it."""
+PLAINLY = 0.98
+"""From here on, the model's word that something is asserted holds in a question or a condition."""
 _ONLY_STATED = frozenset(("allergy", "condition", "diet", "home", "job", "employer", "age"))
 _GOOD_NEWS = ("shipped", "delivered")
 """These end a complaint, and their words are common. Where the rules can, they alone read them."""
@@ -97,8 +104,8 @@ def note_asked(marks: Sequence[Mark], text: str, dialogue: Dialogue) -> Dialogue
     expected = dialogue.get(_EXPECTED, {})
     if asks or "?" in text:
         expected = {label: left for label, left in expected.items() if left == _PATIENCE}
-        is_of_others = any(mark.other >= 0.5 for mark in asks)
-        asked |= {_ANOTHERS if is_of_others else _ANYTHING: 1}
+        others = {_ANOTHERS + mark.label: 1 for mark in asks if mark.other >= 0.5}
+        asked |= others | {_ANOTHERS if others else _ANYTHING: 1}
     return carrying(dialogue, _EXPECTED, expected | asked)
 
 
@@ -123,8 +130,10 @@ def marked_values(
             continue
         if _is_retyped(text[mark.start : mark.end], mark, dialogue):
             mark = mark.model_copy(update={"fix": 1, "bare": 1, "stance": "yes", "stance_sure": 1})
-        for label, sure, answers in _readings(mark, expected, dialogue):
+        beside = {each.label for each in marks if each is not mark and each.other < 0.5}
+        for label, sure, answers in _readings(mark, expected, beside, dialogue):
             if label.startswith(_ANOTHERS):
+                expected = [each for each in expected if each != label]
                 label, mark = mark.label, mark.model_copy(update={"other": 1})
             start, end = trimmed(text, mark.start, mark.end, label)
             value = value_of(label, text[start:end], at, language)
@@ -180,10 +189,13 @@ def _expected(dialogue: Dialogue) -> list[str]:
 
 
 def _readings(
-    mark: Mark, expected: Sequence[str], dialogue: Dialogue
+    mark: Mark, expected: Sequence[str], beside: set[str], dialogue: Dialogue
 ) -> Iterator[tuple[str, float, bool]]:
     """The labels that it may have here, the likeliest first, and whether each is an answer."""
     is_bare = mark.bare >= 0.5
+    if _ANOTHERS + mark.label in expected and mark.label not in expected and mark.bare >= 0.2:
+        yield _ANOTHERS + mark.label, mark.found, True
+        return
     if not is_bare and mark.label not in expected:
         yield mark.label, mark.sure * (1 - mark.bare / 2), False
         return
@@ -200,12 +212,14 @@ def _readings(
             yield label, mark.found, True
     if _ANOTHERS in expected:
         yield _ANOTHERS + mark.label, mark.sure, True
-    elif (
-        mark.label in _TELLING
-        and _ANYTHING in expected
-        and not open_question(dialogue).about_others
-    ):
-        yield mark.label, mark.sure, True
+    elif not open_question(dialogue).about_others:
+        is_asked = _ANYTHING in expected or mark.fix >= 0.2 or mark.label == last
+        is_telling = mark.label in _TELLING and mark.sure >= 0.9
+        is_led_to = (beside | {last}) & _GO_WITH.get(mark.label, set())
+        if mark.label == "name":
+            is_led_to = _ANYTHING in expected and beside & _GO_WITH["name"]
+        if is_led_to or mark.label == "email" or (is_asked and is_telling):
+            yield mark.label, mark.sure, True
 
 
 def with_marked_entities(
@@ -238,7 +252,7 @@ def settled(
     claims = [kept for claim in ruled if (kept := _unless_overruled(claim, passage, firm))]
     learned = [claim for _, claim in claimed]
     # In "Castellano, Nico Castellano", the whole name counts.
-    learned.sort(key=lambda claim: -len(claim.value) * (claim.attribute == "name"))
+    learned.sort(key=lambda claim: (claim.unsure, -len(claim.value) * (claim.attribute == "name")))
     for claim in (*learned, *_statuses(passage, dialogue)):
         if not any(_covers(other, claim) for other in claims):
             claims.append(claim)
@@ -322,6 +336,8 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
     stance = "yes" if label in IDS and mark.stance == "maybe" and mark.other < 0.5 else mark.stance
     sure *= mark.stance_sure if stance == mark.stance else 1
     other = 1 if label == "age" and int(text) < _YOUNGEST else mark.other
+    if label in IDS:
+        other **= 3  # A booking that is shared with a relative is the customer's too.
     role = _relative(passage, mark)
     if not any(each.label in PEOPLE for each in passage.marks) and (label != "name" or answers):
         role = dialogue.get(_RELATIVE, [""])[0]
@@ -332,12 +348,10 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
         attribute, about = (role, about) if label == "name" else (attribute, role)
     else:
         return
-    if label == "budget" and not (answers or passage.is_foreign):
-        return  # It takes a price for one, and the rules know what a budget is called.
     is_a_new_name = mark.fix >= 0.5 and len(text.encode()) > 5
     if attribute == "name" and _NAMED in dialogue and not is_a_new_name:
         return  # Once they have said who they are, a name is more often another's or a brand.
-    if _is_unmeant(passage.mood_at(mark.start), label, about):
+    if _is_unmeant(passage.mood_at(mark.start), label, about, sure):
         return
     rule = "reader.answer" if answers else f"reader.{label}"
     claim = Claim(attribute, text, mark.start, mark.end, rule, about, confidence=CONFIDENCE)
@@ -355,11 +369,12 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
         yield replace(claim, ends=True, correction=False, unsure=claim.kind == "constraint")
 
 
-def _is_unmeant(mood: Mood, label: str, about: str) -> bool:
+def _is_unmeant(mood: Mood, label: str, about: str, sure: float) -> bool:
     """A question or a condition may well hold an id, a wish or a way to be reached."""
     if mood in (Mood.JOKED, Mood.STAGED):
         return True
-    return mood is not Mood.STATED and about == "user" and label in _ONLY_STATED
+    is_stated = mood is Mood.STATED or (mood is not Mood.REPORTED and sure >= PLAINLY)
+    return not is_stated and about == "user" and label in _ONLY_STATED
 
 
 def _unsure(claim: Claim) -> Claim:
@@ -379,7 +394,7 @@ def _relative(passage: Passage, value: Mark) -> str:
 
 def _is_a_relative(mark: Mark, passage: Passage) -> bool:
     """Of the speaker's, which an ex-wife and a friend's sister are not."""
-    is_sure = mark.label in PEOPLE and mark.sure >= SURE and mark.other < 0.5
+    is_sure = mark.label in PEOPLE and mark.sure >= 0.7 and mark.other < 0.5
     return is_sure and not _NOT_ONES_OWN.search(passage.text, max(0, mark.start - 7), mark.start)
 
 

@@ -12,7 +12,7 @@ from datetime import datetime
 from afterlog.projections.extraction import quantities
 from afterlog.projections.extraction.identifiers import candidates
 from afterlog.projections.extraction.labels import IDS
-from afterlog.projections.text.spoken import spelled, spoken_email
+from afterlog.projections.text.spoken import number_words, spelled, spoken_email
 
 _EDGES = " \t\r\n,.;:!?¡¿\"'“”„«»‘’*~、。，：；！？…-–—/「」『』"
 _BRACKETS = {"(": ")", "（": "）", "[": "]", "<": ">"}
@@ -88,7 +88,22 @@ def _without_digits(words: str) -> str | None:
 
 
 def _address(words: str) -> str | None:
+    """A house number that is read out is written in digits."""
+    for number in reversed(number_words(words)):
+        is_outermost = not number.start or number.end == len(words)
+        said = words[number.start : number.end]
+        # "Seven Sisters Road" has its capital, and after a comma a number may be said again.
+        if is_outermost and said.islower() and "," not in said:
+            words = words[: number.start] + number.digits + words[number.end :]
     return _words(words) if len(words) > 6 and "@" not in words else None
+
+
+def _age(words: str) -> str | None:
+    if written := re.match(r"\d{1,3}\b|\d\d?(?=[岁歲歳])", words):
+        return written[0]
+    spoken, amount = number_words(words), quantities.amount_at(words, 0, len(words))
+    age = amount[0] if amount else spoken[0].digits if spoken else ""
+    return age if age.isdigit() and len(age) < 3 else None
 
 
 def _id(words: str) -> str | None:
@@ -120,7 +135,8 @@ def _quantity(label: str, words: str, at: datetime, language: str) -> str | None
     if found and found[2] == len(words):
         return found[0]
     is_a_number = label == "birthday" and words.isdigit() and len(words) < 6
-    return words if any(map(str.isdigit, words)) and not is_a_number else None
+    has_a_number = any(map(str.isnumeric, words)) or number_words(words)
+    return words if has_a_number and not is_a_number else None
 
 
 def _matching(pattern: str) -> Callable[[str], str | None]:
@@ -135,7 +151,7 @@ _CHECKS: dict[str, Callable[[str], str | None]] = {
     "address": _address,
     "postcode": _matching(r"(?=.*\d)[〒\w][\w -]{3,9}"),
     "username": _matching(r"[\w.@-]{3,40}"),
-    "age": lambda words: (found := re.match(r"\d{1,3}\b|\d\d?(?=[岁歲歳])", words)) and found[0],
+    "age": _age,
     "size": str,
     "seat": str,
 }

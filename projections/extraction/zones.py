@@ -9,7 +9,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from html.parser import HTMLParser
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from afterlog.projections.text.spoken import spoken_numbers
@@ -172,6 +172,7 @@ _WROTE = re.compile(
           (?:\n[^\n:]{0,80}+)?:
       | (?=[^\n]{0,120}[\d@]|[^\n]{4,120}+\s{1,4}[>＞])[^\n]{4,200}?
           (?:wrote|schrieb|escribi[óo]|a[ ][ée]crit|escreveu|写道|寫道|書きました|のメール)[ ]?[:：]
+      | (?=[^\n]{0,80}\d:\d\d)[^\n<]{8,160}+<[^\n@]{1,64}+@[^\n>]{3,80}+>[^\n:]{0,30}+:
       | \d{4}[年/-]\d\d?[月/-]\d\d?[^\n]{0,100}@[^\n]{0,80}>[ ]?[:：]
     )[ \t\r]*$""",
     re.MULTILINE | re.VERBOSE,
@@ -199,6 +200,11 @@ _NAMED = r"[ \t*]{{0,4}}(?:{})[ *]{{0,2}}[:：][^\n]*+\n{{0,2}}"
 _HEADERS = re.compile(
     rf"^{_NAMED.format(_FROM)}(?:{_NAMED.format(_HEADER)}){{1,8}}+", re.MULTILINE | re.IGNORECASE
 )
+_SENDER = r"(?![^\n:]{0,9}mail)[^\W\d]{2,12}+ ?: [^\n<@]{2,80}+<[^\n@]{1,64}+@[^\n>]{3,80}+>"
+_HEADERS_OF_ANY_LANGUAGE = re.compile(
+    rf"^(?:[-_]{{4}}[^\n]{{0,80}}+\s{{1,4}}+{_SENDER}|{_SENDER}\s{{1,3}}+[^\n:]{{2,20}}+:[^\n]*\d:\d\d)",
+    re.MULTILINE | re.IGNORECASE,
+)
 _OF_A_MAIL = re.compile(rf"@|^[ \t*]*(?:{_SUBJECT})\b", re.MULTILINE | re.IGNORECASE)
 
 
@@ -211,8 +217,7 @@ def _quoted_mail(text: str) -> Iterator[tuple[int, int]]:
         yield match.start(), match.end() if is_marked else len(text)
     if divider := _DIVIDER.search(text):
         yield divider.start(), len(text)
-    for match in _HEADERS.finditer(text):
+    for match in chain(_HEADERS.finditer(text), _HEADERS_OF_ANY_LANGUAGE.finditer(text)):
         # Headers with nothing above them are the mail's own. "From: Lyon, To: Rome" is a journey.
         if text[: match.start()].strip() and _OF_A_MAIL.search(match[0]):
             yield match.start(), len(text)
-            return

@@ -15,7 +15,7 @@ from afterlog.projections.embedding.encoder import ALL_LAYERS, Encoder, Floats, 
 from afterlog.projections.extraction.model import ATTRIBUTES
 from afterlog.projections.facts.values import find_words
 from afterlog.projections.reader.heads import Heads, Scores, mark_at
-from afterlog.projections.reader.teaching import Teacher
+from afterlog.projections.reader.teaching import Teacher, rows_of
 from afterlog.projections.rulebook.reading import OWN, label_of
 from afterlog.projections.rulebook.schema import AttributeRule, Schema
 from afterlog.projections.rulebook.teaching import TAUGHT, WRONG, Example, Sentence
@@ -95,7 +95,7 @@ class ExampleMatcher:
             known = self._known["user", name]
             for start, end in sorted(_repeats(known, text, tokens, wrong=False)):
                 like, wrong = self._nearest(known, text, start, end)
-                if like and not wrong and (rows := _rows(tokens, start, end)):
+                if like and not wrong and (rows := rows_of(tokens, start, end)):
                     own = {"start": start, "end": end, "sure": like}
                     yield name, mark_at(tokens, rows, scores).model_copy(update=own)
 
@@ -134,7 +134,7 @@ class ExampleMatcher:
         """With the places of the words' own. None if the encoder can make nothing of them."""
         tokens = self._encoder.tokens("".join(sentence))
         start, end = len(sentence.before), len(sentence.before + sentence.words)
-        rows = _rows(tokens, start, end)
+        rows = rows_of(tokens, start, end)
         return (tokens, rows) if rows and len(tokens) <= _MOST_TOKENS else None
 
     def _meaning(self, sentence: Sentence) -> _Meaning | None:
@@ -151,10 +151,6 @@ def _repeats(
     first, window = tokens[0].start, text[tokens[0].start : tokens[-1].end]
     sought = {each.words for each in known if each.wrong == wrong}
     return {(first + a, first + b) for words in sought for a, b in find_words(window, words)}
-
-
-def _rows(tokens: Sequence[Token], start: int, end: int) -> list[int]:
-    return [n for n, token in enumerate(tokens) if token.start < end and start < token.end]
 
 
 def _rule(attribute: str, examples: Sequence[Example], schema: Schema) -> AttributeRule:

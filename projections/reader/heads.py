@@ -64,6 +64,14 @@ class Heads:
         return Scores(labels, stances, flags, begins[:, 0], intents[0], languages[0])
 
 
+def stored_weights(file: Path) -> dict[str, Floats]:
+    with np.load(file) as stored:
+        weights = {name: stored[name].astype(np.float32) for name in stored}
+    for name in [name for name in weights if name.endswith(SCALES)]:
+        weights[name.removesuffix(SCALES)] *= weights.pop(name)[:, None]
+    return weights
+
+
 def shapes_of(text: str, tokens: Sequence[Token], from_user: bool) -> Floats:
     """What the encoder's vocabulary hides or blurs: capitals, digits, spaces and line breaks."""
     rows, end = list[tuple[float, ...]](), 0
@@ -173,11 +181,7 @@ def _rounded(probability: Any) -> float:
 
 
 def _model(file: Path) -> bytes:
-    with np.load(file) as stored:
-        weights = {name: stored[name].astype(np.float32) for name in stored}
-    for name in [name for name in weights if name.endswith(SCALES)]:
-        weights[name.removesuffix(SCALES)] *= weights.pop(name)[:, None]
-    graph = Graph()
+    weights, graph = stored_weights(file), Graph()
 
     def of(name: str) -> tuple[Floats, Floats]:
         return weights[f"{name}.weight"], weights[f"{name}.bias"]
@@ -203,12 +207,14 @@ def _model(file: Path) -> bytes:
     labels, stances, flags, begins = graph.steps("Split", 4, logits, np.array(OUTPUTS), axis=1)
     pooled = [graph.step(how, rows, axes=[0]) for how in ("ReduceMean", "ReduceMax")]
     whole = graph.step("Concat", *pooled, axis=1)
+    # Tuning makes the languages alike, so they are told apart before it.
+    frozen = graph.step("ReduceMean", "vectors", axes=[0])
     outputs = [
         graph.step("Softmax", labels),
         graph.step("Softmax", stances),
         graph.step("Sigmoid", flags),
         graph.step("Sigmoid", begins),
         graph.step("Softmax", graph.linear(whole, *of("intents"))),
-        graph.step("Softmax", graph.linear(whole, *of("languages"))),
+        graph.step("Softmax", graph.linear(frozen, *of("languages"))),
     ]
     return graph.model({"vectors": WIDTH, "shapes": SHAPES}, outputs)

@@ -40,6 +40,14 @@ I live in Paris. Just kidding! =>
 >I'll look into the refund =>
 >Votre dossier porte le numéro SAV-40211. => ticket_id=SAV-40211
 I'm Karim Belhadj || Thanks, got it.⏎⏎Best,⏎KB => name=Karim Belhadj
+>Your handler will telephone you on Tuesday. => commitment=callback
+>I've cancelled it, and £31 will be back on your card by Friday. => commitment=refund
+>I'll put a $5 credit on your account once we finish chatting. => commitment=credit
+>If the depot confirms it, we may refund you. =>
+>And the address? || um, forty two Alder Grove, Wigan => address=42 Alder Grove, Wigan
+>请问您多大年纪？ || 四十三了 => age=43
+>方便提供保单号吗？ || PB7720-104455 => account_id=PB7720-104455
+>Your date of birth? || 03.11.1918 || haha no. 03.11.1981 => birthday=03.11.1981
 """.strip().splitlines()  # noqa: E501
 
 

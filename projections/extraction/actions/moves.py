@@ -9,7 +9,7 @@ from typing import NamedTuple
 from afterlog.projections.extraction import quantities
 from afterlog.projections.extraction.identifiers.candidates import IDS
 from afterlog.projections.extraction.labels import ACTIONS
-from afterlog.projections.extraction.learned import OVERRULING
+from afterlog.projections.extraction.learned import OVERRULING, PLAINLY
 from afterlog.projections.extraction.marked_values import trimmed
 from afterlog.projections.extraction.passage import Clause, Passage
 from afterlog.projections.extraction.patterns import Hit, Table, compiled, word_set
@@ -21,12 +21,7 @@ _MOST_MOVES = 16
 _GRANTED = word_set("refund return exchange replacement repair credit discount charge shipment")
 """Of these, "can you…?" may only ask whether it is possible. Of the others, it is a request."""
 _SURE = 0.8
-_INQUIRY = (
-    r"(?:\b(?:look(?:ing)? into|check(?:ing)?(?: on)?|know|ask about)(?: the| your| my| that)? "
-    r"|(?:问|查|咨询|了解)一?下?)\Z"
-)
-_WITHOUT_WORDS = ("", "visit", "dispute")
-"""The rules' tables have none for these."""
+_BESIDE = 20
 _ACTIONS = {"send_email": "email", "that": ""}
 _USER_STATES = {"yes": "open", "no": "revoked", "done": "fulfilled"}
 _AGENT_STATES = {"yes": "promised", "no": "refused", "done": "fulfilled", "offer": "offered"}
@@ -50,31 +45,23 @@ def find_moves(passage: Passage, by_user: bool, may_deal: bool) -> list[Move]:
     if passage.is_foreign:
         found = [move for move in found if any(_holds(move, mark) for mark in marks)]
     moves = [move for move in found if not any(_overrules(mark, move) for mark in marks)]
-    # In Chinese the rules have found the plain cases, and an unknown language may be any.
-    least = OVERRULING if passage.language in ("", "zh") else _SURE
     for mark in marks:
         state = (_USER_STATES if by_user else _AGENT_STATES).get(mark.stance)
         action = _ACTIONS.get(mark.label, mark.label)
-        if not state or mark.sure * mark.stance_sure * (1 - mark.other) < least:
+        if not state or mark.sure * mark.stance_sure * (1 - mark.other) < _SURE:
             continue
         # To end a promise wrongly loses it, and the rules know a refusal from a policy.
-        if not passage.is_foreign and (state == "refused" or _is_an_inquiry(passage, mark)):
+        if not passage.is_foreign and state == "refused":
             continue
         if by_user and action in _GRANTED and _only_asks(passage):
             continue
-        if any(_holds(move, mark) or move[:2] == (state, action) for move in found):
+        if any(_is_the_same(move, mark) or move[:2] == (state, action) for move in found):
             continue
         if by_user and action == "charge" and state in ("open", "revoked"):
             state = "authorised" if state == "open" else "withdrawn"
-        sentence = _sentence(passage, mark)
-        if sentence and (passage.language != "en" or _is_borne_out(passage, sentence, action)):
+        if sentence := _sentence(passage, mark):
             moves.append(Move(state, action, sentence, mark.end, is_marked=True))
     return sorted(moves, key=lambda move: move.action_end) if marks else moves
-
-
-def _is_an_inquiry(passage: Passage, mark: Mark) -> bool:
-    """To look into a refund is not to promise one, and to ask about it is not to request one."""
-    return bool(compiled(_INQUIRY).search(passage.folded, max(0, mark.start - 24), mark.start))
 
 
 def _only_asks(passage: Passage) -> bool:
@@ -82,18 +69,13 @@ def _only_asks(passage: Passage) -> bool:
     return not passage.is_foreign and [c.mood for c in passage.clauses] == [Mood.ASKED]
 
 
-def _is_borne_out(passage: Passage, sentence: Clause, action: str) -> bool:
-    """The model takes "restocked" for a repair. So the sentence must name the action, or a sum."""
-    if action in _WITHOUT_WORDS or passage.entities_in(("money",), sentence.start, sentence.end):
-        return True
-    words = sentence.language.dealings
-    tables = (words.actions, words.nouns)
-    hits = (hit for t in tables for hit in t.find_all(passage.folded, sentence.start, sentence.end))
-    return any(hit.meaning == action for hit in hits)
-
-
 def _holds(move: Move, mark: Mark) -> bool:
     return move.clause.opening < mark.end and mark.start < move.clause.end
+
+
+def _is_the_same(move: Move, mark: Mark) -> bool:
+    """Rather than another action further on in the clause."""
+    return _holds(move, mark) and (mark.start < move.action_end + _BESIDE or not move.action)
 
 
 def _overrules(mark: Mark, move: Move) -> bool:
@@ -107,7 +89,8 @@ def _sentence(passage: Passage, mark: Mark) -> Clause | None:
     """None where the rules know that the words are a joke, a role play or someone else's."""
     clauses = passage.clauses
     first = last = next((n for n, clause in enumerate(clauses) if mark.start < clause.end), -1)
-    if first < 0 or (clauses[first].mood in _UNMEANT and not passage.is_foreign):
+    unmeant = _UNMEANT - {Mood.SUPPOSED} if mark.stance_sure >= PLAINLY else _UNMEANT
+    if first < 0 or (clauses[first].mood in unmeant and not passage.is_foreign):
         return None
     while first and clauses[first].continues:
         first -= 1

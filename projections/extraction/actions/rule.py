@@ -221,7 +221,8 @@ def _marked_consent(passage: Passage) -> tuple[int, int] | None:
     marks = passage.marks
     if not marks or "?" in passage.folded or any(mark.stance != "yes" for mark in marks):
         return None
-    yes = marks[0]
+    opening = takewhile(lambda mark: mark.label == "consent", marks)
+    yes = max(opening, key=lambda mark: mark.sure, default=marks[0])
     is_sure = yes.label == "consent" and min(yes.sure, yes.stance_sure) >= _CONSENT_SURE
     return (yes.start, yes.end) if is_sure else None
 

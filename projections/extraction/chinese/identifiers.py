@@ -27,7 +27,7 @@ GRAMMAR = Grammar(
 
 IDENTIFIERS = IdentifierWords(
     names={
-        "order_id": rf"[订訂定][单單]{_NUMBER}|单号|哪[一个笔]{{1,2}}订单",
+        "order_id": rf"[订訂定][单單]{_NUMBER}|(?<!保)单号|哪[一个笔]{{1,2}}订单",
         "ticket_id": rf"(?:工[单單]|投诉|服务单|售后|案件|受理){_NUMBER}",
         "tracking_id": (
             rf"(?:快[递遞]|物流|[运運][单單]|包裹|追踪|跟踪|顺丰|[圆中申]通|韵达){_NUMBER}"
@@ -37,7 +37,7 @@ IDENTIFIERS = IdentifierWords(
             r"手[机機][号號][码碼]?|(?:联系)?[电電][话話](?:号码?)?"
             r"|联系(?:方式|号码)|座机"
         ),
-        "account": r"[账帐][号户]|会员卡?号|客户编?号",
+        "account": r"[账帐][号户]|会员卡?号|客户编?号|保单号",
         "username": r"用户名|微信号?|qq号?",
         "postcode": r"邮编|邮政编码",
         "other": (
