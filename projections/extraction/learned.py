@@ -82,6 +82,7 @@ _NEXT = 16
 _FROM = re.compile(" (?:from |starting |as of )?")
 _ENDED = frozenset((*IDS, "allergy", "condition", "diet", "avoids", "requires", "home", "employer",
                     "job", "address", "phone", "email", "membership", "seat", "meal"))  # fmt: skip
+_CAPITALISED = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)?")
 _SENTENCE_END = re.compile(r"[.!?](?:\s|\Z)|[。！？\n]")
 
 
@@ -125,7 +126,7 @@ def marked_values(
     marks: Sequence[Mark], text: str, at: datetime, language: str, dialogue: Dialogue
 ) -> list[Value]:
     expected, values = _expected(dialogue), []
-    for mark in _joined(marks, text):
+    for mark in _whole_name(marks, text, expected) or _joined(marks, text):
         if mark.label not in VALUES or mark.label == "detail":
             continue
         if _is_retyped(text[mark.start : mark.end], mark, dialogue):
@@ -146,6 +147,17 @@ def marked_values(
                     expected.remove(label)
                 break
     return values
+
+
+def _whole_name(marks: Sequence[Mark], text: str, expected: Sequence[str]) -> list[Mark]:
+    """Read alone, a rare surname may be anything. As all the answer to "Your name?", it is one."""
+    if {*expected} - {_ANYTHING} != {"name"} or len(marks) != 1 or not _CAPITALISED.fullmatch(text):
+        return []
+    mark = marks[0]
+    if mark.bare < 0.5 or mark.label not in ("name", "detail") or mark.found >= SURE:
+        return []
+    whole = {"start": 0, "end": len(text), "label": "name", "sure": SURE, "found": SURE}
+    return [mark.model_copy(update=whole)]
 
 
 def _joined(marks: Sequence[Mark], text: str) -> list[Mark]:

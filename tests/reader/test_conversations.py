@@ -47,6 +47,8 @@ I'm Karim Belhadj || Thanks, got it.⏎⏎Best,⏎KB => name=Karim Belhadj
 >And the address? || um, forty two Alder Grove, Wigan => address=42 Alder Grove, Wigan
 >请问您多大年纪？ || 四十三了 => age=43
 >方便提供保单号吗？ || PB7720-104455 => account_id=PB7720-104455
+>What name is it under? || Halliday => name=Halliday
+>What name is it under? || Sorry =>
 >Your date of birth? || 03.11.1918 || haha no. 03.11.1981 => birthday=03.11.1981
 """.strip().splitlines()  # noqa: E501
 
