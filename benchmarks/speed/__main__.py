@@ -1,6 +1,6 @@
 """Measures Afterlog beside its peers and beside bare baselines, and writes tables and a chart.
 
-    python -m benchmarks.speed DATA_FOLDER [--sections peers fleet load subject store]
+    python -m benchmarks.speed DATA_FOLDER [--sections peers cost fleet load subject store]
 
 It needs Linux. The first run installs each peer in an environment of its own. Hindsight's
 PostgreSQL needs micromamba, and the fleet needs what `make fleet-up` does.
@@ -10,11 +10,11 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed import comparison, fleet, load, report, scale
+from benchmarks.speed import comparison, cost, fleet, load, report, scale
 from benchmarks.speed.environments import REQUIREMENTS, UnavailablePeerError
 
 _DOCS = Path(__file__).parents[2] / "docs" / "speed"
-_SECTIONS = ("peers", "fleet", "load", "subject", "store")
+_SECTIONS = ("peers", "cost", "fleet", "load", "subject", "store")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -40,6 +40,7 @@ def main() -> None:
     out = arguments.out or (_DOCS if arguments.size == 1 else None)
     runs = {
         "peers": partial(comparison.compare, peers=arguments.peers),
+        "cost": cost.measure,
         "fleet": fleet.measure,
         "load": load.measure,
         "subject": scale.of_a_subject,
