@@ -12,7 +12,7 @@ after an error, throw the projector away and open another, which starts at Click
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from afterlog.errors import ConfigurationError
@@ -29,8 +29,7 @@ from afterlog.streams.log.port import Position, Stored, scan
 logger = logging.getLogger("afterlog")
 
 FLUSH_SECONDS = 1.0
-"""ClickHouse makes a part of every insert, and prefers about one a second."""
-_QUIET_SECONDS = 0.5
+"""ClickHouse makes a part of every insert, and takes at most about one a second well."""
 _FLUSH_BYTES = 4 * 1024 * 1024
 
 
@@ -62,6 +61,7 @@ class Projector:
         partition: int,
         checkpoint: Checkpoint,
         flush_seconds: float,
+        on_flush: Callable[[], None],
     ) -> None:
         self.generation = generation
         self.partition = partition
@@ -72,8 +72,9 @@ class Projector:
         self._unflushed: list[Batch] = []
         self._unflushed_bytes = 0
         self._flushing: asyncio.Task[None] | None = None
-        self._flushed_at = self._folded_at = time.monotonic()
+        self._unflushed_since = 0.0
         self._flush_seconds = flush_seconds
+        self._on_flush = on_flush
 
     @classmethod
     async def open(
@@ -82,8 +83,9 @@ class Projector:
         generation: Generation,
         partition: int,
         flush_seconds: float = FLUSH_SECONDS,
+        on_flush: Callable[[], None] = lambda: None,
     ) -> "Projector":
-        """`flush_seconds` holds while records keep coming. In a lull, somebody may be waiting."""
+        """`on_flush` is called when one has ended, well or not."""
 
         async def start() -> Checkpoint:
             await generation.schema.ensure(generation.number)
@@ -97,7 +99,7 @@ class Projector:
                 "one, drop the ClickHouse tables (embedded: delete the projections folder)."
             )
         await generation.working.settle(partition, checkpoint.offset)
-        return cls(journal, generation, partition, checkpoint, flush_seconds)
+        return cls(journal, generation, partition, checkpoint, flush_seconds, on_flush)
 
     @property
     def flushed(self) -> int:
@@ -116,14 +118,17 @@ class Projector:
             await self.catch_up(fresh[0].offset)
             await self._fold(fresh)
 
-    async def tick(self) -> None:
-        """Starts a flush if one is due, without waiting for it."""
+    async def tick(self, seconds: float | None = None) -> None:
+        """Starts a flush if one is due, without waiting for it.
+
+        One is due whenever the clock passes a multiple of `seconds`, or else of `flush_seconds`.
+        So a worker's partitions flush together, and share their inserts. With 0 it is due now.
+        """
         if self._flushing and self._flushing.done():
             await self._finish_flush()
-        now = time.monotonic()
-        is_quiet = now - self._folded_at >= _QUIET_SECONDS
-        pause = FLUSH_SECONDS if is_quiet else self._flush_seconds
-        if not self._flushing and now - self._flushed_at >= pause:
+        every = self._flush_seconds if seconds is None else seconds
+        is_due = not every or time.monotonic() // every > self._unflushed_since // every
+        if is_due and not self._flushing:
             self._start_flush()
 
     async def flush(self) -> None:
@@ -131,9 +136,8 @@ class Projector:
         self._start_flush()
         await self._finish_flush()
 
-    async def check(self) -> None:
-        """Notices a store that lost data while there was nothing to write to it."""
-        await self.check_tables()
+    async def check_working_memory(self) -> None:
+        """This and the next notice a store that lost data while there was nothing to write."""
         await self._publish(self.applied, Batch(self.partition))
 
     async def check_tables(self) -> None:
@@ -152,8 +156,9 @@ class Projector:
             position = Position(record.partition, record.offset)
             logger.error("Quarantined the record at %s: %s", position, record.reason)
         start, self.applied = self.applied, records[-1].offset + 1
+        if not self._unflushed:
+            self._unflushed_since = time.monotonic()
         self._unflushed.append(batch)
-        self._folded_at = time.monotonic()
         self._unflushed_bytes += sum(len(record.value) for record in records)
         await self._publish(start, batch)
         if self._unflushed_bytes >= _FLUSH_BYTES:
@@ -171,8 +176,8 @@ class Projector:
     def _start_flush(self) -> None:
         if self._unflushed:
             self._flushing = asyncio.create_task(self._write(self._unflushed, self.applied))
+            self._flushing.add_done_callback(lambda _: self._on_flush())
             self._unflushed, self._unflushed_bytes = [], 0
-            self._flushed_at = time.monotonic()
 
     async def _finish_flush(self) -> None:
         if self._flushing:

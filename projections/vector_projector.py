@@ -32,22 +32,26 @@ class VectorProjector:
         self._embedder = embedder
         self._table = VectorTable(clickhouse, embedder.name)
 
-    async def step(self, generation: Generation, partition: int) -> bool:
-        """Moves on by one batch. False if there was nothing to do."""
-        checkpoints = self._table.checkpoints(generation.number)
-        done = await checkpoints.read(partition)
-        flushed = await generation.tables.checkpoints.read(partition)
-        if done.offset >= flushed.offset:
-            return False
-        limit = min(_RECORDS_PER_STEP, flushed.offset - done.offset)
-        records = await self._log.read(partition, done.offset, limit)
-        end = min(records[-1].offset + 1, flushed.offset)
-        if subjects := {record.key.hex() for record in records if not _is_receipt(record)}:
-            rows = await generation.tables.rows(subjects, end, start=done.offset)
-            (await generation.tables.checkpoints.read(partition)).require(flushed)
+    async def step(self, generation: Generation, *partitions: int) -> bool:
+        """Moves on by one batch of each, with one insert. False if there was nothing to do."""
+        checkpoints, tables = self._table.checkpoints(generation.number), generation.tables
+        done = await checkpoints.read_all(partitions)
+        flushed = await tables.checkpoints.read_all(partitions)
+        spans, subjects = {}, set[str]()
+        for partition in partitions:
+            start, end = done[partition].offset, flushed[partition].offset
+            if start < end:
+                limit = min(_RECORDS_PER_STEP, end - start)
+                records = await self._log.read(partition, start, limit)
+                spans[partition] = range(start, min(records[-1].offset + 1, end))
+                subjects.update(record.key.hex() for record in records if not _is_receipt(record))
+        if subjects:
+            rows = await tables.rows_within(subjects, spans, self._log.partitions)
+            for partition, checkpoint in (await tables.checkpoints.read_all(partitions)).items():
+                checkpoint.require(flushed[partition])
             await self._embed(_texts_in(rows))
-        await checkpoints.advance(partition, done, end)
-        return True
+        await asyncio.gather(*(checkpoints.advance(p, done[p], s.stop) for p, s in spans.items()))
+        return bool(spans)
 
     async def _embed(self, rows: list[tuple[Source, str]]) -> None:
         held = await self._table.held({row.subject_hash for row, _ in rows}) if rows else set()

@@ -1,4 +1,4 @@
-"""Waiting for a change in this process, and running blocking calls off the event loop."""
+"""Waiting for a change, sharing a request between tasks, and running blocking calls in threads."""
 
 import asyncio
 import contextlib
@@ -7,7 +7,15 @@ import queue
 import sys
 import threading
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+_CLOSE_SECONDS = 30
+_BACKGROUND_NICENESS = 10
+_HEAD_START_SECONDS = 0.0005
 
 
 class Signal:
@@ -37,12 +45,47 @@ class Signal:
                 await self._changed.wait()
 
 
-T = TypeVar("T")
-U = TypeVar("U")
+class Batcher(Generic[T, U]):
+    """Serves the calls that gather during one run of a job with a single further run.
 
-_CLOSE_SECONDS = 30
-_BACKGROUND_NICENESS = 10
-_HEAD_START_SECONDS = 0.0005
+    A run starts after each of its calls was made, so its answer is as fresh as one's own would be.
+    It is cancelled once nobody waits for it.
+    """
+
+    def __init__(self, job: Callable[[list[T]], Awaitable[U]], linger: float = 0) -> None:
+        """`linger` is how long a first call waits for others, beyond one turn of the event loop."""
+        self._job = job
+        self._linger = linger
+        self._gathering: _Batch[T, U] | None = None
+        self._turn = asyncio.Lock()
+
+    async def submit(self, item: T) -> U:
+        batch = self._gathering
+        if batch is None or not batch.waiting:
+            items: list[T] = []
+            batch = self._gathering = _Batch(items, asyncio.create_task(self._run(items)))
+        batch.items.append(item)
+        batch.waiting += 1
+        try:
+            return await asyncio.shield(batch.run)
+        finally:
+            batch.waiting -= 1
+            if not batch.waiting:
+                batch.run.cancel()
+
+    async def _run(self, items: list[T]) -> U:
+        if self._linger:
+            await asyncio.sleep(self._linger)
+        async with self._turn:
+            self._gathering = None
+            return await self._job(items)
+
+
+@dataclass(slots=True)
+class _Batch(Generic[T, U]):
+    items: list[T]
+    run: asyncio.Task[U]
+    waiting: int = 0
 
 
 class Threads:

@@ -57,7 +57,9 @@ class Keyring:
         keys: dict[str, DataKey | None] = {i: key for i in ids if (key := self._by_id.get(i))}
         keys |= {key_id: None for key_id in ids if key_id in self._erasures.key_ids}
         missing = [key_id for key_id in ids if key_id not in keys]
-        stored = await self._store.get(missing) if missing else {}
+        stored = await self._store.recent(missing) if missing and self._control else {}
+        if older := [key_id for key_id in missing if key_id not in stored]:
+            stored |= await self._store.get(older)
         for key_id in missing:
             if key_id not in stored:
                 # Erasure leaves a marker, so this is never a reason to skip a record.

@@ -13,9 +13,6 @@ collect_less_often()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# At the default, flushing a few rows at a time would be a third of the tests' work.
-os.environ.setdefault("AFTERLOG_FLUSH_SECONDS", "8")
-
 
 def pytest_sessionstart(session):
     """A store with no embedder reads only with a cached encoder, so fetch it before any test."""

@@ -193,6 +193,11 @@ class ProjectedKeyStore:
             keys |= merge(found, (tail[key_id] for key_id in some if key_id in tail))
         return keys
 
+    async def recent(self, ids: Collection[str]) -> dict[str, StoredKey]:
+        """Each new session brings a worker a new key, which would otherwise cost two queries."""
+        tail = await self._tail.up_to(await self._log.end(0))
+        return {key_id: tail[key_id] for key_id in ids if key_id in tail}
+
     async def of_subject(self, subject_hash: str) -> list[StoredKey]:
         found, tail = await self._look_up(partial(self._table.by_subject, subject_hash))
         recent = (key for key in tail.values() if key.subject_hash == subject_hash)
@@ -217,7 +222,7 @@ class ProjectedKeyStore:
         await self._table.outlive_old_parts()
 
     async def maintain(self) -> None:
-        """For one worker to call every second or so."""
+        """For one worker to call every few seconds."""
         if time.monotonic() - self._nudged_at >= self._segment_seconds:
             # Kafka compacts only closed segments, and closes one only when a record arrives.
             await self._log.append([NUDGE])
@@ -266,7 +271,16 @@ class _Tail:
         async with self._reading:
             if not self._start <= start <= min(self._end, self._start + _LONGEST_TAIL):
                 self._keys, self._start, self._end = {}, start, start
-            async for batch in scan(self._log, 0, self._end, end):
-                merge(self._keys, (key for _, key in decode(batch)))
-                self._end = batch[-1].offset + 1
-            return self._keys
+            return await self._read_to(end)
+
+    async def up_to(self, end: int) -> dict[str, StoredKey]:
+        """Nothing, if that is far ahead or would make it too long. `covering` then starts anew."""
+        async with self._reading:
+            is_near = end <= min(self._end + IDS_PER_QUERY, self._start + 2 * _LONGEST_TAIL)
+            return await self._read_to(end) if is_near else {}
+
+    async def _read_to(self, end: int) -> dict[str, StoredKey]:
+        async for batch in scan(self._log, 0, self._end, end):
+            merge(self._keys, (key for _, key in decode(batch)))
+            self._end = batch[-1].offset + 1
+        return self._keys

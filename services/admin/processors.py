@@ -16,6 +16,8 @@ from afterlog.services.views.reader_backlog import read_backlog
 
 _RECORDS_PER_STEP = 5000
 _IDLE_SECONDS = 0.05
+_QUIET_SECONDS = 0.5
+_NAP_SECONDS = 2
 _RECHECK_SECONDS = 5
 _LONGEST_GIVING_WAY = 60
 
@@ -46,7 +48,11 @@ class LiveProjection:
             await self._clear_up()
             self._generation = live = runtime.live
             self._projector = await Projector.open(
-                runtime.journal, live, self._partition, runtime.settings.flush_seconds
+                runtime.journal,
+                live,
+                self._partition,
+                runtime.settings.flush_seconds,
+                self._on_flush,
             )
             runtime.progressed.notify()  # It may be at the log's end already.
         return self._projector
@@ -71,15 +77,25 @@ class LiveProjection:
             raise
 
     async def _advance(self, projector: Projector) -> None:
-        log, flushed = self._runtime.stores.events, projector.flushed
+        runtime, log = self._runtime, self._runtime.stores.events
         if await log.wait(self._partition, projector.applied, _IDLE_SECONDS):
             end = await log.end(self._partition)
             await projector.catch_up(min(end, projector.applied + _RECORDS_PER_STEP))
+            runtime.folded_at = time.monotonic()
         else:
             await projector.check_tables()
-        await (projector.flush() if self._runtime.syncing else projector.tick())
-        if projector.flushed != flushed:
-            self._runtime.progressed.notify()
+        if runtime.syncing:
+            await projector.flush()
+        else:
+            await projector.tick(FLUSH_SECONDS if runtime.is_asked or self._is_lull else None)
+
+    @property
+    def _is_lull(self) -> bool:
+        """In the whole process. There is then nothing for the rows to wait for."""
+        return time.monotonic() - self._runtime.folded_at >= _QUIET_SECONDS
+
+    def _on_flush(self) -> None:
+        self._runtime.progressed.notify()
 
     async def flush(self, timeout: float) -> None:
         """Saves the next start some folding, if it can. Nothing is lost if it cannot."""
@@ -113,27 +129,22 @@ class _Follower(ABC):
 
     async def step(self) -> None:
         await _give_way_to_an_import(self._runtime)
-        partitions = list(self._share())
-        if not any([await self._step_partition(partition) for partition in partitions]):
+        live, due = self._runtime.live, {}
+        for partition in list(self._share()):
+            snapshot = await live.working.read(partition, {})
+            if not snapshot:
+                continue
+            reached = live.number, snapshot.flushed, len(self._runtime.control.teachings.counted)
+            if self._caught_up.get(partition) != reached:
+                due[partition] = reached
+        flushed = {partition: reached[1] for partition, reached in due.items()}
+        if not (due and await self._advance(live, flushed)):
+            self._caught_up.update(due)
             await self._idle()
 
-    async def _step_partition(self, partition: int) -> bool:
-        """False if there is no more to do."""
-        live = self._runtime.live
-        snapshot = await live.working.read(partition, {})
-        if not snapshot:
-            return False
-        reached = live.number, snapshot.flushed, len(self._runtime.control.teachings.counted)
-        if self._caught_up.get(partition) == reached:
-            return False
-        if await self._advance(live, partition, snapshot.flushed):
-            return True
-        self._caught_up[partition] = reached
-        return False
-
     @abstractmethod
-    async def _advance(self, live: Generation, partition: int, flushed: int) -> bool:
-        """Moves on by one batch. False if there is no more to do."""
+    async def _advance(self, live: Generation, flushed: dict[int, int]) -> bool:
+        """Moves on by one batch of each of these partitions. False if there is no more to do."""
 
     @abstractmethod
     async def _idle(self) -> None: ...
@@ -142,14 +153,14 @@ class _Follower(ABC):
 class LiveVectors(_Follower):
     """Embeds new texts."""
 
-    async def _advance(self, live: Generation, partition: int, flushed: int) -> bool:
+    async def _advance(self, live: Generation, flushed: dict[int, int]) -> bool:
         runtime, stores = self._runtime, self._runtime.stores
-        embedder = await runtime.vectorizer.embedder() if flushed else None
+        embedder = await runtime.vectorizer.embedder() if any(flushed.values()) else None
         if embedder is None:
             return False
         projector = VectorProjector(stores.events, stores.clickhouse, runtime.vectorizer, embedder)
         try:
-            has_moved = await projector.step(runtime.live, partition)
+            has_moved = await projector.step(runtime.live, *flushed)
         except UnavailableError:
             # The table of vectors may be gone, which no other projection would notice.
             await runtime.control.refresh()
@@ -160,16 +171,24 @@ class LiveVectors(_Follower):
         return has_moved
 
     async def _idle(self) -> None:
-        await asyncio.sleep(_IDLE_SECONDS if self._runtime.syncing else FLUSH_SECONDS / 4)
+        runtime = self._runtime
+        if not runtime.syncing:
+            is_wanted = runtime.is_asked or not runtime.settings.is_fleet
+            await runtime.progressed.next(FLUSH_SECONDS / 4 if is_wanted else _NAP_SECONDS)
+        await asyncio.sleep(_IDLE_SECONDS)  # The flush that woke it may be one of several.
 
 
 class LiveReadings(_Follower):
     """Has the learned reader read the turns that were logged without a reading."""
 
-    async def _advance(self, live: Generation, partition: int, flushed: int) -> bool:
-        is_behind = await read_backlog(self._runtime, live, partition)
+    async def _advance(self, live: Generation, flushed: dict[int, int]) -> bool:
+        steps = (read_backlog(self._runtime, live, partition) for partition in flushed)
+        outcomes = await asyncio.gather(*steps, return_exceptions=True)
+        for outcome in outcomes:
+            if isinstance(outcome, BaseException):
+                raise outcome
         self._runtime.progressed.notify()
-        return is_behind
+        return any(outcomes)
 
     async def _idle(self) -> None:
         """Live turns come with their readings, so there is seldom anything to find."""
@@ -180,6 +199,8 @@ class LiveReadings(_Follower):
             if len(switches) > seen:
                 return
             await runtime.progressed.next(FLUSH_SECONDS / 4)
+            if runtime.is_asked:
+                return
 
 
 async def _give_way_to_an_import(runtime: Runtime) -> None:

@@ -24,26 +24,34 @@ from afterlog.streams.concurrency import Signal
 from afterlog.streams.log.kafka.consumer_group import Delivery, Group, Membership, consume
 from afterlog.streams.log.port import Stored
 
-# Drives the projector of one partition with what Faust delivers.
-# ClickHouse's checkpoint is the truth about where a partition stands, and Kafka's committed offset
-# only says where Faust resumes. So whatever Faust repeats is dropped, whatever it leaves out is
-# read from the log, and a worker that has lost the partition without knowing writes the same rows
-# as its successor.
-
+logger = logging.getLogger("afterlog")
 
 _INBOX_BYTES = 1024 * 1024
-_TICK_SECONDS = FLUSH_SECONDS / 4
-_QUIET_SECONDS = 1.0
+_DRAIN_SECONDS = 10
+_BEAT_SECONDS = FLUSH_SECONDS
+"""A worker's partitions all wake when the clock passes a multiple of it, and so share requests."""
+_BEATS_PER_TABLE_CHECK = 3
 
 
 class HeldPartition(LiveProjection):
+    """Drives the projector of one partition with what Faust delivers.
+
+    ClickHouse's checkpoint is the truth about where a partition stands, and Kafka's committed
+    offset only says where Faust resumes. So whatever Faust repeats is dropped, whatever it leaves
+    out is read from the log, and a worker that has lost the partition without knowing writes the
+    same rows as its successor.
+    """
+
     def __init__(self, runtime: Runtime, partition: int) -> None:
         super().__init__(runtime, partition)
         self._inbox: list[Delivery] = []
         self._inbox_bytes = 0
         self._unacknowledged: deque[Delivery] = deque()
         self._delivered = 0
-        self._active_at = time.monotonic()
+        self._active_beat = _beat()
+        self._wanted = 0
+        """Some call waits for ClickHouse to have all before this offset."""
+        self._is_asked = self._has_flushed = False
         self._changed = Signal()
         self._closing = False
         self._drained = False
@@ -56,25 +64,43 @@ class HeldPartition(LiveProjection):
             self._inbox_bytes += len(delivery.record.value)
             self._changed.notify()
 
+    def hurry(self) -> None:
+        """Has it flush all that the log holds now."""
+        self._is_asked = True
+        self._changed.notify()
+
     async def drain(self, timeout: float) -> None:
         """Flushes and acknowledges what it has, if it can. Nothing is lost if it cannot."""
         self._closing = True
         self._changed.notify()
         await self._changed.until(lambda: self._drained, timeout)
 
-    @property
-    def _is_draining(self) -> bool:
-        return self._closing and not self._drained
+    def _on_flush(self) -> None:
+        super()._on_flush()
+        self._has_flushed = True
+        self._changed.notify()
+
+    def _has_work(self) -> bool:
+        is_draining = self._closing and not self._drained
+        return bool(self._inbox) or self._is_asked or self._has_flushed or is_draining
 
     async def _advance(self, projector: Projector) -> None:
         await projector.catch_up(self._delivered)  # What an earlier projector took with it.
-        await self._changed.until(lambda: bool(self._inbox) or self._is_draining, _TICK_SECONDS)
+        next_beat = (_beat() + 1.001) * _BEAT_SECONDS
+        await self._changed.until(self._has_work, next_beat - time.monotonic())
+        is_asked, self._is_asked, self._has_flushed = self._is_asked, False, False
         for run in _consecutive_runs(self._take()):
             await projector.apply(run)
-        if time.monotonic() - self._active_at >= _QUIET_SECONDS:
-            await self._look_around(projector)
+            self._runtime.folded_at = time.monotonic()
+        if is_asked or _beat() > self._active_beat + 1:
+            await self._look_around(projector, is_asked)
         closing = self._closing and not self._inbox
-        await (projector.flush() if closing else projector.tick())
+        if closing:
+            await projector.flush()
+        elif projector.flushed < self._wanted:
+            await projector.tick(0)
+        else:
+            await projector.tick(FLUSH_SECONDS if self._is_lull else None)
         self._acknowledge(projector.flushed)
         if closing:
             self._drained = True
@@ -85,19 +111,28 @@ class HeldPartition(LiveProjection):
         if taken:
             self._unacknowledged += taken
             self._delivered = taken[-1].record.offset + 1
-            self._active_at = time.monotonic()
+            self._active_beat = _beat()
             self._changed.notify()
         return [delivery.record for delivery in taken]
 
-    async def _look_around(self, projector: Projector) -> None:
+    async def _look_around(self, projector: Projector, is_asked: bool) -> None:
         """With nothing delivered, nothing would show a store that lost data or has to be filled."""
-        await projector.check()
-        await projector.catch_up(await self._runtime.stores.events.end(self._partition))
-        self._active_at = time.monotonic()
+        beat, end = _beat(), await self._runtime.stores.events.end(self._partition)
+        if end <= projector.flushed and (is_asked or not beat % _BEATS_PER_TABLE_CHECK):
+            await projector.check_tables()
+        await projector.check_working_memory()
+        await projector.catch_up(end)
+        self._active_beat = max(self._active_beat, beat - 1)
+        if is_asked:
+            self._wanted = projector.applied
 
     def _acknowledge(self, flushed: int) -> None:
         while self._unacknowledged and self._unacknowledged[0].record.offset < flushed:
             self._unacknowledged.popleft().acknowledge()
+
+
+def _beat() -> int:
+    return int(time.monotonic() // _BEAT_SECONDS)
 
 
 def _consecutive_runs(records: Iterable[Stored]) -> list[list[Stored]]:
@@ -108,11 +143,6 @@ def _consecutive_runs(records: Iterable[Stored]) -> list[list[Stored]]:
         else:
             runs.append([record])
     return runs
-
-
-logger = logging.getLogger("afterlog")
-
-_DRAIN_SECONDS = 10
 
 
 class Share:
@@ -144,6 +174,10 @@ class Share:
     async def deliver(self, partition: int, delivery: Delivery) -> None:
         if held := self._held.get(partition):
             await held[0].deliver(delivery)
+
+    def hurry(self) -> None:
+        for partition, _ in self._held.values():
+            partition.hurry()
 
     async def close(self) -> None:
         self._closed = True
@@ -191,12 +225,14 @@ class _Worker:
         self._kafka = kafka
         self._access = kafka_access(kafka)
         self._stack = stack
+        self._share = Share(runtime)
+        self._start("requests", self._take_requests)
 
     async def start_folding(self, reads: bool) -> None:
-        share = Share(self.runtime)
+        share = self._share
         self._start("consumer", partial(consume, self._access, self._group("fold"), share))
         self._stack.push_async_callback(share.close)
-        self._start("keys", partial(self._maintain_keys, share))
+        self._start("keys", self._maintain_keys)
         if reads:
             self._start("readings", LiveReadings(self.runtime, lambda: share).step)
         await start_chores(self.runtime, self._stack)
@@ -207,12 +243,23 @@ class _Worker:
         self._start("vectors", LiveVectors(self.runtime, lambda: membership.partitions).step)
         self._start("readings", LiveReadings(self.runtime, lambda: membership.partitions).step)
 
-    async def _maintain_keys(self, share: Share) -> None:
-        keys = self.runtime.stores.keys
+    async def _take_requests(self) -> None:
+        runtime = self.runtime
+        assert runtime.stores.flush_requests
+        if await runtime.stores.flush_requests.receive():
+            runtime.asked_at = time.monotonic()
+            runtime.progressed.notify()
+            self._share.hurry()
+
+    async def _maintain_keys(self) -> None:
+        keys, pause = self.runtime.stores.keys, FLUSH_SECONDS
         assert isinstance(keys, ProjectedKeyStore)
-        if 0 in share:  # Any worker could, and one is enough.
+        if 0 in self._share:  # Any worker could, and one is enough.
             await keys.maintain()
-        await asyncio.sleep(FLUSH_SECONDS)
+            # Nobody waits for it: a look-up reads from the topic what the table lacks.
+            longest = min(self.runtime.settings.flush_seconds, self._kafka.key_segment_ms / 1000)
+            pause = max(pause, longest)
+        await asyncio.sleep(pause)
 
     def _group(self, name: str) -> Group:
         kafka = self._kafka

@@ -7,7 +7,11 @@ from typing import Any
 from afterlog.errors import ConfigurationError
 from afterlog.projections.stores.clickhouse.connections import ClickHouseServer
 from afterlog.projections.stores.key_store import ProjectedKeyStore
-from afterlog.projections.stores.working_memory.redis import RedisServer, RedisWorkingMemory
+from afterlog.projections.stores.working_memory.redis import (
+    RedisFlushRequests,
+    RedisServer,
+    RedisWorkingMemory,
+)
 from afterlog.services.core.fleet_settings import (
     ClickHouseSettings,
     Connection,
@@ -46,6 +50,7 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
         ),
         patience=settings.patience_seconds,
         scrub_working=redis_server.scrub,
+        flush_requests=RedisFlushRequests(redis_server, kafka.prefix),
     )
 
 

@@ -6,12 +6,12 @@ import operator
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from afterlog.errors import UnavailableError
 from afterlog.projections.rows import RecordRow
 from afterlog.projections.stores.working_memory.port import Tail
-from afterlog.services.core.runtime import Runtime
+from afterlog.services.core.runtime import ASKING_SECONDS, Runtime
 from afterlog.streams.journal import Appended
 from afterlog.streams.log.port import Position
 
@@ -55,6 +55,14 @@ async def until_readable(runtime: Runtime, appended: Sequence[Appended]) -> bool
     return True
 
 
+async def ask_for_a_flush(runtime: Runtime) -> None:
+    """Without that, or if the request is lost, rows gather for up to `flush_seconds`."""
+    runtime.asked_at = time.monotonic()
+    if runtime.stores.flush_requests:
+        with suppress(UnavailableError):
+            await runtime.stores.flush_requests.send()
+
+
 async def wait_for(
     runtime: Runtime,
     behind: Callable[[], Awaitable[list[str]]],
@@ -63,6 +71,7 @@ async def wait_for(
 ) -> None:
     """Waits until `behind` names nothing. Fails if a job here, or one of these, is held up."""
     deadline = time.monotonic() + (timeout or math.inf)
+    asked_about: list[str] = []
     runtime.syncing += 1
     try:
         while names := await behind():
@@ -71,6 +80,9 @@ async def wait_for(
                     raise fault
             if time.monotonic() >= deadline:
                 raise UnavailableError(f"Still catching up: {', '.join(names)}.")
+            if names != asked_about or time.monotonic() >= runtime.asked_at + ASKING_SECONDS:
+                asked_about = names
+                await ask_for_a_flush(runtime)
             await runtime.progressed.next(_POLL_SECONDS)
     finally:
         runtime.syncing -= 1

@@ -1,7 +1,9 @@
 """The stores and shared parts that every service works with, whichever back end they are."""
 
+import asyncio
 import copy
 import math
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -19,7 +21,7 @@ from afterlog.projections.rulebook.teaching import Teaching
 from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.clickhouse.schema import Schema
 from afterlog.projections.stores.clickhouse.tables import Tables
-from afterlog.projections.stores.working_memory.port import WorkingMemory
+from afterlog.projections.stores.working_memory.port import FlushRequests, WorkingMemory
 from afterlog.services.core.settings import Settings
 from afterlog.streams.concurrency import Signal
 from afterlog.streams.control.events import GenerationStarted
@@ -30,6 +32,9 @@ from afterlog.streams.events.governance import Erased
 from afterlog.streams.journal import Journal
 from afterlog.streams.keyring import Keyring
 from afterlog.streams.log.port import KeyStore, Log
+
+ASKING_SECONDS = 1.0
+"""How often a call that waits for ClickHouse asks for a flush."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +52,8 @@ class Stores:
     """How many seconds a call waits for projections that are behind."""
     scrub_working: Callable[[], Awaitable[None]] | None = None
     """If working memory may have files, takes out of them what it has let go."""
+    flush_requests: FlushRequests | None = None
+    """If other processes fold the log."""
 
 
 class Runtime:
@@ -71,6 +78,9 @@ class Runtime:
         """A projector in this process has moved on."""
         self.syncing = 0
         """How many calls are waiting for a flush. Projectors in this process then do not dawdle."""
+        self.asked_at = -math.inf
+        """When a flush was last asked for, here or, in a worker, by any process."""
+        self.folded_at = -math.inf
         self.imported_at = -math.inf
         """When this process last took in a batch of an import, by the monotonic clock."""
         self.teachings: dict[tuple[str, str], Teaching] = {}
@@ -95,6 +105,11 @@ class Runtime:
     @property
     def live(self) -> Generation:
         return self.generation(self._pinned or self.control.state.live.number)
+
+    @property
+    def is_asked(self) -> bool:
+        """Whether some call still waits for the projections. It would have asked again."""
+        return time.monotonic() < self.asked_at + 1.5 * ASKING_SECONDS
 
     def pinned_to(self, generation: int) -> "Runtime":
         """The same stores, as they would be were that generation live."""
@@ -139,7 +154,9 @@ class Runtime:
 
     async def ends(self) -> list[int]:
         log = self.stores.events
-        return [await log.end(partition) for partition in range(log.partitions)]
+        if log.partitions == 1:
+            return [await log.end(0)]
+        return await asyncio.gather(*map(log.end, range(log.partitions)))
 
     def _let_go(self, erased: Erased) -> None:
         for vectorizer in self._vectorizers.values():

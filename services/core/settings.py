@@ -232,11 +232,10 @@ class Settings(
     """Masks card numbers, passwords and API keys before they are logged."""
     purge_delay_seconds: float = Field(default=2, ge=0)
     """How long a hidden erasure waits for others to share its purge."""
-    flush_seconds: float = Field(default=1, ge=1, le=20)
+    flush_seconds: float = Field(default=10, ge=1, le=20)
     """How long rows gather before ClickHouse gets them, while calls keep coming.
 
-    More spares ClickHouse work. Reads do not wait for it, but on a fleet `sync`, purges and
-    questions across a tenant do.
+    No call waits that long: `sync`, purges, the feed and tenant-wide questions ask for a flush.
     """
     rule_processes: int | None = Field(default=None, ge=0, le=16)
     """Extra threads that read imported turns. By default one for each spare core, up to two."""

@@ -17,6 +17,8 @@ from afterlog.projections.facts import present, timeline
 from afterlog.projections.projector import Generation
 from afterlog.projections.stores.clickhouse.queries import backlogs
 from afterlog.services.core.dispatch import Caller, named_subject
+from afterlog.services.core.progress import ask_for_a_flush
+from afterlog.services.core.runtime import ASKING_SECONDS
 from afterlog.services.views.api_results import describe_fact
 from afterlog.services.views.loading import Current
 from afterlog.services.views.reads import Reads
@@ -84,6 +86,7 @@ class Feed:
             live = self._runtime.live
             epoch = self._epoch(live)
             ends = await live.tables.checkpoints.offsets(self._runtime.stores.events.partitions)
+            await self._hasten(ends)
             beginning, end = Cursor(epoch, [0] * len(ends)), Cursor(epoch, ends)
             start = (
                 beginning
@@ -101,6 +104,13 @@ class Feed:
                 return Changes(changes=changes, cursor=given)
             if is_at_the_end:
                 await self._runtime.progressed.next(min(_POLL_SECONDS, call.wait))
+
+    async def _hasten(self, flushed: list[int]) -> None:
+        """The feed goes by the tables, so while it is followed they are written each second."""
+        runtime = self._runtime
+        is_due = time.monotonic() >= runtime.asked_at + ASKING_SECONDS
+        if is_due and flushed != await runtime.ends():
+            await ask_for_a_flush(runtime)
 
     async def _page(
         self, live: Generation, caller: Caller, only: str | None, starts: list[int], ends: list[int]

@@ -96,6 +96,12 @@ class KeyStore(Protocol):
     async def get(self, ids: Collection[str]) -> dict[str, StoredKey]:
         """Sees every `put` that has returned, on any node. Unknown ids are left out."""
 
+    async def recent(self, ids: Collection[str]) -> dict[str, StoredKey]:
+        """Those that were put lately, if the store has a cheaper way to them than `get`.
+
+        As with a cached key, it is for the caller to know of one that was destroyed long before.
+        """
+
     async def of_subject(self, subject_hash: str) -> list[StoredKey]: ...
 
     async def scrub(self) -> None:

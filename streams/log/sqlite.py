@@ -204,6 +204,9 @@ class SqliteKeyStore:
             key.id: key for key in self._where("id IN (SELECT value FROM json_each(?))", wanted)
         }
 
+    async def recent(self, ids: Collection[str]) -> dict[str, StoredKey]:
+        return {}
+
     async def of_subject(self, subject_hash: str) -> list[StoredKey]:
         return self._where("subject_hash = ?", subject_hash)
 

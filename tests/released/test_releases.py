@@ -24,6 +24,8 @@ DELIBERATE = {
     "python afterlog.AsyncMemory.remember has None for source by default, not 'application'",
     "python afterlog.Memory.remember has None for source by default, not 'application'",
     "route /v1/remember has None for source by default, not 'application'",
+    # Whatever needs the tables sooner asks for a flush, so no call waits longer for it.
+    "settings has 10 for flush_seconds by default, not 1",
     # These defaults were applied after parsing, or are now. Leaving the option out means the same.
     "command afterlog brief has 1000 for --budget by default, not None",
     "command afterlog handover has 1000 for --budget by default, not None",

@@ -33,7 +33,8 @@ def _settings(mode):
         "clickhouse": "http://simulated",
     }
     given = servers if mode == "fleet" else {}
-    return load_settings(embedder="none", reader="none", purge_delay_seconds=0.2, **given)
+    pauses = {"purge_delay_seconds": 0.2, "flush_seconds": 1}  # A storm lasts only seconds.
+    return load_settings(embedder="none", reader="none", **pauses, **given)
 
 
 @cache

@@ -12,7 +12,7 @@ from afterlog.projections.stores.working_memory.local import LocalWorkingMemory
 from afterlog.services.core.runtime import Stores
 from afterlog.streams.concurrency import Signal
 from afterlog.streams.crypto.master_key import MasterKey
-from afterlog.streams.log.port import MAX_RECORD_BYTES, Position, Stored, partition_of
+from afterlog.streams.log.port import MAX_RECORD_BYTES, Position, Record, Stored, partition_of
 
 PATIENCE = 0.5
 
@@ -36,6 +36,7 @@ class Servers:
         self.database = database
         self.working = defaultdict(LocalWorkingMemory)
         """By store and generation."""
+        self.flush_requests = Topic(1)
         self.inserts = []
         """Of customers' rows, each as a statement and its parameters."""
         self._random = random
@@ -45,6 +46,10 @@ class Servers:
             _Log(topic, send, self._random) for topic in (self.events, self.control, self.keys)
         )
         clickhouse = _ClickHouse(self.database, self.inserts, send)
+        of_a_fleet = {
+            "patience": PATIENCE,
+            "flush_requests": _FlushRequests(self.flush_requests, send),
+        }
         return Stores(
             mode=mode,
             location="a simulation",
@@ -54,7 +59,7 @@ class Servers:
             keys=ProjectedKeyStore(keys, clickhouse, segment_seconds=3600),
             clickhouse=clickhouse,
             working=lambda store, number: _WorkingMemory(self.working[store, number], send),
-            **{"patience": PATIENCE} if mode == "fleet" else {},
+            **of_a_fleet if mode == "fleet" else {},
         )
 
 
@@ -133,6 +138,20 @@ class _WorkingMemory:
     async def wait(self, *arguments):
         reached = await self._memory.wait(*arguments)
         return await self._send("working", lambda: reached, False)
+
+
+class _FlushRequests:
+    def __init__(self, topic, send):
+        self._topic, self._send, self._heard = topic, send, 0
+
+    def send(self):
+        return self._send("working", lambda: self._topic.append(Record(b"", b"")), True)
+
+    async def receive(self):
+        (sent,) = self._topic.records
+        await self._topic.changed.until(lambda: len(sent) > self._heard, 1)
+        heard, self._heard = self._heard, await self._send("working", sent.__len__, False)
+        return self._heard > heard
 
 
 def at_once(coroutine):

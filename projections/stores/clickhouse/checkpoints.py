@@ -1,9 +1,11 @@
 """How far each projection has come in each partition."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from afterlog.errors import UnavailableError
 from afterlog.projections.stores.clickhouse.client import ClickHouse
+from afterlog.streams.concurrency import Batcher
 
 _READ = """
     WITH (
@@ -31,16 +33,26 @@ class Checkpoint(NamedTuple):
 
 
 class Checkpoints:
+    """Partitions that are read or advanced at once share the query, or the insert."""
+
     def __init__(self, clickhouse: ClickHouse, projection: str, tables: list[str]) -> None:
         self._clickhouse = clickhouse
         self._projection = projection
         self._tables = tables
         self._seen: dict[int, Checkpoint] = {}
+        self._reads: Batcher[None, tuple[str, dict[int, int]]] = Batcher(lambda _: self._read())
+        self._inserts: Batcher[object, None] = Batcher(
+            lambda rows: clickhouse.insert("checkpoints", rows)
+        )
 
     async def read(self, partition: int) -> Checkpoint:
-        incarnation, offsets = await self._read()
-        self._seen[partition] = Checkpoint(incarnation, offsets.get(partition, 0))
-        return self._seen[partition]
+        return (await self.read_all([partition]))[partition]
+
+    async def read_all(self, partitions: Iterable[int]) -> dict[int, Checkpoint]:
+        incarnation, offsets = await self._reads.submit(None)
+        found = {number: Checkpoint(incarnation, offsets.get(number, 0)) for number in partitions}
+        self._seen |= found
+        return found
 
     async def reaching(self, partition: int, offset: int) -> Checkpoint:
         """One seen earlier will do if it is that far. Read again after relying on it."""
@@ -48,7 +60,7 @@ class Checkpoints:
         return seen if seen and 0 < offset <= seen.offset else await self.read(partition)
 
     async def offsets(self, partitions: int) -> list[int]:
-        _, offsets = await self._read()
+        _, offsets = await self._reads.submit(None)
         return [offsets.get(partition, 0) for partition in range(partitions)]
 
     async def advance(self, partition: int, expected: Checkpoint, offset: int) -> Checkpoint:
@@ -56,7 +68,7 @@ class Checkpoints:
         (await self.read(partition)).require(expected)
         advanced = expected._replace(offset=offset)
         row = {"projection": self._projection, "partition": partition, **advanced._asdict()}
-        await self._clickhouse.insert("checkpoints", [row])
+        await self._inserts.submit(row)
         self._seen[partition] = advanced
         return advanced
 

@@ -30,6 +30,7 @@ from afterlog.projections.stores.clickhouse.schema import (
     VECTOR_TABLES,
     generation_tables,
 )
+from afterlog.streams.concurrency import Batcher
 from afterlog.streams.events.messages import ReadThrough
 
 TABLE_OF = {
@@ -42,6 +43,7 @@ TABLE_OF = {
 
 _MANY_IDS = 400
 _PROMPTS_PER_SESSION = 16
+_LINGER_SECONDS = 0.005
 
 Row = TypeVar("Row", RecordRow, Episode, Statement, NoteRow, ReceiptRow)
 Held = TypeVar("Held", Episode, Statement, NoteRow)
@@ -52,6 +54,7 @@ class Tables:
         self.clickhouse = clickhouse
         """For the queries in queries/, which are the only others to send SQL."""
         self._g = f"g{generation}"
+        self._inserts = Batcher(self._insert, _LINGER_SECONDS)
         self.checkpoints = Checkpoints(clickhouse, self._g, generation_tables(generation))
         self.readings = Checkpoints(
             clickhouse, f"{self._g} readings", generation_tables(generation)
@@ -67,7 +70,13 @@ class Tables:
         return self._sweeps.setdefault(teaching_id, checkpoints)
 
     async def insert(self, entries: Sequence[Entry], quarantined: Sequence[Quarantined]) -> None:
+        """Partitions that flush at once share one insert a table."""
+        await self._inserts.submit((entries, quarantined))
+
+    async def _insert(self, flushes: list[tuple[Sequence[Entry], Sequence[Quarantined]]]) -> None:
         insert, g = self.clickhouse.insert, self._g
+        entries = [entry for some, _ in flushes for entry in some]
+        quarantined = [record for _, some in flushes for record in some]
         rows = Rows.of(entries)
         await insert(f"into_episodes_{g}", rows.episodes)
         await insert(f"into_facts_{g}", rows.statements)
@@ -115,10 +124,42 @@ class Tables:
         )
         return Rows(episodes, statements, notes)
 
+    async def rows_within(
+        self, subjects: Collection[str], spans: Mapping[int, range], partitions: int
+    ) -> Rows:
+        """The same for several partitions, given the offsets in each."""
+        each = [spans.get(partition, range(0)) for partition in range(partitions)]
+        key, rows = "subject_hash, seq, n", Rows([], [], [])
+        within = f"""WHERE subject_hash IN {{subjects:Array(String)}}
+            AND `offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
+            AND `offset` >= arrayElement({{starts:Array(UInt64)}}, {PARTITION} + 1)
+            AND `offset` < arrayElement({{ends:Array(UInt64)}}, {PARTITION} + 1)
+            ORDER BY {key} LIMIT 1 BY {key}"""
+
+        async def select(row: type[Held], some: list[str], found: list[Held]) -> None:
+            found += await self.clickhouse.select_rows(
+                row,
+                f"FROM {self.table_of(row)} {within}",
+                subjects=some,
+                start=min(span.start for span in spans.values()),
+                before=max(span.stop for span in spans.values()),
+                starts=[span.start for span in each],
+                ends=[span.stop for span in each],
+                partitions=partitions,
+            )
+
+        for some in chunks(subjects):
+            await asyncio.gather(
+                select(Episode, some, rows.episodes),
+                select(Statement, some, rows.statements),
+                select(NoteRow, some, rows.notes),
+            )
+        return rows
+
     async def select(
         self, row: type[Row], subjects: Collection[str], before: int, *, start: int = 0
     ) -> list[Row]:
-        """The same, from one table."""
+        """As `rows`, from one table."""
         key = "subject_hash, seq" if row is RecordRow else "subject_hash, seq, n"
         return await self.clickhouse.select_rows(
             row,
@@ -267,5 +308,8 @@ class VectorTable:
         """The subject hash, source and digest of each row that these subjects have."""
         sql = """SELECT subject_hash, source, digest FROM vectors
             WHERE subject_hash IN {subjects:Array(String)} AND model = {model:String}"""
-        rows = await self._clickhouse.select(sql, subjects=list(subjects), model=self._model)
-        return {(row[0], row[1], row[2]) for row in rows}
+        held: set[tuple[str, str, str]] = set()
+        for some in chunks(subjects):
+            rows = await self._clickhouse.select(sql, subjects=some, model=self._model)
+            held.update((row[0], row[1], row[2]) for row in rows)
+        return held

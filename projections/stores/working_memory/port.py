@@ -58,3 +58,12 @@ class WorkingMemory(Protocol):
 
     async def drop(self) -> None:
         """Forgets all partitions."""
+
+
+class FlushRequests(Protocol):
+    """How a process that waits for ClickHouse tells a fleet's workers so. A request may be lost."""
+
+    async def send(self) -> None: ...
+
+    async def receive(self) -> bool:
+        """Waits about a second for one that was sent since the last. For one task at a time."""

@@ -288,6 +288,28 @@ class RedisWorkingMemory:
         return [f"{{{self._name}:{partition}}}{suffix}" for suffix in _SUFFIXES]
 
 
+class RedisFlushRequests:
+    """A stream of one entry, on which every worker blocks."""
+
+    def __init__(self, server: RedisServer, prefix: str) -> None:
+        self._server = server
+        self._key = f"{{{prefix}:flush}}"
+        self._last: Any = "0"
+
+    async def send(self) -> None:
+        async with self._server.promptly():
+            await self._server.client.xadd(self._key, {"": ""}, maxlen=1, approximate=False)
+
+    async def receive(self) -> bool:
+        # Ids are times. After an outage, Redis may be another server, whose clock is behind.
+        last, self._last = self._last, "0"
+        async with self._server.promptly(blocking=LONGEST_WAIT):
+            block = round(LONGEST_WAIT * 1000)
+            found: Any = await self._server.waiting.xread({self._key: last}, block=block)
+        self._last = found[0][1][-1][0] if found else last
+        return bool(found)
+
+
 def _label(entry: Entry) -> bytes:
     record = entry.record
     label = f"{record.subject_hash} {record.offset} {record.erases:d} "

@@ -40,8 +40,7 @@ _CURSOR_PARTS = {int: re.compile("-?[0-9]{1,18}"), str: re.compile("[0-9a-z_]{0,
 async def until_fresh(runtime: Runtime, irrelevant: Container[str]) -> None:
     """Waits for ClickHouse, unless all that it lacks are events of the `irrelevant` types.
 
-    Every question logs who asked it. Waiting for that record would cost each one a flush, which on
-    a fleet takes up to a second.
+    Every question logs who asked it. Waiting for that record would cost each one a flush.
     """
     ends = await runtime.ends()
     offsets = await runtime.live.tables.checkpoints.offsets(len(ends))

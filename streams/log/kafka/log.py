@@ -2,8 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -14,6 +16,7 @@ from aiokafka.protocol.offset import OffsetRequest, OffsetResetStrategy
 from aiokafka.record import MemoryRecords
 
 from afterlog.errors import AfterlogError, ConfigurationError, CorruptDataError, UnavailableError
+from afterlog.streams.concurrency import Batcher
 from afterlog.streams.log.kafka.connection import Access
 from afterlog.streams.log.port import Position, Record, Stored, partition_of
 
@@ -24,6 +27,9 @@ _RETRY_SECONDS = 0.1
 _LONGEST_POLL = 1.0
 _UNCOMMITTED = 0  # Afterlog uses no transactions.
 _NOT_A_REPLICA = -1
+
+Send = Callable[[int], Awaitable[Any]]
+"""Given a broker's id, sends it a request and gives the response."""
 
 
 class Reader:
@@ -43,6 +49,8 @@ class Reader:
         self._lanes = count()
         self._idle_lanes: list[int] = []
         self._polling: set[asyncio.Task[AfterlogError | None]] = set()
+        self._offsets: dict[tuple[int, int], Batcher[TopicPartition, Any]] = {}
+        """By broker and end. One request serves all the partitions that are asked about at once."""
 
     async def start(self) -> None:
         async with self._access.attempt():
@@ -61,7 +69,7 @@ class Reader:
         size = min(limit * _BYTES_PER_RECORD, _READ_BYTES)
         while True:
             async with self._access.attempt():
-                answer = await self._ask(place, _fetch(place, start, size), "read")
+                answer = await self._ask(place, self._sender(_fetch(place, start, size), "read"))
             if answer[1] == errors.OffsetOutOfRangeError.errno:
                 return await self._beyond_either_end(place, start)
             records, reached = _unpack(place, answer[-1], start, limit)
@@ -84,7 +92,7 @@ class Reader:
         lane = self._idle_lanes.pop() if self._idle_lanes else next(self._lanes)
         try:
             async with self._access.attempt(longer=seconds):
-                await self._ask(place, _fetch(place, offset, 1, seconds), lane)
+                await self._ask(place, self._sender(_fetch(place, offset, 1, seconds), lane))
         except AfterlogError as error:
             return error  # Raised, it would be logged as unheard when nobody waits any more.
         finally:
@@ -102,30 +110,41 @@ class Reader:
         )
 
     async def _offset(self, place: TopicPartition, which: int) -> int:
-        wanted = [(place.topic, [(place.partition, which)])]
-        request = OffsetRequest(_NOT_A_REPLICA, _UNCOMMITTED, wanted)
-        async with self._access.attempt():
-            return int((await self._ask(place, request, "offsets"))[-1])
+        def send(leader: int) -> Awaitable[Any]:
+            if (leader, which) not in self._offsets:
+                self._offsets[leader, which] = Batcher(partial(self._list_offsets, leader, which))
+            return self._offsets[leader, which].submit(place)
 
-    async def _ask(self, place: TopicPartition, request: object, lane: Hashable) -> tuple[Any, ...]:
+        async with self._access.attempt():
+            return int((await self._ask(place, send))[-1])
+
+    async def _list_offsets(self, leader: int, which: int, places: list[TopicPartition]) -> Any:
+        wanted = defaultdict(list)
+        for place in set(places):
+            wanted[place.topic].append((place.partition, which))
+        request = OffsetRequest(_NOT_A_REPLICA, _UNCOMMITTED, list(wanted.items()))
+        return await self._client.send(leader, request, group="offsets")
+
+    def _sender(self, request: object, lane: Hashable) -> Send:
+        return lambda leader: self._client.send(leader, request, group=lane)
+
+    async def _ask(self, place: TopicPartition, send: Send) -> tuple[Any, ...]:
         """The leader's answer for the partition. Keeps trying while leaders change."""
         while True:
             try:
-                return await self._ask_leader(place, request, lane)
+                return await self._ask_leader(place, send)
             except errors.KafkaError as error:
                 if not error.retriable:
                     raise
             await asyncio.sleep(_RETRY_SECONDS)
             await self._client.force_metadata_update()
 
-    async def _ask_leader(
-        self, place: TopicPartition, request: object, lane: Hashable
-    ) -> tuple[Any, ...]:
+    async def _ask_leader(self, place: TopicPartition, send: Send) -> tuple[Any, ...]:
         leader = self._client.cluster.leader_for_partition(place)
         if leader in (None, -1):
             raise errors.LeaderNotAvailableError
         # Over a quota, a broker answers a fetch with no topic, and says how long to stay away.
-        while not (response := await self._client.send(leader, request, group=lane)).topics:
+        while not (response := await send(leader)).topics:
             seconds = response.throttle_time_ms / 1000
             if seconds >= self._access.timeout:
                 raise UnavailableError(
@@ -133,7 +152,7 @@ class Reader:
                     "is over its quota. Raise consumer_byte_rate for the client afterlog."
                 )
             await asyncio.sleep(max(seconds, _RETRY_SECONDS))
-        ((_, (answer,)),) = response.topics
+        (answer,) = (a for a in dict(response.topics)[place.topic] if a[0] == place.partition)
         if answer[1] not in (errors.NoError.errno, errors.OffsetOutOfRangeError.errno):
             raise errors.for_code(answer[1])
         return tuple(answer)
