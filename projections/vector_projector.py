@@ -7,7 +7,7 @@ with, so it needs no keys.
 
 import asyncio
 
-from afterlog.errors import NewerFormatError
+from afterlog.errors import CorruptDataError, NewerFormatError
 from afterlog.projections.embedding.embedder import Embedder, Vectors
 from afterlog.projections.embedding.loading import Vectorizer, digest_of, encode_vectors
 from afterlog.projections.policies import wording_of
@@ -83,7 +83,7 @@ def _is_receipt(record: Stored) -> bool:
     """Reads are most of some logs, and have no text to embed. A damaged record counts as other."""
     try:
         return parse_envelope(record, record.value).header.type == ReadServed.type
-    except (IndexError, TypeError, ValueError, NewerFormatError):
+    except (IndexError, TypeError, ValueError, CorruptDataError, NewerFormatError):
         return False
 
 

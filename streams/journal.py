@@ -136,10 +136,11 @@ class Journal:
             session_hash=scope.session_hash,
             id_hashes=[self.secret.id_hash(scope.subject_hash, i) for i in unique_ids],
         )
-        record = seal(event.encode(), scope.subject_hash, header, key, self.secret)
-        if len(record.value) > MAX_RECORD_BYTES:
+        payload = event.encode()
+        record = seal(payload, scope.subject_hash, header, key, self.secret)
+        if (size := max(len(record.value), len(payload))) > MAX_RECORD_BYTES:
             raise LimitExceededError(
-                f"A {event.type} event of {len(record.value):,} bytes is over the limit of "
+                f"A {event.type} event of {size:,} bytes is over the limit of "
                 f"{MAX_RECORD_BYTES:,} for one record."
             )
         return header, record

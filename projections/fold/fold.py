@@ -30,7 +30,7 @@ from afterlog.streams.events.facts import (
 )
 from afterlog.streams.events.governance import Erased
 from afterlog.streams.events.messages import MessagesAdded, TurnsRead
-from afterlog.streams.events.receipts import Derived, ReadServed, Span
+from afterlog.streams.events.receipts import ReadServed, Span
 
 
 class Fold:
@@ -162,7 +162,7 @@ def _receipt(origin: dict[str, Any], record: RecordRow, event: ReadServed) -> Re
     for piece in (piece for item in event.items for piece in item.pieces):
         if isinstance(piece, Span):
             served.append(piece.source)
-        elif isinstance(piece, Derived):
+        elif not isinstance(piece, str):
             served += piece.sources
     others = {item.subject_hash for item in event.items if item.subject_hash}
     for source in (source for item in event.items for source in item.linked or ()):

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypedDict
 
-import orjson
-
 from afterlog.api.base import Including, Read
 from afterlog.api.ids import implicit_session, new_id
 from afterlog.api.links import ReadBrief
@@ -30,7 +28,7 @@ from afterlog.services.views.reader_backlog import read_what_is_lacking
 from afterlog.services.views.receipts import digest_of_served, to_items, with_homes
 from afterlog.services.views.view import View
 from afterlog.services.views.withholding.screens import Screens, withholding
-from afterlog.streams.crypto.sealing import seal_text
+from afterlog.streams.crypto.sealing import seal_json
 from afterlog.streams.events.receipts import IncludedHead, ReadServed, ServedItem, receipt_for
 
 _ITEM_BYTES_PER_RECORD = 160 * 1024  # The rest is for the query, in base64.
@@ -229,14 +227,14 @@ class Reads:
         own_session = session or implicit_session(self.runtime.clock.now())
         scope = journal.scope_of(caller.tenant, call.whose, own_session)
         key = (await journal.keyring.for_sealing([scope]))[scope]
-        items = await to_items(lines, scope.subject_hash, journal.keyring)
+        items, texts = await to_items(lines, scope.subject_hash, journal.keyring)
         event = ReadServed(
             tenant=caller.tenant,
             subject=call.whose,
             actor=caller.actor(call.actor),
             call=call.name,
             read_session=own_session,
-            request=seal_text(self._request(reading, query, session, salt), [key]),
+            request=seal_json(self._request(reading, query, session, salt), [key]),
             generation=reading.current.generation.number,
             now=reading.now,
             known_at=call.known_at,
@@ -248,11 +246,14 @@ class Reads:
             items=[with_homes(item, link_groups) for item in items],
             omitted=reading.omitted[:_MOST_OMISSIONS],
             tokens=reading.tokens,
+            texts=texts,
             **withholding(each.view for each in reading.all),
         )
         return receipt_for(scope.subject_hash, await self._append(event))
 
-    def _request(self, reading: Reading, query: str | None, session: str | None, salt: str) -> str:
+    def _request(
+        self, reading: Reading, query: str | None, session: str | None, salt: str
+    ) -> object:
         arguments = reading.call.model_dump(
             mode="json", exclude_defaults=True, exclude=_LOGGED_APART
         )
@@ -261,8 +262,7 @@ class Reads:
         elif self.runtime.settings.mask_secrets:
             query = query and fit(query, mask_text(query), MAX_MESSAGE_BYTES)[0]
             arguments = mask_json(arguments)
-        request = {"session": session, "query": query, "arguments": arguments, "salt": salt}
-        return orjson.dumps(request).decode()
+        return {"session": session, "query": query, "arguments": arguments, "salt": salt}
 
     async def _append(self, event: ReadServed) -> str:
         journal = self.runtime.journal
@@ -270,7 +270,10 @@ class Reads:
             (appended,) = await journal.append([event])
         except LimitExceededError:
             *earlier, last = list(split(event.items, _size, _ITEM_BYTES_PER_RECORD, 2**32)) or [[]]
-            own = ({"items": i, "later_parts": len(earlier) - n} for n, i in enumerate(earlier))
+            own = (
+                {"items": items, "texts": [], "later_parts": len(earlier) - n}
+                for n, items in enumerate(earlier)
+            )
             parts = await journal.append([event.model_copy(update=each) for each in own])
             rest = {"items": last, "earlier_parts": [part.header.id for part in parts]}
             (appended,) = await journal.append([event.model_copy(update=rest)])

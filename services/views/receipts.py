@@ -5,6 +5,8 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import replace
 
+import orjson
+
 from afterlog.errors import UnavailableError
 from afterlog.projections.rows import Episode, NoteRow, Source
 from afterlog.services.views.joined_view import Member
@@ -14,17 +16,33 @@ from afterlog.services.views.loading import Views
 from afterlog.services.views.view import View
 from afterlog.services.views.withholding.cuts import CutEpisode, CutNote, cut_row
 from afterlog.streams.control.state import Erasures
-from afterlog.streams.crypto.sealing import Keys, open_text, seal_text
+from afterlog.streams.crypto.sealing import DataKey, Keys, open_text, seal_json, seal_text
+from afterlog.streams.events.base import SealedText
 from afterlog.streams.events.links import LinkedSource
-from afterlog.streams.events.receipts import Cuts, Derived, Piece, ReadServed, ServedItem, Span
+from afterlog.streams.events.receipts import (
+    Cuts,
+    Derived,
+    Grouped,
+    Piece,
+    ReadServed,
+    ServedItem,
+    Span,
+)
 from afterlog.streams.keyring import Keyring
 
-# Keeps track, in a receipt, of what came from a linked visitor's log.
-# A replay needs no link, then: it gives the same after an unlink, and redacts what either erases.
+REDACTED = "[redacted]"
+
+_CUT = (CutEpisode, CutNote)
+_GROUPED_BYTES = 16 * 1024
+"""The groups must fit one record. Text beyond this is sealed piece by piece, and so can be split."""
+_BYTES_A_KEY = 100
 
 
 def with_homes(item: ServedItem, link_groups: Sequence[LinkGroup]) -> ServedItem:
-    """The link groups are those of the subject read, and then of the included ones."""
+    """Notes what came from a linked visitor's log, so that a replay needs no link.
+
+    The link groups are those of the subject read, and then of the included ones.
+    """
     link_group = next(f for f in link_groups if item.subject_hash in (None, f.view.subject_hash))
     if not link_group.visitors:
         return item
@@ -87,25 +105,62 @@ def _ids_in(item: ServedItem) -> Iterator[str]:
     for piece in item.pieces:
         if isinstance(piece, Span):
             yield piece.source
-        elif isinstance(piece, Derived):
+        elif not isinstance(piece, str):
             yield from piece.sources
-
-
-REDACTED = "[redacted]"
-
-_CUT = (CutEpisode, CutNote)
 
 
 def digest_of_served(text: str, salt: str) -> str:
     return hashlib.sha256((salt + text).encode()).hexdigest()
 
 
-async def to_items(lines: Sequence[Line], subject_hash: str, keyring: Keyring) -> list[ServedItem]:
-    """`subject_hash` is that of the subject read."""
+class _Sealer:
+    """Seals derived text under its sources' keys: together, since apart it would not compress."""
+
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
+        self._groups: dict[tuple[DataKey, ...], tuple[int, list[str]]] = {}
+        self._room = _GROUPED_BYTES
+
+    def piece(self, said: Said) -> Grouped | Derived:
+        key_ids, sources = sorted({row.key_id for row in said.sources}), logged_ids(said.sources)
+        alive = tuple(key for key_id in key_ids if (key := self._keys[key_id]))
+        if len(alive) < len(key_ids):
+            raise UnavailableError("Part of this memory was erased during the read. Try again.")
+        size = len(said.text.encode()) + (0 if alive in self._groups else _BYTES_A_KEY * len(alive))
+        if size > self._room:
+            return Derived(sources=sources, sealed=seal_text(said.text, alive))
+        self._room -= size
+        number, texts = self._groups.setdefault(alive, (len(self._groups), []))
+        texts.append(said.text)
+        return Grouped(sources=sources, text=(number, len(texts) - 1))
+
+    def texts(self) -> list[SealedText]:
+        return [seal_json(texts, keys) for keys, (_, texts) in self._groups.items()]
+
+
+class _Opener:
+    def __init__(self, texts: Sequence[SealedText], keys: Keys) -> None:
+        self._keys = keys
+        self._groups = [orjson.loads(open_text(each, keys) or "null") for each in texts]
+
+    def text(self, piece: Grouped | Derived) -> str | None:
+        """None if one of its keys was destroyed."""
+        if isinstance(piece, Derived):
+            return open_text(piece.sealed, self._keys)
+        number, place = piece.text
+        return texts[place] if (texts := self._groups[number]) else None
+
+
+async def to_items(
+    lines: Sequence[Line], subject_hash: str, keyring: Keyring
+) -> tuple[list[ServedItem], list[SealedText]]:
+    """With the receipt's `texts`. `subject_hash` is that of the subject read."""
     parts = [[p if isinstance(p, str) else _for_any_generation(p) for p in x.parts] for x in lines]
     said = [part for own in parts for part in own if isinstance(part, Said)]
     keys = await keyring.for_opening({row.key_id for part in said for row in part.sources})
-    return [_item(*each, subject_hash, keys) for each in zip(lines, parts, strict=True)]
+    sealer = _Sealer(keys)
+    items = [_item(*each, subject_hash, sealer) for each in zip(lines, parts, strict=True)]
+    return items, sealer.texts()
 
 
 async def resolve_items(
@@ -120,15 +175,17 @@ async def resolve_items(
         rows[head.subject_hash] = _rows_by_id(other, head.seq)
     items = [item for part in parts for item in part.items]
     derived = [piece for item in items for piece in item.pieces if isinstance(piece, Derived)]
-    keys = await keyring.for_opening({key for piece in derived for key in piece.sealed.keys})
-    return [_line(item, rows_for(item, rows), keys) for item in items]
+    sealed = [*parts[-1].texts, *(piece.sealed for piece in derived)]
+    keys = await keyring.for_opening({key for each in sealed for key in each.keys})
+    opener = _Opener(parts[-1].texts, keys)
+    return [_line(item, rows_for(item, rows), opener) for item in items]
 
 
-def _item(line: Line, parts: list[Part], subject_hash: str, keys: Keys) -> ServedItem:
+def _item(line: Line, parts: list[Part], subject_hash: str, sealer: _Sealer) -> ServedItem:
     sources = list(line.sources)
     source = sources[0] if sources else None
     return ServedItem(
-        pieces=[part if isinstance(part, str) else _piece(part, keys) for part in parts],
+        pieces=[part if isinstance(part, str) else _piece(part, sealer) for part in parts],
         id=line.id,
         kind=line.kind or None,
         section=line.section,
@@ -157,7 +214,7 @@ def _for_any_generation(part: Part) -> Part:
     return part
 
 
-def _piece(part: Quote | Said, keys: Keys) -> Piece:
+def _piece(part: Quote | Said, sealer: _Sealer) -> Piece:
     if isinstance(part, Quote):
         return Span(
             source=part.episode.id,
@@ -166,11 +223,7 @@ def _piece(part: Quote | Said, keys: Keys) -> Piece:
             end=part.end,
             quoted=part.quoted or None,
         )
-    key_ids = sorted({row.key_id for row in part.sources})
-    alive = [key for key_id in key_ids if (key := keys[key_id])]
-    if len(alive) < len(key_ids):
-        raise UnavailableError("Part of this memory was erased during the read. Try again.")
-    return Derived(sources=logged_ids(part.sources), sealed=seal_text(part.text, alive))
+    return sealer.piece(part)
 
 
 def _rows_by_id(view: View, head_seq: int) -> dict[str, Source]:
@@ -179,19 +232,19 @@ def _rows_by_id(view: View, head_seq: int) -> dict[str, Source]:
     return {row.id: row for row in rows if row.seq <= head_seq}
 
 
-def _line(item: ServedItem, rows: MutableMapping[str, Source], keys: Keys) -> Line:
+def _line(item: ServedItem, rows: MutableMapping[str, Source], opener: _Opener) -> Line:
     if item.cuts:
         rows = ChainMap({}, rows)
         for cuts in item.cuts:
             if isinstance(row := rows.get(cuts.source), Episode | NoteRow):
                 rows[cuts.source] = cut_row(row, cuts)
-    parts = [_part(piece, rows, keys) for piece in item.pieces]
+    parts = [_part(piece, rows, opener) for piece in item.pieces]
     shown = [REDACTED if part is None else part for part in parts]
     redacted = any(part is None for part in parts)
     return Line(shown, item.id, item.kind or "", item.section, item.score, redacted, item.content)
 
 
-def _part(piece: Piece, rows: Mapping[str, Source], keys: Keys) -> Part | None:
+def _part(piece: Piece, rows: Mapping[str, Source], opener: _Opener) -> Part | None:
     """None if it has been erased."""
     if isinstance(piece, str):
         return piece
@@ -201,5 +254,5 @@ def _part(piece: Piece, rows: Mapping[str, Source], keys: Keys) -> Part | None:
             return None
         return Quote(episode, piece.start, piece.end, bool(piece.quoted), piece.field or "text")
     sources = [rows[source] for source in piece.sources if source in rows]
-    text = open_text(piece.sealed, keys) if len(sources) == len(piece.sources) else None
+    text = opener.text(piece) if len(sources) == len(piece.sources) else None
     return None if text is None else Said(text, sources)

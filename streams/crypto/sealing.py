@@ -6,6 +6,8 @@
 The header holds only random ids and keyed hashes. It is what stays readable after an erasure:
 enough to keep the chain whole, and to know a repeat. An erasure holds no more than that either,
 and has plain JSON in place of the ciphertext.
+
+In format 2, which receipts have, the header and the event are each compressed.
 """
 
 import base64
@@ -19,12 +21,18 @@ import orjson
 from afterlog.errors import NewerFormatError
 from afterlog.streams.crypto import ciphers
 from afterlog.streams.crypto.ciphers import StoreSecret
+from afterlog.streams.crypto.compression import compress, decompress
 from afterlog.streams.events import AnyEvent, Event, decode
 from afterlog.streams.events.base import SealedText
 from afterlog.streams.events.governance import Erased
+from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.log.port import Record, Stored
 
-RECORD_FORMAT = 1
+_PLAIN, _COMPRESSED = 1, 2
+RECORD_FORMAT = _COMPRESSED
+"""The latest that this release reads."""
+_COMPRESSED_TEXT = b"\xff"
+"""No UTF-8 starts with it."""
 
 
 class DataKey(NamedTuple):
@@ -64,6 +72,8 @@ class Envelope(NamedTuple):
         if (key := keys[header.key_id]) is None:
             return None
         plain = ciphers.decrypt(key.material, self.body, self.bound_to)
+        if self.stored.value[0] == _COMPRESSED:
+            plain = decompress(plain)
         return cast(AnyEvent, decode(Event, header.type, header.version, plain))
 
 
@@ -71,8 +81,10 @@ def seal(
     payload: bytes, subject_hash: str, header: Header, key: DataKey | None, secret: StoreSecret
 ) -> Record:
     record_key = bytes.fromhex(subject_hash)
-    fields = orjson.dumps(header)
-    front = bytes([RECORD_FORMAT]) + len(fields).to_bytes(4) + fields
+    form, fields = _PLAIN, orjson.dumps(header)
+    if header.type == ReadServed.type:
+        form, fields, payload = _COMPRESSED, compress(fields), compress(payload)
+    front = bytes([form]) + len(fields).to_bytes(4) + fields
     body = ciphers.encrypt(key.material, payload, record_key + front) if key else payload
     return Record(record_key, secret.sign(record_key, front + body))
 
@@ -89,7 +101,8 @@ def parse_envelope(stored: Stored, data: bytes) -> Envelope:
             "Upgrade this process; nothing has been skipped."
         )
     end = 5 + int.from_bytes(data[1:5])
-    header = Header(**orjson.loads(data[5:end]))
+    fields = decompress(data[5:end]) if data[0] == _COMPRESSED else data[5:end]
+    header = Header(**orjson.loads(fields))
     return Envelope(stored, stored.key.hex(), header, stored.key + data[:end], data[end:])
 
 
@@ -98,7 +111,16 @@ def seal_text(text: str, keys: Sequence[DataKey], repeatable_as: str | None = No
 
     Under one `repeatable_as`, the same text always gives the same bytes, as a fold needs.
     """
-    key, plain = _combine(keys), text.encode()
+    return _sealed(text.encode(), keys, repeatable_as)
+
+
+def seal_json(value: object, keys: Sequence[DataKey]) -> SealedText:
+    """The same for a receipt's words, compressed. `open_text` gives their JSON."""
+    return _sealed(_COMPRESSED_TEXT + compress(orjson.dumps(value)), keys, None)
+
+
+def _sealed(plain: bytes, keys: Sequence[DataKey], repeatable_as: str | None) -> SealedText:
+    key = _combine(keys)
     nonce = (
         None if repeatable_as is None else ciphers.nonce_for(key, repeatable_as.encode() + plain)
     )
@@ -111,7 +133,8 @@ def open_text(sealed: SealedText, keys: Keys) -> str | None:
     alive = [key for key_id in sealed.keys if (key := keys[key_id])]
     if len(alive) < len(sealed.keys):
         return None
-    return ciphers.decrypt(_combine(alive), base64.b64decode(sealed.data), b"text").decode()
+    plain = ciphers.decrypt(_combine(alive), base64.b64decode(sealed.data), b"text")
+    return (decompress(plain[1:]) if plain.startswith(_COMPRESSED_TEXT) else plain).decode()
 
 
 def _combine(keys: Sequence[DataKey]) -> bytes:

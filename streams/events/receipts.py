@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from afterlog.api.recall import OmittedItem
 from afterlog.errors import InvalidInputError
-from afterlog.streams.events.base import Event, SealedText
+from afterlog.streams.events.base import UPCASTS, Event, SealedText
 from afterlog.streams.events.links import LinkedSource
 
 
@@ -36,7 +36,15 @@ class Derived(BaseModel):
     sealed: SealedText
 
 
-Piece = str | Span | Derived
+class Grouped(BaseModel):
+    """The same, but sealed together with the receipt's other such text under the same keys."""
+
+    sources: list[str]
+    text: tuple[int, int]
+    """Which of the receipt's `texts` holds it, and its place there."""
+
+
+Piece = str | Span | Grouped | Derived
 """A plain string is Afterlog's own wording: a heading, a date, a separator."""
 
 
@@ -78,6 +86,7 @@ class IncludedHead(BaseModel):
 
 class ReadServed(Event):
     type = "receipt"
+    version = 2
     despite_opt_out = True
 
     call: str
@@ -98,6 +107,8 @@ class ReadServed(Event):
     omitted: list[OmittedItem] = Field(default_factory=list)
     tokens: dict[str, int] = Field(default_factory=dict)
     """For a context, by section."""
+    texts: list[SealedText] = Field(default_factory=list)
+    """Each is a JSON list of what `Grouped` pieces say. Of several records, the last has them."""
     withheld: list[str] = Field(default_factory=list)
     """The sensitive classes of which something was kept from the reader."""
     screened_for: list[str] = Field(default_factory=list)
@@ -107,6 +118,8 @@ class ReadServed(Event):
     later_parts: int = 0
     """How many records follow this one. The read was answered only if the last was logged."""
 
+
+UPCASTS[ReadServed.type, 1] = dict  # It differs only in having no `Grouped` pieces.
 
 _RECEIPT = re.compile("al_r_([0-9a-f]{32})_([0-9a-f]{24})")
 
