@@ -8,6 +8,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 from afterlog.errors import CorruptDataError, NewerFormatError
 from afterlog.projections.erased_rows import is_erased, redact, resets_of
@@ -17,6 +18,7 @@ from afterlog.projections.fold.subject_state import SubjectState, link
 from afterlog.projections.rows import Entry, Episode, Quarantined, RecordRow
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoint
 from afterlog.projections.stores.clickhouse.tables import Tables
+from afterlog.streams.concurrency import in_background
 from afterlog.streams.crypto.sealing import Envelope, Keys, read_envelope
 from afterlog.streams.events import AnyEvent, Event
 from afterlog.streams.events.governance import Erased
@@ -26,6 +28,8 @@ from afterlog.streams.log.port import Scope, Stored
 _CAPACITY = 400_000
 """In id hashes, of about a hundred bytes each."""
 _SUBJECT_WEIGHT = 8
+_LARGE_BYTES = 32 * 1024
+"""The rules take about a tenth of a second over so much."""
 
 
 class SubjectStates:
@@ -85,7 +89,7 @@ class Batch:
 
 
 class BatchFolder:
-    """Fetches what the fold needs, keys and state, and then folds without waiting."""
+    """Fetches what the fold needs, keys and state, and then folds."""
 
     def __init__(self, journal: Journal, fold: Fold, tables: Tables, partition: int) -> None:
         self._journal = journal
@@ -112,7 +116,11 @@ class BatchFolder:
         await self._journal.refresh_marks(subjects)
         suspects: dict[Scope, list[Entry]] = defaultdict(list)
         for envelope in envelopes:
-            entry = self._entry(envelope, keys, batch)
+            if len(envelope.body) > _LARGE_BYTES:
+                entry = await in_background(partial(self._entry, envelope, keys, batch))
+                await self._journal.refresh_marks(subjects)
+            else:
+                entry = self._entry(envelope, keys, batch)
             self._states.advance(entry.record)
             batch.entries.append(entry := redact(entry, self._journal.erasures))
             if self._forget_is_ahead(_scope(envelope)) and any(map(may_lean, entry.statements)):

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -127,6 +128,17 @@ class Threads:
         while entry := self._jobs.get():
             _run(*entry)
             del entry  # An idle thread must not keep its last job's text alive.
+
+
+async def in_background(job: Callable[[], T]) -> T:
+    """For bulk work in Python, which would otherwise stop every other task until it is done."""
+    return await _background_thread().run(job)
+
+
+@cache
+def _background_thread() -> Threads:
+    # At its usual priority, since it holds the interpreter while the others wait.
+    return Threads("bulk")
 
 
 async def meanwhile(job: Awaitable[T], work: Callable[[], U]) -> tuple[T, U]:

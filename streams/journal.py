@@ -61,9 +61,9 @@ class Journal:
         `id_prefix` starts each record's id, by which a retry can know its own first try.
         """
         appended = await self._append(events, id_prefix)
-        # An erasure is in the control log before it is in this one. So if one took a cached key
-        # ahead of these records, it shows now, and they are sealed again under a new key.
-        await self._control.refresh()
+        # An erasure is in the control log for a whole lease before it is in this one. So if one
+        # took a cached key ahead of these records, it shows now, and they are sealed again.
+        await self._control.renew_lease()
         raced = [n for n, a in enumerate(appended) if a.header.key_id in self.erasures.key_ids]
         if raced:
             again = await self.append([events[n] for n in raced], id_prefix)
@@ -85,6 +85,8 @@ class Journal:
         return await self._write(scoped, "") if scoped else []
 
     async def append_erasures(self, erasures: Sequence[Erased]) -> None:
+        """Takes those whose requests this process has seen in the control log."""
+        await self._control.outwait_leases()
         records = [
             self._seal(erased, Scope(erased.subject_hash, ""), None, [f"{erased.id}/{erased.part}"])
             for erased in erasures

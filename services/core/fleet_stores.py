@@ -24,6 +24,9 @@ from afterlog.streams.crypto.master_key import MasterKey
 from afterlog.streams.log.kafka.connection import Access
 from afterlog.streams.log.kafka.topics import Layout, open_logs
 
+_LEASE_SECONDS = 0.05
+"""It is no setting, since a process with a longer one than the others could lose a write."""
+
 
 async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncExitStack) -> Stores:
     """Fails unless all three answer, and are set so that the promises hold."""
@@ -51,6 +54,7 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
         patience=settings.patience_seconds,
         scrub_working=redis_server.scrub,
         flush_requests=RedisFlushRequests(redis_server, kafka.prefix),
+        lease_seconds=_LEASE_SECONDS,
     )
 
 

@@ -54,6 +54,8 @@ class Stores:
     """If working memory may have files, takes out of them what it has let go."""
     flush_requests: FlushRequests | None = None
     """If other processes fold the log."""
+    lease_seconds: float = 0
+    """How long a writer trusts its copy of the control log, and so an erasure has to wait."""
 
 
 class Runtime:
@@ -97,6 +99,7 @@ class Runtime:
         clock = clock or Clock()
         partitions = stores.events.partitions
         control = await ControlLog.open(stores.control, stores.master_key, partitions, clock)
+        control.lease_seconds = stores.lease_seconds
         if not control.state.generations:
             rules = settings.generation_rules()
             await control.append(GenerationStarted(at=clock.now(), number=1, rules=rules))

@@ -1,10 +1,12 @@
 """The way in for messages: check, mask, leave out repeats, read, seal, append."""
 
+import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -25,6 +27,7 @@ from afterlog.services.ingest.open_questions import OpenQuestions
 from afterlog.services.masking.json_values import fit
 from afterlog.services.masking.messages import mask_messages, may_repeat_secret, needs_question
 from afterlog.services.views.teaching import taught_rulebook
+from afterlog.streams.concurrency import in_background
 from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
@@ -85,6 +88,11 @@ _MASKED_MESSAGE_BYTES = 768 * 1024
 _BYTES_AROUND_A_MESSAGE = 400
 _SESSIONS_WITH_SECRETS = 10_000
 _SECRET_SECONDS = 600
+_LARGE_BYTES = 256 * 1024
+"""Masking so much takes a tenth of a second or more."""
+_PACED_BYTES = 2 * _RECORD_BYTES
+_PACING_SECONDS = 15
+"""Well within a client's patience."""
 _MOST_READ_AT_ONCE = 100
 """About half a second of the learned reader's work."""
 _STOCK_PHRASE = 24
@@ -244,7 +252,7 @@ class Ingest:
         if isinstance(call, Add) and len(fresh) <= _MOST_READ_AT_ONCE:
             await self._read(fresh, caller)
         events = [*_openings(sessions, caller, call), *_events(sessions, caller, call.actor)]
-        appended = await self._runtime.journal.append(events, mark)
+        appended = await self._append(events, fresh, mark)
         if not (wait and await until_readable(self._runtime, appended)):
             return appended, False
         # A parallel write of the same id may have come first.
@@ -252,6 +260,30 @@ class Ingest:
         for message in fresh:
             message.is_duplicate = not writers.get(message.id_hash, mark).startswith(mark)
         return appended, True
+
+    async def _append(
+        self, events: list[AnyEvent], messages: list[_Incoming], mark: str
+    ) -> list[Appended]:
+        """A partition is folded in order. So on a fleet, a large call goes in a record's worth at
+        a time, as the workers take it, and other customers' turns get in between.
+        """
+        runtime = self._runtime
+        if not runtime.settings.is_fleet or sum(map(_sealed_size, messages)) <= _PACED_BYTES:
+            return await runtime.journal.append(events, mark)
+        sizes = {message.logged.id: _sealed_size(message) for message in messages}
+
+        def size_of(event: AnyEvent) -> int:
+            logged = event.messages if isinstance(event, MessagesAdded) else ()
+            return sum(sizes[message.id] for message in logged)
+
+        appended: list[Appended] = []
+        deadline = time.monotonic() + _PACING_SECONDS
+        for some in validation.split(events, size_of, _RECORD_BYTES, len(events)):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    await until_readable(runtime, appended)
+            appended += await runtime.journal.append(some, mark)
+        return appended
 
     async def _leave_out_repeats(
         self, incoming: list[_Incoming], mark: str, call: Add | Import
@@ -328,9 +360,15 @@ class Ingest:
         for key, messages in sessions.items():
             known = self._secrets.get(key, set())
             secrets, question = set(known), questions.get(key, "")
-            masked = mask_messages(
-                given[key], question=question, after_secret=key in exposed, secrets=secrets
+            mask = partial(
+                mask_messages,
+                given[key],
+                question=question,
+                after_secret=key in exposed,
+                secrets=secrets,
             )
+            is_large = sum(message.size for message in messages) > _LARGE_BYTES
+            masked = await in_background(mask) if is_large else mask()
             if secrets != known:
                 self._secrets[key] = secrets
             for message, safe in zip(messages, masked, strict=True):

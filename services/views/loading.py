@@ -6,7 +6,9 @@ on. It is given out only if the two meet. A store that has lost data never passe
 
 import asyncio
 import time
+from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
@@ -18,14 +20,18 @@ from afterlog.projections.erased_rows import visible
 from afterlog.projections.projector import Generation
 from afterlog.projections.rows import Head, Rows
 from afterlog.projections.stores.clickhouse.checkpoints import LostDataError
-from afterlog.projections.stores.working_memory.port import Tail
-from afterlog.services.core.progress import reach
-from afterlog.services.core.runtime import Runtime
+from afterlog.projections.stores.working_memory.port import Snapshot, Tail
+from afterlog.services.core.progress import ask_for_a_flush, reach
+from afterlog.services.core.runtime import ASKING_SECONDS, Runtime
 from afterlog.services.views.view import View
 from afterlog.streams.events.governance import Erased
+from afterlog.streams.log.port import Log, scan
 
 _RETRY_SECONDS = 0.05
 _LONGEST_RETRY = 2.0
+_USUAL_LAG_SECONDS = 0.02
+_LONGEST_BACKLOG = 5000
+"""Records. Workers that are further behind than this are waited for, whoever's they are."""
 
 
 class Current(NamedTuple):
@@ -35,11 +41,35 @@ class Current(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
+@dataclass(slots=True)
+class _Backlog:
+    """Whose records lie in the part of one partition that working memory has yet to take in."""
+
+    start: int = 0
+    end: int = 0
+    ends: dict[bytes, int] = field(default_factory=dict)
+    """By subject, the offset after its last record."""
+    reading: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def end_of(self, subject_hash: str, log: Log, partition: int, span: range) -> int:
+        """An offset from which the subject has no record in the span. Each record is read once."""
+        async with self.reading:
+            if not self.start <= span.start <= min(self.end, self.start + _LONGEST_BACKLOG):
+                self.start, self.end, self.ends = span.start, span.start, {}
+            async for records in scan(log, partition, self.end, span.stop):
+                self.ends |= {record.key: record.offset + 1 for record in records}
+                self.end = records[-1].offset + 1
+            if self.end < span.stop:
+                return span.stop
+            return min(max(self.ends.get(bytes.fromhex(subject_hash), 0), span.start), span.stop)
+
+
 class Views:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._erasures = runtime.control.erasures
         self._erasures.listeners.append(self._let_go)
+        self._backlogs: dict[int, _Backlog] = defaultdict(_Backlog)
         capacity = runtime.settings.cache_megabytes * 2**20
         self._cache: LRUCache[tuple[int, str], View] = LRUCache(
             capacity, lambda view: min(view.nbytes, capacity)
@@ -55,12 +85,12 @@ class Views:
 
         With a time, it comes from the generation that was live then, if that has been kept.
         """
-        await self._runtime.control.refresh()
+        end = await self._refresh(self._runtime.journal.partition_of(subject_hash))
         if known_at_us is None:
-            return await self._live(subject_hash)
+            return await self._live(subject_hash, end)
         state = self._runtime.control.state
         then = state.live_at(from_micros(known_at_us))
-        current = await self._live(subject_hash)
+        current = await self._live(subject_hash, end)
         witness = state.witness_of(then)
         if witness.status == "kept":
             # Nothing refills a kept generation, so if ClickHouse has lost it, it is as if dropped.
@@ -90,10 +120,32 @@ class Views:
         if self._cache.get(key) is current.view:
             self._cache[key] = current.view
 
-    async def _live(self, subject_hash: str) -> Current:
+    async def _refresh(self, partition: int) -> int:
+        """Takes in the control log, and gives the partition's end as it was after those events."""
+        control, log = self._runtime.control, self._runtime.stores.events
+        if self._runtime.stores.mode == "embedded":
+            await control.refresh()
+            return await log.end(partition)
+        known = control.offset
+        _, end = await asyncio.gather(control.refresh(), log.end(partition))  # In one request.
+        return end if control.offset == known else await log.end(partition)
+
+    async def _live(self, subject_hash: str, end: int) -> Current:
         runtime = self._runtime
         partition = runtime.journal.partition_of(subject_hash)
-        end = await runtime.stores.events.end(partition)
+        if runtime.stores.mode != "embedded":
+            generation = runtime.live
+            key = generation.number, subject_hash
+            view = self._cache.get(key)
+            after = {subject_hash: view.head.seq} if view else {}
+            if snapshot := await generation.working.read(partition, after):
+                is_warm = view and self._cache.get(key) is view and _reaches(view, snapshot)
+                if view and is_warm and snapshot.applied >= end:
+                    if tail := snapshot.tails.get(subject_hash):
+                        self._extend(view, Rows.of(tail.entries), tail.head)
+                    self._cache[key] = view
+                    return Current(view, generation)
+                end = await self._own_end(subject_hash, partition, range(snapshot.applied, end))
         deadline = time.monotonic() + runtime.stores.patience
         while True:
             reached = await reach(runtime, partition, end)
@@ -109,6 +161,16 @@ class Views:
             )
         return Current(view, generation, stale=not fresh)
 
+    async def _own_end(self, subject_hash: str, partition: int, behind: range) -> int:
+        """How far working memory has to come. No read waits long for another subject's records."""
+        runtime = self._runtime
+        if not 0 < len(behind) <= _LONGEST_BACKLOG or await runtime.live.working.wait(
+            partition, behind.stop, _USUAL_LAG_SECONDS
+        ):
+            return behind.stop
+        backlog = self._backlogs[partition]
+        return await backlog.end_of(subject_hash, runtime.stores.events, partition, behind)
+
     async def _load_patiently(self, subject_hash: str) -> tuple[View, Generation, int]:
         """A generation may be dropped under a read, and a store may be halfway refilled."""
         deadline = time.monotonic() + min(self._runtime.stores.patience, _LONGEST_RETRY)
@@ -119,6 +181,8 @@ class Views:
             except UnavailableError:
                 if time.monotonic() >= deadline:
                     raise
+                if time.monotonic() >= self._runtime.asked_at + ASKING_SECONDS:
+                    await ask_for_a_flush(self._runtime)  # It shows a worker what has been lost.
                 await asyncio.sleep(_RETRY_SECONDS)
                 continue
             if erasures == self._erasure_count(subject_hash):
@@ -131,9 +195,7 @@ class Views:
         partition = self._runtime.journal.partition_of(subject_hash)
         snapshot = await generation.working.read(partition, {subject_hash: view.head.seq})
         tail = snapshot.tails.get(subject_hash) if snapshot else None
-        # With no tail, the subject has nothing from the flushed offset on.
-        whole = _meets(view, tail) if tail else snapshot and view.read_to >= snapshot.flushed
-        if not whole:
+        if not (snapshot and _reaches(view, snapshot)):
             await self._read_tables(view, generation, snapshot.flushed if snapshot else 0)
         if tail:
             if not _meets(view, tail):
@@ -186,6 +248,12 @@ def _has_all(kept: View, live: View, known_at_us: int) -> bool:
     """A generation's last second is filled in after the switch, which a crash may prevent."""
     rows = chain(live.episodes, live.statements, live.notes)
     return not any(row.seq > kept.head.seq and row.recorded_us <= known_at_us for row in rows)
+
+
+def _reaches(view: View, snapshot: Snapshot) -> bool:
+    """With no tail, the subject has nothing from the flushed offset on."""
+    tail = snapshot.tails.get(view.subject_hash)
+    return _meets(view, tail) if tail else view.read_to >= snapshot.flushed
 
 
 def _meets(view: View, tail: Tail) -> bool:

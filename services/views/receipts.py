@@ -34,7 +34,7 @@ REDACTED = "[redacted]"
 
 _CUT = (CutEpisode, CutNote)
 _GROUPED_BYTES = 16 * 1024
-"""The groups must fit one record. Text beyond this is sealed piece by piece, and so can be split."""
+"""The groups must fit one record. Any more text is sealed piece by piece, and can be split."""
 _BYTES_A_KEY = 100
 
 

@@ -7,6 +7,8 @@ value  the event (JSON) | tag (16 bytes)
 import asyncio
 import base64
 import logging
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol, TypeVar
@@ -28,6 +30,9 @@ from afterlog.streams.events import decode
 from afterlog.streams.log.port import Log, Record, Stored, scan
 
 logger = logging.getLogger("afterlog")
+
+_CLOCK_MARGIN = 1.2
+"""For a clock that runs slower on the host that holds a lease."""
 
 
 class ControlFold(Protocol):
@@ -52,7 +57,11 @@ class ControlLog:
         """The offsets of records that do not bear this store's tag."""
         self._events: list[ControlEvent] = []
         self._folds: list[ControlFold] = [self.state, self.erasures, self.teachings]
-        self._offset = 1
+        self.offset = 1
+        """Every record before it has been applied."""
+        self.lease_seconds = 0.0
+        """The same in every process of a store. See `renew_lease`."""
+        self._asked_at = self._applied_at = -math.inf
         self._reading = asyncio.Lock()
 
     @classmethod
@@ -82,20 +91,35 @@ class ControlLog:
 
     async def refresh(self) -> None:
         """Brings `state` up to the end of the log."""
-        end = await self.log.end(0)
-        if end <= self._offset:
-            return
-        async with self._reading:
-            async for records in scan(self.log, 0, self._offset, end):
-                for stored in records:
-                    self._apply(stored)
-                    self._offset = stored.offset + 1
-                self.changed.notify()
+        asked_at, end = time.monotonic(), await self.log.end(0)
+        if end > self.offset:
+            async with self._reading:
+                async for records in scan(self.log, 0, self.offset, end):
+                    self._applied_at = time.monotonic()
+                    for stored in records:
+                        self._apply(stored)
+                        self.offset = stored.offset + 1
+                    self.changed.notify()
+        self._asked_at = max(self._asked_at, asked_at)
+
+    async def renew_lease(self) -> None:
+        """Makes sure that `state` has each event for which `outwait_leases` has returned anywhere.
+
+        A refresh does that for `lease_seconds` from when it was asked for, so most calls are free.
+        """
+        if time.monotonic() >= self._asked_at + self.lease_seconds:
+            await self.refresh()
+
+    async def outwait_leases(self) -> None:
+        """Waits until no process has a lease from before the events that this one has applied."""
+        left = self._applied_at + self.lease_seconds * _CLOCK_MARGIN - time.monotonic()
+        if left > 0:
+            await asyncio.sleep(left)
 
     async def follow(self) -> None:
         """Keeps `state` current until cancelled."""
         while True:
-            if await self.log.wait(0, self._offset, timeout=5):
+            if await self.log.wait(0, self.offset, timeout=5):
                 await self.refresh()
 
     def _apply(self, stored: Stored) -> None:

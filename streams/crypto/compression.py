@@ -37,10 +37,12 @@ _DICTIONARY = (
     b'"- The question may be about "," may mean ",". Ask if unsure"," (as of 20","content":['
     b'"subject_hash":"\x01\x10","seq":,"chain":"\x01 "}],"start":,"end":,"field":"name"},'
     b'"call":"search","call":"history","call":"facts","known_at":"20"agent":"","key":"al_k'
-    b"verified by the application, verified by a tool, inferred, unconfirmed; ask before relying "
-    b"on it), not verified, confirmed, promise: refund request: open (agent's word, 20 preference: "
-    b"constraint: issue: intent: membership level: address: zip code: phone: account id: "
-    b'username: email: @email.com order id: ["name: (customer\'s word, 2026-0)","'
+    b"(verified by the application, (verified by a tool, (inferred, ; unconfirmed; ask before "
+    b"relying on it); not verified, (confirmed, commitment: request: refund: open preference: "
+    b"constraint: allergy: membership level: address: zip code: phone: (agent's word, 2026-"
+    b'","problem: ","thing:parcel: status: not delivered","order:: status: shipped (customer'
+    b'","About: track order, return item, order ."]","account id: ","username: ","email: '
+    b'@email.com (customer\'s word, 2027-0)","order id: ["name:  (customer\'s word, 2026-1)","'
     b'{"session":null,"query":"I would like to know where my order is. Thank you, what can the ",'
     b'"arguments":{},"arguments":{"session":"","budget":1000},"salt":"\x01\x0c"}'
     b'{"id":"\x01\x0c","type":"receipt","version":2,"recorded_us":17,"key_id":"\x01\x0c",'
@@ -94,7 +96,7 @@ def compress(json: bytes) -> bytes:
         runs.append(binascii.a2b_hex(text))
         return _HEX + len(runs[-1]).to_bytes()
 
-    deflater = zlib.compressobj(wbits=_RAW_DEFLATE, zdict=_DICTIONARY)
+    deflater = zlib.compressobj(9, wbits=_RAW_DEFLATE, zdict=_DICTIONARY)
     return b"".join([deflater.compress(_RANDOM.sub(mark, json)), deflater.flush(), *runs])
 
 

@@ -25,6 +25,7 @@ class Faults:
                 getattr(self, self._random.choice(plan.strikes))()
         finally:
             self._cluster.odds = {}
+            self._servers.control.news_delay = 0
 
     async def blow_over(self, plan):
         """After the purges: strikes the full stores once more, and waits until all is quiet."""
@@ -82,6 +83,11 @@ class Faults:
         for memory in self._servers.working.values():
             for partition in memory._partitions.values():
                 partition.settled.clear()
+
+    def delay_control_news(self):
+        """A process then knows only what it asks for, which is when its lease runs out."""
+        self._cluster.note("late control news", "")
+        self._servers.control.news_delay = 1
 
     def _repeat_inserts(self):
         """As the stalest of workers might."""

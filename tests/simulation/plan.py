@@ -14,7 +14,7 @@ ODDS = {
 }
 """That a mishap befalls one operation."""
 _STRIKES = ["outage", "kill", "merge", "lose_tables", "set_clock_back"]
-_FLEET_STRIKES = ["lose_working_memory", "expire_tails"]
+_FLEET_STRIKES = ["lose_working_memory", "expire_tails", "delay_control_news"]
 _SUBJECTS = [("north", "mei"), ("south", "mei"), ("north", "li")]
 
 

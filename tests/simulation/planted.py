@@ -12,7 +12,8 @@ from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
 from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.key_store import ProjectedKeyStore
 from afterlog.projections.stores.working_memory.local import LocalWorkingMemory
-from afterlog.services.views.loading import Views
+from afterlog.services.views.loading import Views, _Backlog
+from afterlog.streams.control.log import ControlLog
 from afterlog.streams.control.state import Erasures
 from afterlog.streams.crypto.ciphers import StoreSecret
 from afterlog.streams.journal import Journal
@@ -94,6 +95,16 @@ def working_memory_claims_more_than_it_has(real):
         return snapshot and snapshot._replace(applied=10**9)
 
     return read
+
+
+@_plants(ControlLog, "outwait_leases", "is missing", "delay_control_news")
+def an_erasure_does_not_outwait_the_leases(real):
+    return lambda control: asyncio.sleep(0)
+
+
+@_plants(_Backlog, "end_of", "is missing|receipt was lost", "fleet", "pause")
+def a_read_overlooks_its_own_records_in_the_backlog(real):
+    return lambda backlog, subject_hash, *rest: real(backlog, "", *rest)
 
 
 @_plants(Views, "_let_go", "erased ORD-[0-9]+ was shown")

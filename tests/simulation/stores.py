@@ -4,6 +4,7 @@ Each operation goes through `send(server, action, writes)`, which may delay it, 
 answer.
 """
 
+import asyncio
 from collections import defaultdict
 
 from afterlog.projections.stores.clickhouse.client import ClickHouse
@@ -15,12 +16,16 @@ from afterlog.streams.crypto.master_key import MasterKey
 from afterlog.streams.log.port import MAX_RECORD_BYTES, Position, Record, Stored, partition_of
 
 PATIENCE = 0.5
+_LEASE_SECONDS = 0.3
+"""Longer than a fleet's, so that more calls fall within one."""
 
 
 class Topic:
     def __init__(self, partitions):
         self.records = [[] for _ in range(partitions)]
         self.changed = Signal()
+        self.news_delay = 0
+        """How late those who wait for a record hear of it."""
 
     def append(self, record):
         partition = partition_of(record.key, len(self.records))
@@ -48,6 +53,7 @@ class Servers:
         clickhouse = _ClickHouse(self.database, self.inserts, send)
         of_a_fleet = {
             "patience": PATIENCE,
+            "lease_seconds": _LEASE_SECONDS,
             "flush_requests": _FlushRequests(self.flush_requests, send),
         }
         return Stores(
@@ -83,7 +89,10 @@ class _Log:
 
     async def wait(self, partition, offset, timeout):
         records = self._topic.records[partition]
-        return await self._topic.changed.until(lambda: len(records) > offset, timeout)
+        is_there = await self._topic.changed.until(lambda: len(records) > offset, timeout)
+        if self._topic.news_delay:
+            await asyncio.sleep(self._topic.news_delay)
+        return is_there
 
     def _read(self, partition, start, limit):
         """Often fewer than were asked for, so that no two folds have the same batches."""
