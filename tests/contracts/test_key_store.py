@@ -79,3 +79,13 @@ async def test_thousands_of_keys_are_each_found_and_scanned_once(keys):
     assert await keys.get(expected) == expected
     scanned = [key async for batch in keys.scan() for key in batch if key.id in expected]
     assert sorted(scanned) == sorted(expected.values())
+
+
+async def test_recent_keys_are_as_get_gives_them(keys, settle):
+    kept, gone = new_key(), new_key()
+    await keys.put([kept, gone])
+    await keys.recent([gone.id])
+    await keys.put([destroyed(gone)])
+    await settle()
+    ids = [kept.id, gone.id, new_id()]
+    assert (await keys.recent(ids)).items() <= (await keys.get(ids)).items()

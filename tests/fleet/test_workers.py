@@ -1,3 +1,6 @@
+import json
+import os
+import signal
 import subprocess
 import sys
 
@@ -8,6 +11,7 @@ import redis
 from afterlog import Memory
 from afterlog.errors import UnavailableError
 from deploy.local.server import HOST, free_port
+from deploy.local.stack import write_settings
 from tests.fleet.harness import PATIENCE, clickhouse_client, wait_until
 
 pytestmark = pytest.mark.fleet
@@ -25,7 +29,10 @@ def test_without_workers_writes_go_on_and_reads_say_so(settings, start_worker):
         assert worker.stop() == 0
         assert memory.status().lag.items() >= {("working", 0), ("tables", 0)}
     with Memory(**settings | {"patience_seconds": 0.1}) as memory:
-        assert not memory.history(user="mei").stale
+        assert not memory.history(user="mei", record=False).stale
+        for n in range(12):  # Some share her partition.
+            memory.add("hello", user=f"other-{n}", wait=False)
+        assert not memory.history(user="mei", record=False).stale
         memory.add("third", user="mei")
         memory.add("hello", user="tom")
         history = memory.history(user="mei")
@@ -90,6 +97,53 @@ def test_a_long_conversation_is_small_in_redis_and_outlives_its_tail(
         client.delete(tail)  # As when it expires.
         with Memory(**settings) as newcomer:
             assert len(newcomer.history(user="mei")) == 30
+
+
+def test_a_large_add_goes_in_whole_and_in_order(settings, start_worker):
+    settings |= {"embedder": "none", "reader": "none"}
+    start_worker(settings)
+    messages = [
+        {"role": "tool", "tool_call_id": "c", "content": f"{n}{' ' * 300_000}."} for n in range(5)
+    ]
+    with Memory(**settings) as memory:
+        added = memory.add(messages, user="mei")
+        assert added.readable
+        assert [message.id for message in memory.history(user="mei")] == added.ids
+
+
+@pytest.mark.parametrize("ending", ["SIGTERM", "one process dies"])
+def test_several_processes_serve_one_port_and_end_together(settings, tmp_path, ending):
+    port = free_port()
+    settings |= {"embedder": "none", "reader": "none"}
+    config = write_settings(tmp_path / "afterlog.toml", settings)
+    command = [sys.executable, "-m", "afterlog", "serve", "--config", config, "--json"]
+    command += ["--port", str(port), "--workers", "2"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as parent:
+        try:
+            url, pids = json.loads(parent.stdout.readline())["url"], _servers_under(parent.pid)
+            assert len(pids) == 2
+            for paused in pids:  # So the other has to answer.
+                os.kill(paused, signal.SIGSTOP)
+                try:
+                    with Memory(url, timeout_seconds=PATIENCE) as memory:
+                        assert memory.add("hello", user="mei", wait=False).ids
+                finally:
+                    os.kill(paused, signal.SIGCONT)
+            if ending == "SIGTERM":
+                parent.terminate()
+            else:
+                os.kill(pids[0], signal.SIGKILL)
+            assert bool(parent.wait(PATIENCE)) == (ending != "SIGTERM")
+        finally:
+            parent.kill()
+    with pytest.raises(httpx.ConnectError):
+        httpx.get(f"{url}/healthz")
+
+
+def _servers_under(parent):
+    listed = subprocess.check_output(["ps", "-Aww", "-o", "pid=,ppid=,args="], text=True)
+    rows = (line.split(maxsplit=2) for line in listed.splitlines())
+    return [int(pid) for pid, ppid, args in rows if int(ppid) == parent and "spawn_main" in args]
 
 
 def test_a_worker_without_a_fleet_says_what_to_set(tmp_path):

@@ -2,14 +2,18 @@
 
 import asyncio
 import json
+import sys
+from asyncio import FIRST_COMPLETED
+from collections.abc import Callable
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from afterlog.api.admin import Whoami
 from afterlog.api.base import Backend
-from afterlog.errors import InvalidInputError
+from afterlog.errors import InvalidInputError, UnavailableError
 from afterlog.services.cli.commands.declaring import command
 from afterlog.services.cli.options import (
     Invocation,
@@ -25,6 +29,9 @@ from afterlog.services.mcp import require_sdk
 if TYPE_CHECKING:
     from afterlog.services.core.settings import Settings
 
+_SWITCH_SECONDS = 0.0005
+"""While a thread does bulk work, a live call waits this long to run again after each I/O."""
+
 
 @command("serve")
 def serve(
@@ -35,20 +42,28 @@ def serve(
     port: Annotated[
         int | None, Option(metavar="N", help="By default 7700. With 0, any free one.")
     ] = None,
+    workers: Annotated[
+        int, Option(metavar="N", min=1, help="On a fleet, how many processes serve the port.")
+    ] = 1,
 ) -> None:
     """Serve the store over HTTP, until Ctrl-C or SIGTERM."""
-
-    from afterlog.services.http.monitoring import log_to_stderr
-
     if invocation.url:
         raise InvalidInputError("serve takes --host and --port. --url is for its clients.")
-    settings = settings_of(invocation, host=host, port=port)
+    prepare = partial(_prepare, invocation, host=host, port=port)
+    asyncio.run(_serve(prepare, workers, invocation.json))
+
+
+def _prepare(invocation: Invocation, **overrides: Any) -> "Settings":
+    from afterlog.services.http.monitoring import log_to_stderr
+
+    settings = settings_of(invocation, **overrides)
     log_to_stderr(settings)
-    asyncio.run(_serve(settings, invocation.json))
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    return settings
 
 
-async def _serve(settings: "Settings", as_json: bool) -> None:
-    from afterlog.services.http import server
+async def _serve(prepare: Callable[[], "Settings"], workers: int, as_json: bool) -> None:
+    from afterlog.services.http import processes, server
 
     def announce() -> None:
         if as_json:
@@ -56,8 +71,17 @@ async def _serve(settings: "Settings", as_json: bool) -> None:
         else:
             say(f"Serving on {url}. The console is there, and the API is described at {url}/docs")
 
-    async with server.serve(settings) as url:
-        await until_stopped(announce)
+    if workers == 1:
+        async with server.serve(prepare()) as url:
+            await until_stopped(announce)
+        return
+    async with processes.serve_in_processes(prepare(), workers, prepare) as (url, ended):
+        stopped = asyncio.create_task(until_stopped(announce))
+        await asyncio.wait(
+            [stopped, asyncio.create_task(ended.wait())], return_when=FIRST_COMPLETED
+        )
+        if not stopped.done():
+            raise UnavailableError("A server process ended, so the others were stopped too.")
 
 
 class Work(StrEnum):
@@ -77,11 +101,7 @@ def worker(
 ) -> None:
     """Keep a fleet's projections up to date, until Ctrl-C or SIGTERM. Run any number."""
 
-    from afterlog.services.http.monitoring import log_to_stderr
-
-    settings = settings_of(invocation, metrics_port=metrics_port)
-    log_to_stderr(settings)
-    asyncio.run(_work(settings, only))
+    asyncio.run(_work(_prepare(invocation, metrics_port=metrics_port), only))
 
 
 async def _work(settings: "Settings", only: Work | None) -> None:
