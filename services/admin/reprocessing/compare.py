@@ -3,7 +3,10 @@
 import copy
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
+from itertools import chain
 from typing import Any
+
+from cachetools import LRUCache
 
 from afterlog.api.generations import Differences, FactDifference, QueryDifference
 from afterlog.api.recall import BuildContext
@@ -18,13 +21,30 @@ from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.governance.audit.receipts import open_request
 from afterlog.services.retrieval.context_service import ContextService
-from afterlog.services.views.loading import PinnedViews
+from afterlog.services.views.loading import Current, PinnedViews
 from afterlog.services.views.reads import Reads
 from afterlog.streams.events.receipts import ReadServed, receipt_for
 from afterlog.streams.log.port import Position
 
 _EXAMPLES_OF_EACH_CHANGE = 10
 _SUBJECTS_TO_RERUN = 500
+_VIEWS_KEPT = 8
+"""For one subject, with its visitors and the shared memory that its reads include."""
+
+
+class _RerunViews(PinnedViews):
+    """A read of the past asks for its view several times, and a subject has several reads."""
+
+    def __init__(self, reads: Reads, generation: Generation) -> None:
+        super().__init__(reads.views, generation)
+        self._erasures = reads.runtime.control.erasures
+        self._kept: LRUCache[tuple[str, int], Current] = LRUCache(_VIEWS_KEPT)
+
+    async def current(self, subject_hash: str, known_at_us: int | None = None) -> Current:
+        key = subject_hash, self._erasure_count(subject_hash)
+        if key not in self._kept:
+            self._kept[key] = await super().current(subject_hash)
+        return self._kept[key]
 
 
 async def rerun_queries(
@@ -34,7 +54,10 @@ async def rerun_queries(
     runtime = reads.runtime
     sides = [_pinned(reads, generation) for generation in (runtime.live, other)]
     run, differing = 0, []
+    by_subject = defaultdict(list)
     for row in await reprocessing.reads_to_rerun(other.tables, BuildContext.name, changed):
+        by_subject[row.subject_hash].append(row)
+    for row in chain.from_iterable(by_subject.values()):
         position = Position(runtime.journal.partition_of(row.subject_hash), row.offset)
         envelope, served = await runtime.journal.read(position)
         if row.offset >= ends[position.partition] or not isinstance(served, ReadServed):
@@ -68,7 +91,7 @@ async def rerun_queries(
 def _pinned(reads: Reads, generation: Generation) -> Any:
     pinned = copy.copy(reads)
     pinned.runtime = reads.runtime.pinned_to(generation.number)
-    pinned.views = PinnedViews(reads.views, generation)
+    pinned.views = _RerunViews(reads, generation)
     return ContextService(pinned).context
 
 
