@@ -33,7 +33,7 @@ MESSAGES_PER_CUSTOMER = 100
 COPIES = {"Kafka": 3, "ClickHouse": 1}
 REDIS_IDLE_SECONDS = 1800
 
-_CHATS, _WARM_UP_CHATS, _AT_ONCE = 96, 16, 32
+_CHATS, _WARM_UP_CHATS, _AT_ONCE = 32, 8, 32
 Chat = list[dict]
 
 
