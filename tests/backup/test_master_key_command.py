@@ -169,7 +169,7 @@ def test_a_fleet_rotates_with_no_restart_and_waits_out_its_vault(vault, tmp_path
             operator.add("second", user="mei", session="2")
             operator.privacy.rotate_master_key()
             vault.seal()
-            operator.add("third", user="mei", session="3")
+            operator.add("third", user="mei", session="3", wait=False)  # No worker can read it.
         with pytest.raises(UnavailableError, match="lacks a master key"):
             server.add("fourth", user="mei", session="4")
         assert "vault: No such file" in caplog.text
