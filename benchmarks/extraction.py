@@ -1,4 +1,4 @@
-"""How well the public chats are read, and how fast by the rules. docs/extraction.md has the method.
+"""How well the public chats are read, and how fast by the rules. docs/reader.md has the method.
 
 python -m benchmarks.extraction DATA_FOLDER
 python -m benchmarks.extraction DATA_FOLDER --sample     # prints the facts to label

@@ -1,4 +1,4 @@
-# The whole stack on one host, with one copy of everything. See docs/deployment.md.
+# The whole stack on one host, with one copy of everything. See docs/fleet.md.
 name: afterlog
 
 x-afterlog: &afterlog

@@ -1,4 +1,4 @@
-# Afterlog's own processes. Kafka, Redis and ClickHouse are yours to run. See docs/deployment.md.
+# Afterlog's own processes. Kafka, Redis and ClickHouse are yours to run. See docs/fleet.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: afterlog

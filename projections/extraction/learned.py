@@ -227,9 +227,9 @@ def _readings(
     elif not open_question(dialogue).about_others:
         is_asked = _ANYTHING in expected or mark.fix >= 0.2 or mark.label == last
         is_telling = mark.label in _TELLING and mark.sure >= 0.9
-        is_led_to = (beside | {last}) & _GO_WITH.get(mark.label, set())
-        if mark.label == "name":
-            is_led_to = _ANYTHING in expected and beside & _GO_WITH["name"]
+        # A name after an id may be anybody's, unless both answer one question.
+        leads = beside | {last} if mark.label != "name" else beside if is_asked else set()
+        is_led_to = leads & _GO_WITH.get(mark.label, set())
         if is_led_to or mark.label == "email" or (is_asked and is_telling):
             yield mark.label, mark.sure, True
 

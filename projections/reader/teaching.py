@@ -140,7 +140,7 @@ def features_of(states: tuple[Floats, Floats], rows: Sequence[int]) -> Floats:
     lower, last = states
     places = np.arange(len(lower)) - 1
     distances = np.maximum(rows[0] - places, places - rows[-1])
-    setting = (_NEARNESS**distances * (distances > 0)) @ lower
+    setting = (_NEARNESS**distances * (distances > 0)).astype(np.float32) @ lower
     spans = (layer[1:][rows].mean(axis=0) for layer in states)
     return np.concatenate([unit(part) for part in (*spans, setting, last.mean(axis=0))])
 

@@ -22,9 +22,17 @@ def anchors_of(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=name_of)
-def test_the_examples_run(page, tmp_path):
-    code, output = run(BLOCK.findall(page.read_text()), tmp_path)
+EXAMPLES = [
+    pytest.param(blocks, id=f"{name_of(page)}-{number}")
+    for page in PAGES
+    for number, part in enumerate(page.read_text().split("<!-- fresh folder -->"), 1)
+    if (blocks := BLOCK.findall(part))
+]
+
+
+@pytest.mark.parametrize("blocks", EXAMPLES)
+def test_the_examples_run(blocks, tmp_path):
+    code, output = run(blocks, tmp_path)
     assert code == 0, output
 
 

@@ -24,6 +24,8 @@ DELIBERATE = {
     "python afterlog.AsyncMemory.remember has None for source by default, not 'application'",
     "python afterlog.Memory.remember has None for source by default, not 'application'",
     "route /v1/remember has None for source by default, not 'application'",
+    # It reads every language. A store is embedded again, and answers meanwhile.
+    "settings has 'built-in' for embedder by default, not 'Xenova/all-MiniLM-L6-v2'",
     # Whatever needs the tables sooner asks for a flush, so no call waits longer for it.
     "settings has 10 for flush_seconds by default, not 1",
     # These defaults were applied after parsing, or are now. Leaving the option out means the same.

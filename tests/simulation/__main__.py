@@ -1,4 +1,4 @@
-"""Runs the simulation. See docs/faults.md."""
+"""Runs the simulation. See docs/contributing.md."""
 
 import argparse
 import gc

@@ -1,4 +1,4 @@
-"""Soaks a real fleet in the simulation's traffic, with random kills. See docs/faults.md."""
+"""Soaks a real fleet in the simulation's traffic, with random kills. See docs/contributing.md."""
 
 import argparse
 import asyncio
