@@ -2,7 +2,7 @@
 
     python -m benchmarks.context DATA_FOLDER [key-facts] [evidence]
 
-Everything goes through the public interface, with default settings. docs/benchmarks.md has the method.
+It goes through the public interface, with default settings. docs/benchmarks.md has the method.
 """
 
 import gzip
