@@ -122,7 +122,8 @@ def _result(name: str, model: type[BaseModel]) -> Iterator[str]:
 def _commands() -> Iterator[str]:
     yield "# Commands"
     yield (
-        "[The command line](../cli.md) describes their output and exit codes. Every command takes "
+        "[The command line](../api.md#the-command-line) describes their output and exit codes. "
+        "Every command takes "
         "these options, before or after its name."
     )
     root: Any = typer.main.get_command(_app())
@@ -160,7 +161,7 @@ def _options(parameters: list[Any]) -> str:
 def _settings() -> Iterator[str]:
     yield "# Settings"
     yield (
-        "[Configuration](../configuration.md) says where settings come from. A dot reaches into a "
+        "[Settings](../api.md#settings) says where settings come from. A dot reaches into a "
         "table: `kafka.servers` is `AFTERLOG_KAFKA__SERVERS` as a variable."
     )
     own = ClientSettings.model_fields

@@ -29,36 +29,6 @@ from afterlog.projections.extraction.statements.rule import note_questions, read
 from afterlog.projections.extraction.table_forms import Mood
 from afterlog.projections.extraction.zones import Zone, zones_of
 
-# The default intents: what a customer has come to a support desk for.
-
-
-IntentFinder = Callable[[str], Intent | None]
-"""Is given the text of a user's turn. It must be pure."""
-
-INTENTS = tuple(dict.fromkeys(name for each in LANGUAGES for name, _ in each.intents.rows))
-
-_READ = 1000
-"""People say what they want near the start."""
-_DENIAL_REACH = 40
-
-
-def support_intent(folded: str) -> Intent | None:
-    end = min(len(folded), _READ)
-    language = language_of(folded, 0, end)
-    wanted = [
-        hit
-        for hit in language.intents.find_all(folded, 0, end)
-        if not compiled(language.syntax.denial).search(
-            folded, max(0, hit.start - _DENIAL_REACH), hit.start
-        )
-    ]
-    if not wanted:
-        return None
-    best = min(wanted, key=lambda hit: hit.row)
-    alone = all(hit.meaning == best.meaning for hit in wanted)
-    return Intent(best.meaning, best.start, best.end, 0.85 if alone else 0.7)
-
-
 RULES_VERSION = 3
 """Raise it whenever the rules' results change, so that stores can tell that they are behind."""
 
@@ -70,6 +40,15 @@ Addition = Callable[[Turn, Reading], Reading]
 _LANGUAGE = "language"
 """The last one that a turn of the session showed, unless the rules have a grammar for it."""
 _INTENT_SURE = 0.7
+
+IntentFinder = Callable[[str], Intent | None]
+"""Is given the text of a user's turn. It must be pure."""
+
+INTENTS = tuple(dict.fromkeys(name for each in LANGUAGES for name, _ in each.intents.rows))
+
+_READ = 1000
+"""People say what they want near the start."""
+_DENIAL_REACH = 40
 
 
 def read_turn(
@@ -133,6 +112,23 @@ def _intent(turn: Turn, passage: Passage) -> Intent | None:
     if ruled or not (marks and marks.intent and marks.intent_sure >= _INTENT_SURE):
         return ruled
     return Intent(marks.intent, 0, len(turn.text), min(marks.intent_sure, learned.CONFIDENCE))
+
+
+def support_intent(folded: str) -> Intent | None:
+    end = min(len(folded), _READ)
+    language = language_of(folded, 0, end)
+    wanted = [
+        hit
+        for hit in language.intents.find_all(folded, 0, end)
+        if not compiled(language.syntax.denial).search(
+            folded, max(0, hit.start - _DENIAL_REACH), hit.start
+        )
+    ]
+    if not wanted:
+        return None
+    best = min(wanted, key=lambda hit: hit.row)
+    alone = all(hit.meaning == best.meaning for hit in wanted)
+    return Intent(best.meaning, best.start, best.end, 0.85 if alone else 0.7)
 
 
 def _in_zone(turn: Turn, zone: Zone) -> Turn:

@@ -12,8 +12,6 @@ from afterlog.projections.extraction.passage import Clause, Passage
 from afterlog.projections.extraction.patterns import compiled
 from afterlog.projections.extraction.table_forms import DealingWords, Mood
 
-# Takes a consent back. In doubt, nothing is authorised.
-
 
 _CONSENTED = "consented"
 """The action that the user last authorised, and for how many more turns "wait, no" means it."""
@@ -22,7 +20,7 @@ _FIRST_CLAUSES = 4
 
 
 def withdrawal(action: str, clause: Clause, rule: str) -> Claim:
-    """With no action, it ends every authorisation."""
+    """Takes a consent back. With no action, it ends every authorisation."""
     span = clause.opening, clause.end
     return described(
         Claim("authorisation", action, *span, f"authorisation.{rule}", confidence=0.9, ends=True)

@@ -40,8 +40,6 @@ from afterlog.streams.events.governance import Erased, FactCopied, FactShared, m
 from afterlog.streams.events.links import LinkedFactsKept
 from afterlog.streams.events.sessions import DocumentPut
 
-# Finds the legal holds that cover a subject: its own, and its customer's.
-
 
 async def covering_holds(
     erasures: Erasures, link_groups: LinkGroups, tenant: str, subject_hash: str
