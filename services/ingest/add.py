@@ -30,6 +30,7 @@ from afterlog.services.views.teaching import taught_rulebook
 from afterlog.streams.concurrency import in_background
 from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX
+from afterlog.streams.events.governance import Erased
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
 from afterlog.streams.events.sessions import SessionOpened, StaffNoteAdded
 from afterlog.streams.journal import Appended
@@ -132,6 +133,16 @@ class Ingest:
             _SESSIONS_WITH_SECRETS, _SECRET_SECONDS
         )
         """By session. An agent says one back in its next call, and none may be stored."""
+        runtime.control.erasures.listeners.append(self._let_go)
+
+    def _let_go(self, erased: Erased) -> None:
+        """A session that only loses a message goes on, and its agent may yet say a secret back."""
+        hash_of = self._runtime.journal.secret.session_hash
+        for key in [key for key in self._secrets if key[0] == erased.subject_hash]:
+            is_named = erased.extent == "sessions" and hash_of(*key) in erased.session_hashes
+            if is_named or erased.extent == "subject":
+                with suppress(KeyError):  # It has just expired.
+                    del self._secrets[key]
 
     async def add(self, call: Add, caller: Caller) -> Added:
         _check_count(call.messages)
@@ -357,6 +368,7 @@ class Ingest:
             k: sessions[k][0].logged.at for k in given if any(map(may_repeat_secret, given[k]))
         }
         exposed = await self._questions.after_secrets(echoes) if echoes else set()
+        self._secrets.expire()  # By itself it lets go of the old ones only when it gets a new one.
         for key, messages in sessions.items():
             known = self._secrets.get(key, set())
             secrets, question = set(known), questions.get(key, "")

@@ -148,3 +148,16 @@ def test_a_pin_that_the_agent_says_back_in_a_later_call_is_masked(memory, user):
     for session in ("s1", "s2"):
         memory.add(agent("Details of 255640 have been entered."), user=user, session=session)
     assert ["255640" in each.content for each in memory.history(user=user)] == [False, False, True]
+
+
+def test_an_erasure_takes_the_secrets_that_are_kept_in_memory(memory, user):
+    def is_known(session):
+        memory.add(agent("Your parcel is 255640."), user=user, session=session)
+        return "255640" not in last(memory, user)
+
+    for session in ("s1", "s2"):
+        memory.add("255640 is my pin", user=user, session=session)
+    memory.erase_session("s1", user=user, wait=False)
+    assert (is_known("s1"), is_known("s2")) == (False, True)
+    memory.erase(user=user, wait=False)
+    assert not is_known("s2")
