@@ -34,6 +34,7 @@ _CREDENTIALS = frozenset({Field.SECRET, Field.MAYBE_SECRET, Field.FLAG})
 _JSON_SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s"\[\]{},:]++')
 _LONGEST_SECRET = 128
 _MOST_SECRETS = 32
+_CURRENCY = r" ?(?:[€£¥元円]|(?i:eur|euros?|usd|dollars?|gbp|yuan|yen)\b)(?! ?\d)"
 
 
 def mask_messages(
@@ -88,7 +89,8 @@ def without_repeats(value: Any, secrets: Collection[str]) -> Any:
     if not secrets:
         return value
     some = sorted(secrets, key=len, reverse=True)[:_MOST_SECRETS]
-    repeat = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, some))})(?![\w/-]|\.\d)", re.A)
+    either = "|".join(map(_as_repeated, some))
+    repeat = re.compile(rf"(?<![\w./-])(?:{either})(?![\w/-]|\.\d)", re.A)
 
     def masked(text: str) -> str:
         if not (repeat.search(text) and text.startswith(("{", "["))):
@@ -97,6 +99,11 @@ def without_repeats(value: Any, secrets: Collection[str]) -> Any:
         return _JSON_SCALAR.sub(lambda found: _in_json(found[0], repeat), text)
 
     return _with_strings(value, masked)
+
+
+def _as_repeated(secret: str) -> str:
+    """A sum of money that happens to equal a PIN is no repeat of it."""
+    return rf"(?<![$€£¥]){secret}(?!{_CURRENCY})" if secret.isdigit() else re.escape(secret)
 
 
 def _in_json(scalar: str, repeat: re.Pattern[str]) -> str:

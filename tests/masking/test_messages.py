@@ -336,3 +336,10 @@ def test_a_code_beside_a_cards_number_is_its_cvv():
     card = {"number": "4111111111111111", "exp": "09/28", "code": "731", "amount": 120}
     assert list(mask_json(card).values()) == ["[card ending 1111]", "[masked]", "[masked]", 120]
     assert mask_json({"number": "4111111111111111", "code": 402})["code"] == 402
+
+
+def test_a_sum_of_money_is_not_taken_for_the_pin_that_it_equals():
+    sums = "The refund is $1500, not 1500 EUR, 1500€ or 1500元."
+    replies = [{"role": "assistant", "content": text} for text in (sums, "With 1500 €20 paid")]
+    _, kept, echo = mask_messages([{"role": "user", "content": "my pin is 1500"}, *replies])
+    assert (kept["content"], echo["content"]) == (sums, "With [masked] €20 paid")
