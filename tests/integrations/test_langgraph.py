@@ -402,6 +402,28 @@ def test_thinking_is_left_out_from_a_secret_on(memory, user, given):
     assert messages[3].content == [{"type": "text", "text": "Done."}]
 
 
+def test_a_pin_that_the_agent_says_back_is_in_no_pending_write(memory, user):
+    saver, given = AfterlogSaver(memory), "255640 is my pin"
+
+    class Slow(Scripted):
+        def _generate(self, messages, *rest, **options):
+            """A real model answers long after its input has been saved."""
+            for _ in range(1500):
+                if any(saver.list(config, filter={"step": 0})):
+                    break
+                time.sleep(0.02)
+            return super()._generate(messages, *rest, **options)
+
+    replies = [AIMessage("I have entered 255640.") for _ in range(2)]
+    agent, results = create_agent(Slow(replies=replies), checkpointer=saver), []
+    for name, text in [("pin", given), ("other", "Enter my parcel's number")]:
+        config = thread(name, user_id=user)
+        results.append(agent.invoke({"messages": text}, config))
+        writes = [each.pending_writes for each in saver.list(config)]
+        assert ("255640" in repr(writes)) == (name == "other")
+    assert results[0]["messages"][-1].content == "I have entered 255640."
+
+
 @pytest.mark.parametrize("everywhere", [False, True])
 def test_a_forgotten_message_leaves_the_checkpoints_and_the_thread_goes_on(
     memory, user, everywhere

@@ -28,10 +28,12 @@ from afterlog import Document, Draft
 from afterlog.integrations.keys import key_of, labels_of
 from afterlog.integrations.langgraph.masking import (
     Earlier,
+    RunSecrets,
     masked_answers,
     masked_channel,
     masked_repeats,
 )
+from afterlog.integrations.langgraph.owners import user_of
 
 ROOT = key_of("langgraph")
 CHECKPOINTS = ROOT + key_of("checkpoint")
@@ -87,6 +89,7 @@ class Saved:
 class Layout:
     serde: SerializerProtocol
     mask: bool
+    secrets: RunSecrets
 
     def of_checkpoint(
         self,
@@ -101,6 +104,7 @@ class Layout:
         for name, number in new_versions.items():
             if name in values:
                 safe = self._masked(name, values[name], Earlier(question if name == START else ""))
+                self.secrets.note(_thread_of(config), values[name], safe)
                 yield from _marked_if_masked(values[name], safe)
                 key = VALUES + key_of(namespace, name, number)
                 yield Draft(key=key, value=self._dump(safe), mask=False)
@@ -123,7 +127,7 @@ class Layout:
         prefix = WRITES + key_of(namespace_of(config), get_checkpoint_id(config), task)
         for place, (channel, value) in enumerate(writes):
             index = WRITES_IDX_MAP.get(channel, place)
-            safe = self._masked(channel, value, earlier)
+            safe = self.secrets.masked(_thread_of(config), self._masked(channel, value, earlier))
             yield from _marked_if_masked(value, safe)
             body = {"order": [path, task, index], "channel": channel, "value": self._dump(safe)}
             yield Draft(key=prefix + key_of(index), value=body, replace=index < 0, mask=False)
@@ -161,6 +165,11 @@ class Layout:
 
     def _load(self, dumped: list[str]) -> Any:
         return self.serde.loads_typed((dumped[0], base64.b64decode(dumped[1])))
+
+
+def _thread_of(config: RunnableConfig) -> tuple[str | None, str]:
+    """Two users' threads may have one id."""
+    return user_of(config), str(config["configurable"]["thread_id"])
 
 
 def _marked_if_masked(value: Any, safe: Any) -> Iterator[Draft]:

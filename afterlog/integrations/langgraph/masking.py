@@ -2,7 +2,8 @@
 
 import copy
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from langchain_core.messages import BaseMessage
@@ -18,6 +19,8 @@ from afterlog.services.masking.messages import (
     may_repeat_secret,
     needs_question,
     prompt_of,
+    secrets_in,
+    without_repeats,
 )
 from afterlog.services.masking.questions import open_question
 from afterlog.services.masking.reasoning import changed_list
@@ -30,6 +33,30 @@ class Earlier(NamedTuple):
 
     question: str = ""
     secret: bool = False
+
+
+class RunSecrets:
+    """What was masked in running graphs' messages, for the writes that repeat it without them.
+
+    A thread's secrets are kept only as long as the graph, or its caller, keeps such a message.
+    """
+
+    def __init__(self) -> None:
+        self._threads = weakref.WeakValueDictionary[Hashable, set[str]]()
+
+    def note(self, thread: Hashable, value: Any, safe: Any) -> None:
+        for message, masked in zip(_listed(value), _listed(safe), strict=False):
+            if masked is message or not isinstance(message, BaseMessage):
+                continue
+            if found := set(secrets_in(_said(message), _said(masked))):
+                known = self._threads.setdefault(thread, set())
+                known.update(found)
+                weakref.finalize(message, len, known)  # It is there to hold the set.
+
+    def masked(self, thread: Hashable, value: Any) -> Any:
+        if not (known := set(self._threads.get(thread, ()))):
+            return value
+        return _with_messages(value, lambda said: without_repeats(said, known))
 
 
 def masked_channel(name: str, value: Any) -> Any:
@@ -61,10 +88,13 @@ def may_repeat(value: Any) -> bool:
 
 
 def masked_repeats(value: Any) -> Any:
+    return _with_messages(value, lambda said: mask_messages([said], after_secret=True)[0])
+
+
+def _with_messages(value: Any, change: Callable[[dict[str, Any]], Any]) -> Any:
     def masked(message: Any) -> Any:
-        if not (said := _said(message)):
+        if not (said := _said(message)) or (safe := change(said)) is said:
             return message
-        (safe,) = mask_messages([said], after_secret=True)
         return safe if said is message else message.model_copy(update=safe)
 
     return list(map(masked, value)) if isinstance(value, list) else masked(value)

@@ -20,7 +20,7 @@ from afterlog import AsyncMemory
 from afterlog.api.methods import explains_keywords
 from afterlog.integrations.faces import AnyMemory, KeyBinding, awaiting, blocking, finish
 from afterlog.integrations.langgraph.layout import Layout, config_for, namespace_of
-from afterlog.integrations.langgraph.masking import Earlier
+from afterlog.integrations.langgraph.masking import Earlier, RunSecrets
 from afterlog.integrations.langgraph.owners import user_of
 from afterlog.integrations.langgraph.threads import Place, Threads
 
@@ -45,7 +45,7 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
         mask_secrets: bool = True,
     ) -> None:
         super().__init__(serde=serde)
-        self._mask, self._binding = mask_secrets, KeyBinding()
+        self._mask, self._binding, self._secrets = mask_secrets, KeyBinding(), RunSecrets()
         self._awaiting, self._blocking, self._user = awaiting(memory), blocking(memory), user
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
@@ -144,7 +144,8 @@ class AfterlogSaver(BaseCheckpointSaver[str]):
 
     def _on(self, memory: AsyncMemory) -> Threads:
         """Made for each call, since LangGraph copies a saver to change its serializer."""
-        return Threads(memory, Layout(self.serde, self._mask), self._user, self._binding)
+        layout = Layout(self.serde, self._mask, self._secrets)
+        return Threads(memory, layout, self._user, self._binding)
 
     async def _put(
         self,
