@@ -12,7 +12,6 @@ from afterlog.projections.extraction.passage import Clause, Passage
 from afterlog.projections.extraction.patterns import compiled
 from afterlog.projections.extraction.table_forms import DealingWords, Mood
 
-
 _CONSENTED = "consented"
 """The action that the user last authorised, and for how many more turns "wait, no" means it."""
 _PATIENCE = 3
