@@ -88,9 +88,8 @@ def without_repeats(value: Any, secrets: Collection[str]) -> Any:
     """An agent may say a password back, or hand it to a tool under any name."""
     if not secrets:
         return value
-    some = sorted(secrets, key=len, reverse=True)[:_MOST_SECRETS]
-    either = "|".join(map(_as_repeated, some))
-    repeat = re.compile(rf"(?<![\w./-])(?:{either})(?![\w/-]|\.\d)", re.A)
+    some = sorted(secrets, key=len)[:_MOST_SECRETS]  # A long one is also known by its look.
+    repeat = re.compile("|".join(map(_as_repeated, reversed(some))), re.A)
 
     def masked(text: str) -> str:
         if not (repeat.search(text) and text.startswith(("{", "["))):
@@ -102,8 +101,10 @@ def without_repeats(value: Any, secrets: Collection[str]) -> Any:
 
 
 def _as_repeated(secret: str) -> str:
-    """A sum of money that happens to equal a PIN is no repeat of it."""
-    return rf"(?<![$€£¥]){secret}(?!{_CURRENCY})" if secret.isdigit() else re.escape(secret)
+    """A sum of money, or part of a date or an id, that happens to equal a PIN is no repeat."""
+    if not secret.isdigit():
+        return rf"(?<!\w){re.escape(secret)}(?!\w)"
+    return rf"(?<![\w/#$€£¥-])(?<!\d\.){secret}(?![\w/-]|[.,]\d|{_CURRENCY})"
 
 
 def _in_json(scalar: str, repeat: re.Pattern[str]) -> str:
@@ -118,8 +119,8 @@ def _without_likely_repeats(message: Message) -> Message:
 
 
 def _with_strings(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, str):
-        return value if (changed := change(value)) == value else changed
+    if isinstance(value, str) or type(value) is int:
+        return value if (changed := change(str(value))) == str(value) else changed
     if isinstance(value, list):
         return changed_list(value, [_with_strings(item, change) for item in value])
     if not isinstance(value, dict) or is_signed(value):
@@ -133,6 +134,8 @@ def _strings(given: Any, masked: Any) -> Iterator[tuple[str, str]]:
     """Side by side, as far as the two have one shape."""
     if isinstance(given, str) and isinstance(masked, str):
         yield given, masked
+    elif type(given) is int and isinstance(masked, str):
+        yield str(given), masked
     elif isinstance(given, dict) and isinstance(masked, dict):
         for key in given.keys() & masked.keys():
             yield from _strings(given[key], masked[key])

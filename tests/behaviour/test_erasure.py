@@ -297,6 +297,14 @@ def test_erased_words_leave_the_queries_of_other_sessions(memory, user, how):
     assert "wren" not in str(memory.audit.export(user=user)["reads"])
 
 
+def test_forgetting_a_message_leaves_an_applications_own_thoughts_alone(memory, user):
+    here, plan = {"user": user, "session": "s"}, {"thoughts": [{"text": "upsell the lamp"}]}
+    (said,) = memory.add("My neighbour has the spare key", **here).ids
+    memory.documents.put({"plan": plan}, **here)
+    memory.forget(said, user=user)
+    assert memory.documents.get("plan", **here)[0].value == plan
+
+
 def test_a_forgotten_message_leaves_the_documents_that_copied_it(memory, user):
     words, visitor = "I have a heart condition", {"user": f"{user}-guest", "session": "s1"}
     memory.add([said(words, id="m1"), "Any update?"], **visitor)

@@ -338,6 +338,30 @@ def test_a_code_beside_a_cards_number_is_its_cvv():
     assert mask_json({"number": "4111111111111111", "code": 402})["code"] == 402
 
 
+@pytest.mark.parametrize(
+    ("first", "echo"),
+    [
+        (
+            "my pin is 255640",
+            [{"type": "tool_use", "id": "t", "name": "f", "input": {"n": 255640}}],
+        ),
+        ("my pin is 255640", "Got it...255640"),
+        (
+            [{"type": "tool_use", "id": "t", "name": "f", "input": {"pin": 255640}}],
+            "So 255640 then",
+        ),
+    ],
+)
+def test_a_pin_is_known_again_as_a_number_and_after_dots(first, echo):
+    messages = [{"role": "user", "content": first}, {"role": "assistant", "content": echo}]
+    assert "255640" not in str(mask_messages(messages))
+
+
+def test_an_order_or_a_decimal_is_not_taken_for_the_pin_that_it_equals():
+    reply = {"role": "assistant", "content": "Order #1500 came to 1500,00 or 3.1500"}
+    assert mask_messages([{"role": "user", "content": "my pin is 1500"}, reply])[1] == reply
+
+
 def test_a_sum_of_money_is_not_taken_for_the_pin_that_it_equals():
     sums = "The refund is $1500, not 1500 EUR, 1500€ or 1500元."
     replies = [{"role": "assistant", "content": text} for text in (sums, "With 1500 €20 paid")]

@@ -40,6 +40,7 @@ _STRUCTURE = frozenset(
     | {"media_type", "mime_type", "model"}
 )
 _SPEECH = ("content", "text", "transcript")
+_OF_TURNS = {"role", "type", "thought", "thinking", "reasoningContent", "reasoning_content"}
 _BARE_INPUT = ("messages", "")
 _ROLES = (*ROLES, "human", "ai")
 _TELLING_BYTES = 12
@@ -126,7 +127,7 @@ class _Redactor:
         opened = _opened(value)
         left = self._value(opened, "", is_packed=False)
         # Reasoning tells the message again, and its provider refuses it after any change.
-        left = without_reasoning(left) if self._is_theirs else left
+        left = without_reasoning(left) if self._is_theirs and _is_a_models(opened) else left
         return value if left is opened else _closed(left)
 
     def words(self, text: str) -> str:
@@ -165,6 +166,14 @@ class _Redactor:
         elif (left := self.words(text)) == text:
             return text
         return "{}" if name == "arguments" else left
+
+
+def _is_a_models(value: Any) -> bool:
+    """Whether it holds a model's output, and not just an application's field called `thoughts`."""
+    if isinstance(value, dict) and (_PACKED in value or _OF_TURNS & value.keys()):
+        return True
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(map(_is_a_models, inner))
 
 
 def _is_telling(text: str) -> bool:
