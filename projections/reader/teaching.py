@@ -31,6 +31,8 @@ _KNOWN = 0.8
 """From here on, a span is the built-in attribute that the heads take it for."""
 _DOUBT = 0.25
 """How much the heads' doubt that a span is a value at all counts against it."""
+_NAMED = 0.06
+"""What it adds that a word beside the span stands beside an example's value too."""
 _NEARNESS = 0.75
 """What each token's distance from a span leaves of its weight in the span's setting."""
 _WORD = re.compile(r"\S+")
@@ -45,6 +47,7 @@ class _Lesson(NamedTuple):
     """What the heads take most of the examples for."""
     framing: frozenset[str]
     """The words that the examples have only around their values, such as "plan"."""
+    neighbours: frozenset[str]
 
 
 class Teacher:
@@ -74,7 +77,9 @@ class Teacher:
         best: dict[tuple[str, str, bool], tuple[float, Mark]] = {}
         for mark in proposed:
             vector = _vector(states, rows_of(tokens, mark.start, mark.end))
-            likes = [_likeness(vector, mark, each) for each in self._lessons]
+            beside = _beside(text[: mark.start], text[mark.end :])
+            beside.update(_words(text[mark.start : mark.end]))  # A span may take in "plan".
+            likes = [_likeness(vector, beside, mark, each) for each in self._lessons]
             like, lesson = max(likes), self._lessons[int(np.argmax(likes))]
             value = _unframed(text, mark, lesson)
             # Beside a value, the words around it are like the examples' too.
@@ -93,7 +98,8 @@ class Teacher:
         parts = [m.groups() for m in map(EXAMPLE.fullmatch, examples) if m]
         around = {word for before, _, after in parts for word in _words(f"{before} {after}")}
         framing = frozenset(around - {word for _, value, _ in parts for word in _words(value)})
-        return _Lesson(attribute, np.array(vectors), np.array(counter), usual, framing)
+        beside = frozenset(word for before, _, after in parts for word in _beside(before, after))
+        return _Lesson(attribute, np.array(vectors), np.array(counter), usual, framing, beside)
 
     def _studied(self, examples: Sequence[str]) -> Iterator[tuple[Floats, str]]:
         for before, value, after in (m.groups() for m in map(EXAMPLE.fullmatch, examples) if m):
@@ -117,6 +123,11 @@ def _proposed(text: str, tokens: Sequence[Token], scores: Scores) -> Iterator[Ma
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
+
+
+def _beside(before: str, after: str) -> set[str]:
+    """The words next to a value that may name its kind."""
+    return {word for word in (*_words(before)[-2:], *_words(after)[:1]) if len(word) > 3}
 
 
 def _unframed(text: str, mark: Mark, lesson: _Lesson) -> Mark | None:
@@ -158,11 +169,13 @@ def _metric() -> list[Floats]:
         return [stored[name].astype(np.float32) for name in ("mean", "directions", "shares")]
 
 
-def _likeness(vector: Floats, mark: Mark, lesson: _Lesson) -> float:
+def _likeness(vector: Floats, beside: set[str], mark: Mark, lesson: _Lesson) -> float:
     if mark.label not in {"detail", *lesson.labels} and mark.sure >= _KNOWN:
         return 0
-    like = float(unit(lesson.examples.mean(axis=0)) @ vector) - _DOUBT * (1 - mark.found)
+    like = float(unit(lesson.examples.mean(axis=0)) @ vector)
     nearest_against = (
         (lesson.counter_examples @ vector).max() if len(lesson.counter_examples) else 0
     )
-    return like if (lesson.examples @ vector).max() > nearest_against else 0
+    is_nearer = max(like, (lesson.examples @ vector).max()) > nearest_against
+    like += _NAMED * bool(beside & lesson.neighbours)
+    return like - _DOUBT * (1 - mark.found) if is_nearer else 0

@@ -120,7 +120,7 @@ def test_a_ledger_erases_again_what_an_older_backup_brings_back(tmp_path):
 
 async def test_a_purge_of_many_subjects_keeps_within_what_a_server_takes_for_a_parameter():
     runtime, subjects = Mock(), [f"{n:032x}" for n in range(5000)]
-    select = runtime.stores.clickhouse.select_rows = AsyncMock(return_value=[])
+    select = runtime.live.tables.clickhouse.select_rows = AsyncMock(return_value=[])
     request = Mock(reason="request")
     await orphans(runtime, [SimpleNamespace(subject_hash=s, request=request) for s in subjects])
     sent = [call.kwargs["asked"] for call in select.call_args_list]
