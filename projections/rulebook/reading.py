@@ -71,7 +71,11 @@ def _with_own_rules(rulebook: Rulebook, turn: Turn, reading: Reading) -> Reading
     if schema.attributes or schema.categories:
         own = list(_own_claims(turn, rulebook))
         # Where the model took a tenant's word for something else, the tenant knows better.
-        kept = (c for c in reading.claims if not _is_guess_at(c, own))
+        kept = (
+            claim
+            for claim in reading.claims
+            if not (_is_guess_at(claim, own) or _is_matched(claim, own, rulebook))
+        )
         reading = replace(reading, claims=(*kept, *own, *_wishes(turn.text, reading, rulebook)))
     if schema.intents or schema.default_intents is False:
         fallback = reading.intent if schema.default_intents else None
@@ -227,6 +231,12 @@ def _is_guess_at(claim: Claim, own: list[Claim]) -> bool:
         claim.rule.startswith("reader.") and not claim.details and claim.attribute != "problem"
     )
     return is_guess and any(_overlap(claim, each) for each in own)
+
+
+def _is_matched(claim: Claim, own: list[Claim], rulebook: Rulebook) -> bool:
+    """A clause that ends in a match of the tenant's pattern states that value, and no problem."""
+    matched = (each for each in own if rulebook.rule(each.attribute).patterns)
+    return claim.rule == "reader.problem" and any(m.start < claim.end <= m.end for m in matched)
 
 
 def _wishes(text: str, reading: Reading, rulebook: Rulebook) -> Iterator[Claim]:
