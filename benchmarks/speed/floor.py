@@ -19,7 +19,7 @@ import orjson
 import uvicorn
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from redis.asyncio import from_url
+from redis.asyncio import BlockingConnectionPool, Redis, from_url
 
 from afterlog.projections.embedding.loading import load_embedder
 from afterlog.services.http.listening import bind
@@ -57,7 +57,8 @@ async def _create(kafka: str, topic: str, partitions: int) -> None:
 
 
 async def _serve(topic: str, kafka: str, redis_url: str) -> None:
-    encode, redis = lru_cache(10_000)(load_embedder().embed_query), from_url(redis_url)
+    encode = lru_cache(10_000)(load_embedder().embed_query)
+    redis = Redis(connection_pool=BlockingConnectionPool.from_url(redis_url))
     producer = AIOKafkaProducer(bootstrap_servers=kafka, enable_idempotence=True, acks="all")
 
     async def answer(path: str, call: dict) -> bytes:
