@@ -153,6 +153,7 @@ class Ingest:
             )
             for i, m in enumerate(call.messages)
         ]
+        await self._runtime.control.renew_lease()  # An opt-out outwaits it.
         if self._runtime.journal.opted_out(subject_hash):
             return Added(ids=[], duplicates=[], position=None, readable=False, opted_out=True)
         appended, readable = await self._write(incoming, caller, call, call.wait)

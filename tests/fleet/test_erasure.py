@@ -1,11 +1,13 @@
 """Erased text is in no store of a fleet, and a worker that slept through it brings none back."""
 
+import asyncio
 import signal
 
 import pytest
 import redis
 
 from afterlog import Memory
+from afterlog.streams.control.log import ControlLog
 from tests.fleet.harness import PATIENCE, clickhouse_client, wait_until
 from tests.markers import ERASURES, MARKER, files_holding, spread, tables_holding
 
@@ -77,3 +79,13 @@ def test_erased_text_is_nowhere_and_nothing_brings_it_back(servers, start_worker
         destroyed = [before[key].encode() for key in search.wrapped_keys(True) if key in before]
         assert bool(destroyed) == (extent == "subject")
         wait_until(lambda: not files_holding(destroyed, *search.folders()), "the keys are gone")
+
+
+def test_a_server_that_has_not_heard_of_an_opt_out_obeys_it(settings, start_worker, monkeypatch):
+    settings |= {"embedder": "none", "reader": "none"}
+    start_worker(settings)
+    monkeypatch.setattr(ControlLog, "follow", lambda _: asyncio.Event().wait())
+    with Memory(**settings) as one, Memory(**settings) as other:
+        other.add("Hello", user="mei")
+        one.privacy.opt_out(user="mei")
+        assert other.add("My email is mei@example.com", user="mei").opted_out

@@ -44,6 +44,7 @@ class Policies:
             await self._control.append(
                 *(choice.model_copy(update={"subject_hash": v}) for v in visitors)
             )
+        await self._control.outwait_leases()
         return OptedOut(opted_out=opted_out)
 
     async def place_hold(self, call: PlaceHold, caller: Caller) -> Hold:
