@@ -164,7 +164,8 @@ def test_merges_are_synced_and_sound_tables_are_left_alone(store):
     store.restart(lambda: None)
     store.memory.add("Hello again", user="li")
     store.memory.sync(timeout=PATIENCE)
-    assert store.query(f"SELECT uuid {tables} ORDER BY name") == before
+    # A fleet's table of keys may have been made since.
+    assert set(before) <= set(store.query(f"SELECT uuid {tables}"))
 
 
 @pytest.mark.fleet
