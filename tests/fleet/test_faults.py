@@ -65,8 +65,15 @@ class Fleet:
             history = self.memory.history(user=user)
             return None if history.stale else history
 
+    def _is_synced(self):
+        """Reads may be fresh from Redis while dropped tables are still being made again."""
+        with suppress(UnavailableError):
+            self.memory.sync(timeout=PATIENCE)
+            return True
+        return False
+
     def _rows(self):
-        self.memory.sync(timeout=PATIENCE)
+        wait_until(self._is_synced, "the tables have caught up")
         tables = generation_tables(self.memory.status().generation)
         with clickhouse_client(self.settings) as sql:
             return {
