@@ -128,7 +128,7 @@ def test_a_part_that_a_power_cut_took_is_refilled(store, table, damage):
     store.restart(lambda: [damage(each) for each in part.parent.glob("all_*")])
     assert_never_wrong(store.memory)
     assert store.memory.add("Hello again", user="mei").ids
-    store.memory.sync(timeout=PATIENCE)
+    once_refilled(lambda: store.memory.sync(timeout=PATIENCE))
     assert store.memory.audit.verify().ok
     assert store.query("SELECT name FROM system.detached_parts WHERE database = 'DB'") == []
 
@@ -163,7 +163,7 @@ def test_merges_are_synced_and_sound_tables_are_left_alone(store):
     store.query("OPTIMIZE TABLE DB.records_g1 FINAL")
     store.restart(lambda: None)
     store.memory.add("Hello again", user="li")
-    store.memory.sync(timeout=PATIENCE)
+    once_refilled(lambda: store.memory.sync(timeout=PATIENCE))
     # A fleet's table of keys may have been made since.
     assert set(before) <= set(store.query(f"SELECT uuid {tables}"))
 
