@@ -241,7 +241,7 @@ def with_marked_entities(
     for label, text, mark, sure, _ in values:
         if label not in _ENTITIES or sure < SURE:
             continue
-        under = [each for each in entities if _overlap(each, mark)]
+        under = [each for each in entities if overlap(each, mark)]
         if all(_gives_way(each, label, mark) for each in under):
             found = Entity(label, text, mark.start, mark.end, CONFIDENCE)
             kept = (each for each in entities if each not in under)
@@ -268,7 +268,7 @@ def settled(
     for claim in (*learned, *_statuses(passage, dialogue)):
         if not any(_covers(other, claim) for other in claims):
             claims.append(claim)
-    claims = [_unsure(each) if _is_half_corrected(each, passage) else each for each in claims]
+    claims = [as_unsure(each) if _is_half_corrected(each, passage) else each for each in claims]
     claims = [each for each in claims if not _is_to_come(each, passage)]
     claims.sort(key=lambda claim: claim.correction)
     return claims + _corrected_ids(claims, values, dialogue)
@@ -296,7 +296,7 @@ def _is_half_corrected(claim: Claim, passage: Passage) -> bool:
 def _unless_overruled(claim: Claim, passage: Passage, values: Sequence[Value]) -> Claim | None:
     if claim.ends or not passage.is_marked:
         return claim
-    marks = [mark for mark in passage.marks if _overlap(mark, claim)]
+    marks = [mark for mark in passage.marks if overlap(mark, claim)]
     if claim.attribute == "home":
         marks = [m for m in marks if m.label == "home" or (m.label == "address" and m.sure >= SURE)]
     if not marks:
@@ -304,11 +304,11 @@ def _unless_overruled(claim: Claim, passage: Passage, values: Sequence[Value]) -
         is_guess = claim.attribute == "home" or (passage.is_foreign and claim.kind != "identifier")
         return None if is_guess and not claim.rule.startswith("statement.shift") else claim
     for value in values:
-        if _overlap(value.mark, claim) and value.sure >= SURE and _reads_better(value, claim):
+        if overlap(value.mark, claim) and value.sure >= SURE and _reads_better(value, claim):
             return None
     if not any(_speaks_against(mark, claim) for mark in marks):
         return claim
-    return _unsure(claim) if claim.kind == "constraint" else None
+    return as_unsure(claim) if claim.kind == "constraint" else None
 
 
 def _reads_better(value: Value, claim: Claim) -> bool:
@@ -373,7 +373,7 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
     if stance == "yes" and is_sure:
         yield claim
     elif stance == "yes" and sure >= _DOUBTFUL and label in _WORTH_ASKING:
-        yield _unsure(claim)
+        yield as_unsure(claim)
     elif stance == "no" and is_sure and label == "channel":
         yield described(replace(claim, attribute="refused_channel"))
     elif stance == "no" and attribute in _ENDED and (is_sure or is_questioned):
@@ -389,7 +389,7 @@ def _is_unmeant(mood: Mood, label: str, about: str, sure: float) -> bool:
     return not is_stated and about == "user" and label in _ONLY_STATED
 
 
-def _unsure(claim: Claim) -> Claim:
+def as_unsure(claim: Claim) -> Claim:
     return replace(claim, unsure=True, correction=False, confidence=_UNSURE_CONFIDENCE)
 
 
@@ -443,7 +443,7 @@ def _covers(claim: Claim, learned: Claim) -> bool:
         return claim.attribute == "status" and (is_same or not learned.about.startswith("order"))
     # Of two phone numbers in one breath, the first is the main one.
     is_second = is_same and not (learned.many or learned.ends or learned.correction or claim.ends)
-    return _overlap(claim, learned) or is_second
+    return overlap(claim, learned) or is_second
 
 
 def _corrected_ids(claims: list[Claim], values: Sequence[Value], dialogue: Dialogue) -> list[Claim]:
@@ -454,7 +454,7 @@ def _corrected_ids(claims: list[Claim], values: Sequence[Value], dialogue: Dialo
     fixes = [value.mark for value in values if value.mark.fix >= 0.5]
     for claim in claims:
         is_another = claim.attribute == label and claim.value != wrong and not claim.ends
-        if wrong and is_another and any(_overlap(mark, claim) for mark in fixes):
+        if wrong and is_another and any(overlap(mark, claim) for mark in fixes):
             return [replace(claim, value=wrong, ends=True, rule="reader.corrected")]
     return []
 
@@ -482,5 +482,5 @@ def note_given(claims: Sequence[Claim], passage: Passage, dialogue: Dialogue) ->
     return carrying(carrying(dialogue, _EXPECTED, expected), _GIVEN, last)
 
 
-def _overlap(one: Claim | Entity | Mark, other: Claim | Mark) -> bool:
+def overlap(one: Claim | Entity | Mark, other: Claim | Mark) -> bool:
     return one.start < other.end and other.start < one.end

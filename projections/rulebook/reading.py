@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from afterlog.projections.extraction.labels import VALUES
-from afterlog.projections.extraction.learned import CONFIDENCE, OVERRULING, SURE
+from afterlog.projections.extraction.learned import CONFIDENCE, OVERRULING, SURE, as_unsure, overlap
 from afterlog.projections.extraction.marked_values import value_of
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Intent, Reading, Turn
 from afterlog.projections.extraction.order_status import PREFIXES, about_of
@@ -29,7 +29,6 @@ SURELY_WRONG = 0.85
 """How like a counter-example a turn must be for its fact to be dropped, and not only doubted."""
 
 _OWN_CONFIDENCE = 0.9
-_DOUBTED_CONFIDENCE = 0.6
 _IDENTIFIER = Shape("identifier", 7, many=True)
 
 
@@ -143,7 +142,7 @@ def _with_teaching(rulebook: Rulebook, turn: Turn, reading: Reading, marks: list
         attribute = mark.label.partition(".")[2]
         same = [c for c in claims if rulebook.attribute(c.attribute) == attribute]
         if mark.label.startswith(WRONG):
-            doubted = (_doubted(c, mark) if c in same and _overlap(c, mark) else c for c in claims)
+            doubted = (_doubted(c, mark) if c in same and overlap(c, mark) else c for c in claims)
             claims = list(filter(None, doubted))
         elif claim := _taught_claim(rulebook, turn, reading, mark):
             add = _with_marked if mark.by_person else _with_like
@@ -185,14 +184,14 @@ def _with_marked(claims: list[Claim], same: list[Claim], marked: Claim) -> list[
             (claim.start, claim.end) == (marked.start, marked.end)
         )
         is_other = is_those_words and claim.rule != MARKED_RULE and not kind_of(claim).is_action
-        return _overlap(claim, marked) and (claim in same or is_other)
+        return overlap(claim, marked) and (claim in same or is_other)
 
     return [*(claim for claim in claims if not gives_way(claim)), marked]
 
 
 def _with_like(claims: list[Claim], same: list[Claim], like: Claim) -> list[Claim]:
     """A likeness fills a gap or settles a doubt. It overrules nothing but the model's guess."""
-    rivals = [c for c in same if _overlap(c, like) or not (like.many or c.ends or like.ends)]
+    rivals = [c for c in same if overlap(c, like) or not (like.many or c.ends or like.ends)]
     if any(not c.unsure or c.ends or c.about != like.about for c in rivals):
         return claims
     guesses = [c for c in claims if _is_guess_at(c, [like]) and not kind_of(c).is_critical]
@@ -207,11 +206,7 @@ def _doubted(claim: Claim, mark: Mark) -> Claim | None:
         return claim
     if mark.sure >= SURELY_WRONG and not kind_of(claim).is_critical:
         return None
-    return replace(claim, unsure=True, correction=False, confidence=_DOUBTED_CONFIDENCE)
-
-
-def _overlap(claim: Claim, other: Claim | Mark) -> bool:
-    return claim.start < other.end and other.start < claim.end
+    return as_unsure(claim)
 
 
 def _may_be_asserted(turn: Turn, mark: Mark) -> bool:
@@ -230,7 +225,7 @@ def _is_guess_at(claim: Claim, own: list[Claim]) -> bool:
     is_guess = (
         claim.rule.startswith("reader.") and not claim.details and claim.attribute != "problem"
     )
-    return is_guess and any(_overlap(claim, each) for each in own)
+    return is_guess and any(overlap(claim, each) for each in own)
 
 
 def _is_matched(claim: Claim, own: list[Claim], rulebook: Rulebook) -> bool:
