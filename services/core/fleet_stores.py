@@ -7,6 +7,7 @@ from typing import Any
 from afterlog.errors import ConfigurationError
 from afterlog.projections.stores.clickhouse.connections import ClickHouseServer
 from afterlog.projections.stores.key_store import ProjectedKeyStore
+from afterlog.projections.stores.shared_sets import SharedSets
 from afterlog.projections.stores.working_memory.redis import (
     RedisFlushRequests,
     RedisServer,
@@ -54,6 +55,7 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
         patience=settings.patience_seconds,
         scrub_working=redis_server.scrub,
         flush_requests=RedisFlushRequests(redis_server, kafka.prefix),
+        shared_sets=SharedSets(redis_server, kafka.prefix),
         lease_seconds=_LEASE_SECONDS,
     )
 

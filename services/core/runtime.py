@@ -21,6 +21,7 @@ from afterlog.projections.rulebook.teaching import Teaching
 from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.clickhouse.schema import Schema
 from afterlog.projections.stores.clickhouse.tables import Tables
+from afterlog.projections.stores.shared_sets import SharedSets
 from afterlog.projections.stores.working_memory.port import FlushRequests, WorkingMemory
 from afterlog.services.core.settings import Settings
 from afterlog.streams.concurrency import Signal
@@ -54,6 +55,8 @@ class Stores:
     """If working memory may have files, takes out of them what it has let go."""
     flush_requests: FlushRequests | None = None
     """If other processes fold the log."""
+    shared_sets: SharedSets | None = None
+    """If there are other servers."""
     lease_seconds: float = 0
     """How long a writer trusts its copy of the control log, and so an erasure has to wait."""
 

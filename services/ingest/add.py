@@ -10,7 +10,7 @@ from functools import partial
 from itertools import groupby, pairwise
 from typing import Any
 
-from cachetools import LRUCache, TTLCache
+from cachetools import LRUCache
 from pydantic import ValidationError
 
 from afterlog.api import validation
@@ -23,14 +23,19 @@ from afterlog.errors import ForbiddenError, InvalidInputError, LimitExceededErro
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import erased_ids, first_writers, patiently, until_readable
 from afterlog.services.core.runtime import Runtime
+from afterlog.services.ingest.masked_secrets import Fingerprints, MaskedSecrets, repeated
 from afterlog.services.ingest.open_questions import OpenQuestions
 from afterlog.services.masking.json_values import fit
-from afterlog.services.masking.messages import mask_messages, may_repeat_secret, needs_question
+from afterlog.services.masking.messages import (
+    Message,
+    mask_messages,
+    may_repeat_secret,
+    needs_question,
+)
 from afterlog.services.views.teaching import taught_rulebook
 from afterlog.streams.concurrency import in_background
 from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX
-from afterlog.streams.events.governance import Erased
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
 from afterlog.streams.events.sessions import SessionOpened, StaffNoteAdded
 from afterlog.streams.journal import Appended
@@ -87,8 +92,6 @@ _RECORD_BYTES = 512 * 1024
 _MASKED_MESSAGE_BYTES = 768 * 1024
 """A mask may be longer than its secret, and the message must still fit one record."""
 _BYTES_AROUND_A_MESSAGE = 400
-_SESSIONS_WITH_SECRETS = 10_000
-_SECRET_SECONDS = 600
 _LARGE_BYTES = 256 * 1024
 """Masking so much takes a tenth of a second or more."""
 _PACED_BYTES = 2 * _RECORD_BYTES
@@ -129,20 +132,7 @@ class Ingest:
         self._runtime = runtime
         self._written = WrittenIds(runtime)
         self._questions = OpenQuestions(runtime)
-        self._secrets: TTLCache[tuple[str, str], set[str]] = TTLCache(
-            _SESSIONS_WITH_SECRETS, _SECRET_SECONDS
-        )
-        """By session. An agent says one back in its next call, and none may be stored."""
-        runtime.control.erasures.listeners.append(self._let_go)
-
-    def _let_go(self, erased: Erased) -> None:
-        """A session that only loses a message goes on, and its agent may yet say a secret back."""
-        hash_of = self._runtime.journal.secret.session_hash
-        for key in [key for key in self._secrets if key[0] == erased.subject_hash]:
-            is_named = erased.extent == "sessions" and hash_of(*key) in erased.session_hashes
-            if is_named or erased.extent == "subject":
-                with suppress(KeyError):  # It has just expired.
-                    del self._secrets[key]
+        self._secrets = MaskedSecrets(runtime)
 
     async def add(self, call: Add, caller: Caller) -> Added:
         _check_count(call.messages)
@@ -260,7 +250,7 @@ class Ingest:
         for message in fresh:
             sessions[message.subject_hash, message.session].append(message)
         if self._runtime.settings.mask_secrets:
-            await self._mask(sessions)
+            await self._mask(sessions, is_live=isinstance(call, Add))
         if isinstance(call, Add) and len(fresh) <= _MOST_READ_AT_ONCE:
             await self._read(fresh, caller)
         events = [*_openings(sessions, caller, call), *_events(sessions, caller, call.actor)]
@@ -360,7 +350,7 @@ class Ingest:
         except UnavailableError:
             return {}  # Writes go on while a projection is down.
 
-    async def _mask(self, sessions: Sessions) -> None:
+    async def _mask(self, sessions: Sessions, is_live: bool) -> None:
         """A bare word is a password if the agent has asked for one. Few messages need the look."""
         given = {key: [m.logged.message for m in messages] for key, messages in sessions.items()}
         replies = {key: sessions[key][0].logged.at for key in given if needs_question(given[key])}
@@ -369,21 +359,13 @@ class Ingest:
             k: sessions[k][0].logged.at for k in given if any(map(may_repeat_secret, given[k]))
         }
         exposed = await self._questions.after_secrets(echoes) if echoes else set()
-        self._secrets.expire()  # By itself it lets go of the old ones only when it gets a new one.
         for key, messages in sessions.items():
-            known = self._secrets.get(key, set())
-            secrets, question = set(known), questions.get(key, "")
-            mask = partial(
-                mask_messages,
-                given[key],
-                question=question,
-                after_secret=key in exposed,
-                secrets=secrets,
-            )
+            known = await self._secrets.of(*key, given[key] if is_live else [])
+            mask = partial(_masked, given[key], questions.get(key, ""), key in exposed, known)
             is_large = sum(message.size for message in messages) > _LARGE_BYTES
-            masked = await in_background(mask) if is_large else mask()
-            if secrets != known:
-                self._secrets[key] = secrets
+            masked, secrets = await in_background(mask) if is_large else mask()
+            if secrets:
+                await self._secrets.keep(*key, secrets)
             for message, safe in zip(messages, masked, strict=True):
                 if safe is not message.logged.message:
                     message.logged.message, message.size = fit(
@@ -403,6 +385,15 @@ class Ingest:
         for message, reading in zip(messages, readings or (), strict=False):
             message.logged.reading = reading
             message.size += 2 * len(reading)
+
+
+def _masked(
+    messages: list[Message], question: str | None, after_secret: bool, known: Fingerprints
+) -> tuple[list[Message], set[str]]:
+    """With the secrets that they held."""
+    secrets, after_secret = repeated(known, messages), after_secret or bool(known)
+    masked = mask_messages(messages, question=question, after_secret=after_secret, secrets=secrets)
+    return masked, secrets
 
 
 def read_line(line: object) -> tuple[str, Checked]:

@@ -8,6 +8,8 @@ from afterlog.api.chat_formats import chat_form, speaker_of
 from afterlog.services.masking.cards import EXPIRY
 from afterlog.services.masking.fields import Field, classify, is_opaque
 from afterlog.services.masking.json_values import mask_json, mask_reply, mask_signed, mask_text
+from afterlog.services.masking.languages import fold
+from afterlog.services.masking.passwords import DIGITS, LABEL, hints_at_label
 from afterlog.services.masking.questions import SECRET_GIVEN, open_question
 from afterlog.services.masking.reasoning import (
     LeftOut,
@@ -33,7 +35,11 @@ _CREDENTIALS = frozenset({Field.SECRET, Field.MAYBE_SECRET, Field.FLAG})
 
 _JSON_SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s"\[\]{},:]++')
 _LONGEST_SECRET = 128
-_MOST_SECRETS = 32
+MOST_SECRETS = 32
+_SHORTEST_WORD = 4
+_OPENS, _CLOSES = "\"'`“‘„«「", "\"'`”’“»」"
+_QUOTES = re.compile(rf"(?<!\w)[{_OPENS}]\w", re.A)
+_WORD = re.compile(r"[\w!#$%&*+=@^~-]{4,}", re.A)
 _CURRENCY = r" ?(?:[€£¥元円]|(?i:eur|euros?|usd|dollars?|gbp|yuan|yen)\b)(?! ?\d)"
 
 
@@ -76,10 +82,11 @@ def holds_mask(value: Any) -> bool:
 
 
 def secrets_in(given: Any, masked: Any) -> Iterator[str]:
-    """Those that masking took, and that would be known again. A word or a date would not."""
+    """Those that masking took, and that would be known again. A date would not."""
     for before, after in _strings(given, masked):
         for mask, secret in (before is not after and taken_out(before, after)) or ():
-            is_telling = looks_secret(secret) and not EXPIRY.fullmatch(secret)
+            is_word = secret.isalpha() and len(secret) >= _SHORTEST_WORD
+            is_telling = is_word or (looks_secret(secret) and not EXPIRY.fullmatch(secret))
             if mask == MASK and is_telling and len(secret) <= _LONGEST_SECRET:
                 yield secret
 
@@ -88,10 +95,14 @@ def without_repeats(value: Any, secrets: Collection[str]) -> Any:
     """An agent may say a password back, or hand it to a tool under any name."""
     if not secrets:
         return value
-    some = sorted(secrets, key=len)[:_MOST_SECRETS]  # A long one is also known by its look.
-    repeat = re.compile("|".join(map(_as_repeated, reversed(some))), re.A)
+    some = sorted(secrets, key=len)[:MOST_SECRETS][::-1]  # A long one is also known by its look.
+    anywhere = re.compile("|".join(map(_as_repeated, some)), re.A)
+    set_off = re.compile("|".join(map(_as_set_off, some)), re.A)
 
     def masked(text: str) -> str:
+        if not anywhere.search(text):
+            return text
+        repeat = anywhere if LABEL.search(fold(text)) else set_off
         if not (repeat.search(text) and text.startswith(("{", "["))):
             return repeat.sub(MASK, text)
         # A number in JSON has no quotes of its own.
@@ -105,6 +116,41 @@ def _as_repeated(secret: str) -> str:
     if not secret.isdigit():
         return rf"(?<!\w){re.escape(secret)}(?!\w)"
     return rf"(?<![\w/#$€£¥-])(?<!\d\.){secret}(?![\w/-]|[.,]\d|{_CURRENCY})"
+
+
+def _as_set_off(secret: str) -> str:
+    """With no talk of passwords, a plain word is a repeat only in quotes, or all by itself."""
+    if looks_secret(secret):
+        return _as_repeated(secret)
+    return rf"\A{re.escape(secret)}\Z|(?<=[{_OPENS}]){re.escape(secret)}(?=[.,]?[{_CLOSES}])"
+
+
+def may_hold_repeat(message: Message) -> bool:
+    """Whether anything in it could be a secret of an earlier message, for all that it shows."""
+    return bool(message.get("tool_calls")) or any(
+        any(map(looks_secret, _WORD.findall(text)))
+        or _QUOTES.search(text)
+        or DIGITS.search(text)
+        or hints_at_label(fold(text))
+        for text in _texts(message)
+    )
+
+
+def passages(messages: list[Message], length: int) -> set[str]:
+    """All of this length that start and end as `without_repeats` asks of a secret."""
+    passage = re.compile(rf"(?<!\w)(?=(\S.{{{length - 1}}})(?!\w))", re.A | re.S)
+    return {found for text in _texts(messages) for found in passage.findall(text)}
+
+
+def _texts(value: Any) -> list[str]:
+    texts: list[str] = []
+
+    def note(text: str) -> str:
+        texts.append(text)
+        return text
+
+    _with_strings(value, note)
+    return texts
 
 
 def _in_json(scalar: str, repeat: re.Pattern[str]) -> str:

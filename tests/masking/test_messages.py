@@ -312,6 +312,21 @@ def test_a_secret_that_is_said_back_or_handed_to_a_tool_goes_too():
     assert masked["content"] == "[masked] worked, mei88x. Enjoy Summer2025!"
 
 
+@pytest.mark.parametrize(
+    ("echo", "is_repeat"),
+    [
+        ("I tried 'sunshine', and it failed.", True),
+        ("Sorry, sunshine does not match the password that we hold.", True),
+        ([{"type": "tool_use", "id": "t", "name": "f", "input": {"word": "sunshine"}}], True),
+        ("Enjoy the sunshine in Lisbon!", False),
+    ],
+)
+def test_a_password_that_is_a_plain_word_is_known_again_where_it_is_meant(echo, is_repeat):
+    given = {"role": "user", "content": "my password is sunshine"}
+    masked = mask_messages([given, {"role": "assistant", "content": echo}])
+    assert ("sunshine" not in str(masked)) == is_repeat
+
+
 def test_what_nobody_signed_is_masked_whatever_it_is_called():
     unsigned = {"type": "thinking", "thinking": THOUGHT, "signature": ""}
     mail = {"body": THOUGHT, "signature": f"Ola, card {CARD}"}
