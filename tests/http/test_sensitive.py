@@ -5,11 +5,13 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 
 import pytest
+from langgraph.graph import START, MessagesState, StateGraph
 from pydantic import BaseModel
 
 from afterlog.api.base import Access, Addressed, Call, Result
 from afterlog.api.protocol import route_of
 from afterlog.errors import ForbiddenError, InvalidInputError, NotFoundError
+from afterlog.integrations.langgraph import AfterlogSaver
 from afterlog.services.core.dispatch import Caller
 from tests.connections.test_mcp import over_http, use
 from tests.http.arguments import valid_body
@@ -308,3 +310,21 @@ def test_no_call_hands_out_what_is_withheld(server, operator):
         *("list_feedback", "lessons.list", "sessions.timeline", "sessions.list", "bind", "brief"),
         *("handover", "overview", "tenant.facts", "tenant.events", "tenant.feedback"),
     }
+
+
+def test_a_checkpoint_is_screened_and_its_thread_goes_on(operator, agent, key):
+    def graph_for(memory):
+        builder = StateGraph(MessagesState).add_node("reply", lambda _: {"messages": ("ai", "Ok")})
+        return builder.add_edge(START, "reply").compile(checkpointer=AfterlogSaver(memory))
+
+    config = {"configurable": {"thread_id": "t1", "user_id": "ivo"}}
+    said = "Order ORD-789012 is late. I'm diabetic. 我有哮喘。Write to mei.lu@example.com"
+    graph_for(operator).invoke({"messages": said}, config)
+
+    graph = graph_for(agent)
+    assert not secrets_in(list(graph.get_state_history(config)))
+    first, *rest = graph.invoke({"messages": "Hello?"}, config)["messages"]
+    assert "ORD-789012" in first.content and not secrets_in(first) and len(rest) == 3
+    assert said in str(list(graph_for(key(grants=["sensitive:*"])).get_state_history(config)))
+    served = agent.documents.list("langgraph/", user="ivo")
+    assert operator.replay(served.receipt).exact

@@ -11,6 +11,7 @@ from afterlog.projections.extraction.patterns import word_set
 from afterlog.services.masking.spans import Span, replace
 from afterlog.services.views.withholding.classes import Detector, Place, Written, fold
 from afterlog.services.views.withholding.cuts import joined, marker
+from afterlog.services.views.withholding.packed import FORMAT, Path, packed_cuts
 
 _REACH = 200
 _MINE = "mis?|yo|meine?|ich|mon|ma|mes|je|j'ai|(?:o )?meu|(?:a )?minha|eu"
@@ -216,8 +217,7 @@ def _singular(word: str) -> str:
     return word.removesuffix("s") if len(word) > 3 else word
 
 
-Path = tuple[str, ...]
-
+_PACKED = _literal(FORMAT)
 _OPAQUE = re.compile(
     r"al_\w+|(?:data:[^,]{0,80},)?[A-Za-z0-9+/]{100,}={0,2}"
     r"|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)"
@@ -319,15 +319,21 @@ class Finder:
         self, text: str, setting: Setting = _ALONE, keeps: Callable[[Path], bool] | None = None
     ) -> list[Span]:
         """`keeps` names the places of a row's body that hold it together."""
-        cuts = []
+        cuts, is_packed = [], False
         for scalar in scalars(text):
             if scalar.is_key:
                 cuts += scalar.placed(self._in_key(scalar))
+            elif is_packed and (inside := packed_cuts(scalar.text, self._in_packed)):
+                cuts += scalar.placed(inside)
             elif scalar.literal != "null" and not (keeps and keeps(scalar.path)):
                 # A message's own `name` is its speaker, whatever a class means by that word.
                 path = () if keeps and scalar.path == ("name",) else scalar.path
                 cuts += scalar.placed(self._in_value(scalar, path, setting))
+            is_packed = scalar.literal == _PACKED
         return cuts
+
+    def _in_packed(self, text: str, path: Path) -> list[Span]:
+        return self._in_value(Scalar(path, 0, _literal(text), False), path, _ALONE)
 
     def _in_key(self, key: Scalar) -> list[Span]:
         """One that is a value, as in a map by e-mail address. Topmost keys name documents."""

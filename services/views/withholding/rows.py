@@ -12,7 +12,8 @@ from afterlog.projections.rows import CONTENT_IS_TEXT, Episode, NoteRow, Stateme
 from afterlog.services.masking import spans
 from afterlog.services.masking.spans import Span
 from afterlog.services.views.withholding.cuts import CutEpisode, cut_row, joined, moved
-from afterlog.services.views.withholding.finder import Finder, Path, Setting, scalars
+from afterlog.services.views.withholding.finder import Finder, Setting, scalars
+from afterlog.services.views.withholding.packed import Path
 from afterlog.streams.events.policies import PolicyPublished, PolicyWithdrawn
 from afterlog.streams.events.receipts import Cuts
 from afterlog.streams.events.sessions import DocumentPut
