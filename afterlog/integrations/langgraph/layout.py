@@ -103,8 +103,8 @@ class Layout:
         namespace, values = namespace_of(config), checkpoint["channel_values"]
         for name, number in new_versions.items():
             if name in values:
-                safe = self._masked(name, values[name], Earlier(question if name == START else ""))
-                self.secrets.note(_thread_of(config), values[name], safe)
+                earlier = Earlier(question if name == START else "")
+                safe = self._masked(config, name, values[name], earlier)
                 yield from _marked_if_masked(values[name], safe)
                 key = VALUES + key_of(namespace, name, number)
                 yield Draft(key=key, value=self._dump(safe), mask=False)
@@ -127,7 +127,7 @@ class Layout:
         prefix = WRITES + key_of(namespace_of(config), get_checkpoint_id(config), task)
         for place, (channel, value) in enumerate(writes):
             index = WRITES_IDX_MAP.get(channel, place)
-            safe = self.secrets.masked(_thread_of(config), self._masked(channel, value, earlier))
+            safe = self._masked(config, channel, value, earlier)
             yield from _marked_if_masked(value, safe)
             body = {"order": [path, task, index], "channel": channel, "value": self._dump(safe)}
             yield Draft(key=prefix + key_of(index), value=body, replace=index < 0, mask=False)
@@ -154,10 +154,12 @@ class Layout:
             [(write["order"][1], write["channel"], self._load(write["value"])) for write in writes],
         )
 
-    def _masked(self, name: str, value: Any, earlier: Earlier) -> Any:
-        value = masked_answers(name, value, earlier.question) if earlier.question else value
+    def _masked(self, config: RunnableConfig, name: str, given: Any, earlier: Earlier) -> Any:
+        if not self.mask:
+            return given
+        value = masked_answers(name, given, earlier.question) if earlier.question else given
         value = masked_repeats(value) if earlier.secret else value
-        return masked_channel(name, value) if self.mask else value
+        return self.secrets.masked(_thread_of(config), name, given, masked_channel(name, value))
 
     def _dump(self, value: Any) -> list[str]:
         kind, data = self.serde.dumps_typed(value)

@@ -2,8 +2,10 @@
 
 import copy
 import dataclasses
-import weakref
+import threading
+import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from langchain_core.messages import BaseMessage
@@ -23,9 +25,11 @@ from afterlog.services.masking.messages import (
     without_repeats,
 )
 from afterlog.services.masking.questions import open_question
-from afterlog.services.masking.reasoning import changed_list
+from afterlog.services.masking.reasoning import changed_list, is_signed
 
 _SAID = ("content", "tool_calls", "invalid_tool_calls", "additional_kwargs", "artifact")
+_IDLE = 900
+"""Seconds without a write, after which a run counts as over."""
 
 
 class Earlier(NamedTuple):
@@ -36,27 +40,39 @@ class Earlier(NamedTuple):
 
 
 class RunSecrets:
-    """What was masked in running graphs' messages, for the writes that repeat it without them.
-
-    A thread's secrets are kept only as long as the graph, or its caller, keeps such a message.
-    """
+    """What was masked in running graphs, for the writes that repeat it without its label."""
 
     def __init__(self) -> None:
-        self._threads = weakref.WeakValueDictionary[Hashable, set[str]]()
+        self._threads: dict[Hashable, tuple[float, set[str]]] = {}
+        """With the time of its last write, oldest first."""
+        self._lock = threading.Lock()
 
-    def note(self, thread: Hashable, value: Any, safe: Any) -> None:
-        for message, masked in zip(_listed(value), _listed(safe), strict=False):
-            if masked is message or not isinstance(message, BaseMessage):
-                continue
-            if found := set(secrets_in(_said(message), _said(masked))):
-                known = self._threads.setdefault(thread, set())
-                known.update(found)
-                weakref.finalize(message, len, known)  # It is there to hold the set.
+    def masked(self, thread: Hashable, name: str, given: Any, safe: Any) -> Any:
+        """`safe` is what masking by itself has made of `given`."""
+        found = set() if safe is given else set(secrets_in(_plain(given), _plain(safe)))
+        with self._lock:
+            now = time.monotonic()
+            for idle in list(takewhile(lambda t: self._threads[t][0] < now - _IDLE, self._threads)):
+                del self._threads[idle]
+            if known := found | self._threads.pop(thread, (now, set()))[1]:
+                self._threads[thread] = now, known
+        return _without_repeats(name, safe, known) if known else safe
 
-    def masked(self, thread: Hashable, value: Any) -> Any:
-        if not (known := set(self._threads.get(thread, ()))):
-            return value
-        return _with_messages(value, lambda said: without_repeats(said, known))
+
+def _without_repeats(name: object, value: Any, secrets: set[str]) -> Any:
+    if is_credential(name) or name in ("id", "role", "type", "node"):
+        return value
+    if isinstance(value, str):
+        return without_repeats(value, secrets)
+    if _said(value):
+        return _with_messages(value, lambda said: without_repeats(said, secrets))
+    if isinstance(value, dict) and is_signed(value):
+        return value
+    return _with_parts(value, lambda name, part: _without_repeats(name, part, secrets))
+
+
+def _plain(value: Any) -> Any:
+    return _said(value) or {name: _plain(part) for name, part in _parts(value).items()} or value
 
 
 def masked_channel(name: str, value: Any) -> Any:
@@ -84,7 +100,7 @@ def masked_answers(name: str, value: Any, question: str) -> Any:
 
 def may_repeat(value: Any) -> bool:
     """Whether a write holds what a model may have made of an earlier secret."""
-    return any(may_repeat_secret(each) for each in map(_said, _listed(value)) if each)
+    return any(may_repeat_secret(_said(each)) for each in _messages_in(value))
 
 
 def masked_repeats(value: Any) -> Any:
@@ -92,16 +108,43 @@ def masked_repeats(value: Any) -> Any:
 
 
 def _with_messages(value: Any, change: Callable[[dict[str, Any]], Any]) -> Any:
-    def masked(message: Any) -> Any:
-        if not (said := _said(message)) or (safe := change(said)) is said:
-            return message
-        return safe if said is message else message.model_copy(update=safe)
+    """Wherever they lie: a `Send`, a snapshot of a channel or a subgraph's state may hold them."""
+    if said := _said(value):
+        safe = change(said)
+        return value if safe is said else safe if said is value else value.model_copy(update=safe)
+    return _with_parts(value, lambda _, part: _with_messages(part, change))
 
-    return list(map(masked, value)) if isinstance(value, list) else masked(value)
+
+def _messages_in(value: Any) -> Iterator[Any]:
+    if _said(value):
+        yield value
+    else:
+        yield from (each for part in _parts(value).values() for each in _messages_in(part))
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+def _parts(value: Any) -> dict[Any, Any]:
+    if isinstance(value, list | tuple):
+        return dict(enumerate(value))
+    return value if isinstance(value, dict) else {n: getattr(value, n) for n in _field_names(value)}
+
+
+def _with_parts(value: Any, change: Callable[[Any, Any], Any]) -> Any:
+    """`change` is given each part with its name. The value is copied only if one changes."""
+    parts = _parts(value)
+    names = getattr(value, "_fields", parts) if isinstance(value, tuple) else parts
+    changed = zip(parts, map(change, names, parts.values()), strict=True)
+    if not (changes := {key: new for key, new in changed if new is not parts[key]}):
+        return value
+    if isinstance(value, dict):
+        return value | changes
+    if isinstance(value, list | tuple):
+        return getattr(value, "_make", type(value))((parts | changes).values())
+    if isinstance(value, BaseModel):
+        return value.model_copy(update=changes)
+    changed = copy.copy(value)
+    for name, new in changes.items():
+        object.__setattr__(changed, name, new)  # It may be frozen.
+    return changed
 
 
 def _said(message: Any) -> dict[str, Any]:
@@ -176,16 +219,7 @@ def _messages(messages: Sequence[BaseMessage]) -> Any:
 def _object(value: Any) -> Any:
     if isinstance(value, BaseMessage):
         return _messages([value])[0]
-    if isinstance(value, tuple) and hasattr(value, "_replace"):
-        return type(value)(*map(masked_channel, value._fields, value))  # type: ignore[attr-defined]
-    fields = {name: getattr(value, name) for name in _field_names(value)}
-    changes = {n: new for n, old in fields.items() if (new := masked_channel(n, old)) is not old}
-    if isinstance(value, BaseModel):
-        return value.model_copy(update=changes) if changes else value
-    changed = copy.copy(value) if changes else value
-    for name, new in changes.items():
-        object.__setattr__(changed, name, new)  # It may be frozen.
-    return changed
+    return _with_parts(value, masked_channel)
 
 
 def _field_names(value: Any) -> list[str]:
