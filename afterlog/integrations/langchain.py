@@ -1,7 +1,7 @@
 """Middleware that gives a LangChain agent its user's memory, and records its turns."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from typing import Any, NamedTuple
 
 from afterlog import AsyncMemory, Context
 from afterlog.api.chat_formats import Message
@@ -9,6 +9,7 @@ from afterlog.errors import InvalidInputError
 from afterlog.integrations.extras import needs
 from afterlog.integrations.faces import AnyMemory, awaiting, blocking, finish
 from afterlog.integrations.turns import Conversation, without_sound
+from afterlog.services.masking.reasoning import without_reasoning
 
 with needs("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
@@ -20,6 +21,20 @@ with needs("langchain"):
 
 Request = ModelRequest[Any]
 Response = ModelResponse[Any]
+_MOST_UNFINISHED = 1000
+
+
+class _Told(NamedTuple):
+    """Anthropic's models refuse signed thinking that comes back under another system message."""
+
+    context: Context
+    since: int
+    """The messages before this one were written under other contexts."""
+
+    def given_in(self, request: Request) -> Request:
+        earlier, later = request.messages[: self.since], request.messages[self.since :]
+        request = request.override(messages=[*map(_without_thinking, earlier), *later])
+        return _with_context(request, self.context)
 
 
 class AfterlogMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
@@ -38,13 +53,19 @@ class AfterlogMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
     ) -> None:
         self._awaiting, self._blocking = awaiting(memory), blocking(memory)
         self._user, self._options = user, context
+        self._unfinished: dict[Hashable, _Told] = {}
+        """By turn, while its tools run."""
 
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response:
         conversation = self._conversation(self._blocking, request.runtime)
         prompt = _plain(request.messages)
-        context = finish(conversation.context(prompt))
-        response = handler(_told(request, context))
-        finish(conversation.record(prompt, _plain(response.result), context.receipt))
+        turn = _turn_of(conversation, request)
+        told = self._held(turn, request) or _Told(
+            finish(conversation.context(prompt)), len(request.messages)
+        )
+        response = handler(told.given_in(request))
+        self._hold(turn, told, response)
+        finish(conversation.record(prompt, _plain(response.result), told.context.receipt))
         return response
 
     async def awrap_model_call(
@@ -52,9 +73,13 @@ class AfterlogMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
     ) -> Response:
         conversation = self._conversation(self._awaiting, request.runtime)
         prompt = _plain(request.messages)
-        context = await conversation.context(prompt)
-        response = await handler(_told(request, context))
-        await conversation.record(prompt, _plain(response.result), context.receipt)
+        turn = _turn_of(conversation, request)
+        told = self._held(turn, request) or _Told(
+            await conversation.context(prompt), len(request.messages)
+        )
+        response = await handler(told.given_in(request))
+        self._hold(turn, told, response)
+        await conversation.record(prompt, _plain(response.result), told.context.receipt)
         return response
 
     def after_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
@@ -63,6 +88,19 @@ class AfterlogMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
 
     async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
         await self._conversation(self._awaiting, runtime).record(_plain(state["messages"]))
+
+    def _held(self, turn: Hashable, request: Request) -> _Told | None:
+        """A model that has thought before calling a tool needs its thoughts, and so its context."""
+        told = self._unfinished.get(turn)
+        since = request.messages[told.since :] if told else ()
+        return told if any(_without_thinking(each) is not each for each in since) else None
+
+    def _hold(self, turn: Hashable, told: _Told, response: Response) -> None:
+        self._unfinished.pop(turn, None)
+        if any(getattr(message, "tool_calls", None) for message in response.result):
+            self._unfinished[turn] = told
+            for abandoned in list(self._unfinished)[:-_MOST_UNFINISHED]:
+                self._unfinished.pop(abandoned, None)
 
     def _conversation(self, memory: AsyncMemory, runtime: Runtime[Any]) -> Conversation:
         configured = get_config().get("configurable", {})
@@ -77,7 +115,21 @@ class AfterlogMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         return Conversation(memory, user, None if thread is None else str(thread), self._options)
 
 
-def _told(request: Request, context: Context) -> Request:
+def _turn_of(conversation: Conversation, request: Request) -> Hashable:
+    asked = [message.id for message in request.messages if message.type == "human"]
+    return conversation.user, conversation.session, *asked[-1:]
+
+
+def _without_thinking(message: Any) -> Any:
+    """Only the signed blocks go that a provider can do without."""
+    if isinstance(message.content, str):
+        return message
+    kept = [block for block in message.content if without_reasoning([block])]
+    is_whole = len(kept) == len(message.content)
+    return message if is_whole else message.model_copy(update={"content": kept})
+
+
+def _with_context(request: Request, context: Context) -> Request:
     if not context.text:
         return request
     given = request.system_message or SystemMessage("")

@@ -18,7 +18,7 @@ from langgraph.config import get_store
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.store.base import GetOp, PutOp
 from langgraph.store.memory import InMemoryStore
-from langgraph.types import Command, interrupt
+from langgraph.types import Command, Send, interrupt
 
 from afterlog import errors
 from afterlog.api.ids import implicit_session
@@ -422,6 +422,49 @@ def test_a_pin_that_the_agent_says_back_is_in_no_pending_write(memory, user):
         writes = [each.pending_writes for each in saver.list(config)]
         assert ("255640" in repr(writes)) == (name == "other")
     assert results[0]["messages"][-1].content == "I have entered 255640."
+
+
+def test_a_pin_that_is_said_back_is_in_no_delta_and_no_send(memory, user):
+    def extend(state, writes):
+        return [*state, *(message for write in writes for message in write)]
+
+    class State(TypedDict):
+        messages: Annotated[list, DeltaChannel(extend, snapshot_frequency=2)]
+
+    def enter(arg):
+        entered.append(arg["digits"])
+        return {"messages": [AIMessage("I have entered 255640.")]}
+
+    saver, entered = AfterlogSaver(memory), []
+    task = Send("enter", {"digits": "255640", "notes": [AIMessage("Try 255640")]})
+    builder = StateGraph(State).add_node("enter", enter)
+    graph = builder.add_conditional_edges(START, lambda _: [task]).compile(checkpointer=saver)
+    config = thread(user, user_id=user)
+    graph.invoke({"messages": [HumanMessage("255640 is my pin")]}, config, durability="sync")
+    saved = repr(list(saver.list(config)))
+    assert entered == ["255640"] and "255640" not in saved
+    assert "Try [masked]" in saved and "entered [masked]" in saved
+
+
+def test_thinking_comes_back_only_under_the_context_that_it_was_made_with(memory, user):
+    @tool
+    def track(order: str) -> str:
+        """Finds a parcel."""
+        return "Tilburg"
+
+    call = {"id": "c1", "name": "track", "args": {"order": "ORD-1"}}
+    replies = [thinking("I should look.", "One moment.", tool_calls=[call])]
+    model = Scripted(replies=[*replies, AIMessage("In Tilburg."), AIMessage("Noted.")], prompts=[])
+    middleware, saver = [AfterlogMiddleware(memory)], AfterlogSaver(memory)
+    agent = create_agent(model, [track], middleware=middleware, checkpointer=saver)
+    for text in ("I'm allergic to peanuts. Where is ORD-1?", "Thanks"):
+        agent.invoke({"messages": text}, thread(user, user_id=user))
+
+    first, second, third = model.prompts
+    assert second[: len(first)] == first and "I should look." in repr(second)
+    assert "peanuts" in third[0].text and third[0].type == "system"
+    assert "I should look." not in repr(third) and "One moment." in repr(third)
+    assert "I should look." in repr(agent.get_state(thread(user)).values)
 
 
 @pytest.mark.parametrize("everywhere", [False, True])

@@ -36,10 +36,18 @@ interface Turn extends NewMessage {
 type Whose = Pick<MiddlewareOptions, "user" | "subject" | "session">;
 type History = Awaited<ReturnType<Memory["history"]>>;
 
+/** Anthropic's models refuse signed thinking that comes back under another system message. */
+interface Told {
+  context: Awaited<ReturnType<Memory["context"]>>;
+  /** The prompt's messages before this one were written under other contexts. */
+  since: number;
+}
+
 const LONGEST_QUERY = 4000;
 const TURNS_COMPARED = 50;
 const LONGEST_RUN = 1000;
 const MOST_DIGESTS = 10_000;
+const MOST_UNFINISHED = 1000;
 const LARGEST_MESSAGE = 500 * 1024;
 /** Within a message's limit, whatever the characters. */
 const PIECE = /.{1,80000}/gsu;
@@ -53,6 +61,9 @@ const digests = new Map<string, string>();
 const alreadyRecorded = new WeakSet<object>();
 /** The last recording to have begun in each session, for the next to wait on. */
 const recordings = new Map<string, Promise<unknown>>();
+
+/** For each store, by turn, while its tools run. */
+const unfinishedTurns = new WeakMap<Memory, Map<string, Told>>();
 
 /**
  * Each call of the model is given the user's context, and is recorded with that context's receipt.
@@ -111,14 +122,21 @@ async function begin(memory: Memory, usual: MiddlewareOptions, params: Params): 
   const query = wordsOf(turnsOf(said[asked])[0]).slice(-LONGEST_QUERY).trim() || null;
   const recent = !said.some((each, n) => each.role === "assistant" && n < asked);
   const reader = memory.using({ signal: params.abortSignal });
+  const unfinished = unfinishedTurns.get(memory) ?? new Map<string, Told>();
+  unfinishedTurns.set(memory, unfinished);
+  const turnKey = JSON.stringify([options, asked, query]);
+  // A model that has thought before calling a tool needs its thoughts, and so its context.
+  const last = unfinished.get(turnKey);
+  const held = last && prompt.slice(last.since).some((m) => withoutThinking(m) !== m) ? last : null;
   const [context, latest] = await Promise.all([
-    reader.context(query, { recent, ...options }),
+    held?.context ?? reader.context(query, { recent, ...options }),
     latestTurns(reader, whose),
   ]);
+  const since = held?.since ?? prompt.length;
 
   // After the application's own instructions, which a prompt cache can then keep.
   const start = prompt.findIndex((each) => each.role !== "system");
-  const given = [...prompt];
+  const given = prompt.map((each, n) => (n < since ? withoutThinking(each) : each));
   if (context.text) {
     given.splice(start < 0 ? prompt.length : start, 0, { role: "system", content: context.text });
   }
@@ -127,6 +145,11 @@ async function begin(memory: Memory, usual: MiddlewareOptions, params: Params): 
     told: { ...params, prompt: given, ...(afterlog && { providerOptions }) },
     record: (reply, interrupted) =>
       inTurn(JSON.stringify(whose), async () => {
+        unfinished.delete(turnKey);
+        if (reply.some((part) => part.type === "tool-call")) {
+          unfinished.set(turnKey, { context, since });
+          if (unfinished.size > MOST_UNFINISHED) unfinished.delete([...unfinished.keys()][0]!);
+        }
         const replies = turnsFrom("assistant", reply).map((turn) =>
           turn.role === "assistant"
             ? { ...turn, ...(receipt && { receipt }), ...(interrupted && { interrupted }) }
@@ -142,6 +165,15 @@ async function begin(memory: Memory, usual: MiddlewareOptions, params: Params): 
         return { receipt, message: ids[last] ?? null };
       }),
   };
+}
+
+function withoutThinking(message: Prompt[number]): Prompt[number] {
+  if (message.role !== "assistant") return message;
+  const isSigned = (part: (typeof message.content)[number]) =>
+    part.type === "reasoning" &&
+    Object.values(part.providerOptions ?? {}).some((its) => its.signature || its.redactedData);
+  if (!message.content.some(isSigned)) return message;
+  return { ...message, content: message.content.filter((part) => !isSigned(part)) };
 }
 
 /** Newest first, and back to the user's last turn however many steps have followed it. */

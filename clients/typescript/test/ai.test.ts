@@ -103,6 +103,24 @@ for (const { version, ai, Mock } of SDKS) {
     },
   };
 
+  test(`in version ${version}, thinking comes back only under its own context`, async () => {
+    const thought = (signature: string) =>
+      ({ type: "reasoning", text: "Hm", providerMetadata: { anthropic: { signature } } }) as const;
+    const c = chat([[thought("first"), call("c1", "ORD-1")], "It is in Tilburg.", "Noted."]);
+    const messages = [user("I'm allergic to peanuts. Where is ORD-1?")];
+    const request = { model: c.model, tools, stopWhen: ai.stepCountIs(2) };
+    const { steps } = await ai.generateText({ ...request, messages });
+    const replies = steps.flatMap((step) => step.response.messages);
+    await ai.generateText({ ...request, messages: [...messages, ...replies, user("Thanks")] });
+
+    const [first, second, third] = c.prompts();
+    const system = (prompt: typeof first) => prompt!.filter((each) => each.role === "system");
+    assert.deepEqual(system(second), system(first));
+    assert.match(JSON.stringify(second), /"signature":"first"/);
+    assert.match(JSON.stringify(system(third)), /peanuts/);
+    assert.doesNotMatch(JSON.stringify(third), /signature/);
+  });
+
   for (const [way, ask] of Object.entries(ways)) {
     describe(`${way} of version ${version}`, () => {
       test("the model is given the context, and its reply keeps the receipt", async () => {
