@@ -189,6 +189,8 @@ def language_of(text: str) -> Shown:
     if not text.isascii() and sum(map(len, _OTHER_SCRIPT.findall(text, 0, _READ))) > len(words):
         return Shown(other=True)
     english = len(words & ENGLISH_SIGNS)
+    if english and words.isdisjoint(SIGNS):  # Most English, which letters alone cannot outvote.
+        return Shown(other=True)
     letters = "".join(words) + "".join(mark for mark in "¿¡" if mark in text[:_READ])
     votes = Counter[Language]()  # In halves.
     for language, signs in _SIGNS.items():
@@ -213,16 +215,15 @@ def _plain_words(text: str) -> set[str]:
     """Without names, as "Las Vegas" and "José" say nothing of the sentence around them."""
     if text.isupper() and text.count(" ") > 1:  # Shouted, and no mere acronym.
         text = text.lower()
-    return {
-        match[0].lower()
-        for match in WORD.finditer(text)
-        if match[0].islower()
-        or match[0] == "I"
-        or (
-            match[0].istitle()
-            and _SENTENCE_END.search(text[max(match.start() - 4, 0) : match.start()])
-        )
-    }
+    words = set()
+    for match in WORD.finditer(text):
+        if (word := match[0]).islower():
+            words.add(word)
+        elif word == "I" or (
+            word.istitle() and _SENTENCE_END.search(text[max(match.start() - 4, 0) : match.start()])
+        ):
+            words.add(word.lower())
+    return words
 
 
 def _halves(signs: Iterable[str]) -> int:

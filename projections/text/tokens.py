@@ -1,5 +1,6 @@
 """Counting text in the units that budgets are set in."""
 
+import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -14,12 +15,21 @@ from afterlog.errors import InvalidInputError
 DEFAULT_TOKENIZER = "o200k_base"
 TOKENIZERS = (DEFAULT_TOKENIZER, "cl100k_base", "characters")
 
+_LINE_OF_ITS_OWN = re.compile(r"\n(?=[#-]|  [a-z-])")
+"""Both tokenizers end a token at such a line break, whatever stands before it."""
+
 
 def token_counter(name: str = DEFAULT_TOKENIZER) -> Callable[[str], int]:
     """An exact, thread-safe counter that takes any string. `<|endoftext|>` is ordinary text."""
     if name not in TOKENIZERS:
         raise InvalidInputError(f"Unknown tokenizer {name!r}. Use one of: {', '.join(TOKENIZERS)}.")
     return len if name == "characters" else _bpe_counter(name)
+
+
+def countable_parts(text: str) -> list[str]:
+    """Cuts a text before its headings and bullets. The parts' counts add up to its own."""
+    *lines, last = _LINE_OF_ITS_OWN.split(text)
+    return [*(line + "\n" for line in lines), last]
 
 
 @cache

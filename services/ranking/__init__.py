@@ -1,7 +1,7 @@
 """Exact search over one subject's history. Pure: no I/O, no clock, no model."""
 
 from afterlog.services.ranking.index import Begun, SearchIndex
-from afterlog.services.ranking.model import DECAY_PER_DAY, Document, Query, Scored
+from afterlog.services.ranking.model import DECAY_PER_DAY, Document, Query, Scored, TimeRead
 from afterlog.services.ranking.relevance import DOUBTFUL, RELEVANT
 
 RERANKED = 30
@@ -17,4 +17,5 @@ __all__ = [
     "Query",
     "Scored",
     "SearchIndex",
+    "TimeRead",
 ]

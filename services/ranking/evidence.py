@@ -45,6 +45,9 @@ _NAME_WEIGHT = 0.2
 _MOST_TERMS = 256
 """A longer query keeps its end, where a question usually stands, and its start."""
 
+_ALL_TERMS = 1 - 0.5 / _MOST_TERMS
+"""A sum of shares may fall short of 1 by rounding."""
+
 _UNSEEN_DOCUMENTS = 50
 """Assumed to hold none of the terms. Otherwise every term of a tiny history would look common."""
 
@@ -55,7 +58,10 @@ def asked_time(query: Query, offset: int) -> QueryTime | None:
     if offset and not now.utcoffset():
         with suppress(OverflowError):  # At the calendar's ends.
             now = now.astimezone(timezone(timedelta(seconds=offset)))
-    return query_time(query.text[:HEAD], now)
+    text, read = query.text[:HEAD], query.time_read
+    if read and (read.text, read.now, read.now.utcoffset()) == (text, now, now.utcoffset()):
+        return read.found
+    return query_time(text, now)
 
 
 def asked_periods(query: Query, asked: QueryTime | None, at: Column) -> list[Period]:
@@ -285,7 +291,7 @@ def gather_words(
         echoes=echoes,
         periods=periods,
         only_time=bool(periods) and not is_telling(rest, query.text),
-        whole_topic=np.isclose(_share_held(topic, forms, keywords, rows), 1) & ~echoes,
+        whole_topic=(_share_held(topic, forms, keywords, rows) > _ALL_TERMS) & ~echoes,
         occasion=asked.occasion if asked else None,
         beyond_english=vocabulary.beyond_english(query.text, rows),
     )

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from afterlog.api.base import Recency
 from afterlog.projections.embedding.embedder import Scope
+from afterlog.projections.extraction.times import QueryTime
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -40,6 +41,14 @@ class Document:
     """For a fact, whether it is a preference or a constraint, which holds beyond its moment."""
 
 
+class TimeRead(NamedTuple):
+    """What `query_time` found in a text, by a clock."""
+
+    text: str
+    now: datetime
+    found: QueryTime | None
+
+
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
@@ -60,6 +69,8 @@ class Query:
     """Whether the vectors are those of a model that knows only English."""
     scope: Scope | None = None
     """Only the built-in embedder can tell."""
+    time_read: TimeRead | None = None
+    """It only saves reading the time again, and is passed over if it is of other words."""
 
 
 @dataclass(frozen=True, slots=True)

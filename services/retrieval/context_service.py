@@ -12,7 +12,7 @@ from afterlog.services.retrieval.context import Brief, build_context
 from afterlog.services.retrieval.matches import find
 from afterlog.services.retrieval.policies import relevant_policies
 from afterlog.services.retrieval.queries import note_empty_recall, understand
-from afterlog.services.views.lines import items_of, messages_of, text_of
+from afterlog.services.views.lines import items_of, text_of
 from afterlog.services.views.reads import Reads
 
 _TOKENS_A_CANDIDATE = 30
@@ -59,7 +59,7 @@ class ContextService:
         lap("receipt")
         return Context(
             text=text_of(packed.lines),
-            messages=messages_of(packed.lines),
+            messages=packed.messages,
             tokens=packed.tokens,
             items=items_of(packed.lines),
             omitted=packed.omitted,

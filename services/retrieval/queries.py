@@ -18,7 +18,7 @@ from afterlog.projections.sessions import Session
 from afterlog.projections.text.terms import terms, topic_terms, topic_words
 from afterlog.services.core.dispatch import stamp
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.ranking import Begun, Query
+from afterlog.services.ranking import Begun, Query, TimeRead
 from afterlog.services.views.reads import Reading
 from afterlog.services.views.references import Reference, act_by_rules, opens_with_pronoun, resolve
 from afterlog.services.views.search_index import embed_missing, load_vectors
@@ -50,8 +50,8 @@ class Asked(NamedTuple):
     """The query asks for nothing but what was said then."""
 
 
-def time_asked(query: str, reading: Reading, session: str | None) -> Asked | None:
-    found = query_time(query, reading.now) if len(query) <= _LONGEST_QUERY else None
+def time_asked(read: TimeRead, reading: Reading, session: str | None) -> Asked | None:
+    query, _, found = read
     if found is None:
         return None
     rest = query
@@ -114,12 +114,12 @@ class Understood:
     """As it was asked."""
     begun: Begun | None
     act: Act
+    has_topic: bool
 
     @property
     def is_idle(self) -> bool:
         """It asks for nothing, as "hello" and "yes, please" do."""
-        has_topic = self.act != "courtesy" and topic_terms(self.text[:_ENOUGH_TO_TELL])
-        return not (self.reference or self.time or has_topic or self.act in POINTING)
+        return not (self.reference or self.time or self.has_topic or self.act in POINTING)
 
     @property
     def goes_on(self) -> bool:
@@ -141,7 +141,8 @@ async def understand(
 ) -> Understood:
     """`as_turn` is for what a user has said, as against keywords.
 
-    It may have been added as a message, which is no memory, and may leave its topic unsaid.
+    It may have been added as a message, which is no memory, and may leave its topic unsaid. One
+    that is idle is not embedded, since nothing is searched for it.
     """
 
     def read() -> Understood:
@@ -149,7 +150,9 @@ async def understand(
         reference = resolve(
             text, reading, session, points_back=act in POINTING if as_turn else None
         )
-        time = time_asked(text, reading, session)
+        is_short = len(text) <= _LONGEST_QUERY
+        time_read = TimeRead(text, reading.now, query_time(text, reading.now)) if is_short else None
+        time = time_asked(time_read, reading, session) if time_read else None
         if not time and (act == "follow-up" or (act == "reference" and not reference)):
             time = matter_taken_up(text, reading, session, chasers)
         meant = reference.candidates[0].value if reference and reference.leans else None
@@ -162,18 +165,25 @@ async def understand(
             _echo(text, reading, session) if as_turn else None,
             recency=recency or settings.recency,
             decay_per_day=settings.decay_per_day,
+            time_read=time_read,
         )
-        begun = catalogue.index.begin(query) if catalogue.rows else None
-        return Understood(query, reference, time, text, begun, act)
+        understood = Understood(query, reference, time, text, None, act, has_topic)
+        if understood.is_idle or not catalogue.rows:
+            return understood
+        return replace(understood, begun=catalogue.index.begin(query))
 
     act: Act = "other"
     chasers: list[str] = []
+    has_topic = True
     if as_turn:
         (act,) = await _acts(runtime, [text])
+        has_topic = act != "courtesy" and bool(topic_terms(text[:_ENOUGH_TO_TELL]))
     if act in POINTING:
         openings = [opening for opening, _ in _openings(reading, session)]
         acts = zip(openings, await _acts(runtime, openings), strict=True)
         chasers = [opening for opening, its in acts if its == "follow-up"]
+    elif not has_topic and (understood := read()).is_idle:
+        return understood
     head = reading.view.head
     embedded, understood = await meanwhile(_embed(runtime, reading, text), read)
     scope = embedded.scope if embedded else None

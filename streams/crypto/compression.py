@@ -14,14 +14,16 @@ import binascii
 import re
 import zlib
 from contextlib import suppress
+from itertools import cycle
 
 from afterlog.errors import CorruptDataError
 
 _HEX, _BASE64, _REPEAT = b"\x01", b"\x02", b"\x03"
 """Before a length in one byte, a length in two, and how many hex runs back the same one is."""
-_RANDOM = re.compile(
-    rb'(?<="data":")([A-Za-z0-9+/=]{16,65532})(?=")|(?:[0-9a-f]{2}){6,32}(?![0-9a-f])'
-)
+_CIPHERTEXT = re.compile(rb'"data":"([A-Za-z0-9+/=]{16,65532}+)"')
+_DIGITS = re.compile(rb"([0-9a-f][0-9a-f]{11,}+)")
+"""With its first digit apart, the search skips to it, which is much faster."""
+_LONGEST_HEX = 64
 _MARK = re.compile(rb"[\x01\x03].|\x02..", re.DOTALL)
 _RAW_DEFLATE = -15
 _MOST_BYTES = 16 * 2**20
@@ -81,23 +83,33 @@ def compress(json: bytes) -> bytes:
     numbers: dict[bytes, int] = {}
     hexes = 0
 
-    def mark(found: re.Match[bytes]) -> bytes:
+    def mark_ciphertext(text: bytes) -> bytes:
+        with suppress(binascii.Error):
+            if base64.b64encode(run := base64.b64decode(text)) == text:
+                runs.append(run)
+                text = _BASE64 + len(run).to_bytes(2)
+        return b'"data":"%b"' % text
+
+    def mark_digits(digits: bytes) -> bytes:
+        """Whole bytes are taken from the end, as an id's prefix may end in a letter of hex."""
         nonlocal hexes
-        text = found[0]
-        if found[1]:
-            with suppress(binascii.Error):
-                if base64.b64encode(run := base64.b64decode(text)) == text:
-                    runs.append(run)
-                    return _BASE64 + len(run).to_bytes(2)
-            return text
+        start = max(len(digits) % 2, len(digits) - _LONGEST_HEX)
+        text = digits[start:]
         if text in numbers and (back := hexes - numbers[text]) < 256:
-            return _REPEAT + back.to_bytes()
+            return digits[:start] + _REPEAT + back.to_bytes()
         numbers[text] = hexes = hexes + 1
         runs.append(binascii.a2b_hex(text))
-        return _HEX + len(runs[-1]).to_bytes()
+        return digits[:start] + _HEX + len(runs[-1]).to_bytes()
 
+    def mark_plain(text: bytes) -> bytes:
+        parts = _DIGITS.split(text)
+        parts[1::2] = map(mark_digits, parts[1::2])
+        return b"".join(parts)
+
+    parts = zip(cycle([mark_plain, mark_ciphertext]), _CIPHERTEXT.split(json))
+    marked = b"".join([mark(part) for mark, part in parts])
     deflater = zlib.compressobj(9, wbits=_RAW_DEFLATE, zdict=_DICTIONARY)
-    return b"".join([deflater.compress(_RANDOM.sub(mark, json)), deflater.flush(), *runs])
+    return b"".join([deflater.compress(marked), deflater.flush(), *runs])
 
 
 def decompress(data: bytes) -> bytes:

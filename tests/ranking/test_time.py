@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from afterlog.services.ranking import RELEVANT
-from tests.ranking.histories import DAY, TODAY, rows, search, turn
+from afterlog.projections.extraction.times import query_time
+from afterlog.services.ranking import RELEVANT, TimeRead
+from tests.ranking.histories import DAY, NOW, TODAY, rows, search, turn
 
 
 def aged(text, *ages):
@@ -35,10 +36,12 @@ def test_a_message_counts_for_the_time_that_it_speaks_of():
     assert rows(search(history, "What broke in January?")) == [1, 0]
 
 
-def test_yesterday_is_the_speakers_own():
+@pytest.mark.parametrize("read_as", ["refund yesterday", "refund today"])
+def test_yesterday_is_the_speakers_own_whatever_has_been_read_by_utc(read_as):
     late = replace(turn("refund", session="late"), at=TODAY - DAY // 4, offset=8 * 3600)
-    hits = search([*aged("refund", 1), late], "refund yesterday")  # `late` was today in Beijing.
-    assert rows(hits) == [0, 1]
+    read = TimeRead(read_as, NOW, query_time(read_as, NOW))
+    hits = search([*aged("refund", 1), late], "refund yesterday", time_read=read)
+    assert rows(hits) == [0, 1]  # `late` was today in Beijing.
 
 
 @pytest.mark.parametrize("query", ["What did we talk about last month?", "上个月聊了什么"])

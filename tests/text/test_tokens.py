@@ -1,8 +1,10 @@
+from itertools import product
+
 import bpe_openai
 import pytest
 
 from afterlog.errors import InvalidInputError
-from afterlog.projections.text.tokens import token_counter
+from afterlog.projections.text.tokens import countable_parts, token_counter
 
 
 def test_each_tokenizer_counts_in_its_own_units():
@@ -15,6 +17,34 @@ def test_each_tokenizer_counts_in_its_own_units():
 @pytest.mark.parametrize("text", ["", "a <|endoftext|> b", "a\0b", "退款 😀\n\n  x", "a\ud800b"])
 def test_awkward_text_counts_as_the_librarys_public_encoder_counts_it(name, text):
     assert token_counter(name)(text) == len(bpe_openai.get_encoding(name).encode_ordinary(text))
+
+
+@pytest.mark.parametrize("name", ["o200k_base", "cl100k_base"])
+def test_the_counts_of_a_texts_parts_add_up_to_its_own(name):
+    count = token_counter(name)
+    ends = [
+        "",
+        "a",
+        "A",
+        "7",
+        '."',
+        "/",
+        "-",
+        "#",
+        " ",
+        "  ",
+        "\r",
+        "\n",
+        " \n ",
+        "'",
+        "退",
+        "\u0301",
+    ]
+    starts = ["- a", "-", "## A", "#", "  result", "  - a", "  ", "/a", "'s", "\n", "a", "\u0301"]
+    for first, second, start in product(ends, ends, starts):
+        text = f"x{first}{second}\n{start}"
+        assert sum(map(count, countable_parts(text))) == count(text), text
+    assert countable_parts("## A\n- b\nc\n  result") == ["## A\n", "- b\nc\n", "  result"]
 
 
 def test_text_past_the_librarys_limits_is_counted_exactly():

@@ -40,6 +40,7 @@ class Group(NamedTuple):
 
 class Packed(NamedTuple):
     lines: list[Line]
+    messages: list[Message]
     tokens: int
     omitted: list[Omission]
     reasons: dict[str, str]
@@ -84,13 +85,15 @@ class Packer:
             self.remove(group.key)
             self._take(group, self._cost(group))
             self._required.add(group.key)
-        needed = self._size(self._render())[1] if groups else 0
+        needed = self._size(lines := self._render(), messages_of(lines))[1] if groups else 0
         for group in groups:
             self.offer_first(group.needs)
         return needed
 
     def offer_first(self, groups: Sequence[Group]) -> bool:
         """They may spend all that is left, and take nothing from the present share."""
+        if not groups:
+            return True
         room, self._limit = self.room, self.budget
         taken = [self.shows(group.key) or self.offer(group) for group in groups]
         self._limit = min(self.budget, self.spent + room)
@@ -126,14 +129,13 @@ class Packer:
         self._omitted.setdefault(key, (kind, reason, cost, score))
 
     def finish(self, after_a_drop: Callable[[], None]) -> Packed:
-        # Tokens can merge across lines, so only a count of the whole is sure.
+        # Offers are weighed one by one, so only a count of what is rendered is sure.
         while True:
             lines = self._render()
-            tokens, size = self._size(lines)
+            tokens, size = self._size(lines, messages := messages_of(lines))
             if size <= self.budget:
-                return Packed(
-                    lines, tokens, self._omissions(), self._reasons(), self._costs(lines, tokens)
-                )
+                costs = self._costs(lines, tokens)
+                return Packed(lines, messages, tokens, self._omissions(), self._reasons(), costs)
             key = next(key for key in reversed(self._groups) if key not in self._required)
             group, cost = self._groups[key]
             self.remove(key)
@@ -168,10 +170,10 @@ class Packer:
         texts = (v if isinstance(v, str) else orjson.dumps(v).decode() for v in values)
         return _TOKENS_PER_MESSAGE + sum(map(self.count, texts))
 
-    def _size(self, lines: list[Line]) -> tuple[int, int]:
+    def _size(self, lines: list[Line], messages: list[Message]) -> tuple[int, int]:
         """Of the text, and of the larger of the text and the messages."""
         tokens = self.count(text_of(lines))
-        return tokens, max(tokens, sum(map(self._message_cost, messages_of(lines))))
+        return tokens, max(tokens, sum(map(self._message_cost, messages)))
 
     def _render(self) -> list[Line]:
         groups = (group for group, _ in self._groups.values())
@@ -198,7 +200,7 @@ class Packer:
         costs: Counter[str] = Counter()
         for line in lines:
             costs[line.section or ""] += self.count(line.text + "\n")
-        # The text ends without a line break, and tokens can merge across lines.
+        # The text ends without a line break, which its last line was counted with.
         surplus = costs.total() - tokens
         for section in reversed(costs):
             given = min(surplus, costs[section])

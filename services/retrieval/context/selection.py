@@ -1,11 +1,11 @@
 """The order in which things have a claim on the budget. `sections` has the order of reading."""
 
-from functools import cache
 from itertools import islice
 
 from afterlog.errors import BudgetTooSmallError
 from afterlog.projections.facts import Interval, value_key
 from afterlog.projections.rows import Episode
+from afterlog.projections.text.tokens import countable_parts
 from afterlog.services.retrieval.context import wording
 from afterlog.services.retrieval.context.brief import (
     CAUTION,
@@ -87,10 +87,6 @@ def _spoken_of(name: str, brief: Brief) -> list[Group]:
 def _turn_group(turn: Episode, brief: Brief, reading: Reading) -> Group:
     writer = TurnWriter(brief, reading)
     return writer.group(writer.exchange_of(turn), REQUIRED, REQUIRED)
-
-
-_LONGEST_REMEMBERED = 2000
-"""The count of a longer text is not kept, since it is a whole context that will not come again."""
 
 
 def build_context(brief: Brief, tokenizer: str, count: Count) -> tuple[Packed, float | None]:
@@ -193,11 +189,13 @@ def _notice(brief: Brief, confidence: float) -> str | None:
 
 
 def _remembering(brief: Brief, tokenizer: str, count: Count) -> Count:
-    memo, for_this_read = brief.reading.view.memo, cache(count)
+    """A whole context will not come again, but its lines will, and have been counted already."""
+    memo = brief.reading.view.memo
+
+    def of_part(part: str) -> int:
+        return memo.get((tokenizer, part), lambda: count(part), len(part))
 
     def counted(text: str) -> int:
-        if len(text) > _LONGEST_REMEMBERED:
-            return for_this_read(text)
-        return memo.get((tokenizer, text), lambda: count(text), len(text))
+        return sum(map(of_part, countable_parts(text))) if "\n" in text[:-1] else of_part(text)
 
     return count if count is len else counted

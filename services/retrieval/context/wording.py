@@ -31,6 +31,8 @@ def key_of(row: Source, item_id: str | None = None) -> Key:
 def outdated_in(turn: Episode, reading: Reading, shown: str | None = None) -> list[Stale]:
     """What a turn tells as it no longer is. `shown` is its text, where that has been shrunk."""
     facts = reading.facts
+    if not (facts.outdated or facts.replaced.topics or reading.included):
+        return []
     spans = [*facts.outdated.get(turn.id, ()), *_echoed(turn, reading)]
     found = {s.fact: Stale(s.fact, s.reason, facts.replaced.current_for(s.fact)) for s in spans}
     text = turn.text if shown is None else shown
@@ -86,6 +88,8 @@ def outdated_mark(stale: Sequence[Stale], row: Source) -> list[Part]:
 
 
 def current_groups(stale: Sequence[Stale], brief: Brief) -> list[Group]:
+    if not stale:
+        return []
     readings = {each.view.subject_hash: each for each in brief.reading.all}
     return [
         fact_group(fact, readings[fact.latest.subject_hash], brief, "current value")
