@@ -45,7 +45,7 @@ class _RealDatabase:
         """In process, `input()` is given no rows, so the keys' condition is asked apart."""
         _, _, condition = sql.partition(" WHERE ")
         if not condition or self.execute(f"SELECT {condition}", {}) == [[1]]:
-            at_once(self._clickhouse._insert(sql.split()[2], data))
+            at_once(self._clickhouse.insert_json(sql.split()[2], data))
 
     def _rows(self, name):
         sql = f"SELECT formatRow('JSONEachRow', *) FROM {name}"

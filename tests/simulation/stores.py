@@ -120,7 +120,7 @@ class _ClickHouse(ClickHouse):
     async def select_columns(self, sql, **parameters):
         return [list(column) for column in zip(*await self.select(sql, **parameters), strict=True)]
 
-    async def _insert(self, table, data):
+    async def insert_json(self, table, data):
         if "episodes" in table or "facts" in table:
             self._inserts.append((f"INSERT INTO {table}", {"data": data}))
         await self.command(f"INSERT INTO {table}", data=data)

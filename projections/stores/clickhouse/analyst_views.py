@@ -56,18 +56,24 @@ _REVISION = 3
 
 
 async def point_views_at(clickhouse: ClickHouse, generation: int) -> None:
+    """A shard's views hold only its own subjects, so they must not pass for the whole."""
+    for shard in clickhouse.shards:
+        await _point_views_at(shard, generation, "" if shard is clickhouse else "shard_")
+
+
+async def _point_views_at(clickhouse: ClickHouse, generation: int, prefix: str) -> None:
     comment = f"Generation {generation}, revision {_REVISION}"
     sql = (
         "SELECT name FROM system.tables WHERE database = currentDatabase() AND comment = {c:String}"
     )
     current = {name for (name,) in await clickhouse.select(sql, c=comment)}
     for view, (kind, columns, condition) in _VIEWS.items():
-        if view not in current:
+        if prefix + view not in current:
             erased = is_erased(kind, "(SELECT subject_hash FROM erased)")
             rows = f"{kind}_g{generation} FINAL WHERE {condition} AND NOT {erased}"
             if view in _JOINED:
                 rows = f"({_JOINED[view].format(rows=f'SELECT * FROM {rows}')})"
             await clickhouse.command(
-                f"""CREATE OR REPLACE VIEW {view} AS (SELECT {columns} FROM {rows})
+                f"""CREATE OR REPLACE VIEW {prefix}{view} AS (SELECT {columns} FROM {rows})
                 COMMENT '{comment}'"""
             )

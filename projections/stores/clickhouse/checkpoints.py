@@ -1,6 +1,7 @@
 """How far each projection has come in each partition."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from afterlog.errors import UnavailableError
@@ -33,24 +34,35 @@ class Checkpoint(NamedTuple):
 
 
 class Checkpoints:
-    """Partitions that are read or advanced at once share the query, or the insert."""
+    """Partitions that are read or advanced at once share the query, or the insert.
+
+    A partition's checkpoint is on the shard that has its rows, and names that shard's tables.
+    """
 
     def __init__(self, clickhouse: ClickHouse, projection: str, tables: list[str]) -> None:
         self._clickhouse = clickhouse
         self._projection = projection
         self._tables = tables
         self._seen: dict[int, Checkpoint] = {}
-        self._reads: Batcher[None, tuple[str, dict[int, int]]] = Batcher(lambda _: self._read())
-        self._inserts: Batcher[object, None] = Batcher(
-            lambda rows: clickhouse.insert("checkpoints", rows)
-        )
+        self._reads: dict[ClickHouse, Batcher[None, tuple[str, dict[int, int]]]] = {
+            shard: Batcher(partial(self._read, shard)) for shard in clickhouse.shards
+        }
+        self._inserts: dict[ClickHouse, Batcher[object, None]] = {
+            shard: Batcher(partial(shard.insert, "checkpoints")) for shard in clickhouse.shards
+        }
 
     async def read(self, partition: int) -> Checkpoint:
         return (await self.read_all([partition]))[partition]
 
     async def read_all(self, partitions: Iterable[int]) -> dict[int, Checkpoint]:
-        incarnation, offsets = await self._reads.submit(None)
-        found = {number: Checkpoint(incarnation, offsets.get(number, 0)) for number in partitions}
+        shards = {number: self._clickhouse.shard_of_partition(number) for number in partitions}
+        read = {
+            shard: await self._reads[shard].submit(None) for shard in dict.fromkeys(shards.values())
+        }
+        found = {}
+        for number, shard in shards.items():
+            incarnation, offsets = read[shard]
+            found[number] = Checkpoint(incarnation, offsets.get(number, 0))
         self._seen |= found
         return found
 
@@ -60,20 +72,23 @@ class Checkpoints:
         return seen if seen and 0 < offset <= seen.offset else await self.read(partition)
 
     async def offsets(self, partitions: int) -> list[int]:
-        _, offsets = await self._reads.submit(None)
-        return [offsets.get(partition, 0) for partition in range(partitions)]
+        return [each.offset for each in (await self.read_all(range(partitions))).values()]
+
+    async def is_on_every_shard(self) -> bool:
+        """False if one has none, as when it has lost its tables."""
+        return all([(await reads.submit(None))[1] for reads in self._reads.values()])
 
     async def advance(self, partition: int, expected: Checkpoint, offset: int) -> Checkpoint:
         """Call it after writing the rows. It moves on only from where the caller left it."""
         (await self.read(partition)).require(expected)
         advanced = expected._replace(offset=offset)
         row = {"projection": self._projection, "partition": partition, **advanced._asdict()}
-        await self._inserts.submit(row)
+        await self._inserts[self._clickhouse.shard_of_partition(partition)].submit(row)
         self._seen[partition] = advanced
         return advanced
 
-    async def _read(self) -> tuple[str, dict[int, int]]:
-        ((incarnation, (partitions, offsets)),) = await self._clickhouse.select_progress(
+    async def _read(self, shard: ClickHouse, _: object) -> tuple[str, dict[int, int]]:
+        ((incarnation, (partitions, offsets)),) = await shard.select_progress(
             _READ, tables=self._tables, projection=self._projection
         )
         return incarnation, dict(zip(partitions, offsets, strict=True))

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import fields
 from itertools import islice
@@ -39,29 +40,48 @@ _UNREADABLE = re.compile(
 _CANNOT_READ = "cannot read one of its files"
 
 
-class ClickHouse:
-    def __init__(self, connect: Callable[[], "Client"], connections: int = 3) -> None:
-        """`connect` must select the database and apply `SESSION_SETTINGS`."""
-        self._connect = connect
-        self._local = threading.local()
-        self._clients: list[Client] = []
-        self._threads = Threads("clickhouse", connections)
+class ClickHouse(ABC):
+    """The store's tables, wherever they lie. A query sees each write that was answered earlier."""
 
-    async def command(self, sql: str, **parameters: object) -> None:
-        await self._run(lambda client: client.command(sql, parameters))
+    @abstractmethod
+    async def command(self, sql: str, **parameters: object) -> None: ...
 
+    @abstractmethod
     async def select(self, sql: str, **parameters: object) -> list[list[Any]]:
         """Values reach the query only as parameters, written `{name:Type}`."""
-        reply = await self._run(lambda client: client.raw_query(sql, parameters, fmt="JSONCompact"))
-        rows: list[list[Any]] = orjson.loads(reply)["data"]
-        return rows
 
+    @abstractmethod
     async def select_columns(self, sql: str, **parameters: object) -> list[list[Any]]:
         """Cheaper than `select`, on both sides, for many rows. No rows give no columns."""
-        form = "JSONCompactColumns"
-        reply = await self._run(lambda client: client.raw_query(sql, parameters, fmt=form))
-        columns: list[list[Any]] = orjson.loads(reply)
-        return columns
+
+    @abstractmethod
+    async def insert_json(self, table: str, data: bytes) -> None: ...
+
+    async def close(self) -> None:
+        return
+
+    @property
+    def shards(self) -> Sequence["ClickHouse"]:
+        """Each has its own tables, and so its own rows in the system tables. See shards.py."""
+        return [self]
+
+    def shard_of_partition(self, partition: int) -> "ClickHouse":
+        return self
+
+    def shard_of(self, subject_hash: str) -> "ClickHouse":
+        """A query about one subject may be sent to the whole, but only this shard need answer."""
+        return self
+
+    def by_shard(self, subjects: Iterable[str]) -> list[tuple["ClickHouse", list[str]]]:
+        """As `chunks`, with the shard that each run of subjects is on."""
+        held: dict[ClickHouse, list[str]] = {}
+        for subject_hash in subjects:
+            held.setdefault(self.shard_of(subject_hash), []).append(subject_hash)
+        return [(shard, some) for shard, its in held.items() for some in chunks(its)]
+
+    async def select_on_each(self, sql: str, **parameters: object) -> list[list[Any]]:
+        """The answers of all the servers that have a copy, together. It fails if one is down."""
+        return await self.select(sql, **parameters)
 
     async def select_progress(self, sql: str, **parameters: object) -> list[list[Any]]:
         """For one row that only a command, or an insert into `checkpoints`, can change.
@@ -91,6 +111,10 @@ class ClickHouse:
         """Drops each table with a part that is detached or missing. True if there was none."""
         return True
 
+    async def inspect_every_copy(self) -> bool:
+        """The same for a purge. Afterwards no server has a part that no mutation reaches."""
+        return await self.inspect_parts()
+
     async def select_rows(self, row: type[Row], rest: str, **parameters: object) -> list[Row]:
         """`rest` is the query from FROM on."""
         columns = ", ".join(f"`{field.name}`" for field in fields(row))
@@ -100,14 +124,39 @@ class ClickHouse:
     async def insert(self, table: str, rows: Sequence[object]) -> None:
         """Takes dataclasses or dicts, whose names are the columns'."""
         for start in range(0, len(rows), _ROWS_PER_INSERT):
-            await self._insert(table, orjson.dumps(rows[start : start + _ROWS_PER_INSERT]))
+            await self.insert_json(table, orjson.dumps(rows[start : start + _ROWS_PER_INSERT]))
+
+
+class Connection(ClickHouse):
+    """To one engine, in this process or on a server."""
+
+    def __init__(self, connect: Callable[[], "Client"], connections: int = 3) -> None:
+        """`connect` must select the database and apply `SESSION_SETTINGS`."""
+        self._connect = connect
+        self._local = threading.local()
+        self._clients: list[Client] = []
+        self._threads = Threads("clickhouse", connections)
+
+    async def command(self, sql: str, **parameters: object) -> None:
+        await self._run(lambda client: client.command(sql, parameters))
+
+    async def select(self, sql: str, **parameters: object) -> list[list[Any]]:
+        reply = await self._run(lambda client: client.raw_query(sql, parameters, fmt="JSONCompact"))
+        rows: list[list[Any]] = orjson.loads(reply)["data"]
+        return rows
+
+    async def select_columns(self, sql: str, **parameters: object) -> list[list[Any]]:
+        form = "JSONCompactColumns"
+        reply = await self._run(lambda client: client.raw_query(sql, parameters, fmt=form))
+        columns: list[list[Any]] = orjson.loads(reply)
+        return columns
 
     async def close(self) -> None:
         self._threads.close()
         for client in self._clients:
             client.close()
 
-    async def _insert(self, table: str, data: bytes) -> None:
+    async def insert_json(self, table: str, data: bytes) -> None:
         sql = f"INSERT INTO {table} FORMAT JSONEachRow"
         await self._run(lambda client: client.command(sql, data=data))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
-from afterlog.projections.stores.clickhouse.client import SESSION_SETTINGS, ClickHouse
+from afterlog.projections.stores.clickhouse.client import SESSION_SETTINGS, Connection
 from afterlog.projections.stores.clickhouse.damaged_parts import InspectedClickHouse
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class _InProcess(InspectedClickHouse):
             known[question] = await super().select_progress(sql, **parameters)
         return known[question]
 
-    async def _insert(self, table: str, data: bytes) -> None:
+    async def insert_json(self, table: str, data: bytes) -> None:
         # The client's insert methods would pass the text through a temporary file, and its
         # `command` would search all of it with a regular expression, holding the interpreter.
         sql = f"INSERT INTO {table} FORMAT JSONEachRow\n{data.decode()}"
@@ -68,7 +68,7 @@ class _InProcess(InspectedClickHouse):
         await self._run(run)
 
 
-def embedded_clickhouse(folder: Path) -> ClickHouse:
+def embedded_clickhouse(folder: Path) -> Connection:
     _remove_copies_of_links(folder)
     starting = threading.Lock()
 

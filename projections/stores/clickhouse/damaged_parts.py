@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import orjson
 
 from afterlog.errors import UnavailableError
-from afterlog.projections.stores.clickhouse.client import ClickHouse, is_unreadable
+from afterlog.projections.stores.clickhouse.client import ClickHouse, Connection, is_unreadable
 from afterlog.projections.stores.clickhouse.schema import SETTINGS, VECTOR_TABLES, generation_tables
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _SIZE_SECONDS = 1
 _RECHECK_SECONDS = 60
 """Checking the files reads them all, so an error that has another cause must not keep it busy."""
 
-_DATA = "(records|episodes|facts|notes|receipts|quarantine)_g[0-9]+|vectors|erased|keys"
+DATA = "(records|episodes|facts|notes|receipts|quarantine)_g[0-9]+|vectors|erased|keys"
 _BOOKKEEPING = "checkpoints|migrations|inventory"
 """A part that these lose only leaves an earlier state, which is as true."""
 
@@ -44,7 +44,7 @@ _DURABLE = """min_rows_to_fsync_after_merge = 1, min_compressed_bytes_to_fsync_a
 
 _INVENTORY = f"""CREATE TABLE IF NOT EXISTS inventory (taken UInt64, started Int64, parts String)
     ENGINE = ReplacingMergeTree(taken) ORDER BY tuple() {SETTINGS}, {_DURABLE}"""
-_OURS = f"database = currentDatabase() AND match(name, '^({_DATA}|{_BOOKKEEPING})$')"
+_OURS = f"database = currentDatabase() AND match(name, '^({DATA}|{_BOOKKEEPING})$')"
 _TABLES = f"""SELECT name, toString(uuid), engine_full LIKE '%remove_empty_parts = 0%'
     FROM system.tables WHERE {_OURS} ORDER BY total_bytes"""
 _PARTS = f"""SELECT `table`, toString(uuid), groupArray(part) FROM (
@@ -53,12 +53,12 @@ _PARTS = f"""SELECT `table`, toString(uuid), groupArray(part) FROM (
         FROM system.parts WHERE database = currentDatabase() AND active
     ) AS parts RIGHT JOIN (
         SELECT name AS `table`, uuid FROM system.tables
-        WHERE database = currentDatabase() AND match(name, '^({_DATA})$')
+        WHERE database = currentDatabase() AND match(name, '^({DATA})$')
     ) AS tables USING (`table`) GROUP BY `table`, uuid"""
-_DETACHED = f"""SELECT DISTINCT `table` FROM system.detached_parts
-    WHERE database = currentDatabase() AND match(`table`, '^({_DATA})$')"""
+DETACHED = f"""SELECT DISTINCT `table` FROM system.detached_parts
+    WHERE database = currentDatabase() AND match(`table`, '^({DATA})$')"""
 _SIZES = f"""(SELECT mapFromArrays(groupArray(toString(uuid)), groupArray(ifNull(total_rows, 0)))
-    FROM system.tables WHERE database = currentDatabase() AND match(name, '^({_DATA})$'))"""
+    FROM system.tables WHERE database = currentDatabase() AND match(name, '^({DATA})$'))"""
 
 
 class Part(NamedTuple):
@@ -105,8 +105,8 @@ def has_lost(table: str, before: Sequence[Part], now: Sequence[Part], restarted:
     return False
 
 
-class InspectedClickHouse(ClickHouse):
-    """One whose tables are on a disk."""
+class InspectedClickHouse(Connection):
+    """One whose tables are on its own disk, with no replica to mend them from."""
 
     def __init__(self, connect: Callable[[], "Client"], connections: int = 3) -> None:
         super().__init__(connect, connections)
@@ -182,7 +182,7 @@ class InspectedClickHouse(ClickHouse):
                 except UnavailableError as error:
                     if "UNKNOWN_TABLE" not in str(error) and "TABLE_IS_DROPPED" not in str(error):
                         raise
-        is_whole = await self._compare([table for (table,) in await self.select(_DETACHED)])
+        is_whole = await self._compare([table for (table,) in await self.select(DETACHED)])
         with suppress(UnavailableError):  # Reads go on while the disk is full.
             await self._store()
         return is_whole
@@ -192,7 +192,7 @@ class InspectedClickHouse(ClickHouse):
         is_news = not self._knows(found.started)
         if is_news:
             known = self._stored = await self._load()
-            detached = [table for (table,) in await self.select(_DETACHED)]
+            detached = [table for (table,) in await self.select(DETACHED)]
         lost = _lost(known, found, names)
         if lost:  # Another process may just have been dropping the table.
             found, names = await self._take_stock()
@@ -242,10 +242,13 @@ class InspectedClickHouse(ClickHouse):
         try:
             return await super()._run(call)
         except UnavailableError as error:
-            may_check = not self._checking_files and time.monotonic() >= self._sound_until
-            if is_unreadable(error) and may_check:
-                await self._drop_unreadable()
+            await self._look_into(error)
             raise
+
+    async def _look_into(self, error: UnavailableError) -> None:
+        may_check = not self._checking_files and time.monotonic() >= self._sound_until
+        if is_unreadable(error) and may_check:
+            await self._drop_unreadable()
 
     async def _drop_unreadable(self) -> None:
         """A file of the right size is loaded unread, so its damage shows only in a query."""
@@ -269,16 +272,20 @@ class InspectedClickHouse(ClickHouse):
             raise
 
     async def _drop(self, damaged: Iterable[str]) -> None:
-        """Each goes first, so that a crash cannot leave it, and then all that is filled with it."""
         self._upsets += 1
-        for table in sorted(damaged):
-            logger.error(
-                "The ClickHouse table %s has a damaged or missing part. It is dropped, and "
-                "refilled from the log.",
-                table,
-            )
-            for name in dict.fromkeys([table, *reversed(_filled_with(table))]):
-                await self.command(f"DROP TABLE IF EXISTS {name} SYNC")
+        await drop_damaged(self, damaged)
+
+
+async def drop_damaged(clickhouse: ClickHouse, tables: Iterable[str]) -> None:
+    """Each goes first, so that a crash cannot leave it, and then all that is filled with it."""
+    for table in sorted(tables):
+        logger.error(
+            "The ClickHouse table %s has a damaged or missing part. It is dropped, and "
+            "refilled from the log.",
+            table,
+        )
+        for name in dict.fromkeys([table, *reversed(_filled_with(table))]):
+            await clickhouse.command(f"DROP TABLE IF EXISTS {name} SYNC")
 
 
 def _lost(known: Inventory | None, found: Inventory, names: dict[str, str]) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from afterlog.errors import UnavailableError
 from afterlog.projections.stores.clickhouse.checkpoints import LostDataError
-from afterlog.projections.stores.clickhouse.client import ClickHouse, chunks
+from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.clickhouse.schema import IDS_BEHIND, Schema, is_erased
 from afterlog.streams.control.state import ErasureJob, Erasures
 
@@ -21,7 +21,7 @@ async def outlive_old_parts(clickhouse: ClickHouse, tables: list[str], holding: 
     """Waits until the parts that have been rewritten so far are off the disk."""
 
     async def old_parts() -> set[str]:
-        return {name for (name,) in await clickhouse.select(_OLD_PARTS, tables=tables)}
+        return {name for (name,) in await clickhouse.select_on_each(_OLD_PARTS, tables=tables)}
 
     left = await old_parts()
     for _ in range(int(_CLEANUP_SECONDS / _RECHECK_SECONDS)):
@@ -44,13 +44,14 @@ class Purge:
         """Returns once no file holds the rows. Names the tables that were found free of them."""
         await self.block(jobs, erasures)
         subjects = {job.subject_hash for job in jobs}
-        tables = sorted(t for t in await self._schema.tables() if _holds_customer_data(t))
-        for table in tables:
-            for some in chunks(subjects):
-                await self._delete(table, some)
+        held = await self._schema.tables_by_shard()
+        tables = sorted({t for its in held.values() for t in its if _holds_customer_data(t)})
+        for shard, some in self._clickhouse.by_shard(subjects):
+            for table in sorted(held[shard].intersection(tables)):
+                await _delete(shard, table, some)
         await outlive_old_parts(self._clickhouse, tables, "erased rows")
         # No mutation reaches a detached part.
-        if not await self._clickhouse.inspect_parts():
+        if not await self._clickhouse.inspect_every_copy():
             raise LostDataError(
                 "ClickHouse had a damaged part, and is being refilled from the log."
             )
@@ -69,17 +70,18 @@ class Purge:
         ]
         await self._clickhouse.insert("erased", rows)
 
-    async def _delete(self, table: str, subjects: list[str]) -> None:
-        where = f"WHERE subject_hash IN {_SUBJECTS} AND {is_erased(_kind(table), _SUBJECTS)}"
-        count = f"SELECT count() FROM {table} {where}"
-        # A plain DELETE would only mask the rows. An insert that passed the filter just before it
-        # closed may land during the mutation, so look again afterwards.
-        while await self._clickhouse.select(count, subjects=subjects) != [[0]]:
-            await self._clickhouse.command(
-                f"""ALTER TABLE {table} DELETE {where}
-                SETTINGS mutations_sync = 2, allow_nondeterministic_mutations = 1""",
-                subjects=subjects,
-            )
+
+async def _delete(shard: ClickHouse, table: str, subjects: list[str]) -> None:
+    where = f"WHERE subject_hash IN {_SUBJECTS} AND {is_erased(_kind(table), _SUBJECTS)}"
+    count = f"SELECT count() FROM {table} {where}"
+    # A plain DELETE would only mask the rows. An insert that passed the filter just before it
+    # closed may land during the mutation, so look again afterwards.
+    while any(left for (left,) in await shard.select_on_each(count, subjects=subjects)):
+        await shard.command(
+            f"""ALTER TABLE {table} DELETE {where}
+            SETTINGS mutations_sync = 2, allow_nondeterministic_mutations = 1""",
+            subjects=subjects,
+        )
 
 
 def _kind(table: str) -> str:

@@ -146,6 +146,32 @@ def generation_tables(generation: int) -> list[str]:
 
 class Schema:
     def __init__(self, clickhouse: ClickHouse, store_id: str) -> None:
+        # A shard's ledger also says which one it is, since another order would part the subjects
+        # from their rows.
+        shards = clickhouse.shards
+        self._shards = {
+            shard: _ShardSchema(shard, store_id + f" {n}/{len(shards)}" * (len(shards) > 1))
+            for n, shard in enumerate(shards, 1)
+        }
+
+    async def ensure(self, generation: int) -> None:
+        for schema in self._shards.values():
+            await schema.ensure(generation)
+
+    async def drop(self, generation: int) -> None:
+        for schema in self._shards.values():
+            await schema.drop(generation)
+
+    async def tables(self) -> set[str]:
+        """Those that any shard has."""
+        return {name for names in (await self.tables_by_shard()).values() for name in names}
+
+    async def tables_by_shard(self) -> dict[ClickHouse, set[str]]:
+        return {shard: await schema.tables() for shard, schema in self._shards.items()}
+
+
+class _ShardSchema:
+    def __init__(self, clickhouse: ClickHouse, store_id: str) -> None:
         self._clickhouse = clickhouse
         self._store_id = store_id
 
@@ -192,7 +218,13 @@ class Schema:
     async def _applied(self) -> dict[str, int]:
         sql = "SELECT store, scope, max(number) FROM migrations GROUP BY store, scope"
         rows = await self._clickhouse.select(sql)
-        if any(store != self._store_id for store, _, _ in rows):
+        for other in {store for store, _, _ in rows} - {self._store_id}:
+            if other.split()[0] == self._store_id.split()[0]:
+                raise ConfigurationError(
+                    "The projections were built on another number of ClickHouse shards, or in "
+                    "another order. Put clickhouse.url and clickhouse.other_shards back. To "
+                    "change them, name a new clickhouse.database, which is filled from the log."
+                )
             raise ConfigurationError(
                 "The projections were built from another store's log. Use an empty ClickHouse "
                 "database, or in an embedded store, delete the projections folder."

@@ -86,7 +86,7 @@ class Tables:
         await insert(f"quarantine_{g}", quarantined)
 
     async def head(self, subject_hash: str, before: int) -> Head:
-        rows = await self.clickhouse.select(
+        rows = await self.clickhouse.shard_of(subject_hash).select(
             f"""SELECT seq, chain, recorded_us FROM records_{self._g}
             PREWHERE subject_hash = {{subject:String}} AND `offset` < {{before:UInt64}}
             ORDER BY seq DESC LIMIT 1""",
@@ -111,7 +111,8 @@ class Tables:
         """A read waits for this. ClickHouse takes longer to plan a sort than we take to do one."""
         later = "AND seq > {after:UInt64}" if after_seq else ""
         rest = f"FROM {self.table_of(row)} PREWHERE subject_hash = {{subject:String}} {later}"
-        rows = await self.clickhouse.select_rows(row, rest, subject=subject_hash, after=after_seq)
+        shard = self.clickhouse.shard_of(subject_hash)
+        rows = await shard.select_rows(row, rest, subject=subject_hash, after=after_seq)
         once = {(each.seq, each.n): each for each in rows if each.offset < before}
         return [once[place] for place in sorted(once)]
 
@@ -136,8 +137,10 @@ class Tables:
             AND `offset` < arrayElement({{ends:Array(UInt64)}}, {PARTITION} + 1)
             ORDER BY {key} LIMIT 1 BY {key}"""
 
-        async def select(row: type[Held], some: list[str], found: list[Held]) -> None:
-            found += await self.clickhouse.select_rows(
+        async def select(
+            shard: ClickHouse, row: type[Held], some: list[str], found: list[Held]
+        ) -> None:
+            found += await shard.select_rows(
                 row,
                 f"FROM {self.table_of(row)} {within}",
                 subjects=some,
@@ -148,11 +151,11 @@ class Tables:
                 partitions=partitions,
             )
 
-        for some in chunks(subjects):
+        for shard, some in self.clickhouse.by_shard(subjects):
             await asyncio.gather(
-                select(Episode, some, rows.episodes),
-                select(Statement, some, rows.statements),
-                select(NoteRow, some, rows.notes),
+                select(shard, Episode, some, rows.episodes),
+                select(shard, Statement, some, rows.statements),
+                select(shard, NoteRow, some, rows.notes),
             )
         return rows
 
@@ -161,7 +164,8 @@ class Tables:
     ) -> list[Row]:
         """As `rows`, from one table."""
         key = "subject_hash, seq" if row is RecordRow else "subject_hash, seq, n"
-        return await self.clickhouse.select_rows(
+        shards = set(map(self.clickhouse.shard_of, subjects))
+        return await (shards.pop() if len(shards) == 1 else self.clickhouse).select_rows(
             row,
             f"""FROM {self.table_of(row)} WHERE subject_hash IN {{subjects:Array(String)}}
             AND `offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
@@ -179,7 +183,7 @@ class Tables:
         """
         there = f"""`offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
             AND {PARTITION} = {{partition:UInt32}}"""
-        rows = await self.clickhouse.select(
+        rows = await self.clickhouse.shard_of_partition(partition).select(
             f"""SELECT DISTINCT subject_hash, tenant, splitByChar(',', reading)[1]
             FROM episodes_{self._g} WHERE kind = 'message' AND {there}
             UNION ALL SELECT DISTINCT subject_hash, tenant,
@@ -202,12 +206,12 @@ class Tables:
             ORDER BY subject_hash, seq DESC
             LIMIT 1 BY subject_hash, if(empty(id_hashes), 0, seq)"""
         rows: list[RecordRow] = []
-        for some in chunks(subjects):
-            rows += await self.clickhouse.select_rows(RecordRow, rest, subjects=some, before=before)
+        for shard, some in self.clickhouse.by_shard(subjects):
+            rows += await shard.select_rows(RecordRow, rest, subjects=some, before=before)
         return rows[::-1]
 
     async def record(self, subject_hash: str, record_id: str) -> RecordRow | None:
-        rows = await self.clickhouse.select_rows(
+        rows = await self.clickhouse.shard_of(subject_hash).select_rows(
             RecordRow,
             f"""FROM records_{self._g}
             WHERE subject_hash = {{subject:String}} AND id = {{record:String}}
@@ -226,21 +230,21 @@ class Tables:
             known = await self._known(set(subject_of.values()))
             subject_of = {id_hash: s for id_hash, s in subject_of.items() if s in known}
         for ids in chunks(subject_of):
-            subjects = list({subject_of[id_hash] for id_hash in ids})
-            rows += await self.clickhouse.select_rows(RecordRow, rest, subjects=subjects, ids=ids)
+            for shard, some in self.clickhouse.by_shard({subject_of[id_hash] for id_hash in ids}):
+                rows += await shard.select_rows(RecordRow, rest, subjects=some, ids=ids)
         return rows
 
     async def _known(self, subjects: Collection[str]) -> set[str]:
         sql = f"""SELECT DISTINCT subject_hash FROM records_{self._g}
             PREWHERE subject_hash IN {{subjects:Array(String)}}"""
         known: set[str] = set()
-        for some in chunks(subjects):
-            known.update(row[0] for row in await self.clickhouse.select(sql, subjects=some))
+        for shard, some in self.clickhouse.by_shard(subjects):
+            known.update(row[0] for row in await shard.select(sql, subjects=some))
         return known
 
     async def ids_written(self, subject_hash: str, after_seq: int) -> list[str]:
         """The hashes of those that a subject's records past a place in its chain wrote."""
-        rows = await self.clickhouse.select(
+        rows = await self.clickhouse.shard_of(subject_hash).select(
             f"""SELECT arrayJoin(id_hashes) FROM records_{self._g}
             WHERE subject_hash = {{subject:String}} AND seq > {{seq:UInt64}}""",
             subject=subject_hash,
@@ -257,9 +261,9 @@ class Tables:
         turns of others may come too.
         """
         theirs, rows = "subject_hash IN {subjects:Array(String)}", Rows([], [], [])
-        for subjects in chunks(sessions_of):
+        for shard, subjects in self.clickhouse.by_shard(sessions_of):
             turns, notes = await asyncio.gather(
-                self.clickhouse.select_rows(
+                shard.select_rows(
                     Episode,
                     f"""FROM episodes_{self._g} PREWHERE {theirs}
                     AND has({{sessions:Array(UInt32)}}, CRC32(session))
@@ -271,7 +275,7 @@ class Tables:
                     masks=list(masks),
                     sessions=list({crc32(n.encode()) for s in subjects for n in sessions_of[s]}),
                 ),
-                self.clickhouse.select_rows(
+                shard.select_rows(
                     NoteRow,
                     f"FROM notes_{self._g} PREWHERE {theirs} AND type IN {{types:Array(String)}}",
                     subjects=subjects,
@@ -301,7 +305,8 @@ class VectorTable:
     async def by_digest(self, subject_hash: str) -> dict[str, str]:
         sql = """SELECT digest, vectors FROM vectors
             PREWHERE subject_hash = {subject:String} AND model = {model:String}"""
-        found = await self._clickhouse.select_columns(sql, subject=subject_hash, model=self._model)
+        shard = self._clickhouse.shard_of(subject_hash)
+        found = await shard.select_columns(sql, subject=subject_hash, model=self._model)
         return dict(zip(*found, strict=True))
 
     async def held(self, subjects: Collection[str]) -> set[tuple[str, str, str]]:
@@ -309,7 +314,7 @@ class VectorTable:
         sql = """SELECT subject_hash, source, digest FROM vectors
             WHERE subject_hash IN {subjects:Array(String)} AND model = {model:String}"""
         held: set[tuple[str, str, str]] = set()
-        for some in chunks(subjects):
-            rows = await self._clickhouse.select(sql, subjects=some, model=self._model)
+        for shard, some in self._clickhouse.by_shard(subjects):
+            rows = await shard.select(sql, subjects=some, model=self._model)
             held.update((row[0], row[1], row[2]) for row in rows)
         return held

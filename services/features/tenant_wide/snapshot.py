@@ -171,7 +171,7 @@ class TenantSnapshot:
         if witness.status == "kept":
             kept = self.runtime.generation(witness.number)
             # Nothing refills a kept generation, so if ClickHouse has lost it, it is as if dropped.
-            if any(await kept.tables.checkpoints.offsets(self.runtime.stores.events.partitions)):
+            if await kept.tables.checkpoints.is_on_every_shard():
                 self.generation = kept
                 return
         if then.rules != state.live.rules:
