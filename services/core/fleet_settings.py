@@ -60,14 +60,28 @@ class KafkaSettings(Connection):
     """host:port, with commas between several."""
     tls: bool = False
     """Whether to connect over TLS."""
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
-    """Used if there is a username."""
+    sasl_mechanism: Literal[
+        "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"
+    ] = "PLAIN"
+    """The first three are used if there is a username."""
+    oauth_token_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+(/\S*)?$")] | None = None
+    """For OAUTHBEARER: where to get tokens, with the client's id and secret as the login."""
+    oauth_scope: str | None = None
+    """What to ask that server for."""
+    oauth_token_file: FilePath | None = None
+    """For OAUTHBEARER, in place of a URL: a token that something else keeps fresh."""
+    oauth_extensions: dict[str, str] = {}
+    """Sent with each token, such as Confluent Cloud's `logicalCluster` and `identityPoolId`."""
+    aws_region: Annotated[str, Field(pattern=r"^[a-z0-9-]+$")] | None = None
+    """For AWS_MSK_IAM: the cluster's."""
     prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")] = "afterlog"
     """Of the topics, the consumer groups and the keys in Redis."""
     partitions: int = Field(default=12, ge=1)
     """For a new store. They cannot change afterwards."""
     replicas: int | None = Field(default=None, ge=1)
     """For a new store. By default three, or as many as there are brokers."""
+    local_retention_ms: int | None = Field(default=None, ge=1)
+    """Turns on tiered storage for a new store's events, which leave local disks at this age."""
     key_segment_ms: int = Field(default=3_600_000, ge=100)
     """How soon the topic of keys starts a new segment, so that it can be compacted."""
     key_compaction_lag_ms: int = Field(default=3_600_000, ge=100)
@@ -91,6 +105,17 @@ class KafkaSettings(Connection):
     def _check_login(self) -> Self:
         if bool(self.username) != bool(self.password):
             raise ValueError("needs both a username and a password, or neither")
+        sources = bool(self.oauth_token_url) + bool(self.oauth_token_file)
+        if sources != (self.sasl_mechanism == "OAUTHBEARER"):
+            raise ValueError(
+                'needs sasl_mechanism = "OAUTHBEARER" together with either oauth_token_url or '
+                "oauth_token_file"
+            )
+        if self.oauth_token_url and not self.username:
+            raise ValueError("needs the OAuth client's id and secret as username and password")
+        is_aws = self.sasl_mechanism == "AWS_MSK_IAM"
+        if is_aws != bool(self.aws_region) or (is_aws and not self.tls):
+            raise ValueError('needs sasl_mechanism = "AWS_MSK_IAM", aws_region and tls together')
         return self
 
 

@@ -22,6 +22,7 @@ from afterlog.services.core.fleet_settings import (
 from afterlog.services.core.runtime import Stores
 from afterlog.services.core.settings import Settings
 from afterlog.streams.crypto.master_key import MasterKey
+from afterlog.streams.log.kafka import tokens
 from afterlog.streams.log.kafka.connection import Access
 from afterlog.streams.log.kafka.topics import Layout, open_logs
 
@@ -68,7 +69,23 @@ def kafka_access(kafka: KafkaSettings) -> Access:
         kafka.sasl_mechanism,
         kafka.username,
         kafka.plain_password,
+        _tokens(kafka),
     )
+
+
+def _tokens(kafka: KafkaSettings) -> tokens.Tokens | None:
+    if kafka.aws_region:
+        fetch = tokens.from_aws(kafka.aws_region)
+    elif kafka.oauth_token_file:
+        fetch = tokens.from_file(kafka.oauth_token_file)
+    elif kafka.oauth_token_url and kafka.username and kafka.plain_password:
+        client = kafka.username, kafka.plain_password
+        fetch = tokens.from_oauth_server(
+            kafka.oauth_token_url, client, kafka.oauth_scope, kafka.timeout_seconds
+        )
+    else:
+        return None
+    return tokens.Tokens(fetch, kafka.oauth_extensions)
 
 
 def kafka_layout(kafka: KafkaSettings) -> Layout:
@@ -78,6 +95,7 @@ def kafka_layout(kafka: KafkaSettings) -> Layout:
         kafka.replicas,
         kafka.key_segment_ms,
         kafka.key_compaction_lag_ms,
+        kafka.local_retention_ms,
     )
 
 

@@ -10,6 +10,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
@@ -31,14 +32,18 @@ from afterlog.services.ingest.importing.json_lines import parse_json
 from afterlog.services.ingest.importing.json_messages import Shapes
 from afterlog.services.ingest.importing.normalizing import Values, is_subject
 from afterlog.services.ingest.importing.times import Times
-from afterlog.streams.log.kafka.connection import Access
+from afterlog.streams.log.kafka.connection import Access, Cluster
+from afterlog.streams.log.kafka.topics import create_topic
 
 logger = logging.getLogger("afterlog.consume")
 
 _POLL_MS = 500
 _POLL_RECORDS = 1000
-# More than a broker takes by default, so that a record that only just fitted has room for a reason.
 _LARGEST_RECORD = 32 * 2**20
+"""What the topic for rejected records is asked to take, so that few have to be cut into parts."""
+_BATCHED_BYTES = 16 * 1024
+"""Any topic takes a batch of records that are smaller."""
+_LONGEST_REASON = 2000
 _RETRY_SECONDS = 1.0
 
 UserFrom = Literal["key", "subject"]
@@ -191,18 +196,65 @@ class Topic:
     async def set_aside(self, rejected: Sequence[tuple[Record, str]]) -> None:
         """Returns once the copies are durable. A reason may quote a value, so it is not logged."""
         async with self._access.attempt():
-            await asyncio.gather(*[await self._copy(*each) for each in rejected])
-        for record, _ in rejected:
+            sent = [await self._send(*each) for each in rejected if _size(each[0]) < _BATCHED_BYTES]
+            await asyncio.gather(*sent)
+        for record, reason in rejected:
+            if _size(record) >= _BATCHED_BYTES:
+                await self._copy_large(record, reason)
             logger.warning("Rejected %s. It is in %s, with why.", _place(record), self._rejected)
 
-    async def _copy(self, record: Record, reason: str) -> "asyncio.Future[object]":
-        notes = {"afterlog-reason": reason, "afterlog-origin": _place(record)}
+    async def _copy_large(self, record: Record, reason: str) -> None:
+        """In parts if need be. It may have only just fitted its topic, or been compressed."""
+        size = whole = max(len(record.value or b""), 1)
+        while True:
+            with suppress(_TooLargeError):
+                starts = range(0, whole, size)
+                for number, start in enumerate(starts, 1):
+                    part = _Part(start, start + size, f"{number}/{len(starts)}")
+                    await self._copy_alone(record, reason, part if size < whole else None)
+                return
+            if size < _BATCHED_BYTES:
+                raise ConfigurationError(
+                    f"{self._rejected} has no room for the key and headers of {_place(record)}. "
+                    "Raise its max.message.bytes."
+                )
+            size = (size + 1) // 2
+
+    async def _copy_alone(self, record: Record, reason: str, part: "_Part | None") -> None:
+        async with self._access.attempt():
+            try:
+                await (await self._send(record, reason, part))
+            except (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError):
+                raise _TooLargeError from None
+
+    async def _send(
+        self, record: Record, reason: str, part: "_Part | None" = None
+    ) -> "asyncio.Future[object]":
+        notes = {"afterlog-reason": reason[:_LONGEST_REASON], "afterlog-origin": _place(record)}
+        value = record.value
+        if part and value:
+            notes["afterlog-part"], value = part.label, value[part.start : part.end]
         headers = [(name, value) for name, value in record.headers if name not in notes]
         headers += [(name, text.encode(errors="replace")) for name, text in notes.items()]
         sent: asyncio.Future[object] = await self._producer.send(
-            self._rejected, record.value, record.key, headers=headers
+            self._rejected, value, record.key, headers=headers
         )
         return sent
+
+
+class _Part(NamedTuple):
+    start: int
+    end: int
+    label: str
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+def _size(record: Record) -> int:
+    headers = sum(len(name) + len(value or b"") for name, value in record.headers)
+    return len(record.key or b"") + len(record.value or b"") + headers
 
 
 @asynccontextmanager
@@ -211,7 +263,8 @@ async def open_topic(access: Access, name: str, group: str, rejected: str) -> As
         raise ConfigurationError("--rejected must name another topic than the one that is read.")
     options = access.client_options()
     async with AsyncExitStack() as stack:
-        await _prepare(access, name, rejected)
+        async with Cluster(access) as cluster:
+            await cluster.administer(partial(_prepare, name, rejected))
         consumer = AIOKafkaConsumer(
             name,
             group_id=group,
@@ -228,30 +281,20 @@ async def open_topic(access: Access, name: str, group: str, rejected: str) -> As
         yield Topic(access, consumer, producer, rejected)
 
 
-async def _prepare(access: Access, name: str, rejected: str) -> None:
-    admin = AIOKafkaAdminClient(**access.client_options())
-    try:
-        async with access.attempt():
-            await admin.start()
-            present = await admin.list_topics()
-            if name not in present:
-                raise NotFoundError(f"Kafka has no topic {name} that this user may see.")
-            if rejected not in present:
-                await _create_like(admin, name, rejected)
-    finally:
-        await admin.close()
-
-
-async def _create_like(admin: AIOKafkaAdminClient, model: str, name: str) -> None:
-    (described,) = await admin.describe_topics([model])
+async def _prepare(name: str, rejected: str, admin: AIOKafkaAdminClient) -> None:
+    present = await admin.list_topics()
+    if name not in present:
+        raise NotFoundError(f"Kafka has no topic {name} that this user may see.")
+    if rejected in present:
+        return
+    (described,) = await admin.describe_topics([name])
     replicas = len(described["partitions"][0]["replicas"])
     configs = {"retention.ms": "-1", "max.message.bytes": str(_LARGEST_RECORD)}
-    created = await admin.create_topics([NewTopic(name, 1, replicas, topic_configs=configs)])
-    ((_, code, reason),) = created.topic_errors
-    if code not in (errors.NoError.errno, errors.TopicAlreadyExistsError.errno):
+    new = NewTopic(rejected, 1, replicas, topic_configs=configs)
+    if reason := await create_topic(admin, new, optional=["max.message.bytes"]):
         raise ConfigurationError(
-            f"Kafka would not create {name}, the topic for rejected records ({reason}). Create it, "
-            "or name another with --rejected."
+            f"Kafka would not create {rejected}, the topic for rejected records ({reason}). Create "
+            "it, or name another with --rejected."
         )
 
 

@@ -122,3 +122,17 @@ async def test_a_poll_that_fails_halfway_skips_no_record(servers, topic, tmp_pat
     monkeypatch.setattr(FetchResult, "getall", advance_and_fail)
     assert await consumed(servers, topic, tmp_path) == ["In 0", "In 1"]
     assert not faults
+
+
+async def test_a_record_too_large_for_the_dead_letter_topic_is_kept_in_parts(servers, tmp_path):
+    topic, value = f"chats-{uuid.uuid4().hex}", b"{" + b"oops " * 500_000
+    async with servers.kafka_admin() as admin:
+        await admin.create_topics([NewTopic(name, 1, 1) for name in (topic, f"{topic}.rejected")])
+    options = {"compression_type": "gzip", "max_request_size": 2 * len(value)}
+    async with AIOKafkaProducer(bootstrap_servers=servers.kafka.address, **options) as producer:
+        await producer.send_and_wait(topic, value)
+    await produce(servers, topic, None, 0, "After it")
+    assert await consumed(servers, topic, tmp_path) == ["After it"]
+    parts = await first_records(servers, f"{topic}.rejected", 4)
+    assert [dict(p.headers)["afterlog-part"] for p in parts] == [b"1/4", b"2/4", b"3/4", b"4/4"]
+    assert b"".join(part.value for part in parts) == value

@@ -69,13 +69,14 @@ async def test_one_request_gives_the_ends_of_several_logs(settings, monkeypatch)
         await stores.control.end(0)
 
         def send(*arguments, **options):
-            sent.append(options.get("group"))
+            sent.append(type(arguments[2]).__name__)
             return real(*arguments, **options)
 
         monkeypatch.setattr(AIOKafkaClient, "send", send)
         asked = stores.events.end(1), stores.control.end(0), *map(stores.events.end, (0, 1))
         assert await asyncio.gather(*asked) == [2, 0, 1, 2]
-        assert sent.count("offsets") == 1
+        assert sent.count("OffsetRequest") == 1
+        assert await stores.events.ends() == [1, 2]
 
 
 @pytest.mark.fleet

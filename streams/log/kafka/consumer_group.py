@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Protocol
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
+from faust.auth import OAuthCredentials
 
 from afterlog.errors import UnavailableError
 from afterlog.streams.log.kafka.connection import Access
@@ -163,6 +164,8 @@ def _app(access: Access, group: Group, folder: str) -> faust.App:
 
 
 def _credentials(access: Access) -> object:
+    if access.tokens:
+        return OAuthCredentials(oauth_cb=access.tokens, ssl_context=access.tls)
     if access.username:
         return faust.SASLCredentials(
             username=access.username,

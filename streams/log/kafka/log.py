@@ -2,183 +2,193 @@
 
 import asyncio
 import time
-from collections import defaultdict
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import count
-from typing import Any
+from typing import NamedTuple
 
-from aiokafka import AIOKafkaClient, AIOKafkaProducer, TopicPartition, errors
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 from aiokafka.errors import KafkaError
-from aiokafka.protocol.fetch import FetchRequest
-from aiokafka.protocol.offset import OffsetRequest, OffsetResetStrategy
-from aiokafka.record import MemoryRecords
 
-from afterlog.errors import AfterlogError, ConfigurationError, CorruptDataError, UnavailableError
+from afterlog.errors import ConfigurationError, CorruptDataError, UnavailableError
 from afterlog.streams.concurrency import Batcher
-from afterlog.streams.log.kafka.connection import Access
+from afterlog.streams.log.kafka.connection import SLOW_SECONDS, Cluster
 from afterlog.streams.log.port import Position, Record, Stored, partition_of
 
-_READ_BYTES = 1024 * 1024
-_BYTES_PER_RECORD = 16 * 1024
 _BATCH_BYTES = 256 * 1024
-_RETRY_SECONDS = 0.1
 _LONGEST_POLL = 1.0
-_UNCOMMITTED = 0  # Afterlog uses no transactions.
-_NOT_A_REPLICA = -1
+_FEW_RECORDS = 4
+_CURSORS_PER_TOPIC = 8
 
-Send = Callable[[int], Awaitable[Any]]
-"""Given a broker's id, sends it a request and gives the response."""
+
+class _Use(NamedTuple):
+    """What a consumer is for. It has one position, and its requests are answered in turn."""
+
+    fetch_bytes: int
+    """A broker gives the first batch whole, whatever the size."""
+    metadata_seconds: int = 300
+
+
+_SCANNING, _LOOKING_UP, _WAITING = _Use(1024 * 1024), _Use(16 * 1024), _Use(1)
+# A leader that was replaced without hearing of it goes on giving the end that it last knew.
+_MEASURING = _Use(1, metadata_seconds=2)
+
+
+class _Cursor:
+    """A consumer in no group. It is paused between reads, so that it fetches nothing ahead."""
+
+    def __init__(self, cluster: Cluster, use: _Use, places: list[TopicPartition]) -> None:
+        self._cluster = cluster
+        self._consumer = AIOKafkaConsumer(
+            **cluster.client_options(),
+            auto_offset_reset="none",
+            max_partition_fetch_bytes=use.fetch_bytes,
+            fetch_max_wait_ms=int(min(_LONGEST_POLL, cluster.access.timeout / 2) * 1000),
+            metadata_max_age_ms=use.metadata_seconds * 1000,
+            consumer_timeout_ms=10_000,  # How often it wakes when it has nothing to do.
+        )
+        self._pauses = use is not _WAITING
+        self._next: tuple[TopicPartition, int] | None = None
+        self._turn = asyncio.Lock()
+        self._starting = asyncio.create_task(self._start(places))
+        self._starting.add_done_callback(lambda _: self.has_failed)  # Nobody may be waiting.
+
+    @property
+    def has_failed(self) -> bool:
+        starting = self._starting
+        return starting.done() and (starting.cancelled() or starting.exception() is not None)
+
+    def close(self) -> None:
+        self._starting.cancel()
+        self._cluster.stop(self._consumer.stop)
+
+    async def started(self) -> AIOKafkaConsumer:
+        await asyncio.shield(self._starting)
+        return self._consumer
+
+    async def read(self, place: TopicPartition, start: int, limit: int, end: int) -> list[Stored]:
+        """Waits for a record, unless compaction has left none before `end`.
+
+        An empty answer is no sign of the end. A broker gives one when it throttles, when tiered
+        storage is slow, and when it has only just become the leader.
+        """
+        consumer = await self.started()
+        async with self._turn:
+            if place not in consumer.assignment():
+                consumer.assign([place])
+            if self._next != (place, start):
+                consumer.seek(place, start)
+            self._next, position, found = None, start, {}
+            consumer.resume(place)
+            try:
+                while not found and position < end:
+                    found = await consumer.getmany(timeout_ms=1000, max_records=limit)
+                    position = await consumer.position(place)
+            finally:
+                if self._pauses:
+                    consumer.pause(place)
+            self._next = place, position
+        return [stored(each.offset, each.key, each.value) for each in found.get(place, ())]
+
+    async def _start(self, places: list[TopicPartition]) -> None:
+        await self._consumer.start()
+        self._consumer.assign(places)  # Otherwise it would follow every topic of the cluster.
+        self._consumer.pause(*places)
+        for place in places:
+            self._consumer.seek(place, 0)
 
 
 class Reader:
-    """Reads at any offset with one request, through the client that a consumer is built on.
+    def __init__(self, cluster: Cluster, topics: list[str]) -> None:
+        self._cluster = cluster
+        self._access = cluster.access
+        self._topics = [TopicPartition(topic, 0) for topic in topics]
+        self._cursors: dict[tuple[_Use, TopicPartition], _Cursor] = {}
+        self._ends = Batcher(self._ends_of)
+        self._reached: dict[TopicPartition, int] = {}
+        """The latest end that is known, so that a read before it need not ask."""
+        cluster.on_loss.append(lambda _: self.close())  # New consumers know only living brokers.
 
-    aiokafka does not document these requests, but its consumer does not serve. That has one
-    position and fetches ahead, so each seek would queue behind its last long poll. Its
-    `end_offsets`, which every read would need, takes more CPU and waits for any metadata refresh.
-
-    A broker answers a connection's requests in turn, so each kind has a connection, or lane.
-    """
-
-    def __init__(self, access: Access, topics: list[str]) -> None:
-        self._access = access
-        self._topics = topics
-        self._client = AIOKafkaClient(**access.client_options())
-        self._lanes = count()
-        self._idle_lanes: list[int] = []
-        self._polling: set[asyncio.Task[AfterlogError | None]] = set()
-        self._offsets: dict[tuple[int, int], Batcher[TopicPartition, Any]] = {}
-        """By broker and end. One request serves all the partitions that are asked about at once."""
-
-    async def start(self) -> None:
-        async with self._access.attempt():
-            await self._client.bootstrap()
-            await self._client.set_topics(self._topics)
-
-    async def close(self) -> None:
-        for polling in self._polling:
-            polling.cancel()
-        await self._client.close()
+    def close(self) -> None:
+        while self._cursors:
+            self._cursors.popitem()[1].close()
 
     async def end(self, place: TopicPartition) -> int:
-        return await self._offset(place, OffsetResetStrategy.LATEST)
+        return (await self.ends([place]))[0]
+
+    async def ends(self, places: list[TopicPartition]) -> list[int]:
+        async with self._access.attempt():
+            ends = await self._cluster.persist(partial(self._shared_ends, places))
+        self._reached |= ends
+        return [ends[place] for place in places]
 
     async def read(self, place: TopicPartition, start: int, limit: int) -> list[Stored]:
-        size = min(limit * _BYTES_PER_RECORD, _READ_BYTES)
-        while True:
-            async with self._access.attempt():
-                answer = await self._ask(place, self._sender(_fetch(place, start, size), "read"))
-            if answer[1] == errors.OffsetOutOfRangeError.errno:
-                return await self._beyond_either_end(place, start)
-            records, reached = _unpack(place, answer[-1], start, limit)
-            if records or reached <= start:
-                return records
-            start = reached  # Compaction has emptied these batches.
+        end = self._reached.get(place, 0)
+        if start >= end and start >= (end := await self.end(place)):
+            return []
+        use = _LOOKING_UP if limit <= _FEW_RECORDS else _SCANNING
+        shared = TopicPartition(place.topic, place.partition % _CURSORS_PER_TOPIC)
+        async with self._access.attempt(longer=SLOW_SECONDS):
+            try:
+                async with asyncio.timeout(self._access.timeout):
+                    return await self._cluster.persist(
+                        lambda: self._cursor(use, shared).read(place, start, limit, end)
+                    )
+            except errors.OffsetOutOfRangeError:
+                self._reached.pop(place, None)
+                if start >= (first := await self._cluster.persist(partial(self._first, place))):
+                    raise  # That broker no longer leads the partition, and does not know it.
+                raise ConfigurationError(
+                    f"Kafka has deleted the records before offset {first} of {place.topic}, "
+                    f"partition {place.partition}. Afterlog needs its whole log: restore it from "
+                    "a backup."
+                ) from None
+            except errors.CorruptRecordException:
+                raise CorruptDataError(
+                    f"Kafka's copy of {place.topic}, partition {place.partition}, is damaged at or "
+                    f"after offset {start}. Make another replica its leader."
+                ) from None
+            except TimeoutError:
+                await self.end(place)  # If this fails too, it is an outage.
+                raise UnavailableError(
+                    f"Kafka answers, but held back the records of {place.topic} for "
+                    f"{self._access.timeout:.0f} s. Either Afterlog is over its quota "
+                    "(consumer_byte_rate), or tiered storage is slow (remote.fetch.max.wait.ms)."
+                ) from None
 
     async def poll(self, place: TopicPartition, offset: int, seconds: float) -> None:
         """Returns when the record at `offset` arrives, or the time is up."""
-        # The broker holds the request even if the caller gives up, so it keeps its lane till then.
-        polling = asyncio.create_task(self._poll(place, offset, seconds))
-        self._polling.add(polling)
-        polling.add_done_callback(self._polling.discard)
-        if failure := await asyncio.shield(polling):
-            raise failure
+        async with self._access.attempt(longer=seconds):
+            with suppress(TimeoutError, errors.OffsetOutOfRangeError):
+                async with asyncio.timeout(seconds):
+                    await self._cluster.persist(
+                        lambda: self._cursor(_WAITING, place).read(place, offset, 1, offset + 1),
+                        expected=seconds,
+                    )
 
-    async def _poll(
-        self, place: TopicPartition, offset: int, seconds: float
-    ) -> AfterlogError | None:
-        lane = self._idle_lanes.pop() if self._idle_lanes else next(self._lanes)
-        try:
-            async with self._access.attempt(longer=seconds):
-                await self._ask(place, self._sender(_fetch(place, offset, 1, seconds), lane))
-        except AfterlogError as error:
-            return error  # Raised, it would be logged as unheard when nobody waits any more.
-        finally:
-            self._idle_lanes.append(lane)
-        return None
+    async def _shared_ends(self, places: list[TopicPartition]) -> dict[TopicPartition, int]:
+        """One request to each broker serves all the partitions that are asked about at once."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SLOW_SECONDS):
+                return await self._ends.submit(places)
+        return await self._ends_of([places])  # Another caller's partition may have no leader.
 
-    async def _beyond_either_end(self, place: TopicPartition, start: int) -> list[Stored]:
-        if start >= await self.end(place):
-            return []
-        if start >= (first := await self._offset(place, OffsetResetStrategy.EARLIEST)):
-            return []  # The log has only just grown past it.
-        raise ConfigurationError(
-            f"Kafka has deleted the records before offset {first} of {place.topic}, partition "
-            f"{place.partition}. Afterlog needs its whole log: restore it from a backup."
-        )
+    async def _ends_of(self, asked: list[list[TopicPartition]]) -> dict[TopicPartition, int]:
+        consumer = await self._cursor(_MEASURING, *self._topics).started()
+        ends: dict[TopicPartition, int] = await consumer.end_offsets(set().union(*asked))
+        return ends
 
-    async def _offset(self, place: TopicPartition, which: int) -> int:
-        def send(leader: int) -> Awaitable[Any]:
-            if (leader, which) not in self._offsets:
-                self._offsets[leader, which] = Batcher(partial(self._list_offsets, leader, which))
-            return self._offsets[leader, which].submit(place)
+    async def _first(self, place: TopicPartition) -> int:
+        consumer = await self._cursor(_MEASURING, *self._topics).started()
+        return int((await consumer.beginning_offsets([place]))[place])
 
-        async with self._access.attempt():
-            return int((await self._ask(place, send))[-1])
-
-    async def _list_offsets(self, leader: int, which: int, places: list[TopicPartition]) -> Any:
-        wanted = defaultdict(list)
-        for place in set(places):
-            wanted[place.topic].append((place.partition, which))
-        request = OffsetRequest(_NOT_A_REPLICA, _UNCOMMITTED, list(wanted.items()))
-        return await self._client.send(leader, request, group="offsets")
-
-    def _sender(self, request: object, lane: Hashable) -> Send:
-        return lambda leader: self._client.send(leader, request, group=lane)
-
-    async def _ask(self, place: TopicPartition, send: Send) -> tuple[Any, ...]:
-        """The leader's answer for the partition. Keeps trying while leaders change."""
-        while True:
-            try:
-                return await self._ask_leader(place, send)
-            except errors.KafkaError as error:
-                if not error.retriable:
-                    raise
-            await asyncio.sleep(_RETRY_SECONDS)
-            await self._client.force_metadata_update()
-
-    async def _ask_leader(self, place: TopicPartition, send: Send) -> tuple[Any, ...]:
-        leader = self._client.cluster.leader_for_partition(place)
-        if leader in (None, -1):
-            raise errors.LeaderNotAvailableError
-        # Over a quota, a broker answers a fetch with no topic, and says how long to stay away.
-        while not (response := await send(leader)).topics:
-            seconds = response.throttle_time_ms / 1000
-            if seconds >= self._access.timeout:
-                raise UnavailableError(
-                    f"Kafka holds back reads of {place.topic} for {seconds:.0f} s, since Afterlog "
-                    "is over its quota. Raise consumer_byte_rate for the client afterlog."
-                )
-            await asyncio.sleep(max(seconds, _RETRY_SECONDS))
-        (answer,) = (a for a in dict(response.topics)[place.topic] if a[0] == place.partition)
-        if answer[1] not in (errors.NoError.errno, errors.OffsetOutOfRangeError.errno):
-            raise errors.for_code(answer[1])
-        return tuple(answer)
-
-
-def _fetch(place: TopicPartition, offset: int, size: int, seconds: float = 0) -> FetchRequest:
-    """A broker gives the first batch whole, whatever the size."""
-    wanted = [(place.topic, [(place.partition, offset, size)])]
-    return FetchRequest(int(seconds * 1000), 1, size, _UNCOMMITTED, wanted)
-
-
-def _unpack(place: TopicPartition, data: bytes, start: int, limit: int) -> tuple[list[Stored], int]:
-    """The records from `start` on, and the offset after the batches that were looked at."""
-    batches, reached = MemoryRecords(data or b""), start
-    records: list[Stored] = []
-    while len(records) < limit and batches.has_next():
-        batch = batches.next_batch()
-        if not batch.validate_crc():
-            raise CorruptDataError(
-                f"Kafka's copy of {place.topic}, partition {place.partition}, is damaged at offset "
-                f"{batch.base_offset}. Make another replica its leader."
-            )
-        reached = batch.next_offset
-        if not batch.is_control_batch:
-            records += (stored(r.offset, r.key, r.value) for r in batch if r.offset >= start)
-    return records[:limit], reached
+    def _cursor(self, use: _Use, *places: TopicPartition) -> _Cursor:
+        cursor = self._cursors.get((use, places[0]))
+        if cursor is None or cursor.has_failed:
+            if cursor:
+                cursor.close()
+            cursor = self._cursors[use, places[0]] = _Cursor(self._cluster, use, list(places))
+        return cursor
 
 
 def stored(offset: int, key: bytes | None, value: bytes | None) -> Stored:
@@ -187,19 +197,21 @@ def stored(offset: int, key: bytes | None, value: bytes | None) -> Stored:
 
 
 class Writer:
-    def __init__(self, access: Access) -> None:
-        self._access = access
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
         self._producer: AIOKafkaProducer | None = None
         self._starting = asyncio.Lock()
+        cluster.on_loss.append(self._leave)
 
     async def append(
         self, topic: str, partitions: int, records: Sequence[Record]
     ) -> list[Position]:
         """After a time-out the producer goes on trying, in order, so the records may yet arrive."""
-        async with self._access.attempt():
-            producer = await self._started()
+        async with self._cluster.access.attempt():
+            producer = self._producer or await self._cluster.persist(self._started)
             try:
-                return await _send(producer, topic, partitions, records)
+                with self._cluster.watching():
+                    return await _send(producer, topic, partitions, records)
             except KafkaError:
                 # A batch that was given up leaves a gap in the producer's sequence numbers, and
                 # brokers refuse all that follows it.
@@ -210,13 +222,13 @@ class Writer:
     async def close(self) -> None:
         producer, self._producer = self._producer, None
         if producer:
-            await _abandon(producer)
+            await self._abandon(producer)
 
     async def _started(self) -> AIOKafkaProducer:
         async with self._starting:
             if self._producer is None:
                 producer = AIOKafkaProducer(
-                    **self._access.client_options(),
+                    **self._cluster.client_options(),
                     enable_idempotence=True,
                     acks="all",
                     max_batch_size=_BATCH_BYTES,
@@ -224,10 +236,38 @@ class Writer:
                 try:
                     await producer.start()
                 except BaseException:
-                    await _abandon(producer)
+                    self._cluster.stop(producer.stop)
                     raise
                 self._producer = producer
             return self._producer
+
+    def _leave(self, lost: set[int]) -> None:
+        """Has the producer send what those brokers never answered to their successors.
+
+        No public call drops one broker. A new producer would not do: only this one's sequence
+        numbers let the successor tell a record that it already has.
+        """
+        if self._producer:
+            client = self._producer.client
+            if client.cluster._brokers.keys() - lost:  # It needs one, to learn of the others.
+                for broker in lost:
+                    client.cluster._brokers.pop(broker, None)
+            for (broker, _), connection in client._conns.items():
+                if broker in lost:
+                    connection.close()
+            client.force_metadata_update()
+
+    async def _abandon(self, producer: AIOKafkaProducer) -> None:
+        """Nothing left is acknowledged.
+
+        No public call drops what is unsent: `stop` waits for ever on a broker that is down, and if
+        it is cancelled, the sender lives on and may deliver records after a new producer's.
+        """
+        with suppress(KafkaError, TimeoutError):
+            async with asyncio.timeout(1):
+                await producer._sender.close()
+        producer._message_accumulator.fail_all(KafkaError("The producer was closed."))
+        self._cluster.stop(producer.stop)
 
 
 async def _send(
@@ -240,24 +280,11 @@ async def _send(
     return [Position(sent.partition, sent.offset) for sent in await asyncio.gather(*deliveries)]
 
 
-async def _abandon(producer: AIOKafkaProducer) -> None:
-    """Nothing left is acknowledged.
-
-    No public call drops what is unsent: `stop` waits for ever on a broker that is down, and if it
-    is cancelled, the sender lives on and may deliver records after a new producer's.
-    """
-    with suppress(KafkaError, TimeoutError):
-        async with asyncio.timeout(1):
-            await producer._sender.close()
-    producer._message_accumulator.fail_all(KafkaError("The producer was closed."))
-    with suppress(KafkaError):
-        await producer.stop()
-
-
 class KafkaLog:
     def __init__(self, topic: str, partitions: int, writer: Writer, reader: Reader) -> None:
         self.topic = topic
         self.partitions = partitions
+        self._places = [TopicPartition(topic, number) for number in range(partitions)]
         self._writer = writer
         self._reader = reader
 
@@ -269,6 +296,10 @@ class KafkaLog:
 
     async def end(self, partition: int) -> int:
         return await self._reader.end(TopicPartition(self.topic, partition))
+
+    async def ends(self) -> list[int]:
+        """Of every partition."""
+        return await self._reader.ends(self._places)
 
     async def wait(self, partition: int, offset: int, timeout: float) -> bool:
         place, deadline = TopicPartition(self.topic, partition), time.monotonic() + timeout
