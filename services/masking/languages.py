@@ -95,10 +95,11 @@ class Language:
 ENGLISH = Language(
     hint=r"pas[sw _-]|pw|pin(?:[^g]|$)|y digits|cv[vcn]|y code|key|token|secret"
     r"|the back|credentials|n details|otp|time code|n code|2fa|sms code|memorable|phrase|y answer"
-    r"|texted",
+    r"|texted|y question|maiden",
     password=r"pass?[ _-]?(?:w(?:or|ro|r|o)?d|owrd|code|phrase)|(?<![a-z])pwd?"
     r"|(?:^|(?<=\n)|(?<=[/,.] ))pass(?= ?[:=])|memorable (?:word|answer)|security answer"
-    r"|(?:seed|recovery) phrase",
+    r"|(?:seed|recovery) phrase|answer to (?:(?:my|the|your|a) )?(?:security|secret) question"
+    r"|security question,?(?: and)?(?: the| my)? answer|mother'?s maiden name",
     pin=r"(?<![a-z])[mt]?pin(?:[ _-]?(?:number|code|no\.?|#|码|コード|番号|nummer))?"
     r"|(?<![a-z])otp(?: code)?|(?:one[ -]time|verification|authentication|2fa|sms) code"
     r"|code (?:that )?(?:you|they|we|i) (?:just )?texted(?: me| you)?",
@@ -165,7 +166,8 @@ ENGLISH = Language(
 GERMAN = Language(
     hint=r"kennw|geheim|pruf|pruef|sicherheits|schlu|ruckseite|zugangsd"
     r"|[ -]tan|mtan|gungscode|einmal",
-    password=r"pass?wort|kennwort",
+    password=r"pass?wort|kennwort|sicherheitsantwort"
+    r"|antwort auf (?:die|meine|ihre) sicherheitsfrage",
     pin=r"geheim(?:zahl|nummer|code)|(?:(?<=die )|(?<=meine )|(?<=-)|\bm)tan|einmalcode"
     r"|bestatigungscode",
     signing_in=r"melde mich|an(?:ge)?melde[nt]|ein(?:ge)?logg|logge mich",
@@ -210,7 +212,7 @@ GERMAN = Language(
 SPANISH = Language(
     hint=r"contra|clave|nip\b|segur|reverso|atras|verifica",
     password=r"contrase(?:n\u0303?|ni|ny)a|(?<=\b(?:mi|tu|su) )clave(?! de\b| api)"
-    r"|clave (?:de acceso|secreta)",
+    r"|clave (?:de acceso|secreta)|respuesta (?:a (?:la|mi|su) pregunta )?de seguridad",
     pin=r"\bnip|(?:numero|codigo) secreto|codigo de verifica(?:cion|cao)",
     signing_in=r"inici\w+ (?:de )?sesion|(?:entro|entrar|ingreso|accedo) con",
     goods=r"esmalt\w+|solapa|catalogo|insignia",
@@ -255,7 +257,7 @@ SPANISH = Language(
 
 FRENCH = Language(
     hint=r"mdp|confidentiel|crypto|securite|code de|au dos|cle |jeton",
-    password=r"mots?[ _-]?de[ _-]?passe?|\bmdp",
+    password=r"mots?[ _-]?de[ _-]?passe?|\bmdp|reponse (?:a (?:la|ma|votre) question )?secrete",
     pin=r"code (?:secret|confidentiel|de (?:ma |la |votre )?carte(?: bleue| bancaire)?)"
     r"|code de verification",
     signing_in=r"me connecte|connexion|identifiants",
@@ -298,8 +300,8 @@ FRENCH = Language(
 )
 
 PORTUGUESE = Language(
-    hint=r"senha|chave|verso",
-    password=r"\bsenha|palavra[ -]passe",
+    hint=r"senha|chave|verso|seguranca",
+    password=r"\bsenha|palavra[ -]passe|resposta (?:d?a (?:minha |sua )?pergunta )?de seguranca",
     pin="",
     signing_in=r"(?:entro|entrei|entrar|acesso|logar) com",
     goods=r"fila|guiche|chamad[ao]|atendimento",
@@ -337,7 +339,7 @@ PORTUGUESE = Language(
 
 CHINESE = Language(
     hint=r"[密秘私码碼]|口令|令牌|背面",
-    password=r"密[码碼](?![箱本学锁][^是为])|口令",
+    password=r"密[码碼](?![箱本学锁][^是为])|口令|密保(?:问题的?)?答案",
     pin=r"验证码|驗證碼",
     signing_in=r"登[录陆錄入]",
     goods=r"徽章|胸针",
@@ -370,7 +372,7 @@ CHINESE = Language(
 
 JAPANESE = Language(
     hint=r"パス|暗[証唱]|セキュリティ|キー|トークン|合言葉|裏面|認証|ワンタイム",
-    password=r"パスワード|パスコード|パスフレーズ|合言葉",
+    password=r"パスワード|パスコード|パスフレーズ|合言葉|秘密の質問の答え",
     pin=r"暗[証唱]番号|(?:認証|ワンタイム)(?:コード|番号)",
     signing_in=r"ログイン|サインイン",
     goods=r"バッジ",

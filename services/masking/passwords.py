@@ -23,6 +23,7 @@ from afterlog.services.masking.spans import MASK, Span
 from afterlog.services.masking.words import (
     BANKS,
     GRAMMAR,
+    is_description,
     is_inflected,
     is_listed,
     is_ordinary,
@@ -147,9 +148,15 @@ _LOCKED = re.compile(
     r"|existing|following|original|previous|parental|\w+ed"
 )
 # Forms take no such password, but a person may have one to say on the phone.
-_IN_KANA = re.compile(
+_UNSPACED = re.compile(
     r"(?!こ[れち]|そ[れち]|あ[れり]|ど[れこのちう]|な[にんい]|い[くつ]|わか|わす|まだ|もう|おなじ|ひみつ)"
     r"[ぁ-ゖ]{4,16}?(?<!ない|ます|せん|した|った|てる|いる|しい|はず|うぶ)(?=です(?!か))"
+    r"|(?!エラー|ロック|リセット|メール|デフォルト|ランダム|オーケー|オッケー|オペレータ|キャンセル|ダメ|ナシ|パス|ログイン)"
+    r"[ァ-ヺー]{3,16}+(?=です(?!か)|[。.!\s]*$)"
+    # Chinese has no endings to go by, but a remark seldom does without one of these.
+    r"|(?:(?![不没沒的了吗嗎呢吧啊么麼啥哪谁几幾多少错錯对對忘改设設过過被很太位个個是要请請等稍谢好你您这這那在有和就码碼"
+    r"默认初始空新旧舊样樣随机数字母失效简单复杂正确人工客服保密隐私知"
+    r"看找查记想必英文给发用])[一-鿿]){2,16}+(?=[。.!,，\s]*$|[。，,])"
 )
 POSTCODE = re.compile(r"[1-8]\d\d ?\d{3}")
 ADDRESS = re.compile(
@@ -324,8 +331,8 @@ def _value_at(label: _Label, start: int, link: str) -> Span | None:
         return inside if _accepts_quoted(text[inside.start : inside.end], label, link) else None
     if kind in ("pin", "cvv"):
         return _digits_at(label, start)
-    if kind == "password" and link == "stated" and (kana := in_kana(text, start)):
-        return kana
+    if kind == "password" and link == "stated" and (said := unspaced_at(text, start)):
+        return said
     token, end = token_at(text, start)
     follows = start == label.end + 1 and not search_before(_AS_OBJECT, folded, label.start, 12)
     if kind == "password" and (link != "hinted" or follows):
@@ -338,8 +345,8 @@ def _value_at(label: _Label, start: int, link: str) -> Span | None:
     return _digits_at(label, start) if kind != "key" else None
 
 
-def in_kana(text: str, start: int) -> Span | None:
-    match = _IN_KANA.match(text, start)
+def unspaced_at(text: str, start: int) -> Span | None:
+    match = _UNSPACED.match(text, start)
     return Span(*match.span()) if match else None
 
 
@@ -436,7 +443,7 @@ def _accepts(label: _Label, token: str, end: int, link: str) -> bool:
         return not is_ordinary(token, label.languages)
     if token.istitle() and token.isalpha() and label.text[label.start : label.end].islower():
         return not is_listed(token)  # A description has no capital.
-    return not is_ordinary(token, label.languages) or (len(token) == 3 and token.isdigit())
+    return not is_description(token, label.languages) or (len(token) == 3 and token.isdigit())
 
 
 def _is_long_word(token: str) -> bool:

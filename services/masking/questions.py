@@ -17,7 +17,7 @@ from afterlog.services.masking.languages import (
 )
 from afterlog.services.masking.passwords import DIGITS, LABEL, TOKEN, UNIT
 from afterlog.services.masking.spans import MASK, Span
-from afterlog.services.masking.words import is_ordinary, looks_chosen, looks_secret
+from afterlog.services.masking.words import is_ordinary, is_remark, looks_chosen, looks_secret
 
 SECRET_GIVEN = "[given]"
 """Stands in for the question once it is answered. A correction or a card's details may follow."""
@@ -41,6 +41,7 @@ _LEAD_IN = re.compile(rf"\s*(?:{word('lead_in')}(?:[\s,.:、…]+|(?<![a-z]))){{
 _CLOSING = re.compile(rf"(?:[\s,.、]*{any_of('closing')}){{0,2}}[.。!\s]*")
 _BETWEEN_VALUES = re.compile(r" (?:and|und|y|et|e|/) |[,;]?\s")
 _TOKENS = re.compile(rf"{TOKEN}+")
+_RESTATED = re.compile(rf"(?:\w{{1,8}} )?{any_of('password')} {any_of('copula')} ")
 _GOES_ON = re.compile(r"[.,]?[^\s.,!?)。、\u3000-\u9fff]")
 # "It should be 7193" offers an answer, and "my budget is 7193" does not.
 _OFFERED = re.compile(
@@ -152,10 +153,12 @@ def _bare(text: str, folded: str, start: int, asked: Asked) -> Iterator[Span]:
     """The secret in a reply that holds little else."""
     if "password" in asked.kinds and not asked.others:
         words = passwords.words_at(text, folded, start, asked.languages, fewest=4)
-        words = words or passwords.in_kana(text, start)
+        words = words or passwords.unspaced_at(text, start)
         if words and _CLOSING.fullmatch(folded, words.end):
             yield words
             return
+        restated = _RESTATED.match(folded, start)
+        start = restated.end() if restated else start
     quoted = passwords.QUOTED.match(text, start)
     if quoted and "password" in asked.kinds and _CLOSING.fullmatch(folded, quoted.end()):
         inside = Span(*quoted.span(quoted.lastindex or 0))
@@ -221,4 +224,4 @@ def _fits(value: str, asked: Asked) -> bool:
     if asked.others > 1:
         return looks_secret(value) and value not in (value.lower(), value.upper())
     is_word = not asked.others and len(value) >= 4 and "@" not in value
-    return looks_secret(value) or (is_word and not is_ordinary(value, asked.languages))
+    return looks_secret(value) or (is_word and not is_remark(value, asked.languages))

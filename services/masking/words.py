@@ -81,6 +81,8 @@ _TOPIC_WORDS = """
     remember reminder renewal request resend resets retry rule rules screen sec second setup size
     skip start stop strength stuff support symbol symbols sync thing think troubles unlock update
     user username woes words work works
+    assistant checking loading looking representative searching thinking trying typing waiting
+    management protection requirement verification
 
     ahnung andern anfordern augenblick benutzername buchstaben eingeben erneuern fehler fehlt
     funktioniert geht hilfe klappt mist mitarbeiter pflicht quatsch sekunde stimmt unsinn warte
@@ -110,6 +112,12 @@ _ENDINGS = {
     languages.PORTUGUESE: r"\w{3,}(?:[aií]d[oa]s?|vel|mente|[aei]ndo|iv[oa]|[áó]ri[oa]|ção|ou"
     r"|[ií]ssim[oa])",
 }
+_ONLY_A_REMARK = re.compile(
+    r"\w{3,}(?:ed|ly|[aií]d[oa]s?|mente|[aei]ndo|ée?s?|iert)|(?:\w{2,6})?ge\w{3,}(?:t|en)"
+    r"|(?:ver|be|er|ent|un)\w{3,}(?:t|en)"
+)
+"""Participles and adverbs."""
+_NOUN = re.compile(r"[a-z]{3,}(?:tion|ment|ity|ness)")
 _INFLECTED = {language: re.compile(endings) for language, endings in _ENDINGS.items()}
 _JOINED = re.compile(r"[^\W\d_]+(?:['’/-][^\W\d_]+)+")
 _PLAIN = re.compile(r"[^\W\d_]+(?:['’/-][^\W\d_]+)*")
@@ -158,6 +166,18 @@ def is_listed(token: str) -> bool:
 def is_ordinary(token: str, among: Collection[Language] = ()) -> bool:
     """Whether it is what one would say of a password: "wrong", "expired", "8", a placeholder."""
     return is_listed(token) or (is_inflected(token.rstrip("!"), among) and not looks_secret(token))
+
+
+def is_description(token: str, among: Collection[Language] = ()) -> bool:
+    """After "my password is": "failing" is one, and "darkness" is not."""
+    return is_listed(token) or (is_ordinary(token, among) and not _NOUN.fullmatch(token.lower()))
+
+
+def is_remark(token: str, among: Collection[Language] = ()) -> bool:
+    """In answer to "What is your password?": "blocked" is one, and "amazing" is not."""
+    word = token.rstrip("!").lower()
+    is_no_choice = _ONLY_A_REMARK.fullmatch(word) or _JOINED.fullmatch(word)
+    return is_listed(token) or bool(is_no_choice and is_ordinary(token, among))
 
 
 def looks_secret(token: str) -> bool:

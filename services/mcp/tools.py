@@ -131,7 +131,7 @@ class Recall(Tool):
     call, effect, answer = recall.Search, "reads", Recalled
 
     query: str = Field(min_length=1)
-    """A question or a few words, in English or Chinese. It may say when, as in "last week"."""
+    """A question or a few words, in any language. It may say when, as in "last week"."""
     limit: int = Field(default=8, ge=1, le=50)
     kinds: list[recall.Kind] | None = None
     """Only these kinds. Use ["fact"] to find something to correct."""
