@@ -1,10 +1,10 @@
 """Reports how a generation differs from the live one: in its facts, and in what it would serve."""
 
 import copy
+import math
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
-from itertools import chain
-from typing import Any
+from itertools import chain, islice
 
 from cachetools import LRUCache
 
@@ -12,10 +12,10 @@ from afterlog.api.generations import Differences, FactDifference, QueryDifferenc
 from afterlog.api.recall import BuildContext
 from afterlog.api.times import from_micros
 from afterlog.errors import BudgetTooSmallError
-from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.erased_rows import is_erased, rows_without, visible
 from afterlog.projections.facts.differences import FactChange, fact_changes
 from afterlog.projections.projector import Generation
-from afterlog.projections.rows import Statement
+from afterlog.projections.rows import ReceiptRow, Rows, Statement
 from afterlog.projections.stores.clickhouse.queries import reprocessing
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
@@ -23,28 +23,90 @@ from afterlog.services.governance.audit.receipts import open_request
 from afterlog.services.retrieval.context_service import ContextService
 from afterlog.services.views.loading import Current, PinnedViews
 from afterlog.services.views.reads import Reads
+from afterlog.services.views.view import View
 from afterlog.streams.events.receipts import ReadServed, receipt_for
 from afterlog.streams.log.port import Position
 
 _EXAMPLES_OF_EACH_CHANGE = 10
 _SUBJECTS_TO_RERUN = 500
+_SUBJECTS_LOADED = 25
 _VIEWS_KEPT = 8
 """For one subject, with its visitors and the shared memory that its reads include."""
 
 
-class _RerunViews(PinnedViews):
-    """A read of the past asks for its view several times, and a subject has several reads."""
+class _Reruns(PinnedViews):
+    """Builds contexts from one generation, for subjects whose rows it has read together.
+
+    Each subject's own queries would take far longer than its contexts do.
+    """
 
     def __init__(self, reads: Reads, generation: Generation) -> None:
         super().__init__(reads.views, generation)
+        pinned = copy.copy(reads)
+        pinned.runtime = self._runtime = reads.runtime.pinned_to(generation.number)
+        pinned.views = self
+        self._contexts = ContextService(pinned)
         self._erasures = reads.runtime.control.erasures
-        self._kept: LRUCache[tuple[str, int], Current] = LRUCache(_VIEWS_KEPT)
+        self._rows: dict[str, Rows] = {}
+        self._vectors: dict[str, str] = {}
+        self._kept: LRUCache[tuple[str, int, int | None], Current] = LRUCache(_VIEWS_KEPT)
+
+    async def load(self, subjects: list[str]) -> None:
+        tables, partition_of = self._generation.tables, self._runtime.journal.partition_of
+        before = await tables.checkpoints.read_all(set(map(partition_of, subjects)))
+        rows = await tables.rows(subjects, max(each.offset for each in before.values()))
+        for partition, checkpoint in (await tables.checkpoints.read_all(before)).items():
+            checkpoint.require(before[partition])
+
+        def own(subject_hash: str) -> Rows:
+            end = before[partition_of(subject_hash)].offset
+            return rows_without(rows, lambda r: r.subject_hash != subject_hash or r.offset >= end)
+
+        self._rows = {subject_hash: own(subject_hash) for subject_hash in subjects}
+        if embedder := await self._runtime.vectorizer.embedder():
+            self._vectors = await reprocessing.stored_vectors(tables, embedder.name, subjects)
+
+    async def lines(self, call: BuildContext, tenant: str) -> list[str]:
+        try:
+            text = (await self._contexts.context(call, Caller(tenant))).text
+        except BudgetTooSmallError as error:
+            text = f"Error: {error}"
+        return text.splitlines()
 
     async def current(self, subject_hash: str, known_at_us: int | None = None) -> Current:
-        key = subject_hash, self._erasure_count(subject_hash)
+        """A read asks for a view several times, and many reads include the same shared memory."""
+        rows = self._rows.get(subject_hash)
+        erasures = len(self._erasures.requests.get(subject_hash, ()))
+        key = subject_hash, erasures, known_at_us if rows else None
         if key not in self._kept:
-            self._kept[key] = await super().current(subject_hash)
+            self._kept[key] = (
+                Current(self._view(subject_hash, rows, known_at_us), self._generation)
+                if rows
+                else await super().current(subject_hash)
+            )
         return self._kept[key]
+
+    def _view(self, subject_hash: str, rows: Rows, known_at_us: int | None) -> View:
+        """It is as it was then already, so the read takes it as it is, with its vectors."""
+        view, moment = View(subject_hash), math.inf if known_at_us is None else known_at_us
+        view.add(visible(rows_without(rows, lambda row: row.recorded_us > moment), self._erasures))
+        view.catalogue.set_stored_vectors(self._vectors)
+        return view
+
+
+async def _to_rerun(
+    other: Generation, changed: list[str], sides: list[_Reruns]
+) -> AsyncIterator[ReceiptRow]:
+    """Each comes once its subject has been loaded."""
+    by_subject = defaultdict(list)
+    for row in await reprocessing.reads_to_rerun(other.tables, BuildContext.name, changed):
+        by_subject[row.subject_hash].append(row)
+    rest = iter(by_subject)
+    while subjects := list(islice(rest, _SUBJECTS_LOADED)):
+        for side in sides:
+            await side.load(subjects)
+        for row in chain.from_iterable(map(by_subject.__getitem__, subjects)):
+            yield row
 
 
 async def rerun_queries(
@@ -52,12 +114,9 @@ async def rerun_queries(
 ) -> tuple[int, list[QueryDifference]]:
     """Says how many were run, and which differ. Subjects whose facts changed come first."""
     runtime = reads.runtime
-    sides = [_pinned(reads, generation) for generation in (runtime.live, other)]
+    sides = [_Reruns(reads, generation) for generation in (runtime.live, other)]
     run, differing = 0, []
-    by_subject = defaultdict(list)
-    for row in await reprocessing.reads_to_rerun(other.tables, BuildContext.name, changed):
-        by_subject[row.subject_hash].append(row)
-    for row in chain.from_iterable(by_subject.values()):
+    async for row in _to_rerun(other, changed, sides):
         position = Position(runtime.journal.partition_of(row.subject_hash), row.offset)
         envelope, served = await runtime.journal.read(position)
         if row.offset >= ends[position.partition] or not isinstance(served, ReadServed):
@@ -73,7 +132,7 @@ async def rerun_queries(
             known_at=served.known_at or from_micros(row.recorded_us),
             record=False,
         )
-        before, after = [await _lines(side, call, served.tenant) for side in sides]
+        before, after = [await side.lines(call, served.tenant) for side in sides]
         run += 1
         if before != after:
             differing.append(
@@ -86,21 +145,6 @@ async def rerun_queries(
                 )
             )
     return run, differing
-
-
-def _pinned(reads: Reads, generation: Generation) -> Any:
-    pinned = copy.copy(reads)
-    pinned.runtime = reads.runtime.pinned_to(generation.number)
-    pinned.views = _RerunViews(reads, generation)
-    return ContextService(pinned).context
-
-
-async def _lines(build_context: Any, call: BuildContext, tenant: str) -> list[str]:
-    try:
-        text: str = (await build_context(call, Caller(tenant))).text
-    except BudgetTooSmallError as error:
-        text = f"Error: {error}"
-    return text.splitlines()
 
 
 class Comparison:

@@ -31,6 +31,17 @@ async def subjects_with_facts(one: Tables, other: Tables, after: str) -> list[st
     return [subject_hash for (subject_hash,) in rows]
 
 
+async def stored_vectors(tables: Tables, model: str, subjects: list[str]) -> dict[str, str]:
+    """All that these subjects have, by the digests of their texts."""
+    found = await tables.clickhouse.select_columns(
+        """SELECT digest, vectors FROM vectors
+        PREWHERE subject_hash IN {subjects:Array(String)} AND model = {model:String}""",
+        subjects=subjects,
+        model=model,
+    )
+    return dict(zip(*found, strict=True))
+
+
 async def reads_to_rerun(tables: Tables, call: str, first: list[str]) -> list[ReceiptRow]:
     """A few of each subject's latest, beginning with the subjects in `first`."""
     rows = await tables.clickhouse.select_rows(
