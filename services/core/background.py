@@ -11,7 +11,8 @@ from afterlog.services.core.runtime import Runtime
 
 logger = logging.getLogger("afterlog")
 
-_BACK_OFF = wait_exponential(0.1, max=2)
+_FIRST_PAUSE = 0.1
+_BACK_OFF = wait_exponential(2 * _FIRST_PAUSE, max=2)
 _TRIES_BEFORE_FAULT = 3
 _CLEAN_UP_SECONDS = 15
 _RECOVERED_SECONDS = 30
@@ -38,9 +39,13 @@ class Job:
         self._runtime.faults.pop(self._name, None)
 
     async def _run(self) -> None:
-        retrying = AsyncRetrying(wait=_BACK_OFF)  # A job that died would hang every reader.
+        # Setting up to retry costs as much as many a step, so it waits for a failure.
         while not self._stopping:
-            await retrying(self._attempt)
+            try:
+                await self._attempt()
+            except Exception:  # noqa: BLE001 (a job that died would hang every reader)
+                await asyncio.sleep(_FIRST_PAUSE)
+                await AsyncRetrying(wait=_BACK_OFF)(self._attempt)
 
     async def _attempt(self) -> None:
         lasting = asyncio.get_running_loop().call_later(_RECOVERED_SECONDS, self._recovered)

@@ -11,7 +11,7 @@ import math
 import re
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -225,7 +225,7 @@ async def _slot(
     slots: asyncio.Semaphore, refusal: Callable[[], UnavailableError]
 ) -> AsyncIterator[None]:
     try:
-        async with asyncio.timeout(WAIT_SECONDS):
+        async with asyncio.timeout(WAIT_SECONDS) if slots.locked() else nullcontext():
             await slots.acquire()
     except TimeoutError:
         raise refusal() from None
