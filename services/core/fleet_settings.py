@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 _ADDRESS_FIELDS = {"kafka": "servers", "redis": "url", "clickhouse": "url"}
+_NEXT_URL = re.compile(r"\s*,\s*(?=\w+://)")  # A password may hold a comma too.
 _HOST_AND_PORT = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
 
@@ -151,9 +152,41 @@ class RedisSettings(_UrlConnection):
 class ClickHouseSettings(_UrlConnection):
     schemes = "http", "https"
 
+    url: str = Field(repr=False)
+    """The server's address, or each replica's with commas between. https:// asks for TLS."""
+    other_shards: list[str] = Field(default=[], repr=False)
+    """For more shards than the one at `url`, each written as that is. Their order cannot change."""
     database: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,99}$")] = "afterlog"
     """The one that holds this store's tables."""
     timeout_seconds: PositiveFloat = 60
+
+    @property
+    def shards(self) -> list[list[str]]:
+        """The URLs of each one's replicas."""
+        return [_NEXT_URL.split(urls) for urls in (self.url, *self.other_shards)]
+
+    @field_validator("url")
+    @classmethod
+    def _check_url(cls, url: str) -> str:
+        for each in _NEXT_URL.split(url):
+            if "," in urlsplit(each).netloc.rpartition("@")[2]:
+                raise ValueError("must be whole URLs, with commas between several")
+            super()._check_url(each)
+        return url
+
+    @field_validator("other_shards")
+    @classmethod
+    def _check_shards(cls, shards: list[str]) -> list[str]:
+        return [cls._check_url(urls) for urls in shards]
+
+    @model_validator(mode="after")
+    def _check_servers(self) -> Self:
+        urls = [urlsplit(url) for replicas in self.shards for url in replicas]
+        if len({url.scheme for url in urls}) > 1:
+            raise ValueError("must use TLS for all its servers, or for none")
+        if len({(url.hostname, url.port) for url in urls}) < len(urls):
+            raise ValueError("names a server twice")
+        return self
 
 
 class FleetSettings(BaseModel):

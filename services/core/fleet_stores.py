@@ -5,7 +5,8 @@ from contextlib import AsyncExitStack
 from typing import Any
 
 from afterlog.errors import ConfigurationError
-from afterlog.projections.stores.clickhouse.connections import ClickHouseServer
+from afterlog.projections.stores.clickhouse.connections import clickhouse_servers
+from afterlog.projections.stores.clickhouse.servers import Servers
 from afterlog.projections.stores.key_store import ProjectedKeyStore
 from afterlog.projections.stores.shared_sets import SharedSets
 from afterlog.projections.stores.working_memory.redis import (
@@ -25,6 +26,7 @@ from afterlog.streams.crypto.master_key import MasterKey
 from afterlog.streams.log.kafka import tokens
 from afterlog.streams.log.kafka.connection import Access
 from afterlog.streams.log.kafka.topics import Layout, open_logs
+from afterlog.streams.problems import enforce
 
 _LEASE_SECONDS = 0.05
 """It is no setting, since a process with a longer one than the others could lose a write."""
@@ -37,17 +39,18 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
     redis_server = _redis(redis, settings.patience_seconds)
     stack.push_async_callback(redis_server.close)
     await redis_server.check()
-    clickhouse = _clickhouse(settings.clickhouse)
+    clickhouse = await connect_clickhouse(settings.clickhouse)
     stack.push_async_callback(clickhouse.close)
-    await clickhouse.ping()
+    enforce(await clickhouse.problems())
     logs = await open_logs(kafka_access(kafka), kafka_layout(kafka), stack)
+    await clickhouse.prepare(logs.events.partitions)
     return Stores(
         mode="fleet",
         location=f"{kafka.servers}/{kafka.prefix}",
         master_key=master_key,
         events=logs.events,
         control=logs.control,
-        keys=ProjectedKeyStore(logs.keys, clickhouse, kafka.key_segment_ms / 1000),
+        keys=ProjectedKeyStore(logs.keys, clickhouse.shards[0], kafka.key_segment_ms / 1000),
         clickhouse=clickhouse,
         # A restored store keeps its id, and may share a Redis with the original.
         working=lambda store_id, generation: RedisWorkingMemory(
@@ -107,20 +110,20 @@ def _redis(redis: RedisSettings, patience: float) -> RedisServer:
     return RedisServer(redis.url, redis.timeout_seconds, patience, **options)
 
 
-def _clickhouse(clickhouse: ClickHouseSettings) -> ClickHouseServer:
+async def connect_clickhouse(clickhouse: ClickHouseSettings) -> Servers:
+    """It changes nothing there. The caller closes it."""
     options = _login(clickhouse)
     if _tls(clickhouse, "clickhouse"):
         options |= _certificates(clickhouse, "ca_cert", "client_cert", "client_cert_key")
         if clickhouse.cert_file and clickhouse.password:
             options["tls_mode"] = "strict"  # Otherwise the certificate stands in for the password.
-    return ClickHouseServer(
-        clickhouse.database,
-        dsn=clickhouse.url,
-        secure=clickhouse.uses_tls,
-        connect_timeout=min(clickhouse.timeout_seconds, 5),
-        send_receive_timeout=clickhouse.timeout_seconds,
-        **options,
-    )
+    options |= {
+        "secure": clickhouse.uses_tls,
+        "connect_timeout": min(clickhouse.timeout_seconds, 5),
+        "send_receive_timeout": clickhouse.timeout_seconds,
+    }
+    shards = [[options | {"dsn": url} for url in replicas] for replicas in clickhouse.shards]
+    return await clickhouse_servers(clickhouse.database, shards)
 
 
 def _login(connection: Connection) -> dict[str, Any]:

@@ -1,18 +1,28 @@
-"""ClickHouse inside this process, through chdb, or on a server, over HTTP."""
+"""ClickHouse inside this process, through chdb, or on servers, over HTTP."""
 
 import logging
 import re
 import shutil
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
+from afterlog.errors import AfterlogError, ConfigurationError
 from afterlog.projections.stores.clickhouse.client import SESSION_SETTINGS, Connection
 from afterlog.projections.stores.clickhouse.damaged_parts import InspectedClickHouse
+from afterlog.projections.stores.clickhouse.replicas import ReplicaSet
+from afterlog.projections.stores.clickhouse.servers import (
+    ClickHouseServer,
+    CloudService,
+    Endpoint,
+    Node,
+    Servers,
+    Shard,
+)
+from afterlog.projections.stores.clickhouse.shards import SHARD_SETTINGS, Shards
 
 if TYPE_CHECKING:
     from clickhouse_connect.driver import Client
@@ -115,72 +125,26 @@ def _remove_copies_of_links(folder: Path) -> None:
             shutil.rmtree(link)
 
 
-if TYPE_CHECKING:
-    from clickhouse_connect.driver import Client
-
-T = TypeVar("T")
-
-_SERVER_SETTINGS = {
-    # These logs would keep what a query held, where no erasure reaches.
-    "log_queries": 0,
-    "log_query_threads": 0,
-    "log_query_views": 0,
-    # Otherwise a query that fails halfway has already answered 200.
-    "wait_end_of_query": 1,
-}
-_REFUSALS = {"AUTHENTICATION_FAILED", "REQUIRED_PASSWORD", "ACCESS_DENIED", "READONLY"}
-_CONNECTIONS = 8
-"""As many as clickhouse-connect's pool keeps open."""
+async def clickhouse_servers(database: str, shards: Sequence[Sequence[dict[str, Any]]]) -> Servers:
+    """Takes clickhouse-connect's options for each replica of each shard. It changes nothing."""
+    settings = SHARD_SETTINGS if len(shards) > 1 else {}
+    async with AsyncExitStack() as on_failure:
+        found = []
+        for replicas in shards:
+            found.append(await _shard([Endpoint(database, each, settings) for each in replicas]))
+            on_failure.push_async_callback(found[-1].close)
+        on_failure.pop_all()
+    return Shards(found) if len(found) > 1 else found[0]
 
 
-class ClickHouseServer(InspectedClickHouse):
-    def __init__(self, database: str, **options: Any) -> None:
-        """`options` are clickhouse-connect's. The database is created whenever it is missing."""
-        super().__init__(self._shared_client, _CONNECTIONS)
-        self._database = database
-        self._options = options
-        self._client: Client | None = None
-        self._connecting = threading.Lock()
-
-    def _shared_client(self) -> "Client":
-        """A client takes long to make, and without a session it serves any number of threads."""
-        with self._connecting:
-            self._client = self._client or self._new_client()
-            return self._client
-
-    def _new_client(self) -> "Client":
-        import clickhouse_connect
-        from clickhouse_connect.driver.exceptions import ClickHouseError
-
-        try:
-            client = clickhouse_connect.get_client(
-                **self._options,
-                settings=SESSION_SETTINGS | _SERVER_SETTINGS,
-                autogenerate_session_id=False,
-                client_name="afterlog",
-                compress=False,
-            )
-            self._create_database(client)
-        except ClickHouseError as error:
-            if (cause := getattr(error, "name", None)) not in _REFUSALS:
-                raise
-            raise ConfigurationError(
-                f"ClickHouse refused the user ({cause}). Check clickhouse.username and "
-                f"clickhouse.password, and grant it all on the database {self._database}."
-            ) from None
-        client.database = self._database
-        return client
-
-    def _create_database(self, client: "Client") -> None:
-        name = f"`{self._database}`"
-        if not client.command(f"EXISTS DATABASE {name}", use_database=False):
-            sql = f"CREATE DATABASE IF NOT EXISTS {name} ENGINE = Atomic"
-            client.command(sql, use_database=False)
-
-    def _call(self, call: Callable[["Client"], T]) -> T:
-        try:
-            return super()._call(call)
-        except UnavailableError as error:
-            if "UNKNOWN_DATABASE" in str(error):
-                super()._call(self._create_database)
-            raise
+async def _shard(endpoints: list[Endpoint]) -> Shard:
+    if len(endpoints) > 1:
+        return ReplicaSet(endpoints)
+    node = Node(endpoints[0], connections=1)
+    try:
+        is_cloud, engine = await node.is_cloud(), await node.database_engine()
+    finally:
+        node.stop()  # Its client is the endpoint's, and serves on.
+    if is_cloud:
+        return CloudService(node.endpoint)
+    return ReplicaSet(endpoints) if engine == "Replicated" else ClickHouseServer(node.endpoint)
