@@ -45,6 +45,11 @@ def kafka_jars() -> Path:
     return _cached(f"kafka-{KAFKA_VERSION}", _fetch_kafka) / "jars"
 
 
+def kafka_tiered_storage() -> Path:
+    """The jar of Kafka's own tests, which has a remote store that is a folder."""
+    return _cached(f"kafka-tiered-storage-{KAFKA_VERSION}", _fetch_tiered_storage) / "jars" / "*"
+
+
 def redis_server() -> list[str]:
     """The command that runs it."""
     if program := shutil.which("redis-server") or shutil.which("valkey-server"):
@@ -67,10 +72,19 @@ def _fetch_oidc_provider(folder: Path) -> None:
 
 
 def _fetch_kafka(folder: Path) -> None:
+    (folder / "pom.xml").write_text(_POM)
+    _maven(folder, "dependency:copy-dependencies")
+
+
+def _fetch_tiered_storage(folder: Path) -> None:
+    artifact = f"org.apache.kafka:kafka-storage:{KAFKA_VERSION}:jar:test"
+    _maven(folder, "dependency:copy", f"-Dartifact={artifact}")
+
+
+def _maven(folder: Path, *arguments: str) -> None:
     if not shutil.which("mvn"):
         raise MissingProgramError("Kafka's jars are fetched with Maven, and mvn was not found.")
-    (folder / "pom.xml").write_text(_POM)
-    _run(folder, "mvn", "-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=jars")
+    _run(folder, "mvn", "-B", "-q", *arguments, "-DoutputDirectory=jars")
 
 
 def _fetch_redis(folder: Path) -> None:
