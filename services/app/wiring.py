@@ -20,6 +20,8 @@ from afterlog.services.core.background import Job
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.core.settings import Settings
 from afterlog.services.core.stores import open_stores
+from afterlog.streams.control.log import ControlLog
+from afterlog.streams.log.port import Log
 
 logger = logging.getLogger("afterlog")
 
@@ -50,14 +52,14 @@ async def open_runtime(
             with suppress(UnavailableError):
                 await runtime.schema.ensure(state.number)
     if settings.is_fleet:
-        _check_partitions(runtime)
+        check_partitions(runtime.control, runtime.stores.events)
         await runtime.schema.ensure(runtime.live.number)
         stack.push_async_callback(Job(runtime, "control", partial(follow_control, runtime)).stop)
     return runtime
 
 
-def _check_partitions(runtime: Runtime) -> None:
-    created, found = runtime.control.created.partitions, runtime.stores.events.partitions
+def check_partitions(control: ControlLog, events: Log) -> None:
+    created, found = control.created.partitions, events.partitions
     if found != created:
         raise ConfigurationError(
             f"The store was created with {created} partitions, and its topic of events now has "

@@ -36,7 +36,7 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
     """Fails unless all three answer, and are set so that the promises hold."""
     kafka, redis = settings.kafka, settings.redis
     assert kafka and redis and settings.clickhouse
-    redis_server = _redis(redis, settings.patience_seconds)
+    redis_server = connect_redis(redis, settings.patience_seconds)
     stack.push_async_callback(redis_server.close)
     await redis_server.check()
     clickhouse = await connect_clickhouse(settings.clickhouse)
@@ -99,10 +99,11 @@ def kafka_layout(kafka: KafkaSettings) -> Layout:
         kafka.key_segment_ms,
         kafka.key_compaction_lag_ms,
         kafka.local_retention_ms,
+        kafka.session_seconds,
     )
 
 
-def _redis(redis: RedisSettings, patience: float) -> RedisServer:
+def connect_redis(redis: RedisSettings, patience: float) -> RedisServer:
     options = _login(redis)
     if _tls(redis, "redis"):
         options |= _certificates(redis, "ssl_ca_certs", "ssl_certfile", "ssl_keyfile")

@@ -75,6 +75,7 @@ _BY_MODULE = {
     },
     "operations": {
         "status": "Show what the store holds, and what lags.",
+        "doctor": "Check a fleet's servers, and name each cure.",
         "sync": "Bring every projection up to date.",
         "rebuild": "Make the projections again from the log.",
         "monitor": "Live figures, and how well memory is serving.",

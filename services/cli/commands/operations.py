@@ -1,9 +1,11 @@
-"""`status`, `sync`, `rebuild`, `monitor` and `quarantine`."""
+"""`status`, `doctor`, `sync`, `rebuild`, `monitor` and `quarantine`."""
 
-from typing import Any
+import asyncio
+import logging
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel
-from typer import Exit
+from typer import Exit, Option
 
 from afterlog.api.operations import (
     CheckHealth,
@@ -22,9 +24,50 @@ from afterlog.api.operations import (
 )
 from afterlog.services.cli.commands.declaring import command, prints
 from afterlog.services.cli.failures import ExitCode
-from afterlog.services.cli.options import Invocation, ask, with_backend
+from afterlog.services.cli.options import Invocation, ask, settings_of, with_backend
 from afterlog.services.cli.output import counted, moment, note, print_pairs, print_table, say, show
 from afterlog.services.cli.progress import call_with_progress, records_rebuilt, sync_with_progress
+
+if TYPE_CHECKING:
+    from afterlog.services.app.doctor import Diagnosis
+
+_PARTS = {"kafka": "Kafka", "redis": "Redis", "clickhouse": "ClickHouse", "store": "The store"}
+
+
+@command("doctor")
+def doctor(
+    invocation: Invocation,
+    strict: Annotated[bool, Option("--strict", help="Fail for a warning too.")] = False,
+) -> None:
+    """Check a fleet's servers against what Afterlog needs, and name each cure.
+
+    It changes nothing, and works before the store exists. The exit code is 1 for an error, or 4 if
+    the only errors are servers that did not answer.
+    """
+    from afterlog.services.app.doctor import diagnose
+
+    # Each failure is a finding, which the clients would otherwise log as well.
+    logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+    diagnosis = asyncio.run(diagnose(settings_of(invocation)))
+    show(invocation, diagnosis, _print_diagnosis)
+    failing = ("error", "warning") if strict else ("error",)
+    if failures := [each for each in diagnosis.findings if each.severity in failing]:
+        may_pass = all(each.unavailable for each in failures)
+        raise Exit(ExitCode.TRY_LATER if may_pass else ExitCode.FAILED)
+
+
+def _print_diagnosis(diagnosis: "Diagnosis") -> None:
+    unopened = {False: "does not exist yet; the first process creates it", None: "not checked"}
+    for part, name in _PARTS.items():
+        findings = [each for each in diagnosis.findings if each.part == part]
+        state = unopened.get(diagnosis.store_exists, "ok") if part == "store" else "ok"
+        say(f"{name}:" if findings else f"{name}: {state}")
+        for each in findings:
+            say(f"  {each.severity.capitalize()}: {each.what}")
+            if each.cure:
+                say(f"    {each.cure}")
+    severities = [each.severity for each in diagnosis.findings]
+    say(", ".join(counted(severities.count(kind), kind) for kind in ("error", "warning")) + ".")
 
 
 @command("sync", Sync)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition, errors
 from aiokafka.errors import KafkaError
 
 from afterlog.errors import ConfigurationError, CorruptDataError, UnavailableError
@@ -78,7 +78,8 @@ class _Cursor:
                 consumer.assign([place])
             if self._next != (place, start):
                 consumer.seek(place, start)
-            self._next, position, found = None, start, {}
+            self._next, position = None, start  # After a failure, its position is in doubt.
+            found: dict[TopicPartition, list[ConsumerRecord]] = {}
             consumer.resume(place)
             try:
                 while not found and position < end:

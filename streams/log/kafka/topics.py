@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from aiokafka import TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.admin.config_resource import ConfigResourceType
 
+from afterlog.streams.log.kafka.brokers import broker_problems, configs_of
 from afterlog.streams.log.kafka.connection import Access, Cluster
 from afterlog.streams.log.kafka.log import KafkaLog, Reader, Writer
 from afterlog.streams.problems import Problem, enforce
@@ -165,6 +166,8 @@ class Layout:
     key_compaction_lag_ms: int
     local_retention_ms: int | None = None
     """With it, older events are kept only in the brokers' tiered storage."""
+    session_seconds: float = 10
+    """What the workers' groups ask the brokers for."""
 
     @property
     def events(self) -> Topic:
@@ -222,18 +225,19 @@ async def _prepare(
     cluster: Cluster, layout: Layout, admin: AIOKafkaAdminClient
 ) -> dict[str, Found]:
     missing, problems = await _missing(cluster, layout, admin)
-    enforce(problems)
+    enforce(problems + await broker_problems(cluster, layout.session_seconds, admin))
     enforce([p for topic in missing for p in await _create(admin, _new(cluster, layout, topic))])
     return {topic.name: await _describe(admin, topic.name) for topic in layout.topics}
 
 
-async def inspect_topics(
+async def inspect_kafka(
     cluster: Cluster, layout: Layout, admin: AIOKafkaAdminClient
 ) -> tuple[dict[str, Found], list[Problem]]:
     """The topics that exist, and all that `open_logs` would object to. It changes nothing."""
     missing, problems = await _missing(cluster, layout, admin)
     for topic in [] if problems else missing:
         problems += await _create(admin, _new(cluster, layout, topic), validate_only=True)
+    problems += await broker_problems(cluster, layout.session_seconds, admin)
     found = {}
     for topic in layout.topics:
         try:
@@ -321,13 +325,3 @@ async def _describe(admin: AIOKafkaAdminClient, name: str) -> Found:
     if code := described["error_code"]:
         raise errors.for_code(code)  # Such as from a broker that has yet to hear of a new topic.
     return Found(described["partitions"], await configs_of(admin, ConfigResourceType.TOPIC, name))
-
-
-async def configs_of(
-    admin: AIOKafkaAdminClient, kind: ConfigResourceType, name: str
-) -> dict[str, str]:
-    (response,) = await admin.describe_configs([ConfigResource(kind, name)])
-    ((code, *_, entries),) = response.resources
-    if code:
-        raise errors.for_code(code)
-    return {name: value for name, value, *_ in entries if value is not None}

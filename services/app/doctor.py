@@ -1,0 +1,141 @@
+"""Makes the checks of start-up without changing anything, and goes on after one has failed."""
+
+import asyncio
+from collections.abc import Awaitable, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from functools import partial
+from typing import Literal
+
+from pydantic import BaseModel
+
+from afterlog.api.times import Clock
+from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
+from afterlog.services.admin.backup.export import require_whole
+from afterlog.services.app.wiring import check_partitions
+from afterlog.services.core import fleet_stores
+from afterlog.services.core.fleet_settings import KafkaSettings
+from afterlog.services.core.settings import Settings
+from afterlog.services.core.stores import master_key_of
+from afterlog.streams.control.log import ControlLog
+from afterlog.streams.log.kafka.brokers import members_of
+from afterlog.streams.log.kafka.connection import Cluster
+from afterlog.streams.log.kafka.topics import Logs, inspect_kafka, logs_of
+from afterlog.streams.problems import Problem, Severity
+
+Part = Literal["kafka", "redis", "clickhouse", "store"]
+PARTS: tuple[Part, ...] = ("kafka", "redis", "clickhouse", "store")
+
+_SEVERITIES = ("error", "warning", "advice")
+_IF_UNAVAILABLE = "Check that it runs, and its address and certificates in the settings."
+
+
+class Finding(BaseModel):
+    part: Part
+    severity: Severity
+    what: str
+    cure: str
+    unavailable: bool = False
+    """A server did not answer, so it may have more problems, or none."""
+
+
+class Diagnosis(BaseModel):
+    ok: bool
+    """No finding is an error, so processes will start."""
+    store_exists: bool | None
+    """None if Kafka did not tell."""
+    findings: list[Finding]
+
+
+async def diagnose(settings: Settings) -> Diagnosis:
+    if settings.kafka is None:
+        raise ConfigurationError(
+            "The doctor checks a fleet's servers: set kafka, redis and clickhouse in the settings "
+            "file or in AFTERLOG_* variables. For any other store, see afterlog status and verify."
+        )
+    async with AsyncExitStack() as stack:
+        doctor = _Doctor(settings, settings.kafka, stack)
+        await doctor.examine()
+    findings = sorted(
+        doctor.findings, key=lambda each: (PARTS.index(each.part), _SEVERITIES.index(each.severity))
+    )
+    ok = all(each.severity != "error" for each in findings)
+    return Diagnosis(ok=ok, store_exists=doctor.store_exists, findings=findings)
+
+
+class _Doctor:
+    def __init__(self, settings: Settings, kafka: KafkaSettings, stack: AsyncExitStack) -> None:
+        self._settings = settings
+        self._kafka = kafka
+        self._stack = stack
+        self._logs: Logs | None = None
+        self.findings: list[Finding] = []
+        self.store_exists: bool | None = None
+
+    async def examine(self) -> None:
+        await asyncio.gather(
+            self._ask("kafka", self._kafka_problems()),
+            self._ask("redis", self._redis_problems()),
+            self._ask("clickhouse", self._clickhouse_problems()),
+        )
+        with self._noting("store"):
+            master_key = await master_key_of(self._settings)
+            if self._logs and self.store_exists:  # Opening an empty control log would write to it.
+                events = self._logs.events
+                control = await ControlLog.open(
+                    self._logs.control, master_key, events.partitions, Clock()
+                )
+                with self._noting("store"):
+                    require_whole(control)
+                with self._noting("store"):
+                    check_partitions(control, events)
+
+    async def _kafka_problems(self) -> list[Problem]:
+        kafka, layout = self._kafka, fleet_stores.kafka_layout(self._kafka)
+        cluster = await self._stack.enter_async_context(Cluster(fleet_stores.kafka_access(kafka)))
+        found, problems = await cluster.administer(partial(inspect_kafka, cluster, layout))
+        self._note("kafka", problems)
+        if len(found) == len(layout.topics):
+            self._logs = logs = logs_of(cluster, layout, found, self._stack)
+            self.store_exists = bool(await logs.control.end(0))
+            for log in logs:
+                with self._noting("kafka"):  # The user may not read it, or its start is deleted.
+                    for partition in range(log.partitions):
+                        await log.read(partition, 0, 1)
+        elif not found and all(problem.severity != "error" for problem in problems):
+            self.store_exists = False
+        group = f"{kafka.prefix}.fold"
+        if not await cluster.administer(partial(members_of, cluster, group)) and self.store_exists:
+            return [Problem("warning", "No worker folds the log.", "Start one: afterlog worker")]
+        return []
+
+    async def _redis_problems(self) -> list[Problem]:
+        assert self._settings.redis
+        server = fleet_stores.connect_redis(self._settings.redis, self._settings.patience_seconds)
+        self._stack.push_async_callback(server.close)
+        await server.check()
+        return []
+
+    async def _clickhouse_problems(self) -> list[Problem]:
+        assert self._settings.clickhouse
+        servers = await fleet_stores.connect_clickhouse(self._settings.clickhouse)
+        self._stack.push_async_callback(servers.close)
+        return await servers.problems()
+
+    async def _ask(self, part: Part, problems: Awaitable[list[Problem]]) -> None:
+        with self._noting(part):
+            self._note(part, await problems)
+
+    def _note(self, part: Part, problems: list[Problem], unavailable: bool = False) -> None:
+        found = (Finding(part=part, unavailable=unavailable, **p._asdict()) for p in problems)
+        self.findings += (each for each in found if each not in self.findings)
+
+    @contextmanager
+    def _noting(self, part: Part) -> Iterator[None]:
+        """An error's first sentence gives the cause, and the rest the cure."""
+        try:
+            yield
+        except AfterlogError as error:
+            what, stop, cure = str(error).partition(". ")
+            unavailable = isinstance(error, UnavailableError)
+            cure = cure or (_IF_UNAVAILABLE if unavailable else "")
+            self._note(part, [Problem("error", what + stop.strip(), cure)], unavailable)
