@@ -15,7 +15,7 @@ from afterlog.projections.erased_rows import is_erased, redact, resets_of
 from afterlog.projections.fold.fold import Fold
 from afterlog.projections.fold.lineage import Rereading, may_lean
 from afterlog.projections.fold.subject_state import SubjectState, link
-from afterlog.projections.rows import Entry, Episode, Quarantined, RecordRow
+from afterlog.projections.rows import Entry, Episode, Head, Quarantined, RecordRow
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoint
 from afterlog.projections.stores.clickhouse.tables import Tables
 from afterlog.streams.concurrency import in_background
@@ -98,6 +98,17 @@ class BatchFolder:
         self._tables = tables
         self._partition = partition
         self._unflushed: list[Episode] = []
+
+    async def resume(self, subject_hash: str, flushed: Checkpoint) -> Head:
+        """Loads a subject's state, and says where its chain stands."""
+        await self._states.load([subject_hash], flushed)
+        return self._states[subject_hash].head
+
+    def adopt(self, entries: Sequence[Entry]) -> None:
+        """Takes a resumed subject's next entries, which another process has folded."""
+        for entry in entries:
+            self._states.advance(entry.record)
+            self._unflushed += entry.episodes
 
     async def fold(
         self, records: Sequence[Stored], flushed: Checkpoint, unread: Container[int] = ()

@@ -7,15 +7,17 @@
 
 Every write can be repeated, and the fold is pure. So there is one way to recover from anything:
 after an error, throw the projector away and open another, which starts at ClickHouse's checkpoint.
+An outage of working memory is no error here: reads then rest on ClickHouse, which must keep up.
 """
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from afterlog.errors import ConfigurationError
+from afterlog.errors import ConfigurationError, UnavailableError
 from afterlog.projections.batches import Batch, BatchFolder
 from afterlog.projections.fold.fold import Fold
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoint
@@ -75,6 +77,7 @@ class Projector:
         self._unflushed_since = 0.0
         self._flush_seconds = flush_seconds
         self._on_flush = on_flush
+        self._has_warned = False
 
     @classmethod
     async def open(
@@ -98,8 +101,9 @@ class Projector:
                 "lost records or is an older copy. Put the whole log back. To go on with this "
                 "one, drop the ClickHouse tables (embedded: delete the projections folder)."
             )
-        await generation.working.settle(partition, checkpoint.offset)
-        return cls(journal, generation, partition, checkpoint, flush_seconds, on_flush)
+        projector = cls(journal, generation, partition, checkpoint, flush_seconds, on_flush)
+        await projector._settle(checkpoint.offset)
+        return projector
 
     @property
     def flushed(self) -> int:
@@ -138,7 +142,14 @@ class Projector:
 
     async def check_working_memory(self) -> None:
         """This and the next notice a store that lost data while there was nothing to write."""
-        await self._publish(self.applied, Batch(self.partition))
+        flushed, is_behind = self.flushed, False
+        with self._outliving_an_outage():
+            snapshot = await self.generation.working.read(self.partition, {})
+            is_behind = not snapshot or snapshot.applied < self.applied
+            if snapshot and not is_behind and snapshot.flushed < flushed:
+                await self._settle(flushed)  # A failover has brought back what it had let go.
+        if is_behind:
+            await self._start_working_memory_afresh()
 
     async def check_tables(self) -> None:
         expected = self._checkpoint
@@ -167,11 +178,30 @@ class Projector:
         await self.tick()
 
     async def _publish(self, start: int, batch: Batch) -> None:
-        working = self.generation.working
-        if not await working.publish(self.partition, start, self.applied, batch.entries):
-            # Working memory lost data. Once ClickHouse has everything, it can start afresh.
-            await self.flush()
-            await working.settle(self.partition, self.applied)
+        working, has_gap = self.generation.working, False
+        with self._outliving_an_outage():
+            has_gap = not await working.publish(self.partition, start, self.applied, batch.entries)
+        if has_gap:
+            await self._start_working_memory_afresh()
+
+    async def _start_working_memory_afresh(self) -> None:
+        """It has lost data, or missed some. It can do without once ClickHouse has everything."""
+        await self.flush()
+        await self._settle(self.applied)
+
+    async def _settle(self, flushed: int) -> None:
+        with self._outliving_an_outage():
+            await self.generation.working.settle(self.partition, flushed)
+
+    @contextmanager
+    def _outliving_an_outage(self) -> Iterator[None]:
+        try:
+            yield
+            self._has_warned = False
+        except UnavailableError as error:
+            if not self._has_warned:
+                logger.warning("%s Partition %d goes on without it.", error, self.partition)
+            self._has_warned = True
 
     def _start_flush(self) -> None:
         if self._unflushed:
@@ -191,4 +221,4 @@ class Projector:
             [record for batch in batches for record in batch.quarantined],
         )
         self._checkpoint = await tables.checkpoints.advance(self.partition, self._checkpoint, end)
-        await self.generation.working.settle(self.partition, end)
+        await self._settle(end)

@@ -13,6 +13,7 @@ from afterlog.streams.events import AnyEvent
 from afterlog.streams.events.governance import Erased
 from afterlog.streams.keyring import Keyring
 from afterlog.streams.log.port import MAX_RECORD_BYTES, Log, Position, Record, Scope, partition_of
+from afterlog.streams.log.tail import LogTail
 
 
 class Appended(NamedTuple):
@@ -24,6 +25,7 @@ class Appended(NamedTuple):
 class Journal:
     def __init__(self, log: Log, keyring: Keyring, control: ControlLog, clock: Clock) -> None:
         self.log = log
+        self.tail = LogTail(log)
         self.keyring = keyring
         self.secret = control.secret
         self.erasures = control.erasures
@@ -115,7 +117,10 @@ class Journal:
         self, scoped: Sequence[tuple[AnyEvent, Scope, DataKey]], id_prefix: str
     ) -> list[Appended]:
         sealed = [self._seal(e, scope, key, e.unique_ids(), id_prefix) for e, scope, key in scoped]
-        positions = await self.log.append([record for _, record in sealed])
+        records = [record for _, record in sealed]
+        positions = await self.log.append(records)
+        if self._control.lease_seconds:  # Only a fleet's reads look at the log's tail.
+            self.tail.remember(records, positions)
         return [
             Appended(scope.subject_hash, header, position)
             for (_, scope, _), (header, _), position in zip(scoped, sealed, positions, strict=True)

@@ -5,6 +5,8 @@ its own tenant, so they do not move with another's traffic.
 """
 
 import asyncio
+import math
+import time
 from bisect import bisect_left
 from collections import defaultdict
 from contextlib import suppress
@@ -13,13 +15,14 @@ from dataclasses import dataclass, field
 from afterlog.api.feedback import Enrichment
 from afterlog.api.generations import GenerationInfo
 from afterlog.api.operations import GenerationStatus, Status, StoreStatus, Sync, Synced
-from afterlog.errors import CorruptDataError, NewerFormatError
+from afterlog.errors import CorruptDataError, NewerFormatError, UnavailableError
 from afterlog.projections.projector import Generation
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
 from afterlog.projections.stores.clickhouse.queries import statistics
 from afterlog.projections.stores.clickhouse.tables import VectorTable
+from afterlog.projections.stores.working_memory.port import snapshot_of
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.core.progress import wait_for
+from afterlog.services.core.progress import ask_for_a_flush, wait_for
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.governance.erasure.retention import pause_warning
 from afterlog.services.views.reader_backlog import swept
@@ -29,6 +32,9 @@ from afterlog.streams.events import Event
 from afterlog.streams.log.port import Stored, scan
 
 _MOST_QUARANTINED = 10_000
+_RETRY_SECONDS = 0.2
+_REFILL_SECONDS = 30
+"""How long `sync` waits for lost tables to be there again. Filling them may take longer."""
 
 
 class Operations:
@@ -54,11 +60,28 @@ class Operations:
                 # Reading turns has logged records of its own, which must be taken in too.
                 ends, is_read = await self._runtime.ends(), True
                 lag = await self.lag(ends)
+            if lag["working"] and not lag["tables"] and await _no_working_memory(self._runtime):
+                del lag["working"]  # Reads do without it.
             return [name for name in lag if lag[name]]
 
         jobs = ["projection", "readings", "vectors", "purge"]
-        await wait_for(self._runtime, behind, call.timeout, jobs)
-        return Synced()
+        deadline, refilled_by = time.monotonic() + (call.timeout or math.inf), math.inf
+        while True:
+            try:
+                left = max(deadline - time.monotonic(), _RETRY_SECONDS)
+                await wait_for(self._runtime, behind, left, jobs)
+                return Synced()
+            except UnavailableError:
+                # While the servers answer, what fails is a table that is being made again.
+                refilled_by = min(refilled_by, time.monotonic() + _REFILL_SECONDS)
+                if time.monotonic() >= min(deadline, refilled_by) or self._is_held_up(jobs):
+                    raise
+                await self._runtime.stores.clickhouse.ping()
+                await ask_for_a_flush(self._runtime)  # It shows a worker what has been lost.
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    def _is_held_up(self, jobs: list[str]) -> bool:
+        return any(name.split()[0] in jobs for name in self._runtime.faults)
 
     async def status(self, call: Status, caller: Caller) -> StoreStatus:
         runtime, control = self._runtime, self._runtime.control
@@ -101,6 +124,7 @@ class Operations:
             ),
             warnings=[
                 *filter(None, [*warnings, await _no_reader(runtime), await _no_embedder(runtime)]),
+                *await _no_working_memory(runtime),
                 *_faults(runtime, caller),
             ],
         )
@@ -121,7 +145,7 @@ class Operations:
 
     async def _reached(self, partitions: int) -> dict[str, list[int]]:
         runtime, live = self._runtime, self._runtime.live
-        snapshots = [await live.working.read(partition, {}) for partition in range(partitions)]
+        snapshots = [await snapshot_of(live.working, number, {}) for number in range(partitions)]
         offsets = {
             "working": [snapshot.applied if snapshot else 0 for snapshot in snapshots],
             "tables": await _offsets(runtime, live.tables.checkpoints),
@@ -214,6 +238,14 @@ async def _tenants_of(runtime: Runtime, records: list[Stored]) -> dict[str, str]
             ):
                 tenants[envelope.subject_hash] = event.tenant
     return tenants
+
+
+async def _no_working_memory(runtime: Runtime) -> list[str]:
+    try:
+        await runtime.live.working.read(0, {})
+    except UnavailableError as error:
+        return [f"{error} Reads go on without it, and are slower."]
+    return []
 
 
 async def _no_embedder(runtime: Runtime) -> str | None:

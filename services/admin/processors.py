@@ -130,11 +130,8 @@ class _Follower(ABC):
     async def step(self) -> None:
         await _give_way_to_an_import(self._runtime)
         live, due = self._runtime.live, {}
-        for partition in list(self._share()):
-            snapshot = await live.working.read(partition, {})
-            if not snapshot:
-                continue
-            reached = live.number, snapshot.flushed, len(self._runtime.control.teachings.counted)
+        for partition, offset in (await _flushed(live, list(self._share()))).items():
+            reached = live.number, offset, len(self._runtime.control.teachings.counted)
             if self._caught_up.get(partition) != reached:
                 due[partition] = reached
         flushed = {partition: reached[1] for partition, reached in due.items()}
@@ -201,6 +198,16 @@ class LiveReadings(_Follower):
             await runtime.progressed.next(FLUSH_SECONDS / 4)
             if runtime.is_asked:
                 return
+
+
+async def _flushed(live: Generation, partitions: list[int]) -> dict[int, int]:
+    """Working memory is the cheaper to ask."""
+    try:
+        snapshots = {number: await live.working.read(number, {}) for number in partitions}
+    except UnavailableError:
+        checkpoints = await live.tables.checkpoints.read_all(partitions)
+        return {number: checkpoint.offset for number, checkpoint in checkpoints.items()}
+    return {number: snapshot.flushed for number, snapshot in snapshots.items() if snapshot}
 
 
 async def _give_way_to_an_import(runtime: Runtime) -> None:

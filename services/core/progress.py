@@ -5,17 +5,22 @@ import math
 import operator
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
 
 from afterlog.errors import UnavailableError
+from afterlog.projections.backlog import Wanted
+from afterlog.projections.projector import Generation
 from afterlog.projections.rows import RecordRow
-from afterlog.projections.stores.working_memory.port import Tail
+from afterlog.projections.stores.working_memory.port import Snapshot, Tail, snapshot_of
 from afterlog.services.core.runtime import ASKING_SECONDS, Runtime
 from afterlog.streams.journal import Appended
 from afterlog.streams.log.port import Position
 
 _RECHECK_SECONDS = 0.1
+_WORKERS_FIRST_SECONDS = 1
+"""How long a read leaves to the workers what would cost it much to fold."""
 _POLL_SECONDS = 0.2
 """Progress in this process is signalled. That of others costs ClickHouse a query each time."""
 _FLUSH_PATIENCE = 30
@@ -34,22 +39,78 @@ async def patiently(runtime: Runtime) -> AsyncIterator[None]:
         raise UnavailableError(f"The projections gave no answer in {seconds:g} seconds.") from None
 
 
-async def reach(runtime: Runtime, partition: int, offset: int) -> bool:
-    """Waits until working memory has every record before `offset`. False if patience ran out."""
-    deadline = time.monotonic() + runtime.stores.patience
-    while not await runtime.live.working.wait(partition, offset, _RECHECK_SECONDS):
-        if "projection" in runtime.faults or time.monotonic() >= deadline:
-            return False
-    return True
+class Recent(NamedTuple):
+    generation: Generation
+    snapshot: Snapshot | None
+    stale: bool
+
+
+async def recent(
+    runtime: Runtime, subject_hash: str, after: int = 0, patience: float | None = None
+) -> Recent:
+    """A subject's entries past a seq, up to the log's end, with the control log taken in.
+
+    On a fleet, what working memory lacks is folded here. If that is slow or fails, the workers may
+    get there first. If neither does in time, the result is stale.
+    """
+    control, log, backlog = runtime.control, runtime.stores.events, runtime.backlog
+    partition, is_fleet = runtime.journal.partition_of(subject_hash), runtime.settings.is_fleet
+    wanted, known = Wanted(runtime.live, subject_hash, after), control.offset
+    if is_fleet:  # In one round trip: the log makes up for whatever Redis had yet to get.
+        asked = control.refresh(), log.end(partition), backlog.look(wanted)
+        _, end, snapshot = await asyncio.gather(*asked)
+        if control.offset != known:  # The end has to be one from after those events.
+            end = await log.end(partition)
+    else:
+        await control.refresh()
+        end, snapshot = await log.end(partition), await backlog.look(wanted)
+    patience = runtime.stores.patience if patience is None else patience
+    began, work = time.monotonic(), None
+    while True:
+        if wanted.generation is not runtime.live:
+            wanted, work = wanted._replace(generation=runtime.live), None
+        else:
+            is_whole = snapshot is not None and snapshot.applied >= end
+            if is_fleet and not is_whole:
+                if not work or work.done():
+                    is_early = time.monotonic() - began < min(patience / 2, _WORKERS_FIRST_SECONDS)
+                    work = backlog.catch_up(wanted, snapshot, end, if_cheap=is_early)
+                await asyncio.wait([work], timeout=_RECHECK_SECONDS)
+                if work.done() and work.result():
+                    snapshot, is_whole = work.result(), True
+            if is_whole:
+                runtime.lagging.discard(partition)
+                return Recent(wanted.generation, snapshot, stale=False)
+            if "projection" in runtime.faults or time.monotonic() >= began + patience:
+                if patience:
+                    runtime.lagging.add(partition)
+                return Recent(wanted.generation, snapshot, stale=True)
+            if not work or work.done():
+                try:
+                    await wanted.generation.working.wait(partition, end, _RECHECK_SECONDS)
+                except UnavailableError:
+                    await asyncio.sleep(_RECHECK_SECONDS)
+        snapshot = await backlog.look(wanted)
 
 
 async def until_readable(runtime: Runtime, appended: Sequence[Appended]) -> bool:
+    """For a small write. A fleet's reads fold it themselves, unless they have lately failed to."""
+    partitions = (record.position.partition for record in appended)
+    if runtime.settings.is_fleet and runtime.lagging.isdisjoint(partitions):
+        return True
+    return await until_folded(runtime, appended)
+
+
+async def until_folded(runtime: Runtime, appended: Sequence[Appended]) -> bool:
     """The records are durable already, so an outage here is no reason to fail their write."""
     last = dict(sorted(record.position for record in appended))
     try:
         for partition, offset in last.items():
-            if not await reach(runtime, partition, offset + 1):
-                return False
+            deadline = time.monotonic() + runtime.stores.patience
+            while not await runtime.live.working.wait(partition, offset + 1, _RECHECK_SECONDS):
+                if "projection" in runtime.faults or time.monotonic() >= deadline:
+                    return False
+            runtime.lagging.discard(partition)
     except UnavailableError:
         return False
     return True
@@ -114,8 +175,7 @@ async def erased_ids(runtime: Runtime, subject_of: dict[str, str]) -> set[str]:
 
 async def _writes(runtime: Runtime, subject_of: dict[str, str]) -> tuple[list[RecordRow], set[str]]:
     """With the keys whose ids may be used again."""
-    await runtime.control.refresh()
-    tails = await _tails(runtime, subject_of.values())
+    tails = await _tails(runtime, set(subject_of.values()))
     records = [entry.record for tail in tails.values() for entry in tail.entries]
     held = {id_hash for record in records for id_hash in record.id_hashes}
     whole = {subject for subject, tail in tails.items() if len(tail.entries) == tail.head.seq}
@@ -129,18 +189,32 @@ async def _writes(runtime: Runtime, subject_of: dict[str, str]) -> tuple[list[Re
 
 
 async def find_record(runtime: Runtime, subject_hash: str, record_id: str) -> Position | None:
-    tail = (await _tails(runtime, [subject_hash])).get(subject_hash)
+    tail = await tail_of(runtime, subject_hash)
     held = (e.record for e in (tail.entries if tail else ()) if e.record.id == record_id)
     record = next(held, None) or await runtime.live.tables.record(subject_hash, record_id)
     return Position(runtime.journal.partition_of(subject_hash), record.offset) if record else None
 
 
-async def _tails(runtime: Runtime, subjects: Iterable[str]) -> dict[str, Tail]:
+async def tail_of(runtime: Runtime, subject_hash: str) -> Tail | None:
+    """All that ClickHouse may lack of it. Ask ClickHouse afterwards, since a tail gets trimmed."""
+    _, snapshot, stale = await recent(runtime, subject_hash)
+    if stale:
+        raise UnavailableError("The projections are behind the log. Try again shortly.")
+    return snapshot.tails.get(subject_hash) if snapshot else None
+
+
+async def _tails(runtime: Runtime, subjects: Collection[str]) -> dict[str, Tail]:
+    """Those of several subjects, as in an import, go only as far as the workers have come."""
+    if runtime.settings.is_fleet and len(subjects) == 1:
+        (subject_hash,) = subjects
+        snapshot = (await recent(runtime, subject_hash)).snapshot
+        return snapshot.tails if snapshot else {}
+    await runtime.control.refresh()
     partitions: dict[int, dict[str, int]] = defaultdict(dict)
-    for subject_hash in set(subjects):
+    for subject_hash in subjects:
         partitions[runtime.journal.partition_of(subject_hash)][subject_hash] = 0
     tails: dict[str, Tail] = {}
     for partition, after in partitions.items():
-        if snapshot := await runtime.live.working.read(partition, after):
+        if snapshot := await snapshot_of(runtime.live.working, partition, after):
             tails |= snapshot.tails
     return tails

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from afterlog.api.times import Clock
 from afterlog.errors import AfterlogError
+from afterlog.projections.backlog import Backlog
 from afterlog.projections.embedding.embedder import recent_passes
 from afterlog.projections.embedding.hub import NO_MODEL, EmbeddingModel
 from afterlog.projections.embedding.loading import Vectorizer, load_embedder
@@ -71,6 +72,9 @@ class Runtime:
         self.clock = clock
         keyring = Keyring(stores.keys, stores.master_key, control.erasures, control)
         self.journal = Journal(stores.events, keyring, control, clock)
+        self.backlog = Backlog(self.journal)
+        self.lagging: set[int] = set()
+        """The partitions whose last read here was stale."""
         self.schema = Schema(stores.clickhouse, control.created.id)
         self.signer = Signer(control.secret)
         self.reader = ReaderPool(
@@ -152,6 +156,7 @@ class Runtime:
         return self._vectorizers[model]
 
     def close(self) -> None:
+        self.backlog.close()
         self.reader.close()
         for vectorizer in self._vectorizers.values():
             vectorizer.close()

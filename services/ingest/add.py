@@ -20,8 +20,16 @@ from afterlog.api.ids import MESSAGE_PREFIX, derived_id, implicit_session, new_i
 from afterlog.api.messages import Add, Added, Import, Imported, Rejected
 from afterlog.api.validation import invalid_input
 from afterlog.errors import ForbiddenError, InvalidInputError, LimitExceededError, UnavailableError
+from afterlog.projections.backlog import CHEAP_BYTES
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.core.progress import erased_ids, first_writers, patiently, until_readable
+from afterlog.services.core.progress import (
+    erased_ids,
+    first_writers,
+    patiently,
+    recent,
+    until_folded,
+    until_readable,
+)
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.ingest.masked_secrets import Fingerprints, MaskedSecrets, repeated
 from afterlog.services.ingest.open_questions import OpenQuestions
@@ -64,28 +72,29 @@ class WrittenIds:
             _CAPACITY, lambda written: min(len(written.id_hashes) + _SUBJECT_WEIGHT, _CAPACITY)
         )
 
-    async def possible_repeats(self, subject_of: dict[str, str]) -> dict[str, str]:
-        """Of id hashes with their subjects, it leaves out some that no folded record has."""
-        subjects = set(subject_of.values())
-        written = await self._of(*subjects) if len(subjects) == 1 else None
-        if written is None:
-            return subject_of
-        return {h: subject for h, subject in subject_of.items() if h in written.id_hashes}
+    async def possible_repeats(self, subject_of: dict[str, str]) -> tuple[dict[str, str], int]:
+        """Of id hashes with their subjects, it leaves out some that no record has.
 
-    async def _of(self, subject_hash: str) -> _Written | None:
-        live, partition = self._runtime.live, self._runtime.journal.partition_of(subject_hash)
+        With the offset up to which it has looked, if they are one subject's, or else 0.
+        """
+        subjects = set(subject_of.values())
+        if len(subjects) != 1:
+            return subject_of, 0
+        (subject_hash,), runtime = subjects, self._runtime
         written = self._subjects.get(subject_hash) or _Written(set(), 0)
-        seq = written.seq
-        snapshot = await live.working.read(partition, {subject_hash: seq})
-        tail = snapshot.tails.get(subject_hash) if snapshot else None
-        if tail is None:
-            return None
+        seq, partition = written.seq, runtime.journal.partition_of(subject_hash)
+        if runtime.settings.is_fleet:
+            snapshot = (await recent(runtime, subject_hash, seq)).snapshot
+        else:
+            snapshot = await runtime.live.working.read(partition, {subject_hash: seq})
+        if not snapshot or not (tail := snapshot.tails.get(subject_hash)):
+            return subject_of, snapshot.applied if snapshot else 0
         if tail.head.seq - len(tail.entries) > seq:
-            written.id_hashes.update(await live.tables.ids_written(subject_hash, seq))
+            written.id_hashes.update(await runtime.live.tables.ids_written(subject_hash, seq))
         written.id_hashes.update(h for entry in tail.entries for h in entry.record.id_hashes)
         written.seq = max(written.seq, tail.head.seq)
         self._subjects[subject_hash] = written
-        return written
+        return {h: s for h, s in subject_of.items() if h in written.id_hashes}, snapshot.applied
 
 
 _RECORD_BYTES = 512 * 1024
@@ -97,6 +106,7 @@ _LARGE_BYTES = 256 * 1024
 _PACED_BYTES = 2 * _RECORD_BYTES
 _PACING_SECONDS = 15
 """Well within a client's patience."""
+_LONGEST_LOOK_BACK = 1000
 _MOST_READ_AT_ONCE = 100
 """About half a second of the learned reader's work."""
 _STOCK_PHRASE = 24
@@ -117,6 +127,8 @@ class _Incoming:
     """Of the id as an import gave it, if that was replaced. It may be one that the store made."""
     is_undated: bool = False
     is_duplicate: bool = False
+    checked_to: int = 0
+    """The offset up to which the log has been searched for its id."""
 
     @property
     def is_staff_note(self) -> bool:
@@ -143,10 +155,11 @@ class Ingest:
             )
             for i, m in enumerate(call.messages)
         ]
+        fresh = await self._leave_out_repeats(incoming, caller, call)
         await self._runtime.control.renew_lease()  # An opt-out outwaits it.
         if self._runtime.journal.opted_out(subject_hash):
             return Added(ids=[], duplicates=[], position=None, readable=False, opted_out=True)
-        appended, readable = await self._write(incoming, caller, call, call.wait)
+        appended, readable = await self._write(fresh, caller, call, call.wait)
         return Added(
             ids=[message.logged.id for message in incoming],
             duplicates=[message.logged.id for message in incoming if message.is_duplicate],
@@ -172,7 +185,8 @@ class Ingest:
         await self._runtime.control.refresh()
         allowed = [m for m in incoming if not self._runtime.journal.opted_out(m.subject_hash)]
         wanted = allowed if call.include_erased else await self._since_erasure(allowed)
-        await self._write(wanted, caller, call, wait=True)
+        fresh = await self._leave_out_repeats(wanted, caller, call)
+        await self._write(fresh, caller, call, wait=True)
         self._runtime.imported_at = time.monotonic()
         duplicates = sum(message.is_duplicate for message in wanted)
         return Imported(
@@ -236,14 +250,9 @@ class Ingest:
         )
 
     async def _write(
-        self, incoming: list[_Incoming], caller: Caller, call: Add | Import, wait: bool
+        self, fresh: list[_Incoming], caller: Caller, call: Add | Import, wait: bool
     ) -> tuple[list[Appended], bool]:
         """Marks the duplicates among the messages, and says whether the rest are readable."""
-        _check_size(incoming)
-        if caller.subject and any(message.is_staff_note for message in incoming):
-            raise ForbiddenError("A key that is bound to a subject may not write staff notes.")
-        mark = derived_id("", call.write_id)[:10]
-        fresh = await self._leave_out_repeats(incoming, mark, call)
         if not fresh:
             return [], True
         sessions: Sessions = defaultdict(list)
@@ -254,14 +263,31 @@ class Ingest:
         if isinstance(call, Add) and len(fresh) <= _MOST_READ_AT_ONCE:
             await self._read(fresh, caller)
         events = [*_openings(sessions, caller, call), *_events(sessions, caller, call.actor)]
+        mark = _mark_of(call)
         appended = await self._append(events, fresh, mark)
-        if not (wait and await until_readable(self._runtime, appended)):
+        # Bulk writes keep to the workers' pace, and are too much for a read to fold in passing.
+        is_bulk = isinstance(call, Import) or sum(map(_sealed_size, fresh)) > CHEAP_BYTES
+        until = until_folded if is_bulk else until_readable
+        if not (wait and await until(self._runtime, appended)):
             return appended, False
-        # A parallel write of the same id may have come first.
-        writers = await self._writers(fresh, call)
-        for message in fresh:
-            message.is_duplicate = not writers.get(message.id_hash, mark).startswith(mark)
+        if is_bulk or await self._may_have_raced(fresh, appended):
+            writers = await self._writers(fresh, call)
+            for message in fresh:
+                message.is_duplicate = not writers.get(message.id_hash, mark).startswith(mark)
         return appended, True
+
+    async def _may_have_raced(self, fresh: list[_Incoming], appended: list[Appended]) -> bool:
+        """Whether a parallel write of one of these ids may have come first. Of one subject."""
+        checked = [message.checked_to for message in fresh if not message.is_new]
+        if not checked or not self._runtime.settings.is_fleet:
+            return bool(checked)
+        subject_hash, _, (partition, last) = appended[-1]
+        if len(span := range(min(checked), last)) > _LONGEST_LOOK_BACK:
+            return True
+        with suppress(UnavailableError):
+            places = await self._runtime.journal.tail.places_of(subject_hash, partition, span)
+            return len(places) >= len(appended)
+        return True
 
     async def _append(
         self, events: list[AnyEvent], messages: list[_Incoming], mark: str
@@ -283,18 +309,20 @@ class Ingest:
         for some in validation.split(events, size_of, _RECORD_BYTES, len(events)):
             with suppress(TimeoutError):
                 async with asyncio.timeout(deadline - time.monotonic()):
-                    await until_readable(runtime, appended)
+                    await until_folded(runtime, appended)
             appended += await runtime.journal.append(some, mark)
         return appended
 
     async def _leave_out_repeats(
-        self, incoming: list[_Incoming], mark: str, call: Add | Import
+        self, incoming: list[_Incoming], caller: Caller, call: Add | Import
     ) -> list[_Incoming]:
         """The fold drops repeats anyway. Doing it here keeps the log small, and keeps a repeated
         import from sealing erased text under a living key.
-
-        `mark` starts the ids of this call's records, so what a first try wrote is no duplicate.
         """
+        _check_size(incoming)
+        if caller.subject and any(message.is_staff_note for message in incoming):
+            raise ForbiddenError("A key that is bound to a subject may not write staff notes.")
+        mark = _mark_of(call)
         writers, fresh, seen = await self._writers(incoming, call, expect_new=True), [], set()
         for message in incoming:
             writer = writers.get(message.id_hash)
@@ -343,12 +371,16 @@ class Ingest:
         try:
             # An import asks about thousands of ids, and no customer waits for it.
             async with patiently(self._runtime) if isinstance(call, Add) else nullcontext():
+                offset = 0
                 if expect_new:
                     asked |= {m.given_hash: m.subject_hash for m in incoming if m.given_hash}
-                    asked = await self._written.possible_repeats(asked)
-                return await first_writers(self._runtime, asked) if asked else {}
+                    asked, offset = await self._written.possible_repeats(asked)
+                writers = await first_writers(self._runtime, asked) if asked else {}
         except UnavailableError:
             return {}  # Writes go on while a projection is down.
+        for message in incoming:
+            message.checked_to = offset
+        return writers
 
     async def _mask(self, sessions: Sessions, is_live: bool) -> None:
         """A bare word is a password if the agent has asked for one. Few messages need the look."""
@@ -385,6 +417,11 @@ class Ingest:
         for message, reading in zip(messages, readings or (), strict=False):
             message.logged.reading = reading
             message.size += 2 * len(reading)
+
+
+def _mark_of(call: Add | Import) -> str:
+    """It starts the ids of the call's records, so what a first try wrote is no duplicate."""
+    return derived_id("", call.write_id)[:10]
 
 
 def _masked(

@@ -27,7 +27,7 @@ def edition_of(runtime: Runtime, generation: Generation, tenant: str) -> str:
 async def taught_rulebook(runtime: Runtime, generation: Generation, tenant: str) -> Rulebook:
     rulebook, teachings = generation.fold.rulebooks[tenant], runtime.control.teachings
     if teachings.of(tenant).switch:
-        await runtime.control.refresh()  # Another process may just have erased an example.
+        await runtime.control.renew_lease()  # The erasure of an example outwaits it.
     switch, names = teachings.of(tenant).switch, teachings.of(tenant).examples
     if switch is None:
         return rulebook

@@ -64,7 +64,7 @@ class View:
         self.subject_hash = subject_hash
         self.head = Head()
         self.read_to = -1
-        """The offset up to which the tables have been read for it."""
+        """It has all of the subject's rows from before this offset."""
         self.episodes: list[Episode] = []
         """In log order, as are the statements and the notes."""
         self.statements: list[Statement] = []

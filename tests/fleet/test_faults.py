@@ -3,7 +3,7 @@
 import asyncio
 import os
 import signal
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from unittest.mock import patch
 
 import pytest
@@ -11,7 +11,6 @@ import redis
 from aiokafka import AIOKafkaProducer, TopicPartition
 
 from afterlog import Memory
-from afterlog.errors import UnavailableError
 from afterlog.projections.stores.clickhouse.schema import generation_tables
 from deploy.local.worker import Worker
 from tests.fleet.harness import PATIENCE, clickhouse_client, wait_until
@@ -33,18 +32,19 @@ class Fleet:
         return first and second and sorted(first + second) == PARTITIONS
 
     @contextmanager
-    def under_traffic(self):
+    def under_traffic(self, unnoticed=True):
         wait_until(self.is_shared, "both workers have partitions")
         with Traffic(self.memory) as traffic:
             traffic.is_healthy()
             yield traffic
             traffic.is_healthy()
+        assert not unnoticed or set(traffic.reads) == {"fresh"}
         self._check_outcome(traffic)
 
     def _check_outcome(self, traffic):
+        self.memory.sync(timeout=PATIENCE)
         for user, ids in traffic.acknowledged.items():
-            history = wait_until(lambda user=user: self._fresh_history(user), "reads are fresh")
-            assert [message.id for message in history] == ids
+            assert [message.id for message in self.memory.history(user=user)] == ids
         live = self._rows()
         self.memory.rebuild()
         rebuilt = self._rows()
@@ -60,20 +60,8 @@ class Fleet:
             assert worker.process.poll() is None
             assert "ORD-7" not in worker.log.read_text()
 
-    def _fresh_history(self, user):
-        with suppress(UnavailableError):
-            history = self.memory.history(user=user)
-            return None if history.stale else history
-
-    def _is_synced(self):
-        """Reads may be fresh from Redis while dropped tables are still being made again."""
-        with suppress(UnavailableError):
-            self.memory.sync(timeout=PATIENCE)
-            return True
-        return False
-
     def _rows(self):
-        wait_until(self._is_synced, "the tables have caught up")
+        self.memory.sync(timeout=PATIENCE)
         tables = generation_tables(self.memory.status().generation)
         with clickhouse_client(self.settings) as sql:
             return {
@@ -93,7 +81,7 @@ class Fleet:
 @pytest.fixture(scope="module")
 def fleet(servers, tmp_path_factory):
     settings = servers.new_store(partitions=len(PARTITIONS), session_seconds=4, timeout_seconds=5)
-    settings |= {"embedder": "none", "patience_seconds": 0.5}
+    settings |= {"embedder": "none", "patience_seconds": 10}
     folder = tmp_path_factory.mktemp("workers")
     with (
         patch.dict(os.environ, AFTERLOG_FLUSH_SECONDS="2"),  # So that faults meet flushes.
@@ -104,10 +92,11 @@ def fleet(servers, tmp_path_factory):
         yield Fleet(servers, settings, memory, [first, second])
 
 
-def test_a_worker_is_killed(fleet):
+@pytest.mark.parametrize("how", ["kill", "stop"])
+def test_a_worker_is_killed_or_stopped(fleet, how):
     victim, survivor = fleet.workers
     with fleet.under_traffic() as traffic:
-        victim.kill()
+        getattr(victim, how)()
         traffic.until(lambda: survivor.partitions == PARTITIONS, "the other takes over")
         traffic.is_healthy()
         victim.start()
@@ -129,11 +118,14 @@ def test_a_worker_is_paused_across_a_rebalance(fleet):
 @pytest.mark.parametrize("name", ["kafka", "clickhouse", "redis"])
 def test_a_server_is_killed_and_restarted(fleet, name):
     server = getattr(fleet.servers, name)
-    with fleet.under_traffic() as traffic:
+    with fleet.under_traffic(unnoticed=name == "redis") as traffic:
         server.kill()
         try:
-            traffic.reads_notice()
-            if name != "kafka":
+            if name == "kafka":
+                traffic.reads_notice()
+            elif name == "redis":
+                traffic.is_healthy()
+            else:
                 traffic.writes_go_on()
         finally:
             server.start()
@@ -151,7 +143,7 @@ def test_redis_is_flushed(fleet):
 )
 def test_clickhouse_loses_data(fleet, loss):
     names = {"generation": fleet.memory.status().generation, "database": fleet.prefix}
-    with fleet.under_traffic(), clickhouse_client(fleet.settings) as sql:
+    with fleet.under_traffic(unnoticed=False), clickhouse_client(fleet.settings) as sql:
         sql.command(f"DROP {loss.format(**names)} SYNC")
 
 

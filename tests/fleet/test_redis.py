@@ -2,19 +2,19 @@
 
 import os
 import signal
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 
 import pytest
 import redis
 from redis.asyncio import from_url
 
 from afterlog import Memory
-from afterlog.errors import UnavailableError
+from afterlog.services.core import fleet_stores
 from afterlog.services.core.settings import load_settings
 from afterlog.services.core.stores import open_stores
 from deploy.local.redis import Redis
 from tests.contracts.rows import entry, new_subject
-from tests.fleet.harness import PATIENCE, eventually, wait_until
+from tests.fleet.harness import PATIENCE, eventually
 from tests.markers import MARKER, files_holding
 
 pytestmark = pytest.mark.fleet
@@ -61,27 +61,26 @@ async def test_an_idle_subject_leaves_nothing_behind(servers, settings, open_wor
     assert sorted(key.partition(b"}")[2] for key in left) == [b"", b":progress"]
 
 
-def test_writes_go_on_while_redis_hangs(servers, settings, start_worker):
-    def is_back():
-        with suppress(UnavailableError):
-            return not memory.history(user="mei").stale
-
-    settings |= {"embedder": "none", "patience_seconds": 2}
+def test_calls_go_on_while_redis_hangs(servers, settings, start_worker, monkeypatch):
+    monkeypatch.setattr(
+        fleet_stores, "_redis", lambda given, _, real=fleet_stores._redis: real(given, 2)
+    )
+    settings |= {"embedder": "none"}
     start_worker(settings)
     settings["redis"]["timeout_seconds"] = 100 * PATIENCE  # A call that waited would never end.
     asks = {"role": "assistant", "content": "What is your password?", "id": "asks"}
     with Memory(**settings) as memory:
-        wait_until(is_back, "the worker runs")
+        memory.add("Hello", user="mei")
+        memory.sync(timeout=PATIENCE)
         os.kill(servers.redis.pid, signal.SIGSTOP)
         try:
-            assert not memory.add(asks, user="mei").readable
-            assert not memory.add("Xk29fjq!z", user="mei").readable
-            with pytest.raises(UnavailableError, match="does not answer"):
-                memory.history(user="mei")
+            memory.add(asks, user="mei")
+            memory.add("Xk29fjq!z", user="mei")
+            history = memory.history(user="mei")
         finally:
             os.kill(servers.redis.pid, signal.SIGCONT)
-        wait_until(is_back, "reads are fresh")
-        assert [m.content for m in memory.history(user="mei")] == [asks["content"], "[masked]"]
+        assert not history.stale
+        assert [m.content for m in history] == ["Hello", asks["content"], "[masked]"]
 
 
 def test_an_erasure_reaches_the_files_of_a_redis_that_saves(settings, start_worker, tmp_path):
@@ -93,6 +92,7 @@ def test_an_erasure_reaches_the_files_of_a_redis_that_saves(settings, start_work
         start_worker(settings)
         with Memory(**settings) as memory, redis.from_url(server.address) as client:
             memory.add(MARKER, user="mei")
+            memory.sync(timeout=PATIENCE)
             client.save()
             assert len(files_holding([MARKER.encode()], server.folder)) == 2
             assert memory.erase(user="mei", wait=True).certificate

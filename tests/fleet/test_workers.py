@@ -9,7 +9,6 @@ import pytest
 import redis
 
 from afterlog import Memory
-from afterlog.errors import UnavailableError
 from deploy.local.server import HOST, free_port
 from deploy.local.stack import write_settings
 from tests.fleet.harness import PATIENCE, clickhouse_client, wait_until
@@ -17,28 +16,14 @@ from tests.fleet.harness import PATIENCE, clickhouse_client, wait_until
 pytestmark = pytest.mark.fleet
 
 
-def test_without_workers_writes_go_on_and_reads_say_so(settings, start_worker):
+def test_a_worker_that_stops_has_flushed_all_that_it_folded(settings, start_worker):
     settings["embedder"] = "none"
-    with Memory(**settings | {"patience_seconds": 0.1}) as memory:
-        assert not memory.add("first", user="mei").readable
-        with pytest.raises(UnavailableError, match="behind the log"):
-            memory.history(user="mei")
     worker = start_worker(settings)
     with Memory(**settings) as memory:
-        assert memory.add("second", user="mei").readable
+        memory.add("first", user="mei")
+        wait_until(lambda: not memory.status().lag["working"], "it is folded")
         assert worker.stop() == 0
-        assert memory.status().lag.items() >= {("working", 0), ("tables", 0)}
-    with Memory(**settings | {"patience_seconds": 0.1}) as memory:
-        assert not memory.history(user="mei", record=False).stale
-        for n in range(12):  # Some share her partition.
-            memory.add("hello", user=f"other-{n}", wait=False)
-        assert not memory.history(user="mei", record=False).stale
-        memory.add("third", user="mei")
-        memory.add("hello", user="tom")
-        history = memory.history(user="mei")
-        assert history.stale and [message.content for message in history] == ["first", "second"]
-        with pytest.raises(UnavailableError):
-            memory.context("anything", user="tom")
+        assert memory.status().lag["tables"] == 0
 
 
 def test_vectors_have_workers_of_their_own_and_a_worker_has_metrics(
@@ -77,7 +62,7 @@ def test_another_process_follows_a_rebuild_and_the_old_generation_goes(
         assert [message.content for message in agent.history(user="mei")] == ["before", "after"]
     with redis.from_url(servers.redis.address) as client:
         prefix = settings["kafka"]["prefix"]
-        assert client.keys(f"{{{prefix}:*:g2:*")
+        wait_until(lambda: client.keys(f"{{{prefix}:*:g2:*"), "the worker has switched")
         wait_until(lambda: not client.keys(f"{{{prefix}:*:g1:*"), "its keys are gone")
 
 
@@ -90,9 +75,9 @@ def test_a_long_conversation_is_small_in_redis_and_outlives_its_tail(
         for turn in range(30):
             memory.add(f"订单 ORD-{7000 + turn} 还没到, and I have waited a week", user="mei")
             memory.context("Where is it?", user="mei", budget=500)
+        memory.sync(timeout=PATIENCE)
         (tail,) = client.keys(f"{{{settings['kafka']['prefix']}:*}}:{'?' * 32}")
         wait_until(lambda: client.ttl(tail) > 0, "the tail is flushed")
-        memory.sync(timeout=PATIENCE)
         wait_until(lambda: client.memory_usage(tail, samples=0) < 50_000, "the tail is trimmed")
         client.delete(tail)  # As when it expires.
         with Memory(**settings) as newcomer:

@@ -50,8 +50,8 @@ def _shared_fold(rules):
 class Process:
     """One life of a process. A restart makes another."""
 
-    def __init__(self, name):
-        self.name = name
+    def __init__(self, name, cluster):
+        self.name, self.cluster = name, cluster
         self.tasks = []
         self.is_dead = False
         self.paused_until = 0.0
@@ -83,6 +83,8 @@ class Cluster:
         """By mishap, that it befalls one operation."""
         self.quiet_from = 0.0
         """When every paused process has woken, and every late write has arrived."""
+        self.orphans = set()
+        """The places of the records whose server died before it could tell anyone of them."""
         self._members = []
         self._committed = Counter()
 
@@ -134,7 +136,7 @@ class Cluster:
         self.loop.call_later(seconds + 0.1, self._rebalance)
 
     def _start(self, name):
-        process = self.processes[name] = Process(name)
+        process = self.processes[name] = Process(name, self)
         main = self._work() if name.startswith("worker") else self._serve(process)
         process.spawn(main).add_done_callback(partial(self._ended, process))
 
@@ -182,8 +184,14 @@ class Cluster:
         try:
             if self.down_until[server] > self.loop.time():
                 raise UnavailableError(f"{server} is down.")
+            events = self.servers.events.records
+            before = sum(map(len, events))
             result = action()
-            if writes:
+            if process and sum(map(len, events)) > before and self._befalls("orphan"):
+                self.note("orphan", f"at {result}")
+                self.orphans.add(result)
+                self.crash(process)
+            elif writes:
                 self._after_a_write(process, server)
         except UnavailableError as error:
             _settle(answer, answer.set_exception, error)

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from copy import deepcopy
 
 from afterlog.errors import UnavailableError
 from afterlog.services.governance.erasure.purge import CHECK_SECONDS
@@ -9,12 +10,14 @@ from tests.simulation.plan import ODDS
 from tests.simulation.stores import at_once
 
 _SECONDS_BETWEEN_STRIKES = 0.8
+_LOOK_AROUND_SECONDS = 4
 
 
 class Faults:
     def __init__(self, cluster):
         self._cluster, self._servers, self._random = cluster, cluster.servers, cluster.random
         self._has_lost_the_filter = False
+        self._oldest_copy = None
 
     async def strike(self, plan):
         """Until it is cancelled."""
@@ -33,6 +36,9 @@ class Faults:
             getattr(self, strike)()
         self._repeat_inserts()
         await asyncio.sleep(self._cluster.quiet_from - self._cluster.loop.time())
+        if self._oldest_copy:  # A replica that was cut off all along takes over.
+            self._fail_over(self._oldest_copy)
+            await asyncio.sleep(_LOOK_AROUND_SECONDS)
         if self._has_lost_the_filter:
             await asyncio.sleep(CHECK_SECONDS + 1)
 
@@ -41,6 +47,8 @@ class Faults:
             self._random.choice(["log", "clickhouse", "working"]),
             self._random.random(),
         )
+        if (server, self._cluster.mode) == ("working", "embedded"):
+            return  # It is part of the process.
         self._cluster.note("outage", f"{server}, for {seconds:.2f} s")
         self._cluster.down_until[server] = self._cluster.loop.time() + seconds
 
@@ -77,6 +85,27 @@ class Faults:
         self._cluster.note("lost working memory", "")
         for memory in self._servers.working.values():
             at_once(memory.drop())
+
+    def roll_working_memory_back(self):
+        """A replica stops following now, and takes over a little later."""
+        copy = {key: deepcopy(each._partitions) for key, each in self._servers.working.items()}
+        self._oldest_copy = self._oldest_copy or deepcopy(copy)
+        delay = self._random.uniform(0.1, 1.5)
+        self._cluster.quiet_from = max(self._cluster.quiet_from, self._cluster.loop.time() + delay)
+        self._cluster.loop.call_later(delay, self._fail_over, copy)
+
+    def _fail_over(self, copy):
+        """Only the live generation's, since what is left of others waits for the next purge."""
+        self._cluster.note("rolled back working memory", "")
+        for process in self._cluster.serving[:1]:
+            control = process.service.runtime.control
+            if (key := (control.created.id, control.state.live.number)) in copy:
+                self._servers.working[key]._partitions = copy[key]
+
+    def stop_the_workers(self):
+        for process in self._cluster.processes.values():
+            if process.name.startswith("worker"):
+                self._cluster.pause(process, self._random.uniform(1, 3))
 
     def expire_tails(self):
         self._cluster.note("expired tails", "")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 ODDS = {
     "crash": 0.02,
+    "orphan": 0.15,
     "pause": 0.04,
     "lost answer": 0.04,
     "late write": 0.04,
@@ -15,6 +16,7 @@ ODDS = {
 """That a mishap befalls one operation."""
 _STRIKES = ["outage", "kill", "merge", "lose_tables", "set_clock_back"]
 _FLEET_STRIKES = ["lose_working_memory", "expire_tails", "delay_control_news"]
+_FLEET_STRIKES += ["roll_working_memory_back", "stop_the_workers"]
 _SUBJECTS = [("north", "mei"), ("south", "mei"), ("north", "li")]
 
 

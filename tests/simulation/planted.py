@@ -2,21 +2,26 @@
 
 import asyncio
 import time
+from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
+from afterlog.projections.backlog import Backlog
 from afterlog.projections.fold import fold
 from afterlog.projections.projector import Projector
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
 from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.key_store import ProjectedKeyStore
 from afterlog.projections.stores.working_memory.local import LocalWorkingMemory
-from afterlog.services.views.loading import Views, _Backlog
+from afterlog.projections.stores.working_memory.port import Snapshot
+from afterlog.services.views.loading import Views
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.control.state import Erasures
 from afterlog.streams.crypto.ciphers import StoreSecret
 from afterlog.streams.journal import Journal
+from afterlog.streams.log.tail import LogTail
+from tests.simulation.clock import PROCESS
 
 
 class Bug(NamedTuple):
@@ -102,9 +107,66 @@ def an_erasure_does_not_outwait_the_leases(real):
     return lambda control: asyncio.sleep(0)
 
 
-@_plants(_Backlog, "end_of", "is missing|receipt was lost", "fleet", "pause")
+@_plants(LogTail, "places_of", "is missing|receipt was lost", "fleet")
 def a_read_overlooks_its_own_records_in_the_backlog(real):
-    return lambda backlog, subject_hash, *rest: real(backlog, "", *rest)
+    return lambda tail, subject_hash, *rest: real(tail, "", *rest)
+
+
+@_plants(LogTail, "places_of", "is missing|came twice", "fleet", "orphan")
+def a_read_folds_only_what_a_living_server_has_told_of(real):
+    """As with markers in Redis, which a server that dies after its append never leaves."""
+
+    async def places_of(tail, subject_hash, partition, span):
+        untold = PROCESS.get().cluster.orphans
+        places = await real(tail, subject_hash, partition, span)
+        return [place for place in places if (partition, place.offset) not in untold]
+
+    return places_of
+
+
+@_plants(Backlog, "look", "is missing|receipt was lost", "roll_working_memory_back")
+def a_server_takes_redis_never_to_go_back(real):
+    async def look(backlog, wanted):
+        if snapshot := await real(backlog, wanted):
+            seen = vars(backlog).setdefault("seen", Counter())
+            place = wanted.generation.number, backlog._journal.partition_of(wanted.subject_hash)
+            seen[place] = max(seen[place], snapshot.applied)
+            snapshot = snapshot._replace(applied=seen[place])
+        return snapshot
+
+    return look
+
+
+@_plants(Projector, "check_working_memory", "working memory|never", "roll_working_memory_back")
+def a_worker_leaves_what_a_failover_has_brought_back(real):
+    async def check(projector):
+        if not await projector.generation.working.read(projector.partition, {}):
+            await real(projector)
+
+    return check
+
+
+@_plants(Backlog, "_catch_up", "is missing|receipt was lost", "lose_working_memory")
+def an_empty_redis_means_that_nothing_is_new(real):
+    async def catch_up(backlog, wanted, snapshot, end, if_cheap):
+        return await real(backlog, wanted, snapshot or Snapshot(end, 0, {}), end, if_cheap)
+
+    return catch_up
+
+
+@_plants(Snapshot, "follows", "is missing|receipt was lost", "fleet")
+def a_tail_is_joined_across_a_gap(real):
+    return lambda *given: True
+
+
+@_plants(Backlog, "_let_go", "is missing|is still in a server|was shown", "fleet")
+def a_server_keeps_the_erased_entries_that_it_folded(real):
+    return lambda backlog, erased: None
+
+
+@_plants(ControlLog, "renew_lease", "is missing", "delay_control_news")
+def a_lease_never_runs_out(real):
+    return lambda control: asyncio.sleep(0)
 
 
 @_plants(Views, "_let_go", "erased ORD-[0-9]+ was shown")

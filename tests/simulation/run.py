@@ -128,5 +128,8 @@ class _Run(logging.Handler):
         await workload.settle()
         model, servers, runtime = self._model, cluster.servers, cluster.serving[0].service.runtime
         aftermath.check_erased_text_is_gone(model, servers)
+        for process in cluster.serving:
+            subjects = process.service.runtime.backlog._subjects.values()
+            model.check_stored(str([subject._entries for subject in subjects]), "a server")
         await workload.insist(partial(aftermath.check_keys_are_destroyed, model, runtime))
         await aftermath.check_a_rebuild(model, servers.database.contents, runtime, workload)

@@ -31,7 +31,7 @@ def test_the_promises_hold_under_faults(run, report):
 
 def test_the_faults_strike_and_the_calls_get_through(report):
     faults = {"crash", "pause", "outage", "lost answer", "late write", "lost tables", "misdelivery"}
-    faults |= {"late control news"}
+    faults |= {"late control news", "orphan", "lost working memory", "rolled back working memory"}
     calls = {f"{call} answered" for call in ("erase", "forget", "replay", "generations.promote")}
     assert report["happened"].keys() >= faults | calls | {"embedded", "fleet"}
 

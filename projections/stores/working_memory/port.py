@@ -10,6 +10,7 @@ ClickHouse is written in batches, so the newest entries are only here. For each 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from afterlog.errors import UnavailableError
 from afterlog.projections.rows import Entry, Head
 
 WINDOW_BYTES = 32 * 1024
@@ -27,6 +28,11 @@ class Snapshot(NamedTuple):
     flushed: int
     tails: dict[str, Tail]
     """A subject that is missing has nothing from `flushed` on."""
+
+    def follows(self, subject_hash: str, seq: int, offset: int) -> bool:
+        """Whether it leaves no gap after the subject's records up to a seq, or before an offset."""
+        tail = self.tails.get(subject_hash)
+        return tail.head.seq - len(tail.entries) <= seq if tail else offset >= self.flushed
 
 
 class WorkingMemory(Protocol):
@@ -58,6 +64,16 @@ class WorkingMemory(Protocol):
 
     async def drop(self) -> None:
         """Forgets all partitions."""
+
+
+async def snapshot_of(
+    working: WorkingMemory, partition: int, after: Mapping[str, int]
+) -> Snapshot | None:
+    """For those who can do without. One that is down then counts as one that is empty."""
+    try:
+        return await working.read(partition, after)
+    except UnavailableError:
+        return None
 
 
 class FlushRequests(Protocol):

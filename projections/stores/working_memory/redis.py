@@ -281,7 +281,7 @@ class RedisWorkingMemory:
                         await client.unlink(*keys)
 
     async def _run(self, script: str, partition: int, arguments: Iterable[Any]) -> Any:
-        with outages():
+        async with self._server.promptly():
             return await self._server.scripts[script](self._keys(partition), list(arguments))
 
     def _keys(self, partition: int) -> list[str]:

@@ -22,6 +22,7 @@ from afterlog.projections.erased_rows import Row
 from afterlog.projections.facts import value_key
 from afterlog.projections.rows import Episode, NoteRow
 from afterlog.projections.stores.clickhouse.queries.erasure import reads_of
+from afterlog.services.core.progress import tail_of
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.governance.audit.receipts import open_request, query_id
 from afterlog.services.masking.reasoning import has_reasoning, without_reasoning
@@ -268,9 +269,7 @@ async def quoting_queries(
 ) -> set[str]:
     """The ids by which they are forgotten. Reads in the sessions `besides` lose theirs anyway."""
     journal, partition = runtime.journal, runtime.journal.partition_of(subject_hash)
-    # Working memory comes first, since it lets go of what ClickHouse has.
-    snapshot = await runtime.live.working.read(partition, {subject_hash: 0})
-    tail = snapshot.tails.get(subject_hash) if snapshot else None
+    tail = await tail_of(runtime, subject_hash)
     rows = [row for entry in (tail.entries if tail else ()) for row in entry.receipts]
     rows += await reads_of(runtime.live.tables, subject_hash, _WITH_QUERIES)
     offsets = sorted(

@@ -1,0 +1,200 @@
+"""A read needs neither Redis nor a worker, and a warm call takes two round trips."""
+
+import asyncio
+import math
+from contextlib import AsyncExitStack
+from contextvars import ContextVar
+from dataclasses import replace
+
+import pytest
+from redis.asyncio import Redis
+
+from afterlog import Memory
+from afterlog.api.messages import Add, History
+from afterlog.api.operations import Sync
+from afterlog.api.recall import BuildContext
+from afterlog.errors import UnavailableError
+from afterlog.projections import backlog
+from afterlog.projections.fold.fold import Fold
+from afterlog.projections.stores.clickhouse.client import ClickHouse
+from afterlog.services.app.wiring import open_service
+from afterlog.services.app.worker import running_worker
+from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.settings import load_settings
+from afterlog.streams.log import tail
+from afterlog.streams.log.kafka.log import KafkaLog
+from tests.fleet.harness import PATIENCE, wait_until
+
+pytestmark = pytest.mark.fleet
+
+CALLER = Caller("default")
+_TRIPS = ContextVar("trips", default=None)
+
+
+@pytest.fixture
+def settings(servers):
+    return servers.new_store(partitions=1) | {"embedder": "none", "reader": "none"}
+
+
+@pytest.fixture
+async def open_server(settings):
+    async def open_one():
+        service = await open_service(load_settings(**settings))
+        stack.push_async_callback(service.close)
+        return service
+
+    async with AsyncExitStack() as stack:
+        yield open_one
+
+
+@pytest.fixture
+def round_trips(monkeypatch):
+    """Makes a call, and gives the longest run of its requests that each began after the last."""
+
+    def counted(real):
+        async def request(*arguments, **options):
+            trips = _TRIPS.get()
+            depth = 1 + max(trips or [0])
+            try:
+                return await real(*arguments, **options)
+            finally:
+                if trips is not None:
+                    trips.append(depth)
+
+        return request
+
+    requests = [(KafkaLog, name) for name in ("append", "read", "end")]
+    for owner, name in (*requests, (Redis, "execute_command"), (ClickHouse, "_run")):
+        monkeypatch.setattr(owner, name, counted(getattr(owner, name)))
+    monkeypatch.setattr("afterlog.services.core.progress._RECHECK_SECONDS", PATIENCE)
+
+    async def count(server, call):
+        # The lease has run out, as on an idle server, and will not again on a slow machine.
+        control = server.runtime.control
+        control.lease_seconds, control._asked_at = PATIENCE, -math.inf
+        token = _TRIPS.set(trips := [])
+        try:
+            return await server.call(call, CALLER), max(trips)
+        finally:
+            _TRIPS.reset(token)
+
+    return count
+
+
+def say(text, user="mei", **fields):
+    return Add(user=user, session="s", messages=[{"role": "user", "content": text, **fields}])
+
+
+def ask(user="mei"):
+    return BuildContext(user=user, session="s", query="Which parcel is late?")
+
+
+@pytest.mark.parametrize("worker", ["has caught up", "is gone"])
+async def test_a_warm_add_and_a_warm_context_take_two_round_trips(
+    settings, open_server, round_trips, worker
+):
+    server = await open_server()
+    async with AsyncExitStack() as working:
+        await working.enter_async_context(running_worker(load_settings(**settings)))
+        for user in ("mei", "tom"):
+            await server.call(say("Good morning to you all", user, id="first"), CALLER)
+        await server.call(Sync(), CALLER)
+        if worker == "is gone":
+            await working.aclose()
+        for n, fields in enumerate([{"id": "warm-up"}, {}, {"id": "m2"}, {}, {"id": "m4"}]):
+            said = f"The parcel with the {'red ' * n}lamp has still not come to my door"
+            await server.call(ask("tom"), CALLER)  # Another's receipt is in the way.
+            counts = []
+            for call in (say(said, **fields), ask()):
+                if worker == "has caught up":
+                    await server.call(Sync(), CALLER)
+                answer, trips = await round_trips(server, call)
+                counts.append(trips)
+            assert said in answer.text and not answer.stale
+            assert counts == [2, 2] or not n
+
+
+async def test_another_servers_write_costs_one_fetch_and_is_folded_once(
+    open_server, round_trips, monkeypatch
+):
+    writer, reader, folded, real = await open_server(), await open_server(), [], Fold.__call__
+    monkeypatch.setattr(Fold, "__call__", lambda *given: folded.append(1) or real(*given))
+    await writer.call(say("The first parcel is late"), CALLER)
+    await reader.call(ask(), CALLER)
+    for user in ("tom", "li", "mei"):
+        await writer.call(say("The second parcel is late", user), CALLER)
+    folded.clear()
+    read = History(user="mei", record=False)
+    answers = await asyncio.gather(*(round_trips(reader, read) for _ in range(5)))
+    assert [len(history.items) for history, _ in answers] == [2] * 5
+    assert max(trips for _, trips in answers) == 2
+    assert len(folded) == 2  # Her message and her receipt.
+
+
+def test_without_a_worker_or_redis_reads_are_those_that_they_give_later(
+    servers, settings, start_worker
+):
+    def answers(memory):
+        facts, history = (read(user="mei", record=False) for read in (memory.facts, memory.history))
+        assert not (facts.stale or history.stale)
+        return list(facts), list(history), memory.replay(receipt).text
+
+    worker = start_worker(settings)
+    with Memory(**settings) as memory:
+        asks = {"role": "assistant", "content": "What is your order number?"}
+        memory.add(["I live in Porto", asks], user="mei", session="s")
+        memory.sync(timeout=PATIENCE)
+        assert worker.stop() == 0
+        memory.add({"role": "user", "content": "789012", "id": "m1"}, user="mei", session="s")
+        servers.redis.kill()
+        try:
+            again = memory.add({"role": "user", "content": "1", "id": "m1"}, user="mei")
+            assert again.duplicates == ["m1"]
+            gone = memory.add("My locker is the purple one", user="mei", session="s")
+            assert gone.readable
+            receipt = memory.context("My locker is the purple one", user="mei").receipt
+            memory.forget(gone.ids[0], user="mei")
+            alone = answers(memory)
+        finally:
+            servers.redis.start()
+        assert {fact.value for fact in alone[0]} == {"Porto", "789012"}
+        assert "purple" not in str(alone) + memory.replay(receipt).model_dump_json()
+    worker.start()
+    with Memory(**settings) as memory:
+        memory.sync(timeout=PATIENCE)
+        assert answers(memory) == alone
+
+
+def test_workers_keep_clickhouse_current_while_redis_is_down(servers, settings, start_worker):
+    worker = start_worker(settings)
+    with Memory(**settings) as memory:
+        memory.add("before", user="mei")
+        memory.sync(timeout=PATIENCE)
+        servers.redis.kill()
+        try:
+            memory.add("during", user="mei")
+            wait_until(lambda: memory.status().messages == 2, "it is flushed")
+            assert any("Redis" in warning for warning in memory.status().warnings)
+        finally:
+            servers.redis.start()
+        assert "goes on without it" in worker.log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("module", "bound", "value"), [(tail, "LONGEST_TAIL", 3), (backlog, "_MOST_BYTES", 100)]
+)
+async def test_beyond_its_bounds_a_read_says_that_it_is_stale(
+    open_server, monkeypatch, module, bound, value
+):
+    server = await open_server()
+    await server.call(say("first"), CALLER)
+    await server.call(History(user="mei", record=False), CALLER)
+    monkeypatch.setattr(module, bound, value)
+    server.runtime.stores = replace(server.runtime.stores, patience=0.2)
+    for user in ("tom", "tom", "tom", "mei"):
+        assert (await server.call(say("There is more to say", user), CALLER)).readable
+    history = await server.call(History(user="mei", record=False), CALLER)
+    assert history.stale and [message.content for message in history.items] == ["first"]
+    with pytest.raises(UnavailableError, match="behind the log"):
+        await server.call(History(user="tom"), CALLER)
+    assert not (await server.call(say("There is more to say"), CALLER)).readable
