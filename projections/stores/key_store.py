@@ -124,7 +124,9 @@ class KeyTable:
     async def lingering(self, ids: Collection[str] | None) -> list[StoredKey]:
         """The markers of destroyed keys that are still in the table, among these ids or all."""
         among = "" if ids is None else "AND id IN {ids:Array(String)}"
-        rows = await self._clickhouse.select(
+        # Looking among all is the check before a certificate, so it must reach every replica.
+        select = self._clickhouse.select_on_each if ids is None else self._clickhouse.select
+        rows = await select(
             f"""SELECT DISTINCT id, subject_hash, session_hash FROM keys
             WHERE NOT destroyed AND id IN (SELECT id FROM keys WHERE destroyed {among})
             LIMIT {IDS_PER_QUERY}""",
@@ -136,7 +138,7 @@ class KeyTable:
         """Rewrites the parts that hold these keys, and keeps their markers."""
         await self._clickhouse.command(
             """ALTER TABLE keys DELETE WHERE id IN {ids:Array(String)} AND NOT destroyed
-            SETTINGS mutations_sync = 2""",
+            SETTINGS mutations_sync = 3""",  # It does not wait for a replica that is down.
             ids=ids,
         )
 
