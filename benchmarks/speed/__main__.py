@@ -1,20 +1,21 @@
 """Measures Afterlog beside its peers and beside bare baselines, and writes tables and a chart.
 
-    python -m benchmarks.speed DATA_FOLDER [--sections peers cost fleet load subject store]
+    python -m benchmarks.speed DATA_FOLDER [--sections peers cost release fleet load subject store]
 
 It needs Linux. The first run installs each peer in an environment of its own. Hindsight's
-PostgreSQL needs micromamba, and the fleet needs what `make fleet-up` does.
+PostgreSQL needs micromamba, and the fleet needs what `make fleet-up` does. The release is taken
+from this repository's history, and runs with the packages that are installed.
 """
 
 import argparse
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed import comparison, cost, fleet, load, report, scale
+from benchmarks.speed import comparison, cost, fleet, load, release, report, scale
 from benchmarks.speed.environments import REQUIREMENTS, UnavailablePeerError
 
 _DOCS = Path(__file__).parents[2] / "docs" / "speed"
-_SECTIONS = ("peers", "cost", "fleet", "load", "subject", "store")
+_SECTIONS = ("peers", "cost", "release", "fleet", "load", "subject", "store")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -25,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("data", type=Path, help="the folder of the public data sets")
     add("--sections", nargs="+", choices=_SECTIONS, default=_SECTIONS, help="store takes longest")
     add("--peers", nargs="*", choices=REQUIREMENTS, default=list(REQUIREMENTS))
+    add("--release", default=release.LAST, metavar="COMMIT", help="to compare with")
     add("--size", type=float, default=1, help="a share of the data, such as 0.1, for a quick look")
     add("--out", type=Path, help="by default docs/speed, or with --size, nothing is written")
     arguments = parser.parse_args()
@@ -41,6 +43,7 @@ def main() -> None:
     runs = {
         "peers": partial(comparison.compare, peers=arguments.peers),
         "cost": cost.measure,
+        "release": partial(release.measure, commit=arguments.release),
         "fleet": fleet.measure,
         "load": load.measure,
         "subject": scale.of_a_subject,

@@ -32,6 +32,7 @@ _PARTITIONS = KafkaSettings.model_fields["partitions"].default
 _PARTS = ("Server", "Worker", "Kafka", "Redis", "ClickHouse")
 _FASTEST_P95_MS = 100
 _RATE_STEP = 1.4
+_HALVINGS = 2
 _SETTLING_SECONDS = 3
 
 
@@ -40,6 +41,9 @@ class Load(NamedTuple):
     seconds: float = 40
     conversations: int = 100
     seeks_highest_rate: bool = True
+
+    def at(self, size: float) -> "Load":
+        return Load(self.rate, max(self.seconds * size, 2), math.ceil(self.conversations * size))
 
 
 class Cost(NamedTuple):
@@ -52,8 +56,7 @@ class Cost(NamedTuple):
 
 
 def measure(folder: Path, size: float) -> Section:
-    usual = Load()
-    load = Load(usual.rate, max(usual.seconds * size, 2), math.ceil(usual.conversations * size))
+    load = Load().at(size)
     with tempfile.TemporaryDirectory() as scratch, Stack(Path(scratch)) as stack:
         chats = english_chats(folder)
         bare = of_the_floor(stack, chats, load)
@@ -123,12 +126,12 @@ async def _cost(
         if has_a_past:
             await traffic.begin()
         await traffic.offer(load.rate, load.seconds / 2)
-        with _cpu_ms(pids) as busy:
+        with cpu_ms(pids) as busy:
             outcome = await traffic.offer(load.rate, load.seconds)
         if has_a_past:
             await traffic.send("sync", {})
         await asyncio.sleep(_SETTLING_SECONDS)
-        with _cpu_ms(pids) as idle:
+        with cpu_ms(pids) as idle:
             began = time.monotonic()
             await asyncio.sleep(load.seconds / 2)
             rested = time.monotonic() - began
@@ -136,22 +139,33 @@ async def _cost(
             outcome,
             {name: ms / outcome.served for name, ms in busy.items()},
             {name: ms / rested for name, ms in idle.items()},
-            await _highest_rate(traffic, load) if load.seeks_highest_rate else math.nan,
+            await highest_rate(traffic, load) if load.seeks_highest_rate else math.nan,
         )
 
 
-async def _highest_rate(traffic: Traffic, load: Load) -> float:
-    kept_up, rate = 0.0, load.rate / _RATE_STEP**2
-    while True:
+async def highest_rate(traffic: Traffic, load: Load) -> float:
+    """Raises the rate until it is too high, and then narrows the last step to about 9%."""
+
+    async def keeps_up(rate: float) -> bool:
         outcome = await traffic.offer(rate, load.seconds / 4)
-        slowest = max(outcome.ms(route, 95) for route in ("add", "context"))
-        if outcome.shed or outcome.failed or not slowest < _FASTEST_P95_MS:
-            return kept_up or math.nan
-        kept_up, rate = rate, rate * _RATE_STEP
+        is_fast = all(outcome.ms(route, 95) < _FASTEST_P95_MS for route in ("add", "context"))
+        if not is_fast:
+            await asyncio.sleep(_SETTLING_SECONDS)  # Or the next rate would pay for its backlog.
+        return is_fast and not (outcome.shed or outcome.failed)
+
+    best, step = load.rate / _RATE_STEP**2, _RATE_STEP
+    if not await keeps_up(best):
+        return math.nan
+    while await keeps_up(best * step):
+        best *= step
+    for _ in range(_HALVINGS):
+        step = math.sqrt(step)
+        best *= step if await keeps_up(best * step) else 1
+    return best
 
 
 @contextmanager
-def _cpu_ms(pids: dict[str, int]) -> Iterator[dict[str, float]]:
+def cpu_ms(pids: dict[str, int]) -> Iterator[dict[str, float]]:
     """What it gives is filled in at the end of the block."""
     before, used = {name: cpu_seconds(pid) for name, pid in pids.items()}, {}
     yield used
