@@ -12,6 +12,7 @@ Indexing is the same for every language. What a query leaves out depends on the 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from operator import add
 
 import Stemmer
@@ -64,11 +65,7 @@ class Analyser:
         self._pieces = _Pieces()
 
     def terms(self, text: str) -> list[str]:
-        found: list[str] = []
-        pieces = self._pieces
-        for piece in normalise(text).split():
-            found += pieces[piece]
-        return found
+        return list(chain.from_iterable(map(self._pieces.__getitem__, normalise(text).split())))
 
 
 class _Pieces(dict[str, list[str]]):

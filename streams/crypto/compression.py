@@ -25,7 +25,9 @@ _DIGITS = re.compile(rb"([0-9a-f][0-9a-f]{11,}+)")
 """With its first digit apart, the search skips to it, which is much faster."""
 _LONGEST_HEX = 64
 _MARK = re.compile(rb"[\x01\x03].|\x02..", re.DOTALL)
-_RAW_DEFLATE = -15
+_RAW_DEFLATE, _SMALL_WINDOW = -15, -13
+_SHORT = 2000
+"""So many bytes fit the small window together with the dictionary."""
 _MOST_BYTES = 16 * 2**20
 
 _DICTIONARY = (
@@ -108,7 +110,9 @@ def compress(json: bytes) -> bytes:
 
     parts = zip(cycle([mark_plain, mark_ciphertext]), _CIPHERTEXT.split(json))
     marked = b"".join([mark(part) for mark, part in parts])
-    deflater = zlib.compressobj(9, wbits=_RAW_DEFLATE, zdict=_DICTIONARY)
+    # A receipt has a dozen short texts, and a deflater of full size clears 256 KB for each.
+    bits, memory = (_SMALL_WINDOW, 4) if len(marked) <= _SHORT else (_RAW_DEFLATE, 8)
+    deflater = zlib.compressobj(9, wbits=bits, memLevel=memory, zdict=_DICTIONARY)
     return b"".join([deflater.compress(marked), deflater.flush(), *runs])
 
 

@@ -29,6 +29,8 @@ class Database:
         self._thread = Threads("sqlite")
         self._waiting: list[tuple[Write, asyncio.Future[Any]]] = []
         self._committer: asyncio.Task[None] | None = None
+        self.commits = 0
+        """How many have ended, well or not. It rises before their writers hear of them."""
 
     async def write(self, change: Callable[[sqlite3.Connection], T]) -> T:
         """Returns the change's result once it is on disk."""
@@ -81,9 +83,12 @@ class Database:
             settle(future, result, failure)
 
     def _commit(self, changes: list[Write]) -> list[Any]:
-        with self._explained(), self._writer:
-            self._writer.execute("BEGIN IMMEDIATE")
-            return [change(self._writer) for change in changes]
+        try:
+            with self._explained(), self._writer:
+                self._writer.execute("BEGIN IMMEDIATE")
+                return [change(self._writer) for change in changes]
+        finally:
+            self.commits += 1
 
     def _connect(self, *pragmas: str) -> sqlite3.Connection:
         connection = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
@@ -135,6 +140,7 @@ class SqliteLog:
         self._table = table
         self._end_sql = f"SELECT coalesce(max(offset) + 1, 0) FROM {table}"
         self._appended = Signal()
+        self._known_end, self._known_after = 0, -1
 
     async def append(self, records: Sequence[Record]) -> list[Position]:
         def insert(connection: sqlite3.Connection) -> int:
@@ -169,8 +175,11 @@ class SqliteLog:
         return await self._appended.until(lambda: self._end() > offset, timeout)
 
     def _end(self) -> int:
-        with self._database.select(self._end_sql) as rows:
-            return int(rows.fetchone()[0])
+        """One process holds the file, so the end moves only with its own commits."""
+        if (commits := self._database.commits) != self._known_after:
+            with self._database.select(self._end_sql) as rows:
+                self._known_end, self._known_after = rows.fetchone()[0], commits
+        return self._known_end
 
 
 _KEY_MIGRATIONS = [

@@ -125,6 +125,15 @@ def test_an_outage_leaves_keywords_and_a_warning_and_the_vectors_catch_up(server
     assert server.requests[-1][:2] == ("/v1/embeddings", "Bearer k1")
 
 
+def test_a_turn_that_asks_for_nothing_is_not_embedded_as_a_query(server, tmp_path):
+    with Memory(tmp_path, embedder="small", embedder_url=server.url) as memory:
+        memory.add("My parcel never arrived", user="mei", session="a")
+        for query in ("Thank you", "missing package"):
+            assert "My parcel never arrived" in memory.context(query, user="mei", session="a").text
+    sent = [text for _, _, request in server.requests for text in request["input"]]
+    assert "missing package" in sent and "Thank you" not in sent
+
+
 def test_an_endpoint_needs_the_name_of_a_model(server, tmp_path, monkeypatch):
     monkeypatch.delenv("AFTERLOG_EMBEDDER", raising=False)
     with pytest.raises(ConfigurationError, match="set embedder to the name"):
