@@ -12,10 +12,15 @@ images:
 configMapGenerator:
   - name: afterlog
     literals:
-      - AFTERLOG_KAFKA__SERVERS=kafka:9092
+      - AFTERLOG_KAFKA__SERVERS=kafka-0.kafka:9092,kafka-1.kafka:9092,kafka-2.kafka:9092
       - AFTERLOG_KAFKA__PARTITIONS=48
-      - AFTERLOG_REDIS__URL=redis://redis:6379
-      - AFTERLOG_CLICKHOUSE__URL=http://clickhouse:8123
+      - AFTERLOG_KAFKA__REPLICAS=3
+      - AFTERLOG_REDIS__MODE=sentinel
+      - AFTERLOG_REDIS__URL=redis://sentinel-0.sentinel:26379
+      - AFTERLOG_REDIS__NODES=sentinel-1.sentinel:26379,sentinel-2.sentinel:26379
+      - AFTERLOG_REDIS__PRIMARY_NAME=afterlog
+      # Each replica by its own name, and not a Service that balances between them.
+      - AFTERLOG_CLICKHOUSE__URL=http://clickhouse-0.clickhouse:8123,http://clickhouse-1.clickhouse:8123,http://clickhouse-2.clickhouse:8123
       - AFTERLOG_CLICKHOUSE__USERNAME=afterlog
 patches:
   - path: every-pod.yaml

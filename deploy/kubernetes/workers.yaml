@@ -12,6 +12,12 @@ spec:
     metadata:
       labels: { app: afterlog, component: fold }
     spec:
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: { app: afterlog, component: fold }
       containers:
         - name: afterlog
           image: afterlog
@@ -29,7 +35,22 @@ spec:
     metadata:
       labels: { app: afterlog, component: vectors }
     spec:
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: { app: afterlog, component: vectors }
       containers:
         - name: afterlog
           image: afterlog
           args: [worker, --only, vectors]
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: afterlog-fold
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: { app: afterlog, component: fold }

@@ -3,6 +3,7 @@
 import os
 import secrets
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from deploy.local import downloads
@@ -120,3 +121,8 @@ class KafkaCluster:
             server.launch()
         for server in self.servers:
             server.start()
+
+    def stop(self) -> None:
+        """All at once. The last of them would wait in vain for a controller to let it go."""
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(Kafka.stop, self.servers))

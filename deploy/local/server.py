@@ -41,6 +41,8 @@ class Server(ABC):
         self.log = self.folder / "server.log"
         self.extra = ""
         """More configuration, in the server's own syntax."""
+        self.wrapper: list[str] = []
+        """A command that runs the server's, such as `nice`."""
         self._child: subprocess.Popen[bytes] | None = None
         if port and self.pid and port != self._remembered_port("port"):
             raise ServerError(f"{self.name} is running on another port. Stop it first.")
@@ -70,10 +72,10 @@ class Server(ABC):
         if self.pid:
             return
         if not is_free(self.port):
-            raise ServerError(
-                f"Port {self.port} is in use. Choose another with --{self.name}-port."
-            )
-        command = self.prepare()
+            # Only the single servers have an option. A cluster's nodes have numbers in their names.
+            cure = f"Choose another with --{self.name}-port" if self.name.isalpha() else "Free it"
+            raise ServerError(f"Port {self.port} is in use. {cure}.")
+        command = [*self.wrapper, *self.prepare()]
         with self.log.open("wb") as log:
             self._child = subprocess.Popen(
                 command,
