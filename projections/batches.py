@@ -10,18 +10,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
+import orjson
+
 from afterlog.errors import CorruptDataError, NewerFormatError
 from afterlog.projections.erased_rows import is_erased, redact, resets_of
-from afterlog.projections.fold.fold import Fold
+from afterlog.projections.fold.fold import Fold, seal_dialogue
 from afterlog.projections.fold.lineage import Rereading, may_lean
+from afterlog.projections.fold.pinned_turns import dialogue_after
 from afterlog.projections.fold.subject_state import SubjectState, link
 from afterlog.projections.rows import Entry, Episode, Head, Quarantined, RecordRow
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoint
 from afterlog.projections.stores.clickhouse.tables import Tables
 from afterlog.streams.concurrency import in_background
-from afterlog.streams.crypto.sealing import Envelope, Keys, read_envelope
+from afterlog.streams.crypto.sealing import Envelope, Keys, open_text, read_envelope
 from afterlog.streams.events import AnyEvent, Event
 from afterlog.streams.events.governance import Erased
+from afterlog.streams.events.messages import MessagesAdded
 from afterlog.streams.journal import Journal
 from afterlog.streams.log.port import Scope, Stored
 
@@ -127,6 +131,8 @@ class BatchFolder:
         await self._journal.refresh_marks(subjects)
         suspects: dict[Scope, list[Entry]] = defaultdict(list)
         for envelope in envelopes:
+            if self._lost_its_dialogue(envelope, keys, batch):
+                await self._follow_again(envelope, keys, batch, flushed)
             if len(envelope.body) > _LARGE_BYTES:
                 entry = await in_background(partial(self._entry, envelope, keys, batch))
                 await self._journal.refresh_marks(subjects)
@@ -142,6 +148,44 @@ class BatchFolder:
             await self._drop_forgotten_values(scope, entries, flushed)
         return batch
 
+    def _lost_its_dialogue(self, envelope: Envelope, keys: Keys, batch: Batch) -> bool:
+        """Whether a cut has destroyed the state that its turns follow on from."""
+        carried = self._states[envelope.subject_hash].dialogues.get(envelope.header.session_hash)
+        if not (carried and isinstance(batch.events.get(envelope.stored.offset), MessagesAdded)):
+            return False
+        alive = [key for key_id in carried.keys if (key := keys[key_id])]
+        is_cut = len(alive) == len(carried.keys) and any(key.cut for key in alive)
+        return is_cut and open_text(carried, keys) is None
+
+    async def _follow_again(
+        self, envelope: Envelope, keys: Keys, batch: Batch, flushed: Checkpoint
+    ) -> None:
+        """Works that state out from the turns that are left, as a fold from the start would."""
+        event, scope = batch.events[envelope.stored.offset], _scope(envelope)
+        assert isinstance(event, MessagesAdded)
+        state, erasures = self._states[scope.subject_hash], self._journal.erasures
+        latest = [episode for entry in batch.entries for episode in entry.episodes]
+        turns = await self._turns(scope.subject_hash, event.session, flushed, latest)
+        resets = resets_of(*scope, state.erasures, erasures)
+        since = [turn for turn in turns if turn.seq > max(resets, default=0)]
+        dialogue = orjson.dumps(dialogue_after(since, self._fold.rulebooks[event.tenant])).decode()
+        key_ids = state.dialogues[scope.session_hash].keys
+        state.dialogues[scope.session_hash] = seal_dialogue(dialogue, key_ids, keys, "")
+
+    async def _turns(
+        self, subject_hash: str, session: str, flushed: Checkpoint, latest: Sequence[Episode] = ()
+    ) -> list[Episode]:
+        """A session's messages that are not erased, as far as they are folded."""
+        earlier = await self._tables.select(Episode, [subject_hash], flushed.offset)
+        (await self._tables.checkpoints.read(self._partition)).require(flushed)
+        later = (turn for turn in (*self._unflushed, *latest) if turn.offset >= flushed.offset)
+        return [
+            turn
+            for turn in (*earlier, *later)
+            if (turn.subject_hash, turn.session, turn.kind) == (subject_hash, session, "message")
+            and not is_erased(turn, self._journal.erasures)
+        ]
+
     def _forget_is_ahead(self, scope: Scope) -> bool:
         """Whether the session has lost a message to an erasure that the fold has yet to reach."""
         requests = self._journal.erasures.requests.get(scope.subject_hash, ())
@@ -155,27 +199,24 @@ class BatchFolder:
     async def _drop_forgotten_values(
         self, scope: Scope, entries: list[Entry], flushed: Checkpoint
     ) -> None:
-        """The fold follows a conversation as it was logged, with the messages since forgotten.
+        """The fold may have followed a forgotten message that it could still open.
 
         An erasure names the facts that took a value from those, but not those that new rules find.
         """
         subject_hash, erasures, first = scope.subject_hash, self._journal.erasures, entries[0]
         tenant, session = first.statements[0].tenant, first.statements[0].session
-        earlier = await self._tables.select(Episode, [subject_hash], flushed.offset)
-        (await self._tables.checkpoints.read(self._partition)).require(flushed)
+        turns = await self._turns(subject_hash, session, flushed)
         resets = resets_of(*scope, self._states[subject_hash].erasures, erasures)
         rereading = Rereading(self._fold.rulebooks[tenant], resets)
         by_seq = {entry.record.seq: entry for entry in entries}
-        for turn in (*earlier, *self._unflushed):
-            is_ours = (turn.subject_hash, turn.session) == (subject_hash, session)
-            if is_ours and turn.kind == "message" and not is_erased(turn, erasures):
-                rereading.read(turn)
-                if entry := by_seq.get(turn.seq):
-                    entry.statements = [
-                        s
-                        for s in entry.statements
-                        if s.message_id != turn.id or not rereading.leans(s, turn)
-                    ]
+        for turn in turns:
+            rereading.read(turn)
+            if entry := by_seq.get(turn.seq):
+                entry.statements = [
+                    s
+                    for s in entry.statements
+                    if s.message_id != turn.id or not rereading.leans(s, turn)
+                ]
 
     def _authentic(self, records: Sequence[Stored], batch: Batch) -> Iterator[Envelope]:
         """A record that is not ours belongs to no subject, and so to no chain."""
@@ -198,7 +239,13 @@ class BatchFolder:
         if envelope.stored.offset in batch.events:
             with _quarantining(envelope, batch):
                 event = batch.events[envelope.stored.offset]
-                return self._fold(envelope, event, state, keys)
+                return self._fold(
+                    envelope,
+                    event,
+                    state,
+                    keys,
+                    self._journal.erasures.pins.get(envelope.subject_hash),
+                )
         return Entry(link(envelope, state.head))
 
 

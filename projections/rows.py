@@ -1,7 +1,7 @@
 """What the fold makes of a record. Each row is of a ClickHouse table, and each field a column."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 import orjson
@@ -34,7 +34,10 @@ class RecordRow:
     id_hashes: list[str] = field(default_factory=list)
     """The ids that this record was the first to write."""
     dialogue: str = ""
-    """What the rules carry on to the session's next turn, sealed. Empty if unchanged."""
+    """What the rules carry on to the session's next turn, sealed. Empty if unchanged.
+
+    It is a `SealedText` as JSON, or its data alone if that needs only the record's own key.
+    """
     erasure: str = ""
     """The event, as JSON, if it is an erasure."""
 
@@ -65,6 +68,10 @@ class Origin:
     session: str
     actor: str
     """As JSON."""
+
+
+def origin_of(row: Origin) -> dict[str, Any]:
+    return {each.name: getattr(row, each.name) for each in fields(Origin)}
 
 
 @dataclass(slots=True)
@@ -157,6 +164,8 @@ class ReceiptRow(Origin):
     """The ids of the items, and of all that they were made from."""
     included: list[str]
     """The hashes of other subjects that it drew on."""
+    asked: str = ""
+    """The query, still sealed, so that an erasure need not fetch each record to look at it."""
 
 
 VERIFYING_SOURCES = frozenset({"application", "tool", "event"})
@@ -277,7 +286,7 @@ class Entry:
         episodes = sum(500 + len(episode.text) + len(episode.body) for episode in self.episodes)
         statements = sum(600 + len(statement.value) for statement in self.statements)
         notes = sum(400 + len(note.body) for note in self.notes)
-        receipts = sum(400 + 30 * len(receipt.served) for receipt in self.receipts)
+        receipts = sum(400 + 30 * len(each.served) + len(each.asked) for each in self.receipts)
         return 400 + len(self.record.dialogue) + episodes + statements + notes + receipts
 
 

@@ -8,7 +8,8 @@ from afterlog.api.ids import new_id
 from afterlog.api.times import Clock
 from afterlog.errors import CorruptDataError, ForbiddenError, LimitExceededError, NotFoundError
 from afterlog.streams.control.log import ControlLog
-from afterlog.streams.crypto.sealing import DataKey, Envelope, Header, read_envelope, seal
+from afterlog.streams.crypto.data_keys import DataKey
+from afterlog.streams.crypto.sealing import Envelope, Header, payload_of, read_envelope, seal
 from afterlog.streams.events import AnyEvent
 from afterlog.streams.events.governance import Erased
 from afterlog.streams.keyring import Keyring
@@ -143,7 +144,7 @@ class Journal:
             session_hash=scope.session_hash,
             id_hashes=[self.secret.id_hash(scope.subject_hash, i) for i in unique_ids],
         )
-        payload = event.encode()
+        payload = payload_of(event, key)
         record = seal(payload, scope.subject_hash, header, key, self.secret)
         if (size := max(len(record.value), len(payload))) > MAX_RECORD_BYTES:
             raise LimitExceededError(

@@ -1,7 +1,13 @@
-"""Mints and unwraps data keys, and keeps the recent ones at hand."""
+"""Mints, unwraps and destroys data keys, and keeps the recent ones at hand.
 
-import os
-from collections.abc import Collection, Mapping
+A key store never changes a key, and its marker of a destroyed one wins over any later write. So a
+key from which items are cut is stored anew, as ID.CUTS.PIECE, and its earlier forms are destroyed.
+The erasures of a subject have one order, so every process gives each form the same name.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import accumulate
 
 from cachetools import LRUCache
 
@@ -9,13 +15,16 @@ from afterlog.api.ids import new_id
 from afterlog.errors import UnavailableError
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.control.state import Erasures
-from afterlog.streams.crypto import ciphers
+from afterlog.streams.crypto.data_keys import DataKey, recent_leaf
 from afterlog.streams.crypto.master_key import FetchedKey, MasterKey
-from afterlog.streams.crypto.sealing import DataKey, Keys
+from afterlog.streams.crypto.sealing import Keys
 from afterlog.streams.events.governance import Erased
 from afterlog.streams.log.port import KeyStore, Scope, StoredKey
 
 _CACHED_KEYS = 50_000
+_WEIGHT_OF_A_CUT = 25
+_CUTS_A_PIECE = 300
+"""Each takes about 1.4 KB, and a piece must fit one record."""
 
 
 class Keyring:
@@ -33,21 +42,21 @@ class Keyring:
         self._erasures = erasures
         erasures.listeners.append(self._let_go)
         self._by_scope: LRUCache[Scope, str] = LRUCache(_CACHED_KEYS)
-        self._by_id: LRUCache[str, DataKey] = LRUCache(_CACHED_KEYS)
+        self._by_id: LRUCache[str, DataKey] = LRUCache(
+            _CACHED_KEYS, lambda key: min(1 + _WEIGHT_OF_A_CUT * len(key.cut), _CACHED_KEYS)
+        )
 
     async def for_sealing(self, scopes: Collection[Scope]) -> dict[Scope, DataKey]:
         """A durable key for each scope.
 
         A scope may have many keys, so one is minted rather than looked up or agreed on.
         """
-        keys = {s: key for s in scopes if (key := self._by_id.get(self._by_scope.get(s, "")))}
-        minted = {
-            scope: DataKey(new_id(), os.urandom(ciphers.KEY_BYTES))
-            for scope in scopes
-            if scope not in keys
-        }
+        cached = ((scope, self._by_id.get(self._by_scope.get(scope, ""))) for scope in scopes)
+        keys = {scope: key for scope, key in cached if key and not key.cut}
+        minted = {scope: DataKey.generate(new_id()) for scope in scopes if scope not in keys}
         if minted:
-            await self._put(minted)
+            plain = [StoredKey(key.id, *scope, key.encode()) for scope, key in minted.items()]
+            await self._put(plain, are_unused=True)
             for scope, key in minted.items():
                 self._by_scope[scope] = key.id
                 self._keep(key)
@@ -67,13 +76,73 @@ class Keyring:
                     f"Data key {key_id} is missing from the key store. If the keys were lost, "
                     "restore them from a backup."
                 )
-            keys[key_id] = await self._unwrap(stored[key_id])
+            found = [stored[key_id]]
+            if not found[0].wrapped:
+                found = _families(await self._store.of_subject(found[0].subject_hash))[key_id]
+            key = await self._latest(key_id, found)
+            keys[key_id] = key and self._keep(key)
         return keys
 
-    async def _put(self, minted: Mapping[Scope, DataKey]) -> None:
+    async def destroy(self, erasures: Sequence[Erased]) -> bool:
+        """Destroys their keys, and cuts their items. False if that had all been done."""
+        whole = [key_id for erased in erasures for key_id in erased.key_ids]
+        stored = await self._store.get(whole)
+        doomed = [key for key in stored.values() if key.wrapped]
+        in_pieces: dict[str, set[str]] = defaultdict(set)
+        for erased in erasures:
+            gone = (i for i in erased.key_ids if i in stored and not stored[i].wrapped)
+            cut = (i for i in erased.key_ids if i in self._erasures.cuts)
+            if ids := {*erased.labels_by_key(), *gone, *cut}:
+                in_pieces[erased.subject_hash] |= ids
+        for subject_hash, ids in in_pieces.items():
+            families = _families(await self._store.of_subject(subject_hash))
+            for key_id in sorted(ids & families.keys()):
+                doomed += await self._replace(key_id, families[key_id])
+        if doomed:
+            await self._store.put(list({k.id: k._replace(wrapped=None) for k in doomed}.values()))
+        return bool(doomed)
+
+    async def _replace(self, key_id: str, family: list[StoredKey]) -> list[StoredKey]:
+        """Stores the form that the key's erasures leave, if any, and gives those that must go.
+
+        These include forms that were never stored, since a slow process may yet store one.
+        """
+        key = await self._latest(key_id, family)
+        steps, known = self._erasures.cuts.get(key_id, []), {each.id: each for each in family}
+        if key_id in self._erasures.key_ids:
+            key = None
+        elif key := key and key.without(set().union(*steps)):
+            names, data = _names(key_id, len(key.cut)), key.encode()
+            size = -(-len(data) // len(names))
+            pieces = [
+                family[0]._replace(id=name, wrapped=data[n * size : (n + 1) * size])
+                for n, name in enumerate(names)
+            ]
+            # Again while an earlier form lives: a try may have failed halfway through a rotation.
+            if any(each.wrapped and _cuts_in(each.id) < len(key.cut) for each in family):
+                await self._put(pieces, are_unused=False)
+        counts = map(len, accumulate(steps, lambda before, more: before | more))
+        forms = {name: family[0]._replace(id=name) for c in counts for name in _names(key_id, c)}
+        return [
+            each
+            for name, each in (forms | known).items()
+            if (name not in known or each.wrapped) and not (key and _cuts_in(name) >= len(key.cut))
+        ]
+
+    async def _latest(self, key_id: str, family: Sequence[StoredKey]) -> DataKey | None:
+        """The form with the most cuts, of those that are stored whole."""
+        alive = {each.id: each.wrapped for each in family if each.wrapped}
+        for cuts in sorted(set(map(_cuts_in, alive)), reverse=True):
+            if alive.keys() >= set(names := _names(key_id, cuts)):
+                pieces = [await self._unwrap(alive[name], name) for name in names]
+                return DataKey.decode(key_id, b"".join(pieces))
+        return None
+
+    async def _put(self, plain: Sequence[StoredKey], are_unused: bool) -> None:
+        """Takes keys that are not wrapped yet."""
         master, control = self._master, self._control
         if not (control and isinstance(master, FetchedKey)):
-            await self._store.put(_wrapped(minted, master))
+            await self._store.put(_wrapped(plain, master))
             return
         # A rotation wraps again what it finds after its event is logged. So either it finds these
         # keys, or its event shows here, and none is left under a key that is about to be destroyed.
@@ -82,31 +151,52 @@ class Keyring:
             try:
                 wrapper = await master.wrapper(present)
             except UnavailableError:
-                if used:  # They seal nothing yet, and the next rotation could not unwrap them.
-                    await self._store.put([StoredKey(k.id, *s, None) for s, k in minted.items()])
+                if used and are_unused:  # The next rotation could not unwrap them.
+                    await self._store.put([key._replace(wrapped=None) for key in plain])
                 raise
-            await self._store.put(_wrapped(minted, wrapper))
+            await self._store.put(_wrapped(plain, wrapper))
             used = present
             await control.refresh()
 
-    async def _unwrap(self, stored: StoredKey) -> DataKey | None:
-        if stored.wrapped is None:
-            return None
+    async def _unwrap(self, wrapped: bytes, name: str) -> bytes:
         if isinstance(self._master, FetchedKey):
-            key = DataKey(stored.id, await self._master.unwrap_or_ask(stored.wrapped, stored.id))
-        else:
-            key = DataKey(stored.id, self._master.unwrap(stored.wrapped, stored.id))
-        self._keep(key)
-        return key
+            return await self._master.unwrap_or_ask(wrapped, name)
+        return self._master.unwrap(wrapped, name)
 
-    def _keep(self, key: DataKey) -> None:
+    def _keep(self, key: DataKey) -> DataKey:
+        """Gives it without the items that are erased, which the store's form may still have."""
+        key = key.without(set().union(*self._erasures.cuts.get(key.id, ())))
         if key.id not in self._erasures.key_ids:
             self._by_id[key.id] = key
+        return key
 
     def _let_go(self, erased: Erased) -> None:
-        for key_id in erased.key_ids:
+        for key_id in (*erased.key_ids, *erased.labels_by_key()):
             self._by_id.pop(key_id, None)
+        recent_leaf.cache_clear()
 
 
-def _wrapped(keys: Mapping[Scope, DataKey], master: MasterKey) -> list[StoredKey]:
-    return [StoredKey(k.id, *scope, master.wrap(k.material, k.id)) for scope, k in keys.items()]
+def key_id_of(stored: StoredKey) -> str:
+    """As records name the key that it is a form of."""
+    return stored.id.partition(".")[0]
+
+
+def _families(stored: Iterable[StoredKey]) -> Mapping[str, list[StoredKey]]:
+    families = defaultdict(list)
+    for each in stored:
+        families[key_id_of(each)].append(each)
+    return families
+
+
+def _names(key_id: str, cuts: int) -> list[str]:
+    """A later form sorts after an earlier one, so a backup that scans the keys misses neither."""
+    pieces = range(-(-cuts // _CUTS_A_PIECE))
+    return [f"{key_id}.{cuts:08x}.{piece}" for piece in pieces] or [key_id]
+
+
+def _cuts_in(name: str) -> int:
+    return int(name.split(".")[1], 16) if "." in name else 0
+
+
+def _wrapped(plain: Iterable[StoredKey], master: MasterKey) -> list[StoredKey]:
+    return [key._replace(wrapped=master.wrap(key.wrapped or b"", key.id)) for key in plain]

@@ -64,8 +64,8 @@ class Forgetting(WithEarlier):
 class Forget(Forgetting, Erasing):
     """Erases one message, event or fact, and all that was derived from it.
 
-    No read sees it once this returns. With `wait`, it has also been purged and certified. Its
-    ciphertext stays in the log until its session is erased.
+    No read sees it once this returns. With `wait`, it has also been purged and certified, and its
+    own key has been destroyed.
 
     `everywhere` also takes all else that holds its value, such as the agent's reply. `earlier` also
     takes the values that it had replaced. `preview_forget` lists what would go.

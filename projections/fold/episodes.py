@@ -1,16 +1,14 @@
 """Folds messages and business events into episodes, and the statements that the rules read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import orjson
 from pydantic import JsonValue
 
 from afterlog.api.chat_formats import (
-    Message,
     chat_form,
     rendering_of,
     segments_of,
@@ -79,10 +77,23 @@ def _tool_of(call: dict[str, Any]) -> str | None:
     return name if isinstance(name, str) else None
 
 
-Found = TypeVar("Found", Claim, Entity, Intent)
+Placed = TypeVar("Placed", Claim, Entity, Intent)
+
+PLACES_A_PART = 2**20
+"""A statement's `n` is its message's place times this, plus its own. So forgetting moves none."""
 
 _HALF_AN_EMOJI = re.compile(r"\ufffd(?!\w)")
 """What is left of one where a text was cut. It is no part of the word before it."""
+
+
+class Found(NamedTuple):
+    """All that one message gave. None keeps the place of what has been forgotten."""
+
+    entities: Sequence[Entity]
+    intent: Intent | None
+    claims: Sequence[Claim | None]
+    promoted: Sequence[mappings.Promoted | None]
+    """From a tool's result."""
 
 
 def fold_messages(
@@ -91,26 +102,56 @@ def fold_messages(
     messages: list[tuple[int, LoggedMessage]],
     dialogue_json: str,
     rulebook: Rulebook,
+    amend: Callable[[str, Found], Found] | None = None,
 ) -> Entry:
+    """`amend` is given each message's id, and may put something else in place of what it gave."""
     entry = Entry(record)
     dialogue = orjson.loads(dialogue_json)
     for n, logged in messages:
         text = text_of(logged.message, logged.rendering)
-        reading = _read_message(logged, text, record.recorded_us, dialogue, rulebook)
-        dialogue = reading.dialogue
-        episode = _episode(origin, n, logged, text, reading)
-        entry.episodes.append(episode)
-        if reading.claims:
-            said = Said.of(logged.id, speaker_of(logged.message), logged.at)
-            admitted = (admit(said.role, claim, rulebook) for claim in reading.claims)
-            entry.statements += [extracted(origin, said, c, rulebook) for c in admitted if c]
-        if rulebook.schema.tools:
-            chat = chat_form(logged.message)
-            dialogue = remember_calls(chat, dialogue)
-            entry.statements += _from_tools(origin, episode, chat, logged.at, dialogue, rulebook)
+        found, dialogue = follow(logged, text, record.recorded_us, dialogue, rulebook)
+        found = amend(logged.id, found) if amend else found
+        entry.episodes.append(episode := _episode(origin, n, logged, text, found))
+        statements = statements_of(origin, episode, logged, found, rulebook)
+        entry.statements += numbered(statements, n * PLACES_A_PART)
     carried = orjson.dumps(dialogue).decode()
     record.dialogue = "" if carried == dialogue_json else carried
     return entry
+
+
+def follow(
+    logged: LoggedMessage, text: str, recorded_us: int, dialogue: Dialogue, rulebook: Rulebook
+) -> tuple[Found, Dialogue]:
+    """Reads one message, and gives the dialogue that it leaves."""
+    reading = _read_message(logged, text, recorded_us, dialogue, rulebook)
+    dialogue, from_tools = reading.dialogue, list[mappings.Promoted]()
+    if rulebook.schema.tools:
+        chat = chat_form(logged.message)
+        dialogue = remember_calls(chat, dialogue)
+        for tool, result in results(chat, dialogue):
+            from_tools += mappings.from_tool(tool, result, logged.at, rulebook)
+    return Found(reading.entities, reading.intent, reading.claims, from_tools), dialogue
+
+
+def statements_of(
+    origin: Origin, episode: Episode, logged: LoggedMessage, found: Found, rulebook: Rulebook
+) -> list[Statement | None]:
+    """One for each claim and then each tool's fact, or None where it gives none."""
+    statements: list[Statement | None] = []
+    if found.claims:
+        said = Said.of(logged.id, speaker_of(logged.message), logged.at)
+        admitted = (claim and admit(said.role, claim, rulebook) for claim in found.claims)
+        statements += [extracted(origin, said, c, rulebook) if c else None for c in admitted]
+    return statements + [
+        promoted(origin, episode, each, rulebook) if each else None for each in found.promoted
+    ]
+
+
+def numbered(statements: Sequence[Statement | None], first: int = 0) -> list[Statement]:
+    for n, statement in enumerate(statements, first):
+        if statement:
+            statement.n = n
+    return [statement for statement in statements if statement]
 
 
 def read_episode(episode: Episode, dialogue: Dialogue, rulebook: Rulebook) -> Reading:
@@ -168,7 +209,7 @@ def _turns(logged: LoggedMessage, text: str) -> Iterator[tuple[int, Turn]]:
         yield start, Turn(role, _HALF_AN_EMOJI.sub(" ", text[start:end]), logged.at, own)
 
 
-def _moved(found: Found, by: int) -> Found:
+def _moved(found: Placed, by: int) -> Placed:
     return replace(found, start=found.start + by, end=found.end + by) if by else found
 
 
@@ -195,7 +236,8 @@ def fold_event(
         entities=orjson.dumps(entities).decode(),
     )
     found = mappings.from_event(event, rulebook)
-    return Entry(record, [episode], [promoted(origin, episode, each, rulebook) for each in found])
+    statements = numbered([promoted(origin, episode, each, rulebook) for each in found])
+    return Entry(record, [episode], statements)
 
 
 def _describe(event: EventRecorded) -> tuple[str, list[Entity]]:
@@ -209,22 +251,7 @@ def _describe(event: EventRecorded) -> tuple[str, list[Entity]]:
     return text, entities
 
 
-def _from_tools(
-    origin: Origin,
-    episode: Episode,
-    chat: Message,
-    at: datetime,
-    dialogue: Dialogue,
-    rulebook: Rulebook,
-) -> list[Statement]:
-    return [
-        promoted(origin, episode, found, rulebook)
-        for tool, result in results(chat, dialogue)
-        for found in mappings.from_tool(tool, result, at, rulebook)
-    ]
-
-
-def _episode(origin: Origin, n: int, logged: LoggedMessage, text: str, reading: Reading) -> Episode:
+def _episode(origin: Origin, n: int, logged: LoggedMessage, text: str, reading: Found) -> Episode:
     message, chat = logged.message, chat_form(logged.message)
     body = message | {"content": CONTENT_IS_TEXT} if message.get("content") == text else message
     given = message.get("intent")

@@ -4,22 +4,27 @@ It reads no clock, no random source and no model. The same records give the same
 they are batched and however often they are delivered, so any process may fold any record again.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
+from functools import partial
+from itertools import count
 from typing import Any, assert_never
 
 import orjson
 
 from afterlog.api.times import to_micros
 from afterlog.projections.facts.corrections import marks
-from afterlog.projections.fold.episodes import fold_event, fold_messages
+from afterlog.projections.fold.episodes import Found, fold_event, fold_messages, numbered
 from afterlog.projections.fold.late_readings import fold_reading
 from afterlog.projections.fold.llm_findings import fold_findings
+from afterlog.projections.fold.pinned_turns import Pins, as_pinned
 from afterlog.projections.fold.subject_state import SubjectState, link
 from afterlog.projections.rows import Entry, NoteRow, ReceiptRow, RecordRow
 from afterlog.projections.rulebook.rulebook import Rulebook, Rulebooks
 from afterlog.projections.rulebook.statements import Origin, assertion, verdicts
-from afterlog.streams.crypto.sealing import DataKey, Envelope, Keys, open_text, seal_text
+from afterlog.streams.crypto.data_keys import DataKey, dialogue_item, label_of
+from afterlog.streams.crypto.sealing import Envelope, Keys, open_text, seal_text
 from afterlog.streams.events import AnyEvent, Event, Interpreted, Note
+from afterlog.streams.events.base import SealedText
 from afterlog.streams.events.enrichment import Enriched
 from afterlog.streams.events.facts import (
     CorrectionApplied,
@@ -43,6 +48,7 @@ class Fold:
         event: AnyEvent | Erased | None,
         state: SubjectState,
         keys: Keys,
+        pins: Pins | None = None,
     ) -> Entry:
         """`event` is None if its key is gone. `state` is only read."""
         record = link(envelope, state.head)
@@ -61,14 +67,23 @@ class Fold:
             return Entry(record, receipts=[_receipt(origin, record, event)])
         if isinstance(event, Note):
             return Entry(record, notes=[_note(origin, event)])
-        texts = [text for s in event.sealed_texts() if (text := open_text(s, keys)) is not None]
+        texts = [open_text(sealed, keys) for sealed in event.sealed_texts()]
         key = keys[record.key_id]
-        if key is None or len(texts) < len(event.sealed_texts()):
+        if key is None:
             return Entry(record)
         rulebook = self.rulebooks[event.tenant]
-        dialogue = _dialogue_of(state, record.session_hash, keys)
-        entry = _interpret(record, origin, event, list(fresh.values()), dialogue, texts, rulebook)
-        _seal_dialogue(record, key)
+        carried = state.dialogues.get(record.session_hash)
+        dialogue = open_text(carried, keys) if carried else None
+        amend = partial(as_pinned, pins, record.subject_hash, key, rulebook) if pins else None
+        places = list(fresh.values())
+        entry = _interpret(record, origin, event, places, dialogue or "{}", texts, rulebook, amend)
+        if not key.tree:  # As release 0.1 numbered them.
+            numbered(entry.statements)
+        if record.dialogue:
+            ids = [*(carried.keys if carried and dialogue else ()), key.id]
+            sealed = seal_dialogue(record.dialogue, ids, keys, record.id)
+            is_bare = sealed.keys == [key.id] and not sealed.items
+            record.dialogue = sealed.data if is_bare else sealed.model_dump_json()
         return entry
 
 
@@ -78,8 +93,9 @@ def _interpret(
     event: Interpreted,
     fresh: list[int],
     dialogue: str,
-    texts: Sequence[str],
+    texts: Sequence[str | None],
     rulebook: Rulebook,
+    amend: Callable[[str, Found], Found] | None,
 ) -> Entry:
     """What an event means, under a generation's rules.
 
@@ -89,31 +105,25 @@ def _interpret(
     entry = Entry(record)
     match event:
         case MessagesAdded():
-            messages = [(n, event.messages[n]) for n in fresh]
-            entry = fold_messages(record, origin, messages, dialogue, rulebook)
+            messages = [(n, event.messages[n]) for n in fresh if event.messages[n].id]
+            entry = fold_messages(record, origin, messages, dialogue, rulebook, amend)
         case EventRecorded():
             entry = fold_event(record, origin, event, rulebook)
         case FactAsserted():
             entry.statements = [assertion(origin, event, rulebook)]
         case FactJudged():
-            entry.statements = verdicts(origin, event, rulebook)
+            entry.statements = numbered(
+                [each if each.covers else None for each in verdicts(origin, event, rulebook)]
+            )
         case CorrectionApplied() | CorrectionLifted():
-            entry.statements = marks(origin, event)
+            entry.statements = numbered(marks(origin, event))
         case TurnsRead():
             entry = fold_reading(record, origin, event, rulebook)
         case Enriched():
-            entry = fold_findings(record, origin, event, texts[0], rulebook)
+            entry = fold_findings(record, origin, event, texts, rulebook)
         case _:
             assert_never(event)
-    for n, statement in enumerate(entry.statements):
-        statement.n = n
     return entry
-
-
-def _dialogue_of(state: SubjectState, session_hash: str, keys: Keys) -> str:
-    """As JSON."""
-    carried = state.dialogues.get(session_hash)
-    return (open_text(carried, keys) if carried else None) or "{}"
 
 
 def _first_writes(id_hashes: list[str], seen: Container[str]) -> dict[str, int]:
@@ -125,10 +135,18 @@ def _first_writes(id_hashes: list[str], seen: Container[str]) -> dict[str, int]:
     return fresh
 
 
-def _seal_dialogue(record: RecordRow, key: DataKey) -> None:
-    """It holds a customer's words, and record rows outlive erasure."""
-    if record.dialogue:
-        record.dialogue = seal_text(record.dialogue, [key], repeatable_as=record.id).data
+def seal_dialogue(dialogue: str, key_ids: Iterable[str], keys: Keys, record_id: str) -> SealedText:
+    """It holds a customer's words, and record rows outlive erasure.
+
+    The keys are those of all the turns that it has followed. A cut from any of them destroys it.
+    """
+    alive = [key for key_id in dict.fromkeys(key_ids) if (key := keys[key_id])]
+    return seal_text(dialogue, [(key, _dialogue_items(key)) for key in alive], record_id)
+
+
+def _dialogue_items(key: DataKey) -> list[str]:
+    items = map(dialogue_item, count())
+    return [next(item for item in items if label_of(item) not in key.cut)] if key.tree else []
 
 
 def _origin(record: RecordRow, event: Event) -> dict[str, Any]:
@@ -178,4 +196,5 @@ def _receipt(origin: dict[str, Any], record: RecordRow, event: ReadServed) -> Re
         digest=event.digest,
         served=list(dict.fromkeys(served)),
         included=sorted(others),
+        asked=event.asked.data if event.asked else "",
     )

@@ -7,7 +7,7 @@ alone had read from each turn.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import orjson
 from pydantic import TypeAdapter
@@ -19,9 +19,8 @@ from afterlog.projections.extraction.model import Claim, Dialogue
 from afterlog.projections.facts.retractions import READING, Place, as_last_read
 from afterlog.projections.facts.timeline import timeline
 from afterlog.projections.facts.values import mentions, value_key
-from afterlog.projections.fold.episodes import carried_words, read_episode
-from afterlog.projections.rows import Entry, Episode, NoteRow, RecordRow, Rows, Statement
-from afterlog.projections.rows import Origin as RowOrigin
+from afterlog.projections.fold.episodes import carried_words, numbered, read_episode
+from afterlog.projections.rows import Entry, Episode, NoteRow, RecordRow, Rows, Statement, origin_of
 from afterlog.projections.rulebook.reading import OWN_RULES
 from afterlog.projections.rulebook.rulebook import Rulebook, admit, teaching_of
 from afterlog.projections.rulebook.statements import Origin, Said, extracted
@@ -148,7 +147,7 @@ def events_of(
             runs[-1] = turn, runs[-1][1]
             read = _turn_read(turn, claims)
             is_tied = bool(claims) and turn.at_us in changed_at
-            if is_tied or _gists(_statements(_origin(turn), read, rulebook)) != _gists(
+            if is_tied or _gists(_statements(origin_of(turn), read, rulebook)) != _gists(
                 held[turn.id]
             ):
                 changed_at.add(turn.at_us)
@@ -176,7 +175,9 @@ def _claims(
                 source for v in taken if carried_words(dialogue) and (source := _source(v, carried))
             }
             dumped = _CLAIM.dump_python(claim, mode="json", exclude_defaults=True)
-            claims.append(ReadClaim(claim=dumped, sources=sorted(sources)))
+            said = Said(turn.id, turn.role, turn.at_us, turn.utc_offset)
+            fact = extracted(origin_of(turn), said, claim, rulebook).id if taken else None
+            claims.append(ReadClaim(claim=dumped, sources=sorted(sources), fact=fact))
         dialogue = reading.dialogue
         carried.append((turn.id, orjson.dumps(carried_words(dialogue)).decode()))
         yield turn, claims
@@ -203,14 +204,11 @@ def _turn_read(turn: Episode, claims: list[ReadClaim]) -> TurnRead:
     return TurnRead(id=turn.id, role=role, at=at, claims=claims)
 
 
-def _origin(turn: Episode) -> Origin:
-    return {field.name: getattr(turn, field.name) for field in fields(RowOrigin)}
-
-
-def _gists(statements: Sequence[Statement]) -> set[tuple[object, ...]]:
+def _gists(statements: Sequence[Statement | None]) -> set[tuple[object, ...]]:
     return {
         (s.id, s.kind, s.many, s.ends, s.held, s.correction, s.state, s.due_us, s.details)
         for s in statements
+        if s
     }
 
 
@@ -234,26 +232,29 @@ def _event(last: Episode, turns: list[TurnRead], rulebook: Rulebook, after: int)
 def fold_reading(record: RecordRow, origin: Origin, event: TurnsRead, rulebook: Rulebook) -> Entry:
     """Of a reading under other rules, what the tenant's own rules found is left out."""
     left_alone = () if rulebook.has_rules_of(event.edition) else OWN_RULES
-    statements: list[Statement] = []
+    statements: list[Statement | None] = []
     for turn in event.turns:
         statements.append(_mark(origin, turn, left_alone))
         statements += (
-            s for s in _statements(origin, turn, rulebook) if not s.rule.startswith(left_alone)
+            None if s and s.rule.startswith(left_alone) else s
+            for s in _statements(origin, turn, rulebook)
         )
     note = ReadThrough.model_validate(event, from_attributes=True)
     body = note.encode().decode()
     filed = NoteRow(
         **origin, n=0, id=note.id, type=note.type, version=1, at_us=to_micros(note.at), body=body
     )
-    return Entry(record, statements=statements, notes=[filed])
+    return Entry(record, statements=numbered(statements), notes=[filed])
 
 
-def _statements(origin: Origin, turn: TurnRead, rulebook: Rulebook) -> list[Statement]:
+def _statements(origin: Origin, turn: TurnRead, rulebook: Rulebook) -> list[Statement | None]:
+    """One for each claim, or None if it is forgotten or not admitted."""
     said = Said.of(turn.id, turn.role, turn.at)
     return [
         replace(extracted(origin, said, claim, rulebook), sources=each.sources)
+        if each.claim and (claim := admit(turn.role, _CLAIM.validate_python(each.claim), rulebook))
+        else None
         for each in turn.claims
-        if (claim := admit(turn.role, _CLAIM.validate_python(each.claim), rulebook))
     ]
 
 

@@ -1,9 +1,12 @@
 """Folds what an LLM has found, which was logged as an event, into a summary and statements."""
 
+from collections.abc import Sequence
+
 import orjson
 
 from afterlog.api.ids import FACT_PREFIX, derived_id
 from afterlog.api.times import to_micros, utc_offset_of
+from afterlog.projections.fold.episodes import PLACES_A_PART, numbered
 from afterlog.projections.rows import CONTENT_IS_TEXT, Entry, Episode, RecordRow, Statement
 from afterlog.projections.rulebook.rulebook import Rulebook, Shape, must_be_confirmed, passes
 from afterlog.projections.rulebook.statements import Origin
@@ -14,17 +17,21 @@ _PARAPHRASE_CONFIDENCE = 0.7
 
 
 def fold_findings(
-    record: RecordRow, origin: Origin, event: Enriched, text: str, rulebook: Rulebook
+    record: RecordRow,
+    origin: Origin,
+    event: Enriched,
+    texts: Sequence[str | None],
+    rulebook: Rulebook,
 ) -> Entry:
-    if event.instructions != rulebook.instructions:
-        return Entry(record)
-    findings = Findings.model_validate_json(text)
-    statements = [_statement(origin, event, finding, rulebook) for finding in findings.facts]
-    return Entry(
-        record,
-        episodes=[_summary(origin, event, findings.summary)] if findings.summary else [],
-        statements=[s for s in statements if passes(s.attribute, s.confidence, rulebook)],
-    )
+    """`texts` are the event's sealed texts, with None for each that is erased."""
+    entry = Entry(record)
+    for n, text in enumerate(texts if event.instructions == rulebook.instructions else ()):
+        findings = Findings.model_validate_json(text or "{}")
+        statements = [_statement(origin, event, finding, rulebook) for finding in findings.facts]
+        passing = [s for s in statements if passes(s.attribute, s.confidence, rulebook)]
+        entry.statements += numbered(passing, n * PLACES_A_PART)
+        entry.episodes += [_summary(origin, event, findings.summary)] if findings.summary else []
+    return entry
 
 
 def _summary(origin: Origin, event: Enriched, text: str) -> Episode:

@@ -27,8 +27,11 @@ class SubjectState:
             self._erase(erased)
         self.seen.update(dict.fromkeys(record.id_hashes, record.key_id))
         if record.dialogue:
-            sealed = SealedText(keys=[record.key_id], data=record.dialogue)
-            self.dialogues[record.session_hash] = sealed
+            self.dialogues[record.session_hash] = (
+                SealedText.model_validate_json(record.dialogue)
+                if record.dialogue.startswith("{")
+                else SealedText(keys=[record.key_id], data=record.dialogue)
+            )
 
     def _erase(self, erased: Erased) -> None:
         """Ids stay written, so that a repeated import revives nothing, unless the subject goes."""

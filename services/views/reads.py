@@ -25,11 +25,17 @@ from afterlog.services.views.link_groups import LinkGroup, LinkGroups
 from afterlog.services.views.loading import Current, PinnedViews, Views
 from afterlog.services.views.read_settings import DefaultIncludes, RequiredReceipts
 from afterlog.services.views.reader_backlog import read_what_is_lacking
-from afterlog.services.views.receipts import digest_of_served, to_items, with_homes
+from afterlog.services.views.receipts import REDACTED, digest_of_served, to_items, with_homes
 from afterlog.services.views.view import View
 from afterlog.services.views.withholding.screens import Screens, withholding
 from afterlog.streams.crypto.sealing import seal_json
-from afterlog.streams.events.receipts import IncludedHead, ReadServed, ServedItem, receipt_for
+from afterlog.streams.events.receipts import (
+    QUERIES,
+    IncludedHead,
+    ReadServed,
+    ServedItem,
+    receipt_for,
+)
 
 _ITEM_BYTES_PER_RECORD = 160 * 1024  # The rest is for the query, in base64.
 _MOST_OMISSIONS = 100
@@ -227,14 +233,17 @@ class Reads:
         own_session = session or implicit_session(self.runtime.clock.now())
         scope = journal.scope_of(caller.tenant, call.whose, own_session)
         key = (await journal.keyring.for_sealing([scope]))[scope]
-        items, texts = await to_items(lines, scope.subject_hash, journal.keyring)
+        digest, asked = digest_of_served(text_of(lines), salt), self._asked(reading, query)
+        items, texts = await to_items(lines, link_groups, journal.keyring, digest)
+        request = {"session": session, "query": asked["query"] and REDACTED, "salt": salt}
         event = ReadServed(
             tenant=caller.tenant,
             subject=call.whose,
             actor=caller.actor(call.actor),
             call=call.name,
             read_session=own_session,
-            request=seal_json(self._request(reading, query, session, salt), [key]),
+            request=seal_json(request, [(key, [])], f"{digest} request"),
+            asked=seal_json(asked, [(key, [QUERIES, digest])], digest),
             generation=reading.current.generation.number,
             now=reading.now,
             known_at=call.known_at,
@@ -242,7 +251,7 @@ class Reads:
             head_chain=head.chain,
             included=included,
             stale=reading.stale,
-            digest=digest_of_served(text_of(lines), salt),
+            digest=digest,
             items=[with_homes(item, link_groups) for item in items],
             omitted=reading.omitted[:_MOST_OMISSIONS],
             tokens=reading.tokens,
@@ -251,9 +260,7 @@ class Reads:
         )
         return receipt_for(scope.subject_hash, await self._append(event))
 
-    def _request(
-        self, reading: Reading, query: str | None, session: str | None, salt: str
-    ) -> object:
+    def _asked(self, reading: Reading, query: str | None) -> dict[str, Any]:
         arguments = reading.call.model_dump(
             mode="json", exclude_defaults=True, exclude=_LOGGED_APART
         )
@@ -262,7 +269,7 @@ class Reads:
         elif self.runtime.settings.mask_secrets:
             query = query and fit(query, mask_text(query), MAX_MESSAGE_BYTES)[0]
             arguments = mask_json(arguments)
-        return {"session": session, "query": query, "arguments": arguments, "salt": salt}
+        return {"query": query, "arguments": arguments}
 
     async def _append(self, event: ReadServed) -> str:
         journal = self.runtime.journal

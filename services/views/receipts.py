@@ -8,7 +8,7 @@ from dataclasses import replace
 import orjson
 
 from afterlog.errors import UnavailableError
-from afterlog.projections.rows import Episode, NoteRow, Source
+from afterlog.projections.rows import Episode, NoteRow, Source, ids_behind
 from afterlog.services.views.joined_view import Member
 from afterlog.services.views.lines import Line, Part, Quote, Said, is_summary, logged_ids
 from afterlog.services.views.link_groups import LinkGroup, LinkGroups
@@ -16,7 +16,7 @@ from afterlog.services.views.loading import Views
 from afterlog.services.views.view import View
 from afterlog.services.views.withholding.cuts import CutEpisode, CutNote, cut_row
 from afterlog.streams.control.state import Erasures
-from afterlog.streams.crypto.sealing import DataKey, Keys, open_text, seal_json, seal_text
+from afterlog.streams.crypto.sealing import Keys, Sources, open_text, seal_json, seal_text
 from afterlog.streams.events.base import SealedText
 from afterlog.streams.events.links import LinkedSource
 from afterlog.streams.events.receipts import (
@@ -35,7 +35,7 @@ REDACTED = "[redacted]"
 _CUT = (CutEpisode, CutNote)
 _GROUPED_BYTES = 16 * 1024
 """The groups must fit one record. Any more text is sealed piece by piece, and can be split."""
-_BYTES_A_KEY = 100
+_BYTES_A_GROUP = 100
 
 
 def with_homes(item: ServedItem, link_groups: Sequence[LinkGroup]) -> ServedItem:
@@ -114,34 +114,53 @@ def digest_of_served(text: str, salt: str) -> str:
 
 
 class _Sealer:
-    """Seals derived text under its sources' keys: together, since apart it would not compress."""
+    """Seals derived text under its sources' keys, together with any other of the same sources."""
 
-    def __init__(self, keys: Keys) -> None:
+    def __init__(self, keys: Keys, link_groups: Sequence[LinkGroup], digest: str) -> None:
         self._keys = keys
-        self._groups: dict[tuple[DataKey, ...], tuple[int, list[str]]] = {}
+        self._joined = {each.view.subject_hash: each for each in link_groups if each.visitors}
+        self._digest = digest
+        self._groups: dict[Sources, tuple[int, list[str]]] = {}
         self._room = _GROUPED_BYTES
 
     def piece(self, said: Said) -> Grouped | Derived:
-        key_ids, sources = sorted({row.key_id for row in said.sources}), logged_ids(said.sources)
-        alive = tuple(key for key_id in key_ids if (key := self._keys[key_id]))
-        if len(alive) < len(key_ids):
-            raise UnavailableError("Part of this memory was erased during the read. Try again.")
-        size = len(said.text.encode()) + (0 if alive in self._groups else _BYTES_A_KEY * len(alive))
+        made_from, sources = self._made_from(said.sources), logged_ids(said.sources)
+        size = len(said.text.encode())
+        if made_from not in self._groups:
+            size += sum(_BYTES_A_GROUP + len("".join(items)) for _, items in made_from)
         if size > self._room:
-            return Derived(sources=sources, sealed=seal_text(said.text, alive))
+            return Derived(sources=sources, sealed=seal_text(said.text, made_from))
         self._room -= size
-        number, texts = self._groups.setdefault(alive, (len(self._groups), []))
+        number, texts = self._groups.setdefault(made_from, (len(self._groups), []))
         texts.append(said.text)
         return Grouped(sources=sources, text=(number, len(texts) - 1))
 
     def texts(self) -> list[SealedText]:
-        return [seal_json(texts, keys) for keys, (_, texts) in self._groups.items()]
+        return [
+            seal_json(texts, made_from, f"{self._digest} {number}")
+            for made_from, (number, texts) in self._groups.items()
+        ]
+
+    def _made_from(self, rows: Sequence[Source]) -> Sources:
+        items: dict[str, dict[str, None]] = {}
+        for row in rows:
+            ids = ids_behind(row)
+            if joined := self._joined.get(row.subject_hash):
+                ids = [joined.homes_of(named)[0].id for named in ids]
+            items.setdefault(row.key_id, {}).update(dict.fromkeys(ids))
+        alive = tuple((key, tuple(ids)) for i, ids in items.items() if (key := self._keys[i]))
+        if len(alive) < len(items):
+            raise UnavailableError("Part of this memory was erased during the read. Try again.")
+        return alive
 
 
 class _Opener:
-    def __init__(self, texts: Sequence[SealedText], keys: Keys) -> None:
+    def __init__(self, served: ReadServed, keys: Keys) -> None:
         self._keys = keys
-        self._groups = [orjson.loads(open_text(each, keys) or "null") for each in texts]
+        self._groups = [
+            orjson.loads(open_text(each, keys, f"{served.digest} {number}") or "null")
+            for number, each in enumerate(served.texts)
+        ]
 
     def text(self, piece: Grouped | Derived) -> str | None:
         """None if one of its keys was destroyed."""
@@ -152,13 +171,13 @@ class _Opener:
 
 
 async def to_items(
-    lines: Sequence[Line], subject_hash: str, keyring: Keyring
+    lines: Sequence[Line], link_groups: Sequence[LinkGroup], keyring: Keyring, digest: str
 ) -> tuple[list[ServedItem], list[SealedText]]:
-    """With the receipt's `texts`. `subject_hash` is that of the subject read."""
+    """With the receipt's `texts`. The link groups are as for `with_homes`."""
     parts = [[p if isinstance(p, str) else _for_any_generation(p) for p in x.parts] for x in lines]
     said = [part for own in parts for part in own if isinstance(part, Said)]
     keys = await keyring.for_opening({row.key_id for part in said for row in part.sources})
-    sealer = _Sealer(keys)
+    sealer, subject_hash = _Sealer(keys, link_groups, digest), link_groups[0].view.subject_hash
     items = [_item(*each, subject_hash, sealer) for each in zip(lines, parts, strict=True)]
     return items, sealer.texts()
 
@@ -177,7 +196,7 @@ async def resolve_items(
     derived = [piece for item in items for piece in item.pieces if isinstance(piece, Derived)]
     sealed = [*parts[-1].texts, *(piece.sealed for piece in derived)]
     keys = await keyring.for_opening({key for each in sealed for key in each.keys})
-    opener = _Opener(parts[-1].texts, keys)
+    opener = _Opener(parts[-1], keys)
     return [_line(item, rows_for(item, rows), opener) for item in items]
 
 

@@ -178,6 +178,15 @@ class UndoFinished(ControlEvent):
 Reason = Literal["request", "retention"]
 
 
+class PinnedTurn(BaseModel):
+    """What was read from a turn that stays, beside one that goes. See fold/pinned_turns.py."""
+
+    mark: str
+    key_id: str
+    data: str
+    """Sealed as the turn itself is."""
+
+
 class ErasureRequested(ControlEvent):
     """From here on, every process hides what it names. A legal hold before it makes it void."""
 
@@ -202,6 +211,9 @@ class ErasureRequested(ControlEvent):
     """By generation, how far along the subject's chain the erasure was worked out."""
     despite: list[str] = Field(default_factory=list)
     """Holds that do not void it: it is from a ledger, and was carried out before or after them."""
+    pins: list[PinnedTurn] = Field(default_factory=list)
+    ciphertext_remains: bool | None = None
+    """Some of what it takes is under a key of release 0.1, which stays. That release left None."""
 
 
 class ErasureKeysDestroyed(ControlEvent):

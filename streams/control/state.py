@@ -21,12 +21,14 @@ from afterlog.streams.control.events import (
     HoldPlaced,
     HoldReleased,
     OptOutSet,
+    PinnedTurn,
     RetentionPaused,
     RetentionResumed,
     RetentionSet,
     TeachingApplied,
     TeachingSwitched,
 )
+from afterlog.streams.crypto.data_keys import dialogue_item, label_of
 from afterlog.streams.events.governance import Erased, mark_of
 
 
@@ -189,6 +191,10 @@ class Erasures:
         self.key_ids: set[str] = set()
         self.marks: dict[str, set[str]] = {}
         """By subject hash, those whose turn is odd. One erased whole may use its old ids again."""
+        self.cuts: dict[str, list[set[int]]] = {}
+        """By key id, the labels that each erasure has cut from it."""
+        self.pins: dict[str, dict[tuple[str, str], PinnedTurn]] = {}
+        """By subject hash, and then by key id and mark."""
         self.holds: dict[str, HoldPlaced] = {}
         self.retention_days: dict[str, int] = {}
         self.awaits_ledger_from: datetime | None = None
@@ -294,6 +300,13 @@ class Erasures:
                 self.marks[erased.subject_hash] = kept
         elif erased.marks:
             self.marks.setdefault(erased.subject_hash, set()).update(erased.marks)
+        freed = {k for each in self.before_fresh_start(erased.subject_hash) for k in each.key_ids}
+        if not (event.mark_keys and freed.issuperset(event.mark_keys)):
+            for key_id, labels in erased.labels_by_key().items():
+                steps = self.cuts.setdefault(key_id, [])
+                steps.append(labels | {label_of(dialogue_item(len(steps)))})
+        for pin in event.pins:
+            self.pins.setdefault(erased.subject_hash, {}).setdefault((pin.key_id, pin.mark), pin)
         for listener in self.listeners:
             listener(erased)
 

@@ -37,6 +37,15 @@ def decrypt(key: bytes, sealed: bytes, bound_to: bytes) -> bytes:
         raise CorruptDataError("sealed data does not match its key") from None
 
 
+def mask(key: bytes, data: bytes) -> bytes:
+    """A stream cipher, which undoes itself and adds no bytes.
+
+    It is for a key that is used once, within a record that is itself authenticated.
+    """
+    stream = hashlib.shake_256(key).digest(len(data))
+    return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
+
+
 class StoreSecret:
     """It names subjects in the log, and marks records as ours.
 

@@ -16,9 +16,14 @@ from afterlog.errors import NewerFormatError
 class SealedText(BaseModel):
     keys: list[str]
     data: str
+    """Empty if one of its items had been forgotten before it was sealed."""
+    items: list[list[str]] | None = None
+    """For each key, the items that the text was made from. Forgetting any of them destroys it."""
 
 
 Payload = dict[str, Any]
+Part = tuple[list[str | int], list[str]]
+"""Where a value is in an event's payload, and the items that it is destroyed with."""
 
 UPCASTS: dict[tuple[str, int], Callable[[Payload], Payload]] = {}
 """For a type and version, the step that gives the next version's payload."""
@@ -46,7 +51,7 @@ class Versioned(BaseModel):
 V = TypeVar("V", bound=Versioned)
 
 
-def decode(family: type[V], name: str, version: int, data: bytes) -> V:
+def decode(family: type[V], name: str, version: int, data: bytes | Payload) -> V:
     """Reads an event of any version that this release knows, as its current version."""
     model = _TYPES.get(name)
     if model is None or not issubclass(model, family) or version > model.version:
@@ -54,10 +59,15 @@ def decode(family: type[V], name: str, version: int, data: bytes) -> V:
             f"The log holds an event ({name}, version {version}) from a later release of "
             "Afterlog. Upgrade this process; nothing has been skipped."
         )
-    payload = orjson.loads(data)
+    payload = orjson.loads(data) if isinstance(data, bytes) else data
     for step in range(version, model.version):
         payload = UPCASTS[name, step](payload)
     return model.model_validate(payload)
+
+
+def blank_of(name: str) -> Payload | None:
+    model = _TYPES.get(name)
+    return model.blank if model and issubclass(model, Event) else None
 
 
 def import_all(package: str, path: Iterable[str]) -> None:
@@ -83,8 +93,15 @@ class Event(Versioned):
         return []
 
     def sealed_texts(self) -> list[SealedText]:
-        """What the fold must open to read the event. If any is erased, so is the event."""
+        """What the fold must open to read the event."""
         return []
+
+    def sealed_apart(self) -> list[Part]:
+        """What `forget` must be able to destroy by itself. An empty path is the whole event."""
+        return []
+
+    blank: ClassVar[Payload | None] = None
+    """What stands in for a part that was destroyed, so that the others keep their places."""
 
 
 class Note(Event):
@@ -95,3 +112,6 @@ class Note(Event):
 
     def unique_ids(self) -> list[str]:
         return [self.id]
+
+    def sealed_apart(self) -> list[Part]:
+        return [([], [self.id])]

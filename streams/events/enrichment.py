@@ -50,12 +50,14 @@ class Enriched(Event):
     sources: list[str]
     findings: SealedText
     """Under the keys of all its sources, so that an answer that outran an erasure is unreadable."""
+    verbatim: list[SealedText] = Field(default_factory=list)
+    """More `Findings`, of one fact each. Forgetting the other sources does not destroy these."""
 
     def unique_ids(self) -> list[str]:
         return [self.id]
 
     def sealed_texts(self) -> list[SealedText]:
-        return [self.findings]
+        return [self.findings, *self.verbatim]
 
 
 class EnrichmentClaimed(Note):

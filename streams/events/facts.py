@@ -1,14 +1,14 @@
 """What the application says is so, its feedback, and bulk corrections."""
 
 from datetime import datetime
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
 from afterlog.api.corrections import Selection
 from afterlog.api.facts import Speaker
 from afterlog.api.ids import RESERVED_PREFIX
-from afterlog.streams.events.base import Event, Note
+from afterlog.streams.events.base import Event, Note, Part, Payload
 
 Verdict = Literal["retraction", "confirmation", "doubt"]
 
@@ -42,6 +42,9 @@ class FactAsserted(Event):
 
     def unique_ids(self) -> list[str]:
         return [self.id]
+
+    def sealed_apart(self) -> list[Part]:
+        return [([], [self.id])]
 
 
 class Covered(BaseModel):
@@ -78,6 +81,13 @@ class FactJudged(Event):
     def unique_ids(self) -> list[str]:
         return [f"{self.id}:{self.part}"]
 
+    def sealed_apart(self) -> list[Part]:
+        return [(["covers", n], [self.id, each.evidence]) for n, each in enumerate(self.covers)]
+
+    blank: ClassVar[Payload] = dict.fromkeys(
+        ["evidence", "about", "attribute", "value", "kind"], ""
+    )
+
 
 class EventRecorded(Event):
     """A business event, such as a refund approved."""
@@ -93,6 +103,9 @@ class EventRecorded(Event):
 
     def unique_ids(self) -> list[str]:
         return [self.id]
+
+    def sealed_apart(self) -> list[Part]:
+        return [([], [self.id])]
 
 
 NOTE_PREFIX = f"{RESERVED_PREFIX}n"

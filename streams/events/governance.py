@@ -22,6 +22,19 @@ class Erased(Versioned):
     marks: list[str]
     session_hashes: list[str]
     """The sessions that it empties, or takes something from."""
+    cuts: list[str] | None = None
+    """The items' keys that it destroys, each as a data key's id, a space and a label in hex."""
+
+    @property
+    def destroys(self) -> bool:
+        """Whether it leaves records that the fold can no longer read as it did."""
+        return self.extent != "items" or bool(self.cuts)
+
+    def labels_by_key(self) -> dict[str, set[int]]:
+        labels: dict[str, set[int]] = {}
+        for key_id, label in map(str.split, self.cuts or ()):
+            labels.setdefault(key_id, set()).add(int(label, 16))
+        return labels
 
 
 def mark_of(subject_hash: str, item_id: str) -> str:

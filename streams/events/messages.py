@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from afterlog.api.chat_formats import RENDERING
-from afterlog.streams.events.base import UPCASTS, Event, Note, Payload
+from afterlog.streams.events.base import UPCASTS, Event, Note, Part, Payload
 
 
 class LoggedMessage(BaseModel):
@@ -28,6 +28,11 @@ class MessagesAdded(Event):
 
     def unique_ids(self) -> list[str]:
         return [message.id for message in self.messages]
+
+    def sealed_apart(self) -> list[Part]:
+        return [(["messages", n], [message.id]) for n, message in enumerate(self.messages)]
+
+    blank: ClassVar[Payload] = {"id": "", "at": "1970-01-01T00:00:00Z", "message": {}}
 
 
 def _with_first_rendering(payload: Payload) -> Payload:
@@ -104,6 +109,8 @@ class ReadClaim(BaseModel):
     """The fields of an `extraction.model.Claim`."""
     sources: list[str] = Field(default_factory=list)
     """The earlier turns that it took a value from. It is erased with any of them."""
+    fact: str | None = None
+    """The id of its statement, if that has a value which the turn itself does not give."""
 
 
 class TurnRead(BaseModel):
@@ -138,6 +145,15 @@ class TurnsRead(Event):
 
     def unique_ids(self) -> list[str]:
         return [self.id]
+
+    def sealed_apart(self) -> list[Part]:
+        return [
+            (["turns", t, "claims", c], [turn.id, *claim.sources, *filter(None, [claim.fact])])
+            for t, turn in enumerate(self.turns)
+            for c, claim in enumerate(turn.claims)
+        ]
+
+    blank: ClassVar[Payload] = {"claim": {}}
 
 
 class ReadThrough(Note):

@@ -1,7 +1,7 @@
 """The logged record of what one read handed to an agent. These shapes are the stored format.
 
 A receipt holds no customer's text under its own key. It points into logged events, or carries
-text sealed under the keys of the sessions that it came from, so erasing a session reaches it.
+text sealed under the keys of the items that it came from, so every erasure reaches it.
 """
 
 import re
@@ -93,7 +93,12 @@ class ReadServed(Event):
     read_session: str
     """The read's own session. The event itself is sealed under the subject's key."""
     request: SealedText
-    """The session, the query and the other arguments, as JSON, under the read's session's key."""
+    """The session and the digest's salt, as JSON, under the read's session's key.
+
+    Without `asked`, it has the query and the other arguments too.
+    """
+    asked: SealedText | None = None
+    """The query and the other arguments, as the items `QUERIES` and `digest` of the same key."""
     generation: int
     now: datetime
     known_at: datetime | None = None
@@ -120,6 +125,9 @@ class ReadServed(Event):
 
 
 UPCASTS[ReadServed.type, 1] = dict  # It differs only in having no `Grouped` pieces.
+
+QUERIES = "al_q"
+"""The item that all the queries under one key are destroyed with."""
 
 _RECEIPT = re.compile("al_r_([0-9a-f]{32})_([0-9a-f]{24})")
 

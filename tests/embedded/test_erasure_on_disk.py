@@ -1,8 +1,10 @@
 import logging
 import shutil
 import sqlite3
+import tarfile
 import tempfile
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import AsyncMock, Mock
 
@@ -12,6 +14,8 @@ import pytest
 from afterlog import Memory
 from afterlog.errors import ConflictError
 from afterlog.services.governance.erasure.shared_copies import orphans
+from afterlog.streams import keyring
+from tests.erasure.cracking import recoverable, runtime_of
 from tests.markers import ERASURES, MARKER, files_holding, spread, tables_holding
 
 
@@ -40,8 +44,12 @@ def test_erased_text_is_nowhere_and_nothing_brings_it_back(tmp_path, monkeypatch
         ERASURES[extent](memory, "mei")
         memory.sync()
 
-        destroyed = [before[key] for key, wrapped in wrapped_keys(store).items() if not wrapped]
-        assert bool(destroyed) == (extent != "messages")
+        destroyed = [
+            before[key]
+            for key, wrapped in wrapped_keys(store).items()
+            if not wrapped and key in before
+        ]
+        assert destroyed
         assert files_holding([MARKER.encode(), *destroyed], tmp_path) == tables(store) == []
         memory.rebuild()
         assert files_holding([MARKER.encode()], tmp_path) == tables(store) == []
@@ -126,3 +134,48 @@ async def test_a_purge_of_many_subjects_keeps_within_what_a_server_takes_for_a_p
     sent = [call.kwargs["asked"] for call in select.call_args_list]
     assert [subject for some in sent for subject in some] == subjects
     assert max(len(str(some)) for some in sent) < 128 * 1024
+
+
+def test_a_key_with_more_cuts_than_a_record_takes_is_rotated_and_erased(tmp_path, monkeypatch):
+    monkeypatch.setattr(keyring, "_CUTS_A_PIECE", 2)
+    with Memory(tmp_path, embedder="none", reader="none") as memory:
+        runtime, run = runtime_of(memory), memory._connection.run
+
+        def living():
+            whose = runtime.journal.secret.subject_hash("default", "user:mei")
+            return [k for k in run(runtime.stores.keys.of_subject(whose)) if k.wrapped]
+
+        memory.add(
+            [{"role": "user", "content": f"qzword{n}x", "id": f"m{n}"} for n in range(4)],
+            user="mei",
+            session="s",
+        )
+        earlier = []
+        for n in range(3):
+            earlier += living()
+            memory.forget(f"m{n}", user="mei", wait=True)
+        assert len(living()) > 2
+        assert files_holding([key.wrapped for key in earlier], tmp_path) == []
+        memory.privacy.rotate_master_key()
+        run(runtime.stores.keys.put(earlier))  # As a process that was paused might.
+        assert [n for n in range(4) if f"qzword{n}x" in recoverable(memory)] == [3]
+    shutil.rmtree(tmp_path / "projections")
+    with Memory(tmp_path, embedder="none", reader="none") as memory:
+        runtime, run = runtime_of(memory), memory._connection.run
+        assert [m.id for m in memory.history(user="mei", record=False)] == ["m3"]
+        assert memory.erase_session("s", user="mei", wait=True).keys == 1
+        assert living() == []
+
+
+def test_a_certificate_says_when_a_message_of_the_first_format_stays_in_the_log(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "released" / "stored_by_0_1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="tar")
+    with Memory(tmp_path, embedder="none", reader="none") as memory:
+        old = memory.history(user="mei", record=False)[0].id
+        (new,) = memory.add("I live in Qzdingo", user="mei", session="s9").ids
+        done = [memory.forget(each, user="mei", wait=True) for each in (new, old)]
+        assert [each.certificate["ciphertext_remains"] for each in done] == [False, True]
+        left = recoverable(memory)
+        assert "i live in porto" in left and "qzdingo" not in left
+        memory.rebuild()
+        assert "Porto" not in str([memory.history(user="mei"), memory.facts(user="mei")])

@@ -27,7 +27,7 @@ def test_a_support_contexts_receipt_is_small_and_stops_an_earlier_release(memory
     real, records = journal.seal, []
     monkeypatch.setattr(journal, "seal", lambda *given: records.append(real(*given)) or records[-1])
     context = context_for(memory, "small")
-    key, value = max(records[2:], key=lambda record: record.value[0])
+    key, value = max(records[2:], key=lambda record: len(record.value))
     assert len(context.items) >= 6 and len(key + value) < 1000
 
     memory.sync()  # The fold shares the module that is about to be made older.

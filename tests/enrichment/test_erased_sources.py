@@ -3,6 +3,7 @@
 import gc
 
 from afterlog.services.views.loading import Views
+from tests.erasure.cracking import recoverable
 
 LLM = {"poll_seconds": 3600}
 
@@ -34,9 +35,12 @@ def test_forgetting_a_message_takes_all_but_what_stands_word_for_word_in_another
     memory.enrich(user=user)
     assert derived(memory, user) == {"bakery", "baker_and_twin", "They run a bakery."}
     receipt = memory.search("bakery", user=user, kinds=["summary"]).receipt
+    assert "baker_and_twin" in recoverable(memory)
 
-    memory.forget(ids[1], user=user)
+    memory.forget(ids[1], user=user, wait=True)
 
+    left = recoverable(memory)
+    assert "twin" not in left and "they run a bakery" not in left
     assert derived(memory, user) == {"bakery"}
     assert SUMMARY["summary"] not in memory.replay(receipt).text
     memory.rebuild()

@@ -34,8 +34,9 @@ from afterlog.services.retrieval import history
 from afterlog.services.views import receipt_index
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.crypto.ciphers import StoreSecret
+from afterlog.streams.crypto.data_keys import DataKey
 from afterlog.streams.crypto.master_key import MasterKey
-from afterlog.streams.crypto.sealing import DataKey, Header, read_envelope, seal
+from afterlog.streams.crypto.sealing import Header, read_envelope, seal
 from afterlog.streams.events.messages import LoggedMessage
 from afterlog.streams.events.receipts import parse_receipt
 from afterlog.streams.log.port import Record, Stored, StoredKey

@@ -34,7 +34,7 @@ async def check_keys_are_destroyed(model, runtime):
     ]
     keys = await keyring.for_opening({each.header.key_id for each in envelopes} - {""})
     events = [each.open(keys) for each in envelopes if each.header.type == "messages"]
-    model.check_stored(str(events), "the log, under a living key", unless_forgotten=True)
+    model.check_stored(str(events), "the log, under a living key", unless_repeated=True)
 
 
 async def check_a_rebuild(model, contents, runtime, workload):
@@ -42,7 +42,7 @@ async def check_a_rebuild(model, contents, runtime, workload):
     ends = await workload.insist(runtime.ends)
     await workload.sync()
     await workload.insist(runtime.control.refresh)
-    rows = partial(_comparable_rows, contents, ends, runtime.control.erasures.key_ids)
+    rows = partial(_comparable_rows, contents, ends, runtime.control.erasures)
     live = rows(runtime.live.number)
     differing = live ^ rows((await workload.insist(workload.rebuild)).generation)
     require(not differing, f"a rebuild differs from the live state in {sorted(differing)[:2]}")
@@ -50,7 +50,7 @@ async def check_a_rebuild(model, contents, runtime, workload):
         await workload.insist(partial(workload.history, subject))
 
 
-def _comparable_rows(contents, ends, erased_keys, generation):
+def _comparable_rows(contents, ends, erasures, generation):
     """Every copy of each row from before the ends of the partitions."""
     suffix = f"_g{generation}"
     tables = {
@@ -58,31 +58,32 @@ def _comparable_rows(contents, ends, erased_keys, generation):
         for name, rows in contents().items()
         if name.endswith(suffix)
     }
-    overlapping = _before_their_erasures(tables["records"])
+    erased_keys, overlapping = erasures.key_ids, _before_their_erasures(tables["records"], erasures)
+    # What the rules carried on, sealed, cannot be made again once a key is destroyed or cut.
+    for row in (rows := list(map(dict, tables["records"]))):
+        if row["subject_hash"] in erasures.requests:
+            row["dialogue"] = ""
     return {
-        (name, orjson.dumps(row | {"dialogue": ""} if _place(row) in overlapping else row))
-        for name, rows in tables.items()
+        (name, orjson.dumps(row))
+        for name, rows in (tables | {"records": rows}).items()
         for row in rows
         if name == "records" or row["key_id"] in erased_keys or _place(row) not in overlapping
     }
 
 
-def _before_their_erasures(records):
-    """The places of the records that an erasure of their session or subject follows.
+def _before_their_erasures(records, erasures):
+    """The places of the records that an erasure of their session or subject had not seen.
 
-    Most are erased, and what the rules carried on from them, sealed, cannot be made again. The rest
-    overlapped the erasing call and were kept: at first they were read beside the erased turns.
+    They overlapped the erasing call and were kept: at first they were read beside the erased turns.
     """
-    erasures = [
-        (r["seq"], Erased.model_validate_json(r["erasure"])) for r in records if r["erasure"]
-    ]
+    logged = [(r["seq"], Erased.model_validate_json(r["erasure"])) for r in records if r["erasure"]]
     return {
         _place(record)
+        for seq, erased in logged
+        for seen in [min(erasures.jobs[erased.id].request.seen.values(), default=seq)]
         for record in records
-        for seq, erased in erasures
-        if erased.subject_hash == record["subject_hash"] and record["seq"] < seq
-        if erased.extent == "subject"
-        or (erased.extent == "sessions" and record["session_hash"] in erased.session_hashes)
+        if erased.subject_hash == record["subject_hash"] and seen < record["seq"] < seq
+        if erased.extent == "subject" or record["session_hash"] in erased.session_hashes
     }
 
 

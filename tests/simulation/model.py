@@ -90,10 +90,10 @@ class Subject:
             is_lost = is_due and not self._may_be_erased(message, read)
             require(not is_lost, f"acknowledged ORD-{number} of {self} is missing")
 
-    def is_erased(self, message, read, unless_forgotten=False):
+    def is_erased(self, message, read, unless_repeated=False):
         return any(
             erasure.covers(message)
-            and not (unless_forgotten and erasure.id)
+            and not (unless_repeated and erasure.id and not self._is_first(message))
             and message.span.precedes(erasure.span)
             and erasure.span.precedes(read)
             for erasure in self.erasures
@@ -139,10 +139,10 @@ class Model:
         span.ended = next(self._ticks)
         return span
 
-    def check_stored(self, text, where, unless_forgotten=False):
-        """Once every purge is done. A message that was only forgotten stays in the log."""
+    def check_stored(self, text, where, unless_repeated=False):
+        """Once every purge is done. Other words under a forgotten id may stay in the log."""
         numbers, now = numbers_in(text), self.begin()
         for subject in self.subjects:
             for number in numbers & subject.messages.keys():
-                is_erased = subject.is_erased(subject.messages[number], now, unless_forgotten)
+                is_erased = subject.is_erased(subject.messages[number], now, unless_repeated)
                 require(not is_erased, f"erased ORD-{number} is still in {where}")

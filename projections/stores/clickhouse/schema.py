@@ -129,6 +129,11 @@ GENERATION: list[list[str]] = [
         "ALTER TABLE into_episodes_{g} ADD COLUMN IF NOT EXISTS reading String",
         f"ALTER TABLE filter_episodes_{{g}} MODIFY QUERY {_unerased('episodes', 'episodes_{g}')}",
     ],
+    [
+        "ALTER TABLE receipts_{g} ADD COLUMN IF NOT EXISTS asked String",
+        "ALTER TABLE into_receipts_{g} ADD COLUMN IF NOT EXISTS asked String",
+        f"ALTER TABLE filter_receipts_{{g}} MODIFY QUERY {_unerased('receipts', 'receipts_{g}')}",
+    ],
 ]
 GENERATION_TABLES = [
     "records_{g}",

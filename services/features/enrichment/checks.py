@@ -16,8 +16,9 @@ from afterlog.projections.rulebook.reading import WANTS
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.services.features.enrichment import prompts
 from afterlog.services.features.enrichment.prompts import PROMPT_VERSION, Work
-from afterlog.streams.crypto.sealing import seal_text
+from afterlog.streams.crypto.sealing import Keys, seal_text
 from afterlog.streams.events import Actor
+from afterlog.streams.events.base import SealedText
 from afterlog.streams.events.enrichment import Enriched, Finding, Findings
 from afterlog.streams.keyring import Keyring
 
@@ -184,9 +185,10 @@ async def outputs_of(
     last, events = work.sources[-1], []
     for findings, sources in parts:
         keys = await keyring.for_opening(sorted({source.key_id for source in sources}))
-        alive = [key for key in keys.values() if key]
-        if len(alive) < len(keys):
+        if not all(keys.values()):
             continue
+        verbatim = [fact for fact in findings.facts if fact.verbatim and work.session]
+        rest = [fact for fact in findings.facts if fact not in verbatim]
         version = work.task, str(PROMPT_VERSION), instructions, work.round
         ids = [source.id for source in sources]
         event = Enriched(
@@ -201,10 +203,20 @@ async def outputs_of(
             prompt_version=PROMPT_VERSION,
             instructions=instructions,
             sources=[i for source in sources for i in _rests_on(source)],
-            findings=seal_text(findings.model_dump_json(), alive),
+            findings=_sealed(findings.model_copy(update={"facts": rest}), sources, keys),
+            verbatim=[_sealed(Findings(facts=[f]), [by_id[f.source]], keys) for f in verbatim],
         )
         events.append(event)
     return events
+
+
+def _sealed(findings: Findings, sources: Sequence[Episode | Statement], keys: Keys) -> SealedText:
+    items = [
+        (key, [item for each in sources if each.key_id == key.id for item in _rests_on(each)])
+        for key in keys.values()
+        if key
+    ]
+    return seal_text(findings.model_dump_json(), [each for each in items if each[1]])
 
 
 def _rests_on(source: Episode | Statement) -> list[str]:

@@ -164,7 +164,7 @@ def _wanted(subject_hash: str, history: History, wanted: FactFilter) -> list[_Fo
     for fact in history.facts:
         if wanted.wants(fact, moment):
             first, kind = fact.first_recorded, fact.statements[0].kind
-            tiebreak = derived_id(f"{first.n:06d}", history.members[0], first.id, first.rule, kind)
+            tiebreak = derived_id(f"{first.n:010d}", history.members[0], first.id, first.rule, kind)
             place = _Place(subject_hash, first.recorded_us, tiebreak)
             found.append(_Found(place, history, fact, moment))
     return found

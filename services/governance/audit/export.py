@@ -79,7 +79,7 @@ class Exporter:
         used = {e.header.key_id for e, show in zip(envelopes, shown, strict=True) if show}
         proof = {
             "head": self._signed(caller.tenant, view.subject_hash, view.head, copy),
-            "keys": {i: _base64(key.material) for i, key in keys.items() if key and i in used},
+            "keys": {i: _base64(key.encode()) for i, key in keys.items() if key and i in used},
             "records": list(map(_record, envelopes, shown)),
         }
         return {"type": BUNDLE_TYPE, "format": BUNDLE_FORMAT, **copy, "proof": proof}
@@ -130,14 +130,15 @@ class Exporter:
         }
 
     def _may_show(self, envelope: Envelope, event: Event, caller: Caller) -> bool:
-        """Forgotten text is still under a living key, so whatever might hold it is withheld."""
+        """Forgotten text may still be under a key of release 0.1, so it is withheld."""
         erasures, subject_hash = self._journal.erasures, envelope.subject_hash
         if caller.view_of(event.actor) != event.actor:
             return False
         if isinstance(event, ReadServed) and event.included:
             return False  # It names another subject's messages.
         if isinstance(event, MessagesAdded):
-            return not any(erasures.is_forgotten(subject_hash, i) for i in event.unique_ids())
+            ids = event.unique_ids()
+            return all(i and not erasures.is_forgotten(subject_hash, i) for i in ids)
         later = erasures.requests.get(subject_hash, ())
         return all(to_micros(request.at) < envelope.header.recorded_us for request in later)
 

@@ -11,7 +11,8 @@ from afterlog.api.audit import Problem, Verdict
 from afterlog.errors import CorruptDataError, InvalidInputError, NewerFormatError
 from afterlog.projections.fold.subject_state import extend_chain, record_digest
 from afterlog.streams.crypto.ciphers import is_signed, unsigned
-from afterlog.streams.crypto.sealing import DataKey, parse_envelope
+from afterlog.streams.crypto.data_keys import DataKey
+from afterlog.streams.crypto.sealing import parse_envelope
 from afterlog.streams.events.messages import MessagesAdded
 from afterlog.streams.log.port import Stored
 
@@ -83,7 +84,7 @@ def _check_bundle(bundle: dict[str, Any]) -> Iterator[str]:
 def _check_messages(bundle: dict[str, Any], record_key: bytes) -> Iterator[str]:
     """The store signed the copy, but only the records show that it is what was logged."""
     proof = bundle["proof"]
-    keys = {i: DataKey(i, base64.b64decode(material)) for i, material in proof["keys"].items()}
+    keys = {i: DataKey.decode(i, base64.b64decode(data)) for i, data in proof["keys"].items()}
     logged: dict[str, Any] = {}
     for record in proof["records"]:
         if "record" in record:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import orjson
 from pydantic import BaseModel, Field
 
 from afterlog.api.audit import ListReceipts, ReceiptList, ReceiptSummary
@@ -19,7 +20,7 @@ from afterlog.services.views.joined_view import Member
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.receipt_index import page, parts_of, whole
 from afterlog.services.views.receipts import REDACTED
-from afterlog.streams.crypto.sealing import Envelope, open_text
+from afterlog.streams.crypto.sealing import Envelope, Keys, open_text
 from afterlog.streams.events import Actor
 from afterlog.streams.events.receipts import ReadServed, receipt_for
 from afterlog.streams.journal import Journal
@@ -113,19 +114,26 @@ class Request(BaseModel):
 
 
 async def open_request(journal: Journal, envelope: Envelope, served: ReadServed) -> Request:
-    text = open_text(served.request, await journal.keyring.for_opening(served.request.keys))
-    if text is None:
-        return Request(session=REDACTED, query=REDACTED, redacted=True)
-    request = Request.model_validate_json(text)
-    if not _may_quote_what_was_erased(journal, envelope, served):
+    keys = await journal.keyring.for_opening(served.request.keys)
+    request = request_of(served, keys)
+    if request.redacted or not _may_quote_what_was_erased(journal, envelope, served):
         return request
     query = request.query and REDACTED
     return Request(session=request.session, query=query, salt=request.salt, redacted=True)
 
 
-def query_id(envelope: Envelope) -> str:
+def request_of(served: ReadServed, keys: Keys) -> Request:
+    """As far as the keys still give it."""
+    text = open_text(served.request, keys, f"{served.digest} request" if served.asked else None)
+    if text is None:
+        return Request(session=REDACTED, query=REDACTED, redacted=True)
+    asked = open_text(served.asked, keys, served.digest) if served.asked else "{}"
+    return Request(**orjson.loads(text) | orjson.loads(asked or "{}"), redacted=asked is None)
+
+
+def query_id(record_id: str) -> str:
     """By which a read's query is forgotten, while its receipt stays."""
-    return f"{RESERVED_PREFIX}query {envelope.header.id}"
+    return f"{RESERVED_PREFIX}query {record_id}"
 
 
 def _may_quote_what_was_erased(journal: Journal, envelope: Envelope, served: ReadServed) -> bool:
@@ -134,7 +142,7 @@ def _may_quote_what_was_erased(journal: Journal, envelope: Envelope, served: Rea
     The message may also be in a linked visitor's half of the same session.
     """
     own, session = envelope.subject_hash, served.read_session
-    return journal.erasures.is_forgotten(own, query_id(envelope)) or any(
+    return journal.erasures.is_forgotten(own, query_id(envelope.header.id)) or any(
         (whose == own and is_implicit_session(session))
         or journal.secret.session_hash(whose, session) in request.erased.session_hashes
         for whose in (own, *(head.subject_hash for head in served.included))

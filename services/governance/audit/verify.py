@@ -130,7 +130,7 @@ class Refold:
         """It may have been read beside turns whose keys are gone, which cannot be done again."""
         erasures = self._runtime.control.erasures
         requests = erasures.requests.get(row.subject_hash, ())
-        for job in (erasures.jobs[r.erased.id] for r in requests if r.erased.extent != "items"):
+        for job in (erasures.jobs[r.erased.id] for r in requests if r.erased.destroys):
             seen, until = job.seen_in(self._live.number), job.keys_destroyed_at
             is_early = until is None or row.recorded_us <= to_micros(until)
             if seen is not None and row.seq > seen and is_early:

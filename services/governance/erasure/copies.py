@@ -9,6 +9,7 @@ import base64
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import orjson
@@ -16,20 +17,22 @@ import ormsgpack
 
 from afterlog.api.chat_formats import ROLES, arguments_of
 from afterlog.api.documents import KEPT_APART, ListDocuments
-from afterlog.api.ids import derived_id
+from afterlog.api.ids import derived_id, is_implicit_session
 from afterlog.api.recall import BuildContext, Search
 from afterlog.projections.erased_rows import Row
 from afterlog.projections.facts import value_key
-from afterlog.projections.rows import Episode, NoteRow
+from afterlog.projections.rows import Episode, NoteRow, ReceiptRow
 from afterlog.projections.stores.clickhouse.queries.erasure import reads_of
 from afterlog.services.core.progress import tail_of
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.governance.audit.receipts import open_request, query_id
+from afterlog.services.governance.audit.receipts import query_id, request_of
 from afterlog.services.masking.reasoning import has_reasoning, without_reasoning
 from afterlog.services.views.documents import PREFIX, CurrentDocuments, Version, in_parts
 from afterlog.services.views.receipts import REDACTED
 from afterlog.services.views.view import View
-from afterlog.streams.events.receipts import ReadServed
+from afterlog.streams.crypto.sealing import open_text
+from afterlog.streams.events.base import SealedText
+from afterlog.streams.events.receipts import QUERIES, ReadServed
 from afterlog.streams.events.sessions import DocumentPut
 from afterlog.streams.log.port import Position
 
@@ -49,7 +52,7 @@ _TELLING_BYTES = 12
 
 _PACKED, _EXTENSION = "\0msgpack", "\0extension"
 _WITH_QUERIES = (BuildContext.name, Search.name, ListDocuments.name)
-_READS_AT_ONCE = 16
+_READS_AT_ONCE = 64
 
 
 @dataclass(slots=True)
@@ -264,28 +267,37 @@ def quotes_of(view: View, takes: Callable[[Row], bool], holds: Holds) -> Holds:
     return quotes
 
 
-async def quoting_queries(
-    runtime: Runtime, subject_hash: str, quotes: Holds, besides: Collection[str]
-) -> set[str]:
-    """The ids by which they are forgotten. Reads in the sessions `besides` lose theirs anyway."""
-    journal, partition = runtime.journal, runtime.journal.partition_of(subject_hash)
+async def reads_with_queries(runtime: Runtime, subject_hash: str) -> list[ReceiptRow]:
     tail = await tail_of(runtime, subject_hash)
     rows = [row for entry in (tail.entries if tail else ()) for row in entry.receipts]
     rows += await reads_of(runtime.live.tables, subject_hash, _WITH_QUERIES)
-    offsets = sorted(
-        {r.offset for r in rows if r.call in _WITH_QUERIES and r.session not in besides}
-    )
+    return list({row.id: row for row in rows if row.call in _WITH_QUERIES}.values())
 
-    async def quoting(offset: int) -> str | None:
-        envelope, served = await journal.read(Position(partition, offset))
-        if not isinstance(served, ReadServed):
-            return None
-        request = await open_request(journal, envelope, served)
-        asked = [request.query or "", *_strings(request.arguments)]
-        return query_id(envelope) if not request.redacted and any(map(quotes, asked)) else None
 
-    found: set[str] = set()
-    for start in range(0, len(offsets), _READS_AT_ONCE):
-        some = offsets[start : start + _READS_AT_ONCE]
-        found.update(filter(None, await asyncio.gather(*map(quoting, some))))
+async def quoting_queries(
+    runtime: Runtime, reads: Sequence[ReceiptRow], quotes: Holds, besides: Collection[str]
+) -> set[str]:
+    """The ids by which they are forgotten. Those in no session, or in `besides`, go anyway."""
+    journal = runtime.journal
+    rows = [r for r in reads if not (r.session in besides or is_implicit_session(r.session))]
+    keys = await journal.keyring.for_opening({row.key_id for row in rows})
+
+    async def asked_by(row: ReceiptRow) -> list[str]:
+        if row.asked:
+            sealed = SealedText(keys=[row.key_id], data=row.asked, items=[[QUERIES, row.digest]])
+            asked = orjson.loads(open_text(sealed, keys, row.digest) or "{}")
+            return list(_strings([asked.get("query"), asked.get("arguments")]))
+        # Release 0.1 left the query in the log alone.
+        _, served = await journal.read(Position(journal.partition_of(row.subject_hash), row.offset))
+        request = request_of(served, keys) if isinstance(served, ReadServed) else None
+        if not request or request.redacted:
+            return []
+        return list(_strings([request.query, request.arguments]))
+
+    found, quotes = set[str](), cache(quotes)
+    for start in range(0, len(rows), _READS_AT_ONCE):
+        some = rows[start : start + _READS_AT_ONCE]
+        for row, texts in zip(some, await asyncio.gather(*map(asked_by, some)), strict=True):
+            if any(map(quotes, texts)):
+                found.add(query_id(row.id))
     return found

@@ -8,6 +8,7 @@
 from collections.abc import Sequence
 
 from afterlog.api.erasure import Erasure
+from afterlog.api.validation import split
 from afterlog.errors import ConflictError
 from afterlog.projections.stores.clickhouse.purge import Purge
 from afterlog.services.core.dispatch import Caller
@@ -15,7 +16,8 @@ from afterlog.services.core.runtime import Runtime
 from afterlog.streams.control.events import ErasureKeysDestroyed, ErasureRequested, HoldPlaced
 from afterlog.streams.control.state import ErasureJob
 
-_NAMES_PER_RECORD = 6000
+_NAMES_PER_RECORD = 3000
+_PIN_BYTES_PER_RECORD = 256 * 1024
 
 
 async def start(runtime: Runtime, parts: Sequence[ErasureRequested]) -> ErasureJob:
@@ -44,9 +46,9 @@ async def destroy_keys(runtime: Runtime, jobs: Sequence[ErasureJob]) -> None:
     for job in jobs:
         if job.request.erased.extent == "subject":
             await _free_ids(runtime, job)
-    await runtime.journal.append_erasures([part for job in jobs for part in job.parts])
-    keys = await runtime.stores.keys.get([key_id for job in jobs for key_id in job.key_ids])
-    await runtime.stores.keys.put([key._replace(wrapped=None) for key in keys.values()])
+    parts = [part for job in jobs for part in job.parts]
+    await runtime.journal.append_erasures(parts)
+    await runtime.journal.keyring.destroy(parts)
     now = runtime.clock.now()
     await runtime.control.append(*(ErasureKeysDestroyed(at=now, id=job.id) for job in jobs))
 
@@ -83,13 +85,17 @@ def describe(job: ErasureJob, caller: Caller) -> Erasure:
 
 def in_parts(request: ErasureRequested) -> list[ErasureRequested]:
     erased, size = request.erased, _NAMES_PER_RECORD
-    lists = {name: getattr(erased, name) for name in ("key_ids", "marks", "session_hashes")}
+    names = ["key_ids", "marks", "session_hashes", *["cuts"] * bool(erased.cuts)]
+    lists = {name: getattr(erased, name) for name in names}
+    pins = list(split(request.pins, lambda pin: len(pin.data), _PIN_BYTES_PER_RECORD, size))
     parts = []
-    for part, first in enumerate(range(0, max(1, *map(len, lists.values())), size)):
-        some = {name: values[first : first + size] for name, values in lists.items()}
+    for part in range(max(1, len(pins), *(-(-len(each) // size) for each in lists.values()))):
+        own = slice(part * size, (part + 1) * size)
+        some = {name: values[own] for name, values in lists.items()}
         update = {
             "erased": erased.model_copy(update={"part": part, **some}),
-            "mark_keys": request.mark_keys[first : first + size],
+            "mark_keys": request.mark_keys[own],
+            "pins": pins[part] if part < len(pins) else [],
         }
         parts.append(request.model_copy(update=update))
     return parts

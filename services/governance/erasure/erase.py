@@ -20,11 +20,12 @@ from afterlog.errors import ConflictError, NotFoundError, UnavailableError
 from afterlog.projections.erased_rows import Row
 from afterlog.projections.fold.lineage import is_read_by_rules
 from afterlog.projections.projector import Generation
-from afterlog.projections.rows import NoteRow
+from afterlog.projections.rows import NoteRow, ReceiptRow
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed, wait_for
 from afterlog.services.core.runtime import Runtime, rulebook_of
 from afterlog.services.governance.erasure import copies, destroy_keys, forget_value, scope
+from afterlog.services.governance.erasure.item_keys import item_keys
 from afterlog.services.governance.erasure.remaining_facts import doubts, keepsakes
 from afterlog.services.governance.erasure.scope import Reach
 from afterlog.services.views.api_results import is_staff_only
@@ -39,6 +40,7 @@ from afterlog.streams.events.facts import NOTE_PREFIX, FactAsserted
 from afterlog.streams.events.governance import Erased, FactCopied, FactShared, mark_of
 from afterlog.streams.events.links import LinkedFactsKept
 from afterlog.streams.events.sessions import DocumentPut
+from afterlog.streams.keyring import key_id_of
 
 
 async def covering_holds(
@@ -189,7 +191,7 @@ class Eraser:
         order = Order(request.tenant, view.subject or "", request.actor, write_id, request.reason)
         share = Reach("items", (), ids)
         await self._keep_facts_right(order, view, {job.subject_hash: share.takes})
-        own = await self._request(order, view, share, {})
+        own = await self._request(order, view, share, {}, [])
         await destroy_keys.start(
             runtime, destroy_keys.in_parts(own.model_copy(update={"despite": request.despite}))
         )
@@ -246,7 +248,11 @@ class Eraser:
             m.subject_hash: {str(n): m.view.head.seq for n in numbers} for m in link_group.members
         }
         planned, restated = _with_copies(planned, link_group.view, order)
-        queries = await self._quoting_queries(planned, link_group, order)
+        has_queries = order.reason == "request" and planned.extent != "subject"
+        reads = {
+            h: await copies.reads_with_queries(runtime, h) for h in link_group.hashes * has_queries
+        }
+        queries = await self._quoting_queries(planned, link_group.view, reads)
         shares = await self._shares(order.tenant, planned, link_group, seen, queries)
         for member, _ in shares:
             destroy_keys.refuse_if_held(await self.hold_on(order.tenant, member.subject_hash))
@@ -258,7 +264,13 @@ class Eraser:
             for copy in share.shared_copies(member.view):
                 await self._erase_copy(order, copy)
         *others, own = [
-            await self._request(order, member.view, share, seen[member.subject_hash])
+            await self._request(
+                order,
+                member.view,
+                share,
+                seen[member.subject_hash],
+                reads.get(member.subject_hash, []),
+            )
             for member, share in shares
         ]
         if planned.extent == "subject":
@@ -296,19 +308,18 @@ class Eraser:
         return shares
 
     async def _quoting_queries(
-        self, planned: Reach, link_group: LinkGroup, order: Order
+        self, planned: Reach, view: View, reads: dict[str, list[ReceiptRow]]
     ) -> dict[str, set[str]]:
         """By subject hash. Those of the sessions that lose something are redacted in any case."""
-        view = link_group.view
-        if order.reason != "request" or planned.extent == "subject":
+        if not any(reads.values()):
             return {}
         lost = forget_value.lost_facts(view, planned.takes)
         if not (lost or any(map(planned.takes, view.episodes))):
             return {}
         quotes = copies.quotes_of(view, planned.takes, forget_value.matcher(view, lost))
         return {
-            each: await copies.quoting_queries(self._runtime, each, quotes, planned.sessions)
-            for each in link_group.hashes
+            each: await copies.quoting_queries(self._runtime, rows, quotes, planned.sessions)
+            for each, rows in reads.items()
         }
 
     async def _restate(
@@ -424,14 +435,30 @@ class Eraser:
         return [note, *events]
 
     async def _request(
-        self, order: Order, view: View, share: Reach, seen: dict[str, int]
+        self, order: Order, view: View, share: Reach, seen: dict[str, int], reads: list[ReceiptRow]
     ) -> ErasureRequested:
-        earlier = self._runtime.control.erasures.requests.get(view.subject_hash)
+        """`reads` are the subject's receipts whose queries it may redact."""
+        runtime, subject_hash = self._runtime, view.subject_hash
+        earlier = runtime.control.erasures.requests.get(subject_hash)
         follows = earlier[-1].erased.id if earlier else ""
-        erased = await self._erased(_job_id(view.subject_hash, order), view.subject_hash, share)
+        sessions = {runtime.journal.secret.session_hash(subject_hash, s) for s in share.sessions}
+        whole = sessions if share.extent == "sessions" else set()
+        stored = [key for key in await runtime.stores.keys.of_subject(subject_hash) if key.wrapped]
+        left = [k for k in stored if share.extent != "subject" and k.session_hash not in whole]
+        others = await self._other_views(subject_hash) if share.ids else {}
+        cuts, pins, remains = await item_keys(runtime, share, [view, *others.values()], reads, left)
+        erased = Erased(
+            id=_job_id(subject_hash, order),
+            subject_hash=subject_hash,
+            extent=share.extent,
+            key_ids=sorted({*map(key_id_of, stored)} - {*map(key_id_of, left)}),
+            marks=sorted(mark_of(subject_hash, item_id) for item_id in share.ids),
+            session_hashes=sorted(sessions),
+            cuts=cuts or None,
+        )
         return ErasureRequested(
             follows=follows,
-            at=self._runtime.clock.now(),
+            at=runtime.clock.now(),
             actor=order.actor,
             tenant=order.tenant,
             reason=order.reason,
@@ -439,22 +466,8 @@ class Eraser:
             counts=_counts(view, view.without(share.takes)),
             mark_keys=scope.keys_behind(erased.marks, view),
             seen=seen,
-        )
-
-    async def _erased(self, job_id: str, subject_hash: str, planned: Reach) -> Erased:
-        secret = self._runtime.journal.secret
-        sessions = {secret.session_hash(subject_hash, session) for session in planned.sessions}
-        keys = await self._runtime.stores.keys.of_subject(subject_hash)
-        if planned.extent != "subject":
-            whole = sessions if planned.extent == "sessions" else set()
-            keys = [key for key in keys if key.session_hash in whole]
-        return Erased(
-            id=job_id,
-            subject_hash=subject_hash,
-            extent=planned.extent,
-            key_ids=[key.id for key in keys if key.wrapped],
-            marks=sorted(mark_of(subject_hash, item_id) for item_id in planned.ids),
-            session_hashes=sorted(sessions),
+            pins=pins,
+            ciphertext_remains=remains,
         )
 
     def _forgot(self, view: View, item_id: str) -> ErasureJob | None:

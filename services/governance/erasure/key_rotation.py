@@ -13,6 +13,7 @@ from afterlog.services.core.runtime import Runtime
 from afterlog.streams.control.events import MasterKeyRotated
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.crypto.master_key import FetchedKey, MasterKey
+from afterlog.streams.keyring import key_id_of
 
 
 async def rotate(runtime: Runtime, call: RotateMasterKey, caller: Caller) -> Rotated:
@@ -80,7 +81,7 @@ async def _rewrap(runtime: Runtime, master: MasterKey) -> int:
                     # A process that died while it minted a key, during an earlier rotation, has
                     # left it under a master key that is gone. It never came to seal anything.
                     await until_flushed(runtime)
-                    if await seals_a_record(runtime.live.tables, key.subject_hash, key.id):
+                    if await seals_a_record(runtime.live.tables, key.subject_hash, key_id_of(key)):
                         raise
         if old:
             await keys.put(old)

@@ -11,7 +11,7 @@ from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
 from afterlog.projections.stores.clickhouse.purge import Purge
 from afterlog.services.core.progress import until_flushed, wait_for
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.governance.erasure.destroy_keys import destroy_keys
+from afterlog.services.governance.erasure.destroy_keys import destroy_keys, with_linked
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.governance.erasure.shared_copies import orphans
 from afterlog.services.views.loading import Views
@@ -80,9 +80,7 @@ class Purging:
         runtime.progressed.notify()
 
     async def _check_keys(self, jobs: list[ErasureJob]) -> None:
-        keys = await self._runtime.stores.keys.get([i for job in jobs for i in job.key_ids])
-        if alive := [key._replace(wrapped=None) for key in keys.values() if key.wrapped]:
-            await self._runtime.stores.keys.put(alive)
+        if await self._runtime.journal.keyring.destroy([p for job in jobs for p in job.parts]):
             raise UnavailableError("Some erased keys were still in the key store.")
 
     async def _still_in_working_memory(self, jobs: list[ErasureJob]) -> list[str]:
@@ -114,6 +112,7 @@ class Purging:
             "completed_at": now,
             "erased": job.request.counts,
             "keys_destroyed": len(job.key_ids),
+            "ciphertext_remains": any(map(_leaves_ciphertext, with_linked(runtime, job))),
             "linked": job.request.linked,
             "checked": ["key store", "working memory", *tables],
         }
@@ -125,6 +124,11 @@ class Purging:
         return max(abs(self._runtime.clock.micros() - to_micros(job.request.at)), waited)
 
 
+def _leaves_ciphertext(job: ErasureJob) -> bool:
+    remains = job.request.ciphertext_remains
+    return bool(job.request.erased.marks) if remains is None else remains
+
+
 async def refilter(runtime: Runtime) -> None:
     """Puts ClickHouse's list of what is erased back, after that table was lost.
 
@@ -134,10 +138,11 @@ async def refilter(runtime: Runtime) -> None:
     erasures, clickhouse = runtime.control.erasures, runtime.stores.clickhouse
     if len(erasures.jobs) == len(erasures.unfinished):
         return
-    checkpoints = Checkpoints(clickhouse, "erasures", ["erased"])
-    filled = await checkpoints.read(0)
-    if not filled.offset:
+    marks = [Checkpoints(shard, "erasures", ["erased"]) for shard in clickhouse.shards]
+    filled = [await each.read(0) for each in marks]
+    if not all(each.offset for each in filled):
         await runtime.schema.ensure(runtime.live.number)
         await runtime.control.refresh()
         await Purge(clickhouse, runtime.schema).run(list(erasures.jobs.values()), erasures)
-        await checkpoints.advance(0, filled, 1)
+        for each, read in zip(marks, filled, strict=True):
+            await each.advance(0, read, 1)

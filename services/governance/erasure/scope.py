@@ -58,7 +58,7 @@ class Reach:
         return not self.ids.isdisjoint(ids_behind(row))
 
     def shared_copies(self, view: View) -> list[FactShared]:
-        gone = {row.id for row in _rows(view) if self.takes(row)}
+        gone = {row.id for row in rows_of(view) if self.takes(row)}
         notes = (note.event for note in view.notes if note.type == FactShared.type)
         trails = (note for note in notes if isinstance(note, FactShared))
         return [trail for trail in trails if not gone.isdisjoint([trail.id, *trail.evidence])]
@@ -85,7 +85,7 @@ class Overlap:
     def late_facts(self, view: View, rulebook: Rulebook) -> frozenset[str]:
         """What was read from them with the help of turns that are erased."""
         leaning = [s for each in self.sessions for s in self._leaning(each, view, rulebook)]
-        return _marks_for(_rows(view), with_verdicts(leaning, view.statements))
+        return _marks_for(rows_of(view), with_verdicts(leaning, view.statements))
 
     def _leaning(self, session_hash: str, view: View, rulebook: Rulebook) -> Iterator[Statement]:
         late = self.sessions[session_hash]
@@ -93,8 +93,8 @@ class Overlap:
         statements = [s for s in view.statements if s.seq in late and is_read_by_rules(s)]
         resets = resets_of(view.subject_hash, session_hash, self._places, self._erasures)
         rereading = Rereading(rulebook, resets)
-        # An answer outlasts a forgotten question. No rebuild could read one whose key is gone.
-        keys_are_gone = self._job.request.erased.extent != "items"
+        # The job could not pin these turns, and no rebuild can read one whose key is gone.
+        keys_are_gone = self._job.request.erased.destroys
         for turn in (e for e in view.episodes if e.session in sessions and e.kind == "message"):
             rereading.read(turn)
             for s in (s for s in statements if s.message_id == turn.id):
@@ -123,7 +123,7 @@ def share_of(
 
 def of_sessions(views: Iterable[View], sessions: Collection[str]) -> Reach:
     """Also takes what any generation made from their messages and sealed elsewhere."""
-    rows = [row for view in views for row in _rows(view)]
+    rows = [row for view in views for row in rows_of(view)]
     inside = {row.id for row in rows if row.session in sessions and not _is_verdict(row)}
     outside = [row for row in rows if row.session not in sessions]
     return Reach("sessions", sessions, _marks_for(outside, inside))
@@ -132,7 +132,7 @@ def of_sessions(views: Iterable[View], sessions: Collection[str]) -> Reach:
 def with_leaning(share: Reach, view: View, rulebook: Rulebook) -> Reach:
     """Also takes what one generation read from later turns with the help of a message that goes."""
     leaning = leaning_on(Rows(view.episodes, view.statements, []), share.ids, rulebook)
-    return replace(share, ids=share.ids | _marks_for(_rows(view), leaning))
+    return replace(share, ids=share.ids | _marks_for(rows_of(view), leaning))
 
 
 def with_other_spellings(share: Reach, own: View, others: Iterable[View]) -> Reach:
@@ -149,7 +149,9 @@ def with_other_spellings(share: Reach, own: View, others: Iterable[View]) -> Rea
     ids = share.ids | marked
     for view in others:
         near = (s for s in view.statements if s.message_id in messages)
-        ids |= _marks_for(_rows(view), {s.id for s in near if not marked.isdisjoint(places_of(s))})
+        ids |= _marks_for(
+            rows_of(view), {s.id for s in near if not marked.isdisjoint(places_of(s))}
+        )
     return replace(share, ids=ids)
 
 
@@ -188,22 +190,22 @@ def named_by(parts: Sequence[Erased]) -> Callable[[Row], bool]:
 
 def keys_behind(marks: Sequence[str], view: View) -> list[str]:
     """For each mark, the key of its row. For another generation's, the latest key stands in."""
-    rows = sorted(_rows(view), key=lambda row: row.seq) if marks else []
+    rows = sorted(rows_of(view), key=lambda row: row.seq) if marks else []
     keys = {mark_of(view.subject_hash, row.id): row.key_id for row in rows}
     return [keys.get(mark, rows[-1].key_id) for mark in marks] if rows else []
 
 
 def of_items(view: View, item_ids: Collection[str]) -> Reach | None:
     """A fact goes with all that has been said for or against it, but its messages stay."""
-    ids = {row.id for row in _rows(view) if row.id in item_ids}
+    ids = {row.id for row in rows_of(view) if row.id in item_ids}
     for fact in view.facts:
         if any(statement.id in item_ids for statement in fact.statements):
             ids |= {s.id for s in fact.statements} | _verdicts_on(fact.statements, view)
-    taken = [row for row in _rows(view) if not ids.isdisjoint(ids_behind(row))]
+    taken = [row for row in rows_of(view) if not ids.isdisjoint(ids_behind(row))]
     if not taken:
         return None
     sessions = {row.session for row in taken if row.session}
-    return Reach("items", sessions, _marks_for(_rows(view), ids))
+    return Reach("items", sessions, _marks_for(rows_of(view), ids))
 
 
 def _verdicts_on(statements: Sequence[Statement], view: View) -> set[str]:
@@ -235,5 +237,5 @@ def _is_verdict(row: Row) -> bool:
     return isinstance(row, Statement) and bool(row.verdict)
 
 
-def _rows(view: View) -> list[Episode | Statement | NoteRow]:
+def rows_of(view: View) -> list[Episode | Statement | NoteRow]:
     return [*view.episodes, *view.statements, *view.notes]
