@@ -1,10 +1,10 @@
 """Small sets that a fleet's servers share through Redis. Any of them may be lost."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # Its client is slow to import, and an embedded store has no use for it.
-    from afterlog.projections.stores.working_memory.redis import RedisServer
+    from afterlog.projections.stores.redis_server import RedisServer
 
 
 class SharedSets:
@@ -13,12 +13,12 @@ class SharedSets:
         self._prefix = prefix
 
     async def members(self, name: str) -> set[str]:
-        client: Any = self._server.client
-        async with self._server.promptly():
-            return {each.decode() for each in await client.smembers(f"{self._prefix}:{name}")}
+        key = f"{self._prefix}:{name}"
+        async with self._server.promptly(key):
+            return {each.decode() for each in await self._server.client.smembers(key)}
 
     async def add(self, name: str, members: Collection[str], seconds: int) -> None:
         key = f"{self._prefix}:{name}"
-        async with self._server.promptly():
-            pipeline: Any = self._server.client.pipeline()
+        async with self._server.promptly(key):
+            pipeline = self._server.client.pipeline()
             await pipeline.sadd(key, *members).expire(key, seconds).execute()

@@ -112,8 +112,7 @@ class _Doctor:
         assert self._settings.redis
         server = fleet_stores.connect_redis(self._settings.redis, self._settings.patience_seconds)
         self._stack.push_async_callback(server.close)
-        await server.check()
-        return []
+        return await server.problems()
 
     async def _clickhouse_problems(self) -> list[Problem]:
         assert self._settings.clickhouse

@@ -147,6 +147,30 @@ class RedisSettings(_UrlConnection):
 
     idle_seconds: PositiveFloat = 1800
     """How long a quiet subject's latest turns are kept, once ClickHouse has them too."""
+    mode: Literal["standalone", "sentinel", "cluster"] = "standalone"
+    """What `url` names: the primary, one of its Sentinels, or a node of a Cluster."""
+    nodes: str = ""
+    """More Sentinels or nodes, for when that one is down: host:port, with commas between."""
+    primary_name: str = "mymaster"
+    """What the Sentinels call the primary."""
+    sentinel_password: SecretStr | None = None
+    """If the Sentinels ask for one. `username` and `password` are for the primary."""
+
+    @property
+    def addresses(self) -> list[tuple[str, int]]:
+        each = (node.strip().rpartition(":") for node in self.nodes.split(",") if self.nodes)
+        return [(host.strip("[]"), int(port)) for host, _, port in each]
+
+    @model_validator(mode="after")
+    def _check_nodes(self) -> Self:
+        each = self.nodes.split(",") if self.nodes else []
+        if not all(_HOST_AND_PORT.fullmatch(node.strip()) for node in each):
+            raise ValueError("must give its nodes as host:port, with commas between several")
+        if self.nodes and self.mode == "standalone":
+            raise ValueError('has nodes, so its mode must be "sentinel" or "cluster"')
+        if self.mode == "cluster" and urlsplit(self.url).path.strip("/0"):
+            raise ValueError("names a database in its url, and a Cluster has only number 0")
+        return self
 
 
 class ClickHouseSettings(_UrlConnection):

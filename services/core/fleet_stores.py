@@ -8,10 +8,10 @@ from afterlog.errors import ConfigurationError
 from afterlog.projections.stores.clickhouse.connections import clickhouse_servers
 from afterlog.projections.stores.clickhouse.servers import Servers
 from afterlog.projections.stores.key_store import ProjectedKeyStore
+from afterlog.projections.stores.redis_server import RedisServer, Topology
 from afterlog.projections.stores.shared_sets import SharedSets
 from afterlog.projections.stores.working_memory.redis import (
     RedisFlushRequests,
-    RedisServer,
     RedisWorkingMemory,
 )
 from afterlog.services.core.fleet_settings import (
@@ -38,7 +38,7 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
     assert kafka and redis and settings.clickhouse
     redis_server = connect_redis(redis, settings.patience_seconds)
     stack.push_async_callback(redis_server.close)
-    await redis_server.check()
+    enforce(await redis_server.problems())
     clickhouse = await connect_clickhouse(settings.clickhouse)
     stack.push_async_callback(clickhouse.close)
     enforce(await clickhouse.problems())
@@ -108,7 +108,9 @@ def connect_redis(redis: RedisSettings, patience: float) -> RedisServer:
     if _tls(redis, "redis"):
         options |= _certificates(redis, "ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
         options["ssl_check_hostname"] = True
-    return RedisServer(redis.url, redis.timeout_seconds, patience, **options)
+    password = redis.sentinel_password and redis.sentinel_password.get_secret_value()
+    topology = Topology(redis.mode, redis.addresses, redis.primary_name, password or None)
+    return RedisServer(redis.url, topology, redis.timeout_seconds, patience, **options)
 
 
 async def connect_clickhouse(clickhouse: ClickHouseSettings) -> Servers:

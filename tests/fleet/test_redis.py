@@ -62,9 +62,8 @@ async def test_an_idle_subject_leaves_nothing_behind(servers, settings, open_wor
 
 
 def test_calls_go_on_while_redis_hangs(servers, settings, start_worker, monkeypatch):
-    monkeypatch.setattr(
-        fleet_stores, "_redis", lambda given, _, real=fleet_stores._redis: real(given, 2)
-    )
+    connect = fleet_stores.connect_redis
+    monkeypatch.setattr(fleet_stores, "connect_redis", lambda given, patience: connect(given, 2))
     settings |= {"embedder": "none"}
     start_worker(settings)
     settings["redis"]["timeout_seconds"] = 100 * PATIENCE  # A call that waited would never end.
