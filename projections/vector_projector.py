@@ -15,6 +15,7 @@ from afterlog.projections.projector import Generation
 from afterlog.projections.rows import Episode, Rows, Source, Statement, VectorRow, ids_behind
 from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.clickhouse.tables import VectorTable
+from afterlog.projections.stores.shared_encodings import SharedEncodings
 from afterlog.streams.crypto.sealing import parse_envelope
 from afterlog.streams.events.receipts import ReadServed
 from afterlog.streams.log.port import Log, Stored
@@ -25,8 +26,14 @@ _TEXTS_PER_INSERT = 1000
 
 class VectorProjector:
     def __init__(
-        self, log: Log, clickhouse: ClickHouse, vectorizer: Vectorizer, embedder: Embedder
+        self,
+        log: Log,
+        clickhouse: ClickHouse,
+        vectorizer: Vectorizer,
+        embedder: Embedder,
+        shared: SharedEncodings | None = None,
     ) -> None:
+        self._shared = shared
         self._log = log
         self._vectorizer = vectorizer
         self._embedder = embedder
@@ -60,6 +67,8 @@ class VectorProjector:
         for start in range(0, len(new), _TEXTS_PER_INSERT):
             some = new[start : start + _TEXTS_PER_INSERT]
             texts = [text for _, text in some]
+            if self._shared:
+                await self._shared.fetch({row.subject_hash for row, _ in some})
             # The model's threads work on this batch while the last one is stored.
             embedding = asyncio.create_task(self._vectorizer.embed(self._embedder, texts, False))
             try:

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import orjson
 from cachetools import LRUCache
 from numpy.typing import NDArray
 from pydantic import SecretStr
@@ -172,11 +173,66 @@ class EmbeddedQuery(NamedTuple):
     english_model: bool
 
 
+class Encoding(NamedTuple):
+    """What a model made of a text, as it goes to another process."""
+
+    kind: str
+    text: str
+    data: bytes
+
+
+Known = Callable[[str, str], bytes | None]
+"""Given a kind and a text, the data of an encoding, if another process has made it."""
+
+
+def encoding_of(embedder: Embedder, text: str, vectors: Vectors) -> Encoding:
+    return Encoding(embedder.name, text, len(vectors).to_bytes(2) + vectors.tobytes())
+
+
+def _understood(embedder: Embedder, text: str) -> EmbeddedQuery | None:
+    if (vector := embedder.embed_query(text)) is None:
+        return None
+    if isinstance(embedder, BuiltInEmbedder):
+        return EmbeddedQuery(vector, embedder.scope_of(text, vector), english_model=False)
+    return EmbeddedQuery(vector, None, _ONLY_ENGLISH in embedder.label.lower())
+
+
+def _kind_of_queries(embedder: Embedder) -> str:
+    """Releases that run side by side may have other fields."""
+    return " ".join((embedder.name, *EmbeddedQuery._fields, *Scope._fields))
+
+
+def _packed(query: EmbeddedQuery) -> bytes:
+    def plain(value: Any) -> object:
+        if isinstance(value, np.ndarray):
+            return {"floats": base64.b64encode(value.astype("<f4").tobytes()).decode()}
+        return list(value)
+
+    return orjson.dumps(query, plain)
+
+
+def _unpacked(data: bytes) -> EmbeddedQuery:
+    def restored(value: Any) -> Any:
+        if isinstance(value, dict):
+            return np.frombuffer(base64.b64decode(value["floats"]), "<f4").copy()
+        return Scope(*map(restored, value)) if isinstance(value, list) else value
+
+    return EmbeddedQuery(*map(restored, orjson.loads(data)))
+
+
 class Vectorizer:
-    def __init__(self, load: Callable[[], Embedder | None], is_wanted: bool = True) -> None:
+    def __init__(
+        self,
+        load: Callable[[], Embedder | None],
+        is_wanted: bool = True,
+        is_local: bool = True,
+        known: Known = lambda kind, text: None,
+    ) -> None:
         """The model is loaded when first needed."""
         self._load = load
         self.is_wanted = is_wanted
+        self._is_local = is_local
+        self._known = known
         self._loading: asyncio.Future[Embedder | None] | None = None
         # Reads have threads of their own, so that they never queue behind an import.
         self._threads = {
@@ -201,20 +257,40 @@ class Vectorizer:
 
     async def understand(self, text: str) -> EmbeddedQuery | None:
         """A query's vector, with all else that the model can tell of it."""
+        if (embedder := await self.embedder()) is None:
+            return None
+        if data := self._known(_kind_of_queries(embedder), text):
+            return _unpacked(data)
+        return await self._threads[True].run(lambda: _understood(embedder, text))
 
-        def understood(embedder: Embedder) -> EmbeddedQuery | None:
-            if (vector := embedder.embed_query(text)) is None:
-                return None
-            if isinstance(embedder, BuiltInEmbedder):
-                return EmbeddedQuery(vector, embedder.scope_of(text, vector), english_model=False)
-            return EmbeddedQuery(vector, None, _ONLY_ENGLISH in embedder.label.lower())
+    async def encode_ahead(
+        self, texts: Sequence[str], query: str | None
+    ) -> tuple[list[Encoding], list[Encoding]]:
+        """Of new turns, and of the one likely to be asked. A write waits for no endpoint."""
+        if not (self.is_wanted and self._is_local and (embedder := await self.embedder())):
+            return [], []
 
-        embedder = await self.embedder()
-        return await self._threads[True].run(lambda: understood(embedder)) if embedder else None
+        def encode() -> tuple[list[Vectors], EmbeddedQuery | None]:
+            return embedder.embed_all(texts), _understood(embedder, query) if query else None
+
+        vectors, understood = await self._threads[True].run(encode)
+        kind = _kind_of_queries(embedder)
+        asked = [Encoding(kind, query, _packed(understood))] if query and understood else []
+        return [encoding_of(embedder, *each) for each in zip(texts, vectors, strict=True)], asked
+
+    def at_hand(self, embedder: Embedder, text: str) -> Vectors | None:
+        """If this process or another has lately embedded the text."""
+        if (vectors := self._recent.get((embedder.name, digest_of(text)))) is not None:
+            return vectors
+        data = self._known(embedder.name, text)
+        if data is None:
+            return None
+        count = int.from_bytes(data[:2])
+        return np.frombuffer(data[2:], np.int8).reshape(count, (len(data) - 2) // max(count, 1))
 
     async def embed(self, embedder: Embedder, texts: Sequence[str], urgent: bool) -> list[Vectors]:
         keys = {text: (embedder.name, digest_of(text)) for text in texts}
-        found = {text: self._recent[key] for text, key in keys.items() if key in self._recent}
+        found = {t: vectors for t in keys if (vectors := self.at_hand(embedder, t)) is not None}
         new = [text for text in keys if text not in found]
 
         async def embed_some(some: list[str]) -> None:

@@ -16,8 +16,8 @@ from afterlog.projections.embedding.encoder import (
     shared_encoder,
 )
 from afterlog.projections.embedding.hub import NO_MODEL, READER_MODEL
-from afterlog.projections.embedding.loading import first_line
-from afterlog.projections.reader.dialogue_acts import Act, act_of
+from afterlog.projections.embedding.loading import Known, first_line
+from afterlog.projections.reader.dialogue_acts import ACTS, Act, act_of
 from afterlog.projections.reader.heads import Heads
 from afterlog.projections.reader.marking import Marker
 from afterlog.projections.rulebook.rulebook import Rulebook
@@ -26,6 +26,9 @@ from afterlog.streams.events.messages import LoggedMessage
 
 T = TypeVar("T")
 
+ACT = "act"
+"""The kind of the encoding that holds a turn's act."""
+_ACTS = {act.encode(): act for act in ACTS}
 _TURNS_PER_JOB = 16
 
 _log = logging.getLogger("afterlog")
@@ -33,7 +36,8 @@ _loading = threading.RLock()
 
 
 class ReaderPool:
-    def __init__(self, model: str, may_download: bool, helpers: int | None) -> None:
+    def __init__(self, model: str, may_download: bool, helpers: int | None, known: Known) -> None:
+        self._known = known
         self._source = model, may_download
         self.is_wanted = model.lower() != NO_MODEL
         self._is_available: bool | None = None if self.is_wanted else False
@@ -78,7 +82,10 @@ class ReaderPool:
                 return None
             return [act_of(text, shared_encoder(*files)) for text in texts]
 
-        return None if self._is_available is False else await self._urgent.run(classify)
+        if self._is_available is False:
+            return None
+        known = [act for text in texts if (act := _ACTS.get(self._known(ACT, text) or b""))]
+        return known if len(known) == len(texts) else await self._urgent.run(classify)
 
     async def beside(self, work: Callable[[], T], urgent: bool) -> T:
         """For the rules' part of a long reading, which would hold up the event loop too."""

@@ -54,7 +54,7 @@ class Topology(NamedTuple):
     sentinel_password: str | None = None
 
 
-class _SentinelPool(SentinelConnectionPool, BlockingConnectionPool):
+class _SentinelPool(SentinelConnectionPool, BlockingConnectionPool):  # type: ignore[misc]
     """A burst of calls waits for a connection, and is not refused."""
 
 

@@ -1,16 +1,23 @@
-"""Small sets that a fleet's servers share through Redis. Any of them may be lost."""
+"""Small sets and lists that a fleet's servers share through Redis. Any of them may be lost."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # Its client is slow to import, and an embedded store has no use for it.
     from afterlog.projections.stores.redis_server import RedisServer
+
+_PUSH = """for n, key in ipairs(KEYS) do
+  redis.call('LPUSH', key, ARGV[2 * n])
+  redis.call('LTRIM', key, 0, ARGV[2 * n + 1])
+  redis.call('EXPIRE', key, ARGV[1])
+end"""
 
 
 class SharedSets:
     def __init__(self, server: "RedisServer", prefix: str) -> None:
         self._server = server
         self._prefix = prefix
+        self._push = server.client.register_script(_PUSH)
 
     async def members(self, name: str) -> set[str]:
         key = f"{self._prefix}:{name}"
@@ -22,3 +29,24 @@ class SharedSets:
         async with self._server.promptly(key):
             pipeline = self._server.client.pipeline()
             await pipeline.sadd(key, *members).expire(key, seconds).execute()
+
+    async def push(self, pushes: Sequence[tuple[str, bytes, int]], seconds: int) -> None:
+        """Each is a list's name, its newest item, and how many it keeps. Of one Cluster slot."""
+        if pushes:
+            keys = [f"{self._prefix}:{name}" for name, _, _ in pushes]
+            arguments = [each for _, item, kept in pushes for each in (item, kept - 1)]
+            async with self._server.promptly(keys[0]):
+                await self._push(keys, [seconds, *arguments])
+
+    async def latest(self, counts: Mapping[str, int]) -> list[bytes]:
+        """So many items of each of these lists."""
+        pipeline = self._server.client.pipeline(transaction=False)
+        for name, count in counts.items():
+            pipeline.lrange(f"{self._prefix}:{name}", 0, count - 1)
+        async with self._server.promptly():
+            return [item for items in await pipeline.execute() for item in items]
+
+    async def delete(self, names: Collection[str]) -> None:
+        if names:
+            async with self._server.promptly():
+                await self._server.client.unlink(*(f"{self._prefix}:{name}" for name in names))

@@ -155,7 +155,9 @@ class LiveVectors(_Follower):
         embedder = await runtime.vectorizer.embedder() if any(flushed.values()) else None
         if embedder is None:
             return False
-        projector = VectorProjector(stores.events, stores.clickhouse, runtime.vectorizer, embedder)
+        projector = VectorProjector(
+            stores.events, stores.clickhouse, runtime.vectorizer, embedder, runtime.encodings
+        )
         try:
             has_moved = await projector.step(runtime.live, *flushed)
         except UnavailableError:

@@ -22,6 +22,7 @@ from afterlog.projections.rulebook.teaching import Teaching
 from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.clickhouse.schema import Schema
 from afterlog.projections.stores.clickhouse.tables import Tables
+from afterlog.projections.stores.shared_encodings import SharedEncodings
 from afterlog.projections.stores.shared_sets import SharedSets
 from afterlog.projections.stores.working_memory.port import FlushRequests, WorkingMemory
 from afterlog.services.core.settings import Settings
@@ -77,8 +78,12 @@ class Runtime:
         """The partitions whose last read here was stale."""
         self.schema = Schema(stores.clickhouse, control.created.id)
         self.signer = Signer(control.secret)
+        self.encodings = SharedEncodings(stores.shared_sets, control.secret)
         self.reader = ReaderPool(
-            settings.reader, settings.may_download_reader, settings.rule_processes
+            settings.reader,
+            settings.may_download_reader,
+            settings.rule_processes,
+            self.encodings.known,
         )
         self.reranker = Reranker(settings.reranker) if settings.reranker else None
         self.faults: dict[str, AfterlogError] = {}
@@ -151,12 +156,16 @@ class Runtime:
         if model not in self._vectorizers:
             key, reader = self.settings.embedder_api_key, self.settings.reader
             self._vectorizers[model] = Vectorizer(
-                lambda: load_embedder(model, key, reader), model.name.lower() != NO_MODEL
+                lambda: load_embedder(model, key, reader),
+                model.name.lower() != NO_MODEL,
+                not model.url,
+                self.encodings.known,
             )
         return self._vectorizers[model]
 
     def close(self) -> None:
         self.backlog.close()
+        self.encodings.close()
         self.reader.close()
         for vectorizer in self._vectorizers.values():
             vectorizer.close()
@@ -173,6 +182,7 @@ class Runtime:
         for vectorizer in self._vectorizers.values():
             vectorizer.forget_recent()
         recent_passes.forget()
+        self.encodings.forget()
         for place, teaching in list(self.teachings.items()):
             if any(each.row.subject_hash == erased.subject_hash for each in teaching.examples):
                 del self.teachings[place]

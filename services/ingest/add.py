@@ -21,6 +21,8 @@ from afterlog.api.messages import Add, Added, Import, Imported, Rejected
 from afterlog.api.validation import invalid_input
 from afterlog.errors import ForbiddenError, InvalidInputError, LimitExceededError, UnavailableError
 from afterlog.projections.backlog import CHEAP_BYTES
+from afterlog.projections.embedding.loading import Encoding
+from afterlog.projections.reader.pool import ACT
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import (
     erased_ids,
@@ -109,6 +111,8 @@ _PACING_SECONDS = 15
 _LONGEST_LOOK_BACK = 1000
 _MOST_READ_AT_ONCE = 100
 """About half a second of the learned reader's work."""
+_MOST_ENCODED_AT_ONCE, _LONGEST_ENCODED = 8, 2000
+"""Turns, and characters. A write does not wait for the vectors of more."""
 _STOCK_PHRASE = 24
 """The characters of what people often say twice in the same words, such as "yes please"."""
 
@@ -264,7 +268,12 @@ class Ingest:
             await self._read(fresh, caller)
         events = [*_openings(sessions, caller, call), *_events(sessions, caller, call.actor)]
         mark = _mark_of(call)
-        appended = await self._append(events, fresh, mark)
+        if isinstance(call, Add) and self._runtime.stores.shared_sets:
+            encodings = await self._encode(fresh)
+            sharing = self._runtime.encodings.share(fresh[0].subject_hash, *encodings)
+            appended, _ = await asyncio.gather(self._append(events, fresh, mark), sharing)
+        else:
+            appended = await self._append(events, fresh, mark)
         # Bulk writes keep to the workers' pace, and are too much for a read to fold in passing.
         is_bulk = isinstance(call, Import) or sum(map(_sealed_size, fresh)) > CHEAP_BYTES
         until = until_folded if is_bulk else until_readable
@@ -417,6 +426,19 @@ class Ingest:
         for message, reading in zip(messages, readings or (), strict=False):
             message.logged.reading = reading
             message.size += 2 * len(reading)
+
+    async def _encode(self, messages: list[_Incoming]) -> tuple[list[Encoding], list[Encoding]]:
+        """The reader's pass is at hand here, and no other process then has to encode them."""
+        runtime, turns = self._runtime, [m.logged for m in messages if not m.is_staff_note]
+        if not runtime.vectorizer.is_wanted or len(turns) > _MOST_ENCODED_AT_ONCE:
+            return [], []
+        said = [(speaker_of(m.message), text_of(m.message, m.rendering)) for m in turns]
+        said = [(role, text) for role, text in said if len(text) <= _LONGEST_ENCODED]
+        query = next((text for role, text in reversed(said) if role == "user"), None)
+        texts, asked = await runtime.vectorizer.encode_ahead([text for _, text in said], query)
+        if query and asked and (acts := await runtime.reader.acts([query])):
+            asked.append(Encoding(ACT, query, acts[0].encode()))
+        return texts, asked
 
 
 def _mark_of(call: Add | Import) -> str:

@@ -11,7 +11,7 @@ from afterlog.services.ranking import RELEVANT
 from afterlog.services.retrieval.context import Brief, build_context
 from afterlog.services.retrieval.matches import find
 from afterlog.services.retrieval.policies import relevant_policies
-from afterlog.services.retrieval.queries import note_empty_recall, understand
+from afterlog.services.retrieval.queries import begin_asking, note_empty_recall, understand
 from afterlog.services.views.lines import items_of, text_of
 from afterlog.services.views.reads import Reads
 
@@ -28,7 +28,7 @@ class ContextService:
         tokenizer = call.tokenizer or settings.tokenizer
         count = token_counter(tokenizer)
         milliseconds, lap = _stopwatch()
-        reading = await self._reads.begin(call, caller)
+        reading = await begin_asking(self._reads, call, caller)
         lap("load")
         asked, matches = None, []
         if call.query and call.query.strip():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from afterlog.api.base import Recency
 from afterlog.api.ids import new_id
+from afterlog.api.recall import BuildContext, Search
 from afterlog.api.times import to_micros
 from afterlog.errors import UnavailableError
 from afterlog.projections.embedding.loading import EmbeddedQuery
@@ -16,10 +17,10 @@ from afterlog.projections.extraction.times.model import Window
 from afterlog.projections.reader.dialogue_acts import POINTING, Act
 from afterlog.projections.sessions import Session
 from afterlog.projections.text.terms import terms, topic_terms, topic_words
-from afterlog.services.core.dispatch import stamp
+from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.ranking import Begun, Query, TimeRead
-from afterlog.services.views.reads import Reading
+from afterlog.services.views.reads import Reading, Reads
 from afterlog.services.views.references import Reference, act_by_rules, opens_with_pronoun, resolve
 from afterlog.services.views.search_index import embed_missing, load_vectors
 from afterlog.streams.concurrency import meanwhile
@@ -129,6 +130,16 @@ class Understood:
     def for_included(self) -> Query:
         """Another subject has its own sessions and entities, and may hold general knowledge."""
         return replace(self.query, text=self.text, session=None, echo=None, scope=None)
+
+
+async def begin_asking(reads: Reads, call: BuildContext | Search, caller: Caller) -> Reading:
+    """Begins a read, and in the same round trip gets what other servers have encoded for it."""
+    runtime = reads.runtime
+    if not (runtime.stores.shared_sets and runtime.vectorizer.is_wanted and call.query):
+        return await reads.begin(call, caller)
+    subject_hash = runtime.journal.secret.subject_hash(caller.tenant, call.whose)
+    fetching = runtime.encodings.fetch_for_a_read(subject_hash)
+    return (await asyncio.gather(reads.begin(call, caller), fetching))[0]
 
 
 async def understand(

@@ -12,7 +12,12 @@ from afterlog.services.ranking import RELEVANT
 from afterlog.services.retrieval.context.wording import outdated_in
 from afterlog.services.retrieval.matches import Match, filter_of, find
 from afterlog.services.retrieval.policies import Predating
-from afterlog.services.retrieval.queries import Understood, note_empty_recall, understand
+from afterlog.services.retrieval.queries import (
+    Understood,
+    begin_asking,
+    note_empty_recall,
+    understand,
+)
 from afterlog.services.views.compression import summary_id, summary_of, word_task
 from afterlog.services.views.lines import Line, Quote, Said
 from afterlog.services.views.outdated import Stale
@@ -28,7 +33,7 @@ class SearchService:
 
     async def search(self, call: Search, caller: Caller) -> Listing[Hit]:
         runtime = self._reads.runtime
-        reading = await self._reads.begin(call, caller)
+        reading = await begin_asking(self._reads, call, caller)
         asked = await understand(runtime, reading, call.query, call.current_session, call.recency)
         matches = _current_first(await self._matches(call, reading, asked), call, reading)
         served = [(m, *_line(m)) for m in matches if m.scored.relevance >= call.min_relevance]

@@ -1,5 +1,6 @@
 """A view's searchable documents: episodes, each value of a fact, notes on tasks, and policies."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, get_args
 
@@ -8,7 +9,7 @@ import numpy as np
 from afterlog.api.recall import Kind
 from afterlog.projections.embedding.built_in import BuiltInEmbedder
 from afterlog.projections.embedding.embedder import Embedder, Vectors
-from afterlog.projections.embedding.loading import decode_vectors, digest_of
+from afterlog.projections.embedding.loading import decode_vectors, digest_of, encoding_of
 from afterlog.projections.facts import Interval, value_key
 from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.values import renamed
@@ -211,6 +212,11 @@ async def load_vectors(
 
     A store that the English model embedded serves those vectors until it is embedded again.
     """
+    if len(catalogue.without_vectors) <= _NEWEST_FEW:
+        for row in sorted(catalogue.without_vectors):
+            vectors = runtime.vectorizer.at_hand(embedder, catalogue.rows[row].text)
+            if vectors is not None:
+                catalogue.set_vectors(row, vectors)
     if len(catalogue.without_vectors) > _CHEAPER_THAN_A_QUERY:
         table = VectorTable(runtime.stores.clickhouse, embedder.name)
         for subject_hash in subject_hashes:
@@ -228,6 +234,12 @@ async def embed_missing(runtime: Runtime, embedder: Embedder, catalogue: Catalog
     if rows:
         texts = [catalogue.rows[row].text for row in rows]
         results = await runtime.vectorizer.embed(embedder, texts, urgent=True)
+        made = defaultdict(list)
         for row, vectors in zip(rows, results, strict=True):
             catalogue.set_vectors(row, vectors)
+            found = catalogue.rows[row]
+            source = found.note if isinstance(found, TaskNote | PolicyText) else found
+            made[source.subject_hash].append(encoding_of(embedder, found.text, vectors))
+        for subject_hash, encodings in made.items():
+            runtime.encodings.share_soon(subject_hash, encodings)
     return len(missing) - len(rows)

@@ -2,12 +2,14 @@
 
 import asyncio
 import math
+from collections import Counter
 from contextlib import AsyncExitStack
 from contextvars import ContextVar
 from dataclasses import replace
 
 import pytest
 from redis.asyncio import Redis
+from redis.asyncio.client import Pipeline
 
 from afterlog import Memory
 from afterlog.api.messages import Add, History
@@ -15,8 +17,9 @@ from afterlog.api.operations import Sync
 from afterlog.api.recall import BuildContext
 from afterlog.errors import UnavailableError
 from afterlog.projections import backlog
+from afterlog.projections.embedding.embedder import recent_passes
 from afterlog.projections.fold.fold import Fold
-from afterlog.projections.stores.clickhouse.client import ClickHouse
+from afterlog.projections.stores.clickhouse.client import Connection
 from afterlog.services.app.wiring import open_service
 from afterlog.services.app.worker import running_worker
 from afterlog.services.core.dispatch import Caller
@@ -64,7 +67,12 @@ def round_trips(monkeypatch):
         return request
 
     requests = [(KafkaLog, name) for name in ("append", "read", "end")]
-    for owner, name in (*requests, (Redis, "execute_command"), (ClickHouse, "_run")):
+    for owner, name in (
+        *requests,
+        (Redis, "execute_command"),
+        (Pipeline, "execute"),
+        (Connection, "_run"),
+    ):
         monkeypatch.setattr(owner, name, counted(getattr(owner, name)))
     monkeypatch.setattr("afterlog.services.core.progress._RECHECK_SECONDS", PATIENCE)
 
@@ -129,6 +137,41 @@ async def test_another_servers_write_costs_one_fetch_and_is_folded_once(
     assert [len(history.items) for history, _ in answers] == [2] * 5
     assert max(trips for _, trips in answers) == 2
     assert len(folded) == 2  # Her message and her receipt.
+
+
+async def test_each_text_is_encoded_once_in_the_whole_fleet(
+    settings, open_server, round_trips, monkeypatch
+):
+    """Two servers take turns. They share this process, so what it keeps of passes is cleared."""
+
+    def counted(key, run):
+        return real(key, lambda: passes.update([key]) or run())
+
+    del settings["embedder"], settings["reader"]
+    passes, real = Counter(), recent_passes.get
+    one, other = await open_server(), await open_server()
+    if not await one.runtime.vectorizer.embedder():
+        pytest.skip("the embedding model cannot be had")
+    await one.call(say("Is anybody there to help me?"), CALLER)
+    for server in (one, other):
+        await server.call(ask(), CALLER)
+    recent_passes.forget()
+    monkeypatch.setattr(recent_passes, "get", counted)
+    turns = ["The parcel with the lamp has not come", "Vivo en Sevilla desde marzo", "Any news?"]
+    for turn in turns:
+        reply = Add(
+            user="mei", session="s", messages=[{"role": "assistant", "content": turn[::-1]}]
+        )
+        context = BuildContext(user="mei", session="s", query=turn)
+        for server, call in ((one, say(turn)), (other, context), (other, reply), (one, context)):
+            answer, _ = await round_trips(server, call)
+            recent_passes.forget()
+        assert not answer.warnings
+    assert (await round_trips(one, context))[1] == 2
+    async with running_worker(load_settings(**settings)):
+        await one.call(Sync(), CALLER)
+    assert len(passes) >= 4 * len(turns)  # The reader's layers, and those that give the vector.
+    assert set(passes.values()) == {1}
 
 
 def test_without_a_worker_or_redis_reads_are_those_that_they_give_later(

@@ -5,6 +5,7 @@ import signal
 from contextlib import AsyncExitStack
 
 import pytest
+import redis
 
 from afterlog import Memory
 from afterlog.errors import ConfigurationError, UnavailableError
@@ -13,6 +14,7 @@ from afterlog.services.core.fleet_stores import connect_redis
 from afterlog.services.core.settings import load_settings
 from afterlog.services.core.stores import open_stores
 from deploy.local.redis import RedisCluster, SentinelGroup
+from deploy.local.server import HOST
 from tests.contracts.rows import entry, new_subject
 from tests.fleet.harness import PATIENCE, eventually, wait_until
 from tests.markers import MARKER, files_holding
@@ -20,7 +22,7 @@ from tests.markers import MARKER, files_holding
 pytestmark = pytest.mark.fleet
 
 
-@pytest.fixture(scope="module", params=["sentinel", "cluster"])
+@pytest.fixture(scope="module", params=["cluster", "sentinel"])
 def group(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("redis")
     group = RedisCluster(folder) if request.param == "cluster" else SentinelGroup(folder, 1)
@@ -51,19 +53,17 @@ def replica_of(group, primary):
 
 
 def certificate(memory, erasure):
-    return next(each for each in memory.privacy.erasures().items if each.id == erasure.id).certificate
+    return next(
+        each for each in memory.privacy.erasures().items if each.id == erasure.id
+    ).certificate
 
 
 def held_by(node, key):
     """Straight from a primary or a replica."""
-    script = """local all = {}
-        for _, name in ipairs(redis.call('KEYS', ARGV[1])) do
-          if redis.call('TYPE', name).ok == 'hash' then
-            all[#all + 1] = table.concat(redis.call('HVALS', name), ' ')
-          end
-        end
-        return table.concat(all, ' ')"""
-    return node.ask("EVAL", f"#!lua flags=no-writes,allow-stale\n{script}", 0, f"{key}*")
+    with redis.Redis(HOST, node.port, single_connection_client=True, protocol=2) as client:
+        if client.info("cluster")["cluster_enabled"]:
+            client.execute_command("READONLY")
+        return str([client.hvals(name) for name in client.keys(f"{key}:{'?' * 32}")])
 
 
 def test_a_failover_that_loses_writes_gives_no_wrong_read(group, settings, start_worker):
@@ -137,9 +137,8 @@ async def test_a_hung_primary_is_left_for_its_successor(group, settings):
             group.start()
 
 
+@pytest.mark.parametrize("group", ["cluster"], indirect=True)
 async def test_a_slot_that_is_half_moved_is_not_read(group, settings):
-    if not isinstance(group, RedisCluster):
-        pytest.skip("only a Cluster has slots")
     async with AsyncExitStack() as stack:
         working = (await open_stores(load_settings(**settings), stack)).working("store", 1)
         mei, tom = new_subject(), new_subject()
@@ -151,7 +150,7 @@ async def test_a_slot_that_is_half_moved_is_not_read(group, settings):
         slot, target_id = source.ask("CLUSTER", "KEYSLOT", key), target.ask("CLUSTER", "MYID")
 
         def move(names):
-            source.ask("MIGRATE", "127.0.0.1", target.port, "", 0, 5000, "KEYS", *names)
+            source.ask("MIGRATE", HOST, target.port, "", 0, 5000, "KEYS", *names)
 
         target.ask("CLUSTER", "SETSLOT", slot, "IMPORTING", source.ask("CLUSTER", "MYID"))
         source.ask("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
