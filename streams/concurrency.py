@@ -6,15 +6,19 @@ import os
 import queue
 import sys
 import threading
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, TypeVar
+
+from afterlog.errors import UnavailableError
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 _CLOSE_SECONDS = 30
+_BULK_TURN_SECONDS, _LONGEST_GIVING_WAY = 0.001, 0.02
 _BACKGROUND_NICENESS = 10
 _HEAD_START_SECONDS = 0.0005
 
@@ -44,6 +48,31 @@ class Signal:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 await self._changed.wait()
+
+
+class RightOfWay:
+    """Lets live calls go ahead of bulk work that shares their event loop."""
+
+    def __init__(self) -> None:
+        self._live = 0
+        self._ended = Signal()
+        self._resumed_at = 0.0
+
+    @contextlib.contextmanager
+    def live(self) -> Iterator[None]:
+        self._live += 1
+        try:
+            yield
+        finally:
+            self._live -= 1
+            self._ended.notify()
+
+    async def give_way(self) -> None:
+        """For bulk work to call often. However busy the process is, it gets a share."""
+        if time.monotonic() >= self._resumed_at + _BULK_TURN_SECONDS:
+            await asyncio.sleep(0)
+            await self._ended.until(lambda: not self._live, _LONGEST_GIVING_WAY)
+            self._resumed_at = time.monotonic()
 
 
 class Batcher(Generic[T, U]):
@@ -133,6 +162,25 @@ class Threads:
 async def in_background(job: Callable[[], T]) -> T:
     """For bulk work in Python, which would otherwise stop every other task until it is done."""
     return await _background_thread().run(job)
+
+
+async def in_another_process(job: Callable[[], T]) -> T:
+    """For a pattern over a long text, which even in a thread keeps the interpreter to itself.
+
+    The job must pickle. The helper process imports the main module, so this is not for a library.
+    """
+    from anyio import BrokenWorkerProcess, to_process
+
+    try:
+        return await to_process.run_sync(_giving_way, job, cancellable=True)
+    except BrokenWorkerProcess:
+        raise UnavailableError("The server's helper process has died. Try again.") from None
+
+
+def _giving_way(job: Callable[[], T]) -> T:
+    with contextlib.suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, 0, _BACKGROUND_NICENESS)
+    return job()
 
 
 @cache

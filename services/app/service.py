@@ -1,11 +1,12 @@
 """Hands each call to the service that answers it."""
 
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
 from functools import partial
 from typing import cast
 
-from afterlog.api.base import Call, R
+from afterlog.api.base import Call, R, Read
 from afterlog.client.tracing import traced
+from afterlog.errors import ForbiddenError, UnauthorizedError
 from afterlog.services.admin.backup.ledger import ErasureLedger
 from afterlog.services.admin.monitoring import Meter, check_health, take_pulse
 from afterlog.services.admin.operations import Operations
@@ -139,8 +140,20 @@ class Service:
     async def _answer(self, call: Call[R], caller: Caller) -> R:
         authorize(call, caller, self.runtime.journal.secret)
         await log_action(self.runtime, call, caller)
-        result = cast(R, await self.handlers[type(call)](call, caller))
+        is_read = isinstance(call, Read)
+        with self.runtime.right_of_way.live() if is_read else nullcontext():
+            result = cast(R, await self.handlers[type(call)](call, caller))
+        if is_read:
+            self._refuse_if_revoked(caller)
         return await guard(self._reads, call, caller, result)
+
+    def _refuse_if_revoked(self, caller: Caller) -> None:
+        """A read has taken in the control log, which the check of its key had no time for."""
+        if (key := self.directory.keys.get(caller.key or "")) and key.revoked_at:
+            raise UnauthorizedError(f"The API key {key.id} has been revoked.")
+        tenant = self.directory.tenants.get(caller.tenant)
+        if tenant and caller.role != "operator" and not self.directory.is_active(caller.tenant):
+            raise ForbiddenError(f"The tenant {caller.tenant} has been revoked.")
 
     async def close(self) -> None:
         await self._resources.aclose()

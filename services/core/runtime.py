@@ -26,7 +26,7 @@ from afterlog.projections.stores.shared_encodings import SharedEncodings
 from afterlog.projections.stores.shared_sets import SharedSets
 from afterlog.projections.stores.working_memory.port import FlushRequests, WorkingMemory
 from afterlog.services.core.settings import Settings
-from afterlog.streams.concurrency import Signal
+from afterlog.streams.concurrency import RightOfWay, Signal
 from afterlog.streams.control.events import GenerationStarted
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.crypto.ciphers import Signer
@@ -74,6 +74,9 @@ class Runtime:
         keyring = Keyring(stores.keys, stores.master_key, control.erasures, control)
         self.journal = Journal(stores.events, keyring, control, clock)
         self.backlog = Backlog(self.journal)
+        self.right_of_way = RightOfWay()
+        self.may_start_helpers = False
+        """Whether the program is Afterlog's own, and so can start processes for bulk work."""
         self.lagging: set[int] = set()
         """The partitions whose last read here was stale."""
         self.schema = Schema(stores.clickhouse, control.created.id)

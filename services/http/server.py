@@ -28,6 +28,7 @@ async def serve(settings: Settings) -> AsyncIterator[str]:
         listener = stack.enter_context(bind(settings.host, settings.port))
         service = await open_service(settings)
         stack.push_async_callback(service.close)
+        service.runtime.may_start_helpers = True
         yield await stack.enter_async_context(serving(service, listener))
 
 

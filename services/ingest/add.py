@@ -43,7 +43,7 @@ from afterlog.services.masking.messages import (
     needs_question,
 )
 from afterlog.services.views.teaching import taught_rulebook
-from afterlog.streams.concurrency import in_background
+from afterlog.streams.concurrency import in_another_process, in_background
 from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
@@ -103,8 +103,8 @@ _RECORD_BYTES = 512 * 1024
 _MASKED_MESSAGE_BYTES = 768 * 1024
 """A mask may be longer than its secret, and the message must still fit one record."""
 _BYTES_AROUND_A_MESSAGE = 400
-_LARGE_BYTES = 256 * 1024
-"""Masking so much takes a tenth of a second or more."""
+_LARGE_BYTES, _HUGE_BYTES = 16 * 1024, 128 * 1024
+"""Masking takes up to 5 ms a kilobyte. More goes to a thread, and yet more to a process."""
 _PACED_BYTES = 2 * _RECORD_BYTES
 _PACING_SECONDS = 15
 """Well within a client's patience."""
@@ -180,6 +180,7 @@ class Ingest:
         _check_count(call.lines)
         incoming, rejected = [], []
         for index, line in enumerate(call.lines):
+            await self._runtime.right_of_way.give_way()
             try:
                 subject, message = read_line(line)
                 subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, subject)
@@ -264,10 +265,12 @@ class Ingest:
             sessions[message.subject_hash, message.session].append(message)
         if self._runtime.settings.mask_secrets:
             await self._mask(sessions, is_live=isinstance(call, Add))
-        if isinstance(call, Add) and len(fresh) <= _MOST_READ_AT_ONCE:
+        if isinstance(call, Add) and _can_be_read_at_once(fresh):
             await self._read(fresh, caller)
         events = [*_openings(sessions, caller, call), *_events(sessions, caller, call.actor)]
         mark = _mark_of(call)
+        if isinstance(call, Import):
+            await self._runtime.right_of_way.give_way()
         if isinstance(call, Add) and self._runtime.stores.shared_sets:
             encodings = await self._encode(fresh)
             sharing = self._runtime.encodings.share(fresh[0].subject_hash, *encodings)
@@ -319,6 +322,7 @@ class Ingest:
             with suppress(TimeoutError):
                 async with asyncio.timeout(deadline - time.monotonic()):
                     await until_folded(runtime, appended)
+            await runtime.right_of_way.give_way()
             appended += await runtime.journal.append(some, mark)
         return appended
 
@@ -394,21 +398,30 @@ class Ingest:
     async def _mask(self, sessions: Sessions, is_live: bool) -> None:
         """A bare word is a password if the agent has asked for one. Few messages need the look."""
         given = {key: [m.logged.message for m in messages] for key, messages in sessions.items()}
-        replies = {key: sessions[key][0].logged.at for key in given if needs_question(given[key])}
+        sizes = {key: sum(m.size for m in messages) for key, messages in sessions.items()}
+        replies, echoes, is_bulk = {}, {}, sum(sizes.values()) > _LARGE_BYTES or not is_live
+        for key, messages in sessions.items():
+            is_huge = sizes[key] > _HUGE_BYTES  # Looking then costs less than telling if to look.
+            if is_huge or needs_question(given[key]):
+                replies[key] = messages[0].logged.at
+            if is_huge or any(map(may_repeat_secret, given[key])):
+                echoes[key] = messages[0].logged.at
+            if is_bulk:
+                await self._runtime.right_of_way.give_way()
         questions = await self._questions.of(replies) if replies else {}
-        echoes = {
-            k: sessions[k][0].logged.at for k in given if any(map(may_repeat_secret, given[k]))
-        }
         exposed = await self._questions.after_secrets(echoes) if echoes else set()
         for key, messages in sessions.items():
             known = await self._secrets.of(*key, given[key] if is_live else [])
             mask = partial(_masked, given[key], questions.get(key, ""), key in exposed, known)
-            is_large = sum(message.size for message in messages) > _LARGE_BYTES
-            masked, secrets = await in_background(mask) if is_large else mask()
+            if is_bulk:
+                await self._runtime.right_of_way.give_way()
+            is_apart = sizes[key] > _HUGE_BYTES and self._runtime.may_start_helpers
+            aside = in_another_process if is_apart else in_background
+            masked, secrets = await aside(mask) if sizes[key] > _LARGE_BYTES else mask()
             if secrets:
                 await self._secrets.keep(*key, secrets)
             for message, safe in zip(messages, masked, strict=True):
-                if safe is not message.logged.message:
+                if safe != message.logged.message:
                     message.logged.message, message.size = fit(
                         message.logged.message, safe, _MASKED_MESSAGE_BYTES
                     )
@@ -439,6 +452,11 @@ class Ingest:
         if query and asked and (acts := await runtime.reader.acts([query])):
             asked.append(Encoding(ACT, query, acts[0].encode()))
         return texts, asked
+
+
+def _can_be_read_at_once(messages: list[_Incoming]) -> bool:
+    said = (m.size for m in messages if speaker_of(m.logged.message) != "tool")
+    return len(messages) <= _MOST_READ_AT_ONCE and sum(said) <= _HUGE_BYTES
 
 
 def _mark_of(call: Add | Import) -> str:

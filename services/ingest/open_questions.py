@@ -20,6 +20,7 @@ from afterlog.api.ids import implicit_session, is_implicit_session
 from afterlog.errors import CorruptDataError, UnavailableError
 from afterlog.projections.links import LINK_NOTES
 from afterlog.projections.rows import Rows
+from afterlog.projections.stores.working_memory.port import Snapshot, snapshot_of
 from afterlog.services.core.progress import patiently
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.masking.messages import holds_mask, prompt_of
@@ -174,7 +175,9 @@ class OpenQuestions:
         self, partition: int, wanted: dict[str, set[tuple[str, ...]]], for_secrets: bool
     ) -> dict[str, _Past]:
         """The cheapest source comes first, and each is asked only for what is still missing."""
-        end = await self._runtime.stores.events.end(partition)
+        runtime = self._runtime
+        tails = snapshot_of(runtime.live.working, partition, dict.fromkeys(wanted, 0))
+        end, snapshot = await asyncio.gather(runtime.stores.events.end(partition), tails)
         pasts = {
             subject_hash: _Past(
                 sessions, self._links.get(subject_hash) or _Links(), end, for_secrets
@@ -183,7 +186,7 @@ class OpenQuestions:
         }
         with suppress(UnavailableError):
             async with patiently(self._runtime):
-                applied = await self._from_working_memory(partition, pasts)
+                applied = self._from_working_memory(snapshot, pasts)
                 if end - applied <= _RECORDS_PER_READ:
                     await self._from_log(partition, pasts, applied)
         if unsure := {h: p for h, p in pasts.items() if not (p.is_settled and p.has_links)}:
@@ -199,9 +202,8 @@ class OpenQuestions:
                 self._links[subject_hash] = past.links
         return pasts
 
-    async def _from_working_memory(self, partition: int, pasts: dict[str, _Past]) -> int:
+    def _from_working_memory(self, snapshot: Snapshot | None, pasts: dict[str, _Past]) -> int:
         """Gives the offset that it has reached."""
-        snapshot = await self._runtime.live.working.read(partition, dict.fromkeys(pasts, 0))
         if snapshot is None:
             return 0
         for subject_hash, past in pasts.items():

@@ -12,14 +12,17 @@ from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
 
 from afterlog import Memory
+from afterlog.api.admin import CreateKey, RevokeKey
+from afterlog.api.erasure import Erase
 from afterlog.api.messages import Add, History
 from afterlog.api.operations import Sync
 from afterlog.api.recall import BuildContext
-from afterlog.errors import UnavailableError
+from afterlog.errors import UnauthorizedError, UnavailableError
 from afterlog.projections import backlog
 from afterlog.projections.embedding.embedder import recent_passes
 from afterlog.projections.fold.fold import Fold
 from afterlog.projections.stores.clickhouse.client import Connection
+from afterlog.services.app import wiring
 from afterlog.services.app.wiring import open_service
 from afterlog.services.app.worker import running_worker
 from afterlog.services.core.dispatch import Caller
@@ -140,7 +143,7 @@ async def test_another_servers_write_costs_one_fetch_and_is_folded_once(
 
 
 async def test_each_text_is_encoded_once_in_the_whole_fleet(
-    settings, open_server, round_trips, monkeypatch
+    servers, settings, open_server, round_trips, monkeypatch
 ):
     """Two servers take turns. They share this process, so what it keeps of passes is cleared."""
 
@@ -156,6 +159,7 @@ async def test_each_text_is_encoded_once_in_the_whole_fleet(
     for server in (one, other):
         await server.call(ask(), CALLER)
     recent_passes.forget()
+    monkeypatch.setattr("afterlog.projections.stores.shared_encodings._SECONDS", 10 * PATIENCE)
     monkeypatch.setattr(recent_passes, "get", counted)
     turns = ["The parcel with the lamp has not come", "Vivo en Sevilla desde marzo", "Any news?"]
     for turn in turns:
@@ -170,8 +174,24 @@ async def test_each_text_is_encoded_once_in_the_whole_fleet(
     assert (await round_trips(one, context))[1] == 2
     async with running_worker(load_settings(**settings)):
         await one.call(Sync(), CALLER)
+        shared = f"{settings['kafka']['prefix']}:encodings:*"
+        assert len(servers.redis.ask("KEYS", shared)) == 2
+        await one.call(Erase(user="mei", wait=True), CALLER)
+        assert not servers.redis.ask("KEYS", shared)
     assert len(passes) >= 4 * len(turns)  # The reader's layers, and those that give the vector.
     assert set(passes.values()) == {1}
+
+
+async def test_a_read_sees_a_revocation_that_its_server_had_not_heard_of(open_server, monkeypatch):
+    monkeypatch.setattr(wiring, "follow_control", lambda runtime: asyncio.sleep(PATIENCE))
+    one, other = await open_server(), await open_server()
+    key = await one.call(CreateKey(role="agent"), CALLER)
+    agent = Caller("default", key.id, "agent")
+    await other.call(History(user="mei"), agent)
+    await one.call(RevokeKey(id=key.id), CALLER)
+    assert not other.directory.keys[key.id].revoked_at
+    with pytest.raises(UnauthorizedError, match="revoked"):
+        await other.call(History(user="mei"), agent)
 
 
 def test_without_a_worker_or_redis_reads_are_those_that_they_give_later(

@@ -16,6 +16,7 @@ from afterlog.api.messages import Import
 from afterlog.errors import OverloadedError, UnavailableError
 from afterlog.services.cli.main import run
 from afterlog.services.http import admission, listening
+from afterlog.streams import concurrency
 
 
 async def test_a_lane_tells_a_greedy_tenant_from_a_full_server(monkeypatch):
@@ -184,3 +185,24 @@ def test_a_connection_that_never_finishes_is_closed(server, connect, monkeypatch
 def test_endless_headers_are_refused(server, connect):
     connection = connect(server, b"GET /healthz HTTP/1.1\r\nX: " + b"x" * 66_000)
     assert connection.recv(100).startswith(b"HTTP/1.1 400")
+
+
+def test_a_huge_message_is_masked_in_another_process(start_server, monkeypatch):
+    monkeypatch.setattr("afterlog.services.ingest.add.mask_messages", None)
+    lines = "All is well with this line.\n" * 5000
+    with start_server(reader="none") as server, server.memory() as memory:
+        server.service.runtime.may_start_helpers = True
+        memory.add(f"{lines}My password is Xk29fjq!z", user="mei")
+        assert memory.history(user="mei")[0].content == f"{lines}My password is [masked]"
+
+
+async def test_bulk_work_waits_for_a_live_call_but_not_for_ever(monkeypatch):
+    right_of_way = concurrency.RightOfWay()
+    with right_of_way.live():
+        await right_of_way.give_way()
+    monkeypatch.setattr(concurrency, "_BULK_TURN_SECONDS", 0)
+    monkeypatch.setattr(concurrency, "_LONGEST_GIVING_WAY", None)
+    with right_of_way.live():
+        bulk = asyncio.create_task(right_of_way.give_way())
+        assert not (await asyncio.wait([bulk], timeout=0.05))[0]
+    await bulk

@@ -75,7 +75,10 @@ class Purging:
         await self._check_keys(jobs)
         await wait_for(runtime, lambda: self._still_in_working_memory(jobs), 30, ())
         if runtime.stores.scrub_working:
+            await runtime.encodings.drop(subjects)
             await runtime.stores.scrub_working()
+            if await self._still_in_working_memory(jobs):
+                raise UnavailableError("A failover of Redis has brought erased rows back.")
         await runtime.control.append(*(self._completion(job, tables) for job in jobs))
         runtime.progressed.notify()
 
