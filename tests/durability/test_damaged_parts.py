@@ -135,13 +135,19 @@ def test_a_part_that_a_power_cut_took_is_refilled(store, table, damage):
 
 @pytest.mark.parametrize("how", ["DETACH PARTITION tuple()", "DROP PARTITION tuple()"])
 def test_a_part_that_goes_while_it_runs_is_refilled_and_an_erasure_is_whole(store, how):
-    store.memory.add("I stay", user="li")
+    # Working memory lets the first go, so it can be read only if it has been refilled.
+    said = ["I stay", *["Some words " * 200] * 20, "Thank you"]
+    store.memory.add(said[:-1], user="li")
+    store.memory.add(said[-1], user="li")
     store.memory.sync(timeout=PATIENCE)
     store.query(f"ALTER TABLE DB.episodes_g1 {how}")
     assert once_refilled(lambda: store.memory.erase(user="mei", wait=True)).certificate
     assert files_holding([MARKER.encode()], store.folder) == []
-    history = once_refilled(lambda: store.memory.history(user="li"))
-    assert [message.content for message in history] == ["I stay"]
+    history = once_refilled(lambda: store.memory.history(user="li", limit=100))
+    assert [message.content for message in history] == said
+    count = "SELECT uniqExact(seq, n) FROM DB.episodes_g1 WHERE subject = 'user:li'"
+    once_refilled(lambda: store.memory.sync(timeout=PATIENCE))
+    assert store.query(count) == [str(len(said))]
 
 
 def test_no_erasure_is_certified_while_a_detached_part_holds_its_text(store):

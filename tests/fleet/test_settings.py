@@ -31,6 +31,15 @@ def test_the_file_and_the_variables_fill_in_one_table(tmp_path, monkeypatch):
     assert "hunter2" not in repr(settings) and "1e5" not in repr(settings)
 
 
+def test_replicas_are_parted_at_commas_but_passwords_are_not(monkeypatch):
+    monkeypatch.setenv("AFTERLOG_CLICKHOUSE__OTHER_SHARDS", '["http://c:1,http://d:1"]')
+    settings = load_settings(**SHORT | {"clickhouse": "http://ann:x,y@a:1, http://b:1"})
+    assert settings.clickhouse.shards == [
+        ["http://ann:x,y@a:1", "http://b:1"],
+        ["http://c:1", "http://d:1"],
+    ]
+
+
 @pytest.mark.parametrize(
     ("change", "said"),
     [
@@ -42,6 +51,11 @@ def test_the_file_and_the_variables_fill_in_one_table(tmp_path, monkeypatch):
         ({"redis": "localhost:6379"}, "redis.url must be redis://host:port"),
         ({"redis": {"url": "rediss://r", "ca_file": "/no/such.pem"}}, "redis.ca_file"),
         ({"clickhouse": {"url": "http://c", "database": "a`b"}}, "clickhouse.database"),
+        ({"clickhouse": "http://a:1,b:1"}, "clickhouse.url must be whole URLs"),
+        ({"clickhouse": "http://a:1, ftp://b:1"}, "clickhouse.url must be http://host:port"),
+        ({"clickhouse": "http://a:1,https://b:1"}, "TLS for all its servers"),
+        ({"clickhouse": {"url": "http://a", "other_shards": ["b"]}}, "clickhouse.other_shards"),
+        ({"clickhouse": {"url": "http://a", "other_shards": ["http://a"]}}, "a server twice"),
         ({"clickhouse": {"url": "http://c", "user": "mei"}}, "clickhouse.user is not known"),
     ],
 )

@@ -54,6 +54,7 @@ _RETRY_SECONDS = 0.1
 _LOSS_SECONDS = 1
 _PASSING = re.compile(
     r"TIMEOUT_EXCEEDED|TABLE_IS_READ_ONLY|KEEPER_EXCEPTION|NO_ZOOKEEPER|UNKNOWN_STATUS_OF_INSERT"
+    r"|NO_SUCH_COLUMN_IN_TABLE"
 )
 """As while Keeper elects a leader, or has yet to notice that a replica is gone."""
 
@@ -65,6 +66,12 @@ _SET_ASIDE = f"SELECT `table`, name, reason = '' FROM system.detached_parts WHER
 _LEFT_BEHIND = """SELECT 1 FROM system.dropped_tables WHERE database = currentDatabase()
     UNION ALL SELECT 1 FROM system.tables
     WHERE database = concat(currentDatabase(), '_broken_replicated_tables')"""
+# A replicated table gains a column through its own log, and so perhaps later than its filter does,
+# which would then leave that column's values out.
+_NEWER_COLUMNS = """SELECT name FROM system.columns
+    WHERE database = currentDatabase() AND `table` IN ({into:String}, {table:String})
+    GROUP BY name HAVING NOT max(`table` = {table:String}) AND {table:String} IN (
+        SELECT name FROM system.tables WHERE database = currentDatabase())"""
 _MEMBERSHIP = """SELECT zookeeper_path, shard_name, replica_name, total_replicas
     FROM system.database_replicas WHERE database = {db:String}"""
 
@@ -83,8 +90,9 @@ class _Replica:
         settings = {**endpoint.settings, **_SETTINGS}
         self.node = Node(Endpoint(database, options, settings), CONNECTIONS - _SYNC_CONNECTIONS)
         # On threads of their own, so that a replica with long queries does not seem to hang.
+        impatient = {**options, "send_receive_timeout": 2 * _SYNC_SECONDS}
         self._syncing = Node(
-            Endpoint(database, options, {"receive_timeout": _SYNC_SECONDS}), _SYNC_CONNECTIONS
+            Endpoint(database, impatient, {"receive_timeout": _SYNC_SECONDS}), _SYNC_CONNECTIONS
         )
         self._database = f"`{database}`"
         self._syncs: dict[str, Batcher[None, None]] = {}
@@ -185,8 +193,15 @@ class ReplicaSet(Shard):
         )
 
     async def insert_json(self, table: str, data: bytes) -> None:
-        read = {"erased"} if table.startswith("into_") else tables_in(table)
-        await self.with_node(read, lambda node: node.insert_json(table, data))
+        async def through_filter(node: Node) -> None:
+            if await node.select(_NEWER_COLUMNS, into=table, table=table.removeprefix("into_")):
+                raise UnavailableError("A ClickHouse replica is behind (NO_SUCH_COLUMN_IN_TABLE).")
+            await node.insert_json(table, data)
+
+        if table.startswith("into_"):
+            await self.with_node(["erased"], through_filter)
+        else:
+            await self.with_node(tables_in(table), lambda node: node.insert_json(table, data))
 
     async def select_progress(self, sql: str, **parameters: object) -> list[list[Any]]:
         """Asking about lost parts costs Keeper several requests a table, so it is rationed."""

@@ -40,6 +40,9 @@ CONNECTIONS = 8
 IDENTITY = "concat(toString(serverUUID()), ' ', hostName(), ' ', toString(tcpPort()))"
 _PROBES = 12
 """A balancer that picks one of two servers at random passes once in 2,048 starts."""
+_ON_EACH = (
+    "SELECT * FROM clusterAllReplicas(default, view({})) SETTINGS skip_unavailable_shards = 0"
+)
 _TABLE = re.compile(r"\b(?<!ARRAY )((?:FROM|JOIN)\s+)(\w+)\b(?![.(])")
 
 
@@ -247,7 +250,9 @@ class CloudService(Node, Shard):
 
     async def problems(self) -> list[Problem]:
         try:
-            await self.ask("SELECT count() FROM clusterAllReplicas(default, system.parts) WHERE 0")
+            await self.ask(
+                _ON_EACH.format("SELECT 1 FROM system.parts WHERE database = {db:String} LIMIT 1")
+            )
         except UnavailableError as error:
             if "ACCESS_DENIED" not in str(error):
                 raise
@@ -263,9 +268,10 @@ class CloudService(Node, Shard):
 
     async def select_on_each(self, sql: str, **parameters: object) -> list[list[Any]]:
         """The rows are shared, but each replica has system tables of its own."""
-        sql = re.sub(r"\bsystem\.\w+", r"clusterAllReplicas(default, \g<0>)", sql)
-        sql = sql.replace("currentDatabase()", literal(self.endpoint.database))
-        return await self.select(f"{sql} SETTINGS skip_unavailable_shards = 0", **parameters)
+        if not tables_in(sql):
+            each = sql.replace("currentDatabase()", literal(self.endpoint.database))
+            sql = _ON_EACH.format(each)
+        return await self.select(sql, **parameters)
 
     async def inspect_every_copy(self) -> bool:
         damaged = {table for (table,) in await self.select_on_each(DETACHED)}
