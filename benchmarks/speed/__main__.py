@@ -1,6 +1,6 @@
 """Measures Afterlog beside its peers and beside bare baselines, and writes tables and a chart.
 
-    python -m benchmarks.speed DATA_FOLDER [--sections peers cost release fleet load subject store]
+    python -m benchmarks.speed DATA_FOLDER [--sections peers cost release fleet load fairness ...]
 
 It needs Linux. The first run installs each peer in an environment of its own. Hindsight's
 PostgreSQL needs micromamba, and the fleet needs what `make fleet-up` does. The release is taken
@@ -11,11 +11,11 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed import comparison, cost, fleet, load, release, report, scale
+from benchmarks.speed import comparison, cost, fairness, fleet, load, release, report, scale
 from benchmarks.speed.environments import REQUIREMENTS, UnavailablePeerError
 
 _DOCS = Path(__file__).parents[2] / "docs" / "speed"
-_SECTIONS = ("peers", "cost", "release", "fleet", "load", "subject", "store")
+_SECTIONS = ("peers", "cost", "release", "fleet", "load", "fairness", "subject", "store")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -46,6 +46,7 @@ def main() -> None:
         "release": partial(release.measure, commit=arguments.release),
         "fleet": fleet.measure,
         "load": load.measure,
+        "fairness": fairness.measure,
         "subject": scale.of_a_subject,
         "store": scale.of_the_store,
     }

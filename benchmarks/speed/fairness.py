@@ -32,10 +32,13 @@ from deploy.local.worker import Worker
 PARTS = ("import", "add", "sharing")
 
 _PARTITIONS = KafkaSettings.model_fields["partitions"].default
-_RATE = 40
-_SECONDS = 15
 _CONVERSATIONS = 36
 _LARGE_MESSAGES, _LARGE_CHARACTERS = 16, 500_000
+
+
+class Load(NamedTuple):
+    rate: float = 40
+    seconds: float = 15
 
 
 class _Balancer:
@@ -72,14 +75,12 @@ class Spell(NamedTuple):
         return 1000 * sum(map(sum, self.cpu.values())) / self.outcome.served
 
 
-Bulk = Callable[[_Traffic, float], Coroutine[Any, Any, str]]
-"""Given the seconds that it may take if it has no end, it says what it did."""
+Bulk = Callable[[_Traffic, Load], Coroutine[Any, Any, str]]
+"""If it has no end, it lasts as long as the load. It says what it did."""
 
 
 @asynccontextmanager
-async def _fleet(
-    stack: Stack, chats: list[Chat], size: int, seconds: float
-) -> AsyncIterator[Fleet]:
+async def _fleet(stack: Stack, chats: list[Chat], size: int, load: Load) -> AsyncIterator[Fleet]:
     """A new store, with so many servers and as many workers, warmed up."""
     name = f"fair_{uuid4().hex[:8]}"
     settings = stack.settings(name)
@@ -98,24 +99,24 @@ async def _fleet(
         traffic = _Traffic(_Balancer(http, [url for url, _ in servers]), chats, _CONVERSATIONS)
         for _ in range(size):  # Each server reads the customers, as one would over time.
             await traffic.begin()
-        await traffic.offer(_RATE, seconds / 4)
+        await traffic.offer(load.rate, load.seconds / 4)
         pids = {"servers": [pid for _, pid in servers], "workers": [w.process.pid for w in workers]}
         yield Fleet(traffic, pids | {"stores": [each.pid for each in stack.servers]})
 
 
-async def _spell(fleet: Fleet, seconds: float) -> Spell:
+async def _spell(fleet: Fleet, load: Load) -> Spell:
     before = {pid: cpu_seconds(pid) for pids in fleet.pids.values() for pid in pids}
-    outcome = await fleet.traffic.offer(_RATE, seconds)
+    outcome = await fleet.traffic.offer(load.rate, load.seconds)
     used = {kind: [cpu_seconds(p) - before[p] for p in pids] for kind, pids in fleet.pids.items()}
     return Spell(outcome, used)
 
 
-async def _beside(fleet: Fleet, alone: Outcome, bulk: Bulk, seconds: float) -> list[Row]:
+async def _beside(fleet: Fleet, alone: Outcome, bulk: Bulk, load: Load) -> list[Row]:
     """The traffic lasts while the bulk work does, and a little longer for the worker's part."""
     traffic, stale, busy = fleet.traffic, fleet.traffic.stale, Outcome()
-    working, is_last = asyncio.create_task(bulk(traffic, seconds)), False
+    working, is_last = asyncio.create_task(bulk(traffic, load)), False
     while not is_last:
-        is_last, some = working.done(), await traffic.offer(_RATE, seconds / 5)
+        is_last, some = working.done(), await traffic.offer(load.rate, load.seconds / 5)
         busy.taken["context"] += some.taken["context"]
         busy.failed += some.shed + some.failed
     what, bad, reads = await working, traffic.stale - stale + busy.failed, busy.served
@@ -127,9 +128,9 @@ async def _beside(fleet: Fleet, alone: Outcome, bulk: Bulk, seconds: float) -> l
     ]
 
 
-async def _import(traffic: _Traffic, seconds: float) -> str:
+async def _import(traffic: _Traffic, load: Load) -> str:
     began = time.monotonic()
-    added = await traffic.import_until(asyncio.create_task(asyncio.sleep(seconds)))
+    added = await traffic.import_until(asyncio.create_task(asyncio.sleep(load.seconds)))
     rate = added / (time.monotonic() - began)
     return f"while another tenant imports {rate:,.0f} messages a second"
 
@@ -140,7 +141,7 @@ def _adding(chats: list[Chat]) -> Bulk:
         text = "\n".join(next(lines) for _ in range(_LARGE_CHARACTERS // 20))
         messages.append({"role": role, "content": text[:_LARGE_CHARACTERS]})
 
-    async def run(traffic: _Traffic, seconds: float) -> str:
+    async def run(traffic: _Traffic, load: Load) -> str:
         began = time.monotonic()
         await traffic.send("add", {"user": "large", "messages": messages}, tenant="bulk")
         return f"during an 8 MB `add` that takes {time.monotonic() - began:.0f} s"
@@ -160,27 +161,29 @@ def _sharing(one: Spell, two: Spell) -> list[Row]:
     ]
 
 
-async def _run(stack: Stack, chats: list[Chat], parts: list[str], seconds: float) -> list[Row]:
+async def _run(stack: Stack, chats: list[Chat], parts: list[str], load: Load) -> list[Row]:
     rows, one = [], None
     bulks = {"import": _import, "add": _adding(chats)}
     # Each has a store of its own, since the workers go on with it long afterwards.
     for bulk in [bulks[part] for part in parts if part in bulks] or [None]:
-        async with _fleet(stack, chats, 1, seconds) as fleet:
-            one = await _spell(fleet, seconds)
-            rows += await _beside(fleet, one.outcome, bulk, seconds) if bulk else []
+        async with _fleet(stack, chats, 1, load) as fleet:
+            one = await _spell(fleet, load)
+            rows += await _beside(fleet, one.outcome, bulk, load) if bulk else []
     if one and "sharing" in parts:
-        async with _fleet(stack, chats, 2, seconds) as fleet:
-            rows += _sharing(one, await _spell(fleet, seconds))
+        async with _fleet(stack, chats, 2, load) as fleet:
+            rows += _sharing(one, await _spell(fleet, load))
     return rows
 
 
-def measure(folder: Path, size: float, parts: list[str] | None = None) -> Section:
-    seconds, chats = max(_SECONDS * size, 2), english_chats(folder)
+def measure(
+    folder: Path, size: float, parts: list[str] | None = None, rate: float = Load().rate
+) -> Section:
+    load, chats = Load(rate, max(Load().seconds * size, 2)), english_chats(folder)
     with tempfile.TemporaryDirectory() as scratch, Stack(Path(scratch)) as stack:
-        rows = asyncio.run(_run(stack, chats, parts or list(PARTS), seconds))
+        rows = asyncio.run(_run(stack, chats, parts or list(PARTS), load))
     method = (
         f"A fleet with default settings takes {_CONVERSATIONS} live support conversations at "
-        f"{_RATE} calls a second, for {seconds:g} seconds alone and then beside another "
+        f"{rate:g} calls a second, for {load.seconds:g} seconds alone and then beside another "
         "tenant's bulk work. The import goes as fast as the server takes it. The `add` has "
         f"{_LARGE_MESSAGES} messages of {_LARGE_CHARACTERS:,} characters of chat. Two servers get "
         "the same calls as one, each at random, and CPU counts Kafka, Redis and ClickHouse too."
@@ -193,5 +196,6 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folder of the public data sets")
     parser.add_argument("--size", type=float, default=1, help="2 measures for twice as long")
     parser.add_argument("--parts", nargs="+", choices=PARTS)
+    parser.add_argument("--rate", type=float, default=Load().rate, help="calls a second")
     given = parser.parse_args()
-    print(report.markdown(measure(given.data, given.size, given.parts)))
+    print(report.markdown(measure(given.data, given.size, given.parts, given.rate)))

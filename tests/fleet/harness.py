@@ -6,13 +6,14 @@ import shutil
 import tempfile
 import time
 import uuid
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import clickhouse_connect
 import pytest
 from aiokafka.admin import AIOKafkaAdminClient
 
+from afterlog.errors import UnavailableError
 from deploy.local.downloads import MissingProgramError
 from deploy.local.server import HOST, free_port
 from deploy.local.stack import Stack
@@ -106,6 +107,16 @@ def wait_until(condition, what):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.05)
     return result
+
+
+def once_answered(call):
+    """While a store is down or being refilled, a call that needs it is refused for now."""
+
+    def answer():
+        with suppress(UnavailableError):
+            return [call()]
+
+    return wait_until(answer, "the call is answered")[0]
 
 
 async def eventually(condition, what):

@@ -14,7 +14,7 @@ from afterlog.projections.stores.clickhouse.servers import literal
 from deploy.local.server import HOST
 from deploy.local.worker import Worker
 from tests.fleet.clickhouse_cluster import running_cluster
-from tests.fleet.harness import PATIENCE, wait_until
+from tests.fleet.harness import PATIENCE, once_answered, wait_until
 from tests.markers import MARKER, files_holding
 
 pytestmark = pytest.mark.fleet
@@ -54,17 +54,9 @@ def store(servers, cluster, tmp_path_factory):
     database = settings["clickhouse"]["database"]
     settings["clickhouse"] = cluster.as_shards(database, 2)
     with Worker(folder, settings), Memory(**settings) as memory:
-        answered(lambda: memory.sync(timeout=PATIENCE))
+        once_answered(lambda: memory.sync(timeout=PATIENCE))
         yield Store(cluster, settings, memory)
     cluster.drop(database)
-
-
-def answered(call):
-    def attempt():
-        with suppress(UnavailableError):
-            return [call()]
-
-    return wait_until(attempt, "the call is answered")[0]
 
 
 def emails(memory):
@@ -96,14 +88,14 @@ def test_with_a_shard_down_its_part_is_missed_and_the_others_subjects_are_read(s
             emails(store.memory)
     finally:
         second.start()
-    assert answered(lambda: emails(store.memory)) == EMAILS
+    assert once_answered(lambda: emails(store.memory)) == EMAILS
 
 
 def test_a_shard_that_loses_its_database_is_refilled_alone(store):
     tables = "SELECT uuid FROM system.tables WHERE database = 'DB' AND name = 'episodes_g1'"
     before, users = store.query(0, tables), store.users_on(1)
     store.query(1, "DROP DATABASE DB SYNC")
-    assert answered(lambda: emails(store.memory)) == EMAILS
+    assert once_answered(lambda: emails(store.memory)) == EMAILS
     assert (store.query(0, tables), store.users_on(1)) == (before, users)
 
 
