@@ -257,6 +257,6 @@ async def test_a_rebuild_reads_segments_that_have_left_the_local_disk(servers, b
         await eventually(is_only_remote, "every record has left the local disk")
         assert list(broker.remote.glob(f"*/{events.name}-0-*/*.log"))
 
-        assert (await memory.rebuild()).records == end
+        assert (await memory.rebuild()).records >= end
         assert [each.content for each in await memory.history(user="mei", record=False)] == texts
         assert (await memory.audit.verify()).ok

@@ -10,14 +10,13 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 
-from afterlog.api.audit import Verify
 from afterlog.client.remote import RemoteBackend
-from afterlog.services.app.wiring import open_runtime
 from afterlog.services.core.settings import load_settings
-from tests.simulation import aftermath
-from tests.simulation.model import Model, require
+from deploy.local.stack import Stack
+from tests.simulation.model import Model
 from tests.simulation.workload import Workload
 from tests.soak.fleet import PARTITIONS, Fleet
 
@@ -32,7 +31,8 @@ class Soak:
     def __init__(self, folder, seed, trace):
         self.counts = Counter()
         self._random, self._trace = random.Random(seed), trace
-        self.fleet = Fleet(folder, random.Random(seed), self._note)
+        self.fleet = Fleet(Stack(folder))
+        self._strike = partial(self.fleet.strike, random.Random(seed), self._note, _LONGEST_OUTAGE)
         self._model = Model(_SUBJECTS)
         self._workload = Workload(self._model, self._call, self._random, self._note, PARTITIONS)
         self._backends = []
@@ -47,7 +47,9 @@ class Soak:
                 stack.push_async_callback(self._backends[-1].close)
             async with asyncio.timeout(seconds + _RECOVERY_SECONDS):
                 await self._traffic(time.monotonic() + seconds)
-                await self._check(await open_runtime(load_settings(**self.fleet.settings), stack))
+                self._note("calm", "")
+                await self.fleet.check_aftermath(self._model, self._workload, self._call)
+        self.counts["messages"] = sum(len(subject.messages) for subject in self._model.subjects)
 
     async def _traffic(self, end):
         async def repeat(action, who):
@@ -59,20 +61,7 @@ class Soak:
             for _ in range(_CLIENTS):
                 group.create_task(repeat(self._workload.act, "client"))
             group.create_task(repeat(self._workload.operate, "operator"))
-            group.create_task(repeat(lambda: self.fleet.strike(_LONGEST_OUTAGE), "faults"))
-
-    async def _check(self, runtime):
-        model, fleet, workload = self._model, self.fleet, self._workload
-        self._note("calm", "")
-        await workload.settle()
-        model.check_stored(str(fleet.tables()), "ClickHouse")
-        model.check_stored(fleet.working_memory(), "Redis")
-        require(b"ORD-7" not in fleet.kafka_files(), "Kafka holds text in the clear")
-        await aftermath.check_keys_are_destroyed(model, runtime)
-        verdict = await workload.insist(lambda: self._call(Verify(), None))
-        require(verdict.ok, f"the store does not verify: {verdict.problems[:3]}")
-        await aftermath.check_a_rebuild(model, fleet.tables, runtime, workload)
-        self.counts["messages"] = sum(len(subject.messages) for subject in model.subjects)
+            group.create_task(repeat(self._strike, "faults"))
 
     async def _call(self, call, tenant):
         return await self._random.choice(self._backends).call(call, tenant)

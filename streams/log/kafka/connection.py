@@ -92,6 +92,7 @@ class Cluster:
         self._slow: set[object] = set()
         self._slowed = Signal()
         self._repeatable: set[asyncio.Timeout] = set()
+        self._asking: dict[str, asyncio.Task[dict[int, str]]] = {}
         self._stopping: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
@@ -180,6 +181,9 @@ class Cluster:
         task.add_done_callback(self._stopping.discard)
 
     async def _stopped(self) -> None:
+        for task in self._asking.values():
+            task.cancel()
+        await asyncio.gather(*self._asking.values(), return_exceptions=True)
         while self._stopping:
             await asyncio.wait(self._stopping)
 
@@ -203,17 +207,16 @@ class Cluster:
     async def _live_brokers(self) -> dict[int, str]:
         """Those that every witness names. One that is cut off from the rest still names itself."""
         known = random.sample(list(self.brokers.values()), min(len(self.brokers), _WITNESSES))
-        asked = [asyncio.create_task(self._ask(each)) for each in {*known, *self.access.servers}]
-        try:
-            for answer in asyncio.as_completed(asked):
-                if await answer:
-                    break
-            await asyncio.wait(asked, timeout=SLOW_SECONDS / 5)
-            answers = [task.result().items() for task in asked if task.done() and task.result()]
-        finally:
-            for task in asked:
-                task.cancel()
-            await asyncio.wait(asked)
+        # A broker that has yet to answer the last question is not asked another.
+        self._asking = {server: task for server, task in self._asking.items() if not task.done()}
+        for server in {*known, *self.access.servers} - self._asking.keys():
+            self._asking[server] = asyncio.create_task(self._ask(server))
+        asked = list(self._asking.values())
+        for answer in asyncio.as_completed(asked):
+            if await answer:
+                break
+        await asyncio.wait(asked, timeout=SLOW_SECONDS / 5)
+        answers = [task.result().items() for task in asked if task.done() and task.result()]
         if not answers:
             raise errors.KafkaConnectionError
         return dict(set(answers[0]).intersection(*answers))
