@@ -7,7 +7,7 @@ from hypothesis import settings
 from afterlog.projections.embedding import hub
 from afterlog.projections.embedding.encoder import VOCABULARY_FILE, WEIGHTS_FILE
 from afterlog.projections.embedding.hub import READER_MODEL
-from afterlog.services.cli.main import collect_less_often
+from afterlog.services.cli.options import collect_less_often
 
 collect_less_often()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

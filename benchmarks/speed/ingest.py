@@ -21,7 +21,7 @@ from afterlog.api.operations import Rebuild, Status, Sync
 from afterlog.api.recall import Search
 from afterlog.projections.embedding.loading import load_embedder
 from afterlog.services.app.connect import open_backend
-from afterlog.services.cli.main import collect_less_often
+from afterlog.services.cli.options import collect_less_often
 from afterlog.services.core.settings import load_settings
 from afterlog.services.ingest.importing.entries import ImportOptions, Remarks
 from afterlog.services.ingest.importing.importer import BATCH_LINES, import_pieces

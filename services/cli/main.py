@@ -1,6 +1,5 @@
 """The entry point."""
 
-import gc
 import sys
 from collections.abc import Container
 from itertools import takewhile
@@ -10,12 +9,7 @@ import typer
 
 from afterlog.services.cli import commands, output
 from afterlog.services.cli.failures import ExitCode, exit_code_of
-from afterlog.services.cli.options import Invocation, with_shared_options
-
-
-def collect_less_often() -> None:
-    """Rows hold no cycles, and at the default rate collecting takes a tenth of an import."""
-    gc.set_threshold(50_000, 20, 20)
+from afterlog.services.cli.options import Invocation, collect_less_often, with_shared_options
 
 
 def main() -> None:

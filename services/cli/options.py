@@ -1,6 +1,7 @@
 """What commands share: their common options, and their backend."""
 
 import asyncio
+import gc
 import inspect
 import json
 import signal
@@ -142,3 +143,8 @@ async def until_stopped(announce: Callable[[], None] = lambda: None) -> None:
     await stop.wait()
     for number in _SIGNALS:
         loop.remove_signal_handler(number)  # A second signal does not wait.
+
+
+def collect_less_often() -> None:
+    """Rows hold no cycles, and at the default rate collecting takes a tenth of an import."""
+    gc.set_threshold(50_000, 20, 20)

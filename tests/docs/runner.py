@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from afterlog.services.cli.main import collect_less_often
+from afterlog.services.cli.options import collect_less_often
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["afterlog.memory", "afterlog.services.app.wiring"])

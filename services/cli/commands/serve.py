@@ -19,6 +19,7 @@ from afterlog.services.cli.options import (
     Invocation,
     Subject,
     User,
+    collect_less_often,
     settings_of,
     until_stopped,
     with_backend,
@@ -56,6 +57,7 @@ def serve(
 def _prepare(invocation: Invocation, **overrides: Any) -> "Settings":
     from afterlog.services.http.monitoring import log_to_stderr
 
+    collect_less_often()  # Those of `--workers` do not start in `main`.
     settings = settings_of(invocation, **overrides)
     log_to_stderr(settings)
     sys.setswitchinterval(_SWITCH_SECONDS)

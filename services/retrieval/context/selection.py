@@ -193,7 +193,8 @@ def _remembering(brief: Brief, tokenizer: str, count: Count) -> Count:
     memo = brief.reading.view.memo
 
     def of_part(part: str) -> int:
-        return memo.get((tokenizer, part), lambda: count(part), len(part))
+        # By its hash, since it may be an included subject's, whose erasure drops another view.
+        return memo.get((tokenizer, len(part), hash(part)), lambda: count(part), 100)
 
     def counted(text: str) -> int:
         return sum(map(of_part, countable_parts(text))) if "\n" in text[:-1] else of_part(text)
