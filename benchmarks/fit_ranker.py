@@ -21,13 +21,13 @@ from benchmarks.trials import Corpus, Trial, corpus_from_arguments
 SOURCES = (  # With how much each counts in the loss, with vectors and without.
     (longmemeval_sample, 2.0, 0.5),
     (lifebench_sample, 1.0, 0.5),
-    (made.written, 0.5, 0.2),
-    (made.tuning, 0.8, 0.0),
-    (lambda folder: map(made.in_dialogue, made.written(folder)), 0.15, 0.3),
-    (lambda folder: map(made.apart, made.written(folder)), 0.5, 0.0),
+    (made.written, 0.3, 0.2),
+    (made.tuning, 1.5, 0.0),
+    (lambda folder: map(made.in_dialogue, made.written(folder)), 0.4, 0.3),
+    (lambda folder: map(made.apart, made.written(folder)), 0.2, 0.0),
     (lambda folder: map(made.as_people_type, made.written(folder, "en")), 0.2, 0.0),
 )
-RIDGE = 2e-3
+RIDGE = 5e-3
 NEWTON_STEPS = 12
 HARD_ROWS, SAMPLED_ROWS = 200, 50
 

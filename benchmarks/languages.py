@@ -38,13 +38,15 @@ class Tally:
         )
 
 
-def recall(memory: Memory, written: Json, is_long: bool, tally: Tally) -> None:
+def recall(memory: Memory, user: str, written: Json, is_long: bool, tally: Tally) -> None:
     """Half of the turns are buried for a second user too, who is asked about the other half."""
-    user, remarks, filler = written["language"], made.remarks_of(written), made.filler_of(written)
+    language, remarks = written["language"], made.remarks_of(written)
+    filler = made.filler_of(written)
     if is_long:
-        filler = [*((t.role, t.text) for t in service_turns()[user][:MORE_FILLER]), *filler]
-    memory.add(made.buried(user, filler, remarks).messages, user=user)
-    memory.add(made.buried(user, made.filler_of(written), remarks[::2]).messages, user=f"{user}-2")
+        filler = [*((t.role, t.text) for t in service_turns()[language][:MORE_FILLER]), *filler]
+    memory.add(made.buried(language, filler, remarks).messages, user=user)
+    halved = made.buried(language, made.filler_of(written), remarks[::2])
+    memory.add(halved.messages, user=f"{user}-2")
     memory.sync()
 
     def unanswerable(name: str, context: Context) -> None:
@@ -55,7 +57,7 @@ def recall(memory: Memory, written: Json, is_long: bool, tally: Tally) -> None:
         for field, name in (("query", "in its language"), ("english", "in English")):
             context = _context(memory, buried[field], user)
             tally.add(f"reached, asked {name}", buried["turn"] in context.text)
-            tally.add(f"reached in {user}", buried["turn"] in context.text)
+            tally.add(f"reached in {language}", buried["turn"] in context.text)
             tally.add("answerable passes as relevant", (context.confidence or 0) >= RELEVANT)
             tally.add("answerable gets the notice", _has_notice(context))
             tally.add("turns recalled", sum(item.section == "recalled" for item in context.items))
@@ -65,8 +67,8 @@ def recall(memory: Memory, written: Json, is_long: bool, tally: Tally) -> None:
         unanswerable("personal but never said", _context(memory, buried["query"], f"{user}-2"))
 
 
-def pointing(memory: Memory, written: Json, tally: Tally) -> None:
-    user, at = f"{written['language']}-order", made.NOW - timedelta(days=2)
+def pointing(memory: Memory, user: str, written: Json, tally: Tally) -> None:
+    at = made.NOW - timedelta(days=2)
     said = {"role": "user", "content": f"Order {ORDER}: the desk lamp", "at": at.isoformat()}
     memory.add(said, user=user, session="earlier")
     for kind in ("follow_ups", "references", "standalone"):
@@ -89,10 +91,10 @@ def main() -> None:
     parser.add_argument("--long", action="store_true")
     options, tally = parser.parse_args(), Tally()
     with TemporaryDirectory() as folder, Memory(folder) as memory:
-        for written in made.labelled(options.half):
-            recall(memory, written, options.long, tally)
+        for number, written in enumerate(made.labelled(options.half)):
+            recall(memory, f"user-{number}", written, options.long, tally)
             if not options.long:
-                pointing(memory, written, tally)
+                pointing(memory, f"buyer-{number}", written, tally)
     print(tally)
 
 

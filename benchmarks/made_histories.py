@@ -99,8 +99,9 @@ def buried(name: str, filler: Turns, hidden: Sequence[Remark], held_out: bool = 
 
 
 def tuning(_: Path) -> Iterator[History]:
-    for written in labelled("tuning"):
-        yield buried(f"tuning-{written['language']}", filler_of(written), remarks_of(written))
+    for number, written in enumerate(labelled("tuning")):
+        name = f"tuning-{number}-{written['language']}"
+        yield buried(name, filler_of(written), remarks_of(written))
 
 
 def written(_: Path, only: str | None = None) -> Iterator[History]:

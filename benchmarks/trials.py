@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from afterlog.api.times import to_micros
 from afterlog.projections.embedding.built_in import BuiltInEmbedder
 from afterlog.projections.embedding.hub import DEFAULT_MODEL
 from afterlog.services.ranking import Document, Query, SearchIndex
+from afterlog.services.ranking.cues import without_names
 from benchmarks.datasets import History, Json, Question
 from benchmarks.vector_cache import DEFAULT_FOLDER, remembering_embedder
 
@@ -31,18 +32,16 @@ class Corpus:
 
     def trials(self, history: History, with_vectors: bool = True) -> Iterator[Trial]:
         index = self.index(history.messages, with_vectors)
+        users = (message for message in history.messages if message["role"] == "user")
+        names = {word for message in users for word in message.get("name", "").split()}
         for question in history.questions:
-            query = self.query(question.text, question.now, with_vectors)
+            query = self.query(without_names(question.text, names), question.now, with_vectors)
+            query = replace(query, text=question.text)
             yield Trial(history.messages, index, question, query)
 
     def query(self, text: str, now: datetime, with_vectors: bool) -> Query:
-        vector = self.embedder.embed_query(text) if with_vectors else None
-        return Query(
-            text,
-            vector,
-            now,
-            scope=None if vector is None else self.embedder.scope_of(text, vector),
-        )
+        vector, scope = (with_vectors and self.embedder.understand(text)) or (None, None)
+        return Query(text, vector, now, scope=scope)
 
     def index(self, messages: list[Json], with_vectors: bool) -> SearchIndex:
         index = SearchIndex()

@@ -8,7 +8,9 @@ each text is encoded once, and a query in any language finds a text in any other
 
 import hashlib
 import re
+import zlib
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +42,8 @@ _TELLING = 2000
 _OTHER_SCRIPT = 0.03
 _MORE_TOKENS = 1.15
 _SURROGATES = re.compile("[\ud800-\udfff]")
+_ENGLISH_WORD = re.compile("[a-z]+")
+_BUCKETS, _LAST_WORDS = 2048, 60
 
 
 class BuiltInEmbedder:
@@ -65,19 +69,30 @@ class BuiltInEmbedder:
         return quantise(np.concatenate(parts))
 
     def embed_query(self, text: str) -> Floats | None:
-        if self.is_english(text):
+        return self._vector(text, self.is_english(text))
+
+    def understand(self, text: str) -> tuple[Floats, Scope] | None:
+        """A query's vector and its scope."""
+        vector = self._vector(text, english := self.is_english(text))
+        return None if vector is None else (vector, self._scope(text, vector, english))
+
+    def _vector(self, text: str, english: bool) -> Floats | None:
+        if english:
             return self.english.embed_query(text)
         passages = self.passages(text, MAX_QUERY_PASSAGES)
         return unit(passages.sum(axis=0)) if len(passages) else None
 
-    def scope_of(self, text: str, query: Floats) -> Scope:
-        odds = np.exp(np.vecdot(self._heads["scopes"], self.features(text, query)))
+    def _scope(self, text: str, query: Floats, english: bool) -> Scope:
+        head = self._heads["english_scopes" if english else "scopes"]
+        odds = np.exp(np.vecdot(head, self.features(text, query, english)))
         personal, general, _ = (odds / odds.sum()).tolist()
         answer = query + np.vecdot(self._heads["answers"], np.append(query, np.float32(1)))
-        return Scope(personal, general, self.is_english(text), answer, self._heads["asides"])
+        return Scope(personal, general, english, answer, self._heads["asides"])
 
-    def features(self, text: str, query: Floats) -> Floats:
-        return np.concatenate([query, self._encoder.wording(_SURROGATES.sub("", text))])
+    def features(self, text: str, query: Floats, english: bool) -> Floats:
+        """What a query is about and how it is put, with no further pass of either model."""
+        wording = _hashed(text) if english else self._encoder.wording(_SURROGATES.sub("", text))
+        return np.concatenate([query, wording])
 
     def is_english(self, text: str) -> bool:
         """In doubt it is not, since the other model reads English too.
@@ -97,6 +112,16 @@ class BuiltInEmbedder:
         # vecdot takes short dot products. A matrix product may wake BLAS's threads.
         centred = pooled(self._encoder, text, most) - self._centre
         return unit(np.vecdot(centred[:, None], self._rotation))
+
+
+def _hashed(text: str) -> Floats:
+    """A bag of the last words and their pairs, and then a constant."""
+    words = _ENGLISH_WORD.findall(text[-_TELLING:].lower())[-_LAST_WORDS:]
+    grams = {*words, *map(" ".join, pairwise(["^", *words]))}
+    bag = np.zeros(_BUCKETS + 1, np.float32)
+    bag[[zlib.crc32(gram.encode()) % _BUCKETS for gram in grams]] = 1.5 / max(len(grams), 1) ** 0.5
+    bag[-1] = 1
+    return bag
 
 
 def pooled(encoder: Encoder, text: str, most: int) -> Floats:

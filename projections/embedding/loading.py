@@ -190,10 +190,11 @@ def encoding_of(embedder: Embedder, text: str, vectors: Vectors) -> Encoding:
 
 
 def _understood(embedder: Embedder, text: str) -> EmbeddedQuery | None:
+    if isinstance(embedder, BuiltInEmbedder):
+        found = embedder.understand(text)
+        return EmbeddedQuery(*found, english_model=False) if found else None
     if (vector := embedder.embed_query(text)) is None:
         return None
-    if isinstance(embedder, BuiltInEmbedder):
-        return EmbeddedQuery(vector, embedder.scope_of(text, vector), english_model=False)
     return EmbeddedQuery(vector, None, _ONLY_ENGLISH in embedder.label.lower())
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from afterlog.projections.text.terms import query_terms
 from afterlog.services.ranking import cues
-from afterlog.services.ranking.model import Document, Mask
+from afterlog.services.ranking.model import Document, Floats, Mask
 
 NO_ROW = -1
 NO_SESSION = 0
@@ -19,6 +19,7 @@ NO_SESSION = 0
 THOUGHT_US = 300 * 10**6
 """Turns further apart than this are no one thought."""
 _SHORT_TERMS = 16
+_OPENING = (1.0, 0.6, 0.4, 0.3)
 
 _BYTES_A_ROW = 300
 _BYTES_A_NAME = 220
@@ -51,6 +52,8 @@ class Shape(NamedTuple):
     alone: Mask
     """Neither it nor its source has a neighbour."""
     has_sources: bool
+    opening: Floats
+    """1 for the first turn of a session, and less for each of the next three."""
     thought: Column
     """The first of the short turns, sent one after another, of which it is one; or else itself."""
 
@@ -64,8 +67,6 @@ class Conversation:
     """Messages are neighbours within their session, in order of time and then of arrival."""
 
     def __init__(self) -> None:
-        self.offset = 0
-        """The UTC offset of the user's last message, in seconds."""
         stored = Shape._fields[: Shape._fields.index("origin")]
         self._columns = {name: array("q") for name in stored}
         self._previous, self._next, self._at = (self._columns[name] for name in stored[:3])
@@ -111,7 +112,6 @@ class Conversation:
         for row, (document, session) in enumerate(zip(documents, sessions, strict=True), first):
             if session != NO_SESSION:
                 self._link(row, self._turns[session])
-                self.offset = document.offset if document.role == "user" else self.offset
             if document.source is not None:
                 self._lend_weight(document, document.source)
         self._shape = None
@@ -128,6 +128,7 @@ class Conversation:
                 origin=origin,
                 alone=alone[origin],
                 has_sources=bool(sourced.any()),
+                opening=_openings(columns["previous"]),
                 thought=_thoughts(columns),
             )
         return self._shape
@@ -176,6 +177,14 @@ class Conversation:
         if place < len(turns):
             self._next[row], self._previous[turns[place]] = turns[place], row
         turns.insert(place, row)
+
+
+def _openings(previous: Column) -> Floats:
+    found, at_this_place = np.zeros(len(previous)), previous == NO_ROW
+    for value in _OPENING:
+        found[at_this_place] = value
+        at_this_place = take(at_this_place, previous)
+    return found
 
 
 def _thoughts(columns: Mapping[str, Column]) -> Column:

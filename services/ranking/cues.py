@@ -27,6 +27,7 @@ _DEED = re.compile(
     r"(?:\w+[^e\W]ed|went|got|had|took|made|bought|met|saw|did|was|were|paid|sent|lost|found)\b"
 )
 _CHINESE_DEED = re.compile("我[^，。！？]{0,8}?[了过]")
+_CAPITALISED = re.compile(r"\b([^\W\d_a-z][^\W\d_]+)\b(?:['’]s\b)?")
 
 
 class Detail(IntEnum):
@@ -82,6 +83,14 @@ def role_meant(query: str) -> str | None:
     if _ASSISTANT_MEANT.search(query):
         return "assistant"
     return "user" if _USER_MEANT.search(query) else None
+
+
+def without_names(query: str, names: Collection[str]) -> str:
+    """The text to embed. People seldom say their own name, so it would find whoever greets them."""
+    if not names:
+        return query
+    rest = _CAPITALISED.sub(lambda word: "" if word[1] in names else word[0], query)
+    return rest if any(map(str.isalpha, rest)) else query
 
 
 def seeks_advice(query: str) -> bool:

@@ -1,9 +1,8 @@
 """How each document by itself matches one query."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, fields
-from datetime import datetime, timedelta, timezone
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
@@ -52,16 +51,9 @@ _UNSEEN_DOCUMENTS = 50
 """Assumed to hold none of the terms. Otherwise every term of a tiny history would look common."""
 
 
-def asked_time(query: Query, offset: int) -> QueryTime | None:
-    """A clock in UTC says nothing of where the speaker's day begins. Their own offset does."""
-    now = query.now
-    if offset and not now.utcoffset():
-        with suppress(OverflowError):  # At the calendar's ends.
-            now = now.astimezone(timezone(timedelta(seconds=offset)))
+def asked_time(query: Query) -> QueryTime | None:
     text, read = query.text[:HEAD], query.time_read
-    if read and (read.text, read.now, read.now.utcoffset()) == (text, now, now.utcoffset()):
-        return read.found
-    return query_time(text, now)
+    return read.found if read and read.text == text else query_time(text, query.now)
 
 
 def asked_periods(query: Query, asked: QueryTime | None, at: Column) -> list[Period]:
@@ -276,7 +268,7 @@ def gather_words(
         matches = matches.without(echoes)
     values = matches.term_values(rows + _UNSEEN_DOCUMENTS)
     shares = values / max(float(values.sum()), 1e-9)
-    asked = asked_time(query, conversation.offset)
+    asked = asked_time(query)
     periods = asked_periods(query, asked, shape.at)
     rest = _without_time(query.text, asked) if periods else ""
     topic = topic_words(rest, query.text)[:_MOST_TERMS] if rest else []
@@ -309,7 +301,8 @@ def gather(
     related[list(query.related)] = True
     asides, like_an_answer = np.zeros(len(at)), cosines
     if query.scope:
-        like_an_answer = vectors.cosines(query.scope.answer, len(at))
+        if words.in_other_words:  # Otherwise it counts for nothing.
+            like_an_answer = vectors.cosines(query.scope.answer, len(at))
         own = has_vector & (shape.is_user > 0)
         asides = query.scope.personal * vectors.asides(query.scope, len(at)) * own
     return Evidence(

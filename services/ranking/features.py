@@ -19,6 +19,8 @@ SEEDS = 3
 _TEMPERATURE = 2
 _LEAST_TRUST = 0.3
 _BARE, _SHORT, _LONG, _LONGEST = 4, 20, 40, 300
+_SHORTLY = 12
+"""In rows."""
 _RECENCY = 30 * DAY_US
 
 
@@ -35,6 +37,8 @@ def keyword_features(evidence: WordEvidence, shape: Shape) -> Features:
         "keywords": relative,
         "keywords_without_vector": relative,
         "coverage": evidence.coverage,
+        "said_again": _said_again(evidence, shape),
+        "opening": shape.opening * (1 - evidence.in_other_words),
         "identifier": evidence.identifiers,
         "question_keywords": take(own * shape.asks, shape.previous),
         "turns_before": before,
@@ -42,6 +46,19 @@ def keyword_features(evidence: WordEvidence, shape: Shape) -> Features:
         "session_keywords": share_of_best(sessions) * (1 - evidence.in_other_words),
         "session_without_vector": np.where(shape.alone, own, sessions),
     }
+
+
+def _said_again(evidence: WordEvidence, shape: Shape) -> Floats:
+    """How much of the query a turn holds that its session had held shortly before.
+
+    A topic is told once and then talked over. Where the evidence is spread over sessions, the talk
+    in one of them would crowd out the telling in the others.
+    """
+    rows, terms = evidence.matches.rows, evidence.matches.terms  # By term, and then by row.
+    sessions = shape.session[rows]
+    again = (terms[1:] == terms[:-1]) & (rows[1:] - rows[:-1] <= _SHORTLY)
+    again &= (sessions[1:] == sessions[:-1]) & (sessions[1:] != NO_SESSION)
+    return np.bincount(rows[1:], evidence.term_shares[terms[1:]] * again, len(shape.at)) * 1.0
 
 
 def _terms_nearby(evidence: WordEvidence, shape: Shape) -> tuple[Floats, Floats]:
@@ -80,6 +97,7 @@ def meaning_features(evidence: Evidence, shape: Shape) -> Features:
         "typical": typical,
         "aside": np.sqrt(evidence.asides) * reworded,
         "own_words": shape.is_user * (evidence.asides.max() * reworded),
+        "asks_reworded": shape.asks * reworded,
         "question_meaning": take(own * shape.asks, shape.previous),
         "meaning_after": take(own, shape.next) * (1 - reworded),
         "thought_meaning": _with_its_thought(own, shape),
@@ -208,7 +226,7 @@ def likeness_features(
 
     "Which trips did I take?" finds one trip by its wording, and the others by their likeness to it.
     """
-    if not len(seeds):
+    if not len(seeds) or evidence.in_other_words == 1:
         return {}
     weights = np.exp((scores[seeds] - scores[seeds[0]]) / _TEMPERATURE)
     cosines = vectors.cosines(vectors.blend(seeds, weights), len(scores))
@@ -217,7 +235,6 @@ def likeness_features(
     # A seed resembles itself, which says nothing. It counts as much as the likest other row.
     alike[seeds] = 0
     alike[seeds] = alike.max()
-    alike *= trust_in_vectors(evidence)
-    # Where no word confirms them, the best hits are too often wrong to speak for whole sessions.
-    sessions = best_in_session(alike, shape) * (1 - evidence.in_other_words)
-    return {"like_best_hits": alike, "session_like_best_hits": sessions}
+    # Where no word confirms them, the best hits are too often wrong to speak for others.
+    alike *= trust_in_vectors(evidence) * (1 - evidence.in_other_words)
+    return {"like_best_hits": alike, "session_like_best_hits": best_in_session(alike, shape)}

@@ -42,10 +42,9 @@ class Document:
 
 
 class TimeRead(NamedTuple):
-    """What `query_time` found in a text, by a clock."""
+    """What `query_time` found in a text, by the query's clock."""
 
     text: str
-    now: datetime
     found: QueryTime | None
 
 
@@ -54,6 +53,7 @@ class Query:
     text: str
     vector: NDArray[np.float32] | None
     now: datetime
+    """Its UTC offset says when "yesterday" began."""
     session: str | None = None
     window: tuple[int, int] | None = None
     """`start <= at < end`, in place of any time that the text names. It filters nothing."""

@@ -12,32 +12,34 @@ from afterlog.services.ranking.evidence import Evidence
 from afterlog.services.ranking.model import Features, Floats, Mask, Query, Rows
 
 FITTED = {  # Printed by benchmarks/fit_ranker.py.
-    "keywords_without_vector": 0.78,  # BM25 as a share of the best, in place of a cosine
-    "coverage": 2.09,  # the share of the query's terms that it holds
-    "meaning": 0.32,  # cosine of the best passage, in deviations above the history's average
-    "meaning_reworded": 1.49,  # the same with the likely answer, as far as no keywords match
-    "meaning_alone": 0.32,  # cosine above average, where no session can speak for it
-    "typical": -2.25,  # cosine with the history's mean, since what is typical resembles any query
-    "aside": 3.31,  # a personal query in other words, and the user speaks of their own life
-    "own_words": 4.45,  # the same query, and it is the user's at all
-    "question_keywords": 0.86,  # BM25 of a question just before
-    "turns_before": 2.52,  # the share of terms that it lacks and the two turns before hold
-    "turns_after": 1.19,  # the same for the two turns after
-    "meaning_after": 1.73,  # cosine of the turn after
-    "thought_meaning": 5.72,  # what its cosine gains from the short turns sent along with it
-    "session_keywords": 0.21,  # BM25 of the whole session, as a share of the best
-    "session_without_vector": 2.12,  # BM25 of the whole session, in place of a cosine
-    "session_meaning": 7.05,  # the best cosine in the session
-    "like_best_hits": 1.76,  # cosine with the three best hits
-    "session_like_best_hits": 5.74,  # the best of that in the session
-    "time_window": 7.10,  # it dates from, or speaks of, the time asked about; less if only near
-    "gives_detail": 1.11,  # it has a time, a number or a name, and the query asks for one
-    "short": -0.22,  # how far under 20 terms, on a log scale, unless it answers a question
-    "long": -0.38,  # how far over 40 terms, on a log scale
-    "asks": -0.21,  # it is itself a question
-    "tells_time": 0.18,  # it says "yesterday", 上周 or the like
-    "tells_deed": 0.35,  # it says "I bought", 我买了 or the like
-    "first_hand": 0.06,  # it is in the first person, is a bare answer, or is not a message
+    "keywords_without_vector": 0.99,  # BM25 as a share of the best, in place of a cosine
+    "coverage": 1.30,  # the share of the query's terms that it holds
+    "meaning": 0.40,  # cosine of the best passage, in deviations above the history's average
+    "meaning_reworded": 1.36,  # the same with the likely answer, as far as no keywords match
+    "meaning_alone": 0.27,  # cosine above average, where no session can speak for it
+    "typical": -2.07,  # cosine with the history's mean, since what is typical resembles any query
+    "aside": 3.12,  # a personal query in other words, and the user speaks of their own life
+    "own_words": 3.01,  # the same query, and it is the user's at all
+    "asks_reworded": -2.05,  # a query in other words, and it is itself a question
+    "opening": 0.55,  # it is among the first turns of its session, which say what that is about
+    "question_keywords": 0.93,  # BM25 of a question just before
+    "turns_before": 2.45,  # the share of terms that it lacks and the two turns before hold
+    "turns_after": 0.69,  # the same for the two turns after
+    "meaning_after": 0.77,  # cosine of the turn after
+    "thought_meaning": 4.72,  # what its cosine gains from the short turns sent along with it
+    "session_keywords": 0.85,  # BM25 of the whole session, as a share of the best
+    "session_without_vector": 1.86,  # BM25 of the whole session, in place of a cosine
+    "session_meaning": 4.98,  # the best cosine in the session
+    "like_best_hits": 4.49,  # cosine with the three best hits
+    "session_like_best_hits": 4.16,  # the best of that in the session
+    "time_window": 6.42,  # it dates from, or speaks of, the time asked about; less if only near
+    "gives_detail": 1.01,  # it has a time, a number or a name, and the query asks for one
+    "short": -0.36,  # how far under 20 terms, on a log scale, unless it answers a question
+    "long": -0.26,  # how far over 40 terms, on a log scale
+    "asks": 0.01,  # it is itself a question
+    "tells_time": 0.05,  # it says "yesterday", 上周 or the like
+    "tells_deed": 0.31,  # it says "I bought", 我买了 or the like
+    "first_hand": -0.03,  # it is in the first person, is a bare answer, or is not a message
 }
 
 CHOSEN = {  # The data cannot teach these, or would teach its own quirks.
@@ -48,6 +50,7 @@ CHOSEN = {  # The data cannot teach these, or would teach its own quirks.
     "occasion": 1.5,  # the query asks for the first or the latest, and it is an early or late match
     "from_user": 1.0,  # a fit gives more, which would bury what an agent promised
     "preference": 1.0,  # the query seeks advice, and it states a preference or a constraint
+    "said_again": -1.0,  # the share of terms that its session had held; made-up histories lack it
     "importance": 0.5,  # from -0.8 for importance 1, to 1 for importance 10
     "keywords": 0.6,  # BM25 as a share of the best; a fit cannot tell it from coverage
     "question_meaning": 1.0,  # cosine of a question just before; a fit puts replies above facts

@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, timezone
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ from afterlog.projections.text.terms import terms, topic_terms, topic_words
 from afterlog.services.core.dispatch import Caller, stamp
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.ranking import Begun, Query, TimeRead
+from afterlog.services.ranking.cues import without_names
 from afterlog.services.views.reads import Reading, Reads
 from afterlog.services.views.references import Reference, act_by_rules, opens_with_pronoun, resolve
 from afterlog.services.views.search_index import embed_missing, load_vectors
@@ -52,7 +55,7 @@ class Asked(NamedTuple):
 
 
 def time_asked(read: TimeRead, reading: Reading, session: str | None) -> Asked | None:
-    query, _, found = read
+    query, found = read
     if found is None:
         return None
     rest = query
@@ -161,8 +164,8 @@ async def understand(
         reference = resolve(
             text, reading, session, points_back=act in POINTING if as_turn else None
         )
-        is_short = len(text) <= _LONGEST_QUERY
-        time_read = TimeRead(text, reading.now, query_time(text, reading.now)) if is_short else None
+        now = _by_the_speakers_clock(reading.now, catalogue.utc_offset)
+        time_read = TimeRead(text, query_time(text, now)) if len(text) <= _LONGEST_QUERY else None
         time = time_asked(time_read, reading, session) if time_read else None
         if not time and (act == "follow-up" or (act == "reference" and not reference)):
             time = matter_taken_up(text, reading, session, chasers)
@@ -170,7 +173,7 @@ async def understand(
         query = Query(
             f"{text} {meant}" if meant else text,
             None,
-            reading.now,
+            now,
             session,
             time.window if time else None,
             _echo(text, reading, session) if as_turn else None,
@@ -208,6 +211,14 @@ async def understand(
     return replace(understood, query=replace(understood.query, **embedded._asdict()))
 
 
+def _by_the_speakers_clock(now: datetime, offset: int) -> datetime:
+    """A clock in UTC says nothing of where the speaker's day begins. Their own offset does."""
+    if offset and not now.utcoffset():
+        with suppress(OverflowError):  # At the calendar's ends.
+            return now.astimezone(timezone(timedelta(seconds=offset)))
+    return now
+
+
 async def _acts(runtime: Runtime, texts: list[str]) -> list[Act]:
     """The rules work alone where there is no model. What they take for a follow-up is one."""
     by_rules = list(map(act_by_rules, texts))
@@ -234,7 +245,7 @@ async def _embed(runtime: Runtime, reading: Reading, text: str) -> EmbeddedQuery
                 raise UnavailableError("The embedding model could not be loaded.")
             return None
         embedded, *_ = await asyncio.gather(
-            runtime.vectorizer.understand(text),
+            runtime.vectorizer.understand(without_names(text, reading.view.catalogue.user_names)),
             *(load_vectors(runtime, embedder, *each) for each in held if each[0].without_vectors),
         )
         if embedded is None:

@@ -54,6 +54,10 @@ class Catalogue:
         self._unindexed: list[Document] = []
         self.rows: list[Row] = []
         self.without_vectors: set[int] = set()
+        self.user_names: set[str] = set()
+        """The words of the names that the user's messages are signed with."""
+        self.utc_offset = 0
+        """Of the user's last message, in seconds."""
         self._kinds = bytearray()
         self._episode_rows: dict[str, int] = {}
         self._fact_rows: dict[tuple[str, str, str], int] = {}
@@ -156,6 +160,9 @@ class Catalogue:
     def _admit(self, row: Episode | Statement | NoteRow) -> Document | None:
         if isinstance(row, Episode):
             self._episode_rows[row.id] = len(self.rows)
+            if (row.kind, row.role) == ("message", "user"):
+                self.user_names.update(row.name.split())
+                self.utc_offset = row.utc_offset
             name, at = row.name or None, (row.at_us, row.utc_offset)
             return self._add(row, Document(row.kind, row.text, row.role, name, row.session, *at))
         if isinstance(row, NoteRow) and (wording := wording_of(row)):

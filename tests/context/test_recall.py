@@ -110,3 +110,29 @@ def test_without_its_model_a_search_goes_by_keywords_and_says_so(memory, monkeyp
     hits = memory.search("parcel", user="mo")
     assert hits[0].text == "My parcel never arrived" and "keywords alone" in hits.warnings[0]
     assert any("keywords alone" in warning for warning in memory.status().warnings)
+
+
+def test_yesterday_is_the_speakers_own_in_a_search_and_in_a_context(memory):
+    """At midnight in UTC it is morning in Beijing, where the second turn was said today."""
+    days = {"kettle": "05-31T07:00", "lamp": "06-01T02:00"}
+    for thing, at in days.items():
+        turn = {"role": "user", "content": f"The {thing} broke", "at": f"2026-{at}+08:00"}
+        memory.add(turn, user="wen", session=thing)
+    query = "What did we talk about yesterday?"
+    hits = memory.search(query, user="wen", kinds=["message"], now=made.NOW)
+    assert [hit.session for hit in hits if hit.relevance == 1] == ["kettle"]
+    context = told(memory, "wen", query)
+    assert "kettle" in context.text
+    assert not any(
+        "lamp" in item.text and context.trace.used[item.id] == "time asked about"
+        for item in context.items
+    )
+
+
+def test_a_speakers_name_finds_their_words_and_not_those_that_greet_them(memory):
+    turns = [("Omar", "Lovely to hear from you, Rosalind!"), ("Rosalind", "I took up kayaking")]
+    for name, text in turns:
+        memory.add(said(text) | {"name": name}, user="club", session=name)
+    hits = memory.search("Which sport does Rosalind do?", user="club", kinds=["message"])
+    meaning = {hit.session: hit.explanation["meaning"] for hit in hits}
+    assert meaning["Rosalind"] > meaning["Omar"]

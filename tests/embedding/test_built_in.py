@@ -53,7 +53,7 @@ def test_a_query_in_one_language_finds_a_text_in_another(embedder, query, texts)
 def test_awkward_text_is_embedded_or_passed_over(embedder, text):
     vectors, query = embedder.embed(text), embedder.embed_query(text)
     assert vectors.shape[1] == 384 and bool(len(vectors)) == (query is not None)
-    assert query is None or 0 <= embedder.scope_of(text, query).personal <= 1
+    assert query is None or 0 <= embedder.understand(text)[1].personal <= 1
 
 
 @pytest.mark.parametrize("text", ["Mein Wasserkocher tropft am Griff", "My kettle drips a lot"])
@@ -72,6 +72,16 @@ def test_a_turn_that_is_read_embedded_and_asked_is_encoded_once(tmp_path, monkey
 
         memory.erase(user="mei")
         assert get(passes[0], lambda: np.zeros(1)).shape == (1,)
+
+
+@pytest.mark.parametrize(
+    ("query", "scope"), [("Does she keep any reptiles?", 0), ("Who built the Taj Mahal?", 1)]
+)
+def test_an_english_query_is_understood_by_the_english_model_alone(
+    embedder, monkeypatch, query, scope
+):
+    monkeypatch.delattr("afterlog.projections.embedding.encoder.Encoder.vectors")
+    assert embedder.understand(query)[1][scope] > 0.5
 
 
 def test_a_store_of_the_english_model_answers_while_it_is_embedded_again(tmp_path, monkeypatch):

@@ -145,3 +145,9 @@ def test_terms_that_a_turn_lacks_count_when_the_turns_before_hold_them():
     history += chat("My kayak", "Nice", "Well", "Good", "It leaks", session="b")
     found = rows(search(history, "kayak leaks"))
     assert found.index(2) < found.index(7)
+
+
+def test_talk_of_a_topic_in_one_session_does_not_crowd_out_its_telling_in_another():
+    history = [turn(text, session="a") for text in ["Hello"] * 4 + ["We went camping"] * 4]
+    history += [turn(t, session="b", days_ago=9) for t in ["Hello"] * 4 + ["We went camping"]]
+    assert set(rows(search(history, "camping"))[:2]) == {4, 12}

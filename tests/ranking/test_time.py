@@ -1,10 +1,8 @@
-from dataclasses import replace
-
 import pytest
 
 from afterlog.projections.extraction.times import query_time
 from afterlog.services.ranking import RELEVANT, TimeRead
-from tests.ranking.histories import DAY, NOW, TODAY, rows, search, turn
+from tests.ranking.histories import NOW, rows, search, turn
 
 
 def aged(text, *ages):
@@ -36,12 +34,9 @@ def test_a_message_counts_for_the_time_that_it_speaks_of():
     assert rows(search(history, "What broke in January?")) == [1, 0]
 
 
-@pytest.mark.parametrize("read_as", ["refund yesterday", "refund today"])
-def test_yesterday_is_the_speakers_own_whatever_has_been_read_by_utc(read_as):
-    late = replace(turn("refund", session="late"), at=TODAY - DAY // 4, offset=8 * 3600)
-    read = TimeRead(read_as, NOW, query_time(read_as, NOW))
-    hits = search([*aged("refund", 1), late], "refund yesterday", time_read=read)
-    assert rows(hits) == [0, 1]  # `late` was today in Beijing.
+def test_a_time_that_was_read_from_other_words_is_passed_over():
+    read = TimeRead("refund today", query_time("refund today", NOW))
+    assert rows(search(aged("refund", 1, 0), "refund yesterday", time_read=read)) == [0, 1]
 
 
 @pytest.mark.parametrize("query", ["What did we talk about last month?", "上个月聊了什么"])

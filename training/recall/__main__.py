@@ -1,6 +1,8 @@
 """Makes the weights of the built-in embedder and of the dialogue acts.
 
-python -m training.recall DATA_FOLDER
+python -m training.recall DATA_FOLDER [--rotation]
+
+A new rotation changes the vectors, so every store would be embedded again. It is kept by default.
 """
 
 import argparse
@@ -47,9 +49,13 @@ class Texts:
                 (said if message["role"] == "user" else replied).update(short)
         self.said = chance.sample(sorted(said), 3500)
         self.replied = chance.sample(sorted(replied), 1500)
-        clinc = [t for t in labelled_turns(folder, held_out=False) if t["source"] == "clinc150"]
+        public = labelled_turns(folder, held_out=False)
+        clinc = [turn for turn in public if turn["source"] == "clinc150"]
         asked = [turn["text"] for turn in clinc if _KNOWLEDGE.search(turn["intents"][0])]
         self.knowledge = chance.sample(asked, 300)
+        self.more_knowledge = chance.sample(asked, 500)
+        banking = [turn["text"] for turn in public if turn["source"] == "banking77"]
+        self.banking = chance.sample([text for text in banking if " my " in text], 300)
         self.messages = messages()
         self.asides, self.matters = remarks("asides"), remarks("matters")
         self.service = [each for some in service_turns().values() for each in some]
@@ -113,9 +119,14 @@ def heads(texts: Texts, embedder: BuiltInEmbedder) -> dict[str, np.ndarray]:
                 found.append(own)
         return [np.append(vector, 1) for vector in found]
 
-    def queries(some: Iterable[str]) -> list[np.ndarray]:
-        embedded = ((text, embedder.embed_query(text)) for text in some)
-        return [embedder.features(text, vector) for text, vector in embedded if vector is not None]
+    def in_english(some: Iterable[str]) -> list[np.ndarray]:
+        embedded = (
+            (text, embedder.embed_query(text)) for text in some if embedder.is_english(text)
+        )
+        return [embedder.features(t, vector, True) for t, vector in embedded if vector is not None]
+
+    def in_any_language(some: Iterable[str]) -> list[np.ndarray]:
+        return [embedder.features(t, one, False) for t in some for one in embedder.passages(t, 1)]
 
     kinds = texts.messages
     chatter = [text for kind in ("follow-up", "reference", "courtesy") for text in kinds[kind]]
@@ -127,11 +138,14 @@ def heads(texts: Texts, embedder: BuiltInEmbedder) -> dict[str, np.ndarray]:
         "general": _as_typed(kinds["general"]) + texts.knowledge,
         "other": kinds["matter"] + about_matters + raised + texts.requests + chatter,
     }
-    asides = [each.turns[0][1] for each in texts.asides if len(each.turns) == 1] + texts.personal
+    more = {"personal": [], "general": texts.more_knowledge, "other": texts.banking}
+    asides = [each.turns[0][1] for each in texts.asides if len(each.turns) == 1]
+    asides += texts.personal[::2]
     others = [each.text for each in texts.service] + raised + chatter + kinds["general"]
-    yes, no = classifier([vectors(asides), vectors(others + texts.replied[:500])], 2e-4)
+    yes, no = classifier([vectors(asides), vectors(others + texts.replied[:500])], 5e-5)
     return {
-        "scopes": classifier([queries(scopes[s]) for s in SCOPES], 3e-4),
+        "scopes": classifier([in_any_language(scopes[s]) for s in SCOPES], 1e-4),
+        "english_scopes": classifier([in_english(scopes[s] + more[s]) for s in SCOPES], 1e-4),
         "asides": yes - no,
         "answers": answers(texts, embedder),
     }
@@ -146,7 +160,7 @@ def answers(texts: Texts, embedder: BuiltInEmbedder) -> np.ndarray:
     )
     centre = asked.mean(axis=0)
     asked -= centre
-    ridge = 10 * np.eye(len(centre))
+    ridge = 7 * np.eye(len(centre))
     weights = 3 * np.linalg.solve(asked.T @ asked + ridge, asked.T @ (said - said.mean(axis=0))).T
     return np.column_stack([weights, -centre - weights @ centre]).astype(np.float16)
 
@@ -183,9 +197,12 @@ def _as_typed(texts: list[str]) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder of the public data sets")
-    texts = Texts(parser.parse_args().folder)
+    parser.add_argument("--rotation", action="store_true", help="fit the rotation too")
+    arguments = parser.parse_args()
+    texts = Texts(arguments.folder)
     english, encoder = load_embedder(ENGLISH_MODEL), shared_encoder(*encoder_files(READER_MODEL))
-    weights = {name: x.astype(np.float16) for name, x in rotation(texts, english, encoder).items()}
+    space = rotation(texts, english, encoder) if arguments.rotation else np.load(built_in.WEIGHTS)
+    weights = {name: space[name].astype(np.float16) for name in ("centre", "rotation")}
     with tempfile.NamedTemporaryFile(suffix=".npz") as draft:
         np.savez(draft.name, **weights)
         embedder = BuiltInEmbedder(english, encoder, Path(draft.name))
