@@ -1,5 +1,6 @@
 """A view's searchable documents: episodes, each value of a fact, notes on tasks, and policies."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, get_args
@@ -208,6 +209,10 @@ def _task_note(row: NoteRow) -> TaskNote | None:
     return TaskNote(update.task, text, row) if text else None
 
 
+def _source(row: Row) -> Episode | Statement | NoteRow:
+    return row.note if isinstance(row, TaskNote | PolicyText) else row
+
+
 def _topic(statement: Statement) -> tuple[str, str, str]:
     return statement.about, statement.attribute, value_key(statement.value)
 
@@ -220,10 +225,15 @@ async def load_vectors(
     A store that the English model embedded serves those vectors until it is embedded again.
     """
     if len(catalogue.without_vectors) <= _NEWEST_FEW:
+        is_warm = len(catalogue.without_vectors) < len(catalogue.rows)
         for row in sorted(catalogue.without_vectors):
             vectors = runtime.vectorizer.at_hand(embedder, catalogue.rows[row].text)
             if vectors is not None:
                 catalogue.set_vectors(row, vectors)
+        flushed_us = (time.time() - runtime.settings.flush_seconds) * 1e6
+        lacking = (_source(catalogue.rows[row]) for row in catalogue.without_vectors)
+        if is_warm and all(source.recorded_us > flushed_us for source in lacking):
+            return  # A live conversation's latest rows are not stored yet.
     if len(catalogue.without_vectors) > _CHEAPER_THAN_A_QUERY:
         table = VectorTable(runtime.stores.clickhouse, embedder.name)
         for subject_hash in subject_hashes:
@@ -245,8 +255,7 @@ async def embed_missing(runtime: Runtime, embedder: Embedder, catalogue: Catalog
         for row, vectors in zip(rows, results, strict=True):
             catalogue.set_vectors(row, vectors)
             found = catalogue.rows[row]
-            source = found.note if isinstance(found, TaskNote | PolicyText) else found
-            made[source.subject_hash].append(encoding_of(embedder, found.text, vectors))
+            made[_source(found).subject_hash].append(encoding_of(embedder, found.text, vectors))
         for subject_hash, encodings in made.items():
             runtime.encodings.share_soon(subject_hash, encodings)
     return len(missing) - len(rows)
