@@ -87,11 +87,12 @@ class Failover:
             stack.push_async_callback(self._client.close)
             self._cluster = await stack.enter_async_context(Cluster(kafka_access(self._kafka)))
             await self._recovered()
+            await self._warm_up()
             async with asyncio.TaskGroup() as group:
                 for _ in range(_CLIENTS):
                     group.create_task(self._repeat(self._workload.act, "client"))
                 group.create_task(self._repeat(self._erase, "eraser"))
-                await asyncio.sleep(2 * _CALM_SECONDS)
+                await asyncio.sleep(_CALM_SECONDS)
                 print(f"{'':<18}{_HEADINGS}")
                 async with self._round("no fault"):
                     await asyncio.sleep(self._outage)
@@ -105,6 +106,11 @@ class Failover:
             self.rounds.append(Round("afterwards"))
             async with asyncio.timeout(_AFTERMATH_SECONDS):
                 await self.fleet.check_aftermath(self._model, self._workload, self._call)
+
+    async def _warm_up(self):
+        """A server's first call of each kind loads modules, which is no stall of a failover's."""
+        for action in self._workload.weights:
+            await asyncio.gather(*map(action, self._model.subjects[: 2 * _CLIENTS]))
 
     async def _repeat(self, action, who):
         while not self._is_over:
@@ -208,6 +214,7 @@ def main():
     parser.add_argument("--victims", nargs="+", choices=VICTIMS, default=VICTIMS)
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=FAULTS)
     parser.add_argument("--outage", type=float, default=8, help="seconds that each fault lasts")
+    parser.add_argument("--keep", action="store_true", help="leave the trace and the logs")
     options = parser.parse_args()
     victims, faults = list(options.victims), list(options.faults)
     if "cut" in faults and not network.can_cut_off():
@@ -229,7 +236,8 @@ def main():
     print("Nothing was lost or doubled, and no read was wrong.")
     if failed := sum(each.failed for each in failover.rounds[:-1]):
         sys.exit(f"{failed} calls failed, despite the client's retries.")
-    shutil.rmtree(folder)
+    if not options.keep:
+        shutil.rmtree(folder)
 
 
 if __name__ == "__main__":
