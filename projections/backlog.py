@@ -53,6 +53,7 @@ class _Subject:
         """From ClickHouse's checkpoint, and then as far as working memory goes."""
         generation, partition = self._generation, self._journal.partition_of(self._hash)
         self.reached, self._entries, self.size = -1, [], 0
+        self._history = await self._journal.erasures.history(self._hash)
         snapshot = await snapshot_of(generation.working, partition, {self._hash: 0})
         tail = snapshot.tails.get(self._hash) if snapshot else None
         known = snapshot.flushed if snapshot else 0
@@ -92,7 +93,7 @@ class _Subject:
         return Snapshot(self.reached, self._flushed.offset, {self._hash: Tail(self.head, entries)})
 
     def _keep(self, entries: Sequence[Entry]) -> list[Entry]:
-        kept = [redact(entry, self._journal.erasures) for entry in entries]
+        kept = [redact(entry, self._history) for entry in entries]
         if kept:
             self._entries += kept
             self.head = kept[-1].record.head

@@ -22,6 +22,7 @@ from afterlog.projections.rows import Entry, Episode, Head, Quarantined, RecordR
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoint
 from afterlog.projections.stores.clickhouse.tables import Tables
 from afterlog.streams.concurrency import in_background
+from afterlog.streams.control.history import History
 from afterlog.streams.crypto.sealing import Envelope, Keys, open_text, read_envelope
 from afterlog.streams.events import AnyEvent, Event
 from afterlog.streams.events.governance import Erased
@@ -102,6 +103,8 @@ class BatchFolder:
         self._tables = tables
         self._partition = partition
         self._unflushed: list[Episode] = []
+        self._histories: dict[str, History] = {}
+        """Of the batch in hand."""
 
     async def resume(self, subject_hash: str, flushed: Checkpoint) -> Head:
         """Loads a subject's state, and says where its chain stands."""
@@ -122,24 +125,25 @@ class BatchFolder:
         envelopes = list(self._authentic(records, batch))
         subjects = {envelope.subject_hash for envelope in envelopes}
         await self._states.load(subjects, flushed)
+        self._histories = histories = await self._journal.erasures.of(subjects)
         keys = await keyring.for_opening({e.header.key_id for e in envelopes if e.header.key_id})
         for envelope in (each for each in envelopes if each.stored.offset not in unread):
             with _quarantining(envelope, batch):
                 batch.events[envelope.stored.offset] = envelope.open(keys)
         more = {key for envelope in envelopes for key in self._other_keys(envelope, batch)}
         keys = {**keys, **await keyring.for_opening(more - keys.keys())}
-        await self._journal.refresh_marks(subjects)
+        await self._journal.refresh_marks(histories)
         suspects: dict[Scope, list[Entry]] = defaultdict(list)
         for envelope in envelopes:
             if self._lost_its_dialogue(envelope, keys, batch):
                 await self._follow_again(envelope, keys, batch, flushed)
             if len(envelope.body) > _LARGE_BYTES:
                 entry = await in_background(partial(self._entry, envelope, keys, batch))
-                await self._journal.refresh_marks(subjects)
+                await self._journal.refresh_marks(histories)
             else:
                 entry = self._entry(envelope, keys, batch)
             self._states.advance(entry.record)
-            batch.entries.append(entry := redact(entry, self._journal.erasures))
+            batch.entries.append(entry := redact(entry, histories[envelope.subject_hash]))
             if self._forget_is_ahead(_scope(envelope)) and any(map(may_lean, entry.statements)):
                 suspects[_scope(envelope)].append(entry)
         del self._unflushed[: bisect_left(self._unflushed, flushed.offset, key=lambda e: e.offset)]
@@ -163,10 +167,10 @@ class BatchFolder:
         """Works that state out from the turns that are left, as a fold from the start would."""
         event, scope = batch.events[envelope.stored.offset], _scope(envelope)
         assert isinstance(event, MessagesAdded)
-        state, erasures = self._states[scope.subject_hash], self._journal.erasures
+        state, history = self._states[scope.subject_hash], self._histories[scope.subject_hash]
         latest = [episode for entry in batch.entries for episode in entry.episodes]
         turns = await self._turns(scope.subject_hash, event.session, flushed, latest)
-        resets = resets_of(*scope, state.erasures, erasures)
+        resets = resets_of(history, scope.session_hash, state.erasures)
         since = [turn for turn in turns if turn.seq > max(resets, default=0)]
         dialogue = orjson.dumps(dialogue_after(since, self._fold.rulebooks[event.tenant])).decode()
         key_ids = state.dialogues[scope.session_hash].keys
@@ -183,12 +187,12 @@ class BatchFolder:
             turn
             for turn in (*earlier, *later)
             if (turn.subject_hash, turn.session, turn.kind) == (subject_hash, session, "message")
-            and not is_erased(turn, self._journal.erasures)
+            and not is_erased(turn, self._histories[subject_hash])
         ]
 
     def _forget_is_ahead(self, scope: Scope) -> bool:
         """Whether the session has lost a message to an erasure that the fold has yet to reach."""
-        requests = self._journal.erasures.requests.get(scope.subject_hash, ())
+        requests = self._histories[scope.subject_hash].requests
         return any(
             erased.extent == "items"
             and erased.id not in self._states[scope.subject_hash].erasures
@@ -203,10 +207,12 @@ class BatchFolder:
 
         An erasure names the facts that took a value from those, but not those that new rules find.
         """
-        subject_hash, erasures, first = scope.subject_hash, self._journal.erasures, entries[0]
+        subject_hash, session_hash, first = *scope, entries[0]
         tenant, session = first.statements[0].tenant, first.statements[0].session
         turns = await self._turns(subject_hash, session, flushed)
-        resets = resets_of(*scope, self._states[subject_hash].erasures, erasures)
+        resets = resets_of(
+            self._histories[subject_hash], session_hash, self._states[subject_hash].erasures
+        )
         rereading = Rereading(self._fold.rulebooks[tenant], resets)
         by_seq = {entry.record.seq: entry for entry in entries}
         for turn in turns:
@@ -240,11 +246,7 @@ class BatchFolder:
             with _quarantining(envelope, batch):
                 event = batch.events[envelope.stored.offset]
                 return self._fold(
-                    envelope,
-                    event,
-                    state,
-                    keys,
-                    self._journal.erasures.pins.get(envelope.subject_hash),
+                    envelope, event, state, keys, self._histories[envelope.subject_hash].pins
                 )
         return Entry(link(envelope, state.head))
 

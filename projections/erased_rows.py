@@ -15,7 +15,8 @@ from afterlog.projections.rows import (
     Statement,
     ids_behind,
 )
-from afterlog.streams.control.state import Erasures
+from afterlog.streams.control.erasure_log import ErasureLog
+from afterlog.streams.control.history import Histories, History
 
 Row = Episode | Statement | NoteRow | ReceiptRow
 R = TypeVar("R", bound=Row)
@@ -24,19 +25,28 @@ _LONGEST_SPAN = 1000
 """In characters. A longer one is all of a tool's result, and tells no fact from another."""
 
 
-def is_erased(row: Row, erasures: Erasures) -> bool:
-    return row.subject_hash in erasures.requests and (
-        row.key_id in erasures.key_ids
-        or any(erasures.is_forgotten(row.subject_hash, item) for item in ids_behind(row))
+def is_erased(row: Row, history: History) -> bool:
+    """`history` is that of the row's subject."""
+    return row.key_id in history.key_ids or (
+        bool(history.marks) and any(map(history.is_forgotten, ids_behind(row)))
     )
+
+
+async def unerased(rows: Iterable[R], erasures: ErasureLog) -> list[R]:
+    """Of any subjects."""
+    rows = list(rows)
+    histories = await erasures.of(row.subject_hash for row in rows)
+    return [row for row in rows if not is_erased(row, histories[row.subject_hash])]
 
 
 def rows_without(rows: Rows, gone: Callable[[Row], bool]) -> Rows:
     return Rows(*(_without(table, gone) for table in rows))  # type: ignore[arg-type]
 
 
-def visible(rows: Rows, erasures: Erasures) -> Rows:
-    return rows_without(rows, lambda row: is_erased(row, erasures)) if erasures.requests else rows
+def visible(rows: Rows, histories: Histories) -> Rows:
+    if not any(history.requests for history in histories.values()):
+        return rows
+    return rows_without(rows, lambda row: is_erased(row, histories[row.subject_hash]))
 
 
 def places_of(statement: Statement) -> list[str]:
@@ -50,24 +60,24 @@ def places_of(statement: Statement) -> list[str]:
     return [f"{RESERVED_PREFIX}place {place} {statement.message_id}" for place in span]
 
 
-def redact(entry: Entry, erasures: Erasures) -> Entry:
-    """Keeps a refill from ever writing a forgotten message, whose record can still be opened."""
-    subject_hash = entry.record.subject_hash
-    if subject_hash not in erasures.requests:
+def redact(entry: Entry, history: History) -> Entry:
+    """Keeps a refill from ever writing what is forgotten, and can still be read from the log."""
+    if not history.requests:
         return entry
-    if subject_hash in erasures.marks:
-        is_forgotten = partial(erasures.is_forgotten, subject_hash)
-        statements = [s for s in entry.statements if not any(map(is_forgotten, places_of(s)))]
+    if history.marks:
+        statements = [
+            s for s in entry.statements if not any(map(history.is_forgotten, places_of(s)))
+        ]
         entry = replace(entry, statements=statements)
-    receipts = _without(entry.receipts, lambda row: is_erased(row, erasures))
-    return Entry(entry.record, *visible(Rows.of([entry]), erasures), receipts)
+    gone = partial(is_erased, history=history)
+    return Entry(
+        entry.record, *rows_without(Rows.of([entry]), gone), _without(entry.receipts, gone)
+    )
 
 
-def resets_of(
-    subject_hash: str, session_hash: str, places: Mapping[str, int], erasures: Erasures
-) -> list[int]:
+def resets_of(history: History, session_hash: str, places: Mapping[str, int]) -> list[int]:
     """Where erasures made a session's dialogue begin afresh. `places` are theirs in the chain."""
-    logged = (request.erased for request in erasures.requests.get(subject_hash, ()))
+    logged = (request.erased for request in history.requests)
     touching = (e for e in logged if e.extent == "subject" or session_hash in e.session_hashes)
     return [places[erased.id] for erased in touching if erased.id in places]
 

@@ -1,12 +1,13 @@
 """The sealed log: events go in, and come out again for those who hold the keys."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from afterlog.api.ids import new_id
 from afterlog.api.times import Clock
 from afterlog.errors import CorruptDataError, ForbiddenError, LimitExceededError, NotFoundError
+from afterlog.streams.control.history import Histories
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.crypto.data_keys import DataKey
 from afterlog.streams.crypto.sealing import Envelope, Header, payload_of, read_envelope, seal
@@ -40,8 +41,8 @@ class Journal:
         subject_hash = self.secret.subject_hash(tenant, subject)
         return Scope(subject_hash, self.secret.session_hash(subject_hash, session))
 
-    def opted_out(self, subject_hash: str) -> bool:
-        return subject_hash in self.erasures.opted_out
+    async def opted_out(self, subject_hash: str) -> bool:
+        return await self.erasures.opted_out(subject_hash)
 
     async def resume_clock(self) -> None:
         """For a log with one writer, whose clock may have been set back since it last ran."""
@@ -50,12 +51,12 @@ class Journal:
             with suppress(CorruptDataError):  # The fold puts it in quarantine.
                 self._clock.resume_from(read_envelope(last, self.secret).header.recorded_us)
 
-    async def refresh_marks(self, subject_hashes: Iterable[str]) -> None:
+    async def refresh_marks(self, histories: Histories) -> None:
         """Call it before leaving out what these subjects have forgotten.
 
         One may have been erased whole meanwhile, and have used a forgotten id again.
         """
-        if any(subject_hash in self.erasures.marks for subject_hash in subject_hashes):
+        if any(history.marks for history in histories.values()):
             await self._control.refresh()
 
     async def append(self, events: Sequence[AnyEvent], id_prefix: str = "") -> list[Appended]:
@@ -63,11 +64,13 @@ class Journal:
 
         `id_prefix` starts each record's id, by which a retry can know its own first try.
         """
-        appended = await self._append(events, id_prefix)
-        # An erasure is in the control log for a whole lease before it is in this one. So if one
-        # took a cached key ahead of these records, it shows now, and they are sealed again.
-        await self._control.renew_lease()
-        raced = [n for n, a in enumerate(appended) if a.header.key_id in self.erasures.key_ids]
+        with self.erasures.watching() as heard:
+            appended = await self._append(events, id_prefix)
+            # An erasure is in its own log for a whole lease before it is in this one. So if one
+            # took a cached key ahead of these records, it shows now, and they are sealed again.
+            await self._control.renew_lease()
+        taken = {key_id for erased in heard for key_id in erased.key_ids}
+        raced = [n for n, each in enumerate(appended) if each.header.key_id in taken]
         if raced:
             again = await self.append([events[n] for n in raced], id_prefix)
             for n, record in zip(raced, again, strict=True):
@@ -88,7 +91,7 @@ class Journal:
         return await self._write(scoped, "") if scoped else []
 
     async def append_erasures(self, erasures: Sequence[Erased]) -> None:
-        """Takes those whose requests this process has seen in the control log."""
+        """Takes those whose requests this process has seen in the erasure log."""
         await self._control.outwait_leases()
         records = [
             self._seal(erased, Scope(erased.subject_hash, ""), None, [f"{erased.id}/{erased.part}"])
@@ -108,7 +111,7 @@ class Journal:
     async def _append(self, events: Sequence[AnyEvent], id_prefix: str) -> list[Appended]:
         scopes = [self.scope_of(event.tenant, event.subject, event.session) for event in events]
         for event, scope in zip(events, scopes, strict=True):
-            if self.opted_out(scope.subject_hash) and not event.despite_opt_out:
+            if not event.despite_opt_out and await self.opted_out(scope.subject_hash):
                 raise ForbiddenError(f"{event.subject} has opted out of being remembered.")
         keys = await self.keyring.for_sealing(set(scopes))
         scoped = [(e, scope, keys[scope]) for e, scope in zip(events, scopes, strict=True)]

@@ -13,8 +13,8 @@ from cachetools import LRUCache
 
 from afterlog.api.ids import new_id
 from afterlog.errors import UnavailableError
+from afterlog.streams.control.history import History
 from afterlog.streams.control.log import ControlLog
-from afterlog.streams.control.state import Erasures
 from afterlog.streams.crypto.data_keys import DataKey, recent_leaf
 from afterlog.streams.crypto.master_key import FetchedKey, MasterKey
 from afterlog.streams.crypto.sealing import Keys
@@ -28,19 +28,12 @@ _CUTS_A_PIECE = 300
 
 
 class Keyring:
-    def __init__(
-        self,
-        store: KeyStore,
-        master: MasterKey,
-        erasures: Erasures,
-        control: ControlLog | None = None,
-    ) -> None:
-        """With `control`, a master key from a command follows the store's rotations."""
+    def __init__(self, store: KeyStore, master: MasterKey, control: ControlLog) -> None:
         self._control = control
         self._store = store
         self._master = master
-        self._erasures = erasures
-        erasures.listeners.append(self._let_go)
+        self._erasures = control.erasures
+        self._erasures.listeners.append(self._let_go)
         self._by_scope: LRUCache[Scope, str] = LRUCache(_CACHED_KEYS)
         self._by_id: LRUCache[str, DataKey] = LRUCache(
             _CACHED_KEYS, lambda key: min(1 + _WEIGHT_OF_A_CUT * len(key.cut), _CACHED_KEYS)
@@ -56,17 +49,20 @@ class Keyring:
         minted = {scope: DataKey.generate(new_id()) for scope in scopes if scope not in keys}
         if minted:
             plain = [StoredKey(key.id, *scope, key.encode()) for scope, key in minted.items()]
-            await self._put(plain, are_unused=True)
+            with self._erasures.watching() as heard:
+                await self._put(plain, are_unused=True)
             for scope, key in minted.items():
-                self._by_scope[scope] = key.id
-                self._keep(key)
+                self._by_scope[scope], self._by_id[key.id] = key.id, key
+            for erased in heard:
+                self._let_go(erased)
         return keys | minted
 
     async def for_opening(self, ids: Collection[str]) -> Keys:
         keys: dict[str, DataKey | None] = {i: key for i in ids if (key := self._by_id.get(i))}
-        keys |= {key_id: None for key_id in ids if key_id in self._erasures.key_ids}
         missing = [key_id for key_id in ids if key_id not in keys]
-        stored = await self._store.recent(missing) if missing and self._control else {}
+        if not missing:
+            return keys
+        stored = await self._store.recent(missing)
         if older := [key_id for key_id in missing if key_id not in stored]:
             stored |= await self._store.get(older)
         for key_id in missing:
@@ -76,42 +72,39 @@ class Keyring:
                     f"Data key {key_id} is missing from the key store. If the keys were lost, "
                     "restore them from a backup."
                 )
-            found = [stored[key_id]]
-            if not found[0].wrapped:
-                found = _families(await self._store.of_subject(found[0].subject_hash))[key_id]
-            key = await self._latest(key_id, found)
-            keys[key_id] = key and self._keep(key)
-        return keys
+        histories = await self._erasures.of(key.subject_hash for key in stored.values())
+        left = [k for k in stored.values() if k.id not in histories[k.subject_hash].key_ids]
+        replaced = dict.fromkeys(key.subject_hash for key in left if not key.wrapped)
+        families = _families(await self._store.of_subject(*replaced) if replaced else ())
+        for each in left:
+            key = await self._latest(each.id, [each] if each.wrapped else families[each.id])
+            keys[each.id] = key and self._keep(key, histories[each.subject_hash])
+        return dict.fromkeys(missing) | keys
 
     async def destroy(self, erasures: Sequence[Erased]) -> bool:
         """Destroys their keys, and cuts their items. False if that had all been done."""
-        whole = [key_id for erased in erasures for key_id in erased.key_ids]
-        stored = await self._store.get(whole)
-        doomed = [key for key in stored.values() if key.wrapped]
-        in_pieces: dict[str, set[str]] = defaultdict(set)
-        for erased in erasures:
-            gone = (i for i in erased.key_ids if i in stored and not stored[i].wrapped)
-            cut = (i for i in erased.key_ids if i in self._erasures.cuts)
-            if ids := {*erased.labels_by_key(), *gone, *cut}:
-                in_pieces[erased.subject_hash] |= ids
-        for subject_hash, ids in in_pieces.items():
-            families = _families(await self._store.of_subject(subject_hash))
-            for key_id in sorted(ids & families.keys()):
-                doomed += await self._replace(key_id, families[key_id])
+        named = [e for e in erasures if e.key_ids or e.cuts]
+        histories = await self._erasures.of(erased.subject_hash for erased in named)
+        families = _families(await self._store.of_subject(*histories) if named else ())
+        ids = {i: e.subject_hash for e in named for i in (*e.key_ids, *e.labels_by_key())}
+        doomed: list[StoredKey] = []
+        for key_id, subject_hash in ids.items():
+            if family := families.get(key_id):
+                doomed += await self._replace(key_id, family, histories[subject_hash])
         if doomed:
-            await self._store.put(list({k.id: k._replace(wrapped=None) for k in doomed}.values()))
+            await self._store.put([key._replace(wrapped=None) for key in doomed])
         return bool(doomed)
 
-    async def _replace(self, key_id: str, family: list[StoredKey]) -> list[StoredKey]:
+    async def _replace(
+        self, key_id: str, family: list[StoredKey], history: History
+    ) -> list[StoredKey]:
         """Stores the form that the key's erasures leave, if any, and gives those that must go.
 
         These include forms that were never stored, since a slow process may yet store one.
         """
-        key = await self._latest(key_id, family)
-        steps, known = self._erasures.cuts.get(key_id, []), {each.id: each for each in family}
-        if key_id in self._erasures.key_ids:
-            key = None
-        elif key := key and key.without(set().union(*steps)):
+        key = None if key_id in history.key_ids else await self._latest(key_id, family)
+        steps, known = history.cuts.get(key_id, []), {each.id: each for each in family}
+        if key := key and key.without(set().union(*steps)):
             names, data = _names(key_id, len(key.cut)), key.encode()
             size = -(-len(data) // len(names))
             pieces = [
@@ -141,7 +134,7 @@ class Keyring:
     async def _put(self, plain: Sequence[StoredKey], are_unused: bool) -> None:
         """Takes keys that are not wrapped yet."""
         master, control = self._master, self._control
-        if not (control and isinstance(master, FetchedKey)):
+        if not isinstance(master, FetchedKey):
             await self._store.put(_wrapped(plain, master))
             return
         # A rotation wraps again what it finds after its event is logged. So either it finds these
@@ -163,11 +156,11 @@ class Keyring:
             return await self._master.unwrap_or_ask(wrapped, name)
         return self._master.unwrap(wrapped, name)
 
-    def _keep(self, key: DataKey) -> DataKey:
-        """Gives it without the items that are erased, which the store's form may still have."""
-        key = key.without(set().union(*self._erasures.cuts.get(key.id, ())))
-        if key.id not in self._erasures.key_ids:
-            self._by_id[key.id] = key
+    def _keep(self, key: DataKey, history: History) -> DataKey | None:
+        """Gives it without what is erased, which the store's form may still have."""
+        if key.id in history.key_ids:
+            return None
+        self._by_id[key.id] = key = key.without(set().union(*history.cuts.get(key.id, ())))
         return key
 
     def _let_go(self, erased: Erased) -> None:

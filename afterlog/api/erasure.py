@@ -34,7 +34,7 @@ class Erasure(Result):
     linked: list[str]
     """The jobs for the subject's visitors. `messages` and `facts` count what those take too."""
     part_of: str | None = None
-    """In the list, the customer's job whose counts include this visitor's."""
+    """The customer's job whose counts include this visitor's."""
     certificate: dict[str, Any] | None
     """Signed, once it is done. It holds no personal data."""
 
@@ -215,6 +215,10 @@ class RetentionApplied(Result):
     subjects: int
     held: int
     """Sessions that are past their age, and that a legal hold keeps."""
+    cursor: str | None = None
+    """Where to go on, if `limit` ended the call."""
+    progress: float = 1
+    """Roughly what share of the tenant's subjects lies before the cursor."""
 
 
 class ApplyRetention(Call[RetentionApplied]):
@@ -225,6 +229,10 @@ class ApplyRetention(Call[RetentionApplied]):
 
     dry_run: bool = False
     """Only counts."""
+    limit: int | None = argument(default=None, ge=1, le=100_000)
+    """Stops after so many subjects with expired sessions, and gives a cursor."""
+    cursor: str | None = argument(default=None, pattern="^[0-9a-f]{32}$")
+    """From an earlier call, to go on where it stopped."""
 
 
 class Resumed(Result):

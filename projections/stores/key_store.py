@@ -8,8 +8,10 @@ long projects it first, which is also how a lost table is refilled.
 import asyncio
 import base64
 import logging
+import operator
 import textwrap
 import time
+import zlib
 from collections.abc import (
     AsyncIterator,
     Awaitable,
@@ -17,6 +19,7 @@ from collections.abc import (
     Collection,
     Iterable,
     Iterator,
+    Mapping,
     Sequence,
 )
 from functools import partial
@@ -25,34 +28,43 @@ from typing import Any, NamedTuple
 import orjson
 
 from afterlog.errors import UnavailableError
-from afterlog.projections.stores.clickhouse.client import ClickHouse
+from afterlog.projections.stores.clickhouse.client import ClickHouse, chunks
 from afterlog.projections.stores.clickhouse.purge import outlive_old_parts
 from afterlog.projections.stores.clickhouse.schema import SETTINGS
-from afterlog.streams.log.port import Log, Record, Stored, StoredKey, scan
+from afterlog.streams.log.port import Log, Record, Stored, StoredKey, partition_of, scan
 
-# How keys stand in their topic.
-#     ID            the key, or once it is destroyed, a marker     destroyed/ID  the same marker
-# nudge         nothing
+# How keys stand in their topic:
+#
+#     ID              the key, or once it is destroyed, a marker
+#     destroyed/ID    the same marker
+#     nudge           nothing
+#
 # Compaction keeps the last record of each name. So the first marker takes the key off the brokers'
-# disks, and the second outlives any key that is put under that id later.
+# disks, and the second outlives any key that is put under that id later. With several partitions,
+# four bytes before each name choose one, and a key's later forms go where it does.
 
 
 logger = logging.getLogger("afterlog")
 
-NUDGE = Record(b"nudge", b"{}")
+_NUDGE = b"nudge"
 
 
-def encode(key: StoredKey) -> list[Record]:
+def encode(key: StoredKey, partitions: int = 1) -> list[Record]:
     wrapped = None if key.wrapped is None else base64.b64encode(key.wrapped).decode()
     value = orjson.dumps(key._asdict() | {"wrapped": wrapped})
     names = [f"destroyed/{key.id}", key.id] if wrapped is None else [key.id]
-    return [Record(name.encode(), value) for name in names]
+    place = _place_of(key.id) if partitions > 1 else b""
+    return [Record(place + name.encode(), value) for name in names]
+
+
+def _place_of(key_id: str) -> bytes:
+    return zlib.crc32(key_id.partition(".")[0].encode()).to_bytes(4)
 
 
 def decode(records: Iterable[Stored]) -> Iterator[tuple[int, StoredKey]]:
     """Each key with its offset. Passing over a record loses nothing: a missing key is an outage."""
     for record in records:
-        if record.key != NUDGE.key:
+        if not record.key.endswith(_NUDGE):
             try:
                 yield record.offset, _key(record.value)
             except (ValueError, TypeError, KeyError):
@@ -76,7 +88,7 @@ def merge(keys: dict[str, StoredKey], later: Iterable[StoredKey]) -> dict[str, S
 
 
 # The key topic's projection.
-# The row with an empty id is the checkpoint. It goes in with the keys and comes out with them, so
+# The rows with no subject are the checkpoints. They go in with the keys and come out with them, so
 # one query tells both what the table holds and how far it can be trusted.
 
 
@@ -86,37 +98,49 @@ _CREATE = f"""CREATE TABLE IF NOT EXISTS keys (
         {_COLUMNS}, INDEX by_subject subject_hash TYPE bloom_filter(0.001) GRANULARITY 16
     ) ENGINE = ReplacingMergeTree(`offset`) ORDER BY (id, destroyed)
     {textwrap.indent(SETTINGS, "    ").lstrip()}"""
-_CHECKPOINT = StoredKey("", "", "", b"")
 IDS_PER_QUERY = 2000  # A server takes 128 KiB for one parameter.
 
 
 class Found(NamedTuple):
     keys: dict[str, StoredKey]
-    checkpoint: int
-    """They reflect every record of the topic before it."""
+    checkpoints: list[int]
+    """They reflect every record of each partition before its own."""
 
 
 class KeyTable:
-    def __init__(self, clickhouse: ClickHouse) -> None:
+    def __init__(self, clickhouse: ClickHouse, partitions: int = 1) -> None:
         self._clickhouse = clickhouse
+        self._checkpoints = ["", *(f" {number}" for number in range(1, partitions))]
+        """Their ids, which sort before any key's."""
 
     async def by_id(self, ids: Collection[str]) -> Found:
-        return await self._find("id IN {ids:Array(String)}", ids=["", *ids])
+        return await self._find("id IN {ids:Array(String)}", ids=[*self._checkpoints, *ids])
 
-    async def by_subject(self, subject_hash: str) -> Found:
-        return await self._find("subject_hash IN ('', {subject:String})", subject=subject_hash)
+    async def by_subject(self, subjects: Collection[str]) -> Found:
+        return await self._find("subject_hash IN {ids:Array(String)}", ids=["", *subjects])
 
     async def page(self, after: str) -> Found:
         following = f"""SELECT DISTINCT id FROM keys WHERE id > {{after:String}}
             ORDER BY id LIMIT {IDS_PER_QUERY}"""
-        return await self._find(f"id IN (SELECT '' UNION ALL ({following}))", after=after)
+        return await self._find(
+            f"id IN (SELECT arrayJoin({{ids:Array(String)}}) UNION ALL ({following}))",
+            ids=self._checkpoints,
+            after=max(after, *self._checkpoints),
+        )
 
-    async def insert(self, keys: Sequence[tuple[int, StoredKey]], start: int, end: int) -> None:
-        """Takes the keys from offset `start` up to `end`, unless earlier ones were lost."""
-        intact = f"(SELECT max(`offset`) FROM keys WHERE id = '') >= {start:d}"
+    async def insert(
+        self, keys: Sequence[tuple[int, StoredKey]], spans: Mapping[int, range]
+    ) -> None:
+        """Takes the keys at these offsets of each partition, unless earlier ones were lost."""
+        ids = {self._checkpoints[partition]: span for partition, span in spans.items()}
+        intact = " AND ".join(
+            f"(SELECT max(`offset`) FROM keys WHERE id = '{name}') >= {span.start:d}"
+            for name, span in ids.items()
+        )
+        reached = [(span.stop, StoredKey(name, "", "", b"")) for name, span in ids.items()]
         await self._clickhouse.insert(
             f"keys SELECT * FROM input('{_COLUMNS}') WHERE {intact}",
-            [_row(offset, key) for offset, key in [*keys, (end, _CHECKPOINT)]],
+            [_row(offset, key) for offset, key in [*keys, *reached]],
         )
         if not await self._clickhouse.record_parts():
             await self._create()
@@ -156,8 +180,9 @@ class KeyTable:
         except UnavailableError:
             await self._create()
             rows = await self._clickhouse.select_whole(sql, **parameters)
-        checkpoint = max((row[-1] for row in rows if not row[0]), default=0)
-        return Found(merge({}, (_key_of_row(row) for row in rows if row[0])), checkpoint)
+        reached = {row[0]: row[-1] for row in rows if row[0] in self._checkpoints}
+        keys = merge({}, (_key_of_row(row) for row in rows if row[0] not in reached))
+        return Found(keys, [reached.get(name, 0) for name in self._checkpoints])
 
 
 def _row(offset: int, key: StoredKey) -> dict[str, object]:
@@ -172,44 +197,48 @@ def _key_of_row(row: list[Any]) -> StoredKey:
 
 
 _LONGEST_TAIL = 20_000
+"""In records, over all partitions."""
 
 
 class ProjectedKeyStore:
     def __init__(self, log: Log, clickhouse: ClickHouse, segment_seconds: float) -> None:
         self._log = log
-        self._table = KeyTable(clickhouse)
-        self._tail = _Tail(log)
+        self._table = KeyTable(clickhouse, log.partitions)
+        self._tails = [_Tail(log, partition) for partition in range(log.partitions)]
         self._projecting = asyncio.Lock()
         self._segment_seconds = segment_seconds
         self._nudged_at = -segment_seconds
 
     async def put(self, keys: Sequence[StoredKey]) -> None:
-        await self._log.append([record for key in keys for record in encode(key)])
+        await self._log.append([r for key in keys for r in encode(key, self._log.partitions)])
 
     async def get(self, ids: Collection[str]) -> dict[str, StoredKey]:
-        wanted = list(ids)
         keys: dict[str, StoredKey] = {}
-        for start in range(0, len(wanted), IDS_PER_QUERY):
-            some = wanted[start : start + IDS_PER_QUERY]
-            found, tail = await self._look_up(partial(self._table.by_id, some))
-            keys |= merge(found, (tail[key_id] for key_id in some if key_id in tail))
+        for some in chunks(ids):
+            partitions = set(map(self._partition_of, some))
+            found, tails = await self._look_up(partial(self._table.by_id, some), partitions)
+            keys |= merge(found, (tail[i] for tail in tails for i in some if i in tail))
         return keys
 
     async def recent(self, ids: Collection[str]) -> dict[str, StoredKey]:
         """Each new session brings a worker a new key, which would otherwise cost two queries."""
-        tail = await self._tail.up_to(await self._log.end(0))
-        return {key_id: tail[key_id] for key_id in ids if key_id in tail}
+        ends, partitions = await self._log.ends(), set(map(self._partition_of, ids))
+        tails = await asyncio.gather(*(self._tails[p].up_to(ends[p]) for p in partitions))
+        return {key_id: tail[key_id] for tail in tails for key_id in ids if key_id in tail}
 
-    async def of_subject(self, subject_hash: str) -> list[StoredKey]:
-        found, tail = await self._look_up(partial(self._table.by_subject, subject_hash))
-        recent = (key for key in tail.values() if key.subject_hash == subject_hash)
-        return list(merge(found, recent).values())
+    async def of_subject(self, *subject_hashes: str) -> list[StoredKey]:
+        keys, everywhere = list[StoredKey](), range(self._log.partitions)
+        for some in map(set, chunks(subject_hashes)):
+            found, tails = await self._look_up(partial(self._table.by_subject, some), everywhere)
+            recent = (key for tail in tails for key in tail.values() if key.subject_hash in some)
+            keys += merge(found, recent).values()
+        return keys
 
     async def scan(self) -> AsyncIterator[list[StoredKey]]:
-        end, after = await self._project(), ""
+        ends, after = await self._project(), ""
         while True:
             page = await self._table.page(after)
-            if page.checkpoint < end:
+            if any(map(operator.lt, page.checkpoints, ends)):
                 await self._project()
             elif page.keys:
                 yield list(page.keys.values())
@@ -227,31 +256,44 @@ class ProjectedKeyStore:
         """For one worker to call every few seconds."""
         if time.monotonic() - self._nudged_at >= self._segment_seconds:
             # Kafka compacts only closed segments, and closes one only when a record arrives.
-            await self._log.append([NUDGE])
+            count = self._log.partitions
+            places = [number.to_bytes(4) for number in range(count)] if count > 1 else [b""]
+            await self._log.append([Record(place + _NUDGE, b"{}") for place in places])
             self._nudged_at = time.monotonic()
         await self._project()
 
+    def _partition_of(self, key_id: str) -> int:
+        return partition_of(_place_of(key_id), self._log.partitions)
+
     async def _look_up(
-        self, query: Callable[[], Awaitable[Found]]
-    ) -> tuple[dict[str, StoredKey], dict[str, StoredKey]]:
-        """What the table has, and every key that was put after that."""
-        end, found = await asyncio.gather(self._log.end(0), query())
-        while end - found.checkpoint > _LONGEST_TAIL:
+        self, query: Callable[[], Awaitable[Found]], partitions: Iterable[int]
+    ) -> tuple[dict[str, StoredKey], list[dict[str, StoredKey]]]:
+        """What the table has, and every key that was put in these partitions after that."""
+        ends, found = await asyncio.gather(self._log.ends(), query())
+        while sum(ends) - sum(found.checkpoints) > _LONGEST_TAIL:
             await self._project()
             found = await query()
-        return found.keys, await self._tail.covering(found.checkpoint, end)
+        tails = (self._tails[p].covering(found.checkpoints[p], ends[p]) for p in partitions)
+        return found.keys, await asyncio.gather(*tails)
 
-    async def _project(self) -> int:
-        """Brings the table up to the log's end, and says where that was."""
-        end = await self._log.end(0)
+    async def _project(self) -> list[int]:
+        """Brings the table up to the log's ends, and says where those were."""
+        ends, share = await self._log.ends(), -(-IDS_PER_QUERY // self._log.partitions)
         async with self._projecting:
-            start = (await self._table.by_id([])).checkpoint
-            async for batch in scan(self._log, 0, start, end, IDS_PER_QUERY):
-                keys, reached = list(decode(batch)), batch[-1].offset + 1
-                await self._table.insert(keys, start, reached)
+            starts = (await self._table.by_id([])).checkpoints
+            while behind := [p for p, end in enumerate(ends) if starts[p] < end]:
+                keys, spans = list[tuple[int, StoredKey]](), {}
+                for partition in behind:
+                    start, end = starts[partition], ends[partition]
+                    batch = await anext(
+                        scan(self._log, partition, start, end, share), list[Stored]()
+                    )
+                    starts[partition] = batch[-1].offset + 1 if batch else end
+                    keys += decode(batch)
+                    spans[partition] = range(start, starts[partition])
+                await self._table.insert(keys, spans)
                 await self._purge([key.id for _, key in keys])
-                start = reached
-        return end
+        return ends
 
     async def _purge(self, ids: list[str] | None) -> None:
         while markers := await self._table.lingering(ids):
@@ -261,28 +303,30 @@ class ProjectedKeyStore:
 
 
 class _Tail:
-    """The keys of a recent stretch of the log, so that a process reads each record once."""
+    """The keys of a recent stretch of one partition, so that a process reads each record once."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, partition: int) -> None:
         self._log = log
+        self._partition = partition
+        self._longest = _LONGEST_TAIL // log.partitions
         self._keys: dict[str, StoredKey] = {}
         self._start = self._end = 0
         self._reading = asyncio.Lock()
 
     async def covering(self, start: int, end: int) -> dict[str, StoredKey]:
         async with self._reading:
-            if not self._start <= start <= min(self._end, self._start + _LONGEST_TAIL):
+            if not self._start <= start <= min(self._end, self._start + self._longest):
                 self._keys, self._start, self._end = {}, start, start
             return await self._read_to(end)
 
     async def up_to(self, end: int) -> dict[str, StoredKey]:
         """Nothing, if that is far ahead or would make it too long. `covering` then starts anew."""
         async with self._reading:
-            is_near = end <= min(self._end + IDS_PER_QUERY, self._start + 2 * _LONGEST_TAIL)
+            is_near = end <= min(self._end + IDS_PER_QUERY, self._start + 2 * self._longest)
             return await self._read_to(end) if is_near else {}
 
     async def _read_to(self, end: int) -> dict[str, StoredKey]:
-        async for batch in scan(self._log, 0, self._end, end):
+        async for batch in scan(self._log, self._partition, self._end, end):
             merge(self._keys, (key for _, key in decode(batch)))
             self._end = batch[-1].offset + 1
         return self._keys

@@ -13,7 +13,7 @@ from afterlog.api.messages import Added, Imported
 from afterlog.api.operations import Beat, CheckHealth, Health, Pulse, Sync, TakePulse
 from afterlog.api.recall import BuildContext
 from afterlog.api.times import Clock, from_micros
-from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.erased_rows import unerased
 from afterlog.projections.stores.clickhouse.queries import statistics
 from afterlog.services.admin.operations import Operations
 from afterlog.services.core.dispatch import Caller
@@ -40,7 +40,7 @@ async def check_health(runtime: Runtime, call: CheckHealth, caller: Caller) -> H
     await until_flushed(runtime)
     tables, journal = runtime.live.tables, runtime.journal
     latest = await statistics.latest_reads(tables, caller.tenant, BuildContext.name, call.sample)
-    rows = [row for row in latest if not is_erased(row, runtime.control.erasures)]
+    rows = await unerased(latest, runtime.control.erasures)
     contexts = []
     for row in rows:
         _, event = await journal.read(Position(journal.partition_of(row.subject_hash), row.offset))

@@ -120,7 +120,7 @@ class Operations:
             feedback=await statistics.feedback(live.tables, caller.tenant),
             enrichment=enrichment,
             erasures_unfinished=sum(
-                job.request.tenant == caller.tenant for job in control.erasures.unfinished.values()
+                each.tenant == caller.tenant for each in control.erasures.unfinished.values()
             ),
             warnings=[
                 *filter(None, [*warnings, await _no_reader(runtime), await _no_embedder(runtime)]),

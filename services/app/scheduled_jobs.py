@@ -25,7 +25,10 @@ logger = logging.getLogger("afterlog")
 _TIDY_SECONDS = 30
 
 
-async def start_chores(runtime: Runtime, stack: AsyncExitStack) -> None:
+async def start_chores(
+    runtime: Runtime, stack: AsyncExitStack, holds: Callable[[int], bool] = lambda partition: True
+) -> None:
+    """`holds` says which partitions are this process's to purge, and to apply retention to."""
     if warning := rules_warning(runtime):
         logger.warning(warning)
     if runtime.stores.mode == "embedded":
@@ -39,9 +42,9 @@ async def start_chores(runtime: Runtime, stack: AsyncExitStack) -> None:
         await tidy(runtime)
 
     chores: dict[str, Callable[[], Awaitable[object]]] = {
-        "purge": Purging(runtime).step,
+        "purge": Purging(runtime, holds).step,
         "filter": partial(refilter, runtime),
-        "retention": Retention(runtime, Eraser(runtime, Views(runtime))).step,
+        "retention": Retention(runtime, Eraser(runtime, Views(runtime)), holds).step,
         "heads": Heads(runtime).step,
         "tidying": tidy_again,
     }

@@ -1,5 +1,6 @@
 """Puts a store together, and chooses its back ends."""
 
+import asyncio
 import logging
 from contextlib import AsyncExitStack, suppress
 from functools import partial
@@ -26,6 +27,7 @@ from afterlog.streams.log.port import Log
 logger = logging.getLogger("afterlog")
 
 _CLOSING_FLUSH_SECONDS = 10
+_ARCHIVE_SECONDS = 2
 
 
 async def open_service(settings: Settings, clock: Clock | None = None) -> Service:
@@ -51,6 +53,7 @@ async def open_runtime(
         if state.status in ("kept", "building"):  # No projector is there to migrate its tables.
             with suppress(UnavailableError):
                 await runtime.schema.ensure(state.number)
+    stack.push_async_callback(Job(runtime, "archive", partial(_archive, runtime)).stop)
     if settings.is_fleet:
         check_partitions(runtime.control, runtime.stores.events)
         await runtime.schema.ensure(runtime.live.number)
@@ -66,6 +69,11 @@ def check_partitions(control: ControlLog, events: Log) -> None:
             f"{found}, which would part subjects from their history. Kafka cannot take partitions "
             "away: `afterlog export` the store, and `afterlog restore` it under a new kafka.prefix."
         )
+
+
+async def _archive(runtime: Runtime) -> None:
+    await asyncio.sleep(_ARCHIVE_SECONDS)
+    await runtime.control.erasures.archive_finished()
 
 
 async def _start_processors(runtime: Runtime, stack: AsyncExitStack) -> None:

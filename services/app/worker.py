@@ -235,7 +235,7 @@ class _Worker:
         self._start("keys", self._maintain_keys)
         if reads:
             self._start("readings", LiveReadings(self.runtime, lambda: share).step)
-        await start_chores(self.runtime, self._stack)
+        await start_chores(self.runtime, self._stack, share.__contains__)
 
     def start_embedding(self) -> None:
         membership = Membership(self._access, self._group("vectors"))
@@ -249,6 +249,7 @@ class _Worker:
         if await runtime.stores.flush_requests.receive():
             runtime.asked_at = time.monotonic()
             runtime.progressed.notify()
+            runtime.control.changed.notify()  # The call may be waiting for a purge.
             self._share.hurry()
 
     async def _maintain_keys(self) -> None:

@@ -50,6 +50,7 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
         master_key=master_key,
         events=logs.events,
         control=logs.control,
+        erasures=logs.erasures,
         keys=ProjectedKeyStore(logs.keys, clickhouse.shards[0], kafka.key_segment_ms / 1000),
         clickhouse=clickhouse,
         # A restored store keeps its id, and may share a Redis with the original.

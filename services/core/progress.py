@@ -55,11 +55,11 @@ async def recent(
     """
     control, log, backlog = runtime.control, runtime.stores.events, runtime.backlog
     partition, is_fleet = runtime.journal.partition_of(subject_hash), runtime.settings.is_fleet
-    wanted, known = Wanted(runtime.live, subject_hash, after), control.offset
+    wanted, known = Wanted(runtime.live, subject_hash, after), control.updates
     if is_fleet:  # In one round trip: the log makes up for whatever Redis had yet to get.
         asked = control.refresh(), log.end(partition), backlog.look(wanted)
         _, end, snapshot = await asyncio.gather(*asked)
-        if control.offset != known:  # The end has to be one from after those events.
+        if control.updates != known:  # The end has to be one from after those events.
             end = await log.end(partition)
     else:
         await control.refresh()
@@ -181,10 +181,8 @@ async def _writes(runtime: Runtime, subject_of: dict[str, str]) -> tuple[list[Re
     whole = {subject for subject, tail in tails.items() if len(tail.entries) == tail.head.seq}
     rest = {h: s for h, s in subject_of.items() if h not in held and s not in whole}
     records += await runtime.live.tables.writes(rest)
-    gone = runtime.control.erasures.before_fresh_start
-    freed = {
-        key for subject in set(subject_of.values()) for e in gone(subject) for key in e.key_ids
-    }
+    histories = await runtime.control.erasures.of(record.subject_hash for record in records)
+    freed = {key_id for history in histories.values() for key_id in history.freed_keys()}
     return records, freed
 
 

@@ -22,6 +22,7 @@ from afterlog.projections.rulebook.teaching import Teaching
 from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.clickhouse.schema import Schema
 from afterlog.projections.stores.clickhouse.tables import Tables
+from afterlog.projections.stores.erasure_archive import ErasureTable
 from afterlog.projections.stores.shared_encodings import SharedEncodings
 from afterlog.projections.stores.shared_sets import SharedSets
 from afterlog.projections.stores.working_memory.port import FlushRequests, WorkingMemory
@@ -47,6 +48,7 @@ class Stores:
     master_key: MasterKey
     events: Log
     control: Log
+    erasures: Log
     keys: KeyStore
     clickhouse: ClickHouse
     working: Callable[[str, int], WorkingMemory]
@@ -71,7 +73,7 @@ class Runtime:
         self.stores = stores
         self.control = control
         self.clock = clock
-        keyring = Keyring(stores.keys, stores.master_key, control.erasures, control)
+        keyring = Keyring(stores.keys, stores.master_key, control)
         self.journal = Journal(stores.events, keyring, control, clock)
         self.backlog = Backlog(self.journal)
         self.right_of_way = RightOfWay()
@@ -115,6 +117,9 @@ class Runtime:
         partitions = stores.events.partitions
         control = await ControlLog.open(stores.control, stores.master_key, partitions, clock)
         control.lease_seconds = stores.lease_seconds
+        await control.open_erasures(
+            stores.erasures, ErasureTable(stores.clickhouse.shards[0]), clock
+        )
         if not control.state.generations:
             rules = settings.generation_rules()
             await control.append(GenerationStarted(at=clock.now(), number=1, rules=rules))

@@ -75,6 +75,7 @@ async def _embedded_stores(
         master_key=master_key,
         events=SqliteLog(log_file, "events"),
         control=SqliteLog(log_file, "control"),
+        erasures=SqliteLog(log_file, "erasures"),
         keys=SqliteKeyStore(key_file),
         clickhouse=clickhouse,
         working=lambda store_id, generation: LocalWorkingMemory(),

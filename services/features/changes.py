@@ -24,6 +24,7 @@ from afterlog.services.views.loading import Current
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 from afterlog.streams.control.events import ControlEvent, RestoreFinished
+from afterlog.streams.control.history import History
 from afterlog.streams.crypto.ciphers import StoreSecret
 from afterlog.streams.events.links import VisitorListed
 
@@ -118,7 +119,10 @@ class Feed:
         tables, tenant = live.tables, caller.tenant
         watched = await self._follow([only], live, _visitors_ever) if only else []
         touches, ends = await backlogs.touches(tables, tenant, watched, starts, ends, PAGE_RECORDS)
-        touches = [t for t in touches if not t.erases or self._owns(tenant, t.subject_hash)]
+        histories = await self._runtime.control.erasures.of(
+            t.subject_hash for t in touches if t.erases
+        )
+        touches = [t for t in touches if not t.erases or _is_of(tenant, histories[t.subject_hash])]
         erased = news = {touch.subject_hash for touch in touches if touch.erases}
         while news := await backlogs.customers_listing(tables, tenant, sorted(news)) - erased:
             erased |= news
@@ -188,10 +192,10 @@ class Feed:
     def _epoch(self, live: Generation) -> str:
         return derived_id("", self._runtime.control.created.id, self._restore.id, str(live.number))
 
-    def _owns(self, tenant: str, subject_hash: str) -> bool:
-        """An erasure's record does not say whose it is."""
-        requests = self._runtime.control.erasures.requests.get(subject_hash, ())
-        return any(request.tenant == tenant for request in requests)
+
+def _is_of(tenant: str, history: History) -> bool:
+    """An erasure's record does not say whose it is."""
+    return any(request.tenant == tenant for request in history.requests)
 
 
 def _require_current(currents: Sequence[Current], live: Generation) -> None:

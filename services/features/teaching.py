@@ -20,7 +20,7 @@ from afterlog.errors import (
     LimitExceededError,
     NotFoundError,
 )
-from afterlog.projections.erased_rows import is_erased, redact
+from afterlog.projections.erased_rows import redact, unerased
 from afterlog.projections.extraction.model import ATTRIBUTES, Claim
 from afterlog.projections.facts.differences import FactChange, fact_changes
 from afterlog.projections.facts.retractions import MARKED_RULE
@@ -167,7 +167,9 @@ class TeachingService:
         if examples.draft is None:
             return api.TeachingPreview(changes=[], withheld=0, draft=None, progress=1, cursor=None)
         await self._require_reader()
-        teaching = kept(self._runtime, (caller.tenant, "draft"), examples.draft, examples.wanted)
+        teaching = await kept(
+            self._runtime, (caller.tenant, "draft"), examples.draft, examples.wanted
+        )
         applied = await taught_rulebook(self._runtime, snapshot.generation, caller.tenant)
         drafted = snapshot.generation.fold.rulebooks[caller.tenant].taught(teaching)
         tables = snapshot.generation.tables
@@ -211,7 +213,7 @@ class TeachingService:
             logged = replace(rows.episodes[0], seq=n, recorded_us=now_us, key_id=key_id)
             origin = {field.name: getattr(logged, field.name) for field in fields(Origin)}
             entry = fold_reading(record, origin | {"session": event.session}, event, rulebook)
-            folded = redact(entry, self._runtime.control.erasures).statements
+            folded = redact(entry, await self._runtime.control.erasures.history(whose)).statements
             statements += (replace(each, n=place) for place, each in enumerate(folded))
         return rows._replace(statements=statements)
 
@@ -281,7 +283,12 @@ class TeachingService:
         turn = view.episode_by_id.get(home.id)
         if turn is None or turn.kind != "message":
             raise NotFoundError(f"{call.whose} has no message with the id {call.message}.")
-        if any(map(self._runtime.journal.opted_out, (link_group.hashes[0], home.subject_hash))):
+        if any(
+            [
+                await self._runtime.journal.opted_out(h)
+                for h in (link_group.hashes[0], home.subject_hash)
+            ]
+        ):
             raise ForbiddenError(f"{call.whose} has opted out of being remembered.")
         return turn
 
@@ -325,7 +332,7 @@ class TeachingService:
         if turn is None:
             return True
         shown, quotation = view.episode_by_id.get(turn.id), _quotation(turn, start, end)
-        if shown is None or is_erased(turn, self._runtime.control.erasures):
+        if shown is None or not await unerased([turn], self._runtime.control.erasures):
             return False
         parts = quotation.before, quotation.words, quotation.after
         return shown.text == turn.text or "".join(parts) in shown.text

@@ -161,7 +161,7 @@ class Ingest:
         ]
         fresh = await self._leave_out_repeats(incoming, caller, call)
         await self._runtime.control.renew_lease()  # An opt-out outwaits it.
-        if self._runtime.journal.opted_out(subject_hash):
+        if await self._runtime.journal.opted_out(subject_hash):
             return Added(ids=[], duplicates=[], position=None, readable=False, opted_out=True)
         appended, readable = await self._write(fresh, caller, call, call.wait)
         return Added(
@@ -188,7 +188,7 @@ class Ingest:
             except InvalidInputError as error:
                 rejected.append(Rejected(index=index, reason=str(error)))
         await self._runtime.control.refresh()
-        allowed = [m for m in incoming if not self._runtime.journal.opted_out(m.subject_hash)]
+        allowed = [m for m in incoming if not await self._runtime.journal.opted_out(m.subject_hash)]
         wanted = allowed if call.include_erased else await self._since_erasure(allowed)
         fresh = await self._leave_out_repeats(wanted, caller, call)
         await self._write(fresh, caller, call, wait=True)
@@ -204,11 +204,11 @@ class Ingest:
 
     async def _since_erasure(self, incoming: list[_Incoming]) -> list[_Incoming]:
         """An erased customer may come back, but an old export must not bring them back."""
-        requests = self._runtime.journal.erasures.requests
+        histories = await self._runtime.journal.erasures.of(m.subject_hash for m in incoming)
         erased_at = {
             subject: request.at
-            for subject in {message.subject_hash for message in incoming}
-            for request in requests.get(subject, ())
+            for subject, history in histories.items()
+            for request in history.requests
             if request.erased.extent == "subject"
         }
         later = [
@@ -345,9 +345,9 @@ class Ingest:
             if not writer and not message.is_duplicate:
                 fresh.append(message)
             seen.add(message.id_hash)
-        return self._with_what_is_said_again(incoming, fresh, writers) if fresh else fresh
+        return await self._with_what_is_said_again(incoming, fresh, writers) if fresh else fresh
 
-    def _with_what_is_said_again(
+    async def _with_what_is_said_again(
         self, incoming: list[_Incoming], fresh: list[_Incoming], writers: dict[str, str]
     ) -> list[_Incoming]:
         """With no id and no time, today's "ok" gets the derived id of an earlier file's.
@@ -360,12 +360,13 @@ class Ingest:
         for message in incoming:
             if message.given_hash and message.is_undated:
                 sessions[message.subject_hash, message.session].append(message)
+        histories = await journal.erasures.of(subject_hash for subject_hash, _ in sessions)
         for (subject_hash, _), messages in sessions.items():
             known = [m for m in messages if m.is_duplicate and m.id_hash in writers]
             if (
                 2 * len(known) + messages[0].is_duplicate > len(messages)
                 or any(len(text_of(m.logged.message)) > _STOCK_PHRASE for m in known)
-                or subject_hash in journal.erasures.requests  # It may be what was forgotten.
+                or histories[subject_hash].requests  # It may be what was forgotten.
             ):
                 continue
             for before, message in pairwise(messages):

@@ -15,6 +15,7 @@ MOST_MOMENTS = 500
 
 async def overview(reads: Reads, call: GetOverview, caller: Caller) -> Overview:
     reading = await reads.begin(call, caller)
+    opted_out = await reads.runtime.journal.opted_out(reading.view.subject_hash)
     view, held = reading.view, reading.facts
     facts = [fact for fact in view.facts if fact.status(held.moment_us) == "pending"] + held.active
     facts = [fact for fact in facts if not is_staff_only(fact, caller)]
@@ -30,7 +31,7 @@ async def overview(reads: Reads, call: GetOverview, caller: Caller) -> Overview:
         facts=[describe_fact(fact, view, held.moment_us) for fact in shown],
         fact_count=len(facts),
         moments=[from_micros(moment) for moment in _moments(view)],
-        opted_out=reads.runtime.journal.opted_out(view.subject_hash),
+        opted_out=opted_out,
         **await reads.finish(reading, lines),
     )
 

@@ -268,7 +268,7 @@ async def note_empty_recall(runtime: Runtime, reading: Reading) -> None:
     """For a read whose query found nothing relevant. A few of these queue the enricher again."""
     call, caller = reading.call, reading.caller
     view = reading.view
-    remembered = view.episodes and not runtime.journal.opted_out(view.subject_hash)
+    remembered = view.episodes and not await runtime.journal.opted_out(view.subject_hash)
     if call.record and call.known_at is None and remembered:
         note = RecalledNothing(
             tenant=caller.tenant,

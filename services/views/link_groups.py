@@ -119,7 +119,7 @@ class LinkGroups:
                 return view.without(lambda row: row.offset >= end)
             return view if known_us is None else view.as_known_at(known_us)
 
-        erasures = len(self._erasures.jobs)
+        heard = self._erasures.heard
         currents = [await self._views.current(subject_hash, known_us)]
         members = level = [self.member(as_known(currents[0]))]
         seen = {subject_hash}
@@ -133,7 +133,7 @@ class LinkGroups:
                     seen.add(visitor_hash)
                     level.append(self.member(view, links))
             members, currents = [*members, *level], [*currents, *found]
-        view = self._join(members, erasures == len(self._erasures.jobs))
+        view = self._join(members, heard == self._erasures.heard)
         return LinkGroup(
             view, members, currents, is_past=known_us is not None or offsets is not None
         )

@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
@@ -23,6 +24,7 @@ from afterlog.projections.stores.working_memory.port import Snapshot
 from afterlog.services.core.progress import ask_for_a_flush, recent
 from afterlog.services.core.runtime import ASKING_SECONDS, Runtime
 from afterlog.services.views.view import View
+from afterlog.streams.control.history import History
 from afterlog.streams.events.governance import Erased
 
 _RETRY_SECONDS = 0.05
@@ -41,6 +43,8 @@ class Views:
         self._runtime = runtime
         self._erasures = runtime.control.erasures
         self._erasures.listeners.append(self._let_go)
+        self._histories: WeakKeyDictionary[View, History] = WeakKeyDictionary()
+        """Each stays for as long as its view, so that a warm read looks nothing up."""
         capacity = runtime.settings.cache_megabytes * 2**20
         self._cache: LRUCache[tuple[int, str], View] = LRUCache(
             capacity, lambda view: min(view.nbytes, capacity)
@@ -80,7 +84,7 @@ class Views:
 
     async def of_generation(self, generation: Generation, subject_hash: str) -> Current:
         """Of a generation that is not live, as far as it has been built."""
-        view = View(subject_hash)
+        view = await self._new(subject_hash)
         await self._read_tables(view, generation, flushed=0)
         return Current(view, generation)
 
@@ -94,9 +98,10 @@ class Views:
         """A generation may be dropped under a read, and a store may be halfway refilled."""
         runtime, deadline = self._runtime, math.inf
         while True:
-            generation, erasures = runtime.live, self._erasure_count(subject_hash)
+            generation = runtime.live
             key = generation.number, subject_hash
-            view = self._cache.get(key) or View(subject_hash)
+            view = self._cache.get(key) or await self._new(subject_hash)
+            erasures = len(self._histories[view].requests)
             found, snapshot, stale = await recent(runtime, subject_hash, view.head.seq)
             if found is not generation:
                 continue
@@ -111,7 +116,7 @@ class Views:
                     await ask_for_a_flush(runtime)  # It shows a worker what has been lost.
                 await asyncio.sleep(_RETRY_SECONDS)
                 continue
-            if erasures == self._erasure_count(subject_hash):
+            if erasures == len(self._histories[view].requests):
                 break
         self._cache[key] = view
         if stale and not (view.episodes or view.statements):
@@ -147,10 +152,12 @@ class Views:
 
     def _extend(self, view: View, rows: Rows, head: Head) -> None:
         """An erasure hides its rows here, from the moment it is logged until they are purged."""
-        view.extend(visible(rows, self._erasures), head)
+        view.extend(visible(rows, {view.subject_hash: self._histories[view]}), head)
 
-    def _erasure_count(self, subject_hash: str) -> int:
-        return len(self._erasures.requests.get(subject_hash, ()))
+    async def _new(self, subject_hash: str) -> View:
+        view = View(subject_hash)
+        self._histories[view] = await self._erasures.history(subject_hash)
+        return view
 
     def _let_go(self, erased: Erased) -> None:
         for number in self._runtime.control.state.generations:

@@ -160,7 +160,7 @@ async def _read_subjects(
     rows = await generation.tables.rows(subjects, flushed.offset)
     (await generation.tables.checkpoints.read(partition)).require(flushed)
     events = []
-    for own in _by_subject(visible(rows, runtime.control.erasures)):
+    for own in _by_subject(visible(rows, await runtime.control.erasures.of(subjects))):
         rulebook = await taught_rulebook(runtime, generation, own.episodes[0].tenant)
         if unread := Unread().of(own.episodes, own.notes, rulebook.edition):
             found = await read_turns(runtime, rulebook, own, unread, urgent=False)

@@ -233,7 +233,7 @@ class Reads:
         own_session = session or implicit_session(self.runtime.clock.now())
         scope = journal.scope_of(caller.tenant, call.whose, own_session)
         key = (await journal.keyring.for_sealing([scope]))[scope]
-        digest, asked = digest_of_served(text_of(lines), salt), self._asked(reading, query)
+        digest, asked = digest_of_served(text_of(lines), salt), await self._asked(reading, query)
         items, texts = await to_items(lines, link_groups, journal.keyring, digest)
         request = {"session": session, "query": asked["query"] and REDACTED, "salt": salt}
         event = ReadServed(
@@ -260,11 +260,11 @@ class Reads:
         )
         return receipt_for(scope.subject_hash, await self._append(event))
 
-    def _asked(self, reading: Reading, query: str | None) -> dict[str, Any]:
+    async def _asked(self, reading: Reading, query: str | None) -> dict[str, Any]:
         arguments = reading.call.model_dump(
             mode="json", exclude_defaults=True, exclude=_LOGGED_APART
         )
-        if self.runtime.journal.opted_out(reading.view.subject_hash):
+        if await self.runtime.journal.opted_out(reading.view.subject_hash):
             query, arguments = None, {}
         elif self.runtime.settings.mask_secrets:
             query = query and fit(query, mask_text(query), MAX_MESSAGE_BYTES)[0]

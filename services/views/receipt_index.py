@@ -11,7 +11,7 @@ from typing import TypeVar
 from afterlog.api.audit import ListActions, ListReceipts
 from afterlog.api.times import to_micros
 from afterlog.api.validation import bad_cursor
-from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.erased_rows import unerased
 from afterlog.projections.rows import NoteRow, ReceiptRow
 from afterlog.projections.stores.clickhouse.queries import audit
 from afterlog.projections.stores.clickhouse.tables import Tables
@@ -62,7 +62,7 @@ async def page(
     rows = await query(runtime.live.tables, wanted)
     shown = rows[: call.limit]
     cursor = f"{shown[-1].recorded_us}_{shown[-1].id}" if len(rows) > call.limit else None
-    return [each for each in shown if not is_erased(each, runtime.control.erasures)], cursor
+    return await unerased(shown, runtime.control.erasures), cursor
 
 
 def read_cursor(cursor: str) -> tuple[int, str]:

@@ -15,7 +15,7 @@ from afterlog.services.views.link_groups import LinkGroup, LinkGroups
 from afterlog.services.views.loading import Views
 from afterlog.services.views.view import View
 from afterlog.services.views.withholding.cuts import CutEpisode, CutNote, cut_row
-from afterlog.streams.control.state import Erasures
+from afterlog.streams.control.history import Histories
 from afterlog.streams.crypto.sealing import Keys, Sources, open_text, seal_json, seal_text
 from afterlog.streams.events.base import SealedText
 from afterlog.streams.events.links import LinkedSource
@@ -68,7 +68,7 @@ def rows_for(item: ServedItem, rows: Mapping[str | None, dict[str, Source]]) -> 
 
 
 async def barred_items(
-    link_groups: LinkGroups, erasures: Erasures, subject_hash: str, is_bound: bool
+    link_groups: LinkGroups, histories: Histories, subject_hash: str, is_bound: bool
 ) -> Callable[[ServedItem], bool]:
     """Which items of a subject's receipt must be redacted whole.
 
@@ -88,8 +88,8 @@ async def barred_items(
             return True
         for source in sources:
             if source.id == item.id:
-                return erasures.is_forgotten(source.subject_hash, source.logged_as or source.id)
-        return bool(item.id and erasures.is_forgotten(item.subject_hash or subject_hash, item.id))
+                return histories[source.subject_hash].is_forgotten(source.logged_as or source.id)
+        return bool(item.id and histories[item.subject_hash or subject_hash].is_forgotten(item.id))
 
     return barred
 

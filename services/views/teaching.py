@@ -33,15 +33,16 @@ async def taught_rulebook(runtime: Runtime, generation: Generation, tenant: str)
         return rulebook
     teaching = runtime.teachings.get((tenant, "applied"))
     if teaching is None or teaching.id != switch.id:
-        teaching = kept(runtime, (tenant, "applied"), switch.id, await _named(runtime, names))
+        teaching = await kept(runtime, (tenant, "applied"), switch.id, await _named(runtime, names))
     return rulebook.taught(teaching)
 
 
-def kept(runtime: Runtime, place: tuple[str, str], name: str, found: Sequence[Example]) -> Teaching:
+async def kept(
+    runtime: Runtime, place: tuple[str, str], name: str, found: Sequence[Example]
+) -> Teaching:
     """Those who ask for the same share one, and so what the reader has made of it."""
     if place not in runtime.teachings or runtime.teachings[place].id != name:
-        left = [each for each in found if not _is_erased(runtime, each)]
-        runtime.teachings[place] = Teaching(name, left)
+        runtime.teachings[place] = Teaching(name, await _unerased(runtime, found))
     return runtime.teachings[place]
 
 
@@ -50,17 +51,16 @@ async def with_messages(runtime: Runtime, notes: Sequence[NoteRow]) -> list[Exam
     added = ((row.subject_hash, row.event) for row in notes)
     names = {(whose, each.message) for whose, each in added if isinstance(each, ExampleAdded)}
     turns = await rows_named(runtime.live.tables, Episode, names)
-    return [each for each in examples_of(notes, turns) if not _is_erased(runtime, each)]
+    return await _unerased(runtime, list(examples_of(notes, turns)))
 
 
 async def _named(runtime: Runtime, names: Sequence[ExampleName]) -> list[Example]:
-    erasures = runtime.control.erasures
+    histories = await runtime.control.erasures.of(name.subject_hash for name in names)
     wanted = {
         (name.subject_hash, name.id)
         for name in names
-        if not (
-            name.key_id in erasures.key_ids or erasures.is_forgotten(name.subject_hash, name.id)
-        )
+        for history in [histories[name.subject_hash]]
+        if not (name.key_id in history.key_ids or history.is_forgotten(name.id))
     }
 
     async def look() -> list[Example]:
@@ -72,6 +72,11 @@ async def _named(runtime: Runtime, names: Sequence[ExampleName]) -> list[Example
     return sorted(found, key=lambda each: each.row.recorded_us)
 
 
-def _is_erased(runtime: Runtime, example: Example) -> bool:
-    erasures = runtime.control.erasures
-    return is_erased(example.row, erasures) or is_erased(example.turn, erasures)
+async def _unerased(runtime: Runtime, examples: Sequence[Example]) -> list[Example]:
+    histories = await runtime.control.erasures.of(each.row.subject_hash for each in examples)
+    return [
+        each
+        for each in examples
+        for history in [histories[each.row.subject_hash]]
+        if not (is_erased(each.row, history) or is_erased(each.turn, history))
+    ]

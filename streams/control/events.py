@@ -13,7 +13,8 @@ from afterlog.api.corrections import Selection
 from afterlog.streams.events import Actor, Versioned
 from afterlog.streams.events.governance import Erased
 
-STORE_FORMAT = 1
+STORE_FORMAT = 2
+"""In format 1, a fleet has all its keys in one partition."""
 
 
 class ControlEvent(Versioned):
@@ -175,6 +176,20 @@ class UndoFinished(ControlEvent):
     id: str
 
 
+class ErasureLogStarted(ControlEvent):
+    """It stops every process of release 0.1, and begins each partition of the erasure log."""
+
+    type = "erasure-log-started"
+
+
+class ErasureLogFilled(ControlEvent):
+    """With what release 0.1 had put in the control log before that."""
+
+    type = "erasure-log-filled"
+
+
+# The erasure log has the next three, `OptOutSet`, and the holds on one subject.
+
 Reason = Literal["request", "retention"]
 
 
@@ -199,6 +214,10 @@ class ErasureRequested(ControlEvent):
     """How many messages and facts it takes, with those of `linked`."""
     linked: list[str] = Field(default_factory=list)
     """The jobs that take the same from the subject's visitors."""
+    part_of: str | None = None
+    """For a visitor's job, the customer's."""
+    checked: int | None = None
+    """The offset up to which its writer had looked for holds. With None, no hold voids it."""
     follows: str | None = None
     """The subject's last erasure when the keys were listed, or "" if there was none.
 
@@ -220,6 +239,8 @@ class ErasureKeysDestroyed(ControlEvent):
     type = "erasure-keys-destroyed"
 
     id: str
+    newest_generation: int = 0
+    """A later one is built with the erasure known."""
 
 
 class ErasureCompleted(ControlEvent):
@@ -227,6 +248,8 @@ class ErasureCompleted(ControlEvent):
 
     id: str
     certificate: dict[str, Any]
+    recheck_up_to: int = 0
+    """A generation up to this one may hold facts that raced the erasure, until it is promoted."""
 
 
 class HoldPlaced(ControlEvent):
@@ -277,6 +300,7 @@ class HeadSigned(ControlEvent):
     head: dict[str, Any]
     offsets: list[int]
     """Where the next head can take up from. They are void after a restore."""
+    erasure_offsets: list[int] = Field(default_factory=list)
 
 
 class DefaultIncludesSet(ControlEvent):

@@ -1,4 +1,4 @@
-"""Reads and writes the control log.
+"""Reads and writes the control log, and keeps the erasure log beside it current.
 
 key    the event's type and version, as "type/version"
 value  the event (JSON) | tag (16 bytes)
@@ -9,21 +9,28 @@ import base64
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import islice, takewhile
 from typing import Protocol, TypeVar
 
 from afterlog.api.ids import new_id
 from afterlog.api.times import Clock
 from afterlog.errors import AfterlogError, ConfigurationError, CorruptDataError, NewerFormatError
 from afterlog.streams.concurrency import Signal
+from afterlog.streams.control import upgrade
+from afterlog.streams.control.erasure_log import Archive, ErasureLog
 from afterlog.streams.control.events import (
     STORE_FORMAT,
     ControlEvent,
+    ErasureLogFilled,
+    ErasureLogStarted,
+    HoldPlaced,
+    HoldReleased,
     MasterKeyRotated,
     StoreCreated,
 )
-from afterlog.streams.control.state import ControlState, Erasures, Teachings
+from afterlog.streams.control.state import ControlState, Privacy, Teachings
 from afterlog.streams.crypto.ciphers import StoreSecret, unsigned
 from afterlog.streams.crypto.master_key import FetchedKey, MasterKey
 from afterlog.streams.events import decode
@@ -33,6 +40,8 @@ logger = logging.getLogger("afterlog")
 
 _CLOCK_MARGIN = 1.2
 """For a clock that runs slower on the host that holds a lease."""
+_MOVED_KEYS = tuple(f"{each.type}/".encode() for each in upgrade.MOVED)
+_MOVED_AT_ONCE = 2000
 
 
 class ControlFold(Protocol):
@@ -48,7 +57,8 @@ class ControlLog:
         self.created = created
         self.secret = secret
         self.state = ControlState()
-        self.erasures = Erasures()
+        self.privacy = Privacy()
+        self._erasures: ErasureLog | None = None
         self.teachings = Teachings()
         self.master_fingerprints = [created.master_fingerprint]
         """Of each master key that the store has had. The last is its present one."""
@@ -56,9 +66,11 @@ class ControlLog:
         self.ignored: list[int] = []
         """The offsets of records that do not bear this store's tag."""
         self._events: list[ControlEvent] = []
-        self._folds: list[ControlFold] = [self.state, self.erasures, self.teachings]
+        self._folds: list[ControlFold] = [self.state, self.privacy, self.teachings]
         self.offset = 1
         """Every record before it has been applied."""
+        self.updates = 0
+        """It rises whenever either log has brought something."""
         self.lease_seconds = 0.0
         """The same in every process of a store. See `renew_lease`."""
         self._asked_at = self._applied_at = -math.inf
@@ -77,6 +89,27 @@ class ControlLog:
         await control.refresh()
         return control
 
+    async def open_erasures(self, log: Log, archive: Archive, clock: Clock) -> None:
+        erasures = ErasureLog(log, archive, self.secret)
+        if not self.has(ErasureLogFilled):
+            if not self.has(ErasureLogStarted):
+                await self.append(ErasureLogStarted(at=clock.now()))
+            await erasures.write_to_all(ErasureLogStarted(at=clock.now()))
+            moved = upgrade.moved(await self._before(ErasureLogStarted))
+            while some := list(islice(moved, _MOVED_AT_ONCE)):
+                await erasures.write(some)
+            await self.append(ErasureLogFilled(at=clock.now()))
+        await erasures.start()
+        self._erasures, self._applied_at = erasures, time.monotonic()
+
+    @property
+    def erasures(self) -> ErasureLog:
+        assert self._erasures, "open_erasures comes first"
+        return self._erasures
+
+    def has(self, kind: type[ControlEvent]) -> bool:
+        return any(isinstance(event, kind) for event in self._events)
+
     def fold_into(self, fold: F) -> F:
         """Gives it every event so far, and from now on each new one."""
         for event in self._events:
@@ -89,17 +122,40 @@ class ControlLog:
         await self.log.append([_encode(event, self.secret) for event in events])
         await self.refresh()
 
+    async def append_for(self, events: Iterable[tuple[str, ControlEvent]]) -> None:
+        """To the erasure log, each with its subject's hash. Returns once they are applied."""
+        await self.erasures.write(events)
+        await self.refresh()
+
+    async def place_hold(self, hold: HoldPlaced) -> None:
+        if hold.subject_hash:
+            await self.append_for([(hold.subject_hash, hold)])
+        else:
+            await self.append(hold)
+            await self.erasures.write_to_all(hold)  # It voids the requests that are on their way.
+
+    async def release_hold(self, hold: HoldPlaced, release: HoldReleased) -> None:
+        if hold.subject_hash:
+            await self.append_for([(hold.subject_hash, release)])
+        else:
+            await self.append(release)
+
     async def refresh(self) -> None:
-        """Brings `state` up to the end of the log."""
-        asked_at, end = time.monotonic(), await self.log.end(0)
-        if end > self.offset:
+        """Brings `state` and `erasures` up to the ends of their logs."""
+        asked_at, erasures = time.monotonic(), self._erasures
+        if erasures and self.lease_seconds:  # In one round trip.
+            end, ends = await asyncio.gather(self.log.end(0), erasures.log.ends())
+        else:
+            end, ends = await self.log.end(0), await erasures.log.ends() if erasures else []
+        if end > self.offset or (erasures and erasures.is_behind(ends)):
             async with self._reading:
                 async for records in scan(self.log, 0, self.offset, end):
-                    self._applied_at = time.monotonic()
                     for stored in records:
                         self._apply(stored)
                         self.offset = stored.offset + 1
-                    self.changed.notify()
+                    self._updated()
+                if erasures:
+                    await erasures.catch_up(ends, self._updated)
         self._asked_at = max(self._asked_at, asked_at)
 
     async def renew_lease(self) -> None:
@@ -122,8 +178,21 @@ class ControlLog:
             if await self.log.wait(0, self.offset, timeout=5):
                 await self.refresh()
 
+    def _updated(self) -> None:
+        self._applied_at = time.monotonic()
+        self.updates += 1
+        self.changed.notify()
+
+    async def _before(self, kind: type[ControlEvent]) -> list[ControlEvent]:
+        """Every event before the first of that kind, with those that `_apply` passes over."""
+        records = [r async for some in scan(self.log, 0, 1, self.offset) for r in some]
+        events = (_decode(each, unsigned) for each in records if _is_ours(each, self.secret))
+        return list(takewhile(lambda event: not isinstance(event, kind), events))
+
     def _apply(self, stored: Stored) -> None:
         if stored.key.startswith(StoreCreated.type.encode()):
+            return
+        if stored.key.startswith(_MOVED_KEYS) and _is_ours(stored, self.secret):
             return
         try:
             event = _decode(stored, lambda data: self.secret.verify(stored.key, data))

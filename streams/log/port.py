@@ -44,6 +44,9 @@ class Log(Protocol):
     async def end(self, partition: int) -> int:
         """The offset after the last durable record."""
 
+    async def ends(self) -> list[int]:
+        """Of every partition."""
+
     async def wait(self, partition: int, offset: int, timeout: float) -> bool:
         """Waits for a record at or past `offset`, and says whether there is one."""
 
@@ -102,7 +105,8 @@ class KeyStore(Protocol):
         As with a cached key, it is for the caller to know of one that was destroyed long before.
         """
 
-    async def of_subject(self, subject_hash: str) -> list[StoredKey]: ...
+    async def of_subject(self, *subject_hashes: str) -> list[StoredKey]:
+        """A key and its later forms, as `keyring` names them, are seen as of one moment."""
 
     async def scrub(self) -> None:
         """Removes from disk whatever copies of destroyed keys the store can remove at once."""

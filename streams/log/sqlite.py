@@ -123,7 +123,8 @@ _LOG_MIGRATIONS = [
     """
     CREATE TABLE events (offset INTEGER PRIMARY KEY, key BLOB NOT NULL, value BLOB NOT NULL);
     CREATE TABLE control (offset INTEGER PRIMARY KEY, key BLOB NOT NULL, value BLOB NOT NULL)
-    """
+    """,
+    "CREATE TABLE erasures (offset INTEGER PRIMARY KEY, key BLOB NOT NULL, value BLOB NOT NULL)",
 ]
 _READ_BYTES = 512 * 1024
 
@@ -135,7 +136,7 @@ def open_log_file(path: Path) -> Database:
 class SqliteLog:
     partitions = 1
 
-    def __init__(self, database: Database, table: Literal["events", "control"]) -> None:
+    def __init__(self, database: Database, table: Literal["events", "control", "erasures"]) -> None:
         self._database = database
         self._table = table
         self._end_sql = f"SELECT coalesce(max(offset) + 1, 0) FROM {table}"
@@ -170,6 +171,9 @@ class SqliteLog:
 
     async def end(self, partition: int) -> int:
         return self._end()
+
+    async def ends(self) -> list[int]:
+        return [self._end()]
 
     async def wait(self, partition: int, offset: int, timeout: float) -> bool:
         return await self._appended.until(lambda: self._end() > offset, timeout)
@@ -216,8 +220,9 @@ class SqliteKeyStore:
     async def recent(self, ids: Collection[str]) -> dict[str, StoredKey]:
         return {}
 
-    async def of_subject(self, subject_hash: str) -> list[StoredKey]:
-        return self._where("subject_hash = ?", subject_hash)
+    async def of_subject(self, *subject_hashes: str) -> list[StoredKey]:
+        wanted = orjson.dumps(subject_hashes).decode()
+        return self._where("subject_hash IN (SELECT value FROM json_each(?))", wanted)
 
     async def scrub(self) -> None:
         await self._database.truncate_wal()

@@ -150,7 +150,7 @@ def without_an_event(data):
         (lambda data: data + b"\n", "added at its end"),
         (lambda data: data.replace(b"store-created", b"store-crEated"), "checksum"),
         (lambda data: data.replace(b"\n", b"\r\n"), "as binary"),
-        (lambda data: data.replace(b"backup 1", b"backup 2", 1), "Upgrade"),
+        (lambda data: data.replace(b"backup 2", b"backup 3", 1), "Upgrade"),
         (lambda data: gzip.compress(data)[:-20], "gzip"),
         (lambda data: b'{"user": "mei"}\n', "afterlog import"),
         (without_an_event, "altered"),

@@ -48,8 +48,12 @@ async def _recoverable(runtime, ids):
     keys = [key async for batch in stores.keys.scan() for key in batch]
     if stores.mode == "fleet":  # Every copy, whether or not a marker has replaced it.
         keys += (key for _, key in key_store.decode(await records_of(stores.keys._log)))
-        keys += (key_store._key(orjson.dumps(row)) for row in tables["keys"] if row["id"])
+        keys += (key_store._key(orjson.dumps(row)) for row in tables["keys"] if row["subject_hash"])
     control = [orjson.loads(unsigned(each.value)) for each in await records_of(stores.control)]
+    logged = (
+        unsigned(each.value).partition(b"\n")[2] for each in await records_of(stores.erasures)
+    )
+    control += map(orjson.loads, logged)
     forms = every_key(keys, stores.master_key)
     return every_word(forms, await records_of(stores.events), [control, tables], ids)
 

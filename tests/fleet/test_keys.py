@@ -63,17 +63,18 @@ async def test_every_key_is_found_after_the_table_is_lost(
 async def test_a_projection_that_outlived_the_table_leaves_no_false_checkpoint(open_node):
     table, (first, second) = KeyTable((node := await open_node()).clickhouse), new_keys(2)
     await table.by_id([])
-    await table.insert([(0, first)], 0, 1)
+    await table.insert([(0, first)], {0: range(1)})
     await node.clickhouse.command("TRUNCATE TABLE keys")
-    await table.insert([(1, second)], 1, 2)
-    assert (await table.by_id([first.id])).checkpoint == 0
+    await table.insert([(1, second)], {0: range(1, 2)})
+    assert (await table.by_id([first.id])).checkpoints == [0]
 
 
 async def test_a_destroyed_key_leaves_both_disks_and_its_marker_survives(
     servers, settings, open_node
 ):
     node, (doomed, kept) = await open_node(), new_keys(2)
-    topic = servers.kafka.folder / "data" / f"{settings['kafka']['prefix']}.keys-0"
+    partition = node.keys._partition_of(doomed.id)
+    topic = servers.kafka.folder / "data" / f"{settings['kafka']['prefix']}.keys-{partition}"
     await node.keys.put([doomed, kept])
     await node.keys.maintain()
     ((table,),) = await node.clickhouse.select(

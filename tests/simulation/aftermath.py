@@ -4,11 +4,9 @@ from functools import partial
 
 import orjson
 
-from afterlog.streams.control.state import Erasures
-from afterlog.streams.crypto.sealing import read_envelope
 from afterlog.streams.events.governance import Erased
-from afterlog.streams.keyring import Keyring
 from afterlog.streams.log.port import partition_of, scan
+from tests.erasure.cracking import every_key, every_word
 from tests.simulation.model import require
 
 
@@ -19,22 +17,30 @@ def check_erased_text_is_gone(model, servers):
         held = [[*p.unflushed.values(), *p.settled.values()] for p in memory._partitions.values()]
         tails = orjson.dumps(held, default=list).decode()
         model.check_stored(tails, f"generation {number}'s working memory")
-    logs = servers.events.records, servers.control.records, servers.keys.records
+    logs = (
+        servers.events.records,
+        servers.control.records,
+        servers.keys.records,
+        servers.erasures.records,
+    )
     require("ORD-7" not in str(logs), "a log holds text in the clear")
 
 
 async def check_keys_are_destroyed(model, runtime):
     """Opens the log as someone would who had the keys, and paid no heed to any erasure."""
-    keyring = Keyring(runtime.stores.keys, runtime.stores.master_key, Erasures())
-    envelopes = [
-        read_envelope(stored, runtime.journal.secret)
+    stores = runtime.stores
+    records = [
+        stored
         for partition, end in enumerate(await runtime.ends())
-        async for records in scan(runtime.stores.events, partition, 0, end)
-        for stored in records
+        async for batch in scan(stores.events, partition, 0, end)
+        for stored in batch
     ]
-    keys = await keyring.for_opening({each.header.key_id for each in envelopes} - {""})
-    events = [each.open(keys) for each in envelopes if each.header.type == "messages"]
-    model.check_stored(str(events), "the log, under a living key", unless_repeated=True)
+    forms = every_key(
+        [key async for batch in stores.keys.scan() for key in batch], stores.master_key
+    )
+    model.check_stored(
+        every_word(forms, records), "the log, under a living key", unless_repeated=True
+    )
 
 
 async def check_a_rebuild(model, contents, runtime, workload):
@@ -42,7 +48,11 @@ async def check_a_rebuild(model, contents, runtime, workload):
     ends = await workload.insist(runtime.ends)
     await workload.sync()
     await workload.insist(runtime.control.refresh)
-    rows = partial(_comparable_rows, contents, ends, runtime.control.erasures)
+    subjects = [
+        runtime.journal.secret.subject_hash(s.tenant, f"user:{s.user}") for s in model.subjects
+    ]
+    histories = await workload.insist(partial(runtime.control.erasures.of, subjects))
+    rows = partial(_comparable_rows, contents, ends, histories)
     live = rows(runtime.live.number)
     differing = live ^ rows((await workload.insist(workload.rebuild)).generation)
     require(not differing, f"a rebuild differs from the live state in {sorted(differing)[:2]}")
@@ -50,7 +60,7 @@ async def check_a_rebuild(model, contents, runtime, workload):
         await workload.insist(partial(workload.history, subject))
 
 
-def _comparable_rows(contents, ends, erasures, generation):
+def _comparable_rows(contents, ends, histories, generation):
     """Every copy of each row from before the ends of the partitions."""
     suffix = f"_g{generation}"
     tables = {
@@ -58,10 +68,13 @@ def _comparable_rows(contents, ends, erasures, generation):
         for name, rows in contents().items()
         if name.endswith(suffix)
     }
-    erased_keys, overlapping = erasures.key_ids, _before_their_erasures(tables["records"], erasures)
+    erased_keys, overlapping = (
+        {i for each in histories.values() for i in each.key_ids},
+        _before_their_erasures(tables["records"], histories),
+    )
     # What the rules carried on, sealed, cannot be made again once a key is destroyed or cut.
     for row in (rows := list(map(dict, tables["records"]))):
-        if row["subject_hash"] in erasures.requests:
+        if row["subject_hash"] in histories and histories[row["subject_hash"]].requests:
             row["dialogue"] = ""
     return {
         (name, orjson.dumps(row))
@@ -71,7 +84,7 @@ def _comparable_rows(contents, ends, erasures, generation):
     }
 
 
-def _before_their_erasures(records, erasures):
+def _before_their_erasures(records, histories):
     """The places of the records that an erasure of their session or subject had not seen.
 
     They overlapped the erasing call and were kept: at first they were read beside the erased turns.
@@ -80,7 +93,9 @@ def _before_their_erasures(records, erasures):
     return {
         _place(record)
         for seq, erased in logged
-        for seen in [min(erasures.jobs[erased.id].request.seen.values(), default=seq)]
+        for seen in [
+            min(histories[erased.subject_hash].jobs[erased.id].request.seen.values(), default=seq)
+        ]
         for record in records
         if erased.subject_hash == record["subject_hash"] and seen < record["seq"] < seq
         if erased.extent == "subject" or record["session_hash"] in erased.session_hashes

@@ -173,11 +173,23 @@ class Database:
     def _delete(self, name, condition):
         self.tables[name].rows = [row for row in self._rows(name) if not condition(row)]
 
-    @_answers(r"INSERT INTO keys SELECT .* WHERE id = ''\) >= (\d+)")
-    def _insert_keys(self, given, start):
+    @_answers(r"INSERT INTO keys SELECT .*?\) WHERE (.*)")
+    def _insert_keys(self, given, conditions):
         rows = self._rows("keys")
-        if max((row["offset"] for row in rows if not row["id"]), default=0) >= int(start):
+        if all(
+            max((row["offset"] for row in rows if row["id"] == name), default=0) >= int(start)
+            for name, start in re.findall(r"id = '(.*?)'\) >= (\d+)", conditions)
+        ):
             rows += orjson.loads(given["data"])
+
+    @_answers(r"INSERT INTO erasure_log \(kind, place, offset\) SELECT .*")
+    def _advance_archive(self, given):
+        rows = self._rows("erasure_log")
+        own = {"kind": "checkpoint", "subject_hash": "", "place": given["partition"]}
+        reached = max((row["offset"] for row in rows if own.items() <= row.items()), default=1)
+        if reached >= given["start"] and any(r["subject_hash"] == given["batch"] for r in rows):
+            blank = {"type": "", "version": 0, "generation": 0, "data": ""}
+            rows.append(own | blank | {"offset": given["stop"]})
 
     @_answers(r"SELECT DISTINCT id, .* FROM keys WHERE destroyed ?(AND id IN :ids)?\) LIMIT (\d+)")
     def _lingering_keys(self, given, among, limit):
@@ -194,9 +206,9 @@ class Database:
         rows = self._rows("keys")
         if page:
             following = sorted({row["id"] for row in rows if row["id"] > given["after"]})
-            wanted = {"", *following[: int(page)]}
+            wanted = {*given["ids"], *following[: int(page)]}
         else:
-            wanted = set(given["ids"]) if column == "id" else {"", given["subject"]}
+            wanted = set(given["ids"])
         columns = operator.itemgetter(
             "id", "destroyed", "subject_hash", "session_hash", "wrapped", "offset"
         )

@@ -15,6 +15,7 @@ from afterlog.services.app import wiring, worker
 from afterlog.services.core import runtime
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.settings import load_settings
+from afterlog.streams.control import erasure_log
 from afterlog.streams.log.kafka.consumer_group import Delivery
 from tests.simulation.clickhouse import UnknownStatementError
 from tests.simulation.clock import PROCESS
@@ -94,6 +95,9 @@ class Cluster:
             stack.enter_context(patch.object(wiring, "open_stores", self._open_stores))
             stack.enter_context(patch.object(worker, "consume", self._consume))
             stack.enter_context(patch.object(runtime, "Fold", _shared_fold))
+            if self.random.random() < 0.75:  # As in a large store, histories are looked up.
+                stack.enter_context(patch.object(erasure_log, "ARCHIVED_FROM", 1))
+                stack.enter_context(patch.object(wiring, "_ARCHIVE_SECONDS", 0.4))
             fleet = ["server 1", "server 2", "worker 1", "worker 2"]
             for name in fleet if self.mode == "fleet" else ["server 1"]:
                 self._start(name)

@@ -16,10 +16,12 @@ from afterlog.projections.stores.key_store import ProjectedKeyStore
 from afterlog.projections.stores.working_memory.local import LocalWorkingMemory
 from afterlog.projections.stores.working_memory.port import Snapshot
 from afterlog.services.views.loading import Views
+from afterlog.streams.control.erasure_log import ErasureLog
+from afterlog.streams.control.history import History
 from afterlog.streams.control.log import ControlLog
-from afterlog.streams.control.state import Erasures
 from afterlog.streams.crypto.ciphers import StoreSecret
 from afterlog.streams.journal import Journal
+from afterlog.streams.keyring import Keyring
 from afterlog.streams.log.tail import LogTail
 from tests.simulation.clock import PROCESS
 
@@ -88,9 +90,22 @@ def keys_are_not_destroyed(real):
     return lambda store, keys: real(store, [key for key in keys if key.wrapped])
 
 
-@_plants(Erasures, "turns_of_marks", "is missing|rebuild differs")
+@_plants(History, "turns_of_marks", "is missing|rebuild differs")
 def a_forgotten_id_stays_blocked_after_a_fresh_start(real):
     return lambda *given: dict.fromkeys(real(*given), 1)
+
+
+@_plants(Keyring, "_replace", "under a living key")
+def a_forgotten_item_is_not_cut_from_its_key(real):
+    async def replace_(keyring, key_id, family, history):
+        return await real(keyring, key_id, family, history) if key_id in history.key_ids else []
+
+    return replace_
+
+
+@_plants(ErasureLog, "_history", "erased ORD|rebuild differs|is missing|never recovered", "crash")
+def a_new_process_overlooks_the_archive(real):
+    return lambda log, subject_hash, archived: real(log, subject_hash, ())
 
 
 @_plants(LocalWorkingMemory, "read", "is missing|receipt was lost", "fleet", "pause")

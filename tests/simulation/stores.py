@@ -37,7 +37,8 @@ class Topic:
 
 class Servers:
     def __init__(self, partitions, database, random):
-        self.events, self.control, self.keys = Topic(partitions), Topic(1), Topic(1)
+        self.events, self.control, self.keys = Topic(partitions), Topic(1), Topic(partitions)
+        self.erasures = Topic(partitions)
         self.database = database
         self.working = defaultdict(LocalWorkingMemory)
         """By store and generation."""
@@ -47,8 +48,9 @@ class Servers:
         self._random = random
 
     def stores(self, send, mode="fleet"):
-        events, control, keys = (
-            _Log(topic, send, self._random) for topic in (self.events, self.control, self.keys)
+        events, control, keys, erasures = (
+            _Log(topic, send, self._random)
+            for topic in (self.events, self.control, self.keys, self.erasures)
         )
         clickhouse = _ClickHouse(self.database, self.inserts, send)
         of_a_fleet = {
@@ -62,6 +64,7 @@ class Servers:
             master_key=MasterKey([bytes(32)]),
             events=events,
             control=control,
+            erasures=erasures,
             keys=ProjectedKeyStore(keys, clickhouse, segment_seconds=3600),
             clickhouse=clickhouse,
             working=lambda store, number: _WorkingMemory(self.working[store, number], send),
@@ -86,6 +89,9 @@ class _Log:
 
     async def end(self, partition):
         return await self._send("log", self._topic.records[partition].__len__, False)
+
+    async def ends(self):
+        return await self._send("log", lambda: list(map(len, self._topic.records)), False)
 
     async def wait(self, partition, offset, timeout):
         records = self._topic.records[partition]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from afterlog.streams.control.events import ErasureRequested
-from afterlog.streams.control.state import Erasures
+from afterlog.streams.control.history import History
 from afterlog.streams.events import Actor
 from afterlog.streams.events.governance import Erased, mark_of
 
@@ -25,13 +25,13 @@ def request(job, *forgotten, follows=None):
 
 @pytest.mark.parametrize(("seen", "still"), [("", ["m1", "m2"]), ("x1", ["m2"]), ("x2", [])])
 def test_an_erase_frees_only_the_ids_that_were_forgotten_before_it_listed_the_keys(seen, still):
-    erasures = Erasures()
+    erasures = History("mei")
     for event in (request("x1", "m1"), request("x2", "m2"), request("x3", follows=seen)):
         erasures.apply(event)
-    turns = erasures.turns_of_marks("mei")
-    assert [item for item in ("m1", "m2") if erasures.is_forgotten("mei", item)] == still
+    turns = erasures.turns_of_marks()
+    assert [item for item in ("m1", "m2") if erasures.is_forgotten(item)] == still
     assert [item for item in ("m1", "m2") if turns[mark_of("mei", item)] % 2] == still
 
     erasures.apply(request("x4", follows="x3"))
     assert not erasures.marks
-    assert set(erasures.turns_of_marks("mei").values()) == {4}
+    assert set(erasures.turns_of_marks().values()) == {4}

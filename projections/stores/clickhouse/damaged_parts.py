@@ -31,7 +31,7 @@ _SIZE_SECONDS = 1
 _RECHECK_SECONDS = 60
 """Checking the files reads them all, so an error that has another cause must not keep it busy."""
 
-DATA = "(records|episodes|facts|notes|receipts|quarantine)_g[0-9]+|vectors|erased|keys"
+DATA = "(records|episodes|facts|notes|receipts|quarantine)_g[0-9]+|vectors|erased|keys|erasure_log"
 _BOOKKEEPING = "checkpoints|migrations|inventory"
 """A part that these lose only leaves an earlier state, which is as true."""
 
@@ -98,8 +98,8 @@ def has_lost(table: str, before: Sequence[Part], now: Sequence[Part], restarted:
         if restarted and is_single and heir.checksum != old.checksum:
             return True
         # A merge may have closed the gap before anyone looked. It may also have removed repeats,
-        # which only `erased` is full of, and of which each part of `keys` has one.
-        least = sum(each.rows - (table == "keys") for each in olds)
+        # which only `erased` is full of, and of which each part of a log's projection has one.
+        least = sum(each.rows - (table in ("keys", "erasure_log")) for each in olds)
         if restarted and table != "erased" and heir.rows < least:
             return True
     return False

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from afterlog.api.ids import new_id
 from afterlog.api.times import Clock
 from afterlog.errors import ConfigurationError, NotFoundError
+from afterlog.projections.stores.erasure_archive import ErasureTable
 from afterlog.services.admin.backup.file_format import (
     MAGIC,
     Frame,
@@ -19,9 +20,11 @@ from afterlog.services.admin.backup.file_format import (
     key_frame,
 )
 from afterlog.services.core.runtime import Stores
+from afterlog.streams.control.erasure_log import ErasureLog
 from afterlog.streams.control.events import (
     BackupStarted,
     ControlEvent,
+    ErasureRequested,
     RestoreFinished,
     RestoreStarted,
 )
@@ -55,6 +58,7 @@ _TRIES_FOR_A_STILL_CONTROL_LOG = 10
 class _Cut(NamedTuple):
     at: datetime
     control_end: int
+    erasure_ends: list[int]
     ends: list[int]
 
 
@@ -75,14 +79,35 @@ async def export_store(stores: Stores, actor: Actor | None = None) -> AsyncItera
 
 
 async def _cut(stores: Stores, clock: Clock) -> _Cut:
-    """If the control log will not keep still, it is the later of the two, as events refer to it."""
-    log, control_end = stores.events, await stores.control.end(0)
+    """If the other logs will not keep still, they are the later, as events refer to them."""
+
+    async def others() -> tuple[int, list[int]]:
+        return await stores.control.end(0), await stores.erasures.ends()
+
+    after = await others()
     for _ in range(_TRIES_FOR_A_STILL_CONTROL_LOG):
-        at, before = clock.now(), control_end
-        ends = await asyncio.gather(*map(log.end, range(log.partitions)))
-        if (control_end := await stores.control.end(0)) == before:
+        at, before, ends = clock.now(), after, await stores.events.ends()
+        if (after := await others()) == before:
             break
-    return _Cut(at, control_end, ends)
+    return _Cut(at, *after, ends)
+
+
+async def _erasure_frames(
+    stores: Stores, control: ControlLog, cut: _Cut
+) -> AsyncIterator[list[Frame]]:
+    """Only what took effect, since offsets, by which a request is void, do not survive."""
+    erasures = ErasureLog(stores.erasures, ErasureTable(stores.clickhouse), control.secret)
+    for partition, end in enumerate(cut.erasure_ends):
+        async for logged in erasures.scan(partition, end):
+            yield [
+                Frame(Kind.ERASURE, *erasures.record(subject_hash, _unchecked(event)))
+                for subject_hash, _, event in logged
+            ]
+
+
+def _unchecked(event: ControlEvent) -> ControlEvent:
+    is_request = isinstance(event, ErasureRequested)
+    return event.model_copy(update={"checked": None}) if is_request else event
 
 
 async def _chunks(stores: Stores, control: ControlLog, cut: _Cut) -> AsyncIterator[bytes]:
@@ -95,6 +120,9 @@ async def _chunks(stores: Stores, control: ControlLog, cut: _Cut) -> AsyncIterat
             counts[kind] += len(records)
             yield writer.encode(Frame(kind, record.key, record.value) for record in records)
             await asyncio.sleep(0)  # An embedded log is read without ever yielding to others.
+    async for frames in _erasure_frames(stores, control, cut):
+        yield writer.encode(frames)
+        await asyncio.sleep(0)
     # Keys come last: each is durable before its events are, so none can be missing.
     async for keys in stores.keys.scan():
         counts[Kind.KEY] += len(keys)

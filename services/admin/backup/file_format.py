@@ -1,6 +1,6 @@
 """The backup file. docs/backup.md describes it for other programs.
 
-"afterlog backup 1\\n" | frames | SHA-256 of all before it (32 bytes)
+"afterlog backup 2\\n" | frames | SHA-256 of all before it (32 bytes)
 frame: kind (1 byte) | key length (4) | value length (4) | key | value
 """
 
@@ -26,7 +26,8 @@ from afterlog.errors import CorruptDataError, InvalidInputError, NewerFormatErro
 from afterlog.streams.crypto.ciphers import StoreSecret, unsigned
 from afterlog.streams.log.port import Record, StoredKey
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has no frames of the erasure log."""
 MAGIC = b"afterlog backup %d\n" % FORMAT
 
 _ANY_MAGIC = re.compile(rb"afterlog backup ([0-9]+)\n")
@@ -40,6 +41,7 @@ class Kind(bytes, Enum):
 
     CONTROL = b"C"
     EVENT = b"E"
+    ERASURE = b"X"
     KEY = b"K"
     END = b"Z"
 
@@ -72,7 +74,7 @@ class FrameReader:
     def __init__(self, file: IO[bytes], name: str) -> None:
         self._file = file
         self._name = name
-        self._digest = hashlib.sha256(MAGIC)
+        self._digest = hashlib.sha256()
         self.body_digest = b""
         """Of all before the end frame, once that has been read."""
 
@@ -90,9 +92,10 @@ class FrameReader:
 
     def _check_magic(self) -> None:
         line = self._file.readline(64)
-        if line == MAGIC:
+        self._digest.update(line)
+        if (found := _ANY_MAGIC.fullmatch(line)) and 1 <= int(found[1]) <= FORMAT:
             return
-        if (found := _ANY_MAGIC.fullmatch(line)) and int(found[1]) > FORMAT:
+        if found and int(found[1]) > FORMAT:
             raise NewerFormatError(
                 f"{self._name} has backup format {int(found[1])}, and this release of Afterlog "
                 f"reads up to {FORMAT}. Upgrade Afterlog."
@@ -108,7 +111,7 @@ class FrameReader:
 
     def _frame(self) -> Frame:
         letter, key_size, value_size = _SIZES.unpack(self._take(_SIZES.size))
-        if letter not in b"CEKZ" or key_size + value_size > _LARGEST_FRAME:
+        if letter not in b"CXEKZ" or key_size + value_size > _LARGEST_FRAME:
             raise self._damaged(f"it makes no sense near byte {self._file.tell():,}")
         return Frame(Kind(letter), self._take(key_size), self._take(value_size))
 

@@ -4,8 +4,9 @@ It holds the erasures, what was taken back, and every change to who may do or se
 retention, opt-outs, tenants, API keys, withheld classes, required receipts and default includes.
 """
 
+import heapq
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -39,6 +40,7 @@ from afterlog.streams.control.events import (
     TenantRevoked,
     UndoStarted,
 )
+from afterlog.streams.control.upgrade import wholes_of
 from afterlog.streams.crypto.ciphers import is_signed
 from afterlog.streams.events import Actor, decode
 
@@ -99,7 +101,9 @@ class ErasureLedger:
         self._corrections = Corrections(reads)
         self._runtime = runtime = reads.runtime
         self._erasures = runtime.control.erasures
+        self._privacy = runtime.control.privacy
         self._changes: list[ControlEvent] = []
+        """Those of the control log."""
         runtime.control.fold_into(self)
 
     def apply(self, event: ControlEvent) -> None:
@@ -110,9 +114,7 @@ class ErasureLedger:
         at = self._runtime.clock.now()  # First, so that it has all that came before.
         taken_back = await reversals.reversals_in(self._runtime)
         await self._runtime.control.refresh()
-        places = {job_id: place for place, job_id in enumerate(self._erasures.jobs)}
-        requests = [r for each in self._erasures.requests.values() for r in each]
-        requests.sort(key=lambda request: places[request.erased.id])
+        requests, changes = await self._logged()
         ledger = {
             "type": _TYPE,
             "format": _FORMAT,
@@ -120,10 +122,10 @@ class ErasureLedger:
             "erasures": [request.model_dump(mode="json") for request in requests],
             "changes": [
                 {"type": each.type, "version": each.version, "event": orjson.loads(each.encode())}
-                for each in self._changes
+                for each in changes
             ],
             "reversals": [r.model_dump(mode="json", exclude_defaults=True) for r in taken_back],
-            "has_every_hold": self._erasures.awaits_ledger_from is None,
+            "has_every_hold": self._privacy.awaits_ledger_from is None,
         }
         return Ledger(ledger=self._runtime.signer.sign(ledger))
 
@@ -134,7 +136,7 @@ class ErasureLedger:
         return await self.carry_out(ledger, caller.actor(call.actor), despite=holds)
 
     async def carry_out(
-        self, ledger: CheckedLedger, actor: Actor, despite: Collection[str]
+        self, ledger: CheckedLedger, actor: Actor, despite: Container[str]
     ) -> Reapplied:
         """A backup's keys and ids are those of the store that it was taken from.
 
@@ -142,12 +144,12 @@ class ErasureLedger:
         """
         control = self._runtime.control
         await control.refresh()
-        if changes := self._lacking(ledger):
-            await control.append(*changes)
-        awaited = self._erasures.awaits_ledger_from
+        changes = _lacking(ledger, (await self._logged(with_requests=False))[1])
+        await self._change(changes, ledger)
+        awaited = self._privacy.awaits_ledger_from
         if awaited and ledger.covers(awaited):
             await control.append(RetentionResumed(at=self._runtime.clock.now(), actor=actor))
-        new = self._new_erasures(ledger)
+        new = await self._new_erasures(ledger)
         held: list[ErasureRequested] = []
         for parts in new:
             try:
@@ -161,41 +163,60 @@ class ErasureLedger:
                 await self._corrections.finish(change)
         if held:
             raise await self._conflict(held, len(new), despite)
-        paused = self._erasures.awaits_ledger_from is not None
+        paused = self._privacy.awaits_ledger_from is not None
         changed = len(changes) + repeated
         return Reapplied(erasures=len(new), changes=changed, retention_paused=paused)
 
-    def needs_projections(self, ledger: CheckedLedger) -> bool:
+    async def needs_projections(self, ledger: CheckedLedger) -> bool:
         """Whether applying it reads any subject's memory."""
         corrects = any(isinstance(each, CorrectionStarted) for each in ledger.changes)
-        return bool(self._new_erasures(ledger) or ledger.reversals or corrects)
+        return bool(await self._new_erasures(ledger) or ledger.reversals or corrects)
 
-    def _new_erasures(self, ledger: CheckedLedger) -> list[list[ErasureRequested]]:
+    async def _logged(
+        self, with_requests: bool = True
+    ) -> tuple[list[ErasureRequested], list[ControlEvent]]:
+        """Each once. One subject's are in the order of its log."""
+        partitions, changes = [], list(self._changes)
+        for partition, end in enumerate(self._erasures.offsets):
+            requests: dict[tuple[str, int], ErasureRequested] = {}
+            async for logged in self._erasures.scan(partition, end):
+                for _, _, event in logged:
+                    if isinstance(event, _CARRIED):
+                        changes.append(event)
+                    elif isinstance(event, ErasureRequested) and with_requests:
+                        requests.setdefault((event.erased.id, event.erased.part), event)
+            partitions.append(requests.values())
+        merged = heapq.merge(*partitions, key=lambda request: request.at)
+        return list(merged), list({_identity(each): each for each in changes}.values())
+
+    async def _change(self, changes: list[ControlEvent], ledger: CheckedLedger) -> None:
+        """Puts each in the log that it belongs in."""
+        control = self._runtime.control
+        holds = {each.id: each for each in ledger.changes if isinstance(each, HoldPlaced)}
+        shared: list[ControlEvent] = []
+        own: list[tuple[str, ControlEvent]] = []
+        for event in changes:
+            whose = holds.get(event.id) if isinstance(event, HoldReleased) else event
+            if isinstance(whose, HoldPlaced | OptOutSet) and whose.subject_hash:
+                own.append((whose.subject_hash, event))
+            else:
+                shared.append(event)
+        await control.append(*shared)
+        await control.append_for(own)
+        for hold in (each for each in shared if isinstance(each, HoldPlaced)):
+            await self._erasures.write_to_all(hold)
+
+    async def _new_erasures(self, ledger: CheckedLedger) -> list[list[ErasureRequested]]:
         """Each with its parts."""
-        new = defaultdict(list)
+        histories = await self._erasures.of(each.erased.subject_hash for each in ledger.erasures)
+        new, wholes = defaultdict(list), wholes_of(ledger.erasures)
         for request in ledger.erasures:
-            if request.erased.id not in self._erasures.jobs:
-                new[request.erased.id].append(request)
+            if (job_id := request.erased.id) not in histories[request.erased.subject_hash].jobs:
+                new[job_id].append(request.model_copy(update={"part_of": wholes.get(job_id)}))
         return list(new.values())
 
-    def _lacking(self, ledger: CheckedLedger) -> list[ControlEvent]:
-        """Not those that this store has, nor those that it has itself overruled since."""
-        theirs = set(map(_identity, ledger.changes))
-        ours = set(map(_identity, self._changes))
-        decided = {
-            setting: event.at
-            for event in self._changes
-            if _identity(event) not in theirs and (setting := _setting_of(event))
-        }
-        return [
-            event
-            for event in ledger.changes
-            if _identity(event) not in ours
-            and decided.get(_setting_of(event), event.at) <= event.at
-        ]
-
     async def _conflict(
-        self, held: list[ErasureRequested], total: int, despite: Collection[str]
+        self, held: list[ErasureRequested], total: int, despite: Container[str]
     ) -> ConflictError:
         holds = {
             hold.id: f"legal hold {hold.id} ({hold.reason})"
@@ -208,6 +229,21 @@ class ErasureLedger:
             f"{', '.join(holds.values()) or 'a legal hold'}. The rest of the ledger was. "
             "An admin must release the holds, and then reapply the ledger."
         )
+
+
+def _lacking(ledger: CheckedLedger, own: list[ControlEvent]) -> list[ControlEvent]:
+    """Not those that this store has, nor those that it has itself overruled since."""
+    theirs, ours = set(map(_identity, ledger.changes)), set(map(_identity, own))
+    decided = {
+        setting: event.at
+        for event in own
+        if _identity(event) not in theirs and (setting := _setting_of(event))
+    }
+    return [
+        event
+        for event in ledger.changes
+        if _identity(event) not in ours and decided.get(_setting_of(event), event.at) <= event.at
+    ]
 
 
 def _identity(event: ControlEvent) -> tuple[str, bytes]:

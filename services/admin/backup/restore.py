@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Container, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from itertools import groupby
@@ -13,6 +13,7 @@ from afterlog.api.ids import new_id
 from afterlog.api.times import Clock
 from afterlog.api.validation import split
 from afterlog.errors import ConflictError
+from afterlog.projections.stores.erasure_archive import ErasureTable
 from afterlog.services.admin.backup.file_format import (
     Backup,
     Frame,
@@ -32,9 +33,11 @@ from afterlog.services.core.stores import master_key_of, open_stores
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.governance.erasure.purge import Purging
 from afterlog.services.views.reads import Reads
+from afterlog.streams.control.erasure_log import ErasureLog
 from afterlog.streams.control.events import (
+    STORE_FORMAT,
+    ErasureLogStarted,
     GenerationDropped,
-    HoldPlaced,
     RestoreFinished,
     RestoreStarted,
     RetentionPaused,
@@ -66,7 +69,8 @@ class ControlCopy:
     async def opening(self, partitions: int) -> list[Record]:
         """All that goes in before the events. The mark that the store is not whole comes early."""
         control, now, length = self._control, self._clock.now(), len(self._records)
-        await control.append(control.created.model_copy(update={"partitions": partitions}))
+        anew = {"partitions": partitions, "format": STORE_FORMAT}
+        await control.append(control.created.model_copy(update=anew))
         await control.append(RestoreStarted(at=now, id=self._id))
         # Only the live generation's projections will be built.
         for state in list(control.state.generations.values()):
@@ -107,6 +111,9 @@ class _ListLog:
     async def end(self, partition: int) -> int:
         return len(self._records)
 
+    async def ends(self) -> list[int]:
+        return [len(self._records)]
+
     async def wait(self, partition: int, offset: int, timeout: float) -> bool:
         return offset < len(self._records)
 
@@ -142,6 +149,8 @@ async def restore_store(
                 f"Another process created a store in {stores.location} just now. Stop every "
                 "server and worker, delete the topics, and restore again."
             )
+        erasures = ErasureLog(stores.erasures, ErasureTable(stores.clickhouse), control.secret)
+        await erasures.write_to_all(ErasureLogStarted(at=taken_at))
         await _copy(backup, stores, on_progress)
         runtime = await Runtime.open(settings, replace(stores, patience=math.inf))
         stack.callback(runtime.close)
@@ -152,17 +161,23 @@ async def restore_store(
             paused = RetentionPaused(at=runtime.clock.now(), backup_taken_at=taken_at)
             await runtime.control.append(paused)
         await stores.control.append([await control.closing()])
-    is_paused = runtime.control.erasures.awaits_ledger_from is not None
+    is_paused = runtime.control.privacy.awaits_ledger_from is not None
     return applied.model_copy(update={"retention_paused": is_paused})
+
+
+class _EveryHold:
+    """Each is the old store's, and did not stand in the way of its erasures."""
+
+    def __contains__(self, hold_id: object) -> bool:
+        return True
 
 
 async def _apply(ledger: CheckedLedger, runtime: Runtime) -> Reapplied:
     erasures = runtime.control.erasures
     reads = Reads(runtime)
     keeper = ErasureLedger(reads, Eraser(runtime, reads.views))
-    # Every hold here is the old store's, and did not stand in the way of its erasures.
-    holds = {*erasures.holds, *(each.id for each in ledger.changes if isinstance(each, HoldPlaced))}
-    if not keeper.needs_projections(ledger):
+    holds: Container[str] = _EveryHold()
+    if not await keeper.needs_projections(ledger):
         return await keeper.carry_out(ledger, Actor(), holds)
 
     async def unfinished() -> list[str]:
@@ -192,9 +207,7 @@ def _projections(runtime: Runtime) -> Callable[[], Awaitable[None]]:
 
 
 async def _require_empty(stores: Stores) -> None:
-    log = stores.events
-    ends = [await stores.control.end(0), *[await log.end(p) for p in range(log.partitions)]]
-    if any(ends):
+    if any([any(await log.ends()) for log in (stores.control, stores.erasures, stores.events)]):
         raise ConflictError(
             f"{stores.location} already holds a store, or part of one, and has not been touched. "
             "Restore into a new folder or under a new kafka.prefix, before any server or worker "
@@ -211,14 +224,15 @@ async def _copy(backup: Backup, stores: Stores, on_progress: Callable[[int], Non
     """A subject's records keep their order, which is all that its chain and its facts rest on."""
     done = 0
     for kind, frames in groupby(backup.frames(), lambda frame: frame.kind):
-        if kind not in (Kind.EVENT, Kind.KEY):
+        if kind not in (Kind.EVENT, Kind.ERASURE, Kind.KEY):
             continue
         for batch in split(frames, _size, _BATCH_BYTES, _BATCH_FRAMES):
-            if kind is Kind.EVENT:
-                await stores.events.append([Record(frame.key, frame.value) for frame in batch])
-            else:
+            if kind is Kind.KEY:
                 await stores.keys.put([stored_key(frame) for frame in batch])
-            done += len(batch)
+            else:
+                log = stores.events if kind is Kind.EVENT else stores.erasures
+                await log.append([Record(frame.key, frame.value) for frame in batch])
+            done += 0 if kind is Kind.ERASURE else len(batch)
             on_progress(done)
 
 

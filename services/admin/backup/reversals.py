@@ -13,7 +13,7 @@ import orjson
 from pydantic import BaseModel
 
 from afterlog.api.times import from_micros
-from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.erased_rows import unerased
 from afterlog.projections.facts import value_key
 from afterlog.projections.facts.retractions import accepted, judge, named_value
 from afterlog.projections.rows import NoteRow, Statement
@@ -54,16 +54,17 @@ async def reversals_in(runtime: Runtime) -> list[Reversal]:
     await until_flushed(runtime)
     tables, secret, erasures = runtime.live.tables, runtime.journal.secret, runtime.control.erasures
     writes = defaultdict(list)
-    for statement in await retractions(tables):
-        if not is_erased(statement, erasures):
-            writes[statement.subject_hash].append(statement)
+    for statement in await unerased(await retractions(tables), erasures):
+        writes[statement.subject_hash].append(statement)
     # One that lost to another writer never counted.
     counted = (s for each in writes.values() for s in accepted(each)[0])
     verdicts = [s for s in counted if s.verdict in ("retraction", "withdrawal")]
-    notes = await notes_of(tables, [LinksEnded.type, PolicyWithdrawn.type])
+    notes = await unerased(
+        await notes_of(tables, [LinksEnded.type, PolicyWithdrawn.type]), erasures
+    )
     return [
         *(_of_verdict(verdict, secret) for verdict in verdicts),
-        *(_of_note(note, secret) for note in notes if not is_erased(note, erasures)),
+        *(_of_note(note, secret) for note in notes),
     ]
 
 

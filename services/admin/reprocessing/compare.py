@@ -12,7 +12,7 @@ from afterlog.api.generations import Differences, FactDifference, QueryDifferenc
 from afterlog.api.recall import BuildContext
 from afterlog.api.times import from_micros
 from afterlog.errors import BudgetTooSmallError
-from afterlog.projections.erased_rows import is_erased, rows_without, visible
+from afterlog.projections.erased_rows import rows_without, unerased, visible
 from afterlog.projections.facts.differences import FactChange, fact_changes
 from afterlog.projections.projector import Generation
 from afterlog.projections.rows import ReceiptRow, Rows, Statement
@@ -24,6 +24,7 @@ from afterlog.services.retrieval.context_service import ContextService
 from afterlog.services.views.loading import Current, PinnedViews
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
+from afterlog.streams.control.history import History
 from afterlog.streams.events.receipts import ReadServed, receipt_for
 from afterlog.streams.log.port import Position
 
@@ -62,6 +63,7 @@ class _Reruns(PinnedViews):
             end = before[partition_of(subject_hash)].offset
             return rows_without(rows, lambda r: r.subject_hash != subject_hash or r.offset >= end)
 
+        await self._erasures.of(subjects)  # With one query, for `current` to find.
         self._rows = {subject_hash: own(subject_hash) for subject_hash in subjects}
         if embedder := await self._runtime.vectorizer.embedder():
             self._vectors = await reprocessing.stored_vectors(tables, embedder.name, subjects)
@@ -76,20 +78,25 @@ class _Reruns(PinnedViews):
     async def current(self, subject_hash: str, known_at_us: int | None = None) -> Current:
         """A read asks for a view several times, and many reads include the same shared memory."""
         rows = self._rows.get(subject_hash)
-        erasures = len(self._erasures.requests.get(subject_hash, ()))
-        key = subject_hash, erasures, known_at_us if rows else None
+        history = await self._erasures.history(subject_hash)
+        key = subject_hash, len(history.requests), known_at_us if rows else None
         if key not in self._kept:
             self._kept[key] = (
-                Current(self._view(subject_hash, rows, known_at_us), self._generation)
+                Current(self._view(history, rows, known_at_us), self._generation)
                 if rows
                 else await super().current(subject_hash)
             )
         return self._kept[key]
 
-    def _view(self, subject_hash: str, rows: Rows, known_at_us: int | None) -> View:
+    def _view(self, history: History, rows: Rows, known_at_us: int | None) -> View:
         """It is as it was then already, so the read takes it as it is, with its vectors."""
-        view, moment = View(subject_hash), math.inf if known_at_us is None else known_at_us
-        view.add(visible(rows_without(rows, lambda row: row.recorded_us > moment), self._erasures))
+        view, moment = View(history.subject_hash), math.inf if known_at_us is None else known_at_us
+        view.add(
+            visible(
+                rows_without(rows, lambda row: row.recorded_us > moment),
+                {view.subject_hash: history},
+            )
+        )
         view.catalogue.set_stored_vectors(self._vectors)
         return view
 
@@ -201,9 +208,9 @@ class Comparison:
     ) -> dict[str, list[Statement]]:
         """Only as far as both generations have come."""
         journal, found = self._runtime.journal, defaultdict(list)
-        for row in await generation.tables.select(Statement, subjects, max(ends)):
-            within = row.offset < ends[journal.partition_of(row.subject_hash)]
-            if within and not is_erased(row, journal.erasures):
+        rows = await generation.tables.select(Statement, subjects, max(ends))
+        for row in await unerased(rows, journal.erasures):
+            if row.offset < ends[journal.partition_of(row.subject_hash)]:
                 found[row.subject_hash].append(row)
         return found
 

@@ -21,6 +21,8 @@ from afterlog.services.core.progress import until_flushed
 from afterlog.services.core.settings import read_rules
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.views.reads import Reads
+from afterlog.streams.control.erasure_log import Search
+from afterlog.streams.control.events import ErasureCompleted
 from afterlog.streams.control.state import GenerationState
 
 logger = logging.getLogger("afterlog")
@@ -237,8 +239,10 @@ class Generations:
 
     async def _promote(self, builder: Builder, new: Generation) -> Generation:
         """An erasure that came during the build could not see all that the build would read."""
-        for job in list(self._runtime.control.erasures.jobs.values()):
-            await self._eraser.erase_late_facts(job, new)
+        erasures = self._runtime.control.erasures
+        unfinished = list(erasures.unfinished.values())
+        done = await erasures.search(Search(ErasureCompleted.type, generation=new.number))
+        await self._eraser.erase_late_facts(await erasures.jobs([*done[::-1], *unfinished]), new)
         return await builder.promote(new)
 
     async def _last_of(self, sample: int) -> str:

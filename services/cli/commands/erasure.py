@@ -2,12 +2,14 @@
 
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
+from afterlog.api.base import Backend
 from afterlog.api.erasure import (
     ApplyRetention,
     Erase,
@@ -31,6 +33,7 @@ from afterlog.api.erasure import (
     ReleaseHold,
     Resumed,
     ResumeRetention,
+    RetentionApplied,
     Rotated,
     RotateMasterKey,
     SetRetention,
@@ -41,7 +44,7 @@ from afterlog.errors import NotFoundError, UnavailableError
 from afterlog.files import read_json
 from afterlog.services.cli.commands.declaring import command, prints
 from afterlog.services.cli.failures import ExitCode
-from afterlog.services.cli.options import Invocation, Subject, User, ask
+from afterlog.services.cli.options import Invocation, Subject, User, ask, with_backend
 from afterlog.services.cli.output import (
     counted,
     moment,
@@ -52,6 +55,8 @@ from afterlog.services.cli.output import (
     show,
     write_json,
 )
+
+_SUBJECTS_A_STEP = 5000
 
 Wait = Annotated[bool, Option(help="Whether to wait for the purge and its certificate.")]
 
@@ -135,7 +140,26 @@ def set_retention(
 
 @command("privacy apply-retention", ApplyRetention)
 def apply_retention(invocation: Invocation, **arguments: Any) -> None:
-    done = ask(invocation, call := ApplyRetention.of(**arguments))
+    from afterlog.services.cli.progress import progress
+
+    call = ApplyRetention.of(**arguments)
+
+    async def in_steps(backend: Backend) -> RetentionApplied:
+        """So that no request lasts long, however many sessions have expired."""
+        step, total = (
+            call.model_copy(update={"limit": call.limit or _SUBJECTS_A_STEP}),
+            Counter[str](),
+        )
+        with progress("Retention") as update:
+            while True:
+                done = await backend.call(step)
+                total.update(sessions=done.sessions, subjects=done.subjects, held=done.held)
+                if call.limit or not done.cursor:
+                    return done.model_copy(update=total)
+                update(counted(total["sessions"], "session"), done.progress)
+                step = step.model_copy(update={"cursor": done.cursor})
+
+    done = with_backend(invocation, in_steps)
     words = (
         f"{'Would erase' if call.dry_run else 'Erased'} {counted(done.sessions, 'session')} of "
         f"{counted(done.subjects, 'subject')}. Legal holds keep {done.held:,} more."

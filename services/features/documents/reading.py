@@ -11,7 +11,7 @@ from afterlog.api.base import Listing
 from afterlog.api.times import from_micros
 from afterlog.errors import InvalidInputError
 from afterlog.projections.embedding.loading import Vectorizer
-from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.erased_rows import unerased
 from afterlog.projections.stores.clickhouse.queries.tenant import TenantRows
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
@@ -141,7 +141,7 @@ class DocumentReader:
         runtime = self._runtime
         await until_flushed(runtime)
         rows = await TenantRows(runtime.live.tables, caller.tenant).documents_under(call.prefix)
-        held = {row.subject for row in rows if not is_erased(row, runtime.control.erasures)}
+        held = {row.subject for row in await unerased(rows, runtime.control.erasures)}
         return api.Holders(subjects=sorted(held))
 
     async def _prepare(self, text: str, call: api.ListDocuments, reading: Reading) -> Query:

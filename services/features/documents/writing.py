@@ -54,7 +54,7 @@ class DocumentWriter:
         if keys:
             order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
             await self._eraser.carry_out(
-                order, lambda view: _reach(view, call.whose, keys, call.session)
+                order, lambda view, _: _reach(view, call.whose, keys, call.session)
             )
         return api.Deleted(keys=keys)
 

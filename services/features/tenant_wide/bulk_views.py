@@ -98,7 +98,8 @@ class BulkViews(Views):
         linked = await self._linked(subjects)
         everyone = linked.union(subjects)
         # What is sensitive is told from all of a view. An erasure is only exact row by row.
-        erased = {each for each in everyone if each in snapshot.runtime.control.erasures.requests}
+        histories = await snapshot.runtime.control.erasures.of(everyone)
+        erased = {each for each, history in histories.items() if history.requests}
         self._whole = everyone if snapshot.reads.screens.of(snapshot.caller) else linked | erased
         statements = await snapshot.rows(Statement, everyone)
         episodes = await snapshot.rows(Episode, self._whole)

@@ -112,7 +112,7 @@ class Reporter:
             some = ids[start : start + _IDS_AT_ONCE]
             members = {m for item in some for each in by_id[item] for m in each.history.members}
             rows += await self._snapshot.stored.receipts_serving(some, members)
-        return self._snapshot.visible(rows)
+        return await self._snapshot.visible(rows)
 
 
 def _describe(reached: _Reached, receipts: list[str]) -> CustomerReached:

@@ -225,5 +225,7 @@ class CorrectionScope:
 
     async def _one_row_each(self, snapshot: TenantSnapshot, subjects: list[str]) -> list[Episode]:
         """One for each key is read, since any key but one may have been erased."""
-        rows = snapshot.visible(await snapshot.stored.one_for_each_key(subjects, self._selected))
+        rows = await snapshot.visible(
+            await snapshot.stored.one_for_each_key(subjects, self._selected)
+        )
         return list({row.subject_hash: row for row in rows}.values())

@@ -76,7 +76,9 @@ async def _page(
     while True:
         rows = await snapshot.stored.latest_first(row, row_filter, during, start, at_once)
         found += [
-            each for each in await _shown(snapshot, snapshot.visible(rows)) if wanted(each.row)
+            each
+            for each in await _shown(snapshot, await snapshot.visible(rows))
+            if wanted(each.row)
         ]
         if len(found) > call.limit:
             return found[: call.limit], snapshot.paged(found[call.limit - 1].place)

@@ -178,7 +178,9 @@ async def _candidates(snapshot: TenantSnapshot, row: type[Row], asked: str) -> l
             "identifier is too common to identify anybody. To list the facts or events that hold "
             "it, ask tenant.facts or tenant.events."
         )
-    return [each for each in snapshot.visible(rows) if each.subject.startswith(CUSTOMER_KINDS)]
+    return [
+        each for each in await snapshot.visible(rows) if each.subject.startswith(CUSTOMER_KINDS)
+    ]
 
 
 def _held_in(statement: Statement, asked: str) -> tuple[str, str] | None:

@@ -14,7 +14,7 @@ from afterlog.api.tenant_wide import Question
 from afterlog.api.times import from_micros, to_micros
 from afterlog.api.validation import bad_cursor
 from afterlog.errors import CorruptDataError
-from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.erased_rows import unerased
 from afterlog.projections.rows import Episode, NoteRow, ReceiptRow, Statement
 from afterlog.projections.stores.clickhouse.queries import filters
 from afterlog.projections.stores.clickhouse.queries.filters import LATEST, RowFilter
@@ -138,15 +138,15 @@ class TenantSnapshot:
     def hash_of(self, subject: str) -> str:
         return self.runtime.journal.secret.subject_hash(self.caller.tenant, subject)
 
-    def visible(self, rows: Iterable[Row]) -> list[Row]:
-        return [row for row in rows if not is_erased(row, self.runtime.control.erasures)]
+    async def visible(self, rows: Iterable[Row]) -> list[Row]:
+        return await unerased(rows, self.runtime.control.erasures)
 
     async def rows(
         self, row: type[Row], subjects: Collection[str], which: RowFilter = filters.ANY_ROW
     ) -> dict[str, list[Row]]:
         """By subject hash, each once and in log order. One that has none has an empty list."""
         found: dict[str, list[Row]] = defaultdict(list)
-        for each in self.visible(await self.stored.of(row, subjects, which)):
+        for each in await self.visible(await self.stored.of(row, subjects, which)):
             found[each.subject_hash].append(each)
         return found
 

@@ -25,6 +25,7 @@ from afterlog.services.views.link_groups import LinkGroup
 from afterlog.services.views.loading import PinnedViews
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
+from afterlog.streams.control.history import History
 from afterlog.streams.crypto.sealing import Envelope, read_envelope
 from afterlog.streams.events import Event
 from afterlog.streams.events.governance import Erased
@@ -75,7 +76,10 @@ class Exporter:
             "reads": [await self._read(e, event, link_group.hashes, caller) for e, event in reads],
             **given,
         }
-        shown = [event is not None and self._may_show(e, event, caller) for e, event in opened]
+        history = await journal.erasures.history(view.subject_hash)
+        shown = [
+            event is not None and self._may_show(e, event, history, caller) for e, event in opened
+        ]
         used = {e.header.key_id for e, show in zip(envelopes, shown, strict=True) if show}
         proof = {
             "head": self._signed(caller.tenant, view.subject_hash, view.head, copy),
@@ -129,18 +133,18 @@ class Exporter:
             "served": [i.id for i in own if all(s.subject_hash in linked for s in i.linked or ())],
         }
 
-    def _may_show(self, envelope: Envelope, event: Event, caller: Caller) -> bool:
+    def _may_show(self, envelope: Envelope, event: Event, history: History, caller: Caller) -> bool:
         """Forgotten text may still be under a key of release 0.1, so it is withheld."""
-        erasures, subject_hash = self._journal.erasures, envelope.subject_hash
         if caller.view_of(event.actor) != event.actor:
             return False
         if isinstance(event, ReadServed) and event.included:
             return False  # It names another subject's messages.
         if isinstance(event, MessagesAdded):
             ids = event.unique_ids()
-            return all(i and not erasures.is_forgotten(subject_hash, i) for i in ids)
-        later = erasures.requests.get(subject_hash, ())
-        return all(to_micros(request.at) < envelope.header.recorded_us for request in later)
+            return all(i and not history.is_forgotten(i) for i in ids)
+        return all(
+            to_micros(request.at) < envelope.header.recorded_us for request in history.requests
+        )
 
     def _signed(
         self, tenant: str, subject_hash: str, head: Head, copy: dict[str, Any]

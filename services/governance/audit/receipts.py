@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from afterlog.api.audit import ListReceipts, ReceiptList, ReceiptSummary
 from afterlog.api.ids import RESERVED_PREFIX, is_implicit_session
 from afterlog.api.times import from_micros, to_micros
-from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.erased_rows import unerased
 from afterlog.projections.rows import ReceiptRow
 from afterlog.projections.stores.clickhouse.queries import audit
 from afterlog.services.core.dispatch import Caller, named_subject
@@ -80,11 +80,9 @@ async def _replies(
     receipts = [receipt_for(row.subject_hash, row.id) for row in rows]
     episodes = await audit.replies(runtime.live.tables, subjects, receipts)
     replies = defaultdict(list)
-    for episode in episodes:
+    for episode in await unerased(episodes, runtime.control.erasures):
         member = members.get(episode.subject_hash)
-        if (not member or member.joins(episode)) and not is_erased(
-            episode, runtime.control.erasures
-        ):
+        if not member or member.joins(episode):
             replies[episode.message["receipt"]].append(episode.id)
     return replies
 
@@ -116,7 +114,7 @@ class Request(BaseModel):
 async def open_request(journal: Journal, envelope: Envelope, served: ReadServed) -> Request:
     keys = await journal.keyring.for_opening(served.request.keys)
     request = request_of(served, keys)
-    if request.redacted or not _may_quote_what_was_erased(journal, envelope, served):
+    if request.redacted or not await _may_quote_what_was_erased(journal, envelope, served):
         return request
     query = request.query and REDACTED
     return Request(session=request.session, query=query, salt=request.salt, redacted=True)
@@ -136,16 +134,19 @@ def query_id(record_id: str) -> str:
     return f"{RESERVED_PREFIX}query {record_id}"
 
 
-def _may_quote_what_was_erased(journal: Journal, envelope: Envelope, served: ReadServed) -> bool:
+async def _may_quote_what_was_erased(
+    journal: Journal, envelope: Envelope, served: ReadServed
+) -> bool:
     """A query is often the customer's last message. One with no session may be any session's.
 
     The message may also be in a linked visitor's half of the same session.
     """
     own, session = envelope.subject_hash, served.read_session
-    return journal.erasures.is_forgotten(own, query_id(envelope.header.id)) or any(
+    histories = await journal.erasures.of([own, *(head.subject_hash for head in served.included)])
+    return histories[own].is_forgotten(query_id(envelope.header.id)) or any(
         (whose == own and is_implicit_session(session))
         or journal.secret.session_hash(whose, session) in request.erased.session_hashes
-        for whose in (own, *(head.subject_hash for head in served.included))
-        for request in journal.erasures.requests.get(whose, ())
+        for whose, history in histories.items()
+        for request in history.requests
         if request.reason == "request" and to_micros(request.at) >= envelope.header.recorded_us
     )

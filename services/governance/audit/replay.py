@@ -195,11 +195,11 @@ class Replayer:
         if view.head.seq < parts[-1].head_seq:
             raise UnavailableError("The projections are behind this receipt. Try again shortly.")
         lines = await resolve_items(parts, view, self._views, journal.keyring)
-        items = (item for part in parts for item in part.items)
+        items = [item for part in parts for item in part.items]
+        others = (head.subject_hash for head in parts[-1].included)
+        histories = await journal.erasures.of([view.subject_hash, *others])
         is_bound = caller.subject is not None
-        barred = await barred_items(
-            self._link_groups, journal.erasures, view.subject_hash, is_bound
-        )
+        barred = await barred_items(self._link_groups, histories, view.subject_hash, is_bound)
         return [
             Line([REDACTED], line.id, line.kind, line.section, line.score, redacted=True)
             if (barred(item) and (item.linked or not line.redacted))
@@ -217,16 +217,16 @@ class Replayer:
             if isinstance(event, ReadServed) and event.tenant == caller.tenant:
                 return envelope, event
             if envelope.header.type == ReadServed.type:
-                self._tell_if_erased(envelope, caller)
+                await self._tell_if_erased(envelope, caller)
         elif current.stale:
             raise UnavailableError("The projections are behind the log. Try again shortly.")
         raise NotFoundError("There is no such receipt in this tenant, or its subject was erased.")
 
-    def _tell_if_erased(self, envelope: Envelope, caller: Caller) -> None:
+    async def _tell_if_erased(self, envelope: Envelope, caller: Caller) -> None:
         """Only its own tenant's auditors, who may list the erasures anyway."""
         if caller.subject or Access.AUDIT not in GRANTS[caller.role]:
             return
-        for job in self._runtime.control.erasures.requests.get(envelope.subject_hash, ()):
+        for job in (await self._runtime.control.erasures.history(envelope.subject_hash)).requests:
             if job.tenant == caller.tenant and envelope.header.key_id in job.erased.key_ids:
                 error = NotFoundError(
                     f"This receipt was erased with its subject, on {job.at.date()}. For the "

@@ -12,7 +12,7 @@ from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import Runtime
 from afterlog.streams.control.events import ControlEvent, HeadSigned, RestoreFinished
 from afterlog.streams.events import Actor
-from afterlog.streams.log.port import Stored, scan
+from afterlog.streams.log.port import Log, Stored, scan
 
 HEAD_TYPE = "afterlog-head"
 HEAD_FORMAT = 1
@@ -71,11 +71,11 @@ class Heads:
         runtime = self._runtime
         await runtime.control.refresh()
         last, ends = self.logged[-1] if self.logged else None, await runtime.ends()
-        tallies = tallies_of(last.head) if last else [Tally()] * len(ends)
-        for partition, end in enumerate(ends):
-            start = last.offsets[partition] if last else 0
-            records = scan(runtime.stores.events, partition, start, end)
-            tallies[partition] = await tallies[partition].through(records)
+        before, log = last.head if last else {}, runtime.stores.erasures
+        offsets, erasure_offsets = (last.offsets, last.erasure_offsets) if last else ([], [])
+        tallies = await _go_on(runtime.stores.events, before.get("partitions"), offsets, ends)
+        erasure_ends = await log.ends()
+        erasures = await _go_on(log, before.get("erasures"), erasure_offsets, erasure_ends)
         log = runtime.stores.control
         control = await Tally().through(scan(log, 0, 0, await log.end(0)))
         now = runtime.clock.now()
@@ -85,12 +85,26 @@ class Heads:
                 "format": HEAD_FORMAT,
                 "store": runtime.control.created.id,
                 "at": now,
-                "partitions": [tally._asdict() for tally in tallies],
+                "partitions": tallies,
                 "control": control._asdict(),
+                "erasures": erasures,
             }
         )
-        await runtime.control.append(HeadSigned(at=now, actor=actor, head=head, offsets=ends))
+        await runtime.control.append(
+            HeadSigned(at=now, actor=actor, head=head, offsets=ends, erasure_offsets=erasure_ends)
+        )
         return head
+
+
+async def _go_on(
+    log: Log, tallies: list[dict[str, Any]] | None, starts: list[int], ends: list[int]
+) -> list[dict[str, Any]]:
+    """Each partition's tally, from where it stood, if anywhere."""
+    found = []
+    for partition, end in enumerate(ends):
+        tally, start = (Tally(**tallies[partition]), starts[partition]) if tallies else (Tally(), 0)
+        found.append((await tally.through(scan(log, partition, start, end)))._asdict())
+    return found
 
 
 class HeadWalk:

@@ -27,6 +27,7 @@ from afterlog.services.governance.audit.signed_heads import (
     tallies_of,
 )
 from afterlog.services.views.link_groups import LinkGroups
+from afterlog.streams.control.history import History
 from afterlog.streams.crypto.ciphers import is_signed
 from afterlog.streams.events.governance import Erased
 from afterlog.streams.events.receipts import ReadServed
@@ -36,6 +37,7 @@ Finding = tuple[int, str, str]
 """An offset, a subject's hash if there is one, and what is wrong there."""
 
 _MOST_PROBLEMS = 20
+_ALTERED = "the record was altered, and is ignored"
 _WINDOW = 100_000
 """Offsets. Rows are ordered by subject, so each window costs a scan."""
 
@@ -50,6 +52,7 @@ class Refold:
         self._checkpoint = checkpoint
         self._folder = BatchFolder(runtime.journal, self._live.fold, self._live.tables, partition)
         self._same_rules = same_rules(runtime)
+        self._histories: dict[str, History] = {}
 
     async def check(
         self, records: Sequence[Stored], subjects: Collection[str], start: int, end: int
@@ -61,6 +64,8 @@ class Refold:
         batch = await self._folder.fold(records, flushed, set_aside)
         await self._runtime.control.refresh()
         stored = await audit.every_copy(self._live.tables, subjects, start, end)
+        whose = [*subjects, *(entry.record.subject_hash for entry in batch.entries)]
+        self._histories = await self._runtime.control.erasures.of(whose)
         findings = [(q.offset, "", q.reason) for q in batch.quarantined if not q.subject_hash]
         findings += self._differences(batch, stored)
         findings += self._erasures_without_a_job(batch)
@@ -69,11 +74,14 @@ class Refold:
 
     def _erasures_without_a_job(self, batch: Batch) -> Iterator[Finding]:
         for offset, event in batch.events.items():
-            if isinstance(event, Erased) and event.id not in self._runtime.control.erasures.jobs:
+            if (
+                isinstance(event, Erased)
+                and event.id not in self._histories[event.subject_hash].jobs
+            ):
                 yield (
                     offset,
                     "",
-                    "this erasure is missing from the control log, and so not in force",
+                    "this erasure is missing from the log of erasures, and so not in force",
                 )
 
     def _differences(self, batch: Batch, stored: list[Any]) -> Iterator[Finding]:
@@ -117,7 +125,7 @@ class Refold:
     def _comparable(self, row: Any) -> object:
         if isinstance(row, RecordRow):
             return replace(row, dialogue="")  # It cannot be made again once its key is gone.
-        if is_erased(row, self._runtime.control.erasures):
+        if is_erased(row, self._histories[row.subject_hash]):
             return None
         reads_alike = self._same_rules and not self._overlaps_an_erasure(row)
         if isinstance(row, Statement):
@@ -128,9 +136,8 @@ class Refold:
 
     def _overlaps_an_erasure(self, row: Any) -> bool:
         """It may have been read beside turns whose keys are gone, which cannot be done again."""
-        erasures = self._runtime.control.erasures
-        requests = erasures.requests.get(row.subject_hash, ())
-        for job in (erasures.jobs[r.erased.id] for r in requests if r.erased.destroys):
+        jobs = self._histories[row.subject_hash].jobs.values()
+        for job in (job for job in jobs if job.request.erased.destroys):
             seen, until = job.seen_in(self._live.number), job.keys_destroyed_at
             is_early = until is None or row.recorded_us <= to_micros(until)
             if seen is not None and row.seq > seen and is_early:
@@ -250,10 +257,25 @@ class Verifier:
         async for records in scan(log, 0, 0, await log.end(0)):
             walk.take(records)
         findings.by_heads += walk.problems()
+        await self._erasure_log([head for head in later if "erasures" in head], findings)
         findings.exact += [
-            Problem(position=f"control:{offset}", reason="the record was altered, and is ignored")
+            Problem(position=f"control:{offset}", reason=_ALTERED)
             for offset in self._runtime.control.ignored
         ]
+
+    async def _erasure_log(self, heads: list[dict[str, Any]], findings: _Findings) -> None:
+        erasures = self._runtime.control.erasures
+        for partition, end in enumerate(await erasures.log.ends()):
+            name = f"erasures:{partition}"
+            walk = HeadWalk(name, [(Tally(**h["erasures"][partition]), h["at"]) for h in heads])
+            async for records in scan(erasures.log, partition, 0, end):
+                walk.take(records)
+                findings.exact += [
+                    Problem(position=f"{name}:{each.offset}", reason=_ALTERED)
+                    for each in records
+                    if not erasures.is_ours(each)
+                ]
+            findings.by_heads += walk.problems()
 
     def _applies(self, head: dict[str, Any], findings: _Findings) -> bool:
         if head.get("type") != HEAD_TYPE or not is_signed(head, str(head.get("public_key"))):

@@ -1,9 +1,12 @@
 """The `forget`, `erase_session` and `erase` calls."""
 
+import copy
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Self
 
 from afterlog.api.erasure import (
     Erase,
@@ -20,7 +23,7 @@ from afterlog.errors import ConflictError, NotFoundError, UnavailableError
 from afterlog.projections.erased_rows import Row
 from afterlog.projections.fold.lineage import is_read_by_rules
 from afterlog.projections.projector import Generation
-from afterlog.projections.rows import NoteRow, ReceiptRow
+from afterlog.projections.rows import NoteRow, ReceiptRow, RecordRow
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed, wait_for
 from afterlog.services.core.runtime import Runtime, rulebook_of
@@ -29,41 +32,23 @@ from afterlog.services.governance.erasure.item_keys import item_keys
 from afterlog.services.governance.erasure.remaining_facts import doubts, keepsakes
 from afterlog.services.governance.erasure.scope import Reach
 from afterlog.services.views.api_results import is_staff_only
-from afterlog.services.views.joined_view import JoinedView, Member
+from afterlog.services.views.joined_view import Member
 from afterlog.services.views.link_groups import LinkGroup, LinkGroups, delist
 from afterlog.services.views.loading import Views
 from afterlog.services.views.view import View
+from afterlog.streams.concurrency import Batcher
 from afterlog.streams.control.events import ErasureRequested, HoldPlaced, Reason
-from afterlog.streams.control.state import ErasureJob, Erasures
+from afterlog.streams.control.history import ErasureJob, Histories
 from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX, FactAsserted
 from afterlog.streams.events.governance import Erased, FactCopied, FactShared, mark_of
 from afterlog.streams.events.links import LinkedFactsKept
 from afterlog.streams.events.sessions import DocumentPut
 from afterlog.streams.keyring import key_id_of
-
-
-async def covering_holds(
-    erasures: Erasures, link_groups: LinkGroups, tenant: str, subject_hash: str
-) -> list[HoldPlaced]:
-    """A hold on a customer covers each visitor linked since it was placed, unlinked or not."""
-    holds = [hold for hold in erasures.holds.values() if hold.tenant == tenant]
-    covering = {hold.id for hold in holds if hold.subject_hash in (None, subject_hash)}
-    waiting: list[tuple[str, float]] = [(subject_hash, math.inf)]
-    followed: set[str] = set()
-    while waiting and len(covering) < len(holds):
-        whose, until_us = waiting.pop()
-        covering |= {h.id for h in holds if h.subject_hash == whose and to_micros(h.at) <= until_us}
-        links = (await link_groups.own(whose)).links
-        for link in (*links.ended, *links.in_force.values()):
-            if link.id not in followed:
-                followed.add(link.id)
-                ended_us = link.ended.recorded_us if link.ended else math.inf
-                waiting.append((link.customer_hash, min(until_us, ended_us)))
-    return [hold for hold in holds if hold.id in covering]
-
+from afterlog.streams.log.port import StoredKey
 
 _JOB_PREFIX = "al_x"
+_JOBS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +62,7 @@ class Order:
     reason: Reason = "request"
 
 
-Plan = Callable[[View], Reach | ErasureJob]
+Plan = Callable[[View, Histories], Reach | ErasureJob]
 Gone = dict[str, Callable[[Row], bool]]
 """Which rows go, by subject hash."""
 
@@ -87,10 +72,21 @@ class Eraser:
         self._runtime = runtime
         self._views = views
         self._link_groups = LinkGroups(runtime, views)
+        self._listings = Batcher(self._list_keys)
+
+    @property
+    def views(self) -> Views:
+        return self._views
+
+    def through(self, views: Views) -> Self:
+        """The same, reading other views."""
+        other = copy.copy(self)
+        other._views, other._link_groups = views, self._link_groups.through(views)
+        return other
 
     async def forget(self, call: Forget, caller: Caller) -> Erasure:
-        def plan(view: View) -> Reach | ErasureJob:
-            found = self._to_forget(view, call, caller) or self._forgot(view, call.id)
+        def plan(view: View, histories: Histories) -> Reach | ErasureJob:
+            found = self._to_forget(view, call, caller) or _forgot(histories, call.id)
             if found is None:
                 raise _no_such_item(call)
             return found
@@ -116,7 +112,7 @@ class Eraser:
         return forget_value.to_forget(view, call.id, now_us, call.everywhere, earlier)
 
     async def erase_session(self, call: EraseSession, caller: Caller) -> Erasure:
-        def plan(view: View) -> Reach:
+        def plan(view: View, _: Histories) -> Reach:
             whole = Reach("sessions", {call.session})
             if not _takes_earlier(call, caller):
                 return whole
@@ -128,18 +124,12 @@ class Eraser:
         subject_hash = self._runtime.journal.secret.subject_hash(caller.tenant, call.whose)
         own, *customers = await self._link_groups.above(subject_hash)
         links = list(own.links.in_force)
-        erasure = await self._answer(call, caller, lambda view: Reach("subject"))
+        erasure = await self._answer(call, caller, lambda *_: Reach("subject"))
         for customer in customers[:1]:
             await delist(self._runtime, customer, links, caller.actor(call.actor))
         return erasure
 
-    async def erase_idle(self, order: Order, sessions: Collection[str], cutoff_us: int) -> None:
-        """Looks at the sessions again, since a customer may have come back to one meanwhile."""
-        await self.carry_out(
-            order, lambda view: Reach("sessions", scope.idle_since(view, sessions, cutoff_us))
-        )
-
-    async def repeat(self, parts: Sequence[ErasureRequested], despite: Collection[str]) -> None:
+    async def repeat(self, parts: Sequence[ErasureRequested], despite: Container[str]) -> None:
         """Carries out an erasure that a later copy of this store worked out, past these holds."""
         request, subject_hash = parts[0], parts[0].erased.subject_hash
         held = await self.holds_on(request.tenant, subject_hash)
@@ -166,22 +156,33 @@ class Eraser:
         order = Order(copied.tenant, copied.subject, copied.actor, f"orphan {copied.id}")
         await self._erase_unless_held(order, copied.session)
 
-    async def erase_late_facts(self, job: ErasureJob, generation: Generation) -> None:
-        """Takes what turns that overlapped the job had from the erased ones.
+    async def erase_late_facts(self, jobs: Sequence[ErasureJob], generation: Generation) -> None:
+        """Takes what turns that overlapped the jobs had from the erased ones.
 
-        The generation's tables must have come as far as the job's record.
+        The generation's tables must have come as far as the jobs' records.
         """
+        tables, partition_of = generation.tables, self._runtime.journal.partition_of
+        seen = [(job, n) for job in jobs if (n := job.seen_in(generation.number)) is not None]
+        for start in range(0, len(seen), _JOBS_AT_ONCE):
+            some = seen[start : start + _JOBS_AT_ONCE]
+            subjects = dict.fromkeys(job.subject_hash for job, _ in some)
+            flushed = await tables.checkpoints.read_all(set(map(partition_of, subjects)))
+            records: dict[str, list[RecordRow]] = defaultdict(list)
+            for row in await tables.state_records(
+                subjects, max(c.offset for c in flushed.values())
+            ):
+                if row.offset < flushed[partition_of(row.subject_hash)].offset:
+                    records[row.subject_hash].append(row)
+            for partition, checkpoint in (await tables.checkpoints.read_all(flushed)).items():
+                checkpoint.require(flushed[partition])
+            for job, reached in some:
+                if (overlap := scope.Overlap(job, reached, records[job.subject_hash])).sessions:
+                    await self._erase_overlap(job, overlap, generation)
+
+    async def _erase_overlap(
+        self, job: ErasureJob, overlap: scope.Overlap, generation: Generation
+    ) -> None:
         runtime, request = self._runtime, job.request
-        seen = job.seen_in(generation.number)
-        if seen is None:
-            return
-        partition = runtime.journal.partition_of(job.subject_hash)
-        flushed = await generation.tables.checkpoints.read(partition)
-        records = await generation.tables.state_records([job.subject_hash], flushed.offset)
-        (await generation.tables.checkpoints.read(partition)).require(flushed)
-        overlap = scope.Overlap(job, seen, records, runtime.control.erasures)
-        if not overlap.sessions:
-            return
         view = (await self._views.of_generation(generation, job.subject_hash)).view
         ids = overlap.late_facts(view, rulebook_of(runtime, generation.number, request.tenant))
         holds = await self.holds_on(request.tenant, job.subject_hash) if ids else []
@@ -203,11 +204,25 @@ class Eraser:
             view = await self._link_groups.own(job.subject_hash)
             if any(s.seq > seen and is_read_by_rules(s) for s in view.statements):
                 await until_flushed(self._runtime)
-                await self.erase_late_facts(job, live)
+                await self.erase_late_facts([job], live)
 
     async def holds_on(self, tenant: str, subject_hash: str) -> list[HoldPlaced]:
-        erasures = self._runtime.control.erasures
-        return await covering_holds(erasures, self._link_groups, tenant, subject_hash)
+        """A hold on a customer covers each visitor linked since it was placed, unlinked or not."""
+        control = self._runtime.control
+        holds = {h.id: h for h in control.privacy.holds.values() if h.tenant == tenant}
+        waiting: list[tuple[str, float]] = [(subject_hash, math.inf)]
+        followed: set[str] = set()
+        while waiting:
+            whose, until_us = waiting.pop()
+            own = (await control.erasures.history(whose)).holds.values()
+            holds |= {hold.id: hold for hold in own if to_micros(hold.at) <= until_us}
+            links = (await self._link_groups.own(whose)).links
+            for link in (*links.ended, *links.in_force.values()):
+                if link.id not in followed:
+                    followed.add(link.id)
+                    ended_us = link.ended.recorded_us if link.ended else math.inf
+                    waiting.append((link.customer_hash, min(until_us, ended_us)))
+        return sorted(holds.values(), key=lambda hold: hold.at)
 
     async def hold_on(self, tenant: str, subject_hash: str) -> HoldPlaced | None:
         return next(iter(await self.holds_on(tenant, subject_hash)), None)
@@ -216,7 +231,7 @@ class Eraser:
         order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
         job = await self.carry_out(order, plan)
         with suppress(UnavailableError):  # The purge does the same, before it certifies.
-            for each in destroy_keys.with_linked(self._runtime, job):
+            for each in await destroy_keys.with_linked(self._runtime, job):
                 await self._erase_late_facts_now(each)
         if call.wait:
             await wait_for(
@@ -229,7 +244,17 @@ class Eraser:
         return [] if job.state == "done" else ["the purge"]
 
     async def carry_out(self, order: Order, plan: Plan) -> ErasureJob:
-        """The plan is made on the subject's whole history, and each linked visitor gets a job."""
+        runtime, found = self._runtime, await self.work_out(order, plan)
+        if not isinstance(found, ErasureJob):
+            return await destroy_keys.start(runtime, found)
+        await destroy_keys.destroy_keys(runtime, await destroy_keys.with_linked(runtime, found))
+        return found
+
+    async def work_out(self, order: Order, plan: Plan) -> ErasureJob | list[ErasureRequested]:
+        """The requests to log, unless there is a job already.
+
+        The plan is made on the subject's whole history, and each linked visitor gets a job.
+        """
         runtime = self._runtime
         subject_hash = runtime.journal.secret.subject_hash(order.tenant, order.subject)
         # Retention comes to each visitor in its turn.
@@ -238,10 +263,10 @@ class Eraser:
         )
         if link_group.stale:
             raise UnavailableError("Nothing was erased: the projections are behind. Try again.")
-        known = runtime.control.erasures.jobs.get(_job_id(subject_hash, order))
-        planned = known or plan(link_group.view)
+        histories = await runtime.control.erasures.of(link_group.hashes)
+        known = histories[subject_hash].jobs.get(_job_id(subject_hash, order))
+        planned = known or plan(link_group.view, histories)
         if isinstance(planned, ErasureJob):
-            await destroy_keys.destroy_keys(runtime, destroy_keys.with_linked(runtime, planned))
             return planned
         numbers = [runtime.live.number, *(self._spares() if order.reason == "request" else ())]
         seen = {
@@ -261,8 +286,8 @@ class Eraser:
         counts = _counts(link_group.view, link_group.without(gone).view)
         await self._keep_facts_right(order, link_group.members[0].view, gone)
         for member, share in shares if order.reason == "request" else ():
-            for copy in share.shared_copies(member.view):
-                await self._erase_copy(order, copy)
+            for shared in share.shared_copies(member.view):
+                await self._erase_copy(order, shared)
         *others, own = [
             await self._request(
                 order,
@@ -277,9 +302,8 @@ class Eraser:
             await self._finish_earlier_try(link_group)
         linked = [request.erased.id for request in others]
         own = own.model_copy(update={"counts": counts, "linked": linked})
-        return await destroy_keys.start(
-            runtime, [p for r in (*others, own) for p in destroy_keys.in_parts(r)]
-        )
+        others = [request.model_copy(update={"part_of": own.erased.id}) for request in others]
+        return [part for request in (*others, own) for part in destroy_keys.in_parts(request)]
 
     async def _shares(
         self,
@@ -332,7 +356,7 @@ class Eraser:
         journal, linked = self._runtime.journal, dict[str, list[str]]()
         for part, row in restated:
             scope_of_part = journal.scope_of(part.tenant, part.subject, None)
-            if is_linked(row) and not journal.opted_out(scope_of_part.subject_hash):
+            if is_linked(row) and not await journal.opted_out(scope_of_part.subject_hash):
                 linked.setdefault(part.subject, []).append(part.id)
         header = {"tenant": order.tenant, "actor": order.actor, "at": self._runtime.clock.now()}
         for subject, ids in linked.items():
@@ -368,9 +392,13 @@ class Eraser:
             each for member in link_group.members for each in member.view.links.listed.values()
         }
         listed.add(link_group.view.subject_hash)
-        unfinished = list(self._runtime.control.erasures.unfinished.values())
-        if any(job.state == "hidden" and job.subject_hash in listed for job in unfinished):
-            await destroy_keys.destroy_keys(self._runtime, unfinished)
+        erasures = self._runtime.control.erasures
+        theirs = await erasures.jobs(
+            [e for e in erasures.unfinished.values() if e.subject_hash in listed]
+        )
+        if any(job.state == "hidden" for job in theirs):
+            every = await erasures.jobs(list(erasures.unfinished.values()))
+            await destroy_keys.destroy_keys(self._runtime, every)
 
     async def _other_views(self, subject_hash: str) -> dict[int, View]:
         """By generation."""
@@ -391,7 +419,7 @@ class Eraser:
     async def _erase_unless_held(self, order: Order, copy_session: str) -> None:
         """A hold on shared memory keeps the copy until its release, and stops nothing else."""
         with suppress(ConflictError):
-            await self.carry_out(order, lambda view: Reach("sessions", {copy_session}))
+            await self.carry_out(order, lambda *_: Reach("sessions", {copy_session}))
 
     async def _keep_facts_right(self, order: Order, own: View, gone: Gone) -> None:
         """In the subject's history, and in that of the customer it is linked to."""
@@ -403,7 +431,7 @@ class Eraser:
             after = before.without(gone)
             doubted = doubts(before.view, after.view, order.write_id, now, order.actor)
             events += after.as_logged(doubted)
-        if order.reason == "retention" and not journal.opted_out(own.subject_hash):
+        if order.reason == "retention" and not await journal.opted_out(own.subject_hash):
             events += self._keepsakes(order, own, gone[own.subject_hash], linked=len(chain) > 1)
         if events:
             await journal.append(events)
@@ -439,11 +467,11 @@ class Eraser:
     ) -> ErasureRequested:
         """`reads` are the subject's receipts whose queries it may redact."""
         runtime, subject_hash = self._runtime, view.subject_hash
-        earlier = runtime.control.erasures.requests.get(subject_hash)
+        earlier = (await runtime.control.erasures.history(subject_hash)).requests
         follows = earlier[-1].erased.id if earlier else ""
         sessions = {runtime.journal.secret.session_hash(subject_hash, s) for s in share.sessions}
         whole = sessions if share.extent == "sessions" else set()
-        stored = [key for key in await runtime.stores.keys.of_subject(subject_hash) if key.wrapped]
+        stored = (await self._listings.submit(subject_hash))[subject_hash]
         left = [k for k in stored if share.extent != "subject" and k.session_hash not in whole]
         others = await self._other_views(subject_hash) if share.ids else {}
         cuts, pins, remains = await item_keys(runtime, share, [view, *others.values()], reads, left)
@@ -470,13 +498,20 @@ class Eraser:
             ciphertext_remains=remains,
         )
 
-    def _forgot(self, view: View, item_id: str) -> ErasureJob | None:
-        erasures = self._runtime.control.erasures
-        for subject_hash in (view.subject_hash, *_visitors_in(view)):
-            for request in erasures.requests.get(subject_hash, ()):
-                if mark_of(subject_hash, item_id) in request.erased.marks:
-                    return erasures.jobs[request.erased.id]
-        return None
+    async def _list_keys(self, subjects: list[str]) -> dict[str, list[StoredKey]]:
+        """The living ones."""
+        keys: dict[str, list[StoredKey]] = {subject_hash: [] for subject_hash in subjects}
+        for key in await self._runtime.stores.keys.of_subject(*keys):
+            keys[key.subject_hash] += [key] if key.wrapped else []
+        return keys
+
+
+def _forgot(histories: Histories, item_id: str) -> ErasureJob | None:
+    for subject_hash, history in histories.items():
+        for request in history.requests:
+            if mark_of(subject_hash, item_id) in request.erased.marks:
+                return history.jobs[request.erased.id]
+    return None
 
 
 def _with_copies(
@@ -497,10 +532,6 @@ def _takes_earlier(call: WithEarlier, caller: Caller) -> bool:
 
 def _no_such_item(call: Forget | PreviewForget) -> NotFoundError:
     return NotFoundError(f"{call.whose} has no message or fact with the id {call.id}.")
-
-
-def _visitors_in(view: View) -> list[str]:
-    return [m.subject_hash for m in view.members[1:]] if isinstance(view, JoinedView) else []
 
 
 def _job_id(subject_hash: str, order: Order) -> str:

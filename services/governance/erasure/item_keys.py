@@ -88,13 +88,14 @@ async def _pins(runtime: Runtime, share: Reach, own: View, keys: Keys) -> list[P
         return []
     turns = [e for e in own.episodes if e.session in sessions and e.kind == "message"]
     keys = await runtime.journal.keyring.for_opening({turn.key_id for turn in turns})
-    places = await _places_of_erasures(runtime, own.subject_hash)
+    history = await runtime.control.erasures.history(own.subject_hash)
+    places = await _places_of_erasures(runtime, own.subject_hash) if history.requests else {}
     staying = {statement.id for statement in own.statements if not share.takes(statement)}
     rulebook, ids = rulebook_of(runtime, runtime.live.number, gone[0].tenant), {e.id for e in gone}
 
     def runs(session: str) -> Iterator[list[Episode]]:
-        scope = own.subject_hash, runtime.journal.secret.session_hash(own.subject_hash, session)
-        resets = resets_of(*scope, places, runtime.control.erasures)
+        session_hash = runtime.journal.secret.session_hash(own.subject_hash, session)
+        resets = resets_of(history, session_hash, places)
         yield from runs_of((turn for turn in turns if turn.session == session), resets)
 
     every = (run for session in sorted(sessions) for run in runs(session))
@@ -103,8 +104,6 @@ async def _pins(runtime: Runtime, share: Reach, own: View, keys: Keys) -> list[P
 
 async def _places_of_erasures(runtime: Runtime, subject_hash: str) -> dict[str, int]:
     """In the subject's chain, by id."""
-    if subject_hash not in runtime.control.erasures.requests:
-        return {}
     tail = await tail_of(runtime, subject_hash)
     records = await runtime.live.tables.state_records([subject_hash], 2**63)
     records += [entry.record for entry in (tail.entries if tail else ())]

@@ -2,12 +2,15 @@
 
 import asyncio
 import time
+from collections import defaultdict
+from collections.abc import Callable
 
 from afterlog.api.times import to_micros
 from afterlog.errors import UnavailableError
 from afterlog.projections.erased_rows import is_erased
 from afterlog.projections.rows import Rows
 from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
+from afterlog.projections.stores.clickhouse.client import chunks
 from afterlog.projections.stores.clickhouse.purge import Purge
 from afterlog.services.core.progress import until_flushed, wait_for
 from afterlog.services.core.runtime import Runtime
@@ -15,19 +18,24 @@ from afterlog.services.governance.erasure.destroy_keys import destroy_keys, with
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.governance.erasure.shared_copies import orphans
 from afterlog.services.views.loading import Views
-from afterlog.streams.control.events import ErasureCompleted
-from afterlog.streams.control.state import ErasureJob
+from afterlog.streams.control.events import ErasureCompleted, ErasureRequested
+from afterlog.streams.control.history import ErasureJob
 
 CERTIFICATE_FORMAT = 1
 
 _ABANDONED_AFTER_US = 3_000_000
 _IDLE_SECONDS = 0.1
+_MOST_JOBS = 10_000
 
 CHECK_SECONDS = 2
 
 
 class Purging:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, holds: Callable[[int], bool] = lambda _: True) -> None:
+        """`holds` says which partitions' jobs are this process's to finish."""
+        self._holds = holds
+        self._jobs: list[ErasureJob] = []
+        """Kept from step to step, so that their histories are looked up once."""
         self._runtime = runtime
         self._erasures = runtime.control.erasures
         self._purge = Purge(runtime.stores.clickhouse, runtime.schema)
@@ -36,11 +44,15 @@ class Purging:
 
     async def step(self) -> None:
         runtime = self._runtime
-        await runtime.control.changed.next(_IDLE_SECONDS if self._erasures.unfinished else 1)
-        unfinished, now = list(self._erasures.unfinished.values()), time.monotonic()
-        self._first_seen = {job.id: self._first_seen.get(job.id, now) for job in unfinished}
+        await runtime.control.changed.next(_IDLE_SECONDS if self._jobs else 1)
         try:
-            await self._move_on(unfinished)
+            if runtime.is_asked:
+                await runtime.control.refresh()
+            every, partition_of = self._erasures.unfinished.values(), runtime.journal.partition_of
+            own = [each for each in every if self._holds(partition_of(each.subject_hash))]
+            self._jobs, now = await self._erasures.jobs(own[:_MOST_JOBS]), time.monotonic()
+            self._first_seen = {job.id: self._first_seen.get(job.id, now) for job in self._jobs}
+            await self._move_on(self._jobs)
         except UnavailableError:
             # The list of what is erased may be gone, which no idle projection would notice.
             await runtime.control.refresh()
@@ -50,7 +62,17 @@ class Purging:
     async def _move_on(self, unfinished: list[ErasureJob]) -> None:
         runtime = self._runtime
         await destroy_keys(runtime, [j for j in unfinished if self._age(j) > _ABANDONED_AFTER_US])
+        # A late repeat of its request has made it seem unfinished to those who did not look it up.
+        if done := [j for j in unfinished if j.certificate and j.id in self._erasures.unfinished]:
+            now = runtime.clock.now()
+            await runtime.control.append_for(
+                (j.subject_hash, ErasureCompleted(at=now, id=j.id, certificate=j.certificate or {}))
+                for j in done
+            )
         jobs = [job for job in unfinished if job.state == "keys-destroyed"]
+        # A customer's waits for the visitors' that other workers have.
+        elsewhere = self._erasures.unfinished.keys() - {job.id for job in jobs}
+        jobs = [job for job in jobs if elsewhere.isdisjoint(job.request.linked)]
         # A purge rewrites whole parts, so it waits a little for others to share it.
         gathering = 0 if runtime.syncing else runtime.settings.purge_delay_seconds * 1e6
         if jobs and self._age(jobs[0]) >= gathering:
@@ -58,28 +80,32 @@ class Purging:
 
     async def _finish(self, jobs: list[ErasureJob]) -> None:
         runtime = self._runtime
-        await self._purge.block(jobs, self._erasures)
+        await self._purge.block(jobs)
         await until_flushed(runtime)
         for orphan in await orphans(runtime, jobs):
             await self._eraser.erase_orphan(orphan)
-        for job in jobs:
-            await self._eraser.erase_late_facts(job, runtime.live)
+        await self._eraser.erase_late_facts(jobs, live := runtime.live)
         # With the jobs that have followed from these, which their certificates must cover.
-        subjects = {job.subject_hash for job in jobs}
-        unfinished = self._erasures.unfinished.values()
-        later = [job for job in unfinished if job.subject_hash in subjects and not job.request.seen]
-        tables = await self._purge.run(
-            list({job.id: job for job in (*jobs, *later)}.values()), self._erasures
-        )
+        histories = {job.subject_hash: job.history for job in jobs}
+        theirs = (job for history in histories.values() for job in history.jobs.values())
+        await self._purge.block([j for j in theirs if j.state != "done" and not j.request.seen])
+        tables = await self._purge.run(histories)
         await runtime.stores.keys.scrub()
         await self._check_keys(jobs)
         await wait_for(runtime, lambda: self._still_in_working_memory(jobs), 30, ())
         if runtime.stores.scrub_working:
-            await runtime.encodings.drop(subjects)
+            await runtime.encodings.drop(histories)
             await runtime.stores.scrub_working()
             if await self._still_in_working_memory(jobs):
                 raise UnavailableError("A failover of Redis has brought erased rows back.")
-        await runtime.control.append(*(self._completion(job, tables) for job in jobs))
+        for some in (
+            [j for j in jobs if not j.request.linked],
+            [j for j in jobs if j.request.linked],
+        ):
+            if done := [
+                (j.subject_hash, await self._completion(j, tables, live.number)) for j in some
+            ]:
+                await runtime.control.append_for(done)
         runtime.progressed.notify()
 
     async def _check_keys(self, jobs: list[ErasureJob]) -> None:
@@ -91,18 +117,25 @@ class Purging:
         for state in list(runtime.control.state.generations.values()):
             if state.status != "live" and state.number in runtime.control.state.ever_live:
                 await runtime.generation(state.number).working.drop()
-        for job in jobs:
-            partition = runtime.journal.partition_of(job.subject_hash)
-            snapshot = await runtime.live.working.read(partition, {job.subject_hash: 0})
-            for tail in snapshot.tails.values() if snapshot else ():
-                episodes, statements, notes = Rows.of(tail.entries)
-                tables = (episodes, statements, notes)
-                if any(is_erased(row, self._erasures) for table in tables for row in table):
-                    return ["working memory"]
+        histories = {job.subject_hash: job.history for job in jobs}
+        partitions: dict[int, list[str]] = defaultdict(list)
+        for subject_hash in histories:
+            partitions[runtime.journal.partition_of(subject_hash)].append(subject_hash)
+        for partition, subjects in partitions.items():
+            for some in chunks(subjects):
+                snapshot = await runtime.live.working.read(partition, dict.fromkeys(some, 0))
+                for subject_hash, tail in snapshot.tails.items() if snapshot else ():
+                    episodes, statements, notes = Rows.of(tail.entries)
+                    tables, history = (episodes, statements, notes), histories[subject_hash]
+                    if any(is_erased(row, history) for table in tables for row in table):
+                        return ["working memory"]
         return []
 
-    def _completion(self, job: ErasureJob, tables: list[str]) -> ErasureCompleted:
-        runtime, now = self._runtime, self._runtime.clock.now()
+    async def _completion(self, job: ErasureJob, tables: list[str], live: int) -> ErasureCompleted:
+        """`live` is the generation in which it has looked for facts that raced the erasure."""
+        runtime, linked = self._runtime, await with_linked(self._runtime, job)
+        now, unseen = runtime.clock.now(), (n for n in map(int, job.request.seen) if n != live)
+        is_anywhere = job.request.seen and job.request.reason == "request"
         certificate = {
             "type": "afterlog-erasure-certificate",
             "format": CERTIFICATE_FORMAT,
@@ -115,11 +148,16 @@ class Purging:
             "completed_at": now,
             "erased": job.request.counts,
             "keys_destroyed": len(job.key_ids),
-            "ciphertext_remains": any(map(_leaves_ciphertext, with_linked(runtime, job))),
+            "ciphertext_remains": any(map(_leaves_ciphertext, linked)),
             "linked": job.request.linked,
             "checked": ["key store", "working memory", *tables],
         }
-        return ErasureCompleted(at=now, id=job.id, certificate=runtime.signer.sign(certificate))
+        return ErasureCompleted(
+            at=now,
+            id=job.id,
+            certificate=runtime.signer.sign(certificate),
+            recheck_up_to=int(job.newest_generation) if is_anywhere else max(unseen, default=0),
+        )
 
     def _age(self, job: ErasureJob) -> float:
         """No clock may put a job off: not one that is ahead, nor one that stands still."""
@@ -139,13 +177,21 @@ async def refilter(runtime: Runtime) -> None:
     """
     await asyncio.sleep(CHECK_SECONDS)
     erasures, clickhouse = runtime.control.erasures, runtime.stores.clickhouse
-    if len(erasures.jobs) == len(erasures.unfinished):
+    if not erasures.has_finished_any:
         return
     marks = [Checkpoints(shard, "erasures", ["erased"]) for shard in clickhouse.shards]
     filled = [await each.read(0) for each in marks]
     if not all(each.offset for each in filled):
         await runtime.schema.ensure(runtime.live.number)
         await runtime.control.refresh()
-        await Purge(clickhouse, runtime.schema).run(list(erasures.jobs.values()), erasures)
+        purge, subjects = Purge(clickhouse, runtime.schema), set[str]()
+        for partition, end in enumerate(erasures.offsets):
+            async for logged in erasures.scan(partition, end):
+                jobs = await erasures.jobs(
+                    e for e in logged if isinstance(e.event, ErasureRequested)
+                )
+                await purge.block(jobs)
+                subjects.update(job.subject_hash for job in jobs)
+        await purge.run(subjects)
         for each, read in zip(marks, filled, strict=True):
             await each.advance(0, read, 1)

@@ -12,7 +12,7 @@ from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.services.views.joined_view import Member
 from afterlog.services.views.link_groups import LinkGroup
 from afterlog.services.views.view import View
-from afterlog.streams.control.state import ErasureJob, Erasures
+from afterlog.streams.control.history import ErasureJob
 from afterlog.streams.events.enrichment import EnrichmentCaughtUp, EnrichmentClaimed, EnrichmentRan
 from afterlog.streams.events.facts import FeedbackGiven, FeedbackHandled, RecalledNothing
 from afterlog.streams.events.governance import Erased, Extent, FactShared, mark_of
@@ -67,11 +67,8 @@ class Reach:
 class Overlap:
     """The records of a job's sessions that were logged after it was worked out, and before it."""
 
-    def __init__(
-        self, job: ErasureJob, seen: int, records: Sequence[RecordRow], erasures: Erasures
-    ) -> None:
+    def __init__(self, job: ErasureJob, seen: int, records: Sequence[RecordRow]) -> None:
         self._job = job
-        self._erasures = erasures
         self._places = {e.id: r.seq for r in reversed(records) if (e := r.erased)}
         touched = {each for part in job.parts for each in part.session_hashes}
         self.sessions: dict[str, set[int]] = defaultdict(set)
@@ -91,7 +88,7 @@ class Overlap:
         late = self.sessions[session_hash]
         sessions = {turn.session for turn in view.episodes if turn.seq in late}
         statements = [s for s in view.statements if s.seq in late and is_read_by_rules(s)]
-        resets = resets_of(view.subject_hash, session_hash, self._places, self._erasures)
+        resets = resets_of(self._job.history, session_hash, self._places)
         rereading = Rereading(rulebook, resets)
         # The job could not pin these turns, and no rebuild can read one whose key is gone.
         keys_are_gone = self._job.request.erased.destroys

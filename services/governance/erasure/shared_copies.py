@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from afterlog.api.erasure import Share, Shared
 from afterlog.api.ids import FACT_PREFIX, derived_id
 from afterlog.errors import InvalidInputError, NotFoundError
-from afterlog.projections.erased_rows import is_erased
+from afterlog.projections.erased_rows import unerased
 from afterlog.projections.rows import NoteRow, Statement, ids_behind
 from afterlog.projections.stores.clickhouse.queries.erasure import copies_from, copies_in
 from afterlog.services.core.dispatch import Caller, stamp
@@ -18,39 +18,45 @@ from afterlog.services.core.runtime import Runtime
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.withholding.screens import screen_of, screening_of
-from afterlog.streams.control.state import ErasureJob, Erasures
+from afterlog.streams.control.erasure_log import ErasureLog
+from afterlog.streams.control.history import ErasureJob
 from afterlog.streams.events.facts import NOTE_PREFIX, FactAsserted
 from afterlog.streams.events.governance import FactCopied, FactShared, mark_of
 
 
-def is_orphan(copied: FactCopied, erasures: Erasures) -> bool:
+async def is_orphan(copied: FactCopied, erasures: ErasureLog) -> bool:
     """Retention leaves copies alone."""
+    histories = await erasures.of(copied.subject_hashes)
     return any(
         request.reason == "request"
         and not {*copied.key_ids, *copied.marks}.isdisjoint(
             [*request.erased.key_ids, *(request.erased.marks if request.at >= copied.at else ())]
         )
-        for subject_hash in copied.subject_hashes
-        for request in erasures.requests.get(subject_hash, ())
+        for history in histories.values()
+        for request in history.requests
     )
 
 
 async def orphans(runtime: Runtime, jobs: Sequence[ErasureJob]) -> list[FactCopied]:
     """Of these jobs' subjects, as far as ClickHouse has them."""
     asked = dict.fromkeys(job.subject_hash for job in jobs if job.request.reason == "request")
-    found = _orphans_among(await copies_from(runtime.live.tables, asked), runtime.control.erasures)
+    found = await _orphans_among(
+        await copies_from(runtime.live.tables, asked), runtime.control.erasures
+    )
     return list({copied.id: copied for copied in found}.values())
 
 
 async def orphans_in(runtime: Runtime, tenant: str) -> list[FactCopied]:
     """All of a tenant's, such as those that a legal hold has kept."""
     await until_flushed(runtime)
-    return _orphans_among(await copies_in(runtime.live.tables, tenant), runtime.control.erasures)
+    return await _orphans_among(
+        await copies_in(runtime.live.tables, tenant), runtime.control.erasures
+    )
 
 
-def _orphans_among(rows: list[NoteRow], erasures: Erasures) -> list[FactCopied]:
-    notes = (row.event for row in rows if not is_erased(row, erasures))
-    return [note for note in notes if isinstance(note, FactCopied) and is_orphan(note, erasures)]
+async def _orphans_among(rows: list[NoteRow], erasures: ErasureLog) -> list[FactCopied]:
+    notes = [row.event for row in (await unerased(rows, erasures) if rows else ())]
+    return [n for n in notes if isinstance(n, FactCopied) and await is_orphan(n, erasures)]
 
 
 async def refuse_if_sensitive(reads: Reads, statement: Statement, caller: Caller) -> None:
@@ -129,7 +135,7 @@ class Sharing:
             importance=fact.importance,
         )
         await journal.append([origin, copy])
-        if is_orphan(origin, journal.erasures):
+        if await is_orphan(origin, journal.erasures):
             await self._eraser.erase_orphan(origin)
             raise NotFoundError("The fact was erased while it was being shared.")
         await self._reads.default_includes.publish(caller.tenant, call.to, began, origin.actor)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from aiokafka import TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResourceType
 
+from afterlog.errors import AfterlogError
 from afterlog.streams.log.kafka.brokers import broker_problems, configs_of
 from afterlog.streams.log.kafka.connection import Access, Cluster
 from afterlog.streams.log.kafka.log import KafkaLog, Reader, Writer
@@ -44,6 +45,8 @@ class Found(NamedTuple):
 
     partitions: list[dict[str, Any]]
     configs: dict[str, str]
+    in_use: int | None = None
+    """How many of the partitions, if not all."""
 
     @property
     def replicas(self) -> int:
@@ -189,17 +192,22 @@ class Layout:
             "segment.ms": str(self.key_segment_ms),
             "max.compaction.lag.ms": str(self.key_compaction_lag_ms),
         }
-        return Topic(f"{self.prefix}.keys", 1, _COMMON | compaction, is_ordered=True)
+        return Topic(f"{self.prefix}.keys", self.partitions, _COMMON | compaction)
+
+    @property
+    def erasures(self) -> Topic:
+        return Topic(f"{self.prefix}.erasures", self.partitions, self.control.configs)
 
     @property
     def topics(self) -> list[Topic]:
         """In the order of `Logs`. Once the control topic has a record, all must exist."""
-        return [self.events, self.keys, self.control]
+        return [self.events, self.keys, self.erasures, self.control]
 
 
 class Logs(NamedTuple):
     events: KafkaLog
     keys: KafkaLog
+    erasures: KafkaLog
     control: KafkaLog
 
 
@@ -217,7 +225,10 @@ def logs_of(
     writer, reader = Writer(cluster), Reader(cluster, list(found))
     stack.push_async_callback(writer.close)
     stack.callback(reader.close)
-    counts = {t.name: 1 if t.is_ordered else len(found[t.name].partitions) for t in layout.topics}
+    counts = {
+        t.name: 1 if t.is_ordered else found[t.name].in_use or len(found[t.name].partitions)
+        for t in layout.topics
+    }
     return Logs(*(KafkaLog(name, count, writer, reader) for name, count in counts.items()))
 
 
@@ -227,7 +238,23 @@ async def _prepare(
     missing, problems = await _missing(cluster, layout, admin)
     enforce(problems + await broker_problems(cluster, layout.session_seconds, admin))
     enforce([p for topic in missing for p in await _create(admin, _new(cluster, layout, topic))])
-    return {topic.name: await _describe(admin, topic.name) for topic in layout.topics}
+    found = {topic.name: await _describe(admin, topic.name) for topic in layout.topics}
+    enforce(await _settle_keys(cluster, layout, found))
+    return found
+
+
+async def _settle_keys(cluster: Cluster, layout: Layout, found: dict[str, Found]) -> list[Problem]:
+    """Notes how many partitions the keys are in. A marker must go where its key did, for ever."""
+    events, keys = len(found[layout.events.name].partitions), found[layout.keys.name]
+    with closing(Reader(cluster, [layout.control.name])) as reader:
+        first = await reader.read(TopicPartition(layout.control.name, 0), 0, 1)
+    in_use = 1 if first and b'"format":1,' in first[0].value else events
+    found[layout.keys.name] = keys._replace(in_use=min(in_use, len(keys.partitions)))
+    if len(keys.partitions) >= in_use or first:
+        return []
+    what = f"The Kafka topic {layout.keys.name} has fewer partitions than {layout.events.name}."
+    cure = f"--bootstrap-server HOST:PORT --alter --topic {layout.keys.name} --partitions {events}"
+    return [Problem("error", what, f"Mend it with: kafka-topics.sh {cure}")]
 
 
 async def inspect_kafka(
@@ -247,6 +274,9 @@ async def inspect_kafka(
         except errors.TopicAuthorizationFailedError:
             what = f"Kafka does not let this user see the settings of the topic {topic.name}."
             problems.append(Problem("error", what, "Allow it DescribeConfigs on that topic."))
+    if len(found) == len(layout.topics):
+        with suppress(AfterlogError):  # Whoever goes on to read the control topic is told why.
+            problems += await _settle_keys(cluster, layout, found)
     return found, problems
 
 
@@ -259,8 +289,20 @@ async def _missing(
     if missing and control in present:
         with closing(Reader(cluster, [control])) as reader:
             if await reader.end(TopicPartition(control, 0)):
-                return missing, [_lost(topic, control) for topic in missing]
+                is_new = layout.erasures in missing and not await _had_erasures(reader, control)
+                lost = (topic for topic in missing if not (is_new and topic == layout.erasures))
+                return missing, [_lost(topic, control) for topic in lost]
     return missing, []
+
+
+async def _had_erasures(reader: Reader, control: str) -> bool:
+    """Whether the store ever had their topic. One of release 0.1 gets it at its first start."""
+    start = 0
+    while records := await reader.read(TopicPartition(control, 0), start, 1000):
+        if any(record.key.startswith(b"erasure-log-started/") for record in records):
+            return True
+        start = records[-1].offset + 1
+    return False
 
 
 def _lost(topic: Topic, control: str) -> Problem:

@@ -1,10 +1,10 @@
 """Finds what has to be erased or kept from coming back. purge.py removes the rows."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from afterlog.projections.rows import Episode, NoteRow, ReceiptRow, RecordRow, Statement
 from afterlog.projections.stores.clickhouse.client import chunks
+from afterlog.projections.stores.clickhouse.schema import PARTITION
 from afterlog.projections.stores.clickhouse.tables import Tables
 from afterlog.streams.events.governance import FactCopied
 
@@ -12,36 +12,45 @@ _ONCE = "ORDER BY subject_hash, seq, n LIMIT 1 BY subject_hash, seq, n"
 
 
 async def expired_sessions(
-    tables: Tables, tenant: str, cutoff_us: int, afterthoughts: Sequence[str], after: str
-) -> dict[tuple[str, str], set[str]]:
-    """A page of them, by the hash and the name of their subject, for the hashes past `after`.
+    tables: Tables,
+    tenant: str,
+    cutoff_us: int,
+    afterthoughts: Sequence[str],
+    after: str,
+    limit: int,
+    wanted: Sequence[bool],
+) -> dict[tuple[str, str], list[str]]:
+    """Those of up to `limit` subjects, by their hashes and names, for the hashes past `after`.
+
+    `wanted` says of each partition of the log whether to look there.
 
     A read, a verdict or a note of one of the types in `afterthoughts` keeps no session alive: it
     counts only where nothing else is.
     """
     table_of, origin = tables.table_of, "subject, subject_hash, session, key_id"
-    where = """WHERE tenant = {tenant:String} AND session != '' AND subject_hash > {after:String}
-        AND NOT startsWith(subject, 'shared:')"""
+    where = f"""WHERE tenant = {{tenant:String}} AND session != ''
+        AND subject_hash > {{after:String}} AND NOT startsWith(subject, 'shared:')
+        AND has({{wanted:Array(UInt32)}}, {PARTITION})"""
     rows = await tables.clickhouse.select(
-        f"""SELECT any(subject), subject_hash, session FROM (
+        f"""SELECT subject_hash, any(name), groupArray(session) FROM (
+        SELECT any(subject) AS name, subject_hash, session FROM (
             SELECT {origin}, at_us, 1 AS said FROM {table_of(Episode)} {where}
             UNION ALL SELECT {origin}, at_us, verdict = '' FROM {table_of(Statement)} {where}
             UNION ALL SELECT {origin}, at_us, type NOT IN {{afterthoughts:Array(String)}}
                 FROM {table_of(NoteRow)} {where}
             UNION ALL SELECT {origin}, recorded_us, 0 FROM {table_of(ReceiptRow)} {where}
-        ) WHERE key_id NOT IN (SELECT value FROM erased)
+        ) WHERE key_id NOT IN (SELECT value FROM erased WHERE subject_hash > {{after:String}})
         GROUP BY subject_hash, session
         HAVING if(max(said), maxIf(at_us, said = 1), max(at_us)) < {{cutoff:Int64}}
-        ORDER BY subject_hash LIMIT 100000""",
+        ) GROUP BY subject_hash ORDER BY subject_hash LIMIT {limit:d}""",
         tenant=tenant,
         after=after,
+        wanted=[number for number, is_wanted in enumerate(wanted) if is_wanted],
+        partitions=len(wanted),
         cutoff=cutoff_us,
         afterthoughts=list(afterthoughts),
     )
-    expired = defaultdict(set)
-    for subject, subject_hash, session in rows:
-        expired[subject_hash, subject].add(session)
-    return expired
+    return {(subject_hash, subject): sessions for subject_hash, subject, sessions in rows}
 
 
 async def copies_from(tables: Tables, subjects: Collection[str]) -> list[NoteRow]:
