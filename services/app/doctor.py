@@ -8,8 +8,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from afterlog.api.ids import new_id
 from afterlog.api.times import Clock
 from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
+from afterlog.projections.stores.clickhouse.schema import Schema
+from afterlog.projections.stores.clickhouse.servers import Servers, Shard
 from afterlog.services.admin.backup.export import require_whole
 from afterlog.services.app.wiring import check_partitions
 from afterlog.services.core import fleet_stores
@@ -17,9 +20,11 @@ from afterlog.services.core.fleet_settings import KafkaSettings
 from afterlog.services.core.settings import Settings
 from afterlog.services.core.stores import master_key_of
 from afterlog.streams.control.log import ControlLog
+from afterlog.streams.crypto.master_key import MasterKey
 from afterlog.streams.log.kafka.brokers import members_of
 from afterlog.streams.log.kafka.connection import Cluster
-from afterlog.streams.log.kafka.topics import Logs, inspect_kafka, logs_of
+from afterlog.streams.log.kafka.log import KafkaLog
+from afterlog.streams.log.kafka.topics import inspect_kafka, logs_of
 from afterlog.streams.problems import Problem, Severity
 
 Part = Literal["kafka", "redis", "clickhouse", "store"]
@@ -67,7 +72,9 @@ class _Doctor:
         self._settings = settings
         self._kafka = kafka
         self._stack = stack
-        self._logs: Logs | None = None
+        self._layout = fleet_stores.kafka_layout(kafka)
+        self._logs: dict[str, KafkaLog] = {}
+        self._clickhouse: Servers | None = None
         self.findings: list[Finding] = []
         self.store_exists: bool | None = None
 
@@ -79,30 +86,43 @@ class _Doctor:
         )
         with self._noting("store"):
             master_key = await master_key_of(self._settings)
-            if self._logs and self.store_exists:  # Opening an empty control log would write to it.
-                events = self._logs.events
-                control = await ControlLog.open(
-                    self._logs.control, master_key, events.partitions, Clock()
-                )
-                with self._noting("store"):
-                    require_whole(control)
-                with self._noting("store"):
-                    check_partitions(control, events)
+            if self.store_exists:  # Opening an empty control log would write to it.
+                await self._examine_store(master_key)
+        if self.store_exists is False:
+            await self._examine_database(new_id())
+
+    async def _examine_store(self, master_key: MasterKey) -> None:
+        log = self._logs[self._layout.control.name]
+        control = await ControlLog.open(log, master_key, self._layout.partitions, Clock())
+        with self._noting("store"):
+            require_whole(control)
+        if events := self._logs.get(self._layout.events.name):
+            with self._noting("store"):
+                check_partitions(control, events)
+        await self._examine_database(control.created.id)
+
+    async def _examine_database(self, store_id: str) -> None:
+        if self._clickhouse:
+            schema = Schema(self._clickhouse, store_id)
+            for shard in self._clickhouse.shards:
+                assert isinstance(shard, Shard)
+                with self._noting("clickhouse"):
+                    schema.require_own(shard, await shard.owners())
 
     async def _kafka_problems(self) -> list[Problem]:
-        kafka, layout = self._kafka, fleet_stores.kafka_layout(self._kafka)
+        kafka, layout = self._kafka, self._layout
         cluster = await self._stack.enter_async_context(Cluster(fleet_stores.kafka_access(kafka)))
         found, problems = await cluster.administer(partial(inspect_kafka, cluster, layout))
         self._note("kafka", problems)
-        if len(found) == len(layout.topics):
-            self._logs = logs = logs_of(cluster, layout, found, self._stack)
-            self.store_exists = bool(await logs.control.end(0))
-            for log in logs:
-                with self._noting("kafka"):  # The user may not read it, or its start is deleted.
-                    for partition in range(log.partitions):
-                        await log.read(partition, 0, 1)
-        elif not found and all(problem.severity != "error" for problem in problems):
+        self._logs = logs_of(cluster, layout, found, self._stack)
+        if control := self._logs.get(layout.control.name):
+            self.store_exists = bool(await control.end(0))
+        elif all(problem.severity != "error" for problem in problems):
             self.store_exists = False
+        for log in self._logs.values():
+            with self._noting("kafka"):  # The user may not read it, or its start is deleted.
+                for partition in range(log.partitions):
+                    await log.read(partition, 0, 1)
         group = f"{kafka.prefix}.fold"
         if not await cluster.administer(partial(members_of, cluster, group)) and self.store_exists:
             return [Problem("warning", "No worker folds the log.", "Start one: afterlog worker")]
@@ -118,7 +138,9 @@ class _Doctor:
         assert self._settings.clickhouse
         servers = await fleet_stores.connect_clickhouse(self._settings.clickhouse)
         self._stack.push_async_callback(servers.close)
-        return await servers.problems()
+        problems = await servers.problems()
+        self._clickhouse = servers
+        return problems
 
     async def _ask(self, part: Part, problems: Awaitable[list[Problem]]) -> None:
         with self._noting(part):

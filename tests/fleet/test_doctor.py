@@ -48,7 +48,7 @@ async def test_before_the_store_exists_it_makes_nothing(servers, settings, docto
     assert "--replication-factor 3" in ran.out and "group.min.session.timeout.ms" in ran.out
 
 
-async def test_it_tells_whether_a_worker_runs(settings, doctor):
+async def test_it_tells_whether_a_worker_runs_and_whose_the_database_is(servers, settings, doctor):
     async def is_content():
         return (await doctor(settings, "--strict")).code == 0
 
@@ -59,6 +59,8 @@ async def test_it_tells_whether_a_worker_runs(settings, doctor):
     ran = await doctor(settings, "--strict", "--json")
     assert (ran.code, ran.json["store_exists"]) == (1, True)
     assert [each["what"] for each in found(ran, "warning")] == ["No worker folds the log."]
+    ran = await doctor(servers.new_store() | {"clickhouse": settings["clickhouse"]})
+    assert ran.code == 1 and "another store's log" in ran.out
 
 
 async def test_every_problem_is_reported_with_its_cure(servers, settings, doctor):

@@ -85,6 +85,7 @@ def test_a_fleet_that_was_stopped_in_the_middle_of_its_work(request, frozen, cap
     settings["master_key_file"] = str(frozen / "fleet.key")
     load_fleet(given, settings)
     config = write_settings(frozen / "afterlog.toml", settings)
-    assert run(["doctor", "--config", str(config)]) == 0, capsys.readouterr().out
+    code, said = run(["doctor", "--config", str(config)]), capsys.readouterr().out
+    assert code == 0 and "The store: ok" in said, said
     with Worker(frozen / "worker", settings), Memory(**settings) as memory:
         assert_whole(memory, given)

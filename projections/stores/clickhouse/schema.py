@@ -167,6 +167,9 @@ class Schema:
         for schema in self._shards.values():
             await schema.drop(generation)
 
+    def require_own(self, shard: ClickHouse, owners: set[str]) -> None:
+        self._shards[shard].require_own(owners)
+
     async def tables(self) -> set[str]:
         """Those that any shard has."""
         return {name for names in (await self.tables_by_shard()).values() for name in names}
@@ -223,7 +226,11 @@ class _ShardSchema:
     async def _applied(self) -> dict[str, int]:
         sql = "SELECT store, scope, max(number) FROM migrations GROUP BY store, scope"
         rows = await self._clickhouse.select(sql)
-        for other in {store for store, _, _ in rows} - {self._store_id}:
+        self.require_own({store for store, _, _ in rows})
+        return {scope: number for _, scope, number in rows}
+
+    def require_own(self, owners: set[str]) -> None:
+        for other in owners - {self._store_id}:
             if other.split()[0] == self._store_id.split()[0]:
                 raise ConfigurationError(
                     "The projections were built on another number of ClickHouse shards, or in "
@@ -234,7 +241,6 @@ class _ShardSchema:
                 "The projections were built from another store's log. Use an empty ClickHouse "
                 "database, or in an embedded store, delete the projections folder."
             )
-        return {scope: number for _, scope, number in rows}
 
     async def _migrate(self, scope: str, scripts: list[list[str]], done: int) -> None:
         for number, statements in enumerate(scripts[done:], done + 1):

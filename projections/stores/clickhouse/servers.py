@@ -203,6 +203,17 @@ class Shard(Servers):
     async def with_node(self, tables: Collection[str], call: Callable[[Node], Awaitable[T]]) -> T:
         """Calls it with a server that has all that has been written to these tables."""
 
+    async def owners(self) -> set[str]:
+        """The stores in its ledger of migrations. Unlike a `select`, it mends and makes nothing."""
+
+        async def ask(node: Node) -> set[str]:
+            ledger = """SELECT 1 FROM system.tables
+                WHERE database = {db:String} AND name = 'migrations'"""
+            owners = "SELECT DISTINCT store FROM {db:Identifier}.migrations"
+            return {store for (store,) in await node.ask(ledger) and await node.ask(owners)}
+
+        return await self.with_node([], ask)
+
 
 class ClickHouseServer(Node, InspectedClickHouse, Shard):
     """The database is created whenever it is missing."""

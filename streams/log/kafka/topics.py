@@ -216,20 +216,21 @@ async def open_logs(access: Access, layout: Layout, stack: AsyncExitStack) -> Lo
     cluster = await stack.enter_async_context(Cluster(access))
     found = await cluster.administer(partial(_prepare, cluster, layout))
     enforce([each for topic in layout.topics for each in topic.problems(found[topic.name])])
-    return logs_of(cluster, layout, found, stack)
+    return Logs(*logs_of(cluster, layout, found, stack).values())
 
 
 def logs_of(
     cluster: Cluster, layout: Layout, found: Mapping[str, Found], stack: AsyncExitStack
-) -> Logs:
+) -> dict[str, KafkaLog]:
     writer, reader = Writer(cluster), Reader(cluster, list(found))
     stack.push_async_callback(writer.close)
     stack.callback(reader.close)
     counts = {
         t.name: 1 if t.is_ordered else found[t.name].in_use or len(found[t.name].partitions)
         for t in layout.topics
+        if t.name in found
     }
-    return Logs(*(KafkaLog(name, count, writer, reader) for name, count in counts.items()))
+    return {name: KafkaLog(name, count, writer, reader) for name, count in counts.items()}
 
 
 async def _prepare(
