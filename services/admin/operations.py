@@ -17,7 +17,7 @@ from afterlog.api.generations import GenerationInfo
 from afterlog.api.operations import GenerationStatus, Status, StoreStatus, Sync, Synced
 from afterlog.errors import CorruptDataError, NewerFormatError, UnavailableError
 from afterlog.projections.projector import Generation
-from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints
+from afterlog.projections.stores.clickhouse.checkpoints import Checkpoints, LostDataError
 from afterlog.projections.stores.clickhouse.queries import statistics
 from afterlog.projections.stores.clickhouse.tables import VectorTable
 from afterlog.projections.stores.working_memory.port import snapshot_of
@@ -71,17 +71,15 @@ class Operations:
                 left = max(deadline - time.monotonic(), _RETRY_SECONDS)
                 await wait_for(self._runtime, behind, left, jobs)
                 return Synced()
-            except UnavailableError:
-                # While the servers answer, what fails is a table that is being made again.
+            except UnavailableError as error:
+                # While ClickHouse answers a ping, what fails there is a table being made again.
+                is_refill = isinstance(error, LostDataError) or str(error).startswith("ClickHouse")
                 refilled_by = min(refilled_by, time.monotonic() + _REFILL_SECONDS)
-                if time.monotonic() >= min(deadline, refilled_by) or self._is_held_up(jobs):
+                if not is_refill or time.monotonic() >= min(deadline, refilled_by):
                     raise
                 await self._runtime.stores.clickhouse.ping()
                 await ask_for_a_flush(self._runtime)  # It shows a worker what has been lost.
                 await asyncio.sleep(_RETRY_SECONDS)
-
-    def _is_held_up(self, jobs: list[str]) -> bool:
-        return any(name.split()[0] in jobs for name in self._runtime.faults)
 
     async def status(self, call: Status, caller: Caller) -> StoreStatus:
         runtime, control = self._runtime, self._runtime.control

@@ -21,6 +21,8 @@ from afterlog.streams.log.port import Position
 _RECHECK_SECONDS = 0.1
 _WORKERS_FIRST_SECONDS = 1
 """How long a read leaves to the workers what would cost it much to fold."""
+_FOLDING_SECONDS = 8
+"""How much longer it waits for its own fold, since a slow answer is better than a stale one."""
 _POLL_SECONDS = 0.2
 """Progress in this process is signalled. That of others costs ClickHouse a query each time."""
 _FLUSH_PATIENCE = 30
@@ -45,9 +47,7 @@ class Recent(NamedTuple):
     stale: bool
 
 
-async def recent(
-    runtime: Runtime, subject_hash: str, after: int = 0, patience: float | None = None
-) -> Recent:
+async def recent(runtime: Runtime, subject_hash: str, after: int = 0) -> Recent:
     """A subject's entries past a seq, up to the log's end, with the control log taken in.
 
     On a fleet, what working memory lacks is folded here. If that is slow or fails, the workers may
@@ -64,7 +64,7 @@ async def recent(
     else:
         await control.refresh()
         end, snapshot = await log.end(partition), await backlog.look(wanted)
-    patience = runtime.stores.patience if patience is None else patience
+    patience = runtime.stores.patience
     began, work = time.monotonic(), None
     while True:
         if wanted.generation is not runtime.live:
@@ -72,7 +72,7 @@ async def recent(
         else:
             is_whole = snapshot is not None and snapshot.applied >= end
             if is_fleet and not is_whole:
-                if not work or work.done():
+                if not work or (work.done() and not work.result()):
                     is_early = time.monotonic() - began < min(patience / 2, _WORKERS_FIRST_SECONDS)
                     work = backlog.catch_up(wanted, snapshot, end, if_cheap=is_early)
                 await asyncio.wait([work], timeout=_RECHECK_SECONDS)
@@ -81,11 +81,12 @@ async def recent(
             if is_whole:
                 runtime.lagging.discard(partition)
                 return Recent(wanted.generation, snapshot, stale=False)
-            if "projection" in runtime.faults or time.monotonic() >= began + patience:
-                if patience:
-                    runtime.lagging.add(partition)
+            is_folding = work and not work.done()
+            deadline = began + patience + (_FOLDING_SECONDS if is_folding else 0)
+            if "projection" in runtime.faults or time.monotonic() >= deadline:
+                runtime.lagging.add(partition)
                 return Recent(wanted.generation, snapshot, stale=True)
-            if not work or work.done():
+            if not is_folding:
                 try:
                     await wanted.generation.working.wait(partition, end, _RECHECK_SECONDS)
                 except UnavailableError:

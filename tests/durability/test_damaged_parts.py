@@ -12,7 +12,13 @@ from afterlog import Memory
 from afterlog.errors import UnavailableError
 from afterlog.projections.stores.clickhouse.damaged_parts import Part, has_lost
 from deploy.local.worker import Worker
-from tests.fleet.harness import PATIENCE, clickhouse_client, running_servers, wait_until
+from tests.fleet.harness import (
+    PATIENCE,
+    clickhouse_client,
+    once_answered,
+    running_servers,
+    wait_until,
+)
 from tests.markers import MARKER, files_holding
 
 SAID = [f"My email is {MARKER}@example.com", "The kettle is broken", "It is order ORD-789012"]
@@ -85,19 +91,6 @@ def first_part(store, table):
     return Path(store.query(f"SELECT path FROM system.parts WHERE {where} ORDER BY name")[0])
 
 
-def once_refilled(call):
-    """While a table is being refilled, a call that needs it is refused, and can be made again."""
-    answers = []
-
-    def is_answered():
-        with suppress(UnavailableError):
-            answers.append(call())
-        return bool(answers)
-
-    wait_until(is_answered, "the call is answered")
-    return answers[0]
-
-
 def assert_never_wrong(memory):
     def is_fresh():
         with suppress(UnavailableError):
@@ -128,7 +121,7 @@ def test_a_part_that_a_power_cut_took_is_refilled(store, table, damage):
     store.restart(lambda: [damage(each) for each in part.parent.glob("all_*")])
     assert_never_wrong(store.memory)
     assert store.memory.add("Hello again", user="mei").ids
-    once_refilled(lambda: store.memory.sync(timeout=PATIENCE))
+    store.memory.sync(timeout=PATIENCE)
     assert store.memory.audit.verify().ok
     assert store.query("SELECT name FROM system.detached_parts WHERE database = 'DB'") == []
 
@@ -141,12 +134,12 @@ def test_a_part_that_goes_while_it_runs_is_refilled_and_an_erasure_is_whole(stor
     store.memory.add(said[-1], user="li")
     store.memory.sync(timeout=PATIENCE)
     store.query(f"ALTER TABLE DB.episodes_g1 {how}")
-    assert once_refilled(lambda: store.memory.erase(user="mei", wait=True)).certificate
+    assert once_answered(lambda: store.memory.erase(user="mei", wait=True)).certificate
     assert files_holding([MARKER.encode()], store.folder) == []
-    history = once_refilled(lambda: store.memory.history(user="li", limit=100))
+    history = once_answered(lambda: store.memory.history(user="li", limit=100))
     assert [message.content for message in history] == said
     count = "SELECT uniqExact(seq, n) FROM DB.episodes_g1 WHERE subject = 'user:li'"
-    once_refilled(lambda: store.memory.sync(timeout=PATIENCE))
+    store.memory.sync(timeout=PATIENCE)
     assert store.query(count) == [str(len(said))]
 
 
@@ -169,7 +162,7 @@ def test_merges_are_synced_and_sound_tables_are_left_alone(store):
     store.query("OPTIMIZE TABLE DB.records_g1 FINAL")
     store.restart(lambda: None)
     store.memory.add("Hello again", user="li")
-    once_refilled(lambda: store.memory.sync(timeout=PATIENCE))
+    store.memory.sync(timeout=PATIENCE)
     # A fleet's table of keys may have been made since.
     assert set(before) <= set(store.query(f"SELECT uuid {tables}"))
 
@@ -184,8 +177,8 @@ def test_an_erasure_destroys_the_keys_that_a_lost_part_held(store):
     memory.add("Hello", user="bo")
     wait_until(lambda: store.query("SELECT uniq(id) > 3 FROM DB.keys") == ["1"], "more are there")
     store.restart(lambda: shutil.rmtree(first))
-    assert once_refilled(lambda: memory.erase(user="mei")).keys == 1
-    assert once_refilled(lambda: memory.history(user="mei")) == []
+    assert once_answered(lambda: memory.erase(user="mei")).keys == 1
+    assert once_answered(lambda: memory.history(user="mei")) == []
 
 
 def test_a_released_stores_tables_are_made_durable_and_mended(tmp_path):

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
+from copy import deepcopy
 from functools import cache, partial
 from unittest.mock import patch
 
@@ -86,6 +87,8 @@ class Cluster:
         """When every paused process has woken, and every late write has arrived."""
         self.orphans = set()
         """The places of the records whose server died before it could tell anyone of them."""
+        self.lost_to = Counter()
+        """By partition, how far working memory had come when it last rolled back."""
         self._members = []
         self._committed = Counter()
 
@@ -139,6 +142,19 @@ class Cluster:
         self.loop.call_later(SESSION_SECONDS, self._rebalance)
         self.loop.call_later(seconds + 0.1, self._rebalance)
 
+    def working_memory(self):
+        return {key: deepcopy(each._partitions) for key, each in self.servers.working.items()}
+
+    def fail_over(self, copy):
+        """Only the live generation's, since what is left of others waits for the next purge."""
+        self.note("rolled back working memory", "")
+        for process in self.serving[:1]:
+            control = process.service.runtime.control
+            if (key := (control.created.id, control.state.live.number)) in copy:
+                memory = self.servers.working[key]
+                self.lost_to |= {number: p.applied for number, p in memory._partitions.items()}
+                memory._partitions = copy[key]
+
     def _start(self, name):
         process = self.processes[name] = Process(name, self)
         main = self._work() if name.startswith("worker") else self._serve(process)
@@ -190,7 +206,11 @@ class Cluster:
                 raise UnavailableError(f"{server} is down.")
             events = self.servers.events.records
             before = sum(map(len, events))
+            may_be_lost = (server, self.mode) == ("working", "fleet") and writes
+            copy = self.working_memory() if may_be_lost and self._befalls("lost publish") else {}
             result = action()
+            if copy and result is True:  # The primary answers, and dies before its replica hears.
+                self.fail_over(copy)
             if process and sum(map(len, events)) > before and self._befalls("orphan"):
                 self.note("orphan", f"at {result}")
                 self.orphans.add(result)

@@ -37,7 +37,7 @@ class Faults:
         self._repeat_inserts()
         await asyncio.sleep(self._cluster.quiet_from - self._cluster.loop.time())
         if self._oldest_copy:  # A replica that was cut off all along takes over.
-            self._fail_over(self._oldest_copy)
+            self._cluster.fail_over(self._oldest_copy)
             await asyncio.sleep(_LOOK_AROUND_SECONDS)
         if self._has_lost_the_filter:
             await asyncio.sleep(CHECK_SECONDS + 1)
@@ -88,19 +88,11 @@ class Faults:
 
     def roll_working_memory_back(self):
         """A replica stops following now, and takes over a little later."""
-        copy = {key: deepcopy(each._partitions) for key, each in self._servers.working.items()}
+        copy = self._cluster.working_memory()
         self._oldest_copy = self._oldest_copy or deepcopy(copy)
         delay = self._random.uniform(0.1, 1.5)
         self._cluster.quiet_from = max(self._cluster.quiet_from, self._cluster.loop.time() + delay)
-        self._cluster.loop.call_later(delay, self._fail_over, copy)
-
-    def _fail_over(self, copy):
-        """Only the live generation's, since what is left of others waits for the next purge."""
-        self._cluster.note("rolled back working memory", "")
-        for process in self._cluster.serving[:1]:
-            control = process.service.runtime.control
-            if (key := (control.created.id, control.state.live.number)) in copy:
-                self._servers.working[key]._partitions = copy[key]
+        self._cluster.loop.call_later(delay, self._cluster.fail_over, copy)
 
     def stop_the_workers(self):
         for process in self._cluster.processes.values():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 ODDS = {
     "crash": 0.02,
     "orphan": 0.15,
+    "lost publish": 0.3,
     "pause": 0.04,
     "lost answer": 0.04,
     "late write": 0.04,

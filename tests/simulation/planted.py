@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
@@ -103,7 +102,13 @@ def a_forgotten_item_is_not_cut_from_its_key(real):
     return replace_
 
 
-@_plants(ErasureLog, "_history", "erased ORD|rebuild differs|is missing|never recovered", "crash")
+@_plants(
+    ErasureLog,
+    "_history",
+    "erased ORD|rebuild differs|is missing|never recovered",
+    "crash",
+    "delay_control_news",
+)
 def a_new_process_overlooks_the_archive(real):
     return lambda log, subject_hash, archived: real(log, subject_hash, ())
 
@@ -127,7 +132,7 @@ def a_read_overlooks_its_own_records_in_the_backlog(real):
     return lambda tail, subject_hash, *rest: real(tail, "", *rest)
 
 
-@_plants(LogTail, "places_of", "is missing|came twice", "fleet", "orphan")
+@_plants(LogTail, "places_of", "is missing|came twice", "orphan", "stop_the_workers")
 def a_read_folds_only_what_a_living_server_has_told_of(real):
     """As with markers in Redis, which a server that dies after its append never leaves."""
 
@@ -139,15 +144,13 @@ def a_read_folds_only_what_a_living_server_has_told_of(real):
     return places_of
 
 
-@_plants(Backlog, "look", "is missing|receipt was lost", "roll_working_memory_back")
-def a_server_takes_redis_never_to_go_back(real):
+@_plants(Backlog, "look", "is missing|receipt was lost", "fleet", "lost publish")
+def a_redis_that_has_rolled_back_is_taken_for_current(real):
     async def look(backlog, wanted):
-        if snapshot := await real(backlog, wanted):
-            seen = vars(backlog).setdefault("seen", Counter())
-            place = wanted.generation.number, backlog._journal.partition_of(wanted.subject_hash)
-            seen[place] = max(seen[place], snapshot.applied)
-            snapshot = snapshot._replace(applied=seen[place])
-        return snapshot
+        snapshot = await real(backlog, wanted)
+        partition = backlog._journal.partition_of(wanted.subject_hash)
+        lost_to = PROCESS.get().cluster.lost_to[partition]
+        return snapshot and snapshot._replace(applied=max(snapshot.applied, lost_to))
 
     return look
 

@@ -108,6 +108,9 @@ class _Run(logging.Handler):
         self._note(plan.mode, plan)
         with cluster.running():
             faults = Faults(cluster)
+            if "delay_control_news" in plan.strikes:  # Alone, since any other call renews a lease.
+                faults.delay_control_news()
+                await workload.add_around_an_erasure(self._model.subjects[0])
             striking = asyncio.create_task(faults.strike(plan))
             self._loop.call_later(_LONGEST_STORM, striking.cancel)
             clients = [self._repeat(workload.act, _ACTIONS, 0.4) for _ in range(_CLIENTS)]

@@ -123,6 +123,9 @@ class _ClickHouse(ClickHouse):
             "clickhouse", lambda: self._database.execute(sql, parameters), False
         )
 
+    async def ping(self):
+        await self._send("clickhouse", lambda: None, False)
+
     async def select_columns(self, sql, **parameters):
         return [list(column) for column in zip(*await self.select(sql, **parameters), strict=True)]
 

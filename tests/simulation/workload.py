@@ -21,6 +21,7 @@ from tests.simulation.model import Erasure, Message, Span, numbers_in, require
 
 _START = datetime(2025, 6, 1, tzinfo=UTC)
 _RETRY_SECONDS = 0.15
+_UNKNOWN = "made by the store "
 _SAYINGS = [
     ("user", "My order ORD-{} has not arrived"),
     ("user", "我的订单号是ORD-{}"),
@@ -48,6 +49,7 @@ class Workload:
             self.add_and_read: 4,
             self.add_and_erase: 2,
             self.add_during_an_erasure: 1.5,
+            self.add_around_an_erasure: 1.5,
             self.add_again: 3,
             self.history: 3,
             self.past: 2,
@@ -127,6 +129,24 @@ class Workload:
         await asyncio.gather(erase(subject), self.add(subject))
         await self.add_and_read(subject)
 
+    async def add_around_an_erasure(self, subject):
+        """With no id to check, a writer knows of the erasure only by its lease."""
+
+        async def add_twice():
+            for _ in range(2):  # Each goes to any server. Without an id, it cannot be sent again.
+                message = Message(self._model.begin(), next(self._model.numbers), "", session)
+                message.id = f"{_UNKNOWN}{message.number}"
+                subject.add(message)
+                said = [{"role": "user", "content": f"ORD-{message.number}", "at": _START}]
+                await self._ask(Add(user=subject.user, session=session, messages=said), subject)
+                self._model.end(message.span)
+
+        session = self._session()
+        await add_twice()
+        await self._erase(EraseSession, subject, session=session)
+        await add_twice()
+        await self.history(subject)
+
     async def erase_and_start_afresh(self, subject):
         """With the id of a message that had been forgotten."""
         added = await self.add(subject)
@@ -138,8 +158,8 @@ class Workload:
 
     async def add_again(self, subject):
         """An old id, with other words."""
-        if subject.messages:
-            await self.add(subject, [self._any_message(subject).id])
+        if message := self._any_message(subject):
+            await self.add(subject, [message.id])
 
     async def history(self, subject):
         """Says whether it was stale."""
@@ -197,9 +217,9 @@ class Workload:
             require(numbers_in(replayed.text) <= numbers_in(served.text), "a receipt gained text")
 
     async def forget(self, subject):
-        if subject.messages:
+        if message := self._any_message(subject):
             with suppress(NotFoundError):
-                await self._erase(Forget, subject, id=self._any_message(subject).id)
+                await self._erase(Forget, subject, id=message.id)
 
     async def erase_session(self, subject):
         await self._erase(EraseSession, subject, session=self._session())
@@ -267,7 +287,8 @@ class Workload:
         return answer
 
     def _any_message(self, subject):
-        return self._random.choice(list(subject.messages.values()))
+        named = [each for each in subject.messages.values() if not each.id.startswith(_UNKNOWN)]
+        return self._random.choice(named) if named else None
 
     def _session(self):
         return self._random.choice(["s1", "s2"])
