@@ -47,7 +47,7 @@ def _fill(memory: Memory, names: range, at: datetime) -> None:
 
 
 def _cost(folder: Path, count: int) -> dict[str, float]:
-    """In CPU-ms an erasure, from the call to the certificate. No customer's view is cached."""
+    """In CPU-ms an erasure, from the call to the certificate."""
     now, called = datetime.now(UTC), range(count, count + min(count, 200))
     with Memory(folder, embedder="none") as memory:
         _fill(memory, range(count), now - timedelta(days=60))

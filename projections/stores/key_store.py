@@ -19,7 +19,6 @@ from collections.abc import (
     Collection,
     Iterable,
     Iterator,
-    Mapping,
     Sequence,
 )
 from functools import partial
@@ -88,8 +87,9 @@ def merge(keys: dict[str, StoredKey], later: Iterable[StoredKey]) -> dict[str, S
 
 
 # The key topic's projection.
-# The rows with no subject are the checkpoints. They go in with the keys and come out with them, so
-# one query tells both what the table holds and how far it can be trusted.
+# The row with an empty id is the checkpoint. It goes in with the keys and comes out with them, so
+# one query tells both what the table holds and how far it can be trusted. With several partitions,
+# its session is the list of their offsets, and its offset is their sum.
 
 
 _COLUMNS = """id String, destroyed Bool, subject_hash String, session_hash String, wrapped String,
@@ -110,11 +110,10 @@ class Found(NamedTuple):
 class KeyTable:
     def __init__(self, clickhouse: ClickHouse, partitions: int = 1) -> None:
         self._clickhouse = clickhouse
-        self._checkpoints = ["", *(f" {number}" for number in range(1, partitions))]
-        """Their ids, which sort before any key's."""
+        self._partitions = partitions
 
     async def by_id(self, ids: Collection[str]) -> Found:
-        return await self._find("id IN {ids:Array(String)}", ids=[*self._checkpoints, *ids])
+        return await self._find("id IN {ids:Array(String)}", ids=["", *ids])
 
     async def by_subject(self, subjects: Collection[str]) -> Found:
         return await self._find("subject_hash IN {ids:Array(String)}", ids=["", *subjects])
@@ -122,25 +121,21 @@ class KeyTable:
     async def page(self, after: str) -> Found:
         following = f"""SELECT DISTINCT id FROM keys WHERE id > {{after:String}}
             ORDER BY id LIMIT {IDS_PER_QUERY}"""
-        return await self._find(
-            f"id IN (SELECT arrayJoin({{ids:Array(String)}}) UNION ALL ({following}))",
-            ids=self._checkpoints,
-            after=max(after, *self._checkpoints),
-        )
+        return await self._find(f"id IN (SELECT '' UNION ALL ({following}))", after=after)
 
     async def insert(
-        self, keys: Sequence[tuple[int, StoredKey]], spans: Mapping[int, range]
+        self, keys: Sequence[tuple[int, StoredKey]], starts: list[int], ends: list[int]
     ) -> None:
-        """Takes the keys at these offsets of each partition, unless earlier ones were lost."""
-        ids = {self._checkpoints[partition]: span for partition, span in spans.items()}
-        intact = " AND ".join(
-            f"(SELECT max(`offset`) FROM keys WHERE id = '{name}') >= {span.start:d}"
-            for name, span in ids.items()
-        )
-        reached = [(span.stop, StoredKey(name, "", "", b"")) for name, span in ids.items()]
+        """Takes the keys between these offsets of each partition, unless earlier ones were lost."""
+        intact = f"(SELECT max(`offset`) FROM keys WHERE id = '') >= {sum(starts):d}"
+        if self._partitions > 1 and any(starts):
+            intact = f"""(SELECT count() FROM keys WHERE id = '' AND arrayAll((a, b) -> a >= b,
+                arrayResize(JSONExtract(session_hash, 'Array(UInt64)'), {len(starts)}), {starts}
+            )) > 0"""
+        reached = StoredKey("", "", str(ends) if self._partitions > 1 else "", b"")
         await self._clickhouse.insert(
             f"keys SELECT * FROM input('{_COLUMNS}') WHERE {intact}",
-            [_row(offset, key) for offset, key in [*keys, *reached]],
+            [_row(offset, key) for offset, key in [*keys, (sum(ends), reached)]],
         )
         if not await self._clickhouse.record_parts():
             await self._create()
@@ -180,9 +175,9 @@ class KeyTable:
         except UnavailableError:
             await self._create()
             rows = await self._clickhouse.select_whole(sql, **parameters)
-        reached = {row[0]: row[-1] for row in rows if row[0] in self._checkpoints}
-        keys = merge({}, (_key_of_row(row) for row in rows if row[0] not in reached))
-        return Found(keys, [reached.get(name, 0) for name in self._checkpoints])
+        reached = [orjson.loads(row[3]) if row[3] else [row[-1]] for row in rows if not row[0]]
+        keys = merge({}, (_key_of_row(row) for row in rows if row[0]))
+        return Found(keys, reached[-1] if reached else [0] * self._partitions)
 
 
 def _row(offset: int, key: StoredKey) -> dict[str, object]:
@@ -280,18 +275,14 @@ class ProjectedKeyStore:
         """Brings the table up to the log's ends, and says where those were."""
         ends, share = await self._log.ends(), -(-IDS_PER_QUERY // self._log.partitions)
         async with self._projecting:
-            starts = (await self._table.by_id([])).checkpoints
-            while behind := [p for p, end in enumerate(ends) if starts[p] < end]:
-                keys, spans = list[tuple[int, StoredKey]](), {}
-                for partition in behind:
-                    start, end = starts[partition], ends[partition]
-                    batch = await anext(
-                        scan(self._log, partition, start, end, share), list[Stored]()
-                    )
-                    starts[partition] = batch[-1].offset + 1 if batch else end
-                    keys += decode(batch)
-                    spans[partition] = range(start, starts[partition])
-                await self._table.insert(keys, spans)
+            # Read again each time, since another process's checkpoint may have replaced this one's.
+            while any(map(operator.lt, starts := (await self._table.by_id([])).checkpoints, ends)):
+                keys, reached = list[tuple[int, StoredKey]](), list(map(max, starts, ends))
+                for partition, (start, end) in enumerate(zip(starts, ends, strict=True)):
+                    if batch := await anext(scan(self._log, partition, start, end, share), None):
+                        keys += decode(batch)
+                        reached[partition] = batch[-1].offset + 1
+                await self._table.insert(keys, starts, reached)
                 await self._purge([key.id for _, key in keys])
         return ends
 

@@ -52,7 +52,9 @@ class Operations:
         async def behind() -> list[str]:
             nonlocal ends, is_read
             if not erasures.isdisjoint(control.erasures.unfinished):
-                return ["purge"]
+                await control.refresh()  # Otherwise it hears of a worker's purge once a second.
+                if not erasures.isdisjoint(control.erasures.unfinished):
+                    return ["purge"]
             lag = await self.lag(ends)
             if not is_read and not lag.get("readings"):
                 if "readings" in lag and any([await swept(self._runtime, t) < 1 for t in taught]):

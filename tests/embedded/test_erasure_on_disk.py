@@ -1,3 +1,4 @@
+import json
 import logging
 import shutil
 import sqlite3
@@ -12,7 +13,8 @@ import chdb
 import pytest
 
 from afterlog import Memory
-from afterlog.errors import ConflictError
+from afterlog.errors import ConfigurationError, ConflictError
+from afterlog.services.cli.main import run as afterlog
 from afterlog.services.governance.erasure.shared_copies import orphans
 from afterlog.streams import keyring
 from tests.erasure.cracking import recoverable, runtime_of
@@ -179,3 +181,33 @@ def test_a_certificate_says_when_a_message_of_the_first_format_stays_in_the_log(
         assert "i live in porto" in left and "qzdingo" not in left
         memory.rebuild()
         assert "Porto" not in str([memory.history(user="mei"), memory.facts(user="mei")])
+
+
+@pytest.mark.parametrize("taken", ["before", "after"])
+def test_a_restore_destroys_a_forgotten_question_and_keeps_its_answer(tmp_path, taken):
+    store, restored, ledger = tmp_path / "store", tmp_path / "restored", tmp_path / "ledger.json"
+    question = {"role": "assistant", "content": "What is your order number, qzokapi?", "id": "q"}
+    with Memory(store, embedder="none", reader="none") as memory:
+        memory.add([question, "2033568069"], user="mei", session="s")
+    for moment in ("before", "after"):
+        if moment == taken:
+            assert afterlog(["--data", str(store), "export", str(tmp_path / "backup")]) == 0
+        with Memory(store, embedder="none", reader="none") as memory:
+            memory.forget("q", user="mei", wait=True)
+            memory.privacy.opt_out(user="li")
+            ledger.write_text(json.dumps(memory.privacy.ledger()))
+    options = ["--ledger", str(ledger), "--master-key-file", str(store / "master.key")]
+    assert afterlog(["--data", str(restored), "restore", str(tmp_path / "backup"), *options]) == 0
+    shutil.copy(store / "master.key", restored)
+    with Memory(restored, embedder="none", reader="none") as memory:
+        assert [fact.value for fact in memory.facts(user="mei")] == ["2033568069"]
+        assert "qzokapi" not in recoverable(memory)
+        assert memory.add("Hello", user="li").opted_out and memory.audit.verify().ok
+
+
+def test_a_store_that_has_lost_its_log_of_erasures_does_not_open(tmp_path):
+    Memory(tmp_path, embedder="none", reader="none").close()
+    with closing(sqlite3.connect(tmp_path / "log.sqlite")) as log, log:
+        log.execute("DELETE FROM erasures")
+    with pytest.raises(ConfigurationError, match="log of erasures is empty"):
+        Memory(tmp_path, embedder="none", reader="none")

@@ -10,6 +10,7 @@ from afterlog import Memory
 from afterlog.errors import ConfigurationError, CorruptDataError, InvalidInputError
 from afterlog.streams.crypto.master_key import MasterKey
 
+NO_HEADS = "DELETE FROM control WHERE CAST(key AS TEXT) LIKE 'head-signed%'"
 CHANGES = {
     "changed": (
         "UPDATE events SET value = flip_a_bit(value) WHERE offset = 2",
@@ -63,14 +64,14 @@ def test_a_tampered_record_is_named_by_its_position(store, change):
 
 @pytest.mark.parametrize("change", ["removed", "reordered"])
 def test_a_receipt_gives_tampering_away_even_after_a_rebuild(store, change):
-    edit_log(store, f"{CHANGES[change][0]}; DELETE FROM control WHERE offset > 1")
+    edit_log(store, f"{CHANGES[change][0]}; {NO_HEADS}")
     shutil.rmtree(store / "projections")
     verdict = verify(store)
     assert (verdict.first_bad, verdict.heads) == ("0:4", 0)
 
 
 def test_only_a_head_kept_elsewhere_gives_away_a_log_cut_short(store, original):
-    edit_log(store, "DELETE FROM events WHERE offset > 3; DELETE FROM control WHERE offset > 1")
+    edit_log(store, f"DELETE FROM events WHERE offset > 3; {NO_HEADS}")
     shutil.rmtree(store / "projections")
     assert verify(store).ok
     assert not verify(store, heads=[original[1]]).ok
@@ -100,15 +101,15 @@ def test_an_altered_projection_is_caught_and_a_rebuild_mends_it(store, original)
         assert "You promised a refund" in memory.replay(original[2]).text
 
 
-def test_an_erasure_that_is_taken_out_of_the_control_log_is_caught(store):
+def test_an_erasure_that_is_taken_out_of_its_log_is_caught(store):
     with Memory(store, embedder="none") as memory:
         memory.forget(memory.history(user="mei")[0].id, user="mei")
         head = memory.audit.head()
-    edit_log(store, "DELETE FROM control WHERE CAST(key AS TEXT) LIKE 'erasure-requested%'")
+    edit_log(store, "DELETE FROM erasures WHERE CAST(value AS TEXT) LIKE 'erasure-requested%'")
     shutil.rmtree(store / "projections")
     problems = verify(store, heads=[head]).problems
-    assert "missing from the control log" in problems[0].reason
-    assert problems[-1].position.startswith("control:")
+    assert "missing from the log of erasures" in problems[0].reason
+    assert problems[-1].position.startswith("erasures:")
 
 
 def test_rotating_the_master_key_under_traffic_locks_only_the_old_one_out(store, original):

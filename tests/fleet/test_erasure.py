@@ -77,7 +77,7 @@ def test_erased_text_is_nowhere_and_nothing_brings_it_back(servers, start_worker
         assert memory.audit.verify().ok
 
         destroyed = [before[key].encode() for key in search.wrapped_keys(True) if key in before]
-        assert bool(destroyed) == (extent == "subject")
+        assert destroyed
         wait_until(lambda: not files_holding(destroyed, *search.folders()), "the keys are gone")
 
 

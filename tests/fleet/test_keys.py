@@ -60,13 +60,18 @@ async def test_every_key_is_found_after_the_table_is_lost(
     assert await reader.keys.get([key.id for key in keys]) == {key.id: key for key in keys}
 
 
-async def test_a_projection_that_outlived_the_table_leaves_no_false_checkpoint(open_node):
-    table, (first, second) = KeyTable((node := await open_node()).clickhouse), new_keys(2)
+@pytest.mark.parametrize("others", [[], [0], [7]])
+async def test_a_projection_that_outlived_the_table_leaves_no_false_checkpoint(open_node, others):
+    node, (first, second) = await open_node(), new_keys(2)
+    table, nothing = KeyTable(node.clickhouse, 1 + len(others)), [0] * len(others)
     await table.by_id([])
-    await table.insert([(0, first)], {0: range(1)})
-    await node.clickhouse.command("TRUNCATE TABLE keys")
-    await table.insert([(1, second)], {0: range(1, 2)})
-    assert (await table.by_id([first.id])).checkpoints == [0]
+    await table.insert([(0, first)], [0, *nothing], [1, *nothing])
+    assert (await table.by_id([])).checkpoints == [1, *nothing]
+    await node.clickhouse.command("DROP TABLE keys SYNC")
+    await table.by_id([])
+    await table.insert([], [0, *nothing], [0, *others])
+    await table.insert([(1, second)], [1, *nothing], [2, *nothing])
+    assert (await table.by_id([first.id])).checkpoints == [0, *others]
 
 
 async def test_a_destroyed_key_leaves_both_disks_and_its_marker_survives(

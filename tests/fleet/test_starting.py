@@ -62,10 +62,11 @@ async def test_added_partitions(servers, settings):
     assert "created with 2 partitions" in message and "afterlog restore" in message
 
 
-async def test_a_deleted_topic_is_not_replaced_by_an_empty_one(servers, settings):
+@pytest.mark.parametrize("name", ["keys", "erasures"])
+async def test_a_deleted_topic_is_not_replaced_by_an_empty_one(servers, settings, name):
     assert await refusal(settings) is None
     async with servers.kafka_admin() as admin:
-        await admin.delete_topics([topic := f"{settings['kafka']['prefix']}.keys"])
+        await admin.delete_topics([topic := f"{settings['kafka']['prefix']}.{name}"])
 
         async def is_gone():
             return topic not in await admin.list_topics()

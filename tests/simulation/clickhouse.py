@@ -128,6 +128,10 @@ class Database:
     def _names(self, given, comment):
         return [[n] for n, t in self.tables.items() if not comment or t.comment == given[comment]]
 
+    @_answers("SELECT 1")
+    def _ping(self, given):
+        return [[1]]
+
     @_answers(r"SELECT .* FROM system.parts .*")
     def _old_parts(self, given):
         return []
@@ -176,10 +180,16 @@ class Database:
     @_answers(r"INSERT INTO keys SELECT .*?\) WHERE (.*)")
     def _insert_keys(self, given, conditions):
         rows = self._rows("keys")
-        if all(
-            max((row["offset"] for row in rows if row["id"] == name), default=0) >= int(start)
-            for name, start in re.findall(r"id = '(.*?)'\) >= (\d+)", conditions)
-        ):
+        reached = [row for row in rows if not row["id"]]
+        if listed := re.search(r"\[[\d, ]+\]", conditions):
+            starts = orjson.loads(listed[0])
+            is_intact = any(
+                all(map(operator.ge, orjson.loads(row["session_hash"]), starts)) for row in reached
+            )
+        else:
+            start = int(conditions.split()[-1])
+            is_intact = max((row["offset"] for row in reached), default=0) >= start
+        if is_intact:
             rows += orjson.loads(given["data"])
 
     @_answers(r"INSERT INTO erasure_log \(kind, place, offset\) SELECT .*")
@@ -206,7 +216,7 @@ class Database:
         rows = self._rows("keys")
         if page:
             following = sorted({row["id"] for row in rows if row["id"] > given["after"]})
-            wanted = {*given["ids"], *following[: int(page)]}
+            wanted = {"", *following[: int(page)]}
         else:
             wanted = set(given["ids"])
         columns = operator.itemgetter(

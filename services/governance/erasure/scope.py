@@ -90,10 +90,13 @@ class Overlap:
         statements = [s for s in view.statements if s.seq in late and is_read_by_rules(s)]
         resets = resets_of(self._job.history, session_hash, self._places)
         rereading = Rereading(rulebook, resets)
-        # The job could not pin these turns, and no rebuild can read one whose key is gone.
-        keys_are_gone = self._job.request.erased.destroys
+        destroys, pins = self._job.request.erased.destroys, self._job.history.pins
         for turn in (e for e in view.episodes if e.session in sessions and e.kind == "message"):
             rereading.read(turn)
+            # No rebuild can read beside a turn whose key is gone, so only a pin keeps such a fact.
+            keys_are_gone = (
+                destroys and (turn.key_id, mark_of(view.subject_hash, turn.id)) not in pins
+            )
             for s in (s for s in statements if s.message_id == turn.id):
                 if not rereading.repeats(s) if keys_are_gone else rereading.leans(s, turn):
                     yield s
