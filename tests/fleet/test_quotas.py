@@ -88,7 +88,7 @@ async def test_a_throttled_read_waits_or_names_the_quota(servers, settings, monk
         await eventually(is_throttled_and_whole, "a read is throttled")
 
         await admin._send_request(LimitReads(access.name, 100))
-        hasty = (await open_logs(replace(access, timeout=3), layout, stack)).events
+        hasty = (await open_logs(replace(access, timeout=10), layout, stack)).events
         with pytest.raises(UnavailableError, match="over its quota"):
             for _ in range(200):
                 await hasty.read(0, 0, 1)

@@ -17,6 +17,8 @@ from afterlog.streams.log.port import Position, Record, Stored, partition_of
 
 _BATCH_BYTES = 256 * 1024
 _LONGEST_POLL = 1.0
+_DIAGNOSIS_SECONDS = 2
+"""To tell, after a read has timed out, an outage from a broker that holds records back."""
 _FEW_RECORDS = 4
 _CURSORS_PER_TOPIC = 8
 
@@ -129,7 +131,7 @@ class Reader:
             return []
         use = _LOOKING_UP if limit <= _FEW_RECORDS else _SCANNING
         shared = TopicPartition(place.topic, place.partition % _CURSORS_PER_TOPIC)
-        async with self._access.attempt(longer=SLOW_SECONDS):
+        async with self._access.attempt(longer=_DIAGNOSIS_SECONDS):
             try:
                 async with asyncio.timeout(self._access.timeout):
                     return await self._cluster.persist(
