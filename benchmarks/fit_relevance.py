@@ -10,25 +10,46 @@ import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from afterlog.services.ranking import DOUBTFUL, RELEVANT
-from afterlog.services.ranking.relevance import scope_signs, signs
+from afterlog.services.ranking.relevance import encoder_signs, scope_signs, signs
 from benchmarks import made_histories as made
-from benchmarks.datasets import History, support_chats
+from benchmarks.datasets import History, lifebench, support_chats
 from benchmarks.samples import SAMPLED_SETS
 from benchmarks.trials import Corpus, Trial, corpus_from_arguments
-from training.recall.examples import messages
+from training.recall.examples import messages, remarks, service_turns
 
 MOST_QUESTIONS, MOST_CHATS = 150, 40
 RIDGE, NEWTON_STEPS = 1e-4, 20
-FITTED_ON = ("LongMemEval", "LifeBench")
-REWORDED = {"written": 0.1, "apart": 0.2, "tuning": 0.05}
-"""These count for little towards `RELEVANT`, since few of their questions resemble the answer."""
-ANSWERABLE = {"written": 2, "tuning": 2, "unrelated": 2, "another's": 0}
-"""Towards `DOUBTFUL`. Nothing tells another's personal question from one in other words."""
+MORE_FILLER = 350
+
+Loader = Callable[[Path], Iterable[History]]
+SAMPLES: dict[str, Loader] = {each.name: each.load for each in SAMPLED_SETS}
+FITTED_ON = {name: SAMPLES[name] for name in ("LongMemEval", "LifeBench")} | {
+    "LifeBench, whole": lambda folder: islice(lifebench(folder), 2, 3)
+}
+MEASURED_ON = SAMPLES | {"LifeBench": lifebench}
+
+RELEVANT_SHARES = {
+    **dict.fromkeys(("tuning", "tiny", "long"), 0.05),
+    **dict.fromkeys(("matters", "answered", "chats"), 0.5),
+    "another's": 0.3,
+    **{f"{name}'s, of a support chat": 1.5 for name in ("LifeBench", "LifeBench, whole")},
+    "Support requests, of LifeBench": 1.5,
+    "Support requests, of LifeBench, whole": 2,
+}
+"""Groups count 1 unless named. Few questions in other words resemble their answer."""
+DOUBTFUL_SHARES = {
+    **{"tuning": 5, "long": 2.5, "tiny": 1.5, "matters": 1.5, "answered": 2},
+    **{"unrelated": 4, "unrelated, tiny": 2.5, "unrelated, long": 1.5, "another's": 0},
+    **{f"Support requests, of {name}": 0.3 for name in ("LifeBench", "LifeBench, whole")},
+    "Support requests, of LongMemEval": 1.5,
+}
+"""Nothing tells another's personal question, or a request for advice, from one in other words."""
 
 Groups = dict[str, list[Trial]]
 
@@ -54,12 +75,14 @@ class Asker:
         return list(islice((c for c in chats if c.held_out == held_out), MOST_CHATS))
 
 
-def public_groups(corpus: Corpus, names: Iterable[str], held_out: bool) -> tuple[Groups, Groups]:
+def public_groups(
+    corpus: Corpus, sets: Mapping[str, Loader], held_out: bool
+) -> tuple[Groups, Groups]:
     """Questions that their histories know, and questions that they do not."""
     asker, known, unknown = Asker(corpus), {}, {}
-    for name, load in ((s.name, s.load) for s in SAMPLED_SETS if s.name in names):
+    for name, load in sets.items():
         own = known[name] = asker.own(h for h in load(corpus.folder) if h.held_out == held_out)
-        chinese = name == "LifeBench"
+        chinese = name.startswith("LifeBench")
         chats = asker.requests(chinese, held_out)
         requests = [question.text for chat in chats for question in chat.questions]
         general = messages()["general zh" if chinese else "general en"]
@@ -70,19 +93,39 @@ def public_groups(corpus: Corpus, names: Iterable[str], held_out: bool) -> tuple
     return known, unknown
 
 
+def _asked_again(chat: History) -> History:
+    """A chat's request, put to the rest of that chat."""
+    asked = {question.text for question in chat.questions}
+    return replace(chat, messages=[each for each in chat.messages if each["content"] not in asked])
+
+
 def written_groups(corpus: Corpus) -> tuple[Groups, Groups]:
     asker, written = Asker(corpus), list(made.written(corpus.folder))
-    known = {"written": asker.own(written, 500), "apart": asker.own(map(made.apart, written))}
-    unknown = {"general": [], "another's": [], "unrelated": []}
-    for labelled, history in zip(made.labelled("tuning"), made.tuning(corpus.folder), strict=True):
-        language = labelled["language"]
-        known.setdefault("tuning", []).extend(own := asker.own([history]))
-        unknown["unrelated"] += asker.other(own, labelled["unrelated"], 30)
-        alike = [each for each in written if each.name.endswith(language)]
-        unknown["general"] += asker.other(asker.own(alike), messages()[f"general {language}"], 30)
-        for each in alike:
-            texts = [q.text for other in alike if other is not each for q in other.questions]
-            unknown["another's"] += asker.other(asker.own([each]), texts, 8)
+    raised = {question for each in remarks("matters") for question in each.questions}
+    matters = (replace(h, questions=[q for q in h.questions if q.text in raised]) for h in written)
+    chats = (chat for chinese in (True, False) for chat in asker.requests(chinese, False))
+    known = {
+        "matters": asker.own(matters),
+        "answered": asker.own(made.answered()),
+        "chats": asker.own(map(_asked_again, chats)),
+    }
+    unknown = {"another's": []}
+    for labelled in made.labelled("tuning"):
+        language, filler = labelled["language"], made.filler_of(labelled)
+        hidden = made.remarks_of(labelled)
+        more = [(turn.role, turn.text) for turn in service_turns()[language][:MORE_FILLER]]
+        sizes = {
+            "tuning": (filler, hidden),
+            "tiny": (filler[:6], hidden[:3]),
+            "long": ([*more, *filler], hidden),
+        }
+        for size, parts in sizes.items():
+            known.setdefault(size, []).extend(own := asker.own([made.buried(size, *parts)]))
+            name = "unrelated" if size == "tuning" else f"unrelated, {size}"
+            unknown.setdefault(name, []).extend(asker.other(own, labelled["unrelated"], 16))
+        never_said = [each.questions[0] for each in hidden[1::2]]
+        own = asker.own([made.buried(language, filler, hidden[::2])])
+        unknown["another's"] += asker.other(own, never_said, 8)
     return known, unknown
 
 
@@ -130,17 +173,29 @@ def _shares_a_term(trial: Trial) -> bool:
     return any(share and message["id"] in trial.question.evidence for message, share in held)
 
 
+def _by_encoder(trial: Trial) -> Sequence[float]:
+    return encoder_signs(trial.index.evidence(trial.query), np.ones(len(trial.messages), np.bool_))
+
+
 def _by_scope(trial: Trial) -> Sequence[float]:
     return scope_signs(trial.index.evidence(trial.query), np.ones(len(trial.messages), np.bool_))
 
 
+def _only(keep: Callable[[Trial], object], side: Groups) -> Groups:
+    return {name: kept for name, trials in side.items() if (kept := list(filter(keep, trials)))}
+
+
 def print_weights(corpus: Corpus) -> None:
     both = zip(written_groups(corpus), public_groups(corpus, FITTED_ON, False), strict=True)
-    sides = tuple(written | public for written, public in both)
-    print(f"BY_COSINE = Signs{fit(sides, _by_cosine, REWORDED, 0.45)}")
-    literal = {name: list(filter(_shares_a_term, trials)) for name, trials in sides[0].items()}
-    print(f"BY_KEYWORDS = Signs{fit((literal, sides[1]), _by_keywords, {}, 0.45)}")
-    print(f"BY_SCOPE = ScopeSigns{fit(sides, _by_scope, ANSWERABLE, 2)}")
+    sides = tuple(_only(lambda t: t.query.scope, written | public) for written, public in both)
+    print(f"BY_COSINE = Signs{fit(sides, _by_cosine, RELEVANT_SHARES, 0.45)}")
+    literal = _only(_shares_a_term, sides[0]), sides[1]
+    print(f"BY_KEYWORDS = Signs{fit(literal, _by_keywords, {}, 0.45)}")
+    others = tuple(_only(lambda t: not t.query.scope.english, side) for side in sides)
+    # A group with a few stray queries of this kind would count as much as a whole one.
+    others = tuple({name: some for name, some in side.items() if len(some) > 20} for side in others)
+    print(f"BY_ENCODER = EncoderSigns{fit(others, _by_encoder, RELEVANT_SHARES, 0.25)}")
+    print(f"BY_SCOPE = ScopeSigns{fit(sides, _by_scope, DOUBTFUL_SHARES, 2)}")
 
 
 def _rates(trials: Iterable[Trial]) -> str:
@@ -152,7 +207,7 @@ def print_rates(corpus: Corpus, held_out: bool = True) -> None:
     print(
         "| Questions | Relevant | Or doubtful | The same with no model | |\n|---|---|---|---|---|"
     )
-    for side in public_groups(corpus, [each.name for each in SAMPLED_SETS], held_out):
+    for side in public_groups(corpus, MEASURED_ON, held_out):
         for name, trials in side.items():
             print(f"| {name} | {_rates(trials)} | {_rates(map(_without_vector, trials))} |")
 

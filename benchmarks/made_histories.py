@@ -121,6 +121,14 @@ def written(_: Path, only: str | None = None) -> Iterator[History]:
                 yield buried(f"written-{number}-{language}", filler, hidden)
 
 
+def answered() -> Iterator[History]:
+    """Each holds the answer to a general question, such as when the shop is open."""
+    chance = random.Random(0)
+    for number, remark in enumerate(remarks("answered")):
+        filler = [(t.role, t.text) for t in chance.sample(service_turns()[remark.language], 60)]
+        yield buried(f"answered-{number}", filler, [remark])
+
+
 def apart(history: History) -> History:
     """Only the evidence, with each turn in a session of its own, as an application's notes are."""
     evidence = frozenset().union(*(question.evidence for question in history.questions))

@@ -58,7 +58,8 @@ def _said_again(evidence: WordEvidence, shape: Shape) -> Floats:
     sessions = shape.session[rows]
     again = (terms[1:] == terms[:-1]) & (rows[1:] - rows[:-1] <= _SHORTLY)
     again &= (sessions[1:] == sessions[:-1]) & (sessions[1:] != NO_SESSION)
-    return np.bincount(rows[1:], evidence.term_shares[terms[1:]] * again, len(shape.at)) * 1.0
+    shares = evidence.term_shares[terms[1:]] * again
+    return np.bincount(rows[1:], shares, len(shape.at)).astype(np.float64, copy=False)
 
 
 def _terms_nearby(evidence: WordEvidence, shape: Shape) -> tuple[Floats, Floats]:
@@ -97,6 +98,7 @@ def meaning_features(evidence: Evidence, shape: Shape) -> Features:
         "typical": typical,
         "aside": np.sqrt(evidence.asides) * reworded,
         "own_words": shape.is_user * (evidence.asides.max() * reworded),
+        "stray_words": evidence.coverage * reworded,
         "asks_reworded": shape.asks * reworded,
         "question_meaning": take(own * shape.asks, shape.previous),
         "meaning_after": take(own, shape.next) * (1 - reworded),

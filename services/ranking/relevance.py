@@ -34,12 +34,27 @@ class Signs(NamedTuple):
     constant: float = 1.0
 
 
-class ScopeSigns(NamedTuple):
-    """The same, for whether it may hold an answer at all, where the query's scope is known."""
+class EncoderSigns(NamedTuple):
+    """The same for a query that the multilingual encoder has read.
+
+    In a long history it finds a close match for any query, so there the keywords have to agree.
+    """
 
     best_match: float
     best_coverage: float
     log_size: float
+    best_keywords: float
+    general: float
+    constant: float = 1.0
+
+
+class ScopeSigns(NamedTuple):
+    """The same, for whether it may hold an answer at all, where the query's scope is known."""
+
+    best_match: float
+    best_keywords: float
+    log_size: float
+    log_terms: float
     personal: float
     general: float
     best_aside: float
@@ -47,10 +62,11 @@ class ScopeSigns(NamedTuple):
     constant: float = 1.0
 
 
-# Printed by benchmarks/fit_relevance.py.
+# From benchmarks/fit_relevance.py. A refit of the first two on today's examples does no better.
 BY_COSINE = Signs(13.42, 2.27, -0.78, -3.23)
 BY_KEYWORDS = Signs(3.23, 2.26, -1.17, 2.43)
-BY_SCOPE = ScopeSigns(8.72, 2.24, -1.76, -8.66, -2.05, 17.43, 0.95, -0.24)
+BY_ENCODER = EncoderSigns(9.45, -0.14, -2.2, 2.36, -1.62, 6.55)
+BY_SCOPE = ScopeSigns(12.01, 0.86, -1.02, -1.43, -1.82, -2.46, 6.79, 0.88, 1.67)
 
 _GENERAL = -1.5
 """In the log odds. A fit gives more, but a history may well have answered a general question."""
@@ -60,8 +76,14 @@ _NEAR_THE_BEST = 8.0
 """In points of score."""
 _TELLING_ASIDE = 0.1
 
-_SMALLEST, _LARGEST = 15, 3000
+_SMALLEST, _SMALLEST_FOR_THE_ENCODER, _LARGEST = 15, 150, 3000
 """The sizes of history between which chance matches were seen to improve."""
+
+_FULL_KEYWORDS = 3.0
+"""A higher BM25 score says no more."""
+
+_MOST_TERMS = 40
+"""The longest queries that were fitted on have about so many."""
 
 _ANSWER = 0.9
 """How much of a question's match passes to the turn that answers it."""
@@ -97,8 +119,8 @@ def relevance(evidence: Evidence, shape: Shape, found: Mask, scores: Floats, row
     if evidence.scope and (found & evidence.has_vector).any():
         doubt = _MOST_DOUBTFUL * _chance(BY_SCOPE, scope_signs(evidence, found))
         if not evidence.scope.english:  # The multilingual encoder blurs names and dates.
-            doubt = max(doubt, min(_known_by_keywords(evidence, found), _MOST_DOUBTFUL))
-        doubt *= 1 - evidence.scope.general**4  # Or a tiny history may answer anything.
+            by_keywords = min(_known_by_keywords(evidence, found), _MOST_DOUBTFUL)
+            doubt = max(doubt, by_keywords * (1 - evidence.scope.general))
         near = scores[rows] >= _best(scores, found) - _NEAR_THE_BEST
         if known >= RELEVANT:
             near &= evidence.asides[rows] * evidence.in_other_words >= _TELLING_ASIDE
@@ -113,16 +135,31 @@ def signs(match: Floats, evidence: Evidence, found: Mask) -> Signs:
     return Signs(_best(match, found), _best(evidence.coverage, found), math.log(size))
 
 
+def encoder_signs(evidence: Evidence, found: Mask) -> EncoderSigns:
+    assert evidence.scope
+    match, coverage = _best(evidence.cosines, found), _best(evidence.coverage, found)
+    size = math.log(min(len(found) + _SMALLEST_FOR_THE_ENCODER, _LARGEST))
+    return EncoderSigns(
+        match, coverage, size, _best_keywords(evidence, found), evidence.scope.general
+    )
+
+
 def scope_signs(evidence: Evidence, found: Mask) -> ScopeSigns:
     assert evidence.scope
     personal, general, english, *_ = evidence.scope
     aside = math.sqrt(_best(evidence.asides, found))
-    match, coverage, size, _ = signs(evidence.cosines, evidence, found)
-    return ScopeSigns(match, coverage, size, personal, general, aside, english)
+    match, _, size, _ = signs(evidence.cosines, evidence, found)
+    keywords = _best_keywords(evidence, found)
+    terms = math.log1p(min(len(evidence.term_shares), _MOST_TERMS))
+    return ScopeSigns(match, keywords, size, terms, personal, general, aside, english)
 
 
 def _best(values: Floats, found: Mask) -> float:
     return float(values.max(where=found, initial=1e-9))
+
+
+def _best_keywords(evidence: Evidence, found: Mask) -> float:
+    return min(_best(evidence.keywords, found), _FULL_KEYWORDS)
 
 
 def _own_match(evidence: Evidence) -> Floats:
@@ -134,7 +171,9 @@ def _topic_known(evidence: Evidence, found: Mask) -> float:
     with_vector, without = found & evidence.understood, found & ~evidence.understood
     # A model may not know a rare name, but a document that holds all of the query is about it.
     chances = [_best(evidence.coverage, found) ** 4]
-    if with_vector.any():
+    if with_vector.any() and evidence.scope and not evidence.scope.english:
+        chances.append(_chance(BY_ENCODER, encoder_signs(evidence, with_vector)))
+    elif with_vector.any():
         general = _GENERAL * evidence.scope.general if evidence.scope else 0
         chances.append(_chance(BY_COSINE, signs(evidence.cosines, evidence, with_vector), general))
     if without.any():

@@ -12,40 +12,41 @@ from afterlog.services.ranking.evidence import Evidence
 from afterlog.services.ranking.model import Features, Floats, Mask, Query, Rows
 
 FITTED = {  # Printed by benchmarks/fit_ranker.py.
-    "keywords_without_vector": 0.99,  # BM25 as a share of the best, in place of a cosine
-    "coverage": 1.30,  # the share of the query's terms that it holds
-    "meaning": 0.40,  # cosine of the best passage, in deviations above the history's average
-    "meaning_reworded": 1.36,  # the same with the likely answer, as far as no keywords match
-    "meaning_alone": 0.27,  # cosine above average, where no session can speak for it
-    "typical": -2.07,  # cosine with the history's mean, since what is typical resembles any query
-    "aside": 3.12,  # a personal query in other words, and the user speaks of their own life
-    "own_words": 3.01,  # the same query, and it is the user's at all
-    "asks_reworded": -2.05,  # a query in other words, and it is itself a question
-    "opening": 0.55,  # it is among the first turns of its session, which say what that is about
-    "question_keywords": 0.93,  # BM25 of a question just before
-    "turns_before": 2.45,  # the share of terms that it lacks and the two turns before hold
-    "turns_after": 0.69,  # the same for the two turns after
-    "meaning_after": 0.77,  # cosine of the turn after
-    "thought_meaning": 4.72,  # what its cosine gains from the short turns sent along with it
-    "session_keywords": 0.85,  # BM25 of the whole session, as a share of the best
-    "session_without_vector": 1.86,  # BM25 of the whole session, in place of a cosine
-    "session_meaning": 4.98,  # the best cosine in the session
-    "like_best_hits": 4.49,  # cosine with the three best hits
-    "session_like_best_hits": 4.16,  # the best of that in the session
-    "time_window": 6.42,  # it dates from, or speaks of, the time asked about; less if only near
-    "gives_detail": 1.01,  # it has a time, a number or a name, and the query asks for one
-    "short": -0.36,  # how far under 20 terms, on a log scale, unless it answers a question
-    "long": -0.26,  # how far over 40 terms, on a log scale
-    "asks": 0.01,  # it is itself a question
-    "tells_time": 0.05,  # it says "yesterday", 上周 or the like
-    "tells_deed": 0.31,  # it says "I bought", 我买了 or the like
-    "first_hand": -0.03,  # it is in the first person, is a bare answer, or is not a message
+    "keywords_without_vector": 0.73,  # BM25 as a share of the best, in place of a cosine
+    "meaning": 0.39,  # cosine of the best passage, in deviations above the history's average
+    "meaning_reworded": 1.37,  # the same with the likely answer, as far as no keywords match
+    "meaning_alone": 0.25,  # cosine above average, where no session can speak for it
+    "typical": -2.02,  # cosine with the history's mean, since what is typical resembles any query
+    "aside": 3.15,  # a personal query in other words, and the user speaks of their own life
+    "own_words": 3.02,  # the same query, and it is the user's at all
+    "stray_words": -1.32,  # a query in other words, and it holds some of its terms all the same
+    "asks_reworded": -1.92,  # a query in other words, and it is itself a question
+    "opening": 0.57,  # it is among the first turns of its session, which say what that is about
+    "question_keywords": 0.94,  # BM25 of a question just before
+    "turns_before": 2.80,  # the share of terms that it lacks and the two turns before hold
+    "turns_after": 1.05,  # the same for the two turns after
+    "meaning_after": 0.82,  # cosine of the turn after
+    "thought_meaning": 4.77,  # what its cosine gains from the short turns sent along with it
+    "session_keywords": 0.35,  # BM25 of the whole session, as a share of the best
+    "session_without_vector": 2.03,  # BM25 of the whole session, in place of a cosine
+    "session_meaning": 5.21,  # the best cosine in the session
+    "like_best_hits": 4.10,  # cosine with the three best hits
+    "session_like_best_hits": 3.98,  # the best of that in the session
+    "time_window": 6.46,  # it dates from, or speaks of, the time asked about; less if only near
+    "gives_detail": 1.14,  # it has a time, a number or a name, and the query asks for one
+    "short": -0.35,  # how far under 20 terms, on a log scale, unless it answers a question
+    "long": -0.33,  # how far over 40 terms, on a log scale
+    "asks": -0.05,  # it is itself a question
+    "tells_time": 0.07,  # it says "yesterday", 上周 or the like
+    "tells_deed": 0.32,  # it says "I bought", 我买了 or the like
+    "first_hand": -0.01,  # it is in the first person, is a bare answer, or is not a message
 }
 
 CHOSEN = {  # The data cannot teach these, or would teach its own quirks.
     "identifier": 16.0,  # it holds the code or address asked for, which outweighs the rest
     "named_speaker": 3.0,  # the query names who said it
     "related": 3.0,  # the relation graph reached it; as telling as a named speaker
+    "coverage": 2.2,  # the share of the query's terms that it holds; paraphrases would teach less
     "speaker_meant": 1.5,  # the query says "I" and it is the user's, or "you said" and it is not
     "occasion": 1.5,  # the query asks for the first or the latest, and it is an early or late match
     "from_user": 1.0,  # a fit gives more, which would bury what an agent promised
@@ -67,6 +68,7 @@ OWN = frozenset(
     {"keywords", "keywords_without_vector", "coverage", "identifier", "meaning", "meaning_alone"}
     | {
         "meaning_reworded",
+        "stray_words",
         "typical",
         "related",
         "time_window",

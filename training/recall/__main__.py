@@ -1,8 +1,9 @@
 """Makes the weights of the built-in embedder and of the dialogue acts.
 
-python -m training.recall DATA_FOLDER [--rotation]
+python -m training.recall DATA_FOLDER [--rotation] [--without-tuning]
 
 A new rotation changes the vectors, so every store would be embedded again. It is kept by default.
+The ranker and relevance are fitted on the tuning set, by weights that were made without it.
 """
 
 import argparse
@@ -22,7 +23,8 @@ from afterlog.projections.embedding.loading import load_embedder
 from afterlog.projections.embedding.local_models import OnnxEmbedder
 from afterlog.projections.reader import dialogue_acts
 from afterlog.projections.text.terms import topic_words
-from benchmarks.datasets import longmemeval
+from benchmarks import made_histories as made
+from benchmarks.datasets import Json, longmemeval
 from training.public import labelled_turns
 from training.recall.examples import messages, personal_turns, remarks, service_turns
 
@@ -65,6 +67,16 @@ class Texts:
             for each in self.service
             if each.role == "user" and each.intent and len(topic_words(each.text)) >= 3
         ]
+        self.filler: list[str] = []
+
+    def add(self, written: Json) -> None:
+        """One language's part of a labelled set."""
+        self.asides += made.remarks_of(written)
+        self.filler += [text for _, text in made.filler_of(written)]
+        self.messages["general"] += written["unrelated"]
+        self.messages["follow-up"] += written["follow_ups"]
+        self.messages["reference"] += written["references"]
+        self.messages["own"] += written["standalone"]
 
 
 def rotation(texts: Texts, english: OnnxEmbedder, encoder: Encoder) -> dict[str, np.ndarray]:
@@ -142,6 +154,7 @@ def heads(texts: Texts, embedder: BuiltInEmbedder) -> dict[str, np.ndarray]:
     asides = [each.turns[0][1] for each in texts.asides if len(each.turns) == 1]
     asides += texts.personal[::2]
     others = [each.text for each in texts.service] + raised + chatter + kinds["general"]
+    others += texts.filler
     yes, no = classifier([vectors(asides), vectors(others + texts.replied[:500])], 5e-5)
     return {
         "scopes": classifier([in_any_language(scopes[s]) for s in SCOPES], 1e-4),
@@ -198,8 +211,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder of the public data sets")
     parser.add_argument("--rotation", action="store_true", help="fit the rotation too")
+    parser.add_argument("--without-tuning", action="store_true", help="leave the tuning set out")
     arguments = parser.parse_args()
     texts = Texts(arguments.folder)
+    for written in [] if arguments.without_tuning else made.labelled("tuning"):
+        texts.add(written)
     english, encoder = load_embedder(ENGLISH_MODEL), shared_encoder(*encoder_files(READER_MODEL))
     space = rotation(texts, english, encoder) if arguments.rotation else np.load(built_in.WEIGHTS)
     weights = {name: space[name].astype(np.float16) for name in ("centre", "rotation")}

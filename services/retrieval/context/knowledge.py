@@ -113,12 +113,16 @@ class Knowledge:
     def offer_open_matters(self, most_days: float = math.inf) -> None:
         """Those that were last spoken of within so many days."""
         facts = self._reading.facts
+
+        def is_recent(fact: Interval) -> bool:
+            return self._brief.days_since(fact.statements[-1].at_us) <= most_days
+
         for found in (facts.consents, facts.promises, facts.requests):
             unsettled = (f for f in found if f.state(facts.moment_us) in ("", *OPEN_STATES))
-            since = self._brief.days_since
-            recent = (f for f in unsettled if since(f.statements[-1].at_us) <= most_days)
-            self._offer(recent, self._reading, "open matter")
-        self._offer(facts.questions, self._reading, "to confirm", sections.QUESTIONS)
+            self._offer(filter(is_recent, unsettled), self._reading, "open matter")
+        # What may be an allergy is worth a question however old it is.
+        doubts = (fact for fact in facts.questions if is_recent(fact) or fact.kind.is_critical)
+        self._offer(doubts, self._reading, "to confirm", sections.QUESTIONS)
 
     def offer_core_facts(self) -> None:
         core = takewhile(
