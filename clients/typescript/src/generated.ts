@@ -69,7 +69,7 @@ export const routes = {
   "policies.put": { repeatable: true, id: "write_id" },
   "policies.withdraw": { repeatable: true, id: "write_id" },
   "preview_forget": { repeatable: true, quick: true },
-  "privacy.apply_retention": { repeatable: true },
+  "privacy.apply_retention": { repeatable: true, unlimited: true },
   "privacy.erasures": { repeatable: true },
   "privacy.ledger": {},
   "privacy.opt_in": { repeatable: true, quick: true },
@@ -496,6 +496,10 @@ export interface components {
        * @default false
        */
       dry_run?: boolean;
+      /** Stops after so many subjects with expired sessions, and gives a cursor. */
+      limit?: number | null;
+      /** From an earlier call, to go on where it stopped. */
+      cursor?: string | null;
     };
     /** Puts the examples in force, as a new version. Past messages are then read again. */
     ApplyTeaching: {
@@ -1049,7 +1053,7 @@ export interface components {
       keys: number;
       /** The jobs for the subject's visitors. `messages` and `facts` count what those take too. */
       linked: string[];
-      /** In the list, the customer's job whose counts include this visitor's. */
+      /** The customer's job whose counts include this visitor's. */
       part_of: string | null;
       /** Signed, once it is done. It holds no personal data. */
       certificate: {
@@ -1272,8 +1276,8 @@ export interface components {
     /**
      * Erases one message, event or fact, and all that was derived from it.
      *
-     *     No read sees it once this returns. With `wait`, it has also been purged and certified. Its
-     *     ciphertext stays in the log until its session is erased.
+     *     No read sees it once this returns. With `wait`, it has also been purged and certified, and its
+     *     own key has been destroyed.
      *
      *     `everywhere` also takes all else that holds its value, such as the agent's reply. `earlier` also
      *     takes the values that it had replaced. `preview_forget` lists what would go.
@@ -2992,6 +2996,10 @@ export interface components {
       subjects: number;
       /** Sessions that are past their age, and that a legal hold keeps. */
       held: number;
+      /** Where to go on, if `limit` ended the call. */
+      cursor: string | null;
+      /** Roughly what share of the tenant's subjects lies before the cursor. */
+      progress: number;
     };
     /** Says that a fact was wrong. A value that it had replaced holds again. */
     Retract: {
