@@ -81,25 +81,28 @@ def _start(folder: Path, _: int) -> dict[str, float]:
 
 
 def _build(folder: Path, count: int) -> dict[str, float]:
-    """Real erasures, and under them copies made in SQL, as an archiving store would hold them.
+    """Real erasures, and between them copies made in SQL, as an archiving store would hold them.
 
     The tables' copies each get a subject, an id and a key of their own. The log's are byte for
     byte, so that their tags hold.
     """
     with Memory(folder, embedder="none") as memory:
         memory.add("Hello", user="stays")
-        for names in [range(_REAL_ERASURES + 1), range(100, 100 + _REAL_ERASURES)] * bool(count):
-            _fill(memory, names, datetime.now(UTC))
-            for n in names:
-                memory.erase(user=f"u{n}")
-            memory.sync()
-            time.sleep(5)  # For the chores that archive, and that mark the filter as filled.
         memory.sync()
     if count:
+        _erase(folder, range(_REAL_ERASURES + 1))
         _multiply(folder, count)
-        with Memory(folder, embedder="none") as memory:
-            assert len(memory.privacy.erasures(limit=1000).items) == 1000
+        _erase(folder, range(100, 100 + _REAL_ERASURES))
     return {}
+
+
+def _erase(folder: Path, names: range) -> None:
+    with Memory(folder, embedder="none") as memory:
+        _fill(memory, names, datetime.now(UTC))
+        for n in names:
+            memory.erase(user=f"u{n}")
+        memory.sync()
+        time.sleep(5)  # For the chores that archive, and that mark the filter as filled.
 
 
 def _multiply(folder: Path, count: int) -> None:
@@ -126,7 +129,6 @@ def _multiply(folder: Path, count: int) -> None:
             FROM numbers({count})""")
         ask("OPTIMIZE TABLE erasure_log FINAL")
     with closing(sqlite3.connect(folder / "log.sqlite")) as log, log:
-        log.execute(f"UPDATE erasures SET offset = offset + {records} WHERE offset >= {reached}")
         model = log.execute("SELECT key, value FROM erasures WHERE key = ?", [bytes.fromhex(one)])
         for turn, record in enumerate(model.fetchall()):
             log.execute(

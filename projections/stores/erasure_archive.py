@@ -65,10 +65,12 @@ class ErasureTable:
             "type = {type:String}",
             *map(_NARROWING.__getitem__, given),
         ]
-        limit = f"LIMIT {search.limit:d}" if search.limit else ""
+        where = " AND ".join(conditions)
+        if search.limit:  # The ranks come first, so that the events themselves are not sorted.
+            where += f""" AND `rank` IN (SELECT DISTINCT `rank` FROM erasure_log WHERE {where}
+                ORDER BY `rank` DESC LIMIT {search.limit:d})"""
         rows = await self._select(
-            f"""{_SELECT} WHERE {" AND ".join(conditions)}
-            ORDER BY `rank` DESC LIMIT 1 BY `rank` {limit}""",
+            f"{_SELECT} PREWHERE {where}",
             kind=_KIND_OF.get(search.type, _JOB),
             type=search.type,
             **given,

@@ -52,6 +52,7 @@ _WEIGHT_OF_A_REQUEST = 20
 _SUBJECTS_AT_ONCE = 2000
 _REFILLS = 3
 _FILTER_BITS = 24
+_HOLD_PLACED = f"{HoldPlaced.type}/".encode()
 
 
 class Logged(NamedTuple):
@@ -368,7 +369,8 @@ class ErasureLog:
             requests = (each.event for each in logged if isinstance(each.event, ErasureRequested))
             since = min((r.checked for r in requests if r.checked is not None), default=reached)
             async for earlier in scan(self.log, partition, since, holds.since):
-                holds.note(self._decoded(partition, earlier))
+                placed = (each for each in earlier if each.value.startswith(_HOLD_PLACED))
+                holds.note(self._decoded(partition, placed))
             holds.note(logged)
             holds.since, holds.placed = since, {o: h for o, h in holds.placed.items() if o >= since}
             yield [e for e in logged if len(e.subject_hash) == 32 and not holds.void(e)], reached
