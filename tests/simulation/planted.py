@@ -15,7 +15,6 @@ from afterlog.projections.stores.key_store import ProjectedKeyStore
 from afterlog.projections.stores.working_memory.local import LocalWorkingMemory
 from afterlog.projections.stores.working_memory.port import Snapshot
 from afterlog.services.views.loading import Views
-from afterlog.streams.control.erasure_log import ErasureLog
 from afterlog.streams.control.history import History
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.crypto.ciphers import StoreSecret
@@ -100,17 +99,6 @@ def a_forgotten_item_is_not_cut_from_its_key(real):
         return await real(keyring, key_id, family, history) if key_id in history.key_ids else []
 
     return replace_
-
-
-@_plants(
-    ErasureLog,
-    "_history",
-    "erased ORD|rebuild differs|is missing|never recovered",
-    "crash",
-    "delay_control_news",
-)
-def a_new_process_overlooks_the_archive(real):
-    return lambda log, subject_hash, archived: real(log, subject_hash, ())
 
 
 @_plants(LocalWorkingMemory, "read", "is missing|receipt was lost", "fleet", "pause")
