@@ -2,6 +2,7 @@
 
 python -m benchmarks.extraction DATA_FOLDER
 python -m benchmarks.extraction DATA_FOLDER --sample     # prints the facts to label
+python -m benchmarks.extraction DATA_FOLDER --grammars   # what each grammar adds to the reader
 """
 
 import asyncio
@@ -40,7 +41,14 @@ POLARITY = {"likes": "+", "requires": "+", "diet": "+"} | dict.fromkeys(
     ("dislikes", "avoids", "allergy", "condition"), "-"
 )
 SAMPLE_SIZE = 200
-SAMPLE_SALT = "2"
+SAMPLE_SALT = "3"
+READINGS = Path(__file__).parents[1] / "tests/extraction/readings"
+GRAMMARS = {
+    "statements": ("reader.read_statements", lambda _, dialogue: Reading(dialogue)),
+    "actions": ("actions.moves._moves", lambda *_: ()),
+    "statuses": ("order_status._claims", lambda *_: ()),
+}
+"""What to replace, and by what, to switch each off."""
 
 
 def read_session(turns: Iterable[Turn]) -> Iterator[tuple[Claim, ...]]:
@@ -139,6 +147,35 @@ def sample(sessions: list[list[tuple[str, Turn]]]) -> dict[str, list[tuple[str, 
     return {"English": english[: SAMPLE_SIZE - len(chinese)], "Chinese": chinese}
 
 
+def print_grammars(folder: Path) -> None:
+    def turn(line: str) -> Turn:
+        return Turn("assistant" if line[:1] == ">" else "user", line.removeprefix(">"), ANY_TIME)
+
+    def found(sessions: list[list[Turn]]) -> set[tuple[object, ...]]:
+        return {
+            (n, claim.about, claim.attribute, claim.value.lower(), claim.state, claim.ends)
+            for n, turns in enumerate(sessions)
+            for claims in read_session(turns)
+            for claim in claims
+            if not claim.rule.endswith((".moved", ".implied")) or claim.kind == "commitment"
+        }
+
+    lines = (line for file in READINGS.glob("*.txt") for line in file.read_text().splitlines())
+    cases = (line.partition("=>")[0].split("||") for line in lines if "=>" in line)
+    chats = (s for s in support_sessions(folder) if is_held_out(s[0][0].rpartition("-")[0]))
+    for name, sessions in {
+        "support chats": [list(marked(turn for _, turn in each)) for each in chats],
+        "test cases": [list(marked(turn(line.strip()) for line in each)) for each in cases],
+    }.items():
+        due = found(sessions)
+        for grammar, (target, stand_in) in GRAMMARS.items():
+            with patch(f"afterlog.projections.extraction.{target}", stand_in):
+                lost = Counter(each[2] for each in due - found(sessions))
+            print(
+                f"{name} without {grammar}: {lost.total()} of {len(due)} lost", lost.most_common(4)
+            )
+
+
 def microseconds_a_turn(sessions: list[list[tuple[str, Turn]]]) -> float:
     started = time.process_time()
     for session in sessions:
@@ -197,4 +234,5 @@ def print_sample(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    (print_sample if "--sample" in sys.argv else report)(Path(sys.argv[1]))
+    parts = {"--sample": print_sample, "--grammars": print_grammars}
+    parts.get(sys.argv[-1], report)(Path(sys.argv[1]))

@@ -33,7 +33,8 @@ from afterlog.projections.reader.pool import load_marker
 from afterlog.projections.rulebook.reading import read
 from afterlog.projections.rulebook.rulebook import Rulebooks
 from afterlog.streams.events.messages import LoggedMessage
-from training.public import labelled_turns
+from training.markup import EXAMPLES
+from training.public import is_held_out, labelled_turns
 
 Json = dict[str, Any]
 LABELS = Path(__file__).with_name("labels")
@@ -230,8 +231,11 @@ def cost(folder: Path) -> None:
     chats = gzip.decompress((folder / "support-chats.jsonl.gz").read_bytes()).splitlines()
     embedder, marker = load_embedder(), load_marker()
     rulebook, seconds = Rulebooks({})[""], Counter[str]()
-    drawn = [orjson.loads(line) for line in chats[::10]]
-    for line in drawn:
+    drawn = [line for line in map(orjson.loads, chats) if is_held_out(line["user"])][::4]
+    # Patterns are compiled, and libraries loaded, when first needed.
+    for number, line in enumerate([*drawn[::8], *drawn], -len(drawn[::8])):
+        if not number:
+            seconds.clear()
         at, role, text = datetime.fromisoformat(line["at"]), line["role"], line["content"]
         logged = LoggedMessage(id="m", at=at, message={"role": role, "content": text})
         recent_passes.forget()
@@ -259,7 +263,8 @@ def cost(folder: Path) -> None:
     for part in ("", " abcd", " crosswoz"):
         released = seconds[f"english{part}"] + seconds[f"rules{part}"]
         ratio = (seconds[f"embedder{part}"] + seconds[f"reader{part}"]) / released
-        print(f"against the rules and the English model{part}: {ratio:.2f}")
+        alone = seconds[f"embedder{part}"] / released
+        print(f"against the rules and the English model{part}: {ratio:.2f} (embedder {alone:.2f})")
 
 
 def main() -> None:
@@ -269,7 +274,8 @@ def main() -> None:
     parser.add_argument("--set", default="held-out", choices=["held-out", "tuning"])
     parser.add_argument("--show", action="store_true", help="print what was missed or not listed")
     options = parser.parse_args()
-    taught = lines(LABELS / f"teaching-{options.set}.jsonl")
+    is_tuning = options.set == "tuning"
+    taught = lines(EXAMPLES / "lessons.jsonl" if is_tuning else LABELS / "teaching-held-out.jsonl")
     tenants = {
         t["attribute"]: {"attributes": {t["attribute"]: {"examples": t["examples"]}}}
         for t in taught
@@ -280,7 +286,7 @@ def main() -> None:
         if "conversations" in options.parts:
             score(conversations(memory, options.set), options.show)
         if "turns" in options.parts:
-            turns(memory, options.data, options.set == "held-out", options.show)
+            turns(memory, options.data, not is_tuning, options.show)
         if "teaching" in options.parts:
             teaching(memory, taught, options.show)
     if "cost" in options.parts:

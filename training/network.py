@@ -114,11 +114,13 @@ class _Layer(nn.Module):
         def added(change: Tensor, before: Tensor, to: nn.Module) -> Tensor:
             return to.LayerNorm(before + _dropped(to.dense(change), 0.1, self.training))
 
-        by_head = (
+        queries, keys, values = (
             part(rows).unflatten(2, (ATTENTION_HEADS, -1)).transpose(1, 2)
             for part in self.attention["self"].values()
         )
-        mixed = functional.scaled_dot_product_attention(*by_head).transpose(1, 2).flatten(2)
+        # On turns this short, the library's fused attention is several times slower.
+        shares = (queries @ keys.mT).float().mul(queries.shape[3] ** -0.5).softmax(3)
+        mixed = (shares @ values).transpose(1, 2).flatten(2)
         rows = added(mixed, rows, self.attention["output"])
         return added(functional.gelu(self.intermediate.dense(rows)), rows, self.output)
 
@@ -192,7 +194,9 @@ def _batches(examples: Sequence[Encoded], shuffler: random.Random) -> Iterator[l
 
 def _loss(network: Network, batch: Encoded) -> Tensor:
     """A sum over a fixed divisor, so that a small batch counts for little."""
-    logits, intents, languages = network(batch.vectors, batch.shapes)
+    with torch.autocast("cpu", torch.bfloat16):
+        outputs = network(batch.vectors, batch.shapes)
+    logits, intents, languages = (each.float() for each in outputs)
     labels, stances, flags, begins = logits.split(OUTPUTS, dim=2)
     wrong = labels.logsumexp(2) - labels.masked_fill(~batch.allowed, -1e4).logsumexp(2)
 

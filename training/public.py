@@ -89,6 +89,7 @@ def _labelled(folder: Path) -> Iterator[tuple[str, Example]]:
             continue
         said = any("bare" not in span.flags for span in spans)
         sort = "said" if said else "answers" if spans else source
+        sort = "names" if spans and source == "restaurant8k" else sort
         unmarked = _UNMARKED | ({"diet", "requires", "seat"} if source != "banking77" else set())
         yield sort, Example("user", text, spans, None, frozenset(unmarked))
 
@@ -125,6 +126,17 @@ def _chats(folder: Path) -> Iterator[tuple[str, Example]]:
         elif (source, role) == ("abcd", "user") and text.split()[3:] and not _MAY_NAME.search(text):
             unmarked = _UNMARKED | {"channel", "likes", "dislikes"}
             yield "abcd", Example(role, text, (), None, unmarked)
+
+
+def training_chats(folder: Path) -> list[Example]:
+    """The distinct turns of the support chats that are not held out, without labels."""
+    turns = (t for t in _lines(folder / "support-chats.jsonl.gz") if not is_held_out(t["user"]))
+    examples = (
+        Example(t["role"], t["content"], (), language="zh" if "crosswoz" in t["id"] else "en")
+        for t in turns
+        if t["role"] != "system"
+    )
+    return list(dict.fromkeys(examples))
 
 
 def labelled_chats(folder: Path) -> list[Example]:

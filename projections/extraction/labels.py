@@ -23,7 +23,8 @@ PEOPLE = _each(
 STATUSES = _each("not_shipped shipped not_delivered delivered delayed lost damaged")
 ACTIONS = _each(
     "refund return exchange replacement cancellation address_change change repair shipment "
-    "callback visit send_email escalation credit discount invoice booking charge dispute that"
+    "callback visit send_email escalation credit discount invoice booking taxi charge dispute "
+    "that"
 )
 LABELS = ("", *VALUES, *PEOPLE, *STATUSES, *ACTIONS, "amount", "due", "consent")
 STANCES = _each("yes no maybe done offer ask")
@@ -35,6 +36,11 @@ INTENTS = (
     *_each("billing invoice account_access account_change subscription promotion booking"),
     *_each("recommendation product_question technical_issue complaint human_agent"),
 )
+
+
+def label_of(attribute: str) -> str:
+    """What the heads call a built-in attribute."""
+    return "channel" if attribute in ("contact_channel", "refused_channel") else attribute
 
 
 def built_in(marks: Marks | None) -> list[Mark]:

@@ -15,7 +15,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from afterlog.projections.extraction.identifiers.labels import open_question
-from afterlog.projections.extraction.labels import IDS, ISSUED, PEOPLE, STATUSES, VALUES
+from afterlog.projections.extraction.labels import IDS, ISSUED, PEOPLE, STATUSES, VALUES, label_of
 from afterlog.projections.extraction.marked_values import trimmed, value_of
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, carrying, described
 from afterlog.projections.extraction.order_status import PREFIXES, about_of, topic_of
@@ -27,7 +27,7 @@ from afterlog.streams.events.messages import Mark
 SURE = 0.8
 """From here on a mark makes an active fact."""
 _SURE_OF = {
-    "name": 0.7,
+    "name": 0.6,
     "problem": 0.85,
     "likes": 0.9,
     "dislikes": 0.9,
@@ -51,13 +51,15 @@ _GIVEN = "given"
 """The label that the user last gave, its value if an id, and for how long it can be corrected."""
 _NAMED = "named"
 """Whether the user has given their whole name."""
+_COMPLAINED = "complained"
+"""Whether the user has said what is wrong. What then sounds like a problem is often a remark."""
 _RELATIVE = "relative"
 """The relative that the user last spoke of, and for how many more turns "she" means them."""
 _ANYTHING, _ANOTHERS = "?", "other"
 """Stand among the expected labels: some question is open, or one about someone else."""
 _PATIENCE = 2
 _ATTRIBUTE = {"channel": "contact_channel"}
-_LABEL = {attribute: label for label, attribute in _ATTRIBUTE.items()}
+_REFUSED = "refused_channel"
 _ASKED_AS = {"account": "account_id"}
 _CODES = frozenset((*IDS, "phone", "postcode"))
 """Any of these may look like any other."""
@@ -66,8 +68,7 @@ _ENTITIES = frozenset((*PREFIXES, "email", "phone", "address"))
 _OF_RELATIVES = frozenset(("allergy", "condition", "diet", "avoids", "requires", "likes", "age",
                            "dislikes", "size", "home", "job", "language", "meal", "phone",
                            "birthday"))  # fmt: skip
-_TELLING = frozenset(("email", "address", "username", "birthday", "channel", "seat", "language",
-                      "membership"))  # fmt: skip
+_TELLING = frozenset(("email", "address", "username", "seat", "language", "membership"))
 """These show what they are by their form, whatever the question was."""
 _GO_WITH = {"name": _CODES | {"email"}, "postcode": {"address"}, "employer": {"job"}}
 """A bare value needs no question of its own beside one of these, or straight after it."""
@@ -82,7 +83,6 @@ _NEXT = 16
 _FROM = re.compile(" (?:from |starting |as of )?")
 _ENDED = frozenset((*IDS, "allergy", "condition", "diet", "avoids", "requires", "home", "employer",
                     "job", "address", "phone", "email", "membership", "seat", "meal"))  # fmt: skip
-_CAPITALISED = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)?")
 _SENTENCE_END = re.compile(r"[.!?](?:\s|\Z)|[。！？\n]")
 
 
@@ -126,7 +126,7 @@ def marked_values(
     marks: Sequence[Mark], text: str, at: datetime, language: str, dialogue: Dialogue
 ) -> list[Value]:
     expected, values = _expected(dialogue), []
-    for mark in _whole_name(marks, text, expected) or _joined(marks, text):
+    for mark in _joined(marks, text):
         if mark.label not in VALUES or mark.label == "detail":
             continue
         if _is_retyped(text[mark.start : mark.end], mark, dialogue):
@@ -149,17 +149,6 @@ def marked_values(
     return values
 
 
-def _whole_name(marks: Sequence[Mark], text: str, expected: Sequence[str]) -> list[Mark]:
-    """Read alone, a rare surname may be anything. As all the answer to "Your name?", it is one."""
-    if {*expected} - {_ANYTHING} != {"name"} or len(marks) != 1 or not _CAPITALISED.fullmatch(text):
-        return []
-    mark = marks[0]
-    if mark.bare < 0.5 or mark.label not in ("name", "detail") or mark.found >= SURE:
-        return []
-    whole = {"start": 0, "end": len(text), "label": "name", "sure": SURE, "found": SURE}
-    return [mark.model_copy(update=whole)]
-
-
 def _joined(marks: Sequence[Mark], text: str) -> list[Mark]:
     """The heads may cut a name or an address in two."""
     joined: list[Mark] = []
@@ -168,7 +157,8 @@ def _joined(marks: Sequence[Mark], text: str) -> list[Mark]:
         if last and last.label == mark.label in ("name", "address") and last.stance == mark.stance:
             gap = text[trimmed(text, last.start, last.end, last.label)[1] : mark.start]
             words = {*text[last.start : last.end].split()} & {*text[mark.start : mark.end].split()}
-            if gap == " " and not words and abs(last.other - mark.other) < 0.5:
+            gaps = (" ", ", ", "\n") if mark.label == "address" else (" ",)
+            if gap in gaps and not words and abs(last.other - mark.other) < 0.5:
                 surer = max(last, mark, key=lambda each: each.sure)
                 joined[-1] = surer.model_copy(update={"start": last.start, "end": mark.end})
                 continue
@@ -271,7 +261,9 @@ def settled(
     claims = [as_unsure(each) if _is_half_corrected(each, passage) else each for each in claims]
     claims = [each for each in claims if not _is_to_come(each, passage)]
     claims.sort(key=lambda claim: claim.correction)
-    return claims + _corrected_ids(claims, values, dialogue)
+    return (
+        claims + _corrected_ids(claims, values, dialogue) if claims else _spoilt(passage, dialogue)
+    )
 
 
 def _is_to_come(claim: Claim, passage: Passage) -> bool:
@@ -293,6 +285,19 @@ def _is_half_corrected(claim: Claim, passage: Passage) -> bool:
     return is_code and any(each.isdigit() and len(each) < len(claim.value) - 2 for each in digits)
 
 
+def _spoilt(passage: Passage, dialogue: Dialogue) -> list[Claim]:
+    """As in "typo, it's 603". The value just given is wrong, and the right one is not known."""
+    label, wrong, left = dialogue.get(_GIVEN, ["", "", 0])
+    if left <= _PATIENCE or _ANYTHING in _expected(dialogue) or label not in (*_CODES, "address"):
+        return []
+    for mark in passage.marks:
+        is_part = re.fullmatch(r"\d{2,4}", passage.text[mark.start : mark.end].strip(" .,"))
+        if is_part and min(mark.fix, mark.bare) >= SURE and is_part[0] not in wrong:
+            said = label, wrong, mark.start, mark.end, "reader.corrected"
+            return [described(Claim(*said, confidence=CONFIDENCE, ends=True))]
+    return []
+
+
 def _unless_overruled(claim: Claim, passage: Passage, values: Sequence[Value]) -> Claim | None:
     if claim.ends or not passage.is_marked:
         return claim
@@ -306,6 +311,9 @@ def _unless_overruled(claim: Claim, passage: Passage, values: Sequence[Value]) -
     for value in values:
         if overlap(value.mark, claim) and value.sure >= SURE and _reads_better(value, claim):
             return None
+        is_own_name = value.label == claim.attribute == "name" and value.mark.other < 0.5
+        if is_own_name and " " in value.text and claim.value in value.text.split():
+            return None  # As in "Castellano. Nico Castellano".
     if not any(_speaks_against(mark, claim) for mark in marks):
         return claim
     return as_unsure(claim) if claim.kind == "constraint" else None
@@ -320,6 +328,10 @@ def _reads_better(value: Value, claim: Claim) -> bool:
         return False  # It is a whole number of a known region.
     if value.label in ("channel", "seat", "meal") and claim.attribute == "likes":
         return True
+    if (value.label, claim.attribute) == ("size", "age"):
+        return True
+    if value.label == claim.attribute and claim.opposes and "," in claim.value:
+        return value.text == claim.value.partition(",")[0]
     if value.label == claim.attribute and claim.kind == "constraint":
         # The rules have run on into the next words.
         return len(claim.value.split()) > len(value.text.split()) + 3
@@ -331,7 +343,7 @@ def _reads_better(value: Value, claim: Claim) -> bool:
 
 
 def _speaks_against(mark: Mark, claim: Claim) -> bool:
-    label = _LABEL.get(claim.attribute, claim.attribute)
+    label = label_of(claim.attribute)
     if mark.found < SURE or claim.attribute in PEOPLE or claim.confidence < SURE:
         return False
     is_same = label == mark.label or (label == "status" and mark.label in STATUSES)
@@ -368,14 +380,15 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
     rule = "reader.answer" if answers else f"reader.{label}"
     claim = Claim(attribute, text, mark.start, mark.end, rule, about, confidence=CONFIDENCE)
     claim = described(replace(claim, correction=mark.fix >= 0.5))
-    is_sure = sure >= _SURE_OF.get(label, SURE)
+    is_another = label == "problem" and _COMPLAINED in dialogue
+    is_sure = sure >= (PLAINLY if is_another else _SURE_OF.get(label, SURE))
     is_questioned = claim.kind == "constraint" and sure >= 0.6
     if stance == "yes" and is_sure:
         yield claim
     elif stance == "yes" and sure >= _DOUBTFUL and label in _WORTH_ASKING:
         yield as_unsure(claim)
     elif stance == "no" and is_sure and label == "channel":
-        yield described(replace(claim, attribute="refused_channel"))
+        yield described(replace(claim, attribute=_REFUSED))
     elif stance == "no" and attribute in _ENDED and (is_sure or is_questioned):
         # The model alone never ends a constraint. It has it confirmed.
         yield replace(claim, ends=True, correction=False, unsure=claim.kind == "constraint")
@@ -419,7 +432,9 @@ def _statuses(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
             continue
         if mark.label in _GOOD_NEWS and (is_a_complaint or not passage.is_foreign):
             continue
-        if passage.mood_at(mark.start) not in (Mood.STATED, Mood.ASKED):
+        # In "it says delivered, I never got it", the rules take all of it for reported speech.
+        reported = (Mood.REPORTED,) * (sure >= PLAINLY and mark.label == "not_delivered")
+        if passage.mood_at(mark.start) not in (Mood.STATED, Mood.ASKED, *reported):
             continue
         named = passage.entities_in(PREFIXES, 0, len(passage.text))
         orders = [each for each in named if each.type == "order_id"] or named
@@ -466,8 +481,11 @@ def note_given(claims: Sequence[Claim], passage: Passage, dialogue: Dialogue) ->
     if people:
         role, left = (people.pop(), _PATIENCE + 2) if len(people) == 1 else ("", 0)
     dialogue = carrying(dialogue, _RELATIVE, left > 1 and [role, left - 1])
-    own = [c for c in claims if c.about == "user" and not c.ends]
-    given = {label: c for c in own if (label := _LABEL.get(c.attribute, c.attribute)) in VALUES}
+    # To refuse one channel leaves the question open.
+    own = [c for c in claims if c.about == "user" and not (c.ends or c.attribute == _REFUSED)]
+    given = {label: c for c in own if (label := label_of(c.attribute)) in VALUES}
+    if "problem" in given:
+        dialogue = carrying(dialogue, _COMPLAINED, True)
     if "name" in given and (" " in given["name"].value or not given["name"].value.isascii()):
         dialogue = carrying(dialogue, _NAMED, True)
     open_ = dialogue.get(_EXPECTED, {}).items()

@@ -93,8 +93,11 @@ def _address(words: str) -> str | None:
         is_outermost = not number.start or number.end == len(words)
         said = words[number.start : number.end]
         # "Seven Sisters Road" has its capital, and after a comma a number may be said again.
-        if is_outermost and said.islower() and "," not in said:
-            words = words[: number.start] + number.digits + words[number.end :]
+        half = number.digits[: len(number.digits) // 2]
+        digits = number.digits if "," not in said else half * (half * 2 == number.digits)
+        if is_outermost and said.islower() and digits:
+            rest = words[number.end :].removeprefix("," * ("," in said))
+            words = words[: number.start] + digits + rest
     return _words(words) if len(words) > 6 and "@" not in words else None
 
 

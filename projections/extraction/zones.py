@@ -202,7 +202,7 @@ _HEADERS = re.compile(
 )
 _SENDER = r"(?![^\n:]{0,9}mail)[^\W\d]{2,12}+ ?: [^\n<@]{2,80}+<[^\n@]{1,64}+@[^\n>]{3,80}+>"
 _HEADERS_OF_ANY_LANGUAGE = re.compile(
-    rf"^(?:[-_]{{4}}[^\n]{{0,80}}+\s{{1,4}}+{_SENDER}|{_SENDER}\s{{1,3}}+[^\n:]{{2,20}}+:[^\n]*\d:\d\d)",
+    rf"^(?:[-_]{{3}}[^\n]{{0,80}}+\s{{1,4}}+{_SENDER}|{_SENDER}\s{{1,3}}+[^\n:]{{2,20}}+:[^\n]*\d:\d\d)",
     re.MULTILINE | re.IGNORECASE,
 )
 _OF_A_MAIL = re.compile(rf"@|^[ \t*]*(?:{_SUBJECT})\b", re.MULTILINE | re.IGNORECASE)

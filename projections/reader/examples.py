@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from afterlog.projections.embedding.embedder import unit
 from afterlog.projections.embedding.encoder import ALL_LAYERS, Encoder, Floats, Token
+from afterlog.projections.extraction.labels import label_of
 from afterlog.projections.extraction.model import ATTRIBUTES
 from afterlog.projections.facts.values import find_words
 from afterlog.projections.reader.heads import Heads, Scores, mark_at
 from afterlog.projections.reader.teaching import Teacher, rows_of
-from afterlog.projections.rulebook.reading import OWN, label_of
+from afterlog.projections.rulebook.reading import OWN
 from afterlog.projections.rulebook.schema import AttributeRule, Schema
 from afterlog.projections.rulebook.teaching import TAUGHT, WRONG, Example, Sentence
 from afterlog.streams.events.messages import Mark

@@ -118,7 +118,7 @@ def marks_of(text: str, tokens: Sequence[Token], scores: Scores) -> Iterator[Mar
             edges = [inside[rows].mean(), inside[rows[0]], inside[rows[-1]]]
             # A neighbour that may well belong to it makes the cut doubtful.
             for place, neighbour in ((first, first - 1), (last, last)):
-                if 0 < place < len(solid) and not _is_within_a_word(gaps[place]):
+                if 0 < place < len(solid) and not is_within_a_word(gaps[place]):
                     edges.append(1 - inside[solid[neighbour]] * (1 - scores.begins[solid[place]]))
             found = (min(edges) + edges[0]) / 2
         else:
@@ -160,7 +160,7 @@ def _runs(solid: list[int], gaps: list[str], scores: Scores) -> Iterator[tuple[i
         if first is not None:
             label = LABELS[likeliest[solid[place - 1]]]
             is_parted = gap.count("\n") > (label == "address")
-            goes_on = _is_within_a_word(gap) or (
+            goes_on = is_within_a_word(gap) or (
                 label not in _CUT_MATTERS and label == LABELS[likeliest[row]]
             )
             if not is_inside or is_parted or (scores.begins[row] > 0.5 and not goes_on):
@@ -172,7 +172,7 @@ def _runs(solid: list[int], gaps: list[str], scores: Scores) -> Iterator[tuple[i
         yield first, len(solid)
 
 
-def _is_within_a_word(gap: str) -> bool:
+def is_within_a_word(gap: str) -> bool:
     return len(gap) == 2 and gap.isalnum() and max(gap) < "\u2e80"
 
 

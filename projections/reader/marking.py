@@ -10,10 +10,11 @@ from weakref import WeakKeyDictionary
 from cachetools import LRUCache
 
 from afterlog.api.chat_formats import segments_of, text_of
-from afterlog.projections.embedding.encoder import Encoder, Token
+from afterlog.projections.embedding.encoder import Encoder, Floats, Token
 from afterlog.projections.extraction.labels import INTENTS, LANGUAGES
 from afterlog.projections.extraction.model import SPEAKERS
 from afterlog.projections.extraction.zones import zones_of
+from afterlog.projections.reader import gate
 from afterlog.projections.reader.examples import ExampleMatcher
 from afterlog.projections.reader.heads import (
     WEIGHTS,
@@ -61,16 +62,27 @@ class Marker:
     def _mark(self, found: Marks, role: str, text: str, offset: int, rulebook: Rulebook) -> None:
         own = zones_of(text).own
         marks: list[Mark] = []
+        matcher = self._matcher(rulebook)
+        teacher = self._teacher(rulebook) if role == "user" and rulebook.schema.attributes else None
         for tokens in self._windows(own.text):
+            words = own.text[tokens[0].start : tokens[-1].end]
+            # The gate knows nothing of what a tenant has taught.
+            if not (matcher or teacher):
+                finding, languages = gate.screen(tokens, role == "user")
+                if finding < gate.NEGLIGIBLE[role]:
+                    _note_language(found, languages, words)
+                    continue
             shapes = shapes_of(own.text, tokens, role == "user")
             scores = self._heads.scores(self._encoder.vectors(tokens), shapes)
             seen = list(marks_of(own.text, tokens, scores))
-            if role == "user" and rulebook.schema.attributes:
-                seen += self._teacher(rulebook).marks(own.text, tokens, scores)
-            if matcher := self._matcher(rulebook):
+            if teacher:
+                seen += teacher.marks(own.text, tokens, scores)
+            if matcher:
                 seen += matcher.marks(role, own.text, tokens, scores, seen)
             marks += seen
-            _note_whole(found, scores, role, own.text[tokens[0].start : tokens[-1].end])
+            _note_language(found, scores.languages, words)
+            if role == "user":
+                _note_intent(found, scores)
         for mark in marks:
             start, end = own.in_message(mark.start, mark.end)
             found.marks.append(
@@ -124,11 +136,14 @@ def _cut(text: str, tokens: Sequence[Token]) -> int:
     return max(range(_WINDOW // 4, _WINDOW + 1), key=strength)
 
 
-def _note_whole(found: Marks, scores: Scores, role: str, words: str) -> None:
-    if not found.language and scores.languages.max() >= _LANGUAGE_SURE and shows_language(words):
-        found.language = LANGUAGES[scores.languages.argmax()]
+def _note_language(found: Marks, languages: Floats, words: str) -> None:
+    if not found.language and languages.max() >= _LANGUAGE_SURE and shows_language(words):
+        found.language = LANGUAGES[languages.argmax()]
+
+
+def _note_intent(found: Marks, scores: Scores) -> None:
     sure, intent = round(float(scores.intents.max()), 2), INTENTS[scores.intents.argmax()]
-    if role == "user" and intent and sure > found.intent_sure:
+    if intent and sure > found.intent_sure:
         found.intent, found.intent_sure = intent, sure
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from afterlog.projections.extraction.labels import VALUES
+from afterlog.projections.extraction.labels import VALUES, label_of
 from afterlog.projections.extraction.learned import CONFIDENCE, OVERRULING, SURE, as_unsure, overlap
 from afterlog.projections.extraction.marked_values import value_of
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Intent, Reading, Turn
@@ -34,11 +34,6 @@ _IDENTIFIER = Shape("identifier", 7, many=True)
 
 def read(turn: Turn, dialogue: Dialogue, rulebook: Rulebook) -> Reading:
     return read_turn(turn, dialogue, addition=partial(_with_tenants_own, rulebook))
-
-
-def label_of(attribute: str) -> str:
-    """What the heads call a built-in attribute."""
-    return "channel" if attribute.endswith("_channel") else attribute
 
 
 def own_matches(text: str, schema: Schema) -> Iterator[Entity]:

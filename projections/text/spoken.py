@@ -62,7 +62,7 @@ _NAMES_OF_DIGITS = (
 )
 _SYLLABLES = {name: str(n) for n, names in enumerate(_NAMES_OF_DIGITS) for name in names.split()}
 _SYLLABLE = re.compile("|".join(sorted(_SYLLABLES, key=len, reverse=True)))
-_PAUSE = "[ 、，,]?(?:[呃嗯额]|然后|えーと|えっと|ええと|あのー?)[ 、，,]?"
+_PAUSE = "の?[ 、，,]?(?:[呃嗯额]|然后|えーと?|えっと|ええと|あのー?|あー)[ 、，,]?|の[ 、,]"
 _LONGEST = 40
 
 SIGNS = {

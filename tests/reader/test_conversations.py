@@ -50,6 +50,42 @@ I'm Karim Belhadj || Thanks, got it.⏎⏎Best,⏎KB => name=Karim Belhadj
 >What name is it under? || Halliday => name=Halliday
 >What name is it under? || Sorry =>
 >Your date of birth? || 03.11.1918 || haha no. 03.11.1981 => birthday=03.11.1981
+hallo hier ist jonas weidner, mein pakt 55810273 is nie angekomen => name=jonas weidner; order_id=55810273; status=not delivered
+ojo q soy alergica al sesamo => allergy=sesamo
+<div>Ich bin gegen Haselnüsse allergisch</div> => allergy=Haselnüsse
+enfin déménagé, l'adresse c'est maintenant 9 rue des Ormes, 44000 Nantes. merci => address=9 rue des Ormes, 44000 Nantes
+mudei, agora o endereço é Rua Piauí, 310, ap 52, Londrina. vlw => address=Rua Piauí, 310, ap 52, Londrina
+>Haben Sie einen Sitzplatzwunsch? || Gang => seat=Gang
+nada de llamadas, solo correo porfa => contact_channel=correo; refused_channel=llamadas
+ma référence de réservation est ZK7P2M => booking_id=ZK7P2M
+>¿Su teléfono? || eh seis uno dos, cinco cinco cinco, cero uno cuatro => phone=612555014
+>お名前とお電話番号をお願いします。 || 川島陽子です。ゼロハチゼロの、ニーサンヨンゴーの、あー、ロクナナハチキュー => name=川島陽子; phone=08023456789
+>Votre e-mail ? || lea point roux arobase courrier point example => email=lea.roux@courrier.example
+Bestellung 48810273 || >Die finde ich nicht. || ups, 48810237 => order_id=48810237
+Me llamo Ana Ferrer || me casé, así que ahora soy Ana Molina => name=Ana Molina
+>Jemand aus der Buchhaltung ruft Sie am Montag an. => commitment=callback
+>Um técnico vai à sua casa na sexta. => commitment=visit
+je suis diabétique et ma commande est la 77120458 => condition=diabétique; order_id=77120458
+o meu novo número é 912 555 014 => phone=912555014
+Merci de me tenir au courant.⏎⏎Cordialement,⏎Hugo Marchand⏎+33 6 39 98 12 45 => name=Hugo Marchand; phone=+33639981245
+Danke!⏎⏎Am 3. Mai 2026 schrieb Dana Roth:⏎> Meine E-Mail ist dana@shop.example =>
+Dziękuję⏎⏎--- Przekazana wiadomość ---⏎Od: Jan Bąk <jan@auto.example>⏎Mój numer: 601 555 014 =>
+me llegó un sms "somos su banco, llame al 912 555 018". es real? =>
+Ich bin zu Outlook gewechselt =>
+j'habite dans la chambre 12 =>
+a partir del mes que viene seré vegano =>
+Wenn es nicht kommt, will ich mein Geld zurück =>
+Mi hermano me dijo: mi correo es leo@post.example =>
+我妹妹说，我的邮箱是 li@post.example =>
+>I'll reset the password and send you a new one to use. =>
+ok generate a new one =>
+我想从颐和园打车到北京南站，告诉我车型和车牌 => request=taxi
+Pouvez-vous m'appeler un taxi pour l'aéroport ? => request=taxi
+My address is 41 Birch Lane, Ely || sorry typo, 14 =>
+>And the address? || uh, seventy, seven zero, Mill Road => address=70 Mill Road
+>Your name? || its Dunne. Aoife Dunne => name=Aoife Dunne
+>When did you buy it? || March 3, 2025 =>
+>How would you like to return it? || by mail =>
 """.strip().splitlines()  # noqa: E501
 
 

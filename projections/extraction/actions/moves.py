@@ -20,7 +20,9 @@ from afterlog.streams.events.messages import Mark
 _MOST_MOVES = 16
 _GRANTED = word_set("refund return exchange replacement repair credit discount charge shipment")
 """Of these, "can you…?" may only ask whether it is possible. Of the others, it is a request."""
-_SURE = 0.8
+_SURE, _SURE_OF_VAGUE = 0.8, 0.9
+_VAGUE = word_set("change booking replacement shipment visit repair")
+"""These are said in words that mostly mean something else, such as "a new one" and "arrange"."""
 _BESIDE = 20
 _ACTIONS = {"send_email": "email", "that": ""}
 _USER_STATES = {"yes": "open", "no": "revoked", "done": "fulfilled"}
@@ -48,7 +50,8 @@ def find_moves(passage: Passage, by_user: bool, may_deal: bool) -> list[Move]:
     for mark in marks:
         state = (_USER_STATES if by_user else _AGENT_STATES).get(mark.stance)
         action = _ACTIONS.get(mark.label, mark.label)
-        if not state or mark.sure * mark.stance_sure * (1 - mark.other) < _SURE:
+        least = _SURE_OF_VAGUE if action in _VAGUE else _SURE
+        if not state or mark.sure * mark.stance_sure * (1 - mark.other) < least:
             continue
         # To end a promise wrongly loses it, and the rules know a refusal from a policy.
         if not passage.is_foreign and state == "refused":
