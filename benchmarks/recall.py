@@ -31,6 +31,8 @@ SETS = (*(data_set.name for data_set in DATA_SETS), KEY_FACTS)
 
 class Answer(NamedTuple):
     held_out: bool
+    is_spread: bool
+    """Its evidence is in several sessions."""
     ours: float
     bm25: float
     milliseconds: float
@@ -52,6 +54,7 @@ def answers(
             raise SystemExit(f"The search was not a whole one: {hits.warnings}")
         yield Answer(
             history.held_out,
+            len({m["session"] for m in history.messages if whole_turn(m) in question.evidence}) > 1,
             data_set.measure(
                 question, _turns({"id": hit.id, "session": hit.session} for hit in hits)
             ),
@@ -72,9 +75,10 @@ def print_rows(memory: Memory, data_set: DataSet, arguments: argparse.Namespace)
         history = as_people_type(history) if arguments.typed else history
         found += answers(memory, data_set, history, arguments.questions)
     halves = {"all": found, "held out": [answer for answer in found if answer.held_out]}
+    halves["held out, over sessions"] = [each for each in halves["held out"] if each.is_spread]
     for half, some in halves.items():
         if some:
-            _, ours, bm25, milliseconds = zip(*some, strict=True)
+            _, _, ours, bm25, milliseconds = zip(*some, strict=True)
             figures = f"{fmean(bm25):.3f} | {fmean(ours):.3f} | {median(milliseconds):.1f}"
             print(
                 f"| {data_set.name}, {data_set.measured} | {half}: {len(some)} | {figures} |",

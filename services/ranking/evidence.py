@@ -300,17 +300,21 @@ def gather(
     related = np.zeros(len(at), np.bool_)
     related[list(query.related)] = True
     asides, like_an_answer = np.zeros(len(at)), cosines
-    if query.scope:
+    scope = query.scope
+    if scope and (words.named_speaker & (shape.is_user > 0)).any():
+        # The model saw the query without the name, which is what makes it personal.
+        scope = scope._replace(personal=scope.personal + scope.general, general=0.0)
+    if scope:
         if words.in_other_words:  # Otherwise it counts for nothing.
-            like_an_answer = vectors.cosines(query.scope.answer, len(at))
+            like_an_answer = vectors.cosines(scope.answer, len(at))
         own = has_vector & (shape.is_user > 0)
-        asides = query.scope.personal * vectors.asides(query.scope, len(at)) * own
+        asides = scope.personal * vectors.asides(scope, len(at)) * own
     return Evidence(
         **{field.name: getattr(words, field.name) for field in fields(words)},
         cosines=cosines,
         has_vector=has_vector,
         understood=has_vector & ~words.beyond_english if query.english_model else has_vector,
-        scope=query.scope,
+        scope=scope,
         typical=vectors.typical(len(at)) if has_vector.any() else cosines,
         like_an_answer=like_an_answer,
         asides=asides,

@@ -136,3 +136,4 @@ def test_a_speakers_name_finds_their_words_and_not_those_that_greet_them(memory)
     hits = memory.search("Which sport does Rosalind do?", user="club", kinds=["message"])
     meaning = {hit.session: hit.explanation["meaning"] for hit in hits}
     assert meaning["Rosalind"] > meaning["Omar"]
+    assert told(memory, "club", "What is Rosalind into?").confidence >= 0.15
