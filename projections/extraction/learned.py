@@ -22,6 +22,7 @@ from afterlog.projections.extraction.order_status import PREFIXES, about_of, top
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.statements.rule import wanted_in
 from afterlog.projections.extraction.table_forms import Mood
+from afterlog.projections.text.spoken import number_words
 from afterlog.streams.events.messages import Mark
 
 SURE = 0.8
@@ -38,6 +39,8 @@ _SURE_OF = {
 }
 _SURE_OF_BAD_NEWS = 0.65
 """In "it arrived broken", part of the certainty goes to its having arrived."""
+_SURE_OF_AN_ANSWER = 0.7
+"""Where the model reads just what the agent has asked for, and it can be nobody else's."""
 _DOUBTFUL = 0.45
 _WORTH_ASKING = frozenset(("allergy", "condition", "address", "phone", "email"))
 OVERRULING = 0.95
@@ -280,9 +283,14 @@ def _is_to_come(claim: Claim, passage: Passage) -> bool:
 def _is_half_corrected(claim: Claim, passage: Passage) -> bool:
     """As in "555 0142, no, 0124". Which digits the last ones replace is not ours to guess."""
     fixes = (m for m in passage.marks if m.fix >= 0.5 and 0 <= m.start - claim.end <= _NEXT)
-    digits = (passage.text[mark.start : mark.end] for mark in fixes)
+    digits = (_in_digits(passage.text[mark.start : mark.end]) for mark in fixes)
     is_code = claim.attribute in _CODES and not claim.ends
     return is_code and any(each.isdigit() and len(each) < len(claim.value) - 2 for each in digits)
+
+
+def _in_digits(words: str) -> str:
+    """A few digits that are read out are too few for the zones to have written them."""
+    return next((each.digits for each in number_words(words, 2)), words)
 
 
 def _spoilt(passage: Passage, dialogue: Dialogue) -> list[Claim]:
@@ -382,6 +390,9 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
     claim = described(replace(claim, correction=mark.fix >= 0.5))
     is_another = label == "problem" and _COMPLAINED in dialogue
     is_sure = sure >= (PLAINLY if is_another else _SURE_OF.get(label, SURE))
+    is_asked_for = answers and label == mark.label and label in dialogue.get(_EXPECTED, ())
+    if is_asked_for and label != "problem" and _RELATIVE not in dialogue:
+        is_sure = is_sure or sure >= _SURE_OF_AN_ANSWER
     is_questioned = claim.kind == "constraint" and sure >= 0.6
     if stance == "yes" and is_sure:
         yield claim

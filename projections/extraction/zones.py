@@ -1,7 +1,8 @@
 """Finds the writer's own words in a mail, a page of HTML or a call's transcript.
 
-Markup is taken out, quoted and forwarded text is set apart, and numbers that were read out are
-written. A signature is the writer's own. Every character keeps its place in the message as given.
+Markup is taken out, quoted and forwarded text is set apart, and numbers and e-mail addresses that
+were read out are written. A signature is the writer's own, and a legal footer is not. Every
+character keeps its place in the message as given.
 """
 
 import html
@@ -12,7 +13,7 @@ from html.parser import HTMLParser
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from afterlog.projections.text.spoken import spoken_numbers
+from afterlog.projections.text.spoken import spoken_emails, spoken_numbers
 
 Edit = tuple[int, int, str]
 """A stretch, and what stands in its place."""
@@ -66,6 +67,7 @@ def zones_of(text: str) -> Zones:
         marked = whole.edited((a, b, f"\n{'>' * (b - a)}"[: b - a - 1] + "\n") for a, b in quotes)
         quotes = _merged([*quotes, *_quoted_mail(marked.text)])
     own = whole.edited((start, end, "\n") for start, end in quotes)
+    own = own.edited(spoken_emails(own.text))
     own = own.edited(spoken_numbers(own.text))
     if not quotes:
         return Zones(own)
@@ -206,6 +208,21 @@ _HEADERS_OF_ANY_LANGUAGE = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _OF_A_MAIL = re.compile(rf"@|^[ \t*]*(?:{_SUBJECT})\b", re.MULTILINE | re.IGNORECASE)
+_LEGAL_FOOTER = re.compile(
+    r"""(?<=\n)[ \t*]{0,4}(?:
+        (?:confidentiality[ ]notice|disclaimer|aviso[ ]legal|免责声明|保密声明)[ ]?[:：]
+      | (?:(?:the[ ])?(?:information|contents?)[^\n.]{0,24}?)?
+        (?:this|diese|este|esta|ce|cet)[ ]
+        (?:e-?mail|message|nachricht|mensaje|correo|mensagem|courriel)
+        [^\n]{0,120}?(?:confidenti[ae]l|privileged|vertraulich|confidencia[il])
+      | (?:本|此|この)(?:电子)?(?:邮件|メール)[^\n]{0,60}?(?:保密|机密|機密)
+      | (?:geschäftsführ\w{2,5}|vorstand|sitz[ ]der[ ]gesellschaft|registergericht)[ ]?:
+      | amtsgericht[ ][^\n]{0,40}?HR[AB] | siège[ ]social[ ]?:
+      | registered[ ](?:office[ ]?:|in[ ](?:england|scotland|ireland))
+    )[^\n]*+(?:\n[^\n]{60,}+)*+""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LINES_ABOVE_A_FOOTER = 3
 
 
 def _quoted_mail(text: str) -> Iterator[tuple[int, int]]:
@@ -215,6 +232,9 @@ def _quoted_mail(text: str) -> Iterator[tuple[int, int]]:
     for match in _WROTE.finditer(text):
         is_marked = _MORE_QUOTED.match(text, match.end())
         yield match.start(), match.end() if is_marked else len(text)
+    for match in _LEGAL_FOOTER.finditer(text):
+        if text.count("\n", max(0, match.start() - 2000), match.start()) >= _LINES_ABOVE_A_FOOTER:
+            yield match.span()
     if divider := _DIVIDER.search(text):
         yield divider.start(), len(text)
     for match in chain(_HEADERS.finditer(text), _HEADERS_OF_ANY_LANGUAGE.finditer(text)):

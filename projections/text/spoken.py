@@ -73,6 +73,33 @@ SIGNS = {
     "-": "dash|hyphen|minus|bindestrich|gui[oó]n|tra[çc]o|h[íi]fen|tiret|横杠|ハイフン",
 }
 _ADDRESS = re.compile(r"[a-z0-9][a-z0-9._%+-]{0,63}@(?:[a-z0-9-]{1,63}\.){1,6}[a-z]{2,24}")
+_UNSPACED = r"[^\0-\u2e7f]"
+_PLAINLY_AT = "at sign|ät|klammeraffe|arroba|arobase|艾特|アットマーク"
+_JOINS = "|".join(sorted("|".join(SIGNS[sign] for sign in "._-").split("|"), key=len, reverse=True))
+_LEADS_IN = (
+    "is|it'?s|to|use|u[hm]|erm?|ist|an|lautet|ähm?|ja|es|eh|sería|c'est|est|euh|oui|é|pra|para|sim"
+)
+
+
+def spoken_emails(text: str) -> list[tuple[int, int, str]]:
+    """Each address that is read out, and that has a clear start. Its place, and its written form.
+
+    English says "at" of shops too, so there the name must have a sign in it, or be spelled out.
+    """
+    if "@" in text or not _pattern(f"(?:{SIGNS['@']}).{{1,70}}(?:{SIGNS['.']})").search(text):
+        return []
+    part = r"(?:[a-z](?: [a-z]\b){1,30}|[a-z0-9]{1,30}+)"
+    join = rf"(?:,? (?:{_JOINS}) |(?={_UNSPACED})(?:{_JOINS}))"
+    address = _pattern(
+        rf"(?:^|[,.:?] |{_UNSPACED}|\b(?:{_LEADS_IN}),? )"
+        rf"(?P<address>(?P<name>{part}(?:{join}{part}){{0,4}})[,，]? ?"
+        rf"(?:(?P<sign>{_PLAINLY_AT}) ?|(?<= )at ){part}(?:{join}{part}){{1,4}})"
+    )
+    return [
+        (*found.span("address"), written)
+        for found in address.finditer(text)
+        if (found["sign"] or " " in found["name"]) and (written := spoken_email(found["address"]))
+    ]
 
 
 def spoken_numbers(text: str, shortest: int = 5) -> list[Spoken]:
@@ -166,7 +193,8 @@ def spoken_email(words: str) -> str | None:
     words = unicodedata.normalize("NFKC", words).lower()
     if not _ADDRESS.fullmatch(words):
         for sign, names in SIGNS.items():
-            words = _pattern(rf"(?<![a-z._@-])(?:{names})(?![a-z._@-])").sub(sign, words)
+            apart = rf"(?<![a-z._@-])(?:{names})(?![a-z._@-])|(?={_UNSPACED})(?:{names})"
+            words = _pattern(apart).sub(sign, words)
         words = spelled(words)
     return words if _ADDRESS.fullmatch(words) else None
 

@@ -82,7 +82,8 @@ def test_a_constraint_outlasts_any_amount_of_talk(memory, user, constraint, quer
     ],
 )
 def test_a_short_hit_gets_in_where_a_long_one_cannot(memory, user, long, short, query):
-    too_long, _ = memory.add([long, short], user=user, session="s1").ids
+    told = {"role": "assistant", "content": long}  # From the user, it might give a fact.
+    too_long, _ = memory.add([told, short], user=user, session="s1").ids
     context = memory.context(query, user=user, session="s2", budget=60)
     assert short in context.text and context.tokens <= 60
     assert {o.id: o.reason for o in context.omitted}[too_long] == "over budget"

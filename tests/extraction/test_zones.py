@@ -119,3 +119,35 @@ def test_every_character_of_a_zone_has_its_place_in_the_message(pieces):
 def test_a_deadline_is_read_in_its_language(language, words, day):
     found = deadline(words, MONDAY, language)
     assert (found and found.strftime("%m-%d")) == day
+
+
+@pytest.mark.parametrize(
+    ("words", "written"),
+    [
+        ("it's j l p at post dot co dot uk thanks", "it's jlp@post.co.uk thanks"),
+        ("an, äh, k punkt weiss ät post punkt de. Danke", "an, äh, k.weiss@post.de. Danke"),
+        ("m tiret roux arobase poste point fr", "m-roux@poste.fr"),
+        ("es lucia arroba correo punto es gracias", "es lucia@correo.es gracias"),
+        ("é ana ponto lima arroba correio ponto com ponto br", "é ana.lima@correio.com.br"),
+        ("邮箱是wang点li艾特qq点com", "邮箱是wang.li@qq.com"),
+        ("I bought it at shop dot example", None),
+        ("ana lima arroba correio ponto com", None),
+    ],
+)
+def test_an_address_that_is_read_out_is_written_if_its_start_is_clear(words, written):
+    assert zones_of(words).own.text == (written or words)
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "This e-mail is confidential. If it is not for you, tell dana@shop.example.",
+        "Diese Nachricht enthält vertrauliche Informationen. Kontakt: dana@shop.example",
+        "Geschäftsführerin: Dana Price, dana@shop.example",
+        "本邮件含有保密信息，误收请联系 dana@shop.example",
+    ],
+)
+def test_a_legal_footer_is_not_the_writers_own(footer):
+    own = zones_of(f"Hello,\n\n{OWN}\n\nOla\n{footer}").own.text
+    assert "ola@" in own and "dana@" not in own
+    assert zones_of(footer).own.text == footer

@@ -1,6 +1,6 @@
 """Finds the clauses that do something about an action: ask for it, promise it, refuse it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
@@ -40,8 +40,13 @@ class Move(NamedTuple):
     """Whether the learned reader found it. Its clause is then a whole sentence."""
 
 
-def find_moves(passage: Passage, by_user: bool, may_deal: bool) -> list[Move]:
-    """`may_deal` is whether the turn has any word that the rules would start from."""
+def find_moves(
+    passage: Passage, by_user: bool, may_deal: bool, discussed: Collection[str]
+) -> list[Move]:
+    """`may_deal` is whether the turn has any word that the rules would start from.
+
+    A mark knows only its own turn, so its doubt which action is meant yields to one `discussed`.
+    """
     found = list(islice(_moves(passage, by_user), _MOST_MOVES)) if may_deal else []
     marks = [mark for mark in passage.marks if mark.label in ACTIONS][:_MOST_MOVES]
     if passage.is_foreign:
@@ -51,7 +56,11 @@ def find_moves(passage: Passage, by_user: bool, may_deal: bool) -> list[Move]:
         state = (_USER_STATES if by_user else _AGENT_STATES).get(mark.stance)
         action = _ACTIONS.get(mark.label, mark.label)
         least = _SURE_OF_VAGUE if action in _VAGUE else _SURE
-        if not state or mark.sure * mark.stance_sure * (1 - mark.other) < least:
+        sure = mark.sure
+        if action in discussed and 2 * sure > mark.found:
+            sure, least = mark.found, _SURE
+        # What the customer arranges for a relative is the customer's request.
+        if not state or sure * mark.stance_sure * (1 - mark.other**3) < least:
             continue
         # To end a promise wrongly loses it, and the rules know a refusal from a policy.
         if not passage.is_foreign and state == "refused":

@@ -72,12 +72,14 @@ _OFFER = "offer"
 _REMEMBERED = 3
 _LONGEST_OFFER = 600
 _LONGEST_CONSENT = 200
-_CONSENT_SURE = 0.9
+_CONSENT_SURE, _SURE_OF_A_YES = 0.75, 0.85
+"""That the words answer an offer, and that they accept it."""
 
 
 def read_user_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     claims = list(_consent(passage, dialogue[_OFFER])) if _OFFER in dialogue else []
-    for move in find_moves(passage, True, _may_deal(passage, dialogue)):
+    offered = [dialogue[_OFFER]["action"]] if _OFFER in dialogue and not claims else []
+    for move in find_moves(passage, True, _may_deal(passage, dialogue), offered):
         claims += _user_claims(passage, move, dialogue)
     if ending := second_thoughts(passage, dialogue):
         # "Cancel that" asks for no cancellation.
@@ -90,7 +92,8 @@ def read_user_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
 def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     claims: list[Claim] = []
     offers = []
-    for move in find_moves(passage, False, _may_deal(passage, dialogue)):
+    wanted = [*dialogue.get(_OPEN, {}).get("request", ()), *dialogue.get(_CONSENTED, ())[:1]]
+    for move in find_moves(passage, False, _may_deal(passage, dialogue), wanted):
         if move.state == "offered":
             offers.append(move)
         else:
@@ -220,7 +223,8 @@ def _marked_consent(passage: Passage) -> tuple[int, int] | None:
         return None
     opening = takewhile(lambda mark: mark.label == "consent", marks)
     yes = max(opening, key=lambda mark: mark.sure, default=marks[0])
-    is_sure = yes.label == "consent" and min(yes.sure, yes.stance_sure) >= _CONSENT_SURE
+    is_sure = yes.label == "consent" and yes.sure >= _CONSENT_SURE
+    is_sure = is_sure and yes.stance_sure >= _SURE_OF_A_YES
     return (yes.start, yes.end) if is_sure else None
 
 
