@@ -3,7 +3,7 @@ import pytest
 from afterlog import Actor, Memory
 from afterlog.projections.embedding.hub import DEFAULT_MODEL
 from afterlog.services.admin.reprocessing.build import Builder
-from afterlog.services.core.progress import reach
+from afterlog.services.core.progress import recent
 
 RULES = {"entities": {"locker_code": {"pattern": r"\bLK\d{4}\b"}}}
 
@@ -42,17 +42,16 @@ def test_a_generation_brings_its_own_embedder(tmp_path):
 
 
 def test_a_read_waits_for_a_generation_that_goes_live_under_it(tmp_path, monkeypatch):
-    async def reach_and_promote(runtime, partition, offset):
-        reached = await reach(runtime, partition, offset)
+    async def promote_and_read(runtime, *whose):
         if runtime.live.number != behind:
             await Builder(runtime, Actor()).promote(runtime.generation(behind))
-        return reached
+        return await recent(runtime, *whose)
 
     with Memory(tmp_path, embedder="none") as memory:
         memory.add("It is in LK0001", user="mei")
         behind = memory.reprocess(RULES, promote=False).generation
         memory.add("It is in LK0002", user="mei")
-        monkeypatch.setattr("afterlog.services.views.loading.reach", reach_and_promote)
+        monkeypatch.setattr("afterlog.services.views.loading.recent", promote_and_read)
         assert {fact.value for fact in memory.facts(user="mei")} == {"LK0001", "LK0002"}
 
 
