@@ -2,6 +2,7 @@
 
 import json
 import time
+import uuid
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -70,7 +71,8 @@ def sign_in(desk, account, button="Continue"):
 
 def expire(desk, provider):
     """Puts in its place the token that the tab would hold an hour later."""
-    stale = provider.signed({"sub": "ana", **ACCOUNTS["ana"], "exp": int(time.time()) - 1})
+    claims = {"exp": int(time.time()) - 1, "jti": uuid.uuid4().hex}  # No two are the same.
+    stale = provider.signed({"sub": "ana", **ACCOUNTS["ana"], **claims})
     desk.page.evaluate("(token) => sessionStorage.setItem('afterlog.key', token)", stale)
 
 

@@ -65,7 +65,7 @@ def questions(t):
         "touches": lambda: backlogs.touches(t, "shop", [], [0, 0], [99, 99], 6),
         "lessons": lambda: backlogs.lessons(t, "shop", reviewed=False, after=(0, ""), limit=3),
         "unenriched": lambda: backlogs.unenriched(t, ["messages"], "", 0, 3),
-        "expired": lambda: erasure.expired_sessions(t, "shop", LATEST, [], ""),
+        "expired": lambda: erasure.expired_sessions(t, "shop", LATEST, [], "", 9, [True] * 2),
         "retractions": lambda: erasure.retractions(t),
         "sample": lambda: reprocessing.last_of_sample(t, 2),
         "with facts": lambda: reprocessing.subjects_with_facts(t, t, ""),
