@@ -29,6 +29,15 @@ def test_a_full_disk_refuses_writes_and_loses_nothing(tmp_path):
     assert told["in the end"] == ["before", "after", "last"]
 
 
+def test_a_tables_definition_that_a_full_disk_left_empty_is_made_again(tmp_path):
+    with Memory(tmp_path, embedder="none") as memory:
+        memory.add("before", user="mei")
+    (definition,) = (tmp_path / "projections" / "store").rglob("checkpoints.sql")
+    definition.write_text("")
+    with Memory(tmp_path, embedder="none") as memory:
+        assert [message.content for message in memory.history(user="mei")] == ["before"]
+
+
 def test_a_clock_that_is_set_back_is_reported_and_changes_no_order(tmp_path, monkeypatch, caplog):
     real = time.time_ns
 

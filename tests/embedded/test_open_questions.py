@@ -61,6 +61,7 @@ def test_with_no_projection_the_log_is_read_and_only_then_is_a_guess_made(
         memory.sync()
         with monkeypatch.context() as outage:
             outage.setattr(open_questions, "_LOG_TAIL_RECORDS", tail)
+            outage.setattr(open_questions, "_RECORDS_PER_READ", 1)
             outage.setattr(LocalWorkingMemory, "read", down)
             outage.setattr(ClickHouse, "select_rows", down)
             answer(memory, SECRET)

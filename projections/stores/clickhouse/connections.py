@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 
 DATABASE = "afterlog"
 _CUT_SHORT = re.compile(
-    r"Cannot attach table.*\((?:ATTEMPT_TO_READ_AFTER_EOF|CORRUPTED_DATA)\)", re.S
+    r"Cannot attach table.*\((?:ATTEMPT_TO_READ_AFTER_EOF|CORRUPTED_DATA)\)"
+    r"|Cannot parse definition from metadata file",
+    re.S,
 )
 """A file that a table needs in order to load was cut short, as by a full disk."""
 
