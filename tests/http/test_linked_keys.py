@@ -96,13 +96,14 @@ def test_a_link_that_is_cut_short_has_no_effect_and_blocks_nothing(server, opera
 @pytest.mark.parametrize("logged", [1, 2, 3])
 def test_an_erasure_that_is_cut_short_loses_no_visitor(server, operator, monkeypatch, logged):
     control = server.service.runtime.control
-    append, cuts = control.append, [logged]
+    append, requests = control.append_for, []
 
-    async def failing(*events):
-        if cuts and isinstance(events[0], ErasureRequested):
-            await append(*events[: cuts.pop()])
-            raise UnavailableError("the process died")
-        await append(*events)
+    async def failing(events):
+        await append(events := list(events))
+        if isinstance(events[0][1], ErasureRequested):
+            requests.extend(events)
+            if len(requests) == logged:
+                raise UnavailableError("the process died")
 
     chain = [f"{MARKER}-{logged}-{n}" for n in range(3)]
     for name in chain:
@@ -110,7 +111,7 @@ def test_an_erasure_that_is_cut_short_loses_no_visitor(server, operator, monkeyp
     operator.link(chain[0], user=chain[1])
     operator.link(chain[1], user=chain[2])
     assert MARKER in operator.context(user=chain[2], session="s").text
-    monkeypatch.setattr(control, "append", failing)
+    monkeypatch.setattr(control, "append_for", failing)
     assert server.post("/v1/erase", {"user": chain[2]}, OPERATOR).status_code == 503
 
     assert operator.erase(user=chain[2], wait=True).state == "done"
