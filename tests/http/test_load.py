@@ -187,13 +187,13 @@ def test_endless_headers_are_refused(server, connect):
     assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
-def test_a_huge_message_is_masked_in_another_process(start_server, monkeypatch):
+def test_a_huge_message_is_masked_in_another_process(server, monkeypatch):
     monkeypatch.setattr("afterlog.services.ingest.add.mask_messages", None)
     lines = "All is well with this line.\n" * 5000
-    with start_server(reader="none") as server, server.memory() as memory:
-        server.service.runtime.may_start_helpers = True
-        memory.add(f"{lines}My password is Xk29fjq!z", user="mei")
-        assert memory.history(user="mei")[0].content == f"{lines}My password is [masked]"
+    monkeypatch.setattr(server.service.runtime, "may_start_helpers", True)
+    with server.memory() as memory:
+        memory.add(f"{lines}My password is Xk29fjq!z", user="huge")
+        assert memory.history(user="huge")[0].content == f"{lines}My password is [masked]"
 
 
 async def test_bulk_work_waits_for_a_live_call_but_not_for_ever(monkeypatch):
