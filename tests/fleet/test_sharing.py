@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from contextlib import AsyncExitStack
+from functools import partial
 
 import pytest
 from aiokafka import AIOKafkaClient
@@ -102,6 +103,9 @@ async def test_rows_gather_until_they_are_asked_for_and_partitions_share_the_ins
             return all(await runtime.ends())
 
         await eventually(is_everywhere, "each partition has a record")
+        for partition, end in enumerate(await runtime.ends()):
+            is_folded = partial(runtime.live.working.wait, partition, end, 1)
+            await eventually(is_folded, "the worker has folded it")
         assert not inserts["records_g1"]
         await memory.sync(timeout=PATIENCE)
         assert await runtime.live.tables.checkpoints.offsets(6) == await runtime.ends()
