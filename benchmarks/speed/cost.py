@@ -34,6 +34,7 @@ _FASTEST_P95_MS = 100
 _RATE_STEP = 1.4
 _HALVINGS = 2
 _SETTLING_SECONDS = 3
+_LOWEST_RATE = 5
 
 
 class Load(NamedTuple):
@@ -154,8 +155,9 @@ async def highest_rate(traffic: Traffic, load: Load) -> float:
         return is_fast and not (outcome.shed or outcome.failed)
 
     best, step = load.rate / _RATE_STEP**2, _RATE_STEP
-    if not await keeps_up(best):
-        return math.nan
+    while not await keeps_up(best):
+        if (best := best / _RATE_STEP**2) < _LOWEST_RATE:
+            return 0
     while await keeps_up(best * step):
         best *= step
     for _ in range(_HALVINGS):

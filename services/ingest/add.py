@@ -272,9 +272,8 @@ class Ingest:
         if isinstance(call, Import):
             await self._runtime.right_of_way.give_way()
         if isinstance(call, Add) and self._runtime.stores.shared_sets:
-            encodings = await self._encode(fresh)
-            sharing = self._runtime.encodings.share(fresh[0].subject_hash, *encodings)
-            appended, _ = await asyncio.gather(self._append(events, fresh, mark), sharing)
+            appending = self._append(events, fresh, mark)
+            appended, _ = await asyncio.gather(appending, self._share_encodings(fresh))
         else:
             appended = await self._append(events, fresh, mark)
         # Bulk writes keep to the workers' pace, and are too much for a read to fold in passing.
@@ -441,18 +440,18 @@ class Ingest:
             message.logged.reading = reading
             message.size += 2 * len(reading)
 
-    async def _encode(self, messages: list[_Incoming]) -> tuple[list[Encoding], list[Encoding]]:
+    async def _share_encodings(self, messages: list[_Incoming]) -> None:
         """The reader's pass is at hand here, and no other process then has to encode them."""
         runtime, turns = self._runtime, [m.logged for m in messages if not m.is_staff_note]
         if not runtime.vectorizer.is_wanted or len(turns) > _MOST_ENCODED_AT_ONCE:
-            return [], []
+            return
         said = [(speaker_of(m.message), text_of(m.message, m.rendering)) for m in turns]
         said = [(role, text) for role, text in said if len(text) <= _LONGEST_ENCODED]
         query = next((text for role, text in reversed(said) if role == "user"), None)
         texts, asked = await runtime.vectorizer.encode_ahead([text for _, text in said], query)
         if query and asked and (acts := await runtime.reader.acts([query])):
             asked.append(Encoding(ACT, query, acts[0].encode()))
-        return texts, asked
+        await runtime.encodings.share(messages[0].subject_hash, texts, asked)
 
 
 def _can_be_read_at_once(messages: list[_Incoming]) -> bool:
