@@ -161,10 +161,16 @@ async def until_flushed(runtime: Runtime) -> None:
     await wait_for(runtime, behind, runtime.stores.patience + _FLUSH_PATIENCE, ["projection"])
 
 
-async def first_writers(runtime: Runtime, subject_of: dict[str, str]) -> dict[str, str]:
-    """Given id hashes with their subjects, the record that wrote each, if one has been folded."""
+async def first_writers(
+    runtime: Runtime, subject_of: dict[str, str], mark: str | None = None
+) -> dict[str, str]:
+    """Given id hashes with their subjects, the record that wrote each, if one has been folded.
+
+    An erased subject's ids are free again, but not for another try of the call that wrote them,
+    whose records' ids start with `mark`. A server that was paused may come to one very late.
+    """
     records, freed = await _writes(runtime, subject_of)
-    current = (record for record in records if record.key_id not in freed)
+    current = (r for r in records if r.key_id not in freed or (mark and r.id.startswith(mark)))
     return {id_hash: record.id for record in current for id_hash in record.id_hashes}
 
 

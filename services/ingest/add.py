@@ -388,7 +388,7 @@ class Ingest:
                 if expect_new:
                     asked |= {m.given_hash: m.subject_hash for m in incoming if m.given_hash}
                     asked, offset = await self._written.possible_repeats(asked)
-                writers = await first_writers(self._runtime, asked) if asked else {}
+                writers = await first_writers(self._runtime, asked, _mark_of(call)) if asked else {}
         except UnavailableError:
             return {}  # Writes go on while a projection is down.
         for message in incoming:

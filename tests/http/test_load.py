@@ -206,3 +206,15 @@ async def test_bulk_work_waits_for_a_live_call_but_not_for_ever(monkeypatch):
         bulk = asyncio.create_task(right_of_way.give_way())
         assert not (await asyncio.wait([bulk], timeout=0.05))[0]
     await bulk
+
+
+def test_a_late_try_of_an_erased_write_does_not_bring_it_back(server):
+    message = {"id": "m1", "role": "user", "content": "I am allergic to peanuts"}
+    body = {"user": "late", "messages": [message], "write_id": "first"}
+    with server.memory() as memory:
+        server.post("/v1/add", body).raise_for_status()
+        memory.erase(user="late", wait=True)
+        server.post("/v1/add", body).raise_for_status()
+        assert memory.history(user="late") == []
+        server.post("/v1/add", body | {"write_id": "second"}).raise_for_status()
+        assert len(memory.history(user="late")) == 1
