@@ -1,5 +1,6 @@
 """What the fold makes of a record. Each row is of a ClickHouse table, and each field a column."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
@@ -296,6 +297,16 @@ class Rows(NamedTuple):
     episodes: list[Episode]
     statements: list[Statement]
     notes: list[NoteRow]
+
+    def by_subject(self) -> "defaultdict[str, Rows]":
+        parts: defaultdict[str, Rows] = defaultdict(lambda: Rows([], [], []))
+        for episode in self.episodes:
+            parts[episode.subject_hash].episodes.append(episode)
+        for statement in self.statements:
+            parts[statement.subject_hash].statements.append(statement)
+        for note in self.notes:
+            parts[note.subject_hash].notes.append(note)
+        return parts
 
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> "Rows":

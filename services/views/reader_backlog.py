@@ -5,7 +5,7 @@ once a generation or the tenant teaches it something new. A read does it for its
 background job for the rest. Each logs what it found, and of two that race, the first counts.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -173,14 +173,7 @@ async def _read_subjects(
 
 def _by_subject(rows: Rows) -> list[Rows]:
     """Of those that have episodes."""
-    parts: dict[str, Rows] = defaultdict(lambda: Rows([], [], []))
-    for episode in rows.episodes:
-        parts[episode.subject_hash].episodes.append(episode)
-    for statement in rows.statements:
-        parts[statement.subject_hash].statements.append(statement)
-    for note in rows.notes:
-        parts[note.subject_hash].notes.append(note)
-    return [own for own in parts.values() if own.episodes]
+    return [own for own in rows.by_subject().values() if own.episodes]
 
 
 async def read_turns(

@@ -8,7 +8,7 @@ import asyncio
 import logging
 import math
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -100,15 +100,8 @@ class _LoadedViews(Views):
             checkpoint.require(flushed[partition])
         ends = {each: flushed[partition_of(each)].offset for each in subjects}
         heads = {r.subject_hash: r.head for r in records if r.offset < ends[r.subject_hash]}
-        own: dict[str, Rows] = defaultdict(lambda: Rows([], [], []))
         found = rows_without(found, lambda row: row.offset >= ends[row.subject_hash])
-        found = visible(found, await self._runtime.control.erasures.of(subjects))
-        for episode in found.episodes:
-            own[episode.subject_hash].episodes.append(episode)
-        for statement in found.statements:
-            own[statement.subject_hash].statements.append(statement)
-        for note in found.notes:
-            own[note.subject_hash].notes.append(note)
+        own = visible(found, await self._runtime.control.erasures.of(subjects)).by_subject()
         for subject_hash in subjects:
             view = self._loaded[generation.number, subject_hash] = View(subject_hash)
             view.add(own[subject_hash])
