@@ -1,6 +1,6 @@
 """The sealed log: events go in, and come out again for those who hold the keys."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -22,6 +22,10 @@ class Appended(NamedTuple):
     subject_hash: str
     header: Header
     position: Position
+
+
+Sieve = Callable[[Sequence[AnyEvent], Collection[str]], Awaitable[Sequence[AnyEvent]]]
+"""Given events, and the ids of the durable keys that would seal them, those to append."""
 
 
 class Journal:
@@ -59,23 +63,23 @@ class Journal:
         if any(history.marks for history in histories.values()):
             await self._control.refresh()
 
-    async def append(self, events: Sequence[AnyEvent], id_prefix: str = "") -> list[Appended]:
+    async def append(
+        self, events: Sequence[AnyEvent], id_prefix: str = "", sieve: Sieve | None = None
+    ) -> list[Appended]:
         """Returns once the events are durable, under keys that were durable before them.
 
         `id_prefix` starts each record's id, by which a retry can know its own first try.
         """
         with self.erasures.watching() as heard:
-            appended = await self._append(events, id_prefix)
+            scoped = await self._with_keys(events, sieve)
+            appended = await self._write(scoped, id_prefix) if scoped else []
             # An erasure is in its own log for a whole lease before it is in this one. So if one
             # took a cached key ahead of these records, it shows now, and they are sealed again.
             await self._control.renew_lease()
         taken = {key_id for erased in heard for key_id in erased.key_ids}
-        raced = [n for n, each in enumerate(appended) if each.header.key_id in taken]
-        if raced:
-            again = await self.append([events[n] for n in raced], id_prefix)
-            for n, record in zip(raced, again, strict=True):
-                appended[n] = record
-        return appended
+        raced = [event for event, _, key in scoped if key.id in taken]
+        again = await self.append(raced, id_prefix, sieve) if raced else []
+        return [each for each in appended if each.header.key_id not in taken] + again
 
     async def append_under(self, events: Sequence[tuple[AnyEvent, str]]) -> list[Appended]:
         """For what was derived from logged events: each goes under their key, given by its id.
@@ -108,14 +112,17 @@ class Journal:
         key_ids = [envelope.header.key_id] if envelope.header.key_id else []
         return envelope, envelope.open(await self.keyring.for_opening(key_ids))
 
-    async def _append(self, events: Sequence[AnyEvent], id_prefix: str) -> list[Appended]:
+    async def _with_keys(
+        self, events: Sequence[AnyEvent], sieve: Sieve | None
+    ) -> list[tuple[AnyEvent, Scope, DataKey]]:
         scopes = [self.scope_of(event.tenant, event.subject, event.session) for event in events]
         for event, scope in zip(events, scopes, strict=True):
             if not event.despite_opt_out and await self.opted_out(scope.subject_hash):
                 raise ForbiddenError(f"{event.subject} has opted out of being remembered.")
         keys = await self.keyring.for_sealing(set(scopes))
-        scoped = [(e, scope, keys[scope]) for e, scope in zip(events, scopes, strict=True)]
-        return await self._write(scoped, id_prefix)
+        if sieve and (left := await sieve(events, [key.id for key in keys.values()])) != events:
+            events, scopes = left, [self.scope_of(e.tenant, e.subject, e.session) for e in left]
+        return [(e, scope, keys[scope]) for e, scope in zip(events, scopes, strict=True)]
 
     async def _write(
         self, scoped: Sequence[tuple[AnyEvent, Scope, DataKey]], id_prefix: str

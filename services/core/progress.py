@@ -162,35 +162,50 @@ async def until_flushed(runtime: Runtime) -> None:
 
 
 async def first_writers(
-    runtime: Runtime, subject_of: dict[str, str], mark: str | None = None
+    runtime: Runtime,
+    subject_of: dict[str, str],
+    mark: str | None = None,
+    began_at: Sequence[int] = (),
 ) -> dict[str, str]:
     """Given id hashes with their subjects, the record that wrote each, if one has been folded.
 
     An erased subject's ids are free again, but not for another try of the call that wrote them,
-    whose records' ids start with `mark`. A server that was paused may come to one very late.
+    whose records' ids start with `mark`, nor for a call that began before the erasure, at these
+    offsets of the erasure log.
     """
-    records, freed = await _writes(runtime, subject_of)
+    records = await _writes(runtime, subject_of)
+    freed = await _freed_keys(runtime, records, began_at)
     current = (r for r in records if r.key_id not in freed or (mark and r.id.startswith(mark)))
     return {id_hash: record.id for record in current for id_hash in record.id_hashes}
 
 
 async def erased_ids(runtime: Runtime, subject_of: dict[str, str]) -> set[str]:
     """Id hashes that were written before their subjects were erased whole."""
-    records, freed = await _writes(runtime, subject_of)
+    records = await _writes(runtime, subject_of)
+    freed = await _freed_keys(runtime, records)
     return {id_hash for each in records if each.key_id in freed for id_hash in each.id_hashes}
 
 
-async def _writes(runtime: Runtime, subject_of: dict[str, str]) -> tuple[list[RecordRow], set[str]]:
-    """With the keys whose ids may be used again."""
+async def _writes(runtime: Runtime, subject_of: dict[str, str]) -> list[RecordRow]:
     tails = await _tails(runtime, set(subject_of.values()))
     records = [entry.record for tail in tails.values() for entry in tail.entries]
-    held = {id_hash for record in records for id_hash in record.id_hashes}
+    # An id that is free again may have been written before, too.
+    freed = await _freed_keys(runtime, records)
+    held = {h for record in records if record.key_id not in freed for h in record.id_hashes}
     whole = {subject for subject, tail in tails.items() if len(tail.entries) == tail.head.seq}
     rest = {h: s for h, s in subject_of.items() if h not in held and s not in whole}
-    records += await runtime.live.tables.writes(rest)
-    histories = await runtime.control.erasures.of(record.subject_hash for record in records)
-    freed = {key_id for history in histories.values() for key_id in history.freed_keys()}
-    return records, freed
+    return records + await runtime.live.tables.writes(rest)
+
+
+async def _freed_keys(
+    runtime: Runtime, records: Sequence[RecordRow], before: Sequence[int] = ()
+) -> set[str]:
+    """Those whose ids may be used again, by the erasures before these offsets or by all."""
+    erasures, freed = runtime.control.erasures, set[str]()
+    for subject_hash, history in (await erasures.of(r.subject_hash for r in records)).items():
+        offset = before[erasures.partition_of(subject_hash)] if before else math.inf
+        freed |= history.freed_keys(offset)
+    return freed
 
 
 async def find_record(runtime: Runtime, subject_hash: str, record_id: str) -> Position | None:

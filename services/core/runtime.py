@@ -7,6 +7,8 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from cachetools import LRUCache
+
 from afterlog.api.times import Clock
 from afterlog.errors import AfterlogError
 from afterlog.projections.backlog import Backlog
@@ -39,6 +41,9 @@ from afterlog.streams.log.port import KeyStore, Log
 
 ASKING_SECONDS = 1.0
 """How often a call that waits for ClickHouse asks for a flush."""
+_CACHED_IDS = 200_000
+"""Of about a hundred bytes each."""
+_IDS_A_SUBJECT = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +68,13 @@ class Stores:
     """If there are other servers."""
     lease_seconds: float = 0
     """How long a writer trusts its copy of the control log, and so an erasure has to wait."""
+
+
+@dataclass(slots=True)
+class WrittenIds:
+    id_hashes: set[str]
+    seq: int
+    """The subject's records up to this one are all in."""
 
 
 class Runtime:
@@ -104,6 +116,10 @@ class Runtime:
         """When this process last took in a batch of an import, by the monotonic clock."""
         self.teachings: dict[tuple[str, str], Teaching] = {}
         """Each tenant's examples, applied and as a draft, as views/teaching.py has loaded them."""
+        self.written_ids: LRUCache[str, WrittenIds] = LRUCache(
+            _CACHED_IDS, lambda each: min(len(each.id_hashes) + _IDS_A_SUBJECT, _CACHED_IDS)
+        )
+        """By subject, as far as idempotency.py has looked."""
         self._pinned: int | None = None
         self._generations: dict[int, Generation] = {}
         self._vectorizers: dict[EmbeddingModel, Vectorizer] = {}

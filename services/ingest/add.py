@@ -4,13 +4,12 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, pairwise
 from typing import Any
 
-from cachetools import LRUCache
 from pydantic import ValidationError
 
 from afterlog.api import validation
@@ -24,14 +23,8 @@ from afterlog.projections.backlog import CHEAP_BYTES
 from afterlog.projections.embedding.loading import Encoding
 from afterlog.projections.reader.pool import ACT
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.core.progress import (
-    erased_ids,
-    first_writers,
-    patiently,
-    recent,
-    until_folded,
-    until_readable,
-)
+from afterlog.services.core.idempotency import Attempt, Ids
+from afterlog.services.core.progress import erased_ids, patiently, until_folded, until_readable
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.ingest.masked_secrets import Fingerprints, MaskedSecrets, repeated
 from afterlog.services.ingest.open_questions import OpenQuestions
@@ -49,55 +42,6 @@ from afterlog.streams.events.facts import NOTE_PREFIX
 from afterlog.streams.events.messages import LoggedMessage, MessagesAdded
 from afterlog.streams.events.sessions import SessionOpened, StaffNoteAdded
 from afterlog.streams.journal import Appended
-
-# Tells that a message's id is new without asking ClickHouse.
-# Frameworks give every message an id, and nearly all are new. Working memory holds only a subject's
-# latest, so each `add` of a longer history would otherwise cost a query.
-
-
-_CAPACITY = 200_000
-"""In id hashes, of about a hundred bytes each."""
-_SUBJECT_WEIGHT = 8
-
-
-@dataclass(slots=True)
-class _Written:
-    id_hashes: set[str]
-    seq: int
-    """The subject's records up to this one are all in."""
-
-
-class WrittenIds:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self._subjects: LRUCache[str, _Written] = LRUCache(
-            _CAPACITY, lambda written: min(len(written.id_hashes) + _SUBJECT_WEIGHT, _CAPACITY)
-        )
-
-    async def possible_repeats(self, subject_of: dict[str, str]) -> tuple[dict[str, str], int]:
-        """Of id hashes with their subjects, it leaves out some that no record has.
-
-        With the offset up to which it has looked, if they are one subject's, or else 0.
-        """
-        subjects = set(subject_of.values())
-        if len(subjects) != 1:
-            return subject_of, 0
-        (subject_hash,), runtime = subjects, self._runtime
-        written = self._subjects.get(subject_hash) or _Written(set(), 0)
-        seq, partition = written.seq, runtime.journal.partition_of(subject_hash)
-        if runtime.settings.is_fleet:
-            snapshot = (await recent(runtime, subject_hash, seq)).snapshot
-        else:
-            snapshot = await runtime.live.working.read(partition, {subject_hash: seq})
-        if not snapshot or not (tail := snapshot.tails.get(subject_hash)):
-            return subject_of, snapshot.applied if snapshot else 0
-        if tail.head.seq - len(tail.entries) > seq:
-            written.id_hashes.update(await runtime.live.tables.ids_written(subject_hash, seq))
-        written.id_hashes.update(h for entry in tail.entries for h in entry.record.id_hashes)
-        written.seq = max(written.seq, tail.head.seq)
-        self._subjects[subject_hash] = written
-        return {h: s for h, s in subject_of.items() if h in written.id_hashes}, snapshot.applied
-
 
 _RECORD_BYTES = 512 * 1024
 _MASKED_MESSAGE_BYTES = 768 * 1024
@@ -131,8 +75,6 @@ class _Incoming:
     """Of the id as an import gave it, if that was replaced. It may be one that the store made."""
     is_undated: bool = False
     is_duplicate: bool = False
-    checked_to: int = 0
-    """The offset up to which the log has been searched for its id."""
 
     @property
     def is_staff_note(self) -> bool:
@@ -146,7 +88,6 @@ Sessions = dict[tuple[str, str], list[_Incoming]]
 class Ingest:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._written = WrittenIds(runtime)
         self._questions = OpenQuestions(runtime)
         self._secrets = MaskedSecrets(runtime)
 
@@ -159,11 +100,14 @@ class Ingest:
             )
             for i, m in enumerate(call.messages)
         ]
-        fresh = await self._leave_out_repeats(incoming, caller, call)
-        await self._runtime.control.renew_lease()  # An opt-out outwaits it.
-        if await self._runtime.journal.opted_out(subject_hash):
+        journal, sessions = self._runtime.journal, {message.session for message in incoming}
+        attempt = await Attempt.begin(self._runtime, call.write_id)
+        if await journal.opted_out(subject_hash):  # An opt-out outwaits the attempt's lease.
             return Added(ids=[], duplicates=[], position=None, readable=False, opted_out=True)
-        appended, readable = await self._write(fresh, caller, call, call.wait)
+        if len(sessions) == 1:
+            await attempt.take_key(journal.scope_of(caller.tenant, call.whose, *sessions))
+        fresh = await self._leave_out_repeats(incoming, caller, attempt)
+        appended, readable = await self._write(fresh, caller, call, attempt)
         return Added(
             ids=[message.logged.id for message in incoming],
             duplicates=[message.logged.id for message in incoming if message.is_duplicate],
@@ -190,8 +134,9 @@ class Ingest:
         await self._runtime.control.refresh()
         allowed = [m for m in incoming if not await self._runtime.journal.opted_out(m.subject_hash)]
         wanted = allowed if call.include_erased else await self._since_erasure(allowed)
-        fresh = await self._leave_out_repeats(wanted, caller, call)
-        await self._write(fresh, caller, call, wait=True)
+        attempt = await Attempt.begin(self._runtime, call.write_id, is_bulk=True)
+        fresh = await self._leave_out_repeats(wanted, caller, attempt)
+        await self._write(fresh, caller, call, attempt)
         self._runtime.imported_at = time.monotonic()
         duplicates = sum(message.is_duplicate for message in wanted)
         return Imported(
@@ -255,7 +200,7 @@ class Ingest:
         )
 
     async def _write(
-        self, fresh: list[_Incoming], caller: Caller, call: Add | Import, wait: bool
+        self, fresh: list[_Incoming], caller: Caller, call: Add | Import, attempt: Attempt
     ) -> tuple[list[Appended], bool]:
         """Marks the duplicates among the messages, and says whether the rest are readable."""
         if not fresh:
@@ -268,32 +213,33 @@ class Ingest:
         if isinstance(call, Add) and _can_be_read_at_once(fresh):
             await self._read(fresh, caller)
         events = [*_openings(sessions, caller, call), *_events(sessions, caller, call.actor)]
-        mark = _mark_of(call)
         if isinstance(call, Import):
             await self._runtime.right_of_way.give_way()
         if isinstance(call, Add) and self._runtime.stores.shared_sets:
-            appending = self._append(events, fresh, mark)
+            appending = self._append(events, fresh, attempt)
             appended, _ = await asyncio.gather(appending, self._share_encodings(fresh))
         else:
-            appended = await self._append(events, fresh, mark)
+            appended = await self._append(events, fresh, attempt)
         # Bulk writes keep to the workers' pace, and are too much for a read to fold in passing.
         is_bulk = isinstance(call, Import) or sum(map(_sealed_size, fresh)) > CHEAP_BYTES
         until = until_folded if is_bulk else until_readable
+        wait = isinstance(call, Import) or call.wait
         if not (wait and await until(self._runtime, appended)):
             return appended, False
-        if is_bulk or await self._may_have_raced(fresh, appended):
-            writers = await self._writers(fresh, call)
+        if is_bulk or await self._may_have_raced(fresh, appended, attempt.checked_to):
+            writers, mark = await attempt.writers(_given(fresh), expect_new=False), attempt.mark
             for message in fresh:
                 message.is_duplicate = not writers.get(message.id_hash, mark).startswith(mark)
         return appended, True
 
-    async def _may_have_raced(self, fresh: list[_Incoming], appended: list[Appended]) -> bool:
+    async def _may_have_raced(
+        self, fresh: list[_Incoming], appended: list[Appended], checked_to: int
+    ) -> bool:
         """Whether a parallel write of one of these ids may have come first. Of one subject."""
-        checked = [message.checked_to for message in fresh if not message.is_new]
-        if not checked or not self._runtime.settings.is_fleet:
-            return bool(checked)
+        if not (given := _given(fresh)) or not (appended and self._runtime.settings.is_fleet):
+            return bool(given)
         subject_hash, _, (partition, last) = appended[-1]
-        if len(span := range(min(checked), last)) > _LONGEST_LOOK_BACK:
+        if len(span := range(checked_to, last)) > _LONGEST_LOOK_BACK:
             return True
         with suppress(UnavailableError):
             places = await self._runtime.journal.tail.places_of(subject_hash, partition, span)
@@ -301,14 +247,14 @@ class Ingest:
         return True
 
     async def _append(
-        self, events: list[AnyEvent], messages: list[_Incoming], mark: str
+        self, events: list[AnyEvent], messages: list[_Incoming], attempt: Attempt
     ) -> list[Appended]:
         """A partition is folded in order. So on a fleet, a large call goes in a record's worth at
         a time, as the workers take it, and other customers' turns get in between.
         """
-        runtime = self._runtime
+        runtime, has_new_ids = self._runtime, all(message.is_new for message in messages)
         if not runtime.settings.is_fleet or sum(map(_sealed_size, messages)) <= _PACED_BYTES:
-            return await runtime.journal.append(events, mark)
+            return await attempt.append(events, has_new_ids)
         sizes = {message.logged.id: _sealed_size(message) for message in messages}
 
         def size_of(event: AnyEvent) -> int:
@@ -322,11 +268,11 @@ class Ingest:
                 async with asyncio.timeout(deadline - time.monotonic()):
                     await until_folded(runtime, appended)
             await runtime.right_of_way.give_way()
-            appended += await runtime.journal.append(some, mark)
+            appended += await attempt.append(some, has_new_ids)
         return appended
 
     async def _leave_out_repeats(
-        self, incoming: list[_Incoming], caller: Caller, call: Add | Import
+        self, incoming: list[_Incoming], caller: Caller, attempt: Attempt
     ) -> list[_Incoming]:
         """The fold drops repeats anyway. Doing it here keeps the log small, and keeps a repeated
         import from sealing erased text under a living key.
@@ -334,8 +280,8 @@ class Ingest:
         _check_size(incoming)
         if caller.subject and any(message.is_staff_note for message in incoming):
             raise ForbiddenError("A key that is bound to a subject may not write staff notes.")
-        mark = _mark_of(call)
-        writers, fresh, seen = await self._writers(incoming, call, expect_new=True), [], set()
+        asked = _given(incoming) | {m.given_hash: m.subject_hash for m in incoming if m.given_hash}
+        writers, mark, fresh, seen = await attempt.writers(asked), attempt.mark, [], set()
         for message in incoming:
             writer = writers.get(message.id_hash)
             message.is_duplicate = message.id_hash in seen or not (writer or mark).startswith(mark)
@@ -376,24 +322,6 @@ class Ingest:
                     again.add(id(message))
         kept = again | set(map(id, fresh))
         return [message for message in incoming if id(message) in kept] if again else fresh
-
-    async def _writers(
-        self, incoming: list[_Incoming], call: Add | Import, expect_new: bool = False
-    ) -> dict[str, str]:
-        asked = {m.id_hash: m.subject_hash for m in incoming if not m.is_new}
-        try:
-            # An import asks about thousands of ids, and no customer waits for it.
-            async with patiently(self._runtime) if isinstance(call, Add) else nullcontext():
-                offset = 0
-                if expect_new:
-                    asked |= {m.given_hash: m.subject_hash for m in incoming if m.given_hash}
-                    asked, offset = await self._written.possible_repeats(asked)
-                writers = await first_writers(self._runtime, asked, _mark_of(call)) if asked else {}
-        except UnavailableError:
-            return {}  # Writes go on while a projection is down.
-        for message in incoming:
-            message.checked_to = offset
-        return writers
 
     async def _mask(self, sessions: Sessions, is_live: bool) -> None:
         """A bare word is a password if the agent has asked for one. Few messages need the look."""
@@ -459,9 +387,9 @@ def _can_be_read_at_once(messages: list[_Incoming]) -> bool:
     return len(messages) <= _MOST_READ_AT_ONCE and sum(said) <= _HUGE_BYTES
 
 
-def _mark_of(call: Add | Import) -> str:
-    """It starts the ids of the call's records, so what a first try wrote is no duplicate."""
-    return derived_id("", call.write_id)[:10]
+def _given(incoming: list[_Incoming]) -> Ids:
+    """The ids that something may have written before."""
+    return {message.id_hash: message.subject_hash for message in incoming if not message.is_new}
 
 
 def _masked(

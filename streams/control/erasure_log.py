@@ -21,7 +21,7 @@ from itertools import chain, islice
 from typing import NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
 from afterlog.api.times import to_micros
 from afterlog.errors import ConfigurationError, CorruptDataError, UnavailableError
@@ -51,6 +51,8 @@ _CACHED = 50_000
 _WEIGHT_OF_A_REQUEST = 20
 _SUBJECTS_AT_ONCE = 2000
 _REFILLS = 3
+_LATELY_SECONDS = 120
+"""A server that comes back hears of erasures at once, and of its waiting calls soon after."""
 _FILTER_BITS = 24
 _HOLD_PLACED = f"{HoldPlaced.type}/".encode()
 
@@ -177,6 +179,8 @@ class ErasureLog:
         """Caches, which must let go of what is erased."""
         self.heard = 0
         """How often they have been told."""
+        self.lately_erased: TTLCache[str, bool] = TTLCache(_CACHED, _LATELY_SECONDS)
+        """The subjects of the last that this process has heard of."""
         self.has_finished_any = False
         """It may also be true of a store that has only had many opt-outs or holds."""
         self._archive = archive
@@ -219,6 +223,7 @@ class ErasureLog:
             await self.catch_up(list(map(min, ends, (o + _HELD_AT_A_START for o in self.offsets))))
             if self.is_behind(ends):
                 await self.archive_finished()
+        self.lately_erased.clear()
 
     @property
     def offsets(self) -> list[int]:
@@ -342,11 +347,11 @@ class ErasureLog:
         return False
 
     def _apply(self, partition: _Partition, logged: Logged) -> None:
-        subject_hash, _, event = logged
+        subject_hash, offset, event = logged
         partition.held.append(logged)
         self._held.setdefault(subject_hash, deque()).append(logged)
         if history := self._histories.get(subject_hash):
-            history.apply(event)
+            history.apply(event, offset)
             if subject_hash in self._cache:
                 self._cache[subject_hash] = history  # To weigh it again.
         if isinstance(event, OptOutSet):
@@ -357,6 +362,7 @@ class ErasureLog:
         elif isinstance(event, ErasureRequested):
             self.unfinished.setdefault(logged.id, logged)
             self.heard += 1
+            self.lately_erased[subject_hash] = True
             for listener in self.listeners:
                 listener(event.erased)
 
@@ -413,7 +419,7 @@ class ErasureLog:
         if not (history := self._histories.get(subject_hash)):
             history = self._histories[subject_hash] = History(subject_hash)
             for logged in filter(None, chain(archived, self._held.get(subject_hash, ()))):
-                history.apply(logged.event)
+                history.apply(logged.event, logged.offset)
         self._cache[subject_hash] = history
         return history
 

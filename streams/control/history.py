@@ -31,6 +31,8 @@ class ErasureJob:
     request: ErasureRequested
     history: "History" = field(repr=False)
     """Holding it keeps the job current."""
+    offset: int
+    """Of its first request, in the erasure log."""
     parts: list[Erased] = field(default_factory=list)
     state: JobState = "hidden"
     newest_generation: float = math.inf
@@ -81,9 +83,9 @@ class History:
     def is_forgotten(self, item_id: str) -> bool:
         return bool(self.marks) and mark_of(self.subject_hash, item_id) in self.marks
 
-    def freed_keys(self) -> set[str]:
+    def freed_keys(self, before: float = math.inf) -> set[str]:
         """Those that were gone when it was last erased whole. Their ids may be used again."""
-        erased = [request.erased for request in self.requests]
+        erased = [r.erased for r in self.requests if self.jobs[r.erased.id].offset < before]
         while erased and erased[-1].extent != "subject":
             erased.pop()
         return {key_id for each in erased for key_id in each.key_ids}
@@ -114,10 +116,10 @@ class History:
                     key_of |= {mark: key} if key else {}
         return turns
 
-    def apply(self, event: ControlEvent) -> None:
+    def apply(self, event: ControlEvent, offset: int = 0) -> None:
         match event:
             case ErasureRequested():
-                self._request(event)
+                self._request(event, offset)
             case ErasureKeysDestroyed() if (job := self.jobs.get(event.id)) and job.state != "done":
                 job.state, job.keys_destroyed_at = "keys-destroyed", event.at
                 job.newest_generation = min(job.newest_generation, event.newest_generation)
@@ -132,10 +134,10 @@ class History:
                 else:
                     self.holds = {i: hold for i, hold in self.holds.items() if i != event.id}
 
-    def _request(self, event: ErasureRequested) -> None:
+    def _request(self, event: ErasureRequested, offset: int) -> None:
         erased = event.erased
         if erased.id not in self.jobs:
-            self.jobs = {**self.jobs, erased.id: ErasureJob(event, self)}
+            self.jobs = {**self.jobs, erased.id: ErasureJob(event, self, offset)}
         job = self.jobs[erased.id]
         if any(part.part == erased.part for part in job.parts):
             return

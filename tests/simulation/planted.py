@@ -76,8 +76,8 @@ def the_fold_reads_the_clock(real):
 
 @_plants(Journal, "append", "is missing|receipt was lost", "crash")
 def a_write_is_acknowledged_before_it_is_durable(real):
-    async def append(journal, events, id_prefix=""):
-        appending = asyncio.ensure_future(real(journal, events, id_prefix))
+    async def append(journal, events, *rest):
+        appending = asyncio.ensure_future(real(journal, events, *rest))
         return [] if events[0].type == "messages" else await appending
 
     return append

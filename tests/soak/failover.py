@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -75,7 +75,6 @@ class Failover:
         weights = self._workload.weights
         self._erasures = [a for a in weights if "eras" in a.__name__ or a.__name__ == "forget"]
         self._workload.weights = {a: w for a, w in weights.items() if a not in self._erasures}
-        self._erasing = asyncio.Lock()
         self._kafka = load_settings(**self.fleet.settings).kafka
         self._is_over = False
 
@@ -97,11 +96,7 @@ class Failover:
                 async with self._round("no fault"):
                     await asyncio.sleep(self._outage)
                 for victim, fault in plan:
-                    # A server that comes back goes on with calls that were since made elsewhere.
-                    # The model cannot know whether such a call or an erasure came first.
-                    is_late = victim == "server" and fault != "kill"
-                    async with self._erasing if is_late else nullcontext():
-                        await self._strike(victim, fault)
+                    await self._strike(victim, fault)
                 self._is_over = True
             self.rounds.append(Round("afterwards"))
             async with asyncio.timeout(_AFTERMATH_SECONDS):
@@ -118,9 +113,8 @@ class Failover:
             await action()
 
     async def _erase(self):
-        async with self._erasing:
-            with suppress(UnavailableError):
-                await self._random.choice(self._erasures)(self._random.choice(self._model.subjects))
+        with suppress(UnavailableError):
+            await self._random.choice(self._erasures)(self._random.choice(self._model.subjects))
 
     async def _strike(self, victim, fault):
         process = await self._choose(victim)

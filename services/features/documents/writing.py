@@ -11,6 +11,7 @@ from afterlog.api.ids import derived_id
 from afterlog.api.validation import check_json
 from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
 from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.idempotency import append_once
 from afterlog.services.governance.erasure.erase import Eraser, Order
 from afterlog.services.governance.erasure.scope import Reach
 from afterlog.services.masking import mask_text
@@ -37,7 +38,7 @@ class DocumentWriter:
 
         async def append(some: list[tuple[str, api.Draft]]) -> None:
             if events := [part for put, d in some for part in _parts(call, put, d, caller, now)]:
-                await self._runtime.journal.append(events)
+                await append_once(self._runtime, events, call.write_id)
 
         if any(draft.expect for draft in drafts):
             _check_expectations(await self._current(call, caller), puts)

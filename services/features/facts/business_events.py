@@ -4,12 +4,13 @@ from contextlib import suppress
 
 from afterlog.api.base import Listing
 from afterlog.api.facts import BusinessEvent, Events, Record, Recorded
-from afterlog.api.ids import implicit_session
+from afterlog.api.ids import MESSAGE_PREFIX, implicit_session, new_id
 from afterlog.api.times import from_micros
 from afterlog.api.validation import MAX_VALUE_BYTES, check_json
 from afterlog.errors import UnavailableError
 from afterlog.projections.rows import Episode
 from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.idempotency import append_once
 from afterlog.services.core.progress import first_writers, until_readable
 from afterlog.services.masking import mask_json
 from afterlog.services.views.lines import Line, Quote
@@ -24,8 +25,6 @@ class BusinessEvents:
 
     async def record(self, call: Record, caller: Caller) -> Recorded:
         check_json(call.entities, "entities", MAX_VALUE_BYTES)
-        if await self._writer(call, caller):
-            return Recorded(id=call.id, duplicate=True, readable=True)
         runtime = self._runtime
         at = call.at or runtime.clock.now()
         said = {"entities": call.entities, "outcome": call.outcome}
@@ -39,7 +38,10 @@ class BusinessEvents:
             name=call.type,
             **(mask_json(said) if runtime.settings.mask_secrets else said),
         )
-        appended = await runtime.journal.append([event])
+        # An id that the client made is this call's alone. The application may use its own again.
+        write_id = call.id if call.id.startswith(MESSAGE_PREFIX) else new_id()
+        if not (appended := await append_once(runtime, [event], write_id)):
+            return Recorded(id=call.id, duplicate=True, readable=True)
         readable = await until_readable(runtime, appended)
         duplicate = await self._writer(call, caller) not in (None, appended[0].header.id)
         return Recorded(id=call.id, duplicate=duplicate, readable=readable)

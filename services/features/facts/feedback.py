@@ -14,6 +14,7 @@ from afterlog.api.recall import Replay
 from afterlog.errors import NotFoundError
 from afterlog.projections.rows import NoteRow
 from afterlog.services.core.dispatch import Caller, stamp
+from afterlog.services.core.idempotency import append_once
 from afterlog.services.core.progress import until_readable
 from afterlog.services.governance.audit.replay import Replayer
 from afterlog.services.masking import mask_text
@@ -48,7 +49,7 @@ class FeedbackService:
             comment=mask_text(comment) if comment and runtime.settings.mask_secrets else comment,
             outcome=call.outcome,
         )
-        await until_readable(runtime, await runtime.journal.append([event]))
+        await until_readable(runtime, await append_once(runtime, [event], call.write_id))
         return Feedback.model_validate(event, from_attributes=True)
 
     async def handle(self, call: HandleFeedback, caller: Caller) -> Feedback:
@@ -66,7 +67,8 @@ class FeedbackService:
             feedback=call.id,
             handled=call.handled,
         )
-        await until_readable(self._runtime, await self._runtime.journal.append([event]))
+        appended = await append_once(self._runtime, [event], call.write_id)
+        await until_readable(self._runtime, appended)
         return describe_feedback(given, [call.id] if call.handled else [])
 
     async def list(self, call: ListFeedback, caller: Caller) -> FeedbackList:

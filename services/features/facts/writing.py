@@ -18,6 +18,7 @@ from afterlog.projections.facts.values import gives_a_name, name_digest, value_t
 from afterlog.projections.rows import Statement
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.idempotency import append_once
 from afterlog.services.core.runtime import rulebook_of
 from afterlog.services.masking import mask_json
 from afterlog.services.views.api_results import describe_fact, is_staff_only
@@ -148,7 +149,7 @@ class FactWriter:
         if expected is not None and not _logged(view, call):
             _require_version(view, topic, expected)
         if events:
-            await self._runtime.journal.append(events)
+            await append_once(self._runtime, events, call.write_id)
         view = await self._view(call, caller)
         if expected is not None and all(
             s.id != call.statement_id for s in accepted(view.statements)[0]

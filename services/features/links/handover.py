@@ -18,6 +18,7 @@ from afterlog.projections.sessions.outline import OUTCOME
 from afterlog.projections.sessions.tool_calls import has_failed, parsed
 from afterlog.projections.text.tokens import token_counter
 from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.idempotency import append_once
 from afterlog.services.masking import mask_text
 from afterlog.services.retrieval.context.knowledge import (
     clipped,
@@ -334,7 +335,7 @@ class Handovers:
             to=call.to,
             reason=mask_text(call.reason) if runtime.settings.mask_secrets else call.reason,
         )
-        await runtime.journal.append([note])
+        await append_once(runtime, [note], call.write_id)
         return await self.brief(call.model_copy(update={"session": session}), caller)
 
     async def brief(self, call: ReadBrief, caller: Caller) -> HandoverBrief:

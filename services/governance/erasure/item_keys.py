@@ -11,7 +11,7 @@ from typing import NamedTuple
 from afterlog.api.ids import is_implicit_session
 from afterlog.projections.erased_rows import Row, resets_of
 from afterlog.projections.fold.pinned_turns import pins_for, runs_of
-from afterlog.projections.rows import Episode, ReceiptRow, Statement, ids_behind
+from afterlog.projections.rows import Episode, NoteRow, ReceiptRow, Statement, ids_behind
 from afterlog.services.core.progress import tail_of
 from afterlog.services.core.runtime import Runtime, rulebook_of
 from afterlog.services.governance.audit.receipts import query_id
@@ -59,8 +59,16 @@ async def item_keys(
         messages = [row.id for row in taken if isinstance(row, Episode) and row.session == session]
         for key_id in (key_id for key_id in left if left[key_id] == session_hash):
             items[key_id].update([QUERIES, *messages])
-    keys = await runtime.journal.keyring.for_opening(items.keys() & left.keys())
+    # So may another try of any other write. A key that has been cut seals no more, and leaving
+    # those out keeps a session's many deletions from each cutting all its keys.
+    tried: dict[str, set[str]] = defaultdict(set)
+    for row in (row for row in taken if row.key_id in left and _is_logged_as_it_is(row)):
+        tried[left[row.key_id]].update(_items_of(row, share))
+    near = {key_id for key_id in left if left[key_id] in tried}
+    keys = await runtime.journal.keyring.for_opening(items.keys() & left.keys() | near)
     alive = [key for key in keys.values() if key]
+    for key in (key for key in alive if key.id in near and not key.cut):
+        items[key.id] |= tried[left[key.id]]
     cuts = [
         f"{key.id} {label:x}"
         for key in alive
@@ -72,6 +80,11 @@ async def item_keys(
         await _pins(runtime, share, own, keys),
         any(key.id in known and not key.tree for key in alive),
     )
+
+
+def _is_logged_as_it_is(row: Row) -> bool:
+    is_asserted = isinstance(row, Statement) and not (row.message_id or row.sources)
+    return is_asserted or isinstance(row, NoteRow)
 
 
 def _items_of(row: Row, share: Reach) -> set[str]:

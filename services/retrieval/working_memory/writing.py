@@ -9,6 +9,7 @@ from afterlog.errors import LimitExceededError, NotFoundError
 from afterlog.projections.sessions import Sessions
 from afterlog.projections.text.tokens import token_counter
 from afterlog.services.core.dispatch import Caller
+from afterlog.services.core.idempotency import append_once
 from afterlog.services.masking import mask_json
 from afterlog.services.views.compression import MAX_TASK_TOKENS
 from afterlog.services.views.link_groups import closings
@@ -29,7 +30,7 @@ class SessionWriter:
     async def open(self, call: calls.OpenSession, caller: Caller) -> calls.Noted:
         header = self._header(call, caller)
         return await self._append(
-            notes.SessionOpened(**header, channel=call.channel, case=call.case)
+            notes.SessionOpened(**header, channel=call.channel, case=call.case), call
         )
 
     async def set_state(self, call: calls.SetState, caller: Caller) -> calls.Noted:
@@ -42,7 +43,7 @@ class SessionWriter:
             unset=[name for name, value in call.values.items() if value is None],
             for_run=call.for_run,
         )
-        return await self._append(note)
+        return await self._append(note, call)
 
     async def update_task(self, call: calls.UpdateTask, caller: Caller) -> calls.Noted:
         view = await self._view(call, caller)
@@ -53,26 +54,27 @@ class SessionWriter:
         note = notes.TaskUpdated(**header, **self._masked(texts), task="", status=call.status)
         note = note.model_copy(update={"task": call.task or _task_meant(note, view.working)})
         _check_size(note, view.working)
-        await self._append(note)
+        await self._append(note, call)
         return calls.Noted(id=note.task, session=note.session)
 
     async def checkpoint(self, call: calls.SaveCheckpoint, caller: Caller) -> calls.Noted:
         header = self._header(call, caller)
-        return await self._append(notes.CheckpointSaved(**header, name=call.checkpoint))
+        return await self._append(notes.CheckpointSaved(**header, name=call.checkpoint), call)
 
     async def resume(self, call: calls.Resume, caller: Caller) -> calls.Noted:
         saved = (await self._view(call, caller)).working.checkpoint(call.checkpoint)
         if saved is None:
             raise NotFoundError(f"{call.whose} has no checkpoint named {call.checkpoint!r}.")
         header = self._header(call, caller) | {"session": call.session or saved.source.session}
-        return await self._append(notes.CheckpointResumed(**header, checkpoint=saved.source.id))
+        note = notes.CheckpointResumed(**header, checkpoint=saved.source.id)
+        return await self._append(note, call)
 
     async def end(self, call: calls.EndSession, caller: Caller) -> calls.Noted:
         note = notes.SessionEnded(**self._header(call, caller))
         link_group = await self._reads.link_group(call.whose, caller)
         if note.session not in link_group.view.working.by_id:
             raise NotFoundError(f"{call.whose} has no session {note.session!r}.")
-        await self._runtime.journal.append([note, *closings(note, link_group)])
+        await append_once(self._runtime, [note, *closings(note, link_group)], call.write_id)
         return calls.Noted(id=note.id, session=note.session)
 
     def _header(self, call: calls.SessionWrite, caller: Caller) -> dict[str, Any]:
@@ -89,8 +91,8 @@ class SessionWriter:
     def _masked(self, values: dict[str, Any]) -> dict[str, Any]:
         return mask_json(values) if self._runtime.settings.mask_secrets else values
 
-    async def _append(self, note: notes.SessionNote) -> calls.Noted:
-        await self._runtime.journal.append([note])
+    async def _append(self, note: notes.SessionNote, call: calls.SessionWrite) -> calls.Noted:
+        await append_once(self._runtime, [note], call.write_id)
         return calls.Noted(id=note.id, session=note.session)
 
     async def _view(self, call: calls.SessionWrite, caller: Caller) -> View:
