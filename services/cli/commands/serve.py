@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
+import uvloop
 from typer import Option
 
 from afterlog.api.admin import Whoami
@@ -51,7 +52,7 @@ def serve(
     if invocation.url:
         raise InvalidInputError("serve takes --host and --port. --url is for its clients.")
     prepare = partial(_prepare, invocation, host=host, port=port)
-    asyncio.run(_serve(prepare, workers, invocation.json))
+    uvloop.run(_serve(prepare, workers, invocation.json))
 
 
 def _prepare(invocation: Invocation, **overrides: Any) -> "Settings":
@@ -103,7 +104,7 @@ def worker(
 ) -> None:
     """Keep a fleet's projections up to date, until Ctrl-C or SIGTERM. Run any number."""
 
-    asyncio.run(_work(_prepare(invocation, metrics_port=metrics_port), only))
+    uvloop.run(_work(_prepare(invocation, metrics_port=metrics_port), only))
 
 
 async def _work(settings: "Settings", only: Work | None) -> None:
