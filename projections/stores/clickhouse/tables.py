@@ -6,7 +6,8 @@ checkpoint may be half written. So every query takes each row once, and stops at
 
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
-from typing import TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
 from afterlog.projections.links import LINK_NOTES
@@ -44,9 +45,21 @@ TABLE_OF = {
 _MANY_IDS = 400
 _PROMPTS_PER_SESSION = 16
 _LINGER_SECONDS = 0.005
+_NO_OFFSET = 2**63
+_WITHIN = f"""`offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
+            AND `offset` >= arrayElement({{starts:Array(UInt64)}}, {PARTITION} + 1)
+            AND `offset` < arrayElement({{ends:Array(UInt64)}}, {PARTITION} + 1)"""
+"""Each partition has its own offsets. Their overall bounds are for the index."""
 
 Row = TypeVar("Row", RecordRow, Episode, Statement, NoteRow, ReceiptRow)
 Held = TypeVar("Held", Episode, Statement, NoteRow)
+
+
+class _Stretch(NamedTuple):
+    partition: int
+    partitions: int
+    start: int
+    before: int
 
 
 class Tables:
@@ -55,6 +68,9 @@ class Tables:
         """For the queries in queries/, which are the only others to send SQL."""
         self._g = f"g{generation}"
         self._inserts = Batcher(self._insert, _LINGER_SECONDS)
+        self._editions: dict[ClickHouse, Batcher[_Stretch, list[list[Any]]]] = {
+            shard: Batcher(partial(self._editions_in, shard)) for shard in clickhouse.shards
+        }
         self.checkpoints = Checkpoints(clickhouse, self._g, generation_tables(generation))
         self.readings = Checkpoints(
             clickhouse, f"{self._g} readings", generation_tables(generation)
@@ -132,9 +148,7 @@ class Tables:
         each = [spans.get(partition, range(0)) for partition in range(partitions)]
         key, rows = "subject_hash, seq, n", Rows([], [], [])
         within = f"""WHERE subject_hash IN {{subjects:Array(String)}}
-            AND `offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
-            AND `offset` >= arrayElement({{starts:Array(UInt64)}}, {PARTITION} + 1)
-            AND `offset` < arrayElement({{ends:Array(UInt64)}}, {PARTITION} + 1)
+            AND {_WITHIN}
             ORDER BY {key} LIMIT 1 BY {key}"""
 
         async def select(
@@ -179,22 +193,29 @@ class Tables:
         self, partition: int, partitions: int, start: int, before: int
     ) -> list[tuple[str, str, str]]:
         """Each subject with messages or late readings at these offsets, its tenant, and how their
-        readings start.
+        readings start. Partitions that are asked about at once share the query.
         """
-        there = f"""`offset` >= {{start:UInt64}} AND `offset` < {{before:UInt64}}
-            AND {PARTITION} = {{partition:UInt32}}"""
-        rows = await self.clickhouse.shard_of_partition(partition).select(
-            f"""SELECT DISTINCT subject_hash, tenant, splitByChar(',', reading)[1]
-            FROM episodes_{self._g} WHERE kind = 'message' AND {there}
-            UNION ALL SELECT DISTINCT subject_hash, tenant,
+        asked = _Stretch(partition, partitions, start, before)
+        found = await self._editions[self.clickhouse.shard_of_partition(partition)].submit(asked)
+        return [(row[1], row[2], row[3]) for row in found if row[0] == partition]
+
+    async def _editions_in(self, shard: ClickHouse, asked: list[_Stretch]) -> list[list[Any]]:
+        starts, ends = [_NO_OFFSET] * asked[0].partitions, [0] * asked[0].partitions
+        for partition, _, start, before in asked:
+            starts[partition] = min(starts[partition], start)
+            ends[partition] = max(ends[partition], before)
+        return await shard.select(
+            f"""SELECT DISTINCT {PARTITION}, subject_hash, tenant, splitByChar(',', reading)[1]
+            FROM episodes_{self._g} WHERE kind = 'message' AND {_WITHIN}
+            UNION ALL SELECT DISTINCT {PARTITION}, subject_hash, tenant,
                 concat('{{"edition":', JSONExtractRaw(body, 'edition'))
-            FROM notes_{self._g} PREWHERE type = '{ReadThrough.type}' AND {there}""",
-            partition=partition,
-            partitions=partitions,
-            start=start,
-            before=before,
+            FROM notes_{self._g} PREWHERE type = '{ReadThrough.type}' AND {_WITHIN}""",
+            start=min(starts),
+            before=max(ends),
+            starts=starts,
+            ends=ends,
+            partitions=len(ends),
         )
-        return [(row[0], row[1], row[2]) for row in rows]
 
     def table_of(self, row: type) -> str:
         return f"{TABLE_OF[row]}_{self._g}"
