@@ -9,8 +9,9 @@ Each is named and sealed by a keyed hash of its text, so only one who has the te
 import asyncio
 import base64
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Coroutine, Sequence
 from contextlib import suppress
+from typing import Any
 
 import orjson
 from cachetools import LRUCache
@@ -27,6 +28,7 @@ _BATCHES = 16
 _BATCHES_FOR_A_READ = 8
 _BATCH_BYTES = 32 * 1024
 _HELD_BYTES = 8 * 2**20
+_MOST_IN_HAND = 32
 
 
 class SharedEncodings:
@@ -35,7 +37,8 @@ class SharedEncodings:
         self._lists = lists
         self._secret = secret
         self._held: LRUCache[str, str] = LRUCache(_HELD_BYTES, lambda sealed: 200 + len(sealed))
-        self._sharing: set[asyncio.Task[None]] = set()
+        self._in_hand: dict[asyncio.Task[None], str] = {}
+        """What is being encoded or shared in the background, with its subject's hash."""
 
     def known(self, kind: str, text: str) -> bytes | None:
         """Among what this process has fetched or shared."""
@@ -46,10 +49,18 @@ class SharedEncodings:
             return ciphers.decrypt(key, base64.b64decode(self._held[name]), b"")
         return None
 
+    @property
+    def has_room(self) -> bool:
+        """For more work in the background. A write that finds none does its own."""
+        return len(self._in_hand) < _MOST_IN_HAND
+
     async def fetch_for_a_read(self, subject_hash: str) -> None:
+        """It also waits for those that this process is still making."""
         await self._fetch(
             {_of_texts(subject_hash): _BATCHES_FOR_A_READ, _of_query(subject_hash): 1}
         )
+        if own := [task for task, whose in self._in_hand.items() if whose == subject_hash]:
+            await asyncio.wait(own)
 
     async def fetch(self, subjects: Collection[str]) -> None:
         await self._fetch(dict.fromkeys(map(_of_texts, subjects), _BATCHES))
@@ -67,9 +78,12 @@ class SharedEncodings:
     def share_soon(self, subject_hash: str, texts: Sequence[Encoding]) -> None:
         """For a read, which has no need to wait."""
         if self._lists and texts:
-            task = asyncio.create_task(self.share(subject_hash, texts))
-            self._sharing.add(task)
-            task.add_done_callback(self._sharing.discard)
+            self.in_background(subject_hash, self.share(subject_hash, texts))
+
+    def in_background(self, subject_hash: str, sharing: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(sharing)
+        self._in_hand[task] = subject_hash
+        task.add_done_callback(self._in_hand.pop)
 
     async def drop(self, subjects: Collection[str]) -> None:
         """With the master key, they could confirm a guess at an erased text."""
@@ -80,7 +94,7 @@ class SharedEncodings:
         self._held.clear()
 
     def close(self) -> None:
-        for task in self._sharing:
+        for task in self._in_hand:
             task.cancel()
 
     async def _fetch(self, counts: dict[str, int]) -> None:

@@ -20,6 +20,7 @@ from afterlog.api.messages import Add, Added, Import, Imported, Rejected
 from afterlog.api.validation import invalid_input
 from afterlog.errors import ForbiddenError, InvalidInputError, LimitExceededError, UnavailableError
 from afterlog.projections.backlog import CHEAP_BYTES
+from afterlog.projections.embedding.embedder import recent_passes
 from afterlog.projections.embedding.loading import Encoding
 from afterlog.projections.reader.pool import ACT
 from afterlog.services.core.dispatch import Caller
@@ -215,11 +216,15 @@ class Ingest:
         events = [*_openings(sessions, caller, call), *_events(sessions, caller, call.actor)]
         if isinstance(call, Import):
             await self._runtime.right_of_way.give_way()
-        if isinstance(call, Add) and self._runtime.stores.shared_sets:
-            appending = self._append(events, fresh, attempt)
+        appending, encodings = self._append(events, fresh, attempt), self._runtime.encodings
+        if not (isinstance(call, Add) and self._runtime.stores.shared_sets):
+            appended = await appending
+        elif speaker_of(fresh[-1].logged.message) == "user" or not encodings.has_room:
+            # A read follows at once, perhaps on another server.
             appended, _ = await asyncio.gather(appending, self._share_encodings(fresh))
         else:
-            appended = await self._append(events, fresh, attempt)
+            appended = await appending
+            encodings.in_background(fresh[0].subject_hash, self._share_encodings(fresh))
         # Bulk writes keep to the workers' pace, and are too much for a read to fold in passing.
         is_bulk = isinstance(call, Import) or sum(map(_sealed_size, fresh)) > CHEAP_BYTES
         until = until_folded if is_bulk else until_readable
@@ -376,10 +381,15 @@ class Ingest:
         said = [(speaker_of(m.message), text_of(m.message, m.rendering)) for m in turns]
         said = [(role, text) for role, text in said if len(text) <= _LONGEST_ENCODED]
         query = next((text for role, text in reversed(said) if role == "user"), None)
-        texts, asked = await runtime.vectorizer.encode_ahead([text for _, text in said], query)
-        if query and asked and (acts := await runtime.reader.acts([query])):
-            asked.append(Encoding(ACT, query, acts[0].encode()))
-        await runtime.encodings.share(messages[0].subject_hash, texts, asked)
+        subject_hash = messages[0].subject_hash
+        with runtime.journal.erasures.watching() as heard:
+            texts, asked = await runtime.vectorizer.encode_ahead([text for _, text in said], query)
+            if query and asked and (acts := await runtime.reader.acts([query])):
+                asked.append(Encoding(ACT, query, acts[0].encode()))
+        if any(erased.subject_hash == subject_hash for erased in heard):
+            recent_passes.forget()  # The erasure may have cleared them too early.
+        else:
+            await runtime.encodings.share(subject_hash, texts, asked)
 
 
 def _can_be_read_at_once(messages: list[_Incoming]) -> bool:

@@ -82,12 +82,13 @@ def round_trips(monkeypatch):
     async def count(server, call):
         # The lease has run out, as on an idle server, and will not again on a slow machine.
         control = server.runtime.control
-        control.lease_seconds, control._asked_at = PATIENCE, -math.inf
+        lease, control.lease_seconds, control._asked_at = control.lease_seconds, PATIENCE, -math.inf
         token = _TRIPS.set(trips := [])
         try:
             return await server.call(call, CALLER), max(trips)
         finally:
             _TRIPS.reset(token)
+            control.lease_seconds = lease  # Or an erasure would outwait the long one.
 
     return count
 
@@ -167,8 +168,10 @@ async def test_each_text_is_encoded_once_in_the_whole_fleet(
             user="mei", session="s", messages=[{"role": "assistant", "content": turn[::-1]}]
         )
         context = BuildContext(user="mei", session="s", query=turn)
-        for server, call in ((one, say(turn)), (other, context), (other, reply), (one, context)):
-            answer, _ = await round_trips(server, call)
+        # The reply is encoded after its answer, and only its own server's read waits for that.
+        for server, *calls in ((one, say(turn)), (other, context, reply, context), (one, context)):
+            for call in calls:
+                answer, _ = await round_trips(server, call)
             recent_passes.forget()
         assert not answer.warnings
     assert (await round_trips(one, context))[1] == 2
@@ -180,6 +183,33 @@ async def test_each_text_is_encoded_once_in_the_whole_fleet(
         assert not servers.redis.ask("KEYS", shared)
     assert len(passes) >= 4 * len(turns)  # The reader's layers, and those that give the vector.
     assert set(passes.values()) == {1}
+
+
+async def test_a_reply_is_encoded_after_its_answer_and_not_shared_once_erased(
+    servers, settings, open_server, monkeypatch
+):
+    async def held_up(*texts):
+        await may_encode.wait()
+        return await encode(*texts)
+
+    del settings["embedder"]
+    server, may_encode = await open_server(), asyncio.Event()
+    if not await server.runtime.vectorizer.embedder():
+        pytest.skip("the embedding model cannot be had")
+    encode = server.runtime.vectorizer.encode_ahead
+    monkeypatch.setattr(server.runtime.vectorizer, "encode_ahead", held_up)
+    async with asyncio.timeout(PATIENCE):
+        for user in ("mei", "tom"):
+            await server.call(say("Your parcel left us today", user, role="assistant"), CALLER)
+    await server.call(Erase(user="mei", wait=False), CALLER)
+    may_encode.set()
+    hashes = [
+        server.runtime.journal.secret.subject_hash("default", f"user:{u}") for u in ("mei", "tom")
+    ]
+    for subject_hash in hashes:
+        await server.runtime.encodings.fetch_for_a_read(subject_hash)
+    (shared,) = servers.redis.ask("KEYS", f"{settings['kafka']['prefix']}:encodings:*")
+    assert hashes[1] in str(shared)
 
 
 async def test_a_read_sees_a_revocation_that_its_server_had_not_heard_of(open_server, monkeypatch):

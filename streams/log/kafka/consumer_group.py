@@ -3,19 +3,23 @@
 Faust's own ways of reading acknowledge an event even when handling it failed. Here the agent
 acknowledges nothing: each delivery is acknowledged by its receiver, once it is stored. Nor does the
 agent gather batches, as `noack_take` would, which holds a lone record back until a timer runs out.
-Batches form in the receiver instead, from what arrives while it is busy.
+Batches form from what arrives while the receiver is busy, or while a busy consumer lingers.
 """
 
 import asyncio
 import logging
+import math
 import tempfile
-from collections.abc import Callable
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from faust.auth import OAuthCredentials
+from faust.transport.drivers import aiokafka as driver
 
 from afterlog.errors import UnavailableError
 from afterlog.streams.log.kafka.connection import Access
@@ -25,6 +29,11 @@ from afterlog.streams.log.port import Stored
 _LEAVE_SECONDS = 5
 _STOP_SECONDS = 10
 _BUFFERED_RECORDS = 1024
+_LINGER_SECONDS = 0.09
+"""aiokafka holds its next fetch back for up to 0.1 s while the last is not taken."""
+_STEADY_RECORDS = 20
+"""A second."""
+_FULL_BATCH_BYTES = 32 * 1024
 
 
 class Group(NamedTuple):
@@ -133,6 +142,32 @@ def _connect(app: faust.App, topic: str, receiver: Receiver) -> None:
     app.on_partitions_assigned.connect(assigned)
 
 
+class _LingeringConsumer(driver.Consumer):  # type: ignore[misc]
+    """Takes a steady trickle a few records at a time, since waking costs more than folding one.
+
+    No read waits for that: it folds what is pending. A lone record or a backlog is taken at once.
+    """
+
+    logger = logging.getLogger("faust")
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._arrivals = deque([-math.inf], _STEADY_RECORDS)
+
+    async def getmany(self, timeout: float) -> AsyncIterator[Any]:
+        size = 0
+        async for place, message in super().getmany(timeout):
+            size += len(message.value or b"")
+            self._arrivals.append(time.monotonic())
+            yield place, message
+        if 0 < size < _FULL_BATCH_BYTES and time.monotonic() < self._arrivals[0] + 1:
+            await asyncio.sleep(_LINGER_SECONDS)
+
+
+class _Transport(driver.Transport):  # type: ignore[misc]
+    Consumer = _LingeringConsumer
+
+
 class _ConsumerOnly(faust.App):  # type: ignore[misc]
     logger = logging.getLogger("faust")
 
@@ -141,7 +176,7 @@ class _ConsumerOnly(faust.App):  # type: ignore[misc]
 
 
 def _app(access: Access, group: Group, folder: str) -> faust.App:
-    return _ConsumerOnly(
+    app = _ConsumerOnly(
         group.name,
         loop=asyncio.get_running_loop(),
         broker=[f"kafka://{server}" for server in access.servers],
@@ -161,6 +196,8 @@ def _app(access: Access, group: Group, folder: str) -> faust.App:
         # A write that is stuck must not hold up a rebalance. A late one does no harm.
         stream_wait_empty=False,
     )
+    app.transport = _Transport(app.conf.broker_consumer, app)
+    return app
 
 
 def _credentials(access: Access) -> object:
