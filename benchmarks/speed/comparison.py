@@ -96,7 +96,8 @@ def compare(folder: Path, size: float, peers: list[str]) -> Section:
         f"{turns:,} turns. Afterlog imports {len(messages):,} English support messages, and each "
         f"peer {len(messages_in(sample)):,} of them. The peers have no import without vectors; "
         f"Afterlog's is the median of {ingest.TRIALS}. "
-        "mem0 ranks by vectors alone, without the extras that add keywords and raise its recall. "
+        "mem0 has its keyword search, with Snowball's stop words, and no spaCy for "
+        "lemmas and entities. "
         "Hindsight runs without its reranker and its graph. Start-up is left out."
     )
     rows = [*_import_rows(one, two, rates), *_read_rows(searches, first_ms, peers)]

@@ -72,17 +72,26 @@ def of_the_floor(stack: Stack, chats: list[Chat], load: Load) -> Cost:
 
 def of_afterlog(stack: Stack, chats: list[Chat], load: Load) -> tuple[Cost, float]:
     """With the mean bytes of a receipt."""
+    with fleet(stack) as (url, pids, settings):
+        cost = asyncio.run(_cost(url, pids, chats, load, has_a_past=True))
+    return cost, asyncio.run(_receipt_bytes(settings))
+
+
+@contextmanager
+def fleet(
+    stack: Stack, source: Path | None = None
+) -> Iterator[tuple[str, dict[str, int], dict[str, Any]]]:
+    """A new store with one server and one worker: its URL, its processes and its settings."""
     name = f"cost_{uuid4().hex[:8]}"
     settings = stack.settings(name)
     settings["kafka"]["partitions"] = _PARTITIONS
+    config = write_settings(stack.folder / "server.toml", settings)
     with (
-        Worker(stack.folder / name, settings) as worker,
-        server("--config", write_settings(stack.folder / "server.toml", settings)) as (url, pid),
+        Worker(stack.folder / name, settings, source=source) as worker,
+        server("--config", config, source=source) as (url, pid),
     ):
         pids = {"Server": pid, "Worker": worker.process.pid}
-        pids |= {type(each).__name__: each.pid for each in stack.servers}
-        cost = asyncio.run(_cost(url, pids, chats, load, has_a_past=True))
-    return cost, asyncio.run(_receipt_bytes(settings))
+        yield url, pids | {type(each).__name__: each.pid for each in stack.servers}, settings
 
 
 def section(load: Load, ours: Cost, receipt_bytes: float, bare: Cost) -> Section:
@@ -131,17 +140,22 @@ async def _cost(
             outcome = await traffic.offer(load.rate, load.seconds)
         if has_a_past:
             await traffic.send("sync", {})
-        await asyncio.sleep(_SETTLING_SECONDS)
-        with cpu_ms(pids) as idle:
-            began = time.monotonic()
-            await asyncio.sleep(load.seconds / 2)
-            rested = time.monotonic() - began
         return Cost(
             outcome,
             {name: ms / outcome.served for name, ms in busy.items()},
-            {name: ms / rested for name, ms in idle.items()},
+            await idle_ms(pids, load.seconds / 2),
             await highest_rate(traffic, load) if load.seeks_highest_rate else math.nan,
         )
+
+
+async def idle_ms(pids: dict[str, int], seconds: float) -> dict[str, float]:
+    """CPU for a second, by process, once the last calls' work is done."""
+    await asyncio.sleep(_SETTLING_SECONDS)
+    with cpu_ms(pids) as idle:
+        began = time.monotonic()
+        await asyncio.sleep(seconds)
+        rested = time.monotonic() - began
+    return {name: ms / rested for name, ms in idle.items()}
 
 
 async def highest_rate(traffic: Traffic, load: Load) -> float:

@@ -12,7 +12,8 @@ from pathlib import Path
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "afterlog", "peers")
 
 REQUIREMENTS = {
-    "mem0": ["mem0ai==2.2.1"],
+    # Later releases of stop-words list over a thousand, which would blunt the keyword search.
+    "mem0": ["mem0ai==2.2.1", "fastembed", "stop-words==2018.7.23"],
     "langgraph": ["langgraph-checkpoint-sqlite", "orjson"],
     # Under dateparser 1.5, it fails to read a query's dates, and goes on without them.
     "hindsight": ["hindsight-api-slim==1.1.0", "dateparser==1.4.2"],
@@ -30,7 +31,8 @@ class UnavailablePeerError(Exception):
 
 
 def python_of(peer: str) -> Path:
-    wanted = [*REQUIREMENTS[peer], "tokenizers", *(f"{n}=={version(n)}" for n in _EMBEDDER_NEEDS)]
+    wanted = [*REQUIREMENTS[peer], "cachetools", "tokenizers"]
+    wanted += (f"{name}=={version(name)}" for name in _EMBEDDER_NEEDS)
 
     def install(folder: Path) -> None:
         _run(_base_python(), "-m", "venv", folder)

@@ -45,7 +45,8 @@ def running(system: str) -> Iterator[Ask]:
         stack.enter_context(process)
 
         def ask(name: str, *arguments: object) -> Any:
-            print(json.dumps([name, arguments]), file=process.stdin, flush=True)
+            if process.poll() is None:
+                print(json.dumps([name, arguments]), file=process.stdin, flush=True)
             if not (answer := process.stdout.readline()):
                 raise SystemExit(f"{system} failed:\n{(folder / 'log').read_text()[-3000:]}")
             return json.loads(answer)

@@ -1,4 +1,4 @@
-"""An embedded store's server beside that of the last release, on the same calls."""
+"""An embedded store's server and an idle fleet, beside those of the last release."""
 
 import asyncio
 import math
@@ -12,15 +12,17 @@ import aiohttp
 
 from benchmarks.datasets import Json, locomo
 from benchmarks.serving import server
-from benchmarks.speed.cost import Load, cpu_ms, highest_rate
+from benchmarks.speed.cost import Load, cpu_ms, fleet, highest_rate, idle_ms
 from benchmarks.speed.data import Chat, endless, english_chats
 from benchmarks.speed.results import Row, Section
 from benchmarks.speed.traffic import Traffic
+from deploy.local.stack import Stack
 
 LAST = "d9fecf0"
 
 _ROOT = Path(__file__).parents[2]
 _TURNS, _READS, _WARM_UP = 600, 100, 10
+_IDLE_CONVERSATIONS = 10
 _IMPORTED, _BATCH = 20_000, 1000
 _RATE = "The highest rate with p95 under 100 ms"
 _IMPORT = "An import, until keywords find it"
@@ -31,18 +33,23 @@ def measure(folder: Path, size: float, commit: str = LAST) -> Section:
     with tempfile.TemporaryDirectory() as released:
         archive = subprocess.check_output(["git", "archive", commit], cwd=_ROOT)
         subprocess.run(["tar", "-x", "-C", released], input=archive, check=True)
-        ours, theirs = (_of(source, folder, load, size) for source in (_ROOT, Path(released)))
+        sources = _ROOT, Path(released)
+        ours, theirs = (_of(source, folder, load, size) for source in sources)
+        idle = [_of_an_idle_fleet(source, folder, load.seconds) for source in sources]
     rows = [
         Row(measure, "a second", figure, "The release", theirs[measure], "at least")
         if measure in (_RATE, _IMPORT)
         else Row(measure, "ms", figure, "The release", theirs[measure], "at most")
         for measure, figure in ours.items()
     ]
+    measure = "CPU of an idle fleet for a second, Kafka's own aside"
+    rows.append(Row(measure, "ms", idle[0], "The release", idle[1], "at most", 1 / 3))
     method = (
         f"`afterlog serve` on an embedded store, with default settings, beside commit {commit}. "
         f"It takes {load.conversations} live support conversations at {load.rate} calls a second, "
         f"and then at rising rates. The warm reads are of {_TURNS} turns of LoCoMo, with no query "
-        "asked twice. CPU is the server's own, from `/proc`."
+        "asked twice. CPU is the server's own, from `/proc`. The idle fleet is a server, a worker, "
+        f"Redis and ClickHouse, for {load.seconds:g} seconds after a few conversations."
     )
     return Section("Beside the last release", method, rows)
 
@@ -59,6 +66,25 @@ def _of(source: Path, folder: Path, load: Load, size: float) -> dict[str, float]
     chats = english_chats(folder)
     with tempfile.TemporaryDirectory() as store, server("--data", store, source=source) as address:
         return asyncio.run(run(*address))
+
+
+def _of_an_idle_fleet(source: Path, folder: Path, seconds: float) -> float:
+    """On servers of its own, since even another store's tables keep ClickHouse awake."""
+
+    async def run(url: str, pids: dict[str, int]) -> float:
+        async with aiohttp.ClientSession(url) as http:
+            traffic = Traffic(http, english_chats(folder), _IDLE_CONVERSATIONS)
+            await traffic.begin()
+            await traffic.offer(_IDLE_CONVERSATIONS, 1)
+            await traffic.send("sync", {})
+        return sum(ms for name, ms in (await idle_ms(pids, seconds)).items() if name != "Kafka")
+
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Stack(Path(scratch)) as stack,
+        fleet(stack, source) as (url, pids, _),
+    ):
+        return asyncio.run(run(url, pids))
 
 
 async def _warm_reads(traffic: Traffic, pid: int, folder: Path) -> dict[str, float]:

@@ -14,7 +14,11 @@ _STOP_SECONDS = 90
 
 
 class Worker:
-    def __init__(self, folder: Path, settings: dict[str, Any], *arguments: str) -> None:
+    def __init__(
+        self, folder: Path, settings: dict[str, Any], *arguments: str, source: Path | None = None
+    ) -> None:
+        """`source` is a folder with another version's code."""
+        self._source = source
         folder.mkdir(parents=True, exist_ok=True)
         config = write_settings(folder / "afterlog.toml", settings)
         self.log = folder / "worker.log"
@@ -25,7 +29,9 @@ class Worker:
 
     def start(self) -> None:
         with self.log.open("wb") as log:
-            self.process = subprocess.Popen(self._command, stderr=log, env=self._environment)
+            self.process = subprocess.Popen(
+                self._command, stderr=log, env=self._environment, cwd=self._source
+            )
 
     @property
     def partitions(self) -> list[int]:

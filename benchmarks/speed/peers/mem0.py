@@ -1,4 +1,4 @@
-"""mem0 with `infer=False`, on its local Qdrant. Without its extras it ranks by vectors alone."""
+"""mem0 with `infer=False`, on its local Qdrant, with its keyword search and without spaCy."""
 
 import os
 from collections.abc import Hashable
@@ -13,7 +13,9 @@ _NEVER_CALLED = {"api_key": "none", "openai_base_url": "http://127.0.0.1:1/v1"}
 class Peer:
     def __init__(self, setup: Setup) -> None:
         os.environ |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": str(setup.folder)}
+        from fastembed import SparseTextEmbedding
         from mem0 import Memory  # It reads those as it loads.
+        from stop_words import get_stop_words
 
         self.version, self.reads = version("mem0ai"), {"search": self._search}
         qdrant = {"path": str(setup.folder / "qdrant"), "embedding_model_dims": DIMENSIONS}
@@ -23,6 +25,12 @@ class Peer:
                 "llm": {"provider": "openai", "config": _NEVER_CALLED},
                 "embedder": {"provider": "openai", "config": _NEVER_CALLED},
             }
+        )
+        stop_words = set(get_stop_words("english"))
+        # The model that mem0 would download is only lists of stop words. Should the download fail,
+        # it would go on without keywords.
+        self._memory.vector_store._bm25_encoder = SparseTextEmbedding(
+            "Qdrant/bm25", specific_model_path=str(setup.folder), stopwords=stop_words
         )
         embed = setup.embedder()
         self._memory.embedding_model = SimpleNamespace(
