@@ -5,7 +5,6 @@ is logged again with a marker in place of the words, and the versions that held 
 """
 
 import asyncio
-import base64
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +12,6 @@ from functools import cache
 from typing import Any
 
 import orjson
-import ormsgpack
 
 from afterlog.api.chat_formats import ROLES, arguments_of
 from afterlog.api.documents import KEPT_APART, ListDocuments
@@ -27,6 +25,7 @@ from afterlog.services.core.progress import tail_of
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.governance.audit.receipts import query_id, request_of
 from afterlog.services.masking.reasoning import has_reasoning, without_reasoning
+from afterlog.services.views import msgpack
 from afterlog.services.views.documents import PREFIX, CurrentDocuments, Version, in_parts
 from afterlog.services.views.receipts import REDACTED
 from afterlog.services.views.view import View
@@ -50,7 +49,6 @@ _ROLES = (*ROLES, "human", "ai")
 _TELLING_BYTES = 12
 """Shorter words are a copy only where they are all that a turn of the same session says."""
 
-_PACKED, _EXTENSION = "\0msgpack", "\0extension"
 _WITH_QUERIES = (BuildContext.name, Search.name, ListDocuments.name)
 _READS_AT_ONCE = 64
 
@@ -85,16 +83,11 @@ def copies_in_documents(
             continue
         copies.rows += version.parts
         # A plain document that holds the value elsewhere too goes whole.
-        is_lost = holds and not is_packed(first.text) and holds(orjson.dumps(left).decode())
+        is_lost = holds and not msgpack.is_packed(first.text) and holds(orjson.dumps(left).decode())
         if documents.get(version.key, session) is version and not is_lost:
             parts = _restated(version, left, search_text or None, write_id)
             copies.restated += [(part, first) for part in parts]
     return copies
-
-
-def is_packed(text: str) -> bool:
-    """Whether a document's JSON holds bytes, in which no search of its text can find a value."""
-    return '["msgpack","' in text
 
 
 def _restated(version: Version, value: Any, search: str | None, write_id: str) -> list[DocumentPut]:
@@ -128,11 +121,11 @@ class _Redactor:
         self.attached = [message.get(KEPT_APART) for message in own]
 
     def document(self, value: Any) -> Any:
-        opened = _opened(value)
+        opened = msgpack.opened(value)
         left = self._value(opened, "", is_packed=False)
         # Reasoning tells the message again, and its provider refuses it after any change.
         left = without_reasoning(left) if self._is_theirs and _is_a_models(opened) else left
-        return value if left is opened else _closed(left)
+        return value if left is opened else msgpack.closed(left)
 
     def words(self, text: str) -> str:
         for phrase in self._phrases if text not in self._kept else ():
@@ -150,12 +143,13 @@ class _Redactor:
         if isinstance(value, list):
             items = [self._value(item, name, is_packed) for item in value]
             return value if all(a is b for a, b in zip(value, items, strict=True)) else items
-        is_packed = is_packed or _PACKED in value
+        is_packed = is_packed or msgpack.PACKED in value
         changes = {
             key: left
             for key, item in value.items()
             if key not in _STRUCTURE
-            if (left := self._value(item, "" if key == _PACKED else key, is_packed)) is not item
+            if (left := self._value(item, "" if key == msgpack.PACKED else key, is_packed))
+            is not item
         }
         return value | changes if changes else value
 
@@ -174,7 +168,7 @@ class _Redactor:
 
 def _is_a_models(value: Any) -> bool:
     """Whether it holds a model's output, and not just an application's field called `thoughts`."""
-    if isinstance(value, dict) and (_PACKED in value or _OF_TURNS & value.keys()):
+    if isinstance(value, dict) and (msgpack.PACKED in value or _OF_TURNS & value.keys()):
         return True
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return any(map(_is_a_models, inner))
@@ -213,42 +207,6 @@ def _data(message: dict[str, Any]) -> Iterator[Any]:
             given = orjson.loads(given) if isinstance(given, str) else given
             if given and isinstance(given, dict | list):
                 yield given
-
-
-def _opened(value: Any) -> Any:
-    """With what LangGraph's serializer has packed as plain data."""
-    match value:
-        case ["msgpack", str(data)]:
-            with suppress(ValueError):
-                return {_PACKED: _unpacked(base64.b64decode(data, validate=True))}
-        case list():
-            return list(map(_opened, value))
-        case dict():
-            return {key: _opened(item) for key, item in value.items()}
-    return value
-
-
-def _unpacked(data: bytes) -> Any:
-    def extension(code: int, inner: bytes) -> dict[str, Any]:
-        return {"type": code, _EXTENSION: _unpacked(inner)}
-
-    return ormsgpack.unpackb(data, ext_hook=extension, option=ormsgpack.OPT_NON_STR_KEYS)
-
-
-def _closed(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_closed, value))
-    if not isinstance(value, dict):
-        return value
-    if _PACKED in value:
-        return ["msgpack", base64.b64encode(_packed(value[_PACKED])).decode()]
-    if _EXTENSION in value:
-        return ormsgpack.Ext(value["type"], _packed(value[_EXTENSION]))
-    return {key: _closed(item) for key, item in value.items()}
-
-
-def _packed(value: Any) -> bytes:
-    return ormsgpack.packb(_closed(value), option=ormsgpack.OPT_NON_STR_KEYS)
 
 
 def quotes_of(view: View, takes: Callable[[Row], bool], holds: Holds) -> Holds:

@@ -10,8 +10,9 @@ from afterlog.projections.facts import Interval, present, value_key
 from afterlog.projections.facts.retractions import topic_of
 from afterlog.projections.facts.values import USER, mentions
 from afterlog.projections.rows import Episode, NoteRow
-from afterlog.services.governance.erasure.copies import Holds, is_packed
+from afterlog.services.governance.erasure.copies import Holds
 from afterlog.services.governance.erasure.scope import Reach, of_items
+from afterlog.services.views.msgpack import is_packed
 from afterlog.services.views.outdated import ReplacedValues
 from afterlog.services.views.view import View
 from afterlog.streams.events.facts import FeedbackGiven

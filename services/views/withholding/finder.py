@@ -9,9 +9,10 @@ import orjson
 
 from afterlog.projections.extraction.patterns import word_set
 from afterlog.services.masking.spans import Span, replace
+from afterlog.services.views.msgpack import FORMAT
 from afterlog.services.views.withholding.classes import Detector, Place, Written, fold
 from afterlog.services.views.withholding.cuts import joined, marker
-from afterlog.services.views.withholding.packed import FORMAT, Path, packed_cuts
+from afterlog.services.views.withholding.packed import Path, packed_cuts
 
 _REACH = 200
 _MINE = "mis?|yo|meine?|ich|mon|ma|mes|je|j'ai|(?:o )?meu|(?:a )?minha|eu"

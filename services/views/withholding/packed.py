@@ -11,10 +11,9 @@ from typing import Any
 import ormsgpack
 
 from afterlog.services.masking.spans import Span
+from afterlog.services.views.msgpack import EXTENSION, unpacked
 
 Path = tuple[str, ...]
-FORMAT = "msgpack"
-"""It stands in a list, before the bytes."""
 
 _STRUCTURE = {"id", "type", "role", "name", "tool_call_id", "signature", "ts", "run_id", "parents"}
 _STRUCTURE |= {"channel_versions", "versions_seen", "updated_channels"}
@@ -24,7 +23,7 @@ def packed_cuts(encoded: str, find: Callable[[str, Path], list[Span]]) -> list[S
     """`find` gives the cuts of one string, by the keys that lead to it."""
     try:
         data = base64.b64decode(encoded, validate=True)
-        strings = list(_strings(_unpacked(data), ()))
+        strings = list(_strings(unpacked(data), ()))
     except ValueError:
         return []
     left = data
@@ -36,21 +35,16 @@ def packed_cuts(encoded: str, find: Callable[[str, Path], list[Span]]) -> list[S
     return list(_differences(encoded, base64.b64encode(left).decode())) if left != data else []
 
 
-def _unpacked(data: bytes) -> Any:
-    def extension(code: int, inner: bytes) -> Any:
-        match found := _unpacked(inner):
-            case [str(), str(), fields, *_]:  # An object's module and class come first.
-                return fields
-        return found
-
-    return ormsgpack.unpackb(data, ext_hook=extension, option=ormsgpack.OPT_NON_STR_KEYS)
-
-
 def _strings(value: Any, path: Path) -> Iterator[tuple[str, Path]]:
     if isinstance(value, str):
         yield value, path
     elif isinstance(value, list):
         yield from (found for item in value for found in _strings(item, path))
+    elif isinstance(value, dict) and EXTENSION in value:
+        match inner := value[EXTENSION]:
+            case [str(), str(), fields, *_]:  # An object's module and class come first.
+                inner = fields
+        yield from _strings(inner, path)
     elif isinstance(value, dict):
         for key, item in value.items():
             yield from () if key in _STRUCTURE else _strings(item, (*path, str(key)))
