@@ -8,7 +8,6 @@ or cuts the item from it. Each further key, as when records are sealed again, ta
 
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext
-from typing import Self
 
 from afterlog.api.ids import derived_id
 from afterlog.errors import UnavailableError
@@ -26,20 +25,16 @@ Ids = dict[str, str]
 class Attempt:
     """One try of a write."""
 
-    def __init__(self, runtime: Runtime, write_id: str, is_bulk: bool) -> None:
+    def __init__(self, runtime: Runtime, write_id: str, is_bulk: bool = False) -> None:
         self.mark = derived_id("", write_id)[:10]
         """It starts the ids of the call's records, by which one try knows another's."""
         self.checked_to = 0
         """The offset up to which the last look went, if it was for one subject, or else 0."""
         self._runtime = runtime
-        self._erasure_offsets = runtime.control.erasures.offsets
+        self._erasure_offsets: list[int] = []
+        """Any erasure past these overlaps the try."""
         self._is_bulk = is_bulk
         self._early_keys: set[str] = set()
-
-    @classmethod
-    async def begin(cls, runtime: Runtime, write_id: str, is_bulk: bool = False) -> Self:
-        await runtime.control.renew_lease()  # So any erasure past its offsets overlaps the try.
-        return cls(runtime, write_id, is_bulk)
 
     async def take_key(self, scope: Scope) -> None:
         """For a caller that looks for its ids itself next, which `append` then need not."""
@@ -98,6 +93,8 @@ class Attempt:
             self.checked_to = 0
             if expect_new:
                 asked, self.checked_to = await _possible_repeats(self._runtime, asked)
+            await self._runtime.control.renew_lease()  # On a fleet, that look has renewed it.
+            self._erasure_offsets = self._erasure_offsets or self._runtime.control.erasures.offsets
             return await self._first_writers(asked) if asked else {}
 
     async def _first_writers(self, asked: Ids) -> dict[str, str]:
@@ -107,7 +104,7 @@ class Attempt:
 async def append_once(
     runtime: Runtime, events: Sequence[AnyEvent], write_id: str
 ) -> list[Appended]:
-    return await (await Attempt.begin(runtime, write_id)).append(events)
+    return await Attempt(runtime, write_id).append(events)
 
 
 def _without(event: AnyEvent, id_hashes: list[str], written: set[str]) -> AnyEvent | None:

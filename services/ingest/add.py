@@ -27,12 +27,14 @@ from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.idempotency import Attempt, Ids
 from afterlog.services.core.progress import erased_ids, patiently, until_folded, until_readable
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.ingest.masked_secrets import Fingerprints, MaskedSecrets, repeated
+from afterlog.services.ingest.masked_secrets import Known, MaskedSecrets, repeated
 from afterlog.services.ingest.open_questions import OpenQuestions
 from afterlog.services.masking.json_values import fit
 from afterlog.services.masking.messages import (
     Message,
+    holds_mask,
     mask_messages,
+    may_echo,
     may_repeat_secret,
     needs_question,
 )
@@ -102,12 +104,13 @@ class Ingest:
             for i, m in enumerate(call.messages)
         ]
         journal, sessions = self._runtime.journal, {message.session for message in incoming}
-        attempt = await Attempt.begin(self._runtime, call.write_id)
-        if await journal.opted_out(subject_hash):  # An opt-out outwaits the attempt's lease.
-            return Added(ids=[], duplicates=[], position=None, readable=False, opted_out=True)
-        if len(sessions) == 1:
+        attempt = Attempt(self._runtime, call.write_id)
+        if len(sessions) == 1 and _given(incoming) and not await journal.opted_out(subject_hash):
             await attempt.take_key(journal.scope_of(caller.tenant, call.whose, *sessions))
         fresh = await self._leave_out_repeats(incoming, caller, attempt)
+        await self._runtime.control.renew_lease()  # An opt-out outwaits it.
+        if await journal.opted_out(subject_hash):
+            return Added(ids=[], duplicates=[], position=None, readable=False, opted_out=True)
         appended, readable = await self._write(fresh, caller, call, attempt)
         return Added(
             ids=[message.logged.id for message in incoming],
@@ -135,7 +138,7 @@ class Ingest:
         await self._runtime.control.refresh()
         allowed = [m for m in incoming if not await self._runtime.journal.opted_out(m.subject_hash)]
         wanted = allowed if call.include_erased else await self._since_erasure(allowed)
-        attempt = await Attempt.begin(self._runtime, call.write_id, is_bulk=True)
+        attempt = Attempt(self._runtime, call.write_id, is_bulk=True)
         fresh = await self._leave_out_repeats(wanted, caller, attempt)
         await self._write(fresh, caller, call, attempt)
         self._runtime.imported_at = time.monotonic()
@@ -337,22 +340,32 @@ class Ingest:
             is_huge = sizes[key] > _HUGE_BYTES  # Looking then costs less than telling if to look.
             if is_huge or needs_question(given[key]):
                 replies[key] = messages[0].logged.at
-            if is_huge or any(map(may_repeat_secret, given[key])):
-                echoes[key] = messages[0].logged.at
             if is_bulk:
                 await self._runtime.right_of_way.give_way()
         questions = await self._questions.of(replies) if replies else {}
-        exposed = await self._questions.after_secrets(echoes) if echoes else set()
+        for key, own in given.items():
+            if (
+                sizes[key] > _HUGE_BYTES
+                or any(map(may_repeat_secret, own))
+                or may_echo(own, questions.get(key, ""))
+            ):
+                echoes[key] = sessions[key][0].logged.at
+            if is_bulk:
+                await self._runtime.right_of_way.give_way()
+        exposed = await self._questions.after_secrets(echoes) if echoes else {}
         for key, messages in sessions.items():
-            known = await self._secrets.of(*key, given[key] if is_live else [])
+            known = await self._secrets.of(
+                *key, given[key] if is_live else [], exposed.get(key, {})
+            )
             mask = partial(_masked, given[key], questions.get(key, ""), key in exposed, known)
             if is_bulk:
                 await self._runtime.right_of_way.give_way()
             is_apart = sizes[key] > _HUGE_BYTES and self._runtime.may_start_helpers
             aside = in_another_process if is_apart else in_background
             masked, secrets = await aside(mask) if sizes[key] > _LARGE_BYTES else mask()
-            if secrets:
-                await self._secrets.keep(*key, secrets)
+            turns = [m.logged.id for m, s in zip(messages, masked, strict=True) if holds_mask(s)]
+            if secrets or turns:
+                await self._secrets.keep(*key, secrets, turns)
             for message, safe in zip(messages, masked, strict=True):
                 if safe != message.logged.message:
                     message.logged.message, message.size = fit(
@@ -403,11 +416,17 @@ def _given(incoming: list[_Incoming]) -> Ids:
 
 
 def _masked(
-    messages: list[Message], question: str | None, after_secret: bool, known: Fingerprints
+    messages: list[Message], question: str | None, after_secret: bool, known: Known
 ) -> tuple[list[Message], set[str]]:
     """With the secrets that they held."""
-    secrets, after_secret = repeated(known, messages), after_secret or bool(known)
-    masked = mask_messages(messages, question=question, after_secret=after_secret, secrets=secrets)
+    secrets = repeated(known.fingerprints, messages)
+    masked = mask_messages(
+        messages,
+        question=question,
+        after_secret=after_secret or bool(known.fingerprints),
+        secrets=secrets,
+        unknown=known.unknown,
+    )
     return masked, secrets
 
 

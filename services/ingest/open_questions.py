@@ -16,6 +16,7 @@ from itertools import chain
 
 from cachetools import LRUCache
 
+from afterlog.api.chat_formats import speaker_of, text_of
 from afterlog.api.ids import implicit_session, is_implicit_session
 from afterlog.errors import CorruptDataError, UnavailableError
 from afterlog.projections.links import LINK_NOTES
@@ -23,6 +24,7 @@ from afterlog.projections.rows import Rows
 from afterlog.projections.stores.working_memory.port import Snapshot, snapshot_of
 from afterlog.services.core.progress import patiently
 from afterlog.services.core.runtime import Runtime
+from afterlog.services.masking.echoes import kinds_masked_in
 from afterlog.services.masking.messages import holds_mask, prompt_of
 from afterlog.services.masking.questions import open_question
 from afterlog.services.masking.spans import MASKS
@@ -33,6 +35,9 @@ from afterlog.streams.log.port import Stored, scan
 
 Session = tuple[str, str]
 """A subject's hash, and the id of one of its sessions."""
+
+Masked = dict[str, frozenset[str]]
+"""The ids of turns that held a secret, with its kinds if it was a PIN or a password."""
 
 _LOG_TAIL_RECORDS = 20_000
 _LOG_TAIL_BYTES = 32 * 1024 * 1024
@@ -74,9 +79,9 @@ class _Past:
     since: int
     """Every record from this offset to the log's end has been seen."""
     for_secrets: bool
-    """The look goes on past the question, to the first secret or the subject's first record."""
-    masked: set[str] = field(default_factory=set)
-    """The sessions in which a secret was found."""
+    """The look goes on past the question, to the subject's first record."""
+    masked: dict[str, Masked] = field(default_factory=lambda: defaultdict(dict))
+    """By session."""
     spans: list[tuple[int, int]] = field(default_factory=list)
     turns: dict[tuple[int, int], tuple[int, str, str]] = field(default_factory=dict)
     """Those that prompt, by offset and place in the record: the time, session and text."""
@@ -90,7 +95,7 @@ class _Past:
     def take(self, rows: Rows) -> None:
         for row in rows.episodes:
             if is_masked := any(mask in row.text for mask in MASKS):
-                self.masked.add(row.session)
+                self.masked[row.session][row.id] = kinds_masked_in(row.text, row.role)
             may_prompt = row.role == "assistant" or is_masked
             if may_prompt and row.kind == "message" and self.wants(row.session):
                 text = prompt_of(row.message)
@@ -113,7 +118,7 @@ class _Past:
     @property
     def is_settled(self) -> bool:
         if self.for_secrets:
-            return not (self.since and any(map(self.masked.isdisjoint, self.sessions)))
+            return not self.since
         return all(_question([self], each) is not None for each in self.sessions)
 
     @property
@@ -133,14 +138,16 @@ class OpenQuestions:
         pasts = await self._pasts(conversations, for_secrets=False)
         return {key: _question(pasts[key].values(), conversations[key]) for key in replies}
 
-    async def after_secrets(self, replies: dict[Session, datetime]) -> set[Session]:
+    async def after_secrets(self, replies: dict[Session, datetime]) -> dict[Session, Masked]:
         """Those in which one was masked, or may have been, for all that the stores can say."""
         conversations = {key: _conversation(key[1], at) for key, at in replies.items()}
-        return {
-            key
-            for key, pasts in (await self._pasts(conversations, for_secrets=True)).items()
-            if any(past.since or past.masked & set(conversations[key]) for past in pasts.values())
-        }
+        found = {}
+        for key, pasts in (await self._pasts(conversations, for_secrets=True)).items():
+            each = (past.masked[s] for past in pasts.values() for s in conversations[key])
+            masked = {turn: kinds for turns in each for turn, kinds in turns.items()}
+            if masked or any(past.since for past in pasts.values()):
+                found[key] = masked
+        return found
 
     async def _pasts(
         self, conversations: dict[Session, tuple[str, ...]], for_secrets: bool
@@ -258,7 +265,8 @@ class OpenQuestions:
         if isinstance(event, MessagesAdded) and past.wants(event.session):
             for n, logged in enumerate(event.messages):
                 if holds_mask(logged.message):
-                    past.masked.add(event.session)
+                    said = text_of(logged.message, logged.rendering), speaker_of(logged.message)
+                    past.masked[event.session][logged.id] = kinds_masked_in(*said)
                 if text := prompt_of(logged.message):
                     past.turns[record.offset, n] = header.recorded_us, event.session, text
 

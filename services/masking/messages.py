@@ -6,11 +6,12 @@ from typing import Any, cast
 
 from afterlog.api.chat_formats import chat_form, speaker_of
 from afterlog.services.masking.cards import EXPIRY
+from afterlog.services.masking.echoes import KINDS, find_echoes, has_candidate
 from afterlog.services.masking.fields import Field, classify, is_opaque
 from afterlog.services.masking.json_values import mask_json, mask_reply, mask_signed, mask_text
 from afterlog.services.masking.languages import fold
 from afterlog.services.masking.passwords import DIGITS, LABEL, hints_at_label
-from afterlog.services.masking.questions import SECRET_GIVEN, open_question
+from afterlog.services.masking.questions import SECRET_GIVEN, open_question, read_question
 from afterlog.services.masking.reasoning import (
     LeftOut,
     changed_list,
@@ -18,7 +19,7 @@ from afterlog.services.masking.reasoning import (
     is_signed,
     without_reasoning,
 )
-from afterlog.services.masking.spans import MASK, MASKS, taken_out
+from afterlog.services.masking.spans import MASK, MASKS, replace, taken_out
 from afterlog.services.masking.text import depends_on_question
 from afterlog.services.masking.words import looks_secret, without_strong
 
@@ -49,13 +50,15 @@ def mask_messages(
     question: str | None = "",
     after_secret: bool = False,
     secrets: set[str] | None = None,
+    unknown: Collection[str] = (),
 ) -> list[Message]:
     """Masks one session's messages, given in order. One that holds no secret is not copied.
 
     `question` is the assistant's last message before these, or None if it cannot be found out.
     Then a bare value is masked if it looks like a secret. `after_secret` says that one was masked
     earlier in the session, where the model may have seen it. `secrets` holds those that are
-    still known, and is given the new ones.
+    still known, and is given the new ones. `unknown` has the kinds of those that are not, "pin" or
+    "password".
     """
     masked, secrets = [], set() if secrets is None else secrets
     after_secret = after_secret or bool(secrets)
@@ -66,6 +69,7 @@ def mask_messages(
         if after_secret or safe is not message:
             safe = without_repeats(without_reasoning(safe), secrets)
             safe = _without_likely_repeats(safe) if after_secret else safe
+        safe = _without_echoes(safe, unknown, question) if unknown else safe
         masked.append(dict(safe) if isinstance(safe, LeftOut) else safe)
         after_secret = after_secret or safe is not message or _speaks_a_mask(message)
         question = open_question([prompt_of(masked[-1])]) or question
@@ -75,6 +79,19 @@ def mask_messages(
 def may_repeat_secret(message: Message) -> bool:
     """Whether `after_secret` could change how it is masked."""
     return has_reasoning(message) or _without_likely_repeats(message) is not message
+
+
+def may_echo(messages: list[Message], question: str | None) -> bool:
+    """Whether `unknown` could. An answer that is asked for as a secret is masked without it."""
+    if not any(has_candidate(text) for message in messages for text in _speech(message)):
+        return False
+    for message in messages:
+        if _without_echoes(message, KINDS, question) is not message and (
+            speaker_of(message) == "assistant" or KINDS.isdisjoint(read_question(question).kinds)
+        ):
+            return True
+        question = open_question([prompt_of(message)]) or question
+    return False
 
 
 def holds_mask(value: Any) -> bool:
@@ -162,6 +179,17 @@ def _without_likely_repeats(message: Message) -> Message:
     """Another process may have masked the secret, and then only a password's look can tell."""
     is_the_models = speaker_of(message) == "assistant"
     return cast(Message, _with_strings(message, without_strong)) if is_the_models else message
+
+
+def _without_echoes(message: Message, kinds: Collection[str], question: str | None) -> Message:
+    """In speech alone. A tool's fields have names, by which masking has judged them."""
+    if (speaker := speaker_of(message)) not in _SPEAKERS:
+        return message
+    asked = "" if speaker == "assistant" else question
+    said = {text: replace(text, find_echoes(text, kinds, asked)) for text in _speech(message)}
+    if all(text == left for text, left in said.items()):
+        return message
+    return cast(Message, _with_strings(message, lambda text: said.get(text, text)))
 
 
 def _with_strings(value: Any, change: Callable[[str], str]) -> Any:

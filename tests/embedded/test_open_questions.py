@@ -84,3 +84,22 @@ def test_a_live_conversation_costs_no_query_and_a_sentence_no_look_up(tmp_path, 
             watched.setattr(open_questions.OpenQuestions, "of", refuse)
             answer(memory, "Where is my parcel?")
         assert SECRET not in answers(memory)[0]
+
+
+def test_a_pin_that_is_said_back_after_a_restart_goes_by_its_form(tmp_path):
+    def agent(user, text):
+        memory.add({"role": "assistant", "content": text}, user=user, session="s")
+        return memory.history(user=user)[-1].content
+
+    given = {"mei": "My PIN is 7193", "ola": "5555555555554444 09/28 731", "li": "Hello"}
+    with Memory(tmp_path, embedder="none") as memory:
+        for user, text in given.items():
+            memory.add(text, user=user, session="s")
+        assert agent("mei", "I entered 7193, not 4455.") == "I entered [masked], not 4455."
+    with Memory(tmp_path, embedder="none") as memory:
+        memory.add("My password is hunter2", user="mei", session="s")  # It is known, and no PIN.
+        echoes = [agent(user, "I entered 7193 for mei88x.") for user in given]
+        assert echoes == ["I entered [masked] for mei88x.", *["I entered 7193 for mei88x."] * 2]
+        agent("mei", "What is your order number?")
+        memory.add("718302", user="mei", session="s")
+        assert memory.history(user="mei")[-1].content == "718302"

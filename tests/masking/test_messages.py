@@ -382,3 +382,28 @@ def test_a_sum_of_money_is_not_taken_for_the_pin_that_it_equals():
     replies = [{"role": "assistant", "content": text} for text in (sums, "With 1500 €20 paid")]
     _, kept, echo = mask_messages([{"role": "user", "content": "my pin is 1500"}, *replies])
     assert (kept["content"], echo["content"]) == (sums, "With [masked] €20 paid")
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "left"),
+    [
+        ("pin", "I entered 7193, and it failed.", "I entered [masked], and it failed."),
+        ("pin", "7193 hat nicht funktioniert", "[masked] hat nicht funktioniert"),
+        ("pin", "我输入了7193，还是不行", "我输入了[masked]，还是不行"),
+        ("pin", "1984", "[masked]"),
+        ("password", "Trying hunter2 and 719304.", "Trying [masked] and [masked]."),
+        ("password", "I entered 7193", None),
+        ("pin", "Trying hunter2", None),
+        ("pin", "That is $1200, 1200 euros, 1200.50 or 1200元. The total is 1200", None),
+        ("pin", "Since 2019, on 2025-03-04, 03/04/2025 or 4.3.2025, at 1200 Elm Street", None),
+        ("pin", "Order 71930, ticket #7193, ORD-7193, room 4010, my zip is 75001", None),
+        ("pin", "订单号是71930455", None),
+        ("pin", "Call 020 7946 0958", None),
+        ("password", "The voucher is spring25, mei88@post.example, post.example/ab12cd", None),
+    ],
+)
+def test_a_repeat_of_a_secret_that_is_no_longer_known_goes_by_its_form(kind, text, left):
+    for role in ("user", "assistant"):
+        message = {"role": role, "content": text}
+        assert mask_messages([message], unknown=[kind])[0]["content"] == (left or text)
+        assert mask_messages([message])[0] is message
