@@ -1,7 +1,8 @@
 """What erasures cost an embedded store: each one's CPU, and a start after a million of them.
 
     python -m benchmarks.erasure cost [--against OTHER_CHECKOUT]
-    python -m benchmarks.erasure start
+    python -m benchmarks.erasure retention
+    python -m benchmarks.erasure start [--fleet]
 
 Each figure comes from a process of its own, and counts ClickHouse's threads in it.
 """
@@ -70,6 +71,26 @@ def _cost(folder: Path, count: int) -> dict[str, float]:
         by_retention = time.process_time() - began
         assert not memory.history(user="u0") and not memory.history(user=f"u{count - 1}")
     return {"retention": 1000 * by_retention / count, "erase calls": 1000 * by_calls / len(called)}
+
+
+def _age(folder: Path, count: int) -> dict[str, float]:
+    with Memory(folder, embedder="none") as memory:
+        _fill(memory, range(count), datetime.now(UTC) - timedelta(days=60))
+    return {}
+
+
+def _retention(folder: Path, count: int) -> dict[str, float]:
+    """Of `count` subjects with one old session each, up to the last certificate."""
+    with Memory(folder, embedder="none") as memory:
+        began = time.process_time()
+        memory.privacy.set_retention(30)
+        memory.privacy.apply_retention()
+        memory.sync()
+        spent = time.process_time() - began
+        assert not memory.privacy.apply_retention(dry_run=True).sessions
+        assert not memory.history(user=f"u{count - 1}")
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return {"CPU-ms a session": 1000 * spent / count, "most MB": megabytes}
 
 
 def _start(folder: Path, _: int) -> dict[str, float]:
@@ -141,7 +162,13 @@ def _multiply(folder: Path, count: int) -> None:
             SELECT printf('%024x', i), printf('%032x', i), '', NULL FROM n""")
 
 
-_JOBS = {"cost": _cost, "start": _start, "build": _build}
+_JOBS = {
+    "cost": _cost,
+    "start": _start,
+    "retention": _retention,
+    "build": _build,
+    "age": _age,
+}
 
 
 def _apart(job: str, folder: Path, count: int, code: Path = _HERE) -> dict[str, float]:
@@ -171,6 +198,11 @@ def main() -> None:
             report["CPU-ms an erasure"] = _apart("cost", one, count)
             if options.against:
                 report[str(options.against)] = _apart("cost", other, count // 20, options.against)
+        elif options.job == "retention":
+            count = options.count or 12_000
+            for folder, size in ((one, count // 4), (other, count)):
+                _apart("age", folder, size)
+                report[f"{size:,} sessions"] = _apart("retention", folder, size)
         else:
             count = options.count or 1_000_000
             _apart("build", one, 0), _apart("build", other, count)

@@ -9,6 +9,9 @@ from afterlog.projections.stores.clickhouse.tables import Tables
 from afterlog.streams.events.governance import FactCopied
 
 _ONCE = "ORDER BY subject_hash, seq, n LIMIT 1 BY subject_hash, seq, n"
+_RECORDS_A_STRETCH = 500_000
+_PAST_ALL = "g"
+"""It sorts after every hash."""
 
 
 async def expired_sessions(
@@ -27,9 +30,39 @@ async def expired_sessions(
     A read, a verdict or a note of one of the types in `afterthoughts` keeps no session alive: it
     counts only where nothing else is.
     """
+    found: dict[tuple[str, str], list[str]] = {}
+    while len(found) < limit and after != _PAST_ALL:
+        last, left = await _end_of_stretch(tables, after), limit - len(found)
+        found |= await _expired(tables, tenant, cutoff_us, afterthoughts, after, last, left, wanted)
+        after = last
+    return found
+
+
+async def _end_of_stretch(tables: Tables, after: str) -> str:
+    """Otherwise each page would group all the sessions that follow it."""
+    rows = await tables.clickhouse.select(
+        f"""SELECT subject_hash FROM {tables.table_of(RecordRow)}
+        WHERE subject_hash > {{after:String}}
+        ORDER BY subject_hash LIMIT 1 OFFSET {_RECORDS_A_STRETCH:d}""",
+        after=after,
+    )
+    return rows[0][0] if rows else _PAST_ALL
+
+
+async def _expired(
+    tables: Tables,
+    tenant: str,
+    cutoff_us: int,
+    afterthoughts: Sequence[str],
+    after: str,
+    last: str,
+    limit: int,
+    wanted: Sequence[bool],
+) -> dict[tuple[str, str], list[str]]:
+    stretch = "subject_hash > {after:String} AND subject_hash <= {last:String}"
     table_of, origin = tables.table_of, "subject, subject_hash, session, key_id"
     where = f"""WHERE tenant = {{tenant:String}} AND session != ''
-        AND subject_hash > {{after:String}} AND NOT startsWith(subject, 'shared:')
+        AND {stretch} AND NOT startsWith(subject, 'shared:')
         AND has({{wanted:Array(UInt32)}}, {PARTITION})"""
     rows = await tables.clickhouse.select(
         f"""SELECT subject_hash, any(name), groupArray(session) FROM (
@@ -39,12 +72,13 @@ async def expired_sessions(
             UNION ALL SELECT {origin}, at_us, type NOT IN {{afterthoughts:Array(String)}}
                 FROM {table_of(NoteRow)} {where}
             UNION ALL SELECT {origin}, recorded_us, 0 FROM {table_of(ReceiptRow)} {where}
-        ) WHERE key_id NOT IN (SELECT value FROM erased WHERE subject_hash > {{after:String}})
+        ) WHERE key_id NOT IN (SELECT value FROM erased WHERE {stretch})
         GROUP BY subject_hash, session
         HAVING if(max(said), maxIf(at_us, said = 1), max(at_us)) < {{cutoff:Int64}}
         ) GROUP BY subject_hash ORDER BY subject_hash LIMIT {limit:d}""",
         tenant=tenant,
         after=after,
+        last=last,
         wanted=[number for number, is_wanted in enumerate(wanted) if is_wanted],
         partitions=len(wanted),
         cutoff=cutoff_us,
