@@ -77,8 +77,11 @@ def is_read_by_rules(statement: Statement) -> bool:
 
 def leaning_on(rows: Rows, ids: Collection[str], rulebook: Rulebook) -> set[str]:
     """The ids of the statements that lean on any messages among these, and of verdicts on them."""
-    messages = [e for e in rows.episodes if e.id in ids and e.kind != "summary"]
-    leaning = [s for message in messages for s in _leaning(rows, message, rulebook)]
+    leaning: list[Statement] = []
+    for message in [e for e in rows.episodes if e.id in ids and e.kind != "summary"]:
+        leaning += _leaning(rows, message, rulebook)
+        # Otherwise a value that two of them give would seem to need neither.
+        rows = rows._replace(episodes=[e for e in rows.episodes if e is not message])
     return with_verdicts(leaning, rows.statements)
 
 

@@ -1,7 +1,11 @@
-"""Small sets and lists that a fleet's servers share through Redis. Any of them may be lost."""
+"""Small sets, lists and locks that servers share through Redis. Any of them may be lost."""
 
-from collections.abc import Collection, Mapping, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
+
+from afterlog.errors import UnavailableError
 
 if TYPE_CHECKING:  # Its client is slow to import, and an embedded store has no use for it.
     from afterlog.projections.stores.redis_server import RedisServer
@@ -11,6 +15,9 @@ _PUSH = """for n, key in ipairs(KEYS) do
   redis.call('LTRIM', key, 0, ARGV[2 * n + 1])
   redis.call('EXPIRE', key, ARGV[1])
 end"""
+_LOCK_SECONDS = 4
+"""So long it outlasts a holder that has died."""
+_RETRY_SECONDS = 0.02
 
 
 class SharedSets:
@@ -45,6 +52,37 @@ class SharedSets:
             pipeline.lrange(f"{self._prefix}:{name}", 0, count - 1)
         async with self._server.promptly():
             return [item for items in await pipeline.execute() for item in items]
+
+    @asynccontextmanager
+    async def locked(self, name: str) -> AsyncIterator[None]:
+        """While Redis is down, the block runs without the lock."""
+        from redis.exceptions import LockError
+
+        key = f"{self._prefix}:{name}"
+        lock = self._server.client.lock(key, _LOCK_SECONDS, blocking=False, thread_local=False)
+
+        async def acquire() -> bool:
+            async with self._server.promptly(key):
+                return bool(await lock.acquire())
+
+        async def renew() -> None:
+            with suppress(UnavailableError, LockError):
+                while True:
+                    await asyncio.sleep(_LOCK_SECONDS / 4)
+                    async with self._server.promptly(key):
+                        await lock.reacquire()
+
+        with suppress(UnavailableError):
+            while not await acquire():  # noqa: ASYNC110 (its holder is another process)
+                await asyncio.sleep(_RETRY_SECONDS)
+        renewing = asyncio.create_task(renew())
+        try:
+            yield
+        finally:
+            renewing.cancel()
+            with suppress(UnavailableError, LockError):
+                async with self._server.promptly(key):
+                    await lock.release()
 
     async def delete(self, names: Collection[str]) -> None:
         if names:

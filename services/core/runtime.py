@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
@@ -120,6 +121,8 @@ class Runtime:
             _CACHED_IDS, lambda each: min(len(each.id_hashes) + _IDS_A_SUBJECT, _CACHED_IDS)
         )
         """By subject, as far as idempotency.py has looked."""
+        self.erasing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        """By subject, for its erasures to take turns."""
         self._pinned: int | None = None
         self._generations: dict[int, Generation] = {}
         self._vectorizers: dict[EmbeddingModel, Vectorizer] = {}

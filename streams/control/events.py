@@ -212,6 +212,8 @@ class ErasureRequested(ControlEvent):
     erased: Erased
     counts: dict[str, int]
     """How many messages and facts it takes, with those of `linked`."""
+    parts: int = 1
+    """In how many records it is logged."""
     linked: list[str] = Field(default_factory=list)
     """The jobs that take the same from the subject's visitors."""
     part_of: str | None = None

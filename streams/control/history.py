@@ -52,6 +52,11 @@ class ErasureJob:
     def key_ids(self) -> list[str]:
         return [key_id for part in self.parts for key_id in part.key_ids]
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Its writer failed before it had logged all the parts, or has yet to."""
+        return len(self.parts) < self.request.parts
+
     def seen_in(self, generation: int) -> int | None:
         """How far along the subject's chain it was worked out. None if nothing can have raced."""
         seen = self.request.seen

@@ -54,7 +54,7 @@ class DocumentWriter:
         keys = [key for key in dict.fromkeys(call.keys) if current.note_ids(key, call.session)]
         if keys:
             order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
-            await self._eraser.carry_out(
+            await self._eraser.in_turn(
                 order, lambda view, _: _reach(view, call.whose, keys, call.session)
             )
         return api.Deleted(keys=keys)

@@ -139,12 +139,13 @@ def in_parts(request: ErasureRequested) -> list[ErasureRequested]:
     names = ["key_ids", "marks", "session_hashes", *["cuts"] * bool(erased.cuts)]
     lists = {name: getattr(erased, name) for name in names}
     pins = list(split(request.pins, lambda pin: len(pin.data), _PIN_BYTES_PER_RECORD, size))
-    parts = []
-    for part in range(max(1, len(pins), *(-(-len(each) // size) for each in lists.values()))):
+    parts, total = [], max(1, len(pins), *(-(-len(each) // size) for each in lists.values()))
+    for part in range(total):
         own = slice(part * size, (part + 1) * size)
         some = {name: values[own] for name, values in lists.items()}
         update = {
             "erased": erased.model_copy(update={"part": part, **some}),
+            "parts": total,
             "mark_keys": request.mark_keys[own],
             "pins": pins[part] if part < len(pins) else [],
         }

@@ -1,10 +1,11 @@
 """The `forget`, `erase_session` and `erase` calls."""
 
+import asyncio
 import copy
 import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -229,7 +230,8 @@ class Eraser:
 
     async def _answer(self, call: Erasing, caller: Caller, plan: Plan) -> Erasure:
         order = Order(caller.tenant, call.whose, caller.actor(call.actor), call.write_id)
-        job = await self.carry_out(order, plan)
+        # Nothing is left of a whole subject, whatever else is erased meanwhile.
+        job = await (self.carry_out if isinstance(call, Erase) else self.in_turn)(order, plan)
         with suppress(UnavailableError):  # The purge does the same, before it certifies.
             for each in await destroy_keys.with_linked(self._runtime, job):
                 await self._erase_late_facts_now(each)
@@ -242,6 +244,18 @@ class Eraser:
     async def _unfinished(self, job: ErasureJob) -> list[str]:
         await self._runtime.control.refresh()
         return [] if job.state == "done" else ["the purge"]
+
+    async def in_turn(self, order: Order, plan: Plan) -> ErasureJob:
+        """Two that were worked out together would each count on what the other takes: on a second
+        mention of a value, or on a document's version that the other logs again.
+        """
+        runtime, shared = self._runtime, self._runtime.stores.shared_sets
+        subject_hash = runtime.journal.secret.subject_hash(order.tenant, order.subject)
+        async with (
+            runtime.erasing.setdefault(subject_hash, asyncio.Lock()),
+            shared.locked(f"erasing:{subject_hash}") if shared else nullcontext(),
+        ):
+            return await self.carry_out(order, plan)
 
     async def carry_out(self, order: Order, plan: Plan) -> ErasureJob:
         runtime, found = self._runtime, await self.work_out(order, plan)
@@ -264,7 +278,9 @@ class Eraser:
         if link_group.stale:
             raise UnavailableError("Nothing was erased: the projections are behind. Try again.")
         histories = await runtime.control.erasures.of(link_group.hashes)
-        known = histories[subject_hash].jobs.get(_job_id(subject_hash, order))
+        jobs = histories[subject_hash].jobs
+        while (known := jobs.get(_job_id(subject_hash, order))) and known.is_cut_short:
+            order = replace(order, write_id=known.id)  # Another job takes what that try left.
         planned = known or plan(link_group.view, histories)
         if isinstance(planned, ErasureJob):
             return planned
@@ -475,12 +491,14 @@ class Eraser:
         left = [k for k in stored if share.extent != "subject" and k.session_hash not in whole]
         others = await self._other_views(subject_hash) if share.ids else {}
         cuts, pins, remains = await item_keys(runtime, share, [view, *others.values()], reads, left)
+        # Messages go last, so that a retry still finds them if only the first part was logged.
+        marks = sorted((i in view.episode_by_id, mark_of(subject_hash, i)) for i in share.ids)
         erased = Erased(
             id=_job_id(subject_hash, order),
             subject_hash=subject_hash,
             extent=share.extent,
             key_ids=sorted({*map(key_id_of, stored)} - {*map(key_id_of, left)}),
-            marks=sorted(mark_of(subject_hash, item_id) for item_id in share.ids),
+            marks=[mark for _, mark in marks],
             session_hashes=sorted(sessions),
             cuts=cuts or None,
         )

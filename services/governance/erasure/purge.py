@@ -151,7 +151,7 @@ class Purging:
             "ciphertext_remains": any(map(_leaves_ciphertext, linked)),
             "linked": job.request.linked,
             "checked": ["key store", "working memory", *tables],
-        }
+        } | ({"cut_short": True} if job.is_cut_short else {})
         return ErasureCompleted(
             at=now,
             id=job.id,
