@@ -40,7 +40,7 @@ class VectorProjector:
         self._table = VectorTable(clickhouse, embedder.name)
 
     async def step(self, generation: Generation, *partitions: int) -> bool:
-        """Moves on by one batch of each, with one insert. False if there was nothing to do."""
+        """Moves on by one batch of each, with one insert. False if there is no more to do."""
         checkpoints, tables = self._table.checkpoints(generation.number), generation.tables
         done = await checkpoints.read_all(partitions)
         flushed = await tables.checkpoints.read_all(partitions)
@@ -58,7 +58,7 @@ class VectorProjector:
                 checkpoint.require(flushed[partition])
             await self._embed(_texts_in(rows))
         await asyncio.gather(*(checkpoints.advance(p, done[p], s.stop) for p, s in spans.items()))
-        return bool(spans)
+        return any(span.stop < flushed[partition].offset for partition, span in spans.items())
 
     async def _embed(self, rows: list[tuple[Source, str]]) -> None:
         held = await self._table.held({row.subject_hash for row, _ in rows}) if rows else set()

@@ -6,8 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from cachetools import TTLCache
-
 from afterlog.errors import AfterlogError, UnavailableError
 from afterlog.projections.projector import FLUSH_SECONDS, Generation, Projector
 from afterlog.projections.vector_projector import VectorProjector
@@ -18,7 +16,7 @@ _RECORDS_PER_STEP = 5000
 _IDLE_SECONDS = 0.05
 _QUIET_SECONDS = 0.5
 _NAP_SECONDS = 2
-_RECHECK_SECONDS = 5
+_RECHECK_SECONDS, _IDLE_RECHECK_SECONDS = 5, 20
 _LONGEST_GIVING_WAY = 60
 
 
@@ -122,13 +120,16 @@ class _Follower(ABC):
         """`share` gives the partitions that are this process's."""
         self._runtime = runtime
         self._share = share
-        # It expires, so that a table that was lost is noticed even when nothing is written.
-        self._caught_up: TTLCache[int, tuple[int, ...]] = TTLCache(
-            runtime.stores.events.partitions, _RECHECK_SECONDS
-        )
+        self._caught_up: dict[int, tuple[int, ...]] = {}
+        self._rechecked_at = time.monotonic()
 
     async def step(self) -> None:
         await _give_way_to_an_import(self._runtime)
+        is_awaited = self._runtime.syncing or self._runtime.is_asked
+        every = _RECHECK_SECONDS if is_awaited else _IDLE_RECHECK_SECONDS
+        if time.monotonic() >= self._rechecked_at + every:
+            # So that a table that was lost is noticed even when nothing is written.
+            self._caught_up, self._rechecked_at = {}, time.monotonic()
         live, due = self._runtime.live, {}
         for partition, offset in (await _flushed(live, list(self._share()))).items():
             reached = live.number, offset, len(self._runtime.control.teachings.counted)
@@ -159,15 +160,14 @@ class LiveVectors(_Follower):
             stores.events, stores.clickhouse, runtime.vectorizer, embedder, runtime.encodings
         )
         try:
-            has_moved = await projector.step(runtime.live, *flushed)
+            is_behind = await projector.step(runtime.live, *flushed)
         except UnavailableError:
             # The table of vectors may be gone, which no other projection would notice.
             await runtime.control.refresh()
             await runtime.schema.ensure(runtime.live.number)
             raise
-        if has_moved:
-            runtime.progressed.notify()
-        return has_moved
+        runtime.progressed.notify()
+        return is_behind
 
     async def _idle(self) -> None:
         runtime = self._runtime
