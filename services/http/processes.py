@@ -97,6 +97,7 @@ async def _serve(
     async with AsyncExitStack() as stack:
         service = await open_service(settings)
         stack.push_async_callback(service.close)
+        service.runtime.may_start_helpers = True
         parent.send(await stack.enter_async_context(serving(service, listener)))
         loop.add_signal_handler(signal.SIGTERM, stop.set)  # systemd sends it to every process.
         loop.add_reader(parent, stop.set)

@@ -105,7 +105,10 @@ def test_several_processes_serve_one_port_and_end_together(settings, tmp_path, e
     command += ["--port", str(port), "--workers", "2"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as parent:
         try:
-            url, pids = json.loads(parent.stdout.readline())["url"], _servers_under(parent.pid)
+            url, pids = (
+                json.loads(parent.stdout.readline())["url"],
+                _children(parent.pid, "spawn_main"),
+            )
             assert len(pids) == 2
             for paused in pids:  # So the other has to answer.
                 os.kill(paused, signal.SIGSTOP)
@@ -115,6 +118,9 @@ def test_several_processes_serve_one_port_and_end_together(settings, tmp_path, e
                 finally:
                     os.kill(paused, signal.SIGCONT)
             if ending == "SIGTERM":
+                with Memory(url, timeout_seconds=PATIENCE) as memory:
+                    assert memory.add("All is well.\n" * 11_000, user="huge", wait=False).ids
+                assert any(_children(pid, "anyio.to_process") for pid in pids)
                 parent.terminate()
             else:
                 os.kill(pids[0], signal.SIGKILL)
@@ -125,10 +131,10 @@ def test_several_processes_serve_one_port_and_end_together(settings, tmp_path, e
         httpx.get(f"{url}/healthz")
 
 
-def _servers_under(parent):
+def _children(parent, named):
     listed = subprocess.check_output(["ps", "-Aww", "-o", "pid=,ppid=,args="], text=True)
     rows = (line.split(maxsplit=2) for line in listed.splitlines())
-    return [int(pid) for pid, ppid, args in rows if int(ppid) == parent and "spawn_main" in args]
+    return [int(pid) for pid, ppid, args in rows if int(ppid) == parent and named in args]
 
 
 def test_a_worker_without_a_fleet_says_what_to_set(tmp_path):
