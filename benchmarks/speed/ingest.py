@@ -19,6 +19,7 @@ from afterlog.api.base import Backend
 from afterlog.api.messages import Import
 from afterlog.api.operations import Rebuild, Status, Sync
 from afterlog.api.recall import Search
+from afterlog.projections.embedding.embedder import recent_passes
 from afterlog.projections.embedding.loading import load_embedder
 from afterlog.services.app.connect import open_backend
 from afterlog.services.cli.options import collect_less_often
@@ -33,7 +34,6 @@ from benchmarks.speed.processes import peak_megabytes
 TRIALS = 5
 """Of the import without vectors, which is over in a few seconds."""
 _EMBEDDER_SAMPLE = 2000
-_WARM_UP_REPEATS = 20
 
 
 class Rates(NamedTuple):
@@ -68,8 +68,7 @@ async def warm_store(messages: list[Json]) -> AsyncIterator[Backend]:
     with tempfile.TemporaryDirectory() as folder:
         backend = await open_backend(load_settings(data=folder))
         try:
-            for user in ("warm-up", *(f"warm-up-{n}" for n in range(_WARM_UP_REPEATS))):
-                await backend.call(Import(lines=[each | {"user": user} for each in messages]))
+            await backend.call(Import(lines=[each | {"user": "warm-up"} for each in messages]))
             await backend.call(Sync())
             yield backend
         finally:
@@ -120,10 +119,12 @@ def _embedder_rates(messages: list[Json]) -> list[float]:
     embedder, texts = load_embedder(), [message["content"] for message in messages]
     sample, rates = texts[:: max(len(texts) // _EMBEDDER_SAMPLE, 1)], []
     for embed in (embedder.embed, embedder.embed_query):
+        recent_passes.forget()
         started = time.perf_counter()
         for text in sample:
             embed(text)
         rates.append(len(sample) / (time.perf_counter() - started))
+    recent_passes.forget()  # Or the import would find these texts encoded.
     return rates
 
 
