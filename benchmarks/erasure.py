@@ -1,10 +1,10 @@
-"""What erasures cost an embedded store: each one's CPU, and a start after a million of them.
+"""What erasures cost: each one's CPU, and a start after a million of them.
 
     python -m benchmarks.erasure cost [--against OTHER_CHECKOUT]
     python -m benchmarks.erasure retention
     python -m benchmarks.erasure start [--fleet]
 
-Each figure comes from a process of its own, and counts ClickHouse's threads in it.
+Each figure comes from a process of its own, and counts an embedded ClickHouse's threads in it.
 """
 
 import argparse
@@ -18,18 +18,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-import chdb
-
 from afterlog import Memory
+from deploy.local.stack import Stack, write_settings
+from deploy.local.worker import Worker
 
 _HERE = Path(__file__).resolve().parents[1]
 _TURNS = ["My name is Mei Lin", "Order ORD-{n:06d} has not arrived", "My email is m{n}@example.com"]
 _CALLS_AT_ONCE = 50
+_COPIES_AT_ONCE = 5000
 _REAL_ERASURES = 33
 """Their 99 records are the most that a partition leaves out of the archive."""
 
@@ -89,16 +91,21 @@ def _retention(folder: Path, count: int) -> dict[str, float]:
         spent = time.process_time() - began
         assert not memory.privacy.apply_retention(dry_run=True).sessions
         assert not memory.history(user=f"u{count - 1}")
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return {"CPU-ms a session": 1000 * spent / count, "most MB": megabytes}
+    return {"CPU-ms a session": 1000 * spent / count, "most MB": _peak_megabytes()}
+
+
+def _peak_megabytes() -> float:
+    """`ru_maxrss` would start at the parent's."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def _start(folder: Path, _: int) -> dict[str, float]:
     """From the interpreter's start to the first answer."""
-    with Memory(folder, embedder="none") as memory:
+    config = folder / "afterlog.toml"
+    with Memory(config=config) if config.exists() else Memory(folder, embedder="none") as memory:
         assert memory.history(user="stays")
         used = resource.getrusage(resource.RUSAGE_SELF)
-        return {"CPU seconds": used.ru_utime + used.ru_stime, "MB": used.ru_maxrss / 1024}
+        return {"CPU seconds": used.ru_utime + used.ru_stime, "MB": _peak_megabytes()}
 
 
 def _build(folder: Path, count: int) -> dict[str, float]:
@@ -119,36 +126,48 @@ def _build(folder: Path, count: int) -> dict[str, float]:
 
 def _erase(folder: Path, names: range) -> None:
     with Memory(folder, embedder="none") as memory:
-        _fill(memory, names, datetime.now(UTC))
-        for n in names:
-            memory.erase(user=f"u{n}")
-        memory.sync()
-        time.sleep(5)  # For the chores that archive, and that mark the filter as filled.
+        _erase_in(memory, names)
+
+
+def _erase_in(memory: Memory, names: range) -> None:
+    _fill(memory, names, datetime.now(UTC))
+    for n in names:
+        memory.erase(user=f"u{n}")
+    memory.sync()
+    time.sleep(5)  # For the chores that archive, and that mark the filter as filled.
+
+
+def _multiply_tables(ask: Callable[[str], str], count: int) -> tuple[str, int]:
+    """Gives the subject whose erasure is copied, and the offset at which the copies begin."""
+    reached = int(ask("SELECT max(`offset`) FROM erasure_log WHERE kind = 'checkpoint'"))
+    one = ask("SELECT min(subject_hash) FROM erasure_log WHERE kind = 'job'")
+    subject, job = "lower(hex(MD5(toString(number))))", "concat('al_x', left(whose, 24))"
+    ask(f"""INSERT INTO erasure_log SELECT kind, {subject} AS whose,
+        {reached} + 3 * number + turn AS at, at, type, version, {job} AS job, tenant,
+        generation, replace(`rank`, id, job),
+        replace(replace(data, id, job), subject_hash, whose)
+        FROM numbers({count}) AS copies CROSS JOIN (
+            SELECT *, row_number() OVER (ORDER BY place) - 1 AS turn FROM erasure_log
+            WHERE subject_hash = '{one}') AS model""")
+    ask(f"""INSERT INTO erasure_log (kind, place, `offset`)
+        VALUES ('checkpoint', 0, {reached + 3 * count})""")
+    ask(f"""INSERT INTO erased SELECT {subject} AS whose, left(whose, 24), 1
+        FROM numbers({count})""")
+    ask("OPTIMIZE TABLE erasure_log FINAL")
+    return one, reached
 
 
 def _multiply(folder: Path, count: int) -> None:
-    records, numbers = 3 * count, "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n"
+    import chdb  # As with the other engines' clients, a process that is measured must not.
+
+    numbers = "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n"
     with closing(chdb.connect(str(folder / "projections"))) as clickhouse:
 
         def ask(sql: str) -> str:
             return str(clickhouse.query(sql, "TSV").data()).strip()
 
         ask("USE afterlog")
-        reached = int(ask("SELECT max(`offset`) FROM erasure_log WHERE kind = 'checkpoint'"))
-        one = ask("SELECT min(subject_hash) FROM erasure_log WHERE kind = 'job'")
-        subject, job = "lower(hex(MD5(toString(number))))", "concat('al_x', left(whose, 24))"
-        ask(f"""INSERT INTO erasure_log SELECT kind, {subject} AS whose,
-            {reached} + 3 * number + turn AS at, at, type, version, {job} AS job, tenant,
-            generation, replace(`rank`, id, job),
-            replace(replace(data, id, job), subject_hash, whose)
-            FROM numbers({count}) AS copies CROSS JOIN (
-                SELECT *, row_number() OVER (ORDER BY place) - 1 AS turn FROM erasure_log
-                WHERE subject_hash = '{one}') AS model""")
-        ask(f"""INSERT INTO erasure_log (kind, place, `offset`)
-            VALUES ('checkpoint', 0, {reached + records})""")
-        ask(f"""INSERT INTO erased SELECT {subject} AS whose, left(whose, 24), 1
-            FROM numbers({count})""")
-        ask("OPTIMIZE TABLE erasure_log FINAL")
+        one, reached = _multiply_tables(ask, count)
     with closing(sqlite3.connect(folder / "log.sqlite")) as log, log:
         model = log.execute("SELECT key, value FROM erasures WHERE key = ?", [bytes.fromhex(one)])
         for turn, record in enumerate(model.fetchall()):
@@ -160,6 +179,49 @@ def _multiply(folder: Path, count: int) -> None:
     with closing(sqlite3.connect(folder / "keys.sqlite")) as keys, keys:
         keys.execute(f"""{numbers} LIMIT {count}) INSERT INTO keys
             SELECT printf('%024x', i), printf('%032x', i), '', NULL FROM n""")
+
+
+def _build_fleet(stack: Stack, folder: Path, count: int) -> None:
+    """The same, in one partition. Destroyed keys are only in their table, as if compacted."""
+    import clickhouse_connect
+
+    settings = stack.settings(folder.name) | {"embedder": "none", "reader": "none"}
+    settings["kafka"]["partitions"] = 1
+    folder.mkdir()
+    write_settings(folder / "afterlog.toml", settings)
+    with Worker(folder, settings), Memory(**settings) as memory:
+        memory.add("Hello", user="stays")
+        if count:
+            _erase_in(memory, range(_REAL_ERASURES + 1))
+        memory.sync()
+    if not count:
+        return
+    login = {name: settings["clickhouse"][name] for name in ("username", "password", "database")}
+    with clickhouse_connect.get_client(dsn=stack.clickhouse.address, **login) as clickhouse:
+        one, reached = _multiply_tables(lambda sql: str(clickhouse.command(sql)), count)
+        clickhouse.command(f"""INSERT INTO keys SELECT left(whose, 24), true,
+            lower(hex(MD5(toString(number)))) AS whose, '', '', 0 FROM numbers({count})""")
+    asyncio.run(_copy_records(stack.kafka.address, f"{folder.name}.erasures", one, reached, count))
+    with Worker(folder, settings), Memory(**settings) as memory:
+        _erase_in(memory, range(100, 100 + _REAL_ERASURES))
+
+
+async def _copy_records(broker: str, topic: str, one: str, reached: int, count: int) -> None:
+    from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+
+    async with AIOKafkaConsumer(
+        topic, bootstrap_servers=broker, auto_offset_reset="earliest"
+    ) as log:
+        records = [await log.getone() for _ in range(reached)]
+    async with AIOKafkaProducer(
+        bootstrap_servers=broker, max_batch_size=2**23, compression_type="zstd"
+    ) as producer:
+        for model in (each for each in records if each.key.hex() == one):
+            for start in range(0, count, _COPIES_AT_ONCE):
+                batch = producer.create_batch()
+                for _ in range(min(_COPIES_AT_ONCE, count - start)):
+                    batch.append(key=model.key, value=model.value, timestamp=None)
+                await (await producer.send_batch(batch, topic, partition=0))
 
 
 _JOBS = {
@@ -185,13 +247,19 @@ def main() -> None:
     parser.add_argument("job", choices=_JOBS)
     parser.add_argument("--count", type=int, help="of erasures")
     parser.add_argument("--against", type=Path, help="another checkout, for a twentieth as many")
+    parser.add_argument(
+        "--fleet", action="store_true", help="start a server, not an embedded store"
+    )
     parser.add_argument("--in", dest="folder", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.folder:
         print(json.dumps(_JOBS[options.job](options.folder, options.count)))
         return
     report: dict[str, Any] = {}
-    with tempfile.TemporaryDirectory(prefix="afterlog-erasure-") as temporary:
+    with (
+        tempfile.TemporaryDirectory(prefix="afterlog-erasure-") as temporary,
+        ExitStack() as servers,
+    ):
         one, other = Path(temporary, "one"), Path(temporary, "other")
         if options.job == "cost":
             count = options.count or 2000
@@ -199,13 +267,17 @@ def main() -> None:
             if options.against:
                 report[str(options.against)] = _apart("cost", other, count // 20, options.against)
         elif options.job == "retention":
-            count = options.count or 12_000
+            count = options.count or 8000
             for folder, size in ((one, count // 4), (other, count)):
                 _apart("age", folder, size)
                 report[f"{size:,} sessions"] = _apart("retention", folder, size)
         else:
             count = options.count or 1_000_000
-            _apart("build", one, 0), _apart("build", other, count)
+            if options.fleet:
+                stack = servers.enter_context(Stack(Path(temporary, "servers")))
+                _build_fleet(stack, one, 0), _build_fleet(stack, other, count)
+            else:
+                _apart("build", one, 0), _apart("build", other, count)
             runs = [[_apart("start", folder, 0) for folder in (one, other)] for _ in range(3)]
             for name in runs[0][0]:
                 none, many = (statistics.median(run[n][name] for run in runs) for n in (0, 1))

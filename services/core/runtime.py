@@ -122,7 +122,7 @@ class Runtime:
         )
         """By subject, as far as idempotency.py has looked."""
         self.erasing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        """By subject, for its erasures to take turns."""
+        """For a subject's erasures to take turns, and a tenant's runs of retention."""
         self._pinned: int | None = None
         self._generations: dict[int, Generation] = {}
         self._vectorizers: dict[EmbeddingModel, Vectorizer] = {}

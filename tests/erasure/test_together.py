@@ -90,3 +90,16 @@ def test_a_retry_finishes_an_erasure_of_which_only_the_first_part_was_logged(mem
     memory.sync()
     certificates = {each.id: each.certificate for each in memory.privacy.erasures().items}
     assert certificates[first.id]["cut_short"] and "cut_short" not in certificates[second.id]
+
+
+def test_two_runs_of_retention_erase_each_session_once(memory, user):
+    shop = memory.using(tenant=user)
+    for name in "abc":
+        shop.add(said("Hello", at="2020-01-01T00:00:00Z"), user=name, session="s")
+    shop.privacy.set_retention(30)
+
+    async def both():
+        await asyncio.gather(*(shop.aio.privacy.apply_retention() for _ in range(2)))
+
+    asyncio.run(both())
+    assert len(shop.privacy.erasures().items) == 3

@@ -155,12 +155,14 @@ class Retention:
     ) -> RetentionApplied:
         runtime, erasures = self._runtime, self._runtime.control.erasures
         await until_flushed(runtime)
-        # What is erased and not yet purged must not be found again.
         purge = Purge(runtime.stores.clickhouse, runtime.schema)
-        await purge.block(await erasures.jobs(list(erasures.unfinished.values())))
+        turn = runtime.erasing.setdefault(f"retention {tenant}", asyncio.Lock())
         counts = Counter(sessions=0, subjects=0, held=0)
         after, limit = call.cursor or "", call.limit or _SUBJECTS_A_PAGE
         while (cutoff_us := self._cutoff_us(tenant)) is not None:
+            # What is erased and not yet purged must not be found again.
+            found_at = erasures.offsets
+            await purge.block(await erasures.jobs(list(erasures.unfinished.values())))
             expired = await expired_sessions(
                 runtime.live.tables, tenant, cutoff_us, AFTERTHOUGHTS, after, limit, partitions
             )
@@ -168,7 +170,9 @@ class Retention:
             while some := dict(islice(rest, _SUBJECTS_AT_ONCE)):
                 if (cutoff_us := self._cutoff_us(tenant)) is None:
                     break
-                held = await self._expire(tenant, actor, some, cutoff_us, call.dry_run)
+                async with turn:
+                    left = await self._still_there(some, found_at)
+                    held = await self._expire(tenant, actor, left, cutoff_us, call.dry_run)
                 for (after, _), sessions in some.items():
                     erased = {"sessions": len(sessions), "subjects": 1}
                     counts.update({"held": len(sessions)} if after in held else erased)
@@ -183,10 +187,26 @@ class Retention:
                 return RetentionApplied(**counts, cursor=after or None, progress=progress)
         return RetentionApplied.model_validate(counts)
 
+    async def _still_there(self, expired: Expired, found_at: Sequence[int]) -> Expired:
+        """The hourly run and a call's may overlap, and would each erase every session."""
+        control, left = self._runtime.control, {}
+        await control.refresh()
+        histories = await control.erasures.of(whose for whose, _ in expired)
+        for (whose, subject), sessions in expired.items():
+            since = found_at[control.erasures.partition_of(whose)]
+            jobs = (job for job in histories[whose].jobs.values() if job.offset >= since)
+            parts = (part for job in jobs for part in job.parts if part.extent == "sessions")
+            gone = {session_hash for part in parts for session_hash in part.session_hashes}
+            if any(control.secret.session_hash(whose, each) not in gone for each in sessions):
+                left[whose, subject] = sessions
+        return left
+
     async def _expire(
         self, tenant: str, actor: Actor, expired: Expired, cutoff_us: int, dry_run: bool
     ) -> set[str]:
         """Gives the subjects that a legal hold keeps."""
+        if not expired:
+            return set()
         runtime = self._runtime
         await wait_for(runtime, self._purge_behind, faults=["projection", "purge"])
         await until_flushed(runtime)
