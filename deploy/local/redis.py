@@ -51,13 +51,14 @@ class Redis(Server):
         return f"redis://{HOST}:{self.port}"
 
     def ask(self, *command: object) -> Any:
+        """A Sentinel closes the connections of a node whose role it changes, hence the retry."""
         with redis.Redis(
             HOST,
             self.port,
             decode_responses=True,
             protocol=2,
             socket_timeout=2,
-            retry=Retry(NoBackoff(), 0),
+            retry=Retry(NoBackoff(), 1, (redis.ConnectionError,)),
         ) as client:
             return client.execute_command(*command)
 
