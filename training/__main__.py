@@ -1,8 +1,7 @@
 """python -m training DATA_FOLDER: trains the reader's heads, and writes them into the package.
 
 The first stage learns from single turns. The second goes on from its weights, with whole
-conversations, real chats and tenants' attributes beside half of the first stage's turns an epoch.
-The third is short: it repeats the hard cases, among enough of the rest that none is forgotten.
+conversations in every epoch, and a share each of the single turns, real chats and attributes.
 """
 
 import argparse
@@ -16,7 +15,6 @@ import torch
 from afterlog.projections.embedding import hub
 from afterlog.projections.embedding.encoder import VOCABULARY_FILE, WEIGHTS_FILE, Encoder, quantised
 from afterlog.projections.embedding.hub import READER_MODEL
-from afterlog.projections.extraction.labels import LABELS
 from afterlog.projections.reader.heads import SCALES, WEIGHTS, stored_weights
 from training.markup import Example, attribute_examples, written_examples
 from training.network import Encoded, Network, encode, fit
@@ -26,10 +24,10 @@ from training.variation import Variation
 _PUBLIC_AN_EPOCH = {
     **{"said": 900, "answers": 400, "names": 500, "multidogo": 400, "restaurant8k": 200},
     **{"nlupp": 150, "banking77": 500, "clinc150": 500, "abcd": 400},
-    **{"crosswoz-user": 250, "crosswoz-assistant": 40},
+    **{"crosswoz-user": 700, "crosswoz-assistant": 200},
 }
-_FIRST_EPOCHS, _SECOND_EPOCHS, _THIRD_EPOCHS = 8, 4, 3
-_SECOND_PACE, _THIRD_PACE = 0.6, 0.35
+_FIRST_EPOCHS, _SECOND_EPOCHS = 8, 8
+_SECOND_PACE = 0.6
 
 
 class Course:
@@ -37,27 +35,23 @@ class Course:
 
     def __init__(self, data: Path, encoder: Encoder, seed: int) -> None:
         self._encoder = encoder
-        self._written, self._public = written_examples(), public_examples(data)
-        self._vary = Variation(self._written, seed)
-        self._single, self._attributes = _all(self._written), _all(attribute_examples())
-        self._conversations = _all(written_examples("conversations"))
-        self._hard, self._chats = _all(written_examples("hard")), labelled_chats(data)
+        single, conversations = written_examples(), written_examples("conversations")
+        self._vary = Variation({key: single[key] + conversations[key] for key in single}, seed)
+        self._single, self._conversations = _all(single), _all(conversations)
+        self._attributes, self._chats = _all(attribute_examples()), labelled_chats(data)
+        self._public = public_examples(data)
 
     def first(self, number: int) -> list[Encoded]:
         return self._encoded(self._single, number)
 
     def second(self, number: int) -> list[Encoded]:
-        later = [*self._conversations, *self._attributes, *self._chats]
-        return self._encoded(self._single[number % 2 :: 2] + later, _FIRST_EPOCHS + number)
-
-    def third(self, number: int) -> list[Encoded]:
-        chats = (e for n, e in enumerate(self._chats) if e.language == "zh" or n % 3 == number)
-        rest = [*self._single[number::10], *self._conversations[number::4], *chats]
-        rest += self._attributes[number % 2 :: 2]
-        return self._encoded(2 * self._hard + rest, _FIRST_EPOCHS + _SECOND_EPOCHS + number)
+        chats = (e for n, e in enumerate(self._chats) if e.language == "zh" or (n + number) % 2)
+        shares = [*self._single[number % 4 :: 4], *self._attributes[number % 2 :: 2], *chats]
+        return self._encoded(self._conversations + shares, _FIRST_EPOCHS + number)
 
     def _encoded(self, labelled: list[Example], number: int) -> list[Encoded]:
         examples = [self._vary(each, each.language) for each in labelled]
+        examples += filter(None, map(self._vary.answer, labelled[number % 5 :: 5]))
         for sort, count in _PUBLIC_AN_EPOCH.items():
             some = self._public[sort]
             examples += (some[n % len(some)] for n in range(number * count, (number + 1) * count))
@@ -72,10 +66,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     parser.add_argument("--out", type=Path, default=WEIGHTS)
-    parser.add_argument(
-        "--resume", type=Path, help="weights that stand in for the first two stages"
-    )
-    parser.add_argument("--new-labels", nargs="+", default=[], help="those that these weights lack")
+    parser.add_argument("--resume", type=Path, help="weights that stand in for the first stage")
+    parser.add_argument("--epochs", type=int, default=_SECOND_EPOCHS, help="of the second stage")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     torch.set_num_threads(1)  # More would make the sums' order, and so the weights, vary.
@@ -83,28 +75,24 @@ def main() -> None:
 
     published = hub.fetch(READER_MODEL, WEIGHTS_FILE)
     encoder = Encoder(published, hub.fetch(READER_MODEL, VOCABULARY_FILE))
-    stages = (
-        (Course.first, _FIRST_EPOCHS, 1.0),
-        (Course.second, _SECOND_EPOCHS, _SECOND_PACE),
-        (Course.third, _THIRD_EPOCHS, _THIRD_PACE),
-    )
+    stages = (Course.first, _FIRST_EPOCHS, 1.0), (Course.second, options.epochs, _SECOND_PACE)
     start = options.resume
     for epoch, epochs, pace in stages[-1:] if start else stages:
         torch.manual_seed(options.seed)
         network, course = Network(published), Course(options.data, encoder, options.seed)
         if start:
-            network.load_state_dict(_resumed(start, options.new_labels))
-        for _ in fit(network, partial(epoch, course), epochs, pace, options.seed):
-            np.savez_compressed(options.out, **dict(_stored(network)))
+            network.load_state_dict(_weights(start))
+        fit(network, partial(epoch, course), epochs, pace, options.seed)
+        if options.resume:
+            # Halfway back, it has forgotten less, and reads unseen turns better than at either end.
+            old, new = _weights(options.resume), network.state_dict()
+            network.load_state_dict({name: (old[name] + new[name]) / 2 for name in old})
+        np.savez_compressed(options.out, **dict(_stored(network)))
         start = options.out
 
 
-def _resumed(file: Path, new_labels: list[str]) -> dict[str, torch.Tensor]:
-    weights = stored_weights(file)
-    for place in sorted(map(LABELS.index, new_labels)):
-        for name in ("tokens.weight", "tokens.bias"):
-            weights[name] = np.insert(weights[name], place, 0, axis=0)
-    return {name: torch.tensor(weight) for name, weight in weights.items()}
+def _weights(file: Path) -> dict[str, torch.Tensor]:
+    return {name: torch.tensor(weight) for name, weight in stored_weights(file).items()}
 
 
 def _stored(network: Network) -> Iterator[tuple[str, np.ndarray]]:

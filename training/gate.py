@@ -56,7 +56,7 @@ def cases(data: Path, encoder: Encoder, seed: int) -> Iterator[Case]:
         return Case(ids, example.role == "user", has_finding, language)
 
     written, public = written_examples(), public_examples(data)
-    others = (written_examples("conversations"), written_examples("hard"), attribute_examples())
+    others = (written_examples("conversations"), attribute_examples())
     examples = [each for part in (written, *others) for some in part.values() for each in some]
     vary = Variation(written, seed)
     examples += [vary(each, each.language) for each in examples[::6]]

@@ -154,8 +154,8 @@ class Network(nn.Module):
 
 def fit(
     network: Network, epoch: Callable[[int], Sequence[Encoded]], epochs: int, pace: float, seed: int
-) -> Iterator[None]:
-    """Pauses after each epoch. `pace` scales the learning rates."""
+) -> None:
+    """`pace` scales the learning rates."""
     tuned = list(network.layers.parameters())
     new = [p for name, p in network.named_parameters() if not name.startswith("layers.")]
     optimiser = torch.optim.AdamW(
@@ -178,7 +178,6 @@ def fit(
             total += loss.item()
         seconds = time.process_time() - started
         print(f"epoch {number + 1}: loss {total / len(batches):.3f}, {seconds:.0f} s", flush=True)
-        yield
 
 
 def _batches(examples: Sequence[Encoded], shuffler: random.Random) -> Iterator[list[Encoded]]:

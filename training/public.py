@@ -44,6 +44,7 @@ _CUES = {
 _UNMARKED = frozenset(
     (*ACTIONS, *STATUSES, *PEOPLE, "problem", "detail", "amount", "due", "consent", "budget")
 )
+_IN_SIGHTSEEING = frozenset((*PEOPLE, "taxi", "booking", "detail", "consent", "budget"))
 _LOOSELY_LABELLED = {"username", "person_name", "company_name", "new_city", "seat_type"}
 _SAYS_MORE = re.compile("name|language|translate|travel|whisper|accent|income|tire|oil|seat|mpg")
 """Intents whose turns often hold a fact that has no label."""
@@ -122,7 +123,7 @@ def _chats(folder: Path) -> Iterator[tuple[str, Example]]:
         if is_held_out(turn["user"]) or role == "system" or "name" in text.lower():
             continue
         if source == "crosswoz" and not re.search("喜欢|爱吃|我住|我家", text):
-            yield f"crosswoz-{role}", Example(role, text, (), None, _UNMARKED - {"problem"}, "zh")
+            yield f"crosswoz-{role}", Example(role, text, (), None, _IN_SIGHTSEEING, "zh")
         elif (source, role) == ("abcd", "user") and text.split()[3:] and not _MAY_NAME.search(text):
             unmarked = _UNMARKED | {"channel", "likes", "dislikes"}
             yield "abcd", Example(role, text, (), None, unmarked)

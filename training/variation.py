@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from faker import Faker
 
-from afterlog.projections.extraction.labels import IDS
+from afterlog.projections.extraction.labels import IDS, VALUES
 from training.markup import Example, Span
 
 _LOCALES = {
@@ -33,17 +33,15 @@ _CLOSINGS = {
 _ANYWHERE = ["it_IT", "nl_NL", "pl_PL", "tr_TR", "sv_SE", "en_IN", "es_ES", "de_DE", "fr_FR", "sw"]
 _FOODS = ("allergy", "avoids")
 _TASTES = ("likes", "dislikes")
-_SWAPPED = (
-    *(IDS, _FOODS, _TASTES),
-    *((label,) for label in ["name", "email", "phone", "address", "postcode", "home", "username"]),
-    *(
-        (label,)
-        for label in ["employer", "job", "condition", "language", "amount", "budget", "birthday"]
-    ),
+_ALONE = (
+    "name email phone address postcode home username employer job condition language amount budget "
+    "birthday requires membership"
 )
+_SWAPPED = (IDS, _FOODS, _TASTES, *((label,) for label in _ALONE.split()))
 """Within each group, a value fits the others' sentences."""
 _GROUP = {label: group[0] for group in _SWAPPED for label in group}
 _EXACT = frozenset((*IDS, "email", "phone", "postcode", "amount"))
+_ANSWERS = frozenset(VALUES) - {"problem", "detail", "likes", "dislikes", "requires"}
 _UNSPACED = ("zh", "ja")
 
 
@@ -81,6 +79,17 @@ class Variation:
         if language not in _UNSPACED and chance() < 0.25:
             varied = _rewritten(varied, self._mistyped)
         return varied
+
+    def answer(self, example: Example) -> Example | None:
+        """One of its values alone, as the answer to a question is."""
+        spans = [s for s in example.spans if s.label in _ANSWERS and s.flags <= {"bare", "fix"}]
+        if example.role != "user" or not spans:
+            return None
+        span = self._random.choice(spans)
+        words = self._value(example.text[span.start : span.end], span, example.language)
+        unknown = frozenset({"label"} if span.label in IDS else ())
+        bare = Span(0, len(words), span.label, frozenset({"bare"}), unknown)
+        return Example("user", words, (bare,), language=example.language)
 
     def _value(self, text: str, span: Span | None, language: str) -> str:
         if not span or span.label not in _GROUP or "ask" in span.flags:
