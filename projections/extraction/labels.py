@@ -8,7 +8,7 @@ def _each(names: str) -> tuple[str, ...]:
 
 
 IDS = _each("order_id tracking_id ticket_id booking_id loyalty_id account_id")
-ISSUED = _each("tracking_id ticket_id booking_id")
+ISSUED = _each("order_id tracking_id ticket_id booking_id")
 """The desk gives these out, so they are taken from the agent's turns too."""
 VALUES = (
     *_each("name email phone address postcode home"),

@@ -26,21 +26,15 @@ from afterlog.projections.text.spoken import number_words
 from afterlog.streams.events.messages import Mark
 
 SURE = 0.8
+_SURE_OF_A_VALUE = 0.73
 """From here on a mark makes an active fact."""
-_SURE_OF = {
-    "name": 0.6,
-    "problem": 0.85,
-    "likes": 0.9,
-    "dislikes": 0.9,
-    "age": 0.9,
-    "budget": 0.9,
-    "requires": 0.9,
-    "avoids": 0.85,
-}
-_SURE_OF_BAD_NEWS = 0.65
+_LOOSE = "likes", "dislikes", "requires"
+_SURE_OF = {"name": 0.65, "problem": 0.85, **dict.fromkeys((*PEOPLE, *_LOOSE), SURE)}
+_SURE_OF_BAD_NEWS = 0.7
 """In "it arrived broken", part of the certainty goes to its having arrived."""
 _SURE_OF_AN_ANSWER = 0.7
 """Where the model reads just what the agent has asked for, and it can be nobody else's."""
+_SURE_OF_ISSUED = 0.9
 _DOUBTFUL = 0.45
 _WORTH_ASKING = frozenset(("allergy", "condition", "address", "phone", "email"))
 OVERRULING = 0.95
@@ -58,6 +52,8 @@ _COMPLAINED = "complained"
 """Whether the user has said what is wrong. What then sounds like a problem is often a remark."""
 _RELATIVE = "relative"
 """The relative that the user last spoke of, and for how many more turns "she" means them."""
+_UNNUMBERED = "unnumbered"
+"""Whether the user's last turn told of an order without its number, which may well come next."""
 _ANYTHING, _ANOTHERS = "?", "other"
 """Stand among the expected labels: some question is open, or one about someone else."""
 _PATIENCE = 2
@@ -71,9 +67,16 @@ _ENTITIES = frozenset((*PREFIXES, "email", "phone", "address"))
 _OF_RELATIVES = frozenset(("allergy", "condition", "diet", "avoids", "requires", "likes", "age",
                            "dislikes", "size", "home", "job", "language", "meal", "phone",
                            "birthday"))  # fmt: skip
-_TELLING = frozenset(("email", "address", "username", "seat", "language", "membership"))
+_TELLING = frozenset(("email", "address", "phone", "username", "seat", "language", "membership",
+                      "channel"))  # fmt: skip
 """These show what they are by their form, whatever the question was."""
-_GO_WITH = {"name": _CODES | {"email"}, "postcode": {"address"}, "employer": {"job"}}
+_GO_WITH = {
+    "name": _CODES | {"email"},
+    "postcode": {"address"},
+    "employer": {"job"},
+    "phone": {"channel"},
+    "channel": {"phone", "email", "channel"},
+}
 """A bare value needs no question of its own beside one of these, or straight after it."""
 PLAINLY = 0.98
 """From here on, the model's word that something is asserted holds in a question or a condition."""
@@ -81,6 +84,12 @@ _ONLY_STATED = frozenset(("allergy", "condition", "diet", "home", "job", "employ
 _GOOD_NEWS = ("shipped", "delivered")
 """These end a complaint, and their words are common. Where the rules can, they alone read them."""
 _NOT_ONES_OWN = re.compile(r"(?:\bex[- ]?|'s |\b(?:her|his|their) |前)\Z", re.IGNORECASE)
+_IS_CALLED = re.compile(
+    r"(?:name(?: is|'?s)|called|叫|llama|chama(?:-se)?|appelle|nom,? c'est|heißt|名前は) ?\Z"
+)
+"""Another's name with no such words before it is most often the agent's."""
+_GAPS = {"name": ("", " "), "address": ("", " ", ", ", "\n"), "budget": ("",), "problem": ("", " ")}
+_PAUSE = re.compile(r"[ ,，、]{1,2}")
 _YOUNGEST = 13
 _NEXT = 16
 _FROM = re.compile(" (?:from |starting |as of )?")
@@ -104,7 +113,7 @@ def note_asked(marks: Sequence[Mark], text: str, dialogue: Dialogue) -> Dialogue
     """After the agent's turn. Any new question closes those that the user has passed over."""
     asks = [mark for mark in marks if mark.stance == "ask" and mark.label in VALUES]
     own = (mark for mark in asks if mark.other < 0.5 and mark.found >= 0.5)
-    asked = {mark.label: _PATIENCE for mark in own if mark.label != "detail"}
+    asked = {label: _PATIENCE for mark in own for label in _asked_for(mark)}
     expected = dialogue.get(_EXPECTED, {})
     if asks or "?" in text:
         expected = {label: left for label, left in expected.items() if left == _PATIENCE}
@@ -113,14 +122,21 @@ def note_asked(marks: Sequence[Mark], text: str, dialogue: Dialogue) -> Dialogue
     return carrying(dialogue, _EXPECTED, expected | asked)
 
 
+def _asked_for(mark: Mark) -> list[str]:
+    """In "Its number, please?", only the answer can tell which is meant."""
+    is_vague = mark.label in _CODES and mark.sure < SURE * mark.found
+    rivals = [label for label in mark.also[:1] if is_vague and label in _CODES]
+    return [] if mark.label == "detail" else [mark.label, *rivals]
+
+
 def issued(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
     """The references that the agent gives the customer, and does not merely read back."""
     for mark in passage.marks:
-        if mark.label in ISSUED and mark.stance == "yes" and mark.other < 0.5:
+        if mark.label in ISSUED and mark.stance == "yes" and max(mark.other, mark.bare) < 0.5:
             start, end = trimmed(passage.text, mark.start, mark.end, mark.label)
             value = value_of(mark.label, passage.text[start:end], passage.at, passage.language)
             is_new = value != dialogue.get(_GIVEN, "  ")[1]
-            if value and is_new and mark.sure * mark.stance_sure >= OVERRULING:
+            if value and is_new and mark.sure * mark.stance_sure >= _SURE_OF_ISSUED:
                 said = mark.label, value, start, end, f"reader.{mark.label}"
                 yield described(Claim(*said, confidence=CONFIDENCE))
 
@@ -134,6 +150,10 @@ def marked_values(
             continue
         if _is_retyped(text[mark.start : mark.end], mark, dialogue):
             mark = mark.model_copy(update={"fix": 1, "bare": 1, "stance": "yes", "stance_sure": 1})
+        if mark.label in _CODES and _last_digits(mark, marks, text):
+            mark = mark.model_copy(update={"stance": "yes", "stance_sure": 1})
+        if mark.label in IDS and "username" in expected and text[mark.start : mark.end].islower():
+            mark = mark.model_copy(update={"label": "username"})
         beside = {each.label for each in marks if each is not mark and each.other < 0.5}
         for label, sure, answers in _readings(mark, expected, beside, dialogue):
             if label.startswith(_ANOTHERS):
@@ -153,20 +173,28 @@ def marked_values(
 
 
 def _joined(marks: Sequence[Mark], text: str) -> list[Mark]:
-    """The heads may cut a name or an address in two."""
+    """The heads may cut a name or an address in two, or a code that is read out."""
     joined: list[Mark] = []
     for mark in marks:
         last = joined[-1] if joined else None
-        if last and last.label == mark.label in ("name", "address") and last.stance == mark.stance:
-            gap = text[trimmed(text, last.start, last.end, last.label)[1] : mark.start]
-            words = {*text[last.start : last.end].split()} & {*text[mark.start : mark.end].split()}
-            gaps = (" ", ", ", "\n") if mark.label == "address" else (" ",)
-            if gap in gaps and not words and abs(last.other - mark.other) < 0.5:
-                surer = max(last, mark, key=lambda each: each.sure)
-                joined[-1] = surer.model_copy(update={"start": last.start, "end": mark.end})
-                continue
-        joined.append(mark)
+        if last and _goes_on(last, mark, text):
+            surer = max(last, mark, key=lambda each: each.sure)
+            joined[-1] = surer.model_copy(update={"start": last.start, "end": mark.end})
+        else:
+            joined.append(mark)
     return joined
+
+
+def _goes_on(last: Mark, mark: Mark, text: str) -> bool:
+    if last.stance != mark.stance or abs(last.other - mark.other) >= 0.5:
+        return False
+    one, other = text[last.start : last.end], text[mark.start : mark.end]
+    gap = text[trimmed(text, last.start, last.end, last.label)[1] : mark.start]
+    if {last.label, mark.label} <= _CODES and not any(map(str.isdigit, one + other)):
+        return bool(_PAUSE.fullmatch(gap)) and mark.fix < 0.5 and min(len(one), len(other)) < _NEXT
+    if last.label != mark.label or {*one.split()} & {*other.split()}:
+        return False
+    return gap in _GAPS.get(mark.label, ())
 
 
 def _is_a_part(value: str, label: str, mark: Mark, dialogue: Dialogue) -> bool:
@@ -178,7 +206,7 @@ def _is_a_part(value: str, label: str, mark: Mark, dialogue: Dialogue) -> bool:
 def _is_retyped(words: str, mark: Mark, dialogue: Dialogue) -> bool:
     """Whether it is the number last given, sent again with a digit or two put right."""
     last, now = (re.sub(r"\W", "", each).upper() for each in (dialogue.get(_GIVEN, "  ")[1], words))
-    is_offered = mark.fix >= 0.4 or (mark.bare >= 0.5 and mark.stance == "yes")
+    is_offered = mark.fix >= 0.25 or (mark.bare >= 0.5 and mark.stance == "yes")
     if not is_offered or not 5 < len(now) == len(last):
         return False
     differing = [n for n in range(len(now)) if now[n] != last[n]]
@@ -189,8 +217,12 @@ def _is_retyped(words: str, mark: Mark, dialogue: Dialogue) -> bool:
 def _expected(dialogue: Dialogue) -> list[str]:
     question = open_question(dialogue)
     kinds = () if question.about_others else (_ASKED_AS.get(k, k) for k in question.kinds)
+    marked = list(dialogue.get(_EXPECTED, ()))
+    ruled = (each for each in (*kinds, *wanted_in(dialogue)) if _ANOTHERS + each not in marked)
     # The model tells a booking's reference from an order's, which the rules do not.
-    return list(dict.fromkeys((*dialogue.get(_EXPECTED, ()), *kinds, *wanted_in(dialogue))))
+    known = {"account_id", "order_id"} if {"booking_id", "loyalty_id"} & {*marked} else set()
+    expected = list(dict.fromkeys((*marked, *(each for each in ruled if each not in known))))
+    return expected + ["order_id"] * (_UNNUMBERED in dialogue and not {*IDS} & {*expected})
 
 
 def _readings(
@@ -201,11 +233,16 @@ def _readings(
     if _ANOTHERS + mark.label in expected and mark.label not in expected and mark.bare >= 0.2:
         yield _ANOTHERS + mark.label, mark.found, True
         return
-    if not is_bare and mark.label not in expected:
-        yield mark.label, mark.sure * (1 - mark.bare / 2), False
-        return
     last = dialogue.get(_GIVEN, [""])[0]
-    wanted = [last, *expected] if mark.fix >= 0.5 else expected
+    if not is_bare and mark.label not in expected:
+        # Customers use one word for an order and its parcel.
+        is_either = {mark.label, *mark.also[:1]} == {"order_id", "tracking_id"}
+        sure = mark.found if is_either or (mark.fix >= 0.5 and mark.label == last) else mark.sure
+        is_led_to = beside & _GO_WITH.get(mark.label, set())
+        yield mark.label, sure * (1 if is_led_to else 1 - mark.bare / 2), False
+        return
+    is_a_fix = mark.fix >= 0.5 or (mark.fix >= 0.2 and mark.label == last not in _CODES)
+    wanted = [last, *expected] if is_a_fix else expected
     possible = [mark.label, *mark.also]
     if _CODES.intersection(possible[:2]):
         possible += (label for label in wanted if label in _CODES)
@@ -254,19 +291,31 @@ def settled(
     """The claims of a user's turn, given those of the rules. `dialogue` is the one before it."""
     claimed = [(value, claim) for value in values for claim in _claims(value, passage, dialogue)]
     firm = [value for value, claim in claimed if not (claim.unsure or claim.ends)]
+    ruled = [claim for claim in ruled if not _is_no_answer(claim, passage, dialogue)]
     claims = [kept for claim in ruled if (kept := _unless_overruled(claim, passage, firm))]
+    # Of two values for one attribute the first counts, unless only the second is beyond doubt.
+    claimed.sort(key=lambda each: each[0].label not in _CODES and each[0].sure < OVERRULING)
     learned = [claim for _, claim in claimed]
     # In "Castellano, Nico Castellano", the whole name counts.
     learned.sort(key=lambda claim: (claim.unsure, -len(claim.value) * (claim.attribute == "name")))
     for claim in (*learned, *_statuses(passage, dialogue)):
         if not any(_covers(other, claim) for other in claims):
             claims.append(claim)
-    claims = [as_unsure(each) if _is_half_corrected(each, passage) else each for each in claims]
-    claims = [each for each in claims if not _is_to_come(each, passage)]
+    claims = [_mended(each, passage) for each in claims if not _is_to_come(each, passage)]
     claims.sort(key=lambda claim: claim.correction)
     return (
         claims + _corrected_ids(claims, values, dialogue) if claims else _spoilt(passage, dialogue)
     )
+
+
+def _is_no_answer(claim: Claim, passage: Passage, dialogue: Dialogue) -> bool:
+    """The rules take any short reply for the customer's own value, whoever was asked about."""
+    asked = dialogue.get(_EXPECTED, ())
+    if not claim.rule.startswith("answer.") or claim.about != "user":
+        return False
+    is_anothers = _ANOTHERS + claim.attribute in asked and claim.attribute not in asked
+    marks = [mark for mark in passage.marks if overlap(mark, claim) and mark.stance_sure >= SURE]
+    return is_anothers or (bool(marks) and all(mark.stance == "no" for mark in marks))
 
 
 def _is_to_come(claim: Claim, passage: Passage) -> bool:
@@ -280,17 +329,32 @@ def _is_to_come(claim: Claim, passage: Passage) -> bool:
     )
 
 
-def _is_half_corrected(claim: Claim, passage: Passage) -> bool:
-    """As in "555 0142, no, 0124". Which digits the last ones replace is not ours to guess."""
-    fixes = (m for m in passage.marks if m.fix >= 0.5 and 0 <= m.start - claim.end <= _NEXT)
-    digits = (_in_digits(passage.text[mark.start : mark.end]) for mark in fixes)
+def _last_digits(code: Claim | Mark, marks: Sequence[Mark], text: str) -> tuple[str, int] | None:
+    """As in "555 0142, no, 0124": the digits that are given again, and where they end."""
+    whole = _in_digits(text[code.start : code.end])
+    for mark in (m for m in marks if m.fix >= 0.5 and 0 <= m.start - code.end <= _NEXT):
+        digits = _in_digits(text[mark.start : mark.end].strip(" .,"))
+        if digits.isdigit() and len(digits) < len(whole) - 2:
+            return digits, mark.end
+    return None
+
+
+def _mended(claim: Claim, passage: Passage) -> Claim:
+    """Unless the new digits are much like its last ones, which they replace is not known."""
     is_code = claim.attribute in _CODES and not claim.ends
-    return is_code and any(each.isdigit() and len(each) < len(claim.value) - 2 for each in digits)
+    if not (is_code and (fix := _last_digits(claim, passage.marks, passage.text))):
+        return claim
+    digits, end = fix
+    head, tail = claim.value[: -len(digits)], claim.value[-len(digits) :]
+    slips = sum(one != other for one, other in zip(tail, digits, strict=False))
+    if len(digits) > 1 and tail.isdigit() and (slips == 1 or sorted(tail) == sorted(digits)):
+        return replace(claim, value=head + digits, end=end)
+    return as_unsure(claim)
 
 
 def _in_digits(words: str) -> str:
     """A few digits that are read out are too few for the zones to have written them."""
-    return next((each.digits for each in number_words(words, 2)), words)
+    return next((each.digits for each in number_words(words)), words)
 
 
 def _spoilt(passage: Passage, dialogue: Dialogue) -> list[Claim]:
@@ -298,7 +362,7 @@ def _spoilt(passage: Passage, dialogue: Dialogue) -> list[Claim]:
     label, wrong, left = dialogue.get(_GIVEN, ["", "", 0])
     if left <= _PATIENCE or _ANYTHING in _expected(dialogue) or label not in (*_CODES, "address"):
         return []
-    for mark in passage.marks:
+    for mark in passage.marks if wrong[-1:].isdigit() or not wrong else ():
         is_part = re.fullmatch(r"\d{2,4}", passage.text[mark.start : mark.end].strip(" .,"))
         if is_part and min(mark.fix, mark.bare) >= SURE and is_part[0] not in wrong:
             said = label, wrong, mark.start, mark.end, "reader.corrected"
@@ -329,6 +393,8 @@ def _unless_overruled(claim: Claim, passage: Passage, values: Sequence[Value]) -
 
 def _reads_better(value: Value, claim: Claim) -> bool:
     mark = value.mark
+    if value.label in _CODES and claim.attribute == "username":
+        return claim.rule in _GUESSES and value.answers
     if value.label in _CODES and claim.attribute in _CODES and value.label != claim.attribute:
         is_guess = claim.rule in _GUESSES and not value.answers
         return is_guess or value.label in ("booking_id", "loyalty_id")
@@ -336,7 +402,9 @@ def _reads_better(value: Value, claim: Claim) -> bool:
         return False  # It is a whole number of a known region.
     if value.label in ("channel", "seat", "meal") and claim.attribute == "likes":
         return True
-    if (value.label, claim.attribute) == ("size", "age"):
+    if claim.attribute == "age" and value.label in ("size", "age"):
+        return (value.label, value.text) != ("age", claim.value) or mark.other >= 0.5
+    if (value.label, claim.attribute) == ("language", "likes"):
         return True
     if value.label == claim.attribute and claim.opposes and "," in claim.value:
         return value.text == claim.value.partition(",")[0]
@@ -371,8 +439,12 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
     if label in IDS:
         other **= 3  # A booking that is shared with a relative is the customer's too.
     role = _relative(passage, mark)
-    if not any(each.label in PEOPLE for each in passage.marks) and (label != "name" or answers):
-        role = dialogue.get(_RELATIVE, [""])[0]
+    stop = _SENTENCE_END.search(passage.text, mark.end)
+    reach = stop.start() if stop else len(passage.text)
+    is_unnamed = not any(each.label in PEOPLE and each.start < reach for each in passage.marks)
+    is_named = _IS_CALLED.search(passage.text, max(0, mark.start - _NEXT), mark.start)
+    if is_unnamed and (label != "name" or answers or is_named):
+        role = dialogue.get(_RELATIVE, [role])[0]
     if other < 0.5:
         sure *= 1 - other
     elif role and (label == "name" or label in _OF_RELATIVES):
@@ -383,13 +455,15 @@ def _claims(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Clai
     is_a_new_name = mark.fix >= 0.5 and len(text.encode()) > 5
     if attribute == "name" and _NAMED in dialogue and not is_a_new_name:
         return  # Once they have said who they are, a name is more often another's or a brand.
+    if label in IDS and f"{text.lower()}@" in passage.folded:
+        return  # It is a username.
     if _is_unmeant(passage.mood_at(mark.start), label, about, sure):
         return
     rule = "reader.answer" if answers else f"reader.{label}"
     claim = Claim(attribute, text, mark.start, mark.end, rule, about, confidence=CONFIDENCE)
     claim = described(replace(claim, correction=mark.fix >= 0.5))
     is_another = label == "problem" and _COMPLAINED in dialogue
-    is_sure = sure >= (PLAINLY if is_another else _SURE_OF.get(label, SURE))
+    is_sure = sure >= (PLAINLY if is_another else _SURE_OF.get(attribute, _SURE_OF_A_VALUE))
     is_asked_for = answers and label == mark.label and label in dialogue.get(_EXPECTED, ())
     if is_asked_for and label != "problem" and _RELATIVE not in dialogue:
         is_sure = is_sure or sure >= _SURE_OF_AN_ANSWER
@@ -435,7 +509,8 @@ def _is_a_relative(mark: Mark, passage: Passage) -> bool:
 
 
 def _statuses(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
-    is_a_complaint = any(m.label in STATUSES and m.label not in _GOOD_NEWS for m in passage.marks)
+    bad_news = (m for m in passage.marks if m.label in STATUSES and m.label not in _GOOD_NEWS)
+    is_a_complaint = any(mark.stance != "no" for mark in bad_news)
     for mark in passage.marks:
         sure = mark.sure * mark.stance_sure * (1 - mark.other)
         least = SURE if mark.label in _GOOD_NEWS else _SURE_OF_BAD_NEWS
@@ -444,7 +519,7 @@ def _statuses(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
         if mark.label in _GOOD_NEWS and (is_a_complaint or not passage.is_foreign):
             continue
         # In "it says delivered, I never got it", the rules take all of it for reported speech.
-        reported = (Mood.REPORTED,) * (sure >= PLAINLY and mark.label == "not_delivered")
+        reported = (Mood.REPORTED,) * (sure >= OVERRULING and mark.label not in _GOOD_NEWS)
         if passage.mood_at(mark.start) not in (Mood.STATED, Mood.ASKED, *reported):
             continue
         named = passage.entities_in(PREFIXES, 0, len(passage.text))
@@ -492,6 +567,9 @@ def note_given(claims: Sequence[Claim], passage: Passage, dialogue: Dialogue) ->
     if people:
         role, left = (people.pop(), _PATIENCE + 2) if len(people) == 1 else ("", 0)
     dialogue = carrying(dialogue, _RELATIVE, left > 1 and [role, left - 1])
+    # What is lost is as often a suitcase or a card, whose number is no order's.
+    told_of = (c.about for c in claims if c.attribute == "status" and c.value != "lost")
+    dialogue = carrying(dialogue, _UNNUMBERED, any(each.startswith("thing:") for each in told_of))
     # To refuse one channel leaves the question open.
     own = [c for c in claims if c.about == "user" and not (c.ends or c.attribute == _REFUSED)]
     given = {label: c for c in own if (label := label_of(c.attribute)) in VALUES}
@@ -504,7 +582,8 @@ def note_given(claims: Sequence[Claim], passage: Passage, dialogue: Dialogue) ->
     revisable = [label for label, claim in given.items() if label in IDS or not claim.many]
     last = dialogue.get(_GIVEN)
     if revisable:
-        label = next((each for each in revisable if each in _CODES), revisable[-1])
+        numbered = (each for each in revisable if each in (*_CODES, "address"))
+        label = max(numbered, key=lambda each: given[each].start, default=revisable[-1])
         last = [label, given[label].value if label in IDS else "", _PATIENCE + 1]
     elif last:
         last = [*last[:2], last[2] - 1] if last[2] > 1 else None

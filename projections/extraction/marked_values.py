@@ -12,7 +12,7 @@ from datetime import datetime
 from afterlog.projections.extraction import quantities
 from afterlog.projections.extraction.identifiers import candidates
 from afterlog.projections.extraction.labels import IDS
-from afterlog.projections.text.spoken import number_words, spelled, spoken_email
+from afterlog.projections.text.spoken import number_words, spelled, spelled_code, spoken_email
 
 _EDGES = " \t\r\n,.;:!?¡¿\"'“”„«»‘’*~、。，：；！？…-–—/「」『』"
 _BRACKETS = {"(": ")", "（": "）", "[": "]", "<": ">"}
@@ -112,7 +112,7 @@ def _age(words: str) -> str | None:
 def _id(words: str) -> str | None:
     code = unicodedata.normalize("NFKC", words).lstrip("#")
     if " " in code:
-        code = spelled(code)
+        code = spelled_code(code)
         if re.search("[a-z]{3}", code) and words != words.lower():
             return None  # The mark has taken in the next word.
     is_code = any(map(str.isdigit, code)) or (words.isupper() and len(code) in range(5, 9))
@@ -142,8 +142,13 @@ def _quantity(label: str, words: str, at: datetime, language: str) -> str | None
     return words if has_a_number and not is_a_number else None
 
 
-def _matching(pattern: str) -> Callable[[str], str | None]:
-    return lambda words: found[0] if (found := re.fullmatch(pattern, words)) else None
+def _postcode(words: str) -> str | None:
+    written = words if any(map(str.isdigit, words)) else spelled_code(words)
+    return _whole(r"(?=.*\d)[〒\w][\w -]{3,9}", written)
+
+
+def _whole(pattern: str, words: str) -> str | None:
+    return words if re.fullmatch(pattern, words) else None
 
 
 _CHECKS: dict[str, Callable[[str], str | None]] = {
@@ -152,8 +157,8 @@ _CHECKS: dict[str, Callable[[str], str | None]] = {
     "problem": lambda words: words if len(words.encode()) > 9 else None,
     "email": spoken_email,
     "address": _address,
-    "postcode": _matching(r"(?=.*\d)[〒\w][\w -]{3,9}"),
-    "username": _matching(r"[\w.@-]{3,40}"),
+    "postcode": _postcode,
+    "username": lambda words: _whole(r"[\w.@-]{3,40}", words),
     "age": _age,
     "size": str,
     "seat": str,

@@ -54,6 +54,14 @@ _OTHER_NAMES = {
 }
 _REPEATED = re.compile(r"\b(?:(double|doble)|triple|treble)[ ,-]+(\w+)")
 _AS_IN = re.compile(r"(?<=\b[^\W\d]) (?:as in|like|for|wie|comme|como|de) [^\W\d]{3,}")
+_LETTER = re.compile(
+    r"\b(?=(\w))(?:al(?:ph|f)a|bravo|charlie|delta|echo|foxtrot|golf|hotel|india|juliett?|kilo|lima"
+    "|mike|november|oscar|papa|quebec|romeo|sierra|tango|uniform|victor|whiske?y|x-?ray|yankee|zulu"
+    "|anton|berta|cäsar|dora|emil|friedrich|gustav|heinrich|ida|julius|kaufmann|ludwig|martha"
+    r"|nordpol|otto|paula|quelle|richard|siegfried|theodor|ulrich|viktor|wilhelm|zeppelin)\b",
+    re.IGNORECASE,
+)
+"""The English and German spelling alphabets."""
 _WORD = re.compile(r"\w+")
 _NAMES_OF_DIGITS = (
     *("零 〇 ゼロ ぜろ レイ れい まる マル", "一 幺 イチ いち", "二 两 ニー にー にい ニ に"),
@@ -65,8 +73,9 @@ _SYLLABLE = re.compile("|".join(sorted(_SYLLABLES, key=len, reverse=True)))
 _PAUSE = "の?[ 、，,]?(?:[呃嗯额]|然后|えーと?|えっと|ええと|あのー?|あー)[ 、，,]?|の[ 、,]"
 _LONGEST = 40
 
+_PLAINLY_AT = "at sign|ät|klammeraffe|arroba|arobase|艾特|アットマーク"
 SIGNS = {
-    "@": "at sign|at|ät|klammeraffe|arroba|arobase|艾特|アットマーク|アット",
+    "@": f"{_PLAINLY_AT}|at|アット",
     ".": "dot|period|punkt|punto|ponto|point|点|點|ドット",
     "_": "underscore|unterstrich|gui[oó]n bajo|barra baja|underline|tiret du bas|tiret bas|下划线|"
     "アンダーバー|アンダースコア",
@@ -74,7 +83,6 @@ SIGNS = {
 }
 _ADDRESS = re.compile(r"[a-z0-9][a-z0-9._%+-]{0,63}@(?:[a-z0-9-]{1,63}\.){1,6}[a-z]{2,24}")
 _UNSPACED = r"[^\0-\u2e7f]"
-_PLAINLY_AT = "at sign|ät|klammeraffe|arroba|arobase|艾特|アットマーク"
 _JOINS = "|".join(sorted("|".join(SIGNS[sign] for sign in "._-").split("|"), key=len, reverse=True))
 _LEADS_IN = (
     "is|it'?s|to|use|u[hm]|erm?|ist|an|lautet|ähm?|ja|es|eh|sería|c'est|est|euh|oui|é|pra|para|sim"
@@ -186,6 +194,13 @@ def spelled(words: str) -> str:
         for match in reversed(list(_pattern(run).finditer(words))):
             words = words[: match.start()] + _written(match[0], language) + words[match.end() :]
     return re.sub(r"[\s,、]+", "", words)
+
+
+def spelled_code(words: str) -> str:
+    """In a code, unlike an e-mail address, a word may stand for its first letter."""
+    words = _FILLER.sub(lambda found: found[0] * (found[0] == "um"), words)  # That is also 1.
+    words = _LETTER.sub(r"\1", _AS_IN.sub("", words))
+    return spelled(_pattern(rf"\b(?:{SIGNS['-']})\b").sub("-", words))
 
 
 def spoken_email(words: str) -> str | None:

@@ -86,6 +86,14 @@ My address is 41 Birch Lane, Ely || sorry typo, 14 =>
 >Your name? || its Dunne. Aoife Dunne => name=Aoife Dunne
 >When did you buy it? || March 3, 2025 =>
 >How would you like to return it? || by mail =>
+>Your number? || oh seven seven double oh, nine double oh, two seven five, no sorry, two five seven => phone=07700900257
+>And the booking reference? || it's kilo seven papa two x-ray delta => booking_id=K7P2XD
+>Order 5530172 left the depot this morning. => order_id=5530172
+>What's your daughter's name? || Maren =>
+my order still hasn't arrived || 4471-20983 => status=not delivered; order_id=4471-20983
+Bitte ändern Sie meine Lieferadresse || >Ich ändere das noch heute. => request=address_change; commitment=address_change
+Necesito la factura de marzo || >Se la enviaremos mañana. => request=invoice; commitment=invoice
+>Préférez-vous un remboursement ou un échange ? || oui =>
 """.strip().splitlines()  # noqa: E501
 
 

@@ -20,9 +20,18 @@ from afterlog.streams.events.messages import Mark
 _MOST_MOVES = 16
 _GRANTED = word_set("refund return exchange replacement repair credit discount charge shipment")
 """Of these, "can you…?" may only ask whether it is possible. Of the others, it is a request."""
-_SURE, _SURE_OF_VAGUE = 0.8, 0.9
+_SURE, _SURE_OF_VAGUE, _SURE_OF_DISCUSSED = 0.8, 0.85, 0.6
 _VAGUE = word_set("change booking replacement shipment visit repair")
 """These are said in words that mostly mean something else, such as "a new one" and "arrange"."""
+_STANDS_FOR = {
+    "change": ("address_change", "exchange"),
+    "shipment": ("replacement", "exchange", "invoice"),
+    "replacement": ("exchange",),
+    "exchange": ("replacement",),
+    "email": ("invoice",),
+    "credit": ("discount",),
+}
+"""The words for each may mean one of these, if that is under discussion."""
 _BESIDE = 20
 _ACTIONS = {"send_email": "email", "that": ""}
 _USER_STATES = {"yes": "open", "no": "revoked", "done": "fulfilled"}
@@ -51,14 +60,14 @@ def find_moves(
     marks = [mark for mark in passage.marks if mark.label in ACTIONS][:_MOST_MOVES]
     if passage.is_foreign:
         found = [move for move in found if any(_holds(move, mark) for mark in marks)]
+    found = [move for move in found if not any(_renames(mark, move) for mark in marks)]
     moves = [move for move in found if not any(_overrules(mark, move) for mark in marks)]
     for mark in marks:
         state = (_USER_STATES if by_user else _AGENT_STATES).get(mark.stance)
-        action = _ACTIONS.get(mark.label, mark.label)
-        least = _SURE_OF_VAGUE if action in _VAGUE else _SURE
-        sure = mark.sure
-        if action in discussed and 2 * sure > mark.found:
-            sure, least = mark.found, _SURE
+        action = _meant(mark, discussed, {_ACTIONS.get(m.label, m.label) for m in marks})
+        sure, least = mark.sure, _SURE_OF_VAGUE if action in _VAGUE else _SURE
+        if action in discussed:
+            sure, least = mark.found, _SURE_OF_DISCUSSED
         # What the customer arranges for a relative is the customer's request.
         if not state or sure * mark.stance_sure * (1 - mark.other**3) < least:
             continue
@@ -76,6 +85,14 @@ def find_moves(
     return sorted(moves, key=lambda move: move.action_end) if marks else moves
 
 
+def _meant(mark: Mark, discussed: Collection[str], named: set[str]) -> str:
+    """`named` are the actions that the turn has marks for."""
+    own, *others = (_ACTIONS.get(label, label) for label in (mark.label, *mark.also[:2]))
+    possible = [*_STANDS_FOR.get(own, ()), *(others if mark.sure < _SURE * mark.found else ())]
+    meant = (each for each in possible if each in discussed and each not in named)
+    return own if own in discussed else next(meant, own)
+
+
 def _only_asks(passage: Passage) -> bool:
     """A turn that is nothing but "Could I get a refund?". After a complaint, it is a request."""
     return not passage.is_foreign and [c.mood for c in passage.clauses] == [Mood.ASKED]
@@ -90,6 +107,12 @@ def _is_the_same(move: Move, mark: Mark) -> bool:
     return _holds(move, mark) and (mark.start < move.action_end + _BESIDE or not move.action)
 
 
+def _renames(mark: Mark, move: Move) -> bool:
+    """The rules take 退 for a refund, whatever follows."""
+    is_longer = mark.start < move.action_end < mark.end and mark.sure >= PLAINLY
+    return is_longer and _ACTIONS.get(mark.label, mark.label) not in ("", move.action)
+
+
 def _overrules(mark: Mark, move: Move) -> bool:
     """As in "I want a refund, if it doesn't arrive"."""
     is_unmeant = mark.stance == "maybe" and mark.stance_sure >= OVERRULING and mark.found >= _SURE
@@ -101,7 +124,8 @@ def _sentence(passage: Passage, mark: Mark) -> Clause | None:
     """None where the rules know that the words are a joke, a role play or someone else's."""
     clauses = passage.clauses
     first = last = next((n for n, clause in enumerate(clauses) if mark.start < clause.end), -1)
-    unmeant = _UNMEANT - {Mood.SUPPOSED} if mark.stance_sure >= PLAINLY else _UNMEANT
+    is_plain = mark.stance_sure * (1 - mark.other) >= PLAINLY
+    unmeant = _UNMEANT - {Mood.SUPPOSED, Mood.REPORTED} if is_plain else _UNMEANT
     if first < 0 or (clauses[first].mood in unmeant and not passage.is_foreign):
         return None
     while first and clauses[first].continues:

@@ -1,10 +1,12 @@
 """Turns moves into requests, commitments and authorisations, and follows them through a session."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
 from afterlog.projections.extraction.actions.moves import Move, due_date, find_moves, terms_of
+from afterlog.projections.extraction.labels import ACTIONS
 from afterlog.projections.extraction.languages import language_of
 from afterlog.projections.extraction.learned import CONFIDENCE
 from afterlog.projections.extraction.model import Claim, Dialogue, Reading, carrying, described
@@ -69,23 +71,28 @@ _OPEN = "open"
 """By kind, the latest actions that are not settled, oldest first."""
 _OFFER = "offer"
 """The terms that the agent has just asked the user to consent to."""
+_CHOICE = "choice"
+"""The actions that the agent has just offered."""
 _REMEMBERED = 3
+_HESITATION = re.compile(r"(?:h+m+|u+[hm]+|erm|euh|ähm?|呃|うーん|えっと)\W*")
 _LONGEST_OFFER = 600
 _LONGEST_CONSENT = 200
-_CONSENT_SURE, _SURE_OF_A_YES = 0.75, 0.85
+_CONSENT_SURE, _SURE_OF_A_YES = 0.65, 0.8
 """That the words answer an offer, and that they accept it."""
 
 
 def read_user_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     claims = list(_consent(passage, dialogue[_OFFER])) if _OFFER in dialogue else []
-    offered = [dialogue[_OFFER]["action"]] if _OFFER in dialogue and not claims else []
+    offered = [] if claims else dialogue.get(_CHOICE, [])
     for move in find_moves(passage, True, _may_deal(passage, dialogue), offered):
         claims += _user_claims(passage, move, dialogue)
     if ending := second_thoughts(passage, dialogue):
         # "Cancel that" asks for no cancellation.
         claims = [each for each in claims if each.state != "open" or each.end != ending.end]
         claims.append(ending)
-    dialogue = note_consent(carrying(dialogue, _OFFER, None), claims)
+    if not _HESITATION.fullmatch(passage.folded):
+        dialogue = carrying(carrying(dialogue, _OFFER, None), _CHOICE, None)
+    dialogue = note_consent(dialogue, claims)
     return Reading(_followed(dialogue, claims), claims=tuple(claims))
 
 
@@ -93,6 +100,7 @@ def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     claims: list[Claim] = []
     offers = []
     wanted = [*dialogue.get(_OPEN, {}).get("request", ()), *dialogue.get(_CONSENTED, ())[:1]]
+    wanted = [each for each in wanted if each != "charge"]
     for move in find_moves(passage, False, _may_deal(passage, dialogue), wanted):
         if move.state == "offered":
             offers.append(move)
@@ -101,6 +109,7 @@ def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     if offers or "?" in passage.folded:
         dialogue = aged(dialogue)
         dialogue = carrying(dialogue, _OFFER, _offer(passage, offers, dialogue))
+        dialogue = carrying(dialogue, _CHOICE, [each.action for each in offers if each.action])
     return Reading(_followed(dialogue, claims), claims=tuple(claims))
 
 
@@ -146,6 +155,9 @@ def _is_conditional(passage: Passage, move: Move) -> bool:
 def _agent_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[Claim]:
     """A move with nothing to move is harmless, and it may be in an earlier session."""
     promised, requested = _latest(dialogue, "commitment"), _latest(dialogue, "request")
+    consented, turns_left = dialogue.get(_CONSENTED, ("", 0))
+    if move.state == "promised" and not move.action and turns_left == _PATIENCE:
+        move = move._replace(action=consented * (consented not in ("charge", promised)))
     # "I can't do that" is about what is being discussed, and an older promise stands.
     action = move.action or dialogue.get(_OPEN, {}).get("latest", "")
     if move.state == "open" or not action or not (move.action or promised or requested):
@@ -188,9 +200,16 @@ def _offer(passage: Passage, offers: list[Move], dialogue: Dialogue) -> dict[str
     folded = passage.folded
     if not offers or folded.count("?") > 1:
         return None
-    move = offers[0]
-    words = move.clause.language.dealings
-    if compiled(words.choice).search(folded, move.clause.start):
+    words = offers[0].clause.language.dealings
+    if compiled(words.choice).search(folded, offers[0].clause.start):
+        return None
+    # In "I can change it. The fare is $30 more. May I charge that?", a yes is to the charge.
+    move = next((each for each in offers if each.action == "charge"), offers[0])
+    if (
+        passage.is_foreign
+        and move.action != "charge"
+        and len({m.action for m in offers} - {""}) > 1
+    ):
         return None
     # "Shall I proceed?" is about what the turn has laid out, or else what was asked for.
     start = max(0, move.clause.start - _LONGEST_OFFER)
@@ -204,7 +223,7 @@ def _consent(passage: Passage, terms: dict[str, str]) -> Iterator[Claim]:
     if len(folded) > _LONGEST_CONSENT:
         return
     ruled = None if passage.is_foreign else compiled(words.consent).match(folded)
-    span = ruled.span() if ruled else _marked_consent(passage)
+    span = ruled.span() if ruled else _marked_consent(passage, terms["action"])
     if not span:
         return
     if not passage.is_foreign:
@@ -216,15 +235,18 @@ def _consent(passage: Passage, terms: dict[str, str]) -> Iterator[Claim]:
     yield claim if ruled else _learned(claim)
 
 
-def _marked_consent(passage: Passage) -> tuple[int, int] | None:
-    """The turn opens with a plain yes, and holds no question and nothing unasserted."""
-    marks = passage.marks
-    if not marks or "?" in passage.folded or any(mark.stance != "yes" for mark in marks):
+def _marked_consent(passage: Passage, action: str) -> tuple[int, int] | None:
+    """The turn opens with a plain yes, or asks for just what was offered.
+
+    It holds no question, and nothing in it takes that back or asks for something else.
+    """
+    own = ("consent", "that", action)
+    marks = [mark for mark in passage.marks if mark.label in own or mark.label in ACTIONS]
+    is_doubted = any(m.stance == "maybe" or (m.stance != "yes") == (m.label in own) for m in marks)
+    if not marks or "?" in passage.folded or is_doubted or passage.marks[0].label not in own:
         return None
-    opening = takewhile(lambda mark: mark.label == "consent", marks)
-    yes = max(opening, key=lambda mark: mark.sure, default=marks[0])
-    is_sure = yes.label == "consent" and yes.sure >= _CONSENT_SURE
-    is_sure = is_sure and yes.stance_sure >= _SURE_OF_A_YES
+    yes = max(takewhile(lambda mark: mark.label in own, marks), key=lambda mark: mark.sure)
+    is_sure = yes.sure >= _CONSENT_SURE and yes.stance_sure >= _SURE_OF_A_YES
     return (yes.start, yes.end) if is_sure else None
 
 
