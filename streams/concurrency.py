@@ -20,8 +20,7 @@ U = TypeVar("U")
 _CLOSE_SECONDS = 30
 _BULK_TURN_SECONDS, _LONGEST_GIVING_WAY = 0.001, 0.02
 _BACKGROUND_NICENESS = 10
-_HEAD_START_SECONDS = 0.001
-"""uvloop takes any less for no time at all."""
+_HEAD_START_SECONDS = 0.0005
 
 
 class Signal:

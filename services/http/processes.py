@@ -10,8 +10,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
-import uvloop
-
 from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
 from afterlog.services.app.wiring import open_service
 from afterlog.services.core.settings import Settings
@@ -83,7 +81,7 @@ async def serve_in_processes(
 def _run(prepare: Prepare, number: int, listener: socket.socket, parent: Connection) -> None:
     os.setpgrp()  # Ctrl-C is for the parent alone, which then lets the calls in hand finish.
     try:
-        uvloop.run(_serve(prepare(), number, listener, parent))
+        asyncio.run(_serve(prepare(), number, listener, parent))
     except AfterlogError as error:
         parent.send(error)
 

@@ -11,9 +11,8 @@ import re
 import signal
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -38,16 +37,17 @@ class KeyCommand:
     timeout_seconds: float
 
     async def output(self) -> str:
-        run = _Run()
-        with ExitStack() as opened:
-            try:
-                transport = await self._start(run, opened)
-            except (OSError, ValueError) as error:
-                reason = error.strerror if isinstance(error, OSError) else error
-                raise ConfigurationError(
-                    f"The master_key_command cannot be started: {reason}. A list holds the "
-                    "program, and then each argument."
-                ) from None
+        try:
+            transport, run = await asyncio.get_running_loop().subprocess_exec(
+                _Run, *self.arguments, stdin=DEVNULL, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise ConfigurationError(
+                f"The master_key_command cannot be started: {reason}. A list holds the program, "
+                "and then each argument."
+            ) from None
+        with closing(transport):
             try:
                 await asyncio.wait([run.ended], timeout=self.timeout_seconds)
             finally:
@@ -71,39 +71,6 @@ class KeyCommand:
         else:
             return run.printed[_OUT].decode(errors="replace")
         raise ConfigurationError(f"The master_key_command {fault}.{run.complaint()}")
-
-    async def _start(self, run: "_Run", opened: ExitStack) -> asyncio.SubprocessTransport:
-        """With real pipes. uvloop would give it sockets, which /dev/stdout cannot open."""
-        if any("\0" in argument for argument in self.arguments):  # uvloop would cut it there.
-            raise ValueError("it holds a null character")
-        loop, ends = asyncio.get_running_loop(), {}
-        with ExitStack() as handed_over:
-            for number in (_OUT, _ERRORS):
-                ours, ends[number] = os.pipe()
-                handed_over.callback(os.close, ends[number])
-                reading = partial(_Pipe, run, number)
-                pipe, _ = await loop.connect_read_pipe(reading, os.fdopen(ours, "rb", 0))
-                opened.callback(pipe.close)
-            transport, _ = await loop.subprocess_exec(
-                lambda: run,
-                *self.arguments,
-                stdin=DEVNULL,
-                stdout=ends[_OUT],
-                stderr=ends[_ERRORS],
-                start_new_session=True,
-            )
-        return opened.enter_context(closing(transport))
-
-
-class _Pipe(asyncio.Protocol):
-    def __init__(self, run: "_Run", number: int) -> None:
-        self._run, self._number = run, number
-
-    def data_received(self, data: bytes) -> None:
-        self._run.pipe_data_received(self._number, data)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._run.pipe_connection_lost(self._number, exc)
 
 
 class _Run(asyncio.SubprocessProtocol):

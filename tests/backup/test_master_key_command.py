@@ -9,14 +9,12 @@ import subprocess
 import traceback
 
 import pytest
-import uvloop
 
 from afterlog import Memory
 from afterlog.errors import ConfigurationError, ConflictError, UnavailableError
 from afterlog.services.core.settings import load_settings
 from afterlog.services.core.stores import master_key_of
 from afterlog.streams.crypto import master_key
-from afterlog.streams.crypto.master_key import KeyCommand
 from deploy.local.worker import Worker
 from tests.backup.test_backup import afterlog, on_stores
 from tests.fleet.harness import running_servers, wait_until
@@ -246,10 +244,3 @@ def test_settings_that_would_lose_the_store_are_refused(vault, tmp_path):
         Memory(tmp_path / "data", master_key_command=vault.command, master_key=OLD)
     with Memory(tmp_path / "data", master_key_command=vault.command) as memory:
         assert contents(memory) == []
-
-
-def test_on_a_servers_event_loop_it_can_open_its_output_by_name():
-    command = KeyCommand(["sh", "-c", "echo note >/dev/stderr && echo key >/dev/stdout"], 60)
-    assert uvloop.run(command.output()) == "key\n"
-    with pytest.raises(ConfigurationError, match="null character"):
-        uvloop.run(KeyCommand(["echo", "key\0"], 60).output())

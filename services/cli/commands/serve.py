@@ -9,7 +9,6 @@ from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
-import uvloop
 from typer import Option
 
 from afterlog.api.admin import Whoami
@@ -52,7 +51,7 @@ def serve(
     if invocation.url:
         raise InvalidInputError("serve takes --host and --port. --url is for its clients.")
     prepare = partial(_prepare, invocation, host=host, port=port)
-    uvloop.run(_serve(prepare, workers, invocation.json))
+    asyncio.run(_serve(prepare, workers, invocation.json))
 
 
 def _prepare(invocation: Invocation, **overrides: Any) -> "Settings":
@@ -104,7 +103,7 @@ def worker(
 ) -> None:
     """Keep a fleet's projections up to date, until Ctrl-C or SIGTERM. Run any number."""
 
-    uvloop.run(_work(_prepare(invocation, metrics_port=metrics_port), only))
+    asyncio.run(_work(_prepare(invocation, metrics_port=metrics_port), only))
 
 
 async def _work(settings: "Settings", only: Work | None) -> None:
