@@ -31,7 +31,6 @@ _SURE_OF_A_VALUE = 0.73
 _LOOSE = "likes", "dislikes", "requires"
 _SURE_OF = {"name": 0.65, "problem": 0.85, **dict.fromkeys((*PEOPLE, *_LOOSE), SURE)}
 _SURE_OF_BAD_NEWS = 0.7
-"""In "it arrived broken", part of the certainty goes to its having arrived."""
 _SURE_OF_AN_ANSWER = 0.7
 """Where the model reads just what the agent has asked for, and it can be nobody else's."""
 _SURE_OF_ISSUED = 0.9
@@ -512,6 +511,12 @@ def _statuses(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
     bad_news = (m for m in passage.marks if m.label in STATUSES and m.label not in _GOOD_NEWS)
     is_a_complaint = any(mark.stance != "no" for mark in bad_news)
     for mark in passage.marks:
+        # In "it arrived broken", part of the certainty goes to its having arrived.
+        if {mark.label, *mark.also[:1]} == {
+            "damaged",
+            "delivered",
+        } and mark.sure < SURE * mark.found:
+            mark = mark.model_copy(update={"label": "damaged", "sure": mark.found})
         sure = mark.sure * mark.stance_sure * (1 - mark.other)
         least = SURE if mark.label in _GOOD_NEWS else _SURE_OF_BAD_NEWS
         if mark.label not in STATUSES or mark.stance != "yes" or sure < least:

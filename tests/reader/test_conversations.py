@@ -93,6 +93,7 @@ My address is 41 Birch Lane, Ely || sorry typo, 14 =>
 my order still hasn't arrived || 4471-20983 => status=not delivered; order_id=4471-20983
 Bitte ändern Sie meine Lieferadresse || >Ich ändere das noch heute. => request=address_change; commitment=address_change
 Necesito la factura de marzo || >Se la enviaremos mañana. => request=invoice; commitment=invoice
+mi pedido ha llegado roto => status=damaged
 >Préférez-vous un remboursement ou un échange ? || oui =>
 """.strip().splitlines()  # noqa: E501
 
