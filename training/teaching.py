@@ -29,6 +29,7 @@ from training.markup import EXAMPLES, attribute_examples
 
 LESSONS = EXAMPLES / "lessons.jsonl"
 
+_VALUE = re.compile(r"\[(.+?)\]")
 _DIRECTIONS = 192
 _HIDDEN, _NETWORKS = 16, 4
 _STEPS, _BATCH = 500, 128
@@ -86,9 +87,14 @@ def trials(encoder: Encoder, heads: Heads, metric: Weights, seed: int) -> Iterat
         few = lesson(name, draw.sample(each["examples"], draw.randint(1, 3)))
         # A name need not say anything, and examples may be as messy as any turn.
         messy = lesson(draw.choice([name, "field"]), drawn)
+        # Those that are marked in real messages often differ in nothing but their values.
+        before, _, after = _VALUE.split(draw.choice(each["examples"]))
+        values = [_VALUE.split(turn)[1] for turn in (*each["examples"], *each["turns"][:4])]
+        same = [f"{before}[{value}]{after}" for value in draw.sample(values, len(values))]
+        alike = lesson(name, same[:3])
         strangers = [n for n in given if {*n.split("_")}.isdisjoint(name.split("_"))]
-        for marked in (*each["turns"], *each["negatives"]):
-            text, value = re.sub(r"[\[\]]", "", marked), re.search(r"\[(.+?)\]", marked)
+        for marked in (*each["turns"], *same[3:], *each["negatives"]):
+            text, value = re.sub(r"[\[\]]", "", marked), _VALUE.search(marked)
             tokens = encoder.tokens(text)
             scores = heads.scores(encoder.vectors(tokens), shapes_of(text, tokens, from_user=True))
             spans = Spans(
@@ -99,7 +105,7 @@ def trials(encoder: Encoder, heads: Heads, metric: Weights, seed: int) -> Iterat
                 np.zeros(len(spans.words), np.float32),
             )
             fit = np.array([_fit(words, value[1]) for words in spans.words]) if value else none
-            tried = [("given", given[name], fit), ("few", few, fit)]
+            tried = [("given", given[name], fit), ("few", few, fit), ("alike", alike, fit)]
             tried += [("messy", messy, fit)] * (marked not in drawn)
             tried += [("stranger", given[n], none) for n in draw.sample(strangers, _STRANGERS)] * (
                 bool(value)
