@@ -54,8 +54,8 @@ class SharedSets:
             return [item for items in await pipeline.execute() for item in items]
 
     @asynccontextmanager
-    async def locked(self, name: str) -> AsyncIterator[None]:
-        """While Redis is down, the block runs without the lock."""
+    async def locked(self, name: str) -> AsyncIterator[bool]:
+        """Says whether it is held. While Redis is down, the block runs without the lock."""
         from redis.exceptions import LockError
 
         key = f"{self._prefix}:{name}"
@@ -72,12 +72,13 @@ class SharedSets:
                     async with self._server.promptly(key):
                         await lock.reacquire()
 
+        is_held = False
         with suppress(UnavailableError):
-            while not await acquire():  # noqa: ASYNC110 (its holder is another process)
+            while not (is_held := await acquire()):  # noqa: ASYNC110 (its holder is another process)
                 await asyncio.sleep(_RETRY_SECONDS)
         renewing = asyncio.create_task(renew())
         try:
-            yield
+            yield is_held
         finally:
             renewing.cancel()
             with suppress(UnavailableError, LockError):

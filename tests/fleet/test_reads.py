@@ -258,6 +258,23 @@ def test_without_a_worker_or_redis_reads_are_those_that_they_give_later(
         assert answers(memory) == alone
 
 
+def test_without_redis_an_erasure_that_must_take_its_turn_is_refused(servers, settings):
+    texts = ["I live in Porto", "I live in Porto, as I said", "The locker is purple"]
+    with Memory(**settings) as memory:
+        ids = memory.add(texts, user="mei", session="s").ids
+        memory.documents.put([{"key": "k", "value": texts[2:], "session": "s"}], user="mei")
+        servers.redis.kill()
+        try:
+            for each in ids[::2]:
+                with pytest.raises(UnavailableError, match="must take turns"):
+                    memory.forget(each, user="mei")
+            assert len(memory.history(user="mei", record=False)) == 3
+            memory.erase(user="mei")
+            assert memory.history(user="mei", record=False) == []
+        finally:
+            servers.redis.start()
+
+
 def test_workers_keep_clickhouse_current_while_redis_is_down(servers, settings, start_worker):
     worker = start_worker(settings)
     with Memory(**settings) as memory:

@@ -249,13 +249,23 @@ class Eraser:
         """Two that were worked out together would each count on what the other takes: on a second
         mention of a value, or on a document's version that the other logs again.
         """
+
+        def if_independent(view: View, histories: Histories) -> Reach | ErasureJob:
+            planned = plan(view, histories)
+            if isinstance(planned, Reach) and _counts_on_the_rest(planned, view, order):
+                raise UnavailableError(
+                    "Nothing was erased: Redis is down, and this erasure must take turns with "
+                    "others. Try again, or erase the whole subject."
+                )
+            return planned
+
         runtime, shared = self._runtime, self._runtime.stores.shared_sets
         subject_hash = runtime.journal.secret.subject_hash(order.tenant, order.subject)
         async with (
             runtime.erasing.setdefault(subject_hash, asyncio.Lock()),
-            shared.locked(f"erasing:{subject_hash}") if shared else nullcontext(),
+            shared.locked(f"erasing:{subject_hash}") if shared else nullcontext(True) as is_held,
         ):
-            return await self.carry_out(order, plan)
+            return await self.carry_out(order, plan if is_held else if_independent)
 
     async def carry_out(self, order: Order, plan: Plan) -> ErasureJob:
         runtime, found = self._runtime, await self.work_out(order, plan)
@@ -541,6 +551,16 @@ def _with_copies(
     found = copies.copies_in_documents(view, planned.takes, planned.holds, order.write_id)
     ids = planned.ids.union(row.id for row in found.rows)
     return replace(planned, ids=ids), found.restated
+
+
+def _counts_on_the_rest(planned: Reach, view: View, order: Order) -> bool:
+    """Whether it logs a document again, or takes only some of a fact's or a text's mentions."""
+    repeats = defaultdict(list)
+    for episode in view.episodes:
+        repeats[episode.session, episode.text].append(episode)
+    mentions: list[Sequence[Row]] = [*(fact.statements for fact in view.facts), *repeats.values()]
+    is_split = any(len(set(map(planned.takes, rows))) > 1 for rows in mentions)
+    return is_split or bool(_with_copies(planned, view, order)[1])
 
 
 def _takes_earlier(call: WithEarlier, caller: Caller) -> bool:
