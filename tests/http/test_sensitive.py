@@ -133,9 +133,7 @@ def test_search_cannot_tell_one_withheld_value_from_another(operator, agent):
             user=whose,
         )
     for query in ("asthma", "asthma@example.com", "write about asthma and my lamp"):
-        a, b = (
-            [(h.id, h.text, h.score) for h in agent.search(query, user=u, now=at)] for u in "ab"
-        )
+        a, b = ([(h.text, h.score) for h in agent.search(query, user=u, now=at)] for u in "ab")
         assert a == b
     assert a and agent.context(user="a", required=["asthma"]).warnings
 
