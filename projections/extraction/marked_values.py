@@ -159,6 +159,7 @@ _CHECKS: dict[str, Callable[[str], str | None]] = {
     "address": _address,
     "postcode": _postcode,
     "username": lambda words: _whole(r"[\w.@-]{3,40}", words),
+    "membership": lambda words: None if re.search(r"[_@]|-\d", words) else _words(words),
     "age": _age,
     "size": str,
     "seat": str,
