@@ -8,9 +8,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterat
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
+from tenacity import retry, retry_if_exception, stop_after_attempt
+
 from afterlog.errors import ConfigurationError
 from afterlog.projections.embedding.hub import NO_MODEL
 from afterlog.projections.projector import FLUSH_SECONDS, Projector
+from afterlog.projections.stores.clickhouse.client import is_table_gone
 from afterlog.projections.stores.key_store import ProjectedKeyStore
 from afterlog.services.admin.processors import LiveProjection, LiveReadings, LiveVectors
 from afterlog.services.app.scheduled_jobs import start_chores
@@ -208,15 +211,24 @@ async def running_worker(
             "A worker belongs to a fleet: set kafka, redis and clickhouse in the settings file or "
             "in AFTERLOG_* variables. An embedded store needs no worker."
         )
-    async with AsyncExitStack() as stack:
-        worker = _Worker(await open_runtime(settings, stack), settings.kafka, stack)
-        if fold:
-            # A fleet with no embedder needs no worker for vectors, which would also read.
-            reads = not vectors and settings.embedder.lower() == NO_MODEL
-            await worker.start_folding(reads)
-        if vectors:
-            worker.start_embedding()
-        yield worker.runtime
+    kafka = settings.kafka
+
+    # A rebuild elsewhere may drop the generation that was live when it began to start.
+    @retry(retry=retry_if_exception(is_table_gone), stop=stop_after_attempt(3), reraise=True)
+    async def start() -> tuple[Runtime, AsyncExitStack]:
+        async with AsyncExitStack() as stack:
+            worker = _Worker(await open_runtime(settings, stack), kafka, stack)
+            if fold:
+                # A fleet with no embedder needs no worker for vectors, which would also read.
+                reads = not vectors and settings.embedder.lower() == NO_MODEL
+                await worker.start_folding(reads)
+            if vectors:
+                worker.start_embedding()
+            return worker.runtime, stack.pop_all()
+
+    runtime, stack = await start()
+    async with stack:
+        yield runtime
 
 
 class _Worker:

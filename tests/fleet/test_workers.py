@@ -3,12 +3,17 @@ import os
 import signal
 import subprocess
 import sys
+from unittest.mock import DEFAULT, patch
 
 import httpx
 import pytest
 import redis
 
-from afterlog import Memory
+from afterlog import AsyncMemory, Memory
+from afterlog.errors import UnavailableError
+from afterlog.services.app import scheduled_jobs
+from afterlog.services.app.worker import running_worker
+from afterlog.services.core.settings import load_settings
 from deploy.local.server import HOST, free_port
 from deploy.local.stack import write_settings
 from tests.fleet.harness import PATIENCE, clickhouse_client, wait_until
@@ -24,6 +29,16 @@ def test_a_worker_that_stops_has_flushed_all_that_it_folded(settings, start_work
         wait_until(lambda: not memory.status().lag["working"], "it is folded")
         assert worker.stop() == 0
         assert memory.status().lag["tables"] == 0
+
+
+async def test_a_worker_starts_although_a_generation_is_dropped_meanwhile(settings):
+    settings |= {"embedder": "none", "reader": "none"}
+    faults = [UnavailableError("ClickHouse is unavailable (UNKNOWN_TABLE)."), *[DEFAULT] * 99]
+    with patch.object(scheduled_jobs, "tidy", side_effect=faults, wraps=scheduled_jobs.tidy):
+        async with running_worker(load_settings(**settings)), AsyncMemory(**settings) as memory:
+            await memory.add("first", user="mei")
+            await memory.sync(timeout=PATIENCE)
+            assert (await memory.status()).messages == 1
 
 
 def test_vectors_have_workers_of_their_own_and_a_worker_has_metrics(

@@ -182,6 +182,11 @@ def is_unreadable(error: UnavailableError) -> bool:
     return _CANNOT_READ in str(error)
 
 
+def is_table_gone(error: BaseException) -> bool:
+    causes = "UNKNOWN_TABLE", "TABLE_IS_DROPPED"
+    return isinstance(error, UnavailableError) and any(cause in str(error) for cause in causes)
+
+
 async def despite_damage(step: Callable[[], Awaitable[T]]) -> T:
     """For a step that makes the tables it needs. Each failure has dropped one that was damaged."""
     for _ in range(_MOST_DAMAGED):

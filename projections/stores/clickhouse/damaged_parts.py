@@ -17,7 +17,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import orjson
 
 from afterlog.errors import UnavailableError
-from afterlog.projections.stores.clickhouse.client import ClickHouse, Connection, is_unreadable
+from afterlog.projections.stores.clickhouse.client import (
+    ClickHouse,
+    Connection,
+    is_table_gone,
+    is_unreadable,
+)
 from afterlog.projections.stores.clickhouse.schema import SETTINGS, VECTOR_TABLES, generation_tables
 
 if TYPE_CHECKING:
@@ -180,7 +185,7 @@ class InspectedClickHouse(Connection):
                 try:
                     await self.command(f"ALTER TABLE {table} MODIFY SETTING {_DURABLE}")
                 except UnavailableError as error:
-                    if "UNKNOWN_TABLE" not in str(error) and "TABLE_IS_DROPPED" not in str(error):
+                    if not is_table_gone(error):
                         raise
         is_whole = await self._compare([table for (table,) in await self.select(DETACHED)])
         with suppress(UnavailableError):  # Reads go on while the disk is full.
