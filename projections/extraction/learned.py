@@ -512,10 +512,8 @@ def _statuses(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
     is_a_complaint = any(mark.stance != "no" for mark in bad_news)
     for mark in passage.marks:
         # In "it arrived broken", part of the certainty goes to its having arrived.
-        if {mark.label, *mark.also[:1]} == {
-            "damaged",
-            "delivered",
-        } and mark.sure < SURE * mark.found:
+        is_both = {mark.label, *mark.also[:1]} == {"damaged", "delivered"}
+        if is_both and mark.sure < SURE * mark.found:
             mark = mark.model_copy(update={"label": "damaged", "sure": mark.found})
         sure = mark.sure * mark.stance_sure * (1 - mark.other)
         least = SURE if mark.label in _GOOD_NEWS else _SURE_OF_BAD_NEWS

@@ -205,11 +205,8 @@ def _offer(passage: Passage, offers: list[Move], dialogue: Dialogue) -> dict[str
         return None
     # In "I can change it. The fare is $30 more. May I charge that?", a yes is to the charge.
     move = next((each for each in offers if each.action == "charge"), offers[0])
-    if (
-        passage.is_foreign
-        and move.action != "charge"
-        and len({m.action for m in offers} - {""}) > 1
-    ):
+    is_several = len({each.action for each in offers} - {""}) > 1
+    if is_several and passage.is_foreign and move.action != "charge":
         return None
     # "Shall I proceed?" is about what the turn has laid out, or else what was asked for.
     start = max(0, move.clause.start - _LONGEST_OFFER)
