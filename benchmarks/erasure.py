@@ -66,13 +66,18 @@ def _cost(folder: Path, count: int) -> dict[str, float]:
         memory.sync()
         by_calls = time.process_time() - began
     with Memory(folder, embedder="none") as memory:
-        began = time.process_time()
-        memory.privacy.set_retention(30)
-        memory.privacy.apply_retention()
-        memory.sync()
-        by_retention = time.process_time() - began
+        by_retention = _retention_seconds(memory)
         assert not memory.history(user="u0") and not memory.history(user=f"u{count - 1}")
     return {"retention": 1000 * by_retention / count, "erase calls": 1000 * by_calls / len(called)}
+
+
+def _retention_seconds(memory: Memory) -> float:
+    """Of CPU, up to the last certificate."""
+    began = time.process_time()
+    memory.privacy.set_retention(30)
+    memory.privacy.apply_retention()
+    memory.sync()
+    return time.process_time() - began
 
 
 def _age(folder: Path, count: int) -> dict[str, float]:
@@ -82,13 +87,9 @@ def _age(folder: Path, count: int) -> dict[str, float]:
 
 
 def _retention(folder: Path, count: int) -> dict[str, float]:
-    """Of `count` subjects with one old session each, up to the last certificate."""
+    """Of `count` subjects with one old session each."""
     with Memory(folder, embedder="none") as memory:
-        began = time.process_time()
-        memory.privacy.set_retention(30)
-        memory.privacy.apply_retention()
-        memory.sync()
-        spent = time.process_time() - began
+        spent = _retention_seconds(memory)
         assert not memory.privacy.apply_retention(dry_run=True).sessions
         assert not memory.history(user=f"u{count - 1}")
     return {"CPU-ms a session": 1000 * spent / count, "most MB": _peak_megabytes()}
