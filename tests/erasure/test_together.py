@@ -28,12 +28,12 @@ def forget_together(memory):
         if settings.is_fleet:
             other = stack.enter_context(Memory(**settings.model_dump(exclude_unset=True)))
 
-        async def both(user):
+        async def both(first, second):
             await asyncio.gather(
-                memory.aio.forget("m1", user=user), other.aio.forget("m2", user=user)
+                memory.aio.forget("m1", user=first), other.aio.forget("m2", user=second)
             )
 
-        yield lambda user: asyncio.run(both(user))
+        yield lambda user, second=None: asyncio.run(both(user, second or user))
 
 
 def test_a_value_that_was_said_twice_goes_with_both(memory, user, forget_together):
@@ -67,6 +67,17 @@ def test_a_document_loses_the_words_of_both(memory, user, forget_together):
     memory.documents.put([{"key": "k", "value": list(texts.values()), "session": "s"}], user=user)
     forget_together(user)
     assert [each.value for each in memory.documents.list(user=user)] == [["[redacted]"] * 2]
+
+
+def test_so_it_does_when_one_call_names_a_visitor_and_the_other_its_customer(
+    memory, user, forget_together
+):
+    guest, texts = f"guest-{user}", {"m1": "The first thing I said", "m2": "Another, unlike it"}
+    memory.add([said(text, id=each) for each, text in texts.items()], user=guest, session="s")
+    memory.documents.put([{"key": "k", "value": list(texts.values()), "session": "s"}], user=guest)
+    memory.link(guest, user=user)
+    forget_together(user, guest)
+    assert [each.value for each in memory.documents.list(user=guest)] == [["[redacted]"] * 2]
 
 
 def test_a_retry_finishes_an_erasure_of_which_only_the_first_part_was_logged(memory, user):

@@ -261,9 +261,11 @@ class Eraser:
 
         runtime, shared = self._runtime, self._runtime.stores.shared_sets
         subject_hash = runtime.journal.secret.subject_hash(order.tenant, order.subject)
+        # A customer's erasures reach its visitors' rows, so they all share one turn.
+        customer = (await self._link_groups.above(subject_hash))[-1].subject_hash
         async with (
-            runtime.erasing.setdefault(subject_hash, asyncio.Lock()),
-            shared.locked(f"erasing:{subject_hash}") if shared else nullcontext(True) as is_held,
+            runtime.erasing.setdefault(customer, asyncio.Lock()),
+            shared.locked(f"erasing:{customer}") if shared else nullcontext(True) as is_held,
         ):
             return await self.carry_out(order, plan if is_held else if_independent)
 
