@@ -222,7 +222,8 @@ class Statement(Origin):
 
     withdrawal, if it takes back the verdict whose id is its `reference`.
     correction or undo, if it marks a bulk correction, whose id is then its `reference`.
-    reading, if it marks a later reading of the turn that it covers.
+    reading, if it marks a later reading of the turn that it covers. Its `reference` then has the
+    ids of the confirmations that the reader knew of.
     """
     covers: str = ""
     """The evidence that a verdict is on. Of an assertion, a digest of the name that it corrects."""

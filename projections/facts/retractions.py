@@ -18,6 +18,8 @@ READING = "reading"
 """The verdict that a turn has been read again. Its `opposes` are the rules that it leaves alone."""
 MARKED_RULE = "teaching.marked"
 """Of a statement whose words a person has marked as that attribute."""
+LIKE_RULE = "teaching.like"
+"""Of one whose words are like such an example."""
 _COVERED_PER_EVENT = 8  # A value may take 64 KiB, and a record 900.
 _WRITES = ("", "retraction", "confirmation", "withdrawal")
 
@@ -72,7 +74,11 @@ def without_withdrawn(statements: list[Statement]) -> list[Statement]:
 
 
 def as_last_read(statements: Sequence[Statement]) -> Sequence[Statement]:
-    """Leaves out what was read from a turn before a later reading of it. They are in log order."""
+    """Leaves out what was read from a turn before a later reading of it. They are in log order.
+
+    A reader keeps a taught fact that a person has confirmed. So does this, for one that could not
+    know of the confirmation.
+    """
     readings: dict[str, list[Statement]] = defaultdict(list)
     for reading in (s for s in statements if s.verdict == READING):
         readings[reading.covers].append(reading)
@@ -85,12 +91,22 @@ def as_last_read(statements: Sequence[Statement]) -> Sequence[Statement]:
             for later in readings.get(s.message_id, ())
         )
 
+    taught = [s for s in statements if s.rule in (MARKED_RULE, LIKE_RULE) and not s.verdict]
+    unseen = [
+        s
+        for s in (statements if taught else ())
+        if s.verdict == "confirmation"
+        and any(s.id not in last.reference for last in readings.get(s.covers, [])[-1:])
+    ]
+    standing = {s.id for s in taught if not is_replaced(s)}
+    vouched = {s.id: place_of(s) for on in covered(unseen, taught).values() for s in on}
+    spared = {place for each, place in vouched.items() if each not in standing}
     # What both readings found has been known since the first.
     since = {s.id: s.recorded_us for s in reversed(statements) if is_replaced(s) and not s.held}
     return [
         replace(s, recorded_us=since[s.id]) if s.id in since and not s.verdict else s
         for s in statements
-        if s.verdict != READING and not is_replaced(s)
+        if s.verdict != READING and (not is_replaced(s) or place_of(s) in spared)
     ]
 
 

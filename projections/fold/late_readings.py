@@ -128,11 +128,14 @@ def events_of(
 ) -> Iterator[tuple[TurnsRead, str]]:
     """Each with the key that it goes under. The sessions' turns have their readings by now."""
     held: dict[str, list[Statement]] = defaultdict(list)
+    confirmations: dict[str, list[str]] = defaultdict(list)
     known = Unread()
     known.of([], rows.notes, rulebook.edition)
     for statement in as_last_read(rows.statements):
         if statement.source in ("user", "assistant"):
             held[statement.message_id].append(statement)
+        if statement.verdict == "confirmation":
+            confirmations[statement.covers].append(statement.id)
     ids = {turn.id for turn in unread}
     # The log's order decides between equal times, so what follows a changed turn must follow it.
     changed_at: set[int] = set()
@@ -145,7 +148,7 @@ def events_of(
             if not runs or runs[-1][0].key_id != turn.key_id or size > _CLAIMS_A_RECORD:
                 runs, size = [*runs, (turn, [])], 0
             runs[-1] = turn, runs[-1][1]
-            read = _turn_read(turn, claims)
+            read = _turn_read(turn, claims, confirmations[turn.id])
             is_tied = bool(claims) and turn.at_us in changed_at
             if is_tied or _gists(_statements(origin_of(turn), read, rulebook)) != _gists(
                 held[turn.id]
@@ -198,10 +201,10 @@ def _source(value: str, carried: Sequence[tuple[str, str]]) -> str | None:
     return source
 
 
-def _turn_read(turn: Episode, claims: list[ReadClaim]) -> TurnRead:
+def _turn_read(turn: Episode, claims: list[ReadClaim], confirmations: list[str]) -> TurnRead:
     role = speaker_of(turn.message) if claims else turn.role
     at = from_micros(turn.at_us, turn.utc_offset)
-    return TurnRead(id=turn.id, role=role, at=at, claims=claims)
+    return TurnRead(id=turn.id, role=role, at=at, claims=claims, confirmations=confirmations)
 
 
 def _gists(statements: Sequence[Statement | None]) -> set[tuple[object, ...]]:
@@ -274,5 +277,6 @@ def _mark(origin: Origin, turn: TurnRead, left_alone: Sequence[str]) -> Statemen
         verdict=READING,
         opposes=list(left_alone),
         covers=turn.id,
+        reference=" ".join(turn.confirmations),
         sources=[turn.id],
     )

@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 from afterlog.api.chat_formats import segments_of
 from afterlog.projections.extraction.zones import zones_of
-from afterlog.projections.facts.retractions import MARKED_RULE
+from afterlog.projections.facts.retractions import LIKE_RULE, MARKED_RULE
 from afterlog.projections.rows import Episode, NoteRow, Statement
 from afterlog.streams.events.messages import Mark, Marks
 from afterlog.streams.events.teaching import ExampleAdded
 
 TAUGHT, WRONG = "taught.", "wrong."
 """With an attribute, the label of words that are like an example, or like a counter-example."""
-LIKE_RULE = "teaching.like"
 
 _SENTENCE_END = re.compile(r"[.!?]\s+|[。！？\n]\s*")
 _REACH = 100

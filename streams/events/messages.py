@@ -120,6 +120,8 @@ class TurnRead(BaseModel):
     role: str
     at: datetime
     claims: list[ReadClaim]
+    confirmations: list[str] = Field(default_factory=list)
+    """The ids of those on the turn that the reader knew of."""
 
 
 class TurnsRead(Event):

@@ -173,6 +173,30 @@ def test_verdicts_survive(memory):
     assert everyones(memory).keys() == {*PLANS, "yes"}
 
 
+def test_a_confirmation_survives_a_reader_that_has_yet_to_see_it(memory, monkeypatch):
+    """The background job reads from ClickHouse, which may lack the last few seconds."""
+    teach_plans(memory)
+    message = say(memory, "yes", LIKE)
+    memory.teaching.apply()
+    memory.confirm(memory.facts(user="yes", attribute="plan")[0].id, user="yes")
+    read_turns = reader_backlog.read_turns
+
+    def behind(runtime, rulebook, rows, *arguments, **options):
+        earlier = [each for each in rows.statements if each.verdict != "confirmation"]
+        rows = rows._replace(statements=earlier)
+        return read_turns(runtime, rulebook, rows, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(reader_backlog, "read_turns", behind)
+        memory.teaching.roll_back()
+        assert everyones(memory) == {"yes": "Mega Data 50"}
+    memory.teaching.apply()
+    assert values(memory, "yes") == ["Mega Data 50"]
+    memory.teaching.add(message, "Mega Data 50", "plan", user="yes", wrong=True)
+    memory.teaching.apply()
+    assert values(memory, "yes") == []
+
+
 @pytest.mark.parametrize("what", ["subject", "message", "fact", "visitor"])
 def test_an_example_goes_with_its_source(memory, what):
     def matchers():
