@@ -15,7 +15,7 @@ from afterlog.api.ids import new_id
 from afterlog.errors import UnavailableError
 from afterlog.streams.control.history import History
 from afterlog.streams.control.log import ControlLog
-from afterlog.streams.crypto.data_keys import DataKey, recent_leaf
+from afterlog.streams.crypto.data_keys import KEY_PREFIX, DataKey, recent_leaf
 from afterlog.streams.crypto.master_key import FetchedKey, MasterKey
 from afterlog.streams.crypto.sealing import Keys
 from afterlog.streams.events.governance import Erased
@@ -46,7 +46,9 @@ class Keyring:
         """
         cached = ((scope, self._by_id.get(self._by_scope.get(scope, ""))) for scope in scopes)
         keys = {scope: key for scope, key in cached if key and not key.cut}
-        minted = {scope: DataKey.generate(new_id()) for scope in scopes if scope not in keys}
+        minted = {
+            scope: DataKey.generate(new_id(KEY_PREFIX)) for scope in scopes if scope not in keys
+        }
         if minted:
             plain = [StoredKey(key.id, *scope, key.encode()) for scope, key in minted.items()]
             with self._erasures.watching() as heard:

@@ -30,6 +30,7 @@ from afterlog.errors import UnavailableError
 from afterlog.projections.stores.clickhouse.client import ClickHouse, chunks
 from afterlog.projections.stores.clickhouse.purge import outlive_old_parts
 from afterlog.projections.stores.clickhouse.schema import SETTINGS
+from afterlog.streams.crypto.data_keys import KEY_PREFIX
 from afterlog.streams.log.port import Log, Record, Stored, StoredKey, partition_of, scan
 
 # How keys stand in their topic:
@@ -39,8 +40,9 @@ from afterlog.streams.log.port import Log, Record, Stored, StoredKey, partition_
 #     nudge           nothing
 #
 # Compaction keeps the last record of each name. So the first marker takes the key off the brokers'
-# disks, and the second outlives any key that is put under that id later. With several partitions,
-# four bytes before each name choose one, and a key's later forms go where it does.
+# disks, and the second outlives any key that is put under that id later. Four bytes before each
+# name choose a partition, and a key's later forms go where it does. Release 0.1 had one partition
+# and no such bytes. Its keys stay there, since a marker must go where its key did.
 
 
 logger = logging.getLogger("afterlog")
@@ -48,15 +50,16 @@ logger = logging.getLogger("afterlog")
 _NUDGE = b"nudge"
 
 
-def encode(key: StoredKey, partitions: int = 1) -> list[Record]:
+def encode(key: StoredKey) -> list[Record]:
     wrapped = None if key.wrapped is None else base64.b64encode(key.wrapped).decode()
     value = orjson.dumps(key._asdict() | {"wrapped": wrapped})
     names = [f"destroyed/{key.id}", key.id] if wrapped is None else [key.id]
-    place = _place_of(key.id) if partitions > 1 else b""
-    return [Record(place + name.encode(), value) for name in names]
+    return [Record(_place_of(key.id) + name.encode(), value) for name in names]
 
 
 def _place_of(key_id: str) -> bytes:
+    if not key_id.startswith(KEY_PREFIX):
+        return b""
     return zlib.crc32(key_id.partition(".")[0].encode()).to_bytes(4)
 
 
@@ -88,8 +91,8 @@ def merge(keys: dict[str, StoredKey], later: Iterable[StoredKey]) -> dict[str, S
 
 # The key topic's projection.
 # The row with an empty id is the checkpoint. It goes in with the keys and comes out with them, so
-# one query tells both what the table holds and how far it can be trusted. With several partitions,
-# its session is the list of their offsets, and its offset is their sum.
+# one query tells both what the table holds and how far it can be trusted. Its session is the list
+# of the partitions' offsets, and its offset is their sum. Release 0.1 wrote no list.
 
 
 _COLUMNS = """id String, destroyed Bool, subject_hash String, session_hash String, wrapped String,
@@ -127,12 +130,10 @@ class KeyTable:
         self, keys: Sequence[tuple[int, StoredKey]], starts: list[int], ends: list[int]
     ) -> None:
         """Takes the keys between these offsets of each partition, unless earlier ones were lost."""
-        intact = f"(SELECT max(`offset`) FROM keys WHERE id = '') >= {sum(starts):d}"
-        if self._partitions > 1 and any(starts):
-            intact = f"""(SELECT count() FROM keys WHERE id = '' AND arrayAll((a, b) -> a >= b,
-                arrayResize(JSONExtract(session_hash, 'Array(UInt64)'), {len(starts)}), {starts}
-            )) > 0"""
-        reached = StoredKey("", "", str(ends) if self._partitions > 1 else "", b"")
+        held = "if(session_hash = '', [`offset`], JSONExtract(session_hash, 'Array(UInt64)'))"
+        intact = f"""{not any(starts):d} OR (SELECT count() FROM keys WHERE id = ''
+            AND arrayAll((a, b) -> a >= b, arrayResize({held}, {len(starts)}), {starts})) > 0"""
+        reached = StoredKey("", "", str(ends), b"")
         await self._clickhouse.insert(
             f"keys SELECT * FROM input('{_COLUMNS}') WHERE {intact}",
             [_row(offset, key) for offset, key in [*keys, (sum(ends), reached)]],
@@ -177,7 +178,8 @@ class KeyTable:
             rows = await self._clickhouse.select_whole(sql, **parameters)
         reached = [orjson.loads(row[3]) if row[3] else [row[-1]] for row in rows if not row[0]]
         keys = merge({}, (_key_of_row(row) for row in rows if row[0]))
-        return Found(keys, reached[-1] if reached else [0] * self._partitions)
+        last = reached[-1] if reached else []
+        return Found(keys, last + [0] * (self._partitions - len(last)))
 
 
 def _row(offset: int, key: StoredKey) -> dict[str, object]:
@@ -196,8 +198,12 @@ _LONGEST_TAIL = 20_000
 
 
 class ProjectedKeyStore:
-    def __init__(self, log: Log, clickhouse: ClickHouse, segment_seconds: float) -> None:
+    def __init__(
+        self, log: Log, first: Log, clickhouse: ClickHouse, segment_seconds: float
+    ) -> None:
+        """`first` is the log's first partition alone."""
         self._log = log
+        self._first = first
         self._table = KeyTable(clickhouse, log.partitions)
         self._tails = [_Tail(log, partition) for partition in range(log.partitions)]
         self._projecting = asyncio.Lock()
@@ -205,7 +211,9 @@ class ProjectedKeyStore:
         self._nudged_at = -segment_seconds
 
     async def put(self, keys: Sequence[StoredKey]) -> None:
-        await self._log.append([r for key in keys for r in encode(key, self._log.partitions)])
+        for log, is_placed in (self._log, True), (self._first, False):
+            if own := [key for key in keys if bool(_place_of(key.id)) == is_placed]:
+                await log.append([record for key in own for record in encode(key)])
 
     async def get(self, ids: Collection[str]) -> dict[str, StoredKey]:
         keys: dict[str, StoredKey] = {}
@@ -251,8 +259,7 @@ class ProjectedKeyStore:
         """For one worker to call every few seconds."""
         if time.monotonic() - self._nudged_at >= self._segment_seconds:
             # Kafka compacts only closed segments, and closes one only when a record arrives.
-            count = self._log.partitions
-            places = [number.to_bytes(4) for number in range(count)] if count > 1 else [b""]
+            places = (number.to_bytes(4) for number in range(self._log.partitions))
             await self._log.append([Record(place + _NUDGE, b"{}") for place in places])
             self._nudged_at = time.monotonic()
         await self._project()

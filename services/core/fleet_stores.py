@@ -51,7 +51,9 @@ async def fleet_stores(settings: Settings, master_key: MasterKey, stack: AsyncEx
         events=logs.events,
         control=logs.control,
         erasures=logs.erasures,
-        keys=ProjectedKeyStore(logs.keys, clickhouse.shards[0], kafka.key_segment_ms / 1000),
+        keys=ProjectedKeyStore(
+            logs.keys, logs.keys.first, clickhouse.shards[0], kafka.key_segment_ms / 1000
+        ),
         clickhouse=clickhouse,
         # A restored store keeps its id, and may share a Redis with the original.
         working=lambda store_id, generation: RedisWorkingMemory(

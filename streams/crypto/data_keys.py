@@ -21,6 +21,8 @@ from typing import NamedTuple
 
 from afterlog.streams.crypto.ciphers import KEY_BYTES
 
+KEY_PREFIX = "k"
+"""Of a key's id. Those that release 0.1 made have none, and a fleet keeps them apart."""
 _LABEL_BYTES = 7
 """Two items of one key with the same label would be cut together."""
 _NODE_BYTES = 16

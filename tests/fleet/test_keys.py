@@ -11,6 +11,7 @@ from afterlog.projections.stores import key_store
 from afterlog.projections.stores.key_store import KeyTable
 from afterlog.services.core.settings import load_settings
 from afterlog.services.core.stores import open_stores
+from afterlog.streams.crypto.data_keys import KEY_PREFIX
 from afterlog.streams.log.port import StoredKey
 from tests.fleet.harness import eventually
 
@@ -25,7 +26,9 @@ async def open_node(settings):
 
 
 def new_keys(count):
-    return [StoredKey(new_id(), "5ub", "5e55", os.urandom(60)) for _ in range(count)]
+    """Every other one has an id as release 0.1 made them."""
+    ids = (new_id(KEY_PREFIX * (n % 2)) for n in range(count))
+    return [StoredKey(key_id, "5ub", "5e55", os.urandom(60)) for key_id in ids]
 
 
 def is_on_disk(folder, key):

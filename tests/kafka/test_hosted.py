@@ -8,7 +8,7 @@ import uuid
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.protocol.admin import CreateAclsRequest
 
@@ -187,12 +187,16 @@ async def test_topics_made_beforehand_need_no_right_to_create_or_alter(broker):
         assert [name for name, _ in commands] == [t.name for t in kafka_layout(kafka).topics]
         for name, options in commands:  # With a provider's usual number of partitions.
             configs = dict(re.findall(r"--config (\S+)=(\S+)", options))
-            await admin.create_topics([NewTopic(name, 6, 1, topic_configs=configs)])
+            count = 1 if name.endswith(".keys") else 6  # As release 0.1 made that one.
+            await admin.create_topics([NewTopic(name, count, 1, topic_configs=configs)])
         await eventually(lambda: says("DescribeConfigs"), "the missing right is named")
         await allow(TOPIC, DESCRIBE_CONFIGS)
+        cure = f"--alter --topic {kafka.prefix}.keys --partitions 6"
+        await eventually(lambda: says(cure), "the missing partitions are named")
+        await admin.create_partitions({f"{kafka.prefix}.keys": NewPartitions(6)})
         await eventually(lambda: says("nothing"), "it starts")
     async with logs_on(kafka) as logs:
-        assert (logs.events.partitions, logs.control.partitions) == (6, 1)
+        assert [log.partitions for log in logs] == [6, 6, 6, 1]
         for log in logs:
             await round_trip(log)
 

@@ -91,7 +91,7 @@ def freeze(folder):
             leave_unfinished(memory)
             worker.kill()
             held = {
-                "kafka": asyncio.run(_dump_kafka(settings)),
+                "kafka": asyncio.run(dump_kafka(settings)),
                 "redis": _dump_redis(settings),
                 "clickhouse": _dump_clickhouse(settings),
             }
@@ -118,7 +118,7 @@ def load_fleet(frozen, settings):
                 sql.command(insert, data=table["rows"])
 
 
-async def _dump_kafka(settings):
+async def dump_kafka(settings):
     address, topics = settings["kafka"]["servers"], {}
     admin = AIOKafkaAdminClient(bootstrap_servers=address)
     await admin.start()

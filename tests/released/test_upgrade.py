@@ -1,5 +1,7 @@
 """What release 0.1's own code stored opens whole. `deployment.py` says how it was written."""
 
+import asyncio
+import base64
 import json
 import shutil
 import tarfile
@@ -13,7 +15,7 @@ from afterlog.services.cli.main import run
 from deploy.local.stack import write_settings
 from deploy.local.worker import Worker
 from tests.fleet.harness import PATIENCE, running_servers
-from tests.released.deployment import NAME, answers, load_fleet
+from tests.released.deployment import NAME, answers, dump_kafka, load_fleet
 from tests.released.test_releases import as_far_as
 
 OWN = {"embedder": "none", "purge_delay_seconds": 0}
@@ -87,5 +89,32 @@ def test_a_fleet_that_was_stopped_in_the_middle_of_its_work(request, frozen, cap
     config = write_settings(frozen / "afterlog.toml", settings)
     code, said = run(["doctor", "--config", str(config)]), capsys.readouterr().out
     assert code == 0 and "The store: ok" in said, said
+    assert len(keys_in(asyncio.run(dump_kafka(settings)))) == 1
     with Worker(frozen / "worker", settings), Memory(**settings) as memory:
         assert_whole(memory, given)
+        for number in range(30):
+            memory.add("Hello", user="new", session=str(number))
+
+    # New keys are spread, and compaction will take an old one that is destroyed.
+    (before,), after = keys_in(given["kafka"]), keys_in(asyncio.run(dump_kafka(settings)))
+    assert len(after) == len(given["kafka"][f"{NAME}.events"]["partitions"]) > 1
+    assert all(living(partition) - living(before) for partition in after)
+    marked = {key["id"] for each in after for key in each.values() if not key["wrapped"]}
+    assert marked & living(before)
+    assert not marked & set().union(*map(living, after))
+
+
+def keys_in(topics):
+    """For each partition of the key topic, what compaction would leave."""
+    return [
+        {
+            name: key
+            for name, value in records
+            if (key := json.loads(base64.b64decode(value)))  # A nudge is empty.
+        }
+        for records in topics[f"{NAME}.keys"]["partitions"]
+    ]
+
+
+def living(partition):
+    return {key["id"] for key in partition.values() if key["wrapped"]}

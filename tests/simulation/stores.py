@@ -65,7 +65,7 @@ class Servers:
             events=events,
             control=control,
             erasures=erasures,
-            keys=ProjectedKeyStore(keys, clickhouse, segment_seconds=3600),
+            keys=ProjectedKeyStore(keys, keys, clickhouse, segment_seconds=3600),
             clickhouse=clickhouse,
             working=lambda store, number: _WorkingMemory(self.working[store, number], send),
             **of_a_fleet if mode == "fleet" else {},

@@ -291,6 +291,11 @@ class KafkaLog:
         self._writer = writer
         self._reader = reader
 
+    @property
+    def first(self) -> "KafkaLog":
+        """Its first partition alone."""
+        return KafkaLog(self.topic, 1, self._writer, self._reader)
+
     async def append(self, records: Sequence[Record]) -> list[Position]:
         return await self._writer.append(self.topic, self.partitions, records)
 

@@ -8,10 +8,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from aiokafka import TopicPartition, errors
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic
 from aiokafka.admin.config_resource import ConfigResourceType
 
-from afterlog.errors import AfterlogError
 from afterlog.streams.log.kafka.brokers import broker_problems, configs_of
 from afterlog.streams.log.kafka.connection import Access, Cluster
 from afterlog.streams.log.kafka.log import KafkaLog, Reader, Writer
@@ -240,22 +239,31 @@ async def _prepare(
     enforce(problems + await broker_problems(cluster, layout.session_seconds, admin))
     enforce([p for topic in missing for p in await _create(admin, _new(cluster, layout, topic))])
     found = {topic.name: await _describe(admin, topic.name) for topic in layout.topics}
-    enforce(await _settle_keys(cluster, layout, found))
+    enforce(await _settle_keys(layout, found, admin))
     return found
 
 
-async def _settle_keys(cluster: Cluster, layout: Layout, found: dict[str, Found]) -> list[Problem]:
-    """Notes how many partitions the keys are in. A marker must go where its key did, for ever."""
-    events, keys = len(found[layout.events.name].partitions), found[layout.keys.name]
-    with closing(Reader(cluster, [layout.control.name])) as reader:
-        first = await reader.read(TopicPartition(layout.control.name, 0), 0, 1)
-    in_use = 1 if first and b'"format":1,' in first[0].value else events
-    found[layout.keys.name] = keys._replace(in_use=min(in_use, len(keys.partitions)))
-    if len(keys.partitions) >= in_use or first:
-        return []
-    what = f"The Kafka topic {layout.keys.name} has fewer partitions than {layout.events.name}."
-    cure = f"--bootstrap-server HOST:PORT --alter --topic {layout.keys.name} --partitions {events}"
-    return [Problem("error", what, f"Mend it with: kafka-topics.sh {cure}")]
+async def _settle_keys(
+    layout: Layout, found: dict[str, Found], admin: AIOKafkaAdminClient, validate_only: bool = False
+) -> list[Problem]:
+    """Keys take as many partitions as events do. Release 0.1 gave their topic one."""
+    name, wanted = layout.keys.name, len(found[layout.events.name].partitions)
+    try:
+        if len(found[name].partitions) < wanted:
+            # Another process may just have added them.
+            with suppress(errors.InvalidPartitionsError):
+                await admin.create_partitions({name: NewPartitions(wanted)}, None, validate_only)
+    except errors.BrokerResponseError as error:
+        if error.retriable:
+            raise
+        what = f"The Kafka topic {name} has fewer partitions than {layout.events.name}."
+        cure = f"--bootstrap-server HOST:PORT --alter --topic {name} --partitions {wanted}"
+        return [Problem("error", what, f"Mend it with: kafka-topics.sh {cure}")]
+    while not validate_only and len(found[name].partitions) < wanted:
+        await asyncio.sleep(_RETRY_SECONDS)
+        found[name] = await _describe(admin, name)
+    found[name] = found[name]._replace(in_use=min(wanted, len(found[name].partitions)))
+    return []
 
 
 async def inspect_kafka(
@@ -275,9 +283,8 @@ async def inspect_kafka(
         except errors.TopicAuthorizationFailedError:
             what = f"Kafka does not let this user see the settings of the topic {topic.name}."
             problems.append(Problem("error", what, "Allow it DescribeConfigs on that topic."))
-    if len(found) == len(layout.topics):
-        with suppress(AfterlogError):  # Whoever goes on to read the control topic is told why.
-            problems += await _settle_keys(cluster, layout, found)
+    if found.keys() >= {layout.events.name, layout.keys.name}:
+        problems += await _settle_keys(layout, found, admin, validate_only=True)
     return found, problems
 
 
