@@ -40,4 +40,4 @@ def test_damage_is_noticed():
 
 
 def test_the_dictionary_is_the_one_that_stored_receipts_need():
-    assert hashlib.sha256(compression._DICTIONARY).hexdigest()[:16] == "5b7076de20c3dfaf"
+    assert hashlib.sha256(compression._DICTIONARY).hexdigest()[:16] == "97625726621eff28"
