@@ -1,7 +1,7 @@
 """What erasures cost: each one's CPU, and a start after a million of them.
 
     python -m benchmarks.erasure cost [--against OTHER_CHECKOUT]
-    python -m benchmarks.erasure retention
+    python -m benchmarks.erasure retention [--count 1000000 --sessions 10]
     python -m benchmarks.erasure start [--fleet]
 
 Each figure comes from a process of its own, and counts an embedded ClickHouse's threads in it.
@@ -21,6 +21,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ from deploy.local.worker import Worker
 
 _HERE = Path(__file__).resolve().parents[1]
 _TURNS = ["My name is Mei Lin", "Order ORD-{n:06d} has not arrived", "My email is m{n}@example.com"]
+_SESSIONS = "SESSIONS_A_SUBJECT"
 _CALLS_AT_ONCE = 50
 _COPIES_AT_ONCE = 5000
 _REAL_ERASURES = 33
@@ -81,18 +83,42 @@ def _retention_seconds(memory: Memory) -> float:
 
 
 def _age(folder: Path, count: int) -> dict[str, float]:
-    with Memory(folder, embedder="none") as memory:
-        _fill(memory, range(count), datetime.now(UTC) - timedelta(days=60))
+    """One message a session. The names are imported here, since `cost` also runs on 0.1."""
+    from afterlog.api.messages import Import
+    from afterlog.api.operations import Sync
+    from afterlog.services.app.connect import open_backend
+    from afterlog.services.core.settings import load_settings
+
+    each, at = int(os.environ[_SESSIONS]), (datetime.now(UTC) - timedelta(days=60)).isoformat()
+    lines = (
+        {"user": f"u{n // each}", "session": f"s{n}", "role": "user", "at": at}
+        | {"content": _TURNS[n % len(_TURNS)].format(n=n)}
+        for n in range(count)
+    )
+
+    async def load() -> None:
+        backend = await open_backend(load_settings(data=folder, embedder="none"))
+        try:
+            while some := list(islice(lines, _COPIES_AT_ONCE)):
+                assert (await backend.call(Import(lines=some))).added == len(some)
+            await backend.call(Sync())
+        finally:
+            await backend.close()
+
+    asyncio.run(load())
     return {}
 
 
 def _retention(folder: Path, count: int) -> dict[str, float]:
-    """Of `count` subjects with one old session each."""
+    """Of `count` old sessions."""
     with Memory(folder, embedder="none") as memory:
-        spent = _retention_seconds(memory)
+        assert memory.history(user="u0")
+        began = time.monotonic()
+        spent, minutes = _retention_seconds(memory), (time.monotonic() - began) / 60
         assert not memory.privacy.apply_retention(dry_run=True).sessions
-        assert not memory.history(user=f"u{count - 1}")
-    return {"CPU-ms a session": 1000 * spent / count, "most MB": _peak_megabytes()}
+        assert not memory.history(user="u0")
+    cost = 1000 * spent / count
+    return {"CPU-ms a session": cost, "minutes": minutes, "most MB": _peak_megabytes()}
 
 
 def _peak_megabytes() -> float:
@@ -247,6 +273,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=_JOBS)
     parser.add_argument("--count", type=int, help="of erasures")
+    parser.add_argument("--sessions", default="1", help="of each subject, for retention")
     parser.add_argument("--against", type=Path, help="another checkout, for a twentieth as many")
     parser.add_argument(
         "--fleet", action="store_true", help="start a server, not an embedded store"
@@ -268,8 +295,8 @@ def main() -> None:
             if options.against:
                 report[str(options.against)] = _apart("cost", other, count // 20, options.against)
         elif options.job == "retention":
-            count = options.count or 8000
-            for folder, size in ((one, count // 4), (other, count)):
+            count, os.environ[_SESSIONS] = options.count or 8000, options.sessions
+            for folder, size in ((one, count // 20), (other, count)):
                 _apart("age", folder, size)
                 report[f"{size:,} sessions"] = _apart("retention", folder, size)
         else:

@@ -28,7 +28,7 @@ from afterlog.streams.log.kafka.connection import Access
 from afterlog.streams.log.kafka.topics import Layout, open_logs
 from afterlog.streams.problems import enforce
 
-_LEASE_SECONDS = 0.05
+_LEASE_SECONDS = 0.2
 """It is no setting, since a process with a longer one than the others could lose a write."""
 
 
