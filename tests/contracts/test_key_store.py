@@ -1,12 +1,17 @@
 import os
+from itertools import cycle
 
 import pytest
 
 from afterlog.api.ids import new_id
+from afterlog.streams.crypto.data_keys import KEY_PREFIX
 from afterlog.streams.log.port import StoredKey
 from tests.contracts.rows import new_subject
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+PREFIXES = cycle([KEY_PREFIX, ""])
+"""A fleet keeps the keys of release 0.1, which have none, apart."""
 
 
 @pytest.fixture
@@ -26,7 +31,7 @@ def settle(request, keys):
 
 
 def new_key(subject=None, session="5e55"):
-    return StoredKey(new_id(), subject or new_subject(), session, os.urandom(60))
+    return StoredKey(new_id(next(PREFIXES)), subject or new_subject(), session, os.urandom(60))
 
 
 def destroyed(key):

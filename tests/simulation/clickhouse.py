@@ -180,16 +180,9 @@ class Database:
     @_answers(r"INSERT INTO keys SELECT .*?\) WHERE (.*)")
     def _insert_keys(self, given, conditions):
         rows = self._rows("keys")
-        reached = [row for row in rows if not row["id"]]
-        if listed := re.search(r"\[[\d, ]+\]", conditions):
-            starts = orjson.loads(listed[0])
-            is_intact = any(
-                all(map(operator.ge, orjson.loads(row["session_hash"]), starts)) for row in reached
-            )
-        else:
-            start = int(conditions.split()[-1])
-            is_intact = max((row["offset"] for row in reached), default=0) >= start
-        if is_intact:
+        reached = (orjson.loads(row["session_hash"]) for row in rows if not row["id"])
+        starts = orjson.loads(re.search(r"\[[\d, ]+\]", conditions)[0])
+        if not any(starts) or any(all(map(operator.ge, each, starts)) for each in reached):
             rows += orjson.loads(given["data"])
 
     @_answers(r"INSERT INTO erasure_log \(kind, place, offset\) SELECT .*")

@@ -27,6 +27,12 @@ class Topic:
         self.news_delay = 0
         """How late those who wait for a record hear of it."""
 
+    def first(self):
+        """Its first partition alone."""
+        alone = Topic(1)
+        alone.records, alone.changed = self.records[:1], self.changed
+        return alone
+
     def append(self, record):
         partition = partition_of(record.key, len(self.records))
         records = self.records[partition]
@@ -48,9 +54,9 @@ class Servers:
         self._random = random
 
     def stores(self, send, mode="fleet"):
-        events, control, keys, erasures = (
+        events, control, keys, first, erasures = (
             _Log(topic, send, self._random)
-            for topic in (self.events, self.control, self.keys, self.erasures)
+            for topic in (self.events, self.control, self.keys, self.keys.first(), self.erasures)
         )
         clickhouse = _ClickHouse(self.database, self.inserts, send)
         of_a_fleet = {
@@ -65,7 +71,7 @@ class Servers:
             events=events,
             control=control,
             erasures=erasures,
-            keys=ProjectedKeyStore(keys, keys, clickhouse, segment_seconds=3600),
+            keys=ProjectedKeyStore(keys, first, clickhouse, segment_seconds=3600),
             clickhouse=clickhouse,
             working=lambda store, number: _WorkingMemory(self.working[store, number], send),
             **of_a_fleet if mode == "fleet" else {},
