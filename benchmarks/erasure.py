@@ -1,7 +1,7 @@
 """What erasures cost: each one's CPU, and a start after a million of them.
 
     python -m benchmarks.erasure cost [--against OTHER_CHECKOUT]
-    python -m benchmarks.erasure retention [--count 1000000 --sessions 10]
+    python -m benchmarks.erasure retention [--count 1000000]
     python -m benchmarks.erasure start [--fleet]
 
 Each figure comes from a process of its own, and counts an embedded ClickHouse's threads in it.
@@ -273,7 +273,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=_JOBS)
     parser.add_argument("--count", type=int, help="of erasures")
-    parser.add_argument("--sessions", default="1", help="of each subject, for retention")
+    parser.add_argument("--sessions", default="10", help="of each subject, for retention")
     parser.add_argument("--against", type=Path, help="another checkout, for a twentieth as many")
     parser.add_argument(
         "--fleet", action="store_true", help="start a server, not an embedded store"
@@ -295,8 +295,8 @@ def main() -> None:
             if options.against:
                 report[str(options.against)] = _apart("cost", other, count // 20, options.against)
         elif options.job == "retention":
-            count, os.environ[_SESSIONS] = options.count or 8000, options.sessions
-            for folder, size in ((one, count // 20), (other, count)):
+            count, os.environ[_SESSIONS] = options.count or 100_000, options.sessions
+            for folder, size in ((one, count // 50), (other, count)):
                 _apart("age", folder, size)
                 report[f"{size:,} sessions"] = _apart("retention", folder, size)
         else:
