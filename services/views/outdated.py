@@ -107,6 +107,8 @@ _NEAR = 6
 _MOST_WORDS = 200
 """Of a value. A longer one is a document."""
 
+_Order = tuple[int, int, int]
+
 
 class Stale(NamedTuple):
     """A fact that a text tells as it no longer is."""
@@ -180,6 +182,9 @@ class _Value:
         is_name = has_digits or any(word.capital for word in words)
         self.enough = 2.0 if is_name else max(2.0, _weight(words) / 3)
         """The weight of a part that gives it away. Prose shares more words by chance."""
+        digits = "".join(self.text.numbers) if self.is_code else ""
+        self.digits = digits if len(digits) >= (6 if stale.fact.kind.is_identifier else 9) else ""
+        """Those of a phone number or an id."""
 
 
 class ReplacedValues:
@@ -252,36 +257,45 @@ class ReplacedValues:
     def told_in(self, turn: Episode, prompt: Episode | None) -> list[Stale]:
         """The old values that a turn may give in other words. `prompt` is what it replies to."""
         if turn.id not in self._told:
-            self._told[turn.id] = [
-                Stale(fact, status, self.current_for(fact), perhaps=True)
-                for fact, status in self._gone
-                if self._held_at(fact, turn) and self._is_about(fact, turn, prompt)
-            ]
+            order = turn.order
+            held = [gone for gone, since, until in self._spans if since < order < until]
+            self._told[turn.id] = list(self._spoken_of(held, turn, prompt)) if held else []
         return self._told[turn.id]
 
-    def _held_at(self, fact: Interval, turn: Episode) -> bool:
-        def order(statement: Statement) -> tuple[int, int, int]:
+    @cached_property
+    def _spans(self) -> list[tuple[tuple[Interval, str], _Order, _Order]]:
+        """Each old value but an order's status, and between which turns it held."""
+
+        def order(statement: Statement) -> _Order:
             said_in = self._episodes.get(statement.message_id)
             return said_in.order if said_in else (statement.at_us, statement.seq, 0)
 
-        end = fact.retraction or fact.ended_by
-        until = order(end) if end else (fact.ended_us or 0, 0, 0)
-        return not fact.kind.is_status and order(fact.statements[0]) < turn.order < until
+        def until(fact: Interval) -> _Order:
+            end = fact.retraction or fact.ended_by
+            return order(end) if end else (fact.ended_us or 0, 0, 0)
 
-    def _is_about(self, fact: Interval, turn: Episode, prompt: Episode | None) -> bool:
+        return [
+            ((fact, status), order(fact.statements[0]), until(fact))
+            for fact, status in self._gone
+            if not fact.kind.is_status
+        ]
+
+    def _spoken_of(
+        self, held: Sequence[tuple[Interval, str]], turn: Episode, prompt: Episode | None
+    ) -> Iterator[Stale]:
         sentences = _SENTENCE.findall(_plain(turn.text[:_LONGEST_TOLD]))
         stated = _Text(" ".join(each for each in sentences if not each.endswith("?")))
-        name = fact.latest.attribute.rpartition("_")[2]
-        alike = (each for each in self._holding if each.latest.attribute.endswith(name))
-        if any(self._is_in(each, stated) for each in alike):
-            return False
-        if _names(stated, fact.latest):
-            return True
         news = [w for w in stated.words if w.key not in _COURTESIES and w.key not in _EVERYDAY]
-        if prompt is None or _weight(news) < 2:
-            return False
-        is_read_back = any(said.message_id == prompt.id for said in fact.statements)
-        return is_read_back or _names(_Text(prompt.text[:_LONGEST_TOLD]), fact.latest)
+        prompt = prompt if _weight(news) >= 2 else None
+        asked = _Text(prompt.text[:_LONGEST_TOLD]) if prompt else None
+        for fact, status in held:
+            latest = fact.latest
+            is_read_back = prompt and any(said.message_id == prompt.id for said in fact.statements)
+            if is_read_back or _names(stated, latest) or (asked and _names(asked, latest)):
+                name = latest.attribute.rpartition("_")[2]
+                alike = (each for each in self._holding if each.latest.attribute.endswith(name))
+                if not any(self._is_in(each, stated) for each in alike):
+                    yield Stale(fact, status, self.current_for(fact), perhaps=True)
 
     @cached_property
     def _values(self) -> list[_Value]:
@@ -312,6 +326,10 @@ class ReplacedValues:
                 index[words[place].key].append((value, place))
         return index
 
+    @cached_property
+    def _numbers_and_emails(self) -> list[_Value]:
+        return [value for value in self._values if value.digits or "@" in value.text.keys[0]]
+
     def _repeats(self, said: _Text, by_name: bool) -> Iterator[_Value]:
         done: set[_Value] = set()
         for at, key in enumerate(said.keys):
@@ -319,7 +337,7 @@ class ReplacedValues:
                 if value not in done and self._gives_away(value, place, said, at, by_name):
                     done.add(value)
                     yield value
-        for value in () if by_name else self._values:
+        for value in () if by_name else self._numbers_and_emails:
             if value not in done and (self._by_digits(value, said) or self._by_email(value, said)):
                 yield value
 
@@ -370,9 +388,7 @@ class ReplacedValues:
 
     def _by_digits(self, value: _Value, said: _Text) -> bool:
         """A phone number or an id in other groups, without its prefix, or by its last digits."""
-        digits = "".join(value.text.numbers)
-        is_id = value.stale.fact.kind.is_identifier
-        if not value.is_code or len(digits) < (6 if is_id else 9):
+        if not (digits := value.digits):
             return False
         return any(
             _same_number(number, digits)
@@ -458,12 +474,12 @@ def _same_number(said: str, digits: str, exactly: bool = False) -> bool:
 def _names(text: _Text, statement: Statement) -> bool:
     """Whether it speaks of that attribute, and if it is another person's or thing's, of them."""
     attribute, words = statement.attribute, text.plain.lower()
-    if attribute.endswith("address"):
-        words = _OTHER_ADDRESS.sub("", words)
+    if attribute.endswith("address") and _OTHER_ADDRESS.search(words):
+        text = _Text(words := _OTHER_ADDRESS.sub("", words))
     others = _NAMED.get(attribute.rpartition("_")[2]) if statement.about == USER else None
     cues = _cues_of(statement)
     is_named = bool(cues - _EVERYDAY) or attribute in _NAMED
-    return bool(others and others.search(words)) or (is_named and cues <= set(_Text(words).keys))
+    return bool(others and others.search(words)) or (is_named and cues <= set(text.keys))
 
 
 def _cues_of(statement: Statement) -> set[str]:
