@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import random
 import sys
 import time
@@ -50,9 +51,10 @@ def of_the_store(folder: Path, size: float) -> Section:
     small = Stage(*map(fmean, zip(first, after, strict=True)))
     at, before = f"at {_TIMES * step:,} messages", f"At {step:,}"
     method = (
-        f"One store grows by {step:,} support messages at a time, with synthetic vectors. Its last "
-        "step is held against the mean of its first and of a new store's, taken afterwards. Reads "
-        f"are first searches of {_READS} subjects, straight after the import."
+        f"One store grows by {step:,} support messages at a time, with synthetic vectors and no "
+        "learned reader. Its last step is held against the mean of its first and of a new store's, "
+        f"taken afterwards. Reads are first searches of {_READS} subjects, straight after the "
+        "import."
     )
     rows = [
         Row(f"Search {at}, p95", "ms", large.p95_ms, before, small.p95_ms, "at most", 1.25),
@@ -92,6 +94,7 @@ def _run_store(chats: list[Chat], step: int, steps: int) -> list[Stage]:
                     stages.append(Stage(rate, p95_ms, peak_megabytes()))
         return stages
 
+    os.environ["AFTERLOG_READER"] = "none"  # It would take two hours more.
     _use_synthetic_vectors()
     return asyncio.run(run())
 
