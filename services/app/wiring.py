@@ -5,8 +5,11 @@ import logging
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
+from tenacity import retry, retry_if_exception, stop_after_attempt
+
 from afterlog.api.times import Clock
 from afterlog.errors import ConfigurationError, UnavailableError
+from afterlog.projections.stores.clickhouse.client import is_table_gone
 from afterlog.services.admin.backup.export import require_whole
 from afterlog.services.admin.operations import rules_warning
 from afterlog.services.admin.processors import (
@@ -29,7 +32,13 @@ logger = logging.getLogger("afterlog")
 _CLOSING_FLUSH_SECONDS = 10
 _ARCHIVE_SECONDS = 2
 
+despite_a_rebuild = retry(
+    retry=retry_if_exception(is_table_gone), stop=stop_after_attempt(3), reraise=True
+)
+"""For a start. A rebuild elsewhere may drop the generation that was live when it began."""
 
+
+@despite_a_rebuild
 async def open_service(settings: Settings, clock: Clock | None = None) -> Service:
     """An embedded store folds its own log. A fleet leaves that to its workers."""
     async with AsyncExitStack() as stack:

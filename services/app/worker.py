@@ -8,16 +8,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterat
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
-from tenacity import retry, retry_if_exception, stop_after_attempt
-
 from afterlog.errors import ConfigurationError
 from afterlog.projections.embedding.hub import NO_MODEL
 from afterlog.projections.projector import FLUSH_SECONDS, Projector
-from afterlog.projections.stores.clickhouse.client import is_table_gone
 from afterlog.projections.stores.key_store import ProjectedKeyStore
 from afterlog.services.admin.processors import LiveProjection, LiveReadings, LiveVectors
 from afterlog.services.app.scheduled_jobs import start_chores
-from afterlog.services.app.wiring import open_runtime
+from afterlog.services.app.wiring import despite_a_rebuild, open_runtime
 from afterlog.services.core.background import Job
 from afterlog.services.core.fleet_settings import KafkaSettings
 from afterlog.services.core.fleet_stores import kafka_access, kafka_layout
@@ -213,8 +210,7 @@ async def running_worker(
         )
     kafka = settings.kafka
 
-    # A rebuild elsewhere may drop the generation that was live when it began to start.
-    @retry(retry=retry_if_exception(is_table_gone), stop=stop_after_attempt(3), reraise=True)
+    @despite_a_rebuild
     async def start() -> tuple[Runtime, AsyncExitStack]:
         async with AsyncExitStack() as stack:
             worker = _Worker(await open_runtime(settings, stack), kafka, stack)

@@ -11,7 +11,7 @@ import redis
 
 from afterlog import AsyncMemory, Memory
 from afterlog.errors import UnavailableError
-from afterlog.services.app import scheduled_jobs
+from afterlog.services.app import scheduled_jobs, wiring
 from afterlog.services.app.worker import running_worker
 from afterlog.services.core.settings import load_settings
 from deploy.local.server import HOST, free_port
@@ -39,6 +39,13 @@ async def test_a_worker_starts_although_a_generation_is_dropped_meanwhile(settin
             await memory.add("first", user="mei")
             await memory.sync(timeout=PATIENCE)
             assert (await memory.status()).messages == 1
+
+
+def test_a_server_starts_although_a_generation_is_dropped_meanwhile(settings):
+    settings |= {"embedder": "none", "reader": "none"}
+    faults = [UnavailableError("ClickHouse is unavailable (UNKNOWN_TABLE)."), DEFAULT]
+    with patch.object(wiring, "require_whole", side_effect=faults), Memory(**settings) as memory:
+        assert memory.add("first", user="mei").ids
 
 
 def test_vectors_have_workers_of_their_own_and_a_worker_has_metrics(
