@@ -137,6 +137,8 @@ class _Handler(BaseHTTPRequestHandler):
                 if name.startswith("X-ClickHouse"):
                     self.send_header(name, reply.headers[name])
             self.send_header("Content-Length", str(len(reply.data)))
+            if self.close_connection:  # Or the client may send its next request as this closes.
+                self.send_header("Connection", "close")
             self.end_headers()
             self.wfile.write(reply.data)
 
