@@ -44,9 +44,14 @@ class Network:
         _run("nft", "table ip cut { chain out { type filter hook output priority 0; }; }")
         try:
             _run("nft", f"add rule ip cut out meta skgid {self._groups[process]} drop")
-            own = (s for s in _run("ss", "-Htanp").splitlines() if f"pid={process.pid}," in s)
-            ports = ", ".join({re.search(r":(\d+)\s", socket)[1] for socket in own})
-            _run("nft", f"add rule ip cut out tcp dport {{ {ports} }} drop")
+            rules = []
+            for socket in _run("ss", "-Htanp").splitlines():
+                if f"pid={process.pid}," in socket:
+                    # Another process may have the same port, for a connection to another server.
+                    own, *peer = re.findall(r":(\d+)\s", socket)
+                    ports = " ".join([f"tcp dport {own}", *(f"tcp sport {each}" for each in peer)])
+                    rules.append(f"add rule ip cut out {ports} drop")
+            _run("nft", "; ".join(rules))
             yield
         finally:
             _run("nft", "delete table ip cut")
