@@ -5,7 +5,9 @@ import os
 from contextlib import AsyncExitStack, suppress
 
 import pytest
+from aiokafka.admin import AIOKafkaAdminClient, NewPartitions
 
+from afterlog import AsyncMemory
 from afterlog.api.ids import new_id
 from afterlog.projections.stores import key_store
 from afterlog.projections.stores.key_store import KeyTable
@@ -75,6 +77,25 @@ async def test_a_projection_that_outlived_the_table_leaves_no_false_checkpoint(o
     await table.insert([], [0, *nothing], [0, *others])
     await table.insert([(1, second)], [1, *nothing], [2, *nothing])
     assert (await table.by_id([first.id])).checkpoints == [0, *others]
+
+
+@pytest.mark.parametrize("topic", ["events", "keys"])
+async def test_partitions_that_are_added_by_mistake_move_no_key(settings, open_node, topic):
+    async with AsyncMemory(**settings | {"embedder": "none"}) as memory:
+        await memory.admin.whoami()
+    keys = new_keys(20)
+    await (await open_node()).keys.put(keys)
+    admin = AIOKafkaAdminClient(bootstrap_servers=settings["kafka"]["servers"])
+    await admin.start()
+    name = f"{settings['kafka']['prefix']}.{topic}"
+    await admin.create_partitions({name: NewPartitions(7)})
+
+    async def has_grown():
+        return len((await admin.describe_topics([name]))[0]["partitions"]) == 7
+
+    await eventually(has_grown, "the partitions are there")
+    await admin.close()
+    assert await (await open_node()).keys.get([k.id for k in keys]) == {k.id: k for k in keys}
 
 
 async def test_a_destroyed_key_leaves_both_disks_and_its_marker_survives(

@@ -1,6 +1,7 @@
 """A store's topics: how each must be set, and how they are created, checked and opened."""
 
 import asyncio
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from aiokafka import TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic
 from aiokafka.admin.config_resource import ConfigResourceType
 
+from afterlog.errors import AfterlogError
 from afterlog.streams.log.kafka.brokers import broker_problems, configs_of
 from afterlog.streams.log.kafka.connection import Access, Cluster
 from afterlog.streams.log.kafka.log import KafkaLog, Reader, Writer
@@ -239,15 +241,26 @@ async def _prepare(
     enforce(problems + await broker_problems(cluster, layout.session_seconds, admin))
     enforce([p for topic in missing for p in await _create(admin, _new(cluster, layout, topic))])
     found = {topic.name: await _describe(admin, topic.name) for topic in layout.topics}
-    enforce(await _settle_keys(layout, found, admin))
+    enforce(await _settle_keys(cluster, layout, found, admin))
     return found
 
 
 async def _settle_keys(
-    layout: Layout, found: dict[str, Found], admin: AIOKafkaAdminClient, validate_only: bool = False
+    cluster: Cluster,
+    layout: Layout,
+    found: dict[str, Found],
+    admin: AIOKafkaAdminClient,
+    validate_only: bool = False,
 ) -> list[Problem]:
-    """Keys take as many partitions as events do. Release 0.1 gave their topic one."""
-    name, wanted = layout.keys.name, len(found[layout.events.name].partitions)
+    """Keys take as many partitions as the store was created with, though 0.1 gave them one.
+
+    Those that are added by mistake change nothing, since a marker must go where its key did.
+    """
+    with closing(Reader(cluster, [layout.control.name])) as reader:
+        first = await reader.read(TopicPartition(layout.control.name, 0), 0, 1)
+    created = re.search(rb'"partitions":(\d+)', first[0].value) if first else None
+    name, events = layout.keys.name, len(found[layout.events.name].partitions)
+    wanted = int(created[1]) if created else events
     try:
         if len(found[name].partitions) < wanted:
             # Another process may just have added them.
@@ -283,8 +296,9 @@ async def inspect_kafka(
         except errors.TopicAuthorizationFailedError:
             what = f"Kafka does not let this user see the settings of the topic {topic.name}."
             problems.append(Problem("error", what, "Allow it DescribeConfigs on that topic."))
-    if found.keys() >= {layout.events.name, layout.keys.name}:
-        problems += await _settle_keys(layout, found, admin, validate_only=True)
+    if found.keys() >= {layout.events.name, layout.keys.name, layout.control.name}:
+        with suppress(AfterlogError):  # Whoever goes on to read the control topic is told why.
+            problems += await _settle_keys(cluster, layout, found, admin, validate_only=True)
     return found, problems
 
 
