@@ -172,6 +172,7 @@ def test_merges_are_synced_and_sound_tables_are_left_alone(store):
 def test_an_erasure_destroys_the_keys_that_a_lost_part_held(store):
     memory = store.memory
     memory.add("Hello", user="li")
+    wait_until(lambda: store.query("EXISTS TABLE DB.keys") == ["1"], "the worker has made it")
     wait_until(lambda: store.query("SELECT uniq(id) > 2 FROM DB.keys") == ["1"], "keys are there")
     first = first_part(store, "keys")
     memory.add("Hello", user="bo")
