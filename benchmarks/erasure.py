@@ -31,7 +31,7 @@ from deploy.local.worker import Worker
 
 _HERE = Path(__file__).resolve().parents[1]
 _TURNS = ["My name is Mei Lin", "Order ORD-{n:06d} has not arrived", "My email is m{n}@example.com"]
-_SESSIONS = "SESSIONS_A_SUBJECT"
+_SESSIONS_A_SUBJECT = 10
 _CALLS_AT_ONCE = 50
 _COPIES_AT_ONCE = 5000
 _REAL_ERASURES = 33
@@ -89,9 +89,9 @@ def _age(folder: Path, count: int) -> dict[str, float]:
     from afterlog.services.app.connect import open_backend
     from afterlog.services.core.settings import load_settings
 
-    each, at = int(os.environ[_SESSIONS]), (datetime.now(UTC) - timedelta(days=60)).isoformat()
+    at = (datetime.now(UTC) - timedelta(days=60)).isoformat()
     lines = (
-        {"user": f"u{n // each}", "session": f"s{n}", "role": "user", "at": at}
+        {"user": f"u{n // _SESSIONS_A_SUBJECT}", "session": f"s{n}", "role": "user", "at": at}
         | {"content": _TURNS[n % len(_TURNS)].format(n=n)}
         for n in range(count)
     )
@@ -116,7 +116,8 @@ def _retention(folder: Path, count: int) -> dict[str, float]:
         began = time.monotonic()
         spent, minutes = _retention_seconds(memory), (time.monotonic() - began) / 60
         assert not memory.privacy.apply_retention(dry_run=True).sessions
-        assert not memory.history(user="u0")
+        for number in (0, (count - 1) // _SESSIONS_A_SUBJECT):
+            assert not memory.history(user=f"u{number}")
     cost = 1000 * spent / count
     return {"CPU-ms a session": cost, "minutes": minutes, "most MB": _peak_megabytes()}
 
@@ -273,7 +274,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=_JOBS)
     parser.add_argument("--count", type=int, help="of erasures")
-    parser.add_argument("--sessions", default="10", help="of each subject, for retention")
     parser.add_argument("--against", type=Path, help="another checkout, for a twentieth as many")
     parser.add_argument(
         "--fleet", action="store_true", help="start a server, not an embedded store"
@@ -295,7 +295,7 @@ def main() -> None:
             if options.against:
                 report[str(options.against)] = _apart("cost", other, count // 20, options.against)
         elif options.job == "retention":
-            count, os.environ[_SESSIONS] = options.count or 100_000, options.sessions
+            count = options.count or 100_000
             for folder, size in ((one, count // 50), (other, count)):
                 _apart("age", folder, size)
                 report[f"{size:,} sessions"] = _apart("retention", folder, size)
