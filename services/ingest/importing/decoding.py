@@ -27,14 +27,12 @@ _TOO_LONG = f"too long: the limit is {MAX_MESSAGE_BYTES // 1024} KiB a message"
 _MARK_ERRORS = "afterlog-mark"
 codecs.register_error(_MARK_ERRORS, lambda error: (UNDECODABLE, error.end))
 
-# What Windows and spreadsheets save in, each with its weight. A few words fit several.
-_LEGACY = {"gb18030": 1.5, "cp1252": 1.5} | dict.fromkeys(
-    ("big5hkscs", "cp932", "euc_jis_2004", "cp949", "cp874", "cp1250", "cp1251"), 1.0
-)
-_LEGACY |= dict.fromkeys(("cp1253", "cp1254", "cp1255", "cp1256", "cp1257"), 1.0)
+_USUAL = ("cp1252", "gb18030")
+_WINDOWS = (f"cp{page}" for page in (874, 932, 949, 1250, 1251, 1253, 1254, 1255, 1256, 1257))
+_LEGACY = (*_USUAL, *_WINDOWS, "big5hkscs", "euc_jis_2004")
 _CLEAR_LEAD = 1.4
 _SAMPLE_BYTES = 2**20
-_LONG_ASCII = re.compile(rb"(?<=[ -~]{20})[ -~]+(?=[ -~]{20})")
+_LONG_ASCII = re.compile(rb"(?<=[ -~]{10})[ -~]+(?=[ -~]{10})")
 _BEYOND_ASCII = re.compile("[^\0-\x7f]")
 _WIDE_IN_UTF8 = re.compile("[^\0-\u07ff]")
 
@@ -96,21 +94,24 @@ class Text:
         # Keys, ids and times would drown the few words that tell.
         cells = (cell for cell in re.split(rb'[\0-\x1f",;]+', sample) if not cell.isascii())
         words = _LONG_ASCII.sub(b"", b" ".join(cells))
-        readings: dict[str, tuple[float, str]] = {}
-        for each in chardet.detect_all(
+        first, *others = chardet.detect_all(
             words, ignore_threshold=True, include_encodings=_LEGACY, compat_names=False
-        ):
-            name = each["encoding"] or "cp1252"
-            text, merit = words.decode(name, "replace"), each["confidence"] * _LEGACY.get(name, 1)
-            readings[text] = max(readings.get(text, (0, "")), (merit, name))
-        (merit, best), *others = sorted(readings.values(), reverse=True)
-        if others and merit <= _CLEAR_LEAD * others[0][0]:
+        )
+        best = first["encoding"] or "ascii"
+        near = (
+            e["encoding"] for e in others if e["confidence"] * _CLEAR_LEAD >= first["confidence"]
+        )
+        text = words.decode(best, "replace")
+        rival = next(
+            (name for name in near if name and words.decode(name, "replace") != text), None
+        )
+        if rival and best not in _USUAL:
             self._doubt = (
-                f"not valid UTF-8, and could be in {best} or {others[0][1]}; name the file's "
-                f"encoding, as in --encoding {best}"
+                f"not valid UTF-8, and could be in {best} or {rival}; name the file's encoding, "
+                f"as in --encoding {rival if rival in _USUAL else best}"
             )
             return "ascii"
-        telling = "".join(dict.fromkeys(_BEYOND_ASCII.findall(words.decode(best, "ignore"))))
+        telling = "".join(dict.fromkeys(_BEYOND_ASCII.findall(text)))
         self._remarks.note(
             f"The text is read as {best.upper()}, with characters such as {quoted(telling[:12])}. "
             "If those are wrong, give --encoding."
