@@ -25,10 +25,12 @@ Calls = dict[str, Callable[[int], object]]
 
 
 @contextmanager
-def server(*options: str | Path, source: Path | None = None) -> Iterator[tuple[str, int]]:
+def server(
+    *options: str | Path, source: Path | None = None, settings: dict[str, str] | None = None
+) -> Iterator[tuple[str, int]]:
     """Its URL and its process id. `source` is a folder with another version's code."""
     command = [sys.executable, "-m", "afterlog", "serve", *options, "--port=0", "--json"]
-    environment = os.environ | {"AFTERLOG_LOG_LEVEL": "warning"}
+    environment = os.environ | {"AFTERLOG_LOG_LEVEL": "warning"} | (settings or {})
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, cwd=source) as process:
         try:
             yield orjson.loads(process.stdout.readline())["url"], process.pid
