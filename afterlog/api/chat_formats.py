@@ -36,10 +36,20 @@ _ACTION_ENDINGS = ("_call", "_request", "_tools", "program")
 """Of what a provider's own tools do: `web_search_call`, `mcp_approval_request` and the like."""
 _WORDLESS = ("reasoning", "compaction", "item_reference")
 _OF_ANY_MESSAGE = {"type", "content", "id", "at", "name", "session", "metadata"}
+_OF_A_PLAIN_MESSAGE = {"role", "content", "id", "at", "name", "session"}
+
+
+def plain_words(message: Message) -> str:
+    """Those of a message that has a speaker, words and nothing more, as most have. Else empty."""
+    content = message.get("content")
+    is_plain = "role" in message and message.keys() <= _OF_A_PLAIN_MESSAGE
+    return content if is_plain and isinstance(content, str) else ""
 
 
 def chat_form(message: Message, rendering: int = RENDERING) -> Message:
     """The message itself if it is in that form already. One of no known shape has no role."""
+    if plain_words(message):
+        return message
     message = _with_role(message)
     if "role" not in message:
         kind = message.get("type")
@@ -88,7 +98,7 @@ def _from_blocks(message: Message) -> Message:
 
 def _with_the_rest(message: Message) -> Message:
     """Brings in what is said or called outside `content` and `function`."""
-    if message.keys() <= {"role", "content", "id", "at", "name", "session"}:
+    if message.keys() <= _OF_A_PLAIN_MESSAGE:
         return message
     extras = message.get("additional_kwargs")  # Where LangChain puts a provider's own fields.
     given = (extras if isinstance(extras, dict) else {}) | {k: v for k, v in message.items() if v}
@@ -175,7 +185,7 @@ class _Line(NamedTuple):
 
 
 def text_of(message: Message, rendering: int = RENDERING) -> str:
-    return "\n".join([line.text for line in _lines(message, rendering)])
+    return plain_words(message) or "\n".join([line.text for line in _lines(message, rendering)])
 
 
 def rendering_of(message: Message, text: str) -> int:
@@ -186,6 +196,8 @@ def rendering_of(message: Message, text: str) -> int:
 def segments_of(message: Message, rendering: int = RENDERING) -> list[Segment]:
     """What a tool's result or an attached letter says is no claim of whoever sent it."""
     speaker, segments, start = speaker_of(message), [], 0
+    if words := plain_words(message):
+        return [Segment(speaker, 0, len(words))]
     for role, lines in groupby(_lines(message, rendering), lambda x: x.is_own and speaker):
         end = start + sum(len(line.text) + 1 for line in lines) - 1
         segments.append(Segment(role or "tool", start, end))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, cast
 
-from afterlog.api.chat_formats import chat_form, speaker_of
+from afterlog.api.chat_formats import chat_form, plain_words, speaker_of
 from afterlog.services.masking.cards import EXPIRY
 from afterlog.services.masking.echoes import KINDS, find_echoes, has_candidate
 from afterlog.services.masking.fields import Field, classify, is_opaque
@@ -19,7 +19,7 @@ from afterlog.services.masking.reasoning import (
     is_signed,
     without_reasoning,
 )
-from afterlog.services.masking.spans import MASK, MASKS, replace, taken_out
+from afterlog.services.masking.spans import MASK, has_mask, replace, taken_out
 from afterlog.services.masking.text import depends_on_question
 from afterlog.services.masking.words import looks_secret, without_strong
 
@@ -78,24 +78,29 @@ def mask_messages(
 
 def may_repeat_secret(message: Message) -> bool:
     """Whether `after_secret` could change how it is masked."""
+    if words := plain_words(message):
+        return message["role"] == "assistant" and without_strong(words) != words
     return has_reasoning(message) or _without_likely_repeats(message) is not message
 
 
 def may_echo(messages: list[Message], question: str | None) -> bool:
     """Whether `unknown` could. An answer that is asked for as a secret is masked without it."""
-    if not any(has_candidate(text) for message in messages for text in _speech(message)):
-        return False
-    for message in messages:
+    heard = 0
+    for n, message in enumerate(messages):
+        if not any(map(has_candidate, _speech(message))):
+            continue
+        question, heard = open_question(map(prompt_of, messages[heard:n][::-1])) or question, n
         if _without_echoes(message, KINDS, question) is not message and (
             speaker_of(message) == "assistant" or KINDS.isdisjoint(read_question(question).kinds)
         ):
             return True
-        question = open_question([prompt_of(message)]) or question
     return False
 
 
 def holds_mask(value: Any) -> bool:
-    return any(mask in text for _, text in _strings(value, value) for mask in MASKS)
+    if isinstance(value, dict) and (words := plain_words(value)):
+        return has_mask(words)
+    return any(has_mask(text) for _, text in _strings(value, value))
 
 
 def secrets_in(given: Any, masked: Any) -> Iterator[str]:
@@ -220,9 +225,7 @@ def _strings(given: Any, masked: Any) -> Iterator[tuple[str, str]]:
 
 def _speaks_a_mask(message: Message) -> bool:
     content = message.get("content")
-    return (
-        any(mask in content for mask in MASKS) if isinstance(content, str) else holds_mask(message)
-    )
+    return has_mask(content) if isinstance(content, str) else holds_mask(message)
 
 
 def needs_question(messages: list[Message]) -> bool:
@@ -240,21 +243,19 @@ def prompt_of(message: Message) -> str:
     role = chat_form(message).get("role")
     if role == "assistant":
         return "\n".join(filter(None, _speech(message)))
-    is_given = role == "user" and any(m in text for text in _speech(message) for m in MASKS)
+    is_given = role == "user" and any(map(has_mask, _speech(message)))
     return SECRET_GIVEN if is_given else ""
 
 
-def _speech(part: Any) -> Iterator[str]:
+def _speech(part: Any) -> list[str]:
     """The strings that `_mask_part` reads as replies."""
-    if isinstance(part, str):
-        yield part
-    elif isinstance(part, list):
-        for item in part:
-            yield from _speech(item)
-    elif isinstance(part, dict) and not _is_unspoken(part):
-        for key, value in part.items():
-            if _is_speech(key, value):
-                yield from _speech(value)
+    if isinstance(part, dict) and (words := plain_words(part)):
+        return [words]
+    if isinstance(part, dict) and not _is_unspoken(part):
+        part = [value for key, value in part.items() if _is_speech(key, value)]
+    if isinstance(part, list):
+        return [text for item in part for text in _speech(item)]
+    return [part] if isinstance(part, str) else []
 
 
 def _is_speech(key: str, value: Any) -> bool:
@@ -278,6 +279,8 @@ def _mask_part(part: Any, question: str | None) -> Any:
 
 
 def _mask_fields(part: Message, question: str | None) -> Message:
+    if words := plain_words(part):
+        return part if (safe := mask_reply(words, question)) is words else part | {"content": safe}
     if is_signed(part):
         return mask_signed(part)
     question = "" if _is_unspoken(part) else question

@@ -19,6 +19,10 @@ class Span(NamedTuple):
     replacement: str = MASK
 
 
+def has_mask(text: str) -> bool:
+    return "[" in text and any(mask in text for mask in MASKS)
+
+
 def replace(text: str, spans: Iterable[Span]) -> str:
     """Spans may overlap: together they go, under the replacement of the first and longest."""
     pieces: list[str] = []

@@ -76,7 +76,7 @@ class KeyTree:
 
 
 recent_leaf = lru_cache(20_000)(KeyTree.leaf)
-"""One read after another quotes the same items."""
+"""A record is opened just after it is sealed, and one read after another quotes its items."""
 
 
 class DataKey(NamedTuple):

@@ -113,7 +113,7 @@ def _swap(holder: Any, path: Sequence[str | int], value: object) -> object:
 
 
 def _key_of_part(key: DataKey, items: Sequence[str]) -> bytes | None:
-    return _combine([key.material, *map(key.tree.leaf, items)]) if key.tree else None
+    return _key_of_text([(key, items)]) if key.tree else None
 
 
 def seal(
