@@ -133,7 +133,10 @@ def test_other_encodings_are_read_and_named(read, remarks, encoding, said):
 @pytest.mark.parametrize(
     ("encoding", "said"),
     [("gbk", text) for text in ("你好", "好的", "退款", "到了吗", "张伟")]
-    + [("cp1252", text) for text in ("café", "It cost £20 last week", "I’d like", "José Muñoz", "Müller", "très")],
+    + [
+        ("cp1252", text)
+        for text in ("café", "It cost £20 last week", "I’d like", "José Muñoz", "Müller", "très")
+    ],
 )
 def test_a_word_or_two_is_enough_for_the_usual_encodings(read, encoding, said):
     assert read(f"user,role,text\nmei,user,{said}\n".encode(encoding)) == ([said], {})
