@@ -18,6 +18,8 @@ _QUIET_SECONDS = 0.5
 _NAP_SECONDS = 2
 _RECHECK_SECONDS, _IDLE_RECHECK_SECONDS = 5, 20
 _LONGEST_GIVING_WAY = 60
+_STARTING_SECONDS = 2
+"""Most commands end sooner, and so need not load a model that they do not use."""
 
 
 async def follow_control(runtime: Runtime) -> None:
@@ -122,9 +124,10 @@ class _Follower(ABC):
         self._share = share
         self._caught_up: dict[int, tuple[int, ...]] = {}
         self._rechecked_at = time.monotonic()
+        self._starts_at = time.monotonic() + _STARTING_SECONDS
 
     async def step(self) -> None:
-        await _give_way_to_an_import(self._runtime)
+        await self._give_way()
         is_awaited = self._runtime.syncing or self._runtime.is_asked
         every = _RECHECK_SECONDS if is_awaited else _IDLE_RECHECK_SECONDS
         if time.monotonic() >= self._rechecked_at + every:
@@ -139,6 +142,14 @@ class _Follower(ABC):
         if not (due and await self._advance(live, flushed)):
             self._caught_up.update(due)
             await self._idle()
+
+    async def _give_way(self) -> None:
+        """An import wants the interpreter too, and is of use as soon as keywords can find it."""
+        runtime, deadline = self._runtime, time.monotonic() + _LONGEST_GIVING_WAY
+        while not runtime.syncing and (now := time.monotonic()) < deadline:
+            if not runtime.importing and now >= max(runtime.imported_at + 1, self._starts_at):
+                return
+            await runtime.progressed.next(_IDLE_SECONDS)
 
     @abstractmethod
     async def _advance(self, live: Generation, flushed: dict[int, int]) -> bool:
@@ -210,10 +221,3 @@ async def _flushed(live: Generation, partitions: list[int]) -> dict[int, int]:
         checkpoints = await live.tables.checkpoints.read_all(partitions)
         return {number: checkpoint.offset for number, checkpoint in checkpoints.items()}
     return {number: snapshot.flushed for number, snapshot in snapshots.items() if snapshot}
-
-
-async def _give_way_to_an_import(runtime: Runtime) -> None:
-    """Both want the interpreter, and an import is of use as soon as keywords can find it."""
-    deadline = time.monotonic() + _LONGEST_GIVING_WAY
-    while time.monotonic() < min(runtime.imported_at + 1, deadline) and not runtime.syncing:
-        await runtime.progressed.next(_IDLE_SECONDS)

@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import sys
 from collections.abc import Container
 from itertools import takewhile
@@ -15,7 +16,9 @@ from afterlog.services.cli.options import Invocation, collect_less_often, with_s
 def main() -> None:
     output.prepare()
     collect_less_often()
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # Or the exit would go through every object, several times.
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:

@@ -113,6 +113,8 @@ class Runtime:
         self.asked_at = -math.inf
         """When a flush was last asked for, here or, in a worker, by any process."""
         self.folded_at = -math.inf
+        self.importing = 0
+        """How many batches of imports are being written."""
         self.imported_at = -math.inf
         """When this process last took in a batch of an import, by the monotonic clock."""
         self.teachings: dict[tuple[str, str], Teaching] = {}

@@ -140,7 +140,11 @@ class Ingest:
         wanted = allowed if call.include_erased else await self._since_erasure(allowed)
         attempt = Attempt(self._runtime, call.write_id, is_bulk=True)
         fresh = await self._leave_out_repeats(wanted, caller, attempt)
-        await self._write(fresh, caller, call, attempt)
+        self._runtime.importing += 1
+        try:
+            await self._write(fresh, caller, call, attempt)
+        finally:
+            self._runtime.importing -= 1
         self._runtime.imported_at = time.monotonic()
         duplicates = sum(message.is_duplicate for message in wanted)
         return Imported(
