@@ -5,6 +5,7 @@ import pkgutil
 from http import HTTPStatus
 from ipaddress import ip_address
 from typing import Any
+from urllib.parse import urlsplit
 
 from afterlog import api, errors
 from afterlog.api.base import Access, Call
@@ -41,6 +42,12 @@ def is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def is_local_and_plain(url: str) -> bool:
+    """A proxy would be shown keys and texts that were meant for this machine, so none is used."""
+    parts = urlsplit(url)
+    return parts.scheme == "http" and is_loopback(parts.hostname or "")
 
 
 def all_calls() -> list[type[Call[Any]]]:

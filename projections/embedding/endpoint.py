@@ -5,10 +5,12 @@ import logging
 import time
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import httpx
 import numpy as np
 
+from afterlog.api.protocol import is_local_and_plain
 from afterlog.errors import UnavailableError
 from afterlog.projections.embedding.calibration import CalibratedEmbedder, Matrix
 from afterlog.projections.embedding.embedder import Embedder
@@ -52,12 +54,12 @@ def api_url(base: str, path: str) -> httpx.URL:
     return url.copy_with(path=url.path.rstrip("/").removesuffix(path) + path)
 
 
-def api_headers(url: httpx.URL, key: str | None) -> dict[str, str]:
+def client_options(url: httpx.URL, key: str | None) -> dict[str, Any]:
     """Azure's versioned API takes its keys in a header of its own."""
-    if not key:
-        return {}
-    azure = {"api-key": key} if "api-version" in url.params else {}
-    return {"authorization": f"Bearer {key}"} | azure
+    headers = {"authorization": f"Bearer {key}"} if key else {}
+    if key and "api-version" in url.params:
+        headers["api-key"] = key
+    return {"headers": headers, "trust_env": not is_local_and_plain(str(url))}
 
 
 class _RefusedError(UnavailableError):
@@ -70,7 +72,7 @@ class _Endpoint:
     def __init__(self, url: str, model: str, api_key: str | None) -> None:
         self.url = api_url(url, "/embeddings")
         self._model = model
-        self._client = httpx.Client(headers=api_headers(self.url, api_key))
+        self._client = httpx.Client(**client_options(self.url, api_key))
         self._dimensions: int | None = None
         self._resting_until = 0.0
         self._most = _INPUTS_PER_REQUEST

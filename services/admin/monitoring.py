@@ -142,12 +142,14 @@ def _beat(number: int, tally: _Tally) -> Beat:
     )
 
 
-async def take_pulse(runtime: Runtime, meter: Meter, call: TakePulse, caller: Caller) -> Pulse:
+async def take_pulse(
+    runtime: Runtime, meter: Meter, operations: Operations, call: TakePulse, caller: Caller
+) -> Pulse:
     ends = await runtime.ends()
     return Pulse(
         at=runtime.clock.now(),
         records=sum(ends) if caller.role == "operator" else None,
-        lag=await Operations(runtime).lag(ends, caller),
+        lag=await operations.lag(ends, caller),
         seconds=SECONDS,
         beats=meter.beats(caller.tenant),
     )

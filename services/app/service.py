@@ -68,6 +68,7 @@ class Service:
         self._meter = Meter(runtime.clock)
         self._reads = reads = Reads(runtime)
         eraser, heads, builds = Eraser(runtime, reads.views), Heads(runtime), BackgroundBuilds()
+        operations = Operations(runtime)
         resources.push_async_callback(builds.close)
         self.handlers = handlers_of(
             Ingest(runtime),
@@ -122,8 +123,8 @@ class Service:
             KeysAndTenants(runtime, self.directory),
             Classes(reads),
             # Operations
-            Operations(runtime),
-            partial(take_pulse, runtime, self._meter),
+            operations,
+            partial(take_pulse, runtime, self._meter, operations),
             partial(check_health, runtime),
             Generations(reads, builds),
             QuarantineService(runtime),

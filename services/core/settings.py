@@ -6,9 +6,10 @@ import tomllib
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -56,12 +57,23 @@ class FeedSettings(BaseModel):
     """The cluster that holds a team's own topic. By default the fleet's."""
 
 
+def _as_a_header(given: SecretStr) -> SecretStr:
+    """A key that was read from a file ends in a line break."""
+    key = given.get_secret_value().strip()
+    if not (key.isascii() and key.isprintable()):
+        raise ValueError("must be one line of ASCII")
+    return SecretStr(key)
+
+
+_ApiKey = Annotated[SecretStr, AfterValidator(_as_a_header)]
+
+
 class ModelSettings(BaseModel):
     embedder: str = DEFAULT_MODEL
     """Or a name on the Hugging Face hub, a folder, or "none" for keywords alone."""
     embedder_url: HttpUrl | None = None
     """The base URL of an OpenAI-compatible endpoint. `embedder` then names the model there."""
-    embedder_api_key: SecretStr | None = None
+    embedder_api_key: _ApiKey | None = None
     """That endpoint's key."""
     reader: str = READER_MODEL
     """The learned reader's encoder, on the hub or in a folder, or "none" for the rules alone."""
@@ -85,9 +97,6 @@ class ModelSettings(BaseModel):
             raise ValueError("with embedder_url, set embedder to the name of the model there")
         if self.embedder_url and self.embedder_url.password:
             raise ValueError("embedder_url must hold no password: use embedder_api_key")
-        key = self.embedder_api_key.get_secret_value() if self.embedder_api_key else ""
-        if not (key.isascii() and key.isprintable()):
-            raise ValueError("embedder_api_key must be one line of ASCII")
         return self
 
 
@@ -117,7 +126,7 @@ class LlmSettings(BaseModel):
     """The base of an OpenAI-compatible API, such as http://localhost:8080/v1."""
     model: Id
     """Its name there."""
-    api_key: SecretStr | None = None
+    api_key: _ApiKey | None = None
     """That API's key."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Added to the body of each request, such as `temperature` or `max_tokens`."""

@@ -39,8 +39,7 @@ class Embeddings(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Embeddings) as server:
         server.requests, server.fault = [], lambda: None
         server.refuses, server.refusal = lambda texts: False, 400

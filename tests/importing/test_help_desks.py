@@ -402,6 +402,7 @@ def test_what_is_not_plain_words_is_still_a_turn(read):
         ),
         ('<p><a href="https://x.example/1">Track</a> <![x]></p>', "Track (https://x.example/1)"),
         ("Mei <mei@example.com>, a < b", "Mei <mei@example.com>, a < b"),
+        ("<p>Mail Ana <Ana@shop.example> now</p>", "Mail Ana <Ana@shop.example> now"),
     ],
 )
 def test_html_gives_its_words(html, text):

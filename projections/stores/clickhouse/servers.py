@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 import orjson
 
+from afterlog.api.protocol import is_local_and_plain
 from afterlog.errors import ConfigurationError, UnavailableError
 from afterlog.projections.stores.clickhouse.client import SESSION_SETTINGS, ClickHouse, Connection
 from afterlog.projections.stores.clickhouse.damaged_parts import (
@@ -104,9 +105,12 @@ class Endpoint:
 
     def _new_client(self) -> "Client":
         import clickhouse_connect
+        from clickhouse_connect.driver.httputil import default_pool_manager
 
+        is_direct = is_local_and_plain(self.options["dsn"])
         client = clickhouse_connect.get_client(
             **self.options,
+            pool_mgr=default_pool_manager() if is_direct else None,
             settings=SESSION_SETTINGS | _SERVER_SETTINGS,
             autogenerate_session_id=False,
             client_name="afterlog",

@@ -17,7 +17,7 @@ from tenacity import (
 )
 
 from afterlog.api.ids import well_formed_json
-from afterlog.projections.embedding.endpoint import api_headers, api_url
+from afterlog.projections.embedding.endpoint import api_url, client_options
 from afterlog.services.core.settings import LlmSettings
 
 TRIES = 3
@@ -58,7 +58,7 @@ class LlmClient:
         self._settings = settings
         key = settings.api_key.get_secret_value() if settings.api_key else None
         self._url = api_url(str(settings.url), "/chat/completions")
-        self._http = httpx.AsyncClient(headers=api_headers(self._url, key), timeout=None)
+        self._http = httpx.AsyncClient(**client_options(self._url, key), timeout=None)
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -33,6 +33,8 @@ class _Reader(HTMLParser):
         self._link, self._link_words = "", ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if "@" in tag:  # As in "Ana <ana@shop.example>".
+            self.handle_data(self.get_starttag_text() or "")
         self._edge_of(tag)
         if tag in self._open:
             self._open[tag] += 1

@@ -10,6 +10,7 @@ from urllib.parse import quote_plus
 import httpx
 from aiokafka.abc import AbstractTokenProvider
 
+from afterlog.api.protocol import is_local_and_plain
 from afterlog.errors import ConfigurationError, UnavailableError
 
 Fetch = Callable[[], tuple[str, float]]
@@ -63,10 +64,11 @@ def from_oauth_server(
     """By the client credentials grant, with the client's id and secret."""
     form = {"grant_type": "client_credentials"} | ({"scope": scope} if scope else {})
     login = quote_plus(client[0]), quote_plus(client[1])  # As RFC 6749 has it, in section 2.3.1.
+    trust_env = not is_local_and_plain(url)
 
     def fetch() -> tuple[str, float]:
         try:
-            response = httpx.post(url, data=form, auth=login, timeout=timeout)
+            response = httpx.post(url, data=form, auth=login, timeout=timeout, trust_env=trust_env)
             if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
                 response.raise_for_status()
             granted = response.json()
