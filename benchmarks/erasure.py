@@ -162,7 +162,7 @@ def _erase_in(memory: Memory, names: range) -> None:
     for n in names:
         memory.erase(user=f"u{n}")
     memory.sync()
-    time.sleep(5)  # For the chores that archive, and that mark the filter as filled.
+    time.sleep(5)  # For the jobs that archive, and that mark the filter as filled.
 
 
 def _multiply_tables(ask: Callable[[str], str], count: int) -> tuple[str, int]:

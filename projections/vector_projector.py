@@ -9,7 +9,7 @@ import asyncio
 
 from afterlog.errors import CorruptDataError, NewerFormatError
 from afterlog.projections.embedding.embedder import Embedder, Vectors
-from afterlog.projections.embedding.loading import Vectorizer, digest_of, encode_vectors
+from afterlog.projections.embedding.vectorizer import Vectorizer, digest_of, encode_vectors
 from afterlog.projections.policies import wording_of
 from afterlog.projections.projector import Generation
 from afterlog.projections.rows import Episode, Rows, Source, Statement, VectorRow, ids_behind

@@ -7,10 +7,10 @@ import queue
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from afterlog.errors import UnavailableError
 
@@ -187,6 +187,15 @@ def _giving_way(job: Callable[[], T]) -> T:
 def _background_thread() -> Threads:
     # At its usual priority, since it holds the interpreter while the others wait.
     return Threads("bulk")
+
+
+async def all_of(steps: Iterable[Awaitable[T]]) -> list[T]:
+    """Unlike `gather`, it lets every step end before it raises the first error."""
+    outcomes = await asyncio.gather(*steps, return_exceptions=True)
+    for outcome in outcomes:
+        if isinstance(outcome, BaseException):
+            raise outcome
+    return cast(list[T], outcomes)
 
 
 async def meanwhile(job: Awaitable[T], work: Callable[[], U]) -> tuple[T, U]:

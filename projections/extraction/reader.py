@@ -41,9 +41,6 @@ _LANGUAGE = "language"
 """The last one that a turn of the session showed, unless the rules have a grammar for it."""
 _INTENT_SURE = 0.7
 
-IntentFinder = Callable[[str], Intent | None]
-"""Is given the text of a user's turn. It must be pure."""
-
 INTENTS = tuple(dict.fromkeys(name for each in LANGUAGES for name, _ in each.intents.rows))
 
 _READ = 1000
@@ -51,31 +48,23 @@ _READ = 1000
 _DENIAL_REACH = 40
 
 
-def read_turn(
-    turn: Turn,
-    dialogue: Dialogue,
-    intents: IntentFinder | None = None,
-    addition: Addition | None = None,
-) -> Reading:
-    """What the turn says, and the dialogue to read the session's next turn with.
-
-    `intents` replaces the default set of intents.
-    """
+def read_turn(turn: Turn, dialogue: Dialogue, addition: Addition | None = None) -> Reading:
+    """What the turn says, and the dialogue to read the session's next turn with."""
     own, quoted = zones_of(turn.text) if turn.role in SPEAKERS else (Zone.of(turn.text), None)
     words = turn if own.text is turn.text else _in_zone(turn, own)
-    reading = _read(words, dialogue, intents)
+    reading = _read(words, dialogue)
     if addition:
         reading = addition(words, reading)
     if words is not turn:
         reading = _in_message(reading, own)
     if quoted:
-        found = _in_message(_read(Turn("system", quoted.text, turn.at), {}, None), quoted).entities
+        found = _in_message(_read(Turn("system", quoted.text, turn.at), {}), quoted).entities
         entities = sorted((*reading.entities, *found), key=lambda entity: entity.start)
         reading = replace(reading, entities=tuple(entities))
     return reading
 
 
-def _read(turn: Turn, dialogue: Dialogue, intents: IntentFinder | None) -> Reading:
+def _read(turn: Turn, dialogue: Dialogue) -> Reading:
     folded, marks = fold(turn.text), built_in(turn.marks)
     language = (turn.marks and turn.marks.language) or dialogue.get(_LANGUAGE, "")
     identified = read_identifiers(turn, folded, dialogue, language)
@@ -103,8 +92,7 @@ def _read(turn: Turn, dialogue: Dialogue, intents: IntentFinder | None) -> Readi
     if turn.marks:
         claims = tuple(learned.settled(passage, values, claims, dialogue))
         carried = learned.note_given(claims, passage, carried)
-    intent = intents(turn.text) if intents else _intent(turn, passage)
-    return Reading(carried, entities, _distinct(claims + dealt.claims), intent)
+    return Reading(carried, entities, _distinct(claims + dealt.claims), _intent(turn, passage))
 
 
 def _intent(turn: Turn, passage: Passage) -> Intent | None:

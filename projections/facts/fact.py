@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import orjson
 
 from afterlog.api.facts import Basis, Status
-from afterlog.projections.facts.kinds import UNSETTLED_STATES, FactKind, kind_of
 from afterlog.projections.facts.values import mentions, value_key
+from afterlog.projections.kinds import UNSETTLED_STATES, FactKind, kind_of
 from afterlog.projections.rows import Statement
 
 _SUMS = ("amount", "currency")

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 
 from afterlog.projections.facts.fact import Interval, takes_effect_us
-from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.values import mentions, value_key
+from afterlog.projections.kinds import kind_of
 from afterlog.projections.rows import Statement
 
 SURE = 0.75

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import orjson
 
 from afterlog.projections.facts.fact import Interval, takes_effect_us
-from afterlog.projections.facts.kinds import TASK_KINDS, UNSETTLED_STATES
 from afterlog.projections.facts.values import value_key
+from afterlog.projections.kinds import TASK_KINDS, UNSETTLED_STATES
 from afterlog.projections.rows import Statement
 
 _TOKEN = re.compile("[0-9a-z][0-9a-z_-]*")

@@ -14,7 +14,6 @@ from typing import NamedTuple
 from afterlog.api.times import DAY_US
 from afterlog.projections.facts.corrections import APPLIED, MARKS, in_force, struck
 from afterlog.projections.facts.fact import Interval, takes_effect_us
-from afterlog.projections.facts.kinds import UNSETTLED_STATES, kind_of
 from afterlog.projections.facts.retractions import (
     Place,
     accepted,
@@ -26,6 +25,7 @@ from afterlog.projections.facts.retractions import (
 from afterlog.projections.facts.supersession import Supersession
 from afterlog.projections.facts.tasks import Tasks
 from afterlog.projections.facts.values import name_key, renamed, same_as, value_key
+from afterlog.projections.kinds import UNSETTLED_STATES, kind_of
 from afterlog.projections.rows import Statement
 
 _FURTHEST_AHEAD_US = 6 * DAY_US

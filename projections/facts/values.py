@@ -10,7 +10,7 @@ import orjson
 from pydantic import JsonValue
 
 from afterlog.api.ids import RESERVED_PREFIX, derived_id
-from afterlog.projections.facts.kinds import kind_of
+from afterlog.projections.kinds import kind_of
 from afterlog.projections.rows import Statement
 
 _WORD_CHARACTER = re.compile("[0-9A-Za-z\u00c0-\u024f]")

@@ -16,7 +16,8 @@ from afterlog.projections.embedding.encoder import (
     shared_encoder,
 )
 from afterlog.projections.embedding.hub import NO_MODEL, READER_MODEL
-from afterlog.projections.embedding.loading import Known, first_line
+from afterlog.projections.embedding.loading import first_line
+from afterlog.projections.embedding.vectorizer import Known
 from afterlog.projections.reader.dialogue_acts import ACTS, Act, act_of
 from afterlog.projections.reader.heads import Heads
 from afterlog.projections.reader.marking import Marker

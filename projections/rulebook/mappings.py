@@ -10,8 +10,8 @@ from pydantic import JsonValue
 
 from afterlog.api.times import parse_time
 from afterlog.projections.extraction.model import Claim
-from afterlog.projections.facts.kinds import DEFAULT_KIND, kind_named
 from afterlog.projections.facts.values import value_text
+from afterlog.projections.kinds import DEFAULT_KIND, kind_named
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.projections.rulebook.schema import TEMPLATE_FIELD, Mapping, Schema
 from afterlog.streams.events.facts import EventRecorded

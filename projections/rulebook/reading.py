@@ -10,9 +10,9 @@ from afterlog.projections.extraction.marked_values import value_of
 from afterlog.projections.extraction.model import Claim, Dialogue, Entity, Intent, Reading, Turn
 from afterlog.projections.extraction.order_status import PREFIXES, about_of
 from afterlog.projections.extraction.reader import is_a_relatives, is_asserted, read_turn
-from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.retractions import LIKE_RULE, MARKED_RULE
 from afterlog.projections.facts.values import find_word, find_words, value_key
+from afterlog.projections.kinds import kind_of
 from afterlog.projections.rulebook.rulebook import Rulebook, Shape
 from afterlog.projections.rulebook.schema import Schema, spans
 from afterlog.projections.rulebook.teaching import TAUGHT, WRONG

@@ -11,7 +11,8 @@ from afterlog.api.times import NEVER, duration_us
 from afterlog.projections.extraction.labels import ISSUED
 from afterlog.projections.extraction.model import ATTRIBUTES, SINCE, Claim
 from afterlog.projections.extraction.reader import RULES_VERSION
-from afterlog.projections.facts.kinds import (
+from afterlog.projections.facts.values import name_key, value_key
+from afterlog.projections.kinds import (
     DEFAULT_KIND,
     KINDS,
     SETTLED_TTL,
@@ -19,7 +20,6 @@ from afterlog.projections.facts.kinds import (
     kind_named,
     kind_of,
 )
-from afterlog.projections.facts.values import name_key, value_key
 from afterlog.projections.rulebook.schema import AttributeRule, OwnDetails, Rules, Schema
 from afterlog.projections.rulebook.teaching import Teaching
 

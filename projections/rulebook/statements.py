@@ -8,8 +8,8 @@ import orjson
 from afterlog.api.ids import FACT_PREFIX, derived_id
 from afterlog.api.times import duration_us, to_micros, utc_offset_of
 from afterlog.projections.extraction.model import Claim
-from afterlog.projections.facts.kinds import kind_named, kind_of
 from afterlog.projections.facts.values import value_text
+from afterlog.projections.kinds import kind_named, kind_of
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.rulebook.mappings import Promoted
 from afterlog.projections.rulebook.reading import WANTS

@@ -19,6 +19,7 @@ from redis.asyncio.sentinel import Sentinel, SentinelConnectionPool
 from redis.backoff import NoBackoff
 
 from afterlog.errors import ConfigurationError, UnavailableError
+from afterlog.streams.concurrency import all_of
 from afterlog.streams.problems import Problem
 
 logger = logging.getLogger("afterlog")
@@ -208,9 +209,9 @@ class RedisServer:
         """Returns once what the primaries have let go has left their replicas, and all files."""
         with outages():
             async with self._nodes() as nodes:
-                await _all(_until_replicated(node, self._timeout) for node in nodes)
+                await all_of(_until_replicated(node, self._timeout) for node in nodes)
                 is_replicated = self._topology.mode != "standalone"
-                await _all(_rewrite_files(node, is_replicated) for node in nodes)
+                await all_of(_rewrite_files(node, is_replicated) for node in nodes)
 
     @asynccontextmanager
     async def _nodes(self) -> AsyncIterator[list[Redis]]:
@@ -256,13 +257,6 @@ def outages() -> Iterator[None]:
 def _is_refusal(error: BaseException) -> bool:
     """A Cluster's client wraps it."""
     return isinstance(error, _REFUSALS) or isinstance(error.__cause__, _REFUSALS)
-
-
-async def _all(steps: Iterator[Any]) -> None:
-    """Each has ended before its connection is closed."""
-    for outcome in await asyncio.gather(*steps, return_exceptions=True):
-        if isinstance(outcome, BaseException):
-            raise outcome
 
 
 async def _problems_of(node: Redis, info: dict[str, Any], is_replicated: bool) -> list[Problem]:

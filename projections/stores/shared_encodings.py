@@ -17,7 +17,7 @@ import orjson
 from cachetools import LRUCache
 
 from afterlog.errors import CorruptDataError, UnavailableError
-from afterlog.projections.embedding.loading import Encoding
+from afterlog.projections.embedding.vectorizer import Encoding
 from afterlog.projections.stores.shared_sets import SharedSets
 from afterlog.streams.crypto import ciphers
 from afterlog.streams.crypto.ciphers import StoreSecret

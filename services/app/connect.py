@@ -13,7 +13,7 @@ from afterlog.errors import ConfigurationError
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.folder import Folder
 from afterlog.services.core.settings import Settings, load_settings
-from afterlog.streams.crypto.master_key import write_privately
+from afterlog.streams.private_files import write_privately
 
 
 def settings_for(config: Path | str | None, **arguments: Any) -> Settings:

@@ -1,6 +1,6 @@
 """The background jobs of each process that folds: an embedded store, or a worker.
 
-Several may run the same chore at once, so each is safe to run twice.
+Several may run the same job at once, so each is safe to run twice.
 """
 
 import asyncio
@@ -18,14 +18,14 @@ from afterlog.services.governance.audit.signed_heads import Heads
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.governance.erasure.purge import Purging, refilter
 from afterlog.services.governance.erasure.retention import Retention
-from afterlog.services.views.loading import Views
+from afterlog.services.views.cache import Views
 
 logger = logging.getLogger("afterlog")
 
 _TIDY_SECONDS = 30
 
 
-async def start_chores(
+async def start_scheduled_jobs(
     runtime: Runtime, stack: AsyncExitStack, holds: Callable[[int], bool] = lambda partition: True
 ) -> None:
     """`holds` says which partitions are this process's to purge, and to apply retention to."""
@@ -41,12 +41,12 @@ async def start_chores(
         await runtime.stores.clickhouse.inspect_parts()
         await tidy(runtime)
 
-    chores: dict[str, Callable[[], Awaitable[object]]] = {
+    jobs: dict[str, Callable[[], Awaitable[object]]] = {
         "purge": Purging(runtime, holds).step,
         "filter": partial(refilter, runtime),
         "retention": Retention(runtime, Eraser(runtime, Views(runtime)), holds).step,
         "heads": Heads(runtime).step,
         "tidying": tidy_again,
     }
-    for name, step in chores.items():
+    for name, step in jobs.items():
         stack.push_async_callback(Job(runtime, name, step).stop)

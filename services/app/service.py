@@ -8,9 +8,9 @@ from afterlog.api.base import Call, R, Read
 from afterlog.client.tracing import traced
 from afterlog.errors import ForbiddenError, UnauthorizedError
 from afterlog.services.admin.backup.ledger import ErasureLedger
+from afterlog.services.admin.dead_letters import QuarantineService
 from afterlog.services.admin.monitoring import Meter, check_health, take_pulse
 from afterlog.services.admin.operations import Operations
-from afterlog.services.admin.quarantine import QuarantineService
 from afterlog.services.admin.reprocessing.generations import BackgroundBuilds, Generations
 from afterlog.services.core.authorization import authorize
 from afterlog.services.core.dispatch import Caller, handlers_of
@@ -23,8 +23,8 @@ from afterlog.services.features.facts.business_events import BusinessEvents
 from afterlog.services.features.facts.feedback import FeedbackService
 from afterlog.services.features.facts.listing import FactListing
 from afterlog.services.features.facts.writing import FactWriter
-from afterlog.services.features.links.handover import Handovers
-from afterlog.services.features.links.linking import Linker
+from afterlog.services.features.handover import Handovers
+from afterlog.services.features.links import Linker
 from afterlog.services.features.policies.lessons import LessonReviews
 from afterlog.services.features.policies.publishing import Publishing
 from afterlog.services.features.teaching import TeachingService
@@ -42,8 +42,8 @@ from afterlog.services.governance.audit.replay import Replayer
 from afterlog.services.governance.audit.signed_heads import Heads
 from afterlog.services.governance.audit.verify import Verifier
 from afterlog.services.governance.erasure.erase import Eraser
+from afterlog.services.governance.erasure.holds_and_opt_outs import PrivacySettings
 from afterlog.services.governance.erasure.key_rotation import rotate
-from afterlog.services.governance.erasure.legal_holds import Policies
 from afterlog.services.governance.erasure.preview import preview_forget
 from afterlog.services.governance.erasure.retention import Retention
 from afterlog.services.governance.erasure.shared_copies import Sharing
@@ -113,7 +113,7 @@ class Service:
             # Erasure
             eraser,
             partial(preview_forget, reads, eraser),
-            Policies(runtime, reads.link_groups, eraser),
+            PrivacySettings(runtime, reads.link_groups, eraser),
             Retention(runtime, eraser),
             ErasureLedger(reads, eraser),
             Sharing(reads),

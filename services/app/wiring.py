@@ -12,18 +12,18 @@ from afterlog.errors import ConfigurationError, UnavailableError
 from afterlog.projections.stores.clickhouse.client import is_table_gone
 from afterlog.services.admin.backup.export import require_whole
 from afterlog.services.admin.operations import rules_warning
-from afterlog.services.admin.processors import (
-    LiveProjection,
-    LiveReadings,
-    LiveVectors,
-    follow_control,
-)
-from afterlog.services.app.scheduled_jobs import start_chores
+from afterlog.services.app.scheduled_jobs import start_scheduled_jobs
 from afterlog.services.app.service import Service
 from afterlog.services.core.background import Job
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.core.settings import Settings
 from afterlog.services.core.stores import open_stores
+from afterlog.services.processors import (
+    LiveProjection,
+    LiveReadings,
+    LiveVectors,
+    follow_control,
+)
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.log.port import Log
 
@@ -45,8 +45,8 @@ async def open_service(settings: Settings, clock: Clock | None = None) -> Servic
         runtime = await open_runtime(settings, stack, clock)
         if not settings.is_fleet:
             await _start_processors(runtime, stack)
-            await start_chores(runtime, stack)
-        elif warning := rules_warning(runtime):  # Where chores run, they give it.
+            await start_scheduled_jobs(runtime, stack)
+        elif warning := rules_warning(runtime):  # Where scheduled jobs run, they give it.
             logger.warning(warning)
         return Service(runtime, stack.pop_all())
 

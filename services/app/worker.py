@@ -12,14 +12,14 @@ from afterlog.errors import ConfigurationError
 from afterlog.projections.embedding.hub import NO_MODEL
 from afterlog.projections.projector import FLUSH_SECONDS, Projector
 from afterlog.projections.stores.key_store import ProjectedKeyStore
-from afterlog.services.admin.processors import LiveProjection, LiveReadings, LiveVectors
-from afterlog.services.app.scheduled_jobs import start_chores
+from afterlog.services.app.scheduled_jobs import start_scheduled_jobs
 from afterlog.services.app.wiring import despite_a_rebuild, open_runtime
 from afterlog.services.core.background import Job
 from afterlog.services.core.fleet_settings import KafkaSettings
 from afterlog.services.core.fleet_stores import kafka_access, kafka_layout
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.core.settings import Settings
+from afterlog.services.processors import LiveProjection, LiveReadings, LiveVectors
 from afterlog.streams.concurrency import Signal
 from afterlog.streams.log.kafka.consumer_group import Delivery, Group, Membership, consume
 from afterlog.streams.log.port import Stored
@@ -243,7 +243,7 @@ class _Worker:
         self._start("keys", self._maintain_keys)
         if reads:
             self._start("readings", LiveReadings(self.runtime, lambda: share).step)
-        await start_chores(self.runtime, self._stack, share.__contains__)
+        await start_scheduled_jobs(self.runtime, self._stack, share.__contains__)
 
     def start_embedding(self) -> None:
         membership = Membership(self._access, self._group("vectors"))

@@ -6,12 +6,16 @@ try is logged after that key was. Whatever erases the other then finds the key t
 or cuts the item from it. Each further key, as when records are sealed again, takes another look.
 """
 
+import math
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 
 from afterlog.api.ids import derived_id
 from afterlog.errors import UnavailableError
-from afterlog.services.core.progress import first_writers, patiently, recent, tail_of
+from afterlog.projections.rows import RecordRow
+from afterlog.projections.stores.working_memory.port import Tail, snapshot_of
+from afterlog.services.core.progress import patiently, recent, tail_of
 from afterlog.services.core.runtime import Runtime, WrittenIds
 from afterlog.streams.events import AnyEvent
 from afterlog.streams.events.messages import MessagesAdded
@@ -142,3 +146,67 @@ async def _possible_repeats(runtime: Runtime, asked: Ids) -> tuple[Ids, int]:
     written.seq = max(written.seq, tail.head.seq)
     runtime.written_ids[subject_hash] = written
     return {h: s for h, s in asked.items() if h in written.id_hashes}, snapshot.applied
+
+
+async def first_writers(
+    runtime: Runtime,
+    subject_of: dict[str, str],
+    mark: str | None = None,
+    began_at: Sequence[int] = (),
+) -> dict[str, str]:
+    """Given id hashes with their subjects, the record that wrote each, if one has been folded.
+
+    An erased subject's ids are free again, but not for another try of the call that wrote them,
+    whose records' ids start with `mark`, nor for a call that began before the erasure, at these
+    offsets of the erasure log.
+    """
+    records = await _writes(runtime, subject_of)
+    freed = await _freed_keys(runtime, records, began_at)
+    current = (r for r in records if r.key_id not in freed or (mark and r.id.startswith(mark)))
+    return {id_hash: record.id for record in current for id_hash in record.id_hashes}
+
+
+async def erased_ids(runtime: Runtime, subject_of: dict[str, str]) -> set[str]:
+    """Id hashes that were written before their subjects were erased whole."""
+    records = await _writes(runtime, subject_of)
+    freed = await _freed_keys(runtime, records)
+    return {id_hash for each in records if each.key_id in freed for id_hash in each.id_hashes}
+
+
+async def _writes(runtime: Runtime, subject_of: dict[str, str]) -> list[RecordRow]:
+    tails = await _tails(runtime, set(subject_of.values()))
+    records = [entry.record for tail in tails.values() for entry in tail.entries]
+    # An id that is free again may have been written before, too.
+    freed = await _freed_keys(runtime, records)
+    held = {h for record in records if record.key_id not in freed for h in record.id_hashes}
+    whole = {subject for subject, tail in tails.items() if len(tail.entries) == tail.head.seq}
+    rest = {h: s for h, s in subject_of.items() if h not in held and s not in whole}
+    return records + await runtime.live.tables.writes(rest)
+
+
+async def _freed_keys(
+    runtime: Runtime, records: Sequence[RecordRow], before: Sequence[int] = ()
+) -> set[str]:
+    """Those whose ids may be used again, by the erasures before these offsets or by all."""
+    erasures, freed = runtime.control.erasures, set[str]()
+    for subject_hash, history in (await erasures.of(r.subject_hash for r in records)).items():
+        offset = before[erasures.partition_of(subject_hash)] if before else math.inf
+        freed |= history.freed_keys(offset)
+    return freed
+
+
+async def _tails(runtime: Runtime, subjects: Collection[str]) -> dict[str, Tail]:
+    """Those of several subjects, as in an import, go only as far as the workers have come."""
+    if runtime.settings.is_fleet and len(subjects) == 1:
+        (subject_hash,) = subjects
+        snapshot = (await recent(runtime, subject_hash)).snapshot
+        return snapshot.tails if snapshot else {}
+    await runtime.control.refresh()
+    partitions: dict[int, dict[str, int]] = defaultdict(dict)
+    for subject_hash in subjects:
+        partitions[runtime.journal.partition_of(subject_hash)][subject_hash] = 0
+    tails: dict[str, Tail] = {}
+    for partition, after in partitions.items():
+        if snapshot := await snapshot_of(runtime.live.working, partition, after):
+            tails |= snapshot.tails
+    return tails

@@ -15,8 +15,9 @@ from afterlog.errors import AfterlogError
 from afterlog.projections.backlog import Backlog
 from afterlog.projections.embedding.embedder import recent_passes
 from afterlog.projections.embedding.hub import NO_MODEL, EmbeddingModel
-from afterlog.projections.embedding.loading import Vectorizer, load_embedder
+from afterlog.projections.embedding.loading import load_embedder
 from afterlog.projections.embedding.reranker import Reranker
+from afterlog.projections.embedding.vectorizer import Vectorizer
 from afterlog.projections.fold.fold import Fold
 from afterlog.projections.projector import Generation
 from afterlog.projections.reader.pool import ReaderPool
@@ -202,10 +203,7 @@ class Runtime:
             self.reranker.close()
 
     async def ends(self) -> list[int]:
-        log = self.stores.events
-        if log.partitions == 1:
-            return [await log.end(0)]
-        return await asyncio.gather(*map(log.end, range(log.partitions)))
+        return await self.stores.events.ends()
 
     def _let_go(self, erased: Erased) -> None:
         for vectorizer in self._vectorizers.values():

@@ -20,7 +20,7 @@ from afterlog.services.core.dispatch import Caller, named_subject
 from afterlog.services.core.progress import ask_for_a_flush
 from afterlog.services.core.runtime import ASKING_SECONDS
 from afterlog.services.views.api_results import describe_fact
-from afterlog.services.views.loading import Current
+from afterlog.services.views.cache import Current
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 from afterlog.streams.control.events import ControlEvent, RestoreFinished

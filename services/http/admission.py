@@ -6,40 +6,21 @@ stalls holds up nobody. Until then it is the bytes that are counted.
 """
 
 import asyncio
-import json
 import math
-import re
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any
 
-from pydantic import ValidationError
-from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 
-from afterlog.api.base import Call
-from afterlog.api.ids import well_formed
-from afterlog.api.messages import Import, Imported
-from afterlog.api.protocol import DEFAULT_PAGE, LARGEST_PAGE, is_paged
 from afterlog.api.validation import (
-    MAX_DEPTH,
     MAX_REQUEST_BYTES,
-    MAX_REQUEST_MESSAGES,
-    check_json,
-    invalid_input,
 )
 from afterlog.errors import InvalidInputError, LimitExceededError, OverloadedError, UnavailableError
-from afterlog.services.app.service import Service
-from afterlog.services.core.authorization import authorize
-from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.settings import Settings
 
 BODY_SECONDS = 30
-
-_CHECKED_ONE_BY_ONE = ("messages", "lines")
-_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
 def declared_size(request: Request) -> int | None:
@@ -51,18 +32,6 @@ def declared_size(request: Request) -> int | None:
     return within_limit(int(request.headers.get("content-length", 0)))
 
 
-def read_call(body: bytes, kind: type[Call[Any]]) -> Call[Any]:
-    arguments = _parse(body)
-    for name, value in arguments.items():
-        if name in kind.model_fields and name not in _CHECKED_ONE_BY_ONE:
-            check_json(well_formed(value), name, MAX_REQUEST_BYTES)
-    try:
-        call = kind.model_validate(arguments)
-    except ValidationError as error:
-        raise invalid_input(error, kind) from None
-    return _one_page(call) if is_paged(kind) else call
-
-
 def within_limit(size: int) -> int:
     if size > MAX_REQUEST_BYTES:
         raise LimitExceededError(
@@ -70,28 +39,6 @@ def within_limit(size: int) -> int:
             "messages in several."
         )
     return size
-
-
-def _parse(body: bytes) -> dict[str, Any]:
-    # Not orjson, which silently rounds a whole number that is too large.
-    try:
-        if _SURROGATE.search(body):  # Only this parser takes a lone one, which the call mends.
-            arguments = json.loads(body.decode("utf-8-sig"))
-        else:
-            arguments = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}", cache_strings="keys")
-    except (ValueError, RecursionError) as error:
-        if "recursion" in str(error):
-            raise LimitExceededError(
-                f"The body is nested deeper than {MAX_DEPTH} levels."
-            ) from None
-        raise InvalidInputError(f"The body is not JSON in UTF-8: {error}.") from None
-    if not isinstance(arguments, dict):
-        raise InvalidInputError("The body must be a JSON object that holds the call's arguments.")
-    return arguments
-
-
-def _one_page(call: Any) -> Any:
-    return call.model_copy(update={"limit": min(call.limit or DEFAULT_PAGE, LARGEST_PAGE)})
 
 
 WAIT_SECONDS = 5.0
@@ -241,40 +188,3 @@ def _over_share() -> UnavailableError:
 
 def _full() -> UnavailableError:
     return UnavailableError("The server is overloaded. Try again shortly.")
-
-
-# Takes an import in small steps while other calls are being made.
-# A thousand lines hold the event loop for far longer than a read takes, and then stand before every
-# reader in the log. On a quiet server they go in at once, which is faster.
-
-
-SLICE_LINES = 200
-
-_LONGEST_PAUSE = 0.05
-
-
-def can_be_sliced(call: Import) -> bool:
-    """A line that repeats one of an earlier slice would be taken for a retry, and miscounted."""
-    if not SLICE_LINES < len(call.lines) <= MAX_REQUEST_MESSAGES:
-        return False
-    named = [line for line in call.lines if isinstance(line, dict) and line.get("id")]
-    return len({(_owner(line), str(line["id"])) for line in named}) == len(named)
-
-
-async def import_in_slices(service: Service, call: Import, caller: Caller) -> Imported:
-    authorize(call, caller, service.runtime.journal.secret)  # A refusal must leave nothing behind.
-    added, duplicates, opted_out, erased, rejected = 0, 0, 0, 0, []
-    for start in range(0, len(call.lines), SLICE_LINES):
-        began, lines = time.monotonic(), call.lines[start : start + SLICE_LINES]
-        part = await service.call(call.model_copy(update={"lines": lines}), caller)
-        added, duplicates = added + part.added, duplicates + part.duplicates
-        opted_out, erased = opted_out + part.opted_out, erased + part.erased
-        rejected += [bad.model_copy(update={"index": start + bad.index}) for bad in part.rejected]
-        await asyncio.sleep(min(time.monotonic() - began, _LONGEST_PAUSE))
-    return Imported(
-        added=added, duplicates=duplicates, rejected=rejected, opted_out=opted_out, erased=erased
-    )
-
-
-def _owner(line: dict[str, object]) -> str:
-    return str(line.get("subject") or f"user:{line.get('user')}")

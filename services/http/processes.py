@@ -11,10 +11,10 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
 from afterlog.errors import AfterlogError, ConfigurationError, UnavailableError
-from afterlog.services.app.wiring import open_service
 from afterlog.services.core.settings import Settings
 from afterlog.services.http.listening import bind
-from afterlog.services.http.server import serving
+from afterlog.services.http.server import open_and_serve
+from afterlog.streams.concurrency import all_of
 
 Prepare = Callable[[], Settings]
 """Sets a new process up, and gives its settings. It must be possible to pickle."""
@@ -62,10 +62,7 @@ async def serve_in_processes(
     try:
         with bind(settings.host, settings.port) as listener:
             url = await start(0)  # Alone, since it may have a store to create or a model to fetch.
-            others = map(start, range(1, count))
-            for outcome in await asyncio.gather(*others, return_exceptions=True):
-                if isinstance(outcome, BaseException):
-                    raise outcome
+            await all_of(map(start, range(1, count)))
         watching += (asyncio.create_task(watch(pipe)) for pipe in children)
         yield url, ended
     finally:
@@ -93,10 +90,7 @@ async def _serve(
         settings = settings.model_copy(update={"metrics_port": settings.metrics_port + number})
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     async with AsyncExitStack() as stack:
-        service = await open_service(settings)
-        stack.push_async_callback(service.close)
-        service.runtime.may_start_helpers = True
-        parent.send(await stack.enter_async_context(serving(service, listener)))
+        parent.send(await open_and_serve(settings, listener, stack))
         loop.add_signal_handler(signal.SIGTERM, stop.set)  # systemd sends it to every process.
         loop.add_reader(parent, stop.set)
         await stop.wait()

@@ -26,10 +26,14 @@ async def serve(settings: Settings) -> AsyncIterator[str]:
     async with AsyncExitStack() as stack:
         # First, so that a port that is taken is reported before a store is created.
         listener = stack.enter_context(bind(settings.host, settings.port))
-        service = await open_service(settings)
-        stack.push_async_callback(service.close)
-        service.runtime.may_start_helpers = True
-        yield await stack.enter_async_context(serving(service, listener))
+        yield await open_and_serve(settings, listener, stack)
+
+
+async def open_and_serve(settings: Settings, listener: socket.socket, stack: AsyncExitStack) -> str:
+    service = await open_service(settings)
+    stack.push_async_callback(service.close)
+    service.runtime.may_start_helpers = True
+    return await stack.enter_async_context(serving(service, listener))
 
 
 @asynccontextmanager

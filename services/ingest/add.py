@@ -21,11 +21,11 @@ from afterlog.api.validation import invalid_input
 from afterlog.errors import ForbiddenError, InvalidInputError, LimitExceededError, UnavailableError
 from afterlog.projections.backlog import CHEAP_BYTES
 from afterlog.projections.embedding.embedder import recent_passes
-from afterlog.projections.embedding.loading import Encoding
+from afterlog.projections.embedding.vectorizer import Encoding
 from afterlog.projections.reader.pool import ACT
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.core.idempotency import Attempt, Ids
-from afterlog.services.core.progress import erased_ids, patiently, until_folded, until_readable
+from afterlog.services.core.idempotency import Attempt, Ids, erased_ids
+from afterlog.services.core.progress import patiently, until_folded, until_readable
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.ingest.masked_secrets import Known, MaskedSecrets, repeated
 from afterlog.services.ingest.open_questions import OpenQuestions

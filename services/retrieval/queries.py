@@ -13,7 +13,7 @@ from afterlog.api.ids import new_id
 from afterlog.api.recall import BuildContext, Search
 from afterlog.api.times import to_micros
 from afterlog.errors import UnavailableError
-from afterlog.projections.embedding.loading import EmbeddedQuery
+from afterlog.projections.embedding.vectorizer import EmbeddedQuery
 from afterlog.projections.extraction.times import query_time
 from afterlog.projections.extraction.times.model import Window
 from afterlog.projections.reader.dialogue_acts import POINTING, Act

@@ -16,8 +16,8 @@ from afterlog.projections.erased_rows import Row
 from afterlog.projections.links import Link
 from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import Runtime
+from afterlog.services.views.cache import Current, Views
 from afterlog.services.views.joined_view import Home, JoinedView, Member
-from afterlog.services.views.loading import Current, Views
 from afterlog.services.views.view import View
 from afterlog.streams.events import Actor, AnyEvent
 from afterlog.streams.events.facts import NOTE_PREFIX, FactJudged

@@ -23,7 +23,7 @@ from afterlog.projections.stores.clickhouse.checkpoints import Checkpoint
 from afterlog.projections.stores.clickhouse.queries.teaching import subjects_from
 from afterlog.services.core.progress import until_readable
 from afterlog.services.core.runtime import Runtime
-from afterlog.services.views.loading import Current
+from afterlog.services.views.cache import Current
 from afterlog.services.views.teaching import edition_of, taught_rulebook
 from afterlog.streams.events.messages import TurnsRead
 

@@ -19,10 +19,10 @@ from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.masking import mask_json, mask_text
 from afterlog.services.masking.json_values import fit
+from afterlog.services.views.cache import Current, PinnedViews, Views
 from afterlog.services.views.held_facts import HeldFacts
 from afterlog.services.views.lines import Line, text_of
 from afterlog.services.views.link_groups import LinkGroup, LinkGroups
-from afterlog.services.views.loading import Current, PinnedViews, Views
 from afterlog.services.views.read_settings import DefaultIncludes, RequiredReceipts
 from afterlog.services.views.reader_backlog import read_what_is_lacking
 from afterlog.services.views.receipts import REDACTED, digest_of_served, to_items, with_homes

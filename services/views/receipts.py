@@ -9,10 +9,10 @@ import orjson
 
 from afterlog.errors import UnavailableError
 from afterlog.projections.rows import Episode, NoteRow, Source, ids_behind
+from afterlog.services.views.cache import Views
 from afterlog.services.views.joined_view import Member
 from afterlog.services.views.lines import Line, Part, Quote, Said, is_summary, logged_ids
 from afterlog.services.views.link_groups import LinkGroup, LinkGroups
-from afterlog.services.views.loading import Views
 from afterlog.services.views.view import View
 from afterlog.services.views.withholding.cuts import CutEpisode, CutNote, cut_row
 from afterlog.streams.control.history import Histories

@@ -10,10 +10,10 @@ import numpy as np
 from afterlog.api.recall import Kind
 from afterlog.projections.embedding.built_in import BuiltInEmbedder
 from afterlog.projections.embedding.embedder import Embedder, Vectors
-from afterlog.projections.embedding.loading import decode_vectors, digest_of, encoding_of
+from afterlog.projections.embedding.vectorizer import decode_vectors, digest_of, encoding_of
 from afterlog.projections.facts import Interval, value_key
-from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.values import renamed
+from afterlog.projections.kinds import kind_of
 from afterlog.projections.policies import Version, wording_of
 from afterlog.projections.rows import Episode, NoteRow, Statement
 from afterlog.projections.stores.clickhouse.tables import VectorTable

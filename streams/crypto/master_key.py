@@ -18,6 +18,7 @@ from subprocess import DEVNULL
 
 from afterlog.errors import ConfigurationError, CorruptDataError, UnavailableError
 from afterlog.streams.crypto import ciphers
+from afterlog.streams.private_files import write_privately
 
 # Runs the command that prints the master key. What it prints goes through a pipe alone.
 
@@ -117,22 +118,6 @@ class _Run(asyncio.SubprocessProtocol):
             return
         if self.is_too_long or (self._is_out_closed and self.exited.is_set()):
             self.ended.set_result(None)
-
-
-def write_privately(path: Path, data: bytes) -> None:
-    """Whole or not at all, durably, and for its owner alone to read."""
-    draft = path.with_name(path.name + ".new")
-    draft.unlink(missing_ok=True)
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
 
 
 logger = logging.getLogger("afterlog")

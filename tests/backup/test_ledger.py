@@ -16,7 +16,7 @@ from afterlog.services.admin.backup.restore import restore_store
 from afterlog.services.core.settings import load_settings
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.governance.erasure.retention import Retention
-from afterlog.services.views.loading import Views
+from afterlog.services.views.cache import Views
 from deploy.local.worker import Worker
 from tests.backup.test_backup import afterlog, on_stores
 from tests.fleet.harness import running_servers

@@ -8,8 +8,8 @@ from afterlog import AsyncMemory
 from afterlog.errors import ConflictError
 from afterlog.services.admin.backup.file_format import check_backup
 from afterlog.services.admin.backup.restore import restore_store
-from afterlog.services.admin.backup.saving import backup_chunks
 from afterlog.services.app.worker import running_worker
+from afterlog.services.cli.commands.backup import backup_chunks
 from afterlog.services.core.settings import load_settings
 from tests.fleet.harness import running_servers
 

@@ -106,7 +106,7 @@ def test_without_its_model_a_search_goes_by_keywords_and_says_so(memory, monkeyp
         return None
 
     memory.add("My parcel never arrived", user="mo")
-    monkeypatch.setattr("afterlog.projections.embedding.loading.Vectorizer.embedder", absent)
+    monkeypatch.setattr("afterlog.projections.embedding.vectorizer.Vectorizer.embedder", absent)
     hits = memory.search("parcel", user="mo")
     assert hits[0].text == "My parcel never arrived" and "keywords alone" in hits.warnings[0]
     assert any("keywords alone" in warning for warning in memory.status().warnings)

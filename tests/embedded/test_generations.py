@@ -51,7 +51,7 @@ def test_a_read_waits_for_a_generation_that_goes_live_under_it(tmp_path, monkeyp
         memory.add("It is in LK0001", user="mei")
         behind = memory.reprocess(RULES, promote=False).generation
         memory.add("It is in LK0002", user="mei")
-        monkeypatch.setattr("afterlog.services.views.loading.recent", promote_and_read)
+        monkeypatch.setattr("afterlog.services.views.cache.recent", promote_and_read)
         assert {fact.value for fact in memory.facts(user="mei")} == {"LK0001", "LK0002"}
 
 

@@ -2,7 +2,7 @@
 
 import gc
 
-from afterlog.services.views.loading import Views
+from afterlog.services.views.cache import Views
 from tests.erasure.cracking import recoverable
 
 LLM = {"poll_seconds": 3600}

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from afterlog.projections.extraction.model import ATTRIBUTES, MOST_CLAIMS, Intent, Turn
+from afterlog.projections.extraction.model import ATTRIBUTES, MOST_CLAIMS, Turn
 from afterlog.projections.extraction.reader import INTENTS, is_asserted, read_turn, roles_in
 
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -166,14 +166,6 @@ def test_the_default_intents(text, intent):
     found = read_turn(Turn("user", text, MONDAY), {}).intent
     assert (found and found.name) == intent
     assert intent is None or intent in INTENTS
-
-
-def test_a_caller_replaces_the_intents():
-    def greeting(text):
-        return Intent("greet", 0, 2, 1.0) if text.startswith("Hi") else None
-
-    assert read_turn(Turn("user", "Hi, refund me", MONDAY), {}, greeting).intent.name == "greet"
-    assert read_turn(Turn("user", "Refund me", MONDAY), {}, greeting).intent is None
 
 
 def test_roles_are_found_in_a_query():

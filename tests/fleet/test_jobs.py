@@ -3,10 +3,10 @@ from contextlib import AsyncExitStack, suppress
 from types import SimpleNamespace
 
 from afterlog.projections.stores.clickhouse.tables import Tables
-from afterlog.services.admin.processors import LiveProjection
 from afterlog.services.app.wiring import open_runtime
 from afterlog.services.core.background import Job
 from afterlog.services.core.settings import load_settings
+from afterlog.services.processors import LiveProjection
 from afterlog.streams.log.port import Record
 
 

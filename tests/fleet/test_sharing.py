@@ -10,10 +10,10 @@ from aiokafka import AIOKafkaClient
 
 from afterlog import AsyncMemory
 from afterlog.projections.stores.clickhouse.client import ClickHouse
-from afterlog.services.admin.processors import LiveProjection
 from afterlog.services.app.worker import running_worker
 from afterlog.services.core.settings import load_settings
 from afterlog.services.core.stores import open_stores
+from afterlog.services.processors import LiveProjection
 from afterlog.streams.concurrency import Batcher
 from afterlog.streams.log.port import Record
 from tests.fleet.harness import PATIENCE, eventually

@@ -5,8 +5,8 @@ import pytest
 from afterlog.api.erasure import Erase, Share
 from afterlog.errors import AfterlogError, ForbiddenError, NotFoundError, UnavailableError
 from afterlog.services.core.dispatch import Caller
+from afterlog.services.views.cache import Views
 from afterlog.services.views.link_groups import LinkGroups
-from afterlog.services.views.loading import Views
 from afterlog.streams.control.events import ErasureRequested
 from afterlog.streams.events.facts import FactAsserted
 from afterlog.streams.events.links import LinkMade

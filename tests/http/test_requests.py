@@ -14,7 +14,7 @@ from afterlog.api.base import Access
 from afterlog.api.messages import History
 from afterlog.api.protocol import route_of
 from afterlog.api.validation import MAX_REQUEST_BYTES
-from afterlog.services.http.monitoring import JsonFormatter
+from afterlog.services.app.logs import JsonFormatter
 
 
 def add(content):

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import get_args
 
-from afterlog.projections.facts.kinds import KINDS, Kind
+from afterlog.projections.kinds import KINDS, Kind
 from afterlog.streams.events import AnyEvent, Event, Note
 
 ROOT = Path(__file__).parents[2]

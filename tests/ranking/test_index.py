@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from afterlog.errors import ConfigurationError
-from afterlog.projections.embedding.loading import decode_vectors, encode_vectors
+from afterlog.projections.embedding.vectorizer import decode_vectors, encode_vectors
 from afterlog.services.ranking import Document, Query, SearchIndex
 from afterlog.services.ranking.scoring import WEIGHTS
 from tests.ranking.histories import NOW, TODAY, apart, rows, turn

@@ -14,7 +14,7 @@ from afterlog.projections.stores.clickhouse.client import ClickHouse
 from afterlog.projections.stores.key_store import ProjectedKeyStore
 from afterlog.projections.stores.working_memory.local import LocalWorkingMemory
 from afterlog.projections.stores.working_memory.port import Snapshot
-from afterlog.services.views.loading import Views
+from afterlog.services.views.cache import Views
 from afterlog.streams.control.history import History
 from afterlog.streams.control.log import ControlLog
 from afterlog.streams.crypto.ciphers import StoreSecret

@@ -6,10 +6,8 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from afterlog.errors import InvalidInputError
-from afterlog.integrations.chat.completions import Completion
-from afterlog.integrations.chat.exchange import Exchange
+from afterlog.integrations.chat.exchange import Completion, Exchange, Response, Retrieval
 from afterlog.integrations.chat.proxy import Proxy
-from afterlog.integrations.chat.responses import Response, Retrieval
 from afterlog.integrations.chat.streams import (
     AsyncRecordedStream,
     Record,

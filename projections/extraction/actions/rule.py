@@ -13,6 +13,7 @@ from afterlog.projections.extraction.model import Claim, Dialogue, Reading, carr
 from afterlog.projections.extraction.passage import Clause, Passage
 from afterlog.projections.extraction.patterns import compiled
 from afterlog.projections.extraction.table_forms import DealingWords, Mood
+from afterlog.projections.kinds import kind_of
 
 _CONSENTED = "consented"
 """The action that the user last authorised, and for how many more turns "wait, no" means it."""
@@ -54,7 +55,7 @@ def second_thoughts(passage: Passage, dialogue: Dialogue) -> Claim | None:
 def note_consent(dialogue: Dialogue, claims: list[Claim]) -> Dialogue:
     """After the user's turn."""
     for claim in reversed(claims):
-        if claim.kind == "authorisation" and not claim.ends:
+        if kind_of(claim).is_consent and not claim.ends:
             return carrying(dialogue, _CONSENTED, [dict(claim.details)["action"], _PATIENCE])
     return aged(dialogue)
 

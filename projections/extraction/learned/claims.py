@@ -25,6 +25,7 @@ from afterlog.projections.extraction.model import Claim, Dialogue, described
 from afterlog.projections.extraction.order_status import PREFIXES, about_of, topic_of
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.table_forms import Mood
+from afterlog.projections.kinds import kind_of
 from afterlog.streams.events.messages import Mark
 
 _SURE_OF_A_VALUE = 0.73
@@ -109,7 +110,7 @@ def claims_of(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Cl
     is_asked_for = answers and label == mark.label and label in dialogue.get(EXPECTED, ())
     if is_asked_for and label != "problem" and RELATIVE not in dialogue:
         is_sure = is_sure or sure >= _SURE_OF_AN_ANSWER
-    is_questioned = claim.kind == "constraint" and sure >= 0.6
+    is_questioned = kind_of(claim).is_critical and sure >= 0.6
     if stance == "yes" and is_sure:
         yield claim
     elif stance == "yes" and sure >= _DOUBTFUL and label in _WORTH_ASKING:
@@ -118,7 +119,7 @@ def claims_of(value: Value, passage: Passage, dialogue: Dialogue) -> Iterator[Cl
         yield described(replace(claim, attribute=REFUSED))
     elif stance == "no" and attribute in _ENDED and (is_sure or is_questioned):
         # The model alone never ends a constraint. It has it confirmed.
-        yield replace(claim, ends=True, correction=False, unsure=claim.kind == "constraint")
+        yield replace(claim, ends=True, correction=False, unsure=kind_of(claim).is_critical)
 
 
 def _is_unmeant(mood: Mood, label: str, about: str, sure: float) -> bool:

@@ -35,6 +35,7 @@ from afterlog.projections.extraction.learned.values import (
 from afterlog.projections.extraction.model import Claim, Dialogue, described
 from afterlog.projections.extraction.order_status import PREFIXES
 from afterlog.projections.extraction.passage import Passage
+from afterlog.projections.kinds import kind_of
 from afterlog.streams.events.messages import Mark
 
 _GUESSES = ("identifier.answer", "identifier.guess")
@@ -123,7 +124,9 @@ def _unless_overruled(claim: Claim, passage: Passage, values: Sequence[Value]) -
         marks = [m for m in marks if m.label == "home" or (m.label == "address" and m.sure >= SURE)]
     if not marks:
         # The rules know "I moved to", but not whether a place follows.
-        is_guess = claim.attribute == "home" or (passage.is_foreign and claim.kind != "identifier")
+        is_guess = claim.attribute == "home" or (
+            passage.is_foreign and not kind_of(claim).is_identifier
+        )
         return None if is_guess and not claim.rule.startswith("statement.shift") else claim
     for value in values:
         if overlap(value.mark, claim) and value.sure >= SURE and _reads_better(value, claim):
@@ -133,7 +136,7 @@ def _unless_overruled(claim: Claim, passage: Passage, values: Sequence[Value]) -
             return None  # As in "Castellano. Nico Castellano".
     if not any(_speaks_against(mark, claim) for mark in marks):
         return claim
-    return as_unsure(claim) if claim.kind == "constraint" else None
+    return as_unsure(claim) if kind_of(claim).is_critical else None
 
 
 def _reads_better(value: Value, claim: Claim) -> bool:
@@ -153,7 +156,7 @@ def _reads_better(value: Value, claim: Claim) -> bool:
         return True
     if value.label == claim.attribute and claim.opposes and "," in claim.value:
         return value.text == claim.value.partition(",")[0]
-    if value.label == claim.attribute and claim.kind == "constraint":
+    if value.label == claim.attribute and kind_of(claim).is_critical:
         # The rules have run on into the next words.
         return len(claim.value.split()) > len(value.text.split()) + 3
     if value.label == claim.attribute == "name" and claim.value.islower() and claim.end > mark.end:
@@ -178,7 +181,7 @@ def _covers(claim: Claim, learned: Claim) -> bool:
     """Whether a claim that is already made leaves no room for this one."""
     if learned.attribute == "problem":
         return claim.attribute == "problem" and claim.start <= learned.start < claim.end
-    if claim.kind in ("request", "commitment", "authorisation"):
+    if kind_of(claim).is_action:
         return False
     if claim.about == learned.value and learned.attribute not in (*PEOPLE, "name"):
         return True  # In 小雨对花生过敏, the rules know that 小雨 is a person.

@@ -19,6 +19,7 @@ from afterlog.projections.extraction.statements.subjects import (
 )
 from afterlog.projections.extraction.statements.values import Value, read_values
 from afterlog.projections.extraction.table_forms import Cue, Frame, Mood, Predicates
+from afterlog.projections.kinds import kind_of
 
 _MOST_MODIFIERS = 7
 
@@ -219,7 +220,7 @@ class Speech:
             # A constraint with no subject, before a question, may be anyone's.
             if said and (
                 clause.mood is Mood.STATED
-                or said.kind != "constraint"
+                or not kind_of(said).is_critical
                 or find_subject(self._passage, head, head.start, self.other)
             ):
                 return head, rest

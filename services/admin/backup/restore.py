@@ -1,6 +1,5 @@
 """Fills an empty store from a backup, and applies the ledger before the store can be opened."""
 
-import asyncio
 import math
 from collections.abc import Awaitable, Callable, Container, Sequence
 from contextlib import AsyncExitStack
@@ -23,7 +22,6 @@ from afterlog.services.admin.backup.file_format import (
     stored_key,
 )
 from afterlog.services.admin.backup.ledger import CheckedLedger, ErasureLedger, check_ledger
-from afterlog.services.admin.processors import LiveProjection
 from afterlog.services.admin.reprocessing.build import Builder
 from afterlog.services.core.background import Job
 from afterlog.services.core.progress import wait_for
@@ -32,7 +30,9 @@ from afterlog.services.core.settings import Settings
 from afterlog.services.core.stores import master_key_of, open_stores
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.governance.erasure.purge import Purging
+from afterlog.services.processors import LiveProjection
 from afterlog.services.views.reads import Reads
+from afterlog.streams.concurrency import all_of
 from afterlog.streams.control.erasure_log import ErasureLog
 from afterlog.streams.control.events import (
     STORE_FORMAT,
@@ -198,10 +198,7 @@ def _projections(runtime: Runtime) -> Callable[[], Awaitable[None]]:
     projections = [LiveProjection(runtime, p) for p in range(runtime.stores.events.partitions)]
 
     async def step() -> None:
-        steps = (projection.step() for projection in projections)
-        for outcome in await asyncio.gather(*steps, return_exceptions=True):
-            if outcome:
-                raise outcome
+        await all_of(projection.step() for projection in projections)
 
     return step
 

@@ -21,7 +21,7 @@ from afterlog.services.core.dispatch import Caller
 from afterlog.services.core.progress import until_flushed
 from afterlog.services.governance.audit.receipts import open_request
 from afterlog.services.retrieval.context_service import ContextService
-from afterlog.services.views.loading import Current, PinnedViews
+from afterlog.services.views.cache import Current, PinnedViews
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 from afterlog.streams.control.history import History

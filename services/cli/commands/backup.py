@@ -3,7 +3,8 @@
 import asyncio
 import json
 import sys
-from contextlib import aclosing
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any
 
@@ -25,6 +26,7 @@ from afterlog.services.cli.options import (
 )
 from afterlog.services.cli.output import counted, moment, note, say, show, write_json
 from afterlog.services.cli.progress import progress
+from afterlog.streams.private_files import whole_or_absent
 
 if TYPE_CHECKING:
     from afterlog.services.admin.backup.file_format import Backup, Summary
@@ -54,7 +56,6 @@ def export(
 def _export_subject(
     invocation: Invocation, file: Path, user: str | None, subject: str | None
 ) -> None:
-    from afterlog.services.admin.backup.saving import whole_or_absent
 
     bundle = ask(invocation, Export.of(user=user, subject=subject)).bundle
     text = json.dumps(bundle, indent=2, ensure_ascii=False)
@@ -75,7 +76,6 @@ def _export_subject(
 def _export_store(invocation: Invocation, file: Path) -> None:
 
     from afterlog.services.admin.backup.file_format import check_backup
-    from afterlog.services.admin.backup.saving import whole_or_absent
 
     if invocation.tenant:
         raise InvalidInputError("A backup holds every tenant. Leave out --tenant.")
@@ -135,7 +135,6 @@ def restore(
 
 
 async def _write_backup(settings: "Settings", file: IO[bytes]) -> None:
-    from afterlog.services.admin.backup.saving import backup_chunks
 
     written = 0
     with progress("Exporting") as update:
@@ -193,7 +192,6 @@ def _check_target(settings: "Settings") -> None:
 
 
 def _keep_master_key(source: Path, settings: "Settings") -> None:
-    from afterlog.services.admin.backup.saving import whole_or_absent
     from afterlog.services.core.folder import Folder
 
     kept = Folder(settings.data.expanduser()).master_key
@@ -220,3 +218,20 @@ def _print_restored(summary: "Summary", applied: Reapplied, no_ledger: bool) -> 
         changes = counted(applied.changes, "other change")
         say(f"Applied {counted(applied.erasures, 'erasure')} and {changes} from the ledger.")
     note("The projections are built on the first start. afterlog sync waits for them.")
+
+
+async def backup_chunks(settings: "Settings") -> AsyncGenerator[bytes, None]:
+    async with AsyncExitStack() as stack:
+        if settings.url:
+            from afterlog.client.remote import RemoteBackend
+
+            server = RemoteBackend(settings)
+            stack.push_async_callback(server.close)
+            chunks = server.backup()
+        else:
+            from afterlog.services.admin.backup.export import export_store
+            from afterlog.services.core.stores import open_stores
+
+            chunks = await export_store(await open_stores(settings, stack))
+        async for chunk in chunks:
+            yield chunk

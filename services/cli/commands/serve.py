@@ -55,7 +55,7 @@ def serve(
 
 
 def _prepare(invocation: Invocation, **overrides: Any) -> "Settings":
-    from afterlog.services.http.monitoring import log_to_stderr
+    from afterlog.services.app.logs import log_to_stderr
 
     collect_less_often()  # Those of `--workers` do not start in `main`.
     settings = settings_of(invocation, **overrides)

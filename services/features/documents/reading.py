@@ -10,7 +10,7 @@ from afterlog.api import documents as api
 from afterlog.api.base import Listing
 from afterlog.api.times import from_micros
 from afterlog.errors import InvalidInputError
-from afterlog.projections.embedding.loading import Vectorizer
+from afterlog.projections.embedding.vectorizer import Vectorizer
 from afterlog.projections.erased_rows import unerased
 from afterlog.projections.stores.clickhouse.queries.tenant import TenantRows
 from afterlog.services.core.dispatch import Caller

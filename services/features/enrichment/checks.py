@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from afterlog.api.chat_formats import rendering_of, segments_of
 from afterlog.api.ids import RESERVED_PREFIX, derived_id
 from afterlog.api.times import from_micros
-from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.values import value_key
+from afterlog.projections.kinds import kind_of
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.rulebook.reading import WANTS
 from afterlog.projections.rulebook.rulebook import Rulebook

@@ -26,7 +26,7 @@ from afterlog.services.features.enrichment.llm_client import (
 )
 from afterlog.services.features.enrichment.planning import Plan, Progress
 from afterlog.services.features.enrichment.prompts import SHAPES, Work, prompt_for
-from afterlog.services.views.loading import Views
+from afterlog.services.views.cache import Views
 from afterlog.services.views.view import View
 from afterlog.streams.events.enrichment import (
     EnrichmentCaughtUp,

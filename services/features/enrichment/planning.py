@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from afterlog.api.chat_formats import segments_of, speaker_of
 from afterlog.api.ids import derived_id
-from afterlog.projections.facts.kinds import kind_of
+from afterlog.projections.kinds import kind_of
 from afterlog.projections.rows import Episode, NoteRow, Statement
 from afterlog.projections.rulebook.statements import AGAINST_A_WISH
 from afterlog.services.core.settings import LlmSettings

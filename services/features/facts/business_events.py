@@ -10,8 +10,8 @@ from afterlog.api.validation import MAX_VALUE_BYTES, check_json
 from afterlog.errors import UnavailableError
 from afterlog.projections.rows import Episode
 from afterlog.services.core.dispatch import Caller
-from afterlog.services.core.idempotency import append_once
-from afterlog.services.core.progress import first_writers, until_readable
+from afterlog.services.core.idempotency import append_once, first_writers
+from afterlog.services.core.progress import until_readable
 from afterlog.services.masking import mask_json
 from afterlog.services.views.lines import Line, Quote
 from afterlog.services.views.reads import Reads

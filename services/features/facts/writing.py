@@ -12,9 +12,9 @@ from afterlog.api.times import duration_us
 from afterlog.api.validation import MAX_VALUE_BYTES, check_json
 from afterlog.errors import ConflictError, InvalidInputError, NotFoundError
 from afterlog.projections.facts import Interval, present, value_key
-from afterlog.projections.facts.kinds import TASK_KINDS, kind_named
 from afterlog.projections.facts.retractions import Topic, accepted, judge, place_of, topic_of
 from afterlog.projections.facts.values import gives_a_name, name_digest, value_text
+from afterlog.projections.kinds import TASK_KINDS, kind_named
 from afterlog.projections.rows import Statement
 from afterlog.projections.rulebook.rulebook import Rulebook
 from afterlog.services.core.dispatch import Caller

@@ -14,8 +14,8 @@ from afterlog.projections.rows import Episode, NoteRow, Origin, Rows, Statement
 from afterlog.projections.stores.clickhouse.queries import filters
 from afterlog.projections.stores.clickhouse.queries.filters import RowFilter
 from afterlog.services.features.tenant_wide.snapshot import TenantSnapshot
+from afterlog.services.views.cache import Current, Views
 from afterlog.services.views.link_groups import LinkGroup
-from afterlog.services.views.loading import Current, Views
 from afterlog.services.views.view import View
 
 Row = TypeVar("Row", Episode, NoteRow)

@@ -13,8 +13,8 @@ from afterlog.api.tenant_wide import Customer, FindCustomers, Match, Page
 from afterlog.errors import ForbiddenError, InvalidInputError
 from afterlog.projections.extraction.identifiers import candidates
 from afterlog.projections.facts import present
-from afterlog.projections.facts.kinds import kind_of
 from afterlog.projections.facts.values import USER, value_key, value_text
+from afterlog.projections.kinds import kind_of
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.stores.clickhouse.queries import filters
 from afterlog.projections.stores.clickhouse.queries.tenant import CUSTOMER_KINDS

@@ -20,9 +20,9 @@ from afterlog.services.governance.audit.offline_check import (
 from afterlog.services.governance.audit.receipts import open_request
 from afterlog.services.governance.audit.verify import subject_records
 from afterlog.services.views.api_results import describe_fact, describe_message
+from afterlog.services.views.cache import PinnedViews
 from afterlog.services.views.joined_view import Member
 from afterlog.services.views.link_groups import LinkGroup
-from afterlog.services.views.loading import PinnedViews
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.view import View
 from afterlog.streams.control.history import History

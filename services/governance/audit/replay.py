@@ -14,8 +14,8 @@ from afterlog.services.core.dispatch import Caller, named_subject
 from afterlog.services.core.progress import find_record, until_flushed
 from afterlog.services.governance.audit.actions import log_action
 from afterlog.services.governance.audit.receipts import Request, open_request
+from afterlog.services.views.cache import Current
 from afterlog.services.views.lines import Line, Part, Quote, Said, items_of, messages_of, text_of
-from afterlog.services.views.loading import Current
 from afterlog.services.views.reads import Reads
 from afterlog.services.views.receipt_index import is_complete
 from afterlog.services.views.receipts import REDACTED, barred_items, digest_of_served, resolve_items

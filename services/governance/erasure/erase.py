@@ -33,9 +33,9 @@ from afterlog.services.governance.erasure.item_keys import item_keys
 from afterlog.services.governance.erasure.remaining_facts import doubts, keepsakes
 from afterlog.services.governance.erasure.scope import Reach
 from afterlog.services.views.api_results import is_staff_only
+from afterlog.services.views.cache import Views
 from afterlog.services.views.joined_view import Member
 from afterlog.services.views.link_groups import LinkGroup, LinkGroups, delist
-from afterlog.services.views.loading import Views
 from afterlog.services.views.view import View
 from afterlog.streams.concurrency import Batcher
 from afterlog.streams.control.events import ErasureRequested, HoldPlaced, Reason

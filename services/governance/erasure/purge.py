@@ -17,7 +17,7 @@ from afterlog.services.core.runtime import Runtime
 from afterlog.services.governance.erasure.destroy_keys import destroy_keys, with_linked
 from afterlog.services.governance.erasure.erase import Eraser
 from afterlog.services.governance.erasure.shared_copies import orphans
-from afterlog.services.views.loading import Views
+from afterlog.services.views.cache import Views
 from afterlog.streams.control.events import ErasureCompleted, ErasureRequested
 from afterlog.streams.control.history import ErasureJob
 

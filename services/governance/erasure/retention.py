@@ -29,7 +29,7 @@ from afterlog.services.core.runtime import Runtime
 from afterlog.services.governance.erasure.destroy_keys import start_all
 from afterlog.services.governance.erasure.erase import Eraser, Order, Plan
 from afterlog.services.governance.erasure.scope import AFTERTHOUGHTS, Reach, idle_since
-from afterlog.services.views.loading import Current, Views
+from afterlog.services.views.cache import Current, Views
 from afterlog.services.views.view import View
 from afterlog.streams.control.events import ErasureRequested, RetentionResumed
 from afterlog.streams.crypto.sealing import read_envelope

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby, takewhile
 
 from afterlog.projections.facts import Interval, value_key
-from afterlog.projections.facts.kinds import OPEN_STATES
+from afterlog.projections.kinds import OPEN_STATES
 from afterlog.projections.rows import NoteRow
 from afterlog.projections.sessions import Session, Variable
 from afterlog.services.retrieval.context import brief as ageing

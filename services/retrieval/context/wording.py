@@ -6,8 +6,8 @@ from datetime import date
 import orjson
 
 from afterlog.projections.facts import Interval, Outdated, value_key
-from afterlog.projections.facts.kinds import FactKind
 from afterlog.projections.facts.values import mentions
+from afterlog.projections.kinds import FactKind
 from afterlog.projections.rows import Episode, NoteRow, Source
 from afterlog.projections.sessions import Session, Task, Variable
 from afterlog.services.retrieval.context import brief as sections

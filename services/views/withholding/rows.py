@@ -7,7 +7,7 @@ from dataclasses import replace
 import orjson
 from pydantic import ValidationError
 
-from afterlog.projections.facts.kinds import kind_of
+from afterlog.projections.kinds import kind_of
 from afterlog.projections.rows import CONTENT_IS_TEXT, Episode, NoteRow, Statement
 from afterlog.services.masking import spans
 from afterlog.services.masking.spans import Span

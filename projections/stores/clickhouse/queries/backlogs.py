@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from afterlog.projections.facts.kinds import KINDS
+from afterlog.projections.kinds import KINDS
 from afterlog.projections.links import LINK_NOTES
 from afterlog.projections.rows import NoteRow, RecordRow, Statement
 from afterlog.projections.stores.clickhouse.client import chunks

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from afterlog.api.corrections import Selection
 from afterlog.api.times import to_micros
 from afterlog.projections.facts.corrections import APPLIED, LIFTED
-from afterlog.projections.facts.kinds import KINDS
 from afterlog.projections.facts.supersession import SURE
+from afterlog.projections.kinds import KINDS
 from afterlog.projections.links import LINK_NOTES
 from afterlog.projections.rows import VERIFYING_SOURCES, Episode, NoteRow, Statement
 from afterlog.projections.stores.clickhouse.identifier_index import KEYS, keys_of

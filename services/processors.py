@@ -11,6 +11,7 @@ from afterlog.projections.projector import FLUSH_SECONDS, Generation, Projector
 from afterlog.projections.vector_projector import VectorProjector
 from afterlog.services.core.runtime import Runtime
 from afterlog.services.views.reader_backlog import read_backlog
+from afterlog.streams.concurrency import all_of
 
 _RECORDS_PER_STEP = 5000
 _IDLE_SECONDS = 0.05
@@ -192,11 +193,7 @@ class LiveReadings(_Follower):
     """Has the learned reader read the turns that were logged without a reading."""
 
     async def _advance(self, live: Generation, flushed: dict[int, int]) -> bool:
-        steps = (read_backlog(self._runtime, live, partition) for partition in flushed)
-        outcomes = await asyncio.gather(*steps, return_exceptions=True)
-        for outcome in outcomes:
-            if isinstance(outcome, BaseException):
-                raise outcome
+        outcomes = await all_of(read_backlog(self._runtime, live, each) for each in flushed)
         self._runtime.progressed.notify()
         return any(outcomes)
 

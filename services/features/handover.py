@@ -11,7 +11,7 @@ from afterlog.api.ids import derived_id, implicit_session
 from afterlog.api.links import Handover, HandoverBrief, ReadBrief
 from afterlog.api.recall import Omission
 from afterlog.projections.facts import Interval
-from afterlog.projections.facts.kinds import OPEN_STATES, kind_of
+from afterlog.projections.kinds import OPEN_STATES, kind_of
 from afterlog.projections.rows import Episode, Source
 from afterlog.projections.sessions import Exchange, Session
 from afterlog.projections.sessions.outline import OUTCOME

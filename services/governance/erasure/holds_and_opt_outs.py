@@ -31,7 +31,7 @@ from afterlog.streams.control.events import (
 )
 
 
-class Policies:
+class PrivacySettings:
     def __init__(self, runtime: Runtime, link_groups: LinkGroups, eraser: Eraser) -> None:
         self._eraser = eraser
         self._link_groups = link_groups

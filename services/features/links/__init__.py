@@ -1,1 +1,0 @@
-"""Joining a visitor's memory to a customer's."""
