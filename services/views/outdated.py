@@ -100,8 +100,9 @@ _NAMES = {
 """What the built-in attributes are called, besides their own names."""
 _NAMED = {attribute: re.compile(names) for attribute, names in _NAMES.items()}
 _OTHER_ADDRESS = re.compile(r"(?:e-?mail|ip|web)[ -]?add?resse?|adresse e-?mail")
-_SENTENCE = re.compile(r"[^.!?。\n]+[.!?。]?")
+_SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]?")
 _LONGEST_TOLD = 2000
+_PAYMENTS = ("refund", "credit", "discount")
 _NEAR = 6
 """How many words away a cue may stand."""
 _MOST_WORDS = 200
@@ -125,6 +126,8 @@ class Stale(NamedTuple):
     @property
     def label(self) -> str:
         name = self.fact.latest.attribute.replace("_", " ")
+        if self.reason == "expired":
+            return f"possibly, {name} not confirmed since"
         if self.perhaps:
             return f"perhaps the earlier {name}, since {self.reason}"
         if self.in_part:
@@ -209,6 +212,7 @@ class ReplacedValues:
         self._texts: dict[Interval, _Text] = {}
         self._found: dict[tuple[str, bool], list[Stale]] = {}
         self._told: dict[str, list[Stale]] = {}
+        self._tasks = [fact for fact in facts if fact.is_task]
         gone: dict[tuple[Topic, str], tuple[Interval, str]] = {}
         for fact in (f for f in facts if not (f.kind.is_action or f.kind.is_lesson)):
             topic, status = topic_of(fact.latest), fact.status(moment_us)
@@ -283,9 +287,13 @@ class ReplacedValues:
     def _spoken_of(
         self, held: Sequence[tuple[Interval, str]], turn: Episode, prompt: Episode | None
     ) -> Iterator[Stale]:
-        sentences = _SENTENCE.findall(_plain(turn.text[:_LONGEST_TOLD]))
-        stated = _Text(" ".join(each for each in sentences if not each.endswith("?")))
-        news = [w for w in stated.words if w.key not in _COURTESIES and w.key not in _EVERYDAY]
+        of_money = self._of_money.get(turn.id, ())
+        sentences = _SENTENCE.finditer(turn.text, 0, _LONGEST_TOLD)
+        told = [each for each in sentences if not each[0].endswith(("?", "？"))]
+        stated = _Text(" ".join(each[0] for each in told))
+        others = [e[0] for e in told if not any(e.start() <= n < e.end() for n in of_money)]
+        words = (_Text(" ".join(others)) if of_money else stated).words
+        news = [w for w in words if w.key not in _COURTESIES and w.key not in _EVERYDAY]
         prompt = prompt if _weight(news) >= 2 else None
         asked = _Text(prompt.text[:_LONGEST_TOLD]) if prompt else None
         for fact, status in held:
@@ -296,6 +304,15 @@ class ReplacedValues:
                 alike = (each for each in self._holding if each.latest.attribute.endswith(name))
                 if not any(self._is_in(each, stated) for each in alike):
                     yield Stale(fact, status, self.current_for(fact), perhaps=True)
+
+    @cached_property
+    def _of_money(self) -> dict[str, list[int]]:
+        """By message, where the agent speaks of paying something back. That reads nothing back."""
+        places = defaultdict(list)
+        for said in (said for fact in self._tasks for said in fact.statements):
+            if said.source == "assistant" and said.value.partition(" ")[0] in _PAYMENTS:
+                places[said.message_id].append(said.span_start)
+        return places
 
     @cached_property
     def _values(self) -> list[_Value]:

@@ -124,3 +124,20 @@ def test_a_search_gives_the_current_value_before_any_hit_with_the_old(memory, us
     hits = memory.search("Where will the parcel go? Oak Road?", user=user, limit=3)
     first_old = next(n for n, hit in enumerate(hits) if hit.outdated)
     assert len(hits) == 3 and any(NEW in hit.text for hit in hits[:first_old])
+
+
+def test_a_promise_of_money_is_not_taken_for_the_address_before_it(memory, user):
+    promise = {"role": "assistant", "content": "I'll refund the $20 tomorrow."}
+    said = ["My address is 33 Yew Road, Bath", promise, "I moved. My new address is " + NEW]
+    memory.add(said, user=user, session="s1")
+    text = memory.context(user=user, session="s1").text
+    assert 'Bath" [outdated' in text
+    assert 'tomorrow."\n' in text
+
+
+def test_a_complaint_that_has_only_aged_is_not_said_to_be_over(memory, user):
+    then, now = "2026-03-01T10:00:00Z", "2026-03-10T10:00:00Z"
+    said = {"role": "user", "content": "My order ORD-1234 never arrived.", "at": then}
+    memory.add(said, user=user, session="s1")
+    text = memory.context("Where is my order?", user=user, session="s2", now=now).text
+    assert 'arrived." [outdated: possibly, status not confirmed since]' in text

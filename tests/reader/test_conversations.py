@@ -158,3 +158,61 @@ def test_consent_in_another_language_is_a_plain_yes_and_can_be_taken_back(memory
     assert consents("Ja, bitte") == ["charge"]
     assert consents("Ja, aber nur wenn der Flug sicher ist") == []
     assert consents("Ja, bitte", "Halt, nein, bitte doch nichts abbuchen") == []
+
+
+LEEDS, BEIJING = "14 Birch Close, Leeds LS6 2AB", "北京市朝阳区建国路88号1203室"
+
+
+@pytest.mark.parametrize(
+    ("given", "then", "right"),
+    [
+        (LEEDS, "Actually we're at number 41, not 14.", "41 Birch Close, Leeds LS6 2AB"),
+        (LEEDS, "oops, house number 41", "41 Birch Close, Leeds LS6 2AB"),
+        (LEEDS, "Sorry, 41 Birch Close", "41 Birch Close, Leeds LS6 2AB"),
+        (LEEDS, "It's Birch Road, not Birch Close, sorry", "14 Birch Road, Leeds LS6 2AB"),
+        (LEEDS, "Sorry, it's flat 2.", f"{LEEDS}, flat 2"),
+        (LEEDS, "I moved, it's now 5 Elm Street, York", "5 Elm Street, York"),
+        (LEEDS, "Sorry, I meant 2 lamps, not 14", LEEDS),
+        (LEEDS, "The driver left it at flat 9 last time", LEEDS),
+        ("Lindenstraße 5, 50674 Köln", "Hausnummer 15, nicht 5.", "Lindenstraße 15, 50674 Köln"),
+        ("Calle Mayor 12, Madrid", "Perdón, es el número 21, no el 12.", "Calle Mayor 21, Madrid"),
+        (BEIJING, "不好意思，是1302室", "北京市朝阳区建国路88号1302室"),
+        (BEIJING, "写错了，是3号楼2单元501", BEIJING),
+        (BEIJING, "15号之前能到吗", BEIJING),
+    ],
+)
+def test_a_part_of_an_address_is_worked_into_the_whole(memory, given, then, right):
+    found = facts(memory, f">Your address? || {given} || >OK. || {then}")
+    assert [fact.value for fact in found if fact.attribute == "address"] == [right]
+
+
+def test_a_part_that_comes_too_late_waits_and_leaves_the_address(memory):
+    memory.add(f"My address is {LEEDS}", user="late", session="monday")
+    memory.add("Actually we're at number 41, not 14.", user="late", session="friday")
+    found = memory.facts(user="late", history=True)
+    assert {(f.value, f.status) for f in found} == {(LEEDS, "active"), ("number 41", "pending")}
+
+
+def test_a_mended_address_goes_with_the_message_that_gave_the_rest(memory):
+    said = [f"My address is {LEEDS}", "Actually we're at number 41, not 14."]
+    first, _ = memory.add(said, user="forgetful").ids
+    assert [fact.value for fact in memory.facts(user="forgetful")] == [LEEDS.replace("14", "41")]
+    memory.forget(first, user="forgetful", wait=True)
+    assert "Birch" not in str(memory.facts(user="forgetful", history=True))
+    assert "Birch" not in memory.context("What is the address?", user="forgetful").text
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "state"),
+    [
+        ("I want a refund", "I've submitted your refund request.", "approved"),
+        ("I want a refund", "I've issued the refund, as you requested.", "fulfilled"),
+        ("我的订单KX-70315里的水壶漏水，想换一个。", "很抱歉！已为您登记水壶换货。", "approved"),
+        ("我要退款", "已为您退款。", "fulfilled"),
+        ("Quiero un reembolso", "He registrado su solicitud de reembolso.", "approved"),
+        ("返金をお願いします", "返金を受け付けました。", "approved"),
+    ],
+)
+def test_a_request_that_is_only_on_record_is_not_fulfilled(memory, asked, reply, state):
+    found = facts(memory, f"{asked} || >{reply}")
+    assert [fact.state for fact in found if fact.attribute == "request"] == [state]

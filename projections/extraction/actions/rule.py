@@ -11,7 +11,7 @@ from afterlog.projections.extraction.languages import language_of
 from afterlog.projections.extraction.learned import CONFIDENCE
 from afterlog.projections.extraction.model import Claim, Dialogue, Reading, carrying, described
 from afterlog.projections.extraction.passage import Clause, Passage
-from afterlog.projections.extraction.patterns import compiled
+from afterlog.projections.extraction.patterns import compiled, word_set
 from afterlog.projections.extraction.table_forms import DealingWords, Mood
 from afterlog.projections.kinds import kind_of
 
@@ -75,6 +75,18 @@ _OFFER = "offer"
 _CHOICE = "choice"
 """The actions that the agent has just offered."""
 _REMEMBERED = 3
+_FOLLOWS_LATER = word_set("refund return exchange replacement repair credit callback visit")
+"""An escalation or a change of address is done once it is on record, and these are not."""
+_FILED = (
+    r"\b(?:submitted|registered|logged|noted|filed|lodged|requested|raised|recorded|put in"
+    r"|vermerkt|notiert|erfasst|aufgenommen|beantragt|eingereicht|registriert"
+    r"|(?:registr|solicit|anot)(?:ad[oa]|é|ei|amos)|(?:enregistr|not|demand)ée?|transmise?)\b"
+    r"|登记|提交|记录|受理|(?:已经?|[为帮给][您你])申请|受け?付け?|申請|承り|登録"
+)
+_CARRIED_OUT = (
+    r"\b(?:as|you) requested\b|\b(?:issued|refunded|processed|completed|sent|shipped|paid|credited"
+    r"|erstattet|überwiesen|emitid[oa]|procesad[oa]|effectuée?)\b|已到账|已退|完成|完了|发出"
+)
 _HESITATION = re.compile(r"(?:h+m+|u+[hm]+|erm|euh|ähm?|呃|うーん|えっと)\W*")
 _LONGEST_OFFER = 600
 _LONGEST_CONSENT = 200
@@ -170,10 +182,19 @@ def _agent_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[
             yield replace(claim, due=due_date(passage, move))
             yield _claim(passage, move, "request", "approved", "moved")
         return
+    if move.state == "fulfilled" and _is_only_filed(passage, move):
+        move = move._replace(state="approved")
     yield _claim(passage, move, "request", move.state, "moved")
     if move.state != "approved":
         state = "revoked" if move.state == "refused" else move.state
         yield _claim(passage, move, "commitment", state, "moved")
+
+
+def _is_only_filed(passage: Passage, move: Move) -> bool:
+    """To have registered an exchange is not to have made it."""
+    words = passage.folded[move.clause.opening : move.clause.end]
+    is_filed = move.action in _FOLLOWS_LATER and compiled(_FILED).search(words)
+    return bool(is_filed and not compiled(_CARRIED_OUT).search(words))
 
 
 def _claim(passage: Passage, move: Move, kind: str, state: str, rule: str) -> Claim:

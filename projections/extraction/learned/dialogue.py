@@ -15,6 +15,8 @@ EXPECTED = "expected"
 """By label, for how many more of the user's turns the agent's question stays open."""
 GIVEN = "given"
 """The label that the user last gave, its value if an id, and for how long it can be corrected."""
+ADDRESS = "address"
+"""The one that the user last gave, and for how many more turns a part of it can be corrected."""
 NAMED = "named"
 """Whether the user has given their whole name."""
 COMPLAINED = "complained"
@@ -87,6 +89,10 @@ def note_given(claims: Sequence[Claim], passage: Passage, dialogue: Dialogue) ->
         dialogue = carrying(dialogue, COMPLAINED, True)
     if "name" in given and (" " in given["name"].value or not given["name"].value.isascii()):
         dialogue = carrying(dialogue, NAMED, True)
+    address, left = dialogue.get(ADDRESS, ["", 0])
+    if "address" in given and not given["address"].unsure:
+        address, left = given["address"].value, PATIENCE + 2
+    dialogue = carrying(dialogue, ADDRESS, left > 1 and [address, left - 1])
     open_ = dialogue.get(EXPECTED, {}).items()
     expected = {label: left - 1 for label, left in open_ if left > 1 and label not in given}
     revisable = [label for label, claim in given.items() if label in IDS or not claim.many]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from afterlog.projections.extraction.labels import IDS, PEOPLE, STATUSES, label_of
+from afterlog.projections.extraction.learned.address_parts import with_parts_worked_in
 from afterlog.projections.extraction.learned.claims import (
     OVERRULING,
     as_unsure,
@@ -59,6 +60,7 @@ def settled(
         if not any(_covers(other, claim) for other in claims):
             claims.append(claim)
     claims = [_mended(each, passage) for each in claims if not _is_to_come(each, passage)]
+    claims = with_parts_worked_in(claims, passage, dialogue)
     claims.sort(key=lambda claim: claim.correction)
     return (
         claims + _corrected_ids(claims, values, dialogue) if claims else _spoilt(passage, dialogue)

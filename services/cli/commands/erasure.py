@@ -236,7 +236,8 @@ def _print_erasures(erasures: ErasureList) -> None:
 
 
 def _taken(erasure: Erasure) -> str:
-    parts = (erasure.messages, "message"), (erasure.facts, "fact"), (erasure.keys, "key")
+    parts = [(erasure.messages, "message"), (erasure.facts, "fact")]
+    parts += [(erasure.keys, "key")] if erasure.keys else []  # Its items' keys are not counted.
     return ", ".join(counted(number, noun) for number, noun in parts)
 
 
