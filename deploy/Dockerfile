@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t afterlog:0.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t afterlog:0.2.0 .
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY . .

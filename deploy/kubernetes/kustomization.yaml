@@ -8,7 +8,7 @@ resources:
 images:
   - name: afterlog
     newName: registry.example.com/afterlog
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: afterlog
     literals:
