@@ -1,4 +1,4 @@
-"""Handovers and channels, and the story of docs/support-floor.md."""
+"""Handovers and channels, and the story of docs/quickstart.md."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -8,7 +8,7 @@ import pytest
 
 from afterlog.errors import InvalidInputError
 
-STORY = Path(__file__).parents[2] / "docs/support-floor.md"
+STORY = Path(__file__).parents[2] / "docs/quickstart.md"
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
 
@@ -44,7 +44,8 @@ def case(memory, user):
 
 
 def test_the_documented_story(memory):
-    _opening, *blocks, _closing = re.findall(r"```python\n(.*?)```", STORY.read_text(), re.DOTALL)
+    _, story = STORY.read_text().split("## A day on a support floor")
+    _opening, *blocks, _closing = re.findall(r"```python\n(.*?)```", story, re.DOTALL)
     names = {"memory": memory.using(tenant="floor")}
     for block in blocks:
         exec(block, names)

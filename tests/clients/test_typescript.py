@@ -109,7 +109,7 @@ def python_methods(calls=AsyncMemory, group=""):
 
 
 def test_the_quickstart_runs_outside_the_checkout(project, server):
-    page = (ROOT / "docs/typescript.md").read_text(encoding="utf-8")
+    page = "".join((ROOT / f"docs/{n}.md").read_text("utf-8") for n in ("http", "integrations"))
     blocks = re.findall(r"^```ts\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)
     (project / "quickstart.ts").write_text("\n".join(blocks), encoding="utf-8")
     (project / "node_modules/ai").symlink_to(CLIENT / "node_modules/ai")
