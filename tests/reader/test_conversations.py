@@ -81,7 +81,7 @@ Mi hermano me dijo: mi correo es leo@post.example =>
 ok generate a new one =>
 我想从颐和园打车到北京南站，告诉我车型和车牌 => request=taxi
 Pouvez-vous m'appeler un taxi pour l'aéroport ? => request=taxi
-My address is 41 Birch Lane, Ely || sorry typo, 14 =>
+My address is 41 Birch Lane, Ely || sorry typo, 14 => address=14 Birch Lane, Ely
 >And the address? || uh, seventy, seven zero, Mill Road => address=70 Mill Road
 >Your name? || its Dunne. Aoife Dunne => name=Aoife Dunne
 >When did you buy it? || March 3, 2025 =>
@@ -171,6 +171,7 @@ LEEDS, BEIJING = "14 Birch Close, Leeds LS6 2AB", "北京市朝阳区建国路88
         (LEEDS, "Sorry, 41 Birch Close", "41 Birch Close, Leeds LS6 2AB"),
         (LEEDS, "It's Birch Road, not Birch Close, sorry", "14 Birch Road, Leeds LS6 2AB"),
         (LEEDS, "Sorry, it's flat 2.", f"{LEEDS}, flat 2"),
+        (LEEDS, "Sorry, postcode is LS6 2BA", "14 Birch Close, Leeds LS6 2BA"),
         (LEEDS, "I moved, it's now 5 Elm Street, York", "5 Elm Street, York"),
         (LEEDS, "Sorry, I meant 2 lamps, not 14", LEEDS),
         (LEEDS, "The driver left it at flat 9 last time", LEEDS),
@@ -184,6 +185,11 @@ LEEDS, BEIJING = "14 Birch Close, Leeds LS6 2AB", "北京市朝阳区建国路88
 def test_a_part_of_an_address_is_worked_into_the_whole(memory, given, then, right):
     found = facts(memory, f">Your address? || {given} || >OK. || {then}")
     assert [fact.value for fact in found if fact.attribute == "address"] == [right]
+
+
+def test_a_correction_of_what_the_agent_has_said_since_is_not_of_the_address(memory):
+    found = facts(memory, f"My address is {LEEDS} || >The dress in size 14? || sorry, 16 not 14")
+    assert [fact.value for fact in found if fact.attribute == "address"] == [LEEDS]
 
 
 def test_a_part_that_comes_too_late_waits_and_leaves_the_address(memory):

@@ -78,14 +78,18 @@ _REMEMBERED = 3
 _FOLLOWS_LATER = word_set("refund return exchange replacement repair credit callback visit")
 """An escalation or a change of address is done once it is on record, and these are not."""
 _FILED = (
-    r"\b(?:submitted|registered|logged|noted|filed|lodged|requested|raised|recorded|put in"
-    r"|vermerkt|notiert|erfasst|aufgenommen|beantragt|eingereicht|registriert"
-    r"|(?:registr|solicit|anot)(?:ad[oa]|é|ei|amos)|(?:enregistr|not|demand)ée?|transmise?)\b"
-    r"|登记|提交|记录|受理|(?:已经?|[为帮给][您你])申请|受け?付け?|申請|承り|登録"
+    r"\b(?:submitted|registered|logged|noted|filed|lodged|requested|raised|recorded|put in|passed"
+    r"|forwarded|scheduled|booked|queued?|request|form|vermerkt|notiert|erfasst|aufgenommen"
+    r"|beantragt|eingereicht|registriert|angemeldet|eingetragen|weitergeleitet"
+    r"|(?:registr|solicit|anot|agend|program|encaminh)(?:ad[oa]|é|ei|amos)|solicitud|solicitação"
+    r"|(?:enregistr|not|demand|planifi)ée?|transmise?|demande|dossier)\b|(?:antrag|wunsch|termin)\b"
+    r"|登记|登記|提交|记录|受理|申请|申請|转交|预约|创建|建立|受け?付け?|承り|登録|依頼|予約"
 )
+"""Words for putting something on record, passing it on or planning it, and for the record."""
 _CARRIED_OUT = (
-    r"\b(?:as|you) requested\b|\b(?:issued|refunded|processed|completed|sent|shipped|paid|credited"
-    r"|erstattet|überwiesen|emitid[oa]|procesad[oa]|effectuée?)\b|已到账|已退|完成|完了|发出"
+    r"\b(?:as|you|per your) request|\b(?:refunded|shipped|paid|credited|dispatched|erstattet"
+    r"|überwiesen|verschickt|abonad[oa]|aplicó|versée?|expédiée?|estornad[oa])\b"
+    r"|已到账|已退|已发出|発送(?:いた)?しました|返金(?:いた)?しました"
 )
 _HESITATION = re.compile(r"(?:h+m+|u+[hm]+|erm|euh|ähm?|呃|うーん|えっと)\W*")
 _LONGEST_OFFER = 600

@@ -7,10 +7,11 @@ it is meant to, the result waits for confirmation.
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 from afterlog.projections.extraction.learned.claims import as_unsure
-from afterlog.projections.extraction.learned.dialogue import ADDRESS, CODES, GIVEN
-from afterlog.projections.extraction.learned.values import CONFIDENCE
+from afterlog.projections.extraction.learned.dialogue import ADDRESS, CODES, DIVERTED, GIVEN
+from afterlog.projections.extraction.learned.values import CONFIDENCE, overlap
 from afterlog.projections.extraction.model import Claim, Dialogue, described
 from afterlog.projections.extraction.passage import Passage
 from afterlog.projections.extraction.patterns import fold, one_of
@@ -27,38 +28,18 @@ _UNITS = (
 )
 """The words of one row name the same thing."""
 _SUFFIXES = ("号室 室", "号楼 栋 幢", "单元", "楼 层 階", "号 番地")
-_NUMBER = r"(?<![0-9a-z])\d{1,4}[a-z]?(?![0-9a-z]|[.,:/-]\d)"
+_NUMBER = r"(?<![0-9a-z])\d{1,4}(?: bis|[a-z])?(?![0-9a-z]|[.,:/-]\d)"
 _NAMED = [
     *(re.compile(rf"\b{one_of(row)}\.? #?({_NUMBER}|[b-h]\b)") for row in _UNITS),
     *(re.compile(rf"({_NUMBER}) ?{one_of(row)}(?![楼室码])") for row in _SUFFIXES),
 ]
 _HOUSE_NUMBER = re.compile(rf"\b{_HOUSE}\.? ?({_NUMBER})")
-_LEADS = [
-    "it's",
-    "its",
-    "is",
-    "at",
-    "meant",
-    "be",
-    "sorry",
-    "oops",
-    "die",
-    "ist",
-    "el",
-    "es",
-    "au",
-    "le",
-    "c'est",
-    "o",
-    "é",
-]
-_AFTER_A_LEAD = r"(?:^|(?<=[,.:!] )|(?<=是)|" + "|".join(rf"(?<=\b{w} )" for w in _LEADS) + ")"
-_ALONE = re.compile(
-    rf"{_AFTER_A_LEAD}(?:{_HOUSE}\.? ?)?({_NUMBER})(?! (?!not|nicht|statt|pas|não)\w)"
-)
-"""With no word beside it for what it counts, as there is in "size 12" and "2 lamps"."""
-_HOUSE_ALONE = re.compile(rf"{_AFTER_A_LEAD}{_HOUSE}\.? ?({_NUMBER})(?! \w)")
 _A_NUMBER = re.compile(rf"(?<!\d[.,:/-]){_NUMBER}")
+_WORD = re.compile(r"[^\W\u2e80-\uffff]+|\w")
+_DIGITS = re.compile(r"\d+")
+_COUNTS = re.compile(r" (?!not |nicht |statt |no |pas |não )[a-z]{3}")
+"""After a number, as in "2 lamps"."""
+_IN_A_TOWN = re.compile(r"[\d,].*[,省市区區县町路街]|[,省市区區县町路街].*\d")
 _NOT = re.compile(
     r"(?:\b(?:not|nicht|statt|no|pas|não|instead of)(?: (?:el|la|le|au|o|die))? |不是)"
     rf"(?:{_HOUSE}\.? ?)?([^,.;!，。！]{{1,40}})|([^,.、。 ]{{1,20}})(?:ではなく|じゃなく)"
@@ -67,9 +48,14 @@ _NO_PLACE = re.compile(
     rf"\b(?:{'|'.join([_HOUSE, *map(one_of, _UNITS)])}|bis|links|rechts)\b"
     rf"|{'|'.join(map(one_of, _SUFFIXES))}|\b[^\W\d]{{1,2}}\b(?<![\u3040-\u9fff])|[\W\d]"
 )
+_PLACES = ("address", "postcode", "home")
 _HAN = "\u2e80"
-_LONGEST_TURN, _LONGEST_STREET = 100, 3
-"""In characters, and in words."""
+_LONGEST_TURN = 100
+_ALIKE = 0.7
+_SHORT = 0.7
+"""As a share of the address's length."""
+
+Span = tuple[int, int]
 
 
 def with_parts_worked_in(claims: list[Claim], passage: Passage, dialogue: Dialogue) -> list[Claim]:
@@ -77,56 +63,55 @@ def with_parts_worked_in(claims: list[Claim], passage: Passage, dialogue: Dialog
     own = [c for c in claims if (c.attribute, c.about, c.ends) == ("address", "user", False)]
     if not own:
         is_last = whole and dialogue.get(GIVEN, [""])[0] in ("address", "postcode")
-        found = is_last and _unmarked(claims, passage, whole)
+        found = is_last and _unclaimed(claims, passage, whole, DIVERTED in dialogue)
         return [*claims, found] if found else claims
-    return [_worked_in(claim, passage, whole) if claim in own else claim for claim in claims]
+    worked = (_worked_in(claim, passage, whole) if claim in own else claim for claim in claims)
+    return list(filter(None, worked))
 
 
-def _is_a_part(claim: Claim, whole: str) -> bool:
-    """It names no street, or puts an address right with no more than a street's name."""
+def _worked_in(claim: Claim, passage: Passage, whole: str) -> Claim | None:
     words = fold(claim.value)
-    if len(_NO_PLACE.sub("", words)) < 2:
-        return True
-    is_short = len(words.split()) <= _LONGEST_STREET and len(words) < len(whole) / 2
-    return claim.correction and is_short and not re.search(r"[\d,]", words)
+    names_a_street = len(_NO_PLACE.sub("", words)) > 1
+    for run, span in _runs_as_long_as(words, whole) if names_a_street else ():
+        # The street is given again without its town, perhaps with another number.
+        if _A_NUMBER.sub("0", run) == _A_NUMBER.sub("0", words) and len(run) < len(whole):
+            return _claim(claim, _with(whole, span, claim.value) or whole)
+    most_words = 2 if _DIGITS.search(words) else 3
+    is_short = len(words) < len(whole) * _SHORT and len(words.split()) <= most_words
+    if names_a_street and (not is_short or _IN_A_TOWN.search(words)):
+        return claim
+    if mended := whole and _mended(claim.value, passage.folded, whole):
+        return _claim(claim, mended)
+    marks = (mark for mark in passage.marks if overlap(mark, claim))
+    return as_unsure(claim) if all(mark.label in _PLACES for mark in marks) else None
 
 
-def _unmarked(claims: Sequence[Claim], passage: Passage, whole: str) -> Claim | None:
-    """The model passes over many parts, since by itself "flat 2" is no address."""
+def _unclaimed(
+    claims: Sequence[Claim], passage: Passage, whole: str, is_diverted: bool
+) -> Claim | None:
+    """By itself "flat 2" is no address, and in "24, not 42" the model cannot tell what is meant."""
     text = passage.folded
-    if len(text) > _LONGEST_TURN or "?" in text or any(c.attribute in CODES for c in claims):
+    is_of_a_code = any(claim.attribute in CODES - {"postcode"} for claim in claims)
+    is_anothers = any(mark.other >= 0.5 for mark in passage.marks)
+    if len(text) > _LONGEST_TURN or "?" in text or is_of_a_code or is_anothers:
         return None
-    if any(mark.other >= 0.5 for mark in passage.marks):
-        return None
-    is_a_fix = any(mark.fix >= 0.5 for mark in passage.marks)
-    found = [match for pattern in _NAMED for match in pattern.finditer(text)]
+    fixes = [mark for mark in passage.marks if mark.fix >= 0.5 and mark.stance == "yes"]
     denied = _denied(text, whole)
-    if not found and (is_a_fix or denied):
-        found = list((_ALONE if denied else _HOUSE_ALONE).finditer(text))
-    found = [each for each in found if each[1] != denied]
-    dated = passage.entities_in(("date", "money"), 0, len(text))
-    if (
-        not found
-        or (dated and not is_a_fix)
-        or passage.mood_at(found[0].start()) is not Mood.STATED
-    ):
+    named = [each for pattern in _NAMED for each in pattern.finditer(text) if each[1] != denied]
+    spans = [each.span() for each in named or _HOUSE_NUMBER.finditer(text) if each[1] != denied]
+    spans = spans or [(m.start, m.end) for m in fixes[:1] if not _COUNTS.match(text, m.end)]
+    is_placed = any(mark.label in _PLACES for mark in fixes)
+    if not spans or (is_diverted and not is_placed):
         return None
-    start, end = min(each.start() for each in found), max(each.end() for each in found)
+    start, end = min(spans)[0], max(spans)[1]
+    is_all = len(text) < end - start + 6
+    if not (fixes or denied or is_all) or passage.mood_at(start) is not Mood.STATED:
+        return None
     said = "address", passage.text[start:end], start, end, "reader.address"
     part = described(Claim(*said, confidence=CONFIDENCE))
-    mended = _mended(part.value, text, whole)
-    return _claim(part if is_a_fix or denied else as_unsure(part), mended) if mended else None
-
-
-def _worked_in(claim: Claim, passage: Passage, whole: str) -> Claim:
-    if _is_a_part(claim, whole):
-        mended = whole and _mended(claim.value, passage.folded, whole)
-        return _claim(claim, mended) if mended else as_unsure(claim)
-    # The street is given again without its town, perhaps with another number.
-    street = _NUMBER.join(map(re.escape, _A_NUMBER.split(fold(claim.value))))
-    if (found := re.search(street, fold(whole))) and len(found[0]) < len(whole):
-        return _claim(claim, _with(whole, found.span(), claim.value) or whole)
-    return claim
+    if mended := _mended(part.value, text, whole):
+        return _claim(part, mended)
+    return as_unsure(part) if is_placed and not claims else None
 
 
 def _claim(part: Claim, value: str) -> Claim:
@@ -143,33 +128,62 @@ def _denied(text: str, whole: str) -> str:
     return ""
 
 
-def _places(words: str, whole: str) -> list[re.Match[str]]:
-    return list(re.finditer(rf"(?<![0-9a-z]){re.escape(words)}(?![0-9a-z])", fold(whole)))
+def _places(words: str, whole: str) -> list[Span]:
+    return [span for run, span in _runs_as_long_as(words, whole) if run == words]
+
+
+def _runs_as_long_as(words: str, whole: str) -> list[tuple[str, Span]]:
+    """Each stretch of the address that has as many words. No customer's words are compiled."""
+    old, count = fold(whole), len(_WORD.findall(words))
+    found = list(_WORD.finditer(old)) if count else []
+    spans = [(a.start(), b.end()) for a, b in zip(found, found[count - 1 :], strict=False)]
+    return [(old[start:end], (start, end)) for start, end in spans]
 
 
 def _mended(part: str, text: str, whole: str) -> str | None:
     """None where it is not known what the part changes, or it changes nothing."""
     words, old = fold(part), fold(whole)
-    numbers = [part[slice(*each.span())] for each in _A_NUMBER.finditer(words)]
-    if denied := _denied(text, whole):
-        others = [each for each in numbers if fold(each) != denied]
-        new = part if not (numbers or _A_NUMBER.match(denied)) else "".join(others[:1])
-        return (
-            _with(whole, _places(denied, whole)[0].span(), new) if new and not others[1:] else None
-        )
-    named = [(found, p.search(old)) for p in _NAMED if (found := p.search(words))]
-    if len(named) >= max(len(numbers), 1) and not any(held for _, held in named):
+    denied = _denied(text, whole)
+    numbers = [part[slice(*each.span())] for each in _A_NUMBER.finditer(words) if each[0] != denied]
+    if denied and not _A_NUMBER.match(denied):
+        is_alike = not numbers and words.count(" ") == denied.count(" ")
+        return _with(whole, _places(denied, whole)[0], part) if is_alike else None
+    named = [(found, pattern.search(old)) for pattern in _NAMED if (found := pattern.search(words))]
+    if not denied and len(named) >= max(len(numbers), 1) and not any(held for _, held in named):
         return f"{whole}{' ' if max(part) >= _HAN else ', '}{part}"
-    if len(named) == len(numbers) == 1 and (held := named[0][1]):
-        return _with(whole, held.span(1), numbers[0])
-    # A house number, where the address has one number that nothing names.
-    taken = {found.span(1) for pattern in _NAMED for found in pattern.finditer(old)}
-    bare = [each.span() for each in _A_NUMBER.finditer(old) if each.span() not in taken]
-    if len(numbers) == len(bare) == 1 and _HOUSE_NUMBER.search(words):
-        return _with(whole, bare[0], numbers[0])
-    return None
+    if len(numbers) == 1 and (places := _numbers_meant(words, denied, whole)):
+        return _with(whole, places[0], numbers[0]) if len(places) == 1 else None
+    new = _DIGITS.findall(words)
+    slips = [each for each in _DIGITS.finditer(old) if len(new) == 1 and _is_a_slip(each[0], *new)]
+    return _with(whole, slips[0].span(), new[0]) if len(slips) == 1 else _respelled(part, whole)
 
 
-def _with(whole: str, span: tuple[int, int], new: str) -> str | None:
+def _numbers_meant(words: str, denied: str, whole: str) -> list[Span]:
+    """Where the number stands that is said to be wrong, or that the part gives the name of."""
+    old = fold(whole)
+    if denied:
+        return [_places(denied, whole)[0]]
+    held = {pattern: found.span(1) for pattern in _NAMED if (found := pattern.search(old))}
+    if named := [span for pattern, span in held.items() if pattern.search(words)]:
+        return named
+    bare = [each.span() for each in _A_NUMBER.finditer(old) if each.span() not in held.values()]
+    return bare if _HOUSE_NUMBER.search(words) else []
+
+
+def _is_a_slip(old: str, new: str) -> bool:
+    """Digits in another order, or one wrong among three or more."""
+    if len(old) != len(new) or old == new:
+        return False
+    return sorted(old) == sorted(new) or (len(old) > 2 and sum(map(str.__ne__, old, new)) == 1)
+
+
+def _respelled(name: str, whole: str) -> str | None:
+    """With the name in place of the words that are most like it, as Brook is like Brooke."""
+    places = dict(_runs_as_long_as(fold(name), whole))
+    nearest = len(name) > 5 and get_close_matches(fold(name), places, 1, _ALIKE)
+    return _with(whole, places[nearest[0]], name) if nearest else None
+
+
+def _with(whole: str, span: Span, new: str) -> str | None:
     start, end = span
     return whole[:start] + new + whole[end:] if fold(whole[start:end]) != fold(new) else None

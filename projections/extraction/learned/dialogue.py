@@ -17,6 +17,8 @@ GIVEN = "given"
 """The label that the user last gave, its value if an id, and for how long it can be corrected."""
 ADDRESS = "address"
 """The one that the user last gave, and for how many more turns a part of it can be corrected."""
+DIVERTED = "diverted"
+"""Whether the agent has since asked something, or given a number that a correction may be of."""
 NAMED = "named"
 """Whether the user has given their whole name."""
 COMPLAINED = "complained"
@@ -32,6 +34,7 @@ REFUSED = "refused_channel"
 _ASKED_AS = {"account": "account_id"}
 CODES = frozenset((*IDS, "phone", "postcode"))
 """Any of these may look like any other."""
+_DIGITS = re.compile(r"\d+")
 _NOT_ONES_OWN = re.compile(r"(?:\bex[- ]?|'s |\b(?:her|his|their) |前)\Z", re.IGNORECASE)
 
 
@@ -45,6 +48,9 @@ def note_asked(marks: Sequence[Mark], text: str, dialogue: Dialogue) -> Dialogue
         expected = {label: left for label, left in expected.items() if left == PATIENCE}
         others = {ANOTHERS + mark.label: 1 for mark in asks if mark.other >= 0.5}
         asked |= others | {ANOTHERS if others else ANYTHING: 1}
+    if address := dialogue.get(ADDRESS):
+        is_diverted = "?" in text or any(each not in address[0] for each in _DIGITS.findall(text))
+        dialogue = carrying(dialogue, DIVERTED, is_diverted or DIVERTED in dialogue)
     return carrying(dialogue, EXPECTED, expected | asked)
 
 
@@ -93,6 +99,7 @@ def note_given(claims: Sequence[Claim], passage: Passage, dialogue: Dialogue) ->
     if "address" in given and not given["address"].unsure:
         address, left = given["address"].value, PATIENCE + 2
     dialogue = carrying(dialogue, ADDRESS, left > 1 and [address, left - 1])
+    dialogue = carrying(dialogue, DIVERTED, 1 < left <= PATIENCE + 1 and DIVERTED in dialogue)
     open_ = dialogue.get(EXPECTED, {}).items()
     expected = {label: left - 1 for label, left in open_ if left > 1 and label not in given}
     revisable = [label for label, claim in given.items() if label in IDS or not claim.many]
