@@ -192,6 +192,11 @@ def test_a_correction_of_what_the_agent_has_said_since_is_not_of_the_address(mem
     assert [fact.value for fact in found if fact.attribute == "address"] == [LEEDS]
 
 
+def test_an_address_that_nobody_asked_for_waits_to_be_confirmed(memory):
+    found = facts(memory, "Korbmacherstr. 32, 10439 Berlin", history=True)
+    assert [(fact.attribute, fact.status) for fact in found] == [("address", "pending")]
+
+
 def test_a_part_that_comes_too_late_waits_and_leaves_the_address(memory):
     memory.add(f"My address is {LEEDS}", user="late", session="monday")
     memory.add("Actually we're at number 41, not 14.", user="late", session="friday")

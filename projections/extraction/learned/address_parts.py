@@ -28,6 +28,7 @@ _UNITS = (
 )
 """The words of one row name the same thing."""
 _SUFFIXES = ("号室 室", "号楼 栋 幢", "单元", "楼 层 階", "号 番地")
+"""The last row is for a house's number."""
 _NUMBER = r"(?<![0-9a-z])\d{1,4}(?: bis|[a-z])?(?![0-9a-z]|[.,:/-]\d)"
 _NAMED = [
     *(re.compile(rf"\b{one_of(row)}\.? #?({_NUMBER}|[b-h]\b)") for row in _UNITS),
@@ -37,6 +38,7 @@ _HOUSE_NUMBER = re.compile(rf"\b{_HOUSE}\.? ?({_NUMBER})")
 _A_NUMBER = re.compile(rf"(?<!\d[.,:/-]){_NUMBER}")
 _WORD = re.compile(r"[^\W\u2e80-\uffff]+|\w")
 _DIGITS = re.compile(r"\d+")
+_SMALL = re.compile(r"(?<!\d)\d\d?(?!\d)")
 _COUNTS = re.compile(r" (?!not |nicht |statt |no |pas |não )[a-z]{3}")
 """After a number, as in "2 lamps"."""
 _IN_A_TOWN = re.compile(r"[\d,].*[,省市区區县町路街]|[,省市区區县町路街].*\d")
@@ -100,18 +102,22 @@ def _unclaimed(
     named = [each for pattern in _NAMED for each in pattern.finditer(text) if each[1] != denied]
     spans = [each.span() for each in named or _HOUSE_NUMBER.finditer(text) if each[1] != denied]
     spans = spans or [(m.start, m.end) for m in fixes[:1] if not _COUNTS.match(text, m.end)]
-    is_placed = any(mark.label in _PLACES for mark in fixes)
-    if not spans or (is_diverted and not is_placed):
+    if not spans:
         return None
     start, end = min(spans)[0], max(spans)[1]
-    is_all = len(text) < end - start + 6
+    is_placed = any(mark.label in _PLACES for mark in fixes)
+    # A small number with no word for a part of a building may as well be a size or a day.
+    is_small = _SMALL.search(text, start, end) and all(each.re is _NAMED[-1] for each in named)
+    if is_diverted and is_small and not is_placed:
+        return None
+    is_all = len(text) < end - start + 6 and not _DIGITS.search(text[:start] + text[end:])
     if not (fixes or denied or is_all) or passage.mood_at(start) is not Mood.STATED:
         return None
     said = "address", passage.text[start:end], start, end, "reader.address"
     part = described(Claim(*said, confidence=CONFIDENCE))
     if mended := _mended(part.value, text, whole):
         return _claim(part, mended)
-    return as_unsure(part) if is_placed and not claims else None
+    return as_unsure(part) if is_placed and not (claims or is_diverted) else None
 
 
 def _claim(part: Claim, value: str) -> Claim:

@@ -7,6 +7,7 @@ from afterlog.projections.extraction.identifiers.labels import open_question
 from afterlog.projections.extraction.labels import IDS, PEOPLE, VALUES, label_of
 from afterlog.projections.extraction.model import Claim, Dialogue, carrying
 from afterlog.projections.extraction.passage import Passage
+from afterlog.projections.extraction.patterns import fold
 from afterlog.projections.extraction.statements.rule import wanted_in
 from afterlog.streams.events.messages import Mark
 
@@ -18,7 +19,7 @@ GIVEN = "given"
 ADDRESS = "address"
 """The one that the user last gave, and for how many more turns a part of it can be corrected."""
 DIVERTED = "diverted"
-"""Whether the agent has since asked something, or given a number that a correction may be of."""
+"""Whether the agent has since given a number of their own, that a correction may be of."""
 NAMED = "named"
 """Whether the user has given their whole name."""
 COMPLAINED = "complained"
@@ -49,9 +50,16 @@ def note_asked(marks: Sequence[Mark], text: str, dialogue: Dialogue) -> Dialogue
         others = {ANOTHERS + mark.label: 1 for mark in asks if mark.other >= 0.5}
         asked |= others | {ANOTHERS if others else ANYTHING: 1}
     if address := dialogue.get(ADDRESS):
-        is_diverted = "?" in text or any(each not in address[0] for each in _DIGITS.findall(text))
+        is_diverted = _has_another_number(text, fold(address[0]))
         dialogue = carrying(dialogue, DIVERTED, is_diverted or DIVERTED in dialogue)
     return carrying(dialogue, EXPECTED, expected | asked)
+
+
+def _has_another_number(text: str, address: str) -> bool:
+    """One of the address is known by the characters on either side of it."""
+    places = (found.span() for found in _DIGITS.finditer(text))
+    sides = ((text[max(start - 3, 0) : end], text[start : end + 3]) for start, end in places)
+    return any(before not in address and after not in address for before, after in sides)
 
 
 def _asked_for(mark: Mark) -> list[str]:

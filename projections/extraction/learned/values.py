@@ -37,6 +37,8 @@ _GO_WITH = {
 _GAPS = {"name": ("", " "), "address": ("", " ", ", ", "\n"), "budget": ("",), "problem": ("", " ")}
 _PAUSE = re.compile(r"[ ,，、]{1,2}")
 NEXT = 16
+_UNASKED, _SHORTEST_UNASKED = 0.65, 12
+"""An address that answers no question may be anyone's, so it only waits to be confirmed."""
 
 
 class Value(NamedTuple):
@@ -160,6 +162,8 @@ def _readings(
         is_led_to = leads & _GO_WITH.get(mark.label, set())
         if is_led_to or mark.label == "email" or (is_asked and is_telling):
             yield mark.label, mark.sure, True
+        elif mark.label == "address" and mark.end - mark.start > _SHORTEST_UNASKED:
+            yield mark.label, mark.sure * _UNASKED, False
 
 
 def with_marked_entities(
