@@ -12,6 +12,8 @@ from afterlog.api.facts import Kind
 UNSETTLED_STATES = ("open", "approved")
 OPEN_STATES = (*UNSETTLED_STATES, "overdue")
 """Those that an unsettled task can be in when it is read."""
+REOPENED, GIVEN_UP = "undone.moved", "instead.moved"
+"""How the rule of a statement ends that moves only a task that is done, or only one that is not."""
 SETTLED_TTL = "30d"
 """How long a task is kept once it is fulfilled, refused or revoked."""
 

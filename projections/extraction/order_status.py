@@ -22,6 +22,13 @@ from afterlog.projections.extraction.table_forms import Cue, Mood
 PREFIXES = {"order_id": "order", "ticket_id": "ticket", "tracking_id": "parcel"}
 _TOPIC = "topic"
 _PRONOUN_TURNS = 3
+ANOTHER = (
+    r"\b(?:(?:an)?other|second) (?:order|parcel|package|one)\b"
+    r"|\b(?:andere|zweite)n? (?:bestellung|paket)"
+    r"|\b(?:otro|outro|segundo) (?:pedido|paquete|pacote)|\b(?:autre|deuxième) (?:commande|colis)"
+    r"|另外?一[个单件]|別の注文|もう一[つ方]"
+)
+"""Words for another order than the one under discussion."""
 
 
 class Topic(NamedTuple):
@@ -36,7 +43,7 @@ def about_of(entity: Entity) -> str:
 
 def topic_of(passage: Passage, dialogue: Dialogue) -> Topic:
     """What earlier turns leave for this one, unless it names things of its own."""
-    if _TOPIC not in dialogue or _named(passage):
+    if _TOPIC not in dialogue or _named(passage) or compiled(ANOTHER).search(passage.folded):
         return Topic()
     topic = Topic(*dialogue[_TOPIC])
     if not topic.turns_left:

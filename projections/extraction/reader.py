@@ -7,6 +7,7 @@ from typing import TypeVar
 from afterlog.projections.extraction import learned
 from afterlog.projections.extraction.actions.rule import read_agent_dealings, read_user_dealings
 from afterlog.projections.extraction.addresses import find_addresses
+from afterlog.projections.extraction.corrected_ids import note_bound, rebound
 from afterlog.projections.extraction.identifiers.rule import read_identifiers
 from afterlog.projections.extraction.labels import built_in
 from afterlog.projections.extraction.languages import LANGUAGES, language_of
@@ -92,7 +93,9 @@ def _read(turn: Turn, dialogue: Dialogue) -> Reading:
     if turn.marks:
         claims = tuple(learned.settled(passage, values, claims, dialogue))
         carried = learned.note_given(claims, passage, carried)
-    return Reading(carried, entities, _distinct(claims + dealt.claims), _intent(turn, passage))
+    claims += dealt.claims
+    claims += tuple(rebound(claims, dialogue))
+    return Reading(note_bound(claims, carried), entities, _distinct(claims), _intent(turn, passage))
 
 
 def _intent(turn: Turn, passage: Passage) -> Intent | None:

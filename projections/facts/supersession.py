@@ -10,6 +10,8 @@ from afterlog.projections.rows import Statement
 
 SURE = 0.75
 """A contradiction that is less confident than this, and than the fact, waits."""
+_FAMILIAR = re.compile("^[老小阿](?=.$)|(?:先生|女士|小姐|太太|老师|师傅|总|さん|様)$")
+_HAN = "\u2e80"
 
 
 class Supersession:
@@ -107,15 +109,25 @@ class Supersession:
 
 def _is_short_for(statement: Statement, fact: Interval) -> bool:
     """Ana Ruiz signs a mail "Ana", "Annie" or "A. Ruiz", and has not changed her name."""
-    if statement.attribute != "name" or statement.source != "user" or statement.correction:
+    is_name = statement.attribute == "name"
+    if not (is_name or fact.kind.is_identifier) or statement.source != "user":
         return False
-    short, whole = (re.findall(r"\w+", value_key(s.value)) for s in (statement, fact.latest))
-    if not "".join(short).isascii() and "".join(short) in "".join(whole) and len(short) == 1:
+    short, whole = _words(statement), _words(fact.latest)
+    if not is_name:  # As in "the account ending 3456".
+        return "".join(short).isdigit() and "".join(whole).endswith("".join(short))
+    if statement.correction:
+        return False
+    bare = _FAMILIAR.sub("", "".join(short))
+    if not bare.isascii() and bare in "".join(whole) and len(short) == 1:
         return True
     is_informal = len(short) == 1 or any(len(word) == 1 for word in short)
     if is_informal and len(whole) > 1 and statement.rule == "reader.name":
         return True
     return all(w in whole or any(w == other[0] for other in whole) for w in short)
+
+
+def _words(statement: Statement) -> list[str]:
+    return re.findall(r"\w+", value_key(statement.value))
 
 
 def _must_wait(statement: Statement, standing: list[Interval]) -> bool:
@@ -133,8 +145,11 @@ def _is_weaker(statement: Statement, fact: Interval, deliberate: bool) -> bool:
         return True
     if statement.source == "llm" and (held.source != "llm" or fact.confirmation):
         return True
-    if deliberate:
-        return False
+    if deliberate:  # But to put a surname right is not to give up the first name.
+        is_name = (statement.attribute, statement.source) == ("name", "user") and not statement.ends
+        return (
+            is_name and len(_words(statement)) == 1 < len(_words(held)) and statement.value < _HAN
+        )
     outranked = held.verified or (fact.kind.is_critical and not kind_of(statement).is_critical)
     doubtful = statement.confidence < min(SURE, fact.confidence)
     return doubtful or (outranked and not statement.verified)

@@ -1,7 +1,8 @@
 """Follows requests and commitments from state to state.
 
 The customer, the agent and the application seldom name a task alike, so a statement is matched to
-one by an id that both mention, and else to the latest unsettled one that it can mean.
+one by an id that both mention, and else to the unsettled one that it can mean and that was last
+spoken of. A promise is tied to the request that it answers, and goes the way of that.
 """
 
 import re
@@ -9,14 +10,17 @@ from dataclasses import dataclass
 
 import orjson
 
+from afterlog.api.times import DAY_US
 from afterlog.projections.facts.fact import Interval, takes_effect_us
 from afterlog.projections.facts.values import value_key
-from afterlog.projections.kinds import TASK_KINDS, UNSETTLED_STATES
+from afterlog.projections.kinds import GIVEN_UP, REOPENED, TASK_KINDS, UNSETTLED_STATES, kind_of
 from afterlog.projections.rows import Statement
 
 _TOKEN = re.compile("[0-9a-z][0-9a-z_-]*")
 _NAMES_A_THING = re.compile("(?:^|_)(?:id|reference|order|ticket|number)$")
 _LOOKS_BACK = 100
+_STILL_IN_MIND_US = 7 * DAY_US
+"""An older request is not what "a refund instead" gives up, unless its id is named."""
 
 
 @dataclass(slots=True)
@@ -40,59 +44,127 @@ class _Name:
         self.values |= other.values
 
 
+@dataclass(slots=True, eq=False)
+class _Task:
+    fact: Interval
+    name: _Name
+    request: "_Task | None" = None
+    """The one that a promise answers."""
+
+
 class Tasks:
     """Give it statements in the order in which they take effect."""
 
     def __init__(self) -> None:
-        self._tasks: list[tuple[Interval, _Name]] = []
+        self._tasks: list[_Task] = []
 
     @property
     def intervals(self) -> list[Interval]:
         """Leaves out what the application has recorded, and nobody has asked for or promised."""
-        return [task for task, _ in self._tasks if not all(s.implied for s in task.statements)]
+        return [t.fact for t in self._tasks if not all(s.implied for s in t.fact.statements)]
 
     def take(self, statement: Statement, confirmation: Statement | None) -> Interval | None:
         """Gives the task that it has become evidence of."""
-        name = _name_of(statement)
-        # The application's word that a refund is paid settles the request and the promise.
-        is_done = statement.verified and statement.state == "fulfilled"
-        kinds = TASK_KINDS if is_done else (statement.kind,)
-        found = [match for kind in kinds if (match := self._match(statement, name, kind))]
-        found = found or self._begin(statement, name)
-        for task, known in found:
-            _add(task, statement, confirmation)
-            known.learn(name)
-        return found[0][0] if found else None
+        name, is_a_promise = _name_of(statement), kind_of(statement).is_promise
+        request = self._answered(statement, name) if is_a_promise else self._match(statement, name)
+        promise = None
+        if is_a_promise or _settles_both(statement):
+            promise = self._match(statement, name, promises=True, request=request)
+        is_of_the_request = not is_a_promise or _settles_both(statement)
+        found = [task for task in (request if is_of_the_request else None, promise) if task]
+        for task in (found := found or self._begin(statement, name)):
+            _add(task.fact, statement, confirmation)
+            task.name.learn(name)
+            if task.fact.kind.is_promise:
+                task.request = task.request or request
+        return found[0].fact if found else None
 
-    def _begin(self, statement: Statement, name: _Name) -> list[tuple[Interval, _Name]]:
+    def _begin(self, statement: Statement, name: _Name) -> list[_Task]:
         if not statement.value or (statement.implied and not (statement.verified and name.ids)):
             return []
-        task = Interval(statement.valid_from_us)
-        self._tasks.append((task, name))
-        return [(task, name)]
+        self._tasks.append(_Task(Interval(statement.valid_from_us), name))
+        return self._tasks[-1:]
 
-    def _match(self, statement: Statement, name: _Name, kind: str) -> tuple[Interval, _Name] | None:
+    def _answered(self, statement: Statement, name: _Name) -> _Task | None:
+        """The same words may have settled it a moment ago."""
+        for task in reversed(self._tasks[-_LOOKS_BACK:]) if statement.message_id else ():
+            is_moved = task.fact.statements[-1].message_id == statement.message_id
+            if is_moved and not task.fact.kind.is_promise and name.may_be(task.name):
+                return task
+        return self._match(statement, name)
+
+    def _match(
+        self,
+        statement: Statement,
+        name: _Name,
+        promises: bool = False,
+        request: _Task | None = None,
+    ) -> _Task | None:
+        """Among the requests, or else among the promises that answer no other than this one."""
         moment = takes_effect_us(statement)
         # The application names its own tasks exactly, so another name is another task.
         may_guess = statement.source != "application" or statement.state != "open"
+        reopens = statement.rule.endswith(REOPENED)
         guess = settled = None
-        for task, known in reversed(self._tasks[-_LOOKS_BACK:]):
-            if task.latest.kind != kind or not name.may_be(known):
+        for task in _last_spoken_of_first(self._tasks[-_LOOKS_BACK:], statement):
+            fact, known = task.fact, task.name
+            if fact.kind.is_promise != promises or not name.may_be(known):
                 continue
-            if task.status(moment) == "expired":
+            if fact.status(moment) == "expired" or (promises and _is_another(task, request)):
                 continue
-            deciding, same_id = task.deciding(moment), bool(name.ids & known.ids)
+            deciding, same_id = fact.deciding(moment), bool(name.ids & known.ids)
             unsettled = deciding.state in UNSETTLED_STATES
+            if reopens:
+                return task if deciding.state == "fulfilled" and not deciding.verified else None
+            is_current = same_id or moment - fact.statements[-1].at_us < _STILL_IN_MIND_US
+            if statement.rule.endswith(GIVEN_UP) and not (unsettled and is_current):
+                continue
+            if promises and not same_id and _is_another_sum(fact, statement):
+                continue
             # Asking or promising again, once the matter was settled, is another task.
             goes_on = unsettled or statement.state != "open" or deciding.verified
             same_value = bool(name.values & known.values)
-            if (same_id and goes_on) or (same_value and unsettled):
-                return task, known
+            # A bare "refund" may have been said of any.
+            is_named = same_value and not (guess and name.values == {name.action})
+            if (same_id and goes_on) or (is_named and unsettled):
+                return task
             if unsettled and (may_guess or not deciding.verified):
-                guess = guess or (task, known)
+                guess = guess or task
             elif same_value and statement.state != "open":
-                settled = settled or (task, known)
+                settled = settled or task
         return guess or settled
+
+
+def _settles_both(statement: Statement) -> bool:
+    """A refund that is paid, or no longer wanted, is neither asked for nor owed."""
+    if statement.verified:
+        return statement.state == "fulfilled"
+    return statement.source == "user" and statement.state in ("fulfilled", "revoked")
+
+
+def _last_spoken_of_first(tasks: list[_Task], statement: Statement) -> list[_Task]:
+    """Those that its own conversation has spoken of, and then the others, the newest first."""
+
+    def spoken_us(task: _Task) -> int:
+        last = task.fact.statements[-1]
+        return last.at_us if statement.message_id and last.session == statement.session else 0
+
+    return sorted(tasks, key=spoken_us)[::-1]
+
+
+def _is_another(promise: _Task, request: _Task | None) -> bool:
+    """Whether it answers a request about another thing. One that was asked again is no other."""
+    own = promise.request
+    return bool(own and request and not own.name.may_be(request.name))
+
+
+def _is_another_sum(promise: Interval, statement: Statement) -> bool:
+    """In one conversation a sum may be put right. In a later one, $60 does not pay $25."""
+    if statement.verified or statement.session == promise.statements[-1].session:
+        return False
+    own = promise.details(takes_effect_us(statement)).get("amount")
+    other = orjson.loads(statement.details or "{}").get("amount")
+    return bool(own and other and value_key(own) != value_key(other))
 
 
 def _add(task: Interval, statement: Statement, confirmation: Statement | None) -> None:

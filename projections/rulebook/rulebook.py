@@ -15,6 +15,7 @@ from afterlog.projections.facts.values import name_key, value_key
 from afterlog.projections.kinds import (
     DEFAULT_KIND,
     KINDS,
+    REOPENED,
     SETTLED_TTL,
     UNSETTLED_STATES,
     kind_named,
@@ -195,6 +196,6 @@ def must_be_confirmed(kind: str, is_explicit: bool, rulebook: Rulebook) -> bool:
 def _may_say(role: str, claim: Claim) -> bool:
     kind = kind_of(claim)
     if role == "assistant":
-        is_a_move = kind.is_task and claim.state != "open"
+        is_a_move = kind.is_task and (claim.state != "open" or claim.rule.endswith(REOPENED))
         return is_a_move or kind.is_promise or claim.attribute in ISSUED
     return role == "user" and (not kind.is_promise or claim.state != "open")

@@ -15,6 +15,7 @@ from afterlog.projections.facts import (
     value_key,
     word_fact,
 )
+from afterlog.projections.kinds import OPEN_STATES
 from afterlog.projections.rows import Episode, Statement
 from afterlog.projections.sessions import Session
 from afterlog.projections.sessions.session import authorised_until
@@ -81,6 +82,13 @@ class HeldFacts:
     @cached_property
     def replaced(self) -> ReplacedValues:
         return ReplacedValues(self._facts, self.moment_us, self._episodes)
+
+    @cached_property
+    def still_told(self) -> set[tuple[str, str]]:
+        """By message, the attributes of which it gave one of many values that is still current."""
+        tasks = (f for f in self.active if f.is_task and f.state(self.moment_us) in OPEN_STATES)
+        facts = (*tasks, *(fact for fact in self.active if fact.latest.many and not fact.is_task))
+        return {(said.message_id, said.attribute) for fact in facts for said in fact.statements}
 
     def is_withdrawn(self, attribute: str, value: str) -> bool:
         """Whether an entity that was mentioned is a value that no longer holds, or part of one."""

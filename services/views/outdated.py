@@ -122,12 +122,16 @@ class Stale(NamedTuple):
     """The text also gives what holds, so it is not all outdated."""
     perhaps: bool = False
     """Its words do not show it. It was said of that fact while it held."""
+    among_others: bool = False
+    """The turn gave other values of that attribute, which still hold."""
 
     @property
     def label(self) -> str:
         name = self.fact.latest.attribute.replace("_", " ")
         if self.reason == "expired":
             return f"possibly, {name} not confirmed since"
+        if self.among_others:
+            return f"only the {self.fact.latest.value} {name}, since {self.reason}"
         if self.perhaps:
             return f"perhaps the earlier {name}, since {self.reason}"
         if self.in_part:

@@ -3,17 +3,24 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from afterlog.projections.extraction.actions.moves import Move, due_date, find_moves, terms_of
-from afterlog.projections.extraction.labels import ACTIONS
+from afterlog.projections.extraction.actions.outcomes import (
+    REMEDIES,
+    is_instead,
+    meant_state,
+    not_done_after_all,
+    rescheduled,
+)
+from afterlog.projections.extraction.labels import ACTIONS, IDS
 from afterlog.projections.extraction.languages import language_of
 from afterlog.projections.extraction.learned import CONFIDENCE
 from afterlog.projections.extraction.model import Claim, Dialogue, Reading, carrying, described
 from afterlog.projections.extraction.passage import Clause, Passage
-from afterlog.projections.extraction.patterns import compiled, word_set
+from afterlog.projections.extraction.patterns import compiled
 from afterlog.projections.extraction.table_forms import DealingWords, Mood
-from afterlog.projections.kinds import kind_of
+from afterlog.projections.kinds import GIVEN_UP, REOPENED, kind_of
 
 _CONSENTED = "consented"
 """The action that the user last authorised, and for how many more turns "wait, no" means it."""
@@ -75,23 +82,8 @@ _OFFER = "offer"
 _CHOICE = "choice"
 """The actions that the agent has just offered."""
 _REMEMBERED = 3
-_FOLLOWS_LATER = word_set("refund return exchange replacement repair credit callback visit")
-"""An escalation or a change of address is done once it is on record, and these are not."""
-_FILED = (
-    r"\b(?:submitted|registered|logged|noted|filed|lodged|requested|raised|recorded|put in|passed"
-    r"|forwarded|scheduled|booked|queued?|request|form|vermerkt|notiert|erfasst|aufgenommen"
-    r"|beantragt|eingereicht|registriert|angemeldet|eingetragen|weitergeleitet"
-    r"|(?:registr|solicit|anot|agend|program|encaminh)(?:ad[oa]|é|ei|amos)|solicitud|solicitação"
-    r"|(?:enregistr|not|demand|planifi)ée?|transmise?|demande|dossier)\b|(?:antrag|wunsch|termin)\b"
-    r"|登记|登記|提交|记录|受理|申请|申請|转交|预约|创建|建立|受け?付け?|承り|登録|依頼|予約"
-)
-"""Words for putting something on record, passing it on or planning it, and for the record."""
-_CARRIED_OUT = (
-    r"\b(?:as|you|per your) request|\b(?:refunded|shipped|paid|credited|dispatched|erstattet"
-    r"|überwiesen|verschickt|abonad[oa]|aplicó|versée?|expédiée?|estornad[oa])\b"
-    r"|已到账|已退|已发出|発送(?:いた)?しました|返金(?:いた)?しました"
-)
 _HESITATION = re.compile(r"(?:h+m+|u+[hm]+|erm|euh|ähm?|呃|うーん|えっと)\W*")
+_AND = re.compile(r",? (?:and|und|y|et|e|&) #?|[和与、と]")
 _LONGEST_OFFER = 600
 _LONGEST_CONSENT = 200
 _CONSENT_SURE, _SURE_OF_A_YES = 0.65, 0.8
@@ -101,8 +93,12 @@ _CONSENT_SURE, _SURE_OF_A_YES = 0.65, 0.8
 def read_user_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     claims = list(_consent(passage, dialogue[_OFFER])) if _OFFER in dialogue else []
     offered = [] if claims else dialogue.get(_CHOICE, [])
-    for move in find_moves(passage, True, _may_deal(passage, dialogue), offered):
+    moves = _moves(passage, True, dialogue, offered)
+    for move in moves:
         claims += _user_claims(passage, move, dialogue)
+    claims += _given_up_for(passage, moves)
+    for action, span in not_done_after_all(passage, by_user=True):
+        claims.append(_reopening(passage, action, span, "request"))
     if ending := second_thoughts(passage, dialogue):
         # "Cancel that" asks for no cancellation.
         claims = [each for each in claims if each.state != "open" or each.end != ending.end]
@@ -118,7 +114,12 @@ def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
     offers = []
     wanted = [*dialogue.get(_OPEN, {}).get("request", ()), *dialogue.get(_CONSENTED, ())[:1]]
     wanted = [each for each in wanted if each != "charge"]
-    for move in find_moves(passage, False, _may_deal(passage, dialogue), wanted):
+    for action, span in not_done_after_all(passage, by_user=False):
+        claims += (_reopening(passage, action, span, kind) for kind in ("request", "commitment"))
+    for action, span, due in rescheduled(passage):
+        moved = _claim_of({"action": action}, span, "commitment", "open", "moved")
+        claims.append(replace(moved, due=due))
+    for move in _moves(passage, False, dialogue, wanted):
         if move.state == "offered":
             offers.append(move)
         else:
@@ -128,6 +129,26 @@ def read_agent_dealings(passage: Passage, dialogue: Dialogue) -> Reading:
         dialogue = carrying(dialogue, _OFFER, _offer(passage, offers, dialogue))
         dialogue = carrying(dialogue, _CHOICE, [each.action for each in offers if each.action])
     return Reading(_followed(dialogue, claims), claims=tuple(claims))
+
+
+def _moves(passage: Passage, by_user: bool, dialogue: Dialogue, discussed: list[str]) -> list[Move]:
+    found = find_moves(passage, by_user, _may_deal(passage, dialogue), discussed)
+    states = ((move, meant_state(passage, move, by_user)) for move in found)
+    return [move._replace(state=state) for move, state in states if state]
+
+
+def _given_up_for(passage: Passage, moves: list[Move]) -> Iterator[Claim]:
+    """To ask for a refund instead is to withdraw the request for a replacement, if there is one."""
+    named = {move.action for move in moves}
+    for move in (each for each in moves if each.state == "open" and is_instead(passage, each)):
+        for other in (action for action in REMEDIES if action not in named):
+            yield _claim(passage, move._replace(action=other), "request", "revoked", GIVEN_UP)
+
+
+def _reopening(passage: Passage, action: str, span: tuple[int, int], kind: str) -> Claim:
+    ids = passage.entities_in(IDS, *span)
+    terms = {"action": action} | ({"reference": ids[0].value} if ids else {})
+    return _claim_of(terms, span, kind, "open", REOPENED)
 
 
 def _words(passage: Passage) -> DealingWords:
@@ -152,7 +173,7 @@ def _user_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[C
             yield _claim(passage, move, "authorisation", "", "stated")
     elif move.state == "open":
         if move.action:
-            yield _claim(passage, move, "request", "open", "made")
+            yield from _for_each_id(passage, _claim(passage, move, "request", "open", "made"))
     elif move.state == "withdrawn":
         yield withdrawal(move.action, move.clause, "withdrawn")
     elif move.state != "promised" and (action := move.action or _latest(dialogue, "request")):
@@ -160,6 +181,17 @@ def _user_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[C
         if move.state == "revoked":
             # The consent may be of an earlier session, and ending none does no harm.
             yield withdrawal(action, move.clause, "implied")
+
+
+def _for_each_id(passage: Passage, claim: Claim) -> Iterator[Claim]:
+    """As in "refund ORD-1 and ORD-2"."""
+    yield claim
+    terms = dict(claim.details)
+    for one, other in pairwise(passage.entities_in(IDS, claim.start, len(passage.text))):
+        is_joined = one.type == other.type and _AND.fullmatch(passage.folded, one.end, other.start)
+        if one.value == terms.get("reference") and is_joined:
+            terms = {"action": terms["action"], "reference": other.value}
+            yield replace(claim, value=" ".join(terms.values()), details=tuple(terms.items()))
 
 
 def _is_conditional(passage: Passage, move: Move) -> bool:
@@ -186,19 +218,10 @@ def _agent_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[
             yield replace(claim, due=due_date(passage, move))
             yield _claim(passage, move, "request", "approved", "moved")
         return
-    if move.state == "fulfilled" and _is_only_filed(passage, move):
-        move = move._replace(state="approved")
     yield _claim(passage, move, "request", move.state, "moved")
     if move.state != "approved":
         state = "revoked" if move.state == "refused" else move.state
         yield _claim(passage, move, "commitment", state, "moved")
-
-
-def _is_only_filed(passage: Passage, move: Move) -> bool:
-    """To have registered an exchange is not to have made it."""
-    words = passage.folded[move.clause.opening : move.clause.end]
-    is_filed = move.action in _FOLLOWS_LATER and compiled(_FILED).search(words)
-    return bool(is_filed and not compiled(_CARRIED_OUT).search(words))
 
 
 def _claim(passage: Passage, move: Move, kind: str, state: str, rule: str) -> Claim:
@@ -278,7 +301,7 @@ def _followed(dialogue: Dialogue, claims: list[Claim]) -> Dialogue:
         return dialogue
     unsettled = dict(dialogue.get(_OPEN, {}))
     for claim in claims:
-        if claim.ends:
+        if claim.ends or claim.rule.endswith((REOPENED, GIVEN_UP)):
             continue
         action = dict(claim.details)["action"]
         others = [each for each in unsettled.get(claim.kind, []) if each != action]

@@ -22,8 +22,9 @@ from afterlog.projections.extraction.learned.dialogue import (
 from afterlog.projections.extraction.learned.values import CONFIDENCE, NEXT, Value
 from afterlog.projections.extraction.marked_values import trimmed, value_of
 from afterlog.projections.extraction.model import Claim, Dialogue, described
-from afterlog.projections.extraction.order_status import PREFIXES, about_of, topic_of
+from afterlog.projections.extraction.order_status import ANOTHER, PREFIXES, about_of, topic_of
 from afterlog.projections.extraction.passage import Passage
+from afterlog.projections.extraction.patterns import compiled
 from afterlog.projections.extraction.table_forms import Mood
 from afterlog.projections.kinds import kind_of
 from afterlog.streams.events.messages import Mark
@@ -167,6 +168,9 @@ def status_claims(passage: Passage, dialogue: Dialogue) -> Iterator[Claim]:
         orders = [each for each in named if each.type == "order_id"] or named
         before = [each for each in orders if each.start < mark.start]
         thing = before[-1] if before else orders[0] if orders else None
+        # Between the status and the id, "my other order" says that they do not belong together.
+        edges = sorted((mark.end, thing.start)) if thing else (0, 0)
+        thing = None if compiled(ANOTHER).search(passage.folded, *edges) else thing
         about = about_of(thing) if thing else topic_of(passage, dialogue).about or "thing:order"
         said = "status", mark.label.replace("_", " "), mark.start, mark.end, "reader.status", about
         yield described(Claim(*said, confidence=CONFIDENCE, correction=mark.fix >= 0.5))

@@ -36,10 +36,31 @@ from afterlog.projections.extraction.learned.values import (
 from afterlog.projections.extraction.model import Claim, Dialogue, described
 from afterlog.projections.extraction.order_status import PREFIXES
 from afterlog.projections.extraction.passage import Passage
+from afterlog.projections.extraction.patterns import compiled
 from afterlog.projections.kinds import kind_of
 from afterlog.streams.events.messages import Mark
 
 _GUESSES = ("identifier.answer", "identifier.guess")
+_BESIDE = (
+    r"\b(?:(?:can|could|please) also|cc|backup|back-up|additional|alternative|alternate|secondary"
+    r"|second (?:number|phone|e-?mail)|as well|(?:work|office) (?:number|phone|line|e-?mail)"
+    r"|(?:just|only) (?:for )?this (?:order|time|once)"
+    r"|zusätzlich|auch (?:an|unter)|zweite|diesmal|también (?:a|al|en|este|este otro)|otro número"
+    r"|adicional|solo (?:para|por) est[ea]|également|aussi (?:à|au|sur)|au bureau|cette fois"
+    r"|também (?:no|para|pelo)|outro número|só (?:desta|dessa) vez)\b"
+    r"|备用|抄送|也可以|再留|这[一]?[次单]|会社の|予備|今回"
+)
+"""Words for a way to be reached that is given as well as the usual one."""
+_IN_PLACE = (
+    r"\b(?:new|instead|chang|updat|mov(?:ed|ing)|no longer|neue?|statt|nuev[oa]|cambi|nouve"
+    r"|nov[oa]|sorry|wrong|typo|falsch|perd[óo]n|pardon|desculp)|新|改|换|错|変|間違"
+)
+_BESIDE_REACH = 60
+_SENTENCE_END = re.compile(r"[.!?] |[。\n]")
+_OF_A_CHARACTER = re.compile(
+    r"(\w)\w?的\1|立早章|弓长张|木子李|耳东陈|口天吴|古月胡|言午许|双木林|草头黄|三横王"
+)
+"""As Chinese says which one is meant."""
 _FROM = re.compile(" (?:from |starting |as of )?")
 
 
@@ -60,6 +81,7 @@ def settled(
         if not any(_covers(other, claim) for other in claims):
             claims.append(claim)
     claims = [_mended(each, passage) for each in claims if not _is_to_come(each, passage)]
+    claims = [_qualified(claim, passage) for claim in claims]
     claims = with_parts_worked_in(claims, passage, dialogue)
     claims.sort(key=lambda claim: claim.correction)
     return (
@@ -75,6 +97,20 @@ def _is_no_answer(claim: Claim, passage: Passage, dialogue: Dialogue) -> bool:
     is_anothers = ANOTHERS + claim.attribute in asked and claim.attribute not in asked
     marks = [mark for mark in passage.marks if overlap(mark, claim) and mark.stance_sure >= SURE]
     return is_anothers or (bool(marks) and all(mark.stance == "no" for mark in marks))
+
+
+def _qualified(claim: Claim, passage: Passage) -> Claim:
+    """A second number stands beside the first, and the spelling of a character is no name."""
+    if claim.attribute == "name":
+        is_spelling = _OF_A_CHARACTER.search(passage.text, claim.start, claim.end + 2)
+        return as_unsure(claim) if is_spelling else claim
+    if claim.attribute not in ("phone", "email", "address") or claim.ends:
+        return claim
+    before = _SENTENCE_END.split(passage.folded[max(claim.start - _BESIDE_REACH, 0) : claim.start])
+    after = _SENTENCE_END.split(passage.folded[claim.end : claim.end + NEXT + 4])
+    words = f"{before[-1]} {after[0]}"
+    is_added = compiled(_BESIDE).search(words) and not compiled(_IN_PLACE).search(passage.folded)
+    return replace(claim, many=True, correction=False) if is_added else claim
 
 
 def _is_to_come(claim: Claim, passage: Passage) -> bool:

@@ -47,7 +47,8 @@ def outdated_in(turn: Episode, reading: Reading, shown: str | None = None) -> li
     if facts.replaced.topics and turn.kind == "message":
         for stale in facts.replaced.told_in(turn, _prompt_of(turn, reading)):
             found.setdefault(stale.fact, stale)
-    return list(found.values())
+    told = {s.fact for s in spans if (turn.id, s.fact.latest.attribute) in facts.still_told}
+    return [each._replace(among_others=each.fact in told) for each in found.values()]
 
 
 def _prompt_of(reply: Episode, reading: Reading) -> Episode | None:
