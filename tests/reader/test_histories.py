@@ -23,6 +23,8 @@ I want a refund. || >I've issued the refund. // I haven't received the refund. =
 I want a refund. || >I've issued the refund. // >The refund failed. => request=refund/open
 I want a refund. || >I've issued the refund. If the refund fails or has not arrived in a week, tell us. => request=refund/fulfilled
 I want a refund. || >I've refunded the failed payment. => request=refund/fulfilled
+I want a refund. || >I've issued the refund. // Still nothing in my account. => request=refund/open
+I need to return a jacket. || >It is past 30 days, so we cannot accept the return. => request=return/refused
 Quiero un reembolso. || >El reembolso aún no se ha procesado. => request=refund/open
 I want a refund. || >I can't refund you until the item reaches us. => request=refund/open
 I want a refund. || >I can't refund that. => request=refund/refused

@@ -72,7 +72,7 @@ def find_moves(
         if not state or sure * mark.stance_sure * (1 - mark.other**3) < least:
             continue
         # To end a promise wrongly loses it, and the rules know a refusal from a policy.
-        if not passage.is_foreign and state == "refused":
+        if not passage.is_foreign and state == "refused" and action not in discussed:
             continue
         if by_user and action in _GRANTED and _only_asks(passage):
             continue

@@ -20,8 +20,8 @@ _FOLLOWS_LATER = word_set("refund return exchange replacement repair credit call
 """An escalation or a change of address is done once it is on record, and these are not."""
 _FILED = (
     r"\b(?:submitted|registered|logged|noted|filed|lodged|requested|raised|recorded|put in|passed"
-    r"|forwarded|scheduled|booked|queued?|request|form|vermerkt|notiert|erfasst|aufgenommen"
-    r"|beantragt|eingereicht|registriert|angemeldet|eingetragen|weitergeleitet"
+    r"|started|forwarded|scheduled|booked|queued?|request|form|vermerkt|notiert|erfasst"
+    r"|aufgenommen|beantragt|eingereicht|registriert|angemeldet|eingetragen|weitergeleitet"
     r"|(?:registr|solicit|anot|agend|program|encaminh)(?:ad[oa]|é|ei|amos)|solicitud|solicitação"
     r"|(?:enregistr|not|demand|planifi)ée?|transmise?|demande|dossier)\b|(?:antrag|wunsch|termin)\b"
     r"|登记|登記|提交|记录|受理|申请|申請|转交|预约|创建|建立|受け?付け?|承り|登録|依頼|予約"
@@ -47,12 +47,14 @@ _FAILED = (
     r"|falhou)\b|失败|失敗"
 )
 _NOT_YET = (
-    r"\b(?:yet|until|till|today|noch nicht|solange|aún|todavía|hasta|pas encore|tant que|ainda)\b"
+    r"\b(?:yet|until|till|today|without|unless|first|noch nicht"
+    r"|solange|aún|todavía|hasta|pas encore|tant que|ainda)\b"
     r"|还没|还未|尚未|暂未|暂时|まだ"
 )
 _NOT_RECEIVED = (
-    r"(?:n'?t|\bnot|\bnever)(?: \w+){0,2} (?:rec[ei]{2}ved|got|gotten|had|arrived|come|came|seen)\b"
-    r"|still waiting|no sign of"
+    r"(?:n'?t|\bnot|\bnever)(?: \w+){0,2} (?:rec[ei]{2}ved|got|gotten|had|arrived|come|came"
+    r"|seen?)\b"
+    r"|still waiting|no sign of|\b(?:nothing|nichts|nada|rien|sin ver)\b|根本没有|入って[いお]"
     r"|\b(?:nicht|nie|keine?n?)(?: \w+){0,3} (?:erhalten|bekommen|angekommen|eingegangen|da)\b"
     r"|\b(?:no|nunca|não)(?: \w+){0,3} (?:recib[ií]|lleg[aó]|receb[ie]|chegou|caiu)"
     r"|\b(?:pas|jamais)(?: \w+){0,2} (?:reçu|arrivé)"
@@ -60,7 +62,13 @@ _NOT_RECEIVED = (
 )
 _IF = r"\b(?:if|unless|should|in case|falls|wenn|sollten?|si|caso)\b|^\W*se\b|如果?|若|場合|たら"
 _OWED = Table(
-    ("refund", r"refund|money back|erstattung|reembolso|estorno|remboursement|退款|返金"),
+    (
+        "refund",
+        r"refund|(?:my|the) money|money back|erstattung|mein geld|reembolso|mi dinero|estorno"
+        r"|meu dinheiro|remboursement|mon argent|退款|没收到钱|银行卡|返金|口座に"
+        r"|(?:in|on) my (?:bank|account|card)|auf meinem konto|en mi cuenta|na minha conta"
+        r"|sur mon compte",
+    ),
     ("replacement", r"replacement|ersatz|reemplazo|remplacement|补发|代替品"),
 )
 _INSTEAD = (

@@ -219,7 +219,8 @@ def _agent_claims(passage: Passage, move: Move, dialogue: Dialogue) -> Iterator[
             yield _claim(passage, move, "request", "approved", "moved")
         return
     yield _claim(passage, move, "request", move.state, "moved")
-    if move.state != "approved":
+    is_doubtful = move.state == "refused" and move.is_marked and not passage.is_foreign
+    if move.state != "approved" and not is_doubtful:
         state = "revoked" if move.state == "refused" else move.state
         yield _claim(passage, move, "commitment", state, "moved")
 
