@@ -10,6 +10,7 @@ from afterlog import Memory
 from afterlog.api.erasure import Erase
 from afterlog.errors import UnavailableError
 from afterlog.services.governance.erasure import destroy_keys
+from afterlog.services.governance.erasure.retention import Retention
 from afterlog.streams.control.erasure_log import ErasureLog
 from tests.erasure import test_destruction
 from tests.erasure.cracking import runtime_of
@@ -101,6 +102,23 @@ def test_a_retry_finishes_an_erasure_of_which_only_the_first_part_was_logged(mem
     memory.sync()
     certificates = {each.id: each.certificate for each in memory.privacy.erasures().items}
     assert certificates[first.id]["cut_short"] and "cut_short" not in certificates[second.id]
+
+
+def test_retention_leaves_what_another_process_erased_while_it_planned(memory, user):
+    shop, moved_on = memory.using(tenant=user), Retention._moved_on
+    shop.add(said("Hello", at="2020-01-01T00:00:00Z"), user="mei", session="s")
+
+    async def overtaken(*arguments):
+        await asyncio.to_thread(shop.erase_session, "s", user="mei")
+        return await moved_on(*arguments)
+
+    # Only this process knows of the retention, so no worker's scheduled run joins in.
+    with (
+        patch.dict(runtime_of(memory).control.privacy.retention_days, {user: 30}),
+        patch.object(Retention, "_moved_on", overtaken),
+    ):
+        shop.privacy.apply_retention()
+    assert [erasure.reason for erasure in shop.privacy.erasures().items] == ["request"]
 
 
 def test_two_runs_of_retention_erase_each_session_once(memory, user):

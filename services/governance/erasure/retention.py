@@ -172,7 +172,9 @@ class Retention:
                     break
                 async with turn:
                     left = await self._still_there(some, found_at)
-                    held = await self._expire(tenant, actor, left, cutoff_us, call.dry_run)
+                    held = await self._expire(
+                        tenant, actor, left, found_at, cutoff_us, call.dry_run
+                    )
                 for (after, _), sessions in some.items():
                     erased = {"sessions": len(sessions), "subjects": 1}
                     counts.update({"held": len(sessions)} if after in held else erased)
@@ -202,7 +204,13 @@ class Retention:
         return left
 
     async def _expire(
-        self, tenant: str, actor: Actor, expired: Expired, cutoff_us: int, dry_run: bool
+        self,
+        tenant: str,
+        actor: Actor,
+        expired: Expired,
+        found_at: Sequence[int],
+        cutoff_us: int,
+        dry_run: bool,
     ) -> set[str]:
         """Gives the subjects that a legal hold keeps."""
         if not expired:
@@ -237,6 +245,9 @@ class Retention:
                 await self._eraser.carry_out(*orders[whose])
             except ConflictError:
                 held.add(whose)
+        # Planning takes a while, in which another process may have got there first.
+        left = {whose for whose, _ in await self._still_there(expired, found_at)} if ready else ()
+        ready = {whose: parts for whose, parts in ready.items() if whose in left}
         started = await start_all(runtime, list(ready.values())) if ready else []
         refused = (w for w, job in zip(ready, started, strict=True) if isinstance(job, Exception))
         return held.union(refused)
