@@ -44,3 +44,11 @@ def note_bound(claims: Sequence[Claim], dialogue: Dialogue) -> Dialogue:
             actions = list(dict.fromkeys([*actions, details["action"]]))
     is_bound = left > 1 and (statuses or actions)
     return carrying(dialogue, _BOUND, is_bound and [last, statuses, actions, left - 1])
+
+
+def note_answered(claims: Sequence[Claim], dialogue: Dialogue) -> Dialogue:
+    """After the agent's turn. A request that has been acted on is not made again."""
+    if _BOUND not in dialogue or not any(claim.state for claim in claims):
+        return dialogue
+    last, statuses, _, left = dialogue[_BOUND]
+    return carrying(dialogue, _BOUND, statuses and [last, statuses, [], left])

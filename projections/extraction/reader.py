@@ -7,7 +7,7 @@ from typing import TypeVar
 from afterlog.projections.extraction import learned
 from afterlog.projections.extraction.actions.rule import read_agent_dealings, read_user_dealings
 from afterlog.projections.extraction.addresses import find_addresses
-from afterlog.projections.extraction.corrected_ids import note_bound, rebound
+from afterlog.projections.extraction.corrected_ids import note_answered, note_bound, rebound
 from afterlog.projections.extraction.identifiers.rule import read_identifiers
 from afterlog.projections.extraction.labels import built_in
 from afterlog.projections.extraction.languages import LANGUAGES, language_of
@@ -84,7 +84,8 @@ def _read(turn: Turn, dialogue: Dialogue) -> Reading:
             carried = learned.note_asked(marks, folded, carried)
         dealt = read_agent_dealings(passage, carried)
         claims = (*learned.issued(passage, dialogue), *dealt.claims)
-        return Reading(interrupted(passage, dealt.dialogue), entities, _distinct(claims))
+        carried = note_answered(claims, interrupted(passage, dealt.dialogue))
+        return Reading(carried, entities, _distinct(claims))
     stated = read_statements(passage, carried)
     dealt = read_user_dealings(passage, stated.dialogue)
     things = read_things(passage, dealt.dialogue)

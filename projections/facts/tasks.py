@@ -72,10 +72,12 @@ class Tasks:
             promise = self._match(statement, name, promises=True, request=request)
         is_of_the_request = not is_a_promise or _settles_both(statement)
         found = [task for task in (request if is_of_the_request else None, promise) if task]
+        if request and not (is_a_promise or name.ids):
+            found += self._asked_with(request, statement)
         for task in (found := found or self._begin(statement, name)):
             _add(task.fact, statement, confirmation)
             task.name.learn(name)
-            if task.fact.kind.is_promise:
+            if task.fact.kind.is_promise and request and _answers(statement, name, request):
                 task.request = task.request or request
         return found[0].fact if found else None
 
@@ -84,6 +86,17 @@ class Tasks:
             return []
         self._tasks.append(_Task(Interval(statement.valid_from_us), name))
         return self._tasks[-1:]
+
+    def _asked_with(self, request: _Task, statement: Statement) -> list[_Task]:
+        """After "cancel A-1 and A-2", words that name neither are of both."""
+        moment, asked_in = takes_effect_us(statement), request.fact.latest.message_id
+        return [
+            task
+            for task in self._tasks[-_LOOKS_BACK:]
+            if asked_in and statement.message_id and task is not request
+            if (task.fact.latest.message_id, task.name.action) == (asked_in, request.name.action)
+            if task.fact.state(moment) == request.fact.state(moment)
+        ]
 
     def _answered(self, statement: Statement, name: _Name) -> _Task | None:
         """The same words may have settled it a moment ago."""
@@ -110,7 +123,9 @@ class Tasks:
             fact, known = task.fact, task.name
             if fact.kind.is_promise != promises or not name.may_be(known):
                 continue
-            if fact.status(moment) == "expired" or (promises and _is_another(task, request)):
+            if fact.status(moment) == "expired" or (
+                promises and _is_another(task, request, statement)
+            ):
                 continue
             deciding, same_id = fact.deciding(moment), bool(name.ids & known.ids)
             unsettled = deciding.state in UNSETTLED_STATES
@@ -119,7 +134,7 @@ class Tasks:
             is_current = same_id or moment - fact.statements[-1].at_us < _STILL_IN_MIND_US
             if statement.rule.endswith(GIVEN_UP) and not (unsettled and is_current):
                 continue
-            if promises and not same_id and _is_another_sum(fact, statement):
+            if promises and not same_id and _is_another_sum(task, statement):
                 continue
             # Asking or promising again, once the matter was settled, is another task.
             goes_on = unsettled or statement.state != "open" or deciding.verified
@@ -133,6 +148,12 @@ class Tasks:
             elif same_value and statement.state != "open":
                 settled = settled or task
         return guess or settled
+
+
+def _answers(promise: Statement, name: _Name, request: _Task) -> bool:
+    """Otherwise it is only a guess which request is meant."""
+    asked = (s for s in request.fact.statements if s.message_id and s.source == "user")
+    return bool(name.ids & request.name.ids) or any(s.session == promise.session for s in asked)
 
 
 def _settles_both(statement: Statement) -> bool:
@@ -152,17 +173,24 @@ def _last_spoken_of_first(tasks: list[_Task], statement: Statement) -> list[_Tas
     return sorted(tasks, key=spoken_us)[::-1]
 
 
-def _is_another(promise: _Task, request: _Task | None) -> bool:
+def _is_another(promise: _Task, request: _Task | None, statement: Statement) -> bool:
     """Whether it answers a request about another thing. One that was asked again is no other."""
     own = promise.request
+    if request is None and statement.source == "user":
+        return own is not None or statement.rule.endswith(GIVEN_UP)
     return bool(own and request and not own.name.may_be(request.name))
 
 
-def _is_another_sum(promise: Interval, statement: Statement) -> bool:
-    """In one conversation a sum may be put right. In a later one, $60 does not pay $25."""
-    if statement.verified or statement.session == promise.statements[-1].session:
+def _is_another_sum(promise: _Task, statement: Statement) -> bool:
+    """A sum may be put right. But once another thing has been asked for, $60 does not pay $25."""
+    last, request = promise.fact.statements[-1], promise.request
+    if statement.verified or statement.session == last.session:
         return False
-    own = promise.details(takes_effect_us(statement)).get("amount")
+    if request:
+        asked_us = max((s.at_us for s in request.fact.statements if not s.implied), default=0)
+        if request.name.ids or asked_us <= last.at_us:
+            return False
+    own = promise.fact.details(takes_effect_us(statement)).get("amount")
     other = orjson.loads(statement.details or "{}").get("amount")
     return bool(own and other and value_key(own) != value_key(other))
 

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from afterlog.api.chat_formats import speaker_of
 from afterlog.api.ids import RESERVED_PREFIX, derived_id
 from afterlog.api.times import from_micros, to_micros
+from afterlog.projections.extraction.learned.dialogue import ADDRESS
 from afterlog.projections.extraction.model import Claim, Dialogue
 from afterlog.projections.facts.retractions import READING, Place, as_last_read
 from afterlog.projections.facts.timeline import timeline
@@ -166,6 +167,8 @@ def _claims(
     dialogue: Dialogue = {}
     carried: list[tuple[str, str]] = []
     """After each turn so far, its id and the dialogue as JSON."""
+    gave_the_address: set[str] = set()
+    """Each turn that gave a part of the one in the dialogue, which no one of them may spell."""
     for turn in turns:
         reading = read_episode(turn, dialogue, rulebook)
         own: set[str] = set()
@@ -177,6 +180,10 @@ def _claims(
             sources = {
                 source for v in taken if carried_words(dialogue) and (source := _source(v, carried))
             }
+            if claim.attribute == "address":
+                sources |= gave_the_address if taken else set()
+                if claim.value == reading.dialogue.get(ADDRESS, [""])[0]:
+                    gave_the_address = {*sources, turn.id}
             dumped = _CLAIM.dump_python(claim, mode="json", exclude_defaults=True)
             said = Said(turn.id, turn.role, turn.at_us, turn.utc_offset)
             fact = extracted(origin_of(turn), said, claim, rulebook).id if taken else None

@@ -38,6 +38,20 @@ I want a replacement. || >I've sent a replacement. // I'd prefer a refund instea
 I want a refund for ORD-81234. || Sorry, I meant ORD-81243. || >I've refunded it. => request=refund ORD-81234/revoked; request=refund ORD-81243/fulfilled
 My order ORD-81234 is late. || Sorry, wrong number, it's ORD-81243. => order:ORD-81243 status=delayed
 Order ORD-15001 arrived fine. || My other order hasn't arrived. => order:ORD-15001 status=delivered; thing:order status=not delivered
+I want a refund. || >I've issued the refund. || Got the refund, nothing else thanks => request=refund/fulfilled
+I want a refund. || >I've issued the refund. || I haven't received the confirmation email for the refund => request=refund/fulfilled
+I want a refund. || >I have issued a refund for the failed delivery. => request=refund/fulfilled
+I want a refund. || >Your refund has been processed to your registered card. => request=refund/fulfilled
+I want a refund. || >I can't refund this order because the 30 day window ended today. => request=refund/refused
+I want a replacement. || For the other item I would prefer a refund => request=replacement/open; request=refund/open
+Please repair my laptop // I want a refund for the headphones, to my card instead of PayPal => request=repair/open; request=refund/open
+Please cancel orders ORD-12345 and ORD-99887 || >I have cancelled both orders. => request=cancellation ORD-12345/fulfilled; request=cancellation ORD-99887/fulfilled
+I want a refund. || >I'll refund $40. // >I have refunded $45 including shipping. => request=refund/fulfilled 45; commitment=refund/fulfilled 45
+I want a refund for ORD-81234. || >I'll refund $40. || Sorry, I meant ORD-81243. => request=refund ORD-81234/approved 40; commitment=refund/open 40
+>I'll call you back on Friday. || >Thanks for calling, I have moved your payment date to March 17. => commitment=callback/open Friday
+My address is 14 Mill Lane, Leeds LS1 4AB || >Standard or express? || Number 2 => address=14 Mill Lane, Leeds LS1 4AB
+My address is 14 Mill Lane, Leeds LS1 4AB || >Thanks. || Sorry, wrong address. It's 22 Kingsway => address=22 Kingsway
+My work number is 415-555-0134 // My work number is now 415-555-0199 => phone=+14155550199
 My account number is 88123456. // It's the account ending 3456. => account_id=88123456
 我叫王建国。 // 我是老王。 => name=王建国
 我叫李晓明。 || 打错了,是黎明的黎。 => name=李晓明
@@ -93,6 +107,23 @@ def test_what_was_moved_to_a_corrected_id_goes_with_the_message_that_said_it(mem
     memory.forget(first, user="forgetful", wait=True)
     left = memory.facts(user="forgetful", now=now, history=True)
     assert list(map(written, left)) == ["order_id=ORD-81243"]
+
+
+@pytest.mark.parametrize(
+    ("said", "forgotten", "word"),
+    [
+        (["My address is 14 Mill Lane, Leeds", "Flat 2", "Sorry, number 41, not 14"], 0, "Mill"),
+        (["My address is 14 Mill Lane, Leeds", "Flat 2", "Sorry, number 41, not 14"], 1, "Flat"),
+        (["My order ORD-81234 is late.", "Sorry, I meant ORD-81243."], 0, "delayed"),
+    ],
+)
+def test_so_it_does_when_the_turns_were_read_later(memory, said, forgotten, word):
+    user, too_many_to_read_at_once = f"late-{word}", [f"ok {n}" for n in range(100)]
+    ids = memory.add([*said, *too_many_to_read_at_once], user=user).ids
+    current = [f"{fact.about} {fact.value}" for fact in memory.facts(user=user)]
+    assert any(word in each and ("41 " in each or "81243" in each) for each in current)
+    memory.forget(ids[forgotten], user=user, wait=True)
+    assert not any(word in fact.value for fact in memory.facts(user=user, history=True))
 
 
 def test_a_turn_is_marked_only_for_what_of_it_is_settled(memory):

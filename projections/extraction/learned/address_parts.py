@@ -10,7 +10,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from afterlog.projections.extraction.learned.claims import as_unsure
-from afterlog.projections.extraction.learned.dialogue import ADDRESS, CODES, DIVERTED, GIVEN
+from afterlog.projections.extraction.learned.dialogue import ADDRESS, CODES, DIVERTED, GIVEN, SURE
 from afterlog.projections.extraction.learned.values import CONFIDENCE, overlap
 from afterlog.projections.extraction.model import Claim, Dialogue, described
 from afterlog.projections.extraction.passage import Passage
@@ -80,11 +80,13 @@ def _worked_in(claim: Claim, passage: Passage, whole: str) -> Claim | None:
             return _claim(claim, _with(whole, span, claim.value) or whole)
     most_words = 2 if _DIGITS.search(words) else 3
     is_short = len(words) < len(whole) * _SHORT and len(words.split()) <= most_words
-    if names_a_street and (not is_short or _IN_A_TOWN.search(words)):
+    marks = [mark for mark in passage.marks if overlap(mark, claim)]
+    is_sure = all(mark.label == "address" and mark.sure >= SURE for mark in marks)
+    is_a_house = is_sure and _DIGITS.search(words)  # As "22 Kingsway" is.
+    if names_a_street and (not is_short or is_a_house or _IN_A_TOWN.search(words)):
         return claim
     if mended := whole and _mended(claim.value, passage.folded, whole):
         return _claim(claim, mended)
-    marks = (mark for mark in passage.marks if overlap(mark, claim))
     return as_unsure(claim) if all(mark.label in _PLACES for mark in marks) else None
 
 
@@ -110,7 +112,10 @@ def _unclaimed(
     is_small = _SMALL.search(text, start, end) and all(each.re is _NAMED[-1] for each in named)
     if is_diverted and is_small and not is_placed:
         return None
-    is_all = len(text) < end - start + 6 and not _DIGITS.search(text[:start] + text[end:])
+    if any(c.attribute != "postcode" and c.start < end and start < c.end for c in claims):
+        return None
+    rest = text[:start] + text[end:]
+    is_all = bool(named) and len(rest) < 6 and not _DIGITS.search(rest)
     if not (fixes or denied or is_all) or passage.mood_at(start) is not Mood.STATED:
         return None
     said = "address", passage.text[start:end], start, end, "reader.address"

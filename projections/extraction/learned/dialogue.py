@@ -19,7 +19,7 @@ GIVEN = "given"
 ADDRESS = "address"
 """The one that the user last gave, and for how many more turns a part of it can be corrected."""
 DIVERTED = "diverted"
-"""Whether the agent has since given a number of their own, that a correction may be of."""
+"""Whether the agent has since asked something or given a number, which a reply may be about."""
 NAMED = "named"
 """Whether the user has given their whole name."""
 COMPLAINED = "complained"
@@ -50,7 +50,7 @@ def note_asked(marks: Sequence[Mark], text: str, dialogue: Dialogue) -> Dialogue
         others = {ANOTHERS + mark.label: 1 for mark in asks if mark.other >= 0.5}
         asked |= others | {ANOTHERS if others else ANYTHING: 1}
     if address := dialogue.get(ADDRESS):
-        is_diverted = _has_another_number(text, fold(address[0]))
+        is_diverted = "?" in text or _has_another_number(text, fold(address[0]))
         dialogue = carrying(dialogue, DIVERTED, is_diverted or DIVERTED in dialogue)
     return carrying(dialogue, EXPECTED, expected | asked)
 

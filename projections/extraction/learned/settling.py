@@ -48,12 +48,13 @@ _BESIDE = (
     r"|zusätzlich|auch (?:an|unter)|zweite|diesmal|también (?:a|al|en|este|este otro)|otro número"
     r"|adicional|solo (?:para|por) est[ea]|également|aussi (?:à|au|sur)|au bureau|cette fois"
     r"|também (?:no|para|pelo)|outro número|só (?:desta|dessa) vez)\b"
-    r"|备用|抄送|也可以|再留|这[一]?[次单]|会社の|予備|今回"
+    r"|备用|抄送|也可以|再留|这一?[次单].{0,6}[寄发送]|会社の|予備|今回"
 )
 """Words for a way to be reached that is given as well as the usual one."""
 _IN_PLACE = (
     r"\b(?:new|instead|chang|updat|mov(?:ed|ing)|no longer|neue?|statt|nuev[oa]|cambi|nouve"
-    r"|nov[oa]|sorry|wrong|typo|falsch|perd[óo]n|pardon|desculp)|新|改|换|错|変|間違"
+    r"|nov[oa]|sorry|wrong|typo|falsch|perd[óo]n|pardon|desculp|replac|now\b|don'?t use)"
+    r"|新|改|换|错|不用|以前|変|間違"
 )
 _BESIDE_REACH = 60
 _SENTENCE_END = re.compile(r"[.!?] |[。\n]")
