@@ -115,8 +115,7 @@ def _is_short_for(statement: Statement, fact: Interval) -> bool:
     short, whole = _words(statement), _words(fact.latest)
     if not is_name:  # As in "the account ending 3456".
         digits = "".join(short)
-        is_meant_whole = statement.correction and len(digits) > 4
-        return digits.isdigit() and "".join(whole).endswith(digits) and not is_meant_whole
+        return digits.isdigit() and len(digits) <= 4 and "".join(whole).endswith(digits)
     if statement.correction:
         return False
     bare = _FAMILIAR.sub("", "".join(short))

@@ -40,6 +40,7 @@ My order ORD-81234 is late. || Sorry, wrong number, it's ORD-81243. => order:ORD
 Order ORD-15001 arrived fine. || My other order hasn't arrived. => order:ORD-15001 status=delivered; thing:order status=not delivered
 I want a refund. || >I've issued the refund. || Got the refund, nothing else thanks => request=refund/fulfilled
 I want a refund. || >I've issued the refund. || I haven't received the confirmation email for the refund => request=refund/fulfilled
+I want a replacement. // The replacement arrived, thanks. => request=replacement/fulfilled
 I want a refund. || >I have issued a refund for the failed delivery. => request=refund/fulfilled
 I want a refund. || >Your refund has been processed to your registered card. => request=refund/fulfilled
 I want a refund. || >I can't refund this order because the 30 day window ended today. => request=refund/refused

@@ -53,8 +53,8 @@ _NOT_YET = (
     r"|还没|还未|尚未|暂未|暂时|まだ"
 )
 _NOT_RECEIVED = (
-    r"(?:n'?t|\bnot|\bnever)(?: \w+){0,2} (?:rec[ei]{2}ved|got|gotten|arrived|come|came"
-    r"|seen?)\b"
+    r"\b(?:(?:did|have|has|had|do|does|ca|is)n'?t|not|never)(?: \w+){0,2} "
+    r"(?:rec[ei]{2}ved?|got|gotten|arrived?|come|came|seen?)\b"
     r"|still waiting|no sign of|根本没有|入って[いお]"
     r"|(?<!sonst )\b(?:nothing|nichts|nada|rien|sin ver)\b(?! else| más| mais| d')"
     r"|\b(?:nicht|nie|keine?n?)(?: \w+){0,3} (?:erhalten|bekommen|angekommen|eingegangen|da)\b"
