@@ -27,7 +27,7 @@ from afterlog.services.core.runtime import Runtime
 from afterlog.services.masking.echoes import kinds_masked_in
 from afterlog.services.masking.messages import holds_mask, prompt_of
 from afterlog.services.masking.questions import open_question
-from afterlog.services.masking.spans import MASKS
+from afterlog.services.masking.spans import MASKS, has_mask
 from afterlog.streams.crypto.sealing import read_envelope
 from afterlog.streams.events import links
 from afterlog.streams.events.messages import MessagesAdded
@@ -94,7 +94,7 @@ class _Past:
 
     def take(self, rows: Rows) -> None:
         for row in rows.episodes:
-            if is_masked := any(mask in row.text for mask in MASKS):
+            if is_masked := has_mask(row.text):
                 self.masked[row.session][row.id] = kinds_masked_in(row.text, row.role)
             may_prompt = row.role == "assistant" or is_masked
             if may_prompt and row.kind == "message" and self.wants(row.session):

@@ -130,11 +130,12 @@ def meant_state(passage: Passage, move: Move, by_user: bool) -> str | None:
 def not_done_after_all(passage: Passage, by_user: bool) -> Iterator[tuple[str, tuple[int, int]]]:
     """Each action that the customer says never came, or that the agent says has failed."""
     for owed in _OWED.find_all(passage.folded, 0, _READ):
-        start, end = _sentence_at(passage, owed.start)
         # It is said at once what has failed: in "a refund for the failed delivery", no refund.
         has_failed = compiled(_HAS_FAILED).match(passage.folded, owed.end)
-        is_missing = has_failed or (by_user and _never_came(passage, owed))
-        if is_missing and not compiled(_IF).search(passage.folded[start:end]):
+        if not (has_failed or (by_user and _never_came(passage, owed))):
+            continue
+        start, end = _sentence_at(passage, owed.start)
+        if not compiled(_IF).search(passage.folded[start:end]):
             yield owed.meaning, (start, end)
 
 
